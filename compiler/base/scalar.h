@@ -1,0 +1,145 @@
+// The sized scalar types, and the one definition of arithmetic on them. The checker's constants,
+// the folder and the VM all compute through it.
+#ifndef BASE_SCALAR_H
+#define BASE_SCALAR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "gpuc.h"
+
+typedef enum {
+    SCALAR_BOOL = GPUC_BOOL,
+    SCALAR_I8 = GPUC_I8,
+    SCALAR_I16 = GPUC_I16,
+    SCALAR_I32 = GPUC_I32,
+    SCALAR_I64 = GPUC_I64,
+    SCALAR_U8 = GPUC_U8,
+    SCALAR_U16 = GPUC_U16,
+    SCALAR_U32 = GPUC_U32,
+    SCALAR_U64 = GPUC_U64,
+    SCALAR_F16 = GPUC_F16,
+    SCALAR_F32 = GPUC_F32,
+    SCALAR_F64 = GPUC_F64,
+    SCALAR_STRING, // an 8-byte handle to immutable text, on the host only; zero is ""
+} ScalarType;
+
+enum {
+    SCALAR_TYPE_COUNT = SCALAR_STRING + 1
+};
+
+// Always canonical: an integer is extended to 64 bits by its own sign, a bool is 0 or 1, and a
+// float of any width is the double with exactly its value.
+typedef gpuc_value Scalar;
+
+// Operands have one type, which is also the result's, except that a comparison gives a bool.
+// AND, OR, XOR and NOT serve bools too. A shift count is taken modulo the width. MIN and MAX give
+// NaN if an operand is NaN. A zero integer divisor gives 0: reporting it is the caller's job.
+//
+//    name   text     operands
+#define ARITH_OPS(X)     \
+    X(ADD, "add", 2)     \
+    X(SUB, "sub", 2)     \
+    X(MUL, "mul", 2)     \
+    X(DIV, "div", 2)     \
+    X(REM, "rem", 2)     \
+    X(AND, "and", 2)     \
+    X(OR, "or", 2)       \
+    X(XOR, "xor", 2)     \
+    X(SHL, "shl", 2)     \
+    X(SHR, "shr", 2)     \
+    X(MIN, "min", 2)     \
+    X(MAX, "max", 2)     \
+    X(EQ, "eq", 2)       \
+    X(NE, "ne", 2)       \
+    X(LT, "lt", 2)       \
+    X(LE, "le", 2)       \
+    X(NEG, "neg", 1)     \
+    X(NOT, "not", 1)     \
+    X(ABS, "abs", 1)     \
+    X(SQRT, "sqrt", 1)   \
+    X(FLOOR, "floor", 1) \
+    X(CEIL, "ceil", 1)   \
+    X(ROUND, "round", 1) \
+    X(SIN, "sin", 1)     \
+    X(COS, "cos", 1)     \
+    X(TAN, "tan", 1)     \
+    X(TANH, "tanh", 1)   \
+    X(EXP, "exp", 1)     \
+    X(EXP2, "exp2", 1)   \
+    X(LOG, "log", 1)     \
+    X(LOG2, "log2", 1)   \
+    X(POW, "pow", 2)     \
+    X(ATAN2, "atan2", 2)
+
+typedef enum {
+#define X(name, text, operands) ARITH_##name,
+    ARITH_OPS(X)
+#undef X
+} ArithOp;
+
+// Where code runs. It decides the width of `int` and `float`, and how floats saturate.
+typedef enum {
+    SIDE_HOST,
+    SIDE_DEVICE
+} Side;
+
+static inline bool scalar_is_signed(ScalarType type)
+{
+    return type >= SCALAR_I8 && type <= SCALAR_I64;
+}
+
+static inline bool scalar_is_unsigned(ScalarType type)
+{
+    return type >= SCALAR_U8 && type <= SCALAR_U64;
+}
+
+static inline bool scalar_is_integer(ScalarType type)
+{
+    return scalar_is_signed(type) || scalar_is_unsigned(type);
+}
+
+static inline bool scalar_is_float(ScalarType type)
+{
+    return type >= SCALAR_F16 && type <= SCALAR_F64;
+}
+
+static inline bool arith_is_comparison(ArithOp op)
+{
+    return op >= ARITH_EQ && op <= ARITH_LE;
+}
+
+// Drivers approximate these, and SPIR-V has no 64-bit form of them.
+static inline bool arith_is_transcendental(ArithOp op)
+{
+    return op >= ARITH_SIN;
+}
+
+const char *arith_name(ArithOp op);
+unsigned arith_operand_count(ArithOp op);
+
+const char *scalar_name(ScalarType type);
+unsigned scalar_size(ScalarType type); // in bytes; a bool takes one
+unsigned scalar_bits(ScalarType type);
+ScalarType scalar_integer(unsigned bits, bool is_signed);
+
+// The ends of an integer type's range.
+Scalar scalar_lowest(ScalarType type);
+Scalar scalar_highest(ScalarType type);
+
+// Wraps an integer, or rounds a float, to its type.
+Scalar scalar_normalize(ScalarType type, Scalar value);
+
+// A unary operation ignores `right`.
+Scalar scalar_arith(ArithOp op, ScalarType type, Scalar left, Scalar right);
+
+// Integers wrap or extend. Floats round to nearest, or truncate and saturate with NaN as 0.
+Scalar scalar_cast(ScalarType to, ScalarType from, Scalar value, Side side);
+
+// The greatest value of `float_type` inside `integer_type`'s range: where the device saturates.
+double scalar_last_float_inside(ScalarType integer_type, ScalarType float_type);
+
+// Between types of one size.
+Scalar scalar_bitcast(ScalarType to, ScalarType from, Scalar value);
+
+#endif

@@ -1,0 +1,26 @@
+#include "base/text.h"
+
+#include <string.h>
+
+void text_append(Arena *arena, Text *text, const char *bytes, size_t length)
+{
+    vec_reserve(arena, text, text->count + length + 1);
+    if (length > 0)
+        memcpy(text->items + text->count, bytes, length);
+    text->count += length;
+    text->items[text->count] = '\0';
+}
+
+void text_printf(Arena *arena, Text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *piece = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    text_append(arena, text, piece, strlen(piece));
+}
+
+const char *text_string(const Text *text)
+{
+    return text->count > 0 ? text->items : "";
+}

@@ -1,0 +1,15 @@
+// A string under construction. A zeroed one is empty.
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/vec.h"
+
+typedef VEC(char) Text;
+
+void text_append(Arena *arena, Text *text, const char *bytes, size_t length);
+void text_printf(Arena *arena, Text *text, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// Zero-terminated, and valid until the next change.
+const char *text_string(const Text *text);
+
+#endif

@@ -1,0 +1,90 @@
+// The vocabulary that the checker shares with the IR: where arrays live, and the operations that
+// the language has built in. Each list gives the name that a program writes.
+#ifndef CHECK_INTRINSIC_H
+#define CHECK_INTRINSIC_H
+
+typedef enum {
+    SPACE_HOST,
+    SPACE_BUFFER,  // on the device, for all threads
+    SPACE_PRIVATE, // one thread's
+    SPACE_SHARED,  // one group's
+} Space;
+
+// On i32 and u32. On f32: ADD, SUB, MIN, MAX and EXCHANGE.
+#define ATOMIC_OPS(X)              \
+    X(ADD, "atomic_add")           \
+    X(SUB, "atomic_sub")           \
+    X(MIN, "atomic_min")           \
+    X(MAX, "atomic_max")           \
+    X(AND, "atomic_and")           \
+    X(OR, "atomic_or")             \
+    X(XOR, "atomic_xor")           \
+    X(EXCHANGE, "atomic_exchange") \
+    X(COMPARE_EXCHANGE, "atomic_compare_exchange")
+
+typedef enum {
+#define X(name, text) ATOMIC_##name,
+    ATOMIC_OPS(X)
+#undef X
+} AtomicOp;
+
+// The members of `kernel`, which have three axes, then those of `kernel.warp`, which have one.
+#define THREAD_VALUES(X)        \
+    X(THREAD_IDX, "thread_idx") \
+    X(BLOCK_IDX, "block_idx")   \
+    X(GLOBAL_IDX, "global_idx") \
+    X(BLOCK_DIM, "block_dim")   \
+    X(GRID_DIM, "grid_dim")     \
+    X(WARP_SIZE, "size")        \
+    X(LANE_ID, "lane_id")
+
+typedef enum {
+#define X(name, text) THREAD_##name,
+    THREAD_VALUES(X)
+#undef X
+} ThreadValue;
+
+// A shuffle from a lane that does not exist gives the lane's own value. The others combine the
+// lanes that reach the call together; ANY and ALL take bools, and the rest any number.
+#define WARP_OPS(X)                 \
+    X(SHUFFLE, "shuffle")           \
+    X(SHUFFLE_DOWN, "shuffle_down") \
+    X(SHUFFLE_UP, "shuffle_up")     \
+    X(SHUFFLE_XOR, "shuffle_xor")   \
+    X(SUM, "sum")                   \
+    X(MIN, "min")                   \
+    X(MAX, "max")                   \
+    X(ANY, "any")                   \
+    X(ALL, "all")
+
+typedef enum {
+#define X(name, text) WARP_##name,
+    WARP_OPS(X)
+#undef X
+} WarpOp;
+
+//    name, text, type on the host
+#define FRAME_FIELDS(X)                       \
+    X(TIME, "time", F32)                      \
+    X(DT, "dt", F32)                          \
+    X(INDEX, "index", I64)                    \
+    X(MOUSE_X, "mouse_x", F32)                \
+    X(MOUSE_Y, "mouse_y", F32)                \
+    X(MOUSE_DOWN, "mouse_down", BOOL)         \
+    X(DRAG_DX, "drag_dx", F32)                \
+    X(DRAG_DY, "drag_dy", F32)                \
+    X(WHEEL, "wheel", F32)                    \
+    X(CLICKED, "clicked", BOOL)               \
+    X(DOUBLE_CLICKED, "double_clicked", BOOL) \
+    X(MOVE_X, "move_x", F32)                  \
+    X(MOVE_Y, "move_y", F32)                  \
+    X(HOVERING, "hovering", BOOL)
+
+typedef enum {
+#define X(name, text, type) FRAME_##name,
+    FRAME_FIELDS(X)
+#undef X
+    FRAME_FIELD_COUNT
+} FrameField;
+
+#endif

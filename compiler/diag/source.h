@@ -1,0 +1,53 @@
+// The source files of one compilation, and positions in them.
+//
+// The files lie end to end in one range of offsets, so a span is two numbers and names its file.
+#ifndef DIAG_SOURCE_H
+#define DIAG_SOURCE_H
+
+#include <stdint.h>
+
+#include "base/vec.h"
+
+// Bytes [start, end). A zeroed span is nowhere: no file has offset 0.
+typedef struct {
+    uint32_t start;
+    uint32_t end;
+} Span;
+
+typedef struct {
+    const char *path;
+    const char *text; // followed by a zero byte, and may hold others
+    uint32_t length;
+    uint32_t base; // the offset of text[0]
+    VEC(uint32_t) line_starts;
+} SourceFile;
+
+typedef struct {
+    Arena *arena;
+    VEC(SourceFile *) files;
+} Sources;
+
+// Lines and columns count from 1, and columns count characters.
+typedef struct {
+    const SourceFile *file; // null for a span that is nowhere
+    uint32_t line;
+    uint32_t column;
+} Position;
+
+// The text is not copied.
+const SourceFile *sources_add(Sources *sources, const char *path, const char *text, size_t length);
+
+// Reads a file, or standard input for "-". On failure gives null and sets `*problem` to the cause.
+const SourceFile *sources_read(Sources *sources, const char *path, const char **problem);
+
+Position sources_position(const Sources *sources, uint32_t offset);
+
+// The text of a span, for quoting in a message: one line, shortened if long.
+const char *sources_excerpt(const Sources *sources, Span span);
+
+static inline Span span_join(Span first, Span last)
+{
+    return (Span){first.start, last.end};
+}
+
+#endif

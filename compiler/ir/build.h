@@ -1,0 +1,97 @@
+// Creates and edits IR.
+#ifndef IR_BUILD_H
+#define IR_BUILD_H
+
+#include "ir/ir.h"
+
+// Where new instructions go.
+typedef struct {
+    IrModule *module;
+    IrRegion *region;
+    IrInst *before; // null for the region's end
+    Side side;
+    Span span;
+} IrBuilder;
+
+IrBuilder ir_builder_before(IrModule *module, IrInst *inst, Side side);
+
+// ---- Values ------------------------------------------------------------------------------------
+
+IrValue *ir_constant(IrModule *module, ScalarType type, Scalar value);
+IrValue *ir_integer(IrModule *module, ScalarType type, int64_t value); // zero serves any type
+IrValue *ir_bool(IrModule *module, bool value);
+
+// `array` is null for a scalar.
+IrValue *ir_add_result(IrModule *module, IrInst *inst, ScalarType type, const IrArrayType *array);
+IrValue *ir_add_parameter(IrModule *module, IrRegion *region, ScalarType type,
+                          const IrArrayType *array);
+void ir_add_operand(IrModule *module, IrInst *inst, IrValue *value);
+
+// An array of plain numbers.
+const IrArrayType *ir_array_of(IrModule *module, Space space, ScalarType type, uint32_t capacity);
+
+// ---- Instructions ------------------------------------------------------------------------------
+
+// A function with an empty body, not yet listed in the module.
+IrFunc *ir_func_create(IrModule *module, const char *name, Span span, Side side);
+
+// Inserts an instruction with empty regions and no results.
+IrInst *ir_emit_list(IrBuilder *b, IrOp op, IrValue *const *operands, size_t count);
+
+#define ir_emit(b, op, ...)                         \
+    ir_emit_list(b, op, (IrValue *[]){__VA_ARGS__}, \
+                 sizeof((IrValue *[]){__VA_ARGS__}) / sizeof(IrValue *))
+
+// These fold what they can, so the value that comes back may be a constant or an older one.
+IrValue *ir_binary(IrBuilder *b, IrOp op, IrValue *left, IrValue *right);
+IrValue *ir_unary(IrBuilder *b, IrOp op, IrValue *value);
+IrValue *ir_cast(IrBuilder *b, ScalarType type, IrValue *value);
+IrValue *ir_bitcast(IrBuilder *b, ScalarType type, IrValue *value);
+IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *then, IrValue *otherwise);
+
+IrValue *ir_thread(IrBuilder *b, ThreadValue value, uint32_t axis);
+IrValue *ir_storage(IrBuilder *b, const IrArrayType *type, const char *name);
+
+// An access with every axis checked. The caller adds the values and results.
+IrInst *ir_access(IrBuilder *b, IrOp op, IrValue *array, size_t axes, IrValue *const *indices,
+                  IrValue *const *sizes);
+
+// Moves the builder to the end of `region`.
+void ir_enter(IrBuilder *b, IrRegion *region);
+
+// Moves the builder to just after `inst`.
+void ir_continue_after(IrBuilder *b, IrInst *inst);
+
+// `if condition` with no else and no results. The builder is inside it between the two calls.
+IrInst *ir_begin_if(IrBuilder *b, IrValue *condition);
+void ir_end_if(IrBuilder *b, IrInst *branch);
+
+// A loop that carries only its counter, from `start` while below `end`; likewise.
+IrInst *ir_begin_count(IrBuilder *b, IrValue *start, IrValue *end, IrValue **counter);
+void ir_end_count(IrBuilder *b, IrInst *loop, IrValue *step);
+
+// Adds `text`, then `value` unless it is null, to the pending text.
+void ir_append(IrBuilder *b, const char *text, IrValue *value);
+
+// On the host, faults with `code` if `condition` holds. Each "{}" in the message takes a value.
+void ir_fault_if(IrBuilder *b, IrValue *condition, DiagCode code, const char *message,
+                 IrValue *const *values);
+
+// ---- Editing -----------------------------------------------------------------------------------
+
+void ir_remove(IrInst *inst);
+
+// Takes `inst` from where it is to where the builder points.
+void ir_move(IrBuilder *b, IrInst *inst);
+
+// Values keep no list of their uses. A pass replaces one by setting its `successor`, and calls
+// this on each later instruction as it walks on.
+void ir_resolve_operands(IrInst *inst);
+
+// Copies the instructions of `region`, except its yield, to where the builder points, with
+// `arguments` for its parameters. Gives the copies of the values that it yields.
+IrValues ir_clone_into(IrBuilder *b, const IrRegion *region, IrValue *const *arguments);
+
+IrFunc *ir_clone_func(IrModule *module, const IrFunc *func);
+
+#endif

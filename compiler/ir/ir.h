@@ -1,0 +1,360 @@
+// The intermediate representation: one typed, structured SSA form for host and device.
+//
+// Values are sized scalars, or handles to array storage. Vectors and structs have been split into
+// their scalars, and an array's sizes are ordinary values beside its handle.
+//
+// Control flow has no jumps. `if`, `loop` and `forall` own regions, and every region runs from its
+// first instruction to its final `yield`: the source's `break`, `continue` and `return` have become
+// conditions. A value is visible after its definition and in regions nested there; a loop's body
+// also sees its header. So a walk in program order meets each definition before its uses.
+//
+// A handle names one storage cell for good. It never flows through a yield or a select: assigning,
+// moving and swapping change what the cell holds. Two handles that a kernel sees are different
+// storage whenever either is written.
+#ifndef IR_IR_H
+#define IR_IR_H
+
+#include "base/limits.h"
+#include "base/map.h"
+#include "base/scalar.h"
+#include "check/intrinsic.h"
+#include "diag/codes.h"
+#include "diag/source.h"
+
+typedef struct IrInst IrInst;
+typedef struct IrRegion IrRegion;
+typedef struct IrFunc IrFunc;
+typedef struct IrKernel IrKernel;
+
+typedef struct {
+    ScalarType type;
+    uint32_t offset;
+} IrField;
+
+// What a handle points to. Fields have their natural alignment, and three-vectors that of four.
+typedef struct {
+    Space space;
+    const IrField *fields;
+    uint32_t field_count;
+    uint32_t stride;
+    bool atomic;
+    // Elements in private or shared storage, or in a reduction's target. Otherwise 0.
+    uint32_t capacity;
+} IrArrayType;
+
+typedef struct IrValue {
+    uint32_t id;              // unique in the module and below IrModule.value_count
+    ScalarType type;          // of a scalar
+    const IrArrayType *array; // of a handle; null for a scalar
+    bool is_constant;         // constants are interned, and belong to no region
+    uint32_t position;        // among the results of `inst`, or the parameters of `region`
+    Scalar constant;
+    IrInst *inst;              // null unless it is a result
+    IrRegion *region;          // null unless it is a parameter
+    const char *name;          // from the source; may be null
+    struct IrValue *successor; // set when a pass replaces the value; see ir_resolve_operands
+} IrValue;
+
+typedef VEC(IrValue *) IrValues;
+
+typedef enum {
+    EFFECT_NONE,    // may be removed, merged and moved, unless it has checks
+    EFFECT_READ,    // may be removed, unless it has checks
+    EFFECT_WRITE,   // must stay, in order
+    EFFECT_CONTROL, // has the effects of its regions
+} IrEffect;
+
+typedef enum {
+    ON_HOST = 1 << SIDE_HOST,
+    ON_DEVICE = 1 << SIDE_DEVICE,
+    ON_BOTH = ON_HOST | ON_DEVICE
+} IrSides;
+
+// The operations beyond ARITH_OPS. `place` stands for a handle, then an index and a size for each
+// axis; see IrAccess. Counts, sizes and bounds on the host are i64.
+//
+// clang-format off
+//    name            text              effect   sides      operands -> results
+#define IR_OPS(X)                                                                                  \
+    X(CAST,           "cast",           NONE,    BOTH)   /* x -> scalar_cast of it              */ \
+    X(BITCAST,        "bitcast",        NONE,    BOTH)   /* x -> scalar_bitcast of it           */ \
+    X(SELECT,         "select",         NONE,    BOTH)   /* condition, then, else -> one        */ \
+                                                                                                   \
+    X(IF,             "if",             CONTROL, BOTH)   /* condition -> what the arm yields    */ \
+    X(LOOP,           "loop",           CONTROL, BOTH)   /* first values -> last; see IrRegion  */ \
+    X(YIELD,          "yield",          WRITE,   BOTH)   /* values                              */ \
+    X(CALL,           "call",           WRITE,   BOTH)   /* arguments -> results                */ \
+                                                                                                   \
+    X(STORAGE,        "storage",        READ,    BOTH)   /* -> handle; see below                */ \
+    X(LOAD,           "load",           READ,    BOTH)   /* place -> fields                     */ \
+    X(STORE,          "store",          WRITE,   BOTH)   /* place, fields                       */ \
+    X(COPY,           "copy",           WRITE,   BOTH)   /* to, from: all of it, in one space   */ \
+    X(CLEAR,          "clear",          WRITE,   DEVICE) /* private handle: set to zeros        */ \
+    X(ALLOCATE,       "allocate",       WRITE,   HOST)   /* handle, count: now that many zeros  */ \
+    X(RESIZE,         "resize",         WRITE,   HOST)   /* host handle, count: keeps contents  */ \
+    X(FREE,           "free",           WRITE,   HOST)   /* handle: now empty                   */ \
+    X(SWAP,           "swap",           WRITE,   HOST)   /* two handles: exchange contents      */ \
+    X(UPLOAD,         "upload",         WRITE,   HOST)   /* buffer, host handle: all of it      */ \
+    X(READBACK,       "readback",       WRITE,   HOST)   /* host handle, buffer, first, count   */ \
+                                                                                                   \
+    X(FORALL,         "forall",         WRITE,   HOST)   /* start, end for each axis            */ \
+    X(LAUNCH,         "launch",         WRITE,   HOST)   /* see IrKernel                        */ \
+    X(CAPTURE,        "capture",        NONE,    DEVICE) /* host value -> the same; see below   */ \
+    X(ACCUMULATE,     "accumulate",     WRITE,   DEVICE) /* place, term; see below              */ \
+    X(ATOMIC,         "atomic",         WRITE,   DEVICE) /* place, [expected,] value -> old     */ \
+    X(THREAD,         "thread",         NONE,    DEVICE) /* -> i32                              */ \
+    X(BARRIER,        "barrier",        WRITE,   DEVICE) /* orders shared memory and buffers    */ \
+    X(WARP,           "warp",           WRITE,   DEVICE) /* value, [i32 lane or distance] -> one*/ \
+    X(ASSERT,         "assert",         WRITE,   DEVICE) /* condition                           */ \
+    X(TRACE,          "trace",          WRITE,   DEVICE) /* a value for each hole of the format */ \
+                                                                                                   \
+    X(APPEND,         "append",         WRITE,   HOST)   /* the same, to the pending text       */ \
+    X(TAKE_TEXT,      "take_text",      WRITE,   HOST)   /* -> the pending text, now emptied    */ \
+    X(PRINT,          "print",          WRITE,   HOST)   /* writes and empties the pending text */ \
+    X(FAULT,          "fault",          WRITE,   HOST)   /* ends the run with the pending text  */ \
+    X(STRING_LENGTH,  "string_length",  NONE,    HOST)   /* string -> its characters            */ \
+    X(FRAME_INPUT,    "frame_input",    READ,    HOST)   /* -> the field's value                */ \
+    X(COUNTER,        "counter",        READ,    HOST)   /* -> i64                              */ \
+    X(COUNT,          "count",          WRITE,   HOST)   /* amount to add to the counter        */ \
+    X(RESET_COUNTERS, "reset_counters", WRITE,   HOST)                                             \
+    X(GPU_AVAILABLE,  "gpu_available",  READ,    HOST)   /* -> whether a device opens           */
+// clang-format on
+//
+// STORAGE names one cell for each activation of its function, however often it runs. A host or
+// buffer cell starts empty, and is freed before its function ends. Private and shared storage
+// starts undefined: the IR itself writes the zeros. COPY, UPLOAD and READBACK give `to` the length
+// that it needs; the last two convert between the two sides' field types.
+//
+// A `forall` body is device code. It may name buffers and reduction targets of the host code around
+// it, but reaches host scalars only through CAPTURE. That rounds an f64 to f32 or narrows an i64
+// to i32 where the types differ; the host has already faulted if an integer would change. Likewise
+// the bounds of a non-empty range fit: -2^31 <= start < end <= 2^31.
+//
+// ACCUMULATE folds a term into an element of a host array of numbers, as if in the element's type,
+// in any order. The term may be narrower, and is extended by its own sign. One array has one
+// operation, with ADD and SUB counting as one.
+//
+// EQ and NE also compare the text of strings.
+
+typedef enum {
+#define X(name, text, operands) IR_##name,
+    ARITH_OPS(X)
+#undef X
+#define X(name, text, effect, sides) IR_##name,
+    IR_OPS(X)
+#undef X
+} IrOp;
+
+// LOAD, STORE, ATOMIC and ACCUMULATE touch the element at ((i0 * n1 + i1) * n2 + i2) ... An index
+// is an i64 or u64 on the host, and any integer of 32 or 64 bits on the device. The sizes, i64 and
+// i32 respectively, are never negative, and their product is the array's length and fits their
+// type.
+typedef struct {
+    uint32_t axes;
+    uint32_t first_field; // a load or store covers consecutive fields from this one
+    union {
+        AtomicOp atomic;
+        ArithOp reduction;
+    };
+} IrAccess;
+
+// Text, then a value if there is a hole.
+typedef struct {
+    const char *text;
+    size_t length;
+    bool has_hole;
+    int width;
+    int precision; // as in gpuc_format
+} IrFormatPiece;
+
+typedef VEC(IrFormatPiece) IrFormat;
+
+// An IF has two regions, `then` and `else`, without parameters.
+//
+// A LOOP has a header and a body. The header's parameters are the carried values, and it yields
+// whether to run the body. The body yields whether to go round again, then the next carried values.
+// The results are the carried values at the moment when either says no. A source `for` has the same
+// form as a `while`: counters are found by analysis.
+//
+// A FORALL has one region, whose parameters are its i32 variables.
+struct IrRegion {
+    IrValues parameters;
+    IrInst *first;
+    IrInst *last;
+    IrInst *owner; // null for a function's body
+};
+
+enum {
+    IR_THEN = 0,
+    IR_ELSE = 1,
+    IR_HEADER = 0,
+    IR_BODY = 1
+};
+
+// Facts that analysis leaves on a DIV or REM for the back ends.
+typedef enum {
+    FACT_NOT_NEGATIVE = 1 << 0, // neither operand is below zero
+} IrFact;
+
+struct IrInst {
+    IrOp op;
+    // What is checked at run time: bit k for axis k of an access, bit 0 for an integer divisor. On
+    // the host a failure ends the run. On the device it is recorded and the invocation goes on,
+    // with the write skipped or any value as the result, so a check teaches nothing about later
+    // code.
+    uint8_t checks;
+    // The checks that a back end may leave out. The reference device makes them all the same.
+    uint8_t waived;
+    uint8_t facts;
+    uint8_t region_count;
+    Span span;
+    IrValues operands;
+    IrValues results;
+    IrRegion *regions[2];
+    IrRegion *parent;
+    IrInst *previous;
+    IrInst *next;
+    union {
+        IrAccess access;
+        Side cast_side;     // CAST
+        uint64_t max_trips; // LOOP: a bound on the runs of its body; 0 if none is known
+        IrFunc *callee;     // CALL
+        IrKernel *kernel;   // FORALL, LAUNCH
+        struct {
+            ThreadValue value;
+            uint32_t axis;
+        } thread;
+        WarpOp warp;
+        const char *message; // ASSERT; may be null
+        IrFormat *format;    // TRACE, APPEND
+        bool to_stderr;      // PRINT
+        DiagCode fault;      // FAULT
+        FrameField frame_field;
+        gpuc_counter counter; // COUNTER, COUNT
+    };
+};
+
+// The body's parameters are the function's, and it yields the results.
+struct IrFunc {
+    const char *name;
+    Span span;
+    Side side;
+    uint32_t id; // below IrModule.func_count
+    IrRegion *body;
+};
+
+// A `gpu fn` has a function from the start, and a LAUNCH of it takes the grid, the block (three
+// i64 each) and then the function's arguments.
+//
+// A `forall` gets its function when it is outlined, and becomes a LAUNCH that keeps its bounds and
+// adds arguments. The function's first `axes` parameters are the variables; the arguments are for
+// the rest. A host array among them is a reduction's target.
+struct IrKernel {
+    const char *name; // unique in the module, and safe as a file name
+    Span span;
+    uint32_t id;   // its place in IrModule.kernels
+    uint32_t axes; // 0 for a `gpu fn`
+    IrFunc *func;
+    bool promised;   // marked @independent
+    bool in_library; // part of an array method, with every span at the user's call
+    // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
+    uint32_t extent[MAX_FORALL_AXES];
+};
+
+typedef struct {
+    Arena *arena;
+    IrFunc *entry;            // takes and yields nothing
+    VEC(IrFunc *) host_funcs; // the entry among them
+    VEC(IrKernel *) kernels;
+    uint32_t func_count;
+    uint32_t value_count;
+    Map constants;
+} IrModule;
+
+// ---- Operations --------------------------------------------------------------------------------
+
+const char *ir_op_name(IrOp op);
+IrEffect ir_op_effect(IrOp op);
+IrSides ir_op_sides(IrOp op);
+
+// The first operations are those of ArithOp, with the same numbers.
+static inline bool ir_is_arith(IrOp op)
+{
+    return op < IR_CAST;
+}
+
+static inline bool ir_is_access(IrOp op)
+{
+    return op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC || op == IR_ACCUMULATE;
+}
+
+// ---- Reading instructions ----------------------------------------------------------------------
+
+static inline IrValue *ir_operand(const IrInst *inst, size_t position)
+{
+    return inst->operands.items[position];
+}
+
+static inline IrValue *ir_result(const IrInst *inst)
+{
+    return inst->results.items[0];
+}
+
+static inline IrValue *ir_yielded(const IrRegion *region, size_t position)
+{
+    return ir_operand(region->last, position);
+}
+
+static inline IrValue *ir_access_array(const IrInst *access)
+{
+    return ir_operand(access, 0);
+}
+
+static inline IrValue *ir_access_index(const IrInst *access, size_t axis)
+{
+    return ir_operand(access, 1 + 2 * axis);
+}
+
+static inline IrValue *ir_access_size(const IrInst *access, size_t axis)
+{
+    return ir_operand(access, 2 + 2 * axis);
+}
+
+// The position of the first operand after the place.
+static inline size_t ir_access_values(const IrInst *access)
+{
+    return 1 + 2 * (size_t)access->access.axes;
+}
+
+// The position of a LAUNCH's first argument.
+static inline size_t ir_launch_arguments(const IrInst *launch)
+{
+    return 2 * (size_t)(launch->kernel->axes > 0 ? launch->kernel->axes : MAX_FORALL_AXES);
+}
+
+// The instruction that computes `value`, if it is an `op`; else null.
+static inline IrInst *ir_defined_by(const IrValue *value, IrOp op)
+{
+    return value->inst && value->inst->op == op ? value->inst : NULL;
+}
+
+// Whether `value` is this integer or bool constant.
+static inline bool ir_is_integer(const IrValue *value, int64_t integer)
+{
+    return value->is_constant && !scalar_is_float(value->type) && value->constant.i == integer;
+}
+
+// ---- Walking -----------------------------------------------------------------------------------
+
+// The instruction after `inst` in program order, nested regions included, without leaving `root`.
+IrInst *ir_next(const IrRegion *root, const IrInst *inst);
+
+#define IR_FOR_EACH(inst, root) for (IrInst *inst = (root)->first; inst; inst = ir_next(root, inst))
+
+// Whether `value` is defined in `region` or in one nested there.
+bool ir_defined_within(const IrValue *value, const IrRegion *region);
+
+// Whether `region`, nested regions included, holds an `op`.
+bool ir_contains(const IrRegion *region, IrOp op);
+
+#endif

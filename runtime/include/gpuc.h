@@ -1,0 +1,343 @@
+// libgpuc: runs compiled kernels on a Vulkan device.
+//
+// Calls take a descriptor in which zero means the default, and return a status. After a failure,
+// gpuc_device_error says what happened. There is no global state: a device and everything made
+// from it belong to one thread at a time. docs/kernel-abi.md describes what a kernel sees.
+#ifndef GPUC_H
+#define GPUC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GPUC_ABI_VERSION 1
+
+typedef enum {
+    GPUC_OK,
+    GPUC_FAULT,            // a kernel's check failed
+    GPUC_OUT_OF_RANGE,     // a value does not fit the type that it has on the device
+    GPUC_INVALID_ARGUMENT, // the caller broke a rule of this header
+    GPUC_NO_DEVICE,        // no Vulkan, or no device matches
+    GPUC_MISSING_FEATURE,
+    GPUC_LIMIT_EXCEEDED,
+    GPUC_LOOP_CUT_SHORT, // the driver ended a loop early, so the results are void
+    GPUC_OUT_OF_MEMORY,
+    GPUC_DEVICE_LOST,
+} gpuc_status;
+
+// ---- Values ------------------------------------------------------------------------------------
+
+typedef enum {
+    GPUC_BOOL,
+    GPUC_I8,
+    GPUC_I16,
+    GPUC_I32,
+    GPUC_I64,
+    GPUC_U8,
+    GPUC_U16,
+    GPUC_U32,
+    GPUC_U64,
+    GPUC_F16,
+    GPUC_F32,
+    GPUC_F64,
+} gpuc_type;
+
+// A signed integer is in `i`, an unsigned one or a bool in `u`, and a float of any width in `f`.
+typedef union {
+    int64_t i;
+    uint64_t u;
+    double f;
+} gpuc_value;
+
+typedef struct {
+    gpuc_type type;
+    uint32_t offset; // in bytes
+} gpuc_field;
+
+// How one element of an array lies in memory. A number has one field; a vector or struct has one
+// for each number in it.
+typedef struct {
+    const gpuc_field *fields;
+    uint32_t field_count;
+    uint32_t stride;
+} gpuc_element;
+
+// How a value is printed.
+typedef struct {
+    gpuc_type type;
+    int width;     // padded on the left with spaces to at least this
+    int precision; // digits after a float's point; negative for the fewest that read back exactly
+} gpuc_format;
+
+// Works as snprintf does. The text never depends on the locale.
+size_t gpuc_format_value(char *text, size_t size, gpuc_format format, gpuc_value value);
+
+// ---- Devices -----------------------------------------------------------------------------------
+
+typedef enum {
+    GPUC_FEATURE_INT64 = 1 << 0,
+    GPUC_FEATURE_FLOAT64 = 1 << 1,
+    GPUC_FEATURE_FLOAT16 = 1 << 2,   // arithmetic and storage
+    GPUC_FEATURE_STORAGE8 = 1 << 3,  // 8-bit integers in buffers, without widening
+    GPUC_FEATURE_STORAGE16 = 1 << 4, // the same for 16 bits
+    GPUC_FEATURE_SUBGROUP_VOTE = 1 << 5,
+    GPUC_FEATURE_SUBGROUP_SHUFFLE = 1 << 6,
+    GPUC_FEATURE_SUBGROUP_ARITHMETIC = 1 << 7,
+    GPUC_FEATURE_SUBGROUP_BALLOT = 1 << 8,
+    GPUC_FEATURE_PRESERVE_NAN = 1 << 9,      // SignedZeroInfNanPreserve for f32
+    GPUC_FEATURE_ATOMIC_FLOAT_ADD = 1 << 10, // on f32 in buffers
+} gpuc_feature;
+
+// The short name of one feature, such as "int64"; null if the bit is no feature.
+const char *gpuc_feature_name(uint32_t feature);
+
+// All that code generation may know about a device.
+typedef struct {
+    bool software; // the driver runs on the CPU
+    uint32_t features;
+    uint32_t subgroup_size; // 0 if unknown
+    uint32_t max_group_invocations;
+    uint32_t max_group_size[3];
+    uint32_t max_group_count[3];
+    uint32_t max_shared_bytes;
+    uint32_t max_buffers; // storage buffers in one kernel
+    uint64_t max_buffer_bytes;
+    uint32_t loop_cap; // iterations after which the driver silently ends loops; 0 if it never does
+} gpuc_profile;
+
+// What every Vulkan 1.1 device guarantees.
+gpuc_profile gpuc_portable_profile(void);
+
+// The layout that `element` has on a device with these features: the same one, unless an 8- or
+// 16-bit integer must be widened to 32 bits. `fields` receives element->field_count entries.
+gpuc_element gpuc_element_on_device(const gpuc_element *element, uint32_t features,
+                                    gpuc_field *fields);
+
+typedef struct {
+    char name[256];
+    char driver[512];
+    uint32_t api_version; // as Vulkan encodes it
+    gpuc_profile profile; // loop_cap is known only for an open device
+} gpuc_device_info;
+
+typedef enum {
+    GPUC_LOG_NOTICE,     // a software driver was chosen unasked
+    GPUC_LOG_TRACE,      // a line from a kernel's `trace`
+    GPUC_LOG_VALIDATION, // a message from the Vulkan validation layer
+} gpuc_log_kind;
+
+typedef struct {
+    // "auto" (the default), "gpu", "software", or a number or part of a name from gpuc_device_list.
+    const char *selector;
+    // Receives one line at a time, without its newline.
+    void (*log)(void *context, gpuc_log_kind kind, const char *line, size_t length);
+    void *log_context;
+    bool validate;      // load the validation layer, with synchronisation checks; fail without it
+    bool force_staging; // treat the device's memory as a discrete card's, even if it is shared
+} gpuc_device_desc;
+
+typedef struct gpuc_device gpuc_device;
+
+// Touches no driver: Vulkan is loaded by gpuc_device_open or by the first kernel.
+gpuc_status gpuc_device_create(const gpuc_device_desc *desc, gpuc_device **out);
+
+// Buffers and kernels must have been destroyed.
+void gpuc_device_destroy(gpuc_device *device);
+
+// Every usable Vulkan device of the machine, whatever the selector. `device` owns the list.
+gpuc_status gpuc_device_list(gpuc_device *device, const gpuc_device_info **list, size_t *count);
+
+// Opens the selected device if it is not open yet. `info` may be null.
+gpuc_status gpuc_device_open(gpuc_device *device, const gpuc_device_info **info);
+
+// Waits for all launches so far, and reports the first fault among them.
+gpuc_status gpuc_device_wait(gpuc_device *device);
+
+typedef enum {
+    GPUC_COUNTER_UPLOADS,
+    GPUC_COUNTER_LAUNCHES,
+    GPUC_COUNTER_READBACKS,
+    GPUC_COUNTER_FENCES,
+    GPUC_COUNTER_RELEASES,
+} gpuc_counter;
+
+// The counters follow the program as written, not the commands that the driver gets.
+int64_t gpuc_counter_get(const gpuc_device *device, gpuc_counter counter);
+void gpuc_counter_add(gpuc_device *device, gpuc_counter counter, int64_t amount);
+void gpuc_counters_reset(gpuc_device *device);
+
+// ---- Buffers -----------------------------------------------------------------------------------
+
+typedef struct {
+    const char *label;
+    gpuc_element element;
+    size_t count;             // may be zero
+    const void *data;         // null for zeros
+    gpuc_element data_layout; // as for gpuc_buffer_write; zeroed if it is `element`
+} gpuc_buffer_desc;
+
+typedef struct gpuc_buffer gpuc_buffer;
+
+// The contents stay on the host until a kernel first uses them, which counts as an upload.
+gpuc_status gpuc_buffer_create(gpuc_device *device, const gpuc_buffer_desc *desc,
+                               gpuc_buffer **out);
+
+// May be called while launches that use the buffer are pending.
+void gpuc_buffer_destroy(gpuc_buffer *buffer);
+
+size_t gpuc_buffer_count(const gpuc_buffer *buffer);
+
+// Replaces the whole contents, after the launches so far. `layout` describes `data`, and null means
+// the buffer's own element. Its fields may be wider or narrower than the buffer's: floats round,
+// and an integer that does not fit is GPUC_OUT_OF_RANGE.
+gpuc_status gpuc_buffer_write(gpuc_buffer *buffer, const gpuc_element *layout, const void *data);
+
+// Waits as gpuc_device_wait does, then copies `count` elements out.
+gpuc_status gpuc_buffer_read(gpuc_buffer *buffer, size_t first, size_t count,
+                             const gpuc_element *layout, void *data);
+
+// Between buffers of one element and count, without passing through the host.
+gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from);
+
+// ---- Kernels -----------------------------------------------------------------------------------
+
+typedef enum {
+    GPUC_SITE_INDEX,
+    GPUC_SITE_DIVISION,
+    GPUC_SITE_REMAINDER,
+    GPUC_SITE_ASSERT,
+    GPUC_SITE_LOOP, // a loop that the driver may cut short
+} gpuc_site_kind;
+
+// A place in the source where a kernel can fault.
+typedef struct {
+    gpuc_site_kind kind;
+    const char *text;    // the array's name, or the assertion's message; may be null
+    int axis;            // the axis that is checked, or -1 for a flat index
+    bool index_unsigned; // how to read the recorded index
+    const char *file;
+    uint32_t line;
+    uint32_t column;
+} gpuc_site;
+
+// What a kernel writes when a check fails. The first invocation to swap `site` from 0 owns it.
+typedef struct {
+    uint32_t site; // 1 + the site's place in gpuc_kernel_desc.sites; 0 for no fault
+    uint32_t index_low;
+    uint32_t index_high;
+    uint32_t length;
+    int32_t iteration[3]; // the `forall` variables, or kernel.global_idx
+    uint32_t cut_loop;    // as `site`, for a loop that was cut short; it outranks `site`
+} gpuc_fault_record;
+
+// The start of the parameter block. The runtime fills it in for each dispatch.
+typedef struct {
+    // A `forall`: this dispatch's first iteration, and its number of iterations, along each axis.
+    // A `gpu fn`: this dispatch's first group, and the groups of the whole launch.
+    int32_t first[3];
+    uint32_t count[3];
+    uint32_t two; // always 2: a trip count that the driver cannot see, to detect its loop cap
+    uint32_t reserved;
+} gpuc_parameter_header;
+
+// A larger parameter block is a uniform buffer instead of push constants.
+#define GPUC_MAX_PUSH_BYTES 128
+
+typedef struct {
+    const char *name;
+    gpuc_element element; // before gpuc_element_on_device
+    bool read;
+    bool written;
+} gpuc_binding;
+
+typedef struct {
+    const char *name;
+    gpuc_type type;  // a bool or a narrow integer takes 32 bits, and an f16 travels as an f32
+    uint32_t offset; // in the parameter block
+} gpuc_parameter;
+
+typedef enum {
+    GPUC_REDUCE_ADD,
+    GPUC_REDUCE_MUL,
+    GPUC_REDUCE_MIN,
+    GPUC_REDUCE_MAX,
+    GPUC_REDUCE_AND,
+    GPUC_REDUCE_OR,
+    GPUC_REDUCE_XOR,
+} gpuc_reduce_op;
+
+// An array on the host that a `forall` folds terms into.
+typedef struct {
+    const char *name;
+    gpuc_reduce_op op;
+    gpuc_type type;
+    uint32_t count;
+} gpuc_reduction;
+
+// The module's entry point is "main". Descriptor set 0 holds `buffers` from binding 0, then the
+// fault record if there are sites, then the parameter block if it is a uniform buffer.
+typedef struct {
+    const char *name;
+    const uint32_t *code; // SPIR-V
+    size_t code_words;
+    uint32_t features;         // those that the code needs
+    uint32_t axes;             // of a `forall`; 0 for a `gpu fn`
+    const char *axis_names[3]; // the `forall` variables
+    uint32_t group_size[3];    // zeros: the launch chooses, through specialization constants 0-2
+    uint32_t shared_bytes;
+    uint32_t parameter_bytes; // the header included
+    const gpuc_binding *buffers;
+    uint32_t buffer_count;
+    const gpuc_parameter *parameters;
+    uint32_t parameter_count;
+    const gpuc_reduction *reductions;
+    uint32_t reduction_count;
+    const gpuc_site *sites;
+    uint32_t site_count;
+} gpuc_kernel_desc;
+
+typedef struct gpuc_kernel gpuc_kernel;
+
+// Opens the device. The descriptor, and all that it points to, must outlive the kernel.
+gpuc_status gpuc_kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc,
+                               gpuc_kernel **out);
+void gpuc_kernel_destroy(gpuc_kernel *kernel);
+
+typedef struct {
+    // A `forall`: iterations [start, end) along each axis. An empty axis makes the launch a no-op.
+    int64_t start[3];
+    int64_t end[3];
+    // A `gpu fn`: the number of groups, and the threads in each.
+    int64_t grid[3];
+    int64_t block[3];
+    // One for each of the kernel's, in order.
+    gpuc_buffer *const *buffers;
+    const gpuc_value *parameters;
+    void *const *reductions;
+} gpuc_launch_desc;
+
+// Queues the kernel after all earlier launches. It waits only if the kernel has reductions or
+// traces.
+gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+
+// ---- Errors ------------------------------------------------------------------------------------
+
+typedef struct {
+    gpuc_status status;
+    const char *message;
+    const char *fix;       // the way out; null if none is known
+    const gpuc_site *site; // for GPUC_FAULT and GPUC_LOOP_CUT_SHORT; else null
+} gpuc_error;
+
+// The latest failure. Valid until the next call on the device.
+const gpuc_error *gpuc_device_error(const gpuc_device *device);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
