@@ -1,0 +1,22 @@
+// The checker: resolves names, types and residency, and instantiates each function for every way
+// in which it is called. It loads the modules that a file uses.
+#ifndef CHECK_CHECK_H
+#define CHECK_CHECK_H
+
+#include "diag/diag.h"
+#include "syntax/ast.h"
+
+typedef struct Program Program;
+
+// Replaces the value of a top-level `const` of the main file.
+typedef struct {
+    const char *name;
+    const AstExpr *value;
+    bool used; // set by the checker if the file has such a constant
+} ConstOverride;
+
+// Null if there was an error.
+const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
+                             ConstOverride *overrides, size_t override_count);
+
+#endif

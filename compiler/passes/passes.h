@@ -1,0 +1,25 @@
+// The passes. Each keeps the rules of ir/ir.h.
+#ifndef PASSES_PASSES_H
+#define PASSES_PASSES_H
+
+#include "diag/diag.h"
+#include "ir/ir.h"
+
+// Replaces every call in device code by the callee's body. Reports a kernel that would grow past
+// the limits.
+void pass_inline(IrModule *module, Diagnostics *diags);
+
+// Folds constants and branches, merges repeated computations, turns cheap branches into selects
+// and hoists what does not change out of loops.
+void pass_simplify(IrModule *module, IrFunc *func);
+
+// Removes what has no effect and no use, results of branches and carried values included.
+void pass_remove_dead(IrModule *module, IrFunc *func);
+
+// Sets IrKernel.extent.
+void pass_find_extents(IrModule *module);
+
+// Gives each `forall` a function of its own and replaces it by a launch.
+void pass_outline(IrModule *module);
+
+#endif
