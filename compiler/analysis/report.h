@@ -1,0 +1,11 @@
+// The text of `gpuc check --report`.
+#ifndef ANALYSIS_REPORT_H
+#define ANALYSIS_REPORT_H
+
+#include "ir/ir.h"
+
+// For each `forall` and `gpu fn` of a module that has been through pipeline_prepare: where it runs,
+// its grid, its buffers and the checks that are left. Whole lines, in the module's arena.
+const char *report_module(const IrModule *module, const Sources *sources);
+
+#endif
