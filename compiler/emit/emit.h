@@ -1,0 +1,48 @@
+// The back end: from outlined kernels to what libgpuc, or a foreign host, needs to run them.
+//
+// Everything that comes back lives in the module's arena. The same input gives the same bytes.
+// docs/kernel-abi.md is the contract between a kernel and its host.
+#ifndef EMIT_EMIT_H
+#define EMIT_EMIT_H
+
+#include "ir/ir.h"
+
+typedef struct {
+    gpuc_profile profile;
+    bool fast_math; // the driver may reassociate and fuse float arithmetic
+    bool unchecked; // no index or divisor checks; assertions stay
+} EmitOptions;
+
+gpuc_element emit_element(Arena *arena, const IrArrayType *type);
+
+// What a launch needs to know, without code, features, group size or sites. The buffers, the
+// scalar parameters and the reductions are each in the order of the function's parameters.
+gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel);
+
+typedef struct {
+    gpuc_kernel_desc desc;  // the interface, completed, with validated SPIR-V
+    const Span *site_spans; // one for each of desc.sites
+    const char *error;      // null, unless a bug of the compiler has made the rest unusable
+} EmittedKernel;
+
+// Leaves the kernel's function as it is, but works on a copy, which adds values and a function
+// number to the module. A feature or a limit that the profile lacks is no error here: the
+// descriptor says what the code needs, and gpuc_kernel_create compares.
+EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKernel *kernel,
+                          const EmitOptions *options);
+
+typedef struct {
+    const char *name; // without a folder
+    const void *bytes;
+    size_t size;
+} EmittedFile;
+
+typedef struct {
+    VEC(EmittedFile) files;
+    const char *error; // as in EmittedKernel
+} EmittedFiles;
+
+// The output of `gpuc emit`: a .spv file for each kernel, then manifest.json.
+EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOptions *options);
+
+#endif
