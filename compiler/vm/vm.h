@@ -39,6 +39,6 @@ typedef enum {
 
 // `module` has been through pipeline_prepare. A fault or a failure of the machine is reported to
 // `diags`. All of the program's output has been written when this returns.
-VmOutcome vm_run(const IrModule *module, const VmOptions *options, Diagnostics *diags);
+VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags);
 
 #endif
