@@ -1,0 +1,98 @@
+// What lies under gpuc.h: the objects themselves, and the table of a backend that runs kernels.
+//
+// The core validates arguments, converts elements, keeps the counters and holds a buffer's contents
+// until a kernel needs them. A backend sees only valid calls, on bytes in the device's layout.
+#ifndef CORE_BACKEND_H
+#define CORE_BACKEND_H
+
+#include "gpuc.h"
+
+// Calls take effect in the order in which they are made. A call that fails says why through
+// device_fail. Nothing but `list` and `close` is called until `open` has succeeded.
+typedef struct {
+    gpuc_status (*list)(gpuc_device *device, const gpuc_device_info **list, size_t *count);
+    gpuc_status (*open)(gpuc_device *device); // fills in device->info
+    void (*close)(gpuc_device *device);       // also if it was never opened
+
+    // Sets buffer->state, and makes buffer_bytes(buffer) bytes of zeros. The size may be zero.
+    gpuc_status (*buffer_create)(gpuc_buffer *buffer);
+    void (*buffer_destroy)(gpuc_buffer *buffer);
+    gpuc_status (*buffer_write)(gpuc_buffer *buffer, size_t offset, size_t size, const void *data);
+    // Comes only after a `wait`, with no launch in between.
+    gpuc_status (*buffer_read)(gpuc_buffer *buffer, size_t offset, size_t size, void *data);
+    gpuc_status (*buffer_copy)(gpuc_buffer *to, gpuc_buffer *from);
+
+    // May set kernel->state. The device has the features that the descriptor asks for.
+    gpuc_status (*kernel_create)(gpuc_kernel *kernel);
+    void (*kernel_destroy)(gpuc_kernel *kernel);
+
+    // The buffers are resident, the launch has at least one thread, and every iteration or global
+    // index fits 32 bits. Reductions are folded into their targets before it returns. A fault may
+    // be returned at once, or by a later call.
+    gpuc_status (*launch)(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+    gpuc_status (*wait)(gpuc_device *device);
+} Backend;
+
+// Stands between the core and the backend's `launch`, which it calls itself.
+typedef struct {
+    gpuc_status (*launch)(void *context, gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+    void *context;
+} LaunchWrapper;
+
+enum {
+    COUNTER_COUNT = GPUC_COUNTER_RELEASES + 1
+};
+
+struct gpuc_device {
+    const Backend *backend;
+    void *state;           // the backend's
+    LaunchWrapper wrapper; // optional; may be set at any time
+    gpuc_device_desc desc; // with its own copy of the selector, which is never null
+    bool open;
+    gpuc_device_info info;
+    int64_t counters[COUNTER_COUNT];
+    gpuc_error error;
+    char *message; // what error.message points to
+};
+
+struct gpuc_buffer {
+    gpuc_device *device;
+    void *state; // the backend's
+    char *label;
+    size_t count;
+    gpuc_element element; // as declared
+    gpuc_element layout;  // on the device; set once `resident`
+    bool resident;        // the backend holds the contents
+    bool uploaded;        // as the counters see it
+    void *contents;       // until it is resident: laid out as `element`, or null for zeros
+    gpuc_field fields[];  // of `element`, then of `layout`
+};
+
+struct gpuc_kernel {
+    gpuc_device *device;
+    void *state; // the backend's
+    const gpuc_kernel_desc *desc;
+    void *context; // the creator's, for its own backend or wrapper
+};
+
+// gpuc_device_create on another backend than Vulkan. `state` is the backend's to free in `close`,
+// unless this call fails.
+gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, void *state,
+                          gpuc_device **out);
+
+// gpuc_kernel_create, with kernel->context set before the backend sees the kernel.
+gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, void *context,
+                          gpuc_kernel **out);
+
+// Replaces device->error and returns `status`. The caller may then set error.fix and error.site.
+gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length);
+
+static inline size_t buffer_bytes(const gpuc_buffer *buffer)
+{
+    return buffer->count * buffer->layout.stride;
+}
+
+#endif

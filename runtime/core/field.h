@@ -1,0 +1,28 @@
+// One number in memory, by its type. Addresses need no alignment.
+#ifndef CORE_FIELD_H
+#define CORE_FIELD_H
+
+#include "gpuc.h"
+
+static inline bool field_is_signed(gpuc_type type)
+{
+    return type >= GPUC_I8 && type <= GPUC_I64;
+}
+
+static inline bool field_is_float(gpuc_type type)
+{
+    return type >= GPUC_F16;
+}
+
+uint32_t field_size(gpuc_type type); // in bytes; a bool takes one
+const char *field_type_name(gpuc_type type);
+
+gpuc_value field_load(gpuc_type type, const void *address);
+
+// An integer wraps, and a float rounds to the nearest.
+void field_store(gpuc_type type, void *address, gpuc_value value);
+
+// Whether a value of integer type `from` is also a value of integer type `to`.
+bool field_fits(gpuc_type to, gpuc_type from, gpuc_value value);
+
+#endif
