@@ -1,0 +1,72 @@
+# The checks; docs/testing.md describes them.
+
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+PYTHON ?= python3
+
+.PHONY: test unit test-lang test-drivers sanitize lint format \
+        lint-format lint-tidy lint-warnings lint-includes
+
+test: unit test-lang
+
+# Unit tests
+
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+UNIT_FLAGS = $(COMPILER_FLAGS) $(shell pkg-config --cflags criterion 2>/dev/null)
+
+$(BUILD)/tests/%.o: tests/%.c | $(BUILD)/generated/parser.c
+	@mkdir -p $(@D)
+	$(CC) $(UNIT_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/unit: $(UNIT_OBJECTS) $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+	    $(shell pkg-config --libs criterion) $(COMPILER_LIBS)
+
+# Criterion prints a leak report but lets the test pass, so the log is searched for one.
+unit: $(BUILD)/unit
+	@GPUC_VALIDATE=1 $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
+	    [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log
+
+# Tests of the built program
+
+test-lang: $(BUILD)/gpuc
+	$(PYTHON) tests/lang/run.py $< --jobs $(JOBS) $(CASES)
+
+test-drivers: $(BUILD)/gpuc
+	@sh tests/drivers.sh $(PYTHON) tests/lang/run.py $< --jobs $(JOBS) --only vulkan $(CASES)
+
+# Sanitizers
+
+SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+                   -fsanitize=address,undefined,float-cast-overflow
+
+sanitize:
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' \
+	    $(BUILD)/sanitize/gpuc $(BUILD)/sanitize/unit
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' test
+
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+$(BUILD)/gpuc $(BUILD)/unit: $(BUILD)/tests/sanitizers.o
+endif
+
+# Lint
+
+C_FILES := $(wildcard compiler/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] tests/*/*.[ch])
+LINTED ?= $(filter %.c,$(C_FILES))
+
+lint: lint-format lint-includes lint-warnings lint-tidy
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	@$(PYTHON) tests/includes.py
+
+lint-warnings: $(BUILD)/generated/parser.c
+	@echo $(LINTED) | xargs -n 8 -P $(JOBS) $(CC) $(UNIT_FLAGS) $(WARNINGS) -Werror -fsyntax-only
+
+lint-tidy: $(BUILD)/generated/parser.c
+	@printf '%s\n' $(LINTED) | xargs -P $(JOBS) -I FILE \
+	    clang-tidy --quiet FILE -- $(UNIT_FLAGS) -fno-caret-diagnostics

@@ -1,0 +1,197 @@
+#!/usr/bin/env python3
+"""Runs language tests against a gpuc binary; docs/testing.md describes their format.
+
+Each case is checked, its modules are validated, and it runs on the reference device and on Vulkan.
+"""
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import zlib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from cases import Case, Diagnostic, Near, find_cases
+
+Result = subprocess.CompletedProcess[str]
+
+HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
+DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
+PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
+NEEDS_FEATURE, LOOP_CUT_SHORT = "GPUC_004", "GPUC_014"
+STAGED_ONE_IN = 4
+HANG_SECONDS = 300
+
+
+class Failed(Exception):
+    pass
+
+
+class Skipped(Exception):
+    pass
+
+
+def failure(result: Result, why: str) -> Failed:
+    said = "".join(f"\n    | {line}" for line in result.stderr.splitlines()[:20])
+    return Failed(f"{why}\n    $ {' '.join(result.args)}{said}")
+
+
+def expect_status(result: Result, status: int) -> None:
+    if result.returncode != status:
+        raise failure(result, f"exit status {result.returncode}, expected {status}")
+
+
+def reported(result: Result) -> list[Diagnostic]:
+    return [
+        Diagnostic(severity, code, Path(file).name, int(line))
+        for file, line, severity, code in HEADLINE.findall(result.stderr)
+    ]
+
+
+def unplaced(diagnostic: Diagnostic) -> Diagnostic:
+    return Diagnostic(diagnostic.severity, diagnostic.code)
+
+
+def expect_diagnostics(case: Case, result: Result) -> None:
+    found = reported(result)
+    if case.needs and all(wanted.code != NEEDS_FEATURE for wanted in case.diagnostics):
+        found = [diagnostic for diagnostic in found if diagnostic.code != NEEDS_FEATURE]
+    if any(wanted.line == 0 for wanted in case.diagnostics):
+        found = list(set(map(unplaced, found)))
+    wanted, got = Counter(case.diagnostics), Counter(found)
+    differences = [f"missing {d}" for d in wanted - got] + [f"unexpected {d}" for d in got - wanted]
+    if differences:
+        raise failure(result, "\n    ".join(differences))
+
+
+def expect_fault(fault: Diagnostic, result: Result) -> None:
+    if fault.code not in result.stderr or (fault.line and fault not in reported(result)):
+        raise failure(result, f"missing {fault}")
+
+
+def expect_stderr(case: Case, result: Result) -> None:
+    for text in case.stderr:
+        if text not in result.stderr:
+            raise failure(result, f"stderr lacks {text!r}")
+
+
+def line_matches(wanted: str | Near | None, line: str | None) -> bool:
+    if not isinstance(wanted, Near) or line is None:
+        return line == wanted
+    try:
+        return abs(float(line) - wanted.value) <= wanted.tolerance
+    except ValueError:
+        return False
+
+
+def expect_output(output: list[str | Near], result: Result) -> None:
+    differences = [
+        f"output line {number} is {line!r}, expected {wanted!r}"
+        for number, (wanted, line) in enumerate(zip_longest(output, result.stdout.splitlines()), 1)
+        if not line_matches(wanted, line)
+    ]
+    if differences:
+        raise failure(result, "\n    ".join(differences[:8]))
+
+
+def call(*words: str, **variables: str) -> Result:
+    environment = os.environ | {"GPUC_VERIFY_IR": "1", "GPUC_VALIDATE": "1"} | variables
+    try:
+        return subprocess.run(
+            words, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
+            text=True, errors="replace", timeout=HANG_SECONDS, check=False,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise Failed(str(error)) from error
+
+
+@dataclass
+class Runner:
+    gpuc: str
+    only: str | None = None
+
+    def check(self, case: Case) -> None:
+        result = call(self.gpuc, "check", str(case.path), *case.definitions)
+        expect_diagnostics(case, result)
+        expect_status(result, PROGRAM_AT_FAULT if case.is_refused else 0)
+        if case.is_refused or not case.devices:
+            expect_stderr(case, result)
+
+    def validate_modules(self, case: Case) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            emitted = call(self.gpuc, "emit", str(case.path), "-o", folder, *case.definitions)
+            expect_status(emitted, 0)
+            for module in sorted(Path(folder).glob("*.spv")):
+                expect_status(call("spirv-val", "--target-env", "vulkan1.1", str(module)), 0)
+
+    def run(self, case: Case, device: str, **variables: str) -> None:
+        result = call(self.gpuc, "run", str(case.path), "--device", device, *case.args, **variables)
+        if result.returncode == MACHINE_AT_FAULT and device != "reference":
+            if case.or_cut and LOOP_CUT_SHORT in result.stderr and not result.stdout:
+                return
+            # The warning about a feature names it too, so only the last error counts.
+            reason = result.stderr.rpartition("error")[2]
+            if lacking := [feature for feature in case.needs if feature in reason]:
+                raise Skipped(f"the device lacks {', '.join(lacking)}")
+        expect_status(result, PROGRAM_AT_FAULT if case.fault else 0)
+        if case.fault:
+            expect_fault(case.fault, result)
+        expect_stderr(case, result)
+        if case.output is not None:
+            expect_output(case.output, result)
+
+    def test(self, case: Case) -> None:
+        self.check(case)
+        if case.is_refused:
+            return
+        if not self.only:
+            self.validate_modules(case)
+        if "reference" in case.devices and self.only != "vulkan":
+            self.run(case, "reference")
+        if "vulkan" in case.devices and self.only != "reference":
+            self.run(case, "auto")
+            if zlib.crc32(case.path.name.encode()) % STAGED_ONE_IN == 0:
+                self.run(case, "auto", GPUC_FORCE_STAGING="1")
+
+    def verdict(self, case: Case) -> str:
+        try:
+            self.test(case)
+        except Skipped as reason:
+            print(f"SKIP {case.name}: {reason}\n", end="", flush=True)
+            return "skipped"
+        except Failed as reason:
+            print(f"FAIL {case.name}: {reason}\n", end="", flush=True)
+            return "failed"
+        return "passed"
+
+
+def summarise(verdicts: Counter[str]) -> int:
+    print(", ".join(f"{verdicts[name]} {name}" for name in ("passed", "failed", "skipped")))
+    return 1 if verdicts["failed"] else 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gpuc")
+    parser.add_argument("places", nargs="*", type=Path, help=f"default: {' '.join(DEFAULT_PLACES)}")
+    parser.add_argument("--only", choices=("reference", "vulkan"), help="one device, no spirv-val")
+    parser.add_argument("-j", "--jobs", type=int, default=2)
+    options = parser.parse_intermixed_args()
+    places = options.places or [Path(place) for place in DEFAULT_PLACES if Path(place).exists()]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        try:
+            cases = find_cases(places, Path(scratch))
+        except (OSError, ValueError) as error:
+            parser.error(str(error))
+        if not cases:
+            parser.error("no cases found")
+        return summarise(Counter(pool.map(Runner(options.gpuc, options.only).verdict, cases)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
