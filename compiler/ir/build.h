@@ -84,6 +84,9 @@ void ir_remove(IrInst *inst);
 // Takes `inst` from where it is to where the builder points.
 void ir_move(IrBuilder *b, IrInst *inst);
 
+// What stands for `value` now.
+IrValue *ir_resolve(IrValue *value);
+
 // Values keep no list of their uses. A pass replaces one by setting its `successor`, and calls
 // this on each later instruction as it walks on.
 void ir_resolve_operands(IrInst *inst);

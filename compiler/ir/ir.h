@@ -53,6 +53,7 @@ typedef struct IrValue {
     IrRegion *region;          // null unless it is a parameter
     const char *name;          // from the source; may be null
     struct IrValue *successor; // set when a pass replaces the value; see ir_resolve_operands
+    uint32_t scratch;          // belongs to whichever pass is running
 } IrValue;
 
 typedef VEC(IrValue *) IrValues;
@@ -207,6 +208,7 @@ struct IrInst {
     uint8_t waived;
     uint8_t facts;
     uint8_t region_count;
+    uint32_t scratch; // belongs to whichever pass is running
     Span span;
     IrValues operands;
     IrValues results;
@@ -330,6 +332,12 @@ static inline size_t ir_access_values(const IrInst *access)
 static inline size_t ir_launch_arguments(const IrInst *launch)
 {
     return 2 * (size_t)(launch->kernel->axes > 0 ? launch->kernel->axes : MAX_FORALL_AXES);
+}
+
+// Whether the instruction only computes a value, and so may run where it was not going to.
+static inline bool ir_is_pure(const IrInst *inst)
+{
+    return ir_op_effect(inst->op) == EFFECT_NONE && inst->checks == 0;
 }
 
 // The instruction that computes `value`, if it is an `op`; else null.

@@ -1,0 +1,59 @@
+#include "ir/ir.h"
+
+static const struct {
+    const char *text;
+    IrEffect effect;
+    IrSides sides;
+} OPS[] = {
+#define X(name, text, operands) [IR_##name] = {text, EFFECT_NONE, ON_BOTH},
+    ARITH_OPS(X)
+#undef X
+#define X(name, text, effect, sides) [IR_##name] = {text, EFFECT_##effect, ON_##sides},
+        IR_OPS(X)
+#undef X
+};
+
+const char *ir_op_name(IrOp op)
+{
+    return OPS[op].text;
+}
+
+IrEffect ir_op_effect(IrOp op)
+{
+    return OPS[op].effect;
+}
+
+IrSides ir_op_sides(IrOp op)
+{
+    return OPS[op].sides;
+}
+
+IrInst *ir_next(const IrRegion *root, const IrInst *inst)
+{
+    if (inst->region_count > 0)
+        return inst->regions[0]->first;
+    while (!inst->next && inst->parent != root) {
+        const IrInst *owner = inst->parent->owner;
+        if (owner->region_count == 2 && inst->parent == owner->regions[0])
+            return owner->regions[1]->first;
+        inst = owner;
+    }
+    return inst->next;
+}
+
+bool ir_defined_within(const IrValue *value, const IrRegion *region)
+{
+    const IrRegion *home = value->inst ? value->inst->parent : value->region;
+    while (home && home != region)
+        home = home->owner ? home->owner->parent : NULL;
+    return home != NULL;
+}
+
+bool ir_contains(const IrRegion *region, IrOp op)
+{
+    IR_FOR_EACH (inst, region) {
+        if (inst->op == op)
+            return true;
+    }
+    return false;
+}

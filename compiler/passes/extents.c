@@ -1,0 +1,40 @@
+// Finds the launch shapes that are known at compile time.
+#include "passes/passes.h"
+
+#include <string.h>
+
+// Whether the launch's shape is constant and not empty.
+static bool launch_extent(const IrInst *launch, uint32_t extent[MAX_FORALL_AXES])
+{
+    size_t axes = launch->kernel->axes;
+    for (size_t axis = 0; axis < (axes > 0 ? axes : MAX_FORALL_AXES); axis++) {
+        const IrValue *start = axes > 0 ? ir_operand(launch, 2 * axis) : NULL;
+        const IrValue *end = ir_operand(launch, axes > 0 ? 2 * axis + 1 : MAX_FORALL_AXES + axis);
+        if ((start && !start->is_constant) || !end->is_constant)
+            return false;
+        int64_t count;
+        if (__builtin_sub_overflow(end->constant.i, start ? start->constant.i : 0, &count) ||
+            count <= 0 || count > INT32_MAX)
+            return false;
+        extent[axis] = (uint32_t)count;
+    }
+    return true;
+}
+
+void pass_find_extents(IrModule *module)
+{
+    bool *launched = arena_array(module->arena, bool, module->kernels.count);
+    for (size_t i = 0; i < module->host_funcs.count; i++) {
+        IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
+            if (inst->op != IR_FORALL && inst->op != IR_LAUNCH)
+                continue;
+            IrKernel *kernel = inst->kernel;
+            uint32_t extent[MAX_FORALL_AXES] = {0};
+            if (!launch_extent(inst, extent) ||
+                (launched[kernel->id] && memcmp(extent, kernel->extent, sizeof extent) != 0))
+                memset(extent, 0, sizeof extent);
+            memcpy(kernel->extent, extent, sizeof extent);
+            launched[kernel->id] = true;
+        }
+    }
+}

@@ -1,0 +1,38 @@
+#include "passes/pipeline.h"
+
+#include "passes/passes.h"
+
+static void finished(const IrModule *module, const PipelineObserver *observer, const char *pass)
+{
+    if (observer && observer->after_pass)
+        observer->after_pass(observer->context, module, pass);
+}
+
+static void on_each_func(IrModule *module, void (*pass)(IrModule *, IrFunc *))
+{
+    for (size_t i = 0; i < module->host_funcs.count; i++)
+        pass(module, module->host_funcs.items[i]);
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        if (module->kernels.items[i]->func)
+            pass(module, module->kernels.items[i]->func);
+    }
+}
+
+void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver *observer)
+{
+    finished(module, observer, "lower");
+    pass_inline(module, diags);
+    if (diags->error_count > 0)
+        return;
+    finished(module, observer, "inline");
+    on_each_func(module, pass_simplify);
+    on_each_func(module, pass_remove_dead);
+    pass_find_extents(module);
+    finished(module, observer, "simplify");
+}
+
+void pipeline_prepare(IrModule *module, const PipelineObserver *observer)
+{
+    pass_outline(module);
+    finished(module, observer, "outline");
+}
