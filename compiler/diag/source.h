@@ -34,7 +34,7 @@ typedef struct {
     uint32_t column;
 } Position;
 
-// The text is not copied.
+// The text is not copied. A byte order mark is no part of the file.
 const SourceFile *sources_add(Sources *sources, const char *path, const char *text, size_t length);
 
 // Reads a file, or standard input for "-". On failure gives null and sets `*problem` to the cause.
@@ -44,6 +44,11 @@ Position sources_position(const Sources *sources, uint32_t offset);
 
 // The text of a span, for quoting in a message: one line, shortened if long.
 const char *sources_excerpt(const Sources *sources, Span span);
+
+static inline const char *source_text(const SourceFile *file, uint32_t offset)
+{
+    return file->text + (offset - file->base);
+}
 
 static inline Span span_join(Span first, Span last)
 {

@@ -8,4 +8,7 @@
 // Reports every syntax error that it can, and gives null if there was one.
 AstFile *parse_file(Arena *arena, Diagnostics *diags, const SourceFile *source);
 
+// The same for a source that is one expression.
+AstExpr *parse_expression(Arena *arena, Diagnostics *diags, const SourceFile *source);
+
 #endif

@@ -1,0 +1,23 @@
+// Reads UTF-8 from text that may not be.
+#ifndef BASE_UTF8_H
+#define BASE_UTF8_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Not a code point: stands for one byte that begins no valid sequence.
+enum {
+    UTF8_INVALID = 0x110000
+};
+
+typedef struct {
+    uint32_t code;
+    uint32_t size; // in bytes, at least 1
+} Utf8Character;
+
+// The first character of a text that is not empty.
+Utf8Character utf8_decode(const char *text, size_t length);
+
+size_t utf8_count(const char *text, size_t length);
+
+#endif

@@ -1,0 +1,130 @@
+#include "diag/source.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/utf8.h"
+
+enum {
+    READ_BYTES = 4096,
+    EXCERPT_BYTES = 60
+};
+
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
+// One offset lies between files, so that the end of a file is a place in it.
+static uint32_t next_base(const Sources *sources)
+{
+    if (sources->files.count == 0)
+        return 1;
+    const SourceFile *last = vec_last(&sources->files);
+    return last->base + last->length + 1;
+}
+
+const SourceFile *sources_add(Sources *sources, const char *path, const char *text, size_t length)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (strncmp(text, BYTE_ORDER_MARK, mark) == 0) {
+        text += mark;
+        length -= mark;
+    }
+    SourceFile *file = arena_new(sources->arena, SourceFile);
+    *file = (SourceFile){
+        .path = path, .text = text, .length = (uint32_t)length, .base = next_base(sources)};
+
+    vec_push(sources->arena, &file->line_starts, 0);
+    const char *end = text + length;
+    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        vec_push(sources->arena, &file->line_starts, (uint32_t)(at + 1 - text));
+    vec_push(sources->arena, &sources->files, file);
+    return file;
+}
+
+// Stops once past the limit, since a device or a pipe may never end.
+static Text read_stream(Arena *arena, FILE *stream)
+{
+    Text text = {0};
+    struct stat status;
+    if (fstat(fileno(stream), &status) == 0 && status.st_size <= MAX_SOURCE_BYTES)
+        vec_reserve(arena, &text, (size_t)status.st_size + 1);
+
+    char piece[READ_BYTES];
+    size_t count = sizeof piece;
+    while (count == sizeof piece && text.count <= MAX_SOURCE_BYTES) {
+        count = fread(piece, 1, sizeof piece, stream);
+        text_append(arena, &text, piece, count);
+    }
+    return text;
+}
+
+const SourceFile *sources_read(Sources *sources, const char *path, const char **problem)
+{
+    bool is_input = strcmp(path, "-") == 0;
+    FILE *stream = is_input ? stdin : fopen(path, "rb");
+    if (!stream) {
+        *problem = strerror(errno);
+        return NULL;
+    }
+    Text text = read_stream(sources->arena, stream);
+    *problem = ferror(stream) ? strerror(errno) : NULL;
+    if (!is_input)
+        fclose(stream);
+
+    if (text.count > MAX_SOURCE_BYTES)
+        *problem = arena_printf(sources->arena, "a source file may hold at most %d MiB",
+                                MAX_SOURCE_BYTES >> 20);
+    else if (text.count >= UINT32_MAX - next_base(sources))
+        *problem = "the program's files together may hold at most 4 GiB";
+    if (*problem)
+        return NULL;
+    return sources_add(sources, is_input ? "<stdin>" : path, text_string(&text), text.count);
+}
+
+static const SourceFile *file_at(const Sources *sources, uint32_t offset)
+{
+    for (size_t i = 0; i < sources->files.count; i++) {
+        const SourceFile *file = sources->files.items[i];
+        if (offset >= file->base && offset - file->base <= file->length)
+            return file;
+    }
+    return NULL;
+}
+
+Position sources_position(const Sources *sources, uint32_t offset)
+{
+    const SourceFile *file = file_at(sources, offset);
+    if (!file)
+        return (Position){0};
+
+    offset -= file->base;
+    size_t line = 0;
+    for (size_t after = file->line_starts.count; after - line > 1;) {
+        size_t middle = line + (after - line) / 2;
+        if (file->line_starts.items[middle] <= offset)
+            line = middle;
+        else
+            after = middle;
+    }
+    uint32_t start = file->line_starts.items[line];
+    size_t before = utf8_count(file->text + start, offset - start);
+    return (Position){file, (uint32_t)line + 1, (uint32_t)before + 1};
+}
+
+const char *sources_excerpt(const Sources *sources, Span span)
+{
+    const SourceFile *file = file_at(sources, span.start);
+    if (!file || span.end < span.start)
+        return "";
+
+    const char *text = source_text(file, span.start);
+    size_t length = span.end - span.start;
+    size_t kept = 0;
+    while (kept < length && kept < EXCERPT_BYTES && !strchr("\r\n", text[kept]))
+        kept += utf8_decode(text + kept, length - kept).size;
+    return arena_printf(sources->arena, "%.*s%s", (int)kept, text, kept < length ? "..." : "");
+}
