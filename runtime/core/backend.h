@@ -88,7 +88,18 @@ gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, voi
 gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+// The same, taking over a message from malloc. It may be null.
+gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *message);
+
+gpuc_status device_out_of_memory(gpuc_device *device);
+
 void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length);
+
+// Hands the contents to the backend, if it does not have them yet. The device is open.
+gpuc_status buffer_make_resident(gpuc_buffer *buffer);
+
+// Counts an upload, unless the buffer has had one.
+void buffer_count_first_use(gpuc_buffer *buffer);
 
 static inline size_t buffer_bytes(const gpuc_buffer *buffer)
 {

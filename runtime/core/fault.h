@@ -5,7 +5,7 @@
 #include "gpuc.h"
 
 enum {
-    TRACE_LINE_LIMIT = 1000, // lines that one launch prints
+    TRACE_LINE_LIMIT = GPUC_TRACE_LINE_LIMIT,
     ITERATION_TEXT_SIZE = 512,
 };
 
@@ -23,6 +23,9 @@ size_t fault_describe(char *text, size_t size, const Fault *fault);
 // "iteration x = 1, y = 2", or for a `gpu fn` "thread (5, 0, 0)". Works as snprintf does.
 size_t fault_describe_iteration(char *text, size_t size, const gpuc_kernel_desc *kernel,
                                 const int64_t iteration[3]);
+
+// The text of fault_describe, from malloc; null if memory runs out.
+char *fault_message(const Fault *fault);
 
 // Makes the fault the device's error, and returns GPUC_FAULT.
 gpuc_status fault_report(gpuc_device *device, const Fault *fault);

@@ -33,6 +33,13 @@ const char *field_type_name(gpuc_type type)
     return TYPES[type].name;
 }
 
+gpuc_type field_carrier(gpuc_type type)
+{
+    if (field_size(type) >= sizeof(uint32_t))
+        return type;
+    return field_is_float(type) ? GPUC_F32 : field_is_signed(type) ? GPUC_I32 : GPUC_U32;
+}
+
 static double from_half(uint16_t bits)
 {
     int exponent = (bits & HALF_INFINITY) >> HALF_FRACTION_BITS;

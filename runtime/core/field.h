@@ -17,6 +17,14 @@ static inline bool field_is_float(gpuc_type type)
 uint32_t field_size(gpuc_type type); // in bytes; a bool takes one
 const char *field_type_name(gpuc_type type);
 
+// The type that carries a value in a parameter block or a record, where nothing is below 32 bits.
+gpuc_type field_carrier(gpuc_type type);
+
+static inline uint32_t field_words(gpuc_type type)
+{
+    return field_size(field_carrier(type)) / (uint32_t)sizeof(uint32_t);
+}
+
 gpuc_value field_load(gpuc_type type, const void *address);
 
 // An integer wraps, and a float rounds to the nearest.

@@ -106,7 +106,7 @@ typedef struct {
     uint32_t max_shared_bytes;
     uint32_t max_buffers; // storage buffers in one kernel
     uint64_t max_buffer_bytes;
-    uint32_t loop_cap; // iterations after which the driver silently ends loops; 0 if it never does
+    uint32_t loop_cap; // iterations after which the driver may silently end loops; 0 for never
 } gpuc_profile;
 
 // What every Vulkan 1.1 device guarantees.
@@ -121,7 +121,7 @@ typedef struct {
     char name[256];
     char driver[512];
     uint32_t api_version; // as Vulkan encodes it
-    gpuc_profile profile; // loop_cap is known only for an open device
+    gpuc_profile profile;
 } gpuc_device_info;
 
 typedef enum {
@@ -193,7 +193,7 @@ size_t gpuc_buffer_count(const gpuc_buffer *buffer);
 
 // Replaces the whole contents, after the launches so far. `layout` describes `data`, and null means
 // the buffer's own element. Its fields may be wider or narrower than the buffer's: floats round,
-// and an integer that does not fit is GPUC_OUT_OF_RANGE.
+// and an integer that does not fit is GPUC_OUT_OF_RANGE, which may leave the buffer half written.
 gpuc_status gpuc_buffer_write(gpuc_buffer *buffer, const gpuc_element *layout, const void *data);
 
 // Waits as gpuc_device_wait does, then copies `count` elements out.
@@ -241,7 +241,7 @@ typedef struct {
     int32_t first[3];
     uint32_t count[3];
     uint32_t two; // always 2: a trip count that the driver cannot see, to detect its loop cap
-    uint32_t reserved;
+    uint32_t run; // with reductions: the iterations that one thread folds
 } gpuc_parameter_header;
 
 // A larger parameter block is a uniform buffer instead of push constants.
@@ -276,10 +276,52 @@ typedef struct {
     gpuc_reduce_op op;
     gpuc_type type;
     uint32_t count;
+    gpuc_type partial_type; // of an element's partial result: 32 or 64 bits wide
 } gpuc_reduction;
 
-// The module's entry point is "main". Descriptor set 0 holds `buffers` from binding 0, then the
-// fault record if there are sites, then the parameter block if it is a uniform buffer.
+// The 32-bit words in one element's partial result. A 64-bit value has its low word first. An f32
+// sum is the first word less the second, and an f32 product is the first word times two to the
+// power of the second, an i32.
+uint32_t gpuc_partial_words(const gpuc_reduction *reduction);
+
+// Text, then a value if there is one.
+typedef struct {
+    const char *text;
+    size_t length;
+    bool has_value;
+    gpuc_format format;
+} gpuc_trace_piece;
+
+// The line that one `trace` prints.
+typedef struct {
+    const gpuc_trace_piece *pieces;
+    uint32_t piece_count;
+} gpuc_trace;
+
+// Lines are printed in the order of these fields.
+typedef struct {
+    int32_t iteration[3]; // as in gpuc_fault_record
+    int32_t sequence;     // how many lines the iteration has traced before
+} gpuc_trace_key;
+
+// The start of the trace buffer, which records of gpuc_trace_record_words each follow. A record is
+// a key, the place of its `trace` in gpuc_kernel_desc.traces, then the values: two words for one
+// of 64 bits, else one, as for a parameter.
+typedef struct {
+    uint32_t capacity;     // in records
+    gpuc_trace_key cutoff; // lines with a later key are only counted
+    uint32_t claimed;      // records; above `capacity` if some were lost
+    uint32_t total_low;    // lines, recorded or not
+    uint32_t total_high;
+} gpuc_trace_header;
+
+#define GPUC_TRACE_LINE_LIMIT 1000 // lines that one launch prints
+
+uint32_t gpuc_trace_record_words(const gpuc_trace *traces, uint32_t trace_count);
+
+// The module's entry point is "main". Descriptor set 0 holds `buffers` from binding 0, then those
+// of these that the kernel has: the trace buffer, the partial records of its reductions, the fault
+// record if there are sites, and the parameter block if it is a uniform buffer.
 typedef struct {
     const char *name;
     const uint32_t *code; // SPIR-V
@@ -296,6 +338,10 @@ typedef struct {
     uint32_t parameter_count;
     const gpuc_reduction *reductions;
     uint32_t reduction_count;
+    uint32_t max_run;           // with reductions: the most for gpuc_parameter_header.run
+    uint32_t records_per_group; // with reductions: 1, or one for each thread
+    const gpuc_trace *traces;
+    uint32_t trace_count;
     const gpuc_site *sites;
     uint32_t site_count;
 } gpuc_kernel_desc;
@@ -330,7 +376,7 @@ typedef struct {
     gpuc_status status;
     const char *message;
     const char *fix;       // the way out; null if none is known
-    const gpuc_site *site; // for GPUC_FAULT and GPUC_LOOP_CUT_SHORT; else null
+    const gpuc_site *site; // for GPUC_FAULT and GPUC_LOOP_CUT_SHORT while their kernel exists
 } gpuc_error;
 
 // The latest failure. Valid until the next call on the device.

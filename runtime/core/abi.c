@@ -1,0 +1,96 @@
+// The facts of the kernel ABI that the compiler and the runtime must compute alike.
+#include "core/field.h"
+
+const char *gpuc_feature_name(uint32_t feature)
+{
+    switch ((gpuc_feature)feature) {
+    case GPUC_FEATURE_INT64:
+        return "int64";
+    case GPUC_FEATURE_FLOAT64:
+        return "float64";
+    case GPUC_FEATURE_FLOAT16:
+        return "float16";
+    case GPUC_FEATURE_STORAGE8:
+        return "storage8";
+    case GPUC_FEATURE_STORAGE16:
+        return "storage16";
+    case GPUC_FEATURE_SUBGROUP_VOTE:
+        return "subgroup-vote";
+    case GPUC_FEATURE_SUBGROUP_SHUFFLE:
+        return "subgroup-shuffle";
+    case GPUC_FEATURE_SUBGROUP_ARITHMETIC:
+        return "subgroup-arithmetic";
+    case GPUC_FEATURE_SUBGROUP_BALLOT:
+        return "subgroup-ballot";
+    case GPUC_FEATURE_PRESERVE_NAN:
+        return "preserve-nan";
+    case GPUC_FEATURE_ATOMIC_FLOAT_ADD:
+        return "atomic-float-add";
+    }
+    return NULL;
+}
+
+// The Vulkan specification's table of required limits.
+gpuc_profile gpuc_portable_profile(void)
+{
+    return (gpuc_profile){
+        .max_group_invocations = 128,
+        .max_group_size = {128, 128, 64},
+        .max_group_count = {65535, 65535, 65535},
+        .max_shared_bytes = 16384,
+        .max_buffers = 4,
+        .max_buffer_bytes = 1 << 27,
+    };
+}
+
+static gpuc_type type_on_device(gpuc_type type, uint32_t features)
+{
+    uint32_t needed = field_size(type) == 1 ? GPUC_FEATURE_STORAGE8 : GPUC_FEATURE_STORAGE16;
+    return field_is_float(type) || (features & needed) ? type : field_carrier(type);
+}
+
+static uint32_t round_up(uint32_t value, uint32_t multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+gpuc_element gpuc_element_on_device(const gpuc_element *element, uint32_t features,
+                                    gpuc_field *fields)
+{
+    bool widened = false;
+    for (uint32_t i = 0; i < element->field_count; i++) {
+        fields[i] = element->fields[i];
+        fields[i].type = type_on_device(fields[i].type, features);
+        widened |= fields[i].type != element->fields[i].type;
+    }
+    if (!widened)
+        return (gpuc_element){fields, element->field_count, element->stride};
+
+    uint32_t end = 0;
+    uint32_t alignment = 1;
+    for (uint32_t i = 0; i < element->field_count; i++) {
+        uint32_t size = field_size(fields[i].type);
+        fields[i].offset = round_up(end, size);
+        end = fields[i].offset + size;
+        alignment = size > alignment ? size : alignment;
+    }
+    return (gpuc_element){fields, element->field_count, round_up(end, alignment)};
+}
+
+uint32_t gpuc_partial_words(const gpuc_reduction *reduction)
+{
+    bool rounds = reduction->op == GPUC_REDUCE_ADD || reduction->op == GPUC_REDUCE_MUL;
+    return reduction->partial_type == GPUC_F32 && rounds ? 2 : field_words(reduction->partial_type);
+}
+
+uint32_t gpuc_trace_record_words(const gpuc_trace *traces, uint32_t trace_count)
+{
+    uint32_t most = 0;
+    for (const gpuc_trace *trace = traces; trace_count-- > 0; trace++) {
+        uint32_t words = 0;
+        for (uint32_t i = 0; i < trace->piece_count; i++)
+            words += trace->pieces[i].has_value ? field_words(trace->pieces[i].format.type) : 0;
+        most = words > most ? words : most;
+    }
+    return (uint32_t)(sizeof(gpuc_trace_key) / sizeof(uint32_t)) + 1 + most;
+}

@@ -1,0 +1,266 @@
+// Buffers. The contents stay on the host, or nowhere while they are zeros, until a kernel needs
+// them. `uploaded` follows the program as written, and is independent of where the bytes are.
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/backend.h"
+#include "core/element.h"
+#include "core/field.h"
+
+enum {
+    CHUNK_BYTES = 1 << 20 // converted at a time, so that no second copy of a whole array is made
+};
+
+static gpuc_status check_layout(gpuc_buffer *buffer, const gpuc_element *layout, const void *data,
+                                size_t count)
+{
+    if (!element_is_valid(layout) || !element_converts(layout, &buffer->element))
+        return device_fail(buffer->device, GPUC_INVALID_ARGUMENT,
+                           "the data's fields do not match those of `%s`", buffer->label);
+    if (!data && count > 0)
+        return device_fail(buffer->device, GPUC_INVALID_ARGUMENT, "the data for `%s` is null",
+                           buffer->label);
+    return GPUC_OK;
+}
+
+// `first` is the place in the buffer of the first element converted.
+static gpuc_status convert(gpuc_buffer *buffer, size_t first, size_t count,
+                           const gpuc_element *to_layout, void *to, const gpuc_element *from_layout,
+                           const void *from)
+{
+    Misfit misfit;
+    if (element_convert(to_layout, to, from_layout, from, count, &misfit))
+        return GPUC_OK;
+    char value[32];
+    gpuc_format_value(value, sizeof value, (gpuc_format){.type = misfit.from}, misfit.value);
+    return device_fail(buffer->device, GPUC_OUT_OF_RANGE,
+                       "element %zu of `%s` is %s, which does not fit `%s`", first + misfit.index,
+                       buffer->label, value, field_type_name(misfit.to));
+}
+
+static size_t chunk_count(const gpuc_buffer *buffer, size_t remaining)
+{
+    size_t most = CHUNK_BYTES / buffer->layout.stride + 1;
+    return remaining < most ? remaining : most;
+}
+
+// ---- Writing -----------------------------------------------------------------------------------
+
+// Null `data` stands for zeros.
+static gpuc_status write_resident(gpuc_buffer *buffer, const gpuc_element *layout, const char *data)
+{
+    const Backend *backend = buffer->device->backend;
+    if (data && element_equals(layout, &buffer->layout))
+        return backend->buffer_write(buffer, 0, buffer_bytes(buffer), data);
+
+    size_t stride = buffer->layout.stride;
+    void *chunk = calloc(chunk_count(buffer, buffer->count), stride);
+    gpuc_status status = chunk ? GPUC_OK : device_out_of_memory(buffer->device);
+    for (size_t done = 0, count; status == GPUC_OK && done < buffer->count; done += count) {
+        count = chunk_count(buffer, buffer->count - done);
+        if (data)
+            status = convert(buffer, done, count, &buffer->layout, chunk, layout,
+                             data + done * layout->stride);
+        if (status == GPUC_OK)
+            status = backend->buffer_write(buffer, done * stride, count * stride, chunk);
+    }
+    free(chunk);
+    return status;
+}
+
+static gpuc_status write_contents(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
+{
+    if (buffer->count == 0)
+        return GPUC_OK;
+    if (buffer->resident)
+        return write_resident(buffer, layout, data);
+    if (!data) {
+        free(buffer->contents);
+        buffer->contents = NULL;
+        return GPUC_OK;
+    }
+    if (!buffer->contents)
+        buffer->contents = calloc(buffer->count, buffer->element.stride);
+    if (!buffer->contents)
+        return device_out_of_memory(buffer->device);
+    return convert(buffer, 0, buffer->count, &buffer->element, buffer->contents, layout, data);
+}
+
+static gpuc_status write_checked(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
+{
+    if (!layout || layout->field_count == 0)
+        layout = &buffer->element;
+    gpuc_status status = check_layout(buffer, layout, data, buffer->count);
+    return status == GPUC_OK ? write_contents(buffer, layout, data) : status;
+}
+
+gpuc_status gpuc_buffer_write(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
+{
+    gpuc_status status = write_checked(buffer, layout, data);
+    if (status == GPUC_OK) {
+        buffer->uploaded = true;
+        buffer->device->counters[GPUC_COUNTER_UPLOADS]++;
+    }
+    return status;
+}
+
+void buffer_count_first_use(gpuc_buffer *buffer)
+{
+    buffer->device->counters[GPUC_COUNTER_UPLOADS] += !buffer->uploaded;
+    buffer->uploaded = true;
+}
+
+gpuc_status buffer_make_resident(gpuc_buffer *buffer)
+{
+    if (buffer->resident)
+        return GPUC_OK;
+    gpuc_device *device = buffer->device;
+    buffer->layout = gpuc_element_on_device(&buffer->element, device->info.profile.features,
+                                            buffer->fields + buffer->element.field_count);
+    gpuc_status status = device->backend->buffer_create(buffer);
+    if (status != GPUC_OK)
+        return status;
+
+    if (buffer->contents)
+        status = write_resident(buffer, &buffer->element, buffer->contents);
+    if (status != GPUC_OK) {
+        device->backend->buffer_destroy(buffer);
+        return status;
+    }
+    free(buffer->contents);
+    buffer->contents = NULL;
+    buffer->resident = true;
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from)
+{
+    if (to->device != from->device || to->count != from->count ||
+        !element_equals(&to->element, &from->element))
+        return device_fail(to->device, GPUC_INVALID_ARGUMENT,
+                           "cannot copy `%s` to `%s`: their device, element or length differs",
+                           from->label, to->label);
+    if (to == from)
+        return GPUC_OK;
+
+    to->uploaded |= from->uploaded;
+    if (!from->resident)
+        return write_contents(to, &from->element, from->contents);
+    gpuc_status status = buffer_make_resident(to);
+    return status == GPUC_OK && to->count > 0 ? to->device->backend->buffer_copy(to, from) : status;
+}
+
+// ---- Reading -----------------------------------------------------------------------------------
+
+static gpuc_status read_resident(gpuc_buffer *buffer, size_t first, size_t total,
+                                 const gpuc_element *layout, char *data)
+{
+    const Backend *backend = buffer->device->backend;
+    size_t stride = buffer->layout.stride;
+    if (element_equals(layout, &buffer->layout))
+        return backend->buffer_read(buffer, first * stride, total * stride, data);
+
+    void *chunk = malloc(chunk_count(buffer, total) * stride);
+    gpuc_status status = chunk ? GPUC_OK : device_out_of_memory(buffer->device);
+    for (size_t done = 0, count; status == GPUC_OK && done < total; done += count) {
+        count = chunk_count(buffer, total - done);
+        status = backend->buffer_read(buffer, (first + done) * stride, count * stride, chunk);
+        if (status == GPUC_OK)
+            status = convert(buffer, first + done, count, layout, data + done * layout->stride,
+                             &buffer->layout, chunk);
+    }
+    free(chunk);
+    return status;
+}
+
+static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count,
+                                 const gpuc_element *layout, void *data)
+{
+    if (count == 0)
+        return GPUC_OK;
+    if (buffer->resident)
+        return read_resident(buffer, first, count, layout, data);
+    if (buffer->contents)
+        return convert(buffer, first, count, layout, data, &buffer->element,
+                       (char *)buffer->contents + first * buffer->element.stride);
+    memset(data, 0, count * layout->stride);
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_buffer_read(gpuc_buffer *buffer, size_t first, size_t count,
+                             const gpuc_element *layout, void *data)
+{
+    gpuc_device *device = buffer->device;
+    if (first > buffer->count || count > buffer->count - first)
+        return device_fail(device, GPUC_INVALID_ARGUMENT,
+                           "cannot read %zu elements from element %zu of `%s`, which has %zu",
+                           count, first, buffer->label, buffer->count);
+    layout = layout ? layout : &buffer->element;
+    gpuc_status status = check_layout(buffer, layout, data, count);
+    if (status == GPUC_OK)
+        status = gpuc_device_wait(device);
+    if (status != GPUC_OK)
+        return status;
+
+    device->counters[GPUC_COUNTER_READBACKS] += buffer->uploaded;
+    device->counters[GPUC_COUNTER_FENCES] += buffer->uploaded;
+    return read_contents(buffer, first, count, layout, data);
+}
+
+// ---- Lifetime ----------------------------------------------------------------------------------
+
+static gpuc_buffer *buffer_new(gpuc_device *device, const gpuc_buffer_desc *desc, const char *label)
+{
+    size_t field_bytes = desc->element.field_count * sizeof(gpuc_field);
+    size_t label_size = strlen(label) + 1;
+    gpuc_buffer *buffer = calloc(1, sizeof *buffer + 2 * field_bytes + label_size);
+    if (!buffer)
+        return NULL;
+    buffer->device = device;
+    buffer->label = memcpy((char *)buffer->fields + 2 * field_bytes, label, label_size);
+    buffer->count = desc->count;
+    buffer->element = desc->element;
+    buffer->element.fields = memcpy(buffer->fields, desc->element.fields, field_bytes);
+    return buffer;
+}
+
+gpuc_status gpuc_buffer_create(gpuc_device *device, const gpuc_buffer_desc *desc, gpuc_buffer **out)
+{
+    *out = NULL;
+    const char *label = desc->label ? desc->label : "buffer";
+    if (!element_is_valid(&desc->element))
+        return device_fail(device, GPUC_INVALID_ARGUMENT,
+                           "the element of `%s` needs fields, all inside its stride", label);
+    // Leaves room for every field to be widened and aligned.
+    if (desc->count > SIZE_MAX / sizeof(uint64_t) / desc->element.stride)
+        return device_fail(device, GPUC_OUT_OF_MEMORY, "`%s` cannot hold %zu elements", label,
+                           desc->count);
+
+    gpuc_buffer *buffer = buffer_new(device, desc, label);
+    if (!buffer)
+        return device_out_of_memory(device);
+    gpuc_status status =
+        desc->data ? write_checked(buffer, &desc->data_layout, desc->data) : GPUC_OK;
+    if (status != GPUC_OK) {
+        gpuc_buffer_destroy(buffer);
+        return status;
+    }
+    *out = buffer;
+    return GPUC_OK;
+}
+
+void gpuc_buffer_destroy(gpuc_buffer *buffer)
+{
+    if (!buffer)
+        return;
+    buffer->device->counters[GPUC_COUNTER_RELEASES] += buffer->uploaded;
+    if (buffer->resident)
+        buffer->device->backend->buffer_destroy(buffer);
+    free(buffer->contents);
+    free(buffer);
+}
+
+size_t gpuc_buffer_count(const gpuc_buffer *buffer)
+{
+    return buffer->count;
+}

@@ -1,0 +1,118 @@
+// Devices: their lifetime, errors and counters. A backend is not touched until it is needed.
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/backend.h"
+
+gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, void *state,
+                          gpuc_device **out)
+{
+    *out = NULL;
+    gpuc_device_desc chosen = desc ? *desc : (gpuc_device_desc){0};
+    const char *selector = chosen.selector && *chosen.selector ? chosen.selector : "auto";
+    size_t selector_size = strlen(selector) + 1;
+    gpuc_device *device = malloc(sizeof *device + selector_size);
+    if (!device)
+        return GPUC_OUT_OF_MEMORY;
+
+    chosen.selector = memcpy(device + 1, selector, selector_size);
+    *device = (gpuc_device){
+        .backend = backend,
+        .state = state,
+        .desc = chosen,
+        .error = {.message = ""},
+    };
+    *out = device;
+    return GPUC_OK;
+}
+
+void gpuc_device_destroy(gpuc_device *device)
+{
+    if (!device)
+        return;
+    device->backend->close(device);
+    free(device->message);
+    free(device);
+}
+
+gpuc_status gpuc_device_list(gpuc_device *device, const gpuc_device_info **list, size_t *count)
+{
+    *list = NULL;
+    *count = 0;
+    return device->backend->list(device, list, count);
+}
+
+gpuc_status gpuc_device_open(gpuc_device *device, const gpuc_device_info **info)
+{
+    gpuc_status status = device->open ? GPUC_OK : device->backend->open(device);
+    device->open = status == GPUC_OK;
+    if (info)
+        *info = device->open ? &device->info : NULL;
+    return status;
+}
+
+gpuc_status gpuc_device_wait(gpuc_device *device)
+{
+    return device->open ? device->backend->wait(device) : GPUC_OK;
+}
+
+void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length)
+{
+    if (device->desc.log)
+        device->desc.log(device->desc.log_context, kind, line, length);
+}
+
+// ---- Errors ------------------------------------------------------------------------------------
+
+const gpuc_error *gpuc_device_error(const gpuc_device *device)
+{
+    return &device->error;
+}
+
+gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *message)
+{
+    free(device->message);
+    device->message = message;
+    device->error = (gpuc_error){.status = status, .message = message ? message : "out of memory"};
+    return status;
+}
+
+gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+
+    char *message = malloc(size);
+    if (message) {
+        va_start(arguments, format);
+        vsnprintf(message, size, format, arguments);
+        va_end(arguments);
+    }
+    return device_fail_with(device, status, message);
+}
+
+gpuc_status device_out_of_memory(gpuc_device *device)
+{
+    return device_fail_with(device, GPUC_OUT_OF_MEMORY, NULL);
+}
+
+// ---- Counters ----------------------------------------------------------------------------------
+
+int64_t gpuc_counter_get(const gpuc_device *device, gpuc_counter counter)
+{
+    return device->counters[counter];
+}
+
+void gpuc_counter_add(gpuc_device *device, gpuc_counter counter, int64_t amount)
+{
+    device->counters[counter] += amount;
+}
+
+void gpuc_counters_reset(gpuc_device *device)
+{
+    memset(device->counters, 0, sizeof device->counters);
+}

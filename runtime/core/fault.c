@@ -1,0 +1,106 @@
+// Words faults, and the end of a launch's traces.
+#include "core/fault.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/backend.h"
+#include "core/writer.h"
+
+static void write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const int64_t at[3])
+{
+    if (kernel->axes == 0) {
+        writer_printf(out, "thread (%" PRId64 ", %" PRId64 ", %" PRId64 ")", at[0], at[1], at[2]);
+        return;
+    }
+    for (uint32_t axis = 0; axis < kernel->axes; axis++) {
+        const char *name = kernel->axis_names[axis];
+        writer_printf(out, "%s %s = %" PRId64, axis == 0 ? "iteration" : ",", name ? name : "_",
+                      at[axis]);
+    }
+}
+
+static void write_bad_index(Writer *out, const Fault *fault)
+{
+    const gpuc_site *site = fault->site;
+    writer_printf(out, "index ");
+    writer_value(out, (gpuc_format){.type = site->index_unsigned ? GPUC_U64 : GPUC_I64},
+                 fault->index);
+    writer_printf(out, " is out of range for ");
+    if (site->axis >= 0)
+        writer_printf(out, "axis %d of ", site->axis);
+    if (site->text)
+        writer_printf(out, "`%s`", site->text);
+    else
+        writer_printf(out, "an array");
+    writer_printf(out, " of %s %" PRId64, site->axis >= 0 ? "size" : "length", fault->length);
+}
+
+static void write_cause(Writer *out, const Fault *fault)
+{
+    switch (fault->site->kind) {
+    case GPUC_SITE_INDEX:
+        write_bad_index(out, fault);
+        break;
+    case GPUC_SITE_DIVISION:
+        writer_printf(out, "division by zero");
+        break;
+    case GPUC_SITE_REMAINDER:
+        writer_printf(out, "remainder of a division by zero");
+        break;
+    case GPUC_SITE_ASSERT:
+        writer_printf(out, "assertion failed");
+        if (fault->site->text)
+            writer_printf(out, ": %s", fault->site->text);
+        break;
+    case GPUC_SITE_LOOP:
+        writer_printf(out, "the driver ended this loop early");
+        break;
+    }
+}
+
+size_t fault_describe(char *text, size_t size, const Fault *fault)
+{
+    Writer out = writer_start(text, size);
+    write_cause(&out, fault);
+    if (fault->kernel) {
+        writer_printf(&out, ", in ");
+        write_iteration(&out, fault->kernel, fault->iteration);
+    }
+    return out.length;
+}
+
+size_t fault_describe_iteration(char *text, size_t size, const gpuc_kernel_desc *kernel,
+                                const int64_t iteration[3])
+{
+    Writer out = writer_start(text, size);
+    write_iteration(&out, kernel, iteration);
+    return out.length;
+}
+
+char *fault_message(const Fault *fault)
+{
+    size_t size = fault_describe(NULL, 0, fault) + 1;
+    char *message = malloc(size);
+    if (message)
+        fault_describe(message, size, fault);
+    return message;
+}
+
+gpuc_status fault_report(gpuc_device *device, const Fault *fault)
+{
+    device_fail_with(device, GPUC_FAULT, fault_message(fault));
+    device->error.site = fault->site;
+    return GPUC_FAULT;
+}
+
+void trace_log_rest(gpuc_device *device, uint64_t total_lines)
+{
+    if (total_lines <= GPUC_TRACE_LINE_LIMIT)
+        return;
+    uint64_t rest = total_lines - GPUC_TRACE_LINE_LIMIT;
+    char text[64];
+    Writer line = writer_start(text, sizeof text);
+    writer_printf(&line, "... and %" PRIu64 " more trace line%s", rest, rest == 1 ? "" : "s");
+    device_log(device, GPUC_LOG_TRACE, text, line.length);
+}
