@@ -1,0 +1,33 @@
+// Takes one kernel through the steps of shader.h and on to SPIR-V.
+#include "emit/shader.h"
+#include "emit/spirv.h"
+
+static void lower(Shader *s)
+{
+    shader_choose_group(s);
+    shader_lower_faults(s);
+    // The place to lower ACCUMULATE and TRACE: a step that spreads iterations over threads in its
+    // own way replaces this one, and the later steps take what it builds.
+    if (s->kernel->axes > 0)
+        shader_map_iterations(s);
+    shader_lower_threads(s);
+    shader_lower_memory(s);
+    shader_lower_warps(s);
+    shader_lower_arithmetic(s);
+    shader_detect_cut_loops(s);
+}
+
+EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKernel *kernel,
+                          const EmitOptions *options)
+{
+    Shader s = shader_create(module, sources, kernel, options);
+    lower(&s);
+    s.desc.sites = s.sites.items;
+    s.desc.site_count = (uint32_t)s.sites.count;
+    const char *problem = spirv_write(&s);
+    EmittedKernel emitted = {.desc = s.desc, .site_spans = s.site_spans.items};
+    if (problem)
+        emitted.error =
+            arena_printf(s.arena, "no valid SPIR-V for `%s`: %s", kernel->name, problem);
+    return emitted;
+}

@@ -1,0 +1,289 @@
+// The files of `gpuc emit`. docs/kernel-abi.md describes the manifest.
+//
+// Jansson's constructors accept a null for a value and pass the failure on, so running out of
+// memory is tested once, at the end.
+#include <jansson.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "emit/emit.h"
+
+// The version of the manifest's own form. GPUC_ABI_VERSION is that of what it describes.
+enum {
+    MANIFEST_VERSION = 1
+};
+
+// JSON is Unicode, but a path or a message may hold any bytes.
+static json_t *text_json(Arena *arena, const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *ascii = arena_copy(arena, text, strlen(text));
+    for (char *c = ascii; *c; c++) {
+        if (*c & 0x80)
+            *c = '?';
+    }
+    return json_string(ascii);
+}
+
+// Gives the array, or null if either was.
+static json_t *appended(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static const char *type_name(gpuc_type type)
+{
+    return scalar_name((ScalarType)type);
+}
+
+static json_t *triple_json(const uint32_t *values)
+{
+    return json_pack("[III]", (json_int_t)values[0], (json_int_t)values[1], (json_int_t)values[2]);
+}
+
+static json_t *features_json(uint32_t features)
+{
+    json_t *names = json_array();
+    for (uint32_t bit = 1; bit != 0; bit <<= 1) {
+        if (features & bit)
+            names = appended(names, json_string(gpuc_feature_name(bit)));
+    }
+    return names;
+}
+
+static json_t *profile_json(const gpuc_profile *p)
+{
+    // clang-format off
+    return json_pack("{sb so sI sI so so sI sI sI sI}",
+                     "software", p->software,
+                     "features", features_json(p->features),
+                     "subgroup_size", (json_int_t)p->subgroup_size,
+                     "max_group_invocations", (json_int_t)p->max_group_invocations,
+                     "max_group_size", triple_json(p->max_group_size),
+                     "max_group_count", triple_json(p->max_group_count),
+                     "max_shared_bytes", (json_int_t)p->max_shared_bytes,
+                     "max_buffers", (json_int_t)p->max_buffers,
+                     "max_buffer_bytes", (json_int_t)p->max_buffer_bytes,
+                     "loop_cap", (json_int_t)p->loop_cap);
+    // clang-format on
+}
+
+static json_t *element_json(Arena *arena, const gpuc_element *element, uint32_t features)
+{
+    gpuc_field *scratch = arena_array(arena, gpuc_field, element->field_count);
+    gpuc_element stored = gpuc_element_on_device(element, features, scratch);
+    json_t *fields = json_array();
+    for (uint32_t k = 0; k < stored.field_count; k++) {
+        fields =
+            appended(fields, json_pack("{ss ss sI}", "type", type_name(element->fields[k].type),
+                                       "stored_as", type_name(stored.fields[k].type), "offset",
+                                       (json_int_t)stored.fields[k].offset));
+    }
+    return json_pack("{sI so}", "stride", (json_int_t)stored.stride, "fields", fields);
+}
+
+static const char *access_name(const gpuc_binding *buffer)
+{
+    if (buffer->written)
+        return buffer->read ? "read_write" : "write";
+    return buffer->read ? "read" : "none";
+}
+
+static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t features)
+{
+    json_t *buffers = json_array();
+    for (uint32_t k = 0; k < desc->buffer_count; k++) {
+        const gpuc_binding *buffer = &desc->buffers[k];
+        buffers = appended(buffers,
+                           json_pack("{so sI ss so}", "name", text_json(arena, buffer->name),
+                                     "binding", (json_int_t)k, "access", access_name(buffer),
+                                     "element", element_json(arena, &buffer->element, features)));
+    }
+    return buffers;
+}
+
+static json_t *member_json(Arena *arena, const char *name, gpuc_type type, size_t offset)
+{
+    return json_pack("{so ss sI}", "name", text_json(arena, name), "type", type_name(type),
+                     "offset", (json_int_t)offset);
+}
+
+static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc)
+{
+    json_t *members = json_array();
+    for (uint32_t k = 0; k < desc->parameter_count; k++) {
+        const gpuc_parameter *p = &desc->parameters[k];
+        members = appended(members, member_json(arena, p->name, p->type, p->offset));
+    }
+    bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES;
+    json_int_t binding = desc->buffer_count + (desc->site_count > 0);
+    // clang-format off
+    return json_pack("{ss so sI so}",
+                     "storage", is_pushed ? "push_constants" : "uniform_buffer",
+                     "binding", is_pushed ? json_null() : json_integer(binding),
+                     "bytes", (json_int_t)desc->parameter_bytes,
+                     "members", members);
+    // clang-format on
+}
+
+static json_t *site_json(Arena *arena, const gpuc_site *site, uint32_t number)
+{
+    static const char *const KINDS[] = {
+        [GPUC_SITE_INDEX] = "index",         [GPUC_SITE_DIVISION] = "division",
+        [GPUC_SITE_REMAINDER] = "remainder", [GPUC_SITE_ASSERT] = "assert",
+        [GPUC_SITE_LOOP] = "loop",
+    };
+    // clang-format off
+    return json_pack("{sI ss so so sb so sI sI}",
+                     "site", (json_int_t)number,
+                     "kind", KINDS[site->kind],
+                     "text", text_json(arena, site->text),
+                     "axis", site->axis < 0 ? json_null() : json_integer(site->axis),
+                     "index_unsigned", site->index_unsigned,
+                     "file", text_json(arena, site->file),
+                     "line", (json_int_t)site->line,
+                     "column", (json_int_t)site->column);
+    // clang-format on
+}
+
+static json_t *faults_json(Arena *arena, const gpuc_kernel_desc *desc)
+{
+    if (desc->site_count == 0)
+        return json_null();
+    json_t *sites = json_array();
+    for (uint32_t k = 0; k < desc->site_count; k++)
+        sites = appended(sites, site_json(arena, &desc->sites[k], k + 1));
+    return json_pack("{sI so}", "binding", (json_int_t)desc->buffer_count, "sites", sites);
+}
+
+static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
+{
+    json_t *variables = json_array();
+    for (uint32_t k = 0; k < desc->axes; k++)
+        variables = appended(variables, text_json(arena, desc->axis_names[k]));
+    const char *groups = desc->axes > 0 ? "ceil(count / group_size)" : "count";
+    return json_pack("{so ss}", "variables", variables, "groups", groups);
+}
+
+static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const char *file,
+                           const gpuc_profile *profile)
+{
+    bool is_specialized = desc->group_size[0] == 0;
+    // clang-format off
+    return json_pack("{so so ss ss so so so sI so so so}",
+                     "name", text_json(arena, desc->name),
+                     "file", text_json(arena, file),
+                     "entry_point", "main",
+                     "kind", desc->axes > 0 ? "forall" : "gpu_fn",
+                     "features", features_json(desc->features),
+                     "group_size", is_specialized ? json_null() : triple_json(desc->group_size),
+                     "grid", grid_json(arena, desc),
+                     "shared_bytes", (json_int_t)desc->shared_bytes,
+                     "buffers", buffers_json(arena, desc, profile->features),
+                     "parameters", parameters_json(arena, desc),
+                     "faults", faults_json(arena, desc));
+    // clang-format on
+}
+
+// A field of one of the ABI's fixed structs: one 32-bit word, or three.
+typedef struct {
+    const char *name;
+    gpuc_type type;
+    size_t offset;
+    size_t bytes;
+} AbiField;
+
+// clang-format off
+#define ABI_FIELD(Struct, field, type) \
+    {#field, type, offsetof(Struct, field), sizeof(((Struct *)0)->field)}
+// clang-format on
+
+static const AbiField HEADER_FIELDS[] = {
+    ABI_FIELD(gpuc_parameter_header, first, GPUC_I32),
+    ABI_FIELD(gpuc_parameter_header, count, GPUC_U32),
+    ABI_FIELD(gpuc_parameter_header, two, GPUC_U32),
+    ABI_FIELD(gpuc_parameter_header, run, GPUC_U32),
+};
+
+static const AbiField FAULT_FIELDS[] = {
+    ABI_FIELD(gpuc_fault_record, site, GPUC_U32),
+    ABI_FIELD(gpuc_fault_record, index_low, GPUC_U32),
+    ABI_FIELD(gpuc_fault_record, index_high, GPUC_U32),
+    ABI_FIELD(gpuc_fault_record, length, GPUC_U32),
+    ABI_FIELD(gpuc_fault_record, iteration, GPUC_I32),
+    ABI_FIELD(gpuc_fault_record, cut_loop, GPUC_U32),
+};
+
+static json_t *struct_json(const AbiField *fields, size_t count, size_t bytes)
+{
+    json_t *members = json_array();
+    for (const AbiField *field = fields; field < fields + count; field++) {
+        // clang-format off
+        members = appended(members, json_pack("{ss ss sI sI}",
+                                              "name", field->name,
+                                              "type", type_name(field->type),
+                                              "count", (json_int_t)field->bytes / 4,
+                                              "offset", (json_int_t)field->offset));
+        // clang-format on
+    }
+    return json_pack("{sI so}", "bytes", (json_int_t)bytes, "members", members);
+}
+
+static json_t *manifest_json(const EmitOptions *options, json_t *kernels)
+{
+    // clang-format off
+    return json_pack("{si si ss s{sb sb} so so so so}",
+                     "manifest_version", MANIFEST_VERSION,
+                     "abi_version", GPUC_ABI_VERSION,
+                     "generator", "gpuc " GPUC_VERSION,
+                     "options", "fast_math", options->fast_math, "unchecked", options->unchecked,
+                     "profile", profile_json(&options->profile),
+                     "parameter_header", struct_json(HEADER_FIELDS, COUNT_OF(HEADER_FIELDS),
+                                                     sizeof(gpuc_parameter_header)),
+                     "fault_record", struct_json(FAULT_FIELDS, COUNT_OF(FAULT_FIELDS),
+                                                 sizeof(gpuc_fault_record)),
+                     "kernels", kernels);
+    // clang-format on
+}
+
+static void add_manifest(Arena *arena, EmittedFiles *out, json_t *manifest)
+{
+    char *dump = json_dumps(manifest, JSON_INDENT(2));
+    json_decref(manifest);
+    if (!dump) {
+        out->error = "out of memory while writing the manifest";
+        return;
+    }
+    const char *text = arena_printf(arena, "%s\n", dump);
+    free(dump);
+    vec_push(arena, &out->files, (EmittedFile){"manifest.json", text, strlen(text)});
+}
+
+EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOptions *options)
+{
+    Arena *arena = module->arena;
+    EmittedFiles out = {0};
+    json_t *kernels = json_array();
+    for (size_t k = 0; k < module->kernels.count; k++) {
+        EmittedKernel kernel = emit_kernel(module, sources, module->kernels.items[k], options);
+        if (kernel.error) {
+            json_decref(kernels);
+            return (EmittedFiles){.error = kernel.error};
+        }
+        const gpuc_kernel_desc *desc = &kernel.desc;
+        const char *name = arena_printf(arena, "%s.spv", desc->name);
+        vec_push(arena, &out.files,
+                 (EmittedFile){name, desc->code, desc->code_words * sizeof(uint32_t)});
+        kernels = appended(kernels, kernel_json(arena, desc, name, &options->profile));
+    }
+    add_manifest(arena, &out, manifest_json(options, kernels));
+    return out;
+}

@@ -1,0 +1,103 @@
+// A kernel on its way from portable IR to a shader, and the steps that take it there.
+//
+// Each step rewrites IR to IR, on a private copy of the kernel's function, so that a back end only
+// has to translate one instruction at a time. What is left at the end is *plain* IR:
+//
+// - Nothing is checked, and every access has one axis and an index that is in range.
+// - Arithmetic stays where every driver agrees: see arithmetic.c.
+// - There is no COPY, CLEAR, ASSERT, ACCUMULATE or TRACE.
+// - THREAD describes one dispatch, not the whole launch, and is never GLOBAL_IDX.
+// - WARP takes 32 bits or an f64, and the only shuffle is SHUFFLE.
+// - The only atomic operation on floats is an ADD that the device has.
+#ifndef EMIT_SHADER_H
+#define EMIT_SHADER_H
+
+#include <stddef.h>
+
+#include "emit/emit.h"
+#include "ir/build.h"
+
+// A parameter of the function that comes from the parameter block.
+typedef struct {
+    IrValue *value;
+    uint32_t offset;
+} BlockMember;
+
+typedef struct {
+    Arena *arena;
+    IrModule *module;
+    const Sources *sources;
+    const EmitOptions *options;
+    const IrKernel *kernel;
+    gpuc_kernel_desc desc; // takes its sites and code at the end
+
+    // The copy. Its values are numbered from `first_value`, constants aside.
+    IrFunc *func;
+    uint32_t first_value;
+
+    // Parameters of the copy, by where they come from.
+    IrValues buffers;       // in the order of their bindings
+    IrValue *fault_record;  // an array of u32; null until a site needs it
+    VEC(BlockMember) block; // in the order of their offsets
+    struct {
+        IrValue *first[MAX_FORALL_AXES];
+        IrValue *count[MAX_FORALL_AXES];
+        IrValue *two;
+    } header; // as in gpuc_parameter_header
+
+    VEC(gpuc_site) sites;
+    VEC(Span) site_spans;
+
+    // The driver sees each group as one row of threads, whatever the shape in `desc`.
+    bool flat_groups;
+} Shader;
+
+// Copies the kernel's function and gives it the header's fields as further parameters.
+Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *kernel,
+                     const EmitOptions *options);
+
+// ---- The steps, in order -----------------------------------------------------------------------
+
+// Sets desc.group_size.
+void shader_choose_group(Shader *s);
+
+// Makes checks and assertions explicit. A `forall`'s body is still one iteration at this point.
+void shader_lower_faults(Shader *s);
+
+// Runs a `forall`'s body once in each thread that has an iteration.
+void shader_map_iterations(Shader *s);
+
+void shader_lower_threads(Shader *s);
+void shader_lower_memory(Shader *s);
+void shader_lower_warps(Shader *s);
+void shader_lower_arithmetic(Shader *s);
+
+// Comes last, since other steps add loops.
+void shader_detect_cut_loops(Shader *s);
+
+// ---- For the steps -----------------------------------------------------------------------------
+
+// The place of a gpuc_fault_record's field in Shader.fault_record.
+#define FAULT_WORD(field) ((int64_t)(offsetof(gpuc_fault_record, field) / sizeof(uint32_t)))
+
+// Lists a site, whose position comes from `span`, and gives the u32 that stands for it in the
+// fault record.
+IrValue *shader_add_site(Shader *s, gpuc_site site, Span span);
+
+// Writes `site` to a word of the fault record unless that is taken, and gives whether it did.
+IrValue *shader_claim_fault(const Shader *s, IrBuilder *b, int64_t word, IrValue *site);
+
+// Gets a builder just before `inst`, whose operands are up to date.
+typedef void ShaderRewrite(Shader *s, IrBuilder *b, IrInst *inst);
+
+// Calls `rewrite` on each instruction in program order, except those that it adds.
+void shader_rewrite(Shader *s, ShaderRewrite *rewrite);
+
+// Removes `inst`. Within shader_rewrite, later uses of its result become uses of `value`.
+void shader_replace(IrInst *inst, IrValue *value);
+
+// A builder before the first instruction, or before the final yield.
+IrBuilder shader_start(const Shader *s);
+IrBuilder shader_end(const Shader *s);
+
+#endif

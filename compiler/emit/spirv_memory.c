@@ -1,0 +1,298 @@
+// Declares buffers, the parameter block and local arrays, and translates the accesses to them.
+//
+// An element with one field is that scalar, and any other is a struct. Only a buffer can hold
+// integers of fewer than 32 bits, and no memory holds a bool as such.
+#include "emit/interface.h"
+#include "emit/spirv_writer.h"
+
+static bool is_narrow(ScalarType type)
+{
+    return scalar_is_integer(type) && scalar_bits(type) < 32;
+}
+
+static ScalarType at_least_a_word(ScalarType type)
+{
+    return type == SCALAR_BOOL || is_narrow(type) ? SCALAR_U32 : type;
+}
+
+static SpvStorageClass storage_class(const IrValue *handle)
+{
+    if (handle->array->space == SPACE_BUFFER)
+        return SpvStorageClassStorageBuffer;
+    return handle->array->space == SPACE_SHARED ? SpvStorageClassWorkgroup
+                                                : SpvStorageClassFunction;
+}
+
+static SpvId memory_type(Writer *w, ScalarType type)
+{
+    if (is_narrow(type))
+        return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(scalar_bits(type), false));
+    return writer_type(w, type);
+}
+
+// ---- Declarations ------------------------------------------------------------------------------
+
+// A struct is new each time, since it may get offsets.
+static SpvId element_type(Writer *w, const gpuc_field *fields, uint32_t count)
+{
+    SpvId *members = arena_array(w->module.arena, SpvId, count);
+    for (uint32_t k = 0; k < count; k++)
+        members[k] = memory_type(w, (ScalarType)fields[k].type);
+    if (count == 1)
+        return members[0];
+    return spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
+                        (Operands){members, count});
+}
+
+static SpvId declare_variable(Writer *w, SpvStorageClass storage, SpvId type)
+{
+    Section section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
+    SpvId pointer = writer_pointer(w, storage, type);
+    return spirv_define(&w->module, section, SpvOpVariable, pointer, OPERANDS(storage));
+}
+
+static void bind_descriptor(Writer *w, SpvId variable, uint32_t binding)
+{
+    spirv_decorate(&w->module, variable, SpvDecorationDescriptorSet, 0);
+    spirv_decorate(&w->module, variable, SpvDecorationBinding, binding);
+}
+
+static void require_buffer_access(Writer *w, ScalarType type)
+{
+    if (scalar_bits(type) == 8) {
+        spirv_extension(&w->module, "SPV_KHR_8bit_storage");
+        writer_require(w, SpvCapabilityStorageBuffer8BitAccess, GPUC_FEATURE_STORAGE8);
+    } else if (scalar_bits(type) == 16) {
+        writer_require(w, SpvCapabilityStorageBuffer16BitAccess,
+                       type == SCALAR_F16 ? GPUC_FEATURE_FLOAT16 : GPUC_FEATURE_STORAGE16);
+    }
+}
+
+// A block whose one member is a run-time array of `element`.
+static SpvId buffer_type(Writer *w, const gpuc_element *element)
+{
+    SpirvModule *m = &w->module;
+    SpvId item = element_type(w, element->fields, element->field_count);
+    for (uint32_t k = 0; k < element->field_count; k++) {
+        require_buffer_access(w, (ScalarType)element->fields[k].type);
+        if (element->field_count > 1)
+            spirv_decorate_member(m, item, k, SpvDecorationOffset, element->fields[k].offset);
+    }
+    SpvId array = spirv_define(m, SECTION_GLOBALS, SpvOpTypeRuntimeArray, 0, OPERANDS(item));
+    spirv_decorate(m, array, SpvDecorationArrayStride, element->stride);
+    SpvId block = spirv_define(m, SECTION_GLOBALS, SpvOpTypeStruct, 0, OPERANDS(array));
+    spirv_decorate(m, block, SpvDecorationBlock);
+    spirv_decorate_member(m, block, 0, SpvDecorationOffset, 0);
+    return block;
+}
+
+// Gives the type of its block.
+static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
+{
+    Arena *arena = w->module.arena;
+    gpuc_element portable = emit_element(arena, handle->array);
+    gpuc_field *fields = arena_array(arena, gpuc_field, portable.field_count);
+    gpuc_element element =
+        gpuc_element_on_device(&portable, w->shader->options->profile.features, fields);
+    SpvId block = buffer_type(w, &element);
+    SpvId variable = declare_variable(w, SpvStorageClassStorageBuffer, block);
+    bind_descriptor(w, variable, binding);
+    writer_bind(w, handle, variable);
+    writer_translation(w, handle)->storage = element.fields;
+    return block;
+}
+
+// Gives the number of bindings.
+static uint32_t declare_buffers(Writer *w)
+{
+    const Shader *s = w->shader;
+    const ArrayUse *uses = interface_array_uses(s->arena, s->func);
+    bool has_barrier = ir_contains(s->func->body, IR_BARRIER);
+    uint32_t binding = 0;
+    for (; binding < s->buffers.count; binding++) {
+        const IrValue *handle = s->buffers.items[binding];
+        SpvId block = declare_buffer(w, handle, binding);
+        // A barrier shows one thread's writes to another only in coherent memory.
+        if (!uses[handle->position].written)
+            spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
+        else if (has_barrier || handle->array->atomic)
+            spirv_decorate_member(&w->module, block, 0, SpvDecorationCoherent);
+    }
+    if (s->fault_record)
+        declare_buffer(w, s->fault_record, binding++);
+    return binding;
+}
+
+static ScalarType type_in_block(const IrValue *parameter)
+{
+    return parameter->type == SCALAR_F16 ? SCALAR_F32 : at_least_a_word(parameter->type);
+}
+
+static SpvId parameter_block_type(Writer *w)
+{
+    const Shader *s = w->shader;
+    gpuc_field *fields = arena_array(s->arena, gpuc_field, s->block.count);
+    for (size_t k = 0; k < s->block.count; k++)
+        fields[k].type = (gpuc_type)type_in_block(s->block.items[k].value);
+    SpvId block = element_type(w, fields, (uint32_t)s->block.count);
+    spirv_decorate(&w->module, block, SpvDecorationBlock);
+    for (uint32_t k = 0; k < s->block.count; k++) {
+        spirv_decorate_member(&w->module, block, k, SpvDecorationOffset, s->block.items[k].offset);
+        spirv_member_name(&w->module, block, k, s->block.items[k].value->name);
+    }
+    return block;
+}
+
+// Some drivers would repeat a load in every round of a loop, so all are made at the top.
+void writer_declare_parameters(Writer *w)
+{
+    const Shader *s = w->shader;
+    uint32_t next_binding = declare_buffers(w);
+    bool is_pushed = s->desc.parameter_bytes <= GPUC_MAX_PUSH_BYTES;
+    SpvStorageClass storage = is_pushed ? SpvStorageClassPushConstant : SpvStorageClassUniform;
+    SpvId block = declare_variable(w, storage, parameter_block_type(w));
+    spirv_name(&w->module, block, "parameters");
+    if (!is_pushed)
+        bind_descriptor(w, block, next_binding);
+    for (uint32_t k = 0; k < s->block.count; k++) {
+        const IrValue *parameter = s->block.items[k].value;
+        ScalarType held = type_in_block(parameter);
+        SpvId pointer = writer_pointer(w, storage, writer_type(w, held));
+        SpvId place = spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, pointer,
+                                   OPERANDS(block, writer_u32(w, k)));
+        SpvId loaded = writer_compute(w, SpvOpLoad, held, place);
+        writer_bind(w, parameter, writer_convert(w, parameter->type, held, loaded));
+    }
+}
+
+static uint32_t round_up(uint32_t size, uint32_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+// Vulkan counts shared memory by the rules for a storage buffer's layout.
+static void count_shared_bytes(Writer *w, const gpuc_field *fields, const IrArrayType *type)
+{
+    uint32_t stride = 0;
+    uint32_t alignment = 1;
+    for (uint32_t k = 0; k < type->field_count; k++) {
+        uint32_t size = scalar_size((ScalarType)fields[k].type);
+        stride = round_up(stride, size) + size;
+        alignment = size > alignment ? size : alignment;
+    }
+    uint32_t *total = &w->shader->desc.shared_bytes;
+    uint64_t end = ((uint64_t)*total + alignment - 1) / alignment * alignment +
+                   (uint64_t)round_up(stride, alignment) * type->capacity;
+    *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
+}
+
+void writer_declare_storage(Writer *w, const IrValue *handle)
+{
+    const IrArrayType *type = handle->array;
+    gpuc_field *fields = arena_array(w->module.arena, gpuc_field, type->field_count);
+    for (uint32_t k = 0; k < type->field_count; k++)
+        fields[k].type = (gpuc_type)at_least_a_word(type->fields[k].type);
+    SpvId item = element_type(w, fields, type->field_count);
+    // A read that is out of range takes element 0.
+    SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
+    SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
+    writer_bind(w, handle, declare_variable(w, storage_class(handle), array));
+    writer_translation(w, handle)->storage = fields;
+    if (type->space == SPACE_SHARED)
+        count_shared_bytes(w, fields, type);
+}
+
+// ---- Accesses ----------------------------------------------------------------------------------
+
+typedef struct {
+    SpvId pointer;
+    ScalarType held;
+} Place;
+
+// The field at `position` among those that `access` covers.
+static Place locate(Writer *w, const IrInst *access, size_t position)
+{
+    const IrValue *handle = ir_access_array(access);
+    const Translation *array = writer_translation(w, handle);
+    uint32_t field = access->access.first_field + (uint32_t)position;
+    ScalarType held = (ScalarType)array->storage[field].type;
+
+    uint32_t path[4] = {array->id};
+    size_t length = 1;
+    if (handle->array->space == SPACE_BUFFER)
+        path[length++] = writer_u32(w, 0);
+    path[length++] = writer_id(w, ir_access_index(access, 0));
+    if (handle->array->field_count > 1)
+        path[length++] = writer_u32(w, field);
+    SpvId type = writer_pointer(w, storage_class(handle), memory_type(w, held));
+    Operands chain = {path, length};
+    return (Place){spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, type, chain), held};
+}
+
+void writer_load(Writer *w, const IrInst *load)
+{
+    for (size_t k = 0; k < load->results.count; k++) {
+        const IrValue *result = load->results.items[k];
+        Place place = locate(w, load, k);
+        SpvId value = spirv_define(&w->module, SECTION_CODE, SpvOpLoad, memory_type(w, place.held),
+                                   OPERANDS(place.pointer));
+        if (is_narrow(place.held)) {
+            SpvOp extend = scalar_is_signed(place.held) ? SpvOpSConvert : SpvOpUConvert;
+            value = writer_compute(w, extend, result->type, value);
+        } else if (result->type == SCALAR_BOOL) {
+            value = writer_convert(w, SCALAR_BOOL, place.held, value);
+        }
+        writer_bind(w, result, value);
+    }
+}
+
+void writer_store(Writer *w, const IrInst *store)
+{
+    size_t first = ir_access_values(store);
+    for (size_t k = first; k < store->operands.count; k++) {
+        Place place = locate(w, store, k - first);
+        SpvId value = writer_operand(w, store, k);
+        if (is_narrow(place.held)) {
+            value = spirv_define(&w->module, SECTION_CODE, SpvOpUConvert,
+                                 memory_type(w, place.held), OPERANDS(value));
+        } else if (ir_operand(store, k)->type == SCALAR_BOOL) {
+            value = writer_convert(w, place.held, SCALAR_BOOL, value);
+        }
+        writer_put(w, SpvOpStore, place.pointer, value);
+    }
+}
+
+static SpvOp atomic_opcode(Writer *w, AtomicOp op, ScalarType type)
+{
+    static const SpvOp OF_UNSIGNED[] = {
+        [ATOMIC_ADD] = SpvOpAtomicIAdd, [ATOMIC_SUB] = SpvOpAtomicISub,
+        [ATOMIC_MIN] = SpvOpAtomicUMin, [ATOMIC_MAX] = SpvOpAtomicUMax,
+        [ATOMIC_AND] = SpvOpAtomicAnd,  [ATOMIC_OR] = SpvOpAtomicOr,
+        [ATOMIC_XOR] = SpvOpAtomicXor,  [ATOMIC_EXCHANGE] = SpvOpAtomicExchange,
+    };
+    if (type == SCALAR_F32) {
+        spirv_extension(&w->module, "SPV_EXT_shader_atomic_float_add");
+        writer_require(w, SpvCapabilityAtomicFloat32AddEXT, GPUC_FEATURE_ATOMIC_FLOAT_ADD);
+        return SpvOpAtomicFAddEXT;
+    }
+    if (scalar_is_signed(type) && (op == ATOMIC_MIN || op == ATOMIC_MAX))
+        return op == ATOMIC_MIN ? SpvOpAtomicSMin : SpvOpAtomicSMax;
+    return OF_UNSIGNED[op];
+}
+
+SpvId writer_atomic(Writer *w, const IrInst *atomic)
+{
+    ScalarType type = ir_result(atomic)->type;
+    SpvId pointer = locate(w, atomic, 0).pointer;
+    bool is_shared = ir_access_array(atomic)->array->space == SPACE_SHARED;
+    SpvId scope = writer_u32(w, is_shared ? SpvScopeWorkgroup : SpvScopeDevice);
+    SpvId relaxed = writer_u32(w, SpvMemorySemanticsMaskNone);
+    SpvId value = writer_id(w, vec_last(&atomic->operands));
+    if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE) {
+        SpvId expected = writer_operand(w, atomic, ir_access_values(atomic));
+        return writer_compute(w, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed,
+                              value, expected);
+    }
+    SpvOp op = atomic_opcode(w, atomic->access.atomic, type);
+    return writer_compute(w, op, type, pointer, scope, relaxed, value);
+}
