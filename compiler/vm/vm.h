@@ -28,6 +28,7 @@ typedef struct {
     // Must deliver the bytes at once, since the VM does the buffering. False ends the run.
     bool (*write)(void *context, VmStream stream, const char *bytes, size_t length);
     void *write_context;
+    bool interactive; // someone is watching VM_STDOUT, so it is not buffered
 } VmOptions;
 
 typedef enum {

@@ -1,0 +1,20 @@
+// Turns the functions of a module into bytecode, each when it is first needed.
+#ifndef VM_ASSEMBLE_H
+#define VM_ASSEMBLE_H
+
+#include "vm/bytecode.h"
+
+typedef struct ValueNotes ValueNotes;
+
+typedef struct {
+    Arena *arena;
+    ValueNotes *values; // by IrValue.id
+    Code **code;        // by IrFunc.id
+} Program;
+
+// Covers the functions that the module has now.
+Program program_create(const IrModule *module);
+
+const Code *program_code(const Program *program, const IrFunc *func);
+
+#endif

@@ -1,0 +1,262 @@
+// The instructions of a kernel that the interpreter delegates.
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/field.h"
+#include "vm/grid.h"
+
+// ---- Memory ------------------------------------------------------------------------------------
+
+// One number in an array.
+typedef struct {
+    const IrValue *handle;
+    Array *array;
+    size_t index;
+    size_t field;
+} Place;
+
+static Place access_place(Step step)
+{
+    const IrInst *access = step.at->source;
+    return (Place){ir_access_array(access), step_operand(step, 0).array,
+                   step.registers[step.at->c].u, access->access.first_field};
+}
+
+static ScalarType place_type(const Place *place)
+{
+    return place->handle->array->fields[place->field].type;
+}
+
+static char *place_address(const Place *place)
+{
+    const IrArrayType *type = place->handle->array;
+    return place->array->data + place->index * type->stride + type->fields[place->field].offset;
+}
+
+static Scalar place_load(const Place *place)
+{
+    return field_load((gpuc_type)place_type(place), place_address(place));
+}
+
+static void place_store(const Place *place, Scalar value)
+{
+    field_store((gpuc_type)place_type(place), place_address(place), value);
+}
+
+static bool watch(Grid *grid, const Thread *thread, const Place *place, Use use,
+                  bool changes_nothing)
+{
+    const IrArrayType *type = place->handle->array;
+    if (type->space == SPACE_PRIVATE)
+        return true;
+    Rival rival = shadow_use(&((Memory *)place->array)->shadow, &grid->clock,
+                             place->index * type->field_count + place->field, use,
+                             grid_mark(grid, thread), changes_nothing);
+    return !rival.mark || report_race(grid, thread, place->handle, place->index, use, rival);
+}
+
+static bool read_place(Grid *grid, const Thread *thread, const Place *place, Scalar *value)
+{
+    *value = place_load(place);
+    return watch(grid, thread, place, USE_READ, false);
+}
+
+// Only in a `gpu fn` may several threads store one value to one place.
+static bool write_place(Grid *grid, const Thread *thread, const Place *place, Scalar value)
+{
+    bool changes_nothing = grid->kernel->axes == 0 && place_load(place).u == value.u;
+    place_store(place, value);
+    return watch(grid, thread, place, USE_WRITE, changes_nothing);
+}
+
+static bool load(Grid *grid, const Thread *thread)
+{
+    Step step = thread->step;
+    Place place = access_place(step);
+    for (size_t k = 0; k < step.at->source->results.count; k++, place.field++) {
+        if (!read_place(grid, thread, &place, &step_result(step, k)->scalar))
+            return false;
+    }
+    return true;
+}
+
+static bool store(Grid *grid, const Thread *thread)
+{
+    Step step = thread->step;
+    const IrInst *inst = step.at->source;
+    Place place = access_place(step);
+    for (size_t k = ir_access_values(inst); k < inst->operands.count; k++, place.field++) {
+        if (!write_place(grid, thread, &place, step_operand(step, k).scalar))
+            return false;
+    }
+    return true;
+}
+
+static bool copy(Grid *grid, const Thread *thread)
+{
+    Step step = thread->step;
+    Place to = {.handle = ir_operand(step.at->source, 0), .array = step_operand(step, 0).array};
+    Place from = {.handle = ir_operand(step.at->source, 1), .array = step_operand(step, 1).array};
+    for (; to.index < to.array->count; from.index = ++to.index) {
+        for (from.field = to.field = 0; to.field < to.handle->array->field_count;
+             from.field = ++to.field) {
+            Scalar value;
+            if (!read_place(grid, thread, &from, &value) || !write_place(grid, thread, &to, value))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void clear(Step step)
+{
+    Array *array = step_operand(step, 0).array;
+    memset(array->data, 0, array->count * ir_operand(step.at->source, 0)->array->stride);
+}
+
+static Scalar atomic_outcome(Step step, ScalarType type, Scalar old)
+{
+    static const ArithOp ARITH[] = {
+        [ATOMIC_ADD] = ARITH_ADD, [ATOMIC_SUB] = ARITH_SUB, [ATOMIC_MIN] = ARITH_MIN,
+        [ATOMIC_MAX] = ARITH_MAX, [ATOMIC_AND] = ARITH_AND, [ATOMIC_OR] = ARITH_OR,
+        [ATOMIC_XOR] = ARITH_XOR,
+    };
+    const IrInst *inst = step.at->source;
+    Scalar value = step_operand(step, inst->operands.count - 1).scalar;
+    if (inst->access.atomic == ATOMIC_EXCHANGE)
+        return value;
+    if (inst->access.atomic == ATOMIC_COMPARE_EXCHANGE)
+        return old.u == step_operand(step, ir_access_values(inst)).u ? value : old;
+    return scalar_arith(ARITH[inst->access.atomic], type, old, value);
+}
+
+static bool atomic(Grid *grid, const Thread *thread)
+{
+    Place place = access_place(thread->step);
+    Scalar old = place_load(&place);
+    place_store(&place, atomic_outcome(thread->step, place_type(&place), old));
+    step_result(thread->step, 0)->scalar = old;
+    return watch(grid, thread, &place, USE_ATOMIC, false);
+}
+
+// A canonical term is already extended as the total needs it.
+static void accumulate(Step step)
+{
+    const IrInst *inst = step.at->source;
+    Place place = access_place(step);
+    Memory *target = (Memory *)place.array;
+    ScalarType type = total_type(place_type(&place));
+    Scalar term = scalar_normalize(type, step_operand(step, ir_access_values(inst)).scalar);
+    ArithOp op = inst->access.reduction;
+    target->totals[place.index] = scalar_arith(op, type, target->totals[place.index], term);
+    if (target->magnitudes && type == SCALAR_F64 && (op == ARITH_ADD || op == ARITH_SUB))
+        target->magnitudes[place.index] += fabs(term.f);
+}
+
+// ---- One thread --------------------------------------------------------------------------------
+
+static bool trace(Grid *grid, const Thread *thread)
+{
+    int64_t iteration[3];
+    grid_iteration(grid, grid_id_of(grid, thread), iteration);
+    if (grid->simulation->silent || traces_add(&grid->traces, thread->step, iteration))
+        return true;
+    grid->status = device_out_of_memory(grid->simulation->kernel->device);
+    return false;
+}
+
+bool device_execute(Grid *grid, const Thread *thread)
+{
+    Step step = thread->step;
+    const IrInst *inst = step.at->source;
+    switch (inst->op) {
+    case IR_LOAD:
+        return load(grid, thread);
+    case IR_STORE:
+        return store(grid, thread);
+    case IR_COPY:
+        return copy(grid, thread);
+    case IR_ATOMIC:
+        return atomic(grid, thread);
+    case IR_CLEAR:
+        clear(step);
+        return true;
+    case IR_ACCUMULATE:
+        accumulate(step);
+        return true;
+    case IR_THREAD:
+        step_result(step, 0)->i = (int32_t)grid_thread_value(grid, grid_id_of(grid, thread),
+                                                             inst->thread.value, inst->thread.axis);
+        return true;
+    case IR_ASSERT:
+        return step_operand(step, 0).u || report_failed_check(grid, thread);
+    default:
+        assert(inst->op == IR_TRACE);
+        return trace(grid, thread);
+    }
+}
+
+// ---- Warps -------------------------------------------------------------------------------------
+
+static int64_t source_lane(Step step, int64_t lane)
+{
+    int64_t argument = step_operand(step, 1).i;
+    switch (step.at->source->warp) {
+    case WARP_SHUFFLE_DOWN:
+        return lane + argument;
+    case WARP_SHUFFLE_UP:
+        return lane - argument;
+    case WARP_SHUFFLE_XOR:
+        return lane ^ argument;
+    default:
+        return argument;
+    }
+}
+
+// A result may share its register with an operand, so all are found before any is written.
+static void shuffle(const Instruction *at, const Thread *lanes, uint32_t lane_count)
+{
+    Register results[MAX_WARP_SIZE];
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        if (lanes[lane].step.at != at)
+            continue;
+        int64_t source = source_lane(lanes[lane].step, lane);
+        bool is_there = source >= 0 && source < lane_count && lanes[source].step.at == at;
+        results[lane] = step_operand(lanes[is_there ? source : lane].step, 0);
+    }
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        if (lanes[lane].step.at == at)
+            *step_result(lanes[lane].step, 0) = results[lane];
+    }
+}
+
+static void combine(const Instruction *at, const Thread *lanes, uint32_t lane_count)
+{
+    static const ArithOp ARITH[] = {
+        [WARP_SUM] = ARITH_ADD, [WARP_MIN] = ARITH_MIN, [WARP_MAX] = ARITH_MAX,
+        [WARP_ANY] = ARITH_OR,  [WARP_ALL] = ARITH_AND,
+    };
+    ScalarType type = ir_result(at->source)->type;
+    Scalar total = {0};
+    bool is_first = true;
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        if (lanes[lane].step.at != at)
+            continue;
+        Scalar value = step_operand(lanes[lane].step, 0).scalar;
+        total = is_first ? value : scalar_arith(ARITH[at->source->warp], type, total, value);
+        is_first = false;
+    }
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        if (lanes[lane].step.at == at)
+            step_result(lanes[lane].step, 0)->scalar = total;
+    }
+}
+
+void device_execute_warp(const Instruction *at, const Thread *lanes, uint32_t lane_count)
+{
+    if (at->source->operands.count > 1)
+        shuffle(at, lanes, lane_count);
+    else
+        combine(at, lanes, lane_count);
+}

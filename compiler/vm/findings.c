@@ -1,0 +1,96 @@
+// Words what the reference device finds.
+#include <inttypes.h>
+
+#include "vm/failed_check.h"
+#include "vm/grid.h"
+
+static bool stop(Grid *grid)
+{
+    grid->status = GPUC_FAULT;
+    return false;
+}
+
+static const char *thread_name(Grid *grid, ThreadId id)
+{
+    int64_t iteration[3];
+    grid_iteration(grid, id, iteration);
+    char *name = arena_array(&grid->arena, char, ITERATION_TEXT_SIZE);
+    fault_describe_iteration(name, ITERATION_TEXT_SIZE, grid->simulation->kernel->desc, iteration);
+    return name;
+}
+
+bool report_failed_check(Grid *grid, const Thread *thread)
+{
+    Fault where = {.kernel = grid->simulation->kernel->desc};
+    grid_iteration(grid, grid_id_of(grid, thread), where.iteration);
+    failed_check_report(grid->simulation->diags, thread->step, where);
+    return stop(grid);
+}
+
+// With as many indices as the access has.
+static const char *element_name(Arena *arena, Step step, const IrValue *handle, size_t flat_index)
+{
+    const IrInst *inst = step.at->source;
+    Text name = {0};
+    text_printf(arena, &name, "%s[", handle->name ? handle->name : "_");
+    if (!ir_is_access(inst->op))
+        text_printf(arena, &name, "%zu", flat_index);
+    for (size_t axis = 0; ir_is_access(inst->op) && axis < inst->access.axes; axis++)
+        text_printf(arena, &name, "%s%" PRId64, axis > 0 ? ", " : "",
+                    step_operand(step, 1 + 2 * axis).i);
+    text_printf(arena, &name, "]");
+    return text_string(&name);
+}
+
+static const char *describe_use(Grid *grid, ThreadId id, Use use, Span span)
+{
+    static const char *const VERBS[USE_COUNT] = {
+        [USE_READ] = "reads it",
+        [USE_WRITE] = "writes it",
+        [USE_ATOMIC] = "updates it atomically",
+    };
+    Position position = sources_position(grid->simulation->diags->sources, span.start);
+    return arena_printf(&grid->arena, "%s %s on line %" PRIu32, thread_name(grid, id), VERBS[use],
+                        position.line);
+}
+
+static const char *race_fix(const Grid *grid, bool in_one_group)
+{
+    if (grid->kernel->axes > 0)
+        return "give each iteration its own element, or use an `Atomic`, a reduction or a second "
+               "buffer";
+    return in_one_group ? "put `kernel.barrier()` between the two, or give each thread its own "
+                          "element"
+                        : "nothing orders threads of different groups: use an `Atomic`, a second "
+                          "buffer or a second launch";
+}
+
+bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, Use use,
+                 Rival rival)
+{
+    Diagnostics *diags = grid->simulation->diags;
+    Span span = thread->step.at->source->span;
+    Span rival_span = grid_mark_source(grid, rival.mark)->span;
+    ThreadId id = grid_id_of(grid, thread);
+    ThreadId rival_id = grid_mark_thread(grid, rival.mark);
+    const char *first = describe_use(grid, rival_id, rival.use, rival_span);
+
+    Diagnostic *race = diag_report(
+        diags, DIAG_DATA_RACE, span, "%s`%s`: %s, and %s",
+        grid->kernel->promised ? "the `@independent` promise is broken by a race on " : "race on ",
+        element_name(&grid->arena, thread->step, handle, index), first,
+        describe_use(grid, id, use, span));
+    if (rival_span.start != span.start)
+        diag_note(diags, race, rival_span, "%s", first);
+    diag_fix(diags, race, "%s", race_fix(grid, rival_id.group == id.group));
+    return stop(grid);
+}
+
+bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent)
+{
+    diag_report(grid->simulation->diags, DIAG_DIVERGENT_BARRIER, waiting->step.at->source->span,
+                "%s waits at this barrier, and %s of the same group does not come to it",
+                thread_name(grid, grid_id_of(grid, waiting)),
+                thread_name(grid, grid_id_of(grid, absent)));
+    return stop(grid);
+}

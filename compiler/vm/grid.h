@@ -1,0 +1,90 @@
+// The state of a launch on the reference device, shared by the files that simulate it.
+//
+// An iteration of a `forall` is a group of one thread.
+#ifndef VM_GRID_H
+#define VM_GRID_H
+
+#include "vm/shadow.h"
+#include "vm/simulate.h"
+#include "vm/traces.h"
+
+// What a handle of a kernel points to.
+typedef struct {
+    Array array;
+    Shadow shadow;
+    // A reduction's target: its elements so far, with floats as f64.
+    Scalar *totals;
+    double *magnitudes;
+} Memory;
+
+typedef struct {
+    Step step;       // where it stands
+    uint32_t number; // in its group, with x changing fastest
+} Thread;
+
+typedef struct {
+    const Simulation *simulation;
+    const IrKernel *kernel;
+    const Code *code;
+    Arena arena;        // for this launch alone
+    gpuc_status status; // set by a call that gives false
+
+    uint64_t group_count;
+    uint32_t group_threads;
+    uint64_t groups_begun;
+    Clock clock;
+    VEC(Mark) group_marks; // if there are barriers: the first mark of each group so far
+    Traces traces;
+} Grid;
+
+// ---- grid.c ------------------------------------------------------------------------------------
+
+// Groups are counted in the order in which they run.
+typedef struct {
+    uint64_t group;
+    uint32_t number;
+} ThreadId;
+
+static inline ThreadId grid_id_of(const Grid *grid, const Thread *thread)
+{
+    return (ThreadId){grid->groups_begun - 1, thread->number};
+}
+
+// The `forall` variables, or kernel.global_idx.
+void grid_iteration(const Grid *grid, ThreadId id, int64_t iteration[3]);
+
+int64_t grid_thread_value(const Grid *grid, ThreadId id, ThreadValue value, uint32_t axis);
+
+// Moves the clock on to the next group, the next epoch, or one of the epoch's threads.
+void grid_begin_group(Grid *grid);
+void grid_begin_epoch(Grid *grid);
+void grid_switch_to(Grid *grid, const Thread *thread);
+
+Mark grid_mark(const Grid *grid, const Thread *thread);
+
+// Who has made a mark, and where.
+ThreadId grid_mark_thread(const Grid *grid, Mark mark);
+const IrInst *grid_mark_source(const Grid *grid, Mark mark);
+
+// ---- findings.c: each gives false --------------------------------------------------------------
+
+bool report_failed_check(Grid *grid, const Thread *thread);
+bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, Use use,
+                 Rival rival);
+bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent);
+
+// ---- device_ops.c ------------------------------------------------------------------------------
+
+// Carries out a delegated instruction that concerns one thread alone.
+bool device_execute(Grid *grid, const Thread *thread);
+
+// Carries out the WARP instruction `at` for those lanes of one warp that stand there.
+void device_execute_warp(const Instruction *at, const Thread *lanes, uint32_t lane_count);
+
+// The type in which a reduction's totals are kept.
+static inline ScalarType total_type(ScalarType target)
+{
+    return scalar_is_float(target) ? SCALAR_F64 : target;
+}
+
+#endif

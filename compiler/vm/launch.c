@@ -1,0 +1,120 @@
+// The host's side of the device: choosing it, compiling kernels for it, and launching them.
+#include <string.h>
+
+#include "vm/machine.h"
+#include "vm/reference.h"
+#include "vm/verify.h"
+
+static bool is_reference(const VmOptions *options)
+{
+    return options->device && strcmp(options->device, VM_REFERENCE_DEVICE) == 0;
+}
+
+static void log_line(void *context, gpuc_log_kind kind, const char *line, size_t length)
+{
+    Machine *m = context;
+    m->validation_messages += kind == GPUC_LOG_VALIDATION;
+    if (machine_print(m, VM_STDERR, line, length))
+        machine_print(m, VM_STDERR, "\n", 1);
+}
+
+bool machine_create_device(Machine *m)
+{
+    const VmOptions *options = m->options;
+    gpuc_device_desc desc = {
+        .selector = options->device,
+        .log = log_line,
+        .log_context = m,
+        .validate = options->validate,
+        .force_staging = options->force_staging,
+    };
+    gpuc_status status = is_reference(options)
+                             ? reference_device_create(&desc, &m->program, m->diags, &m->device)
+                             : gpuc_device_create(&desc, &m->device);
+    if (status != GPUC_OK)
+        return machine_out_of_memory(m);
+    if (options->verify && !is_reference(options)) {
+        Verifier *verifier = arena_new(m->module->arena, Verifier);
+        *verifier = (Verifier){&m->program, m->diags, options->tolerance, .span = &m->span};
+        verify_launches(m->device, verifier);
+    }
+    return true;
+}
+
+void machine_destroy_device(Machine *m)
+{
+    for (size_t k = 0; k < m->module->kernels.count; k++)
+        gpuc_kernel_destroy(m->kernels[k].handle);
+    gpuc_device_destroy(m->device);
+    m->device = NULL;
+}
+
+static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded)
+{
+    Arena *arena = m->module->arena;
+    const gpuc_device_info *info;
+    if (!machine_accept(m, gpuc_device_open(m->device, &info)))
+        return false;
+    if (is_reference(m->options)) {
+        loaded->emitted.desc = emit_interface(arena, kernel);
+    } else {
+        EmitOptions options = {info->profile, m->options->fast_math, m->options->unchecked};
+        loaded->emitted = emit_kernel(m->module, m->diags->sources, kernel, &options);
+        if (loaded->emitted.error)
+            return machine_fail(m, DIAG_MACHINE_FAILURE, "%s", loaded->emitted.error);
+    }
+    const gpuc_kernel_desc *desc = &loaded->emitted.desc;
+    loaded->buffers = arena_array(arena, gpuc_buffer *, desc->buffer_count);
+    loaded->parameters = arena_array(arena, gpuc_value, desc->parameter_count);
+    loaded->reductions = arena_array(arena, void *, desc->reduction_count);
+    return machine_accept(m, kernel_create(m->device, desc, kernel, &loaded->handle));
+}
+
+static bool gather_arguments(Machine *m, Step step, LoadedKernel *loaded)
+{
+    const IrInst *launch = step.at->source;
+    size_t buffers = 0, parameters = 0, reductions = 0;
+    for (size_t k = ir_launch_arguments(launch); k < launch->operands.count; k++) {
+        const IrArrayType *array = ir_operand(launch, k)->array;
+        if (!array)
+            loaded->parameters[parameters++] = step_operand(step, k).scalar;
+        else if (array->space == SPACE_HOST)
+            loaded->reductions[reductions++] = step_cell(step, k)->array.data;
+        else if (cell_require_buffer(m, step_cell(step, k)))
+            loaded->buffers[buffers++] = step_cell(step, k)->buffer;
+        else
+            return false;
+    }
+    return true;
+}
+
+static void set_shape(gpuc_launch_desc *desc, Step step, size_t axes)
+{
+    for (size_t axis = 0; axis < axes; axis++) {
+        desc->start[axis] = step_operand(step, 2 * axis).i;
+        desc->end[axis] = step_operand(step, 2 * axis + 1).i;
+    }
+    for (size_t axis = 0; axes == 0 && axis < MAX_FORALL_AXES; axis++) {
+        desc->grid[axis] = step_operand(step, axis).i;
+        desc->block[axis] = step_operand(step, MAX_FORALL_AXES + axis).i;
+    }
+}
+
+bool machine_launch(Machine *m, Step step)
+{
+    IrKernel *kernel = step.at->source->kernel;
+    LoadedKernel *loaded = &m->kernels[kernel->id];
+    // Compiling takes a while, and so does any launch that waits.
+    if (!machine_flush(m) || (!loaded->handle && !load_kernel(m, kernel, loaded)) ||
+        !gather_arguments(m, step, loaded))
+        return false;
+
+    gpuc_launch_desc desc = {
+        .buffers = loaded->buffers,
+        .parameters = loaded->parameters,
+        .reductions = loaded->reductions,
+    };
+    set_shape(&desc, step, kernel->axes);
+    m->last_launch = m->span;
+    return machine_accept(m, gpuc_launch(loaded->handle, &desc));
+}

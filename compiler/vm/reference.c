@@ -1,0 +1,152 @@
+// A launch runs at once, but its fault comes out only where a Vulkan device's would, so that a
+// program prints the same on both before it stops.
+#include "vm/reference.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "vm/simulate.h"
+
+enum {
+    MAX_GROUP_THREADS = 1024
+};
+
+typedef struct {
+    const Program *program;
+    Diagnostics *diags;
+    bool faulted;
+    VEC(void *) contents; // of one launch's buffers
+} Reference;
+
+static gpuc_status open_device(gpuc_device *device)
+{
+    device->info = (gpuc_device_info){
+        .name = "the reference device",
+        .profile = {.software = true, .features = UINT32_MAX, .subgroup_size = REFERENCE_WARP_SIZE},
+    };
+    return GPUC_OK;
+}
+
+static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **list, size_t *count)
+{
+    *count = 1;
+    return gpuc_device_open(device, list);
+}
+
+static void close_device(gpuc_device *device)
+{
+    (void)device; // its state is in the program's arena
+}
+
+static gpuc_status create_buffer(gpuc_buffer *buffer)
+{
+    buffer->state = calloc(buffer_bytes(buffer) + 1, 1);
+    if (buffer->state)
+        return GPUC_OK;
+    return device_fail(buffer->device, GPUC_OUT_OF_MEMORY,
+                       "out of memory for `%s`, which takes %zu bytes", buffer->label,
+                       buffer_bytes(buffer));
+}
+
+static void destroy_buffer(gpuc_buffer *buffer)
+{
+    free(buffer->state);
+}
+
+static gpuc_status write_buffer(gpuc_buffer *buffer, size_t offset, size_t size, const void *data)
+{
+    memcpy((char *)buffer->state + offset, data, size);
+    return GPUC_OK;
+}
+
+static gpuc_status read_buffer(gpuc_buffer *buffer, size_t offset, size_t size, void *data)
+{
+    memcpy(data, (char *)buffer->state + offset, size);
+    return GPUC_OK;
+}
+
+static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
+{
+    return write_buffer(to, 0, buffer_bytes(to), from->state);
+}
+
+static gpuc_status create_kernel(gpuc_kernel *kernel)
+{
+    (void)kernel; // the program keeps its code
+    return GPUC_OK;
+}
+
+static void destroy_kernel(gpuc_kernel *kernel)
+{
+    (void)kernel;
+}
+
+static gpuc_status wait_for_launches(gpuc_device *device)
+{
+    const Reference *reference = device->state;
+    return reference->faulted ? device_fail(device, GPUC_FAULT, "a kernel has faulted") : GPUC_OK;
+}
+
+static gpuc_status check_block(gpuc_kernel *kernel, const int64_t block[3])
+{
+    if (kernel->desc->axes > 0 ||
+        (double)block[0] * (double)block[1] * (double)block[2] <= MAX_GROUP_THREADS)
+        return GPUC_OK;
+    return device_fail(kernel->device, GPUC_LIMIT_EXCEEDED,
+                       "`%s` is launched with blocks of %" PRId64 " x %" PRId64 " x %" PRId64
+                       " threads, and %s allows %d in a block",
+                       kernel->desc->name, block[0], block[1], block[2], kernel->device->info.name,
+                       MAX_GROUP_THREADS);
+}
+
+static gpuc_status run_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    Reference *reference = kernel->device->state;
+    reference->contents.count = 0;
+    for (size_t k = 0; k < kernel->desc->buffer_count; k++)
+        vec_push(reference->program->arena, &reference->contents, launch->buffers[k]->state);
+    return simulate(&(Simulation){
+        .program = reference->program,
+        .diags = reference->diags,
+        .kernel = kernel,
+        .launch = launch,
+        .contents = reference->contents.items,
+        .warp_size = REFERENCE_WARP_SIZE,
+    });
+}
+
+static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    Reference *reference = kernel->device->state;
+    gpuc_status status = check_block(kernel, launch->block);
+    if (status == GPUC_OK && !reference->faulted)
+        status = run_kernel(kernel, launch);
+    if (status != GPUC_OK && status != GPUC_FAULT)
+        return status;
+    reference->faulted |= status == GPUC_FAULT;
+    bool waits = kernel->desc->reduction_count > 0 || kernel->desc->trace_count > 0;
+    return waits ? wait_for_launches(kernel->device) : GPUC_OK;
+}
+
+gpuc_status reference_device_create(const gpuc_device_desc *desc, const Program *program,
+                                    Diagnostics *diags, gpuc_device **out)
+{
+    static const Backend BACKEND = {
+        .list = list_devices,
+        .open = open_device,
+        .close = close_device,
+        .buffer_create = create_buffer,
+        .buffer_destroy = destroy_buffer,
+        .buffer_write = write_buffer,
+        .buffer_read = read_buffer,
+        .buffer_copy = copy_buffer,
+        .kernel_create = create_kernel,
+        .kernel_destroy = destroy_kernel,
+        .launch = launch_kernel,
+        .wait = wait_for_launches,
+    };
+    Reference *reference = arena_new(program->arena, Reference);
+    *reference = (Reference){.program = program, .diags = diags};
+    return device_create(desc, &BACKEND, reference, out);
+}

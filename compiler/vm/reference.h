@@ -1,0 +1,14 @@
+// The reference device: a backend of libgpuc that runs kernels on the interpreter.
+#ifndef VM_REFERENCE_H
+#define VM_REFERENCE_H
+
+#include "core/backend.h"
+#include "diag/diag.h"
+#include "vm/assemble.h"
+
+// Each kernel's context must be its IrKernel. A fault goes to `diags`, with the spans of all that
+// take part in it; the device then gives GPUC_FAULT without a site.
+gpuc_status reference_device_create(const gpuc_device_desc *desc, const Program *program,
+                                    Diagnostics *diags, gpuc_device **out);
+
+#endif

@@ -1,0 +1,31 @@
+// Runs one launch on the interpreter, with every check made and every race looked for.
+#ifndef VM_SIMULATE_H
+#define VM_SIMULATE_H
+
+#include "core/backend.h"
+#include "diag/diag.h"
+#include "vm/assemble.h"
+
+enum {
+    REFERENCE_WARP_SIZE = 32,
+    MAX_WARP_SIZE = 128, // as in Vulkan
+};
+
+typedef struct {
+    const Program *program;
+    Diagnostics *diags;
+    const gpuc_kernel *kernel;      // whose context is its IrKernel
+    const gpuc_launch_desc *launch; // not empty
+    void *const *contents;          // of each buffer, laid out as its element is declared
+    uint32_t warp_size;
+    bool backwards; // the last thread runs first
+    bool silent;    // traces are dropped
+    // Optional. For each element of each reduction's target: receives the sum of the magnitudes of
+    // the terms of a float sum.
+    double *const *magnitudes;
+} Simulation;
+
+// Stops at the first fault, reports it to `diags`, and gives GPUC_FAULT.
+gpuc_status simulate(const Simulation *simulation);
+
+#endif

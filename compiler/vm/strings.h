@@ -1,0 +1,43 @@
+// The strings of a running program. A handle is 1 + a slot's number, and zero is "".
+//
+// Registers have no types, so reclaiming is conservative: any number that could be a handle keeps
+// its string.
+#ifndef VM_STRINGS_H
+#define VM_STRINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vec.h"
+
+typedef struct {
+    char *bytes; // null in a free slot
+    size_t length;
+    uint64_t next_free;
+    bool marked;
+} String;
+
+// Ready for use when zeroed.
+typedef struct {
+    VEC(String) slots; // on the heap
+    uint64_t first_free;
+    size_t new_bytes;     // since the last sweep
+    size_t sweep_cost;    // in bytes: what the last one kept or looked at
+    size_t marks_offered; // since the last sweep
+} Strings;
+
+// False if there is no memory.
+bool strings_add(Strings *strings, const char *bytes, size_t length, uint64_t *handle);
+
+const String *strings_get(const Strings *strings, uint64_t handle);
+bool strings_equal(const Strings *strings, uint64_t left, uint64_t right);
+size_t string_characters(const String *string);
+
+// Whether enough has been added to pay for marking and sweeping.
+bool strings_want_sweep(const Strings *strings);
+void strings_mark(Strings *strings, uint64_t possible_handle);
+void strings_sweep(Strings *strings);
+
+void strings_destroy(Strings *strings);
+
+#endif

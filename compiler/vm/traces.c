@@ -1,0 +1,47 @@
+#include "vm/traces.h"
+
+#include <string.h>
+
+#include "core/backend.h"
+#include "core/fault.h"
+#include "vm/format.h"
+#include "vm/heap.h"
+
+static bool comes_before(const int64_t left[3], const int64_t right[3])
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (left[axis] != right[axis])
+            return left[axis] < right[axis];
+    }
+    return false;
+}
+
+bool traces_add(Traces *traces, Step trace, const int64_t iteration[3])
+{
+    traces->total++;
+    size_t place = traces->lines.count;
+    while (place > 0 && comes_before(iteration, traces->lines.items[place - 1].iteration))
+        place--;
+    if (place == TRACE_LINE_LIMIT)
+        return true;
+    if (traces->lines.count == TRACE_LINE_LIMIT)
+        free(vec_pop(&traces->lines).text.items);
+    if (!heap_reserve(&traces->lines, traces->lines.count + 1))
+        return false;
+
+    TraceLine *line = &traces->lines.items[place];
+    memmove(line + 1, line, (traces->lines.count++ - place) * sizeof *line);
+    *line = (TraceLine){.iteration = {iteration[0], iteration[1], iteration[2]}};
+    return format_step(&line->text, trace, NULL);
+}
+
+void traces_finish(Traces *traces, gpuc_device *device)
+{
+    for (size_t k = 0; k < traces->lines.count; k++) {
+        Text text = traces->lines.items[k].text;
+        device_log(device, GPUC_LOG_TRACE, text.count > 0 ? text.items : "", text.count);
+        free(text.items);
+    }
+    trace_log_rest(device, traces->total);
+    free(traces->lines.items);
+}
