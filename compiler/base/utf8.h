@@ -10,6 +10,8 @@ enum {
     UTF8_INVALID = 0x110000
 };
 
+#define UTF8_REPLACEMENT "\xEF\xBF\xBD"
+
 typedef struct {
     uint32_t code;
     uint32_t size; // in bytes, at least 1

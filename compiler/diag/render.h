@@ -1,0 +1,16 @@
+// Shows diagnostics to people and to programs. Both forms list them by position, and are valid
+// UTF-8 whatever bytes the source and the messages hold.
+#ifndef DIAG_RENDER_H
+#define DIAG_RENDER_H
+
+#include <jansson.h>
+
+#include "diag/diag.h"
+
+// For each, `FILE:LINE:COLUMN: error[CODE]: message`, the source line, a caret, notes and the fix.
+const char *diag_render_text(Diagnostics *diags, bool colour);
+
+// An array with an object for each. The caller releases it.
+json_t *diag_render_json(Diagnostics *diags);
+
+#endif

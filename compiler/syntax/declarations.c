@@ -1,0 +1,126 @@
+// Builds functions and structs, files each top-level item, and bounds the depth of its blocks.
+#include "syntax/actions.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+
+AstParameter *new_parameter(Parser *p, AstExpr *type, AstPinning pinning)
+{
+    AstParameter *parameter = arena_new(p->arena, AstParameter);
+    parameter->type = type;
+    parameter->pinning = pinning;
+    return parameter;
+}
+
+AstParameter *name_parameter(Parser *p, AstName name, AstParameter *parameter, AstExpr *fallback)
+{
+    if (strcmp(name.text, "out") == 0)
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, name.span,
+                      "`out` follows the parameter's name, as in `dst out Array<f32, N>`",
+                      "a parameter cannot be named `out`");
+    parameter->name = name;
+    parameter->fallback = fallback;
+    return parameter;
+}
+
+AstParameter *new_field(Parser *p, AstName name, AstExpr *type, AstExpr *fallback)
+{
+    // After a colon, the type is there and the parser reports the colon.
+    if (!type && p->layout.latest.kind != TOKEN_COLON)
+        parser_report(p, DIAG_FIELD_WITHOUT_TYPE, name.span,
+                      "write the type after the name, as in `x f32`", "the field `%s` has no type",
+                      name.text);
+    AstParameter *field = new_parameter(p, type, PINNED_NOWHERE);
+    field->name = name;
+    field->fallback = fallback;
+    return field;
+}
+
+AstParameters join_fields(Parser *p, AstParameters first, AstParameters second)
+{
+    for (size_t i = 0; i < second.count; i++)
+        vec_push(p->arena, &first, second.items[i]);
+    return first;
+}
+
+AstFunction *new_function(Parser *p, AstName name, AstNames type_parameters,
+                          AstParameters parameters, AstExpr *result)
+{
+    AstFunction *function = arena_new(p->arena, AstFunction);
+    *function = (AstFunction){name, type_parameters, parameters, .result = result};
+    return function;
+}
+
+AstFunction *promise_function(Parser *p, Span attribute, AstFunction *function)
+{
+    if (!function->gpu)
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, attribute, "put it above the loop that it is about",
+                      "`@independent` applies to a `forall` or a `gpu fn`");
+    function->independent = true;
+    return function;
+}
+
+void refuse_empty_struct(Parser *p, AstName name)
+{
+    parser_report(p, DIAG_EMPTY_STRUCT, name.span,
+                  "list them on indented lines, each as `name Type`",
+                  "the struct `%s` has no fields", name.text);
+}
+
+static void bound_depth(Parser *p, AstBlock block, unsigned depth);
+
+// The arms of an `else if` chain lie side by side. The parser's stack bounds their number.
+static void bound_arms(Parser *p, const AstStmt *arm, unsigned depth)
+{
+    while (arm->branch.otherwise.count == 1 && arm->branch.otherwise.items[0]->kind == AST_IF) {
+        bound_depth(p, arm->branch.body, depth);
+        arm = arm->branch.otherwise.items[0];
+    }
+    bound_depth(p, arm->branch.body, depth);
+    bound_depth(p, arm->branch.otherwise, depth);
+}
+
+static void bound_depth(Parser *p, AstBlock block, unsigned depth)
+{
+    if (depth > MAX_BLOCK_DEPTH && block.count > 0 && !p->too_deep) {
+        p->too_deep = true;
+        parser_report(p, DIAG_NESTED_TOO_DEEP, block.items[0]->span,
+                      "move the inner blocks into a function",
+                      "this statement is inside more than %d blocks", MAX_BLOCK_DEPTH);
+    }
+    for (size_t i = 0; i < block.count && !p->too_deep; i++) {
+        const AstStmt *statement = block.items[i];
+        AstStmtKind kind = statement->kind;
+        if (kind == AST_IF || kind == AST_WHILE || kind == AST_DO_WHILE)
+            bound_arms(p, statement, depth + 1);
+        else if (kind == AST_FOR || kind == AST_FORALL)
+            bound_depth(p, statement->loop.body, depth + 1);
+        else if (kind == AST_FRAME || kind == AST_REGION)
+            bound_depth(p, statement->block, depth + 1);
+    }
+}
+
+void add_top_level(Parser *p, AstBlock statements)
+{
+    bound_depth(p, statements, 0);
+    p->file->statements = join_blocks(p, p->file->statements, statements);
+}
+
+void add_function(Parser *p, AstFunction *function)
+{
+    bound_depth(p, function->body, 1);
+    vec_push(p->arena, &p->file->functions, function);
+}
+
+void add_struct(Parser *p, AstName name, AstNames traits, AstParameters fields)
+{
+    AstStruct *record = arena_new(p->arena, AstStruct);
+    *record = (AstStruct){name, traits, fields};
+    vec_push(p->arena, &p->file->structs, record);
+}
+
+void add_use(Parser *p, AstUse use)
+{
+    vec_push(p->arena, &p->file->uses, use);
+}

@@ -1,0 +1,481 @@
+// Each `explain_` function knows one family of mistakes. It reports and gives true if it sees one,
+// and they are asked from the most particular to the most general.
+#include "syntax/mistake.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "syntax/malformed.h"
+
+typedef struct {
+    Parser *p;
+    const Expectation *expected;
+    size_t expected_count;
+    const Token *line;
+    size_t line_length;
+    size_t place; // of `found` in the line; line_length if it is the line's ending
+    Token found;
+    Token previous; // a NEWLINE at the start of a line
+    size_t bracket; // the place of the innermost bracket, hole or `<` that is open; else `place`
+} Mistake;
+
+typedef struct {
+    const char *word;
+    const char *subject;
+    const char *fix;
+} Advice;
+
+static const Advice LEFT_OUT_WORDS[] = {
+    {"class", "classes", "use a `struct`, and functions that take it"},
+    {"abstract", "classes", "use a `struct`, and functions that take it"},
+    {"extends", "classes", "make the other struct a field"},
+    {"includes", "classes", "make the other struct a field"},
+    {"super", "classes", NULL},
+    {"protected", "classes", NULL},
+    {"trait", "traits other than `Accelerable`", "use a generic function"},
+    {"enum", "enums", "give each case a `const`"},
+    {"match", "`match` expressions", "use `if` and `else if`"},
+    {"None", "optionals", "use a value that marks absence, or a `bool` beside the value"},
+    {"async", "`async` functions", NULL},
+    {"await", "`async` functions and `await`", "launches need no `await`: a readback waits"},
+    {"spawn", "`async` functions and `spawn`", "use `forall`"},
+    {"parallel", "`parallel` functions", "use `forall`"},
+    {"type", "type aliases", "write the type out"},
+    {"runtime", "`runtime` functions", NULL},
+    {"intrinsic", "`intrinsic` functions", NULL},
+};
+
+// Words that open a statement in other languages.
+static const Advice FOREIGN_WORDS[] = {
+    {"elif", NULL, "write `else if`"},
+    {"elsif", NULL, "write `else if`"},
+    {"elseif", NULL, "write `else if`"},
+    {"def", NULL, "write `fn`"},
+    {"func", NULL, "write `fn`"},
+    {"function", NULL, "write `fn`"},
+    {"void", NULL, "a function is written `fn name(x int)`"},
+    {"pub", NULL, "write `public`"},
+    {"import", NULL, "write `use`"},
+    {"from", NULL, "write `use module.{name}`"},
+    {"loop", NULL, "write `forever`"},
+    {"foreach", NULL, "write `for`"},
+    {"switch", NULL, "use `if` and `else if`"},
+    {"val", NULL, "write `let`"},
+    {"auto", NULL, "write `let` or `var`"},
+    {"int", NULL, "write `var x int`"},
+    {"float", NULL, "write `var x float`"},
+    {"double", NULL, "write `var x f64`"},
+    {"bool", NULL, "write `var x bool`"},
+    {"print", NULL, "write `print(\"text\")`"},
+    {"println", NULL, "write `println(\"text\")`"},
+    {"assert", NULL, "write `assert(condition)`"},
+};
+
+// ---- The scene ---------------------------------------------------------------------------------
+
+static TokenKind kind_at(const Mistake *m, size_t place)
+{
+    return place < m->line_length ? m->line[place].kind : TOKEN_NEWLINE;
+}
+
+static bool spells(const Mistake *m, Token token, const char *text)
+{
+    return token_spells(m->p->source, token, text);
+}
+
+static const char *text_of(const Mistake *m, Token token)
+{
+    return sources_excerpt(m->p->diags->sources, token.span);
+}
+
+static const Advice *find_advice(const Mistake *m, Token word, const Advice *table, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (spells(m, word, table[i].word))
+            return &table[i];
+    }
+    return NULL;
+}
+
+static bool expects(const Mistake *m, TokenKind kind)
+{
+    for (size_t i = 0; i < m->expected_count; i++) {
+        if (m->expected[i].kind == kind)
+            return true;
+    }
+    return false;
+}
+
+static bool expects_expression(const Mistake *m)
+{
+    return expects(m, TOKEN_INTEGER);
+}
+
+static bool expects_type(const Mistake *m)
+{
+    return expects(m, TOKEN_LBRACKET) && expects(m, TOKEN_NAME) && !expects_expression(m);
+}
+
+static bool at_line_end(const Mistake *m)
+{
+    return m->place == m->line_length;
+}
+
+// TOKEN_NEWLINE outside all brackets.
+static TokenKind open_bracket(const Mistake *m)
+{
+    return m->bracket < m->place ? m->line[m->bracket].kind : TOKEN_NEWLINE;
+}
+
+static size_t find_open_bracket(const Token *line, size_t place)
+{
+    size_t closed = 0;
+    for (size_t i = place; i-- > 0;) {
+        TokenKind kind = line[i].kind;
+        bool opens =
+            token_opens_bracket(kind) || kind == TOKEN_HOLE_OPEN || kind == TOKEN_TYPE_OPEN;
+        if (opens && closed == 0)
+            return i;
+        closed -= opens;
+        closed +=
+            token_closes_bracket(kind) || kind == TOKEN_HOLE_CLOSE || kind == TOKEN_TYPE_CLOSE;
+    }
+    return place;
+}
+
+static bool refuse(const Mistake *m, DiagCode code, Token at, const char *message, const char *fix)
+{
+    parser_report(m->p, code, at.span, fix, "%s", message);
+    return true;
+}
+
+static bool unexpected(const Mistake *m, const char *message, const char *fix)
+{
+    return refuse(m, DIAG_UNEXPECTED_TOKEN, m->found, message, fix);
+}
+
+static bool left_out(const Mistake *m, Token at, const char *feature, const char *fix)
+{
+    parser_report(m->p, DIAG_LEFT_OUT, at.span, fix, "gpuc leaves out %s", feature);
+    return true;
+}
+
+// ---- Families of mistakes ----------------------------------------------------------------------
+
+// Strings may span lines, so a missing quote shows only where the next string begins, and turns
+// all later ones inside out.
+static bool explain_unclosed_string(const Mistake *m)
+{
+    for (size_t i = 0; i <= m->place && i < m->line_length; i++) {
+        Span span = m->line[i].span;
+        TokenKind kind = m->line[i].kind;
+        bool runs_on = (kind == TOKEN_STRING || kind == TOKEN_FORMAT_TEXT) && i < m->place &&
+                       memchr(source_text(m->p->source, span.start), '\n', span.end - span.start);
+        if (kind != TOKEN_UNCLOSED_STRING && !runs_on)
+            continue;
+        refuse(m, DIAG_STRAY_CHARACTER, m->line[i], "this string is not closed",
+               "end it with the quote that it begins with");
+        layout_reread_after(&m->p->layout, span.start);
+        return true;
+    }
+    return false;
+}
+
+static bool explain_gpu_modifier(const Mistake *m)
+{
+    bool after_gpu = m->previous.kind == TOKEN_GPU;
+    if (after_gpu && m->found.kind == TOKEN_CONST)
+        return refuse(m, DIAG_BAD_GPU_MODIFIER, m->previous, "a `const` cannot be `gpu`",
+                      "kernels see a plain `const`; for a buffer, write `gpu let`");
+    if (after_gpu && m->found.kind == TOKEN_FOR)
+        return refuse(m, DIAG_BAD_GPU_MODIFIER, m->previous, "a `for` loop cannot be `gpu`",
+                      "write `gpu forall`");
+    if (spells(m, m->found, "async") && (after_gpu || kind_at(m, m->place + 1) == TOKEN_GPU))
+        return refuse(m, DIAG_BAD_GPU_MODIFIER, m->found, "a `gpu fn` cannot be `async`",
+                      "remove `async`: a launch does not wait");
+    return false;
+}
+
+static bool explain_import(const Mistake *m)
+{
+    if (m->place == 0 || m->line[0].kind != TOKEN_USE || m->found.kind == TOKEN_STRAY ||
+        m->found.kind == TOKEN_SEMICOLON || m->found.kind == TOKEN_INDENT)
+        return false;
+    return refuse(m, DIAG_MALFORMED_IMPORT, m->found, "this is not the path of a module",
+                  "write `use a.b`, `use a.b as M` or `use a.b.{x, y}`");
+}
+
+static bool explain_hole(const Mistake *m)
+{
+    if (open_bracket(m) != TOKEN_HOLE_OPEN)
+        return false;
+    bool is_first = m->previous.kind == TOKEN_HOLE_OPEN;
+    if (m->found.kind == TOKEN_COLON)
+        return refuse(
+            m, DIAG_BAD_FORMAT_STRING, m->found, "this is not a format",
+            "write `{x:8}` for a width, `{x:.3}` for digits after the point, or `{x:8.3}`");
+    if (is_first && (m->found.kind == TOKEN_HOLE_CLOSE || m->found.kind == TOKEN_HOLE_SPEC ||
+                     m->found.kind == TOKEN_LBRACE))
+        return refuse(m, DIAG_BAD_FORMAT_STRING, m->previous, "this hole has no value in it",
+                      "write `{x}` for a value, or `\\{` for a brace");
+    // The parser may stumble over the text after a missing `}` before it reaches the quote.
+    size_t end = m->place;
+    while (end < m->line_length && kind_at(m, end) != TOKEN_HOLE_CLOSE &&
+           kind_at(m, end) != TOKEN_UNCLOSED_HOLE && kind_at(m, end) != TOKEN_BACKSLASH_IN_HOLE)
+        end++;
+    if (kind_at(m, end) == TOKEN_HOLE_CLOSE && m->found.kind == TOKEN_LBRACE)
+        return refuse(m, DIAG_UNCLOSED_HOLE, m->line[m->bracket], "this hole is not closed",
+                      "close it with `}`");
+    return end < m->line_length && report_malformed_token(m->p, m->line[end]);
+}
+
+static bool explain_reserved_word(const Mistake *m)
+{
+    if (!token_is_word(m->found.kind) || token_is_name(m->found.kind))
+        return false;
+    const Advice *advice = find_advice(m, m->found, LEFT_OUT_WORDS, COUNT_OF(LEFT_OUT_WORDS));
+    bool names_something = expects(m, TOKEN_NAME) && !expects_expression(m) && m->place > 0;
+    if (advice && !names_something)
+        return left_out(m, m->found, advice->subject, advice->fix);
+    if (names_something ? m->found.kind == TOKEN_IN || expects_type(m)
+                        : m->found.kind != TOKEN_RESERVED)
+        return false;
+    const char *message =
+        arena_printf(m->p->arena, "`%s` is a reserved word", text_of(m, m->found));
+    return unexpected(m, message, expects(m, TOKEN_NAME) ? "choose another name" : NULL);
+}
+
+static bool explain_collection(const Mistake *m)
+{
+    if (m->found.kind != TOKEN_LBRACE || m->place == 0 ||
+        !(expects_expression(m) || expects_type(m)))
+        return false;
+    if (m->line[0].kind == TOKEN_GPU && m->previous.kind == TOKEN_ASSIGN)
+        return refuse(m, DIAG_NOT_GPU_RESIDENT, m->found, "a map or a set cannot be on the device",
+                      "use an array, as in `[1, 2, 3]`");
+    return left_out(m, m->found, "maps and sets", "an array is written `[1, 2, 3]`");
+}
+
+// A comma in parentheses that call nothing, or parentheses where a name or a type is declared.
+static bool is_tuple(const Mistake *m)
+{
+    TokenKind before = m->previous.kind;
+    if (m->found.kind == TOKEN_COMMA)
+        return open_bracket(m) == TOKEN_LPAREN && !expects_expression(m) &&
+               !expects(m, TOKEN_NAME) && !expects(m, TOKEN_COMMA);
+    return m->found.kind == TOKEN_LPAREN && m->place > 0 &&
+           (expects_type(m) || before == TOKEN_LET || before == TOKEN_VAR ||
+            before == TOKEN_RPAREN || (token_is_name(before) && expects(m, TOKEN_NEWLINE)));
+}
+
+static bool explain_left_out_syntax(const Mistake *m)
+{
+    TokenKind found = m->found.kind;
+    bool is_field = expects(m, TOKEN_DEDENT) && !expects_expression(m);
+    if (is_tuple(m))
+        return left_out(m, m->found, "tuples", "use a `struct`, a vector or `out` parameters");
+    if (spells(m, m->found, "?") && tokens_touch(m->previous, m->found))
+        return left_out(m, m->found, "optionals", NULL);
+    if (found == TOKEN_FN && expects_type(m))
+        return left_out(m, m->found, "function types",
+                        "a lambda can only be the argument of an array method");
+    if (found == TOKEN_FN && is_field)
+        return left_out(m, m->found, "classes and methods",
+                        "write a function that takes the struct");
+    if (found == TOKEN_FN && expects_expression(m) && kind_at(m, m->place + 1) == TOKEN_LPAREN)
+        return left_out(m, m->found, "lambdas other than as arguments of array methods",
+                        "declare a function at the top level");
+    if (found == TOKEN_TYPE_OPEN && m->line[0].kind == TOKEN_STRUCT)
+        return left_out(m, m->found, "generic structs", NULL);
+    return explain_collection(m);
+}
+
+static bool explain_foreign_word(const Mistake *m)
+{
+    const Advice *advice = find_advice(m, m->line[0], FOREIGN_WORDS, COUNT_OF(FOREIGN_WORDS));
+    bool opens_block = m->found.kind == TOKEN_COLON || m->found.kind == TOKEN_INDENT;
+    bool is_call = kind_at(m, 1) == TOKEN_LPAREN && m->place > 1;
+    if (!advice || (m->place > 1 && !opens_block) || (is_call && !strstr(advice->fix, "else if")))
+        return false;
+    const char *message =
+        arena_printf(m->p->arena, "a statement cannot begin with `%s` like this", advice->word);
+    return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[0], message, advice->fix);
+}
+
+static bool follows_doubled_sign(const Mistake *m)
+{
+    TokenKind sign = m->previous.kind;
+    return (sign == TOKEN_PLUS || sign == TOKEN_MINUS) && kind_at(m, m->place - 2) == sign &&
+           tokens_touch(m->line[m->place - 2], m->previous);
+}
+
+static bool explain_habit(const Mistake *m)
+{
+    TokenKind found = m->found.kind;
+    TokenKind first = m->line[0].kind;
+    bool in_header = expects(m, TOKEN_INDENT);
+    bool declares = first == TOKEN_LET || first == TOKEN_VAR || first == TOKEN_CONST ||
+                    first == TOKEN_SHARED || first == TOKEN_GPU;
+    if (found == TOKEN_LBRACE || (found == TOKEN_RBRACE && m->place == 0) ||
+        (in_header && at_line_end(m) && layout_following(&m->p->layout).kind == TOKEN_LBRACE))
+        return unexpected(m, "blocks are not written with braces",
+                          "remove the braces and indent the block");
+    if (first == TOKEN_FOR && found == TOKEN_LPAREN && m->place == 1)
+        return unexpected(m, "`for` takes a variable and a range", "write `for i in 0..n`");
+    if (found == TOKEN_SEMICOLON && open_bracket(m) == TOKEN_LBRACKET)
+        return unexpected(m, "`[T; N]` is a type, not a value",
+                          "`Array<T, N>()` makes an array of zeros");
+    if (follows_doubled_sign(m))
+        return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[m->place - 2], "there is no `++` or `--`",
+                      "write `x += 1` or `x -= 1`");
+    if (found == TOKEN_SEMICOLON)
+        return unexpected(m, "`;` does not end a statement",
+                          "remove it, and give each statement a line of its own");
+    if (found == TOKEN_COLON && token_is_name(m->previous.kind) &&
+        (expects_type(m) || m->place == 1 || (declares && m->place <= 3)))
+        return unexpected(m, "a type follows its name with no colon",
+                          "write `x int`, not `x: int`");
+    if (found == TOKEN_ASSIGN && (in_header || expects(m, TOKEN_RPAREN)) && !expects(m, TOKEN_NAME))
+        return unexpected(m, "an assignment is not a value",
+                          "compare with `==`; name an argument as `name: value`");
+    return false;
+}
+
+static bool is_operator(TokenKind kind)
+{
+    return (kind >= TOKEN_PLUS && kind <= TOKEN_SHR_ASSIGN) || kind == TOKEN_AND ||
+           kind == TOKEN_OR;
+}
+
+static DiagCode code_for_gap(const Mistake *m)
+{
+    bool is_last = m->found.kind == TOKEN_NEWLINE || m->found.kind == TOKEN_DEDENT
+                       ? layout_following(&m->p->layout).kind == TOKEN_END && m->place > 0
+                       : false;
+    return is_last || kind_at(m, m->place) == TOKEN_END ? DIAG_UNEXPECTED_END
+                                                        : DIAG_UNEXPECTED_TOKEN;
+}
+
+static bool explain_line_break(const Mistake *m)
+{
+    static const char CONTINUE[] = "to continue a line, put the expression in parentheses";
+    if (!at_line_end(m))
+        return false;
+    if (token_opens_bracket(open_bracket(m))) {
+        Token bracket = m->line[m->bracket];
+        parser_report(m->p, code_for_gap(m), bracket.span, NULL, "this `%s` is never closed",
+                      text_of(m, bracket));
+        return true;
+    }
+    if (is_operator(m->previous.kind))
+        return refuse(
+            m, code_for_gap(m), m->previous,
+            arena_printf(m->p->arena, "the line ends after `%s`", text_of(m, m->previous)),
+            CONTINUE);
+    if (m->found.kind != TOKEN_INDENT || expects(m, TOKEN_NAME) ||
+        !(expects(m, TOKEN_NEWLINE) || expects(m, TOKEN_BLOCK_ELSE)))
+        return false;
+    Token next = layout_following(&m->p->layout);
+    return refuse(m, DIAG_UNEXPECTED_TOKEN, next, "this line is indented, but no block begins here",
+                  is_operator(next.kind) ? CONTINUE : "line it up with the line above");
+}
+
+static bool explain_declaration(const Mistake *m)
+{
+    TokenKind found = m->found.kind;
+    bool after_parameter = expects_type(m) && expects(m, TOKEN_OUT);
+    if (after_parameter && (found == TOKEN_COMMA || found == TOKEN_RPAREN || found == TOKEN_ASSIGN))
+        return refuse(
+            m, DIAG_PARAMETER_WITHOUT_TYPE, m->previous,
+            arena_printf(m->p->arena, "the parameter `%s` has no type", text_of(m, m->previous)),
+            "write the type after the name, as in `x f32`");
+    bool is_declaration = found == TOKEN_FN || found == TOKEN_STRUCT || found == TOKEN_PUBLIC ||
+                          found == TOKEN_PRIVATE;
+    if (is_declaration && m->p->layout.levels.count > 1 &&
+        (m->place == 0 || m->previous.kind == TOKEN_GPU))
+        return unexpected(m, "a function or a struct cannot be declared inside a block",
+                          "move it to the top level");
+    if (found == TOKEN_BLOCK_ELSE && m->place == 0)
+        return unexpected(m, "this `else` follows no `if`", "line it up with its `if`");
+    return false;
+}
+
+// ---- The general case --------------------------------------------------------------------------
+
+static const char *describe_expected(const Mistake *m)
+{
+    if (expects_expression(m))
+        return expects(m, TOKEN_LET) ? "a statement" : "an expression";
+    if (expects_type(m))
+        return "a type";
+    if (expects(m, TOKEN_NAME))
+        return "a name";
+    if (expects(m, TOKEN_INDENT))
+        return "an indented block";
+    // A statement on its header's line may be followed by `else` or `while`, but seldom is.
+    if (expects(m, TOKEN_NEWLINE) || m->expected_count == 0)
+        return "the end of the line";
+
+    Text text = {0};
+    for (size_t i = 0; i < m->expected_count; i++) {
+        const char *alias = m->expected[i].alias;
+        const char *quote = strchr(alias, ' ') ? "" : "`";
+        const char *separator = i == 0 ? "" : i + 1 < m->expected_count ? ", " : " or ";
+        text_printf(m->p->arena, &text, "%s%s%s%s", separator, quote, alias, quote);
+    }
+    return text_string(&text);
+}
+
+static const char *describe_found(const Mistake *m)
+{
+    if (kind_at(m, m->place) == TOKEN_END)
+        return "the end of the file";
+    if (m->found.kind == TOKEN_DEDENT)
+        return "the end of the block";
+    if (at_line_end(m))
+        return "the end of the line";
+    return arena_printf(m->p->arena, "`%s`", text_of(m, m->found));
+}
+
+static bool explain_expectation(const Mistake *m)
+{
+    bool in_type = expects_type(m) || open_bracket(m) == TOKEN_TYPE_OPEN ||
+                   (open_bracket(m) == TOKEN_LBRACKET && expects(m, TOKEN_SEMICOLON));
+    parser_report(m->p, in_type ? DIAG_MALFORMED_TYPE : code_for_gap(m), m->found.span, NULL,
+                  "expected %s, found %s", describe_expected(m), describe_found(m));
+    return true;
+}
+
+static bool explain_malformed_token(const Mistake *m)
+{
+    return report_malformed_token(m->p, m->found);
+}
+
+void recover_from_mistake(Parser *p, const Expectation *expected, size_t count)
+{
+    static bool (*const EXPLAINERS[])(const Mistake *) = {
+        explain_unclosed_string, explain_gpu_modifier,
+        explain_import,          explain_hole,
+        explain_left_out_syntax, explain_malformed_token,
+        explain_foreign_word,    explain_reserved_word,
+        explain_habit,           explain_line_break,
+        explain_declaration,     explain_expectation,
+    };
+    Layout *layout = &p->layout;
+    size_t place = layout->given > 0 ? layout->given - 1 : 0;
+    Mistake mistake = {
+        .p = p,
+        .expected = expected,
+        .expected_count = count,
+        .line = layout->line,
+        .line_length = layout->line_length,
+        .place = place,
+        .found = layout->latest,
+        .previous = place > 0 ? layout->line[place - 1] : (Token){.kind = TOKEN_NEWLINE},
+        .bracket = find_open_bracket(layout->line, place),
+    };
+    for (size_t i = 0; !EXPLAINERS[i](&mistake); i++)
+        continue;
+    layout_abandon_statement(layout);
+    layout_insert(layout, TOKEN_RESUME);
+}

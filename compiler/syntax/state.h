@@ -1,0 +1,28 @@
+// The state of one parse, shared by the grammar, its actions and its error reports.
+#ifndef SYNTAX_STATE_H
+#define SYNTAX_STATE_H
+
+#include "diag/diag.h"
+#include "syntax/layout.h"
+
+// A file with more is hardly a program, and the rest of it is not read.
+enum {
+    MAX_SYNTAX_ERRORS = 50
+};
+
+struct Parser {
+    Arena *arena;
+    Diagnostics *diags;
+    const SourceFile *source;
+    Layout layout;
+    AstFile *file;
+    AstExpr *expression; // the result, if the source is one expression
+    size_t error_count;
+    bool too_deep; // has been reported
+};
+
+// `fix` may be null.
+void parser_report(Parser *p, DiagCode code, Span span, const char *fix, const char *format, ...)
+    PRINTF_LIKE(5, 6);
+
+#endif

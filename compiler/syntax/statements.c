@@ -1,0 +1,181 @@
+// Builds statements.
+#include "syntax/actions.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+
+AstBlock block_of(Parser *p, AstStmt *statement)
+{
+    AstBlock block = {arena_new(p->arena, AstStmt *), 1, 1};
+    block.items[0] = statement;
+    return block;
+}
+
+AstBlock join_blocks(Parser *p, AstBlock first, AstBlock second)
+{
+    if (first.count == 0)
+        return second;
+    for (size_t i = 0; i < second.count; i++)
+        vec_push(p->arena, &first, second.items[i]);
+    return first;
+}
+
+AstStmt *new_statement(Parser *p, AstStmtKind kind, Span span)
+{
+    AstStmt *statement = arena_new(p->arena, AstStmt);
+    statement->kind = kind;
+    statement->span = span;
+    return statement;
+}
+
+AstStmt *new_value(Parser *p, AstStmtKind kind, Span span, AstExpr *value)
+{
+    AstStmt *statement = new_statement(p, kind, span);
+    statement->value = value;
+    return statement;
+}
+
+AstStmt *new_block(Parser *p, AstStmtKind kind, Span span, AstBlock block)
+{
+    AstStmt *statement = new_statement(p, kind, span);
+    statement->block = block;
+    return statement;
+}
+
+AstStmt *new_binding(Parser *p, Span span, AstBinding binding)
+{
+    const AstName name = binding.name;
+    // Anything else than the line's end is reported by the parser, more exactly.
+    bool is_whole = p->layout.latest.span.start == p->layout.latest.span.end;
+    if (binding.kind == BINDING_CONST && !binding.value && is_whole)
+        parser_report(p, DIAG_CONST_WITHOUT_VALUE, name.span, "give it one, as in `const N = 16`",
+                      "the constant `%s` has no value", name.text);
+    if (binding.type && binding.value && strcmp(name.text, "mut") == 0)
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, name.span, "write `var` in place of `let mut`",
+                      "there is no `mut`");
+    AstStmt *statement = new_statement(p, AST_BINDING, span);
+    statement->binding = binding;
+    return statement;
+}
+
+AstStmt *new_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, AstExpr *value)
+{
+    if (target->kind != AST_NAME && target->kind != AST_INDEX && target->kind != AST_MEMBER)
+        parser_report(p, DIAG_NOT_ASSIGNABLE, target->span, NULL,
+                      "only a variable, an element or a field can be assigned to");
+    AstStmt *statement = new_statement(p, AST_ASSIGN, span);
+    statement->assign.target = target;
+    statement->assign.op = op;
+    statement->assign.value = value;
+    return statement;
+}
+
+// A place that a chain may name twice, and out of order: no assignment changes where it is.
+static bool is_fixed_place(const AstExpr *place)
+{
+    for (; place->kind == AST_MEMBER || place->kind == AST_INDEX;
+         place = place->operands.items[0]) {
+        for (size_t i = 1; i < place->operands.count; i++) {
+            if (place->operands.items[i]->kind != AST_INTEGER)
+                return false;
+        }
+    }
+    return place->operands.count == 0;
+}
+
+// `a = b = c` is `b = c` and then `a = b`.
+AstBlock chain_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, AstBlock inner)
+{
+    AstExpr *assigned = vec_last(&inner)->assign.target;
+    if (!is_fixed_place(target) || !is_fixed_place(assigned))
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, vec_last(&inner)->span,
+                      "write each assignment on a line of its own",
+                      "assignments cannot be chained when an index has to be computed");
+    AstExpr *value = arena_copy(p->arena, assigned, sizeof *assigned);
+    vec_push(p->arena, &inner, new_assignment(p, span, target, op, value));
+    return inner;
+}
+
+AstStmt *new_branch(Parser *p, AstStmtKind kind, Span span, AstExpr *condition, AstBlock body)
+{
+    AstStmt *statement = new_statement(p, kind, span);
+    statement->branch.condition = condition;
+    statement->branch.body = body;
+    return statement;
+}
+
+static bool on_one_line(const Parser *p, uint32_t start, uint32_t end)
+{
+    return !memchr(source_text(p->source, start), '\n', end - start);
+}
+
+// In `if a: if b: x`, an `else` on a later line lines up with one `if` and belongs to the other.
+static void refuse_misleading_else(Parser *p, Span header, AstBlock body)
+{
+    if (body.count != 1 || body.items[0]->kind != AST_IF)
+        return;
+    const AstStmt *inner = body.items[0];
+    if (inner->branch.otherwise.count == 0 || !on_one_line(p, header.end, inner->span.start))
+        return;
+    Span arm = inner->branch.otherwise.items[0]->span;
+    if (!on_one_line(p, inner->span.start, arm.start))
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, inner->span,
+                      "move this `if` to an indented line of its own",
+                      "the `else` below could belong to either `if` of this line");
+}
+
+AstStmt *new_if(Parser *p, Span span, AstExpr *condition, AstBlock body, AstBlock otherwise)
+{
+    refuse_misleading_else(p, span, body);
+    AstStmt *statement = new_branch(p, AST_IF, span, condition, body);
+    statement->branch.otherwise = otherwise;
+    return statement;
+}
+
+AstStmt *new_guarded(Parser *p, Span span, AstStmt *jump, AstExpr *condition)
+{
+    return new_branch(p, AST_IF, span, condition, block_of(p, jump));
+}
+
+AstStmt *new_for(Parser *p, Span span, AstName variable, AstExpr *range, AstBlock body)
+{
+    AstStmt *statement = new_statement(p, AST_FOR, span);
+    vec_push(p->arena, &statement->loop.variables, variable);
+    vec_push(p->arena, &statement->loop.ranges, range);
+    statement->loop.body = body;
+    return statement;
+}
+
+AstStmt *new_forall(Parser *p, Span span, AstNames variables, AstExprs ranges, AstBlock body)
+{
+    if (variables.count > MAX_FORALL_AXES)
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, variables.items[MAX_FORALL_AXES].span,
+                      "run over the other axes with `for` inside the body",
+                      "a `forall` has at most %d variables", MAX_FORALL_AXES);
+    else if (variables.count > ranges.count)
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, variables.items[ranges.count].span,
+                      "give each variable a range, as in `forall x, y in 0..w, 0..h`",
+                      "`%s` has no range", variables.items[ranges.count].text);
+    else if (variables.count < ranges.count)
+        parser_report(p, DIAG_UNEXPECTED_TOKEN, ranges.items[variables.count]->span,
+                      "give each range a variable, as in `forall x, y in 0..w, 0..h`",
+                      "this range has no variable");
+    AstStmt *statement = new_statement(p, AST_FORALL, span);
+    statement->loop.variables = variables;
+    statement->loop.ranges = ranges;
+    statement->loop.body = body;
+    return statement;
+}
+
+AstStmt *new_frame_pass(Parser *p, Span span, AstNames variables, AstExprs ranges, AstBlock body)
+{
+    return new_block(p, AST_FRAME, span, block_of(p, new_forall(p, span, variables, ranges, body)));
+}
+
+AstStmt *promise_loop(AstStmt *parallel)
+{
+    AstStmt *forall = parallel->kind == AST_FRAME ? parallel->block.items[0] : parallel;
+    forall->loop.independent = true;
+    return parallel;
+}
