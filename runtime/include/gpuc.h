@@ -137,7 +137,7 @@ typedef struct {
     void (*log)(void *context, gpuc_log_kind kind, const char *line, size_t length);
     void *log_context;
     bool validate;      // load the validation layer, with synchronisation checks; fail without it
-    bool force_staging; // treat the device's memory as a discrete card's, even if it is shared
+    bool force_staging; // treat the device as a discrete GPU: staged transfers, no profile.software
 } gpuc_device_desc;
 
 typedef struct gpuc_device gpuc_device;

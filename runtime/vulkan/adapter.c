@@ -1,0 +1,259 @@
+// Reads a device's features and limits into a profile. Only Vulkan 1.1 is assumed; anything later
+// comes through its extension, and a structure is chained only if the device lists that extension.
+#include "vulkan/adapter.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    EXTENSION_STORAGE8,
+    EXTENSION_FLOAT16_INT8,
+    EXTENSION_FLOAT_CONTROLS,
+    EXTENSION_ATOMIC_FLOAT,
+    EXTENSION_DRIVER_PROPERTIES,
+    EXTENSION_SUBGROUP_TYPES,
+    EXTENSION_PORTABILITY,
+    EXTENSION_COUNT
+} Extension;
+
+static const char *const EXTENSION_NAMES[] = {
+    [EXTENSION_STORAGE8] = VK_KHR_8BIT_STORAGE_EXTENSION_NAME,
+    [EXTENSION_FLOAT16_INT8] = VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME,
+    [EXTENSION_FLOAT_CONTROLS] = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
+    [EXTENSION_ATOMIC_FLOAT] = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
+    [EXTENSION_DRIVER_PROPERTIES] = VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
+    [EXTENSION_SUBGROUP_TYPES] = VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME,
+    [EXTENSION_PORTABILITY] = "VK_KHR_portability_subset", // must be enabled wherever it is listed
+};
+
+enum {
+    LLVMPIPE_LOOP_CAP = 65535,
+    MAX_QUEUE_FAMILIES = 64,
+};
+
+typedef struct {
+    VkPhysicalDeviceFeatures2 core;
+    VkPhysicalDevice16BitStorageFeatures storage16;
+    VkPhysicalDevice8BitStorageFeatures storage8;
+    VkPhysicalDeviceShaderFloat16Int8Features narrow;
+    VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
+    VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+} Features;
+
+typedef struct {
+    VkPhysicalDeviceProperties2 core;
+    VkPhysicalDeviceSubgroupProperties subgroup;
+    VkPhysicalDeviceMaintenance3Properties maintenance;
+    VkPhysicalDeviceFloatControlsProperties floats;
+    VkPhysicalDeviceDriverProperties driver;
+} Properties;
+
+// ---- Asking the driver -------------------------------------------------------------------------
+
+static bool has(const Adapter *adapter, Extension extension)
+{
+    return adapter->extensions >> extension & 1;
+}
+
+static VkResult query_extensions(const VulkanApi *vk, Adapter *adapter)
+{
+    uint32_t count = 0;
+    VkResult result = vk->EnumerateDeviceExtensionProperties(adapter->handle, NULL, &count, NULL);
+    if (result != VK_SUCCESS || count == 0)
+        return result;
+    VkExtensionProperties *list = calloc(count, sizeof *list);
+    if (!list)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    result = vk->EnumerateDeviceExtensionProperties(adapter->handle, NULL, &count, list);
+    for (uint32_t i = 0; result == VK_SUCCESS && i < count; i++) {
+        for (uint32_t known = 0; known < EXTENSION_COUNT; known++) {
+            if (strcmp(list[i].extensionName, EXTENSION_NAMES[known]) == 0)
+                adapter->extensions |= 1U << known;
+        }
+    }
+    free(list);
+    return result;
+}
+
+static bool find_compute_queue(const VulkanApi *vk, Adapter *adapter)
+{
+    VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
+    uint32_t count = MAX_QUEUE_FAMILIES;
+    vk->GetPhysicalDeviceQueueFamilyProperties(adapter->handle, &count, families);
+    for (adapter->queue_family = 0; adapter->queue_family < count; adapter->queue_family++) {
+        if (families[adapter->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT)
+            return true;
+    }
+    return false;
+}
+
+static void query_features(const VulkanApi *vk, const Adapter *adapter, Features *f)
+{
+    *f = (Features){
+        .core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+        .storage16.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES,
+        .storage8.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES,
+        .narrow.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
+        .atomic_float.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+        .subgroup_types.sType =
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
+    };
+    api_chain(&f->core, &f->storage16);
+    if (has(adapter, EXTENSION_STORAGE8))
+        api_chain(&f->core, &f->storage8);
+    if (has(adapter, EXTENSION_FLOAT16_INT8))
+        api_chain(&f->core, &f->narrow);
+    if (has(adapter, EXTENSION_ATOMIC_FLOAT))
+        api_chain(&f->core, &f->atomic_float);
+    if (has(adapter, EXTENSION_SUBGROUP_TYPES))
+        api_chain(&f->core, &f->subgroup_types);
+    vk->GetPhysicalDeviceFeatures2(adapter->handle, &f->core);
+}
+
+static void query_properties(const VulkanApi *vk, const Adapter *adapter, Properties *p)
+{
+    *p = (Properties){
+        .core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+        .subgroup.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
+        .maintenance.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES,
+        .floats.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES,
+        .driver.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+    };
+    api_chain(&p->core, &p->subgroup);
+    api_chain(&p->core, &p->maintenance);
+    if (has(adapter, EXTENSION_FLOAT_CONTROLS))
+        api_chain(&p->core, &p->floats);
+    if (has(adapter, EXTENSION_DRIVER_PROPERTIES))
+        api_chain(&p->core, &p->driver);
+    vk->GetPhysicalDeviceProperties2(adapter->handle, &p->core);
+}
+
+// ---- The profile -------------------------------------------------------------------------------
+
+static uint32_t feature_bits(const Features *f, const Properties *p)
+{
+    const VkPhysicalDeviceFeatures *core = &f->core.features;
+    bool storage16 = f->storage16.storageBuffer16BitAccess;
+    uint32_t subgroup = p->subgroup.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT
+                            ? p->subgroup.supportedOperations
+                            : 0;
+    uint32_t shuffles = VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
+    const struct {
+        gpuc_feature feature;
+        bool present;
+    } table[] = {
+        {GPUC_FEATURE_INT64, core->shaderInt64},
+        {GPUC_FEATURE_FLOAT64, core->shaderFloat64},
+        {GPUC_FEATURE_FLOAT16, f->narrow.shaderFloat16 && storage16},
+        {GPUC_FEATURE_STORAGE8, f->narrow.shaderInt8 && f->storage8.storageBuffer8BitAccess},
+        {GPUC_FEATURE_STORAGE16, core->shaderInt16 && storage16},
+        {GPUC_FEATURE_SUBGROUP_VOTE, subgroup & VK_SUBGROUP_FEATURE_VOTE_BIT},
+        {GPUC_FEATURE_SUBGROUP_SHUFFLE, (subgroup & shuffles) == shuffles},
+        {GPUC_FEATURE_SUBGROUP_ARITHMETIC, subgroup & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT},
+        {GPUC_FEATURE_SUBGROUP_BALLOT, subgroup & VK_SUBGROUP_FEATURE_BALLOT_BIT},
+        {GPUC_FEATURE_PRESERVE_NAN, p->floats.shaderSignedZeroInfNanPreserveFloat32},
+        {GPUC_FEATURE_ATOMIC_FLOAT_ADD, f->atomic_float.shaderBufferFloat32AtomicAdd},
+    };
+    uint32_t bits = 0;
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        bits |= table[i].present ? table[i].feature : 0;
+    return bits;
+}
+
+// Mesa 22.3 has the cap and 26.2 does not. Assuming it in between costs only a check in long
+// kernels, which passes if no loop was cut.
+static uint32_t loop_cap(const Properties *p)
+{
+    const VkPhysicalDeviceProperties *core = &p->core.properties;
+    bool llvmpipe =
+        p->driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE || strstr(core->deviceName, "llvmpipe");
+    return llvmpipe && core->driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0) ? LLVMPIPE_LOOP_CAP
+                                                                              : 0;
+}
+
+static gpuc_profile make_profile(const Features *f, const Properties *p)
+{
+    const VkPhysicalDeviceLimits *limits = &p->core.properties.limits;
+    // One resource is kept for a parameter block.
+    uint64_t buffers = smaller(smaller(limits->maxPerStageDescriptorStorageBuffers,
+                                       limits->maxDescriptorSetStorageBuffers),
+                               smaller(limits->maxPerStageResources - 1, MAX_KERNEL_BUFFERS));
+    uint64_t bytes = smaller(limits->maxStorageBufferRange, p->maintenance.maxMemoryAllocationSize);
+    gpuc_profile profile = {
+        .software = p->core.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .features = feature_bits(f, p),
+        .subgroup_size = p->subgroup.subgroupSize,
+        .max_group_invocations = limits->maxComputeWorkGroupInvocations,
+        .max_shared_bytes = limits->maxComputeSharedMemorySize,
+        .max_buffers = (uint32_t)buffers,
+        .max_buffer_bytes = bytes - bytes % sizeof(uint32_t), // sizes are rounded up to words
+        .loop_cap = loop_cap(p),
+    };
+    memcpy(profile.max_group_size, limits->maxComputeWorkGroupSize, sizeof profile.max_group_size);
+    memcpy(profile.max_group_count, limits->maxComputeWorkGroupCount,
+           sizeof profile.max_group_count);
+    return profile;
+}
+
+VkResult adapter_query(const VulkanApi *vk, VkPhysicalDevice handle, Adapter *adapter,
+                       gpuc_device_info *info)
+{
+    *adapter = (Adapter){.handle = handle};
+    vk->GetPhysicalDeviceProperties(handle, &adapter->properties);
+    if (adapter->properties.apiVersion < VK_API_VERSION_1_1 || !find_compute_queue(vk, adapter))
+        return VK_ERROR_INCOMPATIBLE_DRIVER;
+    VkResult result = query_extensions(vk, adapter);
+    if (result != VK_SUCCESS)
+        return result;
+
+    Features features;
+    Properties properties;
+    query_features(vk, adapter, &features);
+    query_properties(vk, adapter, &properties);
+    *info = (gpuc_device_info){
+        .api_version = adapter->properties.apiVersion,
+        .profile = make_profile(&features, &properties),
+    };
+    snprintf(info->name, sizeof info->name, "%s", adapter->properties.deviceName);
+    const VkPhysicalDeviceDriverProperties *driver = &properties.driver;
+    snprintf(info->driver, sizeof info->driver, "%s%s%s", driver->driverName,
+             *driver->driverInfo ? " " : "", driver->driverInfo);
+    return VK_SUCCESS;
+}
+
+// ---- Opening -----------------------------------------------------------------------------------
+
+VkResult adapter_open(const VulkanApi *vk, const Adapter *adapter, VkDevice *device)
+{
+    Features features;
+    query_features(vk, adapter, &features);
+    VkPhysicalDeviceFeatures all = features.core.features;
+    features.core.features = (VkPhysicalDeviceFeatures){
+        .robustBufferAccess = all.robustBufferAccess,
+        .shaderFloat64 = all.shaderFloat64,
+        .shaderInt64 = all.shaderInt64,
+        .shaderInt16 = all.shaderInt16,
+    };
+
+    const char *names[EXTENSION_COUNT];
+    uint32_t count = 0;
+    for (Extension extension = 0; extension < EXTENSION_COUNT; extension++) {
+        if (has(adapter, extension))
+            names[count++] = EXTENSION_NAMES[extension];
+    }
+    VkDeviceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = &features.core,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos =
+            &(VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                       .queueFamilyIndex = adapter->queue_family,
+                                       .queueCount = 1,
+                                       .pQueuePriorities = &(float){1}},
+        .enabledExtensionCount = count,
+        .ppEnabledExtensionNames = names,
+    };
+    return vk->CreateDevice(adapter->handle, &info, NULL, device);
+}

@@ -1,0 +1,116 @@
+// The Vulkan functions that the runtime calls. They come from dlopen, so that a program links and
+// starts on a machine without Vulkan.
+#ifndef VULKAN_API_H
+#define VULKAN_API_H
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include "core/backend.h"
+
+#define VULKAN_GLOBAL_FUNCTIONS(X) \
+    X(CreateInstance)              \
+    X(EnumerateInstanceVersion)
+
+#define VULKAN_INSTANCE_FUNCTIONS(X)      \
+    X(CreateDebugUtilsMessengerEXT)       \
+    X(CreateDevice)                       \
+    X(DestroyDebugUtilsMessengerEXT)      \
+    X(DestroyInstance)                    \
+    X(EnumerateDeviceExtensionProperties) \
+    X(EnumeratePhysicalDevices)           \
+    X(GetDeviceProcAddr)                  \
+    X(GetPhysicalDeviceFeatures2)         \
+    X(GetPhysicalDeviceMemoryProperties)  \
+    X(GetPhysicalDeviceProperties)        \
+    X(GetPhysicalDeviceProperties2)       \
+    X(GetPhysicalDeviceQueueFamilyProperties)
+
+#define VULKAN_DEVICE_FUNCTIONS(X) \
+    X(AllocateCommandBuffers)      \
+    X(AllocateDescriptorSets)      \
+    X(AllocateMemory)              \
+    X(BeginCommandBuffer)          \
+    X(BindBufferMemory)            \
+    X(CmdBindDescriptorSets)       \
+    X(CmdBindPipeline)             \
+    X(CmdCopyBuffer)               \
+    X(CmdDispatch)                 \
+    X(CmdFillBuffer)               \
+    X(CmdPipelineBarrier)          \
+    X(CmdPushConstants)            \
+    X(CreateBuffer)                \
+    X(CreateCommandPool)           \
+    X(CreateComputePipelines)      \
+    X(CreateDescriptorPool)        \
+    X(CreateDescriptorSetLayout)   \
+    X(CreateFence)                 \
+    X(CreatePipelineLayout)        \
+    X(CreateShaderModule)          \
+    X(DestroyBuffer)               \
+    X(DestroyCommandPool)          \
+    X(DestroyDescriptorPool)       \
+    X(DestroyDescriptorSetLayout)  \
+    X(DestroyDevice)               \
+    X(DestroyFence)                \
+    X(DestroyPipeline)             \
+    X(DestroyPipelineLayout)       \
+    X(DestroyShaderModule)         \
+    X(DeviceWaitIdle)              \
+    X(EndCommandBuffer)            \
+    X(FreeMemory)                  \
+    X(GetBufferMemoryRequirements) \
+    X(GetDeviceQueue)              \
+    X(MapMemory)                   \
+    X(QueueSubmit)                 \
+    X(ResetCommandPool)            \
+    X(ResetDescriptorPool)         \
+    X(ResetFences)                 \
+    X(UpdateDescriptorSets)        \
+    X(WaitForFences)
+
+typedef struct {
+    void *library;
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+#define X(name) PFN_vk##name name;
+    VULKAN_GLOBAL_FUNCTIONS(X)
+    VULKAN_INSTANCE_FUNCTIONS(X)
+    VULKAN_DEVICE_FUNCTIONS(X)
+#undef X
+} VulkanApi;
+
+typedef struct Gpu Gpu;
+
+// Returns false if the machine has no loader for Vulkan 1.1.
+bool api_load(VulkanApi *vk);
+void api_load_instance(VulkanApi *vk, VkInstance instance);
+void api_load_device(VulkanApi *vk, VkDevice device);
+void api_unload(VulkanApi *vk);
+
+// Makes a failed `result` the device's error. `action` completes "cannot ...".
+gpuc_status api_check(gpuc_device *device, VkResult result, const char *action);
+
+// Puts `structure` into the pNext chain of `head`.
+void api_chain(void *head, void *structure);
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+    return divide_up(value, alignment) * alignment;
+}
+
+#endif

@@ -1,0 +1,144 @@
+// The Vulkan backend's table, which gpuc_device_create installs.
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/writer.h"
+#include "vulkan/gpu.h"
+#include "vulkan/reduce.h"
+#include "vulkan/trace.h"
+#include "vulkan/transfer.h"
+
+static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **list, size_t *count)
+{
+    Gpu *gpu = gpu_of(device);
+    gpuc_status status = instance_open(gpu);
+    *list = gpu->instance.infos;
+    *count = gpu->instance.count;
+    return status;
+}
+
+static void stop_device(Gpu *gpu)
+{
+    queue_stop(gpu);
+    memory_stop(gpu);
+    gpu->vk.DestroyDevice(gpu->device, NULL);
+    gpu->device = VK_NULL_HANDLE;
+}
+
+static gpuc_status start_device(Gpu *gpu)
+{
+    VkDevice device;
+    VkResult result = adapter_open(&gpu->vk, gpu->adapter, &device);
+    if (result != VK_SUCCESS)
+        return api_check(gpu->owner, result, "open the Vulkan device");
+    gpu->device = device;
+    api_load_device(&gpu->vk, device);
+    memory_start(gpu);
+    gpuc_status status = queue_start(gpu);
+    if (status != GPUC_OK)
+        stop_device(gpu);
+    return status;
+}
+
+static void name_software_driver(gpuc_device *device)
+{
+    char text[sizeof device->info.name + 128];
+    Writer line = writer_start(text, sizeof text);
+    writer_printf(&line, "no GPU found: running on the CPU, through the software driver %s",
+                  device->info.name);
+    device_log(device, GPUC_LOG_NOTICE, text, line.length);
+}
+
+static gpuc_status open_device(gpuc_device *device)
+{
+    Gpu *gpu = gpu_of(device);
+    size_t chosen = 0;
+    gpuc_status status = instance_open(gpu);
+    if (status == GPUC_OK)
+        status = instance_select(gpu, &chosen);
+    if (status != GPUC_OK)
+        return status;
+
+    gpu->adapter = &gpu->instance.adapters[chosen];
+    device->info = gpu->instance.infos[chosen];
+    status = start_device(gpu);
+    if (status == GPUC_OK && device->info.profile.software &&
+        strcmp(device->desc.selector, "auto") == 0)
+        name_software_driver(device);
+    // So that tests reach the code that is generated for a GPU, as well as its transfers.
+    device->info.profile.software &= !device->desc.force_staging;
+    return status;
+}
+
+static void close_device(gpuc_device *device)
+{
+    Gpu *gpu = gpu_of(device);
+    if (gpu->device)
+        stop_device(gpu);
+    instance_close(gpu);
+    api_unload(&gpu->vk);
+    free(gpu);
+}
+
+static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
+{
+    return transfer_copy(gpu_of(to->device), to->state, from->state);
+}
+
+static gpuc_status run_job(const Job *job)
+{
+    return job->partials ? reduce_run(job) : dispatch_grid(job);
+}
+
+static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    Job job = {.gpu = gpu_of(kernel->device), .kernel = kernel, .launch = launch};
+    bool reduces = kernel->desc->reduction_count > 0;
+    bool traces = kernel->desc->trace_count > 0;
+    gpuc_status status = program_pipeline(kernel, launch, &job.pipeline);
+    if (status == GPUC_OK && reduces)
+        status = reduce_start(&job);
+    if (status == GPUC_OK)
+        status = traces ? trace_launch(&job, run_job) : run_job(&job);
+    if (status == GPUC_OK && (reduces || traces))
+        status = queue_report_fault(job.gpu);
+    if (status == GPUC_OK && reduces)
+        reduce_commit(&job);
+    reduce_stop(&job);
+    return status;
+}
+
+static gpuc_status wait_for_device(gpuc_device *device)
+{
+    gpuc_status status = queue_drain(gpu_of(device));
+    return status == GPUC_OK ? queue_report_fault(gpu_of(device)) : status;
+}
+
+static const Backend VULKAN_BACKEND = {
+    .list = list_devices,
+    .open = open_device,
+    .close = close_device,
+    .buffer_create = transfer_create,
+    .buffer_destroy = transfer_destroy,
+    .buffer_write = transfer_write,
+    .buffer_read = transfer_read,
+    .buffer_copy = copy_buffer,
+    .kernel_create = program_create,
+    .kernel_destroy = program_destroy,
+    .launch = launch_kernel,
+    .wait = wait_for_device,
+};
+
+gpuc_status gpuc_device_create(const gpuc_device_desc *desc, gpuc_device **out)
+{
+    *out = NULL;
+    Gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return GPUC_OUT_OF_MEMORY;
+    gpuc_status status = device_create(desc, &VULKAN_BACKEND, gpu, out);
+    if (status == GPUC_OK)
+        gpu->owner = *out;
+    else
+        free(gpu);
+    return status;
+}

@@ -1,0 +1,178 @@
+// Records dispatches. A grid beyond the device's group counts is cut into tiles, and the parameter
+// header tells each dispatch where it lies.
+#include "vulkan/dispatch.h"
+
+#include <string.h>
+
+#include "core/field.h"
+#include "vulkan/gpu.h"
+
+// ---- One dispatch ------------------------------------------------------------------------------
+
+static void write_parameters(const Job *job, const gpuc_parameter_header *header, char *block)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    memset(block, 0, desc->parameter_bytes);
+    memcpy(block, header, sizeof *header);
+    for (uint32_t i = 0; i < desc->parameter_count; i++)
+        field_store(field_carrier(desc->parameters[i].type), block + desc->parameters[i].offset,
+                    job->launch->parameters[i]);
+}
+
+static void pass_parameters(const Job *job, const gpuc_parameter_header *header)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    Program *program = job->kernel->state;
+    if (program_pushes_parameters(desc)) {
+        char block[GPUC_MAX_PUSH_BYTES];
+        write_parameters(job, header, block);
+        job->gpu->vk.CmdPushConstants(queue_batch(job->gpu)->commands, program->layout,
+                                      VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes, block);
+    } else {
+        // Some drivers check a uniform block's bounds in units of 16 bytes.
+        Scratch block = queue_scratch(job->gpu, align_up(desc->parameter_bytes, 16));
+        write_parameters(job, header, block.mapped);
+        program->ranges[program->storage_count] = block.range;
+    }
+}
+
+static void use_storage(const Job *job)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    Program *program = job->kernel->state;
+    size_t count = 0;
+    for (; count < desc->buffer_count; count++)
+        program->uses[count] =
+            (Use){job->launch->buffers[count]->state, desc->buffers[count].written};
+    if (job->trace)
+        program->uses[count++] = (Use){job->trace, true};
+    if (job->partials)
+        program->uses[count++] = (Use){job->partials, true};
+    queue_synchronize(job->gpu, program->uses, count);
+
+    for (size_t i = 0; i < count; i++) {
+        const Resource *resource = program->uses[i].resource;
+        program->ranges[i] = (VkDescriptorBufferInfo){resource->handle, 0, resource->size};
+    }
+    if (desc->site_count > 0)
+        program->ranges[count] = queue_fault_record(job->gpu, job->kernel);
+}
+
+// One write runs on through the bindings that follow, since they are of its type.
+static void write_descriptors(Gpu *gpu, VkDescriptorSet set, VkDescriptorType type, uint32_t first,
+                              uint32_t end, const VkDescriptorBufferInfo *ranges)
+{
+    VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                  .dstSet = set,
+                                  .dstBinding = first,
+                                  .descriptorCount = end - first,
+                                  .descriptorType = type,
+                                  .pBufferInfo = ranges + first};
+    if (first < end)
+        gpu->vk.UpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
+}
+
+static VkResult bind_descriptors(Gpu *gpu, const Program *program)
+{
+    Batch *batch = queue_batch(gpu);
+    VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                        .descriptorPool = batch->descriptors,
+                                        .descriptorSetCount = 1,
+                                        .pSetLayouts = &program->set_layout};
+    VkDescriptorSet set;
+    VkResult result = gpu->vk.AllocateDescriptorSets(gpu->device, &info, &set);
+    if (result != VK_SUCCESS)
+        return result;
+    write_descriptors(gpu, set, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 0, program->storage_count,
+                      program->ranges);
+    write_descriptors(gpu, set, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, program->storage_count,
+                      program->binding_count, program->ranges);
+    gpu->vk.CmdBindDescriptorSets(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout,
+                                  0, 1, &set, 0, NULL);
+    return VK_SUCCESS;
+}
+
+gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3])
+{
+    Gpu *gpu = job->gpu;
+    Program *program = job->kernel->state;
+    size_t scratch_bytes =
+        SCRATCH_ALIGNMENT + align_up(job->kernel->desc->parameter_bytes, SCRATCH_ALIGNMENT);
+    gpuc_status status = queue_reserve(gpu, scratch_bytes, program->storage_count);
+    if (status != GPUC_OK)
+        return status;
+
+    Batch *batch = queue_batch(gpu);
+    program->batch = gpu->queue.current;
+    use_storage(job);
+    if (batch->used.pipeline != job->pipeline->handle)
+        gpu->vk.CmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                job->pipeline->handle);
+    batch->used.pipeline = job->pipeline->handle;
+    header.two = 2;
+    pass_parameters(job, &header);
+
+    VkResult result = program->binding_count > 0 ? bind_descriptors(gpu, program) : VK_SUCCESS;
+    if (result == VK_SUCCESS)
+        gpu->vk.CmdDispatch(batch->commands, groups[0], groups[1], groups[2]);
+    return api_check(gpu->owner, result, "bind a kernel's buffers");
+}
+
+// ---- Tiles -------------------------------------------------------------------------------------
+
+Tiling tiling_start(const Job *job)
+{
+    const gpuc_launch_desc *launch = job->launch;
+    uint32_t axes = job->kernel->desc->axes;
+    Tiling tiling = {0};
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        if (axis < axes) {
+            tiling.start[axis] = launch->start[axis];
+            tiling.size[axis] = (uint64_t)(launch->end[axis] - launch->start[axis]);
+        } else {
+            tiling.size[axis] = axes == 0 ? (uint64_t)launch->grid[axis] : 1;
+        }
+    }
+    return tiling;
+}
+
+bool tiling_next(Tiling *tiling, gpuc_parameter_header *header)
+{
+    if (tiling->done[2] >= tiling->size[2])
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        header->first[axis] = (int32_t)(tiling->start[axis] + (int64_t)tiling->done[axis]);
+        header->count[axis] =
+            (uint32_t)smaller(tiling->tile[axis], tiling->size[axis] - tiling->done[axis]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        tiling->done[axis] += tiling->tile[axis];
+        if (axis == 2 || tiling->done[axis] < tiling->size[axis])
+            break;
+        tiling->done[axis] = 0;
+    }
+    return true;
+}
+
+gpuc_status dispatch_grid(const Job *job)
+{
+    bool is_forall = job->kernel->desc->axes > 0;
+    const uint32_t *per_group = is_forall ? job->pipeline->group_size : (uint32_t[]){1, 1, 1};
+    const uint32_t *max_groups = job->gpu->owner->info.profile.max_group_count;
+    Tiling tiling = tiling_start(job);
+    for (int axis = 0; axis < 3; axis++)
+        tiling.tile[axis] = smaller(max_groups[axis], MAX_TILE / per_group[axis]) * per_group[axis];
+
+    gpuc_status status = GPUC_OK;
+    gpuc_parameter_header header = {0};
+    while (status == GPUC_OK && tiling_next(&tiling, &header)) {
+        uint32_t groups[3];
+        for (int axis = 0; axis < 3; axis++) {
+            groups[axis] = (uint32_t)divide_up(header.count[axis], per_group[axis]);
+            if (!is_forall)
+                header.count[axis] = (uint32_t)tiling.size[axis];
+        }
+        status = dispatch_record(job, header, groups);
+    }
+    return status;
+}

@@ -1,0 +1,39 @@
+// One launch, as the dispatches that cover it.
+#ifndef VULKAN_DISPATCH_H
+#define VULKAN_DISPATCH_H
+
+#include "vulkan/pipeline.h"
+
+typedef struct {
+    Gpu *gpu;
+    gpuc_kernel *kernel;
+    const gpuc_launch_desc *launch;
+    const Pipeline *pipeline;
+    Resource *trace;    // if the kernel has traces
+    Resource *partials; // if it has reductions
+    gpuc_value *totals; // likewise: the elements of every target, in order
+} Job;
+
+// Walks the tiles of a box: a `forall`'s iterations, or a `gpu fn`'s groups.
+typedef struct {
+    int64_t start[3];
+    uint64_t size[3];
+    uint64_t tile[3]; // the caller's to choose; at most MAX_TILE each
+    uint64_t done[3];
+} Tiling;
+
+enum {
+    MAX_TILE = 1 << 30
+};
+
+Tiling tiling_start(const Job *job);
+
+// Sets the header's `first` and `count` to the next tile, or returns false.
+bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
+
+gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3]);
+
+// Records a launch in which each thread runs the kernel once.
+gpuc_status dispatch_grid(const Job *job);
+
+#endif

@@ -1,0 +1,253 @@
+// A device may allow as few as 4,096 allocations, so buffers share blocks, which grow with the
+// total in use. Each block lists its free ranges in order, with no two touching.
+//
+// Only coherent memory is mapped: Vulkan guarantees such a type for every buffer, and it needs no
+// flushes.
+#include <stdlib.h>
+
+#include "vulkan/gpu.h"
+
+enum {
+    MIN_BLOCK_BYTES = 4 << 20,
+    MAX_BLOCK_BYTES = 256 << 20, // unless one buffer needs more
+    MAX_SPARE_BYTES = 64 << 20,  // of the one empty block that is kept
+    LOCAL = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+    MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+    CACHED = MAPPABLE | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+};
+
+struct Range {
+    VkDeviceSize start;
+    VkDeviceSize end;
+    Range *next;
+};
+
+struct Block {
+    VkDeviceMemory handle;
+    VkDeviceSize size;
+    uint32_t type;
+    char *mapped;
+    Range *free;
+    size_t users;
+    Block *next;
+};
+
+// ---- Memory types ------------------------------------------------------------------------------
+
+// Vulkan lists the types in order of preference. Gives VK_MAX_MEMORY_TYPES if none will do.
+static uint32_t find_type(const Memory *memory, uint32_t allowed, VkMemoryPropertyFlags flags)
+{
+    for (uint32_t type = 0; type < memory->properties.memoryTypeCount; type++) {
+        VkMemoryPropertyFlags present = memory->properties.memoryTypes[type].propertyFlags;
+        if ((allowed >> type & 1) && (present & flags) == flags)
+            return type;
+    }
+    return VK_MAX_MEMORY_TYPES;
+}
+
+static uint32_t choose_type(const Memory *memory, uint32_t allowed, Placement placement)
+{
+    VkMemoryPropertyFlags needed = placement == FOR_HOST ? MAPPABLE : LOCAL;
+    bool mapped = placement == FOR_HOST || memory->shared;
+    uint32_t type = find_type(memory, allowed, mapped ? needed | CACHED : needed);
+    return type < VK_MAX_MEMORY_TYPES ? type : find_type(memory, allowed, needed);
+}
+
+void memory_start(Gpu *gpu)
+{
+    Memory *memory = &gpu->memory;
+    gpu->vk.GetPhysicalDeviceMemoryProperties(gpu->adapter->handle, &memory->properties);
+    memory->shared = !gpu->owner->desc.force_staging &&
+                     gpu->adapter->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
+                     find_type(memory, UINT32_MAX, LOCAL | CACHED) < VK_MAX_MEMORY_TYPES;
+}
+
+// ---- Blocks ------------------------------------------------------------------------------------
+
+static void destroy_block(Gpu *gpu, Block *block)
+{
+    gpu->vk.FreeMemory(gpu->device, block->handle, NULL);
+    free(block->free);
+    free(block);
+}
+
+static void free_empty_blocks(Gpu *gpu, const Block *spare)
+{
+    for (Block **link = &gpu->memory.blocks; *link;) {
+        Block *block = *link;
+        if (block->users > 0 || block == spare) {
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        gpu->memory.total_bytes -= block->size;
+        destroy_block(gpu, block);
+    }
+}
+
+void memory_stop(Gpu *gpu)
+{
+    free_empty_blocks(gpu, NULL);
+}
+
+static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
+{
+    Block *block = malloc(sizeof *block);
+    if (!block)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    *block = (Block){.size = size, .type = type, .next = gpu->memory.blocks};
+
+    VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .allocationSize = size,
+                                 .memoryTypeIndex = type};
+    VkResult result = gpu->vk.AllocateMemory(gpu->device, &info, NULL, &block->handle);
+    if (result != VK_SUCCESS)
+        block->handle = VK_NULL_HANDLE;
+    void *mapped = NULL;
+    if (result == VK_SUCCESS && map)
+        result = gpu->vk.MapMemory(gpu->device, block->handle, 0, VK_WHOLE_SIZE, 0, &mapped);
+    block->free = malloc(sizeof *block->free);
+    if (result != VK_SUCCESS || !block->free) {
+        destroy_block(gpu, block);
+        return result != VK_SUCCESS ? result : VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    *block->free = (Range){.end = size};
+    block->mapped = mapped;
+    gpu->memory.blocks = block;
+    gpu->memory.total_bytes += size;
+    return VK_SUCCESS;
+}
+
+// ---- Ranges ------------------------------------------------------------------------------------
+
+// The range includes the padding that aligns its start.
+static bool take_range(Block *block, const VkMemoryRequirements *needs, Range *taken)
+{
+    for (Range **link = &block->free; *link; link = &(*link)->next) {
+        Range *range = *link;
+        VkDeviceSize end = align_up(range->start, needs->alignment) + needs->size;
+        if (end > range->end)
+            continue;
+        *taken = (Range){.start = range->start, .end = end};
+        range->start = end;
+        if (range->start == range->end) {
+            *link = range->next;
+            free(range);
+        }
+        block->users++;
+        return true;
+    }
+    return false;
+}
+
+static void merge_with_next(Range *range)
+{
+    Range *next = range->next;
+    if (next && next->start == range->end) {
+        range->end = next->end;
+        range->next = next->next;
+        free(next);
+    }
+}
+
+static void return_range(Block *block, Range *range)
+{
+    Range *previous = NULL;
+    Range **link = &block->free;
+    for (; *link && (*link)->start < range->start; link = &(*link)->next)
+        previous = *link;
+    range->next = *link;
+    *link = range;
+    merge_with_next(range);
+    if (previous)
+        merge_with_next(previous);
+    block->users--;
+}
+
+// ---- Resources ---------------------------------------------------------------------------------
+
+static VkResult place(Gpu *gpu, Resource *resource, const VkMemoryRequirements *needs,
+                      Placement placement)
+{
+    Memory *memory = &gpu->memory;
+    uint32_t type = choose_type(memory, needs->memoryTypeBits, placement);
+    if (type == VK_MAX_MEMORY_TYPES)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    const VkMemoryType *kind = &memory->properties.memoryTypes[type];
+    if (needs->size > memory->properties.memoryHeaps[kind->heapIndex].size)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    bool map =
+        (placement == FOR_HOST || memory->shared) && (kind->propertyFlags & MAPPABLE) == MAPPABLE;
+
+    for (Block *block = memory->blocks; block; block = block->next) {
+        if (block->type == type && (block->mapped != NULL) == map &&
+            take_range(block, needs, resource->range)) {
+            resource->block = block;
+            return VK_SUCCESS;
+        }
+    }
+    free_empty_blocks(gpu, NULL);
+    VkDeviceSize usual = smaller(larger(memory->total_bytes / 8, MIN_BLOCK_BYTES), MAX_BLOCK_BYTES);
+    VkResult result = add_block(gpu, type, larger(needs->size, usual), map);
+    if (result == VK_SUCCESS && take_range(memory->blocks, needs, resource->range))
+        resource->block = memory->blocks;
+    return result;
+}
+
+static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement)
+{
+    VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .size = resource->size,
+        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                 VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 (placement == FOR_HOST ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0),
+    };
+    VkBuffer handle;
+    VkResult result = gpu->vk.CreateBuffer(gpu->device, &info, NULL, &handle);
+    if (result != VK_SUCCESS)
+        return result;
+    resource->handle = handle;
+
+    VkMemoryRequirements needs;
+    gpu->vk.GetBufferMemoryRequirements(gpu->device, handle, &needs);
+    result = place(gpu, resource, &needs, placement);
+    if (!resource->block)
+        return result;
+    VkDeviceSize offset = resource->range->end - needs.size;
+    resource->mapped = resource->block->mapped ? resource->block->mapped + offset : NULL;
+    return gpu->vk.BindBufferMemory(gpu->device, handle, resource->block->handle, offset);
+}
+
+VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resource **out)
+{
+    *out = NULL;
+    Resource *resource = malloc(sizeof *resource);
+    if (!resource)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    *resource =
+        (Resource){.size = align_up(size, sizeof(uint32_t)), .range = malloc(sizeof(Range))};
+
+    VkResult result =
+        resource->range ? build_resource(gpu, resource, placement) : VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (result == VK_SUCCESS)
+        *out = resource;
+    else
+        resource_destroy(gpu, resource);
+    return result;
+}
+
+void resource_destroy(Gpu *gpu, Resource *resource)
+{
+    if (!resource)
+        return;
+    gpu->vk.DestroyBuffer(gpu->device, resource->handle, NULL);
+    Block *block = resource->block;
+    if (block)
+        return_range(block, resource->range);
+    else
+        free(resource->range);
+    if (block && block->users == 0)
+        free_empty_blocks(gpu, block->size <= MAX_SPARE_BYTES ? block : NULL);
+    free(resource);
+}

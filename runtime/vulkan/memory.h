@@ -1,0 +1,46 @@
+// Vulkan buffers, and the memory under them.
+#ifndef VULKAN_MEMORY_H
+#define VULKAN_MEMORY_H
+
+#include "vulkan/api.h"
+
+typedef enum {
+    FOR_KERNELS, // where the device reaches it fastest; mapped if the host is as close
+    FOR_HOST,    // always mapped
+} Placement;
+
+typedef struct Block Block;
+typedef struct Range Range;
+
+typedef struct Resource {
+    VkBuffer handle;
+    VkDeviceSize size; // a whole number of words
+    void *mapped;      // null if the host cannot reach it; always coherent
+    Block *block;
+    Range *range;
+    // The queue's notes on its latest uses.
+    uint64_t read_epoch;
+    uint64_t write_epoch;
+    uint64_t batch;
+    struct Resource *next_garbage;
+} Resource;
+
+typedef struct {
+    VkPhysicalDeviceMemoryProperties properties;
+    bool shared; // the host can use the device's memory at full speed
+    Block *blocks;
+    VkDeviceSize total_bytes;
+} Memory;
+
+void memory_start(Gpu *gpu);
+
+// Every resource has been destroyed.
+void memory_stop(Gpu *gpu);
+
+// The contents are undefined. `size` is not zero.
+VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resource **out);
+
+// No pending command may use it; see queue_discard.
+void resource_destroy(Gpu *gpu, Resource *resource);
+
+#endif

@@ -1,0 +1,242 @@
+// Turns a kernel's descriptor into Vulkan objects, after checking it against the device's limits,
+// which drivers do not enforce.
+#include "vulkan/pipeline.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/field.h"
+#include "vulkan/gpu.h"
+
+enum {
+    SPIRV_HEADER_WORDS = 5
+};
+
+// ---- Checks ------------------------------------------------------------------------------------
+
+typedef struct {
+    uint64_t wanted;
+    uint64_t limit;
+    const char *unit;
+    const char *name; // in the Vulkan specification
+} Demand;
+
+static gpuc_status check_limits(gpuc_kernel *kernel, const Demand *demands, size_t count)
+{
+    for (const Demand *demand = demands; demand < demands + count; demand++) {
+        if (demand->wanted > demand->limit)
+            return device_fail(kernel->device, GPUC_LIMIT_EXCEEDED,
+                               "kernel `%s` needs %" PRIu64 " %s, but %s allows %" PRIu64 " (%s)",
+                               kernel->desc->name, demand->wanted, demand->unit,
+                               kernel->device->info.name, demand->limit, demand->name);
+    }
+    return GPUC_OK;
+}
+
+static uint32_t storage_count(const gpuc_kernel_desc *desc)
+{
+    return desc->buffer_count + (desc->trace_count > 0) + (desc->reduction_count > 0) +
+           (desc->site_count > 0);
+}
+
+static gpuc_status check_resources(gpuc_kernel *kernel)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    const gpuc_profile *profile = &kernel->device->info.profile;
+    const VkPhysicalDeviceLimits *limits = &gpu_of(kernel->device)->adapter->properties.limits;
+    const Demand demands[] = {
+        {storage_count(desc), profile->max_buffers, "buffers",
+         "maxPerStageDescriptorStorageBuffers"},
+        {desc->shared_bytes, profile->max_shared_bytes, "bytes of shared memory",
+         "maxComputeSharedMemorySize"},
+        {desc->parameter_bytes, smaller(limits->maxUniformBufferRange, STAGING_BYTES),
+         "bytes of parameters", "maxUniformBufferRange"},
+    };
+    return check_limits(kernel, demands, sizeof demands / sizeof *demands);
+}
+
+static gpuc_status check_group(gpuc_kernel *kernel, const uint64_t size[3])
+{
+    const gpuc_profile *profile = &kernel->device->info.profile;
+    const char *axis_limit = "maxComputeWorkGroupSize";
+    const Demand demands[] = {
+        {size[0], profile->max_group_size[0], "threads in a block along x", axis_limit},
+        {size[1], profile->max_group_size[1], "threads in a block along y", axis_limit},
+        {size[2], profile->max_group_size[2], "threads in a block along z", axis_limit},
+        {size[0] * size[1] * size[2], profile->max_group_invocations, "threads in a block",
+         "maxComputeWorkGroupInvocations"},
+    };
+    return check_limits(kernel, demands, sizeof demands / sizeof *demands);
+}
+
+// Returns null if the descriptor is in order.
+static const char *descriptor_mistake(const gpuc_kernel_desc *desc)
+{
+    if (!desc->code || desc->code_words < SPIRV_HEADER_WORDS)
+        return "has no SPIR-V code";
+    if (desc->parameter_bytes < sizeof(gpuc_parameter_header) ||
+        desc->parameter_bytes % sizeof(uint32_t) != 0)
+        return "needs a parameter block of whole words that holds the header";
+    for (uint32_t i = 0; i < desc->parameter_count; i++) {
+        const gpuc_parameter *parameter = &desc->parameters[i];
+        uint64_t end = (uint64_t)parameter->offset + field_size(field_carrier(parameter->type));
+        if (parameter->offset < sizeof(gpuc_parameter_header) || end > desc->parameter_bytes)
+            return "has a parameter outside its block";
+    }
+    if (desc->axes > 0 && !(desc->group_size[0] && desc->group_size[1] && desc->group_size[2]))
+        return "is a `forall` without a group size";
+    if (desc->reduction_count > 0 && !(desc->axes && desc->max_run && desc->records_per_group))
+        return "has reductions, which need axes, max_run and records_per_group";
+    return NULL;
+}
+
+// ---- Programs ----------------------------------------------------------------------------------
+
+static VkResult create_set_layout(Gpu *gpu, Program *program)
+{
+    VkDescriptorSetLayoutBinding bindings[MAX_KERNEL_BUFFERS + 1];
+    for (uint32_t i = 0; i < program->binding_count; i++) {
+        bindings[i] = (VkDescriptorSetLayoutBinding){
+            .binding = i,
+            .descriptorType = i < program->storage_count ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
+                                                         : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+            .descriptorCount = 1,
+            .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+        };
+    }
+    VkDescriptorSetLayoutCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+        .bindingCount = program->binding_count,
+        .pBindings = bindings,
+    };
+    return gpu->vk.CreateDescriptorSetLayout(gpu->device, &info, NULL, &program->set_layout);
+}
+
+static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *program)
+{
+    program->storage_count = storage_count(desc);
+    program->binding_count = program->storage_count + !program_pushes_parameters(desc);
+    program->uses = calloc(program->binding_count + 1, sizeof *program->uses);
+    program->ranges = calloc(program->binding_count + 1, sizeof *program->ranges);
+    if (!program->uses || !program->ranges)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                       .codeSize = desc->code_words * sizeof *desc->code,
+                                       .pCode = desc->code};
+    VkPipelineLayoutCreateInfo layout = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+        .setLayoutCount = 1,
+        .pSetLayouts = &program->set_layout,
+        .pushConstantRangeCount = program_pushes_parameters(desc),
+        .pPushConstantRanges =
+            &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes},
+    };
+    VkResult result = gpu->vk.CreateShaderModule(gpu->device, &module, NULL, &program->module);
+    if (result == VK_SUCCESS)
+        result = create_set_layout(gpu, program);
+    if (result == VK_SUCCESS)
+        result = gpu->vk.CreatePipelineLayout(gpu->device, &layout, NULL, &program->layout);
+    return result;
+}
+
+gpuc_status program_create(gpuc_kernel *kernel)
+{
+    const char *mistake = descriptor_mistake(kernel->desc);
+    if (mistake)
+        return device_fail(kernel->device, GPUC_INVALID_ARGUMENT, "kernel `%s` %s",
+                           kernel->desc->name, mistake);
+    gpuc_status status = check_resources(kernel);
+    if (status != GPUC_OK)
+        return status;
+
+    kernel->state = calloc(1, sizeof(Program));
+    if (!kernel->state)
+        return device_out_of_memory(kernel->device);
+    VkResult result = build_program(gpu_of(kernel->device), kernel->desc, kernel->state);
+    if (result != VK_SUCCESS)
+        program_destroy(kernel);
+    return api_check(kernel->device, result, "load a kernel");
+}
+
+void program_destroy(gpuc_kernel *kernel)
+{
+    Gpu *gpu = gpu_of(kernel->device);
+    Program *program = kernel->state;
+    // A failure sticks to the queue, and the next call reports it.
+    if (!queue_has_run(gpu, program->batch) && queue_drain(gpu) != GPUC_OK)
+        gpu->vk.DeviceWaitIdle(gpu->device);
+    if (gpu->queue.fault.kernel == kernel)
+        gpu->queue.fault.site = NULL;
+
+    while (program->pipelines) {
+        Pipeline *pipeline = program->pipelines;
+        program->pipelines = pipeline->next;
+        gpu->vk.DestroyPipeline(gpu->device, pipeline->handle, NULL);
+        free(pipeline);
+    }
+    gpu->vk.DestroyPipelineLayout(gpu->device, program->layout, NULL);
+    gpu->vk.DestroyDescriptorSetLayout(gpu->device, program->set_layout, NULL);
+    gpu->vk.DestroyShaderModule(gpu->device, program->module, NULL);
+    free(program->uses);
+    free(program->ranges);
+    free(program);
+}
+
+// ---- Pipelines ---------------------------------------------------------------------------------
+
+static VkResult add_pipeline(Gpu *gpu, Program *program, const uint64_t size[3])
+{
+    Pipeline *pipeline = malloc(sizeof *pipeline);
+    if (!pipeline)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    *pipeline = (Pipeline){.next = program->pipelines};
+
+    // A module with a fixed group size has no such constants, and ignores them.
+    VkSpecializationMapEntry constants[3];
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        pipeline->group_size[axis] = (uint32_t)size[axis];
+        constants[axis] =
+            (VkSpecializationMapEntry){axis, axis * (uint32_t)sizeof(uint32_t), sizeof(uint32_t)};
+    }
+    VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .module = program->module,
+                  .pName = "main",
+                  .pSpecializationInfo =
+                      &(VkSpecializationInfo){3, constants, sizeof pipeline->group_size,
+                                              pipeline->group_size}},
+        .layout = program->layout,
+    };
+    VkResult result = gpu->vk.CreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL,
+                                                     &pipeline->handle);
+    if (result == VK_SUCCESS)
+        program->pipelines = pipeline;
+    else
+        free(pipeline);
+    return result;
+}
+
+gpuc_status program_pipeline(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                             const Pipeline **out)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    Program *program = kernel->state;
+    uint64_t size[3];
+    for (int axis = 0; axis < 3; axis++)
+        size[axis] = desc->axes > 0 ? desc->group_size[axis] : (uint64_t)launch->block[axis];
+
+    for (*out = program->pipelines; *out; *out = (*out)->next) {
+        const uint32_t *built = (*out)->group_size;
+        if (built[0] == size[0] && built[1] == size[1] && built[2] == size[2])
+            return GPUC_OK;
+    }
+    gpuc_status status = check_group(kernel, size);
+    if (status == GPUC_OK)
+        status = api_check(kernel->device, add_pipeline(gpu_of(kernel->device), program, size),
+                           "compile a kernel");
+    *out = program->pipelines;
+    return status;
+}

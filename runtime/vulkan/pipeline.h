@@ -1,0 +1,39 @@
+// The backend's kernels. A kernel's state is its Program.
+#ifndef VULKAN_PIPELINE_H
+#define VULKAN_PIPELINE_H
+
+#include "vulkan/queue.h"
+
+typedef struct Pipeline {
+    uint32_t group_size[3];
+    VkPipeline handle;
+    struct Pipeline *next;
+} Pipeline;
+
+typedef struct {
+    VkShaderModule module;
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout layout;
+    Pipeline *pipelines; // one for each group size so far
+    uint32_t
+        storage_count; // of the bindings; a parameter block that is not pushed comes after them
+    uint32_t binding_count;
+    uint64_t batch; // the last that uses it
+    // Room for one dispatch's bindings.
+    Use *uses;
+    VkDescriptorBufferInfo *ranges;
+} Program;
+
+gpuc_status program_create(gpuc_kernel *kernel);
+void program_destroy(gpuc_kernel *kernel);
+
+// Checks the group's size against the device's limits.
+gpuc_status program_pipeline(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                             const Pipeline **out);
+
+static inline bool program_pushes_parameters(const gpuc_kernel_desc *desc)
+{
+    return desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES;
+}
+
+#endif

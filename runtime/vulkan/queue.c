@@ -1,0 +1,322 @@
+// Batches commands, and places a barrier only between commands that conflict. Every barrier covers
+// all memory, and one ends each batch, so a resource needs to know only whether it was read or
+// written since the last. Each dispatch has a fault record of its own, read when its batch has run.
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/fault.h"
+#include "core/writer.h"
+#include "vulkan/gpu.h"
+
+enum {
+    MAX_GARBAGE_BYTES = 32 << 20,
+    DEVICE_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+    DEVICE_READS = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT,
+    DEVICE_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+};
+
+static Batch *batch_numbered(Gpu *gpu, uint64_t number)
+{
+    return &gpu->queue.batches[number % BATCH_COUNT];
+}
+
+Batch *queue_batch(Gpu *gpu)
+{
+    return batch_numbered(gpu, gpu->queue.current);
+}
+
+bool queue_has_run(const Gpu *gpu, uint64_t batch)
+{
+    return batch <= gpu->queue.finished;
+}
+
+// ---- Faults ------------------------------------------------------------------------------------
+
+static char *cut_loop_message(const gpuc_device_info *info)
+{
+    size_t size = sizeof info->name + sizeof info->driver + 256;
+    char *message = malloc(size);
+    Writer out = writer_start(message, message ? size : 0);
+    writer_printf(&out,
+                  "this loop was cut short: the driver (%s) silently ends a kernel's loops after "
+                  "%" PRIu32 " iterations in all, so the results are void",
+                  *info->driver ? info->driver : info->name, info->profile.loop_cap);
+    return message;
+}
+
+static void read_fault(Gpu *gpu, const FaultSlot *slot)
+{
+    const gpuc_kernel_desc *desc = slot->kernel->desc;
+    gpuc_fault_record record = *slot->record;
+    uint32_t number = record.cut_loop ? record.cut_loop : record.site;
+    if (number == 0)
+        return;
+
+    PendingFault *pending = &gpu->queue.fault;
+    *pending = (PendingFault){.status = record.cut_loop ? GPUC_LOOP_CUT_SHORT : GPUC_FAULT,
+                              .kernel = slot->kernel};
+    if (number > desc->site_count) {
+        pending->message = strdup("the kernel reported a fault at a site that it does not have");
+        return;
+    }
+    pending->site = &desc->sites[number - 1];
+    Fault fault = {
+        .site = pending->site,
+        .index.u = (uint64_t)record.index_high << 32 | record.index_low,
+        .length = record.length,
+        .kernel = desc,
+        .iteration = {record.iteration[0], record.iteration[1], record.iteration[2]},
+    };
+    pending->message =
+        record.cut_loop ? cut_loop_message(&gpu->owner->info) : fault_message(&fault);
+}
+
+gpuc_status queue_report_fault(Gpu *gpu)
+{
+    PendingFault fault = gpu->queue.fault;
+    if (fault.status == GPUC_OK)
+        return GPUC_OK;
+    gpu->queue.fault = (PendingFault){0};
+    device_fail_with(gpu->owner, fault.status, fault.message);
+    gpu->owner->error.site = fault.site;
+    if (fault.status == GPUC_LOOP_CUT_SHORT)
+        gpu->owner->error.fix = "spread the work over more iterations or launches, or use another "
+                                "device: a GPU, Mesa 26.2 or later, or `--device reference`";
+    return fault.status;
+}
+
+void queue_forget_fault(Gpu *gpu)
+{
+    free(gpu->queue.fault.message);
+    gpu->queue.fault = (PendingFault){0};
+}
+
+// ---- The life of a batch -----------------------------------------------------------------------
+
+static void record_barrier(Gpu *gpu, bool with_host)
+{
+    VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = DEVICE_WRITES,
+        .dstAccessMask = DEVICE_READS | DEVICE_WRITES | (with_host ? VK_ACCESS_HOST_READ_BIT : 0),
+    };
+    gpu->vk.CmdPipelineBarrier(queue_batch(gpu)->commands, DEVICE_STAGES,
+                               DEVICE_STAGES | (with_host ? VK_PIPELINE_STAGE_HOST_BIT : 0), 0, 1,
+                               &barrier, 0, NULL, 0, NULL);
+    gpu->queue.epoch++;
+}
+
+static VkResult begin(Gpu *gpu)
+{
+    Batch *batch = queue_batch(gpu);
+    VkResult result = gpu->vk.ResetCommandPool(gpu->device, batch->pool, 0);
+    if (result == VK_SUCCESS)
+        result = gpu->vk.ResetDescriptorPool(gpu->device, batch->descriptors, 0);
+    if (result == VK_SUCCESS)
+        result = gpu->vk.ResetFences(gpu->device, 1, &batch->fence);
+    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    return result == VK_SUCCESS ? gpu->vk.BeginCommandBuffer(batch->commands, &info) : result;
+}
+
+static VkResult submit(Gpu *gpu)
+{
+    Batch *batch = queue_batch(gpu);
+    record_barrier(gpu, true);
+    VkResult result = gpu->vk.EndCommandBuffer(batch->commands);
+    VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                         .commandBufferCount = 1,
+                         .pCommandBuffers = &batch->commands};
+    if (result == VK_SUCCESS)
+        result = gpu->vk.QueueSubmit(gpu->queue.handle, 1, &info, batch->fence);
+    gpu->queue.current++;
+    return result;
+}
+
+static void destroy_garbage(Gpu *gpu, Batch *batch)
+{
+    while (batch->garbage) {
+        Resource *resource = batch->garbage;
+        batch->garbage = resource->next_garbage;
+        gpu->queue.garbage_bytes -= resource->size;
+        resource_destroy(gpu, resource);
+    }
+}
+
+static VkResult finish_oldest(Gpu *gpu)
+{
+    Queue *queue = &gpu->queue;
+    Batch *batch = batch_numbered(gpu, queue->finished + 1);
+    VkResult result = gpu->vk.WaitForFences(gpu->device, 1, &batch->fence, VK_TRUE, UINT64_MAX);
+    if (result != VK_SUCCESS)
+        return result;
+    for (uint32_t i = 0; i < batch->used.slots && queue->fault.status == GPUC_OK; i++)
+        read_fault(gpu, &batch->slots[i]);
+    destroy_garbage(gpu, batch);
+    memset(&batch->used, 0, sizeof batch->used);
+    queue->finished++;
+    return VK_SUCCESS;
+}
+
+// Submits what has been recorded, and waits until at most `running` batches are left.
+static gpuc_status flush(Gpu *gpu, uint64_t running)
+{
+    Queue *queue = &gpu->queue;
+    if (queue->failure == VK_SUCCESS && queue_batch(gpu)->used.commands > 0)
+        queue->failure = submit(gpu);
+    while (queue->failure == VK_SUCCESS && queue->finished + running + 1 < queue->current)
+        queue->failure = finish_oldest(gpu);
+    return api_check(gpu->owner, queue->failure, "run the pending launches");
+}
+
+gpuc_status queue_drain(Gpu *gpu)
+{
+    return flush(gpu, 0);
+}
+
+// ---- Recording ---------------------------------------------------------------------------------
+
+gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, uint32_t descriptors)
+{
+    Queue *queue = &gpu->queue;
+    Batch *batch = queue_batch(gpu);
+    if (batch->used.commands == BATCH_COMMANDS ||
+        batch->used.descriptors + descriptors > BATCH_DESCRIPTORS ||
+        batch->used.scratch + scratch_bytes > SCRATCH_BYTES) {
+        flush(gpu, BATCH_COUNT - 1);
+        batch = queue_batch(gpu);
+    }
+    if (queue->failure == VK_SUCCESS && batch->used.commands == 0)
+        queue->failure = begin(gpu);
+    batch->used.commands++;
+    batch->used.descriptors += descriptors;
+    return api_check(gpu->owner, queue->failure, "queue a command");
+}
+
+Scratch queue_scratch(Gpu *gpu, size_t size)
+{
+    Batch *batch = queue_batch(gpu);
+    size_t offset = batch->used.scratch;
+    batch->used.scratch += align_up(size, SCRATCH_ALIGNMENT);
+    assert(batch->used.scratch <= SCRATCH_BYTES);
+    return (Scratch){{batch->scratch->handle, offset, size},
+                     (char *)batch->scratch->mapped + offset};
+}
+
+VkDescriptorBufferInfo queue_fault_record(Gpu *gpu, const gpuc_kernel *kernel)
+{
+    Batch *batch = queue_batch(gpu);
+    Scratch record = queue_scratch(gpu, sizeof(gpuc_fault_record));
+    memset(record.mapped, 0, sizeof(gpuc_fault_record));
+    batch->slots[batch->used.slots++] = (FaultSlot){kernel, record.mapped};
+    return record.range;
+}
+
+void queue_synchronize(Gpu *gpu, const Use *uses, size_t count)
+{
+    Queue *queue = &gpu->queue;
+    for (const Use *use = uses; use < uses + count; use++) {
+        if (use->resource->write_epoch == queue->epoch ||
+            (use->written && use->resource->read_epoch == queue->epoch))
+            record_barrier(gpu, false);
+    }
+    for (const Use *use = uses; use < uses + count; use++) {
+        *(use->written ? &use->resource->write_epoch : &use->resource->read_epoch) = queue->epoch;
+        use->resource->batch = queue->current;
+    }
+}
+
+// ---- Resources ---------------------------------------------------------------------------------
+
+gpuc_status queue_allocate(Gpu *gpu, VkDeviceSize size, Placement placement, const char *label,
+                           Resource **out)
+{
+    *out = NULL;
+    if (gpu->queue.garbage_bytes <= MAX_GARBAGE_BYTES &&
+        resource_create(gpu, size, placement, out) == VK_SUCCESS)
+        return GPUC_OK;
+    gpuc_status status = queue_drain(gpu);
+    if (status != GPUC_OK)
+        return status;
+
+    char action[256];
+    Writer text = writer_start(action, sizeof action);
+    writer_printf(&text, "allocate %" PRIu64 " bytes for `%s`", size, label);
+    return api_check(gpu->owner, resource_create(gpu, size, placement, out), action);
+}
+
+void queue_discard(Gpu *gpu, Resource *resource)
+{
+    if (!resource || queue_has_run(gpu, resource->batch)) {
+        resource_destroy(gpu, resource);
+        return;
+    }
+    Batch *batch = batch_numbered(gpu, resource->batch);
+    resource->next_garbage = batch->garbage;
+    batch->garbage = resource;
+    gpu->queue.garbage_bytes += resource->size;
+}
+
+// ---- Starting and stopping ---------------------------------------------------------------------
+
+static VkResult create_commands(Gpu *gpu, Batch *batch)
+{
+    VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                    .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
+                                    .queueFamilyIndex = gpu->adapter->queue_family};
+    VkResult result = gpu->vk.CreateCommandPool(gpu->device, &pool, NULL, &batch->pool);
+    if (result != VK_SUCCESS)
+        return result;
+    VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                            .commandPool = batch->pool,
+                                            .commandBufferCount = 1};
+    return gpu->vk.AllocateCommandBuffers(gpu->device, &commands, &batch->commands);
+}
+
+static VkResult create_batch(Gpu *gpu, Batch *batch)
+{
+    VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    VkDescriptorPoolCreateInfo descriptors = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+        .maxSets = BATCH_COMMANDS,
+        .poolSizeCount = 2,
+        .pPoolSizes =
+            (VkDescriptorPoolSize[]){{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, BATCH_DESCRIPTORS},
+                                     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, BATCH_COMMANDS}},
+    };
+    VkResult result = create_commands(gpu, batch);
+    if (result == VK_SUCCESS)
+        result = gpu->vk.CreateFence(gpu->device, &fence, NULL, &batch->fence);
+    if (result == VK_SUCCESS)
+        result = gpu->vk.CreateDescriptorPool(gpu->device, &descriptors, NULL, &batch->descriptors);
+    if (result == VK_SUCCESS)
+        result = resource_create(gpu, SCRATCH_BYTES, FOR_HOST, &batch->scratch);
+    return result;
+}
+
+gpuc_status queue_start(Gpu *gpu)
+{
+    Queue *queue = &gpu->queue;
+    *queue = (Queue){.current = 1, .epoch = 1};
+    gpu->vk.GetDeviceQueue(gpu->device, gpu->adapter->queue_family, 0, &queue->handle);
+    VkResult result = VK_SUCCESS;
+    for (size_t i = 0; result == VK_SUCCESS && i < BATCH_COUNT; i++)
+        result = create_batch(gpu, &queue->batches[i]);
+    return api_check(gpu->owner, result, "prepare the device's queue");
+}
+
+void queue_stop(Gpu *gpu)
+{
+    gpu->vk.DeviceWaitIdle(gpu->device);
+    for (size_t i = 0; i < BATCH_COUNT; i++) {
+        Batch *batch = &gpu->queue.batches[i];
+        gpu->vk.DestroyCommandPool(gpu->device, batch->pool, NULL);
+        gpu->vk.DestroyFence(gpu->device, batch->fence, NULL);
+        gpu->vk.DestroyDescriptorPool(gpu->device, batch->descriptors, NULL);
+        destroy_garbage(gpu, batch);
+        resource_destroy(gpu, batch->scratch);
+    }
+    queue_forget_fault(gpu);
+}

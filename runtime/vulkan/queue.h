@@ -1,0 +1,100 @@
+// Commands on their way to the device, in batches: the host records one while the other runs.
+//
+// To record a command: queue_reserve, then queue_synchronize, then the command itself into
+// queue_batch()->commands.
+#ifndef VULKAN_QUEUE_H
+#define VULKAN_QUEUE_H
+
+#include "vulkan/memory.h"
+
+enum {
+    BATCH_COUNT = 2,
+    BATCH_COMMANDS = 256,
+    BATCH_DESCRIPTORS = 2048,
+    SCRATCH_BYTES = 2 << 20,
+    SCRATCH_ALIGNMENT = 256,           // the most that a device may demand of a descriptor's offset
+    STAGING_BYTES = SCRATCH_BYTES / 2, // the most that one command may reserve
+};
+
+// Where one dispatch reports a failed check.
+typedef struct {
+    const gpuc_kernel *kernel;
+    const gpuc_fault_record *record;
+} FaultSlot;
+
+typedef struct {
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkFence fence;
+    VkDescriptorPool descriptors;
+    Resource *scratch; // staged data, parameter blocks and fault records
+    Resource *garbage; // to destroy when the batch has run
+    struct {
+        uint32_t commands;
+        uint32_t descriptors;
+        uint32_t slots;
+        size_t scratch;
+        VkPipeline pipeline; // the one that is bound
+    } used;
+    FaultSlot slots[BATCH_COMMANDS];
+} Batch;
+
+// The earliest fault that has not been reported.
+typedef struct {
+    gpuc_status status; // GPUC_OK for none
+    char *message;
+    const gpuc_kernel *kernel;
+    const gpuc_site *site;
+} PendingFault;
+
+typedef struct {
+    VkQueue handle;
+    Batch batches[BATCH_COUNT];
+    uint64_t current;  // the number of the batch being recorded; the first is 1
+    uint64_t finished; // the number of the last batch that has run
+    uint64_t epoch;    // advances at each barrier
+    VkDeviceSize garbage_bytes;
+    VkResult failure; // once it is set, the queue does nothing more
+    PendingFault fault;
+} Queue;
+
+// Part of the current batch's scratch buffer.
+typedef struct {
+    VkDescriptorBufferInfo range;
+    void *mapped;
+} Scratch;
+
+gpuc_status queue_start(Gpu *gpu);
+void queue_stop(Gpu *gpu); // accepts a half-started queue
+
+// Makes room for one command. Each piece of scratch counts rounded up to SCRATCH_ALIGNMENT.
+gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, uint32_t descriptors);
+Batch *queue_batch(Gpu *gpu);
+Scratch queue_scratch(Gpu *gpu, size_t size);
+VkDescriptorBufferInfo queue_fault_record(Gpu *gpu, const gpuc_kernel *kernel);
+
+typedef struct {
+    Resource *resource;
+    bool written;
+} Use;
+
+// Orders the next command after the earlier ones that it conflicts with.
+void queue_synchronize(Gpu *gpu, const Use *uses, size_t count);
+
+bool queue_has_run(const Gpu *gpu, uint64_t batch);
+
+// Runs all that has been recorded. A fault stays pending.
+gpuc_status queue_drain(Gpu *gpu);
+
+// Makes a pending fault the device's error.
+gpuc_status queue_report_fault(Gpu *gpu);
+void queue_forget_fault(Gpu *gpu);
+
+// resource_create, which first waits for discarded memory if there is much or it is needed.
+gpuc_status queue_allocate(Gpu *gpu, VkDeviceSize size, Placement placement, const char *label,
+                           Resource **out);
+
+// Destroys the resource once the commands that use it have run. It may be null.
+void queue_discard(Gpu *gpu, Resource *resource);
+
+#endif

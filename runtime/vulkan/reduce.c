@@ -1,0 +1,187 @@
+// Finishes reductions. Each dispatch covers a tile of the iterations and fills a bounded buffer
+// with partial records, which the host folds in order. Tiles and runs depend only on the iteration
+// counts, the kernel and the device, so a float result has the same bits every time.
+#include "vulkan/reduce.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/field.h"
+#include "vulkan/gpu.h"
+
+enum {
+    PARTIAL_WORDS = 1 << 20, // in the buffer, unless one group needs more
+    // Enough threads to fill a device. More would only write more records.
+    HARDWARE_THREADS = 1 << 17,
+    SOFTWARE_THREADS = 1 << 12,
+};
+
+// ---- Folding -----------------------------------------------------------------------------------
+
+static double fold_floats(gpuc_reduce_op op, double total, double term)
+{
+    if (op == GPUC_REDUCE_ADD)
+        return total + term;
+    if (op == GPUC_REDUCE_MUL)
+        return total * term;
+    bool beyond = op == GPUC_REDUCE_MIN ? term < total : term > total;
+    return beyond || isnan(term) ? term : total;
+}
+
+// Sums and products wrap at 64 bits, and again at the target's width when they are stored.
+static uint64_t fold_integers(gpuc_reduce_op op, bool is_signed, gpuc_value total, gpuc_value term)
+{
+    bool below = is_signed ? term.i < total.i : term.u < total.u;
+    switch (op) {
+    case GPUC_REDUCE_ADD:
+        return total.u + term.u;
+    case GPUC_REDUCE_MUL:
+        return total.u * term.u;
+    case GPUC_REDUCE_MIN:
+        return below ? term.u : total.u;
+    case GPUC_REDUCE_MAX:
+        return below ? total.u : term.u;
+    case GPUC_REDUCE_AND:
+        return total.u & term.u;
+    case GPUC_REDUCE_OR:
+        return total.u | term.u;
+    case GPUC_REDUCE_XOR:
+        break;
+    }
+    return total.u ^ term.u;
+}
+
+static void fold_partial(const gpuc_reduction *reduction, gpuc_value *total, const uint32_t *words)
+{
+    gpuc_value term = field_load(reduction->partial_type, words);
+    bool paired = reduction->partial_type == GPUC_F32;
+    if (!field_is_float(reduction->type))
+        total->u = fold_integers(reduction->op, field_is_signed(reduction->type), *total, term);
+    else if (paired && reduction->op == GPUC_REDUCE_ADD)
+        total->f += term.f - field_load(GPUC_F32, words + 1).f;
+    else if (paired && reduction->op == GPUC_REDUCE_MUL)
+        total->f = ldexp(total->f * term.f, (int)field_load(GPUC_I32, words + 1).i);
+    else
+        total->f = fold_floats(reduction->op, total->f, term.f);
+}
+
+static void fold_records(const Job *job, uint64_t count)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    const uint32_t *words = job->partials->mapped;
+    for (; count > 0; count--) {
+        gpuc_value *total = job->totals;
+        for (uint32_t i = 0; i < desc->reduction_count; i++) {
+            const gpuc_reduction *reduction = &desc->reductions[i];
+            uint32_t step = gpuc_partial_words(reduction);
+            for (uint32_t element = 0; element < reduction->count; element++, words += step)
+                fold_partial(reduction, total++, words);
+        }
+    }
+}
+
+static void exchange_totals(const Job *job, bool store)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    gpuc_value *total = job->totals;
+    for (uint32_t i = 0; i < desc->reduction_count; i++) {
+        gpuc_type type = desc->reductions[i].type;
+        for (size_t element = 0; element < desc->reductions[i].count; element++, total++) {
+            char *address = (char *)job->launch->reductions[i] + element * field_size(type);
+            if (store)
+                field_store(type, address, *total);
+            else
+                *total = field_load(type, address);
+        }
+    }
+}
+
+void reduce_commit(const Job *job)
+{
+    exchange_totals(job, true);
+}
+
+// ---- Planning ----------------------------------------------------------------------------------
+
+typedef struct {
+    Tiling tiling;
+    uint32_t run;
+    uint64_t group_iterations;
+    uint64_t group_words; // of partial records
+} Plan;
+
+static uint64_t group_words(const gpuc_kernel_desc *desc)
+{
+    uint64_t words = 0;
+    for (uint32_t i = 0; i < desc->reduction_count; i++)
+        words += (uint64_t)desc->reductions[i].count * gpuc_partial_words(&desc->reductions[i]);
+    return larger(words * desc->records_per_group, 1);
+}
+
+static Plan make_plan(const Job *job)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    const gpuc_profile *profile = &job->gpu->owner->info.profile;
+    Plan plan = {.tiling = tiling_start(job), .group_words = group_words(desc)};
+    uint64_t threads = desc->group_size[0];
+    uint64_t max_groups =
+        smaller(larger(PARTIAL_WORDS / plan.group_words, 1), profile->max_group_count[0]);
+
+    uint64_t iterations = 1;
+    for (int axis = 0; axis < 3; axis++)
+        iterations = smaller(iterations * plan.tiling.size[axis], MAX_TILE);
+    uint64_t wanted = profile->software ? SOFTWARE_THREADS : HARDWARE_THREADS;
+    plan.run = (uint32_t)smaller(divide_up(iterations, smaller(wanted, max_groups * threads)),
+                                 desc->max_run);
+    plan.group_iterations = threads * plan.run;
+
+    uint64_t room = smaller(max_groups * plan.group_iterations, MAX_TILE);
+    for (int axis = 0; axis < 3; axis++) {
+        plan.tiling.tile[axis] = smaller(plan.tiling.size[axis], room);
+        room /= plan.tiling.tile[axis];
+    }
+    return plan;
+}
+
+// ---- Running -----------------------------------------------------------------------------------
+
+gpuc_status reduce_start(Job *job)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    size_t elements = 0;
+    for (uint32_t i = 0; i < desc->reduction_count; i++)
+        elements += desc->reductions[i].count;
+    job->totals = calloc(larger(elements, 1), sizeof *job->totals);
+    if (!job->totals)
+        return device_out_of_memory(job->gpu->owner);
+
+    Plan plan = make_plan(job);
+    const uint64_t *tile = plan.tiling.tile;
+    uint64_t groups = divide_up(tile[0] * tile[1] * tile[2], plan.group_iterations);
+    return queue_allocate(job->gpu, groups * plan.group_words * sizeof(uint32_t), FOR_HOST,
+                          desc->name, &job->partials);
+}
+
+void reduce_stop(Job *job)
+{
+    queue_discard(job->gpu, job->partials);
+    free(job->totals);
+}
+
+gpuc_status reduce_run(const Job *job)
+{
+    exchange_totals(job, false);
+    Plan plan = make_plan(job);
+    gpuc_parameter_header header = {.run = plan.run};
+    while (tiling_next(&plan.tiling, &header)) {
+        uint64_t iterations = (uint64_t)header.count[0] * header.count[1] * header.count[2];
+        uint64_t groups = divide_up(iterations, plan.group_iterations);
+        gpuc_status status = dispatch_record(job, header, (uint32_t[]){(uint32_t)groups, 1, 1});
+        if (status == GPUC_OK)
+            status = queue_drain(job->gpu);
+        if (status != GPUC_OK)
+            return status;
+        fold_records(job, groups * job->kernel->desc->records_per_group);
+    }
+    return GPUC_OK;
+}

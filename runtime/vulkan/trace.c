@@ -1,0 +1,173 @@
+// Collects a launch's trace lines. Threads append records in any order to a bounded buffer. If it
+// overflows, the last line that would be printed from it becomes the cut-off: the true first lines
+// come no later. The launch then runs again from copies of its buffers, recording fewer each time.
+#include "vulkan/trace.h"
+
+#include <stdlib.h>
+
+#include "core/fault.h"
+#include "core/field.h"
+#include "core/writer.h"
+#include "vulkan/gpu.h"
+#include "vulkan/transfer.h"
+
+enum {
+    RECORD_CAPACITY = 32 * GPUC_TRACE_LINE_LIMIT
+};
+
+typedef struct {
+    gpuc_trace_key key;
+    uint32_t trace;
+    uint32_t values[];
+} Record;
+
+static size_t record_bytes(const Job *job)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    return gpuc_trace_record_words(desc->traces, desc->trace_count) * sizeof(uint32_t);
+}
+
+static Record *record_at(const Job *job, size_t place)
+{
+    char *records = (char *)job->trace->mapped + sizeof(gpuc_trace_header);
+    return (Record *)(records + place * record_bytes(job));
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const gpuc_trace_key *a = left;
+    const gpuc_trace_key *b = right;
+    for (int axis = 0; axis < 3; axis++) {
+        if (a->iteration[axis] != b->iteration[axis])
+            return a->iteration[axis] < b->iteration[axis] ? -1 : 1;
+    }
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+// ---- Printing ----------------------------------------------------------------------------------
+
+static size_t format_line(char *text, size_t size, const gpuc_trace *trace, const uint32_t *values)
+{
+    Writer out = writer_start(text, size);
+    for (uint32_t i = 0; i < trace->piece_count; i++) {
+        const gpuc_trace_piece *piece = &trace->pieces[i];
+        if (piece->length > 0)
+            writer_bytes(&out, piece->text, piece->length);
+        if (piece->has_value) {
+            writer_value(&out, piece->format,
+                         field_load(field_carrier(piece->format.type), values));
+            values += field_words(piece->format.type);
+        }
+    }
+    return out.length;
+}
+
+static gpuc_status log_record(const Job *job, const Record *record)
+{
+    gpuc_device *device = job->gpu->owner;
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    if (record->trace >= desc->trace_count)
+        return device_fail(device, GPUC_INVALID_ARGUMENT,
+                           "kernel `%s` recorded a trace that it does not have", desc->name);
+    const gpuc_trace *trace = &desc->traces[record->trace];
+    size_t size = format_line(NULL, 0, trace, record->values) + 1;
+    char *line = malloc(size);
+    if (!line)
+        return device_out_of_memory(device);
+    device_log(device, GPUC_LOG_TRACE, line, format_line(line, size, trace, record->values));
+    free(line);
+    return GPUC_OK;
+}
+
+static gpuc_status log_lines(const Job *job)
+{
+    const gpuc_trace_header *header = job->trace->mapped;
+    gpuc_status status = GPUC_OK;
+    for (size_t i = 0; status == GPUC_OK && i < smaller(header->claimed, GPUC_TRACE_LINE_LIMIT);
+         i++)
+        status = log_record(job, record_at(job, i));
+    if (status == GPUC_OK)
+        trace_log_rest(job->gpu->owner, (uint64_t)header->total_high << 32 | header->total_low);
+    return status;
+}
+
+// ---- Running -----------------------------------------------------------------------------------
+
+// `copies` has a place for each buffer, of which the written ones are filled.
+static gpuc_status save_buffers(const Job *job, Resource **copies)
+{
+    gpuc_status status = GPUC_OK;
+    for (uint32_t i = 0; status == GPUC_OK && i < job->kernel->desc->buffer_count; i++) {
+        if (!job->kernel->desc->buffers[i].written)
+            continue;
+        const gpuc_buffer *buffer = job->launch->buffers[i];
+        Resource *original = buffer->state;
+        status = queue_allocate(job->gpu, original->size, FOR_KERNELS, buffer->label, &copies[i]);
+        if (status == GPUC_OK)
+            status = transfer_copy(job->gpu, copies[i], original);
+    }
+    return status;
+}
+
+static gpuc_status restore_buffers(const Job *job, Resource *const *copies)
+{
+    gpuc_status status = GPUC_OK;
+    for (uint32_t i = 0; status == GPUC_OK && i < job->kernel->desc->buffer_count; i++) {
+        if (copies[i])
+            status = transfer_copy(job->gpu, job->launch->buffers[i]->state, copies[i]);
+    }
+    return status;
+}
+
+static gpuc_status collect(const Job *job, gpuc_status (*run)(const Job *job),
+                           Resource *const *copies)
+{
+    gpuc_trace_header *header = job->trace->mapped;
+    gpuc_trace_key cutoff = {{INT32_MAX, INT32_MAX, INT32_MAX}, INT32_MAX};
+    for (;;) {
+        *header = (gpuc_trace_header){.capacity = RECORD_CAPACITY, .cutoff = cutoff};
+        gpuc_status status = run(job);
+        if (status == GPUC_OK)
+            status = queue_drain(job->gpu);
+        // A kernel that was cut short has traced wrong values.
+        if (status != GPUC_OK || job->gpu->queue.fault.status == GPUC_LOOP_CUT_SHORT)
+            return status;
+
+        qsort(record_at(job, 0), smaller(header->claimed, RECORD_CAPACITY), record_bytes(job),
+              compare_records);
+        if (header->claimed <= RECORD_CAPACITY)
+            return log_lines(job);
+
+        cutoff = record_at(job, GPUC_TRACE_LINE_LIMIT - 1)->key;
+        queue_forget_fault(job->gpu);
+        status = restore_buffers(job, copies);
+        if (status != GPUC_OK)
+            return status;
+    }
+}
+
+gpuc_status trace_launch(Job *job, gpuc_status (*run)(const Job *job))
+{
+    // Nothing that depends on an earlier fault may be printed.
+    Gpu *gpu = job->gpu;
+    gpuc_status status = gpuc_device_wait(gpu->owner);
+    if (status != GPUC_OK)
+        return status;
+
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    Resource **copies = calloc(desc->buffer_count + 1, sizeof *copies);
+    if (!copies)
+        return device_out_of_memory(gpu->owner);
+    status = queue_allocate(gpu, sizeof(gpuc_trace_header) + RECORD_CAPACITY * record_bytes(job),
+                            FOR_HOST, desc->name, &job->trace);
+    if (status == GPUC_OK)
+        status = save_buffers(job, copies);
+    if (status == GPUC_OK)
+        status = collect(job, run, copies);
+
+    for (uint32_t i = 0; i < desc->buffer_count; i++)
+        queue_discard(gpu, copies[i]);
+    queue_discard(gpu, job->trace);
+    free(copies);
+    return status;
+}

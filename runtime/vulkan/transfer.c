@@ -1,0 +1,121 @@
+// Moves data to and from buffers: directly if the memory is mapped and no pending command uses it,
+// and otherwise in chunks through the batches' scratch buffers.
+#include "vulkan/transfer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "vulkan/gpu.h"
+
+static gpuc_status clear(Gpu *gpu, Resource *resource)
+{
+    if (resource->mapped) {
+        memset(resource->mapped, 0, resource->size);
+        return GPUC_OK;
+    }
+    gpuc_status status = queue_reserve(gpu, 0, 0);
+    if (status != GPUC_OK)
+        return status;
+    queue_synchronize(gpu, &(Use){resource, true}, 1);
+    gpu->vk.CmdFillBuffer(queue_batch(gpu)->commands, resource->handle, 0, resource->size, 0);
+    return GPUC_OK;
+}
+
+gpuc_status transfer_create(gpuc_buffer *buffer)
+{
+    gpuc_device *device = buffer->device;
+    if (buffer_bytes(buffer) > device->info.profile.max_buffer_bytes)
+        return device_fail(device, GPUC_LIMIT_EXCEEDED,
+                           "`%s` takes %zu bytes, but one buffer of %s holds at most %" PRIu64
+                           " (maxStorageBufferRange)",
+                           buffer->label, buffer_bytes(buffer), device->info.name,
+                           device->info.profile.max_buffer_bytes);
+
+    // After a failed check a kernel reads element 0, even of an empty array.
+    Gpu *gpu = gpu_of(device);
+    Resource *resource;
+    gpuc_status status = queue_allocate(gpu, larger(buffer_bytes(buffer), buffer->layout.stride),
+                                        FOR_KERNELS, buffer->label, &resource);
+    if (status == GPUC_OK)
+        status = clear(gpu, resource);
+    if (status == GPUC_OK)
+        buffer->state = resource;
+    else
+        queue_discard(gpu, resource);
+    return status;
+}
+
+void transfer_destroy(gpuc_buffer *buffer)
+{
+    queue_discard(gpu_of(buffer->device), buffer->state);
+}
+
+// Records a copy between part of `resource` and a new piece of scratch.
+static gpuc_status stage(Gpu *gpu, Use use, size_t offset, size_t size, void **staged)
+{
+    gpuc_status status = queue_reserve(gpu, size, 0);
+    if (status != GPUC_OK)
+        return status;
+    Scratch scratch = queue_scratch(gpu, size);
+    queue_synchronize(gpu, &use, 1);
+    VkCommandBuffer commands = queue_batch(gpu)->commands;
+    if (use.written)
+        gpu->vk.CmdCopyBuffer(commands, scratch.range.buffer, use.resource->handle, 1,
+                              &(VkBufferCopy){scratch.range.offset, offset, size});
+    else
+        gpu->vk.CmdCopyBuffer(commands, use.resource->handle, scratch.range.buffer, 1,
+                              &(VkBufferCopy){offset, scratch.range.offset, size});
+    *staged = scratch.mapped;
+    return GPUC_OK;
+}
+
+gpuc_status transfer_write(gpuc_buffer *buffer, size_t offset, size_t size, const void *data)
+{
+    Gpu *gpu = gpu_of(buffer->device);
+    Resource *resource = buffer->state;
+    if (resource->mapped && queue_has_run(gpu, resource->batch)) {
+        memcpy((char *)resource->mapped + offset, data, size);
+        return GPUC_OK;
+    }
+    for (size_t done = 0; done < size; done += STAGING_BYTES) {
+        size_t chunk = smaller(size - done, STAGING_BYTES);
+        void *staged;
+        gpuc_status status = stage(gpu, (Use){resource, true}, offset + done, chunk, &staged);
+        if (status != GPUC_OK)
+            return status;
+        memcpy(staged, (const char *)data + done, chunk);
+    }
+    return GPUC_OK;
+}
+
+gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void *data)
+{
+    Gpu *gpu = gpu_of(buffer->device);
+    Resource *resource = buffer->state;
+    if (resource->mapped && queue_has_run(gpu, resource->batch)) {
+        memcpy(data, (char *)resource->mapped + offset, size);
+        return GPUC_OK;
+    }
+    for (size_t done = 0; done < size; done += STAGING_BYTES) {
+        size_t chunk = smaller(size - done, STAGING_BYTES);
+        void *staged;
+        gpuc_status status = stage(gpu, (Use){resource, false}, offset + done, chunk, &staged);
+        if (status == GPUC_OK)
+            status = queue_drain(gpu);
+        if (status != GPUC_OK)
+            return status;
+        memcpy((char *)data + done, staged, chunk);
+    }
+    return GPUC_OK;
+}
+
+gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)
+{
+    gpuc_status status = queue_reserve(gpu, 0, 0);
+    if (status != GPUC_OK)
+        return status;
+    queue_synchronize(gpu, (Use[]){{to, true}, {from, false}}, 2);
+    gpu->vk.CmdCopyBuffer(queue_batch(gpu)->commands, from->handle, to->handle, 1,
+                          &(VkBufferCopy){.size = to->size});
+    return GPUC_OK;
+}

@@ -1,0 +1,15 @@
+// The backend's buffers. A buffer's state is its Resource.
+#ifndef VULKAN_TRANSFER_H
+#define VULKAN_TRANSFER_H
+
+#include "vulkan/memory.h"
+
+gpuc_status transfer_create(gpuc_buffer *buffer);
+void transfer_destroy(gpuc_buffer *buffer);
+gpuc_status transfer_write(gpuc_buffer *buffer, size_t offset, size_t size, const void *data);
+gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void *data);
+
+// Between resources of one size.
+gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from);
+
+#endif
