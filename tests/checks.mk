@@ -2,11 +2,14 @@
 
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PYTHON ?= python3
+GENERATED_COUNT ?= 200
+SEED ?= $(shell date +%s)
+COUNT ?= 5000
 
-.PHONY: test unit test-lang test-drivers sanitize lint format \
+.PHONY: test unit test-command test-lang test-generated test-drivers fuzz sanitize lint format \
         lint-format lint-tidy lint-warnings lint-includes
 
-test: unit test-lang
+test: unit test-command test-lang test-generated
 
 # Unit tests
 
@@ -28,8 +31,17 @@ unit: $(BUILD)/unit
 
 # Tests of the built program
 
+test-command: $(BUILD)/gpuc
+	$(PYTHON) tests/command.py $<
+
 test-lang: $(BUILD)/gpuc
 	$(PYTHON) tests/lang/run.py $< --jobs $(JOBS) $(CASES)
+
+test-generated: $(BUILD)/gpuc
+	$(PYTHON) tests/fuzz/fuzz.py $< --jobs $(JOBS) --count $(GENERATED_COUNT)
+
+fuzz: $(BUILD)/gpuc
+	$(PYTHON) tests/fuzz/fuzz.py $< --jobs $(JOBS) --seed $(SEED) --count $(COUNT)
 
 test-drivers: $(BUILD)/gpuc
 	@sh tests/drivers.sh $(PYTHON) tests/lang/run.py $< --jobs $(JOBS) --only vulkan $(CASES)

@@ -38,7 +38,7 @@ class Near(NamedTuple):
 class Case:
     name: str
     path: Path
-    output: list[str | Near] | None = field(default_factory=list)  # None: not compared
+    output: list[str | Near] | None  # None: not compared
     diagnostics: list[Diagnostic] = field(default_factory=list)
     fault: Diagnostic | None = None
     stderr: list[str] = field(default_factory=list)
@@ -98,7 +98,7 @@ def apply_mark(case: Case, kind: str, text: str, line: int, follows_code: bool) 
 
 
 def read_program(path: Path) -> Case:
-    case = Case(str(path), path)
+    case = Case(str(path), path, output=[])
     for number, line in enumerate(path.read_text(errors="replace").split("\n"), 1):
         if mark := MARK.search(line):
             follows_code = bool(line[: mark.start()].strip())

@@ -145,10 +145,7 @@ class Runner:
         if case.output is not None:
             expect_output(case.output, result)
 
-    def test(self, case: Case) -> None:
-        self.check(case)
-        if case.is_refused:
-            return
+    def execute(self, case: Case) -> None:
         if not self.only:
             self.validate_modules(case)
         if "reference" in case.devices and self.only != "vulkan":
@@ -160,7 +157,9 @@ class Runner:
 
     def verdict(self, case: Case) -> str:
         try:
-            self.test(case)
+            self.check(case)
+            if not case.is_refused:
+                self.execute(case)
         except Skipped as reason:
             print(f"SKIP {case.name}: {reason}\n", end="", flush=True)
             return "skipped"

@@ -1,0 +1,248 @@
+#!/usr/bin/env python3
+"""Tests of the command itself: options, exit statuses, streams and device selection.
+
+Usage: command.py GPUC [unittest options]
+"""
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import IO, Any
+
+Result = subprocess.CompletedProcess[str]
+
+GPUC = str(Path(sys.argv[1]).resolve())
+CODES_HEADER = Path(__file__).parents[1] / "compiler/diag/codes.h"
+SUCCESS, PROGRAM_AT_FAULT, WRONG_USAGE, MACHINE_AT_FAULT = range(4)
+NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent", "VK_ICD_FILENAMES": "/nonexistent"}
+
+PROGRAMS = {
+    "host.mi": 'const N = 2\nprintln(f"{N * 21}")\n',
+    "device.mi": 'gpu var g = [1, 2]\nforall i in 0..2: g[i] *= 3\nlet h = g\nprintln(f"{h[1]}")\n',
+    "wrong.mi": "let fine = 1\nlet a = fine + absent\nfine = 2\n",
+    "warns.mi": 'let n = 1\nprintln(f"{--n}")\n',
+    "faults.mi": 'var zero = 0\nprintln(f"{1 / zero}")\n',
+    "endless.mi": 'forever: println("more")\n',
+}
+
+
+class CommandTest(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        for name, source in PROGRAMS.items():
+            (self.folder / name).write_text(source)
+
+    def gpuc(
+        self, words: str, status: int = SUCCESS, *, env: dict[str, str] | None = None,
+        stdin: str = "", stdout: int | IO[str] = subprocess.PIPE, stderr: int = subprocess.PIPE,
+    ) -> Result:
+        inherited = {k: v for k, v in os.environ.items() if k not in ("GPUC_DEVICE", "NO_COLOR")}
+        result = subprocess.run(
+            [GPUC, *words.split()], cwd=self.folder, env=inherited | (env or {}), input=stdin,
+            stdout=stdout, stderr=stderr, text=True, timeout=120, check=False,
+        )
+        self.assertEqual(result.returncode, status, f"gpuc {words}\n{result.stderr}")
+        return result
+
+
+class Usage(CommandTest):
+    def test_help_names_every_command(self) -> None:
+        text = self.gpuc("--help").stdout
+        for command in ("check", "run", "emit", "devices", "explain"):
+            self.assertIn(command, text)
+
+    def test_version(self) -> None:
+        self.assertRegex(self.gpuc("--version").stdout, r"^gpuc \d+\.\d+\.\d+")
+
+    def test_wrong_usage_names_the_word_at_fault(self) -> None:
+        for words, culprit in [
+            ("", "check"), ("compile host.mi", "compile"), ("run host.mi --speed", "--speed"),
+            ("run", "FILE"), ("emit device.mi", "-o"), ("run host.mi --device", "--device"),
+            ("emit device.mi -o out --to cobol", "cobol"), ("explain MER_TYP_999", "MER_TYP_999"),
+            ("check absent.mi", "absent.mi"), ("emit device.mi -o host.mi/out", "host.mi"),
+        ]:
+            with self.subTest(words):
+                result = self.gpuc(words, WRONG_USAGE)
+                self.assertIn(culprit, result.stderr)
+                self.assertEqual(result.stdout, "")
+
+    def test_a_folder_is_not_a_program(self) -> None:
+        self.assertIn("directory", self.gpuc("run .", WRONG_USAGE).stderr)
+
+    def test_explain_knows_every_code(self) -> None:
+        codes = re.findall(r'"((?:MER|GPUC)_\w+)"', CODES_HEADER.read_text())
+        self.assertGreater(len(codes), 50)
+        for code in codes:
+            with self.subTest(code):
+                text = self.gpuc(f"explain {code}").stdout
+                self.assertIn(code, text)
+                self.assertGreater(len(text.splitlines()), 2)
+
+
+class Definitions(CommandTest):
+    def test_overrides_a_constant(self) -> None:
+        self.assertEqual(self.gpuc("run host.mi").stdout, "42\n")
+        self.assertEqual(self.gpuc("run host.mi -D N=-3").stdout, "-63\n")
+        self.assertEqual(self.gpuc("run -DN=5 host.mi").stdout, "105\n")
+
+    def test_refuses_what_it_cannot_apply(self) -> None:
+        self.assertIn("ABSENT", self.gpuc("run host.mi -D ABSENT=1", WRONG_USAGE).stderr)
+        self.gpuc("run host.mi -D N", WRONG_USAGE)
+        self.gpuc("run host.mi -D N=1+", WRONG_USAGE)
+
+
+class Diagnostics(CommandTest):
+    def test_check_is_silent_on_success(self) -> None:
+        result = self.gpuc("check host.mi device.mi faults.mi")
+        self.assertEqual(result.stdout + result.stderr, "")
+
+    def test_an_error_has_its_place_its_line_and_a_caret(self) -> None:
+        headline, source, caret = self.gpuc("check wrong.mi", PROGRAM_AT_FAULT).stderr.splitlines()[:3]
+        self.assertRegex(headline, r"^wrong\.mi:2:16: error\[MER_TYP_034\]: .*absent")
+        self.assertIn("let a = fine + absent", source)
+        self.assertEqual(caret.index("^"), source.index("absent"))
+
+    def test_one_wrong_file_fails_the_check_of_several(self) -> None:
+        stderr = self.gpuc("check wrong.mi warns.mi host.mi", PROGRAM_AT_FAULT).stderr
+        self.assertIn("warns.mi:2:", stderr)
+
+    def test_a_warning_is_a_success(self) -> None:
+        result = self.gpuc("run warns.mi")
+        self.assertIn("warning[GPUC_002]", result.stderr)
+        self.assertEqual(result.stdout, "1\n")
+
+    def test_a_wrong_program_neither_runs_nor_emits(self) -> None:
+        self.assertEqual(self.gpuc("run wrong.mi", PROGRAM_AT_FAULT).stdout, "")
+        self.gpuc("emit wrong.mi -o out", PROGRAM_AT_FAULT)
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_a_fault_has_its_place(self) -> None:
+        stderr = self.gpuc("run faults.mi", PROGRAM_AT_FAULT).stderr
+        self.assertRegex(stderr, r"^faults\.mi:2:\d+: error\[MER_RT_001\]")
+
+    def test_json(self) -> None:
+        found = json.loads(self.gpuc("check --json wrong.mi warns.mi", PROGRAM_AT_FAULT).stdout)
+        self.assertEqual(
+            [(d["file"], d["line"], d["severity"], d["code"]) for d in found],
+            [("wrong.mi", 2, "error", "MER_TYP_034"), ("wrong.mi", 3, "error", "MER_TYP_042"),
+             ("warns.mi", 2, "warning", "GPUC_002")],
+        )
+        self.assertEqual(json.loads(self.gpuc("check --json host.mi").stdout), [])
+
+    def on_a_terminal(self, env: dict[str, str]) -> bytes:
+        reader, writer = pty.openpty()
+        self.addCleanup(os.close, reader)
+        self.addCleanup(os.close, writer)
+        self.gpuc("check wrong.mi", PROGRAM_AT_FAULT, env={"TERM": "xterm"} | env, stderr=writer)
+        return os.read(reader, 4096)
+
+    def test_colour_only_on_a_terminal_and_never_under_no_color(self) -> None:
+        self.assertIn(b"\x1b[", self.on_a_terminal({}))
+        self.assertNotIn(b"\x1b[", self.on_a_terminal({"NO_COLOR": "1"}))
+        self.assertNotIn("\x1b[", self.gpuc("check wrong.mi", PROGRAM_AT_FAULT).stderr)
+
+
+class Streams(CommandTest):
+    def test_a_dash_is_standard_input(self) -> None:
+        self.assertEqual(self.gpuc("run -", stdin=PROGRAMS["host.mi"]).stdout, "42\n")
+        self.assertIn(":2:16:", self.gpuc("check -", PROGRAM_AT_FAULT, stdin=PROGRAMS["wrong.mi"]).stderr)
+
+    def test_an_empty_program_does_nothing(self) -> None:
+        self.assertEqual(self.gpuc("run -").stdout, "")
+
+    def test_a_closed_pipe_stops_the_program_without_a_signal(self) -> None:
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.gpuc("run endless.mi", WRONG_USAGE, stdout=writer)
+
+    def test_output_that_cannot_be_written_is_an_error(self) -> None:
+        with open("/dev/full", "w") as full:
+            for words in ("run host.mi", "explain MER_TAR_005", "check --json host.mi"):
+                with self.subTest(words):
+                    self.assertNotEqual(self.gpuc(words, WRONG_USAGE, stdout=full).stderr, "")
+
+
+class Emit(CommandTest):
+    def emitted(self, words: str, env: dict[str, str] | None = None) -> dict[str, bytes]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.gpuc(f"emit {words} -o {folder}", env=env)
+            return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+    def test_writes_a_module_for_each_kernel_and_a_manifest(self) -> None:
+        files = self.emitted("device.mi")
+        manifest = files.pop("manifest.json").decode()
+        self.assertIn("version", json.loads(manifest))
+        ((name, module),) = files.items()
+        self.assertIn(f'"{name}"', manifest)
+        self.assertEqual(int.from_bytes(module[:4], "little"), 0x07230203)
+
+    def test_the_same_input_gives_the_same_bytes_with_or_without_a_driver(self) -> None:
+        self.assertEqual(self.emitted("device.mi"), self.emitted("device.mi", NO_DRIVER))
+
+
+class Devices(CommandTest):
+    def listed(self) -> list[dict[str, Any]]:
+        devices: list[dict[str, Any]] = json.loads(self.gpuc("devices --json").stdout)
+        self.assertTrue(devices)
+        return devices
+
+    def test_the_list_and_its_json_agree(self) -> None:
+        text = self.gpuc("devices").stdout
+        for device in self.listed():
+            self.assertIn(device["name"], text)
+
+    def test_a_software_driver_is_named_in_one_line(self) -> None:
+        result = self.gpuc("run device.mi", env={"GPUC_DEVICE": "auto"})
+        self.assertEqual(result.stdout, "6\n")
+        if all(device["software"] for device in self.listed()):
+            (line,) = result.stderr.splitlines()
+            self.assertTrue(any(device["name"] in line for device in self.listed()), line)
+            self.gpuc("run device.mi --device gpu", MACHINE_AT_FAULT)
+        else:
+            self.assertEqual(result.stderr, "")
+
+    def test_selection_by_number_and_by_name(self) -> None:
+        first = self.listed()[0]
+        for choice in (first["number"], first["name"].split()[0]):
+            self.assertEqual(self.gpuc(f"run device.mi --device {choice}").stdout, "6\n")
+        for choice in ("99", "no-such-card"):
+            result = self.gpuc(f"run device.mi --device {choice}", MACHINE_AT_FAULT)
+            self.assertIn(choice, result.stderr)
+
+    def test_the_option_wins_over_the_variable(self) -> None:
+        self.gpuc("run device.mi", MACHINE_AT_FAULT, env={"GPUC_DEVICE": "no-such-card"})
+        self.gpuc("run device.mi --device reference", env={"GPUC_DEVICE": "no-such-card"})
+
+    def test_verify_agrees_with_a_right_device(self) -> None:
+        self.assertEqual(self.gpuc("run device.mi --verify").stdout, "6\n")
+
+
+class NoDriver(CommandTest):
+    def test_run_fails_and_does_not_fall_back(self) -> None:
+        result = self.gpuc("run device.mi", MACHINE_AT_FAULT, env=NO_DRIVER)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("Vulkan", result.stderr)
+
+    def test_check_and_the_reference_device_work(self) -> None:
+        self.gpuc("check device.mi", env=NO_DRIVER)
+        self.assertEqual(self.gpuc("run device.mi --device reference", env=NO_DRIVER).stdout, "6\n")
+
+    def test_a_program_that_launches_nothing_opens_no_device(self) -> None:
+        self.assertEqual(self.gpuc("run host.mi", env=NO_DRIVER).stderr, "")
+        self.assertEqual(self.gpuc("run host.mi").stderr, "")
+
+    def test_a_program_can_ask(self) -> None:
+        source = 'println(f"{is_gpu_available()}")\n'
+        self.assertEqual(self.gpuc("run -", stdin=source, env=NO_DRIVER).stdout, "false\n")
+
+
+if __name__ == "__main__":
+    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Runs seeded random programs on the reference device and on Vulkan.
+
+The generator evaluates each program itself and writes it as a language test. Starting a device is
+slow, so programs run in batches. A batch that fails is split, and the programs at fault are kept.
+"""
+import argparse
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "lang"))
+
+from cases import read_program
+from programs import make_program
+from run import MACHINE_AT_FAULT, Failed, Runner, call, summarise
+
+BATCH_SIZE = 5
+WIDE_PROBE = "gpu var g = Array<i64, 1>()\nforall i in 0..1: g[i] += 1\nlet h = g\n"
+
+
+def ends_a_batch(seed: int) -> bool:
+    return seed % BATCH_SIZE == BATCH_SIZE - 1
+
+
+def device_widths(gpuc: str) -> list[int]:
+    with tempfile.NamedTemporaryFile("w", suffix=".mi") as probe:
+        probe.write(WIDE_PROBE)
+        probe.flush()
+        result = call(gpuc, "run", probe.name)
+    if result.returncode == MACHINE_AT_FAULT and "i64" in result.stderr.rpartition("error")[2]:
+        print("The device lacks i64, so the programs leave 64-bit types out.", flush=True)
+        return [8, 16, 32]
+    return [8, 16, 32, 64]
+
+
+@dataclass
+class Fuzzer:
+    runner: Runner
+    widths: list[int]
+    folder: Path
+
+    def source(self, seeds: list[int]) -> str:
+        lines = ["use system.math"]
+        for seed in seeds:
+            # A fault ends the process, so only the last program of a batch may have one.
+            program = make_program(seed, self.widths, may_fault=ends_a_batch(seed))
+            lines += ["", *program.lines, *(f"// expect: {line}" for line in program.output)]
+            lines += [f"// fault: {program.fault}"] if program.fault else []
+        return "\n".join(lines) + "\n"
+
+    def failure(self, seeds: list[int]) -> str | None:
+        path = self.folder / f"seed_{'_'.join(map(str, seeds))}.mi"
+        path.write_text(self.source(seeds))
+        try:
+            self.runner.execute(read_program(path))
+        except Failed as reason:
+            return f"FAIL seed {' '.join(map(str, seeds))}, kept as {path}: {reason}"
+        path.unlink()
+        return None
+
+    def test(self, seeds: list[int]) -> Counter[str]:
+        failures = []
+        if together := self.failure(seeds):
+            alone = [self.failure([seed]) for seed in seeds]
+            failures = [failure for failure in alone if failure] or [together]
+            print("\n".join(failures), flush=True)
+        return Counter(passed=len(seeds) - len(failures), failed=len(failures))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gpuc")
+    parser.add_argument("--seed", type=int, default=0, help="of the first program")
+    parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("-j", "--jobs", type=int, default=2)
+    options = parser.parse_args()
+    folder = Path(options.gpuc).parent / "fuzz"
+    folder.mkdir(exist_ok=True)
+    fuzzer = Fuzzer(Runner(options.gpuc), device_widths(options.gpuc), folder)
+    print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
+    batches: dict[int, list[int]] = {}
+    for seed in range(options.seed, options.seed + options.count):
+        batches.setdefault(seed // BATCH_SIZE, []).append(seed)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        return summarise(sum(pool.map(fuzzer.test, batches.values()), Counter[str]()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
