@@ -440,7 +440,8 @@ static const char *describe_found(const Mistake *m)
 static bool explain_expectation(const Mistake *m)
 {
     bool in_type = expects_type(m) || open_bracket(m) == TOKEN_TYPE_OPEN ||
-                   (open_bracket(m) == TOKEN_LBRACKET && expects(m, TOKEN_SEMICOLON));
+                   (open_bracket(m) == TOKEN_LBRACKET &&
+                    (expects(m, TOKEN_SEMICOLON) || m->previous.kind == TOKEN_SEMICOLON));
     parser_report(m->p, in_type ? DIAG_MALFORMED_TYPE : code_for_gap(m), m->found.span, NULL,
                   "expected %s, found %s", describe_expected(m), describe_found(m));
     return true;

@@ -1,0 +1,90 @@
+#include "cli/compile.h"
+
+#include <string.h>
+
+#include "check/check.h"
+#include "ir/lower.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "passes/pipeline.h"
+#include "syntax/parse.h"
+
+typedef struct {
+    Compilation *compilation;
+    const CompileOptions *options;
+} Watcher;
+
+void compilation_init(Compilation *compilation, void (*on_exhausted)(void))
+{
+    *compilation = (Compilation){
+        .arena.on_exhausted = on_exhausted,
+        .sources.arena = &compilation->arena,
+        .diags = {.arena = &compilation->arena, .sources = &compilation->sources},
+    };
+}
+
+void compilation_destroy(Compilation *compilation)
+{
+    arena_destroy(&compilation->arena);
+}
+
+static ConstOverride *parse_definitions(Compilation *c, Definitions definitions)
+{
+    ConstOverride *overrides = arena_array(&c->arena, ConstOverride, definitions.count);
+    for (size_t i = 0; i < definitions.count; i++) {
+        Definition definition = definitions.items[i];
+        const char *origin = arena_printf(&c->arena, "<-D %s>", definition.name);
+        const SourceFile *source =
+            sources_add(&c->sources, origin, definition.value, strlen(definition.value));
+        overrides[i].name = definition.name;
+        overrides[i].value = parse_expression(&c->arena, &c->diags, source);
+        c->bad_definition |= !overrides[i].value;
+    }
+    return overrides;
+}
+
+static IrModule *build_module(Compilation *c, const SourceFile *source, Definitions definitions)
+{
+    ConstOverride *overrides = parse_definitions(c, definitions);
+    if (c->bad_definition)
+        return NULL;
+    c->file = parse_file(&c->arena, &c->diags, source);
+    if (!c->file)
+        return NULL;
+    const Program *program =
+        check_program(&c->arena, &c->diags, c->file, overrides, definitions.count);
+    return program ? lower_program(&c->arena, &c->diags, program) : NULL;
+}
+
+static void after_pass(void *context, const IrModule *module, const char *pass)
+{
+    const Watcher *watcher = context;
+    Compilation *c = watcher->compilation;
+    if (watcher->options->ir_dump)
+        fprintf(watcher->options->ir_dump, "// after %s\n%s\n", pass, ir_print_module(module));
+    if (!watcher->options->verify_ir || c->bug)
+        return;
+    const char *violation = ir_verify_module(module);
+    if (violation)
+        c->bug = arena_printf(&c->arena, "invalid IR after %s: %s", pass, violation);
+}
+
+static bool is_sound(const Compilation *c)
+{
+    return c->diags.error_count == 0 && !c->bug;
+}
+
+bool compile(Compilation *compilation, const SourceFile *source, const CompileOptions *options)
+{
+    IrModule *module = build_module(compilation, source, options->definitions);
+    if (!module)
+        return false;
+
+    Watcher watcher = {compilation, options};
+    const PipelineObserver observer = {after_pass, &watcher};
+    pipeline_prove(module, &compilation->diags, &observer);
+    if (options->prepare && is_sound(compilation))
+        pipeline_prepare(module, &observer);
+    compilation->module = is_sound(compilation) ? module : NULL;
+    return compilation->module;
+}

@@ -1,0 +1,43 @@
+// Takes a source file through the stages of the compiler.
+#ifndef CLI_COMPILE_H
+#define CLI_COMPILE_H
+
+#include <stdio.h>
+
+#include "diag/diag.h"
+#include "ir/ir.h"
+#include "syntax/ast.h"
+
+// `-D name=value`.
+typedef struct {
+    const char *name;
+    const char *value; // an expression
+} Definition;
+
+typedef VEC(Definition) Definitions;
+
+typedef struct {
+    Definitions definitions;
+    bool prepare;   // go on from the proofs to what the back ends take
+    bool verify_ir; // after each pass
+    FILE *ir_dump;  // receives the IR after each pass; may be null
+} CompileOptions;
+
+typedef struct {
+    Arena arena;
+    Sources sources;
+    Diagnostics diags;
+    const AstFile *file; // null until it has been parsed
+    IrModule *module;    // null unless the program was accepted
+    bool bad_definition; // the value of one is no expression
+    const char *bug;     // what the IR verifier found, if anything
+} Compilation;
+
+// `on_exhausted` is the arena's. A compilation points into itself, so it must not be moved.
+void compilation_init(Compilation *compilation, void (*on_exhausted)(void));
+void compilation_destroy(Compilation *compilation);
+
+// `source` is one of compilation->sources. True if the program was accepted.
+bool compile(Compilation *compilation, const SourceFile *source, const CompileOptions *options);
+
+#endif

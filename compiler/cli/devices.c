@@ -1,0 +1,93 @@
+// `gpuc devices`.
+#include "cli/commands.h"
+
+#include <inttypes.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "emit/emit.h"
+
+// Vulkan packs a version as 3 bits of variant, then 7, 10 and 12 bits.
+static const char *version_text(Arena *arena, uint32_t version)
+{
+    return arena_printf(arena, "%u.%u.%u", version >> 22 & 0x7F, version >> 12 & 0x3FF,
+                        version & 0xFFF);
+}
+
+static const char *kind_text(const gpuc_device_info *info)
+{
+    return info->profile.software ? "software" : "hardware";
+}
+
+static const char *features_text(Arena *arena, uint32_t features)
+{
+    Text text = {0};
+    for (uint32_t bit = 1; bit != 0; bit <<= 1) {
+        if (features & bit)
+            text_printf(arena, &text, "%s%s", text.count ? ", " : "", gpuc_feature_name(bit));
+    }
+    return features ? text_string(&text) : "none";
+}
+
+static const char *describe_device(Arena *arena, size_t number, const gpuc_device_info *info)
+{
+    const gpuc_profile *p = &info->profile;
+    Text text = {0};
+    text_printf(arena, &text, "%zu: %s (%s)\n", number, info->name, kind_text(info));
+    text_printf(arena, &text, "   driver    %s, Vulkan %s\n", info->driver,
+                version_text(arena, info->api_version));
+    text_printf(arena, &text, "   features  %s\n", features_text(arena, p->features));
+    text_printf(arena, &text,
+                "   group     %u threads, within %u x %u x %u; %u shared bytes; warps of %u\n",
+                p->max_group_invocations, p->max_group_size[0], p->max_group_size[1],
+                p->max_group_size[2], p->max_shared_bytes, p->subgroup_size);
+    text_printf(arena, &text, "   dispatch  %u x %u x %u groups\n", p->max_group_count[0],
+                p->max_group_count[1], p->max_group_count[2]);
+    text_printf(arena, &text, "   buffers   %u in a kernel, of up to %" PRIu64 " bytes each\n",
+                p->max_buffers, p->max_buffer_bytes);
+    return text_string(&text);
+}
+
+static json_t *device_json(Arena *arena, size_t number, const gpuc_device_info *info)
+{
+    json_t *device = json_pack("{sI so ss so ss}", "number", (json_int_t)number, "name",
+                               json_any_string(arena, info->name), "kind", kind_text(info),
+                               "driver", json_any_string(arena, info->driver), "vulkan",
+                               version_text(arena, info->api_version));
+    json_object_update_new(device, emit_profile_json(&info->profile));
+    // Only running a kernel shows it.
+    json_object_del(device, "loop_cap");
+    return device;
+}
+
+static void print_devices(Session *session, const gpuc_device_info *list, size_t count)
+{
+    if (!session->options.json) {
+        for (size_t i = 0; i < count; i++)
+            session_print(session, describe_device(&session->arena, i, &list[i]));
+        return;
+    }
+    json_t *devices = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(devices, device_json(&session->arena, i, &list[i]));
+    session_print_json(session, json_pack("{so}", "devices", devices));
+}
+
+Outcome command_devices(Session *session)
+{
+    gpuc_device *device;
+    if (gpuc_device_create(&(gpuc_device_desc){0}, &device) != GPUC_OK)
+        return session_fail(OUTCOME_MACHINE_FAILURE, "out of memory");
+
+    const gpuc_device_info *list = NULL;
+    size_t count = 0;
+    gpuc_status status = gpuc_device_list(device, &list, &count);
+    print_devices(session, list, status == GPUC_OK ? count : 0);
+    Outcome outcome = OUTCOME_SUCCESS;
+    if (status != GPUC_OK || count == 0)
+        outcome = session_fail(
+            OUTCOME_MACHINE_FAILURE, "%s\n`gpuc run --device reference` needs no Vulkan.",
+            status == GPUC_OK ? "there is no Vulkan device" : gpuc_device_error(device)->message);
+    gpuc_device_destroy(device);
+    return outcome;
+}

@@ -1,0 +1,108 @@
+#include "cli/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    VEC(const char *) made; // folders and temporary files, in the order of their making
+    const char *problem;
+} Publication;
+
+bool files_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (const char *next = bytes; size > 0;) {
+        ssize_t written = write(descriptor, next, size);
+        if (written >= 0) {
+            next += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            // Whoever shares the pipe may have made it non-blocking.
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool fail(Publication *p, const char *action, const char *path, int error)
+{
+    p->problem = arena_printf(p->arena, "cannot %s %s: %s", action, path, strerror(error));
+    return false;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool make_folders(Publication *p)
+{
+    for (size_t length = 0; p->folder[length];) {
+        length += strspn(p->folder + length, "/");
+        length += strcspn(p->folder + length, "/");
+        const char *path = arena_copy(p->arena, p->folder, length);
+        int error = mkdir(path, 0777) == 0 ? 0 : errno;
+        if (!error)
+            vec_push(p->arena, &p->made, path);
+        else if (!is_folder(path))
+            return fail(p, "create the folder", path, error == EEXIST ? ENOTDIR : error);
+    }
+    return true;
+}
+
+static const char *final_path(const Publication *p, const EmittedFile *file)
+{
+    return arena_printf(p->arena, "%s/%s", p->folder, file->name);
+}
+
+static const char *temporary_path(const Publication *p, size_t number)
+{
+    return arena_printf(p->arena, "%s/.gpuc-%ld-%zu.tmp", p->folder, (long)getpid(), number);
+}
+
+static bool write_temporary(Publication *p, const EmittedFile *file, size_t number)
+{
+    // Renaming would fail on these too, but only after other files had been replaced.
+    const char *final = final_path(p, file);
+    struct stat status;
+    if (lstat(final, &status) == 0 ? S_ISDIR(status.st_mode) : errno != ENOENT)
+        return fail(p, "write", final, is_folder(final) ? EISDIR : errno);
+
+    const char *path = temporary_path(p, number);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (descriptor < 0)
+        return fail(p, "write", final, errno);
+    int error = files_write_all(descriptor, file->bytes, file->size) ? 0 : errno;
+    if (close(descriptor) != 0 && !error)
+        error = errno;
+    vec_push(p->arena, &p->made, path);
+    return !error || fail(p, "write", final, error);
+}
+
+static bool take_name(Publication *p, const EmittedFile *file, size_t number)
+{
+    const char *final = final_path(p, file);
+    return rename(temporary_path(p, number), final) == 0 || fail(p, "write", final, errno);
+}
+
+const char *files_publish(Arena *arena, const char *folder, const EmittedFile *files, size_t count)
+{
+    Publication publication = {.arena = arena, .folder = folder};
+    bool ok = make_folders(&publication);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = write_temporary(&publication, &files[i], i);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = take_name(&publication, &files[i], i);
+    while (!ok && publication.made.count > 0)
+        remove(vec_pop(&publication.made));
+    return publication.problem;
+}

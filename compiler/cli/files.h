@@ -1,0 +1,14 @@
+// Writes output so that a failure leaves nothing half done.
+#ifndef CLI_FILES_H
+#define CLI_FILES_H
+
+#include "emit/emit.h"
+
+// False, with errno set, unless every byte was written.
+bool files_write_all(int descriptor, const void *bytes, size_t size);
+
+// Creates the folder and its parents. No file takes its name until all have been written in full.
+// Gives null, or what went wrong, having removed its temporary files and the folders that it made.
+const char *files_publish(Arena *arena, const char *folder, const EmittedFile *files, size_t count);
+
+#endif

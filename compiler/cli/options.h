@@ -1,0 +1,43 @@
+// The command line. One table describes the commands and one the options, for parsing and for help.
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "cli/compile.h"
+
+typedef enum {
+    COMMAND_NONE,
+    COMMAND_CHECK,
+    COMMAND_RUN,
+    COMMAND_EMIT,
+    COMMAND_DEVICES,
+    COMMAND_EXPLAIN,
+} Command;
+
+typedef struct {
+    Command command;
+    VEC(const char *) operands;
+    Definitions definitions; // one for each name: the last one given
+    const char *output;
+    const char *device; // null if not given
+    uint32_t features;
+    double tolerance;
+    bool help;
+    bool version;
+    bool json;
+    bool report;
+    bool verify;
+    bool unchecked;
+    bool fast_math;
+    bool dump_ir;
+} Options;
+
+// `words` leaves out the program's name. Gives null, or what is wrong with them.
+const char *options_parse(Arena *arena, size_t count, const char *const *words, Options *options);
+
+// For one command, or for the whole program.
+const char *options_help(Arena *arena, Command command);
+
+// Ends a message with a guess at the word that was meant, if there is one.
+const char *options_suggest(Arena *arena, const char *word, const char *const *known, size_t count);
+
+#endif

@@ -1,0 +1,205 @@
+// The commands that take a program: check, run and emit.
+#include "cli/commands.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/report.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/files.h"
+#include "diag/render.h"
+#include "vm/vm.h"
+
+// The version of the form that `check --json` writes.
+enum {
+    CHECK_JSON_VERSION = 1
+};
+
+// What the files of one command have shown so far, by which its -D options are judged.
+typedef struct {
+    VEC(const char *) names; // of the top-level constants
+    bool incomplete;         // a file could not be read or parsed
+} Constants;
+
+static void collect_constants(Session *session, const AstFile *file, Constants *constants)
+{
+    constants->incomplete |= !file;
+    for (size_t i = 0; file && i < file->statements.count; i++) {
+        const AstStmt *statement = file->statements.items[i];
+        if (statement->kind == AST_BINDING && statement->binding.kind == BINDING_CONST)
+            vec_push(&session->arena, &constants->names,
+                     arena_printf(&session->arena, "%s", statement->binding.name.text));
+    }
+}
+
+static bool has_constant(const Constants *constants, const char *name)
+{
+    for (size_t i = 0; i < constants->names.count; i++) {
+        if (strcmp(constants->names.items[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static Outcome check_definitions(Session *session, const Constants *constants)
+{
+    const Definitions *definitions = &session->options.definitions;
+    for (size_t i = 0; i < definitions->count && !constants->incomplete; i++) {
+        const char *name = definitions->items[i].name;
+        if (!has_constant(constants, name))
+            return session_fail(OUTCOME_BAD_REQUEST, "-D: there is no top-level `const %s`%s", name,
+                                options_suggest(&session->arena, name, constants->names.items,
+                                                constants->names.count));
+    }
+    return OUTCOME_SUCCESS;
+}
+
+// Leaves the diagnostics for the caller to show.
+static Outcome compile_file(Session *session, Compilation *compilation, const char *path)
+{
+    compilation_init(compilation, session->arena.on_exhausted);
+    const char *problem;
+    const SourceFile *source = sources_read(&compilation->sources, path, &problem);
+    if (!source)
+        return session_fail(OUTCOME_BAD_REQUEST, "cannot read %s: %s", path, problem);
+
+    const Options *options = &session->options;
+    const CompileOptions stages = {
+        .definitions = options->definitions,
+        .prepare = options->command != COMMAND_CHECK || options->report,
+        .verify_ir = session_switch("GPUC_VERIFY_IR"),
+        .ir_dump = options->dump_ir ? stderr : NULL,
+    };
+    if (compile(compilation, source, &stages))
+        return OUTCOME_SUCCESS;
+    if (compilation->bug)
+        return session_report_bug(compilation->bug);
+    return compilation->bad_definition ? OUTCOME_BAD_REQUEST : OUTCOME_PROGRAM_FAULT;
+}
+
+// ---- check -------------------------------------------------------------------------------------
+
+typedef struct {
+    Constants constants;
+    json_t *diagnostics; // null unless JSON was asked for
+    Text report;
+} Findings;
+
+static Outcome check_file(Session *session, const char *path, Findings *findings)
+{
+    Compilation compilation;
+    Outcome outcome = compile_file(session, &compilation, path);
+    collect_constants(session, compilation.file, &findings->constants);
+    if (findings->diagnostics) {
+        json_t *diagnostics = diag_render_json(&compilation.diags);
+        json_array_extend(findings->diagnostics, diagnostics);
+        json_decref(diagnostics);
+    } else {
+        session_show_diagnostics(&compilation.diags);
+    }
+    if (session->options.report && compilation.module)
+        text_printf(&session->arena, &findings->report, "%s",
+                    report_module(compilation.module, &compilation.sources));
+    compilation_destroy(&compilation);
+    return outcome;
+}
+
+Outcome command_check(Session *session)
+{
+    const Options *options = &session->options;
+    Findings findings = {.diagnostics = options->json ? json_array() : NULL};
+    Outcome outcome = OUTCOME_SUCCESS;
+    for (size_t i = 0; i < options->operands.count; i++)
+        outcome =
+            outcome_worse(outcome, check_file(session, options->operands.items[i], &findings));
+    outcome = outcome_worse(outcome, check_definitions(session, &findings.constants));
+
+    const char *report = text_string(&findings.report);
+    if (!options->json) {
+        session_print(session, report);
+        return outcome;
+    }
+    json_t *result = json_pack("{si sb so}", "version", CHECK_JSON_VERSION, "ok",
+                               outcome == OUTCOME_SUCCESS, "diagnostics", findings.diagnostics);
+    if (options->report)
+        json_object_set_new(result, "report", json_any_string(&session->arena, report));
+    session_print_json(session, result);
+    return outcome;
+}
+
+// ---- run and emit ------------------------------------------------------------------------------
+
+// Compiles the command's one file, and gives it to `use` if it is accepted.
+static Outcome with_program(Session *session, Outcome (*use)(Session *, Compilation *))
+{
+    Compilation compilation;
+    Constants constants = {0};
+    Outcome outcome = compile_file(session, &compilation, session->options.operands.items[0]);
+    session_show_diagnostics(&compilation.diags);
+    collect_constants(session, compilation.file, &constants);
+    outcome = outcome_worse(outcome, check_definitions(session, &constants));
+    if (outcome == OUTCOME_SUCCESS)
+        outcome = use(session, &compilation);
+    compilation_destroy(&compilation);
+    return outcome;
+}
+
+static bool write_program_output(void *context, VmStream stream, const char *bytes, size_t length)
+{
+    return stream == VM_STDOUT ? session_write(context, bytes, length)
+                               : files_write_all(STDERR_FILENO, bytes, length);
+}
+
+static Outcome run_program(Session *session, Compilation *compilation)
+{
+    static const Outcome OUTCOMES[] = {
+        [VM_FINISHED] = OUTCOME_SUCCESS,
+        [VM_PROGRAM_FAULT] = OUTCOME_PROGRAM_FAULT,
+        [VM_OUTPUT_FAILED] = OUTCOME_BAD_REQUEST,
+        [VM_MACHINE_FAILURE] = OUTCOME_MACHINE_FAILURE,
+    };
+    const Options *options = &session->options;
+    const VmOptions settings = {
+        .device = options->device ? options->device : session_setting("GPUC_DEVICE"),
+        .verify = options->verify,
+        .tolerance = options->tolerance,
+        .unchecked = options->unchecked,
+        .fast_math = options->fast_math,
+        .validate = session_switch("GPUC_VALIDATE"),
+        .force_staging = session_switch("GPUC_FORCE_STAGING"),
+        .write = write_program_output,
+        .write_context = session,
+        .interactive = isatty(STDOUT_FILENO),
+    };
+    VmOutcome outcome = vm_run(compilation->module, &settings, &compilation->diags);
+    session_show_diagnostics(&compilation->diags);
+    return OUTCOMES[outcome];
+}
+
+static Outcome emit_program(Session *session, Compilation *compilation)
+{
+    const Options *options = &session->options;
+    EmitOptions target = {
+        .profile = gpuc_portable_profile(),
+        .fast_math = options->fast_math,
+        .unchecked = options->unchecked,
+    };
+    target.profile.features |= options->features;
+    EmittedFiles emitted = emit_files(compilation->module, &compilation->sources, &target);
+    if (emitted.error)
+        return session_report_bug(emitted.error);
+    const char *problem =
+        files_publish(&session->arena, options->output, emitted.files.items, emitted.files.count);
+    return problem ? session_fail(OUTCOME_BAD_REQUEST, "%s", problem) : OUTCOME_SUCCESS;
+}
+
+Outcome command_run(Session *session)
+{
+    return with_program(session, run_program);
+}
+
+Outcome command_emit(Session *session)
+{
+    return with_program(session, emit_program);
+}

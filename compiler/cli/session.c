@@ -1,0 +1,72 @@
+#include "cli/session.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/files.h"
+#include "diag/render.h"
+
+bool session_write(Session *session, const char *bytes, size_t length)
+{
+    if (!session->output_error && !files_write_all(STDOUT_FILENO, bytes, length))
+        session->output_error = errno;
+    return !session->output_error;
+}
+
+void session_print(Session *session, const char *text)
+{
+    session_write(session, text, strlen(text));
+}
+
+void session_print_json(Session *session, json_t *value)
+{
+    size_t length = json_dumpb(value, NULL, 0, JSON_INDENT(2));
+    char *text = arena_array(&session->arena, char, length + 1);
+    json_dumpb(value, text, length, JSON_INDENT(2));
+    json_decref(value);
+    text[length] = '\n';
+    session_write(session, text, length + 1);
+}
+
+Outcome session_fail(Outcome outcome, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("gpuc: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return outcome;
+}
+
+Outcome session_report_bug(const char *description)
+{
+    return session_fail(OUTCOME_BUG, "this is a bug in gpuc, not in the program: %s", description);
+}
+
+const char *session_setting(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+bool session_switch(const char *variable)
+{
+    const char *value = session_setting(variable);
+    return value && strcmp(value, "0") != 0;
+}
+
+static bool wants_colour(void)
+{
+    const char *terminal = session_setting("TERM");
+    return isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void session_show_diagnostics(Diagnostics *diags)
+{
+    fputs(diag_render_text(diags, wants_colour()), stderr);
+    diags->list.count = 0;
+}
