@@ -5,6 +5,8 @@
 #ifndef EMIT_EMIT_H
 #define EMIT_EMIT_H
 
+#include <jansson.h>
+
 #include "ir/ir.h"
 
 typedef struct {
@@ -44,5 +46,8 @@ typedef struct {
 
 // The output of `gpuc emit`: a .spv file for each kernel, then manifest.json.
 EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOptions *options);
+
+// A profile as the manifest shows it. The caller releases it.
+json_t *emit_profile_json(const gpuc_profile *p);
 
 #endif

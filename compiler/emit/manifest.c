@@ -59,7 +59,7 @@ static json_t *features_json(uint32_t features)
     return names;
 }
 
-static json_t *profile_json(const gpuc_profile *p)
+json_t *emit_profile_json(const gpuc_profile *p)
 {
     // clang-format off
     return json_pack("{sb so sI sI so so sI sI sI sI}",
@@ -245,7 +245,7 @@ static json_t *manifest_json(const EmitOptions *options, json_t *kernels)
                      "abi_version", GPUC_ABI_VERSION,
                      "generator", "gpuc " GPUC_VERSION,
                      "options", "fast_math", options->fast_math, "unchecked", options->unchecked,
-                     "profile", profile_json(&options->profile),
+                     "profile", emit_profile_json(&options->profile),
                      "parameter_header", struct_json(HEADER_FIELDS, COUNT_OF(HEADER_FIELDS),
                                                      sizeof(gpuc_parameter_header)),
                      "fault_record", struct_json(FAULT_FIELDS, COUNT_OF(FAULT_FIELDS),
