@@ -457,10 +457,10 @@ static void emit_instructions(Assembler *a, const IrRegion *region)
         emit_instruction(a, inst);
 }
 
-static Code *assemble(const Program *program, const IrRegion *body)
+static Code *assemble(const Bytecode *bytecode, const IrRegion *body)
 {
-    Code *code = arena_new(program->arena, Code);
-    Assembler a = {.arena = program->arena, .values = program->values, .code = code};
+    Code *code = arena_new(bytecode->arena, Code);
+    Assembler a = {.arena = bytecode->arena, .values = bytecode->values, .code = code};
     add_constant(&a, (Scalar){.u = 0});
     add_constant(&a, (Scalar){.u = UINT64_MAX});
     survey_region(&a, body);
@@ -473,18 +473,18 @@ static Code *assemble(const Program *program, const IrRegion *body)
     return code;
 }
 
-Program program_create(const IrModule *module)
+Bytecode bytecode_create(const IrModule *module)
 {
-    return (Program){
+    return (Bytecode){
         .arena = module->arena,
         .values = arena_array(module->arena, ValueNotes, module->value_count),
         .code = arena_array(module->arena, Code *, module->func_count),
     };
 }
 
-const Code *program_code(const Program *program, const IrFunc *func)
+const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func)
 {
-    if (!program->code[func->id])
-        program->code[func->id] = assemble(program, func->body);
-    return program->code[func->id];
+    if (!bytecode->code[func->id])
+        bytecode->code[func->id] = assemble(bytecode, func->body);
+    return bytecode->code[func->id];
 }

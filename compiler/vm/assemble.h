@@ -10,11 +10,11 @@ typedef struct {
     Arena *arena;
     ValueNotes *values; // by IrValue.id
     Code **code;        // by IrFunc.id
-} Program;
+} Bytecode;
 
 // Covers the functions that the module has now.
-Program program_create(const IrModule *module);
+Bytecode bytecode_create(const IrModule *module);
 
-const Code *program_code(const Program *program, const IrFunc *func);
+const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func);
 
 #endif

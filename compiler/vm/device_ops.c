@@ -58,8 +58,11 @@ static bool watch(Grid *grid, const Thread *thread, const Place *place, Use use,
 
 static bool read_place(Grid *grid, const Thread *thread, const Place *place, Scalar *value)
 {
+    // A report needs the index, whose register the value may take over.
+    if (!watch(grid, thread, place, USE_READ, false))
+        return false;
     *value = place_load(place);
-    return watch(grid, thread, place, USE_READ, false);
+    return true;
 }
 
 // Only in a `gpu fn` may several threads store one value to one place.
@@ -134,10 +137,12 @@ static Scalar atomic_outcome(Step step, ScalarType type, Scalar old)
 static bool atomic(Grid *grid, const Thread *thread)
 {
     Place place = access_place(thread->step);
+    if (!watch(grid, thread, &place, USE_ATOMIC, false))
+        return false;
     Scalar old = place_load(&place);
     place_store(&place, atomic_outcome(thread->step, place_type(&place), old));
     step_result(thread->step, 0)->scalar = old;
-    return watch(grid, thread, &place, USE_ATOMIC, false);
+    return true;
 }
 
 // A canonical term is already extended as the total needs it.

@@ -29,13 +29,13 @@ bool machine_create_device(Machine *m)
         .force_staging = options->force_staging,
     };
     gpuc_status status = is_reference(options)
-                             ? reference_device_create(&desc, &m->program, m->diags, &m->device)
+                             ? reference_device_create(&desc, &m->bytecode, m->diags, &m->device)
                              : gpuc_device_create(&desc, &m->device);
     if (status != GPUC_OK)
         return machine_out_of_memory(m);
     if (options->verify && !is_reference(options)) {
         Verifier *verifier = arena_new(m->module->arena, Verifier);
-        *verifier = (Verifier){&m->program, m->diags, options->tolerance, .span = &m->span};
+        *verifier = (Verifier){&m->bytecode, m->diags, options->tolerance, .span = &m->span};
         verify_launches(m->device, verifier);
     }
     return true;

@@ -44,7 +44,7 @@ typedef struct {
     VmOutcome outcome;
     Span span; // of what is running
 
-    Program program;
+    Bytecode bytecode;
     VEC(Frame) frames;
     VEC(Register) registers;
     Strings strings;

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    const Program *program;
+    const Bytecode *bytecode;
     Diagnostics *diags;
     bool faulted;
     VEC(void *) contents; // of one launch's buffers
@@ -105,15 +105,21 @@ static gpuc_status run_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launc
     Reference *reference = kernel->device->state;
     reference->contents.count = 0;
     for (size_t k = 0; k < kernel->desc->buffer_count; k++)
-        vec_push(reference->program->arena, &reference->contents, launch->buffers[k]->state);
+        vec_push(reference->bytecode->arena, &reference->contents, launch->buffers[k]->state);
     return simulate(&(Simulation){
-        .program = reference->program,
+        .bytecode = reference->bytecode,
         .diags = reference->diags,
         .kernel = kernel,
         .launch = launch,
         .contents = reference->contents.items,
         .warp_size = REFERENCE_WARP_SIZE,
     });
+}
+
+static bool launch_waits(const gpuc_kernel *kernel)
+{
+    const IrKernel *ir = kernel->context;
+    return kernel->desc->reduction_count > 0 || ir_contains(ir->func->body, IR_TRACE);
 }
 
 static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
@@ -125,11 +131,10 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
     if (status != GPUC_OK && status != GPUC_FAULT)
         return status;
     reference->faulted |= status == GPUC_FAULT;
-    bool waits = kernel->desc->reduction_count > 0 || kernel->desc->trace_count > 0;
-    return waits ? wait_for_launches(kernel->device) : GPUC_OK;
+    return reference->faulted && launch_waits(kernel) ? wait_for_launches(kernel->device) : GPUC_OK;
 }
 
-gpuc_status reference_device_create(const gpuc_device_desc *desc, const Program *program,
+gpuc_status reference_device_create(const gpuc_device_desc *desc, const Bytecode *bytecode,
                                     Diagnostics *diags, gpuc_device **out)
 {
     static const Backend BACKEND = {
@@ -146,7 +151,7 @@ gpuc_status reference_device_create(const gpuc_device_desc *desc, const Program 
         .launch = launch_kernel,
         .wait = wait_for_launches,
     };
-    Reference *reference = arena_new(program->arena, Reference);
-    *reference = (Reference){.program = program, .diags = diags};
+    Reference *reference = arena_new(bytecode->arena, Reference);
+    *reference = (Reference){.bytecode = bytecode, .diags = diags};
     return device_create(desc, &BACKEND, reference, out);
 }

@@ -207,13 +207,13 @@ static void measure(Grid *grid)
 gpuc_status simulate(const Simulation *simulation)
 {
     const IrKernel *kernel = simulation->kernel->context;
-    const Code *code = program_code(simulation->program, kernel->func);
+    const Code *code = bytecode_of(simulation->bytecode, kernel->func);
     bool threads_meet = code->has_barriers || code->has_warp_operations;
     Grid grid = {
         .simulation = simulation,
         .kernel = kernel,
         .code = code,
-        .arena.on_exhausted = simulation->program->arena->on_exhausted,
+        .arena.on_exhausted = simulation->bytecode->arena->on_exhausted,
         .clock.marks_per_thread = code->instructions.count,
         .clock.interleaved = code->has_warp_operations,
     };

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    const Program *program;
+    const Bytecode *bytecode;
     Diagnostics *diags;
     const gpuc_kernel *kernel;      // whose context is its IrKernel
     const gpuc_launch_desc *launch; // not empty

@@ -105,7 +105,7 @@ static gpuc_status run_reference(Comparison *c, Snapshot contents, bool backward
     gpuc_launch_desc launch = *c->launch;
     launch.reductions = contents + c->kernel->desc->buffer_count;
     gpuc_status status = simulate(&(Simulation){
-        .program = c->verifier->program,
+        .bytecode = c->verifier->bytecode,
         .diags = c->verifier->diags,
         .kernel = c->kernel,
         .launch = &launch,
@@ -198,7 +198,7 @@ static void excuse(Comparison *c, const Subject *subject)
 {
     Verifier *verifier = c->verifier;
     const size_t key[] = {c->ir->id, (size_t)(subject - c->subjects.items)};
-    void **told = map_slot(verifier->program->arena, &verifier->excused, key, sizeof key);
+    void **told = map_slot(verifier->bytecode->arena, &verifier->excused, key, sizeof key);
     if (*told)
         return;
     *told = verifier;
@@ -246,7 +246,7 @@ static gpuc_status launch_and_compare(void *context, gpuc_kernel *kernel,
         .kernel = kernel,
         .ir = kernel->context,
         .launch = launch,
-        .arena.on_exhausted = verifier->program->arena->on_exhausted,
+        .arena.on_exhausted = verifier->bytecode->arena->on_exhausted,
     };
     verifier->launches++;
     list_subjects(&c);

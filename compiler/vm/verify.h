@@ -7,7 +7,7 @@
 #include "vm/assemble.h"
 
 typedef struct {
-    const Program *program;
+    const Bytecode *bytecode;
     Diagnostics *diags;
     double tolerance;
     const Span *span; // of the launch being made

@@ -29,7 +29,7 @@ static bool reserve_registers(Machine *m, size_t needed)
 
 static bool push_frame(Machine *m, const IrFunc *func)
 {
-    const Code *code = program_code(&m->program, func);
+    const Code *code = bytecode_of(&m->bytecode, func);
     Frame frame = {.code = code, .at = code->instructions.items, .base = m->registers.count};
     if (!heap_reserve(&m->frames, m->frames.count + 1) ||
         !reserve_registers(m, frame.base + code->register_count))
@@ -232,7 +232,7 @@ VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags)
         .options = options,
         .diags = diags,
         .span = module->entry->span,
-        .program = program_create(module),
+        .bytecode = bytecode_create(module),
         .kernels = arena_array(module->arena, LoadedKernel, module->kernels.count),
     };
     run(&m);
