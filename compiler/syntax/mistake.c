@@ -292,14 +292,31 @@ static bool explain_left_out_syntax(const Mistake *m)
 
 static bool explain_foreign_word(const Mistake *m)
 {
+    // `elif (x)` reads as a call, and goes wrong only where its block begins.
+    bool is_late_arm =
+        spells(m, m->line[0], "elif") && (m->found.kind == TOKEN_COLON || at_line_end(m));
+    bool is_early = m->place == 1 || (m->place == 0 && m->found.kind == TOKEN_RESERVED);
     const Advice *advice = find_advice(m, m->line[0], FOREIGN_WORDS, COUNT_OF(FOREIGN_WORDS));
-    bool opens_block = m->found.kind == TOKEN_COLON || m->found.kind == TOKEN_INDENT;
-    bool is_call = kind_at(m, 1) == TOKEN_LPAREN && m->place > 1;
-    if (!advice || (m->place > 1 && !opens_block) || (is_call && !strstr(advice->fix, "else if")))
+    if (!advice || !(is_early || is_late_arm))
         return false;
     const char *message =
-        arena_printf(m->p->arena, "a statement cannot begin with `%s` like this", advice->word);
+        arena_printf(m->p->arena, "this use of `%s` is from another language", advice->word);
     return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[0], message, advice->fix);
+}
+
+// A header whose block seems to be missing may be right, and the line below it wrong.
+static bool explain_block(const Mistake *m)
+{
+    bool lacks_block = expects(m, TOKEN_INDENT) && at_line_end(m);
+    Token culprit = lacks_block ? layout_following(&m->p->layout) : m->found;
+    if (culprit.kind == TOKEN_LBRACE || (culprit.kind == TOKEN_RBRACE && m->place == 0))
+        return refuse(m, DIAG_UNEXPECTED_TOKEN, culprit, "blocks are not written with braces",
+                      "remove the braces and indent the block");
+    if (m->found.kind == TOKEN_ELSE && expects(m, TOKEN_BLOCK_ELSE))
+        return unexpected(m, "this `else` has no block", "write `else:` before the statement");
+    if (m->found.kind == TOKEN_BLOCK_ELSE && m->place == 0)
+        return unexpected(m, "this `else` follows no `if`", "line it up with its `if`");
+    return culprit.kind == TOKEN_STRAY && report_malformed_token(m->p, culprit);
 }
 
 static bool follows_doubled_sign(const Mistake *m)
@@ -316,10 +333,11 @@ static bool explain_habit(const Mistake *m)
     bool in_header = expects(m, TOKEN_INDENT);
     bool declares = first == TOKEN_LET || first == TOKEN_VAR || first == TOKEN_CONST ||
                     first == TOKEN_SHARED || first == TOKEN_GPU;
-    if (found == TOKEN_LBRACE || (found == TOKEN_RBRACE && m->place == 0) ||
-        (in_header && at_line_end(m) && layout_following(&m->p->layout).kind == TOKEN_LBRACE))
-        return unexpected(m, "blocks are not written with braces",
-                          "remove the braces and indent the block");
+    if (found == TOKEN_INDENT && (first == TOKEN_FN || first == TOKEN_GPU) &&
+        kind_at(m, m->place - 2) == TOKEN_COLON && kind_at(m, m->place - 3) == TOKEN_RPAREN)
+        return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[m->place - 2],
+                      "the result type follows the parameters with no colon",
+                      "write `fn f(x int) int`");
     if (first == TOKEN_FOR && found == TOKEN_LPAREN && m->place == 1)
         return unexpected(m, "`for` takes a variable and a range", "write `for i in 0..n`");
     if (found == TOKEN_SEMICOLON && open_bracket(m) == TOKEN_LBRACKET)
@@ -349,11 +367,8 @@ static bool is_operator(TokenKind kind)
 
 static DiagCode code_for_gap(const Mistake *m)
 {
-    bool is_last = m->found.kind == TOKEN_NEWLINE || m->found.kind == TOKEN_DEDENT
-                       ? layout_following(&m->p->layout).kind == TOKEN_END && m->place > 0
-                       : false;
-    return is_last || kind_at(m, m->place) == TOKEN_END ? DIAG_UNEXPECTED_END
-                                                        : DIAG_UNEXPECTED_TOKEN;
+    Token next = m->found.kind == TOKEN_NEWLINE ? layout_following(&m->p->layout) : m->line[0];
+    return next.kind == TOKEN_END ? DIAG_UNEXPECTED_END : DIAG_UNEXPECTED_TOKEN;
 }
 
 static bool explain_line_break(const Mistake *m)
@@ -395,8 +410,6 @@ static bool explain_declaration(const Mistake *m)
         (m->place == 0 || m->previous.kind == TOKEN_GPU))
         return unexpected(m, "a function or a struct cannot be declared inside a block",
                           "move it to the top level");
-    if (found == TOKEN_BLOCK_ELSE && m->place == 0)
-        return unexpected(m, "this `else` follows no `if`", "line it up with its `if`");
     return false;
 }
 
@@ -404,16 +417,20 @@ static bool explain_declaration(const Mistake *m)
 
 static const char *describe_expected(const Mistake *m)
 {
+    if (expects_expression(m) && open_bracket(m) == TOKEN_TYPE_OPEN)
+        return "a type or a size";
     if (expects_expression(m))
         return expects(m, TOKEN_LET) ? "a statement" : "an expression";
+    if (expects(m, TOKEN_FORALL))
+        return "`forall` or `gpu fn` after `@independent`";
     if (expects_type(m))
         return "a type";
     if (expects(m, TOKEN_NAME))
         return "a name";
     if (expects(m, TOKEN_INDENT))
         return "an indented block";
-    // A statement on its header's line may be followed by `else` or `while`, but seldom is.
-    if (expects(m, TOKEN_NEWLINE) || m->expected_count == 0)
+    // An `if` statement on one line may go on with `else`, but need not.
+    if (expects(m, TOKEN_NEWLINE) || (expects(m, TOKEN_BLOCK_ELSE) && m->line[0].kind == TOKEN_IF))
         return "the end of the line";
 
     Text text = {0};
@@ -459,8 +476,9 @@ void recover_from_mistake(Parser *p, const Expectation *expected, size_t count)
         explain_import,          explain_hole,
         explain_left_out_syntax, explain_malformed_token,
         explain_foreign_word,    explain_reserved_word,
-        explain_habit,           explain_line_break,
-        explain_declaration,     explain_expectation,
+        explain_block,           explain_habit,
+        explain_line_break,      explain_declaration,
+        explain_expectation,
     };
     Layout *layout = &p->layout;
     size_t place = layout->given > 0 ? layout->given - 1 : 0;
@@ -475,8 +493,9 @@ void recover_from_mistake(Parser *p, const Expectation *expected, size_t count)
         .previous = place > 0 ? layout->line[place - 1] : (Token){.kind = TOKEN_NEWLINE},
         .bracket = find_open_bracket(layout->line, place),
     };
-    for (size_t i = 0; !EXPLAINERS[i](&mistake); i++)
-        continue;
+    bool explained = p->latest_error >= mistake.line[0].span.start;
+    for (size_t i = 0; !explained; i++)
+        explained = EXPLAINERS[i](&mistake);
     layout_abandon_statement(layout);
     layout_insert(layout, TOKEN_RESUME);
 }

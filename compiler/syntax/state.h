@@ -18,7 +18,8 @@ struct Parser {
     AstFile *file;
     AstExpr *expression; // the result, if the source is one expression
     size_t error_count;
-    bool too_deep; // has been reported
+    uint32_t latest_error; // its offset: a line gets one error, since the rest may follow from it
+    bool too_deep;         // has been reported
 };
 
 // `fix` may be null.
