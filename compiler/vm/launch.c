@@ -14,7 +14,9 @@ static void log_line(void *context, gpuc_log_kind kind, const char *line, size_t
 {
     Machine *m = context;
     m->validation_messages += kind == GPUC_LOG_VALIDATION;
-    if (machine_print(m, VM_STDERR, line, length))
+    const char *prefix = kind == GPUC_LOG_TRACE ? "" : "gpuc: ";
+    if (machine_print(m, VM_STDERR, prefix, strlen(prefix)) &&
+        machine_print(m, VM_STDERR, line, length))
         machine_print(m, VM_STDERR, "\n", 1);
 }
 

@@ -204,7 +204,7 @@ static void excuse(Comparison *c, const Subject *subject)
     *told = verifier;
     Position position = sources_position(verifier->diags->sources, verifier->span->start);
     const char *line = arena_printf(&c->arena,
-                                    "gpuc: `%s` is not compared after the launch on line %" PRIu32
+                                    "`%s` is not compared after the launch on line %" PRIu32
                                     ", since it depends on the order of atomic calls",
                                     subject->name, position.line);
     device_log(c->kernel->device, GPUC_LOG_NOTICE, line, strlen(line));
