@@ -162,6 +162,17 @@ static void lower_assertion(Faults *f, IrBuilder *b, IrInst *assertion)
     ir_remove(assertion);
 }
 
+// What follows a fault is not worth printing.
+static void silence_after_fault(Faults *f, IrBuilder *b, IrInst *trace)
+{
+    if (!f->noted)
+        declare_noted_words(f);
+    ir_continue_after(b, trace);
+    IrInst *sound = ir_begin_if(b, has_no_fault(f, b));
+    ir_move(b, trace);
+    ir_end_if(b, sound);
+}
+
 // What a bad read gives could keep a loop going for ever. One with a barrier cannot be left by a
 // single thread.
 static void stop_after_fault(const Faults *f, IrInst *loop)
@@ -199,6 +210,8 @@ static void lower_region(Faults *f, IrRegion *region, bool in_loop)
             lower_access(f, &b, inst);
         else if (inst->op == IR_ASSERT)
             lower_assertion(f, &b, inst);
+        else if (inst->op == IR_TRACE)
+            silence_after_fault(f, &b, inst);
         else if ((inst->op == IR_DIV || inst->op == IR_REM) && live_checks(f->shader, inst))
             check_divisor(f, &b, inst);
         else if (inst->op == IR_LOOP && !in_loop && f->noted)
@@ -231,10 +244,8 @@ static void record_details(const Faults *f, IrBuilder *b)
     record_word(s, b, FAULT_WORD(index_low), low);
     record_word(s, b, FAULT_WORD(index_high), high);
     record_word(s, b, FAULT_WORD(length), noted_word(f, b, FAULT_WORD(length)));
-    for (uint32_t k = 0; k < s->kernel->axes; k++)
-        record_word(s, b, FAULT_WORD(iteration) + k, s->func->body->parameters.items[k]);
-    for (uint32_t k = 0; s->kernel->axes == 0 && k < MAX_FORALL_AXES; k++)
-        record_word(s, b, FAULT_WORD(iteration) + k, ir_thread(b, THREAD_GLOBAL_IDX, k));
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+        record_word(s, b, FAULT_WORD(iteration) + k, shader_iteration(s, b, k));
 }
 
 static void record_first_fault(const Faults *f)
@@ -252,6 +263,6 @@ void shader_lower_faults(Shader *s)
 {
     Faults f = {.shader = s, .notes_high_word = checks_other_than_i32(s)};
     lower_region(&f, s->func->body, false);
-    if (f.noted)
+    if (s->fault_record)
         record_first_fault(&f);
 }

@@ -37,25 +37,35 @@ void shader_choose_group(Shader *s)
     }
 }
 
+void shader_move_iteration(Shader *s, IrBuilder *b, IrInst *first, IrValue *const *offsets)
+{
+    IrRegion *body = s->func->body;
+    for (uint32_t k = 0; k < s->kernel->axes; k++) {
+        IrValue *variable = body->parameters.items[k];
+        IrValue *offset = ir_cast(b, SCALAR_I32, offsets[k]);
+        variable->successor = ir_binary(b, IR_ADD, s->header.first[k], offset);
+        variable->successor->name = variable->name;
+    }
+    for (IrInst *inst = first, *next; inst != body->last; inst = next) {
+        next = inst->next;
+        ir_move(b, inst);
+    }
+}
+
 void shader_map_iterations(Shader *s)
 {
     IrRegion *body = s->func->body;
     IrInst *first = body->first;
     IrBuilder b = shader_start(s);
     IrValue *has_iteration = ir_bool(s->module, true);
+    IrValue *offsets[MAX_FORALL_AXES] = {0};
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
-        IrValue *offset = ir_thread(&b, THREAD_GLOBAL_IDX, k);
-        IrValue *inside = ir_binary(&b, IR_LT, plain_unsigned(&b, offset), s->header.count[k]);
+        offsets[k] = ir_thread(&b, THREAD_GLOBAL_IDX, k);
+        IrValue *inside = ir_binary(&b, IR_LT, plain_unsigned(&b, offsets[k]), s->header.count[k]);
         has_iteration = ir_binary(&b, IR_AND, has_iteration, inside);
-        IrValue *variable = body->parameters.items[k];
-        variable->successor = ir_binary(&b, IR_ADD, s->header.first[k], offset);
-        variable->successor->name = variable->name;
     }
     IrInst *guard = ir_begin_if(&b, has_iteration);
-    for (IrInst *inst = first, *next; inst != body->last; inst = next) {
-        next = inst->next;
-        ir_move(&b, inst);
-    }
+    shader_move_iteration(s, &b, first, offsets);
     ir_end_if(&b, guard);
     IR_FOR_EACH (inst, body)
         ir_resolve_operands(inst);

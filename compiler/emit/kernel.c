@@ -6,9 +6,10 @@ static void lower(Shader *s)
 {
     shader_choose_group(s);
     shader_lower_faults(s);
-    // The place to lower ACCUMULATE and TRACE: a step that spreads iterations over threads in its
-    // own way replaces this one, and the later steps take what it builds.
-    if (s->kernel->axes > 0)
+    shader_lower_traces(s);
+    if (s->desc.reduction_count > 0)
+        shader_lower_reductions(s);
+    else if (s->kernel->axes > 0)
         shader_map_iterations(s);
     shader_lower_threads(s);
     shader_lower_memory(s);

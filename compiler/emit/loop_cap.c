@@ -86,6 +86,23 @@ static void add_canary(Shader *s, IrBuilder *b, const IrInst *blamed_nest)
     ir_end_if(b, was_cut);
 }
 
+static uint64_t total_cost(const Nests *nests)
+{
+    uint64_t total = 0;
+    for (size_t k = 0; k < nests->count; k++)
+        total += cost_of(nests->items[k].loop);
+    return total;
+}
+
+// A reduction must not use up a budget that its iterations, taken singly, would have kept.
+static void shorten_run(Shader *s, uint64_t safe_cost)
+{
+    Nests nests = {0};
+    find_nests(s->arena, s->func->body, &nests);
+    while (s->desc.max_run > 1 && total_cost(&nests) > safe_cost)
+        s->run_loop->max_trips = s->desc.max_run /= 2;
+}
+
 // The canary at the end, which every thread reaches, is the one that soundness needs. One after
 // each earlier suspect finds the nest in which the budget ran out.
 void shader_detect_cut_loops(Shader *s)
@@ -93,16 +110,16 @@ void shader_detect_cut_loops(Shader *s)
     uint32_t budget = s->options->profile.loop_cap;
     if (budget == 0)
         return;
+    uint64_t safe_cost = budget - budget / MARGIN_SHARE;
+    shorten_run(s, safe_cost);
     Nests nests = {0};
     find_nests(s->arena, s->func->body, &nests);
-    uint64_t total = 0;
     uint64_t suspect_cost = 0;
     for (size_t k = 0; k < nests.count; k++) {
-        total += nests.items[k].cost;
         if (nests.items[k].cost > suspect_cost)
             suspect_cost = nests.items[k].cost;
     }
-    if (total <= budget - budget / MARGIN_SHARE)
+    if (total_cost(&nests) <= safe_cost)
         return;
     if (suspect_cost > budget / SUSPECT_SHARE)
         suspect_cost = budget / SUSPECT_SHARE;

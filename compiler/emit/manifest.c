@@ -116,6 +116,17 @@ static json_t *member_json(Arena *arena, const char *name, gpuc_type type, size_
                      "offset", (json_int_t)offset);
 }
 
+// The buffers of the runtime's own follow the kernel's, in this order.
+static json_int_t partials_binding(const gpuc_kernel_desc *desc)
+{
+    return desc->buffer_count + (desc->trace_count > 0);
+}
+
+static json_int_t faults_binding(const gpuc_kernel_desc *desc)
+{
+    return partials_binding(desc) + (desc->reduction_count > 0);
+}
+
 static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc)
 {
     json_t *members = json_array();
@@ -124,7 +135,7 @@ static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc)
         members = appended(members, member_json(arena, p->name, p->type, p->offset));
     }
     bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES;
-    json_int_t binding = desc->buffer_count + (desc->site_count > 0);
+    json_int_t binding = faults_binding(desc) + (desc->site_count > 0);
     // clang-format off
     return json_pack("{ss so sI so}",
                      "storage", is_pushed ? "push_constants" : "uniform_buffer",
@@ -161,7 +172,76 @@ static json_t *faults_json(Arena *arena, const gpuc_kernel_desc *desc)
     json_t *sites = json_array();
     for (uint32_t k = 0; k < desc->site_count; k++)
         sites = appended(sites, site_json(arena, &desc->sites[k], k + 1));
-    return json_pack("{sI so}", "binding", (json_int_t)desc->buffer_count, "sites", sites);
+    return json_pack("{sI so}", "binding", faults_binding(desc), "sites", sites);
+}
+
+static json_t *target_json(Arena *arena, const gpuc_reduction *target, json_int_t first_word)
+{
+    static const char *const OPS[] = {
+        [GPUC_REDUCE_ADD] = "add", [GPUC_REDUCE_MUL] = "mul", [GPUC_REDUCE_MIN] = "min",
+        [GPUC_REDUCE_MAX] = "max", [GPUC_REDUCE_AND] = "and", [GPUC_REDUCE_OR] = "or",
+        [GPUC_REDUCE_XOR] = "xor",
+    };
+    // clang-format off
+    return json_pack("{so ss ss sI ss sI sI}",
+                     "name", text_json(arena, target->name),
+                     "op", OPS[target->op],
+                     "type", type_name(target->type),
+                     "count", (json_int_t)target->count,
+                     "partial_type", type_name(target->partial_type),
+                     "partial_words", (json_int_t)gpuc_partial_words(target),
+                     "first_word", first_word);
+    // clang-format on
+}
+
+static json_t *reductions_json(Arena *arena, const gpuc_kernel_desc *desc)
+{
+    if (desc->reduction_count == 0)
+        return json_null();
+    json_t *targets = json_array();
+    json_int_t words = 0;
+    for (uint32_t k = 0; k < desc->reduction_count; k++) {
+        const gpuc_reduction *target = &desc->reductions[k];
+        targets = appended(targets, target_json(arena, target, words));
+        words += (json_int_t)target->count * gpuc_partial_words(target);
+    }
+    // clang-format off
+    return json_pack("{sI sI sI sI so}",
+                     "binding", partials_binding(desc),
+                     "max_run", (json_int_t)desc->max_run,
+                     "records_per_group", (json_int_t)desc->records_per_group,
+                     "record_words", words,
+                     "targets", targets);
+    // clang-format on
+}
+
+static json_t *trace_json(Arena *arena, const gpuc_trace *trace)
+{
+    json_t *pieces = json_array();
+    for (uint32_t k = 0; k < trace->piece_count; k++) {
+        const gpuc_trace_piece *piece = &trace->pieces[k];
+        const gpuc_format *format = &piece->format;
+        if (piece->length > 0)
+            pieces =
+                appended(pieces, text_json(arena, arena_copy(arena, piece->text, piece->length)));
+        if (piece->has_value)
+            pieces =
+                appended(pieces, json_pack("{ss si si}", "type", type_name(format->type), "width",
+                                           format->width, "precision", format->precision));
+    }
+    return pieces;
+}
+
+static json_t *traces_json(Arena *arena, const gpuc_kernel_desc *desc)
+{
+    if (desc->trace_count == 0)
+        return json_null();
+    json_t *lines = json_array();
+    for (uint32_t k = 0; k < desc->trace_count; k++)
+        lines = appended(lines, trace_json(arena, &desc->traces[k]));
+    json_int_t words = gpuc_trace_record_words(desc->traces, desc->trace_count);
+    return json_pack("{sI sI so}", "binding", (json_int_t)desc->buffer_count, "record_words", words,
+                     "lines", lines);
 }
 
 static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
@@ -170,6 +250,8 @@ static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
     for (uint32_t k = 0; k < desc->axes; k++)
         variables = appended(variables, text_json(arena, desc->axis_names[k]));
     const char *groups = desc->axes > 0 ? "ceil(count / group_size)" : "count";
+    if (desc->reduction_count > 0)
+        groups = "ceil(product(count) / (group_size * run))";
     return json_pack("{so ss}", "variables", variables, "groups", groups);
 }
 
@@ -178,7 +260,7 @@ static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const cha
 {
     bool is_specialized = desc->group_size[0] == 0;
     // clang-format off
-    return json_pack("{so so ss ss so so so sI so so so}",
+    return json_pack("{so so ss ss so so so sI so so so so so}",
                      "name", text_json(arena, desc->name),
                      "file", text_json(arena, file),
                      "entry_point", "main",
@@ -189,6 +271,8 @@ static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const cha
                      "shared_bytes", (json_int_t)desc->shared_bytes,
                      "buffers", buffers_json(arena, desc, profile->features),
                      "parameters", parameters_json(arena, desc),
+                     "traces", traces_json(arena, desc),
+                     "reductions", reductions_json(arena, desc),
                      "faults", faults_json(arena, desc));
     // clang-format on
 }

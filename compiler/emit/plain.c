@@ -6,6 +6,11 @@ IrValue *plain_int(const IrBuilder *b, int64_t value)
     return ir_integer(b->module, SCALAR_I32, value);
 }
 
+IrValue *plain_word(const IrBuilder *b, uint32_t value)
+{
+    return ir_integer(b->module, SCALAR_U32, value);
+}
+
 IrValue *plain_integer_like(const IrBuilder *b, const IrValue *like, int64_t value)
 {
     return ir_integer(b->module, like->type, value);
@@ -34,6 +39,31 @@ IrValue *plain_unsigned(IrBuilder *b, IrValue *integer)
 IrValue *plain_is_nan(IrBuilder *b, IrValue *value)
 {
     return ir_binary(b, IR_NE, value, value);
+}
+
+PlainWords plain_split(IrBuilder *b, IrValue *value)
+{
+    if (value->type == SCALAR_BOOL)
+        value = ir_select(b, value, plain_word(b, 1), plain_word(b, 0));
+    else if (value->type == SCALAR_F64)
+        value = ir_bitcast(b, SCALAR_U64, value);
+    else if (scalar_is_float(value->type))
+        value = ir_bitcast(b, SCALAR_U32, ir_cast(b, SCALAR_F32, value));
+
+    IrValue *low = ir_cast(b, SCALAR_U32, value);
+    if (scalar_bits(value->type) < 64)
+        return (PlainWords){1, {low}};
+    return (PlainWords){2, {low, ir_cast(b, SCALAR_U32, plain_with_integer(b, IR_SHR, value, 32))}};
+}
+
+IrValue *plain_join(IrBuilder *b, ScalarType type, PlainWords words)
+{
+    IrValue *bits = words.at[0];
+    if (words.count == 2) {
+        IrValue *high = plain_with_integer(b, IR_SHL, ir_cast(b, SCALAR_U64, words.at[1]), 32);
+        bits = ir_binary(b, IR_OR, high, ir_cast(b, SCALAR_U64, bits));
+    }
+    return scalar_is_float(type) ? ir_bitcast(b, type, bits) : ir_cast(b, type, bits);
 }
 
 IrInst *plain_access(IrBuilder *b, IrOp op, IrValue *array, IrValue *index)

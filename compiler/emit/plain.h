@@ -4,7 +4,8 @@
 
 #include "ir/build.h"
 
-IrValue *plain_int(const IrBuilder *b, int64_t value); // an i32
+IrValue *plain_int(const IrBuilder *b, int64_t value);   // an i32
+IrValue *plain_word(const IrBuilder *b, uint32_t value); // a u32
 
 // A constant of the type of `like`.
 IrValue *plain_integer_like(const IrBuilder *b, const IrValue *like, int64_t value);
@@ -18,6 +19,15 @@ IrValue *plain_with_float(IrBuilder *b, IrOp op, IrValue *left, double constant)
 IrValue *plain_unsigned(IrBuilder *b, IrValue *integer);
 
 IrValue *plain_is_nan(IrBuilder *b, IrValue *value);
+
+// The bits of a value as u32 words, the low one first. A narrow value is widened to 32 bits.
+typedef struct {
+    uint32_t count;
+    IrValue *at[2];
+} PlainWords;
+
+PlainWords plain_split(IrBuilder *b, IrValue *value);
+IrValue *plain_join(IrBuilder *b, ScalarType type, PlainWords words); // of 32 or 64 bits
 
 // An access to the first field of one element. The caller adds the values and results.
 IrInst *plain_access(IrBuilder *b, IrOp op, IrValue *array, IrValue *index);

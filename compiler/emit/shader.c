@@ -24,6 +24,7 @@ static void add_header(Shader *s)
         s->header.count[k] = add_header_field(s, COUNT[k], SCALAR_U32, offset);
     }
     s->header.two = add_header_field(s, "two", SCALAR_U32, offsetof(gpuc_parameter_header, two));
+    s->header.run = add_header_field(s, "run", SCALAR_U32, offsetof(gpuc_parameter_header, run));
 }
 
 Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *kernel,
@@ -51,13 +52,25 @@ Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *k
     return s;
 }
 
+IrValue *shader_add_words(Shader *s, const char *name)
+{
+    const IrArrayType *words = ir_array_of(s->module, SPACE_BUFFER, SCALAR_U32, 0);
+    IrValue *buffer = ir_add_parameter(s->module, s->func->body, SCALAR_U32, words);
+    buffer->name = name;
+    return buffer;
+}
+
+IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis)
+{
+    if (s->kernel->axes == 0)
+        return ir_thread(b, THREAD_GLOBAL_IDX, axis);
+    return axis < s->kernel->axes ? s->func->body->parameters.items[axis] : plain_int(b, 0);
+}
+
 IrValue *shader_add_site(Shader *s, gpuc_site site, Span span)
 {
-    if (!s->fault_record) {
-        const IrArrayType *words = ir_array_of(s->module, SPACE_BUFFER, SCALAR_U32, 0);
-        s->fault_record = ir_add_parameter(s->module, s->func->body, SCALAR_U32, words);
-        s->fault_record->name = "fault_record";
-    }
+    if (!s->fault_record)
+        s->fault_record = shader_add_words(s, "fault_record");
     Position position = sources_position(s->sources, span.start);
     site.file = position.file ? position.file->path : "";
     site.line = position.line;

@@ -43,10 +43,14 @@ typedef struct {
         IrValue *first[MAX_FORALL_AXES];
         IrValue *count[MAX_FORALL_AXES];
         IrValue *two;
+        IrValue *run;
     } header; // as in gpuc_parameter_header
 
     VEC(gpuc_site) sites;
     VEC(Span) site_spans;
+
+    // With reductions, the loop over a thread's iterations. Its max_trips is desc.max_run.
+    IrInst *run_loop;
 
     // The driver sees each group as one row of threads, whatever the shape in `desc`.
     bool flat_groups;
@@ -64,8 +68,11 @@ void shader_choose_group(Shader *s);
 // Makes checks and assertions explicit. A `forall`'s body is still one iteration at this point.
 void shader_lower_faults(Shader *s);
 
-// Runs a `forall`'s body once in each thread that has an iteration.
+void shader_lower_traces(Shader *s);
+
+// A `forall` takes one of these. The first runs its body once in each thread that has an iteration.
 void shader_map_iterations(Shader *s);
+void shader_lower_reductions(Shader *s);
 
 void shader_lower_threads(Shader *s);
 void shader_lower_memory(Shader *s);
@@ -79,6 +86,16 @@ void shader_detect_cut_loops(Shader *s);
 
 // The place of a gpuc_fault_record's field in Shader.fault_record.
 #define FAULT_WORD(field) ((int64_t)(offsetof(gpuc_fault_record, field) / sizeof(uint32_t)))
+
+// Adds a buffer of u32 to the function's parameters. The caller gives it a binding.
+IrValue *shader_add_words(Shader *s, const char *name);
+
+// What names the running iteration along an axis: the `forall` variable, or kernel.global_idx.
+IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis);
+
+// Moves a `forall`'s body, from `first` on, to the builder, for the iteration at these offsets from
+// the dispatch's first. The variables get successors, which the caller resolves.
+void shader_move_iteration(Shader *s, IrBuilder *b, IrInst *first, IrValue *const *offsets);
 
 // Lists a site, whose position comes from `span`, and gives the u32 that stands for it in the
 // fault record.

@@ -192,9 +192,10 @@ enum {
     IR_BODY = 1
 };
 
-// Facts that analysis leaves on a DIV or REM for the back ends.
+// Facts about arithmetic, for the back ends.
 typedef enum {
-    FACT_NOT_NEGATIVE = 1 << 0, // neither operand is below zero
+    FACT_NOT_NEGATIVE = 1 << 0,       // neither operand of a DIV or REM is below zero
+    FACT_ROUNDED_AS_WRITTEN = 1 << 1, // even under --fast-math
 } IrFact;
 
 struct IrInst {
