@@ -64,7 +64,6 @@
     X(MapMemory)                   \
     X(QueueSubmit)                 \
     X(ResetCommandPool)            \
-    X(ResetDescriptorPool)         \
     X(ResetFences)                 \
     X(UpdateDescriptorSets)        \
     X(WaitForFences)

@@ -20,6 +20,7 @@ static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **li
 static void stop_device(Gpu *gpu)
 {
     queue_stop(gpu);
+    descriptors_stop(gpu);
     memory_stop(gpu);
     gpu->vk.DestroyDevice(gpu->device, NULL);
     gpu->device = VK_NULL_HANDLE;

@@ -32,7 +32,7 @@ static void pass_parameters(const Job *job, const gpuc_parameter_header *header)
         // Some drivers check a uniform block's bounds in units of 16 bytes.
         Scratch block = queue_scratch(job->gpu, align_up(desc->parameter_bytes, 16));
         write_parameters(job, header, block.mapped);
-        program->ranges[program->storage_count] = block.range;
+        program->ranges[program->family->storage_count] = block.range;
     }
 }
 
@@ -58,47 +58,13 @@ static void use_storage(const Job *job)
         program->ranges[count] = queue_fault_record(job->gpu, job->kernel);
 }
 
-// One write runs on through the bindings that follow, since they are of its type.
-static void write_descriptors(Gpu *gpu, VkDescriptorSet set, VkDescriptorType type, uint32_t first,
-                              uint32_t end, const VkDescriptorBufferInfo *ranges)
-{
-    VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                  .dstSet = set,
-                                  .dstBinding = first,
-                                  .descriptorCount = end - first,
-                                  .descriptorType = type,
-                                  .pBufferInfo = ranges + first};
-    if (first < end)
-        gpu->vk.UpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
-}
-
-static VkResult bind_descriptors(Gpu *gpu, const Program *program)
-{
-    Batch *batch = queue_batch(gpu);
-    VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                        .descriptorPool = batch->descriptors,
-                                        .descriptorSetCount = 1,
-                                        .pSetLayouts = &program->set_layout};
-    VkDescriptorSet set;
-    VkResult result = gpu->vk.AllocateDescriptorSets(gpu->device, &info, &set);
-    if (result != VK_SUCCESS)
-        return result;
-    write_descriptors(gpu, set, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 0, program->storage_count,
-                      program->ranges);
-    write_descriptors(gpu, set, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, program->storage_count,
-                      program->binding_count, program->ranges);
-    gpu->vk.CmdBindDescriptorSets(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout,
-                                  0, 1, &set, 0, NULL);
-    return VK_SUCCESS;
-}
-
 gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3])
 {
     Gpu *gpu = job->gpu;
     Program *program = job->kernel->state;
     size_t scratch_bytes =
         SCRATCH_ALIGNMENT + align_up(job->kernel->desc->parameter_bytes, SCRATCH_ALIGNMENT);
-    gpuc_status status = queue_reserve(gpu, scratch_bytes, program->storage_count);
+    gpuc_status status = queue_reserve(gpu, scratch_bytes);
     if (status != GPUC_OK)
         return status;
 
@@ -112,7 +78,7 @@ gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const 
     header.two = 2;
     pass_parameters(job, &header);
 
-    VkResult result = program->binding_count > 0 ? bind_descriptors(gpu, program) : VK_SUCCESS;
+    VkResult result = descriptors_bind(gpu, program->family, program->layout, program->ranges);
     if (result == VK_SUCCESS)
         gpu->vk.CmdDispatch(batch->commands, groups[0], groups[1], groups[2]);
     return api_check(gpu->owner, result, "bind a kernel's buffers");

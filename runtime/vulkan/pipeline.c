@@ -92,34 +92,16 @@ static const char *descriptor_mistake(const gpuc_kernel_desc *desc)
 
 // ---- Programs ----------------------------------------------------------------------------------
 
-static VkResult create_set_layout(Gpu *gpu, Program *program)
-{
-    VkDescriptorSetLayoutBinding bindings[MAX_KERNEL_BUFFERS + 1];
-    for (uint32_t i = 0; i < program->binding_count; i++) {
-        bindings[i] = (VkDescriptorSetLayoutBinding){
-            .binding = i,
-            .descriptorType = i < program->storage_count ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
-                                                         : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
-            .descriptorCount = 1,
-            .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
-        };
-    }
-    VkDescriptorSetLayoutCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .bindingCount = program->binding_count,
-        .pBindings = bindings,
-    };
-    return gpu->vk.CreateDescriptorSetLayout(gpu->device, &info, NULL, &program->set_layout);
-}
-
 static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *program)
 {
-    program->storage_count = storage_count(desc);
-    program->binding_count = program->storage_count + !program_pushes_parameters(desc);
-    program->uses = calloc(program->binding_count + 1, sizeof *program->uses);
-    program->ranges = calloc(program->binding_count + 1, sizeof *program->ranges);
+    program->uses = calloc(storage_count(desc) + 1, sizeof *program->uses);
+    program->ranges = calloc(storage_count(desc) + 1, sizeof *program->ranges);
     if (!program->uses || !program->ranges)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    VkResult result = descriptors_find(gpu, storage_count(desc), !program_pushes_parameters(desc),
+                                       &program->family);
+    if (result != VK_SUCCESS)
+        return result;
 
     VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                        .codeSize = desc->code_words * sizeof *desc->code,
@@ -127,14 +109,12 @@ static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *p
     VkPipelineLayoutCreateInfo layout = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
         .setLayoutCount = 1,
-        .pSetLayouts = &program->set_layout,
+        .pSetLayouts = &program->family->layout,
         .pushConstantRangeCount = program_pushes_parameters(desc),
         .pPushConstantRanges =
             &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes},
     };
-    VkResult result = gpu->vk.CreateShaderModule(gpu->device, &module, NULL, &program->module);
-    if (result == VK_SUCCESS)
-        result = create_set_layout(gpu, program);
+    result = gpu->vk.CreateShaderModule(gpu->device, &module, NULL, &program->module);
     if (result == VK_SUCCESS)
         result = gpu->vk.CreatePipelineLayout(gpu->device, &layout, NULL, &program->layout);
     return result;
@@ -176,7 +156,6 @@ void program_destroy(gpuc_kernel *kernel)
         free(pipeline);
     }
     gpu->vk.DestroyPipelineLayout(gpu->device, program->layout, NULL);
-    gpu->vk.DestroyDescriptorSetLayout(gpu->device, program->set_layout, NULL);
     gpu->vk.DestroyShaderModule(gpu->device, program->module, NULL);
     free(program->uses);
     free(program->ranges);

@@ -2,7 +2,7 @@
 #ifndef VULKAN_PIPELINE_H
 #define VULKAN_PIPELINE_H
 
-#include "vulkan/queue.h"
+#include "vulkan/descriptors.h"
 
 typedef struct Pipeline {
     uint32_t group_size[3];
@@ -12,13 +12,10 @@ typedef struct Pipeline {
 
 typedef struct {
     VkShaderModule module;
-    VkDescriptorSetLayout set_layout;
+    SetFamily *family;
     VkPipelineLayout layout;
     Pipeline *pipelines; // one for each group size so far
-    uint32_t
-        storage_count; // of the bindings; a parameter block that is not pushed comes after them
-    uint32_t binding_count;
-    uint64_t batch; // the last that uses it
+    uint64_t batch;      // the last that uses it
     // Room for one dispatch's bindings.
     Use *uses;
     VkDescriptorBufferInfo *ranges;

@@ -27,6 +27,11 @@ Batch *queue_batch(Gpu *gpu)
     return batch_numbered(gpu, gpu->queue.current);
 }
 
+size_t queue_command_place(Gpu *gpu)
+{
+    return gpu->queue.current % BATCH_COUNT * BATCH_COMMANDS + queue_batch(gpu)->used.commands - 1;
+}
+
 bool queue_has_run(const Gpu *gpu, uint64_t batch)
 {
     return batch <= gpu->queue.finished;
@@ -113,8 +118,6 @@ static VkResult begin(Gpu *gpu)
     Batch *batch = queue_batch(gpu);
     VkResult result = gpu->vk.ResetCommandPool(gpu->device, batch->pool, 0);
     if (result == VK_SUCCESS)
-        result = gpu->vk.ResetDescriptorPool(gpu->device, batch->descriptors, 0);
-    if (result == VK_SUCCESS)
         result = gpu->vk.ResetFences(gpu->device, 1, &batch->fence);
     VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
@@ -178,12 +181,11 @@ gpuc_status queue_drain(Gpu *gpu)
 
 // ---- Recording ---------------------------------------------------------------------------------
 
-gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, uint32_t descriptors)
+gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes)
 {
     Queue *queue = &gpu->queue;
     Batch *batch = queue_batch(gpu);
     if (batch->used.commands == BATCH_COMMANDS ||
-        batch->used.descriptors + descriptors > BATCH_DESCRIPTORS ||
         batch->used.scratch + scratch_bytes > SCRATCH_BYTES) {
         flush(gpu, BATCH_COUNT - 1);
         batch = queue_batch(gpu);
@@ -191,7 +193,6 @@ gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, uint32_t descriptors)
     if (queue->failure == VK_SUCCESS && batch->used.commands == 0)
         queue->failure = begin(gpu);
     batch->used.commands++;
-    batch->used.descriptors += descriptors;
     return api_check(gpu->owner, queue->failure, "queue a command");
 }
 
@@ -278,19 +279,9 @@ static VkResult create_commands(Gpu *gpu, Batch *batch)
 static VkResult create_batch(Gpu *gpu, Batch *batch)
 {
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    VkDescriptorPoolCreateInfo descriptors = {
-        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-        .maxSets = BATCH_COMMANDS,
-        .poolSizeCount = 2,
-        .pPoolSizes =
-            (VkDescriptorPoolSize[]){{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, BATCH_DESCRIPTORS},
-                                     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, BATCH_COMMANDS}},
-    };
     VkResult result = create_commands(gpu, batch);
     if (result == VK_SUCCESS)
         result = gpu->vk.CreateFence(gpu->device, &fence, NULL, &batch->fence);
-    if (result == VK_SUCCESS)
-        result = gpu->vk.CreateDescriptorPool(gpu->device, &descriptors, NULL, &batch->descriptors);
     if (result == VK_SUCCESS)
         result = resource_create(gpu, SCRATCH_BYTES, FOR_HOST, &batch->scratch);
     return result;
@@ -314,7 +305,6 @@ void queue_stop(Gpu *gpu)
         Batch *batch = &gpu->queue.batches[i];
         gpu->vk.DestroyCommandPool(gpu->device, batch->pool, NULL);
         gpu->vk.DestroyFence(gpu->device, batch->fence, NULL);
-        gpu->vk.DestroyDescriptorPool(gpu->device, batch->descriptors, NULL);
         destroy_garbage(gpu, batch);
         resource_destroy(gpu, batch->scratch);
     }

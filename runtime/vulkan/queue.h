@@ -9,8 +9,8 @@
 
 enum {
     BATCH_COUNT = 2,
-    BATCH_COMMANDS = 256,
-    BATCH_DESCRIPTORS = 2048,
+    BATCH_COMMANDS = 64,
+    PENDING_COMMANDS = BATCH_COUNT * BATCH_COMMANDS,
     SCRATCH_BYTES = 2 << 20,
     SCRATCH_ALIGNMENT = 256,           // the most that a device may demand of a descriptor's offset
     STAGING_BYTES = SCRATCH_BYTES / 2, // the most that one command may reserve
@@ -26,12 +26,10 @@ typedef struct {
     VkCommandPool pool;
     VkCommandBuffer commands;
     VkFence fence;
-    VkDescriptorPool descriptors;
     Resource *scratch; // staged data, parameter blocks and fault records
     Resource *garbage; // to destroy when the batch has run
     struct {
         uint32_t commands;
-        uint32_t descriptors;
         uint32_t slots;
         size_t scratch;
         VkPipeline pipeline; // the one that is bound
@@ -68,8 +66,12 @@ gpuc_status queue_start(Gpu *gpu);
 void queue_stop(Gpu *gpu); // accepts a half-started queue
 
 // Makes room for one command. Each piece of scratch counts rounded up to SCRATCH_ALIGNMENT.
-gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, uint32_t descriptors);
+gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes);
 Batch *queue_batch(Gpu *gpu);
+
+// Of the command just reserved: below PENDING_COMMANDS, and no other pending command's.
+size_t queue_command_place(Gpu *gpu);
+
 Scratch queue_scratch(Gpu *gpu, size_t size);
 VkDescriptorBufferInfo queue_fault_record(Gpu *gpu, const gpuc_kernel *kernel);
 

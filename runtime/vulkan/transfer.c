@@ -13,7 +13,7 @@ static gpuc_status clear(Gpu *gpu, Resource *resource)
         memset(resource->mapped, 0, resource->size);
         return GPUC_OK;
     }
-    gpuc_status status = queue_reserve(gpu, 0, 0);
+    gpuc_status status = queue_reserve(gpu, 0);
     if (status != GPUC_OK)
         return status;
     queue_synchronize(gpu, &(Use){resource, true}, 1);
@@ -53,7 +53,7 @@ void transfer_destroy(gpuc_buffer *buffer)
 // Records a copy between part of `resource` and a new piece of scratch.
 static gpuc_status stage(Gpu *gpu, Use use, size_t offset, size_t size, void **staged)
 {
-    gpuc_status status = queue_reserve(gpu, size, 0);
+    gpuc_status status = queue_reserve(gpu, size);
     if (status != GPUC_OK)
         return status;
     Scratch scratch = queue_scratch(gpu, size);
@@ -111,7 +111,7 @@ gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void 
 
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)
 {
-    gpuc_status status = queue_reserve(gpu, 0, 0);
+    gpuc_status status = queue_reserve(gpu, 0);
     if (status != GPUC_OK)
         return status;
     queue_synchronize(gpu, (Use[]){{to, true}, {from, false}}, 2);
