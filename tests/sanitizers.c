@@ -18,7 +18,7 @@ const char *__ubsan_default_options(void)
 
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libLLVM\nleak:libvulkan_lvp\n";
+    return "leak:libLLVM\nleak:libvulkan_lvp\nleak:libVkLayer_khronos_validation\n";
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
