@@ -70,7 +70,7 @@ static void print_devices(Session *session, const gpuc_device_info *list, size_t
     json_t *devices = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(devices, device_json(&session->arena, i, &list[i]));
-    session_print_json(session, json_pack("{so}", "devices", devices));
+    session_print_json(session, devices);
 }
 
 Outcome command_devices(Session *session)

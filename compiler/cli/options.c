@@ -244,7 +244,7 @@ static const char *check_whole(const Reader *r)
     const Options *options = r->options;
     const CommandSpec *spec = &COMMANDS[options->command];
     if (options->command == COMMAND_NONE)
-        return "no command given";
+        return "a command is needed: check, run, emit, devices or explain";
     if (options->operands.count < spec->fewest)
         return arena_printf(r->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
                             spec->operands);
@@ -253,6 +253,8 @@ static const char *check_whole(const Reader *r)
                             options->operands.items[spec->most], spec->name);
     if (options->command == COMMAND_EMIT && !options->output)
         return "`emit` needs a folder to write to: -o DIR";
+    if (options->json && options->report)
+        return "--json and --report both write to standard output; give one of them";
     if (r->has_tolerance && !options->verify)
         return "--tolerance has no effect without --verify";
     return NULL;

@@ -5,16 +5,9 @@
 #include <unistd.h>
 
 #include "analysis/report.h"
-#include "base/json.h"
-#include "base/text.h"
 #include "cli/files.h"
 #include "diag/render.h"
 #include "vm/vm.h"
-
-// The version of the form that `check --json` writes.
-enum {
-    CHECK_JSON_VERSION = 1
-};
 
 // What the files of one command have shown so far, by which its -D options are judged.
 typedef struct {
@@ -80,27 +73,18 @@ static Outcome compile_file(Session *session, Compilation *compilation, const ch
 
 // ---- check -------------------------------------------------------------------------------------
 
-typedef struct {
-    Constants constants;
-    json_t *diagnostics; // null unless JSON was asked for
-    Text report;
-} Findings;
-
-static Outcome check_file(Session *session, const char *path, Findings *findings)
+// The diagnostics are added to `json`, or shown if that is null.
+static Outcome check_file(Session *session, const char *path, Constants *constants, json_t *json)
 {
     Compilation compilation;
     Outcome outcome = compile_file(session, &compilation, path);
-    collect_constants(session, compilation.file, &findings->constants);
-    if (findings->diagnostics) {
-        json_t *diagnostics = diag_render_json(&compilation.diags);
-        json_array_extend(findings->diagnostics, diagnostics);
-        json_decref(diagnostics);
-    } else {
+    collect_constants(session, compilation.file, constants);
+    if (json)
+        diag_render_json(&compilation.diags, json);
+    else
         session_show_diagnostics(&compilation.diags);
-    }
     if (session->options.report && compilation.module)
-        text_printf(&session->arena, &findings->report, "%s",
-                    report_module(compilation.module, &compilation.sources));
+        session_print(session, report_module(compilation.module, &compilation.sources));
     compilation_destroy(&compilation);
     return outcome;
 }
@@ -108,24 +92,16 @@ static Outcome check_file(Session *session, const char *path, Findings *findings
 Outcome command_check(Session *session)
 {
     const Options *options = &session->options;
-    Findings findings = {.diagnostics = options->json ? json_array() : NULL};
+    Constants constants = {0};
+    json_t *json = options->json ? json_array() : NULL;
     Outcome outcome = OUTCOME_SUCCESS;
-    for (size_t i = 0; i < options->operands.count; i++)
-        outcome =
-            outcome_worse(outcome, check_file(session, options->operands.items[i], &findings));
-    outcome = outcome_worse(outcome, check_definitions(session, &findings.constants));
-
-    const char *report = text_string(&findings.report);
-    if (!options->json) {
-        session_print(session, report);
-        return outcome;
+    for (size_t i = 0; i < options->operands.count; i++) {
+        const char *path = options->operands.items[i];
+        outcome = outcome_worse(outcome, check_file(session, path, &constants, json));
     }
-    json_t *result = json_pack("{si sb so}", "version", CHECK_JSON_VERSION, "ok",
-                               outcome == OUTCOME_SUCCESS, "diagnostics", findings.diagnostics);
-    if (options->report)
-        json_object_set_new(result, "report", json_any_string(&session->arena, report));
-    session_print_json(session, result);
-    return outcome;
+    if (json)
+        session_print_json(session, json);
+    return outcome_worse(outcome, check_definitions(session, &constants));
 }
 
 // ---- run and emit ------------------------------------------------------------------------------

@@ -236,11 +236,9 @@ static json_t *json_diagnostic(const Diagnostics *diags, const Diagnostic *diagn
     return object;
 }
 
-json_t *diag_render_json(Diagnostics *diags)
+void diag_render_json(Diagnostics *diags, json_t *list)
 {
     sort_by_place(diags);
-    json_t *list = json_array();
     for (size_t i = 0; i < diags->list.count; i++)
         json_array_append_new(list, json_diagnostic(diags, diags->list.items[i]));
-    return list;
 }

@@ -10,7 +10,7 @@
 // For each, `FILE:LINE:COLUMN: error[CODE]: message`, the source line, a caret, notes and the fix.
 const char *diag_render_text(Diagnostics *diags, bool colour);
 
-// An array with an object for each. The caller releases it.
-json_t *diag_render_json(Diagnostics *diags);
+// Appends an object for each to the array.
+void diag_render_json(Diagnostics *diags, json_t *list);
 
 #endif

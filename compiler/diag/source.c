@@ -26,6 +26,20 @@ static uint32_t next_base(const Sources *sources)
     return last->base + last->length + 1;
 }
 
+static void index_text(Arena *arena, SourceFile *file)
+{
+    vec_push(arena, &file->line_starts, 0);
+    for (uint32_t at = 0; at < file->length; at++) {
+        if (file->text[at] == '\n') {
+            vec_push(arena, &file->line_starts, at + 1);
+        } else if (file->text[at] & 0x80) {
+            for (uint32_t size = utf8_decode(file->text + at, file->length - at).size; size > 1;
+                 size--)
+                vec_push(arena, &file->trailing_bytes, ++at);
+        }
+    }
+}
+
 const SourceFile *sources_add(Sources *sources, const char *path, const char *text, size_t length)
 {
     size_t mark = strlen(BYTE_ORDER_MARK);
@@ -37,10 +51,7 @@ const SourceFile *sources_add(Sources *sources, const char *path, const char *te
     *file = (SourceFile){
         .path = path, .text = text, .length = (uint32_t)length, .base = next_base(sources)};
 
-    vec_push(sources->arena, &file->line_starts, 0);
-    const char *end = text + length;
-    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))); at++)
-        vec_push(sources->arena, &file->line_starts, (uint32_t)(at + 1 - text));
+    index_text(sources->arena, file);
     vec_push(sources->arena, &sources->files, file);
     return file;
 }
@@ -95,6 +106,19 @@ static const SourceFile *file_at(const Sources *sources, uint32_t offset)
     return NULL;
 }
 
+static uint32_t count_below(const Offsets *sorted, uint32_t bound)
+{
+    size_t low = 0;
+    for (size_t high = sorted->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (sorted->items[middle] < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
 Position sources_position(const Sources *sources, uint32_t offset)
 {
     const SourceFile *file = file_at(sources, offset);
@@ -102,17 +126,11 @@ Position sources_position(const Sources *sources, uint32_t offset)
         return (Position){0};
 
     offset -= file->base;
-    size_t line = 0;
-    for (size_t after = file->line_starts.count; after - line > 1;) {
-        size_t middle = line + (after - line) / 2;
-        if (file->line_starts.items[middle] <= offset)
-            line = middle;
-        else
-            after = middle;
-    }
-    uint32_t start = file->line_starts.items[line];
-    size_t before = utf8_count(file->text + start, offset - start);
-    return (Position){file, (uint32_t)line + 1, (uint32_t)before + 1};
+    uint32_t line = count_below(&file->line_starts, offset + 1);
+    uint32_t start = file->line_starts.items[line - 1];
+    uint32_t trailing =
+        count_below(&file->trailing_bytes, offset) - count_below(&file->trailing_bytes, start);
+    return (Position){file, line, offset - start - trailing + 1};
 }
 
 const char *sources_excerpt(const Sources *sources, Span span)

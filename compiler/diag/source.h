@@ -14,12 +14,15 @@ typedef struct {
     uint32_t end;
 } Span;
 
+typedef VEC(uint32_t) Offsets;
+
 typedef struct {
     const char *path;
     const char *text; // followed by a zero byte, and may hold others
     uint32_t length;
     uint32_t base; // the offset of text[0]
-    VEC(uint32_t) line_starts;
+    Offsets line_starts;
+    Offsets trailing_bytes; // those after the first of a character, which take no column
 } SourceFile;
 
 typedef struct {
