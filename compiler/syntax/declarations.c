@@ -26,8 +26,9 @@ AstParameter *name_parameter(Parser *p, AstName name, AstParameter *parameter, A
 
 AstParameter *new_field(Parser *p, AstName name, AstExpr *type, AstExpr *fallback)
 {
-    // After a colon, the type is there and the parser reports the colon.
-    if (!type && p->layout.latest.kind != TOKEN_COLON)
+    // Any other token is a syntax error, which the parser explains better.
+    TokenKind next = p->layout.latest.kind;
+    if (!type && (next == TOKEN_NEWLINE || next == TOKEN_COMMA))
         parser_report(p, DIAG_FIELD_WITHOUT_TYPE, name.span,
                       "write the type after the name, as in `x f32`", "the field `%s` has no type",
                       name.text);

@@ -46,9 +46,8 @@ AstStmt *new_block(Parser *p, AstStmtKind kind, Span span, AstBlock block)
 AstStmt *new_binding(Parser *p, Span span, AstBinding binding)
 {
     const AstName name = binding.name;
-    // Anything else than the line's end is reported by the parser, more exactly.
-    bool is_whole = p->layout.latest.span.start == p->layout.latest.span.end;
-    if (binding.kind == BINDING_CONST && !binding.value && is_whole)
+    // In `const N: int = 4` the value is there, and the parser reports the colon.
+    if (binding.kind == BINDING_CONST && !binding.value && p->layout.latest.kind != TOKEN_COLON)
         parser_report(p, DIAG_CONST_WITHOUT_VALUE, name.span, "give it one, as in `const N = 16`",
                       "the constant `%s` has no value", name.text);
     if (binding.type && binding.value && strcmp(name.text, "mut") == 0)
