@@ -15,17 +15,17 @@ const char *gpuc_feature_name(uint32_t feature)
     case GPUC_FEATURE_STORAGE16:
         return "storage16";
     case GPUC_FEATURE_SUBGROUP_VOTE:
-        return "subgroup-vote";
+        return "subgroup_vote";
     case GPUC_FEATURE_SUBGROUP_SHUFFLE:
-        return "subgroup-shuffle";
+        return "subgroup_shuffle";
     case GPUC_FEATURE_SUBGROUP_ARITHMETIC:
-        return "subgroup-arithmetic";
+        return "subgroup_arithmetic";
     case GPUC_FEATURE_SUBGROUP_BALLOT:
-        return "subgroup-ballot";
+        return "subgroup_ballot";
     case GPUC_FEATURE_PRESERVE_NAN:
-        return "preserve-nan";
+        return "preserve_nan";
     case GPUC_FEATURE_ATOMIC_FLOAT_ADD:
-        return "atomic-float-add";
+        return "atomic_float_add";
     }
     return NULL;
 }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-VALUED = "expect|near|error|warning|fault|stderr|args|only|needs"
+VALUED = "expect|near|error|warning|fault|stderr|trace|args|only|needs"
 MARK = re.compile(rf"// (?:({VALUED}):(?: (.*))?|(check-only|or-cut|module))$")
 PLACED_CODE = re.compile(r"(\w+)(?: at (?:(\S+):)?(\d+))?")
 EXAMPLE = re.compile(
@@ -42,6 +42,7 @@ class Case:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     fault: Diagnostic | None = None
     stderr: list[str] = field(default_factory=list)
+    trace: list[str] = field(default_factory=list)
     args: list[str] = field(default_factory=list)
     devices: tuple[str, ...] = DEVICES
     needs: list[str] = field(default_factory=list)
@@ -81,6 +82,8 @@ def apply_mark(case: Case, kind: str, text: str, line: int, follows_code: bool) 
             (case.fault,) = placed_diagnostics("error", text, case.path, line if follows_code else 0)
         case "stderr":
             case.stderr.append(text)
+        case "trace":
+            case.trace.append(text)
         case "args":
             case.args += shlex.split(text)
         case "only":

@@ -25,6 +25,7 @@ DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
 NEEDS_FEATURE, LOOP_CUT_SHORT = "GPUC_004", "GPUC_014"
 STAGED_ONE_IN = 4
+ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
 HANG_SECONDS = 300
 
 
@@ -78,6 +79,13 @@ def expect_stderr(case: Case, result: Result) -> None:
     for text in case.stderr:
         if text not in result.stderr:
             raise failure(result, f"stderr lacks {text!r}")
+
+
+def expect_trace(case: Case, result: Result) -> None:
+    remaining = iter(result.stderr.splitlines())
+    for line in case.trace:
+        if line not in remaining:
+            raise failure(result, f"stderr lacks the line {line!r}, or has it too early")
 
 
 def line_matches(wanted: str | Near | None, line: str | None) -> bool:
@@ -142,6 +150,7 @@ class Runner:
         if case.fault:
             expect_fault(case.fault, result)
         expect_stderr(case, result)
+        expect_trace(case, result)
         if case.output is not None:
             expect_output(case.output, result)
 
@@ -152,7 +161,8 @@ class Runner:
             self.run(case, "reference")
         if "vulkan" in case.devices and self.only != "reference":
             self.run(case, "auto")
-            if zlib.crc32(case.path.name.encode()) % STAGED_ONE_IN == 0:
+            is_drawn = zlib.crc32(case.path.name.encode()) % STAGED_ONE_IN == 0
+            if is_drawn or case.path.parent.name == ALWAYS_STAGED:
                 self.run(case, "auto", GPUC_FORCE_STAGING="1")
 
     def verdict(self, case: Case) -> str:
