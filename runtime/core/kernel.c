@@ -153,13 +153,19 @@ static gpuc_status check_buffers(gpuc_kernel *kernel, const gpuc_launch_desc *la
     return GPUC_OK;
 }
 
+static bool lacks_a_target(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch)
+{
+    for (uint32_t i = 0; i < desc->reduction_count; i++) {
+        if (!launch->reductions || (!launch->reductions[i] && desc->reductions[i].count > 0))
+            return true;
+    }
+    return false;
+}
+
 static gpuc_status check_values(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
     const gpuc_kernel_desc *desc = kernel->desc;
-    bool missing = desc->parameter_count > 0 && !launch->parameters;
-    for (uint32_t i = 0; i < desc->reduction_count; i++)
-        missing |= !launch->reductions || (!launch->reductions[i] && desc->reductions[i].count);
-    if (missing)
+    if (lacks_a_target(desc, launch) || (desc->parameter_count > 0 && !launch->parameters))
         return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
                            "kernel `%s` lacks a parameter or a reduction's target", desc->name);
 

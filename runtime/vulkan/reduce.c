@@ -3,6 +3,7 @@
 // counts, the kernel and the device, so a float result has the same bits every time.
 #include "vulkan/reduce.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -138,6 +139,7 @@ static Plan make_plan(const Job *job)
     uint64_t room = smaller(max_groups * plan.group_iterations, MAX_TILE);
     for (int axis = 0; axis < 3; axis++) {
         plan.tiling.tile[axis] = smaller(plan.tiling.size[axis], room);
+        assert(plan.tiling.tile[axis] > 0);
         room /= plan.tiling.tile[axis];
     }
     return plan;
