@@ -64,6 +64,11 @@ void arena_destroy(Arena *arena)
     arena->left = 0;
 }
 
+bool arena_has_grown(const Arena *arena)
+{
+    return arena->chunks && arena->chunks->older;
+}
+
 void *arena_copy(Arena *arena, const void *bytes, size_t size)
 {
     void *copy = arena_alloc(arena, size + 1, 1);

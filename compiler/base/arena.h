@@ -3,6 +3,7 @@
 #define BASE_ARENA_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(format_at, arguments_at) \
@@ -23,6 +24,9 @@ typedef struct {
 // Never returns null.
 void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void arena_destroy(Arena *arena);
+
+// Whether it holds more than its first block of memory.
+bool arena_has_grown(const Arena *arena);
 
 #define arena_new(arena, Type) ((Type *)arena_alloc(arena, 1, sizeof(Type)))
 #define arena_array(arena, Type, count) ((Type *)arena_alloc(arena, count, sizeof(Type)))

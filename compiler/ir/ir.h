@@ -192,10 +192,11 @@ enum {
     IR_BODY = 1
 };
 
-// Facts about arithmetic, for the back ends.
+// Facts about an instruction, for later stages.
 typedef enum {
     FACT_NOT_NEGATIVE = 1 << 0,       // neither operand of a DIV or REM is below zero
     FACT_ROUNDED_AS_WRITTEN = 1 << 1, // even under --fast-math
+    FACT_WRITTEN_AS_FORALL = 1 << 2,  // the outermost LOOP of a `forall` on the host
 } IrFact;
 
 struct IrInst {

@@ -16,6 +16,14 @@ void pass_simplify(IrModule *module, IrFunc *func);
 // Removes what has no effect and no use, results of branches and carried values included.
 void pass_remove_dead(IrModule *module, IrFunc *func);
 
+// Proves each `forall` independent and each barrier uniform, or reports why not, and warns of
+// overruns. Adds the checks of run-time sizes that a proof needs, and cuts a `forall` whose
+// iterations all do the same down to one.
+void pass_prove(IrModule *module, Diagnostics *diags);
+
+// Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips.
+void pass_waive_checks(IrModule *module);
+
 // Sets IrKernel.extent.
 void pass_find_extents(IrModule *module);
 

@@ -27,12 +27,16 @@ void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver
     finished(module, observer, "inline");
     on_each_func(module, pass_simplify);
     on_each_func(module, pass_remove_dead);
-    pass_find_extents(module);
     finished(module, observer, "simplify");
+    pass_prove(module, diags);
+    pass_find_extents(module);
+    finished(module, observer, "prove");
 }
 
 void pipeline_prepare(IrModule *module, const PipelineObserver *observer)
 {
+    pass_waive_checks(module);
+    finished(module, observer, "waive");
     pass_outline(module);
     finished(module, observer, "outline");
 }

@@ -1,0 +1,56 @@
+#include "analysis/barriers.h"
+
+#include "analysis/flow.h"
+
+static const char *describe(const IrInst *source)
+{
+    static const char *const THREAD_NAMES[] = {
+#define X(name, text) "`" text "`",
+        THREAD_VALUES(X)
+#undef X
+    };
+    if (source->op == IR_THREAD)
+        return THREAD_NAMES[source->thread.value];
+    return source->op == IR_ATOMIC ? "the result of an atomic call" : "the result of a warp call";
+}
+
+static void report(Diagnostics *diags, const IrInst *barrier, const IrInst *source)
+{
+    Diagnostic *diagnostic =
+        diag_report(diags, DIAG_DIVERGENT_BARRIER, barrier->span,
+                    "only some threads of a group may reach this barrier: a condition, `return`, "
+                    "`break` or `continue` on the way depends on %s",
+                    describe(source));
+    diag_note(diags, diagnostic, source->span, "this differs between threads");
+    diag_fix(diags, diagnostic,
+             "put the work under the condition and the barrier outside it, where every thread "
+             "passes");
+}
+
+// The barriers under one divergent branch or loop are one mistake.
+static void check_region(Diagnostics *diags, const Flow *flow, const IrRegion *region)
+{
+    const IrInst *source = flow_source(flow, region);
+    if (source) {
+        IR_FOR_EACH (inst, region) {
+            if (inst->op == IR_BARRIER) {
+                report(diags, inst, source);
+                return;
+            }
+        }
+        return;
+    }
+    for (const IrInst *inst = region->first; inst; inst = inst->next) {
+        for (size_t i = 0; i < inst->region_count; i++)
+            check_region(diags, flow, inst->regions[i]);
+    }
+}
+
+void barriers_check(Arena *scratch, Diagnostics *diags, const IrKernel *kernel)
+{
+    const IrRegion *body = kernel->func->body;
+    if (!ir_contains(body, IR_BARRIER))
+        return;
+    Flow flow = flow_trace(scratch, body, FLOW_FROM_THREADS);
+    check_region(diags, &flow, body);
+}

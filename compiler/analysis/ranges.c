@@ -1,0 +1,277 @@
+// The walk: what each branch, loop and launch adds to the facts.
+#include "analysis/values.h"
+
+enum {
+    MAX_WARP_SIZE = 128 // the most that Vulkan allows
+};
+
+static void walk_instructions(Ranges *r, const IrRegion *region);
+
+static Variance variance_of_control(const Ranges *r)
+{
+    return r->kernel ? VARYING : KNOWN_TO_HOST;
+}
+
+static void set_unknown(Ranges *r, const IrValues *values, Variance variance)
+{
+    for (size_t i = 0; i < values->count; i++) {
+        value_info(r, values->items[i])->variance = variance;
+        if (value_is_integer(values->items[i]))
+            value_set_unknown(r, values->items[i]);
+    }
+}
+
+// Frames are in the arena to keep the walk's own stack small: regions nest thousands deep.
+static Frame *push_frame(Ranges *r, IrInst *owner)
+{
+    Frame *frame = arena_new(&r->arena, Frame);
+    frame->owner = owner;
+    frame->outer = r->frame;
+    r->frame = frame;
+    return frame;
+}
+
+static void assume_ordered(Ranges *r, Poly low, Poly high, int64_t gap)
+{
+    Poly difference = poly_subtract(&r->scratch, high, low);
+    facts_assume(&r->facts, poly_shift(&r->scratch, difference, -gap), IS_NOT_NEGATIVE);
+}
+
+// ---- Branches and loops ------------------------------------------------------------------------
+
+// Gives whether the arm can reach its end.
+static bool walk_arm(Ranges *r, IrInst *branch, size_t arm, Choices *results)
+{
+    FactsMark start = facts_mark(&r->facts);
+    value_assume(r, ir_operand(branch, 0), arm == IR_THEN);
+    walk_instructions(r, branch->regions[arm]);
+    for (size_t i = 0; i < branch->results.count; i++) {
+        IrValue *value = ir_yielded(branch->regions[arm], i);
+        if (value_is_integer(value))
+            choices_add(r, &results[i], ranges_exact(r, value), start);
+    }
+    bool ends = !r->facts.impossible;
+    facts_undo(&r->facts, start);
+    return ends;
+}
+
+static void walk_if(Ranges *r, IrInst *branch)
+{
+    Choices *results = arena_array(&r->arena, Choices, branch->results.count);
+    Frame *frame = push_frame(r, branch);
+    frame->truth = true;
+    bool then_ends = walk_arm(r, branch, IR_THEN, results);
+    frame->truth = false;
+    bool else_ends = walk_arm(r, branch, IR_ELSE, results);
+    r->frame = frame->outer;
+
+    if (then_ends != else_ends && !r->kernel)
+        value_assume(r, ir_operand(branch, 0), then_ends);
+    for (size_t i = 0; i < branch->results.count; i++) {
+        IrValue *result = branch->results.items[i];
+        value_info(r, result)->variance = variance_of_control(r);
+        if (value_is_integer(result))
+            value_set_choices(r, result, &results[i]);
+    }
+}
+
+static void walk_loop(Ranges *r, IrInst *loop)
+{
+    FactsMark start = facts_mark(&r->facts);
+    Frame *frame = push_frame(r, loop);
+    counters_enter(r, frame);
+    size_t sweep_count = frame->sweep_count;
+    frame->sweep_count = 0;
+    walk_instructions(r, loop->regions[IR_HEADER]);
+    frame->sweep_count = sweep_count;
+    value_assume(r, ir_yielded(loop->regions[IR_HEADER], 0), true);
+    walk_instructions(r, loop->regions[IR_BODY]);
+    r->visit(r->context, r, loop);
+    r->frame = frame->outer;
+    facts_undo(&r->facts, start);
+    set_unknown(r, &loop->results, variance_of_control(r));
+}
+
+// ---- Kernels -----------------------------------------------------------------------------------
+
+static void assume_within(Ranges *r, IrValue *value, Interval range)
+{
+    Poly poly = ranges_exact(r, value);
+    assume_ordered(r, poly_constant(&r->scratch, (int64_t)range.low), poly, 0);
+    assume_ordered(r, poly, poly_constant(&r->scratch, (int64_t)range.high), 0);
+}
+
+// The host has checked that bounds and captures fit. One that fits may show that another did not
+// wrap in 64 bits, whatever their order, so they are gone through twice.
+static void assume_launch_fits(Ranges *r, const IrInst *forall)
+{
+    IrValues narrowed = {0};
+    IR_FOR_EACH (inst, forall->regions[0]) {
+        if (inst->op == IR_STORE || inst->op == IR_ATOMIC) {
+            const uint32_t *id = &ir_access_array(inst)->id;
+            *map_slot(&r->arena, &r->written, id, sizeof *id) = inst;
+        }
+        if (inst->op == IR_CAPTURE && ir_operand(inst, 0)->type == SCALAR_I64 &&
+            ir_result(inst)->type == SCALAR_I32)
+            vec_push(&r->arena, &narrowed, ir_operand(inst, 0));
+    }
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < forall->operands.count; i++)
+            assume_within(r, ir_operand(forall, i), (Interval){INT32_MIN, (Wide)INT32_MAX + 1});
+        for (size_t i = 0; i < narrowed.count; i++) {
+            assume_within(r, narrowed.items[i], interval_of_type(SCALAR_I32));
+            facts_sweep(&r->facts);
+        }
+    }
+}
+
+bool ranges_kernel_writes(const Ranges *r, const IrValue *array)
+{
+    return map_get(&r->written, &array->id, sizeof array->id) != NULL;
+}
+
+static Sweep define_variable(Ranges *r, const IrInst *forall, size_t axis)
+{
+    Facts *facts = &r->facts;
+    Poly first = ranges_exact(r, ir_operand(forall, 2 * axis));
+    Poly last = poly_shift(&r->scratch, ranges_exact(r, ir_operand(forall, 2 * axis + 1)), -1);
+    assume_ordered(r, first, last, 0);
+
+    IrValue *variable = forall->regions[0]->parameters.items[axis];
+    value_info(r, variable)->variance = VARYING;
+    Interval range = {facts_range(facts, first).low, facts_range(facts, last).high};
+    Atom *atom = value_set_atom(r, variable, range);
+    Poly self = facts_poly(facts, atom);
+    if (!poly_is_constant(first))
+        facts_record(facts, &atom->definition, poly_subtract(&r->scratch, self, first),
+                     IS_NOT_NEGATIVE);
+    if (!poly_is_constant(last))
+        facts_record(facts, &atom->definition, poly_subtract(&r->scratch, last, self),
+                     IS_NOT_NEGATIVE);
+    return (Sweep){atom, poly_copy(&r->arena, first), poly_copy(&r->arena, last)};
+}
+
+static void walk_forall(Ranges *r, IrInst *forall)
+{
+    FactsMark start = facts_mark(&r->facts);
+    Frame *frame = push_frame(r, forall);
+    r->written = (Map){0};
+    assume_launch_fits(r, forall);
+    for (; frame->sweep_count < forall->kernel->axes; frame->sweep_count++)
+        frame->sweeps[frame->sweep_count] = define_variable(r, forall, frame->sweep_count);
+    r->kernel = forall->kernel;
+    r->kernel_path = r->facts.path;
+    walk_instructions(r, forall->regions[0]);
+    r->visit(r->context, r, forall);
+    r->kernel = NULL;
+    r->frame = frame->outer;
+    facts_undo(&r->facts, start);
+}
+
+static Poly new_count(Ranges *r, Wide most)
+{
+    return poly_atom(&r->arena, facts_new_atom(&r->facts, (Interval){1, most}, false)->id);
+}
+
+static Poly new_position(Ranges *r, Poly count)
+{
+    Interval range = {0, wide_min(facts_range(&r->facts, count).high - 1, INT32_MAX)};
+    Poly position = poly_atom(&r->arena, facts_new_atom(&r->facts, range, true)->id);
+    assume_ordered(r, position, count, 1);
+    return position;
+}
+
+// The runtime refuses a launch whose threads along an axis cannot be numbered in an i32.
+static void define_threads(Ranges *r)
+{
+    Poly(*threads)[MAX_FORALL_AXES] = r->threads;
+    Wide most = (Wide)INT32_MAX + 1;
+    for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++) {
+        uint32_t extent = r->kernel->extent[axis];
+        Poly block = extent ? poly_constant(&r->arena, extent) : new_count(r, most);
+        Poly grid = new_count(r, extent ? most / extent : most);
+        assume_ordered(r, poly_multiply(&r->scratch, grid, block),
+                       poly_constant(&r->scratch, (int64_t)most), 0);
+        threads[THREAD_BLOCK_DIM][axis] = block;
+        threads[THREAD_GRID_DIM][axis] = grid;
+        threads[THREAD_BLOCK_IDX][axis] = new_position(r, grid);
+        threads[THREAD_THREAD_IDX][axis] = new_position(r, block);
+        threads[THREAD_GLOBAL_IDX][axis] =
+            poly_add(&r->arena, poly_multiply(&r->scratch, threads[THREAD_BLOCK_IDX][axis], block),
+                     threads[THREAD_THREAD_IDX][axis]);
+    }
+    threads[THREAD_WARP_SIZE][0] = new_count(r, MAX_WARP_SIZE);
+    threads[THREAD_LANE_ID][0] = new_position(r, threads[THREAD_WARP_SIZE][0]);
+}
+
+// ---- The walk ----------------------------------------------------------------------------------
+
+static void walk_access(Ranges *r, IrInst *access)
+{
+    for (size_t axis = 0; axis < access->access.axes; axis++) {
+        Poly size = ranges_exact(r, ir_access_size(access, axis));
+        if (!facts_prove(&r->facts, size))
+            facts_assume(&r->facts, size, IS_NOT_NEGATIVE);
+    }
+    r->visit(r->context, r, access);
+
+    // Only on the host does a failed check end the run.
+    for (size_t axis = 0; !r->kernel && axis < access->access.axes; axis++) {
+        Poly index = ranges_exact(r, ir_access_index(access, axis));
+        facts_assume(&r->facts, index, IS_NOT_NEGATIVE);
+        assume_ordered(r, index, ranges_exact(r, ir_access_size(access, axis)), 1);
+    }
+}
+
+static void walk_simple(Ranges *r, IrInst *inst)
+{
+    if (ir_is_access(inst->op))
+        walk_access(r, inst);
+    else
+        r->visit(r->context, r, inst);
+    values_evaluate(r, inst);
+    r->facts.impossible |= inst->op == IR_FAULT;
+}
+
+static void walk_instructions(Ranges *r, const IrRegion *region)
+{
+    for (IrInst *inst = region->first; inst; inst = inst->next) {
+        facts_sweep(&r->facts);
+        if (inst->op == IR_IF)
+            walk_if(r, inst);
+        else if (inst->op == IR_LOOP)
+            walk_loop(r, inst);
+        else if (inst->op == IR_FORALL)
+            walk_forall(r, inst);
+        else
+            walk_simple(r, inst);
+    }
+}
+
+static void walk_func(Ranges *r, const IrFunc *func, const IrKernel *kernel)
+{
+    FactsMark start = facts_mark(&r->facts);
+    r->kernel = kernel;
+    set_unknown(r, &func->body->parameters, kernel ? SAME_EVERYWHERE : KNOWN_TO_HOST);
+    if (kernel)
+        define_threads(r);
+    walk_instructions(r, func->body);
+    facts_undo(&r->facts, start);
+}
+
+void ranges_walk(const IrModule *module, RangesVisitor *visit, void *context)
+{
+    Ranges r = {.visit = visit, .context = context};
+    r.arena.on_exhausted = r.scratch.on_exhausted = module->arena->on_exhausted;
+    r.facts = (Facts){.arena = &r.arena, .scratch = &r.scratch};
+    r.values = arena_array(&r.arena, ValueInfo, module->value_count);
+    for (size_t i = 0; i < module->host_funcs.count; i++)
+        walk_func(&r, module->host_funcs.items[i], NULL);
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        const IrKernel *kernel = module->kernels.items[i];
+        if (kernel->func)
+            walk_func(&r, kernel->func, kernel);
+    }
+    arena_destroy(&r.scratch);
+    arena_destroy(&r.arena);
+}

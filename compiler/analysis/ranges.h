@@ -1,0 +1,82 @@
+// Range analysis: one walk over a function that gives each integer value as a polynomial of atoms,
+// and keeps the facts that hold at the instruction being visited.
+//
+// A value is only congruent to its polynomial, since machine arithmetic wraps. Whether the two are
+// equal is settled where the value is used, when the most is known.
+#ifndef ANALYSIS_RANGES_H
+#define ANALYSIS_RANGES_H
+
+#include "analysis/facts.h"
+
+// How a value differs between the iterations of one launch. Host values are KNOWN_TO_HOST.
+typedef enum {
+    KNOWN_TO_HOST, // which can repeat its computation, bit for bit
+    SAME_EVERYWHERE,
+    VARYING,
+} Variance;
+
+typedef struct {
+    Poly poly;
+    Atom *wrapped; // the value itself, once it has been needed where `poly` might not equal it
+    Variance variance;
+    uint32_t host_cost; // the operations that it takes the host to repeat it
+} ValueInfo;
+
+// A variable that takes every value from `first` to `last`.
+typedef struct {
+    const Atom *atom;
+    Poly first;
+    Poly last;
+} Sweep;
+
+// A construct around the point of the walk.
+typedef struct Frame {
+    IrInst *owner;
+    bool truth;         // IF: the condition in this arm
+    uint64_t max_trips; // LOOP: as in IrInst
+    // A FORALL's variables, or the counter of a LOOP that nothing else ends.
+    Sweep sweeps[MAX_FORALL_AXES];
+    size_t sweep_count;
+    const struct Frame *outer;
+} Frame;
+
+typedef struct Ranges Ranges;
+
+// Called before an instruction without regions, and at the end of the body of a LOOP or FORALL.
+typedef void RangesVisitor(void *context, Ranges *ranges, IrInst *inst);
+
+struct Ranges {
+    Facts facts;
+    Arena arena;
+    Arena scratch;
+    RangesVisitor *visit;
+    void *context;
+    ValueInfo *values; // by id
+    Map divisions;
+    const Frame *frame;
+
+    // In device code:
+    const IrKernel *kernel;
+    const Fact *kernel_path; // the facts' path where the kernel began
+    Map written;             // the arrays that a `forall` writes
+    Poly threads[THREAD_LANE_ID + 1][MAX_FORALL_AXES];
+};
+
+// Walks every host function, with the `forall` bodies in it, and every `gpu fn`. The visitor may
+// add instructions before the one that it is given.
+void ranges_walk(const IrModule *module, RangesVisitor *visit, void *context);
+
+// A polynomial that equals the value here. It lasts until the next instruction.
+Poly ranges_exact(Ranges *ranges, IrValue *value);
+
+// Whether the index on one axis of an access is certainly inside the array. Either way `*index`
+// equals it.
+bool ranges_index_is_inside(Ranges *ranges, const IrInst *access, size_t axis, Poly *index);
+
+// Whether the `forall` being walked stores to the array, or makes an atomic call on it.
+bool ranges_kernel_writes(const Ranges *ranges, const IrValue *array);
+
+// The claim that a comparison of integers has this outcome. False for any other value.
+bool ranges_comparison(Ranges *ranges, const IrValue *condition, bool truth, Fact *claim);
+
+#endif

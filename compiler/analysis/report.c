@@ -1,0 +1,154 @@
+#include "analysis/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analysis/races.h"
+
+// A loop or kernel as the source has it.
+typedef struct {
+    Span span;
+    size_t order;           // breaks ties between instances of one function
+    const IrKernel *kernel; // null for a `forall` on the host
+    bool is_launched;
+} Entry;
+
+typedef VEC(Entry) Entries;
+
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    Text text;
+} Report;
+
+#define put(report, ...) text_printf((report)->arena, &(report)->text, __VA_ARGS__)
+
+static void put_grid(Report *report, const Entry *entry)
+{
+    const IrKernel *kernel = entry->kernel;
+    put(report, "  grid: ");
+    if (!entry->is_launched) {
+        put(report, "never launched\n");
+        return;
+    }
+    size_t axes = kernel->axes > 0 ? kernel->axes : MAX_FORALL_AXES;
+    if (kernel->axes == 0)
+        put(report, "given at the launch, in groups of ");
+    if (kernel->extent[0] == 0) {
+        put(report, kernel->axes > 0 ? "sized at run time\n" : "a size set at run time\n");
+        return;
+    }
+    for (size_t axis = 0; axis < axes; axis++)
+        put(report, "%s%" PRIu32, axis > 0 ? " x " : "", kernel->extent[axis]);
+    put(report, kernel->axes > 0 ? " iterations\n" : " threads\n");
+}
+
+static void put_buffers(Report *report, const IrRegion *body)
+{
+    static const struct {
+        IrOp op;
+        const char *text;
+    } USES[] = {{IR_LOAD, "read"},
+                {IR_STORE, "written"},
+                {IR_ATOMIC, "atomic"},
+                {IR_ACCUMULATE, "reduced"}};
+
+    unsigned *uses = arena_array(report->arena, unsigned, body->parameters.count);
+    IR_FOR_EACH (inst, body) {
+        for (unsigned k = 0; k < COUNT_OF(USES); k++) {
+            if (inst->op == USES[k].op && ir_access_array(inst)->region == body)
+                uses[ir_access_array(inst)->position] |= 1U << k;
+        }
+    }
+    size_t listed = 0;
+    put(report, "  buffers:");
+    for (size_t i = 0; i < body->parameters.count; i++) {
+        if (uses[i] == 0)
+            continue;
+        put(report, "%s %s (", listed++ > 0 ? "," : "", array_name(body->parameters.items[i]));
+        for (unsigned k = 0; k < COUNT_OF(USES); k++) {
+            if (uses[i] >> k & 1)
+                put(report, "%s%s", USES[k].text, uses[i] >> k > 1 ? ", " : ")");
+        }
+    }
+    put(report, listed > 0 ? "\n" : " none\n");
+}
+
+static bool has_bounds_check(const IrInst *inst)
+{
+    return ir_is_access(inst->op) && (inst->checks & ~inst->waived) != 0;
+}
+
+static void put_checks(Report *report, const IrRegion *body)
+{
+    size_t count = 0;
+    IR_FOR_EACH (inst, body)
+        count += has_bounds_check(inst);
+    put(report, "  bounds checks left: %zu\n", count);
+    IR_FOR_EACH (inst, body) {
+        if (has_bounds_check(inst))
+            put(report, "    line %" PRIu32 ": %s\n",
+                sources_position(report->sources, inst->span.start).line,
+                sources_excerpt(report->sources, inst->span));
+    }
+}
+
+static void put_entry(Report *report, const Entry *entry)
+{
+    const IrKernel *kernel = entry->kernel;
+    Position at = sources_position(report->sources, entry->span.start);
+    put(report, "%s:%" PRIu32 ": ", at.file ? at.file->path : "", at.line);
+    if (!kernel) {
+        put(report, "forall runs on the host, in order\n");
+        return;
+    }
+    put(report, "%s runs on the device as kernel %s%s\n",
+        kernel->in_library ? "an array method"
+        : kernel->axes > 0 ? "forall"
+                           : "gpu fn",
+        kernel->name, kernel->promised && !kernel->in_library ? ", promised independent" : "");
+    put_grid(report, entry);
+    put_buffers(report, kernel->func->body);
+    if (!kernel->in_library)
+        put_checks(report, kernel->func->body);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const Entry *a = left;
+    const Entry *b = right;
+    if (a->span.start != b->span.start)
+        return a->span.start < b->span.start ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static Entries find_entries(const IrModule *module)
+{
+    Entries entries = {0};
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        const IrKernel *kernel = module->kernels.items[i];
+        vec_push(module->arena, &entries, (Entry){kernel->span, i, kernel, false});
+    }
+    for (size_t i = 0; i < module->host_funcs.count; i++) {
+        IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
+            if (inst->op == IR_LAUNCH)
+                entries.items[inst->kernel->id].is_launched = true;
+            if (inst->op == IR_LOOP && (inst->facts & FACT_WRITTEN_AS_FORALL))
+                vec_push(module->arena, &entries, (Entry){inst->span, .order = entries.count});
+        }
+    }
+    if (entries.count > 0)
+        qsort(entries.items, entries.count, sizeof(Entry), compare_entries);
+    return entries;
+}
+
+const char *report_module(const IrModule *module, const Sources *sources)
+{
+    Report report = {module->arena, .sources = sources};
+    Entries entries = find_entries(module);
+    for (size_t i = 0; i < entries.count; i++)
+        put_entry(&report, &entries.items[i]);
+    if (entries.count == 0)
+        put(&report, "no forall or gpu fn\n");
+    return text_string(&report.text);
+}

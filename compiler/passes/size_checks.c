@@ -1,0 +1,131 @@
+#include "passes/size_checks.h"
+
+#include "analysis/races.h"
+#include "ir/build.h"
+
+enum {
+    MAX_VALUES_SHOWN = 6
+};
+
+typedef struct {
+    IrBuilder b;
+    const Facts *facts;
+    const IrRegion *body;
+    Map on_host; // by the id of a value in the body
+    Text message;
+    IrValues shown;
+} Checker;
+
+static void show(Checker *c, IrValue *value, const char *name)
+{
+    for (size_t i = 0; i < c->shown.count; i++) {
+        if (c->shown.items[i] == value)
+            return;
+    }
+    if (!name || c->shown.count == MAX_VALUES_SHOWN)
+        return;
+    Arena *arena = c->b.module->arena;
+    text_printf(arena, &c->message, "%s %s = {}", c->shown.count > 0 ? "," : " when", name);
+    vec_push(arena, &c->shown, value);
+}
+
+// Repeats a computation of the kernel on the host. A division that would fault there gives zero.
+static IrValue *host_value(Checker *c, IrValue *value)
+{
+    if (value->is_constant || !ir_defined_within(value, c->body))
+        return value;
+    IrValue *done = map_get(&c->on_host, &value->id, sizeof value->id);
+    if (done)
+        return done;
+    const IrInst *inst = value->inst;
+    IrValues operands = {0};
+    for (size_t i = 0; i < inst->operands.count; i++)
+        vec_push(c->b.module->arena, &operands, host_value(c, ir_operand(inst, i)));
+    if (inst->op == IR_CAPTURE) {
+        show(c, ir_operand(inst, 0), value->name ? value->name : ir_operand(inst, 0)->name);
+        done = ir_cast(&c->b, value->type, ir_operand(inst, 0));
+    } else {
+        IrInst *copy = ir_emit_list(&c->b, inst->op, operands.items, operands.count);
+        done = ir_add_result(c->b.module, copy, value->type, NULL);
+    }
+    *map_slot(c->b.module->arena, &c->on_host, &value->id, sizeof value->id) = done;
+    return done;
+}
+
+static IrValue *number(Checker *c, ScalarType type, int64_t value)
+{
+    Scalar scalar = scalar_cast(type, SCALAR_I64, (Scalar){.i = value}, SIDE_HOST);
+    return ir_constant(c->b.module, type, scalar);
+}
+
+static IrValue *atom_value(Checker *c, AtomId id, ScalarType type)
+{
+    IrValue *value = host_value(c, facts_atom(c->facts, id)->value);
+    show(c, value, value->name);
+    if (value->type == SCALAR_BOOL)
+        return ir_select(&c->b, value, number(c, type, 1), number(c, type, 0));
+    return ir_cast(&c->b, type, value);
+}
+
+static IrValue *evaluate(Checker *c, Poly poly, ScalarType type)
+{
+    IrValue *sum = NULL;
+    for (uint32_t i = 0; i < poly.count; i++) {
+        IrValue *product = number(c, type, poly.terms[i].coefficient);
+        POLY_FOR_EACH_ATOM (id, ((Poly){&poly.terms[i], 1, false}))
+            product = ir_binary(&c->b, IR_MUL, product, atom_value(c, id, type));
+        sum = sum ? ir_binary(&c->b, IR_ADD, sum, product) : product;
+    }
+    return sum ? sum : number(c, type, 0);
+}
+
+// In 64 bits a polynomial is right if it fits. A float estimate tells whether it does, and gives
+// the sign where it does not: the proof keeps the terms small enough for that.
+static IrValue *row_holds(Checker *c, const Row *row)
+{
+    IrBuilder *b = &c->b;
+    IrValue *exact = evaluate(c, row->poly, SCALAR_I64);
+    IrValue *zero = number(c, SCALAR_I64, 0);
+    IrValue *holds;
+    if (row->kind == ROW_MULTIPLE) {
+        IrValue *modulus = number(c, SCALAR_I64, poly_offset(row->other));
+        holds = ir_binary(b, IR_EQ, ir_binary(b, IR_REM, exact, modulus), zero);
+    } else {
+        holds = ir_binary(b, row->kind == ROW_NOT_ZERO ? IR_NE : IR_LE, zero, exact);
+    }
+    if (interval_contains(interval_of_type(SCALAR_I64), facts_range(c->facts, row->poly)))
+        return holds;
+
+    IrValue *estimate = evaluate(c, row->poly, SCALAR_F64);
+    IrValue *fits =
+        ir_binary(b, IR_LT, ir_unary(b, IR_ABS, estimate), number(c, SCALAR_F64, INT64_MAX / 2));
+    IrValue *otherwise = row->kind == ROW_NOT_NEGATIVE
+                             ? ir_binary(b, IR_LT, number(c, SCALAR_F64, 0), estimate)
+                             : ir_bool(b->module, true);
+    return ir_select(b, fits, holds, otherwise);
+}
+
+void size_checks_insert(IrModule *module, const Facts *facts, IrInst *forall,
+                        const Verdict *verdict)
+{
+    Checker c = {ir_builder_before(module, forall, SIDE_HOST), facts, .body = forall->regions[0]};
+    IrBuilder *b = &c.b;
+    b->span = verdict->accesses[0]->span;
+    text_printf(module->arena, &c.message, "two iterations may use the same element of `%s`",
+                array_name(verdict->buffer));
+
+    IrValue *races = ir_bool(module, false);
+    for (size_t i = 0; i < verdict->cases.count; i++) {
+        Rows rows = verdict->cases.items[i];
+        IrValue *all = ir_bool(module, true);
+        for (size_t k = 0; k < rows.count; k++)
+            all = ir_binary(b, IR_AND, all, row_holds(&c, &rows.items[k]));
+        races = ir_binary(b, IR_OR, races, all);
+    }
+    for (size_t axis = 0; axis < forall->kernel->axes; axis++) {
+        IrValue *runs =
+            ir_binary(b, IR_LT, ir_operand(forall, 2 * axis), ir_operand(forall, 2 * axis + 1));
+        races = ir_binary(b, IR_AND, races, runs);
+    }
+    ir_fault_if(b, races, DIAG_SIZES_ALLOW_RACE, text_string(&c.message), c.shown.items);
+}
