@@ -1,0 +1,102 @@
+// Fields and elements.
+#include <inttypes.h>
+
+#include "check/checker.h"
+
+Expr *report_host_access(Checker *c, const Expr *array, Span span, const char *action)
+{
+    const char *name = excerpt(c, array->span);
+    report(c, DIAG_RESIDENCY, span, "`%s` is on the device, so host code cannot %s", name, action);
+    return report_fix(c, "read it back with `let copy = %s`, or use it in a `forall`", name);
+}
+
+Expr *check_array_name(Checker *c, const AstExpr *node)
+{
+    Local *local = node->kind == AST_NAME ? scope_find(c, node->name.text) : NULL;
+    return local && local->in_region ? local_use(c, local, node->span) : check_value(c, node, NULL);
+}
+
+Expr *check_member(Checker *c, const AstExpr *node)
+{
+    const AstExpr *base = ast_operand(node, 0);
+    if (is_kernel_object(c, base))
+        return check_kernel_member(c, node);
+    const Symbol *module = symbol_of(c, base);
+    if (module && module->kind == SYMBOL_MODULE)
+        return report(c, DIAG_NO_SUCH_MEMBER, node->name.span, "the module `%s` has no `%s`",
+                      base->name.text, node->name.text);
+
+    Expr *record = check_value(c, base, NULL);
+    if (is_error(record))
+        return record;
+    const Field *field = type_field(record->type, node->name.text);
+    if (field)
+        return expr_field(c, record, field, node->span);
+
+    report(c, DIAG_NO_SUCH_MEMBER, node->name.span, "%s has no field `%s`", record->type->name,
+           node->name.text);
+    if (record->type->kind == TYPE_ARRAY)
+        return report_fix(c, "its length is `%s.length()`", excerpt(c, base->span));
+    Spellings names = {0};
+    for (size_t i = 0; i < record->type->fields.count; i++)
+        vec_push(c->arena, &names, record->type->fields.items[i].name);
+    return report_nearest(c, node->name.text, &names);
+}
+
+// In a generic function, an index that is outside one argument may be guarded by its size.
+static bool has_generic_size(const Checker *c, const Expr *array)
+{
+    return c->body->generics.count > 0 && expr_root(array);
+}
+
+static Expr *check_one_index(Checker *c, const AstExpr *node, const Expr *array, int64_t size)
+{
+    Expr *index = check_value(c, node, NULL);
+    if (is_error(index))
+        return index;
+    if (!type_is_integer(index->type)) {
+        report(c, DIAG_BAD_INDEX, node->span, "an index is an integer, not %s", index->type->name);
+        return type_is_float(index->type)
+                   ? report_fix(c, "convert it: `(%s) as int`", excerpt(c, node->span))
+                   : c->error;
+    }
+    if (!is_constant(index))
+        return index;
+    int64_t at = index->constant.wide.i;
+    if (at >= 0 && (size == RUN_TIME_SIZE || at < size || has_generic_size(c, array)))
+        return index;
+    index->constant.too_wide = false;
+    return report(c, DIAG_BAD_INDEX, node->span, "index %" PRId64 " is outside `%s`, of type %s",
+                  at, excerpt(c, array->span), array->type->name);
+}
+
+Expr *element_of(Checker *c, Expr *array, AstExpr *const *indices, size_t count, Span span)
+{
+    if (is_error(array))
+        return array;
+    const Type *type = array->type;
+    if (type->kind != TYPE_ARRAY) {
+        report(c, DIAG_BAD_INDEX, array->span, "%s cannot be indexed", type->name);
+        return type->kind == TYPE_VECTOR ? report_fix(c, "name a component: `.x`, `.y` ...")
+                                         : c->error;
+    }
+    if (is_gpu_array(array) && !on_device(c))
+        return report_host_access(c, array, span, "index it");
+    if (count != 1 && count != type->shape.axes)
+        return report(c, DIAG_BAD_INDEX, span, "%s takes one index%s, not %zu", type->name,
+                      type->shape.axes > 1 ? " or one for each axis" : "", count);
+
+    Expr *element = expr_wrap(c, EXPR_ELEMENT, type_element_value(type), array);
+    element->span = span;
+    for (size_t axis = 0; axis < count; axis++) {
+        int64_t size = count == 1 ? type_length(type) : type->shape.sizes[axis];
+        expr_add(c, element, check_one_index(c, indices[axis], array, size));
+    }
+    return element;
+}
+
+Expr *check_index(Checker *c, const AstExpr *node)
+{
+    Expr *array = check_value(c, ast_operand(node, 0), NULL);
+    return element_of(c, array, node->operands.items + 1, node->operands.count - 1, node->span);
+}

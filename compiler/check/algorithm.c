@@ -1,0 +1,270 @@
+// Maps sum, min, max, reduce, scan, filter, sort and argsort onto the generic functions of
+// stdlib/arrays/, and checks the functions that are passed to them.
+#include <math.h>
+#include <string.h>
+
+#include "check/checker.h"
+
+// ---- Functions as arguments --------------------------------------------------------------------
+
+static Expr *closure_of(Checker *c, Type *type, Callable callable, Span span)
+{
+    callable.captures = type;
+    type->callable = arena_copy(c->arena, &callable, sizeof callable);
+    return expr_create(c, EXPR_RECORD, type, span);
+}
+
+static Expr *operator_closure(Checker *c, ArithOp op, Span span)
+{
+    Type *type = type_create(&c->types, TYPE_FUNCTION, "a function");
+    return closure_of(c, type, (Callable){.is_operator = true, .op = op}, span);
+}
+
+static Expr *check_lambda(Checker *c, const AstExpr *node)
+{
+    Type *type = type_create(&c->types, TYPE_FUNCTION, "a function");
+    Callable callable = {node->lambda, c->body->module, c->body->generics, .is_operator = false};
+    Expr *closure = closure_of(c, type, callable, node->span);
+    FreeNames names = free_names_in_lambda(c->arena, node->lambda);
+    for (size_t i = 0; i < names.count; i++) {
+        const AstExpr *name = names.items[i].name;
+        if (!scope_find(c, name->name.text) || type_field(type, name->name.text))
+            continue;
+        Expr *value = check_value(c, name, NULL);
+        if (type_holds_array(value->type))
+            return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, name->span,
+                          "a lambda cannot capture the array `%s`", name->name.text);
+        type_add_field(&c->types, type, name->name.text, value->type);
+        expr_add(c, closure, value);
+    }
+    return closure;
+}
+
+static Expr *check_function_argument(Checker *c, const AstExpr *node, size_t parameters)
+{
+    const Symbol *symbol = symbol_of(c, node);
+    Expr *closure;
+    if (node->kind == AST_LAMBDA) {
+        closure = check_lambda(c, node);
+    } else if (symbol && symbol->kind == SYMBOL_FUNCTION && !symbol->function->gpu) {
+        Callable callable = {.function = symbol->function, .module = symbol->module};
+        closure = closure_of(c, type_create(&c->types, TYPE_FUNCTION, "a function"), callable,
+                             node->span);
+    } else {
+        ArithOp op;
+        if (parameters == 2 && callee_operator(c, node, &op))
+            return operator_closure(c, op, node->span);
+        closure = node->kind == AST_NAME && !symbol ? check_value(c, node, NULL) : NULL;
+        if (closure && is_error(closure))
+            return closure;
+        return report(c, DIAG_TYPE_MISMATCH, node->span, "expected a function, such as `%s`",
+                      parameters == 2 ? "fn(a f32, b f32) f32: a + b" : "fn(x f32) bool: x > 0.0");
+    }
+    if (is_error(closure) || closure->type->callable->function->parameters.count == parameters)
+        return closure;
+    return report(c, DIAG_TYPE_MISMATCH, node->span, "this function must take %zu parameter%s",
+                  parameters, parameters == 1 ? "" : "s");
+}
+
+static bool is_parameter(const AstExpr *node, const AstFunction *function, size_t position)
+{
+    return node->kind == AST_NAME &&
+           strcmp(node->name.text, function->parameters.items[position].name.text) == 0;
+}
+
+// Whether the function is one of + * & | ^ min max of its two parameters, in either order.
+static bool find_operator(Checker *c, const Callable *callable, ArithOp *op)
+{
+    const AstFunction *function = callable->function;
+    const AstStmt *stmt = function->body.count == 1 ? function->body.items[0] : NULL;
+    if (!stmt || (stmt->kind != AST_EXPRESSION && stmt->kind != AST_RETURN) || !stmt->value)
+        return false;
+    const AstExpr *value = stmt->value;
+    bool is_call = value->kind == AST_CALL && value->operands.count == 3;
+    if (is_call) {
+        Body body;
+        Body *outer = enter_module(c, &body, callable->module, IN_HOST);
+        bool found = callee_operator(c, ast_operand(value, 0), op);
+        c->body = outer;
+        if (!found)
+            return false;
+    } else if (value->kind != AST_BINARY || !operator_arith(value->op, op) ||
+               !(*op == ARITH_ADD || *op == ARITH_MUL || (*op >= ARITH_AND && *op <= ARITH_XOR))) {
+        return false;
+    }
+    const AstExpr *left = ast_operand(value, is_call ? 1 : 0);
+    const AstExpr *right = ast_operand(value, is_call ? 2 : 1);
+    return (is_parameter(left, function, 0) && is_parameter(right, function, 1)) ||
+           (is_parameter(left, function, 1) && is_parameter(right, function, 0));
+}
+
+// ---- Calling the library -----------------------------------------------------------------------
+
+typedef struct {
+    const AstExpr *call;
+    const char *name;
+    Expr *array; // seen as one axis
+    const Type *element;
+    bool parallel; // it is a gpu array, and this is host code
+} Use;
+
+static Expr *call_for(Checker *c, const Use *use, const char *name, Expr *second, Expr *third)
+{
+    Exprs arguments = {0};
+    Expr *given[] = {use->array, second, third};
+    for (size_t i = 0; i < COUNT_OF(given) && given[i]; i++)
+        vec_push(c->arena, &arguments, given[i]);
+    const char *path = "arrays/fold";
+    if (!module_own_symbol(module_library(c, path), name))
+        path = use->parallel ? "arrays/parallel" : "arrays/serial";
+    return call_library(c, path, name, arguments, use->call->span);
+}
+
+static bool needs_numbers(Checker *c, const Use *use, const Type *type)
+{
+    if (!type_is_number(type))
+        report(c, DIAG_TYPE_MISMATCH, use->call->span, "`%s` needs an array of numbers, not %s",
+               use->name, use->array->type->name);
+    return type_is_number(type);
+}
+
+// The host has no f16, so a result of that type comes as a `float`.
+static const Type *result_type(const Checker *c, const Type *element)
+{
+    return type_is(element, SCALAR_F16) && !on_device(c) ? c->types.real : element;
+}
+
+// Narrow integers add up to an `int`, and floats are added in the side's widest free type.
+static Expr *check_sum(Checker *c, const Use *use)
+{
+    const Type *component = type_component(use->element);
+    if (!needs_numbers(c, use, component))
+        return c->error;
+    bool is_wide = scalar_bits(component->widths[SIDE_DEVICE]) == 64;
+    const Type *total = is_wide                    ? component
+                        : type_is_float(component) ? c->types.real
+                                                   : c->types.integer;
+    const Type *result = type_is_float(component) ? result_type(c, component) : total;
+    if (use->element->kind == TYPE_VECTOR) {
+        total = type_vector(&c->types, total, use->element->fields.count);
+        result = type_vector(&c->types, result, use->element->fields.count);
+    }
+    Span span = use->call->span;
+    Expr *sum = call_for(c, use, "combine", expr_zero(c, total, span),
+                         operator_closure(c, ARITH_ADD, span));
+    return convert(c, sum, result);
+}
+
+static Expr *check_extreme(Checker *c, const Use *use)
+{
+    if (!needs_numbers(c, use, use->element))
+        return c->error;
+    bool is_min = strcmp(use->name, "min") == 0;
+    const Type *type = result_type(c, use->element);
+    ScalarType width = type->widths[checker_side(c)];
+    Scalar start = scalar_is_float(width) ? (Scalar){.f = is_min ? INFINITY : -INFINITY}
+                   : is_min               ? scalar_highest(width)
+                                          : scalar_lowest(width);
+    Span span = use->call->span;
+    return call_for(c, use, "extreme", constant_sized(c, type, start, span),
+                    operator_closure(c, is_min ? ARITH_MIN : ARITH_MAX, span));
+}
+
+// What a fold by `function` carries: its result's type, or the element's where they differ only in
+// that the function's is no wider, as i32 is beside `int`.
+static const Type *carried_type(Checker *c, const Use *use, const Callable *callable)
+{
+    const Type *element = result_type(c, use->element);
+    const AstFunction *function = callable->function;
+    if (!function || function->type_parameters.count > 0)
+        return element;
+    const Type *carried = parameter_hint(c, callable, &function->parameters.items[0]);
+    if (!use->parallel || type_is_error(carried))
+        return carried;
+    const Type *second = parameter_hint(c, callable, &function->parameters.items[1]);
+    if (!type_converts(c, use->element, carried) || !type_converts(c, use->element, second))
+        return report(c, DIAG_TYPE_MISMATCH, function->name.span,
+                      "this function cannot take the elements of %s", use->array->type->name)
+            ->type;
+    bool widens = type_is_number(carried) && !type_is(element, SCALAR_I64) &&
+                  (type_is(carried, SCALAR_F64) ||
+                   (type_is_integer(carried) && scalar_bits(carried->widths[SIDE_HOST]) >
+                                                    scalar_bits(element->widths[SIDE_HOST])));
+    return widens ? carried : element;
+}
+
+static Expr *check_fold(Checker *c, const Use *use)
+{
+    bool is_scan = strcmp(use->name, "scan") == 0;
+    const AstExpr *written = ast_operand(use->call, 2);
+    Expr *closure = check_function_argument(c, written, 2);
+    if (is_error(closure))
+        return closure;
+    const Callable *callable = closure->type->callable;
+    const Type *carried = carried_type(c, use, callable);
+    if (type_is_error(carried))
+        return c->error;
+    Expr *init = check_as(c, ast_operand(use->call, 1), is_scan ? use->element : carried);
+    if (is_adaptable(init))
+        init = constant_convert(c, init, init->type);
+    if (!use->parallel)
+        return call_for(c, use, use->name, init, closure);
+
+    ArithOp op = callable->op;
+    if (callable->is_operator || find_operator(c, callable, &op))
+        return call_for(c, use, is_scan ? "scan" : "combine", init,
+                        operator_closure(c, op, written->span));
+    if (!is_scan && written->kind != AST_LAMBDA)
+        return call_for(c, use, "reduce", init, closure);
+    report(c, DIAG_IMPOSSIBLE_ON_DEVICE, written->span,
+           "on the device, `%s` takes one of + * & | ^ min max of the function's two parameters",
+           use->name);
+    return report_fix(c, "for anything else, write a `forall` with a reduction");
+}
+
+static Expr *check_filter(Checker *c, const Use *use)
+{
+    return call_for(c, use, "filter", check_function_argument(c, ast_operand(use->call, 1), 1),
+                    NULL);
+}
+
+static Expr *check_sort(Checker *c, const Use *use)
+{
+    if (!needs_numbers(c, use, use->element))
+        return c->error;
+    ScalarType width = use->element->widths[use->parallel ? SIDE_DEVICE : SIDE_HOST];
+    unsigned key_bits = width == SCALAR_F16 ? 32 : scalar_bits(width);
+    return call_for(c, use, use->name, constant_integer(c, key_bits, use->call->span), NULL);
+}
+
+static const struct {
+    const char *name;
+    Expr *(*check)(Checker *c, const Use *use);
+    size_t arguments;
+    bool makes_array;
+} ALGORITHMS[] = {
+    {"sum", check_sum, 0, false},     {"min", check_extreme, 0, false},
+    {"max", check_extreme, 0, false}, {"reduce", check_fold, 2, false},
+    {"scan", check_fold, 2, true},    {"filter", check_filter, 1, true},
+    {"sort", check_sort, 0, true},    {"argsort", check_sort, 0, true},
+};
+
+Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(ALGORITHMS); i++) {
+        if (strcmp(ALGORITHMS[i].name, name) != 0)
+            continue;
+        if (!check_argument_count(c, call, ALGORITHMS[i].arguments, ALGORITHMS[i].arguments))
+            return c->error;
+        if (ALGORITHMS[i].makes_array && on_device(c))
+            return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call->span, "only host code can call `%s`",
+                          name);
+        const Type *type = array->type;
+        const Type *flat = type_flat_array(&c->types, type->element, type_length(type));
+        Expr *flattened = reshape(c, array, flat, &(Sizes){0});
+        Use use = {call, name, flattened, type_element_value(type),
+                   is_gpu_array(array) && !on_device(c)};
+        return ALGORITHMS[i].check(c, &use);
+    }
+    return NULL;
+}

@@ -1,0 +1,181 @@
+// Declarations of locals. Residency belongs to the binding, so this is where transfers begin.
+#include <inttypes.h>
+
+#include "check/checker.h"
+
+static bool check_fits_device(Checker *c, const Expr *value)
+{
+    if (value->kind == EXPR_ARRAY || value->kind == EXPR_RECORD || value->kind == EXPR_RESHAPE) {
+        for (size_t i = 0; i < (value->kind == EXPR_RESHAPE ? 1 : value->operands.count); i++) {
+            if (!check_fits_device(c, expr_operand(value, i)))
+                return false;
+        }
+    }
+    if (!is_constant(value) || value->type != c->types.integer ||
+        (value->constant.wide.i >= INT32_MIN && value->constant.wide.i <= INT32_MAX))
+        return true;
+    report(c, DIAG_WIDE_GPU_ELEMENT, value->span,
+           "%" PRId64 " does not fit an `int` on the device, which has 32 bits",
+           value->constant.wide.i);
+    report_fix(c, "declare the array with elements of i64, or of u32");
+    return false;
+}
+
+bool check_transfer(Checker *c, const Expr *value, Space space)
+{
+    if (on_device(c) && value->type->kind == TYPE_ARRAY && value->space != SPACE_PRIVATE) {
+        report(c, DIAG_BAD_KERNEL_VALUE, value->span,
+               "device code cannot bind the buffer `%s` to a second name", excerpt(c, value->span));
+        report_fix(c, "index it where it is, or pass it to a function");
+        return false;
+    }
+    return check_storable(c, value->type, space, value->span) &&
+           (space != SPACE_BUFFER || value->type->kind != TYPE_ARRAY ||
+            check_fits_device(c, value));
+}
+
+static void check_shared(Checker *c, const AstStmt *node)
+{
+    const AstBinding *binding = &node->binding;
+    const Type *type = c->types.error;
+    if (!c->body->function->instance.is_kernel)
+        report(c, DIAG_BAD_SHARED, node->span, "`shared` memory is declared only in a `gpu fn`");
+    else if (binding->value)
+        report(c, DIAG_BAD_SHARED, binding->value->span,
+               "`shared` memory takes no value: it starts as zeros");
+    else if (binding->type)
+        type = resolve_type(c, binding->type, NULL);
+
+    if (!type_is_error(type) && (type->kind != TYPE_ARRAY || type->shape.is_list)) {
+        report(c, DIAG_BAD_SHARED, binding->type->span, "`shared` memory is an array, not %s",
+               type->name);
+        type = report_fix(c, "use `Array<%s, 1>`", type->name)->type;
+    }
+    if (!type_is_error(type) && !check_storable(c, type, SPACE_SHARED, binding->type->span))
+        type = c->types.error;
+    Local *local = local_declare(c, binding->name, LOCAL_VAR, type);
+    local->variable.space = SPACE_SHARED;
+    stmt_add(c, STMT_SHARED, node->span)->declare.variable = &local->variable;
+}
+
+// A Kernel has no leaves: it is the call itself, with every argument but the array variables
+// evaluated now.
+static void bind_kernel(Checker *c, const AstBinding *binding, Expr *kernel)
+{
+    if (kernel->kind == EXPR_VARIABLE) {
+        kernel = local_of(kernel->variable)->known;
+    } else {
+        for (size_t i = 0; i < kernel->operands.count; i++) {
+            Expr **argument = &kernel->operands.items[i];
+            if ((*argument)->type->kind != TYPE_ARRAY || !expr_root(*argument))
+                *argument = local_hold(c, *argument);
+        }
+    }
+    local_declare(c, binding->name, LOCAL_LET, kernel->type)->known = kernel;
+}
+
+static Expr *check_initial_value(Checker *c, const AstBinding *binding)
+{
+    Sizes sizes = {0};
+    const Type *type = binding->type ? resolve_type(c, binding->type, &sizes) : NULL;
+    if (!binding->value) {
+        if (!type)
+            return report(c, DIAG_CANNOT_INFER, binding->name.span, "`%s` needs a type or a value",
+                          binding->name.text);
+        if (type_is_error(type))
+            return c->error;
+        return type->kind == TYPE_ARRAY ? new_array(c, type, &sizes, binding->type->span)
+                                        : expr_zero(c, type, binding->type->span);
+    }
+    if (type) {
+        Expr *value = check_as(c, binding->value, type);
+        return type->kind == TYPE_ARRAY ? reshape(c, value, type, &sizes) : value;
+    }
+    Expr *value = check_expr(c, binding->value, NULL);
+    if (value->type->kind != TYPE_NONE ||
+        (value->kind == EXPR_BUILTIN && value->builtin.kind == BUILTIN_LAUNCH))
+        return value;
+    return report(c, DIAG_TYPE_MISMATCH, value->span, "`%s` gives no value",
+                  excerpt(c, value->span));
+}
+
+static Expr *check_gpu_value(Checker *c, const AstStmt *node)
+{
+    if (on_device(c)) {
+        report(c, DIAG_RESIDENCY, node->span, "only host code can declare a gpu binding");
+        return report_fix(c, "leave out `gpu`: a variable here belongs to one thread");
+    }
+    c->body->in_gpu_initializer = c->body->narrow_literals = true;
+    Expr *value = check_initial_value(c, &node->binding);
+    c->body->in_gpu_initializer = c->body->narrow_literals = false;
+
+    Local *source = value->kind == EXPR_VARIABLE ? local_of(value->variable) : NULL;
+    if (source && source->gpu && source->kind != LOCAL_PARAMETER)
+        return local_move(c, source, value->span);
+    if (value->kind == EXPR_NEW_ARRAY)
+        value->space = SPACE_BUFFER;
+    return value;
+}
+
+static bool is_device_reduction(const Expr *value)
+{
+    if (value->kind == EXPR_CONVERT)
+        value = expr_operand(value, 0);
+    return value->kind == EXPR_CALL && value->callee->library_call.start != 0 &&
+           value->type->kind != TYPE_ARRAY && is_gpu_array(expr_operand(value, 0));
+}
+
+// The host finishes every reduction, so its result is there at once. The counters follow the
+// program as written all the same: kept in a gpu binding, it is read back when a host binding takes
+// it.
+static void count_readback(Checker *c, Local *local, const Expr *value)
+{
+    bool is_unread = (value->kind == EXPR_VARIABLE || value->kind == EXPR_MOVE) &&
+                     local_of(value->variable)->unread;
+    local->unread = local->gpu && (is_unread || is_device_reduction(value));
+    if (on_device(c) || local->unread == is_unread)
+        return;
+    Expr *count = expr_builtin(c, BUILTIN_COUNT_READBACK, c->types.none, value->span);
+    expr_add(c, count, constant_integer(c, is_unread ? 1 : -1, value->span));
+    stmt_add(c, STMT_EVALUATE, value->span)->value = count;
+}
+
+static bool bind_constant(Checker *c, const AstBinding *binding, Expr *value)
+{
+    if (binding->kind != BINDING_CONST || !is_constant(value))
+        return false;
+    if (value->constant.overflowed)
+        report(c, DIAG_CONSTANT_ARITHMETIC, value->span, "`%s` overflows 64 bits",
+               binding->name.text);
+    value->constant.too_wide = false;
+    local_declare(c, binding->name, LOCAL_CONST, value->type)->known = value;
+    return true;
+}
+
+void check_binding(Checker *c, const AstStmt *node)
+{
+    const AstBinding *binding = &node->binding;
+    if (binding->kind == BINDING_SHARED) {
+        check_shared(c, node);
+        return;
+    }
+    Expr *value = binding->gpu ? check_gpu_value(c, node) : check_initial_value(c, binding);
+    if (!is_error(value) && !check_transfer(c, value, binding->gpu ? SPACE_BUFFER : local_space(c)))
+        value = c->error;
+    if (value->type->kind == TYPE_KERNEL) {
+        bind_kernel(c, binding, value);
+        return;
+    }
+    if (bind_constant(c, binding, value))
+        return;
+
+    LocalKind kind = binding->kind == BINDING_VAR     ? LOCAL_VAR
+                     : binding->kind == BINDING_CONST ? LOCAL_CONST
+                                                      : LOCAL_LET;
+    Local *local = local_declare(c, binding->name, kind, value->type);
+    local->gpu = binding->gpu;
+    if (binding->gpu && value->type->kind == TYPE_ARRAY)
+        local->variable.space = SPACE_BUFFER;
+    stmt_add_declare(c, local, value);
+    count_readback(c, local, value);
+}

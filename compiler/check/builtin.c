@@ -1,0 +1,185 @@
+// The functions that need no import: printing, assertions, telemetry and a few more.
+#include <string.h>
+
+#include "check/checker.h"
+
+typedef struct Entry Entry;
+
+struct Entry {
+    const char *name;
+    Expr *(*check)(Checker *c, const AstExpr *call, const Entry *entry);
+    size_t least; // arguments
+    size_t most;
+    bool host_only;
+    Builtin kind;
+    int detail;
+};
+
+static Expr *check_print(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    Expr *text = call->operands.count > 1
+                     ? check_as(c, ast_operand(call, 1), c->types.sized[SCALAR_STRING])
+                     : expr_text(c, "", 0, call->span);
+    if (entry->detail == '\n')
+        text = concatenate(c, text, expr_text(c, "\n", 1, call->span), call->span);
+    Expr *print = expr_builtin(c, entry->kind, c->types.none, call->span);
+    expr_add(c, print, text);
+    return print;
+}
+
+static Expr *check_assert(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    Expr *assertion = expr_builtin(c, entry->kind, c->types.none, call->span);
+    expr_add(c, assertion, check_condition(c, ast_operand(call, 1)));
+    if (call->operands.count == 2)
+        return assertion;
+
+    const AstExpr *message = ast_operand(call, 2);
+    if (on_device(c) && message->kind != AST_STRING) {
+        report(c, DIAG_BAD_KERNEL_VALUE, message->span,
+               "in device code, the message of an `assert` is a plain string");
+        return report_fix(c, "print values with `trace(f\"...\")`");
+    }
+    expr_add(c, assertion,
+             on_device(c) ? check_format(c, message)
+                          : check_as(c, message, c->types.sized[SCALAR_STRING]));
+    return assertion;
+}
+
+static Expr *check_trace(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    const AstExpr *text = ast_operand(call, 1);
+    if (text->kind != AST_STRING && text->kind != AST_FORMAT) {
+        report(c, DIAG_TYPE_MISMATCH, text->span, "`trace` takes a string or an f-string");
+        return report_fix(c, "write `trace(f\"{%s}\")`", excerpt(c, text->span));
+    }
+    // A helper may run on both sides, and on the host its lines go to stderr at once.
+    if (!on_device(c))
+        return check_print(c, call, &(Entry){.kind = BUILTIN_PRINT_ERROR, .detail = '\n'});
+    Expr *trace = expr_builtin(c, entry->kind, c->types.none, call->span);
+    expr_add(c, trace, check_format(c, text));
+    return trace;
+}
+
+static Expr *check_bitcast(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    ScalarType to = (ScalarType)entry->detail;
+    const Type *from = c->types.sized[to == SCALAR_F32 ? SCALAR_U32 : SCALAR_F32];
+    Expr *cast = expr_builtin(c, entry->kind, c->types.sized[to], call->span);
+    expr_add(c, cast, check_as(c, ast_operand(call, 1), from));
+    return cast;
+}
+
+static Expr *check_swap(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    Expr *a = check_array_name(c, ast_operand(call, 1));
+    Expr *b = check_array_name(c, ast_operand(call, 2));
+    if (is_error(a) || is_error(b))
+        return c->error;
+    if (a->type->kind != TYPE_ARRAY || !type_converts(c, a->type, b->type))
+        return report(c, DIAG_TYPE_MISMATCH, call->span,
+                      "`swap` takes two arrays of one type, not %s and %s", a->type->name,
+                      b->type->name);
+    if (on_device(c) && (a->space != SPACE_PRIVATE || b->space != SPACE_PRIVATE))
+        return report(c, DIAG_BAD_KERNEL_VALUE, call->span, "only host code can swap buffers");
+    if (a->space != b->space)
+        return report(c, DIAG_RESIDENCY, call->span,
+                      "cannot swap a host array with one on the device");
+    if (!place_write(c, a, DIAG_IMMUTABLE) || !place_write(c, b, DIAG_IMMUTABLE))
+        return c->error;
+    if (a->type->shape.is_list) {
+        local_assigned(c, expr_root(a));
+        local_assigned(c, expr_root(b));
+    }
+    Expr *swap = expr_builtin(c, entry->kind, c->types.none, call->span);
+    expr_add(c, swap, a);
+    expr_add(c, swap, b);
+    return swap;
+}
+
+static Expr *check_telemetry(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    const Type *type = entry->kind == BUILTIN_COUNTER         ? c->types.integer
+                       : entry->kind == BUILTIN_GPU_AVAILABLE ? c->types.sized[SCALAR_BOOL]
+                                                              : c->types.none;
+    Expr *expr = expr_builtin(c, entry->kind, type, call->span);
+    expr->builtin.counter = (gpuc_counter)entry->detail;
+    return expr;
+}
+
+static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    Expr *value = check_value(c, ast_operand(call, 1), NULL);
+    const Type *type = type_component(value->type);
+    if (entry->kind == BUILTIN_SORT_KEY)
+        type =
+            c->types
+                .sized[scalar_bits(type->widths[checker_side(c)]) == 64 ? SCALAR_U64 : SCALAR_U32];
+    Expr *expr = expr_builtin(c, entry->kind, type, call->span);
+    expr_add(c, expr, value);
+    return expr;
+}
+
+static const Entry FOR_PROGRAMS[] = {
+    {"print", check_print, 1, 1, true, BUILTIN_PRINT, 0},
+    {"println", check_print, 0, 1, true, BUILTIN_PRINT, '\n'},
+    {"eprint", check_print, 1, 1, true, BUILTIN_PRINT_ERROR, 0},
+    {"eprintln", check_print, 0, 1, true, BUILTIN_PRINT_ERROR, '\n'},
+    {"panic", check_print, 1, 1, true, BUILTIN_PANIC, 0},
+    {"assert", check_assert, 1, 2, false, BUILTIN_ASSERT, 0},
+    {"trace", check_trace, 1, 1, false, BUILTIN_TRACE, 0},
+    {"to_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_U32},
+    {"from_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_F32},
+    {"swap", check_swap, 2, 2, false, BUILTIN_SWAP, 0},
+    {"is_gpu_available", check_telemetry, 0, 0, true, BUILTIN_GPU_AVAILABLE, 0},
+    {"gpu_reset_telemetry", check_telemetry, 0, 0, true, BUILTIN_RESET_COUNTERS, 0},
+    {"gpu_uploads", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_UPLOADS},
+    {"gpu_launches", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_LAUNCHES},
+    {"gpu_readbacks", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_READBACKS},
+    {"gpu_fences", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_FENCES},
+    {"gpu_releases", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_RELEASES},
+};
+
+// What stdlib/ needs and generic code cannot say.
+static const Entry FOR_THE_LIBRARY[] = {
+    {"sort_key", check_library_primitive, 1, 1, false, BUILTIN_SORT_KEY, 0},
+    {"component_sum", check_library_primitive, 1, 1, false, BUILTIN_COMPONENT_SUM, 0},
+};
+
+static const Entry *find(const Entry *entries, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(entries[i].name, name) == 0)
+            return &entries[i];
+    }
+    return NULL;
+}
+
+Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name)
+{
+    const Entry *entry = find(FOR_PROGRAMS, COUNT_OF(FOR_PROGRAMS), name);
+    if (!entry && c->body->module->is_library)
+        entry = find(FOR_THE_LIBRARY, COUNT_OF(FOR_THE_LIBRARY), name);
+    if (!entry) {
+        Expr *atomic = check_atomic_call(c, call, name);
+        return atomic ? atomic : check_vector_call(c, call, name);
+    }
+    if (entry->host_only && on_device(c)) {
+        report(c, DIAG_BAD_KERNEL_VALUE, call->span, "device code cannot call `%s`", name);
+        if (entry->check == check_print)
+            report_fix(c, entry->kind == BUILTIN_PANIC ? "use `assert(condition, \"text\")`"
+                                                       : "use `trace(f\"...\")`");
+        return c->error;
+    }
+    return check_argument_count(c, call, entry->least, entry->most) ? entry->check(c, call, entry)
+                                                                    : c->error;
+}
+
+void builtin_spellings(Checker *c, Spellings *spellings)
+{
+    for (size_t i = 0; i < COUNT_OF(FOR_PROGRAMS); i++)
+        vec_push(c->arena, spellings, FOR_PROGRAMS[i].name);
+#define X(name, text) vec_push(c->arena, spellings, text);
+    ATOMIC_OPS(X)
+#undef X
+}

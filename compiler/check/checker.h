@@ -1,0 +1,539 @@
+// The checker's state, and what its files share. Nothing outside check/ includes this.
+//
+// A mistake is reported once, and leaves an expression of the error type, which silences whatever
+// would follow from it.
+#ifndef CHECK_CHECKER_H
+#define CHECK_CHECKER_H
+
+#include "check/tree.h"
+
+typedef struct Module Module;
+typedef struct Body Body;
+
+// ---- Top-level names ---------------------------------------------------------------------------
+
+typedef enum {
+    SYMBOL_CONST,
+    SYMBOL_FUNCTION,
+    SYMBOL_STRUCT,
+    SYMBOL_MODULE,
+    SYMBOL_MATH, // a function of system.math that is one operation
+} SymbolKind;
+
+typedef enum {
+    UNCHECKED,
+    CHECKING,
+    CHECKED
+} Progress;
+
+typedef struct {
+    SymbolKind kind;
+    AstName name;
+    Module *module; // where it is declared; for SYMBOL_MODULE, the one that it names
+    Progress progress;
+    const AstBinding *binding;
+    const AstFunction *function;
+    const AstStruct *structure;
+    ArithOp op;
+    Expr *value;      // of a checked const
+    const Type *type; // of a checked struct
+} Symbol;
+
+typedef struct {
+    const AstUse *use;
+    Module *module;
+} Import;
+
+struct Module {
+    const AstFile *file;
+    bool is_library;
+    Map by_name;
+    VEC(Symbol *) symbols;
+    VEC(Import) imports;
+};
+
+// ---- Functions ---------------------------------------------------------------------------------
+
+// What a type parameter or a size name stands for.
+typedef struct {
+    AstName name;
+    const Type *type; // null for a size
+    int64_t size;
+    size_t parameter; // where a run-time size is first found
+    size_t axis;
+} Generic;
+
+typedef VEC(Generic) Generics;
+
+struct Callable {
+    const AstFunction *function;
+    Module *module;
+    Generics given;       // type arguments as written, or those of the function around a lambda
+    const Type *captures; // for a lambda, the fields that its body may name
+    bool is_operator;     // it does nothing but `op` to its two parameters
+    ArithOp op;
+};
+
+typedef enum {
+    IN_HOST,
+    IN_FORALL, // a device `forall`, or a helper called from one
+    IN_KERNEL, // a `gpu fn`, or a helper called from one
+} Context;
+
+// An instance, with what it takes to check it.
+typedef struct Specialization {
+    Instance instance;
+    Callable callable;
+    Context context;
+    Generics generics;
+    const struct Specialization *caller;
+    Span call;
+    size_t chain;    // callers whose checking or generic arguments led here
+    bool is_special; // whether a mistake in it may be the call's fault
+    bool has_result_space;
+    bool discarded;
+    Progress progress;
+} Specialization;
+
+// ---- Local names -------------------------------------------------------------------------------
+
+typedef enum {
+    LOCAL_LET,
+    LOCAL_VAR,
+    LOCAL_CONST,
+    LOCAL_PARAMETER,
+    LOCAL_COUNTER,
+} LocalKind;
+
+// Every Variable is the first member of one of these.
+typedef struct Local {
+    Variable variable;
+    LocalKind kind;
+    size_t serial; // counts declarations, so it tells which are outside a loop or a scope
+    bool gpu;
+    bool in_region; // stands for a host array inside a `gpu` region
+    bool written;   // for such a one: it must be copied back
+    bool unread;    // a gpu scalar that a reduction gave, and that counts as read back when used
+    Span moved_at;  // nowhere if it has not been moved
+    Expr *known;    // the value of a `const` or of a size name, or the call that a Kernel holds
+    struct Local *hidden;
+} Local;
+
+static inline Local *local_of(const Variable *variable)
+{
+    return (Local *)variable;
+}
+
+// A loop being checked. `stmt` is a STMT_LOOP or, at the edge of device code, a STMT_FORALL.
+typedef struct Loop {
+    struct Loop *outer;
+    Stmt *stmt;
+    size_t first_serial;
+    bool forbids_break;
+    bool has_continue;
+} Loop;
+
+// A `forall` being checked, on either side.
+typedef struct Forall {
+    struct Forall *outer;
+    DeviceLoop *loop; // a host loop uses only `reductions`
+    bool on_device;
+    bool writes_buffer;
+    size_t first_serial;
+    Map first_uses; // of the variables from outside, as Span by Local
+} Forall;
+
+// The function being checked.
+struct Body {
+    Specialization *function; // null while a constant or a default value is checked
+    Module *module;
+    Generics generics;
+    Context context;
+    bool narrow_literals; // a float literal is an f32
+    bool in_gpu_initializer;
+    bool in_region;
+    Map by_name;
+    VEC(Local *) visible;
+    size_t scope_serial; // of the first local in the innermost scope
+    size_t next_serial;
+    Loop *loop;
+    Forall *forall;
+    Block *block; // where statements go
+    VEC(Local *) moves;
+    Exprs wide_constants; // in device code, to be refused unless they meet a type that holds them
+};
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diags;
+    Diagnostic *latest;
+    Types types;
+    Expr *error;
+    Module *main;
+    Module *math; // null until it is loaded
+    bool has_missing_module;
+    Map by_path;
+    VEC(Module *) modules;
+    ConstOverride *overrides;
+    size_t override_count;
+    size_t const_depth;
+    Map by_signature;
+    VEC(Specialization *) specializations;
+    size_t next_unchecked;
+    Body *body;
+} Checker;
+
+static inline Side checker_side(const Checker *c)
+{
+    return c->body->context == IN_HOST ? SIDE_HOST : SIDE_DEVICE;
+}
+
+static inline bool on_device(const Checker *c)
+{
+    return c->body->context != IN_HOST;
+}
+
+// Where new arrays live.
+static inline Space local_space(const Checker *c)
+{
+    return on_device(c) ? SPACE_PRIVATE : SPACE_HOST;
+}
+
+static inline bool is_error(const Expr *expr)
+{
+    return type_is_error(expr->type);
+}
+
+static inline bool is_gpu_array(const Expr *expr)
+{
+    return expr->type->kind == TYPE_ARRAY && expr->space == SPACE_BUFFER;
+}
+
+static inline AstExpr *ast_operand(const AstExpr *node, size_t position)
+{
+    return node->operands.items[position];
+}
+
+// ---- report.c ----------------------------------------------------------------------------------
+
+// Gives the error expression.
+Expr *report(Checker *c, DiagCode code, Span span, const char *format, ...) PRINTF_LIKE(4, 5);
+
+// These add to the latest report, and also give the error expression.
+Expr *report_fix(Checker *c, const char *format, ...) PRINTF_LIKE(2, 3);
+Expr *report_note(Checker *c, Span span, const char *message);
+
+typedef VEC(const char *) Spellings;
+
+Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates);
+Expr *report_unknown_name(Checker *c, AstName name);
+const char *excerpt(const Checker *c, Span span);
+
+// ---- node.c: building the tree -----------------------------------------------------------------
+
+Expr *expr_create(Checker *c, ExprKind kind, const Type *type, Span span);
+void expr_add(Checker *c, Expr *expr, Expr *operand);
+Expr *expr_wrap(Checker *c, ExprKind kind, const Type *type, Expr *operand);
+Expr *expr_builtin(Checker *c, Builtin kind, const Type *type, Span span);
+Expr *expr_variable(Checker *c, const Local *local, Span span);
+Expr *expr_field(Checker *c, Expr *record, const Field *field, Span span);
+Expr *expr_size(Checker *c, Expr *array, size_t axis, Span span);
+Expr *expr_copy(Checker *c, Expr *value, Space space);
+Expr *expr_text(Checker *c, const char *bytes, size_t length, Span span);
+Expr *expr_zero(Checker *c, const Type *type, Span span);
+
+// The local that a place lies in; null if `expr` is no place.
+Local *expr_root(const Expr *expr);
+
+// Copies each array among the operands that a later operand might change before it is used.
+void expr_protect_operands(Checker *c, Expr *expr);
+
+// Sends statements to `block`, and gives the block that had them.
+Block *block_enter(Checker *c, Block *block);
+
+// Adds a statement to the current block.
+Stmt *stmt_add(Checker *c, StmtKind kind, Span span);
+void stmt_add_declare(Checker *c, const Local *local, Expr *value);
+
+// ---- module.c ----------------------------------------------------------------------------------
+
+Module *module_create(Checker *c, const AstFile *file, bool is_library);
+Module *module_library(Checker *c, const char *path);
+Symbol *module_own_symbol(const Module *module, const char *name);
+
+// Looks in the module and then in its imports. Null if there is none.
+Symbol *module_lookup(Checker *c, Module *module, AstName name);
+
+// What `name` or `module.name` stands for, unless a local hides it. Null if it is neither.
+Symbol *symbol_of(Checker *c, const AstExpr *node);
+
+// ---- global.c: constants and structs -----------------------------------------------------------
+
+Expr *const_value(Checker *c, Symbol *symbol);
+Expr *const_use(Checker *c, Symbol *symbol, Span span);
+const Type *struct_type(Checker *c, Symbol *symbol);
+
+// Makes `body` current, with no locals and on the side that `context` says. Gives the one before.
+Body *enter_module(Checker *c, Body *body, Module *module, Context context);
+
+// Checks an expression that sees no locals, such as a default value.
+Expr *check_in_module(Checker *c, Module *module, const AstExpr *node, const Type *hint);
+
+// ---- scope.c -----------------------------------------------------------------------------------
+
+typedef struct {
+    size_t visible;
+    size_t serial;
+} ScopeMark;
+
+ScopeMark scope_open(Checker *c);
+void scope_close(Checker *c, ScopeMark mark);
+Local *scope_find(const Checker *c, const char *name);
+
+// A local that no name reaches yet.
+Local *local_create(Checker *c, AstName name, LocalKind kind, const Type *type);
+void local_reveal(Checker *c, Local *local);
+
+// Reveals it under the rules on shadowing.
+void local_admit(Checker *c, Local *local);
+Local *local_declare(Checker *c, AstName name, LocalKind kind, const Type *type);
+
+// Evaluates `value` once, here, and gives an expression for the result.
+Expr *local_hold(Checker *c, Expr *value);
+
+Expr *local_use(Checker *c, Local *local, Span span);
+Expr *local_move(Checker *c, Local *local, Span span);
+
+// Whether the place may be written, with a report of `code` if not. Records the write.
+bool place_write(Checker *c, const Expr *place, DiagCode code);
+
+// Records that the local's own leaves change, as opposed to its array's elements.
+void local_assigned(Checker *c, const Local *local);
+
+// ---- free_names.c ------------------------------------------------------------------------------
+
+// A name that the code at hand uses and does not declare.
+typedef struct {
+    const AstExpr *name;
+    const AstExpr *parent;    // null for a whole expression
+    const AstStmt *statement; // the innermost
+    const AstStmt *forall;    // the outermost whose body holds it; null if none
+} FreeName;
+
+typedef VEC(FreeName) FreeNames;
+
+FreeNames free_names_in_block(Arena *arena, const AstBlock *block);
+FreeNames free_names_in_forall(Arena *arena, const AstStmt *forall); // its body alone
+FreeNames free_names_in_lambda(Arena *arena, const AstFunction *lambda);
+
+// ---- resolve.c: types as written ---------------------------------------------------------------
+
+// The sizes of an array type as expressions; null for one that nothing fixes.
+typedef struct {
+    Expr *of_axis[MAX_AXES];
+} Sizes;
+
+// With `sizes` null, every size must be a constant.
+const Type *resolve_type(Checker *c, const AstExpr *node, Sizes *sizes);
+
+// Whether `name`, with arguments, is a built-in type.
+bool is_generic_type_name(const char *name);
+size_t vector_size_of_name(const char *name); // 0 unless it is Vec2, Vec3 or Vec4
+const Generic *generic_find(const Generics *generics, const char *name);
+
+// Whether an array may hold `element`, with a report if not.
+bool check_element_type(Checker *c, const Type *element, Span span);
+
+// Whether the current side may have a value of `type` in `space`, with a report if not.
+bool check_storable(Checker *c, const Type *type, Space space, Span span);
+
+// ---- constant.c --------------------------------------------------------------------------------
+
+Expr *constant_integer(Checker *c, int64_t value, Span span);
+Expr *constant_real(Checker *c, double value, Span span);
+Expr *constant_sized(Checker *c, const Type *type, Scalar value, Span span);
+
+// A use of a named constant, which adapts as a literal does if it is an `int` or a `float`.
+Expr *constant_reuse(Checker *c, const Expr *constant, Span span);
+Expr *constant_convert(Checker *c, Expr *constant, const Type *type);
+Expr *constant_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+
+// Refuses those of Body.wide_constants, from `first` on, that met no type wide enough for them.
+void constants_settle(Checker *c, size_t first);
+
+static inline bool is_constant(const Expr *expr)
+{
+    return expr->kind == EXPR_CONSTANT;
+}
+
+static inline bool is_adaptable(const Expr *expr)
+{
+    return is_constant(expr) && expr->constant.adaptable;
+}
+
+static inline bool is_integer_literal(const Expr *expr)
+{
+    return is_adaptable(expr) && expr->constant.literal && type_is_integer(expr->type);
+}
+
+// ---- convert.c ---------------------------------------------------------------------------------
+
+// Equal, or on the device differing only as `float` does from `f32`.
+bool types_agree(const Checker *c, const Type *a, const Type *b);
+bool type_converts(const Checker *c, const Type *from, const Type *to);
+bool expr_converts(const Checker *c, const Expr *expr, const Type *to);
+
+// Any number to any other, or a vector's components.
+Expr *convert(Checker *c, Expr *expr, const Type *type);
+
+// An implicit conversion, or a report.
+Expr *coerce(Checker *c, Expr *expr, const Type *type);
+Expr *check_as(Checker *c, const AstExpr *node, const Type *type);
+Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted);
+
+// Any integer as an `int`, for a size or a bound.
+Expr *exact_int(Checker *c, Expr *integer);
+
+// The array as a `type`, with a run-time check of each size in `sizes`.
+Expr *reshape(Checker *c, Expr *array, const Type *type, const Sizes *sizes);
+
+// The value with the run-time sizes of `model`, an array variable of the same type.
+Expr *reshape_like(Checker *c, Expr *value, Expr *model);
+
+// ---- expr.c, operator.c, access.c, construct.c, format.c ---------------------------------------
+
+// `hint` is the type that the context wants, or null. Only literals take notice of it.
+Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint);
+
+// The same, and a report if it gives no value that could be stored.
+Expr *check_value(Checker *c, const AstExpr *node, const Type *hint);
+Expr *check_condition(Checker *c, const AstExpr *node);
+
+Expr *check_unary(Checker *c, const AstExpr *node);
+Expr *check_binary(Checker *c, const AstExpr *node);
+Expr *binary_operation(Checker *c, AstOperator op, Expr *left, Expr *right, Span span);
+Expr *arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+bool operator_arith(AstOperator op, ArithOp *arith);
+
+// Operands of one type, `right` null for a unary operation; folded if they are constant.
+Expr *expr_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+
+Expr *check_member(Checker *c, const AstExpr *node);
+Expr *check_index(Checker *c, const AstExpr *node);
+Expr *element_of(Checker *c, Expr *array, AstExpr *const *indices, size_t count, Span span);
+
+// Reports that host code cannot do `action` to a gpu array.
+Expr *report_host_access(Checker *c, const Expr *array, Span span, const char *action);
+
+// As check_value, but an array of a `gpu` region may be named.
+Expr *check_array_name(Checker *c, const AstExpr *node);
+
+Expr *check_array_literal(Checker *c, const AstExpr *node, const Type *hint);
+Expr *check_construction(Checker *c, const AstExpr *call, Symbol *structure, const Type *hint);
+Expr *new_array(Checker *c, const Type *type, const Sizes *sizes, Span span);
+
+Expr *check_format(Checker *c, const AstExpr *node);
+Expr *concatenate(Checker *c, Expr *left, Expr *right, Span span);
+Expr *report_string_on_device(Checker *c, Span span);
+
+// ---- call.c, signature.c, function.c -----------------------------------------------------------
+
+Expr *check_call(Checker *c, const AstExpr *node, const Type *hint);
+
+// Whether the call has between `least` and `most` arguments, none named, with a report if not.
+bool check_argument_count(Checker *c, const AstExpr *call, size_t least, size_t most);
+
+// The argument written for each parameter, null where it has a default. Null after a report.
+const AstExpr **match_arguments(Checker *c, const AstExpr *call, const char *callee,
+                                const AstParameters *parameters);
+
+// A call with one checked argument for each parameter.
+Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span);
+Expr *call_library(Checker *c, const char *path, const char *name, Exprs arguments, Span span);
+
+// Works out the generics and the parameters' types from the arguments, converts the arguments, and
+// finds or makes the instance. With `arguments` null, arrays are in `space`. Null after a report.
+Specialization *specialize(Checker *c, const Callable *callable, Context context, Exprs *arguments,
+                           Space space, Span call);
+
+// The type of a parameter if it does not depend on the arguments, else null.
+const Type *parameter_hint(Checker *c, const Callable *callable, const AstParameter *parameter);
+
+Specialization *specialization_create(Checker *c, const Callable *callable, Context context);
+
+// Checks the body now if the caller depends on it, and otherwise leaves it to functions_finish.
+// False after a report.
+bool function_require(Checker *c, Specialization *function, Span call);
+void functions_finish(Checker *c);
+void check_script(Checker *c);
+
+// ---- builtin.c, math.c, kernel.c, method.c, algorithm.c ----------------------------------------
+
+// Each gives null if `name` is not one of its own.
+Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name);
+Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name);
+Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name);
+Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name);
+
+void builtin_spellings(Checker *c, Spellings *spellings);
+void math_declare(Checker *c, Module *math);
+bool is_math_function(const Checker *c, const Symbol *symbol);
+Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol);
+
+// Whether `node` is `kernel` or `kernel.warp`, and not a local of that name.
+bool is_kernel_object(const Checker *c, const AstExpr *node);
+Expr *check_kernel_member(Checker *c, const AstExpr *node);
+Expr *check_kernel_call(Checker *c, const AstExpr *call);
+Expr *check_launch(Checker *c, const AstExpr *call, Expr *kernel);
+
+Expr *check_method_call(Checker *c, const AstExpr *call);
+
+// Whether calling `callee` with two values is `op` of them, as min(a, b) is.
+bool callee_operator(Checker *c, const AstExpr *callee, ArithOp *op);
+
+// ---- stmt.c, binding.c, loop.c, forall.c, reduction.c, region.c --------------------------------
+
+// Each of these that gives a bool says whether control can go on past the code. With `yields`, a
+// last expression is the function's result.
+bool check_block(Checker *c, const AstBlock *block, Block *into, bool yields);
+bool check_statements(Checker *c, const AstBlock *block, bool yields);
+void check_assignment(Checker *c, const AstStmt *node);
+void check_binding(Checker *c, const AstStmt *node);
+
+// Whether the value may be put in a binding in `space`, with a report if not.
+bool check_transfer(Checker *c, const Expr *value, Space space);
+
+// Adds `target = value`; with `compound`, the value is built on `current_value(target)`.
+void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span span);
+Expr *current_value(Checker *c, const Expr *target);
+
+typedef struct {
+    Expr *start;
+    Expr *end;
+    bool inclusive;
+} Range;
+
+Range check_range(Checker *c, const AstExpr *node, DiagCode code);
+Stmt *loop_begin(Checker *c, Loop *loop, StmtKind kind, Span span);
+Stmt *loop_begin_count(Checker *c, Loop *loop, Range range, Span span);
+void loop_end(Checker *c, const Loop *loop);
+bool check_while(Checker *c, const AstStmt *node);
+void check_for(Checker *c, const AstStmt *node);
+void check_jump(Checker *c, const AstStmt *node);
+
+void check_forall(Checker *c, const AstStmt *node);
+bool names_gpu_binding(Checker *c, const AstStmt *forall);
+
+// `frame` is the local of that name in a frame pass, else null. Says whether a buffer is written.
+bool check_device_forall(Checker *c, const AstStmt *node, Local *frame);
+void check_frame(Checker *c, const AstStmt *node);
+bool check_region(Checker *c, const AstStmt *node);
+
+// If the assignment is a reduction of the current `forall`, checks it and says so.
+bool check_reduction(Checker *c, const AstStmt *node);
+bool has_reduction_form(Checker *c, const AstStmt *node);
+bool is_reducible_array(const Type *type);
+bool is_reduction_target(const Forall *forall, const Local *local);
+void reductions_settle(Checker *c, const Forall *forall);
+
+#endif

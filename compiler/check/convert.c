@@ -1,0 +1,145 @@
+// Conversions between types: which are implicit, and the nodes that carry them out.
+#include "check/checker.h"
+
+static bool shapes_agree(Shape a, Shape b)
+{
+    if (a.axes != b.axes || a.is_list != b.is_list)
+        return false;
+    for (size_t axis = 0; axis < a.axes; axis++) {
+        if (a.sizes[axis] != b.sizes[axis])
+            return false;
+    }
+    return true;
+}
+
+bool types_agree(const Checker *c, const Type *a, const Type *b)
+{
+    if (a == b)
+        return true;
+    if (!on_device(c) || a->kind != b->kind)
+        return false;
+    if (a->element)
+        return shapes_agree(a->shape, b->shape) && types_agree(c, a->element, b->element);
+    return type_is_float(a) && a->widths[SIDE_DEVICE] == b->widths[SIDE_DEVICE];
+}
+
+static bool number_converts(const Type *from, const Type *to)
+{
+    if (!type_is_number(from) || !type_is_number(to) || type_is_float(from) != type_is_float(to))
+        return false;
+    if (from == to || type_is_unsized(from) || type_is_unsized(to))
+        return true;
+    return !type_is(from, SCALAR_F16) &&
+           scalar_bits(to->widths[SIDE_HOST]) >= scalar_bits(from->widths[SIDE_HOST]);
+}
+
+// Sizes that are known only at run time are checked then.
+static bool array_converts(const Checker *c, const Type *from, const Type *to)
+{
+    if (!types_agree(c, from->element, to->element) || from->shape.axes != to->shape.axes ||
+        from->shape.is_list != to->shape.is_list)
+        return false;
+    for (size_t axis = 0; axis < from->shape.axes; axis++) {
+        int64_t has = from->shape.sizes[axis];
+        int64_t wants = to->shape.sizes[axis];
+        if (has != wants && has != RUN_TIME_SIZE && wants != RUN_TIME_SIZE)
+            return false;
+    }
+    return true;
+}
+
+bool type_converts(const Checker *c, const Type *from, const Type *to)
+{
+    if (from == to)
+        return true;
+    if (from->kind != to->kind)
+        return false;
+    if (from->kind == TYPE_ARRAY)
+        return array_converts(c, from, to);
+    if (from->kind == TYPE_VECTOR)
+        return from->fields.count == to->fields.count &&
+               number_converts(from->element, to->element);
+    return number_converts(from, to);
+}
+
+bool expr_converts(const Checker *c, const Expr *expr, const Type *to)
+{
+    if (is_adaptable(expr) && type_is_float(expr->type) && type_is_float(to))
+        return true;
+    return type_converts(c, expr->type, to);
+}
+
+Expr *convert(Checker *c, Expr *expr, const Type *type)
+{
+    if (is_error(expr) || expr->type == type)
+        return expr;
+    return is_constant(expr) ? constant_convert(c, expr, type)
+                             : expr_wrap(c, EXPR_CONVERT, type, expr);
+}
+
+Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
+{
+    report(c, DIAG_TYPE_MISMATCH, found->span, "expected %s, found %s", wanted->name,
+           found->type->name);
+    const char *text = excerpt(c, found->span);
+    bool needs_brackets = found->kind == EXPR_ARITH || found->kind == EXPR_CONDITIONAL;
+    if (is_integer_literal(found) && type_is_float(wanted))
+        return report_fix(c, "write `%s.0`", text);
+    if (type_is_number(found->type) && type_is_number(wanted) && !type_is(wanted, SCALAR_F16) &&
+        !type_is(found->type, SCALAR_F16))
+        return report_fix(c, needs_brackets ? "convert it: `(%s) as %s`" : "convert it: `%s as %s`",
+                          text, wanted->name);
+    if (type_is_number(found->type) && type_is(wanted, SCALAR_BOOL))
+        return report_fix(c, "compare it: `%s != 0`", text);
+    if (type_is(wanted, SCALAR_STRING))
+        return report_fix(c, "format it: `f\"{%s}\"`", text);
+    return c->error;
+}
+
+Expr *coerce(Checker *c, Expr *expr, const Type *type)
+{
+    if (is_error(expr) || type_is_error(type))
+        return c->error;
+    if (!expr_converts(c, expr, type))
+        return report_mismatch(c, expr, type);
+    return type->kind == TYPE_ARRAY ? reshape(c, expr, type, &(Sizes){0}) : convert(c, expr, type);
+}
+
+Expr *check_as(Checker *c, const AstExpr *node, const Type *type)
+{
+    return coerce(c, check_value(c, node, type), type);
+}
+
+Expr *exact_int(Checker *c, Expr *integer)
+{
+    const Type *type = integer->type;
+    ScalarType width = type->widths[checker_side(c)];
+    ScalarType target = c->types.integer->widths[checker_side(c)];
+    if (is_error(integer) || scalar_highest(width).u <= scalar_highest(target).u ||
+        (is_constant(integer) && integer->constant.wide.u <= scalar_highest(target).u))
+        return convert(c, integer, c->types.integer);
+    Expr *exact = expr_builtin(c, BUILTIN_EXACT_INT, c->types.integer, integer->span);
+    expr_add(c, exact, integer);
+    return exact;
+}
+
+Expr *reshape(Checker *c, Expr *array, const Type *type, const Sizes *sizes)
+{
+    bool has_sizes = false;
+    for (size_t axis = 0; axis < type->shape.axes; axis++)
+        has_sizes |= sizes->of_axis[axis] && type->shape.sizes[axis] == RUN_TIME_SIZE;
+    if (is_error(array) || (array->type == type && !has_sizes))
+        return array;
+    Expr *reshaped = expr_wrap(c, EXPR_RESHAPE, type, array);
+    for (size_t axis = 0; has_sizes && axis < type->shape.axes; axis++)
+        expr_add(c, reshaped, sizes->of_axis[axis]);
+    return reshaped;
+}
+
+Expr *reshape_like(Checker *c, Expr *value, Expr *model)
+{
+    Sizes sizes = {0};
+    for (size_t axis = 0; axis < model->type->shape.axes; axis++)
+        sizes.of_axis[axis] = expr_size(c, model, axis, model->span);
+    return reshape(c, value, model->type, &sizes);
+}

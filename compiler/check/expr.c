@@ -1,0 +1,207 @@
+// Checks an expression: the dispatch, and the forms that need no file of their own.
+
+#include "check/checker.h"
+
+static Expr *check_symbol(Checker *c, Symbol *symbol, Span span)
+{
+    if (symbol->kind == SYMBOL_CONST)
+        return const_use(c, symbol, span);
+    const char *name = symbol->name.text;
+    if (symbol->kind == SYMBOL_MODULE)
+        return report(c, DIAG_TYPE_MISMATCH, span, "`%s` is a module, not a value", name);
+    report(c, DIAG_TYPE_MISMATCH, span, "`%s` is a %s, not a value", name,
+           symbol->kind == SYMBOL_STRUCT ? "type" : "function");
+    return report_fix(c, "call it: `%s(...)`", name);
+}
+
+// While a signature is checked there are no locals: a size name stands for a size of an argument.
+static Expr *check_size_name(Checker *c, const Generic *generic, Span span)
+{
+    if (generic->size != RUN_TIME_SIZE)
+        return constant_integer(c, generic->size, span);
+    Expr *size = expr_create(c, EXPR_PARAMETER_SIZE, c->types.integer, span);
+    size->size.parameter = generic->parameter;
+    size->size.axis = generic->axis;
+    return size;
+}
+
+static Expr *check_name(Checker *c, const AstExpr *node)
+{
+    Local *local = scope_find(c, node->name.text);
+    if (local && local->in_region && !on_device(c)) {
+        report(c, DIAG_RESIDENCY, node->span,
+               "inside this `gpu` region `%s` is on the device, where host code cannot reach it",
+               node->name.text);
+        return report_fix(c, "use it after the region; here, only its size and `swap` are allowed");
+    }
+    if (local)
+        return local_use(c, local, node->span);
+    const Generic *generic = generic_find(&c->body->generics, node->name.text);
+    if (generic && !generic->type && !c->body->function)
+        return check_size_name(c, generic, node->span);
+    Symbol *symbol = symbol_of(c, node);
+    if (symbol)
+        return check_symbol(c, symbol, node->span);
+    if (c->body->context == IN_KERNEL && is_kernel_object(c, node)) {
+        report(c, DIAG_BAD_KERNEL_VALUE, node->span, "`%s` is not a value", node->name.text);
+        return report_fix(c, "name one of its members, such as `kernel.global_idx.x`");
+    }
+    return report_unknown_name(c, node->name);
+}
+
+static Expr *check_cast(Checker *c, const AstExpr *node)
+{
+    Expr *value = check_value(c, ast_operand(node, 0), NULL);
+    const Type *type = resolve_type(c, ast_operand(node, 1), NULL);
+    if (is_error(value) || type_is_error(type))
+        return c->error;
+
+    bool vectors = type->kind == TYPE_VECTOR && value->type->kind == TYPE_VECTOR &&
+                   type->fields.count == value->type->fields.count;
+    if (!vectors && (!type_is_number(value->type) || !type_is_number(type))) {
+        report(c, DIAG_BAD_CAST, node->span, "cannot cast %s to %s: `as` joins numbers only",
+               value->type->name, type->name);
+        if (type_is(value->type, SCALAR_BOOL))
+            report_fix(c, "write `1 if %s else 0`", excerpt(c, value->span));
+        else if (type_is(type, SCALAR_BOOL))
+            report_fix(c, "compare it: `%s != 0`", excerpt(c, value->span));
+        return c->error;
+    }
+    if (type_holds(type, SCALAR_F16) || type_holds(value->type, SCALAR_F16)) {
+        report(c, DIAG_BAD_CAST, node->span, "f16 cannot be cast");
+        return report_fix(c,
+                          "go through `float`, which converts both ways: `let wide float = half`");
+    }
+    if (is_constant(value)) {
+        value = constant_convert(c, value, type);
+    } else {
+        // Even to its own type, since the result is no longer a place.
+        value = expr_wrap(c, EXPR_CONVERT, type, value);
+    }
+    value->span = node->span;
+    return value;
+}
+
+// The type of the first arm decides, unless it is a literal that needs the other's or the hint's.
+static const Type *conditional_type(const Checker *c, const Expr *then, const Expr *otherwise,
+                                    const Type *hint)
+{
+    if (is_integer_literal(then) && type_is_float(otherwise->type))
+        return otherwise->type;
+    if (!on_device(c) || !is_adaptable(then))
+        return then->type;
+    const Type *other = is_adaptable(otherwise) ? hint : otherwise->type;
+    if (!other || !type_is_number(other) || !expr_converts(c, then, other))
+        return then->type;
+    bool needs_it = then->constant.too_wide || scalar_bits(other->widths[SIDE_DEVICE]) == 64 ||
+                    (is_adaptable(otherwise) && otherwise->constant.too_wide) ||
+                    type_is(other, SCALAR_F16);
+    return needs_it ? other : then->type;
+}
+
+static Expr *coerce_arm(Checker *c, Expr *arm, const Type *type)
+{
+    return is_integer_literal(arm) && type_is_float(type) ? convert(c, arm, type)
+                                                          : coerce(c, arm, type);
+}
+
+static Expr *check_conditional(Checker *c, const AstExpr *node, const Type *hint)
+{
+    Expr *condition = check_condition(c, ast_operand(node, 0));
+    Expr *then = check_value(c, ast_operand(node, 1), hint);
+    Expr *otherwise = check_value(c, ast_operand(node, 2), hint);
+    if (is_error(condition) || is_error(then) || is_error(otherwise))
+        return c->error;
+    const Type *type = conditional_type(c, then, otherwise, hint);
+    then = coerce_arm(c, then, type);
+    otherwise = coerce_arm(c, otherwise, type);
+    if (is_constant(condition) && is_constant(then) && is_constant(otherwise)) {
+        Expr *chosen = condition->constant.wide.u ? then : otherwise;
+        (chosen == then ? otherwise : then)->constant.too_wide = false;
+        chosen->constant.literal = false;
+        return chosen;
+    }
+    if (on_device(c) && type->kind == TYPE_ARRAY &&
+        (then->space != SPACE_PRIVATE || otherwise->space != SPACE_PRIVATE)) {
+        report(c, DIAG_BAD_KERNEL_VALUE, node->span, "device code cannot choose between buffers");
+        return report_fix(c, "choose between their elements: `a[i] if c else b[i]`");
+    }
+    Expr *expr = expr_create(c, EXPR_CONDITIONAL, type, node->span);
+    expr->space = type->kind == TYPE_ARRAY ? then->space : expr->space;
+    expr_add(c, expr, condition);
+    expr_add(c, expr, then);
+    expr_add(c, expr, otherwise);
+    return expr;
+}
+
+static Expr *check_member_or_symbol(Checker *c, const AstExpr *node)
+{
+    Symbol *symbol = symbol_of(c, node);
+    return symbol ? check_symbol(c, symbol, node->span) : check_member(c, node);
+}
+
+Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
+{
+    switch (node->kind) {
+    case AST_INTEGER:
+        return constant_integer(c, node->integer, node->span);
+    case AST_FLOAT:
+        return constant_real(c, node->real, node->span);
+    case AST_BOOL:
+        return constant_sized(c, c->types.sized[SCALAR_BOOL], (Scalar){.u = node->truth},
+                              node->span);
+    case AST_STRING:
+    case AST_FORMAT:
+        return on_device(c) ? report_string_on_device(c, node->span) : check_format(c, node);
+    case AST_NAME:
+        return check_name(c, node);
+    case AST_ARRAY:
+        return check_array_literal(c, node, hint);
+    case AST_UNARY:
+        return check_unary(c, node);
+    case AST_BINARY:
+        return check_binary(c, node);
+    case AST_CONDITIONAL:
+        return check_conditional(c, node, hint);
+    case AST_CAST:
+        return check_cast(c, node);
+    case AST_MEMBER:
+        return check_member_or_symbol(c, node);
+    case AST_INDEX:
+        return check_index(c, node);
+    case AST_CALL:
+        return check_call(c, node, hint);
+    case AST_GENERIC:
+        report(c, DIAG_TYPE_MISMATCH, node->span, "this is a type, not a value");
+        return report_fix(c, "construct one: `%s()`", excerpt(c, node->span));
+    case AST_RANGE:
+        return report(c, DIAG_BAD_RANGE, node->span,
+                      "a range can stand only in `for`, `forall`, `slice` and after `in`");
+    case AST_LAMBDA:
+        report(c, DIAG_LEFT_OUT, node->span,
+               "gpuc has no lambdas, except as arguments of `reduce`, `scan` and `filter`");
+        return report_fix(c, "declare a function with a name");
+    case AST_HOLE:
+    case AST_LABELLED:
+        break;
+    }
+    return report(c, DIAG_ARGUMENT_COUNT, node->span, "this call takes no named arguments");
+}
+
+Expr *check_value(Checker *c, const AstExpr *node, const Type *hint)
+{
+    Expr *expr = check_expr(c, node, hint);
+    if (expr->type->kind == TYPE_NONE)
+        return report(c, DIAG_TYPE_MISMATCH, node->span, "`%s` gives no value",
+                      excerpt(c, node->span));
+    if (expr->type->kind == TYPE_KERNEL) {
+        report(c, DIAG_TYPE_MISMATCH, node->span, "calling a `gpu fn` gives a kernel, not a value");
+        return report_fix(c, "run it with `.launch(grid, block)`, and read its `out` arrays");
+    }
+    return expr;
+}
+
+Expr *check_condition(Checker *c, const AstExpr *node)
+{
+    return check_as(c, node, c->types.sized[SCALAR_BOOL]);
+}

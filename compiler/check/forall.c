@@ -1,0 +1,123 @@
+// `forall`: decides the side on which it runs, and checks it as a kernel or as nested loops.
+#include "check/checker.h"
+
+static void forall_begin(Checker *c, Forall *forall, bool is_on_device)
+{
+    *forall = (Forall){.outer = c->body->forall,
+                       .loop = arena_new(c->arena, DeviceLoop),
+                       .on_device = is_on_device,
+                       .first_serial = c->body->next_serial};
+    c->body->forall = forall;
+}
+
+static void forall_end(Checker *c, const Forall *forall)
+{
+    c->body->forall = forall->outer;
+    reductions_settle(c, forall);
+}
+
+bool names_gpu_binding(Checker *c, const AstStmt *forall)
+{
+    FreeNames names = free_names_in_forall(c->arena, forall);
+    for (size_t i = 0; i < names.count; i++) {
+        const Local *local = scope_find(c, names.items[i].name->name.text);
+        if (local && local->gpu)
+            return true;
+    }
+    return false;
+}
+
+static void check_kernel_body(Checker *c, const AstStmt *node, DeviceLoop *loop, Local *frame)
+{
+    Body *body = c->body;
+    ScopeMark scope = scope_open(c);
+    body->context = IN_FORALL;
+    body->narrow_literals = true;
+    if (frame)
+        local_reveal(c, frame);
+    for (size_t axis = 0; axis < loop->axes; axis++) {
+        AstName name = node->loop.variables.items[axis];
+        loop->variables[axis] = &local_declare(c, name, LOCAL_COUNTER, c->types.integer)->variable;
+    }
+    check_block(c, &node->loop.body, &loop->body, false);
+    body->context = IN_HOST;
+    body->narrow_literals = false;
+    scope_close(c, scope);
+}
+
+bool check_device_forall(Checker *c, const AstStmt *node, Local *frame)
+{
+    Range ranges[MAX_FORALL_AXES];
+    size_t axes = node->loop.variables.count;
+    for (size_t axis = 0; axis < axes; axis++)
+        ranges[axis] = check_range(c, node->loop.ranges.items[axis], DIAG_BAD_PARALLEL);
+
+    Forall forall;
+    forall_begin(c, &forall, true);
+    DeviceLoop *loop = forall.loop;
+    loop->axes = axes;
+    loop->promised = node->loop.independent;
+    for (size_t axis = 0; axis < axes; axis++) {
+        loop->starts[axis] = ranges[axis].start;
+        loop->ends[axis] = ranges[axis].end;
+        loop->inclusive[axis] = ranges[axis].inclusive;
+    }
+    Loop edge;
+    loop_begin(c, &edge, STMT_FORALL, node->span)->forall = loop;
+    check_kernel_body(c, node, loop, frame);
+    loop_end(c, &edge);
+    forall_end(c, &forall);
+    return forall.writes_buffer;
+}
+
+// The first variable is outermost, and every range is evaluated once, before any iteration.
+static void check_sequential_forall(Checker *c, const AstStmt *node)
+{
+    size_t axes = node->loop.variables.count;
+    Range ranges[MAX_FORALL_AXES];
+    for (size_t axis = 0; axis < axes; axis++) {
+        ranges[axis] = check_range(c, node->loop.ranges.items[axis], DIAG_BAD_PARALLEL);
+        ranges[axis].start = local_hold(c, ranges[axis].start);
+        ranges[axis].end = local_hold(c, ranges[axis].end);
+    }
+    Forall forall;
+    forall_begin(c, &forall, false);
+    ScopeMark scope = scope_open(c);
+    Block *outer = c->body->block;
+    Loop loops[MAX_FORALL_AXES];
+    for (size_t axis = 0; axis < axes; axis++) {
+        AstName name = node->loop.variables.items[axis];
+        Stmt *stmt = loop_begin_count(c, &loops[axis], ranges[axis], node->span);
+        stmt->loop.counter = &local_declare(c, name, LOCAL_COUNTER, c->types.integer)->variable;
+        stmt->loop.is_host_forall = axis == 0 && !on_device(c);
+        loops[axis].forbids_break = axes > 1;
+        block_enter(c, &stmt->loop.body);
+    }
+    check_block(c, &node->loop.body, c->body->block, false);
+    block_enter(c, outer);
+    while (axes > 0)
+        loop_end(c, &loops[--axes]);
+    scope_close(c, scope);
+    forall_end(c, &forall);
+}
+
+void check_forall(Checker *c, const AstStmt *node)
+{
+    if (on_device(c) && node->loop.gpu) {
+        report(c, DIAG_BAD_PARALLEL, node->span, "device code cannot launch a `gpu forall`");
+        report_fix(c, "use `for`, or give the outer `forall` a second variable");
+    }
+    bool has_gpu_data = !on_device(c) && (c->body->in_region || names_gpu_binding(c, node));
+    if (on_device(c) || (!has_gpu_data && !node->loop.gpu)) {
+        check_sequential_forall(c, node);
+        return;
+    }
+    size_t errors = c->diags->error_count;
+    check_device_forall(c, node, NULL);
+    const DeviceLoop *loop = vec_last(c->body->block)->forall;
+    if (!has_gpu_data && loop->reductions.count == 0 && c->diags->error_count == errors) {
+        report(c, DIAG_RESIDENCY, node->span,
+               "this `gpu forall` names no gpu binding and has no reduction");
+        report_fix(c, "declare its arrays with `gpu var`, or leave out `gpu`");
+    }
+}

@@ -1,0 +1,213 @@
+// Top-level constants and structs. Each is checked when it is first needed, so they may be written
+// in any order.
+#include <string.h>
+
+#include "check/checker.h"
+
+Body *enter_module(Checker *c, Body *body, Module *module, Context context)
+{
+    Body *outer = c->body;
+    *body = (Body){.module = module, .context = context};
+    c->body = body;
+    return outer;
+}
+
+Expr *check_in_module(Checker *c, Module *module, const AstExpr *node, const Type *hint)
+{
+    Body body;
+    Body *outer = enter_module(c, &body, module, c->body->context);
+    body.narrow_literals = outer->narrow_literals;
+    body.wide_constants = outer->wide_constants;
+    Expr *value = check_value(c, node, hint);
+    outer->wide_constants = body.wide_constants;
+    c->body = outer;
+    return value;
+}
+
+// Whether checking may start: a definition that needs itself, or a very long chain, is refused.
+static bool begin(Checker *c, Symbol *symbol)
+{
+    if (symbol->progress == CHECKING) {
+        report(c, symbol->kind == SYMBOL_CONST ? DIAG_NOT_CONSTANT : DIAG_BAD_SIGNATURE,
+               symbol->name.span, "`%s` is defined in terms of itself", symbol->name.text);
+        return false;
+    }
+    if (c->const_depth == MAX_CALL_CHAIN) {
+        report(c, DIAG_LIMIT_EXCEEDED, symbol->name.span,
+               "more than %d definitions each wait for a later one", MAX_CALL_CHAIN);
+        return false;
+    }
+    symbol->progress = CHECKING;
+    c->const_depth++;
+    return true;
+}
+
+static void end(Checker *c, Symbol *symbol)
+{
+    symbol->progress = CHECKED;
+    c->const_depth--;
+}
+
+// ---- Constants ---------------------------------------------------------------------------------
+
+static bool is_made_of_constants(const Expr *expr)
+{
+    if (expr->kind == EXPR_CONSTANT || expr->kind == EXPR_TEXT)
+        return true;
+    if (expr->kind == EXPR_HOLE)
+        return is_constant(expr_operand(expr, 0));
+    if (expr->kind != EXPR_FORMAT && expr->kind != EXPR_RECORD && expr->kind != EXPR_ARRAY)
+        return false;
+    for (size_t i = 0; i < expr->operands.count; i++) {
+        if (!is_made_of_constants(expr_operand(expr, i)))
+            return false;
+    }
+    return true;
+}
+
+static const AstExpr *override_of(Checker *c, const Symbol *symbol)
+{
+    const AstExpr *value = NULL;
+    for (size_t i = 0; symbol->module == c->main && i < c->override_count; i++) {
+        if (strcmp(c->overrides[i].name, symbol->name.text) == 0) {
+            c->overrides[i].used = true;
+            value = c->overrides[i].value;
+        }
+    }
+    return value;
+}
+
+// An override takes the type of the value that it replaces, so `-D RATE=2` suits `RATE = 0.5`.
+static Expr *check_override(Checker *c, const AstExpr *override, const Type *type)
+{
+    Expr *value = check_value(c, override, type);
+    if (is_integer_literal(value) && type_is_float(type))
+        return convert(c, value, type);
+    return type->kind == TYPE_SCALAR ? coerce(c, value, type) : value;
+}
+
+static Expr *check_const(Checker *c, const Symbol *symbol)
+{
+    const AstBinding *binding = symbol->binding;
+    const Type *type = binding->type ? resolve_type(c, binding->type, NULL) : NULL;
+    Expr *value = type ? check_as(c, binding->value, type) : check_value(c, binding->value, NULL);
+    const AstExpr *override = override_of(c, symbol);
+    if (override && !is_error(value))
+        value = check_override(c, override, value->type);
+    if (is_error(value))
+        return value;
+
+    if (!is_made_of_constants(value)) {
+        report(c, DIAG_NOT_CONSTANT, value->span, "the value of `%s` is not a constant",
+               symbol->name.text);
+        return report_fix(c, "build it from literals, other constants and operators, or use `let`");
+    }
+    if (is_constant(value) && value->constant.overflowed)
+        return report(c, DIAG_CONSTANT_ARITHMETIC, value->span, "`%s` overflows 64 bits",
+                      symbol->name.text);
+    return value;
+}
+
+Expr *const_value(Checker *c, Symbol *symbol)
+{
+    if (symbol->progress == CHECKED)
+        return symbol->value;
+    if (!begin(c, symbol))
+        return c->error;
+    Body body;
+    Body *outer = enter_module(c, &body, symbol->module, IN_HOST);
+    symbol->value = check_const(c, symbol);
+    c->body = outer;
+    end(c, symbol);
+    return symbol->value;
+}
+
+// A constant that is no single number is built anew at each use, on that side and in its space.
+static Expr *rebuild(Checker *c, const Expr *value, Span span)
+{
+    if (is_constant(value))
+        return convert(c, constant_reuse(c, value, span), value->type);
+    Expr *copy = expr_create(c, value->kind, value->type, span);
+    for (size_t i = 0; i < value->operands.count; i++) {
+        Expr *operand = expr_operand(value, i);
+        expr_add(c, copy, value->kind == EXPR_FORMAT ? operand : rebuild(c, operand, span));
+    }
+    return copy;
+}
+
+Expr *const_use(Checker *c, Symbol *symbol, Span span)
+{
+    Expr *value = const_value(c, symbol);
+    if (is_error(value))
+        return c->error;
+    if (is_constant(value))
+        return constant_reuse(c, value, span);
+    return check_storable(c, value->type, local_space(c), span) ? rebuild(c, value, span)
+                                                                : c->error;
+}
+
+// ---- Structs -----------------------------------------------------------------------------------
+
+static bool claims_accelerable(Checker *c, const AstStruct *structure)
+{
+    bool claims = false;
+    for (size_t i = 0; i < structure->traits.count; i++) {
+        AstName trait = structure->traits.items[i];
+        if (strcmp(trait.text, "Accelerable") == 0) {
+            claims = true;
+        } else {
+            report(c, DIAG_UNKNOWN_TYPE, trait.span, "`%s` is not a trait", trait.text);
+            report_fix(c, "the only trait is the marker `Accelerable`");
+        }
+    }
+    return claims;
+}
+
+static bool add_field(Checker *c, Type *record, const AstParameter *field)
+{
+    const Type *type = resolve_type(c, field->type, NULL);
+    if (type_is_error(type))
+        return false;
+    if (type_field(record, field->name.text)) {
+        report(c, DIAG_DUPLICATE_DEFINITION, field->name.span, "`%s` has two fields named `%s`",
+               record->name, field->name.text);
+        return false;
+    }
+    if (record->leaves.count + type->leaves.count > MAX_RECORD_SCALARS) {
+        report(c, DIAG_LIMIT_EXCEEDED, field->name.span, "`%s` holds more than %d numbers",
+               record->name, MAX_RECORD_SCALARS);
+        return false;
+    }
+    if (record->accelerable && type_gpu_obstacle(type)) {
+        report(c, DIAG_NOT_GPU_RESIDENT, field->type->span,
+               "`%s` claims `Accelerable`, but %s cannot live on the device", record->name,
+               type_gpu_obstacle(type)->name);
+    }
+    type_add_field(&c->types, record, field->name.text, type);
+    return true;
+}
+
+static const Type *check_struct(Checker *c, const AstStruct *structure)
+{
+    Type *record = type_create(&c->types, TYPE_STRUCT, structure->name.text);
+    record->accelerable = claims_accelerable(c, structure);
+    for (size_t i = 0; i < structure->fields.count; i++) {
+        if (!add_field(c, record, &structure->fields.items[i]))
+            return c->types.error;
+    }
+    return record;
+}
+
+const Type *struct_type(Checker *c, Symbol *symbol)
+{
+    if (symbol->progress == CHECKED)
+        return symbol->type;
+    if (!begin(c, symbol))
+        return c->types.error;
+    Body body;
+    Body *outer = enter_module(c, &body, symbol->module, IN_HOST);
+    symbol->type = check_struct(c, symbol->structure);
+    c->body = outer;
+    end(c, symbol);
+    return symbol->type;
+}

@@ -1,0 +1,228 @@
+// What threads see and share: the `kernel` object, atomics, and the launch of a `gpu fn`.
+#include <inttypes.h>
+#include <string.h>
+
+#include "check/checker.h"
+
+enum {
+    MAX_SHUFFLE_DISTANCE = 128
+};
+
+#define X(name, text) text,
+static const char *const THREAD_NAMES[] = {THREAD_VALUES(X)};
+static const char *const WARP_NAMES[] = {WARP_OPS(X)};
+static const char *const ATOMIC_NAMES[] = {ATOMIC_OPS(X)};
+#undef X
+
+// Where `name` is among names[first..end), or `end`.
+static size_t position_of(const char *name, const char *const *names, size_t first, size_t end)
+{
+    while (first < end && strcmp(names[first], name) != 0)
+        first++;
+    return first;
+}
+
+// ---- The kernel object -------------------------------------------------------------------------
+
+static bool is_warp(const AstExpr *node)
+{
+    return node->kind == AST_MEMBER && strcmp(node->name.text, "warp") == 0;
+}
+
+bool is_kernel_object(const Checker *c, const AstExpr *node)
+{
+    if (is_warp(node))
+        node = ast_operand(node, 0);
+    return node->kind == AST_NAME &&
+           (strcmp(node->name.text, "kernel") == 0 ||
+            strcmp(node->name.text, "gpu_context") == 0) &&
+           !scope_find(c, node->name.text) && !module_own_symbol(c->body->module, node->name.text);
+}
+
+static bool check_kernel_object(Checker *c, const AstExpr *object)
+{
+    AstName name = (is_warp(object) ? ast_operand(object, 0) : object)->name;
+    if (c->body->context != IN_KERNEL) {
+        report_unknown_name(c, name);
+        return false;
+    }
+    if (strcmp(name.text, "kernel") != 0) {
+        report(c, DIAG_DEPRECATED_NAME, name.span, "`%s` is an old name", name.text);
+        report_fix(c, "write `kernel`");
+    }
+    return true;
+}
+
+static Expr *report_no_member(Checker *c, const AstExpr *member, const char *kind,
+                              const char *const *names, size_t count)
+{
+    report(c, DIAG_NO_SUCH_MEMBER, member->name.span, "`%s` has no %s `%s`",
+           excerpt(c, ast_operand(member, 0)->span), kind, member->name.text);
+    return report_nearest(c, member->name.text, &(Spellings){(const char **)names, count, count});
+}
+
+Expr *check_kernel_member(Checker *c, const AstExpr *node)
+{
+    const AstExpr *object = ast_operand(node, 0);
+    if (!check_kernel_object(c, object))
+        return c->error;
+    size_t first = is_warp(object) ? THREAD_WARP_SIZE : 0;
+    size_t end = is_warp(object) ? COUNT_OF(THREAD_NAMES) : THREAD_WARP_SIZE;
+    size_t found = position_of(node->name.text, THREAD_NAMES, first, end);
+    if (found == end)
+        return report_no_member(c, node, "value", THREAD_NAMES + first, end - first);
+    Expr *value = expr_builtin(c, BUILTIN_THREAD,
+                               is_warp(object) ? c->types.integer : c->types.dim3, node->span);
+    value->builtin.thread = (ThreadValue)found;
+    return value;
+}
+
+static Expr *check_lane(Checker *c, const AstExpr *node)
+{
+    Expr *lane = check_as(c, node, c->types.integer);
+    if (!is_constant(lane) || lane->constant.wide.u <= MAX_SHUFFLE_DISTANCE)
+        return lane;
+    lane->constant.too_wide = false;
+    return report(c, DIAG_SHUFFLE_DISTANCE, node->span,
+                  "a shuffle reaches from 0 to %d lanes, not %" PRId64, MAX_SHUFFLE_DISTANCE,
+                  lane->constant.wide.i);
+}
+
+static Expr *check_warp_call(Checker *c, const AstExpr *call, WarpOp op)
+{
+    size_t count = op < WARP_SUM ? 2 : 1;
+    if (!check_argument_count(c, call, count, count))
+        return c->error;
+    bool votes = op == WARP_ANY || op == WARP_ALL;
+    Expr *value = votes ? check_condition(c, ast_operand(call, 1))
+                        : check_value(c, ast_operand(call, 1), NULL);
+    if (!votes && !is_error(value) && !type_is_number(type_component(value->type)))
+        return report(c, DIAG_TYPE_MISMATCH, value->span, "`%s` takes a number or a vector, not %s",
+                      WARP_NAMES[op], value->type->name);
+    Expr *warp = expr_builtin(c, BUILTIN_WARP, value->type, call->span);
+    warp->builtin.warp = op;
+    expr_add(c, warp, value);
+    if (count == 2)
+        expr_add(c, warp, check_lane(c, ast_operand(call, 2)));
+    return warp;
+}
+
+Expr *check_kernel_call(Checker *c, const AstExpr *call)
+{
+    static const char *const BARRIER[] = {"barrier"};
+    const AstExpr *member = ast_operand(call, 0);
+    const AstExpr *object = ast_operand(member, 0);
+    if (!check_kernel_object(c, object))
+        return c->error;
+    const char *const *names = is_warp(object) ? WARP_NAMES : BARRIER;
+    size_t count = is_warp(object) ? COUNT_OF(WARP_NAMES) : COUNT_OF(BARRIER);
+    size_t found = position_of(member->name.text, names, 0, count);
+    if (found == count)
+        return report_no_member(c, member, "function", names, count);
+    if (is_warp(object))
+        return check_warp_call(c, call, (WarpOp)found);
+    return check_argument_count(c, call, 0, 0)
+               ? expr_builtin(c, BUILTIN_BARRIER, c->types.none, call->span)
+               : c->error;
+}
+
+// ---- Atomics -----------------------------------------------------------------------------------
+
+static bool check_atomic_array(Checker *c, const AstExpr *call, const Expr *array, AtomicOp op)
+{
+    const char *name = ATOMIC_NAMES[op];
+    const Type *type = array->type;
+    if (type->kind != TYPE_ARRAY || type->element->kind != TYPE_ATOMIC) {
+        report(c, DIAG_NOT_ATOMIC, array->span, "`%s` needs an array of `Atomic`, not %s", name,
+               type->name);
+        report_fix(c, "declare it as `Array<Atomic<u32>, N>`, or with i32 or f32");
+    } else if (!on_device(c)) {
+        report(c, is_gpu_array(array) ? DIAG_RESIDENCY : DIAG_DEVICE_ONLY, call->span,
+               "`%s` is for device code", name);
+    } else if (array->space == SPACE_PRIVATE) {
+        report(c, DIAG_NOT_ATOMIC, array->span, "`%s` needs a gpu array or a `shared` one", name);
+    } else if (type_is_float(type_element_value(type)) && op > ATOMIC_MAX &&
+               op != ATOMIC_EXCHANGE) {
+        report(c, DIAG_TYPE_MISMATCH, call->span, "`%s` needs integers, not %s", name,
+               type->element->name);
+    } else {
+        return place_write(c, array, DIAG_IMMUTABLE);
+    }
+    return false;
+}
+
+Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name)
+{
+    size_t found = position_of(name, ATOMIC_NAMES, 0, COUNT_OF(ATOMIC_NAMES));
+    if (found == COUNT_OF(ATOMIC_NAMES))
+        return NULL;
+    AtomicOp op = (AtomicOp)found;
+    size_t count = op == ATOMIC_COMPARE_EXCHANGE ? 4 : 3;
+    if (!check_argument_count(c, call, count, count))
+        return c->error;
+    Expr *array = check_value(c, ast_operand(call, 1), NULL);
+    if (is_error(array) || !check_atomic_array(c, call, array, op))
+        return c->error;
+
+    const Type *type = type_element_value(array->type);
+    Expr *atomic = expr_builtin(c, BUILTIN_ATOMIC, type, call->span);
+    atomic->builtin.atomic = op;
+    expr_add(c, atomic, element_of(c, array, call->operands.items + 2, 1, call->span));
+    for (size_t i = 3; i <= count; i++) {
+        Expr *value = check_value(c, ast_operand(call, i), type);
+        expr_add(c, atomic,
+                 is_integer_literal(value) ? convert(c, value, type) : coerce(c, value, type));
+    }
+    return atomic;
+}
+
+// ---- Launching ---------------------------------------------------------------------------------
+
+static bool check_block_size(Checker *c, const Expr *block)
+{
+    for (size_t i = 0; block->kind == EXPR_RECORD && i < block->operands.count; i++) {
+        const Expr *size = expr_operand(block, i);
+        if (is_constant(size) && size->constant.wide.i <= 0) {
+            report(c, DIAG_ZERO_BLOCK, size->span,
+                   "a block needs at least one thread on each axis");
+            report_fix(c, "write 1 for an axis that is not used");
+            return false;
+        }
+    }
+    return true;
+}
+
+// The call may have been made earlier and kept in a variable, so its arrays are looked at afresh.
+static bool check_launched_array(Checker *c, const Expr *array, Span launch)
+{
+    if (array->space == SPACE_HOST) {
+        report(c, DIAG_HOST_ARRAY_IN_LAUNCH, array->span,
+               "a kernel is launched with `%s`, which is a host array", excerpt(c, array->span));
+        report_fix(c, "declare it with `gpu let` or `gpu var`");
+        return false;
+    }
+    Local *local = expr_root(array);
+    return !local || !is_error(local_use(c, local, launch));
+}
+
+Expr *check_launch(Checker *c, const AstExpr *call, Expr *kernel)
+{
+    AstParameter names[] = {{.name.text = "grid"}, {.name.text = "block"}};
+    const AstExpr **written = match_arguments(c, call, "launch", &(AstParameters){names, 2, 2});
+    if (!written)
+        return c->error;
+    if (kernel->kind == EXPR_VARIABLE)
+        kernel = local_of(kernel->variable)->known;
+    Expr *launch = expr_builtin(c, BUILTIN_LAUNCH, c->types.none, call->span);
+    expr_add(c, launch, kernel);
+    expr_add(c, launch, check_as(c, written[0], c->types.dim3));
+    expr_add(c, launch, check_as(c, written[1], c->types.dim3));
+
+    bool valid = check_block_size(c, expr_operand(launch, 2));
+    for (size_t i = 0; i < kernel->operands.count; i++) {
+        const Expr *argument = expr_operand(kernel, i);
+        valid &=
+            argument->type->kind != TYPE_ARRAY || check_launched_array(c, argument, call->span);
+    }
+    return valid ? launch : c->error;
+}

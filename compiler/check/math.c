@@ -1,0 +1,230 @@
+// Calls into system.math, and the vector functions.
+//
+// A math function is one operation, or a generic function of stdlib/system/math.mi. Both kinds take
+// their type from the arguments by the same rule, and apply to vectors component by component.
+#include <string.h>
+
+#include "check/checker.h"
+
+static bool takes_integers(ArithOp op)
+{
+    return op == ARITH_ABS || op == ARITH_MIN || op == ARITH_MAX;
+}
+
+void math_declare(Checker *c, Module *math)
+{
+    c->math = math;
+    for (ArithOp op = ARITH_ADD; op <= ARITH_ATAN2; op++) {
+        if (op < ARITH_SQRT && !takes_integers(op))
+            continue;
+        Symbol *symbol = arena_new(c->arena, Symbol);
+        *symbol =
+            (Symbol){.kind = SYMBOL_MATH, .name.text = arith_name(op), .module = math, .op = op};
+        *map_slot_string(c->arena, &math->by_name, arith_name(op)) = symbol;
+        vec_push(c->arena, &math->symbols, symbol);
+    }
+}
+
+bool is_math_function(const Checker *c, const Symbol *symbol)
+{
+    return symbol->kind == SYMBOL_MATH ||
+           (symbol->kind == SYMBOL_FUNCTION && symbol->module == c->math &&
+            symbol->function->type_parameters.count > 0);
+}
+
+bool callee_operator(Checker *c, const AstExpr *callee, ArithOp *op)
+{
+    const Local *local = callee->kind == AST_NAME ? scope_find(c, callee->name.text) : NULL;
+    if (local && local->variable.type->kind == TYPE_FUNCTION) {
+        *op = local->variable.type->callable->op;
+        return local->variable.type->callable->is_operator;
+    }
+    const Symbol *symbol =
+        local ? module_lookup(c, c->body->module, callee->name) : symbol_of(c, callee);
+    if (!symbol || symbol->kind != SYMBOL_MATH ||
+        (symbol->op != ARITH_MIN && symbol->op != ARITH_MAX))
+        return false;
+    *op = symbol->op;
+    return true;
+}
+
+// ---- Float functions ---------------------------------------------------------------------------
+
+// The type in which the function is computed: a vector's if there is one, else the widest float's.
+// On the device a literal has no say, since it would be narrowed to suit the others.
+static const Type *working_type(const Checker *c, const Exprs *arguments)
+{
+    const Type *widest = NULL;
+    const Type *literal = NULL;
+    Side side = checker_side(c);
+    for (size_t i = 0; i < arguments->count; i++) {
+        const Expr *argument = arguments->items[i];
+        const Type *type = argument->type;
+        if (type->kind == TYPE_VECTOR)
+            return type;
+        if (!type_is_float(type))
+            continue;
+        if (on_device(c) && is_adaptable(argument))
+            literal = type;
+        else if (!widest || scalar_bits(type->widths[side]) > scalar_bits(widest->widths[side]))
+            widest = type;
+    }
+    return widest ? widest : literal;
+}
+
+static Expr *float_argument(Checker *c, Expr *argument, const Type *type, const char *name)
+{
+    if (type && type_is_float(type_component(type))) {
+        if (argument->type->kind == TYPE_VECTOR)
+            return coerce(c, argument, type);
+        if (type_is_float(argument->type) || is_integer_literal(argument))
+            return convert(c, argument, type_component(type));
+    }
+    report(c, DIAG_TYPE_MISMATCH, argument->span, "`%s` takes floats, not %s", name,
+           argument->type->name);
+    return type_is_integer(argument->type)
+               ? report_fix(c, "convert it: `(%s) as float`", excerpt(c, argument->span))
+               : c->error;
+}
+
+static Expr *call_operation(Checker *c, ArithOp op, const Exprs *arguments, const Type *type,
+                            Span span)
+{
+    if (on_device(c) && arith_is_transcendental(op) && type_holds(type, SCALAR_F64)) {
+        report(c, DIAG_IMPOSSIBLE_ON_DEVICE, span, "the device has no `%s` for f64",
+               arith_name(op));
+        return report_fix(c, "compute it in f32, with `x as f32`, or on the host");
+    }
+    return expr_arith(c, op, arguments->items[0], arguments->count > 1 ? arguments->items[1] : NULL,
+                      span);
+}
+
+static Expr *call_by_component(Checker *c, const Symbol *symbol, Exprs arguments, const Type *type,
+                               Span span)
+{
+    Exprs components = {0};
+    for (size_t i = 0; i < arguments.count; i++)
+        vec_push(c->arena, &components, expr_create(c, EXPR_CURRENT, type_component(type), span));
+    Callable callable = {.function = symbol->function, .module = symbol->module};
+    Expr *scalar_call = call_with(c, &callable, components, span);
+    if (is_error(scalar_call))
+        return scalar_call;
+    Expr *map = expr_create(c, EXPR_MAP, type, span);
+    map->callee = scalar_call->callee;
+    for (size_t i = 0; i < arguments.count; i++)
+        expr_add(c, map, arguments.items[i]);
+    return map;
+}
+
+static Expr *call_float_function(Checker *c, const Symbol *symbol, Exprs arguments, Span span)
+{
+    const Type *type = working_type(c, &arguments);
+    for (size_t i = 0; i < arguments.count; i++) {
+        arguments.items[i] = float_argument(c, arguments.items[i], type, symbol->name.text);
+        if (is_error(arguments.items[i]) || !type)
+            return c->error;
+    }
+    if (!type)
+        return c->error;
+    Expr *result = symbol->kind == SYMBOL_MATH
+                       ? call_operation(c, symbol->op, &arguments, type, span)
+                       : call_by_component(c, symbol, arguments, type, span);
+    return on_device(c) || type->kind == TYPE_VECTOR ? result : convert(c, result, c->types.real);
+}
+
+// The names that a call may give to the arguments.
+static AstParameters parameters_of(Checker *c, const Symbol *symbol)
+{
+    if (symbol->kind != SYMBOL_MATH)
+        return symbol->function->parameters;
+    ArithOp op = symbol->op;
+    const char *const *names = op == ARITH_POW                ? (const char *[]){"base", "exp"}
+                               : op == ARITH_ATAN2            ? (const char *[]){"y", "x"}
+                               : arith_operand_count(op) == 2 ? (const char *[]){"a", "b"}
+                                                              : (const char *[]){"x", NULL};
+    AstParameters parameters = {0};
+    for (size_t i = 0; i < 2 && names[i]; i++)
+        vec_push(c->arena, &parameters, (AstParameter){.name.text = names[i]});
+    return parameters;
+}
+
+Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
+{
+    AstParameters parameters = parameters_of(c, symbol);
+    const AstExpr **written = match_arguments(c, call, symbol->name.text, &parameters);
+    Exprs arguments = {0};
+    bool failed = !written;
+    for (size_t i = 0; written && i < parameters.count; i++) {
+        vec_push(c->arena, &arguments, check_value(c, written[i], NULL));
+        failed |= is_error(vec_last(&arguments));
+    }
+    if (failed || arguments.count == 0)
+        return c->error;
+    if (symbol->kind != SYMBOL_MATH || !takes_integers(symbol->op))
+        return call_float_function(c, symbol, arguments, call->span);
+
+    Expr *first = arguments.items[0];
+    if (arguments.count == 2)
+        return arithmetic(c, symbol->op, first, arguments.items[1], call->span);
+    if (type_is_number(type_component(first->type)))
+        return expr_arith(c, symbol->op, first, NULL, call->span);
+    return report(c, DIAG_TYPE_MISMATCH, first->span, "`abs` takes a number, not %s",
+                  first->type->name);
+}
+
+// ---- Vector functions --------------------------------------------------------------------------
+
+static const struct {
+    const char *name;
+    size_t arguments;
+    size_t size; // 0 for any
+} VECTOR_FUNCTIONS[] = {
+    {"dot", 2, 0}, {"length", 1, 0}, {"normalize", 1, 0}, {"reflect", 2, 0}, {"cross", 2, 3},
+};
+
+static Expr *check_vector_argument(Checker *c, const AstExpr *node, const char *name, size_t size)
+{
+    Expr *vector = check_value(c, node, NULL);
+    const Type *type = vector->type;
+    if (is_error(vector) || (type->kind == TYPE_VECTOR && type_is_float(type->element) &&
+                             (size == 0 || type->fields.count == size)))
+        return vector;
+    const char *wanted = size > 0 ? arena_printf(c->arena, "a Vec%zu", size) : "a vector";
+    return report(c, DIAG_BAD_VECTOR_BUILTIN, node->span, "`%s` takes %s of floats here, not %s",
+                  name, wanted, type->name);
+}
+
+Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name)
+{
+    size_t which = 0;
+    while (which < COUNT_OF(VECTOR_FUNCTIONS) && strcmp(VECTOR_FUNCTIONS[which].name, name) != 0)
+        which++;
+    if (which == COUNT_OF(VECTOR_FUNCTIONS))
+        return NULL;
+    size_t count = VECTOR_FUNCTIONS[which].arguments;
+    if (!check_argument_count(c, call, count, count))
+        return c->error;
+
+    Exprs arguments = {0};
+    size_t size = VECTOR_FUNCTIONS[which].size;
+    for (size_t i = 0; i < count; i++) {
+        Expr *vector = check_vector_argument(c, ast_operand(call, 1 + i), name, size);
+        if (is_error(vector))
+            return vector;
+        size = vector->type->fields.count;
+        vec_push(c->arena, &arguments, vector);
+    }
+    if (!on_device(c) || arguments.count == 0) {
+        report(c, DIAG_BAD_VECTOR_BUILTIN, call->span, "`%s` is for device code", name);
+        return report_fix(c, "on the host, write it out by components");
+    }
+    Module *module = module_library(c, "prelude/vector");
+    const AstFunction *function = module_own_symbol(module, name)->function;
+    const Type *type = arguments.items[0]->type;
+    Callable callable = {.function = function, .module = module};
+    vec_push(c->arena, &callable.given,
+             (Generic){function->type_parameters.items[0], .type = type});
+    vec_push(c->arena, &callable.given,
+             (Generic){function->type_parameters.items[1], .type = type->element});
+    return call_with(c, &callable, arguments, call->span);
+}

@@ -1,0 +1,167 @@
+// Method calls on arrays, lists, strings and kernels. algorithm.c has those of stdlib/.
+#include <string.h>
+
+#include "check/checker.h"
+
+static Expr *check_length(Checker *c, const AstExpr *call, Expr *array)
+{
+    return expr_size(c, array, WHOLE_LENGTH, call->span);
+}
+
+static Expr *check_size(Checker *c, const AstExpr *call, Expr *array)
+{
+    Expr *axis = check_as(c, ast_operand(call, 1), c->types.integer);
+    if (is_error(axis))
+        return axis;
+    if (is_constant(axis) && axis->constant.wide.u < array->type->shape.axes)
+        return expr_size(c, array, axis->constant.wide.u, call->span);
+    return report(c, DIAG_BAD_INDEX, axis->span, "an axis of %s is a constant from 0 to %zu",
+                  array->type->name, array->type->shape.axes - 1);
+}
+
+static Expr *check_element_at(Checker *c, const AstExpr *call, Expr *array)
+{
+    return element_of(c, array, call->operands.items + 1, 1, call->span);
+}
+
+static Expr *check_contains(Checker *c, const AstExpr *call, Expr *array)
+{
+    Exprs arguments = {0};
+    vec_push(c->arena, &arguments, check_value(c, ast_operand(call, 1), NULL));
+    vec_push(c->arena, &arguments, array);
+    return call_library(c, "prelude/operators", "in_array", arguments, call->span);
+}
+
+static bool check_slice_bounds(Checker *c, Range range, int64_t length, Span span)
+{
+    int64_t start = is_constant(range.start) ? range.start->constant.wide.i : 0;
+    int64_t end = is_constant(range.end) ? range.end->constant.wide.i : start;
+    if (start >= 0 && start <= end && (length == RUN_TIME_SIZE || end <= length))
+        return true;
+    report(c, DIAG_BAD_SLICE, span, "a slice must have 0 <= start <= end <= length");
+    return false;
+}
+
+static Expr *check_slice(Checker *c, const AstExpr *call, Expr *array)
+{
+    const AstExpr *bounds = ast_operand(call, 1);
+    if (!is_gpu_array(array) || on_device(c)) {
+        report(c, DIAG_RESIDENCY, call->span, "`slice` reads part of a gpu array back to the host");
+        return report_fix(c, "here, index the array in a loop");
+    }
+    if (bounds->kind != AST_RANGE)
+        return report(c, DIAG_SLICE_WITHOUT_BOUNDS, bounds->span, "`slice` takes a range: `a..b`");
+    Range range = check_range(c, bounds, DIAG_BAD_SLICE);
+    if (range.inclusive)
+        range.end =
+            arithmetic(c, ARITH_ADD, range.end, constant_integer(c, 1, bounds->span), bounds->span);
+    const Type *list = type_list(&c->types, type_element_value(array->type));
+    if (!check_slice_bounds(c, range, type_length(array->type), bounds->span) ||
+        !check_storable(c, list, SPACE_HOST, call->span))
+        return c->error;
+    Expr *slice = expr_builtin(c, BUILTIN_SLICE, list, call->span);
+    expr_add(c, slice, array);
+    expr_add(c, slice, range.start);
+    expr_add(c, slice, range.end);
+    return slice;
+}
+
+static Expr *check_resize(Checker *c, const AstExpr *call, Expr *list)
+{
+    bool pushes = call->operands.count == 2;
+    if (!list->type->shape.is_list) {
+        report(c, DIAG_NO_SUCH_MEMBER, call->span, "%s cannot change its length", list->type->name);
+        return report_fix(c, "use a `List`");
+    }
+    if (on_device(c))
+        return report(c, DIAG_BAD_KERNEL_VALUE, call->span, "device code cannot resize a list");
+    if (!place_write(c, list, DIAG_IMMUTABLE))
+        return c->error;
+    local_assigned(c, expr_root(list));
+
+    const Type *element = type_element_value(list->type);
+    Expr *expr = expr_builtin(c, pushes ? BUILTIN_PUSH : BUILTIN_POP,
+                              pushes ? c->types.none : element, call->span);
+    expr_add(c, expr, list);
+    if (pushes)
+        expr_add(c, expr, check_as(c, ast_operand(call, 1), element));
+    expr->mutates = true;
+    return expr;
+}
+
+// A statement that is a call of `set` has become an assignment before it gets here.
+static Expr *check_set(Checker *c, const AstExpr *call, Expr *array)
+{
+    return report(c, DIAG_TYPE_MISMATCH, call->span, "`%s.set` gives no value",
+                  excerpt(c, array->span));
+}
+
+static const struct {
+    const char *name;
+    Expr *(*check)(Checker *c, const AstExpr *call, Expr *array);
+    size_t arguments;
+    bool on_gpu_arrays; // from host code
+} METHODS[] = {
+    {"length", check_length, 0, true},
+    {"size", check_size, 1, true},
+    {"slice", check_slice, 1, true},
+    {"contains", check_contains, 1, false},
+    {"element_at", check_element_at, 1, false},
+    {"set", check_set, 2, false},
+    {"push", check_resize, 1, false},
+    {"pop", check_resize, 0, false},
+};
+
+static Expr *check_array_method(Checker *c, const AstExpr *call, Expr *array, AstName name)
+{
+    Expr *algorithm = check_algorithm(c, call, array, name.text);
+    if (algorithm)
+        return algorithm;
+    size_t which = 0;
+    while (which < COUNT_OF(METHODS) && strcmp(METHODS[which].name, name.text) != 0)
+        which++;
+    bool known = which < COUNT_OF(METHODS);
+    if (is_gpu_array(array) && !on_device(c) && !(known && METHODS[which].on_gpu_arrays))
+        return report_host_access(c, array, call->span,
+                                  arena_printf(c->arena, "call `%s`", name.text));
+    if (known) {
+        size_t count = METHODS[which].arguments;
+        return check_argument_count(c, call, count, count) ? METHODS[which].check(c, call, array)
+                                                           : c->error;
+    }
+    report(c, DIAG_NO_SUCH_MEMBER, name.span, "%s has no method `%s`", array->type->name,
+           name.text);
+    return report_fix(c, "arrays have length, size, sum, min, max, reduce, scan, filter, sort, "
+                         "argsort and contains; lists also have push and pop");
+}
+
+Expr *check_method_call(Checker *c, const AstExpr *call)
+{
+    const AstExpr *member = ast_operand(call, 0);
+    const AstExpr *base = ast_operand(member, 0);
+    const char *name = member->name.text;
+    if (is_kernel_object(c, base))
+        return check_kernel_call(c, call);
+    const Symbol *module = symbol_of(c, base);
+    if (module && module->kind == SYMBOL_MODULE)
+        return check_member(c, member);
+
+    bool asks_size = strcmp(name, "length") == 0 || strcmp(name, "size") == 0;
+    Expr *receiver = asks_size ? check_array_name(c, base) : check_expr(c, base, NULL);
+    const Type *type = receiver->type;
+    if (is_error(receiver))
+        return receiver;
+    if (type->kind == TYPE_ARRAY)
+        return check_array_method(c, call, receiver, member->name);
+    if (type->kind == TYPE_KERNEL && strcmp(name, "launch") == 0)
+        return check_launch(c, call, receiver);
+    if (type_is(type, SCALAR_STRING) && strcmp(name, "length") == 0) {
+        Expr *length = expr_builtin(c, BUILTIN_STRING_LENGTH, c->types.integer, call->span);
+        expr_add(c, length, receiver);
+        return check_argument_count(c, call, 0, 0) ? length : c->error;
+    }
+    if (type_field(type, name))
+        return report(c, DIAG_NOT_CALLABLE, member->span, "`%s` is a field, not a method", name);
+    return report(c, DIAG_NO_SUCH_MEMBER, member->name.span, "%s has no method `%s`", type->name,
+                  name);
+}

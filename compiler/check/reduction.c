@@ -1,0 +1,247 @@
+// Reductions: the only way in which a `forall` may change a variable from outside.
+//
+// They are recognised by their form, and follow the same rules on both sides. On the host each one
+// is still a plain assignment.
+#include <string.h>
+
+#include "check/checker.h"
+
+typedef struct {
+    ArithOp op;
+    const AstExpr *value;
+} Term;
+
+// Last first.
+typedef VEC(Term) Terms;
+
+// ---- Forms -------------------------------------------------------------------------------------
+
+static bool ast_same(const AstExpr *a, const AstExpr *b)
+{
+    if (a->kind != b->kind || a->operands.count != b->operands.count)
+        return false;
+    for (size_t i = 0; i < a->operands.count; i++) {
+        if (!ast_same(ast_operand(a, i), ast_operand(b, i)))
+            return false;
+    }
+    if (a->kind == AST_NAME || a->kind == AST_MEMBER)
+        return strcmp(a->name.text, b->name.text) == 0;
+    if (a->kind == AST_UNARY || a->kind == AST_BINARY)
+        return a->op == b->op;
+    if (a->kind == AST_INTEGER || a->kind == AST_FLOAT)
+        return a->integer == b->integer;
+    return a->kind == AST_INDEX || a->kind == AST_CAST || a->kind == AST_CALL;
+}
+
+static bool reduction_operator(AstOperator written, ArithOp *op)
+{
+    return operator_arith(written, op) && *op != ARITH_DIV && *op != ARITH_REM && *op <= ARITH_XOR;
+}
+
+static ArithOp family_of(ArithOp op)
+{
+    return op == ARITH_SUB ? ARITH_ADD : op;
+}
+
+// Splits `target op a op b ...`, `a op target` and the like with min and max.
+static bool find_terms(Checker *c, const AstExpr *target, const AstExpr *value, Terms *terms)
+{
+    ArithOp op;
+    bool is_call = value->kind == AST_CALL && value->operands.count == 3;
+    if (is_call ? !callee_operator(c, ast_operand(value, 0), &op)
+                : value->kind != AST_BINARY || !reduction_operator(value->op, &op))
+        return false;
+    if (terms->count > 0 && family_of(op) != family_of(terms->items[0].op))
+        return false;
+    const AstExpr *left = ast_operand(value, is_call ? 1 : 0);
+    const AstExpr *right = ast_operand(value, is_call ? 2 : 1);
+    bool target_is_right = op != ARITH_SUB && !ast_same(left, target) && ast_same(right, target);
+    vec_push(c->arena, terms, (Term){op, target_is_right ? left : right});
+    return target_is_right || ast_same(left, target) || find_terms(c, target, left, terms);
+}
+
+static bool reduction_terms(Checker *c, const AstStmt *node, Terms *terms)
+{
+    ArithOp op;
+    if (node->assign.op == OP_NONE)
+        return find_terms(c, node->assign.target, node->assign.value, terms);
+    if (!reduction_operator(node->assign.op, &op))
+        return false;
+    vec_push(c->arena, terms, (Term){op, node->assign.value});
+    return true;
+}
+
+bool has_reduction_form(Checker *c, const AstStmt *node)
+{
+    return node->kind == AST_ASSIGN && reduction_terms(c, node, &(Terms){0});
+}
+
+bool is_reducible_array(const Type *type)
+{
+    return type->kind == TYPE_ARRAY && type_is_number(type->element) &&
+           type_length(type) != RUN_TIME_SIZE && type_length(type) <= MAX_REDUCTION_ELEMENTS;
+}
+
+// ---- Targets -----------------------------------------------------------------------------------
+
+static const Forall *device_forall_inside(const Checker *c, const Local *local)
+{
+    for (const Forall *forall = c->body->forall; forall && local->serial < forall->first_serial;
+         forall = forall->outer) {
+        if (forall->on_device)
+            return forall;
+    }
+    return NULL;
+}
+
+// A mutable variable from outside the loop, or a field of one, without counting as a use of it.
+static Expr *outer_place(Checker *c, const AstExpr *node, Reduction *reduction)
+{
+    if (node->kind == AST_MEMBER) {
+        Expr *record = outer_place(c, ast_operand(node, 0), reduction);
+        const Field *field = record ? type_field(record->type, node->name.text) : NULL;
+        if (!field)
+            return NULL;
+        reduction->first_leaf += field->first_leaf;
+        return expr_field(c, record, field, node->span);
+    }
+    const Local *local = node->kind == AST_NAME ? scope_find(c, node->name.text) : NULL;
+    if (!local || local->serial >= c->body->forall->first_serial || local->moved_at.start != 0 ||
+        (local->kind != LOCAL_VAR && !local->variable.is_out))
+        return NULL;
+    reduction->variable = &local->variable;
+    return expr_variable(c, local, node->span);
+}
+
+// Null if the assignment is to something else. On the host, an element needs no such treatment.
+static Expr *find_target(Checker *c, const AstExpr *node, Reduction *reduction)
+{
+    bool is_element = node->kind == AST_INDEX;
+    Expr *place = outer_place(c, is_element ? ast_operand(node, 0) : node, reduction);
+    if (!place)
+        return NULL;
+    reduction->type = place->type;
+    if (!is_element)
+        return type_is_number(type_component(place->type)) ? place : NULL;
+    if (place->space != SPACE_HOST || !is_reducible_array(place->type) ||
+        !device_forall_inside(c, local_of(reduction->variable)))
+        return NULL;
+    return element_of(c, place, node->operands.items + 1, node->operands.count - 1, node->span);
+}
+
+static bool overlap(const Reduction *a, const Reduction *b)
+{
+    return a->variable == b->variable && a->first_leaf < b->first_leaf + b->type->leaves.count &&
+           b->first_leaf < a->first_leaf + a->type->leaves.count;
+}
+
+// Where the reduction stands among the loop's.
+static size_t enlist(Checker *c, const Forall *forall, Reduction reduction)
+{
+    DeviceLoop *loop = forall->loop;
+    for (size_t i = 0; i < loop->reductions.count; i++) {
+        const Reduction *earlier = &loop->reductions.items[i];
+        if (!overlap(earlier, &reduction))
+            continue;
+        if (earlier->op != reduction.op || earlier->type != reduction.type) {
+            report(c, DIAG_BAD_PARALLEL, reduction.span,
+                   "`%s` is reduced in two different ways in one `forall`",
+                   reduction.variable->name);
+            report_note(c, earlier->span, "the other reduction");
+            report_fix(c, "use a variable for each");
+        }
+        return i;
+    }
+    vec_push(c->arena, &loop->reductions, reduction);
+    return loop->reductions.count - 1;
+}
+
+bool is_reduction_target(const Forall *forall, const Local *local)
+{
+    for (size_t i = 0; i < forall->loop->reductions.count; i++) {
+        if (forall->loop->reductions.items[i].variable == &local->variable)
+            return true;
+    }
+    return false;
+}
+
+void reductions_settle(Checker *c, const Forall *forall)
+{
+    for (size_t i = 0; i < forall->loop->reductions.count; i++) {
+        const Reduction *reduction = &forall->loop->reductions.items[i];
+        Local *local = local_of(reduction->variable);
+        const Span *use = map_get(&forall->first_uses, &local, sizeof local);
+        if (use) {
+            report(c, DIAG_BAD_PARALLEL, *use,
+                   "`%s` is the target of a reduction, so the `forall` cannot also use it",
+                   local->variable.name);
+            report_note(c, reduction->span, "the reduction");
+            report_fix(c, "read it after the loop; for a running total, use `for` or `scan`");
+        }
+        local_assigned(c, local);
+    }
+}
+
+// ---- Terms -------------------------------------------------------------------------------------
+
+// The term keeps its own type, which may be narrower than the target's: widening it here would need
+// a 64-bit feature of the device.
+static void add_accumulation(Checker *c, const Expr *target, size_t reduction, Term term, Span span)
+{
+    const Type *component = type_component(target->type);
+    Expr *value = check_value(c, term.value, NULL);
+    bool is_bitwise = term.op >= ARITH_AND && term.op <= ARITH_XOR;
+    if (is_integer_literal(value) && type_is_float(component))
+        value = convert(c, value, c->types.sized[SCALAR_F32]);
+    else if (is_adaptable(value) && type_is(component, SCALAR_U32) && type_is_integer(value->type))
+        value = convert(c, value, component);
+    if (is_error(value) || is_error(target))
+        return;
+    if (!expr_converts(c, value, value->type->kind == TYPE_VECTOR ? target->type : component) ||
+        (is_bitwise && !type_is_integer(component))) {
+        report_mismatch(c, value, is_bitwise ? c->types.integer : target->type);
+        return;
+    }
+    Stmt *stmt = stmt_add(c, STMT_ACCUMULATE, span);
+    stmt->accumulate.reduction = reduction;
+    stmt->accumulate.op = term.op;
+    stmt->accumulate.term = value;
+    for (size_t i = 1; target->kind == EXPR_ELEMENT && i < target->operands.count; i++)
+        vec_push(c->arena, &stmt->accumulate.indices, expr_operand(target, i));
+}
+
+static void add_host_update(Checker *c, Expr *target, Term term, Span span)
+{
+    Expr *value = check_value(c, term.value, NULL);
+    value = coerce(c, arithmetic(c, term.op, current_value(c, target), value, span), target->type);
+    add_assignment(c, target, value, true, span);
+}
+
+bool check_reduction(Checker *c, const AstStmt *node)
+{
+    Terms terms = {0};
+    if (!reduction_terms(c, node, &terms) || terms.count == 0)
+        return false;
+    Reduction reduction = {.op = family_of(terms.items[0].op), .span = node->span};
+    Expr *target = find_target(c, node->assign.target, &reduction);
+    if (!target)
+        return false;
+
+    const Local *local = local_of(reduction.variable);
+    const Forall *device = device_forall_inside(c, local);
+    size_t position = 0;
+    for (const Forall *forall = c->body->forall; forall && local->serial < forall->first_serial;
+         forall = forall->outer) {
+        size_t enlisted = enlist(c, forall, reduction);
+        position = forall == device ? enlisted : position;
+    }
+    for (size_t i = 1; target->kind == EXPR_ELEMENT && i < target->operands.count; i++)
+        target->operands.items[i] = local_hold(c, expr_operand(target, i));
+    while (terms.count > 0) {
+        if (device)
+            add_accumulation(c, target, position, vec_pop(&terms), node->span);
+        else
+            add_host_update(c, target, vec_pop(&terms), node->span);
+    }
+    return true;
+}

@@ -1,0 +1,155 @@
+// `gpu` regions. Each host array that the region's loops name is hidden by a gpu binding of the
+// same name, and is assigned from it on leaving if it was written.
+#include <string.h>
+
+#include "check/checker.h"
+
+typedef struct {
+    Local *host;
+    Local *device; // null while the array stays on the host
+    bool wanted;
+    bool has_plain_use;
+    bool has_scattered_update;
+    Span first_use;
+} Candidate;
+
+typedef VEC(Candidate) Candidates;
+
+static Candidate *candidate_for(Checker *c, Candidates *candidates, const AstExpr *name)
+{
+    Local *local = name->kind == AST_NAME ? scope_find(c, name->name.text) : NULL;
+    if (!local || local->variable.type->kind != TYPE_ARRAY || local->variable.space != SPACE_HOST)
+        return NULL;
+    for (size_t i = 0; i < candidates->count; i++) {
+        if (candidates->items[i].host == local)
+            return &candidates->items[i];
+    }
+    vec_push(c->arena, candidates, (Candidate){.host = local, .first_use = name->span});
+    return &vec_last(candidates);
+}
+
+// Whether the index is made from a variable of the `forall` by + - and * alone.
+static bool follows_iteration(const AstExpr *index, const AstStmt *forall)
+{
+    for (size_t i = 0; index->kind == AST_NAME && i < forall->loop.variables.count; i++) {
+        if (strcmp(forall->loop.variables.items[i].text, index->name.text) == 0)
+            return true;
+    }
+    return index->kind == AST_BINARY && index->op <= OP_MUL &&
+           (follows_iteration(ast_operand(index, 0), forall) ||
+            follows_iteration(ast_operand(index, 1), forall));
+}
+
+static void note_use(Checker *c, Candidate *candidate, const FreeName *use)
+{
+    const AstExpr *target =
+        has_reduction_form(c, use->statement) ? use->statement->assign.target : NULL;
+    if (!target || target->kind != AST_INDEX || ast_operand(target, 0)->kind != AST_NAME ||
+        strcmp(ast_operand(target, 0)->name.text, use->name->name.text) != 0) {
+        candidate->has_plain_use = true;
+    } else if (use->parent == target) {
+        bool scattered = true;
+        for (size_t i = 1; i < target->operands.count; i++)
+            scattered &= !follows_iteration(ast_operand(target, i), use->forall);
+        candidate->has_scattered_update |= scattered;
+    }
+    // A small array that the loops only ever fold into, as in `bins[k] += 1`, is a reduction's
+    // target.
+    candidate->wanted = candidate->has_plain_use || !candidate->has_scattered_update ||
+                        !is_reducible_array(candidate->host->variable.type);
+}
+
+static bool is_swap(const AstExpr *node)
+{
+    return node && node->kind == AST_CALL && node->operands.count == 3 &&
+           ast_operand(node, 0)->kind == AST_NAME &&
+           strcmp(ast_operand(node, 0)->name.text, "swap") == 0;
+}
+
+static bool is_on_device(Checker *c, Candidates *candidates, const AstExpr *name)
+{
+    const Candidate *candidate = candidate_for(c, candidates, name);
+    const Local *local = name->kind == AST_NAME ? scope_find(c, name->name.text) : NULL;
+    return candidate ? candidate->wanted : local && local->in_region;
+}
+
+// An array that is swapped with one on the device has to be there too.
+static bool follow_swaps(Checker *c, Candidates *candidates, const FreeNames *names)
+{
+    bool changed = false;
+    for (size_t i = 0; i < names->count; i++) {
+        const FreeName *use = &names->items[i];
+        if (!is_swap(use->parent) || (!is_on_device(c, candidates, ast_operand(use->parent, 1)) &&
+                                      !is_on_device(c, candidates, ast_operand(use->parent, 2))))
+            continue;
+        Candidate *candidate = candidate_for(c, candidates, use->name);
+        if (candidate && !candidate->wanted)
+            changed = candidate->wanted = true;
+    }
+    return changed;
+}
+
+static Candidates find_candidates(Checker *c, const AstBlock *block)
+{
+    Candidates candidates = {0};
+    FreeNames names = free_names_in_block(c->arena, block);
+    for (size_t i = 0; i < names.count; i++) {
+        const FreeName *use = &names.items[i];
+        Candidate *candidate = use->forall ? candidate_for(c, &candidates, use->name) : NULL;
+        if (candidate)
+            note_use(c, candidate, use);
+    }
+    while (follow_swaps(c, &candidates, &names)) {
+    }
+    return candidates;
+}
+
+static Local *upload(Checker *c, Local *host, Span span)
+{
+    const Variable *variable = &host->variable;
+    bool storable = check_storable(c, variable->type, SPACE_BUFFER, span);
+    LocalKind kind = variable->is_out ? LOCAL_VAR : host->kind;
+    Local *device = local_create(c, (AstName){variable->name, variable->span}, kind,
+                                 storable ? variable->type : c->types.error);
+    device->variable.space = SPACE_BUFFER;
+    device->gpu = true;
+    device->in_region = storable;
+    Stmt *stmt = stmt_add(c, STMT_DECLARE, span);
+    stmt->declare.variable = &device->variable;
+    stmt->declare.value = local_use(c, host, span);
+    local_reveal(c, device);
+    return device;
+}
+
+bool check_region(Checker *c, const AstStmt *node)
+{
+    if (on_device(c)) {
+        report(c, DIAG_RESIDENCY, node->span, "a `gpu` region stands in host code");
+        return true;
+    }
+    Candidates candidates = find_candidates(c, &node->block);
+    ScopeMark scope = scope_open(c);
+    Block *outer = block_enter(c, &stmt_add(c, STMT_SCOPE, node->span)->scope.body);
+    for (size_t i = 0; i < candidates.count; i++) {
+        Candidate *candidate = &candidates.items[i];
+        if (candidate->wanted)
+            candidate->device = upload(c, candidate->host, candidate->first_use);
+    }
+
+    Stmt *region = stmt_add(c, STMT_SCOPE, node->span);
+    bool was_in_region = c->body->in_region;
+    c->body->in_region = true;
+    bool goes_on = check_block(c, &node->block, &region->scope.body, false);
+    c->body->in_region = was_in_region;
+
+    block_enter(c, &region->scope.on_leaving);
+    for (size_t i = 0; i < candidates.count; i++) {
+        const Candidate *candidate = &candidates.items[i];
+        if (candidate->device && candidate->device->written)
+            add_assignment(c, expr_variable(c, candidate->host, node->span),
+                           expr_variable(c, candidate->device, node->span), false, node->span);
+    }
+    block_enter(c, outer);
+    scope_close(c, scope);
+    return goes_on;
+}

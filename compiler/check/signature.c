@@ -1,0 +1,376 @@
+// Fits arguments to a function's signature, and finds the instance for them.
+//
+// An array parameter takes the sizes and the space of its argument, so a constant size stays one in
+// the callee. What the signature says of a size is checked now if both are known, and otherwise
+// becomes a SizeRule.
+#include <string.h>
+
+#include "check/checker.h"
+
+typedef struct {
+    const Callable *callable;
+    Context context;
+    Exprs *arguments; // null for a function that nothing calls
+    Space space;      // of its arrays, then
+    Body body;        // in which the signature's types are resolved
+    Instance instance;
+} Fitting;
+
+// ---- Generics ----------------------------------------------------------------------------------
+
+static bool is_type_parameter(const AstFunction *function, const AstExpr *node)
+{
+    for (size_t i = 0; node->kind == AST_NAME && i < function->type_parameters.count; i++) {
+        if (strcmp(function->type_parameters.items[i].text, node->name.text) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void bind_size(Checker *c, Fitting *f, Generic size)
+{
+    const Symbol *symbol = module_lookup(c, f->callable->module, size.name);
+    if (symbol && symbol->kind == SYMBOL_CONST)
+        return;
+    Generic *earlier = (Generic *)generic_find(&f->body.generics, size.name.text);
+    if (!earlier)
+        vec_push(c->arena, &f->body.generics, size);
+    else if (earlier->size == RUN_TIME_SIZE && size.size != RUN_TIME_SIZE)
+        earlier->size = size.size;
+}
+
+// Binds the names in `node` from the matching parts of `type`, which is null if there are none.
+static void bind(Checker *c, Fitting *f, const AstExpr *node, const Type *type, size_t parameter)
+{
+    if (type && is_type_parameter(f->callable->function, node) &&
+        !generic_find(&f->body.generics, node->name.text)) {
+        const Type *plain = type->kind == TYPE_ATOMIC ? type->element : type;
+        vec_push(c->arena, &f->body.generics, (Generic){.name = node->name, .type = plain});
+    }
+    if (node->kind != AST_GENERIC || node->operands.count == 0)
+        return;
+    bind(c, f, ast_operand(node, 0), type ? type->element : NULL, parameter);
+
+    size_t axes = node->operands.count - 1;
+    bool fits = type && type->kind == TYPE_ARRAY && type->shape.axes == axes;
+    for (size_t axis = 0; axis < axes && axis < MAX_AXES; axis++) {
+        const AstExpr *size = ast_operand(node, 1 + axis);
+        if (size->kind == AST_NAME)
+            bind_size(c, f,
+                      (Generic){size->name, NULL, fits ? type->shape.sizes[axis] : RUN_TIME_SIZE,
+                                parameter, axis});
+    }
+}
+
+// A literal says least about a type, so it has the last word: `larger(0, x)` takes the type of x.
+static bool bind_parameters(Checker *c, Fitting *f, Span call)
+{
+    const AstFunction *function = f->callable->function;
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < function->parameters.count; i++) {
+            const Expr *argument = f->arguments ? f->arguments->items[i] : NULL;
+            if ((argument && is_adaptable(argument)) == (round == 1))
+                bind(c, f, function->parameters.items[i].type, argument ? argument->type : NULL, i);
+        }
+    }
+    for (size_t i = 0; i < function->type_parameters.count; i++) {
+        const char *name = function->type_parameters.items[i].text;
+        if (!generic_find(&f->body.generics, name)) {
+            report(c, DIAG_CANNOT_INFER, call, "the arguments do not say what `%s` is in `%s`",
+                   name, function->name.text);
+            return false;
+        }
+    }
+    return true;
+}
+
+static const Type *resolve_in_signature(Checker *c, Fitting *f, const AstExpr *node, Sizes *sizes)
+{
+    Body *caller = c->body;
+    c->body = &f->body;
+    const Type *type = resolve_type(c, node, sizes);
+    c->body = caller;
+    return type;
+}
+
+// Sizes are resolved as the host would: they are plain `int` arithmetic, fit for either side.
+static Fitting fitting_create(Checker *c, const Callable *callable)
+{
+    Fitting f = {.callable = callable, .body = {.module = callable->module}};
+    for (size_t i = 0; i < callable->given.count; i++) {
+        if (callable->given.items[i].type)
+            vec_push(c->arena, &f.body.generics, callable->given.items[i]);
+    }
+    return f;
+}
+
+const Type *parameter_hint(Checker *c, const Callable *callable, const AstParameter *parameter)
+{
+    if (callable->function->type_parameters.count > callable->given.count)
+        return NULL;
+    Fitting f = fitting_create(c, callable);
+    for (size_t i = 0; i < callable->function->parameters.count; i++)
+        bind(c, &f, callable->function->parameters.items[i].type, NULL, i);
+    return resolve_in_signature(c, &f, parameter->type, &(Sizes){0});
+}
+
+// ---- Parameters --------------------------------------------------------------------------------
+
+static Variable *add_parameter(Checker *c, Fitting *f, AstName name, const Type *type, Space space)
+{
+    Instance *instance = &f->instance;
+    Local *local = arena_new(c->arena, Local);
+    local->variable = (Variable){name.text, name.span, type, space, instance->leaf_count, false};
+    local->kind = LOCAL_PARAMETER;
+    local->serial = instance->parameters.count;
+    local->gpu = space == SPACE_BUFFER;
+    instance->leaf_count += type->leaves.count;
+    vec_push(c->arena, &instance->parameters, &local->variable);
+    return &local->variable;
+}
+
+static bool array_fits(const Checker *c, const Type *given, const Type *declared)
+{
+    if (given->kind != TYPE_ARRAY || given->shape.axes != declared->shape.axes ||
+        (declared->shape.is_list && !given->shape.is_list))
+        return false;
+    for (size_t axis = 0; axis < declared->shape.axes; axis++) {
+        int64_t has = given->shape.sizes[axis];
+        int64_t wants = declared->shape.sizes[axis];
+        if (has != wants && has != RUN_TIME_SIZE && wants != RUN_TIME_SIZE)
+            return false;
+    }
+    return types_agree(c, given->element, declared->element) ||
+           types_agree(c, type_element_value(given), declared->element);
+}
+
+static void add_size_rules(Checker *c, Fitting *f, const Type *type, const Type *declared,
+                           const Sizes *sizes)
+{
+    size_t parameter = f->instance.parameters.count;
+    for (size_t axis = 0; axis < type->shape.axes; axis++) {
+        Expr *size = sizes->of_axis[axis];
+        bool both_known = type->shape.sizes[axis] != RUN_TIME_SIZE &&
+                          declared->shape.sizes[axis] != RUN_TIME_SIZE;
+        if (!size || both_known ||
+            (size->kind == EXPR_PARAMETER_SIZE && size->size.parameter == parameter &&
+             size->size.axis == axis))
+            continue;
+        vec_push(c->arena, &f->instance.size_rules, (SizeRule){parameter, axis, size});
+    }
+}
+
+// The parameter's type in this instance, or null after a report.
+static const Type *fit_argument(Checker *c, Expr **argument, const AstParameter *parameter,
+                                const Type *declared)
+{
+    const Type *given = (*argument)->type;
+    if (declared->kind == TYPE_ARRAY && array_fits(c, given, declared)) {
+        Shape shape = given->shape;
+        shape.is_list = declared->shape.is_list;
+        const Type *type = type_array(&c->types, declared->element, shape);
+        *argument = reshape(c, *argument, type, &(Sizes){0});
+        return type;
+    }
+    if (parameter->out && declared->kind != TYPE_ARRAY && type_converts(c, given, declared)) {
+        if (types_agree(c, given, declared))
+            return declared;
+        report(c, DIAG_MISUSED_OUT, (*argument)->span,
+               "`%s` is an `out` parameter, so its argument must be exactly %s, not %s",
+               parameter->name.text, declared->name, given->name);
+        return NULL;
+    }
+    *argument = declared->kind == TYPE_ARRAY ? report_mismatch(c, *argument, declared)
+                                             : coerce(c, *argument, declared);
+    return is_error(*argument) ? NULL : declared;
+}
+
+static bool check_kernel_parameter(Checker *c, const AstParameter *parameter, const Type *type)
+{
+    Span span = parameter->name.span;
+    if (parameter->pinning == PINNED_HOST) {
+        report(c, DIAG_RESIDENCY, span, "a `gpu fn` cannot have a `host` parameter");
+    } else if (type->shape.is_list || type_holds(type, SCALAR_STRING) ||
+               (type->kind != TYPE_ARRAY && type_holds_array(type))) {
+        report(c, DIAG_BAD_KERNEL_VALUE, span, "a `gpu fn` cannot take %s", type->name);
+        report_fix(c, "it takes arrays, numbers, vectors and structs of numbers");
+    } else if (type->kind == TYPE_ARRAY) {
+        return check_storable(c, type, SPACE_BUFFER, parameter->type->span);
+    } else if (parameter->out) {
+        report(c, DIAG_BAD_KERNEL_VALUE, span,
+               "only an array can be an `out` parameter of a `gpu fn`");
+        report_fix(c, "use `Array<%s, 1>`", type->name);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static bool check_pinning(Checker *c, const AstParameter *parameter, const Expr *argument)
+{
+    bool is_on_host = argument->space == SPACE_HOST;
+    if (argument->type->kind != TYPE_ARRAY || parameter->pinning == PINNED_NOWHERE ||
+        is_on_host == (parameter->pinning == PINNED_HOST))
+        return true;
+    report(c, DIAG_RESIDENCY, argument->span, "`%s` must be on the %s, and `%s` is not",
+           parameter->name.text, is_on_host ? "device" : "host", excerpt(c, argument->span));
+    report_fix(c, "copy it first with `%slet`", is_on_host ? "gpu " : "");
+    return false;
+}
+
+static Space parameter_space(const Fitting *f, const AstParameter *parameter, const Type *type,
+                             const Expr *argument)
+{
+    if (type->kind != TYPE_ARRAY)
+        return f->context == IN_HOST ? SPACE_HOST : SPACE_PRIVATE;
+    if (f->callable->function->gpu)
+        return SPACE_BUFFER;
+    if (argument)
+        return argument->space;
+    if (parameter->pinning == PINNED_NOWHERE || f->context != IN_HOST)
+        return f->space;
+    return parameter->pinning == PINNED_GPU ? SPACE_BUFFER : SPACE_HOST;
+}
+
+static bool fit_parameter(Checker *c, Fitting *f, size_t position)
+{
+    const AstParameter *parameter = &f->callable->function->parameters.items[position];
+    bool is_kernel = f->callable->function->gpu;
+    Sizes sizes = {0};
+    const Type *declared = resolve_in_signature(c, f, parameter->type, &sizes);
+    if (type_is_error(declared) || (is_kernel && !check_kernel_parameter(c, parameter, declared)))
+        return false;
+
+    Expr **argument = f->arguments ? &f->arguments->items[position] : NULL;
+    const Type *type = argument ? fit_argument(c, argument, parameter, declared) : declared;
+    if (!type || (argument && !is_kernel && !check_pinning(c, parameter, *argument)))
+        return false;
+    Space space = parameter_space(f, parameter, type, argument ? *argument : NULL);
+    if (!is_kernel && (!argument || space == SPACE_HOST) &&
+        !check_storable(c, type, space, parameter->type->span))
+        return false;
+
+    if (type->kind == TYPE_ARRAY)
+        add_size_rules(c, f, type, declared, &sizes);
+    Variable *variable = add_parameter(c, f, parameter->name, type, space);
+    variable->is_out = parameter->out;
+    local_of(variable)->gpu |= parameter->pinning == PINNED_GPU;
+    return true;
+}
+
+static bool fit_result(Checker *c, Fitting *f)
+{
+    const AstFunction *function = f->callable->function;
+    Instance *instance = &f->instance;
+    instance->result = c->types.none;
+    instance->result_space = f->context == IN_HOST ? SPACE_HOST : SPACE_PRIVATE;
+    if (!function->result)
+        return true;
+    if (function->gpu) {
+        report(c, DIAG_BAD_KERNEL_VALUE, function->result->span,
+               "a `gpu fn` cannot return a value");
+        report_fix(c, "write the results to an `out` array parameter");
+        return false;
+    }
+    // A size name that only the result has stands for whatever is returned.
+    size_t bound = f->body.generics.count;
+    bind(c, f, function->result, NULL, 0);
+    instance->result = resolve_in_signature(c, f, function->result, &(Sizes){0});
+    f->body.generics.count = bound;
+    return !type_is_error(instance->result) &&
+           ((f->context == IN_HOST && instance->result->kind == TYPE_ARRAY) ||
+            check_storable(c, instance->result, instance->result_space, function->result->span));
+}
+
+// ---- Instances ---------------------------------------------------------------------------------
+
+// Each call of an array method gets its own instances, so that their kernels and faults carry the
+// user's line. A math function has neither, and one instance serves all.
+static Span library_call_of(const Checker *c, const Callable *callable, Span call)
+{
+    const Specialization *caller = c->body->function;
+    if (!callable->module->is_library)
+        return (Span){0};
+    return caller && caller->instance.library_call.start != 0 ? caller->instance.library_call
+                                                              : call;
+}
+
+static void **instance_slot(Checker *c, const Fitting *f)
+{
+    const Instance *instance = &f->instance;
+    bool is_shared = f->callable->module == c->math;
+    VEC(uintptr_t) key = {0};
+    vec_reserve(c->arena, &key, 4 + 2 * instance->parameters.count + f->body.generics.count);
+    vec_push(c->arena, &key, (uintptr_t)f->callable->function);
+    vec_push(c->arena, &key, f->context);
+    vec_push(c->arena, &key, is_shared ? 0 : instance->library_call.start);
+    vec_push(c->arena, &key, is_shared ? 0 : instance->library_call.end);
+    for (size_t i = 0; i < instance->parameters.count; i++) {
+        vec_push(c->arena, &key, (uintptr_t)instance->parameters.items[i]->type);
+        vec_push(c->arena, &key, instance->parameters.items[i]->space);
+    }
+    for (size_t i = 0; i < f->body.generics.count; i++)
+        vec_push(c->arena, &key, (uintptr_t)f->body.generics.items[i].type);
+    return map_slot(c->arena, &c->by_signature, key.items, key.count * sizeof(uintptr_t));
+}
+
+static bool has_buffer_parameter(const Instance *instance)
+{
+    for (size_t i = 0; i < instance->parameters.count; i++) {
+        if (instance->parameters.items[i]->space == SPACE_BUFFER)
+            return true;
+    }
+    return false;
+}
+
+static Specialization *create_fitted(Checker *c, const Fitting *f, Span call)
+{
+    const AstFunction *function = f->callable->function;
+    Specialization *created = specialization_create(c, f->callable, f->context);
+    Instance *instance = &created->instance;
+    size_t id = instance->id;
+    *instance = f->instance;
+    instance->id = id;
+    instance->name = function->name.text ? function->name.text : "lambda";
+    instance->span = function->name.span;
+    instance->side = f->context == IN_HOST ? SIDE_HOST : SIDE_DEVICE;
+    instance->is_kernel = function->gpu;
+    instance->promised = function->independent;
+
+    created->generics = f->body.generics;
+    created->caller = c->body->function;
+    created->call = call;
+    created->is_special =
+        f->arguments &&
+        (f->body.generics.count > 0 ||
+         (!function->gpu && (f->context != IN_HOST || has_buffer_parameter(instance))));
+    return created;
+}
+
+Specialization *specialize(Checker *c, const Callable *callable, Context context, Exprs *arguments,
+                           Space space, Span call)
+{
+    Fitting f = fitting_create(c, callable);
+    f.context = context;
+    f.arguments = arguments;
+    f.space = space;
+    f.instance.library_call = library_call_of(c, callable, call);
+    if (!bind_parameters(c, &f, call))
+        return NULL;
+
+    bool fits = true;
+    for (size_t i = 0; i < callable->function->parameters.count; i++)
+        fits &= fit_parameter(c, &f, i);
+    for (size_t i = 0; callable->captures && i < callable->captures->fields.count; i++) {
+        const Field *field = &callable->captures->fields.items[i];
+        add_parameter(c, &f, (AstName){field->name, call}, field->type, local_space(c));
+    }
+    if (!fit_result(c, &f) || !fits)
+        return NULL;
+
+    void **slot = instance_slot(c, &f);
+    const Specialization *existing = *slot;
+    if (!existing || existing->discarded)
+        *slot = create_fitted(c, &f, call);
+    return *slot;
+}

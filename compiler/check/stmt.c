@@ -1,0 +1,235 @@
+// Blocks, branches, returns and assignments.
+#include <string.h>
+
+#include "check/checker.h"
+
+// ---- Assignments -------------------------------------------------------------------------------
+
+Expr *current_value(Checker *c, const Expr *target)
+{
+    return expr_create(c, EXPR_CURRENT, target->type, target->span);
+}
+
+void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span span)
+{
+    const Expr *base = target;
+    while (base->kind == EXPR_FIELD)
+        base = expr_operand(base, 0);
+    if (base->kind == EXPR_VARIABLE)
+        local_assigned(c, local_of(base->variable));
+    Stmt *stmt = stmt_add(c, STMT_ASSIGN, span);
+    stmt->assign.target = target;
+    stmt->assign.value = value;
+    stmt->assign.compound = compound;
+}
+
+// A variable whose size is known only at run time takes that of the new value. A parameter cannot,
+// since its caller has the old one.
+static Expr *fit_array(Checker *c, Expr *target, Expr *value)
+{
+    if (on_device(c) && target->space != SPACE_PRIVATE) {
+        report(c, DIAG_BAD_KERNEL_VALUE, target->span, "device code cannot assign a whole buffer");
+        return report_fix(c, "assign its elements");
+    }
+    if (is_error(value) || !check_transfer(c, value, target->space))
+        return c->error;
+    bool has_fixed_size = expr_root(target)->variable.is_out && !target->type->shape.is_list;
+    return has_fixed_size ? reshape_like(c, value, target) : value;
+}
+
+void check_assignment(Checker *c, const AstStmt *node)
+{
+    if (c->body->forall && check_reduction(c, node))
+        return;
+    const Symbol *symbol = symbol_of(c, node->assign.target);
+    if (symbol && symbol->kind == SYMBOL_CONST) {
+        report(c, DIAG_IMMUTABLE, node->assign.target->span, "cannot change the constant `%s`",
+               symbol->name.text);
+        return;
+    }
+    Expr *target = check_value(c, node->assign.target, NULL);
+    if (!is_error(target) && !place_write(c, target, DIAG_IMMUTABLE))
+        target = c->error;
+
+    bool compound = node->assign.op != OP_NONE;
+    bool was_in_initializer = c->body->in_gpu_initializer;
+    c->body->in_gpu_initializer = is_gpu_array(target) && !on_device(c);
+    Expr *value = check_value(c, node->assign.value, target->type);
+    c->body->in_gpu_initializer = was_in_initializer;
+    if (compound)
+        value = binary_operation(c, node->assign.op, current_value(c, target), value, node->span);
+    value = coerce(c, value, target->type);
+    if (target->type->kind == TYPE_ARRAY)
+        value = fit_array(c, target, value);
+    if (!is_error(value))
+        add_assignment(c, target, value, compound, node->span);
+}
+
+// `a.set(i, v)` is `a[i] = v`.
+static bool check_as_assignment(Checker *c, const AstExpr *call)
+{
+    const AstExpr *member = call->kind == AST_CALL ? ast_operand(call, 0) : NULL;
+    if (!member || member->kind != AST_MEMBER || strcmp(member->name.text, "set") != 0 ||
+        call->operands.count != 3 || symbol_of(c, member))
+        return false;
+    AstExpr *parts[] = {ast_operand(member, 0), ast_operand(call, 1)};
+    AstExpr element = {.kind = AST_INDEX, .span = call->span, .operands = {parts, 2, 2}};
+    check_assignment(c, &(AstStmt){.kind = AST_ASSIGN,
+                                   .span = call->span,
+                                   .assign = {&element, OP_NONE, ast_operand(call, 2)}});
+    return true;
+}
+
+// ---- Returns -----------------------------------------------------------------------------------
+
+// Marks the loops that a `return` leaves, and says whether it ends only a thread of a `forall`.
+static bool mark_return(const Checker *c)
+{
+    for (const Loop *loop = c->body->loop; loop; loop = loop->outer) {
+        if (loop->stmt->kind == STMT_FORALL)
+            return true;
+        loop->stmt->loop.has_return = true;
+    }
+    return false;
+}
+
+// The first array that is returned decides where the result lives; later ones are copied there.
+static Expr *returned_array(Checker *c, Expr *value)
+{
+    Specialization *function = c->body->function;
+    if (!on_device(c) && !function->has_result_space) {
+        function->instance.result_space = value->space;
+        function->has_result_space = true;
+    }
+    if (!check_transfer(c, value, function->instance.result_space))
+        return c->error;
+    if (value->kind != EXPR_VARIABLE || local_of(value->variable)->kind == LOCAL_PARAMETER)
+        return value;
+    Expr *move = expr_variable(c, local_of(value->variable), value->span);
+    move->kind = EXPR_MOVE;
+    return move;
+}
+
+static void add_return(Checker *c, Expr *value, Span span)
+{
+    const Instance *instance = &c->body->function->instance;
+    const Type *result = mark_return(c) ? c->types.none : instance->result;
+    if (value && !is_error(value) && result->kind == TYPE_NONE) {
+        report(c, DIAG_TYPE_MISMATCH, value->span, "no value can be returned from here");
+        if (!instance->is_kernel && c->body->function->callable.function && !c->body->forall)
+            report_fix(c, "write the type after the parameters: `fn %s(...) %s`", instance->name,
+                       value->type->name);
+    } else if (!value && result->kind != TYPE_NONE) {
+        report(c, DIAG_BAD_SIGNATURE, span, "`%s` must return %s", instance->name, result->name);
+    } else if (value) {
+        value = coerce(c, value, result);
+        if (value->type->kind == TYPE_ARRAY)
+            value = returned_array(c, value);
+    }
+    stmt_add(c, STMT_RETURN, span)->value = value;
+}
+
+static bool check_expression_statement(Checker *c, const AstStmt *node, bool yields)
+{
+    if (check_as_assignment(c, node->value))
+        return true;
+    Expr *value = check_expr(c, node->value, yields ? c->body->function->instance.result : NULL);
+    if (yields && value->type->kind != TYPE_NONE) {
+        add_return(c, value, node->span);
+        return false;
+    }
+    stmt_add(c, STMT_EVALUATE, node->span)->value = value;
+    return value->kind != EXPR_BUILTIN || value->builtin.kind != BUILTIN_PANIC;
+}
+
+// ---- Branches ----------------------------------------------------------------------------------
+
+static bool check_if(Checker *c, const AstStmt *node, bool yields)
+{
+    Body *body = c->body;
+    Expr *condition = check_condition(c, node->branch.condition);
+    Stmt *stmt = stmt_add(c, STMT_IF, node->span);
+    stmt->branch.condition = condition;
+
+    // What one arm moves is still there in the other.
+    size_t first_move = body->moves.count;
+    bool then_goes_on = check_block(c, &node->branch.body, &stmt->branch.then, yields);
+    size_t move_count = body->moves.count - first_move;
+    Span *moved_at = arena_array(c->arena, Span, move_count);
+    for (size_t i = 0; i < move_count; i++) {
+        moved_at[i] = body->moves.items[first_move + i]->moved_at;
+        body->moves.items[first_move + i]->moved_at = (Span){0};
+    }
+    bool else_goes_on = check_block(c, &node->branch.otherwise, &stmt->branch.otherwise, yields);
+    for (size_t i = 0; i < move_count && then_goes_on; i++) {
+        if (moved_at[i].start != 0)
+            body->moves.items[first_move + i]->moved_at = moved_at[i];
+    }
+    return then_goes_on || else_goes_on;
+}
+
+// ---- Blocks ------------------------------------------------------------------------------------
+
+static bool check_statement(Checker *c, const AstStmt *node, bool yields)
+{
+    switch (node->kind) {
+    case AST_BINDING:
+        check_binding(c, node);
+        return true;
+    case AST_ASSIGN:
+        check_assignment(c, node);
+        return true;
+    case AST_EXPRESSION:
+        return check_expression_statement(c, node, yields);
+    case AST_IF:
+        return check_if(c, node, yields);
+    case AST_WHILE:
+    case AST_DO_WHILE:
+        return check_while(c, node);
+    case AST_FOR:
+        check_for(c, node);
+        return true;
+    case AST_FORALL:
+        check_forall(c, node);
+        return true;
+    case AST_FRAME:
+        check_frame(c, node);
+        return true;
+    case AST_REGION:
+        return check_region(c, node);
+    case AST_BREAK:
+    case AST_CONTINUE:
+        check_jump(c, node);
+        return false;
+    case AST_RETURN:
+        break;
+    }
+    const Type *result = c->body->function->instance.result;
+    add_return(c, node->value ? check_value(c, node->value, result) : NULL, node->span);
+    return false;
+}
+
+bool check_statements(Checker *c, const AstBlock *block, bool yields)
+{
+    bool goes_on = true;
+    for (size_t i = 0; i < block->count; i++) {
+        size_t errors = c->diags->error_count;
+        size_t wide_constants = c->body->wide_constants.count;
+        goes_on &= check_statement(c, block->items[i], yields && i + 1 == block->count);
+        // In a statement with a mistake, a constant may have missed the type that it was meant for.
+        if (c->diags->error_count > errors)
+            c->body->wide_constants.count = wide_constants;
+        constants_settle(c, wide_constants);
+    }
+    return goes_on;
+}
+
+bool check_block(Checker *c, const AstBlock *block, Block *into, bool yields)
+{
+    Block *outer = block_enter(c, into);
+    ScopeMark scope = scope_open(c);
+    bool goes_on = check_statements(c, block, yields);
+    scope_close(c, scope);
+    block_enter(c, outer);
+    return goes_on;
+}

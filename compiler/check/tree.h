@@ -1,0 +1,253 @@
+// The checked program: what the checker hands to lowering. Names are resolved, every conversion is
+// explicit, and each function appears once for every way in which it is called.
+#ifndef CHECK_TREE_H
+#define CHECK_TREE_H
+
+#include "check/check.h"
+#include "check/intrinsic.h"
+#include "check/type.h"
+
+typedef struct Expr Expr;
+typedef struct Stmt Stmt;
+typedef struct Instance Instance;
+
+typedef VEC(Expr *) Exprs;
+typedef VEC(Stmt *) Block;
+
+typedef struct {
+    const char *name;
+    Span span;
+    const Type *type;
+    Space space;       // of the arrays that it holds
+    size_t first_leaf; // among those of all its function's variables
+    bool is_out;
+} Variable;
+
+typedef VEC(const Variable *) Variables;
+
+// A literal keeps its full value until it meets a type, and so does arithmetic on literals. So a
+// constant is worked out twice: in 64 bits, and in 32 as the device would.
+typedef struct {
+    Scalar wide;     // used where its type has 64 bits
+    Scalar narrow;   // used elsewhere
+    bool adaptable;  // it has not met a type yet
+    bool literal;    // written as one number, with or without a sign
+    bool too_wide;   // an `int` that has no 32-bit value
+    bool overflowed; // its arithmetic wrapped in 64 bits
+} Constant;
+
+//                             operands
+typedef enum {
+    BUILTIN_PRINT,          // text
+    BUILTIN_PRINT_ERROR,    // text
+    BUILTIN_PANIC,          // text
+    BUILTIN_ASSERT,         // condition, text
+    BUILTIN_TRACE,          // EXPR_FORMAT
+    BUILTIN_STRING_LENGTH,  // string
+    BUILTIN_BITCAST,        // number
+    BUILTIN_SORT_KEY,       // number: an unsigned integer with the same order, NaN last
+    BUILTIN_EXACT_INT,      // integer: as an `int`, or a fault if it is too large
+    BUILTIN_COMPONENT_SUM,  // vector
+    BUILTIN_SWAP,           // two arrays of the same sizes
+    BUILTIN_SLICE,          // array, start, end
+    BUILTIN_PUSH,           // list place, value
+    BUILTIN_POP,            // list place
+    BUILTIN_LAUNCH,         // call of a `gpu fn`, grid, block
+    BUILTIN_THREAD,         //
+    BUILTIN_BARRIER,        //
+    BUILTIN_WARP,           // value, [lane or distance]
+    BUILTIN_ATOMIC,         // EXPR_ELEMENT, [expected,] value
+    BUILTIN_FRAME,          //
+    BUILTIN_COUNTER,        //
+    BUILTIN_COUNT_READBACK, // amount
+    BUILTIN_RESET_COUNTERS, //
+    BUILTIN_GPU_AVAILABLE,  //
+} Builtin;
+
+// A place is an EXPR_VARIABLE under any number of EXPR_FIELD and EXPR_ELEMENT.
+//
+//                          operands                   other fields
+typedef enum {
+    EXPR_ERROR,
+    EXPR_CONSTANT,       //                            constant
+    EXPR_FORMAT,         // EXPR_TEXT or EXPR_HOLE...
+    EXPR_TEXT,           //                            text
+    EXPR_HOLE,           // value                      hole
+    EXPR_VARIABLE,       //                            variable
+    EXPR_MOVE,           //                            variable, whose array is given away
+    EXPR_CURRENT,        //                            what the assignment's target holds
+    EXPR_FIELD,          // record                     field
+    EXPR_ELEMENT,        // array, one index or one for each axis
+    EXPR_SIZE,           // array                      size.axis, or WHOLE_LENGTH
+    EXPR_PARAMETER_SIZE, //                            size; see SizeRule
+    EXPR_ARITH,          // one or two, of one type    op; by component, a scalar serving all
+    EXPR_CONVERT,        // number or vector
+    EXPR_CONDITIONAL,    // condition, then, else
+    EXPR_RECORD,         // fields...
+    EXPR_ARRAY,          // elements...
+    EXPR_NEW_ARRAY,      // sizes...
+    EXPR_RESHAPE,        // array, [the size that each axis must have]
+    EXPR_COPY,           // value, copied into this expression's space
+    EXPR_CALL,           // arguments...               callee; that of a `gpu fn` runs nothing
+    EXPR_MAP,            // arguments...               callee, called by component
+    EXPR_BUILTIN,        // see Builtin                builtin
+} ExprKind;
+
+enum {
+    WHOLE_LENGTH = MAX_AXES
+};
+
+struct Expr {
+    ExprKind kind;
+    Space space;   // of the arrays that it holds
+    bool mutates;  // evaluating it may change a variable
+    bool reversed; // an EXPR_ARITH written as `b > a`, so its second operand is evaluated first
+    const Type *type;
+    Span span;
+    Exprs operands;
+    union {
+        Constant constant;
+        struct {
+            const char *bytes;
+            size_t length;
+        } text;
+        struct {
+            int width;
+            int precision;
+        } hole;
+        const Variable *variable;
+        const Field *field;
+        struct {
+            size_t parameter;
+            size_t axis;
+        } size;
+        ArithOp op;
+        const Instance *callee;
+        struct {
+            Builtin kind;
+            union {
+                ThreadValue thread;
+                WarpOp warp;
+                AtomicOp atomic;
+                gpuc_counter counter;
+            };
+        } builtin;
+    };
+};
+
+// A host variable, or a field of one, that a device `forall` folds terms into.
+typedef struct {
+    const Variable *variable;
+    size_t first_leaf; // within the variable
+    const Type *type;  // a number, a vector or an array of numbers
+    ArithOp op;        // ADD stands for SUB too
+    Span span;
+} Reduction;
+
+typedef struct {
+    size_t axes;
+    const Variable *variables[MAX_FORALL_AXES];
+    Expr *starts[MAX_FORALL_AXES];
+    Expr *ends[MAX_FORALL_AXES];
+    bool inclusive[MAX_FORALL_AXES];
+    bool promised;
+    Variables captures;
+    VEC(Reduction) reductions;
+    Block body;
+} DeviceLoop;
+
+typedef enum {
+    STMT_DECLARE,    // declare
+    STMT_SHARED,     // declare, with no value
+    STMT_ASSIGN,     // assign
+    STMT_ACCUMULATE, // accumulate
+    STMT_EVALUATE,   // value
+    STMT_IF,         // branch
+    STMT_LOOP,       // loop
+    STMT_FORALL,     // forall
+    STMT_SCOPE,      // scope
+    STMT_BREAK,
+    STMT_CONTINUE,
+    STMT_RETURN, // value, or null
+} StmtKind;
+
+struct Stmt {
+    StmtKind kind;
+    Span span;
+    union {
+        struct {
+            const Variable *variable;
+            Expr *value;
+        } declare;
+        struct {
+            Expr *target;
+            Expr *value;
+            bool compound; // `value` holds an EXPR_CURRENT
+        } assign;
+        struct {
+            size_t reduction;
+            ArithOp op;
+            Exprs indices;
+            Expr *term;
+        } accumulate;
+        Expr *value;
+        struct {
+            Expr *condition;
+            Block then;
+            Block otherwise;
+        } branch;
+        struct {
+            const Variable *counter; // null in a `while`
+            Expr *start;
+            Expr *end;
+            bool inclusive;
+            Expr *condition;
+            bool tests_last;
+            bool has_break;
+            bool has_return;
+            bool is_host_forall;
+            Variables assigned; // those from outside the loop, perhaps more than once
+            Block body;
+        } loop;
+        DeviceLoop *forall;
+        struct {
+            Block body;
+            Block on_leaving; // runs however the body is left
+        } scope;
+    };
+};
+
+// A size of an array parameter that its signature fixes and that only a run can check. `size` is
+// made of constants and of EXPR_PARAMETER_SIZE, which stands for a size of another argument.
+typedef struct {
+    size_t parameter;
+    size_t axis;
+    Expr *size;
+} SizeRule;
+
+struct Instance {
+    const char *name;
+    Span span;
+    size_t id; // its place in Program.instances
+    Side side;
+    bool is_kernel;
+    bool promised;
+    Span library_call; // in a library function, the user's call that it serves; else nowhere
+    Variables parameters;
+    VEC(SizeRule) size_rules;
+    const Type *result;
+    Space result_space;
+    size_t leaf_count;
+    Block body;
+};
+
+struct Program {
+    VEC(const Instance *) instances; // the first is the entry
+};
+
+static inline Expr *expr_operand(const Expr *expr, size_t position)
+{
+    return expr->operands.items[position];
+}
+
+#endif
