@@ -1,0 +1,305 @@
+// Lowers the built-in functions and methods.
+#include <math.h>
+
+#include "ir/lowering.h"
+
+static IrValue *scalar_operand(Lowerer *l, const Expr *expr, size_t position)
+{
+    IrValue *value = lower_scalar(l, expr_operand(expr, position));
+    lower_at(l, expr->span);
+    return value;
+}
+
+static IrInst *emit_plain(Lowerer *l, IrOp op)
+{
+    return ir_emit_list(&l->b, op, NULL, 0);
+}
+
+// ---- Messages ----------------------------------------------------------------------------------
+
+static void lower_assert(Lowerer *l, const Expr *expr)
+{
+    IrValue *condition = scalar_operand(l, expr, 0);
+    const Expr *message = expr->operands.count > 1 ? expr_operand(expr, 1) : NULL;
+    if (l->b.side == SIDE_DEVICE) {
+        const Expr *text = message ? expr_operand(message, 0) : NULL;
+        require_on_device(l, condition,
+                          text ? arena_copy(l->arena, text->text.bytes, text->text.length) : NULL);
+        return;
+    }
+    Branch branch = branch_begin(l, condition);
+    branch_else(l, &branch);
+    size_t cells = l->cells.count;
+    if (message)
+        lower_text(l, IR_APPEND, "assertion failed: ", message);
+    else
+        ir_append(&l->b, "assertion failed", NULL);
+    emit_plain(l, IR_FAULT)->fault = DIAG_ASSERTION_FAILED;
+    cells_release(l, cells, NULL);
+    branch_end(l, &branch);
+}
+
+// ---- Numbers -----------------------------------------------------------------------------------
+
+// On bits alone, since a device may flush denormals when it compares floats.
+static IrValue *float_sort_key(Lowerer *l, IrValue *value, ScalarType key_type)
+{
+    IrBuilder *b = &l->b;
+    ScalarType float_type = key_type == SCALAR_U64 ? SCALAR_F64 : SCALAR_F32;
+    IrValue *bits = ir_bitcast(b, key_type, ir_cast(b, float_type, value));
+    IrValue *sign =
+        ir_bitcast(b, key_type, ir_constant(l->module, float_type, (Scalar){.f = -0.0}));
+    IrValue *infinity =
+        ir_bitcast(b, key_type, ir_constant(l->module, float_type, (Scalar){.f = INFINITY}));
+    IrValue *magnitude = ir_binary(b, IR_AND, bits, ir_unary(b, IR_NOT, sign));
+    IrValue *below = ir_binary(b, IR_SUB, sign, magnitude);
+    IrValue *above = ir_binary(b, IR_ADD, sign, magnitude);
+    IrValue *key = ir_select(b, ir_binary(b, IR_LE, sign, bits), below, above);
+    return ir_select(b, ir_binary(b, IR_LT, infinity, magnitude),
+                     ir_integer(l->module, key_type, -1), key);
+}
+
+static IrValue *lower_sort_key(Lowerer *l, const Expr *expr)
+{
+    IrValue *value = scalar_operand(l, expr, 0);
+    ScalarType key_type = width_of(l, expr->type);
+    if (scalar_is_float(value->type))
+        return float_sort_key(l, value, key_type);
+    IrValue *lowest = ir_constant(l->module, key_type, scalar_lowest(value->type));
+    return ir_binary(&l->b, IR_SUB, ir_cast(&l->b, key_type, value), lowest);
+}
+
+static IrValue *lower_exact_int(Lowerer *l, const Expr *expr)
+{
+    IrBuilder *b = &l->b;
+    IrValue *value = scalar_operand(l, expr, 0);
+    IrValue *result = ir_cast(b, width_of(l, expr->type), value);
+    IrValue *fits =
+        scalar_is_signed(value->type)
+            ? ir_binary(b, IR_EQ, ir_cast(b, value->type, result), value)
+            : ir_binary(b, IR_LE, value,
+                        ir_constant(l->module, value->type, scalar_highest(result->type)));
+    if (b->side == SIDE_DEVICE)
+        require_on_device(l, fits,
+                          "this bound does not fit an `int`, which has 32 bits on the device");
+    else
+        ir_fault_if(b, ir_unary(b, IR_NOT, fits), DIAG_INTEGER_OVERFLOW, "{} does not fit an `int`",
+                    &value);
+    return result;
+}
+
+static IrValue *lower_component_sum(Lowerer *l, const Expr *expr)
+{
+    Value vector = lower_expr(l, expr_operand(expr, 0));
+    IrValue *sum = vector.leaves[0];
+    for (size_t i = 1; i < vector.type->leaves.count; i++)
+        sum = ir_binary(&l->b, IR_ADD, sum, vector.leaves[i]);
+    return sum;
+}
+
+// ---- Arrays and lists --------------------------------------------------------------------------
+
+static void lower_swap(Lowerer *l, const Expr *expr)
+{
+    Place places[] = {lower_place(l, expr_operand(expr, 0)), lower_place(l, expr_operand(expr, 1))};
+    Value a = place_load(l, &places[0]);
+    Value b = place_load(l, &places[1]);
+    if (l->b.side == SIDE_DEVICE) {
+        Value kept = value_own(l, a, SPACE_PRIVATE);
+        value_store(l, a, b);
+        value_store(l, b, kept);
+        return;
+    }
+    for (size_t axis = 0; axis < a.type->shape.axes && !a.type->shape.is_list; axis++)
+        require_size(l, array_size(l, b, axis), array_size(l, a, axis), "the second array");
+    if (a.leaves[0] != b.leaves[0])
+        ir_emit(&l->b, IR_SWAP, a.leaves[0], b.leaves[0]);
+    if (a.type->shape.is_list) {
+        slot_set(l, places[0].first + 1, b.leaves[1]);
+        slot_set(l, places[1].first + 1, a.leaves[1]);
+    }
+}
+
+static Value lower_slice(Lowerer *l, const Expr *expr)
+{
+    IrBuilder *b = &l->b;
+    Value buffer = lower_expr(l, expr_operand(expr, 0));
+    IrValue *start = scalar_operand(l, expr, 1);
+    IrValue *end = scalar_operand(l, expr, 2);
+    IrValue *length = array_size(l, buffer, WHOLE_LENGTH);
+    IrValue *outside = ir_binary(b, IR_LT, start, int_constant(l, 0));
+    outside = ir_binary(b, IR_OR, outside, ir_binary(b, IR_LT, end, start));
+    outside = ir_binary(b, IR_OR, outside, ir_binary(b, IR_LT, length, end));
+    ir_fault_if(b, outside, DIAG_INDEX_OUT_OF_RANGE,
+                "the slice {}..{} is out of range for a length of {}",
+                (IrValue *[]){start, end, length});
+
+    Value list = value_blank(l, expr->type, SPACE_HOST);
+    IrValue *count = ir_binary(b, IR_SUB, end, start);
+    array_set_size(list, 0, count);
+    ir_emit(b, IR_READBACK, list.leaves[0], buffer.leaves[0], start, count);
+    return list;
+}
+
+static void resize_list(Lowerer *l, const Place *place, Value list, IrValue *length)
+{
+    ir_emit(&l->b, IR_RESIZE, list.leaves[0], length);
+    array_set_size(list, 0, length);
+    slots_write(l, place->first, list);
+}
+
+static void lower_push(Lowerer *l, const Expr *expr)
+{
+    Value element = lower_expr(l, expr_operand(expr, 1));
+    lower_at(l, expr->span);
+    Place place = lower_place(l, expr_operand(expr, 0));
+    Value list = place_load(l, &place);
+    IrValue *end = array_size(l, list, 0);
+    resize_list(l, &place, list, ir_binary(&l->b, IR_ADD, end, int_constant(l, 1)));
+    access_operands(l, array_access(l, IR_STORE, list, &end, 1), element);
+}
+
+static Value lower_pop(Lowerer *l, const Expr *expr)
+{
+    Place place = lower_place(l, expr_operand(expr, 0));
+    Value list = place_load(l, &place);
+    IrValue *last = ir_binary(&l->b, IR_SUB, array_size(l, list, 0), int_constant(l, 1));
+    ir_fault_if(&l->b, ir_binary(&l->b, IR_LT, last, int_constant(l, 0)), DIAG_INDEX_OUT_OF_RANGE,
+                "cannot pop from an empty list", NULL);
+    Value element = access_results(l, array_access(l, IR_LOAD, list, &last, 1), expr->type);
+    resize_list(l, &place, list, last);
+    return element;
+}
+
+// ---- Threads -----------------------------------------------------------------------------------
+
+static Value lower_thread(Lowerer *l, const Expr *expr)
+{
+    Value value = value_create(l, expr->type);
+    for (uint32_t axis = 0; axis < expr->type->leaves.count; axis++)
+        value.leaves[axis] = ir_thread(&l->b, expr->builtin.thread, axis);
+    return value;
+}
+
+static Value lower_warp(Lowerer *l, const Expr *expr)
+{
+    Value value = lower_expr(l, expr_operand(expr, 0));
+    IrValue *lane = expr->operands.count > 1 ? scalar_operand(l, expr, 1) : NULL;
+    lower_at(l, expr->span);
+    Value result = value_create(l, expr->type);
+    for (size_t i = 0; i < expr->type->leaves.count; i++) {
+        IrInst *warp =
+            ir_emit_list(&l->b, IR_WARP, (IrValue *[]){value.leaves[i], lane}, lane ? 2 : 1);
+        warp->warp = expr->builtin.warp;
+        result.leaves[i] = ir_add_result(l->module, warp, value.leaves[i]->type, NULL);
+    }
+    return result;
+}
+
+static Value lower_atomic(Lowerer *l, const Expr *expr)
+{
+    Place place = lower_place(l, expr_operand(expr, 0));
+    IrValues values = {0};
+    for (size_t i = 1; i < expr->operands.count; i++)
+        vec_push(l->arena, &values, scalar_operand(l, expr, i));
+    IrInst *atomic = place_access(l, IR_ATOMIC, &place);
+    atomic->access.atomic = expr->builtin.atomic;
+    for (size_t i = 0; i < values.count; i++)
+        ir_add_operand(l->module, atomic, values.items[i]);
+    return access_results(l, atomic, expr->type);
+}
+
+// ---- The host's state --------------------------------------------------------------------------
+
+static Value lower_frame(Lowerer *l, const Expr *expr)
+{
+    Value frame = value_create(l, expr->type);
+    for (FrameField field = 0; field < FRAME_FIELD_COUNT; field++) {
+        IrInst *input = emit_plain(l, IR_FRAME_INPUT);
+        input->frame_field = field;
+        frame.leaves[field] = access_results(l, input, expr->type->leaves.items[field]).leaves[0];
+    }
+    return frame;
+}
+
+static Value lower_counter(Lowerer *l, const Expr *expr)
+{
+    IrInst *counter = emit_plain(l, IR_COUNTER);
+    counter->counter = expr->builtin.counter;
+    return access_results(l, counter, expr->type);
+}
+
+static void lower_count_readback(Lowerer *l, const Expr *expr)
+{
+    IrValue *amount = scalar_operand(l, expr, 0);
+    ir_emit(&l->b, IR_COUNT, amount)->counter = GPUC_COUNTER_READBACKS;
+    ir_emit(&l->b, IR_COUNT, amount)->counter = GPUC_COUNTER_FENCES;
+}
+
+Value lower_builtin(Lowerer *l, const Expr *expr)
+{
+    const Type *type = expr->type;
+    switch (expr->builtin.kind) {
+    case BUILTIN_PRINT:
+    case BUILTIN_PRINT_ERROR:
+        lower_text(l, IR_APPEND, "", expr_operand(expr, 0));
+        emit_plain(l, IR_PRINT)->to_stderr = expr->builtin.kind == BUILTIN_PRINT_ERROR;
+        break;
+    case BUILTIN_PANIC:
+        lower_text(l, IR_APPEND, "panic: ", expr_operand(expr, 0));
+        emit_plain(l, IR_FAULT)->fault = DIAG_PANIC;
+        break;
+    case BUILTIN_ASSERT:
+        lower_assert(l, expr);
+        break;
+    case BUILTIN_TRACE:
+        lower_text(l, IR_TRACE, "", expr_operand(expr, 0));
+        break;
+    case BUILTIN_STRING_LENGTH:
+        return access_results(l, ir_emit(&l->b, IR_STRING_LENGTH, scalar_operand(l, expr, 0)),
+                              type);
+    case BUILTIN_BITCAST:
+        return value_of(l, type, ir_bitcast(&l->b, width_of(l, type), scalar_operand(l, expr, 0)));
+    case BUILTIN_SORT_KEY:
+        return value_of(l, type, lower_sort_key(l, expr));
+    case BUILTIN_EXACT_INT:
+        return value_of(l, type, lower_exact_int(l, expr));
+    case BUILTIN_COMPONENT_SUM:
+        return value_of(l, type, lower_component_sum(l, expr));
+    case BUILTIN_SWAP:
+        lower_swap(l, expr);
+        break;
+    case BUILTIN_SLICE:
+        return lower_slice(l, expr);
+    case BUILTIN_PUSH:
+        lower_push(l, expr);
+        break;
+    case BUILTIN_POP:
+        return lower_pop(l, expr);
+    case BUILTIN_LAUNCH:
+        lower_launch(l, expr);
+        break;
+    case BUILTIN_THREAD:
+        return lower_thread(l, expr);
+    case BUILTIN_BARRIER:
+        emit_plain(l, IR_BARRIER);
+        break;
+    case BUILTIN_WARP:
+        return lower_warp(l, expr);
+    case BUILTIN_ATOMIC:
+        return lower_atomic(l, expr);
+    case BUILTIN_FRAME:
+        return lower_frame(l, expr);
+    case BUILTIN_COUNTER:
+        return lower_counter(l, expr);
+    case BUILTIN_COUNT_READBACK:
+        lower_count_readback(l, expr);
+        break;
+    case BUILTIN_RESET_COUNTERS:
+        emit_plain(l, IR_RESET_COUNTERS);
+        break;
+    case BUILTIN_GPU_AVAILABLE:
+        return access_results(l, emit_plain(l, IR_GPU_AVAILABLE), type);
+    }
+    return value_create(l, type);
+}

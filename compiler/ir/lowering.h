@@ -1,0 +1,200 @@
+// The state of lowering, and what its files share. Nothing else includes this.
+//
+// SSA is built directly: each leaf of each variable has a slot with its current value, and a trail
+// of changes lets a branch or a loop see what its regions assigned. `break`, `continue` and
+// `return` set flags, which are slots like any other.
+#ifndef IR_LOWERING_H
+#define IR_LOWERING_H
+
+#include "check/tree.h"
+#include "ir/build.h"
+
+// A source value: one IR value for each leaf of its type.
+typedef struct {
+    const Type *type;
+    IrValue **leaves;
+    bool owned; // nothing else refers to its arrays, so they can be taken rather than copied
+} Value;
+
+typedef struct {
+    IrValue *value; // null outside its variable's scope
+    IrValue *in_arm[2];
+} Slot;
+
+typedef struct {
+    size_t slot;
+    IrValue *value;
+} Change;
+
+typedef VEC(Change) Changes;
+
+// These follow the variables' slots, and are followed by the result's.
+typedef enum {
+    FLAG_SKIPPING, // a jump has been taken, so the rest of the block does not run
+    FLAG_STOPPING, // ... and neither does the next iteration
+    FLAG_RETURNED, // ... nor anything after the loop
+    FLAG_COUNT
+} Flag;
+
+// What all functions share.
+typedef struct {
+    IrModule *module;
+    Diagnostics *diags;
+    IrFunc **funcs;     // by instance
+    IrKernel **kernels; // by instance
+    VEC(const Instance *) pending;
+    Map array_types;
+    Map kernel_names;
+} Lowering;
+
+// One function being lowered.
+typedef struct {
+    Lowering *shared;
+    IrModule *module;
+    Arena *arena;
+    const Instance *instance;
+    IrBuilder b;
+    VEC(Slot) slots;
+    Changes trail;  // each with the value from before
+    IrValues cells; // host storage, freed as statements and scopes end
+    size_t depth;
+    size_t loop_depth;
+    Value current;          // for EXPR_CURRENT
+    const Value *arguments; // for EXPR_PARAMETER_SIZE
+    const DeviceLoop *forall;
+    IrInst *forall_inst;
+    IrValue **targets;      // of the current `forall`'s reductions
+    IrInst *shared_barrier; // follows the zeroing of shared memory
+} Lowerer;
+
+static inline bool is_handle(const Type *leaf)
+{
+    return leaf->kind == TYPE_ARRAY;
+}
+
+static inline ScalarType width_of(const Lowerer *l, const Type *scalar)
+{
+    return scalar->widths[l->b.side];
+}
+
+static inline size_t flag_slot(const Lowerer *l, Flag flag)
+{
+    return l->instance->leaf_count + flag;
+}
+
+static inline size_t result_slot(const Lowerer *l)
+{
+    return l->instance->leaf_count + FLAG_COUNT;
+}
+
+// ---- lower.c: functions and calls --------------------------------------------------------------
+
+// What follows comes from `span`, or in a library function from the user's call.
+void lower_at(Lowerer *l, Span span);
+IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised);
+IrKernel *kernel_of(Lowering *shared, const Instance *instance);
+
+// Evaluates a call's arguments and checks its size rules.
+Value *lower_arguments(Lowerer *l, const Expr *call);
+Value lower_call(Lowerer *l, const Expr *call);
+IrValue *call_with_scalars(Lowerer *l, const Instance *callee, IrValue *const *arguments);
+
+// ---- lower_ssa.c: slots and branches -----------------------------------------------------------
+
+void slot_set(Lowerer *l, size_t slot, IrValue *value);
+Value slots_read(Lowerer *l, size_t first, const Type *type);
+void slots_write(Lowerer *l, size_t first, Value value);
+
+// New slots that hold `value`.
+size_t slots_add(Lowerer *l, Value value);
+
+// Puts every slot back as it was when the trail had `mark` entries.
+void slots_undo(Lowerer *l, size_t mark);
+
+typedef struct {
+    IrInst *inst;
+    size_t mark;
+    Changes in_arm[2];
+} Branch;
+
+Branch branch_begin(Lowerer *l, IrValue *condition);
+void branch_else(Lowerer *l, Branch *branch);
+void branch_end(Lowerer *l, Branch *branch);
+
+// ---- lower_array.c: values and their storage ---------------------------------------------------
+
+Value value_create(Lowerer *l, const Type *type);
+Value value_of(Lowerer *l, const Type *type, IrValue *scalar);
+Value value_field(Value record, const Field *field);
+
+// What to call a leaf of a variable: `p.x`, `a`, or `a.size(0)`. Null if the variable has no name.
+const char *leaf_name(Lowerer *l, const Variable *variable, size_t leaf);
+
+// The same leaf of a vector, or the one leaf of a scalar that serves every component.
+IrValue *value_component(Value value, size_t component);
+IrValue *int_constant(Lowerer *l, int64_t value);
+
+const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space space);
+
+// Empty storage for each array and zero for each scalar. It lasts until the statement ends.
+Value value_blank(Lowerer *l, const Type *type, Space space);
+
+// Gives the arrays of `to` the contents of those of `from`, across spaces if need be, and gives
+// `from` with the handles of `to`.
+Value value_store(Lowerer *l, Value to, Value from);
+
+// The value in storage of its own in `space`.
+Value value_own(Lowerer *l, Value value, Space space);
+
+// Frees the storage made since there were `mark` cells, except that of `kept`, which may be null.
+void cells_release(Lowerer *l, size_t mark, const Value *kept);
+
+IrValue *array_size(Lowerer *l, Value array, size_t axis); // or WHOLE_LENGTH
+void array_set_size(Value array, size_t axis, IrValue *size);
+IrValue *array_index(Lowerer *l, IrValue *integer);
+IrInst *array_access(Lowerer *l, IrOp op, Value array, IrValue *const *indices, size_t count);
+Value access_results(Lowerer *l, IrInst *access, const Type *type);
+void access_operands(Lowerer *l, IrInst *access, Value value);
+
+// Faults unless the sizes are equal. `what` names the array.
+void require_size(Lowerer *l, IrValue *has, IrValue *wanted, const char *what);
+void require_on_device(Lowerer *l, IrValue *condition, const char *message);
+
+Value lower_array_literal(Lowerer *l, const Expr *expr);
+Value lower_new_array(Lowerer *l, const Expr *expr);
+Value lower_reshape(Lowerer *l, const Expr *expr);
+
+// ---- lower_expr.c ------------------------------------------------------------------------------
+
+Value lower_expr(Lowerer *l, const Expr *expr);
+IrValue *lower_scalar(Lowerer *l, const Expr *expr);
+
+// Part of a variable, or of an element whose indices have been evaluated.
+typedef struct {
+    const Type *type;
+    size_t first;        // a slot, or a field of the element
+    const Expr *element; // null for a variable
+    Value array;         // has no type if it is a variable's, to be read when needed
+    IrValue *indices[MAX_AXES];
+} Place;
+
+Place lower_place(Lowerer *l, const Expr *expr);
+IrInst *place_access(Lowerer *l, IrOp op, const Place *place);
+Value place_load(Lowerer *l, const Place *place);
+void place_store(Lowerer *l, const Place *place, Value value);
+
+// ---- lower_builtin.c, lower_text.c, lower_stmt.c, lower_device.c -------------------------------
+
+Value lower_builtin(Lowerer *l, const Expr *expr);
+
+// Emits a string expression, after `prefix`, as APPENDs or as one TRACE.
+void lower_text(Lowerer *l, IrOp op, const char *prefix, const Expr *text);
+
+void lower_block(Lowerer *l, const Block *block);
+
+void lower_forall(Lowerer *l, const Stmt *stmt);
+void lower_accumulate(Lowerer *l, const Stmt *stmt);
+void lower_launch(Lowerer *l, const Expr *launch);
+void lower_shared(Lowerer *l, const Variable *variable);
+
+#endif
