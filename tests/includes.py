@@ -13,8 +13,10 @@ def may_include(file: Path, header: str) -> bool:
     if ".." in Path(header).parts:
         return False
     if not Path("compiler", header).exists():
-        # The compiler sees the runtime as any other client does, through its public header.
-        return file.parts[0] == "runtime" or not Path("runtime", header).exists()
+        # The compiler sees the runtime as any other client does, through its public header. Only
+        # the VM, which is also a backend of the runtime, sees its core.
+        is_backend = file.parts[1] == "vm" and header.startswith("core/")
+        return file.parts[0] == "runtime" or is_backend or not Path("runtime", header).exists()
     if file.parts[0] == "runtime":
         return False
     layer = "syntax" if file.parts[0] == "grammar" else file.parts[1]
