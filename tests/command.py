@@ -202,7 +202,7 @@ class Devices(CommandTest):
     def test_a_software_driver_is_named_in_one_line(self) -> None:
         result = self.gpuc("run device.mi", env={"GPUC_DEVICE": "auto"})
         self.assertEqual(result.stdout, "6\n")
-        if all(device["software"] for device in self.listed()):
+        if all(device["kind"] == "software" for device in self.listed()):
             (line,) = result.stderr.splitlines()
             self.assertTrue(any(device["name"] in line for device in self.listed()), line)
             self.gpuc("run device.mi --device gpu", MACHINE_AT_FAULT)
