@@ -169,6 +169,8 @@ static void lower_loop(Lowerer *l, const Stmt *stmt)
     }
     lower_at(l, stmt->span);
     IrInst *loop = ir_emit_list(&l->b, IR_LOOP, NULL, 0);
+    if (stmt->loop.is_host_forall)
+        loop->facts = FACT_WRITTEN_AS_FORALL;
     size_t mark = l->trail.count;
     SlotList carried = carry_all(l, loop, stmt);
 

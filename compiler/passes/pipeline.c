@@ -1,5 +1,6 @@
 #include "passes/pipeline.h"
 
+#include "analysis/features.h"
 #include "passes/passes.h"
 
 static void finished(const IrModule *module, const PipelineObserver *observer, const char *pass)
@@ -28,6 +29,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver
     on_each_func(module, pass_simplify);
     on_each_func(module, pass_remove_dead);
     finished(module, observer, "simplify");
+    features_warn(module, diags);
     pass_prove(module, diags);
     pass_find_extents(module);
     finished(module, observer, "prove");

@@ -1,0 +1,11 @@
+// Warns of the types in device code that not every device has.
+#ifndef ANALYSIS_FEATURES_H
+#define ANALYSIS_FEATURES_H
+
+#include "diag/diag.h"
+#include "ir/ir.h"
+
+// One warning for the whole program, at the first use, naming every such type.
+void features_warn(const IrModule *module, Diagnostics *diags);
+
+#endif
