@@ -179,7 +179,7 @@ class Emit(CommandTest):
     def test_writes_a_module_for_each_kernel_and_a_manifest(self) -> None:
         files = self.emitted("device.mi")
         manifest = files.pop("manifest.json").decode()
-        self.assertIn("version", json.loads(manifest))
+        self.assertEqual(json.loads(manifest)["manifest_version"], 1)
         ((name, module),) = files.items()
         self.assertIn(f'"{name}"', manifest)
         self.assertEqual(int.from_bytes(module[:4], "little"), 0x07230203)
