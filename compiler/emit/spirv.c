@@ -38,81 +38,77 @@ static void write_if(Writer *w, const IrInst *branch)
     }
 }
 
-// Opens a loop with a phi for each carried value. Gives the ids that their next values must take.
-static const SpvId *write_loop_phis(Writer *w, const IrInst *loop, SpvId top, SpvId latch)
+// The labels of a loop, in their order.
+typedef struct {
+    SpvId entry, top, test, work, latch, merge;
+} LoopBlocks;
+
+// A value that goes round a loop: its phi, and the id that the latch must give its next value.
+typedef struct {
+    SpvId now, next;
+} Carried;
+
+static Carried carry(Writer *w, const LoopBlocks *blocks, ScalarType type, SpvId first)
 {
-    const IrValues *carried = &loop->regions[IR_HEADER]->parameters;
-    SpvId *next = arena_array(w->module.arena, SpvId, carried->count);
-    SpvId entry = w->block;
-    writer_put(w, SpvOpBranch, top);
-    begin_block(w, top);
-    for (size_t k = 0; k < carried->count; k++) {
-        const IrValue *value = carried->items[k];
-        SpvId first = writer_operand(w, loop, k);
-        next[k] = spirv_new_id(&w->module);
-        writer_bind(w, value,
-                    writer_compute(w, SpvOpPhi, value->type, first, entry, next[k], latch));
+    SpvId next = spirv_new_id(&w->module);
+    SpvId now = writer_compute(w, SpvOpPhi, type, first, blocks->entry, next, blocks->latch);
+    return (Carried){now, next};
+}
+
+// Gives one Carried for each value that the body yields. The first is zeroed if the body always
+// goes round again.
+static const Carried *write_loop_top(Writer *w, const IrInst *loop, const LoopBlocks *blocks)
+{
+    const IrValues *parameters = &loop->regions[IR_HEADER]->parameters;
+    Carried *carried = arena_array(w->module.arena, Carried, 1 + parameters->count);
+    begin_block(w, blocks->top);
+    if (!ir_is_integer(ir_yielded(loop->regions[IR_BODY], 0), true))
+        carried[0] = carry(w, blocks, SCALAR_BOOL, writer_constant(w, SCALAR_BOOL, (Scalar){1}));
+    for (size_t k = 0; k < parameters->count; k++) {
+        carried[1 + k] = carry(w, blocks, parameters->items[k]->type, writer_operand(w, loop, k));
+        writer_bind(w, parameters->items[k], carried[1 + k].now);
+        writer_translation(w, loop->results.items[k])->id = carried[1 + k].now;
     }
-    return next;
+    writer_put(w, SpvOpLoopMerge, blocks->merge, blocks->latch, SpvLoopControlMaskNone);
+    if (carried[0].now)
+        writer_put(w, SpvOpBranchConditional, carried[0].now, blocks->test, blocks->merge);
+    else
+        writer_put(w, SpvOpBranch, blocks->test);
+    return carried;
 }
 
-// `body_exit` is 0 if only the header leaves the loop.
-static void bind_loop_results(Writer *w, const IrInst *loop, SpvId header_exit, SpvId body_exit)
-{
-    for (size_t k = 0; k < loop->results.count; k++) {
-        const IrValue *result = loop->results.items[k];
-        SpvId id = writer_id(w, loop->regions[IR_HEADER]->parameters.items[k]);
-        if (body_exit) {
-            SpvId next = writer_id(w, ir_yielded(loop->regions[IR_BODY], 1 + k));
-            id = writer_compute(w, SpvOpPhi, result->type, id, header_exit, next, body_exit);
-        }
-        writer_bind(w, result, id);
-    }
-}
-
-// Goes on to `label` if what `region` yields first is true. Gives the block that leaves for
-// `merge`.
-static SpvId leave_unless(Writer *w, const IrRegion *region, SpvId label, SpvId merge)
-{
-    SpvId condition = writer_id(w, ir_yielded(region, 0));
-    writer_put(w, SpvOpBranchConditional, condition, label, merge);
-    return w->block;
-}
-
+// The body never leaves the loop itself: the next round's top does, so the results are always the
+// phis there. SwiftShader loses any other value of a thread that leaves before its neighbours.
 static void write_loop(Writer *w, const IrInst *loop)
 {
     const IrRegion *header = loop->regions[IR_HEADER];
     const IrRegion *body = loop->regions[IR_BODY];
-    SpvId top = spirv_new_id(&w->module);
-    SpvId test = spirv_new_id(&w->module);
-    SpvId work = spirv_new_id(&w->module);
-    SpvId latch = spirv_new_id(&w->module);
-    SpvId merge = spirv_new_id(&w->module);
+    LoopBlocks blocks = {.entry = w->block};
+    blocks.top = spirv_new_id(&w->module);
+    blocks.test = spirv_new_id(&w->module);
+    blocks.work = spirv_new_id(&w->module);
+    blocks.latch = spirv_new_id(&w->module);
+    blocks.merge = spirv_new_id(&w->module);
 
-    const SpvId *next = write_loop_phis(w, loop, top, latch);
-    writer_put(w, SpvOpLoopMerge, merge, latch, SpvLoopControlMaskNone);
-    writer_put(w, SpvOpBranch, test);
-    begin_block(w, test);
+    writer_put(w, SpvOpBranch, blocks.top);
+    const Carried *carried = write_loop_top(w, loop, &blocks);
+    begin_block(w, blocks.test);
     write_region(w, header);
-    SpvId header_exit = leave_unless(w, header, work, merge);
+    SpvId runs = writer_id(w, ir_yielded(header, 0));
+    writer_put(w, SpvOpBranchConditional, runs, blocks.work, blocks.merge);
 
-    begin_block(w, work);
+    begin_block(w, blocks.work);
     write_region(w, body);
-    SpvId body_exit = 0;
-    if (ir_is_integer(ir_yielded(body, 0), true))
-        writer_put(w, SpvOpBranch, latch);
-    else
-        body_exit = leave_unless(w, body, latch, merge);
+    writer_put(w, SpvOpBranch, blocks.latch);
 
-    begin_block(w, latch);
-    for (size_t k = 0; k < header->parameters.count; k++) {
-        const IrValue *value = ir_yielded(body, 1 + k);
+    begin_block(w, blocks.latch);
+    for (size_t k = carried[0].now ? 0 : 1; k < body->last->operands.count; k++) {
+        const IrValue *value = ir_yielded(body, k);
         SpvId type = writer_type(w, value->type);
-        writer_put(w, SpvOpCopyObject, type, next[k], writer_id(w, value));
+        writer_put(w, SpvOpCopyObject, type, carried[k].next, writer_id(w, value));
     }
-    writer_put(w, SpvOpBranch, top);
-    begin_block(w, merge);
-    bind_loop_results(w, loop, header_exit, body_exit);
+    writer_put(w, SpvOpBranch, blocks.top);
+    begin_block(w, blocks.merge);
 }
 
 static SpvId write_value(Writer *w, const IrInst *inst)

@@ -76,6 +76,14 @@ static SpvId wrap(Writer *w, ScalarType type, SpvId value)
     return writer_compute(w, SpvOpShiftRightArithmetic, type, raised, spare_bits);
 }
 
+// Stops a driver from fusing, reordering or skipping the step that gives `result`.
+static SpvId keep_rounding(Writer *w, SpvId result)
+{
+    if (!w->shader->options->fast_math)
+        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
+    return result;
+}
+
 SpvId writer_arithmetic(Writer *w, const IrInst *inst)
 {
     ScalarType operand_type = ir_operand(inst, 0)->type;
@@ -130,5 +138,5 @@ SpvId writer_convert(Writer *w, ScalarType to, ScalarType from, SpvId value)
         op = scalar_is_signed(from) ? SpvOpConvertSToF : SpvOpConvertUToF;
     if (scalar_is_integer(to))
         op = scalar_is_signed(to) ? SpvOpConvertFToS : SpvOpConvertFToU;
-    return writer_compute(w, op, to, value);
+    return keep_rounding(w, writer_compute(w, op, to, value));
 }
