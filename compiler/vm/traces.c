@@ -22,9 +22,9 @@ bool traces_add(Traces *traces, Step trace, const int64_t iteration[3])
     size_t place = traces->lines.count;
     while (place > 0 && comes_before(iteration, traces->lines.items[place - 1].iteration))
         place--;
-    if (place == TRACE_LINE_LIMIT)
+    if (place == GPUC_TRACE_LINE_LIMIT)
         return true;
-    if (traces->lines.count == TRACE_LINE_LIMIT)
+    if (traces->lines.count == GPUC_TRACE_LINE_LIMIT)
         free(vec_pop(&traces->lines).text.items);
     if (!heap_reserve(&traces->lines, traces->lines.count + 1))
         return false;

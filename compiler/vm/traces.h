@@ -1,5 +1,5 @@
-// Keeps the first TRACE_LINE_LIMIT lines of a launch in iteration order, whatever order they come
-// in.
+// Keeps the first GPUC_TRACE_LINE_LIMIT lines of a launch in iteration order, whatever order they
+// come in.
 #ifndef VM_TRACES_H
 #define VM_TRACES_H
 

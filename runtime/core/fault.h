@@ -5,7 +5,6 @@
 #include "gpuc.h"
 
 enum {
-    TRACE_LINE_LIMIT = GPUC_TRACE_LINE_LIMIT,
     ITERATION_TEXT_SIZE = 512,
 };
 
@@ -30,7 +29,7 @@ char *fault_message(const Fault *fault);
 // Makes the fault the device's error, and returns GPUC_FAULT.
 gpuc_status fault_report(gpuc_device *device, const Fault *fault);
 
-// Logs the line that follows a launch's first TRACE_LINE_LIMIT, if it had more than those.
+// Logs the line that follows a launch's first GPUC_TRACE_LINE_LIMIT, if it had more than those.
 void trace_log_rest(gpuc_device *device, uint64_t total_lines);
 
 #endif
