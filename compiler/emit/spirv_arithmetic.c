@@ -62,6 +62,13 @@ static Instruction instruction_for(IrOp op, ScalarType type)
     return scalar_is_signed(type) ? INSTRUCTIONS[op].of_signed : INSTRUCTIONS[op].of_unsigned;
 }
 
+static SpvId extend_sign(Writer *w, ScalarType type, SpvId value, unsigned spare_bits)
+{
+    SpvId count = writer_u32(w, spare_bits);
+    SpvId raised = writer_compute(w, SpvOpShiftLeftLogical, type, value, count);
+    return writer_compute(w, SpvOpShiftRightArithmetic, type, raised, count);
+}
+
 // Extends the low bits of a 32-bit value again, if its type is narrower.
 static SpvId wrap(Writer *w, ScalarType type, SpvId value)
 {
@@ -71,9 +78,7 @@ static SpvId wrap(Writer *w, ScalarType type, SpvId value)
         SpvId mask = writer_constant(w, type, scalar_highest(type));
         return writer_compute(w, SpvOpBitwiseAnd, type, value, mask);
     }
-    SpvId spare_bits = writer_u32(w, 32 - scalar_bits(type));
-    SpvId raised = writer_compute(w, SpvOpShiftLeftLogical, type, value, spare_bits);
-    return writer_compute(w, SpvOpShiftRightArithmetic, type, raised, spare_bits);
+    return extend_sign(w, type, value, 32 - scalar_bits(type));
 }
 
 // Stops a driver from fusing, reordering or skipping the step that gives `result`.
@@ -113,8 +118,10 @@ SpvId writer_arithmetic(Writer *w, const IrInst *inst)
 static SpvId convert_integer(Writer *w, ScalarType to, ScalarType from, SpvId value)
 {
     if ((scalar_bits(to) == 64) != (scalar_bits(from) == 64))
-        value =
-            writer_compute(w, scalar_is_signed(from) ? SpvOpSConvert : SpvOpUConvert, to, value);
+        value = writer_compute(w, SpvOpUConvert, to, value);
+    // Mesa 22 gives wrong answers when it orders a 64-bit result of OpSConvert against a constant.
+    if (scalar_bits(to) == 64 && scalar_bits(from) < 64 && scalar_is_signed(from))
+        return extend_sign(w, to, value, 32);
     return wrap(w, to, value);
 }
 
