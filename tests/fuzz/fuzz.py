@@ -31,8 +31,8 @@ def device_widths(gpuc: str) -> list[int]:
         probe.write(WIDE_PROBE)
         probe.flush()
         result = call(gpuc, "run", probe.name)
-    if result.returncode == MACHINE_AT_FAULT and "i64" in result.stderr.rpartition("error")[2]:
-        print("The device lacks i64, so the programs leave 64-bit types out.", flush=True)
+    if result.returncode == MACHINE_AT_FAULT and "int64" in result.stderr.rpartition("error")[2]:
+        print("The device lacks int64, so the programs leave 64-bit types out.", flush=True)
         return [8, 16, 32]
     return [8, 16, 32, 64]
 
