@@ -87,13 +87,6 @@ char *fault_message(const Fault *fault)
     return message;
 }
 
-gpuc_status fault_report(gpuc_device *device, const Fault *fault)
-{
-    device_fail_with(device, GPUC_FAULT, fault_message(fault));
-    device->error.site = fault->site;
-    return GPUC_FAULT;
-}
-
 void trace_log_rest(gpuc_device *device, uint64_t total_lines)
 {
     if (total_lines <= GPUC_TRACE_LINE_LIMIT)

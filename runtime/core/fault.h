@@ -26,9 +26,6 @@ size_t fault_describe_iteration(char *text, size_t size, const gpuc_kernel_desc 
 // The text of fault_describe, from malloc; null if memory runs out.
 char *fault_message(const Fault *fault);
 
-// Makes the fault the device's error, and returns GPUC_FAULT.
-gpuc_status fault_report(gpuc_device *device, const Fault *fault);
-
 // Logs the line that follows a launch's first GPUC_TRACE_LINE_LIMIT, if it had more than those.
 void trace_log_rest(gpuc_device *device, uint64_t total_lines);
 

@@ -13,7 +13,7 @@ enum {
     PENDING_COMMANDS = BATCH_COUNT * BATCH_COMMANDS,
     SCRATCH_BYTES = 2 << 20,
     SCRATCH_ALIGNMENT = 256,           // the most that a device may demand of a descriptor's offset
-    STAGING_BYTES = SCRATCH_BYTES / 2, // the most that one command may reserve
+    STAGING_BYTES = SCRATCH_BYTES / 2, // the most data that one command may carry
 };
 
 // Where one dispatch reports a failed check.
