@@ -281,7 +281,7 @@ static void search_for_witness(Judge *judge, Trial *trial)
     Verdict *verdict = &judge->verdict;
     trial->ranges = judge->ranges;
     SearchResult result = witness_search(trial, verdict->buffer, NULL, &verdict->witness);
-    Iteration suspects[2];
+    Iteration suspects[2] = {0};
     if (result == SEARCH_OPEN &&
         collision_suspects(judge->ranges, judge->unresolved[0], judge->unresolved[1], suspects))
         result = witness_search(trial, verdict->buffer, suspects, &verdict->witness);
