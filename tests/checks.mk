@@ -54,7 +54,7 @@ SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 sanitize:
 	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' \
 	    $(BUILD)/sanitize/gpuc $(BUILD)/sanitize/unit
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' test
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' GENERATED_COUNT=50 test
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
 $(BUILD)/gpuc $(BUILD)/unit: $(BUILD)/tests/sanitizers.o

@@ -61,7 +61,7 @@ def array_method(words: Vocabulary, array: Expr, type_: Int) -> Stmt:
     test = f"fn(p {type_}) bool: p < {constant(pivot, type_).text}"
     combine = functools.partial(apply, op, type_)
     to_scalar: dict[str, Callable[[list[int]], Value]] = {
-        "sum()": lambda xs: type_.wrap(sum(xs)),
+        "sum()": lambda xs: (type_ if type_.bits == 64 else I64).wrap(sum(xs)),
         "min()": min,
         "max()": max,
         f"reduce({fold})": lambda xs: functools.reduce(combine, xs, start),
