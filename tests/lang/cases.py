@@ -17,6 +17,7 @@ EXAMPLE = re.compile(
     re.M | re.S,
 )
 DEVICES = ("reference", "vulkan")
+FEATURES = ("int64", "float64", "float16")
 
 
 class Diagnostic(NamedTuple):
@@ -91,6 +92,8 @@ def apply_mark(case: Case, kind: str, text: str, line: int, follows_code: bool) 
                 raise ValueError(f"`only` takes {' or '.join(DEVICES)}")
             case.devices = (text,)
         case "needs":
+            if not set(text.split()) <= set(FEATURES):
+                raise ValueError(f"`needs` takes {', '.join(FEATURES)}")
             case.needs += text.split()
         case "check-only":
             case.devices = ()

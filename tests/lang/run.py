@@ -24,7 +24,6 @@ HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
 DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
 NEEDS_FEATURE, LOOP_CUT_SHORT = "GPUC_004", "GPUC_014"
-FEATURE_OF = {"i64": "int64", "f64": "float64", "f16": "float16"}
 STAGED_ONE_IN = 4
 ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
 HANG_SECONDS = 300
@@ -145,7 +144,7 @@ class Runner:
                 return
             # The warning about a feature names it too, so only the last error counts.
             reason = result.stderr.rpartition("error")[2]
-            if lacking := [feature for feature in case.needs if FEATURE_OF[feature] in reason]:
+            if lacking := [feature for feature in case.needs if feature in reason]:
                 raise Skipped(f"the device lacks {', '.join(lacking)}")
         expect_status(result, PROGRAM_AT_FAULT if case.fault else 0)
         if case.fault:
