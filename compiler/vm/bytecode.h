@@ -30,48 +30,49 @@ typedef union {
 #define SIGNED (ONLY(I8) | ONLY(I16) | ONLY(I32) | ONLY(I64))
 #define UNSIGNED (ONLY(BOOL) | ONLY(U8) | ONLY(U16) | ONLY(U32) | ONLY(U64))
 #define INTEGERS (SIGNED | UNSIGNED)
+#define FIT_I64 (INTEGERS & ~ONLY(U64))
 #define FLOATS (ONLY(F16) | ONLY(F32) | ONLY(F64))
 
 // The common cases of scalar_arith, on registers B and C. The rest go through OP_ARITH.
 //
 // clang-format off
 //    name       op     types       result
-#define ARITH_OPCODES(X)                                                  \
-    X(ADD_64,    ADD,   WIDE,       u, B.u + C.u)                         \
-    X(ADD_I32,   ADD,   ONLY(I32),  i, (int32_t)(B.u + C.u))              \
-    X(ADD_U32,   ADD,   ONLY(U32),  u, (uint32_t)(B.u + C.u))             \
-    X(ADD_F32,   ADD,   ONLY(F32),  f, (float)(B.f + C.f))                \
-    X(ADD_F64,   ADD,   ONLY(F64),  f, B.f + C.f)                         \
-    X(SUB_64,    SUB,   WIDE,       u, B.u - C.u)                         \
-    X(SUB_I32,   SUB,   ONLY(I32),  i, (int32_t)(B.u - C.u))              \
-    X(SUB_U32,   SUB,   ONLY(U32),  u, (uint32_t)(B.u - C.u))             \
-    X(SUB_F32,   SUB,   ONLY(F32),  f, (float)(B.f - C.f))                \
-    X(SUB_F64,   SUB,   ONLY(F64),  f, B.f - C.f)                         \
-    X(MUL_64,    MUL,   WIDE,       u, (B.u * C.u))                       \
-    X(MUL_I32,   MUL,   ONLY(I32),  i, (int32_t)(B.u * C.u))              \
-    X(MUL_U32,   MUL,   ONLY(U32),  u, (uint32_t)(B.u * C.u))             \
-    X(MUL_F32,   MUL,   ONLY(F32),  f, (float)(B.f * C.f))                \
-    X(MUL_F64,   MUL,   ONLY(F64),  f, (B.f * C.f))                       \
-    X(DIV_F32,   DIV,   ONLY(F32),  f, (float)(B.f / C.f))                \
-    X(DIV_F64,   DIV,   ONLY(F64),  f, B.f / C.f)                         \
-    X(AND,       AND,   INTEGERS,   u, (B.u & C.u))                       \
-    X(OR,        OR,    INTEGERS,   u, B.u | C.u)                         \
-    X(XOR,       XOR,   INTEGERS,   u, B.u ^ C.u)                         \
-    X(NOT_BOOL,  NOT,   ONLY(BOOL), u, B.u ^ 1)                           \
-    X(SHL_64,    SHL,   WIDE,       u, B.u << (C.u & 63))                 \
-    X(SHL_I32,   SHL,   ONLY(I32),  i, (int32_t)(B.u << (C.u & 31)))      \
-    X(SHL_U32,   SHL,   ONLY(U32),  u, (uint32_t)(B.u << (C.u & 31)))     \
-    X(SHR_I64,   SHR,   ONLY(I64),  i, B.i >> (C.u & 63))                 \
-    X(SHR_U64,   SHR,   ONLY(U64),  u, B.u >> (C.u & 63))                 \
-    X(SHR_I32,   SHR,   ONLY(I32),  i, B.i >> (C.u & 31))                 \
-    X(SHR_U32,   SHR,   ONLY(U32),  u, B.u >> (C.u & 31))                 \
-    X(MIN_INT,   MIN,   SIGNED,     i, C.i < B.i ? C.i : B.i)             \
-    X(MAX_INT,   MAX,   SIGNED,     i, B.i < C.i ? C.i : B.i)             \
+#define ARITH_OPCODES(X)                                                    \
+    X(ADD_64,    ADD,   WIDE,       u, B.u + C.u)                           \
+    X(ADD_I32,   ADD,   ONLY(I32),  i, (int32_t)(B.u + C.u))                \
+    X(ADD_U32,   ADD,   ONLY(U32),  u, (uint32_t)(B.u + C.u))               \
+    X(ADD_F32,   ADD,   ONLY(F32),  f, (float)(B.f + C.f))                  \
+    X(ADD_F64,   ADD,   ONLY(F64),  f, B.f + C.f)                           \
+    X(SUB_64,    SUB,   WIDE,       u, B.u - C.u)                           \
+    X(SUB_I32,   SUB,   ONLY(I32),  i, (int32_t)(B.u - C.u))                \
+    X(SUB_U32,   SUB,   ONLY(U32),  u, (uint32_t)(B.u - C.u))               \
+    X(SUB_F32,   SUB,   ONLY(F32),  f, (float)(B.f - C.f))                  \
+    X(SUB_F64,   SUB,   ONLY(F64),  f, B.f - C.f)                           \
+    X(MUL_64,    MUL,   WIDE,       u, (B.u * C.u))                         \
+    X(MUL_I32,   MUL,   ONLY(I32),  i, (int32_t)(B.u * C.u))                \
+    X(MUL_U32,   MUL,   ONLY(U32),  u, (uint32_t)(B.u * C.u))               \
+    X(MUL_F32,   MUL,   ONLY(F32),  f, (float)(B.f * C.f))                  \
+    X(MUL_F64,   MUL,   ONLY(F64),  f, (B.f * C.f))                         \
+    X(DIV_F32,   DIV,   ONLY(F32),  f, (float)(B.f / C.f))                  \
+    X(DIV_F64,   DIV,   ONLY(F64),  f, B.f / C.f)                           \
+    X(AND,       AND,   INTEGERS,   u, (B.u & C.u))                         \
+    X(OR,        OR,    INTEGERS,   u, B.u | C.u)                           \
+    X(XOR,       XOR,   INTEGERS,   u, B.u ^ C.u)                           \
+    X(NOT_BOOL,  NOT,   ONLY(BOOL), u, B.u ^ 1)                             \
+    X(SHL_64,    SHL,   WIDE,       u, B.u << (C.u & 63))                   \
+    X(SHL_I32,   SHL,   ONLY(I32),  i, (int32_t)(B.u << (C.u & 31)))        \
+    X(SHL_U32,   SHL,   ONLY(U32),  u, (uint32_t)(B.u << (C.u & 31)))       \
+    X(SHR_I64,   SHR,   ONLY(I64),  i, B.i >> (C.u & 63))                   \
+    X(SHR_U64,   SHR,   ONLY(U64),  u, B.u >> (C.u & 63))                   \
+    X(SHR_I32,   SHR,   ONLY(I32),  i, B.i >> (C.u & 31))                   \
+    X(SHR_U32,   SHR,   ONLY(U32),  u, B.u >> (C.u & 31))                   \
+    X(MIN_INT,   MIN,   SIGNED,     i, C.i < B.i ? C.i : B.i)               \
+    X(MAX_INT,   MAX,   SIGNED,     i, B.i < C.i ? C.i : B.i)               \
     X(MIN_FLOAT, MIN,   FLOATS,     f, C.f < B.f || isnan(C.f) ? C.f : B.f) \
     X(MAX_FLOAT, MAX,   FLOATS,     f, B.f < C.f || isnan(C.f) ? C.f : B.f) \
-    X(NEG_FLOAT, NEG,   FLOATS,     f, -B.f)                              \
-    X(ABS_FLOAT, ABS,   FLOATS,     f, fabs(B.f))                         \
-    X(SQRT_F32,  SQRT,  ONLY(F32),  f, sqrtf((float)B.f))                 \
+    X(NEG_FLOAT, NEG,   FLOATS,     f, -B.f)                                \
+    X(ABS_FLOAT, ABS,   FLOATS,     f, fabs(B.f))                           \
+    X(SQRT_F32,  SQRT,  ONLY(F32),  f, sqrtf((float)B.f))                   \
     X(SQRT_F64,  SQRT,  ONLY(F64),  f, sqrt(B.f))
 
 // The same, after checking that C is not zero. The rest go through OP_DIVIDE.
@@ -96,17 +97,17 @@ typedef union {
     X(LE_FLOAT,    LE, FLOATS,   u, B.f <= C.f)
 
 // The common cases of scalar_cast. The rest go through OP_CAST.
-//    name           to                     from      result
-#define CAST_OPCODES(X)                                                       \
-    X(TO_64,         WIDE,                  INTEGERS, u, B.u)                 \
-    X(TO_I32,        ONLY(I32),             INTEGERS, i, (int32_t)B.u)        \
-    X(TO_U32,        ONLY(U32),             INTEGERS, u, (uint32_t)B.u)       \
-    X(TO_U8,         ONLY(U8),              INTEGERS, u, (uint8_t)B.u)        \
-    X(TO_F32,        ONLY(F32),             FLOATS,   f, (float)B.f)          \
-    X(TO_F64,        ONLY(F64),             FLOATS,   f, B.f)                 \
-    X(INT_TO_F32,    ONLY(F32),             ~ONLY(U64) & INTEGERS, f, (float)B.i)  \
-    X(INT_TO_F64,    ONLY(F64),             ~ONLY(U64) & INTEGERS, f, (double)B.i) \
-    X(FLOAT_TO_INT,  ONLY(I32) | ONLY(I64), FLOATS,   i, fabs(B.f) < 0x1p31 ? (int64_t)B.f : cast(at, B).i)
+//    name          to                     from      result
+#define CAST_OPCODES(X)                                                  \
+    X(TO_64,        WIDE,                  INTEGERS, u, B.u)             \
+    X(TO_I32,       ONLY(I32),             INTEGERS, i, (int32_t)B.u)    \
+    X(TO_U32,       ONLY(U32),             INTEGERS, u, (uint32_t)B.u)   \
+    X(TO_U8,        ONLY(U8),              INTEGERS, u, (uint8_t)B.u)    \
+    X(TO_F32,       ONLY(F32),             FLOATS,   f, (float)B.f)      \
+    X(TO_F64,       ONLY(F64),             FLOATS,   f, B.f)             \
+    X(INT_TO_F32,   ONLY(F32),             FIT_I64,  f, (float)B.i)      \
+    X(INT_TO_F64,   ONLY(F64),             FIT_I64,  f, (double)B.i)     \
+    X(FLOAT_TO_INT, ONLY(I32) | ONLY(I64), FLOATS,   i, to_signed(at, B))
 
 // Each gives two opcodes: a load, and the next one, which stores. Accesses to f16 are delegated.
 //    name types                     in memory, in a register

@@ -18,6 +18,12 @@ static Scalar cast(const Instruction *at, Register value)
                        inst->cast_side);
 }
 
+// From a float, to an i32 or i64. Only a large one needs saturating.
+static int64_t to_signed(const Instruction *at, Register value)
+{
+    return fabs(value.f) < 0x1p31 ? (int64_t)value.f : cast(at, value).i;
+}
+
 static Scalar bitcast(const Instruction *at, Register value)
 {
     const IrInst *inst = at->source;
