@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-LAYERS = ("base", "diag", "syntax", "check", "ir", "analysis", "passes", "emit", "vm", "cli")
+LAYERS = ("base", "diag", "syntax", "check", "ir", "analysis", "passes", "emit", "export", "web",
+          "vm", "cli")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 

@@ -78,9 +78,15 @@ static const char *read_device(Reader *r, const char *text)
 
 static const char *read_format(Reader *r, const char *text)
 {
-    if (strcmp(text, "spirv") == 0)
-        return NULL;
-    return arena_printf(r->arena, "--to takes `spirv`, not `%s`", text);
+    Text known = {0};
+    for (const Format *format = FORMATS; format->name; format++) {
+        if (strcmp(text, format->name) == 0) {
+            r->options->format = format;
+            return NULL;
+        }
+        text_printf(r->arena, &known, "%s%s", format == FORMATS ? "" : ", ", format->name);
+    }
+    return arena_printf(r->arena, "`%s` is not a format; --to takes %s", text, text_string(&known));
 }
 
 static const char *read_tolerance(Reader *r, const char *text)
@@ -148,7 +154,8 @@ static const OptionSpec OPTIONS[] = {
      VALUE("NUMBER", read_tolerance)},
     {"-o", IN_EMIT, "The folder to write to, which is created if need be",
      VALUE("DIR", read_output)},
-    {"--to", IN_EMIT, "The format: spirv", VALUE("FORMAT", read_format)},
+    {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl",
+     VALUE("FORMAT", read_format)},
     {"--features", IN_EMIT, "Assume these device features, separated by commas, or `all`",
      VALUE("LIST", read_features)},
     {"--unchecked", IN_RUN | IN_EMIT, "Leave the index and division checks out of kernels",
@@ -262,7 +269,7 @@ static const char *check_whole(const Reader *r)
 
 const char *options_parse(Arena *arena, size_t count, const char *const *words, Options *options)
 {
-    *options = (Options){.tolerance = VM_DEFAULT_TOLERANCE};
+    *options = (Options){.format = FORMATS, .tolerance = VM_DEFAULT_TOLERANCE};
     Reader reader = {arena, options, words, .end = words + count};
     bool only_operands = false;
     const char *problem = NULL;

@@ -3,6 +3,7 @@
 #define CLI_OPTIONS_H
 
 #include "cli/compile.h"
+#include "cli/formats.h"
 
 typedef enum {
     COMMAND_NONE,
@@ -18,6 +19,7 @@ typedef struct {
     VEC(const char *) operands;
     Definitions definitions; // one for each name: the last one given
     const char *output;
+    const Format *format;
     const char *device; // null if not given
     uint32_t features;
     double tolerance;

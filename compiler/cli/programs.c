@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/report.h"
+#include "cli/emit.h"
 #include "cli/files.h"
 #include "diag/render.h"
 #include "vm/vm.h"
@@ -151,23 +152,6 @@ static Outcome run_program(Session *session, Compilation *compilation)
     VmOutcome outcome = vm_run(compilation->module, &settings, &compilation->diags);
     session_show_diagnostics(&compilation->diags);
     return OUTCOMES[outcome];
-}
-
-static Outcome emit_program(Session *session, Compilation *compilation)
-{
-    const Options *options = &session->options;
-    EmitOptions target = {
-        .profile = gpuc_portable_profile(),
-        .fast_math = options->fast_math,
-        .unchecked = options->unchecked,
-    };
-    target.profile.features |= options->features;
-    EmittedFiles emitted = emit_files(compilation->module, &compilation->sources, &target);
-    if (emitted.error)
-        return session_report_bug(emitted.error);
-    const char *problem =
-        files_publish(&session->arena, options->output, emitted.files.items, emitted.files.count);
-    return problem ? session_fail(OUTCOME_BAD_REQUEST, "%s", problem) : OUTCOME_SUCCESS;
 }
 
 Outcome command_run(Session *session)

@@ -11,8 +11,9 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math; // the driver may reassociate and fuse float arithmetic
-    bool unchecked; // no index or divisor checks; assertions stay
+    bool fast_math;   // the driver may reassociate and fuse float arithmetic
+    bool unchecked;   // no index or divisor checks; assertions stay
+    const char *name; // of the program: its file's, without folder or extension; may be null
 } EmitOptions;
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type);

@@ -60,7 +60,8 @@ static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded)
     if (is_reference(m->options)) {
         loaded->emitted.desc = emit_interface(arena, kernel);
     } else {
-        EmitOptions options = {info->profile, m->options->fast_math, m->options->unchecked};
+        EmitOptions options = {info->profile, m->options->fast_math,
+                               .unchecked = m->options->unchecked};
         loaded->emitted = emit_kernel(m->module, m->diags->sources, kernel, &options);
         if (loaded->emitted.error)
             return machine_fail(m, DIAG_MACHINE_FAILURE, "%s", loaded->emitted.error);

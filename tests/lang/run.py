@@ -4,9 +4,8 @@
 Each case is checked, its modules are validated, and it runs on the reference device and on Vulkan.
 """
 import argparse
-import os
+import importlib
 import re
-import subprocess
 import sys
 import tempfile
 import zlib
@@ -15,10 +14,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+from typing import Callable
 
+from calls import Failed, Result, Skipped, call, expect_status, failure
 from cases import Case, Diagnostic, Near, find_cases
 
-Result = subprocess.CompletedProcess[str]
+# Takes gpuc, a case and an empty folder; exports the case, runs it, and gives what it did.
+Host = Callable[[str, Case, Path], Result]
 
 HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
 DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
@@ -26,25 +28,6 @@ PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
 NEEDS_FEATURE, LOOP_CUT_SHORT = "GPUC_004", "GPUC_014"
 STAGED_ONE_IN = 4
 ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
-HANG_SECONDS = 300
-
-
-class Failed(Exception):
-    pass
-
-
-class Skipped(Exception):
-    pass
-
-
-def failure(result: Result, why: str) -> Failed:
-    said = "".join(f"\n    | {line}" for line in result.stderr.splitlines()[:20])
-    return Failed(f"{why}\n    $ {' '.join(result.args)}{said}")
-
-
-def expect_status(result: Result, status: int) -> None:
-    if result.returncode != status:
-        raise failure(result, f"exit status {result.returncode}, expected {status}")
 
 
 def reported(result: Result) -> list[Diagnostic]:
@@ -107,21 +90,15 @@ def expect_output(output: list[str | Near], result: Result) -> None:
         raise failure(result, "\n    ".join(differences[:8]))
 
 
-def call(*words: str, **variables: str) -> Result:
-    environment = os.environ | {"GPUC_VERIFY_IR": "1", "GPUC_VALIDATE": "1"} | variables
-    try:
-        return subprocess.run(
-            words, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
-            text=True, errors="replace", timeout=HANG_SECONDS, check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise Failed(str(error)) from error
+def is_drawn(case: Case, one_in: int) -> bool:
+    return zlib.crc32(case.path.name.encode()) % one_in == 0
 
 
 @dataclass
 class Runner:
     gpuc: str
     only: str | None = None
+    via: Host | None = None
 
     def check(self, case: Case) -> None:
         result = call(self.gpuc, "check", str(case.path), *case.definitions)
@@ -139,6 +116,9 @@ class Runner:
 
     def run(self, case: Case, device: str, **variables: str) -> None:
         result = call(self.gpuc, "run", str(case.path), "--device", device, *case.args, **variables)
+        self.judge(case, result, device)
+
+    def judge(self, case: Case, result: Result, device: str) -> None:
         if result.returncode == MACHINE_AT_FAULT and device != "reference":
             if case.or_cut and LOOP_CUT_SHORT in result.stderr and not result.stdout:
                 return
@@ -161,15 +141,18 @@ class Runner:
             self.run(case, "reference")
         if "vulkan" in case.devices and self.only != "reference":
             self.run(case, "auto")
-            is_drawn = zlib.crc32(case.path.name.encode()) % STAGED_ONE_IN == 0
-            if is_drawn or case.path.parent.name == ALWAYS_STAGED:
+            if is_drawn(case, STAGED_ONE_IN) or case.path.parent.name == ALWAYS_STAGED:
                 self.run(case, "auto", GPUC_FORCE_STAGING="1")
 
     def verdict(self, case: Case) -> str:
         try:
-            self.check(case)
-            if not case.is_refused:
-                self.execute(case)
+            if self.via:
+                with tempfile.TemporaryDirectory() as folder:
+                    self.judge(case, self.via(self.gpuc, case, Path(folder)), "auto")
+            else:
+                self.check(case)
+                if not case.is_refused:
+                    self.execute(case)
         except Skipped as reason:
             print(f"SKIP {case.name}: {reason}\n", end="", flush=True)
             return "skipped"
@@ -189,6 +172,8 @@ def main() -> int:
     parser.add_argument("gpuc")
     parser.add_argument("places", nargs="*", type=Path, help=f"default: {' '.join(DEFAULT_PLACES)}")
     parser.add_argument("--only", choices=("reference", "vulkan"), help="one device, no spirv-val")
+    parser.add_argument("--via", metavar="HOST", help="export each case and run it: see via_HOST.py")
+    parser.add_argument("--one-in", type=int, default=1, metavar="N", help="a fixed sample of cases")
     parser.add_argument("-j", "--jobs", type=int, default=2)
     options = parser.parse_intermixed_args()
     places = options.places or [Path(place) for place in DEFAULT_PLACES if Path(place).exists()]
@@ -197,9 +182,14 @@ def main() -> int:
             cases = find_cases(places, Path(scratch))
         except (OSError, ValueError) as error:
             parser.error(str(error))
+        cases = [case for case in cases if is_drawn(case, options.one_in)]
+        via = importlib.import_module(f"via_{options.via}").run if options.via else None
+        if via:
+            cases = [case for case in cases if not case.is_refused and "vulkan" in case.devices]
         if not cases:
             parser.error("no cases found")
-        return summarise(Counter(pool.map(Runner(options.gpuc, options.only).verdict, cases)))
+        runner = Runner(options.gpuc, options.only, via)
+        return summarise(Counter(pool.map(runner.verdict, cases)))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,38 @@
+#include "cli/emit.h"
+
+#include <string.h>
+
+#include "cli/files.h"
+
+// The file's name without its folder and extension.
+static const char *program_name(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    if (strcmp(path, "-") == 0 || dot == name)
+        return "program";
+    return dot ? arena_copy(arena, name, (size_t)(dot - name)) : name;
+}
+
+Outcome emit_program(Session *session, Compilation *compilation)
+{
+    const Options *options = &session->options;
+    EmitOptions target = {
+        .profile = gpuc_portable_profile(),
+        .fast_math = options->fast_math,
+        .unchecked = options->unchecked,
+        .name = program_name(&session->arena, options->operands.items[0]),
+    };
+    target.profile.features |= options->features;
+    Diagnostics *diags = &compilation->diags;
+    EmittedFiles emitted = options->format->write(compilation->module, diags, &target);
+    session_show_diagnostics(diags);
+    if (diags->error_count > 0)
+        return OUTCOME_PROGRAM_FAULT;
+    if (emitted.error)
+        return session_report_bug(emitted.error);
+    const char *problem =
+        files_publish(&session->arena, options->output, emitted.files.items, emitted.files.count);
+    return problem ? session_fail(OUTCOME_BAD_REQUEST, "%s", problem) : OUTCOME_SUCCESS;
+}

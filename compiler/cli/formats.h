@@ -1,0 +1,18 @@
+// What `gpuc emit --to` can write.
+#ifndef CLI_FORMATS_H
+#define CLI_FORMATS_H
+
+#include "diag/diag.h"
+#include "emit/emit.h"
+
+typedef struct {
+    const char *name;
+    // Whatever in the program the format cannot express is an error in `diags`, and then no file
+    // is written.
+    EmittedFiles (*write)(IrModule *module, Diagnostics *diags, const EmitOptions *options);
+} Format;
+
+// The first is the default. Ends with a null name.
+extern const Format FORMATS[];
+
+#endif
