@@ -249,10 +249,14 @@ static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
     json_t *variables = json_array();
     for (uint32_t k = 0; k < desc->axes; k++)
         variables = appended(variables, text_json(arena, desc->axis_names[k]));
-    const char *groups = desc->axes > 0 ? "ceil(count / group_size)" : "count";
+    const char *groups = desc->axes > 0 ? "ceil(count / group_span)" : "count";
     if (desc->reduction_count > 0)
         groups = "ceil(product(count) / (group_size * run))";
-    return json_pack("{so ss}", "variables", variables, "groups", groups);
+    uint32_t span[] = {gpuc_group_span(desc, 0), gpuc_group_span(desc, 1),
+                       gpuc_group_span(desc, 2)};
+    bool has_span = desc->axes > 0 && desc->reduction_count == 0;
+    return json_pack("{so so ss}", "variables", variables, "group_span",
+                     has_span ? triple_json(span) : json_null(), "groups", groups);
 }
 
 static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const char *file,

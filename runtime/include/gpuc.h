@@ -330,6 +330,7 @@ typedef struct {
     uint32_t axes;             // of a `forall`; 0 for a `gpu fn`
     const char *axis_names[3]; // the `forall` variables
     uint32_t group_size[3];    // zeros: the launch chooses, through specialization constants 0-2
+    uint32_t group_span[3];    // the iterations that a group takes; zeros: one for each thread
     uint32_t shared_bytes;
     uint32_t parameter_bytes; // the header included
     const gpuc_binding *buffers;
@@ -345,6 +346,12 @@ typedef struct {
     const gpuc_site *sites;
     uint32_t site_count;
 } gpuc_kernel_desc;
+
+// A dispatch of a `forall` without reductions has ceil(count / this) groups along the axis.
+static inline uint32_t gpuc_group_span(const gpuc_kernel_desc *desc, int axis)
+{
+    return desc->group_span[axis] ? desc->group_span[axis] : desc->group_size[axis];
+}
 
 typedef struct gpuc_kernel gpuc_kernel;
 

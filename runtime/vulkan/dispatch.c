@@ -123,11 +123,13 @@ bool tiling_next(Tiling *tiling, gpuc_parameter_header *header)
 gpuc_status dispatch_grid(const Job *job)
 {
     bool is_forall = job->kernel->desc->axes > 0;
-    const uint32_t *per_group = is_forall ? job->pipeline->group_size : (uint32_t[]){1, 1, 1};
+    uint32_t per_group[3];
     const uint32_t *max_groups = job->gpu->owner->info.profile.max_group_count;
     Tiling tiling = tiling_start(job);
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
+        per_group[axis] = is_forall ? gpuc_group_span(job->kernel->desc, axis) : 1;
         tiling.tile[axis] = smaller(max_groups[axis], MAX_TILE / per_group[axis]) * per_group[axis];
+    }
 
     gpuc_status status = GPUC_OK;
     gpuc_parameter_header header = {0};
