@@ -138,7 +138,6 @@ typedef struct Forall {
     struct Forall *outer;
     DeviceLoop *loop; // a host loop uses only `reductions`
     bool on_device;
-    bool writes_buffer;
     size_t first_serial;
     Map first_uses; // of the variables from outside, as Span by Local
 } Forall;
@@ -524,8 +523,8 @@ void check_jump(Checker *c, const AstStmt *node);
 void check_forall(Checker *c, const AstStmt *node);
 bool names_gpu_binding(Checker *c, const AstStmt *forall);
 
-// `frame` is the local of that name in a frame pass, else null. Says whether a buffer is written.
-bool check_device_forall(Checker *c, const AstStmt *node, Local *frame);
+// `frame` is the local of that name in a frame pass, else null.
+const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *frame);
 void check_frame(Checker *c, const AstStmt *node);
 bool check_region(Checker *c, const AstStmt *node);
 

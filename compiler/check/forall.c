@@ -45,7 +45,7 @@ static void check_kernel_body(Checker *c, const AstStmt *node, DeviceLoop *loop,
     scope_close(c, scope);
 }
 
-bool check_device_forall(Checker *c, const AstStmt *node, Local *frame)
+const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *frame)
 {
     Range ranges[MAX_FORALL_AXES];
     size_t axes = node->loop.variables.count;
@@ -67,7 +67,7 @@ bool check_device_forall(Checker *c, const AstStmt *node, Local *frame)
     check_kernel_body(c, node, loop, frame);
     loop_end(c, &edge);
     forall_end(c, &forall);
-    return forall.writes_buffer;
+    return loop;
 }
 
 // The first variable is outermost, and every range is evaluated once, before any iteration.
@@ -113,8 +113,7 @@ void check_forall(Checker *c, const AstStmt *node)
         return;
     }
     size_t errors = c->diags->error_count;
-    check_device_forall(c, node, NULL);
-    const DeviceLoop *loop = vec_last(c->body->block)->forall;
+    const DeviceLoop *loop = check_device_forall(c, node, NULL);
     if (!has_gpu_data && loop->reductions.count == 0 && c->diags->error_count == errors) {
         report(c, DIAG_RESIDENCY, node->span,
                "this `gpu forall` names no gpu binding and has no reduction");

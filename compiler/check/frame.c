@@ -1,9 +1,24 @@
-// `gpu frame`: passes over one axis, and repeats around them.
+// `gpu frame`: passes over one axis, and repeats around them. A block becomes
+//
+//     while the driver begins a frame
+//         let frame = its inputs
+//         if frame.index != 0: swap each pair
+//         the passes
+//         show the canvas
+#include <string.h>
+
 #include "check/checker.h"
 
-static void check_passes(Checker *c, const AstBlock *block, Local *frame, bool in_repeat);
+typedef struct {
+    Local *frame;
+    VEC(const DeviceLoop *) passes; // in order, without those in a repeat of no rounds
+} FrameBlock;
 
-static void check_pass(Checker *c, const AstStmt *node, Local *frame)
+// ---- Passes ------------------------------------------------------------------------------------
+
+static void check_passes(Checker *c, const AstBlock *body, FrameBlock *block, bool in_repeat);
+
+static void check_pass(Checker *c, const AstStmt *node, FrameBlock *block)
 {
     if (node->loop.variables.count > 1) {
         report(c, DIAG_BAD_PARALLEL, node->span, "a frame pass has one variable");
@@ -16,18 +31,19 @@ static void check_pass(Checker *c, const AstStmt *node, Local *frame)
         return;
     }
     size_t errors = c->diags->error_count;
-    bool writes_buffer = check_device_forall(c, node, frame);
-    const Expr *start = vec_last(c->body->block)->forall->starts[0];
+    const DeviceLoop *pass = check_device_forall(c, node, block->frame);
     if (c->diags->error_count > errors)
         return;
-    if (!is_constant(start))
-        report(c, DIAG_BAD_PARALLEL, start->span, "a frame pass starts at a constant");
-    else if (!writes_buffer)
+    if (!is_constant(pass->starts[0]))
+        report(c, DIAG_BAD_PARALLEL, pass->starts[0]->span, "a frame pass starts at a constant");
+    else if (pass->written.count == 0)
         report(c, DIAG_BAD_PARALLEL, node->span, "a frame pass must write a gpu array");
+    else
+        vec_push(c->arena, &block->passes, pass);
 }
 
 // The variable of a repeat is not defined in its passes.
-static void check_repeat(Checker *c, const AstStmt *node, Local *frame)
+static void check_repeat(Checker *c, const AstStmt *node, FrameBlock *block)
 {
     const AstExpr *range = node->loop.ranges.items[0];
     if (range->kind != AST_RANGE || ast_operand(range, 0)->kind != AST_INTEGER ||
@@ -38,24 +54,27 @@ static void check_repeat(Checker *c, const AstStmt *node, Local *frame)
         report_fix(c, "write it as `for _ in 0..4`");
         return;
     }
+    size_t earlier_passes = block->passes.count;
     Loop loop;
     Stmt *stmt = loop_begin_count(c, &loop, check_range(c, range, DIAG_BAD_PARALLEL), node->span);
     stmt->loop.counter =
         &local_create(c, (AstName){NULL, range->span}, LOCAL_COUNTER, c->types.integer)->variable;
     Block *outer = block_enter(c, &stmt->loop.body);
-    check_passes(c, &node->loop.body, frame, true);
+    check_passes(c, &node->loop.body, block, true);
     block_enter(c, outer);
     loop_end(c, &loop);
+    if (ast_operand(range, 0)->integer == ast_operand(range, 1)->integer && !range->inclusive)
+        block->passes.count = earlier_passes;
 }
 
-static void check_passes(Checker *c, const AstBlock *block, Local *frame, bool in_repeat)
+static void check_passes(Checker *c, const AstBlock *body, FrameBlock *block, bool in_repeat)
 {
-    for (size_t i = 0; i < block->count; i++) {
-        const AstStmt *node = block->items[i];
+    for (size_t i = 0; i < body->count; i++) {
+        const AstStmt *node = body->items[i];
         if (node->kind == AST_FORALL) {
-            check_pass(c, node, frame);
+            check_pass(c, node, block);
         } else if (node->kind == AST_FOR && !in_repeat) {
-            check_repeat(c, node, frame);
+            check_repeat(c, node, block);
         } else {
             report(c, DIAG_BAD_PARALLEL, node->span,
                    node->kind == AST_FOR
@@ -66,14 +85,152 @@ static void check_passes(Checker *c, const AstBlock *block, Local *frame, bool i
     }
 }
 
+static bool is_among(const Variables *variables, const Variable *variable)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        if (variables->items[i] == variable)
+            return true;
+    }
+    return false;
+}
+
+// ---- Pairs -------------------------------------------------------------------------------------
+
+// The `X_b` that goes with `variable`, if that is an `X_a`.
+static Local *second_of_pair(Checker *c, const Variable *variable)
+{
+    size_t length = strlen(variable->name);
+    if (variable->space != SPACE_BUFFER || length < 2 ||
+        strcmp(variable->name + length - 2, "_a") != 0)
+        return NULL;
+    Local *second = scope_find(c, arena_printf(c->arena, "%.*sb", (int)length - 1, variable->name));
+    return second && second->variable.space == SPACE_BUFFER &&
+                   types_agree(c, second->variable.type, variable->type)
+               ? second
+               : NULL;
+}
+
+// Whether the next frame would otherwise begin by reading the older of the two.
+static bool needs_swap(const FrameBlock *block, const Variable *a, const Variable *b)
+{
+    const Variable *first_read = NULL;
+    const Variable *last_written = NULL;
+    for (size_t p = 0; p < block->passes.count; p++) {
+        const DeviceLoop *pass = block->passes.items[p];
+        for (size_t i = 0; i < pass->captures.count && !first_read; i++) {
+            const Variable *used = pass->captures.items[i];
+            if ((used == a || used == b) && !is_among(&pass->written, used))
+                first_read = used;
+        }
+        for (size_t i = 0; i < pass->written.count; i++) {
+            if (pass->written.items[i] == a || pass->written.items[i] == b)
+                last_written = pass->written.items[i];
+        }
+    }
+    return first_read && last_written && first_read != last_written;
+}
+
+// A parameter without `out` is the caller's to keep. One frame swaps nothing, so only a second one
+// is refused.
+static Expr *swap_pair(Checker *c, Local *const pair[2], Span span)
+{
+    Expr *swap = expr_builtin(c, BUILTIN_SWAP, c->types.none, span);
+    for (size_t i = 0; i < 2; i++) {
+        Local *local = pair[i];
+        if (local->kind == LOCAL_PARAMETER && !local->variable.is_out) {
+            const char *text = arena_printf(
+                c->arena, "`%s` swaps with `%s` between frames, so it must be an `out` parameter",
+                local->variable.name, pair[1 - i]->variable.name);
+            Expr *panic = expr_builtin(c, BUILTIN_PANIC, c->types.none, local->variable.span);
+            expr_add(c, panic, expr_text(c, text, strlen(text), span));
+            return panic;
+        }
+        local->written = true;
+        local_assigned(c, local);
+        expr_add(c, swap, expr_variable(c, local, span));
+    }
+    return swap;
+}
+
+static void add_swaps(Checker *c, const FrameBlock *block, Span span)
+{
+    Variables seen = {0};
+    for (size_t p = 0; p < block->passes.count; p++) {
+        const Variables *captures = &block->passes.items[p]->captures;
+        for (size_t i = 0; i < captures->count; i++) {
+            const Variable *first = captures->items[i];
+            Local *second = second_of_pair(c, first);
+            if (!second || is_among(&seen, first))
+                continue;
+            vec_push(c->arena, &seen, first);
+            if (needs_swap(block, first, &second->variable))
+                stmt_add(c, STMT_EVALUATE, span)->value =
+                    swap_pair(c, (Local *[]){local_of(first), second}, span);
+        }
+    }
+}
+
+// ---- The canvas --------------------------------------------------------------------------------
+
+// Of the arrays that the pass writes, the first of f32, or else the first.
+static const Variable *find_canvas(const DeviceLoop *pass)
+{
+    const Variable *canvas = NULL;
+    for (size_t i = 0; i < pass->captures.count; i++) {
+        const Variable *variable = pass->captures.items[i];
+        if (!is_among(&pass->written, variable))
+            continue;
+        const Type *element = type_element_value(variable->type);
+        if (element->kind == TYPE_SCALAR && element->widths[SIDE_DEVICE] == SCALAR_F32)
+            return variable;
+        canvas = canvas ? canvas : variable;
+    }
+    return canvas;
+}
+
+static void add_show(Checker *c, const FrameBlock *block, Span span)
+{
+    const Variable *canvas = block->passes.count > 0 ? find_canvas(vec_last(&block->passes)) : NULL;
+    if (!canvas)
+        return;
+    Expr *show = expr_builtin(c, BUILTIN_FRAME_SHOW, c->types.none, span);
+    expr_add(c, show, expr_variable(c, local_of(canvas), span));
+    stmt_add(c, STMT_EVALUATE, span)->value = show;
+}
+
+// ---- The loop ----------------------------------------------------------------------------------
+
+// Gives the block that runs at the start of every frame but the first.
+static Block *add_later_frames(Checker *c, const Local *frame, Span span)
+{
+    Expr *index =
+        expr_field(c, expr_variable(c, frame, span), type_field(c->types.frame, "index"), span);
+    Stmt *branch = stmt_add(c, STMT_IF, span);
+    branch->branch.condition = expr_arith(c, ARITH_NE, index, constant_integer(c, 0, span), span);
+    return &branch->branch.then;
+}
+
 void check_frame(Checker *c, const AstStmt *node)
 {
+    Span span = node->span;
     if (on_device(c) || c->body->forall) {
-        report(c, DIAG_BAD_PARALLEL, node->span,
+        report(c, DIAG_BAD_PARALLEL, span,
                "a frame block stands in host code, outside any `forall`");
         return;
     }
-    Local *frame = local_create(c, (AstName){"frame", node->span}, LOCAL_LET, c->types.frame);
-    stmt_add_declare(c, frame, expr_builtin(c, BUILTIN_FRAME, c->types.frame, node->span));
-    check_passes(c, &node->block, frame, false);
+    Loop loop;
+    Stmt *stmt = loop_begin(c, &loop, STMT_LOOP, span);
+    stmt->loop.condition = expr_builtin(c, BUILTIN_FRAME_NEXT, c->types.sized[SCALAR_BOOL], span);
+    Block *outer = block_enter(c, &stmt->loop.body);
+
+    FrameBlock block = {local_create(c, (AstName){"frame", span}, LOCAL_LET, c->types.frame), {0}};
+    stmt_add_declare(c, block.frame, expr_builtin(c, BUILTIN_FRAME, c->types.frame, span));
+    Block *between_frames = add_later_frames(c, block.frame, span);
+    check_passes(c, &node->block, &block, false);
+    add_show(c, &block, span);
+    block_enter(c, between_frames);
+    add_swaps(c, &block, span);
+
+    block_enter(c, outer);
+    loop_end(c, &loop);
 }

@@ -63,28 +63,4 @@ typedef enum {
 #undef X
 } WarpOp;
 
-//    name, text, type on the host
-#define FRAME_FIELDS(X)                       \
-    X(TIME, "time", F32)                      \
-    X(DT, "dt", F32)                          \
-    X(INDEX, "index", I64)                    \
-    X(MOUSE_X, "mouse_x", F32)                \
-    X(MOUSE_Y, "mouse_y", F32)                \
-    X(MOUSE_DOWN, "mouse_down", BOOL)         \
-    X(DRAG_DX, "drag_dx", F32)                \
-    X(DRAG_DY, "drag_dy", F32)                \
-    X(WHEEL, "wheel", F32)                    \
-    X(CLICKED, "clicked", BOOL)               \
-    X(DOUBLE_CLICKED, "double_clicked", BOOL) \
-    X(MOVE_X, "move_x", F32)                  \
-    X(MOVE_Y, "move_y", F32)                  \
-    X(HOVERING, "hovering", BOOL)
-
-typedef enum {
-#define X(name, text, type) FRAME_##name,
-    FRAME_FIELDS(X)
-#undef X
-    FRAME_FIELD_COUNT
-} FrameField;
-
 #endif

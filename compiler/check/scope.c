@@ -229,6 +229,6 @@ bool place_write(Checker *c, const Expr *place, DiagCode code)
     }
     local->written = true;
     for (; forall && local->variable.space == SPACE_BUFFER; forall = forall->outer)
-        forall->writes_buffer = true;
+        vec_push(c->arena, &forall->loop->written, &local->variable);
     return true;
 }

@@ -58,6 +58,8 @@ typedef enum {
     BUILTIN_WARP,           // value, [lane or distance]
     BUILTIN_ATOMIC,         // EXPR_ELEMENT, [expected,] value
     BUILTIN_FRAME,          //
+    BUILTIN_FRAME_NEXT,     //
+    BUILTIN_FRAME_SHOW,     // array
     BUILTIN_COUNTER,        //
     BUILTIN_COUNT_READBACK, // amount
     BUILTIN_RESET_COUNTERS, //
@@ -151,7 +153,8 @@ typedef struct {
     Expr *ends[MAX_FORALL_AXES];
     bool inclusive[MAX_FORALL_AXES];
     bool promised;
-    Variables captures;
+    Variables captures; // in the order of first use
+    Variables written;  // the buffers among them, once for each write
     VEC(Reduction) reductions;
     Block body;
 } DeviceLoop;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "check/intrinsic.h"
+#include "gpuc_frames.h"
 
 Type *type_create(Types *types, TypeKind kind, const char *name)
 {
@@ -43,7 +43,7 @@ static const Type *create_frame(Types *types)
 #define X(name, text, type)            \
     type_add_field(types, frame, text, \
                    SCALAR_##type == SCALAR_I64 ? types->integer : types->sized[SCALAR_##type]);
-    FRAME_FIELDS(X)
+    GPUC_FRAME_FIELDS(X)
 #undef X
     return frame;
 }

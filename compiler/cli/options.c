@@ -100,6 +100,29 @@ static const char *read_tolerance(Reader *r, const char *text)
     return NULL;
 }
 
+static const char *read_frame_count(Reader *r, const char *text)
+{
+    char *end;
+    long long count = strtoll(text, &end, 10);
+    if (*end || count < 1 || count > INT32_MAX)
+        return arena_printf(r->arena, "--frames takes a whole number from 1 to %d, not `%s`",
+                            INT32_MAX, text);
+    r->options->frames.count = (int32_t)count;
+    return NULL;
+}
+
+static const char *read_frame_input(Reader *r, const char *text)
+{
+    r->options->frames.input = text;
+    return NULL;
+}
+
+static const char *read_frame_image(Reader *r, const char *text)
+{
+    r->options->frames.image = text;
+    return NULL;
+}
+
 static const char *add_feature(Reader *r, const char *name)
 {
     uint32_t named = 0;
@@ -152,6 +175,13 @@ static const OptionSpec OPTIONS[] = {
     {"--tolerance", IN_RUN,
      "How far floats may differ under --verify (" TEXT_OF(VM_DEFAULT_TOLERANCE) ")",
      VALUE("NUMBER", read_tolerance)},
+    {"--window", IN_RUN, "Show a `gpu frame` block live, until the window is closed",
+     FLAG(frames.window)},
+    {"--frames", IN_RUN, "Repeat a `gpu frame` block N times, 1/60 s apart",
+     VALUE("N", read_frame_count)},
+    {"--input", IN_RUN, "Take the frames' inputs from a CSV file", VALUE("FILE", read_frame_input)},
+    {"--image", IN_RUN, "Save the last canvas as PNG, or each one if FILE has %d",
+     VALUE("FILE", read_frame_image)},
     {"-o", IN_EMIT, "The folder to write to, which is created if need be",
      VALUE("DIR", read_output)},
     {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl",
@@ -264,6 +294,8 @@ static const char *check_whole(const Reader *r)
         return "--json and --report both write to standard output; give one of them";
     if (r->has_tolerance && !options->verify)
         return "--tolerance has no effect without --verify";
+    if (options->frames.window && options->frames.input)
+        return "--window and --input both give the frames' inputs; give one of them";
     return NULL;
 }
 

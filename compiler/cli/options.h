@@ -23,6 +23,7 @@ typedef struct {
     const char *device; // null if not given
     uint32_t features;
     double tolerance;
+    gpuc_frames_desc frames;
     bool help;
     bool version;
     bool json;

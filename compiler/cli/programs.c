@@ -137,7 +137,7 @@ static Outcome run_program(Session *session, Compilation *compilation)
         [VM_MACHINE_FAILURE] = OUTCOME_MACHINE_FAILURE,
     };
     const Options *options = &session->options;
-    const VmOptions settings = {
+    VmOptions settings = {
         .device = options->device ? options->device : session_setting("GPUC_DEVICE"),
         .verify = options->verify,
         .tolerance = options->tolerance,
@@ -145,10 +145,12 @@ static Outcome run_program(Session *session, Compilation *compilation)
         .fast_math = options->fast_math,
         .validate = session_switch("GPUC_VALIDATE"),
         .force_staging = session_switch("GPUC_FORCE_STAGING"),
+        .frames = options->frames,
         .write = write_program_output,
         .write_context = session,
         .interactive = isatty(STDOUT_FILENO),
     };
+    settings.frames.title = options->operands.items[0];
     VmOutcome outcome = vm_run(compilation->module, &settings, &compilation->diags);
     session_show_diagnostics(&compilation->diags);
     return OUTCOMES[outcome];

@@ -20,6 +20,7 @@
 #include "check/intrinsic.h"
 #include "diag/codes.h"
 #include "diag/source.h"
+#include "gpuc_frames.h"
 
 typedef struct IrInst IrInst;
 typedef struct IrRegion IrRegion;
@@ -114,7 +115,9 @@ typedef enum {
     X(PRINT,          "print",          WRITE,   HOST)   /* writes and empties the pending text */ \
     X(FAULT,          "fault",          WRITE,   HOST)   /* ends the run with the pending text  */ \
     X(STRING_LENGTH,  "string_length",  NONE,    HOST)   /* string -> its characters            */ \
+    X(FRAME_NEXT,     "frame_next",     WRITE,   HOST)   /* -> whether a frame has begun        */ \
     X(FRAME_INPUT,    "frame_input",    READ,    HOST)   /* -> the field's value                */ \
+    X(FRAME_SHOW,     "frame_show",     WRITE,   HOST)   /* buffer, width, height, channels     */ \
     X(COUNTER,        "counter",        READ,    HOST)   /* -> i64                              */ \
     X(COUNT,          "count",          WRITE,   HOST)   /* amount to add to the counter        */ \
     X(RESET_COUNTERS, "reset_counters", WRITE,   HOST)                                             \
@@ -134,6 +137,10 @@ typedef enum {
 // ACCUMULATE folds a term into an element of a host array of numbers, as if in the element's type,
 // in any order. The term may be narrower, and is extended by its own sign. One array has one
 // operation, with ADD and SUB counting as one.
+//
+// A frame block is a LOOP whose header yields FRAME_NEXT. Its body reads the inputs, SWAPs its
+// pairs unless the index is 0, runs the passes and ends in FRAME_SHOW. The three operations are
+// gpuc_frames_next, gpuc_frames_input and gpuc_frames_show.
 //
 // EQ and NE also compare the text of strings.
 
@@ -192,6 +199,14 @@ enum {
     IR_BODY = 1
 };
 
+// The operands of FRAME_SHOW.
+enum {
+    IR_CANVAS_BUFFER,
+    IR_CANVAS_WIDTH,
+    IR_CANVAS_HEIGHT,
+    IR_CANVAS_CHANNELS
+};
+
 // Facts about an instruction, for later stages.
 typedef enum {
     FACT_NOT_NEGATIVE = 1 << 0,       // neither operand of a DIV or REM is below zero
@@ -233,7 +248,11 @@ struct IrInst {
         IrFormat *format;    // TRACE, APPEND
         bool to_stderr;      // PRINT
         DiagCode fault;      // FAULT
-        FrameField frame_field;
+        gpuc_frame_field frame_field;
+        struct {
+            bool mapped;      // as in gpuc_canvas
+            bool has_axes;    // so its size was declared, not guessed
+        } canvas;             // FRAME_SHOW
         gpuc_counter counter; // COUNTER, COUNT
     };
 };

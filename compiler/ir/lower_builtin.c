@@ -211,17 +211,6 @@ static Value lower_atomic(Lowerer *l, const Expr *expr)
 
 // ---- The host's state --------------------------------------------------------------------------
 
-static Value lower_frame(Lowerer *l, const Expr *expr)
-{
-    Value frame = value_create(l, expr->type);
-    for (FrameField field = 0; field < FRAME_FIELD_COUNT; field++) {
-        IrInst *input = emit_plain(l, IR_FRAME_INPUT);
-        input->frame_field = field;
-        frame.leaves[field] = access_results(l, input, expr->type->leaves.items[field]).leaves[0];
-    }
-    return frame;
-}
-
 static Value lower_counter(Lowerer *l, const Expr *expr)
 {
     IrInst *counter = emit_plain(l, IR_COUNTER);
@@ -289,7 +278,12 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_ATOMIC:
         return lower_atomic(l, expr);
     case BUILTIN_FRAME:
-        return lower_frame(l, expr);
+        return lower_frame_inputs(l, expr);
+    case BUILTIN_FRAME_NEXT:
+        return access_results(l, emit_plain(l, IR_FRAME_NEXT), type);
+    case BUILTIN_FRAME_SHOW:
+        lower_frame_show(l, expr);
+        break;
     case BUILTIN_COUNTER:
         return lower_counter(l, expr);
     case BUILTIN_COUNT_READBACK:

@@ -183,9 +183,11 @@ IrInst *place_access(Lowerer *l, IrOp op, const Place *place);
 Value place_load(Lowerer *l, const Place *place);
 void place_store(Lowerer *l, const Place *place, Value value);
 
-// ---- lower_builtin.c, lower_text.c, lower_stmt.c, lower_device.c -------------------------------
+// ---- lower_builtin.c, lower_frame.c, lower_text.c, lower_stmt.c, lower_device.c ----------------
 
 Value lower_builtin(Lowerer *l, const Expr *expr);
+Value lower_frame_inputs(Lowerer *l, const Expr *expr);
+void lower_frame_show(Lowerer *l, const Expr *expr);
 
 // Emits a string expression, after `prefix`, as APPENDs or as one TRACE.
 void lower_text(Lowerer *l, IrOp op, const char *prefix, const Expr *text);

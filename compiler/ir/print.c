@@ -21,7 +21,7 @@ typedef struct {
 static const char *const ATOMIC_NAMES[] = {ATOMIC_OPS(X2)};
 static const char *const THREAD_NAMES[] = {THREAD_VALUES(X2)};
 static const char *const WARP_NAMES[] = {WARP_OPS(X2)};
-static const char *const FRAME_NAMES[] = {FRAME_FIELDS(X)};
+static const char *const FRAME_NAMES[] = {GPUC_FRAME_FIELDS(X)};
 #undef X2
 #undef X
 
@@ -114,6 +114,8 @@ static void print_attribute(Printer *p, const IrInst *inst)
         put(p, " %s", WARP_NAMES[inst->warp]);
     else if (op == IR_FRAME_INPUT)
         put(p, " %s", FRAME_NAMES[inst->frame_field]);
+    else if (op == IR_FRAME_SHOW)
+        put(p, " %s", inst->canvas.mapped ? "mapped" : "levels");
     else if (op == IR_FAULT)
         put(p, " %s", diag_code_text(inst->fault));
     else if (op == IR_COUNTER || op == IR_COUNT)

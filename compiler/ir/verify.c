@@ -225,6 +225,8 @@ static void verify_types(Verifier *v, const IrInst *inst)
         REQUIRE(has_shape(inst, 3, 1) && is_a(ir_operand(inst, 0), SCALAR_BOOL) &&
                 is_a(ir_operand(inst, 1), ir_result(inst)->type) &&
                 is_a(ir_operand(inst, 2), ir_result(inst)->type));
+    } else if (op == IR_FRAME_SHOW) {
+        REQUIRE(has_shape(inst, 4, 0) && is_in(ir_operand(inst, IR_CANVAS_BUFFER), SPACE_BUFFER));
     } else if (op == IR_CALL) {
         REQUIRE(inst->callee->side == v->side);
         REQUIRE(same_types(&inst->operands, 0, &inst->callee->body->parameters, 0));

@@ -52,6 +52,7 @@ typedef struct {
     Text output;  // not yet written to VM_STDOUT
 
     gpuc_device *device;
+    gpuc_frames *frame_driver;
     LoadedKernel *kernels; // by IrKernel.id
     Span last_launch;
     size_t validation_messages;
@@ -89,6 +90,11 @@ bool cell_read_back(Machine *m, Cell *to, Cell *from, size_t first, size_t count
 bool cell_require_buffer(Machine *m, Cell *cell);
 
 void cell_mark_strings(const Cell *cell, Strings *strings);
+
+// ---- frames.c ----------------------------------------------------------------------------------
+
+bool machine_next_frame(Machine *m, Register *runs);
+bool machine_show_frame(Machine *m, Step step);
 
 // ---- launch.c ----------------------------------------------------------------------------------
 

@@ -144,7 +144,7 @@ static Register evaluate(Machine *m, Step step)
         return (Register){.u = gpuc_device_open(m->device, NULL) == GPUC_OK};
     default:
         assert(inst->op == IR_FRAME_INPUT);
-        return (Register){0};
+        return (Register){.scalar = gpuc_frames_input(m->frame_driver, inst->frame_field)};
     }
 }
 
@@ -171,6 +171,10 @@ static bool execute(Machine *m, Step step)
                               step_operand(step, 3).u);
     case IR_LAUNCH:
         return machine_launch(m, step);
+    case IR_FRAME_NEXT:
+        return machine_next_frame(m, step_result(step, 0));
+    case IR_FRAME_SHOW:
+        return machine_show_frame(m, step);
     case IR_APPEND:
         return format_step(&m->pending, step, &m->strings) || machine_out_of_memory(m);
     case IR_TAKE_TEXT:
@@ -214,15 +218,17 @@ static bool advance(Machine *m)
 
 static void run(Machine *m)
 {
-    if (!machine_create_device(m) || !push_frame(m, m->module->entry))
+    if (!machine_create_device(m) ||
+        !machine_accept(m, gpuc_frames_create(m->device, &m->options->frames, &m->frame_driver)) ||
+        !push_frame(m, m->module->entry))
         return;
     while (m->frames.count > 0) {
         if (!advance(m))
             return;
     }
     m->span = m->last_launch;
-    if (machine_flush(m))
-        machine_accept(m, gpuc_device_wait(m->device));
+    if (machine_flush(m) && machine_accept(m, gpuc_device_wait(m->device)))
+        machine_accept(m, gpuc_frames_commit(m->frame_driver));
 }
 
 VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags)
@@ -239,6 +245,7 @@ VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags)
     machine_flush(&m);
     while (m.frames.count > 0)
         pop_frame(&m);
+    gpuc_frames_destroy(m.frame_driver);
     machine_destroy_device(&m);
     // Some messages come only as the device closes. They outrank a fault, which a test may expect.
     if (m.validation_messages > 0) {
