@@ -123,6 +123,21 @@ static const char *read_frame_image(Reader *r, const char *text)
     return NULL;
 }
 
+const char *options_parse_budget(Arena *arena, const char *origin, const char *text, double *out)
+{
+    char *end;
+    *out = strtod(text, &end);
+    if (*end || !isfinite(*out) || *out <= 0)
+        return arena_printf(arena, "%s takes a number of milliseconds above 0, not `%s`", origin,
+                            text);
+    return NULL;
+}
+
+static const char *read_budget(Reader *r, const char *text)
+{
+    return options_parse_budget(r->arena, "--max-dispatch-ms", text, &r->options->max_dispatch_ms);
+}
+
 static const char *add_feature(Reader *r, const char *name)
 {
     uint32_t named = 0;
@@ -182,6 +197,9 @@ static const OptionSpec OPTIONS[] = {
     {"--input", IN_RUN, "Take the frames' inputs from a CSV file", VALUE("FILE", read_frame_input)},
     {"--image", IN_RUN, "Save the last canvas as PNG, or each one if FILE has %d",
      VALUE("FILE", read_frame_image)},
+    {"--max-dispatch-ms", IN_RUN,
+     "Slice launches that take longer than this (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")",
+     VALUE("N", read_budget)},
     {"-o", IN_EMIT, "The folder to write to, which is created if need be",
      VALUE("DIR", read_output)},
     {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl",

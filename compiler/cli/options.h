@@ -23,6 +23,7 @@ typedef struct {
     const char *device; // null if not given
     uint32_t features;
     double tolerance;
+    double max_dispatch_ms; // 0 if not given
     gpuc_frames_desc frames;
     bool help;
     bool version;
@@ -36,6 +37,9 @@ typedef struct {
 
 // `words` leaves out the program's name. Gives null, or what is wrong with them.
 const char *options_parse(Arena *arena, size_t count, const char *const *words, Options *options);
+
+// Reads a value of --max-dispatch-ms that came from `origin`. Gives null, or what is wrong.
+const char *options_parse_budget(Arena *arena, const char *origin, const char *text, double *out);
 
 // For one command, or for the whole program.
 const char *options_help(Arena *arena, Command command);

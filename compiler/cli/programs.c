@@ -145,12 +145,20 @@ static Outcome run_program(Session *session, Compilation *compilation)
         .fast_math = options->fast_math,
         .validate = session_switch("GPUC_VALIDATE"),
         .force_staging = session_switch("GPUC_FORCE_STAGING"),
+        .max_dispatch_ms = options->max_dispatch_ms,
         .frames = options->frames,
         .write = write_program_output,
         .write_context = session,
         .interactive = isatty(STDOUT_FILENO),
     };
     settings.frames.title = options->operands.items[0];
+    const char *budget = session_setting("GPUC_MAX_DISPATCH_MS");
+    const char *problem = budget && options->max_dispatch_ms == 0
+                              ? options_parse_budget(&session->arena, "GPUC_MAX_DISPATCH_MS",
+                                                     budget, &settings.max_dispatch_ms)
+                              : NULL;
+    if (problem)
+        return session_fail(OUTCOME_BAD_REQUEST, "%s", problem);
     VmOutcome outcome = vm_run(compilation->module, &settings, &compilation->diags);
     session_show_diagnostics(&compilation->diags);
     return OUTCOMES[outcome];

@@ -29,6 +29,7 @@ bool machine_create_device(Machine *m)
         .log_context = m,
         .validate = options->validate,
         .force_staging = options->force_staging,
+        .max_dispatch_ms = options->max_dispatch_ms,
     };
     gpuc_status status = is_reference(options)
                              ? reference_device_create(&desc, &m->bytecode, m->diags, &m->device)

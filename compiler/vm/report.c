@@ -110,6 +110,8 @@ bool machine_accept(Machine *m, gpuc_status status)
                                                       : DIAG_MACHINE_FAILURE;
     // Waiting for the device may replace its error.
     const gpuc_error *error = gpuc_device_error(m->device);
+    if (error->tag)
+        m->span = ((const IrInst *)error->tag)->span;
     const char *fix = error->fix ? arena_printf(m->diags->arena, "%s", error->fix) : NULL;
     Diagnostic *diagnostic =
         fail_with(m, code, arena_printf(m->diags->arena, "%s", error->message));

@@ -213,6 +213,7 @@ static bool advance(Machine *m)
         return true;
     }
     frame->at++;
+    gpuc_device_tag(m->device, inst);
     return execute(m, step);
 }
 

@@ -53,6 +53,7 @@ struct gpuc_device {
     int64_t counters[COUNTER_COUNT];
     gpuc_error error;
     char *message; // what error.message points to
+    const void *tag;
 };
 
 struct gpuc_buffer {
@@ -94,6 +95,16 @@ gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *mess
 gpuc_status device_out_of_memory(gpuc_device *device);
 
 void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length);
+
+static inline bool device_is_profiled(const gpuc_device *device)
+{
+    return device->desc.observer.event;
+}
+
+// These do nothing unless the observer listens.
+void device_report(gpuc_device *device, const gpuc_event *event);
+void device_report_since(gpuc_device *device, gpuc_event_kind kind, uint64_t bytes, double start);
+void device_report_progress(gpuc_device *device, double fraction);
 
 // Hands the contents to the backend, if it does not have them yet. The device is open.
 gpuc_status buffer_make_resident(gpuc_buffer *buffer);

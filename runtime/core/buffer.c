@@ -47,7 +47,8 @@ static size_t chunk_count(const gpuc_buffer *buffer, size_t remaining)
 // ---- Writing -----------------------------------------------------------------------------------
 
 // Null `data` stands for zeros.
-static gpuc_status write_resident(gpuc_buffer *buffer, const gpuc_element *layout, const char *data)
+static gpuc_status write_converted(gpuc_buffer *buffer, const gpuc_element *layout,
+                                   const char *data)
 {
     const Backend *backend = buffer->device->backend;
     if (data && element_equals(layout, &buffer->layout))
@@ -65,6 +66,14 @@ static gpuc_status write_resident(gpuc_buffer *buffer, const gpuc_element *layou
             status = backend->buffer_write(buffer, done * stride, count * stride, chunk);
     }
     free(chunk);
+    return status;
+}
+
+static gpuc_status write_resident(gpuc_buffer *buffer, const gpuc_element *layout, const char *data)
+{
+    double start = gpuc_clock();
+    gpuc_status status = write_converted(buffer, layout, data);
+    device_report_since(buffer->device, GPUC_EVENT_UPLOAD, buffer_bytes(buffer), start);
     return status;
 }
 
@@ -152,8 +161,8 @@ gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from)
 
 // ---- Reading -----------------------------------------------------------------------------------
 
-static gpuc_status read_resident(gpuc_buffer *buffer, size_t first, size_t total,
-                                 const gpuc_element *layout, char *data)
+static gpuc_status read_converted(gpuc_buffer *buffer, size_t first, size_t total,
+                                  const gpuc_element *layout, char *data)
 {
     const Backend *backend = buffer->device->backend;
     size_t stride = buffer->layout.stride;
@@ -170,6 +179,15 @@ static gpuc_status read_resident(gpuc_buffer *buffer, size_t first, size_t total
                              &buffer->layout, chunk);
     }
     free(chunk);
+    return status;
+}
+
+static gpuc_status read_resident(gpuc_buffer *buffer, size_t first, size_t count,
+                                 const gpuc_element *layout, char *data)
+{
+    double start = gpuc_clock();
+    gpuc_status status = read_converted(buffer, first, count, layout, data);
+    device_report_since(buffer->device, GPUC_EVENT_READBACK, count * buffer->layout.stride, start);
     return status;
 }
 

@@ -12,6 +12,8 @@ gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, 
     *out = NULL;
     gpuc_device_desc chosen = desc ? *desc : (gpuc_device_desc){0};
     const char *selector = chosen.selector && *chosen.selector ? chosen.selector : "auto";
+    if (!(chosen.max_dispatch_ms > 0))
+        chosen.max_dispatch_ms = GPUC_DEFAULT_MAX_DISPATCH_MS;
     size_t selector_size = strlen(selector) + 1;
     gpuc_device *device = malloc(sizeof *device + selector_size);
     if (!device)

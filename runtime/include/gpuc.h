@@ -130,6 +130,35 @@ typedef enum {
     GPUC_LOG_VALIDATION, // a message from the Vulkan validation layer
 } gpuc_log_kind;
 
+typedef enum {
+    GPUC_EVENT_KERNEL, // a launch, or one slice of it
+    GPUC_EVENT_COPY,   // from one buffer to another
+    GPUC_EVENT_UPLOAD, // this and the next are timed on the host
+    GPUC_EVENT_READBACK,
+} gpuc_event_kind;
+
+// Work that has been done. Times are in nanoseconds, as gpuc_clock gives them.
+typedef struct {
+    gpuc_event_kind kind;
+    const void *tag; // see gpuc_device_tag
+    uint64_t bytes;  // 0 for a kernel
+    double start;
+    double duration;
+} gpuc_event;
+
+double gpuc_clock(void);
+
+// Either function may be null. They are called from within calls on the device, and must make none.
+typedef struct {
+    // Turns profiling on. An event arrives at the latest in the next wait.
+    void (*event)(void *context, const gpuc_event *event);
+    // How much of a long launch is done, from 0 to 1.
+    void (*progress)(void *context, double fraction);
+    void *context;
+} gpuc_observer;
+
+#define GPUC_DEFAULT_MAX_DISPATCH_MS 200
+
 typedef struct {
     // "auto" (the default), "gpu", "software", or a number or part of a name from gpuc_device_list.
     const char *selector;
@@ -138,6 +167,10 @@ typedef struct {
     void *log_context;
     bool validate;      // load the validation layer, with synchronisation checks; fail without it
     bool force_staging; // treat the device as a discrete GPU: staged transfers, no profile.software
+    // The time budget of one submission. A launch that would take longer runs in slices, and
+    // gpuc_launch waits for them.
+    double max_dispatch_ms;
+    gpuc_observer observer;
 } gpuc_device_desc;
 
 typedef struct gpuc_device gpuc_device;
@@ -156,6 +189,9 @@ gpuc_status gpuc_device_open(gpuc_device *device, const gpuc_device_info **info)
 
 // Waits for all launches so far, and reports the first fault among them.
 gpuc_status gpuc_device_wait(gpuc_device *device);
+
+// Labels the work of the calls that follow, in events and in the error for a lost device.
+void gpuc_device_tag(gpuc_device *device, const void *tag);
 
 typedef enum {
     GPUC_COUNTER_UPLOADS,
@@ -331,6 +367,7 @@ typedef struct {
     const char *axis_names[3]; // the `forall` variables
     uint32_t group_size[3];    // zeros: the launch chooses, through specialization constants 0-2
     uint32_t group_span[3];    // the iterations that a group takes; zeros: one for each thread
+    bool light; // an iteration is short whatever the input, so the runtime need not keep timing it
     uint32_t shared_bytes;
     uint32_t parameter_bytes; // the header included
     const gpuc_binding *buffers;
@@ -374,7 +411,7 @@ typedef struct {
 } gpuc_launch_desc;
 
 // Queues the kernel after all earlier launches. It waits only if the kernel has reductions or
-// traces.
+// traces, or to keep within max_dispatch_ms.
 gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
 // ---- Errors ------------------------------------------------------------------------------------
@@ -384,6 +421,7 @@ typedef struct {
     const char *message;
     const char *fix;       // the way out; null if none is known
     const gpuc_site *site; // for GPUC_FAULT and GPUC_LOOP_CUT_SHORT while their kernel exists
+    const void *tag;       // for GPUC_DEVICE_LOST: of the work that was running, if that is known
 } gpuc_error;
 
 // The latest failure. Valid until the next call on the device.

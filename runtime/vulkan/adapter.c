@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef enum {
     EXTENSION_STORAGE8,
@@ -14,6 +15,8 @@ typedef enum {
     EXTENSION_DRIVER_PROPERTIES,
     EXTENSION_SUBGROUP_TYPES,
     EXTENSION_PORTABILITY,
+    EXTENSION_NVIDIA_CORES, // from here on they are only asked, never enabled
+    EXTENSION_AMD_CORES,
     EXTENSION_COUNT
 } Extension;
 
@@ -25,11 +28,16 @@ static const char *const EXTENSION_NAMES[] = {
     [EXTENSION_DRIVER_PROPERTIES] = VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
     [EXTENSION_SUBGROUP_TYPES] = VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME,
     [EXTENSION_PORTABILITY] = "VK_KHR_portability_subset", // must be enabled wherever it is listed
+    [EXTENSION_NVIDIA_CORES] = VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,
+    [EXTENSION_AMD_CORES] = VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME,
 };
 
 enum {
     LLVMPIPE_LOOP_CAP = 65535,
     MAX_QUEUE_FAMILIES = 64,
+    CORE_THREADS = 1024, // enough to keep one multiprocessor of a GPU busy
+    TYPICAL_DISCRETE_CORES = 32,
+    TYPICAL_INTEGRATED_CORES = 16,
 };
 
 typedef struct {
@@ -47,6 +55,8 @@ typedef struct {
     VkPhysicalDeviceMaintenance3Properties maintenance;
     VkPhysicalDeviceFloatControlsProperties floats;
     VkPhysicalDeviceDriverProperties driver;
+    VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia;
+    VkPhysicalDeviceShaderCorePropertiesAMD amd;
 } Properties;
 
 // ---- Asking the driver -------------------------------------------------------------------------
@@ -83,6 +93,7 @@ static bool find_compute_queue(const VulkanApi *vk, Adapter *adapter)
     uint32_t count = MAX_QUEUE_FAMILIES;
     vk->GetPhysicalDeviceQueueFamilyProperties(adapter->handle, &count, families);
     for (adapter->queue_family = 0; adapter->queue_family < count; adapter->queue_family++) {
+        adapter->timestamp_bits = families[adapter->queue_family].timestampValidBits;
         if (families[adapter->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT)
             return true;
     }
@@ -120,6 +131,8 @@ static void query_properties(const VulkanApi *vk, const Adapter *adapter, Proper
         .maintenance.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES,
         .floats.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES,
         .driver.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
+        .nvidia.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV,
+        .amd.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD,
     };
     api_chain(&p->core, &p->subgroup);
     api_chain(&p->core, &p->maintenance);
@@ -127,6 +140,10 @@ static void query_properties(const VulkanApi *vk, const Adapter *adapter, Proper
         api_chain(&p->core, &p->floats);
     if (has(adapter, EXTENSION_DRIVER_PROPERTIES))
         api_chain(&p->core, &p->driver);
+    if (has(adapter, EXTENSION_NVIDIA_CORES))
+        api_chain(&p->core, &p->nvidia);
+    if (has(adapter, EXTENSION_AMD_CORES))
+        api_chain(&p->core, &p->amd);
     vk->GetPhysicalDeviceProperties2(adapter->handle, &p->core);
 }
 
@@ -197,6 +214,28 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
     return profile;
 }
 
+static uint32_t count_cores(const Properties *p)
+{
+    VkPhysicalDeviceType type = p->core.properties.deviceType;
+    if (type == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+        long processors = sysconf(_SC_NPROCESSORS_ONLN);
+        return processors > 0 ? (uint32_t)processors : 1;
+    }
+    uint32_t stated = p->nvidia.shaderSMCount + p->amd.shaderEngineCount *
+                                                    p->amd.shaderArraysPerEngineCount *
+                                                    p->amd.computeUnitsPerShaderArray;
+    if (stated > 0)
+        return stated;
+    return type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? TYPICAL_DISCRETE_CORES
+                                                        : TYPICAL_INTEGRATED_CORES;
+}
+
+uint64_t adapter_wave(const Adapter *adapter, uint64_t group_threads)
+{
+    bool software = adapter->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    return adapter->cores * (software ? 1 : divide_up(CORE_THREADS, group_threads));
+}
+
 VkResult adapter_query(const VulkanApi *vk, VkPhysicalDevice handle, Adapter *adapter,
                        gpuc_device_info *info)
 {
@@ -212,6 +251,7 @@ VkResult adapter_query(const VulkanApi *vk, VkPhysicalDevice handle, Adapter *ad
     Properties properties;
     query_features(vk, adapter, &features);
     query_properties(vk, adapter, &properties);
+    adapter->cores = count_cores(&properties);
     *info = (gpuc_device_info){
         .api_version = adapter->properties.apiVersion,
         .profile = make_profile(&features, &properties),
@@ -239,7 +279,7 @@ VkResult adapter_open(const VulkanApi *vk, const Adapter *adapter, VkDevice *dev
 
     const char *names[EXTENSION_COUNT];
     uint32_t count = 0;
-    for (Extension extension = 0; extension < EXTENSION_COUNT; extension++) {
+    for (Extension extension = 0; extension < EXTENSION_NVIDIA_CORES; extension++) {
         if (has(adapter, extension))
             names[count++] = EXTENSION_NAMES[extension];
     }

@@ -36,9 +36,12 @@
     X(CmdBindPipeline)             \
     X(CmdCopyBuffer)               \
     X(CmdDispatch)                 \
+    X(CmdDispatchBase)             \
     X(CmdFillBuffer)               \
     X(CmdPipelineBarrier)          \
     X(CmdPushConstants)            \
+    X(CmdResetQueryPool)           \
+    X(CmdWriteTimestamp)           \
     X(CreateBuffer)                \
     X(CreateCommandPool)           \
     X(CreateComputePipelines)      \
@@ -46,6 +49,7 @@
     X(CreateDescriptorSetLayout)   \
     X(CreateFence)                 \
     X(CreatePipelineLayout)        \
+    X(CreateQueryPool)             \
     X(CreateShaderModule)          \
     X(DestroyBuffer)               \
     X(DestroyCommandPool)          \
@@ -55,12 +59,14 @@
     X(DestroyFence)                \
     X(DestroyPipeline)             \
     X(DestroyPipelineLayout)       \
+    X(DestroyQueryPool)            \
     X(DestroyShaderModule)         \
     X(DeviceWaitIdle)              \
     X(EndCommandBuffer)            \
     X(FreeMemory)                  \
     X(GetBufferMemoryRequirements) \
     X(GetDeviceQueue)              \
+    X(GetQueryPoolResults)         \
     X(MapMemory)                   \
     X(QueueSubmit)                 \
     X(ResetCommandPool)            \

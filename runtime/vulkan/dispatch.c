@@ -6,6 +6,7 @@
 
 #include "core/field.h"
 #include "vulkan/gpu.h"
+#include "vulkan/slices.h"
 
 // ---- One dispatch ------------------------------------------------------------------------------
 
@@ -58,13 +59,13 @@ static void use_storage(const Job *job)
         program->ranges[count] = queue_fault_record(job->gpu, job->kernel);
 }
 
-gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3])
+static gpuc_status set_up(const Job *job, const gpuc_parameter_header *header, double nanoseconds)
 {
     Gpu *gpu = job->gpu;
     Program *program = job->kernel->state;
     size_t scratch_bytes =
         SCRATCH_ALIGNMENT + align_up(job->kernel->desc->parameter_bytes, SCRATCH_ALIGNMENT);
-    gpuc_status status = queue_reserve(gpu, scratch_bytes);
+    gpuc_status status = queue_reserve(gpu, scratch_bytes, nanoseconds);
     if (status != GPUC_OK)
         return status;
 
@@ -75,13 +76,16 @@ gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const 
         gpu->vk.CmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                                 job->pipeline->handle);
     batch->used.pipeline = job->pipeline->handle;
-    header.two = 2;
-    pass_parameters(job, &header);
+    pass_parameters(job, header);
 
     VkResult result = descriptors_bind(gpu, program->family, program->layout, program->ranges);
-    if (result == VK_SUCCESS)
-        gpu->vk.CmdDispatch(batch->commands, groups[0], groups[1], groups[2]);
     return api_check(gpu->owner, result, "bind a kernel's buffers");
+}
+
+gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3])
+{
+    header.two = 2;
+    return slices_dispatch(job, &header, groups, set_up);
 }
 
 // ---- Tiles -------------------------------------------------------------------------------------

@@ -96,7 +96,7 @@ static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *p
 {
     program->uses = calloc(storage_count(desc) + 1, sizeof *program->uses);
     program->ranges = calloc(storage_count(desc) + 1, sizeof *program->ranges);
-    if (!program->uses || !program->ranges)
+    if (!program->uses || !program->ranges || !pace_create(&program->pace, desc))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     VkResult result = descriptors_find(gpu, storage_count(desc), !program_pushes_parameters(desc),
                                        &program->family);
@@ -157,6 +157,7 @@ void program_destroy(gpuc_kernel *kernel)
     }
     gpu->vk.DestroyPipelineLayout(gpu->device, program->layout, NULL);
     gpu->vk.DestroyShaderModule(gpu->device, program->module, NULL);
+    pace_destroy(&program->pace);
     free(program->uses);
     free(program->ranges);
     free(program);
@@ -180,6 +181,7 @@ static VkResult add_pipeline(Gpu *gpu, Program *program, const uint64_t size[3])
     }
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .module = program->module,

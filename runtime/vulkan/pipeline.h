@@ -16,6 +16,7 @@ typedef struct {
     VkPipelineLayout layout;
     Pipeline *pipelines; // one for each group size so far
     uint64_t batch;      // the last that uses it
+    Pace pace;
     // Room for one dispatch's bindings.
     Use *uses;
     VkDescriptorBufferInfo *ranges;

@@ -132,6 +132,7 @@ static VkResult submit(Gpu *gpu)
     VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                          .commandBufferCount = 1,
                          .pCommandBuffers = &batch->commands};
+    batch->stopwatch.submitted = gpuc_clock();
     if (result == VK_SUCCESS)
         result = gpu->vk.QueueSubmit(gpu->queue.handle, 1, &info, batch->fence);
     gpu->queue.current++;
@@ -153,6 +154,8 @@ static VkResult finish_oldest(Gpu *gpu)
     Queue *queue = &gpu->queue;
     Batch *batch = batch_numbered(gpu, queue->finished + 1);
     VkResult result = gpu->vk.WaitForFences(gpu->device, 1, &batch->fence, VK_TRUE, UINT64_MAX);
+    if (result == VK_SUCCESS)
+        result = stopwatch_read(gpu, &batch->stopwatch);
     if (result != VK_SUCCESS)
         return result;
     for (uint32_t i = 0; i < batch->used.slots && queue->fault.status == GPUC_OK; i++)
@@ -163,6 +166,19 @@ static VkResult finish_oldest(Gpu *gpu)
     return VK_SUCCESS;
 }
 
+static gpuc_status check_failure(Gpu *gpu, const char *action)
+{
+    if (gpu->queue.failure != VK_ERROR_DEVICE_LOST)
+        return api_check(gpu->owner, gpu->queue.failure, action);
+    const Batch *running = batch_numbered(gpu, gpu->queue.finished + 1);
+    device_fail(gpu->owner, GPUC_DEVICE_LOST, "the device was lost while it ran this%s",
+                running->used.mixed_tags ? ", or shorter work that was submitted with it" : "");
+    gpu->owner->error.tag = running->used.longest_tag;
+    gpu->owner->error.fix = "a watchdog resets a card that stays busy for seconds: give each "
+                            "iteration less work, or lower `--max-dispatch-ms`";
+    return GPUC_DEVICE_LOST;
+}
+
 // Submits what has been recorded, and waits until at most `running` batches are left.
 static gpuc_status flush(Gpu *gpu, uint64_t running)
 {
@@ -171,7 +187,7 @@ static gpuc_status flush(Gpu *gpu, uint64_t running)
         queue->failure = submit(gpu);
     while (queue->failure == VK_SUCCESS && queue->finished + running + 1 < queue->current)
         queue->failure = finish_oldest(gpu);
-    return api_check(gpu->owner, queue->failure, "run the pending launches");
+    return check_failure(gpu, "run the pending launches");
 }
 
 gpuc_status queue_drain(Gpu *gpu)
@@ -181,19 +197,37 @@ gpuc_status queue_drain(Gpu *gpu)
 
 // ---- Recording ---------------------------------------------------------------------------------
 
-gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes)
+double queue_target_time(const Gpu *gpu)
+{
+    return gpu->owner->desc.max_dispatch_ms * 1e6 / 2;
+}
+
+static void note_command(Batch *batch, const void *tag, double nanoseconds)
+{
+    batch->used.mixed_tags |= batch->used.commands > 0 && tag != batch->used.longest_tag;
+    if (nanoseconds >= batch->used.longest_time) {
+        batch->used.longest_time = nanoseconds;
+        batch->used.longest_tag = tag;
+    }
+    batch->used.time += nanoseconds;
+    batch->used.commands++;
+}
+
+gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds)
 {
     Queue *queue = &gpu->queue;
     Batch *batch = queue_batch(gpu);
     if (batch->used.commands == BATCH_COMMANDS ||
-        batch->used.scratch + scratch_bytes > SCRATCH_BYTES) {
+        batch->used.scratch + scratch_bytes > SCRATCH_BYTES ||
+        batch->used.time + nanoseconds > queue_target_time(gpu)) {
         flush(gpu, BATCH_COUNT - 1);
         batch = queue_batch(gpu);
     }
     if (queue->failure == VK_SUCCESS && batch->used.commands == 0)
         queue->failure = begin(gpu);
-    batch->used.commands++;
-    return api_check(gpu->owner, queue->failure, "queue a command");
+    if (queue->failure == VK_SUCCESS)
+        note_command(batch, gpu->owner->tag, nanoseconds);
+    return check_failure(gpu, "queue a command");
 }
 
 Scratch queue_scratch(Gpu *gpu, size_t size)
@@ -213,6 +247,14 @@ VkDescriptorBufferInfo queue_fault_record(Gpu *gpu, const gpuc_kernel *kernel)
     memset(record.mapped, 0, sizeof(gpuc_fault_record));
     batch->slots[batch->used.slots++] = (FaultSlot){kernel, record.mapped};
     return record.range;
+}
+
+void queue_barrier(Gpu *gpu)
+{
+    // The resources of the command that follows have been noted already, so the epoch stays.
+    uint64_t epoch = gpu->queue.epoch;
+    record_barrier(gpu, false);
+    gpu->queue.epoch = epoch;
 }
 
 void queue_synchronize(Gpu *gpu, const Use *uses, size_t count)
@@ -283,6 +325,8 @@ static VkResult create_batch(Gpu *gpu, Batch *batch)
     if (result == VK_SUCCESS)
         result = gpu->vk.CreateFence(gpu->device, &fence, NULL, &batch->fence);
     if (result == VK_SUCCESS)
+        result = stopwatch_create(gpu, &batch->stopwatch);
+    if (result == VK_SUCCESS)
         result = resource_create(gpu, SCRATCH_BYTES, FOR_HOST, &batch->scratch);
     return result;
 }
@@ -305,6 +349,7 @@ void queue_stop(Gpu *gpu)
         Batch *batch = &gpu->queue.batches[i];
         gpu->vk.DestroyCommandPool(gpu->device, batch->pool, NULL);
         gpu->vk.DestroyFence(gpu->device, batch->fence, NULL);
+        stopwatch_destroy(gpu, &batch->stopwatch);
         destroy_garbage(gpu, batch);
         resource_destroy(gpu, batch->scratch);
     }

@@ -6,10 +6,10 @@
 #define VULKAN_QUEUE_H
 
 #include "vulkan/memory.h"
+#include "vulkan/stopwatch.h"
 
 enum {
     BATCH_COUNT = 2,
-    BATCH_COMMANDS = 64,
     PENDING_COMMANDS = BATCH_COUNT * BATCH_COMMANDS,
     SCRATCH_BYTES = 2 << 20,
     SCRATCH_ALIGNMENT = 256,           // the most that a device may demand of a descriptor's offset
@@ -33,8 +33,14 @@ typedef struct {
         uint32_t slots;
         size_t scratch;
         VkPipeline pipeline; // the one that is bound
+        double time;         // that the commands are expected to take
+        // The longest command takes the blame for a lost device.
+        double longest_time;
+        const void *longest_tag;
+        bool mixed_tags;
     } used;
     FaultSlot slots[BATCH_COMMANDS];
+    Stopwatch stopwatch;
 } Batch;
 
 // The earliest fault that has not been reported.
@@ -52,7 +58,9 @@ typedef struct {
     uint64_t finished; // the number of the last batch that has run
     uint64_t epoch;    // advances at each barrier
     VkDeviceSize garbage_bytes;
-    VkResult failure; // once it is set, the queue does nothing more
+    double last_timing; // the duration of the last timed command that has run
+    double busy_until;  // its end, on the host's clock
+    VkResult failure;   // once it is set, the queue does nothing more
     PendingFault fault;
 } Queue;
 
@@ -65,8 +73,12 @@ typedef struct {
 gpuc_status queue_start(Gpu *gpu);
 void queue_stop(Gpu *gpu); // accepts a half-started queue
 
-// Makes room for one command. Each piece of scratch counts rounded up to SCRATCH_ALIGNMENT.
-gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes);
+// The nanoseconds that a submission should take, which leaves room for a poor prediction.
+double queue_target_time(const Gpu *gpu);
+
+// Makes room for one command, which is expected to take `nanoseconds`. Each piece of scratch counts
+// rounded up to SCRATCH_ALIGNMENT.
+gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds);
 Batch *queue_batch(Gpu *gpu);
 
 // Of the command just reserved: below PENDING_COMMANDS, and no other pending command's.
@@ -82,6 +94,9 @@ typedef struct {
 
 // Orders the next command after the earlier ones that it conflicts with.
 void queue_synchronize(Gpu *gpu, const Use *uses, size_t count);
+
+// Orders the next command after all earlier ones.
+void queue_barrier(Gpu *gpu);
 
 bool queue_has_run(const Gpu *gpu, uint64_t batch);
 

@@ -15,6 +15,8 @@ enum {
     // Enough threads to fill a device. More would only write more records.
     HARDWARE_THREADS = 1 << 17,
     SOFTWARE_THREADS = 1 << 12,
+    // No slice is shorter than a thread's run, so long iterations get short runs.
+    HEAVY_RUN = 32,
 };
 
 // ---- Folding -----------------------------------------------------------------------------------
@@ -134,6 +136,9 @@ static Plan make_plan(const Job *job)
     uint64_t wanted = profile->software ? SOFTWARE_THREADS : HARDWARE_THREADS;
     plan.run = (uint32_t)smaller(divide_up(iterations, smaller(wanted, max_groups * threads)),
                                  desc->max_run);
+    if (!desc->light)
+        plan.run = (uint32_t)smaller(plan.run,
+                                     larger(HEAVY_RUN, plan.group_words / desc->records_per_group));
     plan.group_iterations = threads * plan.run;
 
     uint64_t room = smaller(max_groups * plan.group_iterations, MAX_TILE);

@@ -7,13 +7,20 @@
 
 #include "vulkan/gpu.h"
 
+// Of a slow device, so that a batch of copies keeps within the time budget.
+static double copy_time(VkDeviceSize bytes)
+{
+    const double bytes_per_nanosecond = 8;
+    return (double)bytes / bytes_per_nanosecond;
+}
+
 static gpuc_status clear(Gpu *gpu, Resource *resource)
 {
     if (resource->mapped) {
         memset(resource->mapped, 0, resource->size);
         return GPUC_OK;
     }
-    gpuc_status status = queue_reserve(gpu, 0);
+    gpuc_status status = queue_reserve(gpu, 0, copy_time(resource->size));
     if (status != GPUC_OK)
         return status;
     queue_synchronize(gpu, &(Use){resource, true}, 1);
@@ -53,7 +60,7 @@ void transfer_destroy(gpuc_buffer *buffer)
 // Records a copy between part of `resource` and a new piece of scratch.
 static gpuc_status stage(Gpu *gpu, Use use, size_t offset, size_t size, void **staged)
 {
-    gpuc_status status = queue_reserve(gpu, size);
+    gpuc_status status = queue_reserve(gpu, size, copy_time(size));
     if (status != GPUC_OK)
         return status;
     Scratch scratch = queue_scratch(gpu, size);
@@ -111,11 +118,14 @@ gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void 
 
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)
 {
-    gpuc_status status = queue_reserve(gpu, 0);
+    gpuc_status status = queue_reserve(gpu, 0, copy_time(to->size));
     if (status != GPUC_OK)
         return status;
     queue_synchronize(gpu, (Use[]){{to, true}, {from, false}}, 2);
+    bool timed =
+        stopwatch_start(gpu, (Timing){.event = {GPUC_EVENT_COPY, .bytes = to->size}}, false);
     gpu->vk.CmdCopyBuffer(queue_batch(gpu)->commands, from->handle, to->handle, 1,
                           &(VkBufferCopy){.size = to->size});
+    stopwatch_stop(gpu, timed);
     return GPUC_OK;
 }

@@ -193,7 +193,10 @@ DeviceTest(launch, only_a_hazard_takes_a_barrier)
         expect_ok(rig, gpuc_device_open(rig->device, NULL));
         expect_ok(rig, buffer_make_resident(buffers[i]));
     }
+    // A kernel is submitted alone until it has been timed.
+    expect_ok(rig, rig_step(rig, buffers[0], buffers[2], 1, 1));
     expect_ok(rig, gpuc_device_wait(rig->device));
+    rig->device->desc.max_dispatch_ms = 1e9;
     const Queue *queue = &gpu_of(rig->device)->queue;
     uint64_t before = queue->epoch;
     expect_ok(rig, rig_step(rig, buffers[0], buffers[2], 1, 1));

@@ -1,0 +1,131 @@
+// A slice is a run of the dispatch's groups, started with vkCmdDispatchBase. Every group sees the
+// same numbers and parameters as in one dispatch, so no result can depend on where slices fall.
+#include "vulkan/slices.h"
+
+#include "vulkan/gpu.h"
+
+typedef struct {
+    const Job *job;
+    const gpuc_parameter_header *header;
+    const uint32_t *groups;
+    SliceSetup setup;
+    Pace *pace;
+    Workload load;
+    // The dispatch's place in its launch, as fractions of that.
+    double before;
+    double share;
+} Slicer;
+
+static void measure_up(Slicer *s)
+{
+    const Job *job = s->job;
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    Tiling launch = tiling_start(job);
+    uint64_t threads = 1;
+    double iterations = 1;
+    s->load = (Workload){desc, job->launch->parameters, .groups = 1,
+                         .target = queue_target_time(job->gpu)};
+    s->share = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        double size = (double)launch.size[axis];
+        double count = desc->axes > 0 ? s->header->count[axis] : s->groups[axis];
+        s->before =
+            ((double)(s->header->first[axis] - launch.start[axis]) + s->before * count) / size;
+        s->share *= count / size;
+        s->load.groups *= s->groups[axis];
+        threads *= job->pipeline->group_size[axis];
+        iterations *= count;
+    }
+    s->load.wave = adapter_wave(job->gpu->adapter, threads);
+    s->load.group_iterations =
+        desc->axes > 0 ? iterations / (double)s->load.groups : (double)threads;
+}
+
+// Groups are numbered with x fastest, so a run of them is at most five boxes.
+static void record_groups(const Slicer *s, uint64_t first, uint64_t end)
+{
+    Gpu *gpu = s->job->gpu;
+    while (first < end) {
+        uint32_t base[3], count[3];
+        uint64_t stride = 1, box = 1;
+        for (int axis = 0; axis < 3; stride *= s->groups[axis++]) {
+            base[axis] = (uint32_t)(first / stride % s->groups[axis]);
+            uint64_t most = box == stride ? (end - first) / stride : 1;
+            count[axis] = (uint32_t)smaller(most, s->groups[axis] - base[axis]);
+            box *= count[axis];
+        }
+        gpu->vk.CmdDispatchBase(queue_batch(gpu)->commands, base[0], base[1], base[2], count[0],
+                                count[1], count[2]);
+        first += box;
+    }
+}
+
+static gpuc_status record_whole(Slicer *s)
+{
+    Gpu *gpu = s->job->gpu;
+    gpuc_status status = s->setup(s->job, s->header, pace_predict(s->pace, &s->load));
+    if (status != GPUC_OK)
+        return status;
+    bool paced = pace_wants_timing(s->pace, &s->load);
+    if (paced)
+        pace_start_timing(s->pace, &s->load);
+    bool timed =
+        stopwatch_start(gpu, (Timing){{.kind = GPUC_EVENT_KERNEL}, paced ? s->pace : NULL}, paced);
+    gpu->vk.CmdDispatch(queue_batch(gpu)->commands, s->groups[0], s->groups[1], s->groups[2]);
+    stopwatch_stop(gpu, timed);
+    return GPUC_OK;
+}
+
+static gpuc_status run_slice(const Slicer *s, uint64_t first, uint64_t end)
+{
+    Gpu *gpu = s->job->gpu;
+    gpuc_status status = s->setup(s->job, s->header, s->load.target);
+    if (status != GPUC_OK)
+        return status;
+    bool timed = stopwatch_start(gpu, (Timing){.event.kind = GPUC_EVENT_KERNEL}, true);
+    record_groups(s, first, end);
+    stopwatch_stop(gpu, timed);
+    return queue_drain(gpu);
+}
+
+// Waiting for each slice costs microseconds, and lets the next be sized by it.
+static gpuc_status run_slices(Slicer *s, uint64_t size)
+{
+    Gpu *gpu = s->job->gpu;
+    double elapsed = 0;
+    for (uint64_t done = 0; done < s->load.groups;) {
+        device_report_progress(gpu->owner,
+                               s->before + s->share * (double)done / (double)s->load.groups);
+        gpuc_status status = run_slice(s, done, done + size);
+        // After a fault the results are void, but traces are still printed.
+        if (status != GPUC_OK || (gpu->queue.fault.status != GPUC_OK && !s->job->trace))
+            return status;
+        done += size;
+        elapsed += gpu->queue.last_timing;
+        size =
+            pace_next_slice(s->pace, &s->load, size, gpu->queue.last_timing, s->load.groups - done);
+    }
+    pace_start_timing(s->pace, &s->load);
+    pace_finish_timing(s->pace, elapsed);
+    return GPUC_OK;
+}
+
+gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
+                            const uint32_t groups[3], SliceSetup setup)
+{
+    Program *program = job->kernel->state;
+    Slicer s = {job, header, groups, setup, .pace = &program->pace};
+    measure_up(&s);
+    // A measurement that is on its way may show that no slices are needed.
+    if (s.pace->timing &&
+        (s.pace->cost == 0 || pace_first_slice(s.pace, &s.load) < s.load.groups)) {
+        gpuc_status status = queue_drain(job->gpu);
+        if (status != GPUC_OK)
+            return status;
+    }
+    uint64_t size = pace_first_slice(s.pace, &s.load);
+    gpuc_status status = size < s.load.groups ? run_slices(&s, size) : record_whole(&s);
+    if (size < s.load.groups || s.share < 1)
+        device_report_progress(job->gpu->owner, s.before + s.share);
+    return status;
+}

@@ -1,0 +1,15 @@
+// One dispatch, as the submissions that keep within the device's time budget.
+#ifndef VULKAN_SLICES_H
+#define VULKAN_SLICES_H
+
+#include "vulkan/dispatch.h"
+
+// Reserves a command that is expected to take `nanoseconds`, and binds all that the kernel needs.
+typedef gpuc_status (*SliceSetup)(const Job *job, const gpuc_parameter_header *header,
+                                  double nanoseconds);
+
+// A dispatch that needs slices has run when this returns, unless one of them faulted.
+gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
+                            const uint32_t groups[3], SliceSetup setup);
+
+#endif
