@@ -7,13 +7,13 @@ enum {
     MAX_GUARDS = 48, // of one access, innermost first
     MAX_CHOICES = 6, // split on at once
     ESCAPE_FUEL = 400,
+    // Larger ends of an interval come from a type, and would only multiply the rows.
+    LARGEST_BOUND = 1 << 24,
     // A loop that races as soon as it has this many iterations is wrong, not in need of a check.
     USEFUL_LENGTH = 8,
 };
 
-// Intervals beyond the first say nothing of use, and the host cannot add up terms beyond the
-// second.
-#define LARGEST_BOUND ((Wide)1 << 40)
+// The host cannot add up larger terms.
 #define LARGEST_TERM ((Wide)1 << 104)
 
 // Which atoms to look into: at their choices, and at premises that the host must then check.
@@ -70,18 +70,23 @@ static void include_facts(Problem *p, const Fact *fact, const Fact *end, AtomId 
         include_fact(p, in_iteration(p, fact->poly, which), fact->relation);
 }
 
+static void include_range(Problem *p, AtomId id, Wide largest)
+{
+    Interval range = facts_atom(p->facts, id)->range;
+    Poly self = poly_atom(p->arena, id);
+    if (range.low >= -largest && range.low <= largest)
+        system_add(&p->system, poly_shift(p->arena, self, (int64_t)-range.low), IS_NOT_NEGATIVE);
+    if (range.high >= -largest && range.high <= largest)
+        system_add(&p->system,
+                   poly_subtract(p->arena, poly_constant(p->arena, (int64_t)range.high), self),
+                   IS_NOT_NEGATIVE);
+}
+
 static void include_atom(Problem *p, AtomId id)
 {
     p->atoms[p->atom_count++] = id;
     const Atom *atom = facts_atom(p->facts, id);
-    Poly self = poly_atom(p->arena, id);
-    Interval range = atom->range;
-    if (range.low >= -LARGEST_BOUND && range.low <= LARGEST_BOUND)
-        system_add(&p->system, poly_shift(p->arena, self, (int64_t)-range.low), IS_NOT_NEGATIVE);
-    if (range.high >= -LARGEST_BOUND && range.high <= LARGEST_BOUND)
-        system_add(&p->system,
-                   poly_subtract(p->arena, poly_constant(p->arena, (int64_t)range.high), self),
-                   IS_NOT_NEGATIVE);
+    include_range(p, id, LARGEST_BOUND);
     include_facts(p, atom->definition, NULL, id);
     for (const Fact *fact = atom->consequences; fact; fact = fact->older)
         include_atoms(p, in_iteration(p, fact->poly, id));
@@ -108,23 +113,33 @@ static size_t axis_count(const Problem *p)
     return p->ranges->frame->sweep_count;
 }
 
-// Both accesses run. One whose check fails does not happen.
+// An access whose check fails does not happen. Saying so of an index with run-time strides would
+// multiply the cases, only to tell one fault from another.
+static void include_index(Problem *p, Poly index, Poly size)
+{
+    include_atoms(p, index);
+    if (!poly_is_linear(index) ||
+        (poly_varies(index) && !poly_is_linear(facts_atom(p->facts, poly_top(index))->unwrapped)))
+        return;
+    system_add(&p->system, index, IS_NOT_NEGATIVE);
+    include_fact(p, poly_complement(p->arena, poly_subtract(p->arena, index, size)),
+                 IS_NOT_NEGATIVE);
+}
+
+// Both accesses run.
 static void state_problem(Problem *p, Ranges *ranges, const Access *a, const Access *b)
 {
-    *p = (Problem){ranges, &ranges->facts, &ranges->scratch, {a, b}, .system = {&ranges->facts}};
+    *p = (Problem){
+        ranges, &ranges->facts, &ranges->scratch, {a, b}, .system = {.facts = &ranges->facts}};
     for (AtomId which = 0; which < 2; which++) {
         for (size_t axis = 0; axis < axis_count(p); axis++)
             include_atoms(p, in_iteration(p, variable(p, axis), which));
     }
     for (AtomId which = 0; which < 2; which++) {
         const Access *access = p->accesses[which];
-        for (size_t axis = 0; axis < access->axes; axis++) {
-            Poly index = in_iteration(p, access->indices[axis], which);
-            Poly size = in_iteration(p, access->sizes[axis], which);
-            include_fact(p, index, IS_NOT_NEGATIVE);
-            include_fact(p, poly_complement(p->arena, poly_subtract(p->arena, index, size)),
-                         IS_NOT_NEGATIVE);
-        }
+        for (size_t axis = 0; axis < access->axes; axis++)
+            include_index(p, in_iteration(p, access->indices[axis], which),
+                          in_iteration(p, access->sizes[axis], which));
     }
     p->index_atom_count = p->atom_count;
     for (AtomId which = 0; which < 2; which++)
@@ -139,8 +154,9 @@ static size_t atoms_in(const Problem *p, Scope scope)
 static void include_wrapping(Problem *p, AtomId id)
 {
     const Atom *atom = facts_atom(p->facts, id);
-    if (atom->wrap_bits == 0 || atom->wrap_bits > 32)
+    if (atom->wrap_bits == 0 || atom->wrap_bits > 32 || !poly_is_linear(atom->unwrapped))
         return;
+    include_range(p, id, UINT32_MAX);
     Atom *turns = facts_new_atom(p->facts, (Interval){-WIDE_INFINITY, WIDE_INFINITY}, true);
     Poly turned = poly_combine(p->arena, poly_atom(p->arena, id), 1,
                                poly_atom(p->arena, turns->id | (id & ATOM_SECOND)),
@@ -295,6 +311,17 @@ static void prune(const Problem *p, Rows *rows)
     facts_undo(p->facts, mark);
 }
 
+// False if a case is left with nothing to test.
+static bool prune_all(const Problem *p, Cases *cases)
+{
+    for (size_t i = 0; i < cases->count; i++) {
+        prune(p, &cases->items[i]);
+        if (cases->items[i].count == 0)
+            return false;
+    }
+    return true;
+}
+
 // Whether a row of each case from `next` on can be false, all at once.
 static bool can_escape(const Problem *p, const Cases *cases, size_t next, unsigned *fuel)
 {
@@ -320,11 +347,6 @@ static bool can_escape(const Problem *p, const Cases *cases, size_t next, unsign
 // Whether some launch of the kind that `launches` describes passes a check for the cases.
 static bool some_launch_passes(const Problem *p, const System *launches, Cases *cases)
 {
-    for (size_t i = 0; i < cases->count; i++) {
-        prune(p, &cases->items[i]);
-        if (cases->items[i].count == 0)
-            return false;
-    }
     Cases kinds = {0};
     if (cases->count == 0 || !system_solve(launches, &kinds))
         return true;
@@ -354,7 +376,7 @@ static Poly beyond_start(const Problem *p, size_t axis, int64_t distance)
 // The launches in which both accesses run, and every loop around them more than once.
 static System real_launches(const Problem *p)
 {
-    System system = system_with(&p->system, (Poly){0}, IS_ZERO);
+    System system = system_copy(&p->system);
     for (size_t axis = 0; axis < axis_count(p); axis++) {
         add_if_possible(&system, beyond_start(p, axis, 1));
         add_if_possible(&system, poly_second(p->arena, beyond_start(p, axis, 1)));
@@ -370,7 +392,7 @@ static System real_launches(const Problem *p)
 static bool always_collides_along(const Problem *p, Scope scope, size_t axis)
 {
     Problem alone = *p;
-    alone.system = system_with(&p->system, (Poly){0}, IS_ZERO);
+    alone.system = system_copy(&p->system);
     for (size_t i = 0; i < p->atom_count; i++) {
         Poly atom = poly_atom(p->arena, p->atoms[i]);
         bool is_digit = facts_atom(p->facts, p->atoms[i])->counts_trips ||
@@ -378,16 +400,19 @@ static bool always_collides_along(const Problem *p, Scope scope, size_t axis)
         if (is_digit && !(p->atoms[i] & ATOM_SECOND))
             system_add(&alone.system, across(p, atom, atom), IS_ZERO);
     }
+    Poly far = beyond_start(p, axis, USEFUL_LENGTH);
+    System launches = system_with(&alone.system, far, IS_NOT_NEGATIVE);
+    system_add(&launches, poly_second(p->arena, far), IS_NOT_NEGATIVE);
+    system_add(&launches, across(p, variable(p, axis), variable(p, axis)), IS_NOT_ZERO);
     Cases cases = {0};
     collide_by_choices(&alone, 0, atoms_in(p, scope), 0, &cases);
-    System launches =
-        system_with(&alone.system, beyond_start(p, axis, USEFUL_LENGTH), IS_NOT_NEGATIVE);
-    system_add(&launches, across(p, variable(p, axis), variable(p, axis)), IS_NOT_ZERO);
-    return system_solve(&launches, NULL) && !some_launch_passes(p, &launches, &cases);
+    return !some_launch_passes(p, &launches, &cases);
 }
 
 static bool is_worth_checking(const Problem *p, Scope scope, Cases *cases)
 {
+    if (!prune_all(p, cases))
+        return false;
     System launches = real_launches(p);
     bool worth = some_launch_passes(p, &launches, cases);
     for (size_t axis = 0; worth && axis < axis_count(p); axis++)
@@ -408,13 +433,19 @@ static void append_cases(const Problem *p, Cases *to, const Cases *from)
 static bool grant_premises(Problem *p, AtomId id, Cases *cases)
 {
     const Atom *atom = facts_atom(p->facts, id);
+    System own = {.facts = p->facts};
+    for (size_t i = 0; i < p->system.rows.count; i++) {
+        Row row = p->system.rows.items[i];
+        if (!poly_varies(row.poly) || (poly_top(row.poly) & ATOM_SECOND) == (id & ATOM_SECOND))
+            system_add_row(&own, row);
+    }
     Cases failures = {0};
     for (const Fact *premise = atom->premises; premise; premise = premise->older) {
         Poly failure = poly_complement(p->arena, in_iteration(p, premise->poly, id));
-        System failing = system_with(&p->system, failure, IS_NOT_NEGATIVE);
+        System failing = system_with(&own, failure, IS_NOT_NEGATIVE);
         system_solve(&failing, &failures);
     }
-    if (!some_launch_passes(p, &p->system, &failures))
+    if (!prune_all(p, &failures) || !some_launch_passes(p, &own, &failures))
         return false;
     append_cases(p, cases, &failures);
     include_facts(p, atom->consequences, NULL, id);

@@ -14,6 +14,7 @@ typedef struct {
 } Access;
 
 // Each function needs `ranges` to be at the end of the `forall`, and works in its scratch arena.
+// The caller sets the limit on the work of its facts.
 
 // Whether they cannot, whatever the run-time sizes.
 bool collision_is_impossible(Ranges *ranges, const Access *a, const Access *b);

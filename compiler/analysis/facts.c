@@ -11,13 +11,6 @@ enum {
 // Constants beyond this are left to intervals, so that sums of them stay in 64 bits.
 #define LARGE ((Wide)1 << 61)
 
-void facts_sweep(Facts *facts)
-{
-    // Keeping a chunk that has room left saves clearing a new one for every instruction.
-    if (arena_has_grown(facts->scratch))
-        arena_destroy(facts->scratch);
-}
-
 // ---- Atoms -------------------------------------------------------------------------------------
 
 Atom *facts_new_atom(Facts *facts, Interval range, bool varies)
@@ -166,8 +159,9 @@ static Resolvents resolvents_of(const Facts *facts, Poly poly)
 
 static bool next_resolvent(Facts *facts, Resolvents *all, Poly *next)
 {
-    if (all->done || facts->fuel == 0)
+    if (all->done || facts->fuel == 0 || facts_are_spent(facts))
         return false;
+    facts->work++;
     const Fact *fact;
     if (all->bound && all->bounds_left > 0) {
         fact = all->bound;

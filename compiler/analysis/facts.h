@@ -75,12 +75,14 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    Arena *scratch; // for polynomials on the way to an answer; see facts_sweep
+    Arena *scratch; // for polynomials on the way to an answer; cleared between instructions
     VEC(Atom *) atoms;
     VEC(AtomChange) trail;
-    const Fact *path; // what has been assumed, as it was stated
-    bool impossible;  // this point is never reached
-    unsigned fuel;
+    const Fact *path;    // what has been assumed, as it was stated
+    bool impossible;     // this point is never reached
+    unsigned fuel;       // left for the question being answered
+    uint64_t work;       // steps taken in all
+    uint64_t work_limit; // unless zero, from there on only intervals are used
 } Facts;
 
 typedef struct {
@@ -89,8 +91,10 @@ typedef struct {
     bool impossible;
 } FactsMark;
 
-// Frees the scratch arena if it has grown. No polynomial from it may be in use.
-void facts_sweep(Facts *facts);
+static inline bool facts_are_spent(const Facts *facts)
+{
+    return facts->work_limit != 0 && facts->work >= facts->work_limit;
+}
 
 // ---- Atoms -------------------------------------------------------------------------------------
 
@@ -115,7 +119,7 @@ void facts_undo(Facts *facts, FactsMark mark);
 void facts_assume(Facts *facts, Poly poly, Relation relation);
 
 // Assumes without adding to the path, and gives whether that may be so. It must be undone before
-// the next sweep.
+// the scratch arena is cleared.
 bool facts_suppose(Facts *facts, Poly poly, Relation relation);
 
 // ---- Asking ------------------------------------------------------------------------------------

@@ -4,9 +4,11 @@
 #include "analysis/independence.h"
 
 enum {
-    BUDGET = 20000, // comparisons for one buffer
-    BUDGET_PER_ACCESS = 4,
-    SKIPS_PER_COMPARISON = 256,
+    // Work as Facts counts it.
+    WORK_PER_QUESTION = 50000,
+    WORK_PER_BUFFER = 2000000,
+    WORK_PER_ACCESS = 500,
+    WORK_TO_ASK = 20,
 };
 
 #define LARGEST_OFFSET ((Wide)1 << 40)
@@ -41,7 +43,7 @@ typedef struct {
     Arena *arena;
     Verdict verdict;
     Map cases_seen;
-    int64_t budget; // in skips
+    uint64_t work_limit;
     const Access *unresolved[2];
 } Judge;
 
@@ -175,7 +177,7 @@ static Families find_families(Ranges *ranges, const BufferUse *use)
         if (!*slot)
             vec_push(&ranges->arena, &families, *slot = arena_new(&ranges->arena, Family));
         join(&ranges->arena, *slot, member);
-        facts_sweep(&ranges->facts);
+        arena_clear(&ranges->scratch);
     }
     for (size_t i = 0; i < families.count; i++) {
         if (families.items[i]->members.count > 1)
@@ -218,19 +220,28 @@ static void blame(Judge *judge, const Access *a, const Access *b)
         judge->verdict.accesses[i] = judge->unresolved[i]->inst;
 }
 
-static bool are_apart(Judge *judge, const Access *a, const Access *b)
+static Ranges *next_question(const Judge *judge)
 {
-    facts_sweep(&judge->ranges->facts);
-    judge->budget -= SKIPS_PER_COMPARISON;
-    return collision_is_impossible(judge->ranges, a, b);
+    Ranges *ranges = judge->ranges;
+    arena_clear(&ranges->scratch);
+    ranges->facts.work += WORK_TO_ASK;
+    ranges->facts.work_limit = ranges->facts.work + WORK_PER_QUESTION;
+    return ranges;
+}
+
+static bool is_over_budget(const Judge *judge)
+{
+    return ++judge->ranges->facts.work > judge->work_limit;
 }
 
 static Outcome compare_members(Judge *judge, const Access *a, const Access *b)
 {
-    if (are_apart(judge, a, b))
+    if (is_over_budget(judge))
+        return OUTCOME_TOO_LARGE;
+    if (collision_is_impossible(next_question(judge), a, b))
         return OUTCOME_PROVED;
     Cases cases = {0};
-    bool avoidable = collision_is_avoidable(judge->ranges, a, b, &cases);
+    bool avoidable = collision_is_avoidable(next_question(judge), a, b, &cases);
     if (!avoidable || (cases.count > 0 && judge->verdict.cases.count == 0))
         blame(judge, a, b);
     for (size_t i = 0; i < cases.count; i++)
@@ -240,14 +251,13 @@ static Outcome compare_members(Judge *judge, const Access *a, const Access *b)
 
 static Outcome compare_families(Judge *judge, const Family *a, const Family *b)
 {
-    if (a->members.count * b->members.count > 1 && are_apart(judge, &a->all.access, &b->all.access))
+    if (a->members.count * b->members.count > 1 &&
+        collision_is_impossible(next_question(judge), &a->all.access, &b->all.access))
         return OUTCOME_PROVED;
     for (size_t i = 0; i < a->members.count; i++) {
         for (size_t j = a == b ? i : 0; j < b->members.count; j++) {
-            Outcome outcome = judge->budget < 0
-                                  ? OUTCOME_TOO_LARGE
-                                  : compare_members(judge, &a->members.items[i]->access,
-                                                    &b->members.items[j]->access);
+            Outcome outcome =
+                compare_members(judge, &a->members.items[i]->access, &b->members.items[j]->access);
             if (outcome != OUTCOME_PROVED)
                 return outcome;
         }
@@ -261,7 +271,7 @@ static Outcome compare_all(Judge *judge, const Families *families)
         const Family *a = families->items[i];
         for (size_t j = 0; j < families->count && a->all.access.inst->op != IR_LOAD; j++) {
             const Family *b = families->items[j];
-            Outcome outcome = --judge->budget < 0 ? OUTCOME_TOO_LARGE : OUTCOME_PROVED;
+            Outcome outcome = is_over_budget(judge) ? OUTCOME_TOO_LARGE : OUTCOME_PROVED;
             if (outcome == OUTCOME_PROVED && (j >= i || b->all.access.inst->op == IR_LOAD) &&
                 accesses_conflict(a->all.access.inst, b->all.access.inst))
                 outcome = compare_families(judge, a, b);
@@ -279,11 +289,11 @@ static Outcome compare_all(Judge *judge, const Families *families)
 static void search_for_witness(Judge *judge, Trial *trial)
 {
     Verdict *verdict = &judge->verdict;
-    trial->ranges = judge->ranges;
+    trial->ranges = next_question(judge);
     SearchResult result = witness_search(trial, verdict->buffer, NULL, &verdict->witness);
     Iteration suspects[2] = {0};
-    if (result == SEARCH_OPEN &&
-        collision_suspects(judge->ranges, judge->unresolved[0], judge->unresolved[1], suspects))
+    if (result == SEARCH_OPEN && collision_suspects(next_question(judge), judge->unresolved[0],
+                                                    judge->unresolved[1], suspects))
         result = witness_search(trial, verdict->buffer, suspects, &verdict->witness);
 
     verdict->cases.count = 0;
@@ -296,12 +306,12 @@ static void search_for_witness(Judge *judge, Trial *trial)
 static Verdict judge_buffer(Independence *proof, Ranges *ranges, const BufferUse *use)
 {
     Judge judge = {ranges, &ranges->arena, .verdict = {use->buffer}};
-    judge.budget =
-        (BUDGET + BUDGET_PER_ACCESS * (int64_t)use->members.count) * SKIPS_PER_COMPARISON;
+    judge.work_limit = ranges->facts.work + WORK_PER_BUFFER + WORK_PER_ACCESS * use->members.count;
     Families families = find_families(ranges, use);
     judge.verdict.outcome = compare_all(&judge, &families);
     if (judge.verdict.outcome != OUTCOME_PROVED)
         search_for_witness(&judge, &proof->trial);
+    ranges->facts.work_limit = 0;
     return judge.verdict;
 }
 

@@ -27,6 +27,8 @@ Interval interval_add(Interval a, Interval b)
 static Wide multiply(Wide a, Wide b)
 {
     Wide product;
+    if (a == (int64_t)a && b == (int32_t)b)
+        return (Wide)(int64_t)a * (int32_t)b;
     if (__builtin_mul_overflow(a, b, &product))
         return (a < 0) == (b < 0) ? WIDE_INFINITY : -WIDE_INFINITY;
     return saturate(product);
@@ -42,6 +44,6 @@ static Interval scale(Interval a, Wide factor)
 Interval interval_multiply(Interval a, Interval b)
 {
     if (a.low == a.high)
-        return scale(b, a.low);
+        return a.low == 1 ? b : scale(b, a.low);
     return interval_hull(scale(b, a.low), scale(b, a.high));
 }

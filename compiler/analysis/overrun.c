@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/conditions.h"
 #include "analysis/races.h"
 
 enum {
@@ -55,17 +54,11 @@ static bool add_need(Corner *corner, Poly need)
 
 static bool pass_branch(Corner *corner, const Frame *frame)
 {
-    Literals literals;
-    condition_implies(ir_operand(frame->owner, 0), frame->truth, &literals);
-    for (size_t i = 0; i < literals.count; i++) {
-        const Literal *literal = &literals.items[i];
-        Fact claim;
-        if (literal->is_leaf &&
-            !(ranges_comparison(corner->ranges, literal->value, literal->truth, &claim) &&
-              claim.relation == IS_NOT_NEGATIVE && add_need(corner, claim.poly)))
+    for (const Fact *guard = frame->guards; guard != frame->end; guard = guard->older) {
+        if (guard->relation != IS_NOT_NEGATIVE || !add_need(corner, guard->poly))
             return false;
     }
-    return literals.count < MAX_LITERALS;
+    return frame->guards_are_complete;
 }
 
 static bool pass_sweep(Corner *corner, const Sweep *sweep)

@@ -98,6 +98,15 @@ AtomId poly_next_atom(Poly p, uint32_t *cursor)
     return 0;
 }
 
+bool poly_is_linear(Poly p)
+{
+    for (uint32_t i = 0; i < p.count && atom_varies(p.terms[i].atoms[0]); i++) {
+        if (p.terms[i].atoms[1])
+            return false;
+    }
+    return true;
+}
+
 bool poly_mentions(Poly p, AtomId atom)
 {
     for (uint32_t i = 0; i < p.count && p.terms[i].atoms[0] >= atom; i++) {
@@ -177,13 +186,21 @@ Poly poly_atom(Arena *arena, AtomId atom)
     return poly_copy(arena, (Poly){&(Term){1, {atom}}, 1, false});
 }
 
+// The hot path of the analyses, so it merges the two lists of terms directly.
 Poly poly_combine(Arena *arena, Poly a, int64_t a_times, Poly b, int64_t b_times)
 {
-    Sum sum;
-    sum_begin(&sum, false);
-    sum_add_all(&sum, a, a_times);
-    sum_add_all(&sum, b, b_times);
-    return sum_end(arena, &sum);
+    Term *terms = arena_array(arena, Term, a.count + b.count);
+    Poly sum = {terms, 0, a.lost || b.lost};
+    for (uint32_t i = 0, j = 0; i < a.count || j < b.count;) {
+        int order = i == a.count ? -1 : j == b.count ? 1 : compare_atoms(&a.terms[i], &b.terms[j]);
+        terms[sum.count] = order >= 0 ? a.terms[i] : b.terms[j];
+        __int128 coefficient = order >= 0 ? (__int128)a.terms[i++].coefficient * a_times : 0;
+        coefficient += order <= 0 ? (__int128)b.terms[j++].coefficient * b_times : 0;
+        sum.lost |= coefficient > INT64_MAX || coefficient < -INT64_MAX;
+        terms[sum.count].coefficient = (int64_t)coefficient;
+        sum.count += coefficient != 0;
+    }
+    return sum.lost || sum.count > MAX_TERMS ? POLY_LOST : sum;
 }
 
 Poly poly_add(Arena *arena, Poly a, Poly b)
@@ -213,6 +230,8 @@ Poly poly_complement(Arena *arena, Poly p)
 
 Poly poly_multiply(Arena *arena, Poly a, Poly b)
 {
+    if (poly_is_constant(b))
+        return poly_scale(arena, a, poly_offset(b));
     Sum sum;
     sum_begin(&sum, a.lost || b.lost);
     for (uint32_t i = 0; i < a.count && !sum.lost; i++) {
@@ -239,16 +258,16 @@ Poly poly_divide(Arena *arena, Poly dividend, Poly divisor)
     return sum_end(arena, &sum);
 }
 
+// Taking a factor out of some terms keeps their order.
 Poly poly_slope(Arena *arena, Poly p, AtomId atom)
 {
-    Sum sum;
-    sum_begin(&sum, p.lost);
-    for (uint32_t i = 0; i < p.count; i++) {
-        Term term = p.terms[i];
-        if (remove_atom(&term, atom))
-            sum_add(&sum, term, 1);
+    Term terms[MAX_TERMS];
+    Poly slope = {terms, 0, p.lost};
+    for (uint32_t i = 0; i < p.count && p.terms[i].atoms[0] >= atom; i++) {
+        terms[slope.count] = p.terms[i];
+        slope.count += remove_atom(&terms[slope.count], atom);
     }
-    return sum_end(arena, &sum);
+    return poly_copy(arena, slope);
 }
 
 Poly poly_substitute(Arena *arena, Poly p, AtomId atom, Poly value)

@@ -74,6 +74,9 @@ AtomId poly_next_atom(Poly p, uint32_t *cursor);
 #define POLY_FOR_EACH_ATOM(atom, p) \
     for (AtomId atom##_cursor = 0, atom; (atom = poly_next_atom(p, &atom##_cursor));)
 
+// Whether each atom that varies stands alone in its term.
+bool poly_is_linear(Poly p);
+
 bool poly_mentions(Poly p, AtomId atom);
 bool poly_equal(Poly a, Poly b);
 

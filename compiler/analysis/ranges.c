@@ -40,10 +40,13 @@ static void assume_ordered(Ranges *r, Poly low, Poly high, int64_t gap)
 // ---- Branches and loops ------------------------------------------------------------------------
 
 // Gives whether the arm can reach its end.
-static bool walk_arm(Ranges *r, IrInst *branch, size_t arm, Choices *results)
+static bool walk_arm(Ranges *r, Frame *frame, size_t arm, Choices *results)
 {
+    const IrInst *branch = frame->owner;
     FactsMark start = facts_mark(&r->facts);
-    value_assume(r, ir_operand(branch, 0), arm == IR_THEN);
+    frame->guards_are_complete = value_assume(r, ir_operand(branch, 0), arm == IR_THEN);
+    frame->guards = r->facts.path;
+    frame->end = start.path;
     walk_instructions(r, branch->regions[arm]);
     for (size_t i = 0; i < branch->results.count; i++) {
         IrValue *value = ir_yielded(branch->regions[arm], i);
@@ -59,10 +62,8 @@ static void walk_if(Ranges *r, IrInst *branch)
 {
     Choices *results = arena_array(&r->arena, Choices, branch->results.count);
     Frame *frame = push_frame(r, branch);
-    frame->truth = true;
-    bool then_ends = walk_arm(r, branch, IR_THEN, results);
-    frame->truth = false;
-    bool else_ends = walk_arm(r, branch, IR_ELSE, results);
+    bool then_ends = walk_arm(r, frame, IR_THEN, results);
+    bool else_ends = walk_arm(r, frame, IR_ELSE, results);
     r->frame = frame->outer;
 
     if (then_ends != else_ends && !r->kernel)
@@ -120,7 +121,7 @@ static void assume_launch_fits(Ranges *r, const IrInst *forall)
             assume_within(r, ir_operand(forall, i), (Interval){INT32_MIN, (Wide)INT32_MAX + 1});
         for (size_t i = 0; i < narrowed.count; i++) {
             assume_within(r, narrowed.items[i], interval_of_type(SCALAR_I32));
-            facts_sweep(&r->facts);
+            arena_clear(&r->scratch);
         }
     }
 }
@@ -142,12 +143,9 @@ static Sweep define_variable(Ranges *r, const IrInst *forall, size_t axis)
     Interval range = {facts_range(facts, first).low, facts_range(facts, last).high};
     Atom *atom = value_set_atom(r, variable, range);
     Poly self = facts_poly(facts, atom);
-    if (!poly_is_constant(first))
-        facts_record(facts, &atom->definition, poly_subtract(&r->scratch, self, first),
-                     IS_NOT_NEGATIVE);
-    if (!poly_is_constant(last))
-        facts_record(facts, &atom->definition, poly_subtract(&r->scratch, last, self),
-                     IS_NOT_NEGATIVE);
+    facts_record(facts, &atom->definition, poly_subtract(&r->scratch, self, first),
+                 IS_NOT_NEGATIVE);
+    facts_record(facts, &atom->definition, poly_subtract(&r->scratch, last, self), IS_NOT_NEGATIVE);
     return (Sweep){atom, poly_copy(&r->arena, first), poly_copy(&r->arena, last)};
 }
 
@@ -236,7 +234,7 @@ static void walk_simple(Ranges *r, IrInst *inst)
 static void walk_instructions(Ranges *r, const IrRegion *region)
 {
     for (IrInst *inst = region->first; inst; inst = inst->next) {
-        facts_sweep(&r->facts);
+        arena_clear(&r->scratch);
         if (inst->op == IR_IF)
             walk_if(r, inst);
         else if (inst->op == IR_LOOP)

@@ -32,7 +32,11 @@ typedef struct {
 // A construct around the point of the walk.
 typedef struct Frame {
     IrInst *owner;
-    bool truth;         // IF: the condition in this arm
+    // IF: the facts from `guards` up to `end` hold in this arm, and may say all that its condition
+    // does.
+    const Fact *guards;
+    const Fact *end;
+    bool guards_are_complete;
     uint64_t max_trips; // LOOP: as in IrInst
     // A FORALL's variables, or the counter of a LOOP that nothing else ends.
     Sweep sweeps[MAX_FORALL_AXES];
@@ -75,8 +79,5 @@ bool ranges_index_is_inside(Ranges *ranges, const IrInst *access, size_t axis, P
 
 // Whether the `forall` being walked stores to the array, or makes an atomic call on it.
 bool ranges_kernel_writes(const Ranges *ranges, const IrValue *array);
-
-// The claim that a comparison of integers has this outcome. False for any other value.
-bool ranges_comparison(Ranges *ranges, const IrValue *condition, bool truth, Fact *claim);
 
 #endif

@@ -5,7 +5,6 @@
 
 enum {
     MAX_ROWS = 256,
-    FUEL = 20000, // rows that one solution may go through
     SPLITS_DONE = UINT16_MAX,
     MAX_VALUES_TRIED = 8,
 };
@@ -14,7 +13,6 @@ typedef struct {
     Facts *facts;
     Arena *arena;
     Cases *cases;
-    size_t fuel;
     bool found;
 } Solver;
 
@@ -67,9 +65,10 @@ static void add_inequality(System *system, Row row)
 static void add_bound(System *system, Row row)
 {
     row.poly = poly_tighten(system->facts->scratch, row.poly);
-    if (poly_is_constant(row.poly))
-        system->refuted |= poly_offset(row.poly) < 0;
-    else if (poly_varies(row.poly) || facts_range(system->facts, row.poly).low < 0)
+    Interval range =
+        poly_varies(row.poly) ? (Interval){-1, 0} : facts_range(system->facts, row.poly);
+    system->refuted |= range.high < 0;
+    if (range.low < 0 && range.high >= 0)
         add_inequality(system, row);
 }
 
@@ -129,7 +128,7 @@ void system_add(System *system, Poly poly, Relation relation)
     system_add_row(system, (Row){(RowKind)relation, .poly = poly});
 }
 
-static System copy(const System *system)
+System system_copy(const System *system)
 {
     System twin = {system->facts, .refuted = system->refuted};
     vec_reserve(system->facts->scratch, &twin.rows, system->rows.count + 2);
@@ -141,7 +140,7 @@ static System copy(const System *system)
 
 System system_with(const System *system, Poly poly, Relation relation)
 {
-    System wider = copy(system);
+    System wider = system_copy(system);
     system_add(&wider, poly, relation);
     return wider;
 }
@@ -211,6 +210,13 @@ bool case_suppose(Facts *facts, Rows rows)
     return !facts->impossible;
 }
 
+static void give_up(Solver *s)
+{
+    s->found = true;
+    if (s->cases)
+        vec_push(s->arena, s->cases, (Rows){0});
+}
+
 static void finish(Solver *s, const System *system)
 {
     Rows shared = {0};
@@ -251,16 +257,13 @@ static void solve_for(Solver *s, System *system, Poly equation, const Term *term
                poly_combine(s->arena, atom, 1, equation, -term->coefficient));
 }
 
-// The term with the smallest coefficient, or null unless each varying atom stands alone.
-static const Term *linear_pivot(Poly equation)
+// The varying term with the smallest coefficient.
+static const Term *pivot_of(Poly equation)
 {
-    const Term *pivot = NULL;
-    for (uint32_t i = 0; i < equation.count && atom_varies(equation.terms[i].atoms[0]); i++) {
-        const Term *term = &equation.terms[i];
-        if (term->atoms[1])
-            return NULL;
-        if (!pivot || llabs(term->coefficient) < llabs(pivot->coefficient))
-            pivot = term;
+    const Term *pivot = equation.terms;
+    for (uint32_t i = 1; i < equation.count && atom_varies(equation.terms[i].atoms[0]); i++) {
+        if (llabs(equation.terms[i].coefficient) < llabs(pivot->coefficient))
+            pivot = &equation.terms[i];
     }
     return pivot;
 }
@@ -301,7 +304,8 @@ static bool solve_linear_equation(Solver *s, System *system)
     const Term *pivot = NULL;
     for (size_t i = 0; i < system->rows.count; i++) {
         Row *row = &system->rows.items[i];
-        const Term *term = row->kind == ROW_ZERO ? linear_pivot(row->poly) : NULL;
+        const Term *term =
+            row->kind == ROW_ZERO && poly_is_linear(row->poly) ? pivot_of(row->poly) : NULL;
         if (term && (!pivot || llabs(term->coefficient) < llabs(pivot->coefficient))) {
             best = row;
             pivot = term;
@@ -485,7 +489,9 @@ static bool solve_each_value(Solver *s, const System *system)
     Wide least = MAX_VALUES_TRIED;
     for (size_t i = 0; i < system->rows.count; i++) {
         const Row *a = &system->rows.items[i];
-        for (size_t j = 0; j < i && a->kind == ROW_NOT_NEGATIVE && linear_pivot(a->poly); j++) {
+        if (a->kind != ROW_NOT_NEGATIVE || !poly_varies(a->poly) || !poly_is_linear(a->poly))
+            continue;
+        for (size_t j = 0; j < i; j++) {
             const Row *b = &system->rows.items[j];
             Wide width = (Wide)poly_offset(a->poly) + poly_offset(b->poly);
             if (b->kind == ROW_NOT_NEGATIVE && width < least && parallel(a->poly, b->poly) < 0) {
@@ -509,11 +515,12 @@ static void eliminate(Solver *s, System *system, AtomId atom)
             vec_push(s->arena, &bounds[facts_sign(s->facts, slope) < 0], rows.items[i].poly);
     }
     for (size_t i = 0; i < bounds[0].count; i++) {
-        for (size_t j = 0; j < bounds[1].count && s->fuel > 0 && !system->refuted; j++) {
+        for (size_t j = 0; j < bounds[1].count && !facts_are_spent(s->facts) && !system->refuted;
+             j++) {
             Fact upper = {bounds[1].items[j], .relation = IS_NOT_NEGATIVE};
             system_add(system, facts_resolve(s->facts, bounds[0].items[i], &upper, atom),
                        IS_NOT_NEGATIVE);
-            s->fuel--;
+            s->facts->work++;
         }
     }
 }
@@ -523,11 +530,11 @@ static void eliminate(Solver *s, System *system, AtomId atom)
 static void solve(Solver *s, System system)
 {
     while (!system.refuted && (s->cases || !s->found)) {
-        if (s->fuel <= system.rows.count) {
-            finish(s, &system);
+        if (facts_are_spent(s->facts)) {
+            give_up(s);
             return;
         }
-        s->fuel -= system.rows.count;
+        s->facts->work += 1 + system.rows.count / 4;
         if (solve_linear_equation(s, &system))
             continue;
         Row *equation = next_equation(&system);
@@ -548,7 +555,7 @@ static void solve(Solver *s, System system)
 
 bool system_solve(const System *system, Cases *cases)
 {
-    Solver solver = {system->facts, system->facts->scratch, cases, FUEL, false};
-    solve(&solver, copy(system));
+    Solver solver = {system->facts, system->facts->scratch, cases, false};
+    solve(&solver, system_copy(system));
     return solver.found;
 }

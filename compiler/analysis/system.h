@@ -41,10 +41,13 @@ typedef struct {
 void system_add_row(System *system, Row row);
 void system_add(System *system, Poly poly, Relation relation);
 
+System system_copy(const System *system);
+
 // A copy with one more row.
 System system_with(const System *system, Poly poly, Relation relation);
 
 // Whether the system may have a solution. Unless `cases` is null, adds those in which it may.
+// Once the facts are spent, whatever is undecided counts as possible.
 bool system_solve(const System *system, Cases *cases);
 
 // Supposes the rows of a case, as facts_suppose does.

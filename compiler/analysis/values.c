@@ -145,7 +145,8 @@ bool ranges_index_is_inside(Ranges *r, const IrInst *access, size_t axis, Poly *
 
 // ---- Conditions and choices --------------------------------------------------------------------
 
-bool ranges_comparison(Ranges *r, const IrValue *condition, bool truth, Fact *claim)
+// The claim that a comparison of integers has this outcome. False for any other value.
+static bool read_comparison(Ranges *r, const IrValue *condition, bool truth, Fact *claim)
 {
     const IrInst *inst = condition->inst;
     if (!inst || !ir_is_arith(inst->op) || !arith_is_comparison((ArithOp)inst->op) ||
@@ -174,18 +175,23 @@ static void assume_flag(Ranges *r, IrValue *flag, bool truth)
     facts_assume(&r->facts, poly_shift(&r->scratch, value_congruent(r, flag), -truth), IS_ZERO);
 }
 
-void value_assume(Ranges *r, IrValue *condition, bool truth)
+bool value_assume(Ranges *r, IrValue *condition, bool truth)
 {
     Literals literals;
     condition_implies(condition, truth, &literals);
+    bool is_complete = literals.count < MAX_LITERALS;
     for (size_t i = 0; i < literals.count; i++) {
         const Literal *literal = &literals.items[i];
         Fact claim;
-        if (ranges_comparison(r, literal->value, literal->truth, &claim))
+        if (read_comparison(r, literal->value, literal->truth, &claim)) {
             facts_assume(&r->facts, claim.poly, claim.relation);
-        else if (literal->is_leaf)
+            is_complete &= !claim.poly.lost;
+        } else if (literal->is_leaf) {
             assume_flag(r, literal->value, literal->truth);
+            is_complete = false;
+        }
     }
+    return is_complete;
 }
 
 void choices_add(Ranges *r, Choices *choices, Poly value, FactsMark start)

@@ -35,7 +35,8 @@ typedef struct {
 void choices_add(Ranges *r, Choices *choices, Poly value, FactsMark start);
 Atom *value_set_choices(Ranges *r, IrValue *value, const Choices *choices);
 
-void value_assume(Ranges *r, IrValue *condition, bool truth);
+// Gives whether the new facts say all that the condition does.
+bool value_assume(Ranges *r, IrValue *condition, bool truth);
 
 // Sets the results of an instruction without regions.
 void values_evaluate(Ranges *r, IrInst *inst);

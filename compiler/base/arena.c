@@ -64,9 +64,22 @@ void arena_destroy(Arena *arena)
     arena->left = 0;
 }
 
-bool arena_has_grown(const Arena *arena)
+void arena_clear(Arena *arena)
 {
-    return arena->chunks && arena->chunks->older;
+    size_t used = arena->next ? CHUNK_SIZE - arena->left : 0;
+    char *start = arena->next ? arena->next - used : NULL;
+    for (ArenaChunk **link = &arena->chunks; *link;) {
+        ArenaChunk *chunk = *link;
+        if ((char *)chunk->bytes == start) {
+            memset(start, 0, used);
+            link = &chunk->older;
+        } else {
+            *link = chunk->older;
+            free(chunk);
+        }
+    }
+    arena->next = start;
+    arena->left += used;
 }
 
 void *arena_copy(Arena *arena, const void *bytes, size_t size)

@@ -3,7 +3,6 @@
 #define BASE_ARENA_H
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(format_at, arguments_at) \
@@ -25,8 +24,8 @@ typedef struct {
 void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void arena_destroy(Arena *arena);
 
-// Whether it holds more than its first block of memory.
-bool arena_has_grown(const Arena *arena);
+// Frees everything too, but keeps a block for what comes next. Takes time in proportion to use.
+void arena_clear(Arena *arena);
 
 #define arena_new(arena, Type) ((Type *)arena_alloc(arena, 1, sizeof(Type)))
 #define arena_array(arena, Type, count) ((Type *)arena_alloc(arena, count, sizeof(Type)))

@@ -71,8 +71,7 @@ void pass_prove(IrModule *module, Diagnostics *diags)
             continue;
         barriers_check(&scratch, diags, kernel);
         thread_writes_check(&scratch, diags, &prover.independence.trial, kernel);
-        if (arena_has_grown(&scratch))
-            arena_destroy(&scratch);
+        arena_clear(&scratch);
     }
     arena_destroy(&scratch);
     arena_destroy(&arena);
