@@ -27,9 +27,11 @@ Outcome emit_program(Session *session, Compilation *compilation)
     target.profile.features |= options->features;
     Diagnostics *diags = &compilation->diags;
     EmittedFiles emitted = options->format->write(compilation->module, diags, &target);
+    bool lacks_a_tool =
+        diags->list.count > 0 && vec_last(&diags->list)->code == DIAG_MACHINE_FAILURE;
     session_show_diagnostics(diags);
     if (diags->error_count > 0)
-        return OUTCOME_PROGRAM_FAULT;
+        return lacks_a_tool ? OUTCOME_MACHINE_FAILURE : OUTCOME_PROGRAM_FAULT;
     if (emitted.error)
         return session_report_bug(emitted.error);
     const char *problem =

@@ -93,7 +93,9 @@
     X(DEVICES_DIFFER,            "GPUC_013",     ERROR)    \
     X(LOOP_CUT_SHORT,            "GPUC_014",     ERROR)    \
     X(RECURSION_TOO_DEEP,        "GPUC_015",     ERROR)    \
-    X(MACHINE_FAILURE,           "GPUC_016",     ERROR)
+    X(MACHINE_FAILURE,           "GPUC_016",     ERROR)    \
+    X(NOT_IN_FORMAT,             "GPUC_017",     ERROR)    \
+    X(NOT_EXPORTED,              "GPUC_018",     WARNING)
 // clang-format on
 
 typedef enum {

@@ -11,9 +11,11 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math;   // the driver may reassociate and fuse float arithmetic
-    bool unchecked;   // no index or divisor checks; assertions stay
-    const char *name; // of the program: its file's, without folder or extension; may be null
+    bool fast_math;    // the driver may reassociate and fuse float arithmetic
+    bool unchecked;    // no index or divisor checks; assertions stay
+    const char *name;  // of the program: its file's, without folder or extension; may be null
+    bool source_lines; // modules say which line each instruction comes from
+    bool disassemble;  // emit_files writes each module as text too
 } EmitOptions;
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type);

@@ -1,4 +1,4 @@
-// The files of `gpuc emit`. docs/kernel-abi.md describes the manifest.
+// Writes manifest.json, which docs/kernel-abi.md describes and runtime/module/manifest.c reads.
 //
 // Jansson's constructors accept a null for a value and pass the failure on, so running out of
 // memory is tested once, at the end.
@@ -7,28 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "emit/emit.h"
+#include "base/json.h"
+#include "emit/folder.h"
 
 // The version of the manifest's own form. GPUC_ABI_VERSION is that of what it describes.
 enum {
     MANIFEST_VERSION = 1
 };
-
-// JSON is Unicode, but a path or a message may hold any bytes.
-static json_t *text_json(Arena *arena, const char *text)
-{
-    if (!text)
-        return json_null();
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    char *ascii = arena_copy(arena, text, strlen(text));
-    for (char *c = ascii; *c; c++) {
-        if (*c & 0x80)
-            *c = '?';
-    }
-    return json_string(ascii);
-}
 
 // Gives the array, or null if either was.
 static json_t *appended(json_t *array, json_t *item)
@@ -103,7 +88,7 @@ static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t
     for (uint32_t k = 0; k < desc->buffer_count; k++) {
         const gpuc_binding *buffer = &desc->buffers[k];
         buffers = appended(buffers,
-                           json_pack("{so sI ss so}", "name", text_json(arena, buffer->name),
+                           json_pack("{so sI ss so}", "name", json_any_string(arena, buffer->name),
                                      "binding", (json_int_t)k, "access", access_name(buffer),
                                      "element", element_json(arena, &buffer->element, features)));
     }
@@ -112,7 +97,7 @@ static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t
 
 static json_t *member_json(Arena *arena, const char *name, gpuc_type type, size_t offset)
 {
-    return json_pack("{so ss sI}", "name", text_json(arena, name), "type", type_name(type),
+    return json_pack("{so ss sI}", "name", json_any_string(arena, name), "type", type_name(type),
                      "offset", (json_int_t)offset);
 }
 
@@ -127,15 +112,20 @@ static json_int_t faults_binding(const gpuc_kernel_desc *desc)
     return partials_binding(desc) + (desc->reduction_count > 0);
 }
 
-static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc)
+uint32_t emit_parameters_binding(const gpuc_kernel_desc *desc)
+{
+    return (uint32_t)faults_binding(desc) + (desc->site_count > 0);
+}
+
+static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc, const KernelForm *form)
 {
     json_t *members = json_array();
     for (uint32_t k = 0; k < desc->parameter_count; k++) {
         const gpuc_parameter *p = &desc->parameters[k];
         members = appended(members, member_json(arena, p->name, p->type, p->offset));
     }
-    bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES;
-    json_int_t binding = faults_binding(desc) + (desc->site_count > 0);
+    bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES && !form->never_pushes;
+    json_int_t binding = emit_parameters_binding(desc);
     // clang-format off
     return json_pack("{ss so sI so}",
                      "storage", is_pushed ? "push_constants" : "uniform_buffer",
@@ -156,10 +146,10 @@ static json_t *site_json(Arena *arena, const gpuc_site *site, uint32_t number)
     return json_pack("{sI ss so so sb so sI sI}",
                      "site", (json_int_t)number,
                      "kind", KINDS[site->kind],
-                     "text", text_json(arena, site->text),
+                     "text", json_any_string(arena, site->text),
                      "axis", site->axis < 0 ? json_null() : json_integer(site->axis),
                      "index_unsigned", site->index_unsigned,
-                     "file", text_json(arena, site->file),
+                     "file", json_any_string(arena, site->file),
                      "line", (json_int_t)site->line,
                      "column", (json_int_t)site->column);
     // clang-format on
@@ -184,7 +174,7 @@ static json_t *target_json(Arena *arena, const gpuc_reduction *target, json_int_
     };
     // clang-format off
     return json_pack("{so ss ss sI ss sI sI}",
-                     "name", text_json(arena, target->name),
+                     "name", json_any_string(arena, target->name),
                      "op", OPS[target->op],
                      "type", type_name(target->type),
                      "count", (json_int_t)target->count,
@@ -222,8 +212,8 @@ static json_t *trace_json(Arena *arena, const gpuc_trace *trace)
         const gpuc_trace_piece *piece = &trace->pieces[k];
         const gpuc_format *format = &piece->format;
         if (piece->length > 0)
-            pieces =
-                appended(pieces, text_json(arena, arena_copy(arena, piece->text, piece->length)));
+            pieces = appended(
+                pieces, json_any_string(arena, arena_copy(arena, piece->text, piece->length)));
         if (piece->has_value)
             pieces =
                 appended(pieces, json_pack("{ss si si}", "type", type_name(format->type), "width",
@@ -248,7 +238,7 @@ static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
 {
     json_t *variables = json_array();
     for (uint32_t k = 0; k < desc->axes; k++)
-        variables = appended(variables, text_json(arena, desc->axis_names[k]));
+        variables = appended(variables, json_any_string(arena, desc->axis_names[k]));
     const char *groups = desc->axes > 0 ? "ceil(count / group_span)" : "count";
     if (desc->reduction_count > 0)
         groups = "ceil(product(count) / (group_size * run))";
@@ -259,22 +249,23 @@ static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
                      has_span ? triple_json(span) : json_null(), "groups", groups);
 }
 
-static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const char *file,
+static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const KernelForm *form,
                            const gpuc_profile *profile)
 {
+    const char *file = arena_printf(arena, "%s.%s", desc->name, form->extension);
     bool is_specialized = desc->group_size[0] == 0;
     // clang-format off
     return json_pack("{so so ss ss so so so sI so so so so so}",
-                     "name", text_json(arena, desc->name),
-                     "file", text_json(arena, file),
-                     "entry_point", "main",
+                     "name", json_any_string(arena, desc->name),
+                     "file", json_any_string(arena, file),
+                     "entry_point", form->entry_point,
                      "kind", desc->axes > 0 ? "forall" : "gpu_fn",
                      "features", features_json(desc->features),
                      "group_size", is_specialized ? json_null() : triple_json(desc->group_size),
                      "grid", grid_json(arena, desc),
                      "shared_bytes", (json_int_t)desc->shared_bytes,
                      "buffers", buffers_json(arena, desc, profile->features),
-                     "parameters", parameters_json(arena, desc),
+                     "parameters", parameters_json(arena, desc, form),
                      "traces", traces_json(arena, desc),
                      "reductions", reductions_json(arena, desc),
                      "faults", faults_json(arena, desc));
@@ -325,13 +316,14 @@ static json_t *struct_json(const AbiField *fields, size_t count, size_t bytes)
     return json_pack("{sI so}", "bytes", (json_int_t)bytes, "members", members);
 }
 
-static json_t *manifest_json(const EmitOptions *options, json_t *kernels)
+static json_t *manifest_json(const KernelForm *form, const EmitOptions *options, json_t *kernels)
 {
     // clang-format off
-    return json_pack("{si si ss s{sb sb} so so so so}",
+    return json_pack("{si si ss ss s{sb sb} so so so so}",
                      "manifest_version", MANIFEST_VERSION,
                      "abi_version", GPUC_ABI_VERSION,
                      "generator", "gpuc " GPUC_VERSION,
+                     "language", form->language,
                      "options", "fast_math", options->fast_math, "unchecked", options->unchecked,
                      "profile", emit_profile_json(&options->profile),
                      "parameter_header", struct_json(HEADER_FIELDS, COUNT_OF(HEADER_FIELDS),
@@ -342,8 +334,14 @@ static json_t *manifest_json(const EmitOptions *options, json_t *kernels)
     // clang-format on
 }
 
-static void add_manifest(Arena *arena, EmittedFiles *out, json_t *manifest)
+void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const KernelForm *form,
+                   const EmitOptions *options, EmittedFiles *out)
 {
+    Arena *arena = module->arena;
+    json_t *list = json_array();
+    for (size_t k = 0; k < module->kernels.count; k++)
+        list = appended(list, kernel_json(arena, &kernels[k].desc, form, &options->profile));
+    json_t *manifest = manifest_json(form, options, list);
     char *dump = json_dumps(manifest, JSON_INDENT(2));
     json_decref(manifest);
     if (!dump) {
@@ -353,25 +351,4 @@ static void add_manifest(Arena *arena, EmittedFiles *out, json_t *manifest)
     const char *text = arena_printf(arena, "%s\n", dump);
     free(dump);
     vec_push(arena, &out->files, (EmittedFile){"manifest.json", text, strlen(text)});
-}
-
-EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOptions *options)
-{
-    Arena *arena = module->arena;
-    EmittedFiles out = {0};
-    json_t *kernels = json_array();
-    for (size_t k = 0; k < module->kernels.count; k++) {
-        EmittedKernel kernel = emit_kernel(module, sources, module->kernels.items[k], options);
-        if (kernel.error) {
-            json_decref(kernels);
-            return (EmittedFiles){.error = kernel.error};
-        }
-        const gpuc_kernel_desc *desc = &kernel.desc;
-        const char *name = arena_printf(arena, "%s.spv", desc->name);
-        vec_push(arena, &out.files,
-                 (EmittedFile){name, desc->code, desc->code_words * sizeof(uint32_t)});
-        kernels = appended(kernels, kernel_json(arena, desc, name, &options->profile));
-    }
-    add_manifest(arena, &out, manifest_json(options, kernels));
-    return out;
 }

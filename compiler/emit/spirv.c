@@ -140,9 +140,22 @@ static bool computes_a_value(IrOp op)
            op == IR_THREAD || op == IR_WARP || op == IR_ATOMIC;
 }
 
+// A line lasts until the next one or the end of its block.
+static void write_line(Writer *w, const IrInst *inst)
+{
+    const IrInst *previous = inst->previous;
+    if (previous && previous->region_count == 0 && previous->span.start == inst->span.start)
+        return;
+    Position position = sources_position(w->shader->sources, inst->span.start);
+    if (position.file)
+        spirv_line(&w->module, position.file->path, position.line, position.column);
+}
+
 static void write_region(Writer *w, const IrRegion *region)
 {
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
+        if (w->shader->options->source_lines)
+            write_line(w, inst);
         if (computes_a_value(inst->op))
             writer_bind(w, ir_result(inst), write_value(w, inst));
         else if (inst->op == IR_IF)

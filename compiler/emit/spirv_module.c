@@ -1,6 +1,7 @@
 // Encodes SPIR-V instructions, and has the finished module validated.
 #include "emit/spirv_module.h"
 
+#include <assert.h>
 #include <spirv-tools/libspirv.h>
 #include <stdbool.h>
 #include <string.h>
@@ -119,6 +120,17 @@ void spirv_member_name(SpirvModule *m, SpvId structure, uint32_t member, const c
     }
 }
 
+void spirv_line(SpirvModule *m, const char *path, uint32_t line, uint32_t column)
+{
+    SpvId *file = remembered(m, path, strlen(path) + 1);
+    if (!*file) {
+        *file = spirv_new_id(m);
+        spirv_put_text(m, SECTION_SOURCES, SpvOpString, OPERANDS(*file), path, NO_OPERANDS);
+        spirv_put(m, SECTION_SOURCES, SpvOpSource, OPERANDS(SpvSourceLanguageUnknown, 0, *file));
+    }
+    spirv_put(m, SECTION_CODE, SpvOpLine, OPERANDS(*file, line, column));
+}
+
 Words spirv_assemble(const SpirvModule *m)
 {
     Words binary = {0};
@@ -139,4 +151,18 @@ const char *spirv_validate(Arena *arena, Words binary)
     spvDiagnosticDestroy(diagnostic);
     spvContextDestroy(context);
     return problem;
+}
+
+const char *spirv_disassemble(Arena *arena, const uint32_t *code, size_t words)
+{
+    const uint32_t style =
+        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
+    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
+    spv_text text = NULL;
+    spv_result_t result = spvBinaryToText(context, code, words, style, &text, NULL);
+    assert(result == SPV_SUCCESS); // the module has been validated
+    const char *copy = result == SPV_SUCCESS ? arena_copy(arena, text->str, text->length) : "";
+    spvTextDestroy(text);
+    spvContextDestroy(context);
+    return copy;
 }

@@ -16,6 +16,7 @@ typedef enum {
     SECTION_EXTENSIONS,
     SECTION_IMPORTS,
     SECTION_ENTRY, // the memory model, the entry point and its modes
+    SECTION_SOURCES,
     SECTION_NAMES,
     SECTION_DECORATIONS,
     SECTION_GLOBALS,
@@ -63,6 +64,9 @@ void spirv_extension(SpirvModule *m, const char *name);
 void spirv_name(SpirvModule *m, SpvId id, const char *name);
 void spirv_member_name(SpirvModule *m, SpvId structure, uint32_t member, const char *name);
 
+// What follows in SECTION_CODE comes from this place.
+void spirv_line(SpirvModule *m, const char *path, uint32_t line, uint32_t column);
+
 #define spirv_decorate(m, ...) \
     spirv_put(m, SECTION_DECORATIONS, SpvOpDecorate, OPERANDS(__VA_ARGS__))
 #define spirv_decorate_member(m, ...) \
@@ -72,5 +76,7 @@ Words spirv_assemble(const SpirvModule *m);
 
 // Gives null, or what SPIRV-Tools finds wrong for Vulkan 1.1.
 const char *spirv_validate(Arena *arena, Words binary);
+
+const char *spirv_disassemble(Arena *arena, const uint32_t *code, size_t words);
 
 #endif

@@ -1,0 +1,178 @@
+// SPIRV-Cross is loaded only here, since loading it takes longer than compiling a small program.
+#include "export/cross.h"
+
+#include <dlfcn.h>
+#include <spirv_cross/spirv_cross_c.h>
+#include <string.h>
+
+#include "emit/folder.h"
+
+#define CROSS_FUNCTIONS(X)               \
+    X(context_create)                    \
+    X(context_destroy)                   \
+    X(context_get_last_error_string)     \
+    X(context_parse_spirv)               \
+    X(context_create_compiler)           \
+    X(compiler_create_compiler_options)  \
+    X(compiler_options_set_uint)         \
+    X(compiler_install_compiler_options) \
+    X(compiler_msl_add_resource_binding) \
+    X(compiler_compile)
+
+typedef struct {
+#define X(name) __typeof__(spvc_##name) *name;
+    CROSS_FUNCTIONS(X)
+#undef X
+} Cross;
+
+typedef struct {
+    spvc_compiler_option option; // SPVC_COMPILER_OPTION_UNKNOWN ends a list
+    unsigned value;
+} Setting;
+
+typedef struct {
+    const char *title;
+    KernelForm form;
+    spvc_backend backend;
+    Setting settings[3];
+} Language;
+
+static const Language GLSL = {
+    "GLSL",
+    {"glsl", "comp", .entry_point = "main"},
+    SPVC_BACKEND_GLSL,
+    {{SPVC_COMPILER_OPTION_GLSL_VERSION, 450}, {SPVC_COMPILER_OPTION_GLSL_VULKAN_SEMANTICS, true}},
+};
+
+static const Language HLSL = {
+    "HLSL",
+    {"hlsl", "hlsl", .entry_point = "main"},
+    SPVC_BACKEND_HLSL,
+    {{SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, 62},
+     {SPVC_COMPILER_OPTION_HLSL_ENABLE_16BIT_TYPES, true}},
+};
+
+static const Language MSL = {
+    "MSL",
+    {"msl", "metal", .entry_point = "main0"},
+    SPVC_BACKEND_MSL,
+    {{SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(2, 2, 0)},
+     {SPVC_COMPILER_OPTION_MSL_ENABLE_DECORATION_BINDING, true}},
+};
+
+// The library stays loaded, as C++ libraries are seldom fit to be unloaded.
+static bool load(Cross *cross)
+{
+    static const char *const NAMES[] = {"libspirv-cross-c-shared.so.0",
+                                        "libspirv-cross-c-shared.0.dylib"};
+    void *library = NULL;
+    for (size_t k = 0; !library && k < COUNT_OF(NAMES); k++)
+        library = dlopen(NAMES[k], RTLD_LAZY | RTLD_LOCAL);
+    void *entry = library;
+#define X(name)                                           \
+    entry = entry ? dlsym(library, "spvc_" #name) : NULL; \
+    memcpy((void *)&cross->name, (const void *)&entry, sizeof entry);
+    CROSS_FUNCTIONS(X)
+#undef X
+    return entry;
+}
+
+static bool configure(const Cross *cross, spvc_compiler compiler, const Language *language)
+{
+    spvc_compiler_options options;
+    if (cross->compiler_create_compiler_options(compiler, &options) != SPVC_SUCCESS)
+        return false;
+    for (const Setting *s = language->settings; s->option != SPVC_COMPILER_OPTION_UNKNOWN; s++) {
+        if (cross->compiler_options_set_uint(options, s->option, s->value) != SPVC_SUCCESS)
+            return false;
+    }
+    return cross->compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
+}
+
+// Metal has no push constants, so the block takes the place that it would have as a uniform buffer.
+static bool place_parameters(const Cross *cross, spvc_compiler compiler,
+                             const gpuc_kernel_desc *desc)
+{
+    spvc_msl_resource_binding block = {
+        .stage = SpvExecutionModelGLCompute,
+        .desc_set = SPVC_MSL_PUSH_CONSTANT_DESC_SET,
+        .binding = SPVC_MSL_PUSH_CONSTANT_BINDING,
+        .msl_buffer = emit_parameters_binding(desc),
+    };
+    return cross->compiler_msl_add_resource_binding(compiler, &block) == SPVC_SUCCESS;
+}
+
+// The text belongs to the context. Null if the kernel is refused.
+static const char *translate(const Cross *cross, spvc_context context, const Language *language,
+                             const gpuc_kernel_desc *desc)
+{
+    spvc_parsed_ir parsed;
+    spvc_compiler compiler;
+    const char *text;
+    bool ok = cross->context_parse_spirv(context, desc->code, desc->code_words, &parsed) ==
+                  SPVC_SUCCESS &&
+              cross->context_create_compiler(context, language->backend, parsed,
+                                             SPVC_CAPTURE_MODE_TAKE_OWNERSHIP,
+                                             &compiler) == SPVC_SUCCESS &&
+              configure(cross, compiler, language) &&
+              (language != &MSL || place_parameters(cross, compiler, desc)) &&
+              cross->compiler_compile(compiler, &text) == SPVC_SUCCESS;
+    return ok ? text : NULL;
+}
+
+static EmittedFile write_kernel(const Cross *cross, const Language *language, Diagnostics *diags,
+                                const IrKernel *kernel, const gpuc_kernel_desc *desc)
+{
+    Arena *arena = diags->arena;
+    EmittedFile file = {.name = arena_printf(arena, "%s.%s", desc->name, language->form.extension)};
+    spvc_context context = NULL;
+    const char *text = cross->context_create(&context) == SPVC_SUCCESS
+                           ? translate(cross, context, language, desc)
+                           : NULL;
+    if (text) {
+        file.size = strlen(text);
+        file.bytes = arena_copy(arena, text, file.size);
+    } else {
+        diag_report(diags, DIAG_NOT_IN_FORMAT, kernel->span,
+                    "SPIRV-Cross cannot write this kernel as %s: %s", language->title,
+                    context ? cross->context_get_last_error_string(context) : "out of memory");
+    }
+    cross->context_destroy(context);
+    return file;
+}
+
+static EmittedFiles export_as(const Language *language, IrModule *module, Diagnostics *diags,
+                              const EmitOptions *options)
+{
+    EmittedFiles out = {0};
+    Cross cross;
+    if (!load(&cross)) {
+        diag_report(diags, DIAG_MACHINE_FAILURE, (Span){0},
+                    "%s needs SPIRV-Cross, which is not installed", language->title)
+            ->fix = "install libspirv-cross-c-shared0";
+        return out;
+    }
+    const EmittedKernel *kernels = emit_kernels(module, diags->sources, options, &out.error);
+    if (!kernels)
+        return out;
+    for (size_t k = 0; k < module->kernels.count; k++)
+        vec_push(module->arena, &out.files,
+                 write_kernel(&cross, language, diags, module->kernels.items[k], &kernels[k].desc));
+    emit_manifest(module, kernels, &language->form, options, &out);
+    return out;
+}
+
+EmittedFiles export_glsl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    return export_as(&GLSL, module, diags, options);
+}
+
+EmittedFiles export_hlsl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    return export_as(&HLSL, module, diags, options);
+}
+
+EmittedFiles export_msl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    return export_as(&MSL, module, diags, options);
+}
