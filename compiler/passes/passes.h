@@ -9,6 +9,9 @@
 // the limits.
 void pass_inline(IrModule *module, Diagnostics *diags);
 
+// Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
+void pass_size_canvases(IrModule *module);
+
 // Folds constants and branches, merges repeated computations, turns cheap branches into selects
 // and hoists what does not change out of loops.
 void pass_simplify(IrModule *module, IrFunc *func);

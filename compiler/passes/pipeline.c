@@ -26,6 +26,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver
     if (diags->error_count > 0)
         return;
     finished(module, observer, "inline");
+    pass_size_canvases(module);
     on_each_func(module, pass_simplify);
     on_each_func(module, pass_remove_dead);
     finished(module, observer, "simplify");

@@ -1,0 +1,47 @@
+// SDL2, loaded on first use, so that a program with no window needs neither it nor a display.
+#ifndef WINDOW_SDL_H
+#define WINDOW_SDL_H
+
+#define SDL_MAIN_HANDLED
+#define SDL_DISABLE_IMMINTRIN_H // which alone takes longer to compile than the rest of a file
+#include <SDL2/SDL.h>
+#include <stdbool.h>
+
+#define SDL_FUNCTIONS(X)      \
+    X(CreateRenderer)         \
+    X(CreateTexture)          \
+    X(CreateWindow)           \
+    X(DestroyRenderer)        \
+    X(DestroyWindow)          \
+    X(GetCurrentDisplayMode)  \
+    X(GetCurrentVideoDriver)  \
+    X(GetDisplayUsableBounds) \
+    X(GetError)               \
+    X(GetRendererOutputSize)  \
+    X(GetWindowDisplayIndex)  \
+    X(GetWindowSize)          \
+    X(InitSubSystem)          \
+    X(PollEvent)              \
+    X(Quit)                   \
+    X(QuitSubSystem)          \
+    X(RenderClear)            \
+    X(RenderCopy)             \
+    X(RenderPresent)          \
+    X(SetHint)                \
+    X(SetTextureScaleMode)    \
+    X(UpdateTexture)          \
+    X(WasInit)
+
+typedef struct {
+#define X(name) __typeof__(&SDL_##name) name;
+    SDL_FUNCTIONS(X)
+#undef X
+} Sdl;
+
+// False if there is no SDL2 that is recent enough. It stays loaded: the display's libraries, which
+// it loads in turn, leave threads and exit handlers behind.
+bool sdl_load(Sdl *sdl);
+
+#define SDL_OLDEST_VERSION "2.0.18"
+
+#endif

@@ -1,0 +1,225 @@
+#include "window/window.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/backend.h"
+#include "window/pointer.h"
+
+enum {
+    COMFORTABLE_SIDE = 1024, // a small canvas is magnified by a whole number, up to this
+    MOST_ELONGATED = 8,      // a thinner canvas, such as one row, is stretched
+    USUAL_REFRESH_RATE = 60,
+};
+
+#define SHARE_OF_SCREEN 0.9 // the most that a new window takes
+#define NANOSECONDS 1e9
+#define WITHOUT_A_WINDOW "run without a window, as in `--frames 600 --image last.png`"
+
+struct Window {
+    gpuc_device *device;
+    const char *title;
+    Sdl sdl;
+    bool started; // SDL's video
+    bool sole_user;
+
+    // These are set while it is open.
+    SDL_Window *handle;
+    SDL_Renderer *renderer;
+    SDL_Texture *texture;
+    double aspect; // the canvas's width over its height, as shown
+    Pointer pointer;
+    double due; // when the frame after the latest picture may begin
+};
+
+double window_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS;
+}
+
+static gpuc_status fail(Window *window, gpuc_status status, const char *what, const char *why)
+{
+    device_fail(window->device, status, "cannot %s: %s", what, why);
+    window->device->error.fix = WITHOUT_A_WINDOW;
+    return status;
+}
+
+// ---- The display -------------------------------------------------------------------------------
+
+// With no display, SDL falls back on drivers that draw to nowhere.
+static bool has_display(const Sdl *sdl)
+{
+    const char *driver = sdl->GetCurrentVideoDriver();
+    const char *chosen = getenv("SDL_VIDEODRIVER");
+    return (chosen && *chosen) || (strcmp(driver, "offscreen") != 0 && !strstr(driver, "dummy") &&
+                                   strcmp(driver, "evdev") != 0);
+}
+
+static gpuc_status start_video(Window *window)
+{
+    const Sdl *sdl = &window->sdl;
+    if (!sdl_load(&window->sdl))
+        return fail(window, GPUC_NO_DEVICE, "open a window",
+                    "SDL2 " SDL_OLDEST_VERSION " or later is not installed");
+    sdl->SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
+    sdl->SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    sdl->SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    sdl->SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    window->sole_user = sdl->WasInit(0) == 0;
+    window->started = sdl->InitSubSystem(SDL_INIT_VIDEO) == 0;
+    if (window->started && has_display(sdl))
+        return GPUC_OK;
+    return fail(window, GPUC_NO_DEVICE, "open a window", "there is no display");
+}
+
+gpuc_status window_create(gpuc_device *device, const char *title, Window **out)
+{
+    *out = NULL;
+    Window *window = calloc(1, sizeof *window);
+    if (!window)
+        return device_out_of_memory(device);
+    window->device = device;
+    window->title = title ? title : "gpuc";
+    gpuc_status status = start_video(window);
+    if (status != GPUC_OK) {
+        window_destroy(window);
+        return status;
+    }
+    *out = window;
+    return GPUC_OK;
+}
+
+void window_destroy(Window *window)
+{
+    if (!window)
+        return;
+    window_close(window);
+    if (window->sole_user)
+        window->sdl.Quit();
+    else if (window->started)
+        window->sdl.QuitSubSystem(SDL_INIT_VIDEO);
+    free(window);
+}
+
+// ---- Opening and closing -----------------------------------------------------------------------
+
+// The largest rectangle of the canvas's shape that fits, in the middle.
+static SDL_Rect canvas_within(const Window *window, int width, int height)
+{
+    int w = (int)fmax(1, fmin(width, round(height * window->aspect)));
+    int h = (int)fmax(1, fmin(height, round(width / window->aspect)));
+    return (SDL_Rect){(width - w) / 2, (height - h) / 2, w, h};
+}
+
+static SDL_Rect first_size(const Window *window, const Picture *picture)
+{
+    SDL_Rect screen = {.w = COMFORTABLE_SIDE, .h = COMFORTABLE_SIDE};
+    window->sdl.GetDisplayUsableBounds(0, &screen);
+    SDL_Rect most =
+        canvas_within(window, (int)(screen.w * SHARE_OF_SCREEN), (int)(screen.h * SHARE_OF_SCREEN));
+    double room = fmax(most.w, most.h);
+    double side = fmax((double)picture->width, (double)picture->height);
+    if (side > room)
+        return most;
+    int magnified = (int)(side * fmax(1, floor(fmin(room, COMFORTABLE_SIDE) / side)));
+    return canvas_within(window, magnified, magnified);
+}
+
+static gpuc_status open_for(Window *window, const Picture *picture)
+{
+    const Sdl *sdl = &window->sdl;
+    double aspect = (double)picture->width / (double)picture->height;
+    window->aspect = fmin(fmax(aspect, 1.0 / MOST_ELONGATED), MOST_ELONGATED);
+    window->pointer = (Pointer){0};
+    SDL_Rect size = first_size(window, picture);
+    window->handle =
+        sdl->CreateWindow(window->title, SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, size.w,
+                          size.h, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+    if (window->handle)
+        window->renderer = sdl->CreateRenderer(window->handle, -1, SDL_RENDERER_PRESENTVSYNC);
+    if (!window->renderer)
+        return fail(window, GPUC_NO_DEVICE, "open a window", sdl->GetError());
+
+    if (picture->width * picture->height > INT_MAX / PICTURE_PIXEL_BYTES)
+        return fail(window, GPUC_LIMIT_EXCEEDED, "show the canvas", "it has too many pixels");
+    window->texture =
+        sdl->CreateTexture(window->renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STREAMING,
+                           (int)picture->width, (int)picture->height);
+    return window->texture ? GPUC_OK
+                           : fail(window, GPUC_LIMIT_EXCEEDED, "show the canvas", sdl->GetError());
+}
+
+void window_close(Window *window)
+{
+    if (window->renderer)
+        window->sdl.DestroyRenderer(window->renderer);
+    if (window->handle)
+        window->sdl.DestroyWindow(window->handle);
+    window->handle = NULL;
+    window->renderer = NULL;
+    window->texture = NULL;
+}
+
+// ---- Each frame --------------------------------------------------------------------------------
+
+// Presenting waits for the display where it can. It cannot in a hidden window or on a virtual
+// display, so the clock keeps the pace too: one frame a second faster, to stay out of its way.
+static void wait_for_next_frame(Window *window)
+{
+    const Sdl *sdl = &window->sdl;
+    SDL_DisplayMode mode = {0};
+    sdl->GetCurrentDisplayMode(sdl->GetWindowDisplayIndex(window->handle), &mode);
+    double period = 1.0 / ((mode.refresh_rate > 0 ? mode.refresh_rate : USUAL_REFRESH_RATE) + 1);
+    double now = window_clock();
+    window->due = fmax(window->due + period, now);
+    nanosleep(&(struct timespec){.tv_nsec = (long)((window->due - now) * NANOSECONDS)}, NULL);
+}
+
+gpuc_status window_show(Window *window, const Picture *picture)
+{
+    gpuc_status status = window->texture ? GPUC_OK : open_for(window, picture);
+    if (status != GPUC_OK) {
+        window_close(window);
+        return status;
+    }
+    const Sdl *sdl = &window->sdl;
+    int width = 0, height = 0;
+    sdl->GetRendererOutputSize(window->renderer, &width, &height);
+    SDL_Rect place = canvas_within(window, width, height);
+    // Cells stay sharp once they are large enough for uneven widths not to show.
+    bool is_magnified = (size_t)place.w >= 2 * picture->width;
+    sdl->SetTextureScaleMode(window->texture,
+                             is_magnified ? SDL_ScaleModeNearest : SDL_ScaleModeLinear);
+    int pitch = (int)picture->width * PICTURE_PIXEL_BYTES;
+    if (sdl->UpdateTexture(window->texture, NULL, picture->rgba, pitch) != 0 ||
+        sdl->RenderClear(window->renderer) != 0 ||
+        sdl->RenderCopy(window->renderer, window->texture, NULL, &place) != 0)
+        return fail(window, GPUC_DEVICE_LOST, "show the canvas", sdl->GetError());
+    sdl->RenderPresent(window->renderer);
+    wait_for_next_frame(window);
+    return GPUC_OK;
+}
+
+static bool asks_to_close(const SDL_Event *event)
+{
+    return event->type == SDL_QUIT || (event->type == SDL_KEYDOWN &&
+                                       event->key.keysym.sym == SDLK_ESCAPE && !event->key.repeat);
+}
+
+bool window_poll(Window *window, gpuc_value *inputs)
+{
+    bool stays_open = window->handle != NULL;
+    SDL_Event event;
+    while (window->handle && window->sdl.PollEvent(&event)) {
+        int width = 0, height = 0;
+        window->sdl.GetWindowSize(window->handle, &width, &height);
+        pointer_apply(&window->pointer, &event, canvas_within(window, width, height), inputs);
+        stays_open &= !asks_to_close(&event);
+    }
+    return stays_open;
+}

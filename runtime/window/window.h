@@ -1,0 +1,25 @@
+// A window that shows pictures at the display's rate, and gathers the pointer's events.
+#ifndef WINDOW_WINDOW_H
+#define WINDOW_WINDOW_H
+
+#include "window/picture.h"
+
+typedef struct Window Window;
+
+// Finds the display. Nothing appears until the first picture, which gives the window its size.
+gpuc_status window_create(gpuc_device *device, const char *title, Window **out);
+void window_destroy(Window *window);
+
+// Returns when the next frame is due. Until window_close, every picture has the same size.
+gpuc_status window_show(Window *window, const Picture *picture);
+
+// Applies the events since the last call to the pointer's fields. False if the user has closed it.
+bool window_poll(Window *window, gpuc_value *inputs);
+
+// The next picture opens it again.
+void window_close(Window *window);
+
+// Seconds since some fixed moment.
+double window_clock(void);
+
+#endif
