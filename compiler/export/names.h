@@ -2,6 +2,8 @@
 #ifndef EXPORT_NAMES_H
 #define EXPORT_NAMES_H
 
+#include <stdbool.h>
+
 #include "base/map.h"
 
 // One scope. It is ready for use once `arena` and `is_reserved` are set.
