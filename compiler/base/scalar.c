@@ -135,6 +135,8 @@ static uint64_t integer_arith(ArithOp op, ScalarType type, Scalar left, Scalar r
         return left.u - right.u;
     case ARITH_MUL:
         return left.u * right.u;
+    case ARITH_MUL_HIGH:
+        return left.u * right.u >> 32;
     case ARITH_DIV:
         return quotient(type, left, right);
     case ARITH_REM:

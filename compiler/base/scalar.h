@@ -35,41 +35,43 @@ typedef gpuc_value Scalar;
 // Operands have one type, which is also the result's, except that a comparison gives a bool.
 // AND, OR, XOR and NOT serve bools too. A shift count is taken modulo the width. MIN and MAX give
 // NaN if an operand is NaN. A zero integer divisor gives 0: reporting it is the caller's job.
+// MUL_HIGH takes u32 alone, and gives the upper word of the 64-bit product.
 //
 //    name   text     operands
-#define ARITH_OPS(X)     \
-    X(ADD, "add", 2)     \
-    X(SUB, "sub", 2)     \
-    X(MUL, "mul", 2)     \
-    X(DIV, "div", 2)     \
-    X(REM, "rem", 2)     \
-    X(AND, "and", 2)     \
-    X(OR, "or", 2)       \
-    X(XOR, "xor", 2)     \
-    X(SHL, "shl", 2)     \
-    X(SHR, "shr", 2)     \
-    X(MIN, "min", 2)     \
-    X(MAX, "max", 2)     \
-    X(EQ, "eq", 2)       \
-    X(NE, "ne", 2)       \
-    X(LT, "lt", 2)       \
-    X(LE, "le", 2)       \
-    X(NEG, "neg", 1)     \
-    X(NOT, "not", 1)     \
-    X(ABS, "abs", 1)     \
-    X(SQRT, "sqrt", 1)   \
-    X(FLOOR, "floor", 1) \
-    X(CEIL, "ceil", 1)   \
-    X(ROUND, "round", 1) \
-    X(SIN, "sin", 1)     \
-    X(COS, "cos", 1)     \
-    X(TAN, "tan", 1)     \
-    X(TANH, "tanh", 1)   \
-    X(EXP, "exp", 1)     \
-    X(EXP2, "exp2", 1)   \
-    X(LOG, "log", 1)     \
-    X(LOG2, "log2", 1)   \
-    X(POW, "pow", 2)     \
+#define ARITH_OPS(X)           \
+    X(ADD, "add", 2)           \
+    X(SUB, "sub", 2)           \
+    X(MUL, "mul", 2)           \
+    X(MUL_HIGH, "mul_high", 2) \
+    X(DIV, "div", 2)           \
+    X(REM, "rem", 2)           \
+    X(AND, "and", 2)           \
+    X(OR, "or", 2)             \
+    X(XOR, "xor", 2)           \
+    X(SHL, "shl", 2)           \
+    X(SHR, "shr", 2)           \
+    X(MIN, "min", 2)           \
+    X(MAX, "max", 2)           \
+    X(EQ, "eq", 2)             \
+    X(NE, "ne", 2)             \
+    X(LT, "lt", 2)             \
+    X(LE, "le", 2)             \
+    X(NEG, "neg", 1)           \
+    X(NOT, "not", 1)           \
+    X(ABS, "abs", 1)           \
+    X(SQRT, "sqrt", 1)         \
+    X(FLOOR, "floor", 1)       \
+    X(CEIL, "ceil", 1)         \
+    X(ROUND, "round", 1)       \
+    X(SIN, "sin", 1)           \
+    X(COS, "cos", 1)           \
+    X(TAN, "tan", 1)           \
+    X(TANH, "tanh", 1)         \
+    X(EXP, "exp", 1)           \
+    X(EXP2, "exp2", 1)         \
+    X(LOG, "log", 1)           \
+    X(LOG2, "log2", 1)         \
+    X(POW, "pow", 2)           \
     X(ATAN2, "atan2", 2)
 
 typedef enum {

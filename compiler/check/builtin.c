@@ -120,6 +120,27 @@ static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Entr
     return expr;
 }
 
+static Expr *check_mul_high(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    const Type *word = c->types.sized[SCALAR_U32];
+    Expr *left = check_as(c, ast_operand(call, 1), word);
+    Expr *right = check_as(c, ast_operand(call, 2), word);
+    return expr_arith(c, (ArithOp)entry->detail, left, right, call->span);
+}
+
+static Expr *check_word(Checker *c, const AstExpr *call, const Entry *entry)
+{
+    Expr *value = check_value(c, ast_operand(call, 1), NULL);
+    if (!type_is_integer(value->type))
+        return report(c, DIAG_TYPE_MISMATCH, call->span,
+                      "random numbers are drawn by integers, not by %s", value->type->name);
+    if (entry->detail == 0)
+        return convert(c, value, c->types.sized[SCALAR_U32]);
+    Expr *word = expr_builtin(c, entry->kind, c->types.sized[SCALAR_U32], call->span);
+    expr_add(c, word, value);
+    return word;
+}
+
 static const Entry FOR_PROGRAMS[] = {
     {"print", check_print, 1, 1, true, BUILTIN_PRINT, 0},
     {"println", check_print, 0, 1, true, BUILTIN_PRINT, '\n'},
@@ -144,6 +165,9 @@ static const Entry FOR_PROGRAMS[] = {
 static const Entry FOR_THE_LIBRARY[] = {
     {"sort_key", check_library_primitive, 1, 1, false, BUILTIN_SORT_KEY, 0},
     {"component_sum", check_library_primitive, 1, 1, false, BUILTIN_COMPONENT_SUM, 0},
+    {"low_word", check_word, 1, 1, .detail = 0},
+    {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},
+    {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
 };
 
 static const Entry *find(const Entry *entries, size_t count, const char *name)

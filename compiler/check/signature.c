@@ -62,6 +62,13 @@ static void bind(Checker *c, Fitting *f, const AstExpr *node, const Type *type, 
     }
 }
 
+// A constant that the device's `int` cannot hold keeps its value by giving `T` a wider type.
+static const Type *binding_type(const Checker *c, const Expr *argument)
+{
+    bool is_too_wide = on_device(c) && is_adaptable(argument) && argument->constant.too_wide;
+    return is_too_wide ? c->types.sized[SCALAR_I64] : argument->type;
+}
+
 // A literal says least about a type, so it has the last word: `larger(0, x)` takes the type of x.
 static bool bind_parameters(Checker *c, Fitting *f, Span call)
 {
@@ -70,7 +77,8 @@ static bool bind_parameters(Checker *c, Fitting *f, Span call)
         for (size_t i = 0; i < function->parameters.count; i++) {
             const Expr *argument = f->arguments ? f->arguments->items[i] : NULL;
             if ((argument && is_adaptable(argument)) == (round == 1))
-                bind(c, f, function->parameters.items[i].type, argument ? argument->type : NULL, i);
+                bind(c, f, function->parameters.items[i].type,
+                     argument ? binding_type(c, argument) : NULL, i);
         }
     }
     for (size_t i = 0; i < function->type_parameters.count; i++) {

@@ -48,6 +48,7 @@ typedef enum {
     BUILTIN_SORT_KEY,       // number: an unsigned integer with the same order, NaN last
     BUILTIN_EXACT_INT,      // integer: as an `int`, or a fault if it is too large
     BUILTIN_COMPONENT_SUM,  // vector
+    BUILTIN_HIGH_WORD,      // integer: bits 32 to 63 of it, extended by its own sign
     BUILTIN_SWAP,           // two arrays of the same sizes
     BUILTIN_SLICE,          // array, start, end
     BUILTIN_PUSH,           // list place, value

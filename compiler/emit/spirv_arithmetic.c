@@ -89,6 +89,24 @@ static SpvId keep_rounding(Writer *w, SpvId result)
     return result;
 }
 
+// Whether a MUL gives the other word of the product before it. Written alike, the two become one
+// instruction in the driver.
+static bool is_low_word(const IrInst *inst)
+{
+    const IrInst *high = inst->previous;
+    return inst->op == IR_MUL && high && high->op == IR_MUL_HIGH &&
+           ir_operand(high, 0) == ir_operand(inst, 0) && ir_operand(high, 1) == ir_operand(inst, 1);
+}
+
+static SpvId word_of_product(Writer *w, SpvId left, SpvId right, uint32_t word)
+{
+    SpvId u32 = writer_type(w, SCALAR_U32);
+    SpvId pair = spirv_intern(&w->module, SpvOpTypeStruct, 0, OPERANDS(u32, u32));
+    SpvId product =
+        spirv_define(&w->module, SECTION_CODE, SpvOpUMulExtended, pair, OPERANDS(left, right));
+    return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, product, word);
+}
+
 SpvId writer_arithmetic(Writer *w, const IrInst *inst)
 {
     ScalarType operand_type = ir_operand(inst, 0)->type;
@@ -96,6 +114,8 @@ SpvId writer_arithmetic(Writer *w, const IrInst *inst)
     size_t count = inst->operands.count;
     SpvId left = writer_operand(w, inst, 0);
     SpvId right = writer_operand(w, inst, count - 1);
+    if (inst->op == IR_MUL_HIGH || is_low_word(inst))
+        return word_of_product(w, left, right, inst->op == IR_MUL_HIGH);
     // Drivers fold x != x, but respect the question when it is asked outright.
     if ((inst->op == IR_NE || inst->op == IR_EQ) && left == right &&
         scalar_is_float(operand_type)) {

@@ -88,6 +88,19 @@ static IrValue *lower_exact_int(Lowerer *l, const Expr *expr)
     return result;
 }
 
+// A narrower integer is not widened first, which would ask the device for 64-bit arithmetic.
+static IrValue *lower_high_word(Lowerer *l, const Expr *expr)
+{
+    IrBuilder *b = &l->b;
+    IrValue *value = scalar_operand(l, expr, 0);
+    bool is_wide = scalar_bits(value->type) == 64;
+    if (!is_wide && !scalar_is_signed(value->type))
+        return ir_integer(l->module, SCALAR_U32, 0);
+    IrValue *count =
+        ir_integer(l->module, value->type, is_wide ? 32 : scalar_bits(value->type) - 1);
+    return ir_cast(b, SCALAR_U32, ir_binary(b, IR_SHR, value, count));
+}
+
 static IrValue *lower_component_sum(Lowerer *l, const Expr *expr)
 {
     Value vector = lower_expr(l, expr_operand(expr, 0));
@@ -255,6 +268,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, lower_exact_int(l, expr));
     case BUILTIN_COMPONENT_SUM:
         return value_of(l, type, lower_component_sum(l, expr));
+    case BUILTIN_HIGH_WORD:
+        return value_of(l, type, lower_high_word(l, expr));
     case BUILTIN_SWAP:
         lower_swap(l, expr);
         break;

@@ -101,6 +101,8 @@ static void verify_arith(Verifier *v, const IrInst *inst)
         REQUIRE(scalar_is_integer(type) || type == SCALAR_BOOL);
     else if (op == ARITH_SHL || op == ARITH_SHR)
         REQUIRE(scalar_is_integer(type));
+    else if (op == ARITH_MUL_HIGH)
+        REQUIRE(type == SCALAR_U32);
     else if (op >= ARITH_SQRT)
         REQUIRE(scalar_is_float(type));
     else if (op != ARITH_EQ && op != ARITH_NE)

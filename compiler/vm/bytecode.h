@@ -53,6 +53,7 @@ typedef union {
     X(MUL_U32,   MUL,   ONLY(U32),  u, (uint32_t)(B.u * C.u))               \
     X(MUL_F32,   MUL,   ONLY(F32),  f, (float)(B.f * C.f))                  \
     X(MUL_F64,   MUL,   ONLY(F64),  f, (B.f * C.f))                         \
+    X(MUL_HIGH,  MUL_HIGH, ONLY(U32), u, (B.u * C.u) >> 32)                 \
     X(DIV_F32,   DIV,   ONLY(F32),  f, (float)(B.f / C.f))                  \
     X(DIV_F64,   DIV,   ONLY(F64),  f, B.f / C.f)                           \
     X(AND,       AND,   INTEGERS,   u, (B.u & C.u))                         \

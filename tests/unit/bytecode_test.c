@@ -71,6 +71,8 @@ static bool same(ScalarType type, Scalar left, Scalar right)
 static bool applies(ArithOp op, ScalarType type)
 {
     bool is_bitwise = (op >= ARITH_AND && op <= ARITH_XOR) || op == ARITH_NOT;
+    if (op == ARITH_MUL_HIGH)
+        return type == SCALAR_U32;
     if (type == SCALAR_BOOL)
         return is_bitwise || op == ARITH_EQ || op == ARITH_NE;
     if (scalar_is_float(type))
