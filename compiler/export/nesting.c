@@ -9,6 +9,12 @@ typedef struct {
     bool (*may_nest)(const IrInst *inst);
 } Nester;
 
+// Its fields are written one by one, and the first may change what a later one would load.
+static bool stores_in_turn(const IrInst *inst)
+{
+    return inst->op == IR_STORE && inst->operands.count > ir_access_values(inst) + 1;
+}
+
 static bool can_nest(const Nester *n, const IrValue *value, const IrInst *user, uint32_t writes)
 {
     const IrInst *inst = value->inst;
@@ -16,7 +22,8 @@ static bool can_nest(const Nester *n, const IrValue *value, const IrInst *user, 
     if (!inst || inst->parent != user->parent || value->name || value->array || use->uses != 1 ||
         inst->results.count != 1 || use->operations > MAX_OPERATIONS || !n->may_nest(inst))
         return false;
-    if ((inst->checks & ~inst->waived) || (use->reads_memory && use->writes != writes))
+    bool may_be_overwritten = use->writes != writes || stores_in_turn(user);
+    if ((inst->checks & ~inst->waived) || (use->reads_memory && may_be_overwritten))
         return false;
     return ir_op_effect(inst->op) == EFFECT_NONE || inst->op == IR_LOAD;
 }
