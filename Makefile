@@ -19,7 +19,7 @@ COMPILER_LIBS = $(shell pkg-config --libs-only-L jansson SPIRV-Tools 2>/dev/null
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
 COMPILER_SOURCES := $(wildcard compiler/*/*.c)
-EMBEDDED := $(wildcard stdlib/*/*.mi docs/diagnostics.md)
+EMBEDDED := $(wildcard stdlib/*/*.mi docs/diagnostics.md runtime/web/*)
 GENERATED := $(addprefix $(BUILD)/generated/,lexer.c parser.c embedded.c)
 
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)

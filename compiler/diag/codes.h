@@ -95,7 +95,8 @@
     X(RECURSION_TOO_DEEP,        "GPUC_015",     ERROR)    \
     X(MACHINE_FAILURE,           "GPUC_016",     ERROR)    \
     X(NOT_IN_FORMAT,             "GPUC_017",     ERROR)    \
-    X(NOT_EXPORTED,              "GPUC_018",     WARNING)
+    X(NOT_EXPORTED,              "GPUC_018",     WARNING)  \
+    X(BEYOND_WEBGPU_DEFAULTS,    "GPUC_019",     WARNING)
 // clang-format on
 
 typedef enum {
