@@ -77,6 +77,8 @@ Expr *element_of(Checker *c, Expr *array, AstExpr *const *indices, size_t count,
     const Type *type = array->type;
     if (type->kind != TYPE_ARRAY) {
         report(c, DIAG_BAD_INDEX, array->span, "%s cannot be indexed", type->name);
+        if (array->kind == EXPR_ELEMENT && expr_operand(array, 0)->type->shape.axes > 1)
+            return report_fix(c, "give all the indices together, as in `a[y, x]`");
         return type->kind == TYPE_VECTOR ? report_fix(c, "name a component: `.x`, `.y` ...")
                                          : c->error;
     }

@@ -1,4 +1,5 @@
 // Array literals, and calls of a type's name: arrays, lists, vectors and structs.
+#include <inttypes.h>
 #include <string.h>
 
 #include "check/checker.h"
@@ -57,11 +58,38 @@ static Expr *infer_array(Checker *c, const AstExpr *node)
     return checked_for_side(c, array);
 }
 
+// Adds the elements under `node`, which stands for the axes of the array from `axis` on.
+static bool add_rows(Checker *c, Expr *array, const AstExpr *node, size_t axis)
+{
+    const Type *type = array->type;
+    if (axis == type->shape.axes) {
+        expr_add(c, array, check_as(c, node, type_element_value(type)));
+        return !is_error(array);
+    }
+    int64_t size = type->shape.sizes[axis];
+    if (node->kind != AST_ARRAY || (int64_t)node->operands.count != size) {
+        report(c, DIAG_TYPE_MISMATCH, node->span,
+               "axis %zu of %s takes a literal of %" PRId64 " elements here", axis, type->name,
+               size);
+        return false;
+    }
+    bool is_whole = true;
+    for (size_t i = 0; is_whole && i < node->operands.count; i++)
+        is_whole = add_rows(c, array, ast_operand(node, i), axis + 1);
+    return is_whole;
+}
+
 Expr *check_array_literal(Checker *c, const AstExpr *node, const Type *hint)
 {
     size_t count = node->operands.count;
     if (hint && type_is_error(hint))
         return c->error;
+    if (hint && hint->kind == TYPE_ARRAY && hint->shape.axes > 1 &&
+        type_length(hint) != RUN_TIME_SIZE && count > 0 &&
+        ast_operand(node, 0)->kind == AST_ARRAY) {
+        Expr *array = expr_create(c, EXPR_ARRAY, hint, node->span);
+        return add_rows(c, array, node, 0) ? checked_for_side(c, array) : c->error;
+    }
     if (hint && hint->kind == TYPE_ARRAY && (count > 0 || hint->shape.is_list)) {
         bool fills_it = hint->shape.is_list || type_length(hint) == (int64_t)count;
         const Type *type =

@@ -91,6 +91,11 @@ Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
                           text, wanted->name);
     if (type_is_number(found->type) && type_is(wanted, SCALAR_BOOL))
         return report_fix(c, "compare it: `%s != 0`", text);
+    if (found->type->kind == TYPE_ARRAY && wanted->kind == TYPE_ARRAY &&
+        found->type->element != wanted->element && type_is_float(wanted->element) &&
+        type_is_float(found->type->element))
+        return report_fix(c, "declare the array's type: float literals make `float` elements in a "
+                             "host binding, and `f32` ones in a gpu binding");
     if (type_is(wanted, SCALAR_STRING))
         return report_fix(c, "format it: `f\"{%s}\"`", text);
     return c->error;

@@ -65,6 +65,49 @@ static bool is_made_of_constants(const Expr *expr)
     return true;
 }
 
+static Expr *component_of(Expr *value, size_t component)
+{
+    return value->kind == EXPR_RECORD ? expr_operand(value, component) : value;
+}
+
+static Expr *fold_component(Checker *c, const Expr *operation, size_t component)
+{
+    Expr *left = component_of(expr_operand(operation, 0), component);
+    if (operation->operands.count == 1)
+        return expr_arith(c, operation->op, left, NULL, operation->span);
+    Expr *right = component_of(expr_operand(operation, 1), component);
+    if (operation->op == ARITH_DIV || operation->op == ARITH_REM)
+        return arithmetic(c, operation->op, left, right, operation->span); // refuses a zero
+    return expr_arith(c, operation->op, left, right, operation->span);
+}
+
+// Works out what only a `const` needs as a constant: fields, and arithmetic on vectors.
+static Expr *fold_records(Checker *c, Expr *expr)
+{
+    bool has_constant_operands = true;
+    for (size_t i = 0; i < expr->operands.count; i++) {
+        Expr *operand = expr->operands.items[i] = fold_records(c, expr_operand(expr, i));
+        if (is_error(operand))
+            return operand;
+        has_constant_operands &= is_made_of_constants(operand);
+    }
+    if (!has_constant_operands || expr->operands.count == 0)
+        return expr;
+    Expr *first = expr_operand(expr, 0);
+    if (expr->kind == EXPR_FIELD)
+        return expr_operand(first, (size_t)(expr->field - first->type->fields.items));
+    if (expr->kind == EXPR_CONVERT && is_constant(first))
+        return convert(c, first, expr->type);
+    if (expr->kind != EXPR_ARITH || first->kind == EXPR_FORMAT)
+        return expr;
+    if (expr->type->kind != TYPE_VECTOR)
+        return fold_component(c, expr, 0);
+    Expr *vector = expr_create(c, EXPR_RECORD, expr->type, expr->span);
+    for (size_t i = 0; i < expr->type->fields.count && !is_error(vector); i++)
+        expr_add(c, vector, fold_component(c, expr, i));
+    return vector;
+}
+
 static const AstExpr *override_of(Checker *c, const Symbol *symbol)
 {
     const AstExpr *value = NULL;
@@ -94,6 +137,8 @@ static Expr *check_const(Checker *c, const Symbol *symbol)
     const AstExpr *override = override_of(c, symbol);
     if (override && !is_error(value))
         value = check_override(c, override, value->type);
+    if (!is_error(value))
+        value = fold_records(c, value);
     if (is_error(value))
         return value;
 

@@ -77,6 +77,11 @@ static const char *habit_fix(const char *name)
         {"True", "write `true`"},
         {"False", "write `false`"},
         {"printf", "write `println(f\"x = {x}\")`"},
+        {"atan", "write `atan2(x, 1.0)`, from system.math"},
+        {"asin", "write `atan2(x, sqrt(1 - x * x))`, from system.math"},
+        {"acos", "write `atan2(sqrt(1 - x * x), x)`, from system.math"},
+        {"lerp", "write `mix(a, b, t)`, from system.math"},
+        {"mod", "write `a % b`, which has the sign of `a`"},
         {"threadIdx", "write `kernel.thread_idx`"},
         {"blockIdx", "write `kernel.block_idx`"},
         {"blockDim", "write `kernel.block_dim`"},
@@ -128,6 +133,10 @@ Expr *report_unknown_name(Checker *c, AstName name)
     enum {
         MAX_SEARCHES = 50
     };
+    if (c->const_depth > 0 && !c->body->function && is_script_variable(c, name.text)) {
+        report(c, DIAG_NOT_CONSTANT, name.span, "`%s` is a variable, not a constant", name.text);
+        return report_fix(c, "declare it with `const`, or use `let` here too");
+    }
     report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
     if (habit_fix(name.text))
         return report_fix(c, "%s", habit_fix(name.text));

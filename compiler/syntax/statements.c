@@ -70,27 +70,42 @@ AstStmt *new_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, A
     return statement;
 }
 
-// A place that a chain may name twice, and out of order: no assignment changes where it is.
-static bool is_fixed_place(const AstExpr *place)
+// A name that no program can write.
+#define HELD_INDEX "index "
+
+static bool is_fixed_index(const AstExpr *index)
 {
-    for (; place->kind == AST_MEMBER || place->kind == AST_INDEX;
-         place = place->operands.items[0]) {
-        for (size_t i = 1; i < place->operands.count; i++) {
-            if (place->operands.items[i]->kind != AST_INTEGER)
-                return false;
-        }
-    }
-    return place->operands.count == 0;
+    return index->kind == AST_INTEGER ||
+           (index->kind == AST_NAME &&
+            strncmp(index->name.text, HELD_INDEX, strlen(HELD_INDEX)) == 0);
 }
 
-// `a = b = c` is `b = c` and then `a = b`.
+// Moves the indices of `place` into bindings, so that it can be named twice and out of order.
+static void hold_indices(Parser *p, AstExpr *place, AstBlock *bindings)
+{
+    if (place->kind == AST_MEMBER || place->kind == AST_INDEX)
+        hold_indices(p, place->operands.items[0], bindings);
+    for (size_t i = 1; place->kind == AST_INDEX && i < place->operands.count; i++) {
+        AstExpr **index = &place->operands.items[i];
+        if (is_fixed_index(*index))
+            continue;
+        Span span = (*index)->span;
+        AstName name = {arena_printf(p->arena, HELD_INDEX "%u", span.start), span};
+        AstStmt *binding = new_statement(p, AST_BINDING, span);
+        binding->binding = (AstBinding){.kind = BINDING_LET, .name = name, .value = *index};
+        vec_push(p->arena, bindings, binding);
+        *index = new_name(p, name);
+    }
+}
+
+// `a = b = c` is `b = c` and then `a = b`, after the indices of both, from left to right.
 AstBlock chain_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, AstBlock inner)
 {
     AstExpr *assigned = vec_last(&inner)->assign.target;
-    if (!is_fixed_place(target) || !is_fixed_place(assigned))
-        parser_report(p, DIAG_UNEXPECTED_TOKEN, vec_last(&inner)->span,
-                      "write each assignment on a line of its own",
-                      "assignments cannot be chained when an index has to be computed");
+    AstBlock indices = {0};
+    hold_indices(p, target, &indices);
+    hold_indices(p, assigned, &indices);
+    inner = join_blocks(p, indices, inner);
     AstExpr *value = arena_copy(p->arena, assigned, sizeof *assigned);
     vec_push(p->arena, &inner, new_assignment(p, span, target, op, value));
     return inner;

@@ -217,8 +217,6 @@ Test(parser, refuses_what_it_would_have_to_guess)
     expect_reports("if a: if b: c\nelse: d", "1:MER_PAR_001");
     expect_reports("if a: if b: c else: d", "");
     expect_reports("if a: const N else: d", "1:MER_PAR_016");
-    expect_reports("a[i] = i = 0", "1:MER_PAR_001");
-    expect_reports("a[0] = i = 0", "");
 }
 
 // `before` and `after` stand `count` times around `middle`.
