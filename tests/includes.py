@@ -7,6 +7,8 @@ from typing import Iterator
 
 LAYERS = ("base", "diag", "syntax", "check", "ir", "analysis", "passes", "emit", "export", "web",
           "vm", "cli")
+# Facts that the compiler and the runtime must spell alike.
+SHARED = ("core/spelling.h",)
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 
@@ -17,7 +19,8 @@ def may_include(file: Path, header: str) -> bool:
         # The compiler sees the runtime as any other client does, through its public header. Only
         # the VM, which is also a backend of the runtime, sees its core.
         is_backend = file.parts[1] == "vm" and header.startswith("core/")
-        return file.parts[0] == "runtime" or is_backend or not Path("runtime", header).exists()
+        is_shared = header in SHARED
+        return file.parts[0] == "runtime" or is_backend or is_shared or not Path("runtime", header).exists()
     if file.parts[0] == "runtime":
         return False
     layer = "syntax" if file.parts[0] == "grammar" else file.parts[1]

@@ -7,7 +7,12 @@ static EmittedFiles write_spirv(IrModule *module, Diagnostics *diags, const Emit
     return emit_files(module, diags->sources, options);
 }
 
+// clang-format off
 const Format FORMATS[] = {
-    {"spirv", write_spirv}, {"glsl", export_glsl}, {"hlsl", export_hlsl},
-    {"msl", export_msl},    {NULL, NULL},
+    {"spirv", .write = write_spirv, .runs_on_vulkan = true},
+    {"glsl",  .write = export_glsl},
+    {"hlsl",  .write = export_hlsl},
+    {"msl",   .write = export_msl},
+    {0},
 };
+// clang-format on

@@ -10,6 +10,8 @@ typedef struct {
     // Whatever in the program the format cannot express is an error in `diags`, and then no file
     // is written.
     EmittedFiles (*write)(IrModule *module, Diagnostics *diags, const EmitOptions *options);
+    // The driver may then be one that cuts long loops short, which the kernels must detect.
+    bool runs_on_vulkan;
 } Format;
 
 // The first is the default. Ends with a null name.

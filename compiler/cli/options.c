@@ -70,6 +70,12 @@ static const char *read_output(Reader *r, const char *text)
     return NULL;
 }
 
+static const char *read_depfile(Reader *r, const char *text)
+{
+    r->options->depfile = text;
+    return NULL;
+}
+
 static const char *read_device(Reader *r, const char *text)
 {
     r->options->device = text;
@@ -206,6 +212,11 @@ static const OptionSpec OPTIONS[] = {
      VALUE("FORMAT", read_format)},
     {"--features", IN_EMIT, "Assume these device features, separated by commas, or `all`",
      VALUE("LIST", read_features)},
+    {"-g", IN_EMIT, "Say in each module which source line an instruction comes from",
+     FLAG(source_lines)},
+    {"-S", IN_EMIT, "Write each SPIR-V module as text too", FLAG(disassemble)},
+    {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja",
+     VALUE("FILE", read_depfile)},
     {"--unchecked", IN_RUN | IN_EMIT, "Leave the index and division checks out of kernels",
      FLAG(unchecked)},
     {"--fast-math", IN_RUN | IN_EMIT, "Let the driver reassociate float arithmetic",
@@ -308,6 +319,8 @@ static const char *check_whole(const Reader *r)
                             options->operands.items[spec->most], spec->name);
     if (options->command == COMMAND_EMIT && !options->output)
         return "`emit` needs a folder to write to: -o DIR";
+    if (options->disassemble && options->format != FORMATS)
+        return "-S has no effect with a format other than spirv";
     if (options->json && options->report)
         return "--json and --report both write to standard output; give one of them";
     if (r->has_tolerance && !options->verify)

@@ -20,6 +20,7 @@ typedef struct {
     Definitions definitions; // one for each name: the last one given
     const char *output;
     const Format *format;
+    const char *depfile;
     const char *device; // null if not given
     uint32_t features;
     double tolerance;
@@ -32,6 +33,8 @@ typedef struct {
     bool verify;
     bool unchecked;
     bool fast_math;
+    bool source_lines;
+    bool disassemble;
     bool dump_ir;
 } Options;
 

@@ -93,7 +93,9 @@ const SourceFile *sources_read(Sources *sources, const char *path, const char **
         *problem = "the program's files together may hold at most 4 GiB";
     if (*problem)
         return NULL;
-    return sources_add(sources, is_input ? "<stdin>" : path, text_string(&text), text.count);
+    sources_add(sources, is_input ? "<stdin>" : path, text_string(&text), text.count);
+    vec_last(&sources->files)->is_on_disk = !is_input;
+    return vec_last(&sources->files);
 }
 
 static const SourceFile *file_at(const Sources *sources, uint32_t offset)

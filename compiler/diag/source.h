@@ -4,6 +4,7 @@
 #ifndef DIAG_SOURCE_H
 #define DIAG_SOURCE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/vec.h"
@@ -23,6 +24,7 @@ typedef struct {
     uint32_t base; // the offset of text[0]
     Offsets line_starts;
     Offsets trailing_bytes; // those after the first of a character, which take no column
+    bool is_on_disk;
 } SourceFile;
 
 typedef struct {

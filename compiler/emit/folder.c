@@ -2,14 +2,17 @@
 
 #include <string.h>
 
+#include "emit/contract.h"
 #include "emit/spirv_module.h"
 
 EmittedKernel *emit_kernels(IrModule *module, const Sources *sources, const EmitOptions *options,
                             const char **error)
 {
+    const gpuc_contract *contracts = contracts_find(module);
     EmittedKernel *kernels = arena_array(module->arena, EmittedKernel, module->kernels.count);
     for (size_t k = 0; k < module->kernels.count; k++) {
         kernels[k] = emit_kernel(module, sources, module->kernels.items[k], options);
+        kernels[k].desc.contract = &contracts[k];
         *error = kernels[k].error;
         if (*error)
             return NULL;

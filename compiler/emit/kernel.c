@@ -23,6 +23,7 @@ EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKern
 {
     Shader s = shader_create(module, sources, kernel, options);
     lower(&s);
+    s.desc.widened = GPUC_STORAGE_FEATURES & ~options->profile.features;
     s.desc.sites = s.sites.items;
     s.desc.site_count = (uint32_t)s.sites.count;
     const char *problem = spirv_write(&s);

@@ -8,12 +8,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "core/spelling.h"
 #include "emit/folder.h"
-
-// The version of the manifest's own form. GPUC_ABI_VERSION is that of what it describes.
-enum {
-    MANIFEST_VERSION = 1
-};
 
 // Gives the array, or null if either was.
 static json_t *appended(json_t *array, json_t *item)
@@ -61,25 +57,38 @@ json_t *emit_profile_json(const gpuc_profile *p)
     // clang-format on
 }
 
+static json_t *formula_json(const gpuc_formula *formula)
+{
+    if (!formula || !formula->known)
+        return json_null();
+    json_t *factors = json_array();
+    for (uint32_t k = 0; k < formula->factor_count; k++)
+        factors = appended(factors, json_integer(formula->factors[k]));
+    return json_pack("{sI so sI}", "scale", (json_int_t)formula->scale, "factors", factors,
+                     "offset", (json_int_t)formula->offset);
+}
+
 static json_t *element_json(Arena *arena, const gpuc_element *element, uint32_t features)
 {
     gpuc_field *scratch = arena_array(arena, gpuc_field, element->field_count);
     gpuc_element stored = gpuc_element_on_device(element, features, scratch);
     json_t *fields = json_array();
     for (uint32_t k = 0; k < stored.field_count; k++) {
-        fields =
-            appended(fields, json_pack("{ss ss sI}", "type", type_name(element->fields[k].type),
-                                       "stored_as", type_name(stored.fields[k].type), "offset",
-                                       (json_int_t)stored.fields[k].offset));
+        // clang-format off
+        fields = appended(fields, json_pack("{ss ss sI sI}",
+                                            "type", type_name(element->fields[k].type),
+                                            "stored_as", type_name(stored.fields[k].type),
+                                            "offset", (json_int_t)stored.fields[k].offset,
+                                            "natural_offset", (json_int_t)element->fields[k].offset));
+        // clang-format on
     }
-    return json_pack("{sI so}", "stride", (json_int_t)stored.stride, "fields", fields);
+    return json_pack("{sI sI so}", "stride", (json_int_t)stored.stride, "natural_stride",
+                     (json_int_t)element->stride, "fields", fields);
 }
 
 static const char *access_name(const gpuc_binding *buffer)
 {
-    if (buffer->written)
-        return buffer->read ? "read_write" : "write";
-    return buffer->read ? "read" : "none";
+    return abi_access_name(buffer->read * ACCESS_READ | buffer->written * ACCESS_WRITTEN);
 }
 
 static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t features)
@@ -87,10 +96,16 @@ static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t
     json_t *buffers = json_array();
     for (uint32_t k = 0; k < desc->buffer_count; k++) {
         const gpuc_binding *buffer = &desc->buffers[k];
-        buffers = appended(buffers,
-                           json_pack("{so sI ss so}", "name", json_any_string(arena, buffer->name),
-                                     "binding", (json_int_t)k, "access", access_name(buffer),
-                                     "element", element_json(arena, &buffer->element, features)));
+        const gpuc_formula *length = desc->contract ? &desc->contract->lengths[k] : NULL;
+        // clang-format off
+        json_t *entry = json_pack("{so sI ss so so}",
+                                  "name", json_any_string(arena, buffer->name),
+                                  "binding", (json_int_t)k,
+                                  "access", access_name(buffer),
+                                  "length", formula_json(length),
+                                  "element", element_json(arena, &buffer->element, features));
+        // clang-format on
+        buffers = appended(buffers, entry);
     }
     return buffers;
 }
@@ -137,15 +152,10 @@ static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc, const
 
 static json_t *site_json(Arena *arena, const gpuc_site *site, uint32_t number)
 {
-    static const char *const KINDS[] = {
-        [GPUC_SITE_INDEX] = "index",         [GPUC_SITE_DIVISION] = "division",
-        [GPUC_SITE_REMAINDER] = "remainder", [GPUC_SITE_ASSERT] = "assert",
-        [GPUC_SITE_LOOP] = "loop",
-    };
     // clang-format off
     return json_pack("{sI ss so so sb so sI sI}",
                      "site", (json_int_t)number,
-                     "kind", KINDS[site->kind],
+                     "kind", abi_site_kind_name(site->kind),
                      "text", json_any_string(arena, site->text),
                      "axis", site->axis < 0 ? json_null() : json_integer(site->axis),
                      "index_unsigned", site->index_unsigned,
@@ -167,15 +177,10 @@ static json_t *faults_json(Arena *arena, const gpuc_kernel_desc *desc)
 
 static json_t *target_json(Arena *arena, const gpuc_reduction *target, json_int_t first_word)
 {
-    static const char *const OPS[] = {
-        [GPUC_REDUCE_ADD] = "add", [GPUC_REDUCE_MUL] = "mul", [GPUC_REDUCE_MIN] = "min",
-        [GPUC_REDUCE_MAX] = "max", [GPUC_REDUCE_AND] = "and", [GPUC_REDUCE_OR] = "or",
-        [GPUC_REDUCE_XOR] = "xor",
-    };
     // clang-format off
     return json_pack("{so ss ss sI ss sI sI}",
                      "name", json_any_string(arena, target->name),
-                     "op", OPS[target->op],
+                     "op", abi_reduce_op_name(target->op),
                      "type", type_name(target->type),
                      "count", (json_int_t)target->count,
                      "partial_type", type_name(target->partial_type),
@@ -234,6 +239,18 @@ static json_t *traces_json(Arena *arena, const gpuc_kernel_desc *desc)
                      "lines", lines);
 }
 
+static json_t *ranges_json(const gpuc_kernel_desc *desc)
+{
+    const gpuc_contract *contract = desc->contract;
+    json_t *ranges = json_array();
+    for (uint32_t k = 0; k < desc->axes; k++)
+        ranges =
+            appended(ranges, json_pack("{so so}", "start",
+                                       formula_json(contract ? &contract->starts[k] : NULL), "end",
+                                       formula_json(contract ? &contract->ends[k] : NULL)));
+    return ranges;
+}
+
 static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
 {
     json_t *variables = json_array();
@@ -245,8 +262,8 @@ static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
     uint32_t span[] = {gpuc_group_span(desc, 0), gpuc_group_span(desc, 1),
                        gpuc_group_span(desc, 2)};
     bool has_span = desc->axes > 0 && desc->reduction_count == 0;
-    return json_pack("{so so ss}", "variables", variables, "group_span",
-                     has_span ? triple_json(span) : json_null(), "groups", groups);
+    return json_pack("{so so so ss}", "variables", variables, "ranges", ranges_json(desc),
+                     "group_span", has_span ? triple_json(span) : json_null(), "groups", groups);
 }
 
 static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const KernelForm *form,
@@ -255,7 +272,7 @@ static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const Ker
     const char *file = arena_printf(arena, "%s.%s", desc->name, form->extension);
     bool is_specialized = desc->group_size[0] == 0;
     // clang-format off
-    return json_pack("{so so ss ss so so so sI so so so so so}",
+    return json_pack("{so so ss ss so so so sI sb so so so so so}",
                      "name", json_any_string(arena, desc->name),
                      "file", json_any_string(arena, file),
                      "entry_point", form->entry_point,
@@ -264,6 +281,7 @@ static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const Ker
                      "group_size", is_specialized ? json_null() : triple_json(desc->group_size),
                      "grid", grid_json(arena, desc),
                      "shared_bytes", (json_int_t)desc->shared_bytes,
+                     "light", desc->light,
                      "buffers", buffers_json(arena, desc, profile->features),
                      "parameters", parameters_json(arena, desc, form),
                      "traces", traces_json(arena, desc),
@@ -320,7 +338,7 @@ static json_t *manifest_json(const KernelForm *form, const EmitOptions *options,
 {
     // clang-format off
     return json_pack("{si si ss ss s{sb sb} so so so so}",
-                     "manifest_version", MANIFEST_VERSION,
+                     "manifest_version", GPUC_MANIFEST_VERSION,
                      "abi_version", GPUC_ABI_VERSION,
                      "generator", "gpuc " GPUC_VERSION,
                      "language", form->language,

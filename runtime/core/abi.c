@@ -1,6 +1,41 @@
 // The facts of the kernel ABI that the compiler and the runtime must compute alike.
 #include "core/field.h"
 
+const char *gpuc_version(void)
+{
+    return GPUC_VERSION;
+}
+
+const char *gpuc_status_name(gpuc_status status)
+{
+    static const char *const NAMES[] = {
+        [GPUC_OK] = "ok",
+        [GPUC_FAULT] = "fault",
+        [GPUC_OUT_OF_RANGE] = "out of range",
+        [GPUC_INVALID_ARGUMENT] = "invalid argument",
+        [GPUC_NO_DEVICE] = "no device",
+        [GPUC_MISSING_FEATURE] = "missing feature",
+        [GPUC_LIMIT_EXCEEDED] = "limit exceeded",
+        [GPUC_LOOP_CUT_SHORT] = "loop cut short",
+        [GPUC_OUT_OF_MEMORY] = "out of memory",
+        [GPUC_DEVICE_LOST] = "device lost",
+        [GPUC_BAD_FILE] = "bad file",
+        [GPUC_WRONG_VERSION] = "wrong version",
+    };
+    return (size_t)status < sizeof NAMES / sizeof *NAMES ? NAMES[status] : "unknown status";
+}
+
+gpuc_element gpuc_element_of(gpuc_type type)
+{
+    static const gpuc_field FIELDS[] = {
+        {GPUC_BOOL, 0}, {GPUC_I8, 0},  {GPUC_I16, 0}, {GPUC_I32, 0}, {GPUC_I64, 0}, {GPUC_U8, 0},
+        {GPUC_U16, 0},  {GPUC_U32, 0}, {GPUC_U64, 0}, {GPUC_F16, 0}, {GPUC_F32, 0}, {GPUC_F64, 0},
+    };
+    if ((size_t)type >= sizeof FIELDS / sizeof *FIELDS)
+        return (gpuc_element){0};
+    return (gpuc_element){&FIELDS[type], 1, field_size(type)};
+}
+
 const char *gpuc_feature_name(uint32_t feature)
 {
     switch ((gpuc_feature)feature) {
@@ -43,10 +78,16 @@ gpuc_profile gpuc_portable_profile(void)
     };
 }
 
+uint32_t field_storage_feature(gpuc_type type)
+{
+    if (field_is_float(type) || field_carrier(type) == type)
+        return 0;
+    return field_size(type) == 1 ? GPUC_FEATURE_STORAGE8 : GPUC_FEATURE_STORAGE16;
+}
+
 static gpuc_type type_on_device(gpuc_type type, uint32_t features)
 {
-    uint32_t needed = field_size(type) == 1 ? GPUC_FEATURE_STORAGE8 : GPUC_FEATURE_STORAGE16;
-    return field_is_float(type) || (features & needed) ? type : field_carrier(type);
+    return field_storage_feature(type) & ~features ? field_carrier(type) : type;
 }
 
 static uint32_t round_up(uint32_t value, uint32_t multiple)

@@ -63,6 +63,7 @@ struct gpuc_buffer {
     size_t count;
     gpuc_element element; // as declared
     gpuc_element layout;  // on the device; set once `resident`
+    uint32_t widened;     // what decided that layout
     bool resident;        // the backend holds the contents
     bool uploaded;        // as the counters see it
     void *contents;       // until it is resident: laid out as `element`, or null for zeros
@@ -106,8 +107,9 @@ void device_report(gpuc_device *device, const gpuc_event *event);
 void device_report_since(gpuc_device *device, gpuc_event_kind kind, uint64_t bytes, double start);
 void device_report_progress(gpuc_device *device, double fraction);
 
-// Hands the contents to the backend, if it does not have them yet. The device is open.
-gpuc_status buffer_make_resident(gpuc_buffer *buffer);
+// Hands the contents to the backend, if it does not have them yet in the layout that
+// `widened` asks for, as in gpuc_kernel_desc. The device is open.
+gpuc_status buffer_make_resident(gpuc_buffer *buffer, uint32_t widened);
 
 // Counts an upload, unless the buffer has had one.
 void buffer_count_first_use(gpuc_buffer *buffer);

@@ -119,14 +119,51 @@ void buffer_count_first_use(gpuc_buffer *buffer)
     buffer->uploaded = true;
 }
 
-gpuc_status buffer_make_resident(gpuc_buffer *buffer)
+static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count,
+                                 const gpuc_element *layout, void *data);
+
+// Whether the resident layout is the one that `widened` asks for.
+static bool is_laid_out_for(const gpuc_buffer *buffer, uint32_t widened)
 {
-    if (buffer->resident)
+    uint32_t differing = (buffer->widened ^ widened) & buffer->device->info.profile.features;
+    for (uint32_t i = 0; differing && i < buffer->element.field_count; i++) {
+        if (differing & field_storage_feature(buffer->element.fields[i].type))
+            return false;
+    }
+    return true;
+}
+
+// Takes the contents back to the host.
+static gpuc_status evict(gpuc_buffer *buffer)
+{
+    void *contents = calloc(buffer->count + 1, buffer->element.stride);
+    gpuc_status status =
+        contents ? gpuc_device_wait(buffer->device) : device_out_of_memory(buffer->device);
+    if (status == GPUC_OK)
+        status = read_contents(buffer, 0, buffer->count, &buffer->element, contents);
+    if (status != GPUC_OK) {
+        free(contents);
+        return status;
+    }
+    buffer->device->backend->buffer_destroy(buffer);
+    buffer->contents = contents;
+    buffer->resident = false;
+    return GPUC_OK;
+}
+
+gpuc_status buffer_make_resident(gpuc_buffer *buffer, uint32_t widened)
+{
+    if (buffer->resident && is_laid_out_for(buffer, widened))
         return GPUC_OK;
+    gpuc_status status = buffer->resident ? evict(buffer) : GPUC_OK;
+    if (status != GPUC_OK)
+        return status;
     gpuc_device *device = buffer->device;
-    buffer->layout = gpuc_element_on_device(&buffer->element, device->info.profile.features,
-                                            buffer->fields + buffer->element.field_count);
-    gpuc_status status = device->backend->buffer_create(buffer);
+    buffer->widened = widened;
+    buffer->layout =
+        gpuc_element_on_device(&buffer->element, device->info.profile.features & ~widened,
+                               buffer->fields + buffer->element.field_count);
+    status = device->backend->buffer_create(buffer);
     if (status != GPUC_OK)
         return status;
 
@@ -155,7 +192,7 @@ gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from)
     to->uploaded |= from->uploaded;
     if (!from->resident)
         return write_contents(to, &from->element, from->contents);
-    gpuc_status status = buffer_make_resident(to);
+    gpuc_status status = buffer_make_resident(to, from->widened);
     return status == GPUC_OK && to->count > 0 ? to->device->backend->buffer_copy(to, from) : status;
 }
 

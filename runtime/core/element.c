@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/field.h"
+#include "core/writer.h"
 
 bool element_is_valid(const gpuc_element *element)
 {
@@ -28,6 +29,21 @@ bool element_equals(const gpuc_element *a, const gpuc_element *b)
             return false;
     }
     return true;
+}
+
+const char *element_describe(const gpuc_element *element, char text[ELEMENT_TEXT_SIZE])
+{
+    Writer out = writer_start(text, ELEMENT_TEXT_SIZE);
+    const gpuc_field *fields = element->fields;
+    if (element->field_count == 1 && element->stride == field_size(fields->type)) {
+        writer_printf(&out, "%s", field_type_name(fields->type));
+        return text;
+    }
+    for (uint32_t i = 0; i < element->field_count; i++)
+        writer_printf(&out, "%s%s at %u", i == 0 ? "{" : ", ", field_type_name(fields[i].type),
+                      fields[i].offset);
+    writer_printf(&out, "} in %u bytes", element->stride);
+    return text;
 }
 
 bool element_converts(const gpuc_element *a, const gpuc_element *b)

@@ -9,6 +9,13 @@ bool element_is_valid(const gpuc_element *element);
 
 bool element_equals(const gpuc_element *a, const gpuc_element *b);
 
+enum {
+    ELEMENT_TEXT_SIZE = 160
+};
+
+// "f32", or "{f32 at 0, u8 at 4} in 8 bytes". Gives `text`.
+const char *element_describe(const gpuc_element *element, char text[ELEMENT_TEXT_SIZE]);
+
 // Their fields pair up, integer with integer and float with float.
 bool element_converts(const gpuc_element *a, const gpuc_element *b);
 

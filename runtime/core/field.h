@@ -17,6 +17,9 @@ static inline bool field_is_float(gpuc_type type)
 uint32_t field_size(gpuc_type type); // in bytes; a bool takes one
 const char *field_type_name(gpuc_type type);
 
+// The feature without which a buffer holds the type in 32 bits, or 0.
+uint32_t field_storage_feature(gpuc_type type);
+
 // The type that carries a value in a parameter block or a record, where nothing is below 32 bits.
 gpuc_type field_carrier(gpuc_type type);
 

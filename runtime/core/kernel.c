@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/backend.h"
+#include "core/contract.h"
 #include "core/element.h"
 #include "core/field.h"
 #include "core/writer.h"
@@ -131,8 +132,6 @@ static const char *buffer_mistake(const gpuc_kernel *kernel, gpuc_buffer *const 
         return "is missing";
     if (buffer->device != kernel->device)
         return "belongs to another device";
-    if (!element_equals(&buffer->element, &bindings[position].element))
-        return "has the wrong element type";
     for (uint32_t other = 0; other < position; other++) {
         if (buffers[other] == buffer && (bindings[other].written || bindings[position].written))
             return "is passed twice, and written";
@@ -140,11 +139,24 @@ static const char *buffer_mistake(const gpuc_kernel *kernel, gpuc_buffer *const 
     return NULL;
 }
 
+static gpuc_status wrong_element(gpuc_kernel *kernel, const gpuc_binding *binding,
+                                 const gpuc_buffer *buffer)
+{
+    char wanted[ELEMENT_TEXT_SIZE], given[ELEMENT_TEXT_SIZE];
+    return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                       "the buffer for `%s` of kernel `%s` has the wrong element type: %s, not %s",
+                       binding->name ? binding->name : "_", kernel->desc->name,
+                       element_describe(&buffer->element, given),
+                       element_describe(&binding->element, wanted));
+}
+
 static gpuc_status check_buffers(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
     const gpuc_kernel_desc *desc = kernel->desc;
     for (uint32_t i = 0; i < desc->buffer_count; i++) {
         const char *mistake = buffer_mistake(kernel, launch->buffers, i);
+        if (!mistake && !element_equals(&launch->buffers[i]->element, &desc->buffers[i].element))
+            return wrong_element(kernel, &desc->buffers[i], launch->buffers[i]);
         if (mistake)
             return device_fail(
                 kernel->device, GPUC_INVALID_ARGUMENT, "the buffer for `%s` of kernel `%s` %s",
@@ -190,7 +202,9 @@ static gpuc_status check_launch(gpuc_kernel *kernel, const gpuc_launch_desc *lau
         status = check_grid(kernel, launch, empty);
     if (status == GPUC_OK && !empty)
         status = check_ranges(kernel, launch);
-    return status == GPUC_OK && !empty ? check_values(kernel, launch) : status;
+    if (status == GPUC_OK && !empty)
+        status = check_values(kernel, launch);
+    return status == GPUC_OK && !empty ? contract_check(kernel, launch) : status;
 }
 
 // ---- Launching ---------------------------------------------------------------------------------
@@ -217,7 +231,7 @@ gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
         return GPUC_OK;
 
     for (uint32_t i = 0; status == GPUC_OK && i < kernel->desc->buffer_count; i++)
-        status = buffer_make_resident(launch->buffers[i]);
+        status = buffer_make_resident(launch->buffers[i], kernel->desc->widened);
     if (status != GPUC_OK)
         return status;
     if (device->wrapper.launch)

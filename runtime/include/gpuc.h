@@ -14,7 +14,8 @@
 extern "C" {
 #endif
 
-#define GPUC_ABI_VERSION 1
+#define GPUC_ABI_VERSION 1      // of what a kernel sees
+#define GPUC_MANIFEST_VERSION 1 // of the form of manifest.json
 
 typedef enum {
     GPUC_OK,
@@ -27,7 +28,15 @@ typedef enum {
     GPUC_LOOP_CUT_SHORT, // the driver ended a loop early, so the results are void
     GPUC_OUT_OF_MEMORY,
     GPUC_DEVICE_LOST,
+    GPUC_BAD_FILE,      // it cannot be read, understood or written
+    GPUC_WRONG_VERSION, // a manifest or a descriptor is for another version of libgpuc
 } gpuc_status;
+
+// Such as "invalid argument".
+const char *gpuc_status_name(gpuc_status status);
+
+// Of the library that is running, such as "0.1.0".
+const char *gpuc_version(void);
 
 // ---- Values ------------------------------------------------------------------------------------
 
@@ -66,6 +75,9 @@ typedef struct {
     uint32_t stride;
 } gpuc_element;
 
+// The element of an array of plain numbers.
+gpuc_element gpuc_element_of(gpuc_type type);
+
 // How a value is printed.
 typedef struct {
     gpuc_type type;
@@ -92,6 +104,8 @@ typedef enum {
     GPUC_FEATURE_ATOMIC_FLOAT_ADD = 1 << 10, // on f32 in buffers
 } gpuc_feature;
 
+#define GPUC_STORAGE_FEATURES ((uint32_t)GPUC_FEATURE_STORAGE8 | GPUC_FEATURE_STORAGE16)
+
 // The short name of one feature, such as "int64"; null if the bit is no feature.
 const char *gpuc_feature_name(uint32_t feature);
 
@@ -108,6 +122,8 @@ typedef struct {
     uint64_t max_buffer_bytes;
     uint32_t loop_cap; // iterations after which the driver may silently end loops; 0 for never
 } gpuc_profile;
+
+#define GPUC_KNOWN_LOOP_CAP 65535 // of the one driver that is known to have one
 
 // What every Vulkan 1.1 device guarantees.
 gpuc_profile gpuc_portable_profile(void);
@@ -355,6 +371,24 @@ typedef struct {
 
 uint32_t gpuc_trace_record_words(const gpuc_trace *traces, uint32_t trace_count);
 
+#define GPUC_MAX_FACTORS 4
+
+// A number that follows from a launch's parameters: scale * the product of some of them + offset.
+typedef struct {
+    bool known;
+    uint32_t factor_count;
+    uint32_t factors[GPUC_MAX_FACTORS]; // places in gpuc_kernel_desc.parameters
+    int64_t scale;
+    int64_t offset;
+} gpuc_formula;
+
+// What the compiler took for granted when it left checks out. gpuc_launch holds a launch to it.
+typedef struct {
+    const gpuc_formula *lengths; // the elements that each buffer must have at least
+    gpuc_formula starts[3];      // a `forall` may run any part of these ranges
+    gpuc_formula ends[3];
+} gpuc_contract;
+
 // The module's entry point is "main". Descriptor set 0 holds `buffers` from binding 0, then those
 // of these that the kernel has: the trace buffer, the partial records of its reductions, the fault
 // record if there are sites, and the parameter block if it is a uniform buffer.
@@ -382,6 +416,10 @@ typedef struct {
     uint32_t trace_count;
     const gpuc_site *sites;
     uint32_t site_count;
+    // Those of GPUC_STORAGE_FEATURES that the code was compiled without. Its buffers are laid out
+    // as if the device lacked them.
+    uint32_t widened;
+    const gpuc_contract *contract; // may be null
 } gpuc_kernel_desc;
 
 // A dispatch of a `forall` without reductions has ceil(count / this) groups along the axis.
@@ -413,6 +451,59 @@ typedef struct {
 // Queues the kernel after all earlier launches. It waits only if the kernel has reductions or
 // traces, or to keep within max_dispatch_ms.
 gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+
+// ---- Emitted folders ---------------------------------------------------------------------------
+
+typedef struct gpuc_module gpuc_module;
+
+// Reads what `gpuc emit` wrote to `folder`. Touches no driver.
+gpuc_status gpuc_module_load(gpuc_device *device, const char *folder, gpuc_module **out);
+
+// Destroys its kernels too.
+void gpuc_module_destroy(gpuc_module *module);
+
+// The descriptor of the kernel at `place` in the manifest, or null past the last one.
+const gpuc_kernel_desc *gpuc_module_describe(const gpuc_module *module, size_t place);
+
+// `name` is a kernel's, or that of a function with exactly one `forall`. The module owns the
+// kernel.
+gpuc_status gpuc_module_kernel(gpuc_module *module, const char *name, gpuc_kernel **out);
+
+typedef enum {
+    GPUC_ARGUMENT_BUFFER,
+    GPUC_ARGUMENT_VALUE,
+    GPUC_ARGUMENT_TARGET,
+} gpuc_argument_kind;
+
+// One of a kernel's buffers, parameters or reduction targets. The functions below make one.
+typedef struct {
+    gpuc_argument_kind kind;
+    const char *name;
+    gpuc_buffer *buffer;
+    gpuc_type type; // of `value` or of `target`
+    gpuc_value value;
+    void *target;
+    size_t count; // in `target`
+} gpuc_argument;
+
+gpuc_argument gpuc_arg_buffer(const char *name, gpuc_buffer *buffer);
+gpuc_argument gpuc_arg_int(const char *name, int64_t value); // also for a bool or a float
+gpuc_argument gpuc_arg_uint(const char *name, uint64_t value);
+gpuc_argument gpuc_arg_float(const char *name, double value);
+gpuc_argument gpuc_arg_target(const char *name, gpuc_type type, void *target, size_t count);
+
+// gpuc_launch with arguments by name and the grid inferred. A `forall` runs the first `n`
+// iterations of its range, and a `gpu fn` the fewest whole blocks that hold `n` threads. A
+// parameter that is a buffer's length may be left out.
+gpuc_status gpuc_run(gpuc_kernel *kernel, int64_t n, const gpuc_argument *arguments, size_t count);
+
+typedef struct {
+    int64_t x, y, z;
+} gpuc_dim3;
+
+// The same along several axes. Those that the kernel lacks must be 1.
+gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_argument *arguments,
+                        size_t count);
 
 // ---- Errors ------------------------------------------------------------------------------------
 

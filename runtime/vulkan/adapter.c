@@ -33,7 +33,6 @@ static const char *const EXTENSION_NAMES[] = {
 };
 
 enum {
-    LLVMPIPE_LOOP_CAP = 65535,
     MAX_QUEUE_FAMILIES = 64,
     CORE_THREADS = 1024, // enough to keep one multiprocessor of a GPU busy
     TYPICAL_DISCRETE_CORES = 32,
@@ -186,7 +185,7 @@ static uint32_t loop_cap(const Properties *p)
     const VkPhysicalDeviceProperties *core = &p->core.properties;
     bool llvmpipe =
         p->driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE || strstr(core->deviceName, "llvmpipe");
-    return llvmpipe && core->driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0) ? LLVMPIPE_LOOP_CAP
+    return llvmpipe && core->driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0) ? GPUC_KNOWN_LOOP_CAP
                                                                               : 0;
 }
 

@@ -1,0 +1,274 @@
+// The bounds here keep the runtime's own arithmetic and memory safe. That a module's code matches
+// its description cannot be checked.
+#include <string.h>
+
+#include "core/element.h"
+#include "core/field.h"
+#include "core/spelling.h"
+#include "module/reader.h"
+
+enum {
+    MAX_ITEMS = 1 << 20, // in any list
+    MAX_SIZE = 1 << 20,  // of an element, a parameter block, a group's side or a field's width
+    MAX_TARGET_COUNT = 1 << 12,
+    MAX_SPAN = 1 << 30,
+};
+
+// Gives `items` one element for each of a list's, then runs the statement that follows on each.
+#define FOR_EACH_ITEM(r, list, items, k)                                  \
+    (items) = reader_allocate(r, json_array_size(list), sizeof *(items)); \
+    for (size_t k = 0; (r)->status == GPUC_OK && (k) < json_array_size(list); (k)++)
+
+static uint32_t length_of(const json_t *list)
+{
+    return (uint32_t)json_array_size(list);
+}
+
+static const char *feature_at(uint32_t place)
+{
+    return place < 32 ? gpuc_feature_name(1U << place) : NULL;
+}
+
+static uint32_t read_features(Reader *r, const json_t *object)
+{
+    const json_t *list = reader_list(r, object, "features", MAX_ITEMS);
+    uint32_t features = 0;
+    for (size_t k = 0; k < json_array_size(list); k++)
+        features |= 1U << reader_choice(r, json_array_get(list, k), "features", feature_at);
+    return features;
+}
+
+// `null` leaves zeros.
+static void read_triple(Reader *r, const json_t *object, const char *key, uint32_t most,
+                        uint32_t triple[3])
+{
+    const json_t *list = reader_optional(object, key) ? reader_list(r, object, key, 3) : NULL;
+    for (size_t k = 0; list && k < 3; k++)
+        triple[k] = (uint32_t)reader_integer(r, json_array_get(list, k), key, 1, most);
+}
+
+static gpuc_formula read_formula(Reader *r, const json_t *object, const char *key,
+                                 const gpuc_kernel_desc *desc)
+{
+    const json_t *json = reader_optional(object, key);
+    if (!json)
+        return (gpuc_formula){0};
+    const json_t *factors = reader_list(r, json, "factors", GPUC_MAX_FACTORS);
+    gpuc_formula formula = {
+        .known = true,
+        .factor_count = length_of(factors),
+        .scale = reader_integer(r, json_object_get(json, "scale"), "scale", INT64_MIN, INT64_MAX),
+        .offset =
+            reader_integer(r, json_object_get(json, "offset"), "offset", INT64_MIN, INT64_MAX),
+    };
+    for (size_t k = 0; k < formula.factor_count; k++)
+        formula.factors[k] = (uint32_t)reader_integer(r, json_array_get(factors, k), "factors", 0,
+                                                      (int64_t)desc->parameter_count - 1);
+    return formula;
+}
+
+// ---- The parts of a kernel ---------------------------------------------------------------------
+
+static void read_parameters(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+{
+    const uint32_t header = sizeof(gpuc_parameter_header);
+    const json_t *list = reader_list(r, json, "members", MAX_ITEMS);
+    desc->parameter_bytes = reader_count(r, json, "bytes", header, MAX_SIZE);
+    gpuc_parameter *parameters;
+    FOR_EACH_ITEM (r, list, parameters, k) {
+        const json_t *item = json_array_get(list, k);
+        parameters[k].name = reader_text(r, item, "name");
+        parameters[k].type = reader_type(r, item, "type");
+        uint32_t size = field_size(field_carrier(parameters[k].type));
+        parameters[k].offset =
+            reader_count(r, item, "offset", header, desc->parameter_bytes - size);
+    }
+    desc->parameters = parameters;
+    desc->parameter_count = length_of(list);
+}
+
+static gpuc_element read_element(Reader *r, const json_t *json)
+{
+    const json_t *list = reader_list(r, json, "fields", MAX_ITEMS);
+    gpuc_field *fields;
+    FOR_EACH_ITEM (r, list, fields, k) {
+        fields[k].type = reader_type(r, json_array_get(list, k), "type");
+        fields[k].offset = reader_count(r, json_array_get(list, k), "natural_offset", 0, MAX_SIZE);
+    }
+    gpuc_element element = {fields, length_of(list),
+                            reader_count(r, json, "natural_stride", 1, MAX_SIZE)};
+    if (r->status == GPUC_OK && !element_is_valid(&element))
+        reader_refuse(r, "element", "needs fields, all inside its stride");
+    return element;
+}
+
+static void read_buffers(Reader *r, const json_t *json, gpuc_kernel_desc *desc,
+                         gpuc_contract *contract)
+{
+    const json_t *list = reader_list(r, json, "buffers", MAX_ITEMS);
+    gpuc_formula *lengths = reader_allocate(r, length_of(list), sizeof *lengths);
+    gpuc_binding *buffers;
+    FOR_EACH_ITEM (r, list, buffers, k) {
+        const json_t *item = json_array_get(list, k);
+        uint32_t access =
+            reader_choice(r, json_object_get(item, "access"), "access", abi_access_name);
+        buffers[k].name = reader_text(r, item, "name");
+        buffers[k].element = read_element(r, json_object_get(item, "element"));
+        buffers[k].read = access & ACCESS_READ;
+        buffers[k].written = access & ACCESS_WRITTEN;
+        lengths[k] = read_formula(r, item, "length", desc);
+    }
+    desc->buffers = buffers;
+    desc->buffer_count = length_of(list);
+    contract->lengths = lengths;
+}
+
+static void read_grid(Reader *r, const json_t *json, gpuc_kernel_desc *desc,
+                      gpuc_contract *contract)
+{
+    const json_t *variables = reader_list(r, json, "variables", 3);
+    const json_t *ranges = reader_list(r, json, "ranges", 3);
+    desc->axes = length_of(variables);
+    for (size_t k = 0; k < desc->axes; k++) {
+        desc->axis_names[k] = json_string_value(json_array_get(variables, k));
+        if (!desc->axis_names[k])
+            reader_refuse(r, "variables", "must hold strings");
+        contract->starts[k] = read_formula(r, json_array_get(ranges, k), "start", desc);
+        contract->ends[k] = read_formula(r, json_array_get(ranges, k), "end", desc);
+    }
+    read_triple(r, json, "group_span", MAX_SPAN, desc->group_span);
+}
+
+static void read_reductions(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+{
+    const json_t *list = reader_list(r, json, "targets", MAX_TARGET_COUNT);
+    gpuc_reduction *targets;
+    FOR_EACH_ITEM (r, list, targets, k) {
+        const json_t *item = json_array_get(list, k);
+        targets[k].name = reader_text(r, item, "name");
+        targets[k].op =
+            (gpuc_reduce_op)reader_choice(r, json_object_get(item, "op"), "op", abi_reduce_op_name);
+        targets[k].type = reader_type(r, item, "type");
+        targets[k].count = reader_count(r, item, "count", 0, MAX_TARGET_COUNT);
+        targets[k].partial_type = reader_type(r, item, "partial_type");
+    }
+    desc->reductions = targets;
+    desc->reduction_count = length_of(list);
+    desc->max_run = reader_count(r, json, "max_run", 1, MAX_SPAN);
+    desc->records_per_group = reader_count(r, json, "records_per_group", 1, MAX_SIZE);
+}
+
+static gpuc_trace read_trace(Reader *r, const json_t *list)
+{
+    if (!json_is_array(list))
+        reader_refuse(r, "lines", "must hold lists");
+    gpuc_trace_piece *pieces;
+    FOR_EACH_ITEM (r, list, pieces, k) {
+        const json_t *item = json_array_get(list, k);
+        pieces[k].text = json_string_value(item);
+        pieces[k].length = json_string_length(item);
+        pieces[k].has_value = !json_is_string(item);
+        if (json_is_string(item))
+            continue;
+        pieces[k].format.type = reader_type(r, item, "type");
+        pieces[k].format.width = (int)reader_count(r, item, "width", 0, MAX_SIZE);
+        pieces[k].format.precision =
+            (int)reader_integer(r, json_object_get(item, "precision"), "precision", -1, MAX_SIZE);
+    }
+    return (gpuc_trace){pieces, length_of(list)};
+}
+
+static void read_traces(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+{
+    const json_t *list = reader_list(r, json, "lines", MAX_ITEMS);
+    gpuc_trace *traces;
+    FOR_EACH_ITEM (r, list, traces, k)
+        traces[k] = read_trace(r, json_array_get(list, k));
+    desc->traces = traces;
+    desc->trace_count = length_of(list);
+}
+
+static void read_sites(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+{
+    const json_t *list = reader_list(r, json, "sites", MAX_ITEMS);
+    gpuc_site *sites;
+    FOR_EACH_ITEM (r, list, sites, k) {
+        const json_t *item = json_array_get(list, k);
+        sites[k].kind = (gpuc_site_kind)reader_choice(r, json_object_get(item, "kind"), "kind",
+                                                      abi_site_kind_name);
+        sites[k].text = reader_optional(item, "text") ? reader_text(r, item, "text") : NULL;
+        sites[k].axis =
+            reader_optional(item, "axis") ? (int)reader_count(r, item, "axis", 0, MAX_SIZE) : -1;
+        sites[k].index_unsigned = reader_flag(r, item, "index_unsigned");
+        sites[k].file = reader_text(r, item, "file");
+        sites[k].line = reader_count(r, item, "line", 0, UINT32_MAX);
+        sites[k].column = reader_count(r, item, "column", 0, UINT32_MAX);
+    }
+    desc->sites = sites;
+    desc->site_count = length_of(list);
+}
+
+static void read_kernel(Reader *r, const json_t *json, ManifestKernel *kernel)
+{
+    gpuc_kernel_desc *desc = &kernel->desc;
+    gpuc_contract *contract = reader_allocate(r, 1, sizeof *contract);
+    if (!contract)
+        return;
+    desc->contract = contract;
+    r->kernel = desc->name = reader_text(r, json, "name");
+    kernel->file = reader_text(r, json, "file");
+    if (strchr(kernel->file, '/'))
+        reader_refuse(r, "file", "must name a file beside the manifest");
+    desc->features = read_features(r, json);
+    desc->shared_bytes = reader_count(r, json, "shared_bytes", 0, UINT32_MAX);
+    desc->light = reader_flag(r, json, "light");
+    read_triple(r, json, "group_size", MAX_SIZE, desc->group_size);
+    read_parameters(r, json_object_get(json, "parameters"), desc);
+    read_buffers(r, json, desc, contract);
+    read_grid(r, json_object_get(json, "grid"), desc, contract);
+    if (reader_optional(json, "reductions"))
+        read_reductions(r, json_object_get(json, "reductions"), desc);
+    if (reader_optional(json, "traces"))
+        read_traces(r, json_object_get(json, "traces"), desc);
+    if (reader_optional(json, "faults"))
+        read_sites(r, json_object_get(json, "faults"), desc);
+    r->kernel = NULL;
+}
+
+// ---- The whole ---------------------------------------------------------------------------------
+
+static void require_version(Reader *r, const json_t *json, const char *key, uint32_t known)
+{
+    uint32_t version = reader_count(r, json, key, 0, UINT32_MAX);
+    if (r->status != GPUC_OK || version == known)
+        return;
+    r->status = device_fail(r->device, GPUC_WRONG_VERSION,
+                            "%s: `%s` is %u, but libgpuc %s reads version %u", r->path, key,
+                            version, gpuc_version(), known);
+    r->device->error.fix = "emit the folder again with the gpuc that came with this libgpuc";
+}
+
+gpuc_status manifest_read(gpuc_device *device, const char *path, const char *text, size_t length,
+                          Manifest *manifest)
+{
+    json_error_t error;
+    *manifest = (Manifest){.json = json_loadb(text, length, 0, &error)};
+    const json_t *json = manifest->json;
+    if (!json)
+        return device_fail(device, GPUC_BAD_FILE, "%s:%d:%d: this is not JSON: %s", path,
+                           error.line, error.column, error.text);
+
+    Reader reader = {device, path, .manifest = manifest}, *r = &reader;
+    require_version(r, json, "manifest_version", GPUC_MANIFEST_VERSION);
+    require_version(r, json, "abi_version", GPUC_ABI_VERSION);
+    if (strcmp(reader_text(r, json, "language"), "spirv") != 0)
+        reader_refuse(r, "language", "must be spirv, the only one that libgpuc runs");
+    uint32_t features = read_features(r, json_object_get(json, "profile"));
+    const json_t *list = reader_list(r, json, "kernels", MAX_ITEMS);
+    FOR_EACH_ITEM (r, list, manifest->kernels, k) {
+        read_kernel(r, json_array_get(list, k), &manifest->kernels[k]);
+        manifest->kernels[k].desc.widened = GPUC_STORAGE_FEATURES & ~features;
+    }
+    manifest->kernel_count = r->status == GPUC_OK ? json_array_size(list) : 0;
+    return r->status;
+}

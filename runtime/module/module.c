@@ -1,0 +1,207 @@
+// An emitted folder in memory. A kernel is made when it is first asked for.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/writer.h"
+#include "module/manifest.h"
+
+enum {
+    SPIRV_MAGIC = 0x07230203,
+    SPIRV_HEADER_WORDS = 5,
+    SPIRV_FUNCTION_END = 1 << 16 | 56, // the whole instruction
+    SPIRV_LENGTH_SHIFT = 16,
+};
+
+typedef struct {
+    void *code;
+    gpuc_kernel *kernel;
+} Entry;
+
+struct gpuc_module {
+    gpuc_device *device;
+    Manifest manifest;
+    Entry *entries; // one for each of its kernels
+};
+
+// ---- Files -------------------------------------------------------------------------------------
+
+typedef struct {
+    char *path;
+    char *bytes;
+    size_t size;
+} File;
+
+// Gives 0 or an errno.
+static int read_whole(int descriptor, File *file)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+    size_t size = (size_t)status.st_size;
+    file->bytes = malloc(size + 1);
+    if (!file->bytes)
+        return ENOMEM;
+    for (ssize_t got = 1; got != 0 && file->size < size;) {
+        got = read(descriptor, file->bytes + file->size, size - file->size);
+        if (got < 0 && errno != EINTR)
+            return errno;
+        file->size += got > 0 ? (size_t)got : 0;
+    }
+    return 0;
+}
+
+// The caller frees the path and the bytes, whatever the status.
+static gpuc_status read_file(gpuc_device *device, const char *folder, const char *name, File *file)
+{
+    size_t size = strlen(folder) + strlen(name) + sizeof "/";
+    *file = (File){.path = malloc(size)};
+    if (!file->path)
+        return device_out_of_memory(device);
+    Writer path = writer_start(file->path, size);
+    writer_printf(&path, "%s%s%s", folder, *folder ? "/" : "", name);
+
+    // Without O_NONBLOCK, opening a pipe would wait for a writer.
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int error = descriptor < 0 ? errno : read_whole(descriptor, file);
+    if (descriptor >= 0)
+        close(descriptor);
+    char cause[128] = "";
+    if (error == 0)
+        return GPUC_OK;
+    strerror_r(error, cause, sizeof cause);
+    return device_fail(device, GPUC_BAD_FILE, "cannot read %s: %s", file->path, cause);
+}
+
+// Drivers trust what they are given, so a file that was cut short must not reach one.
+static bool is_whole_module(const uint32_t *words, size_t bytes)
+{
+    size_t count = bytes / sizeof *words;
+    if (bytes % sizeof *words != 0 || count <= SPIRV_HEADER_WORDS || words[0] != SPIRV_MAGIC)
+        return false;
+    size_t at = SPIRV_HEADER_WORDS;
+    while (at < count - 1 && words[at] >> SPIRV_LENGTH_SHIFT > 0)
+        at += words[at] >> SPIRV_LENGTH_SHIFT;
+    return at == count - 1 && words[at] == SPIRV_FUNCTION_END;
+}
+
+static gpuc_status load_code(gpuc_module *module, const char *folder, size_t place)
+{
+    ManifestKernel *kernel = &module->manifest.kernels[place];
+    File file;
+    gpuc_status status = read_file(module->device, folder, kernel->file, &file);
+    kernel->desc.code = module->entries[place].code = file.bytes;
+    kernel->desc.code_words = file.size / sizeof(uint32_t);
+    if (status == GPUC_OK && !is_whole_module(kernel->desc.code, file.size))
+        status = device_fail(module->device, GPUC_BAD_FILE, "%s is not a whole SPIR-V module",
+                             file.path);
+    free(file.path);
+    return status;
+}
+
+static gpuc_status load(gpuc_module *module, const char *folder)
+{
+    File file;
+    gpuc_status status = read_file(module->device, folder, "manifest.json", &file);
+    if (status == GPUC_OK)
+        status = manifest_read(module->device, file.path, file.bytes, file.size, &module->manifest);
+    free(file.path);
+    free(file.bytes);
+    if (status != GPUC_OK)
+        return status;
+    module->entries = calloc(module->manifest.kernel_count + 1, sizeof *module->entries);
+    if (!module->entries)
+        return device_out_of_memory(module->device);
+    for (size_t k = 0; status == GPUC_OK && k < module->manifest.kernel_count; k++)
+        status = load_code(module, folder, k);
+    return status;
+}
+
+// ---- Modules -----------------------------------------------------------------------------------
+
+gpuc_status gpuc_module_load(gpuc_device *device, const char *folder, gpuc_module **out)
+{
+    *out = NULL;
+    gpuc_module *module = calloc(1, sizeof *module);
+    if (!module)
+        return device_out_of_memory(device);
+    module->device = device;
+    gpuc_status status = load(module, folder);
+    if (status == GPUC_OK)
+        *out = module;
+    else
+        gpuc_module_destroy(module);
+    return status;
+}
+
+void gpuc_module_destroy(gpuc_module *module)
+{
+    if (!module)
+        return;
+    for (size_t k = 0; module->entries && k < module->manifest.kernel_count; k++) {
+        gpuc_kernel_destroy(module->entries[k].kernel);
+        free(module->entries[k].code);
+    }
+    free(module->entries);
+    manifest_destroy(&module->manifest);
+    free(module);
+}
+
+const gpuc_kernel_desc *gpuc_module_describe(const gpuc_module *module, size_t place)
+{
+    return place < module->manifest.kernel_count ? &module->manifest.kernels[place].desc : NULL;
+}
+
+// A `forall` is named after its function and its line, and the line changes with every edit.
+static bool is_loop_of(const char *kernel, const char *function)
+{
+    static const char LINE[] = "_line";
+    size_t length = strlen(function);
+    if (strncmp(kernel, function, length) != 0 || strncmp(kernel + length, LINE, strlen(LINE)) != 0)
+        return false;
+    const char *number = kernel + length + strlen(LINE);
+    return *number && strspn(number, "0123456789_") == strlen(number);
+}
+
+static gpuc_status find_kernel(const gpuc_module *module, const char *name, size_t *place)
+{
+    char names[512];
+    Writer list = writer_start(names, sizeof names);
+    size_t loops = 0;
+    for (size_t k = 0; k < module->manifest.kernel_count; k++) {
+        const char *kernel = module->manifest.kernels[k].desc.name;
+        bool is_exact = strcmp(kernel, name) == 0;
+        if (is_exact || is_loop_of(kernel, name)) {
+            *place = k;
+            loops++;
+        }
+        if (is_exact)
+            return GPUC_OK;
+        writer_printf(&list, "%s%s", k > 0 ? ", " : "", kernel);
+    }
+    if (loops == 1)
+        return GPUC_OK;
+    return device_fail(module->device, GPUC_INVALID_ARGUMENT, "`%s` names %s; the module has %s%s",
+                       name, loops > 1 ? "several kernels" : "no kernel",
+                       list.length > 0 ? names : "none", list.length >= sizeof names ? "..." : "");
+}
+
+gpuc_status gpuc_module_kernel(gpuc_module *module, const char *name, gpuc_kernel **out)
+{
+    *out = NULL;
+    size_t place = 0;
+    gpuc_status status = find_kernel(module, name, &place);
+    if (status != GPUC_OK)
+        return status;
+    Entry *entry = &module->entries[place];
+    if (!entry->kernel)
+        status =
+            gpuc_kernel_create(module->device, gpuc_module_describe(module, place), &entry->kernel);
+    *out = entry->kernel;
+    return status;
+}
