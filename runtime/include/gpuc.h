@@ -470,40 +470,39 @@ const gpuc_kernel_desc *gpuc_module_describe(const gpuc_module *module, size_t p
 gpuc_status gpuc_module_kernel(gpuc_module *module, const char *name, gpuc_kernel **out);
 
 typedef enum {
-    GPUC_ARGUMENT_BUFFER,
-    GPUC_ARGUMENT_VALUE,
-    GPUC_ARGUMENT_TARGET,
-} gpuc_argument_kind;
+    GPUC_ARG_BUFFER,
+    GPUC_ARG_VALUE,
+    GPUC_ARG_TARGET,
+} gpuc_arg_kind;
 
 // One of a kernel's buffers, parameters or reduction targets. The functions below make one.
 typedef struct {
-    gpuc_argument_kind kind;
+    gpuc_arg_kind kind;
     const char *name;
     gpuc_buffer *buffer;
     gpuc_type type; // of `value` or of `target`
     gpuc_value value;
     void *target;
     size_t count; // in `target`
-} gpuc_argument;
+} gpuc_arg;
 
-gpuc_argument gpuc_arg_buffer(const char *name, gpuc_buffer *buffer);
-gpuc_argument gpuc_arg_int(const char *name, int64_t value); // also for a bool or a float
-gpuc_argument gpuc_arg_uint(const char *name, uint64_t value);
-gpuc_argument gpuc_arg_float(const char *name, double value);
-gpuc_argument gpuc_arg_target(const char *name, gpuc_type type, void *target, size_t count);
+gpuc_arg gpuc_arg_buffer(const char *name, gpuc_buffer *buffer);
+gpuc_arg gpuc_arg_int(const char *name, int64_t value); // also for a bool or a float
+gpuc_arg gpuc_arg_uint(const char *name, uint64_t value);
+gpuc_arg gpuc_arg_float(const char *name, double value);
+gpuc_arg gpuc_arg_target(const char *name, gpuc_type type, void *target, size_t count);
 
 // gpuc_launch with arguments by name and the grid inferred. A `forall` runs the first `n`
 // iterations of its range, and a `gpu fn` the fewest whole blocks that hold `n` threads. A
 // parameter that is a buffer's length may be left out.
-gpuc_status gpuc_run(gpuc_kernel *kernel, int64_t n, const gpuc_argument *arguments, size_t count);
+gpuc_status gpuc_run(gpuc_kernel *kernel, int64_t n, const gpuc_arg *arguments, size_t count);
 
 typedef struct {
     int64_t x, y, z;
 } gpuc_dim3;
 
 // The same along several axes. Those that the kernel lacks must be 1.
-gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_argument *arguments,
-                        size_t count);
+gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_arg *arguments, size_t count);
 
 // ---- Errors ------------------------------------------------------------------------------------
 

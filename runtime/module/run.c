@@ -7,30 +7,29 @@
 #include "core/field.h"
 #include "core/writer.h"
 
-gpuc_argument gpuc_arg_buffer(const char *name, gpuc_buffer *buffer)
+gpuc_arg gpuc_arg_buffer(const char *name, gpuc_buffer *buffer)
 {
-    return (gpuc_argument){GPUC_ARGUMENT_BUFFER, name, .buffer = buffer};
+    return (gpuc_arg){GPUC_ARG_BUFFER, name, .buffer = buffer};
 }
 
-gpuc_argument gpuc_arg_int(const char *name, int64_t value)
+gpuc_arg gpuc_arg_int(const char *name, int64_t value)
 {
-    return (gpuc_argument){GPUC_ARGUMENT_VALUE, name, .type = GPUC_I64, .value.i = value};
+    return (gpuc_arg){GPUC_ARG_VALUE, name, .type = GPUC_I64, .value.i = value};
 }
 
-gpuc_argument gpuc_arg_uint(const char *name, uint64_t value)
+gpuc_arg gpuc_arg_uint(const char *name, uint64_t value)
 {
-    return (gpuc_argument){GPUC_ARGUMENT_VALUE, name, .type = GPUC_U64, .value.u = value};
+    return (gpuc_arg){GPUC_ARG_VALUE, name, .type = GPUC_U64, .value.u = value};
 }
 
-gpuc_argument gpuc_arg_float(const char *name, double value)
+gpuc_arg gpuc_arg_float(const char *name, double value)
 {
-    return (gpuc_argument){GPUC_ARGUMENT_VALUE, name, .type = GPUC_F64, .value.f = value};
+    return (gpuc_arg){GPUC_ARG_VALUE, name, .type = GPUC_F64, .value.f = value};
 }
 
-gpuc_argument gpuc_arg_target(const char *name, gpuc_type type, void *target, size_t count)
+gpuc_arg gpuc_arg_target(const char *name, gpuc_type type, void *target, size_t count)
 {
-    return (gpuc_argument){GPUC_ARGUMENT_TARGET, name, .type = type, .target = target,
-                           .count = count};
+    return (gpuc_arg){GPUC_ARG_TARGET, name, .type = type, .target = target, .count = count};
 }
 
 // ---- Arguments ---------------------------------------------------------------------------------
@@ -46,7 +45,7 @@ typedef struct {
 } Call;
 
 typedef struct {
-    gpuc_argument_kind kind;
+    gpuc_arg_kind kind;
     const char *name; // null past the last slot
     uint32_t place;   // among those of its kind
 } Slot;
@@ -56,11 +55,11 @@ static Slot slot_at(const gpuc_kernel_desc *desc, uint32_t k)
     Slot slot = {0};
     uint32_t values = desc->buffer_count, targets = values + desc->parameter_count;
     if (k < values)
-        slot = (Slot){GPUC_ARGUMENT_BUFFER, desc->buffers[k].name, k};
+        slot = (Slot){GPUC_ARG_BUFFER, desc->buffers[k].name, k};
     else if (k < targets)
-        slot = (Slot){GPUC_ARGUMENT_VALUE, desc->parameters[k - values].name, k - values};
+        slot = (Slot){GPUC_ARG_VALUE, desc->parameters[k - values].name, k - values};
     else if (k - targets < desc->reduction_count)
-        slot = (Slot){GPUC_ARGUMENT_TARGET, desc->reductions[k - targets].name, k - targets};
+        slot = (Slot){GPUC_ARG_TARGET, desc->reductions[k - targets].name, k - targets};
     else
         return slot;
     slot.name = slot.name ? slot.name : "_";
@@ -78,7 +77,7 @@ static gpuc_status refuse(const Call *call, const char *name, const char *proble
                        list.length > 0 ? names : "none");
 }
 
-static gpuc_status take_value(Call *call, const gpuc_argument *argument, uint32_t place)
+static gpuc_status take_value(Call *call, const gpuc_arg *argument, uint32_t place)
 {
     gpuc_type type = call->desc->parameters[place].type;
     gpuc_value value = argument->value;
@@ -96,7 +95,7 @@ static gpuc_status take_value(Call *call, const gpuc_argument *argument, uint32_
                        call->desc->name, field_type_name(type), text);
 }
 
-static gpuc_status take_target(Call *call, const gpuc_argument *argument, uint32_t place)
+static gpuc_status take_target(Call *call, const gpuc_arg *argument, uint32_t place)
 {
     const gpuc_reduction *reduction = &call->desc->reductions[place];
     call->targets[place] = argument->target;
@@ -109,12 +108,12 @@ static gpuc_status take_target(Call *call, const gpuc_argument *argument, uint32
                        field_type_name(argument->type));
 }
 
-static gpuc_status take(Call *call, const gpuc_argument *argument)
+static gpuc_status take(Call *call, const gpuc_arg *argument)
 {
     static const char *const MISMATCHES[] = {
-        [GPUC_ARGUMENT_BUFFER] = "must be a buffer",
-        [GPUC_ARGUMENT_VALUE] = "must be a number",
-        [GPUC_ARGUMENT_TARGET] = "must be a reduction's target",
+        [GPUC_ARG_BUFFER] = "must be a buffer",
+        [GPUC_ARG_VALUE] = "must be a number",
+        [GPUC_ARG_TARGET] = "must be a reduction's target",
     };
     const char *name = argument->name ? argument->name : "";
     const char *problem = "is unknown";
@@ -127,9 +126,9 @@ static gpuc_status take(Call *call, const gpuc_argument *argument)
         if (slot.kind != argument->kind || call->given[k])
             continue;
         call->given[k] = true;
-        if (slot.kind == GPUC_ARGUMENT_VALUE)
+        if (slot.kind == GPUC_ARG_VALUE)
             return take_value(call, argument, slot.place);
-        if (slot.kind == GPUC_ARGUMENT_TARGET)
+        if (slot.kind == GPUC_ARG_TARGET)
             return take_target(call, argument, slot.place);
         call->buffers[slot.place] = argument->buffer;
         return GPUC_OK;
@@ -171,7 +170,7 @@ static gpuc_status infer_length(Call *call, Slot parameter)
     return source ? GPUC_OK : refuse(call, parameter.name, "is missing");
 }
 
-static gpuc_status take_all(Call *call, const gpuc_argument *arguments, size_t count)
+static gpuc_status take_all(Call *call, const gpuc_arg *arguments, size_t count)
 {
     gpuc_status status = GPUC_OK;
     for (size_t k = 0; status == GPUC_OK && k < count; k++)
@@ -179,8 +178,8 @@ static gpuc_status take_all(Call *call, const gpuc_argument *arguments, size_t c
     for (uint32_t k = 0; status == GPUC_OK && slot_at(call->desc, k).name; k++) {
         Slot slot = slot_at(call->desc, k);
         if (!call->given[k])
-            status = slot.kind == GPUC_ARGUMENT_VALUE ? infer_length(call, slot)
-                                                      : refuse(call, slot.name, "is missing");
+            status = slot.kind == GPUC_ARG_VALUE ? infer_length(call, slot)
+                                                 : refuse(call, slot.name, "is missing");
     }
     return status;
 }
@@ -216,8 +215,7 @@ static gpuc_status set_shape(const Call *call, const int64_t n[3], gpuc_launch_d
     return GPUC_OK;
 }
 
-gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_argument *arguments,
-                        size_t count)
+gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_arg *arguments, size_t count)
 {
     const gpuc_kernel_desc *desc = kernel->desc;
     size_t slots = (size_t)desc->buffer_count + desc->parameter_count + desc->reduction_count + 1;
@@ -245,7 +243,7 @@ gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_argument *a
     return status;
 }
 
-gpuc_status gpuc_run(gpuc_kernel *kernel, int64_t n, const gpuc_argument *arguments, size_t count)
+gpuc_status gpuc_run(gpuc_kernel *kernel, int64_t n, const gpuc_arg *arguments, size_t count)
 {
     if (kernel->desc->axes > 1)
         return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
