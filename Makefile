@@ -29,6 +29,7 @@ COMPILER_OBJECTS := $(filter-out $(MAIN_OBJECT),$(COMPILER_SOURCES:%.c=$(BUILD)/
 
 PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers spirv-tools \
             libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libcriterion-dev \
+            libpng-dev libjpeg-dev imagemagick python3-numpy \
             glslang-tools libsdl2-dev xvfb xdotool python3 clang-format clang-tidy
 
 .PHONY: all setup demo clean

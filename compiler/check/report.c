@@ -1,7 +1,6 @@
 // Reporting mistakes, with the calls that led to them and the spelling that was probably meant.
 #include <string.h>
 
-#include "base/spelling.h"
 #include "check/checker.h"
 
 enum {
@@ -58,7 +57,7 @@ const char *excerpt(const Checker *c, Span span)
 
 Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates)
 {
-    const char *nearest = spelling_nearest(word, candidates->items, candidates->count);
+    const char *nearest = gpuc_nearest_name(word, candidates->items, candidates->count);
     return nearest ? report_fix(c, "did you mean `%s`?", nearest) : c->error;
 }
 

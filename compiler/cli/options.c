@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/spelling.h"
 #include "base/text.h"
 #include "vm/vm.h"
 
@@ -236,7 +235,7 @@ static bool applies_to(const OptionSpec *spec, Command command)
 
 const char *options_suggest(Arena *arena, const char *word, const char *const *known, size_t count)
 {
-    const char *nearest = spelling_nearest(word, known, count);
+    const char *nearest = gpuc_nearest_name(word, known, count);
     return nearest ? arena_printf(arena, "; did you mean `%s`?", nearest) : "";
 }
 

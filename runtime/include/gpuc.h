@@ -28,6 +28,7 @@ typedef enum {
     GPUC_LOOP_CUT_SHORT, // the driver ended a loop early, so the results are void
     GPUC_OUT_OF_MEMORY,
     GPUC_DEVICE_LOST,
+    GPUC_BAD_REQUEST,   // a mistake on the command line, or a file that cannot be read or written
     GPUC_BAD_FILE,      // it cannot be read, understood or written
     GPUC_WRONG_VERSION, // a manifest or a descriptor is for another version of libgpuc
 } gpuc_status;
@@ -520,5 +521,7 @@ const gpuc_error *gpuc_device_error(const gpuc_device *device);
 #ifdef __cplusplus
 }
 #endif
+
+#include "gpuc_data.h"
 
 #endif

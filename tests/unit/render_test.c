@@ -1,4 +1,3 @@
-#include "base/spelling.h"
 #include "diag/explain.h"
 #include "diag/render.h"
 #include "syntax_fixture.h"
@@ -119,9 +118,9 @@ Test(explain, finds_a_code_however_it_is_spelt)
 Test(spelling, suggests_only_what_is_close)
 {
     const char *const names[] = {"width", "height", "N", "x"};
-    cr_expect_str_eq(spelling_nearest("hieght", names, 4), "height");
-    cr_expect_str_eq(spelling_nearest("widt", names, 4), "width");
-    cr_expect_str_eq(spelling_nearest("n", names, 4), "N");
-    cr_expect_null(spelling_nearest("y", names, 4));
-    cr_expect_null(spelling_nearest("depth", names, 4));
+    cr_expect_str_eq(gpuc_nearest_name("hieght", names, 4), "height");
+    cr_expect_str_eq(gpuc_nearest_name("widt", names, 4), "width");
+    cr_expect_str_eq(gpuc_nearest_name("n", names, 4), "N");
+    cr_expect_null(gpuc_nearest_name("y", names, 4));
+    cr_expect_null(gpuc_nearest_name("depth", names, 4));
 }

@@ -1,8 +1,8 @@
-#include "base/spelling.h"
-
+// Guesses what a misspelt word was meant to be.
 #include <ctype.h>
-#include <stdbool.h>
 #include <string.h>
+
+#include "gpuc.h"
 
 enum {
     LONGEST_WORD = 64,
@@ -40,7 +40,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
     return cost[a_length][b_length];
 }
 
-const char *spelling_nearest(const char *word, const char *const *candidates, size_t count)
+const char *gpuc_nearest_name(const char *word, const char *const *candidates, size_t count)
 {
     size_t length = strlen(word);
     if (length > LONGEST_WORD)

@@ -1,0 +1,109 @@
+// What the readers and writers of the file formats share.
+//
+// They see an array as its numbers: the fields of each element in turn, in row-major order.
+#ifndef DATA_FORMATS_H
+#define DATA_FORMATS_H
+
+#include <stdio.h>
+
+#include "core/backend.h"
+
+enum {
+    MAX_FILE_AXES = GPUC_MAX_AXES + 1,
+    SHAPE_TEXT_SIZE = 24 * MAX_FILE_AXES,
+    MISFIT_TEXT_SIZE = 128,
+};
+
+// Of an array's numbers.
+typedef struct {
+    uint32_t axes;
+    int64_t sizes[MAX_FILE_AXES];
+} FileShape;
+
+typedef struct Format Format;
+
+// A file being read or written.
+typedef struct {
+    gpuc_device *device;
+    const char *path;
+    const Format *format;
+    bool writing;
+    FILE *stream;  // can seek, when reading
+    uint64_t size; // in bytes, when reading
+    gpuc_array array;
+} DataFile;
+
+struct Format {
+    const char *extension;
+    char separator; // that a table is written with
+    // Whether the format can hold such an array. Sizes may be GPUC_ANY_SIZE. Null if it always can.
+    gpuc_status (*admit)(const DataFile *file);
+    gpuc_status (*read)(DataFile *file);
+    // May leave a failure of the stream for the caller to find.
+    gpuc_status (*write)(const DataFile *file);
+};
+
+// ---- formats.c ---------------------------------------------------------------------------------
+
+// Sets file->format from the path, and asks it to admit the array.
+gpuc_status file_choose_format(DataFile *file);
+
+// Opens file->path for reading. A pipe is copied to a temporary file.
+gpuc_status file_open(DataFile *file);
+
+// Gives GPUC_BAD_REQUEST, with "cannot read PATH: " or "cannot write PATH: " before the message.
+gpuc_status file_fail(const DataFile *file, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+gpuc_status file_fail_errno(const DataFile *file, int error);
+
+// What the first bytes of a file show it to be, such as "a zip archive"; null if nothing known.
+const char *file_recognise(const unsigned char *start, size_t length);
+
+// Says that the file is not `expected`, and what it is if that shows.
+gpuc_status file_fail_foreign(const DataFile *file, const char *expected);
+
+// Fails unless the stream has that many more bytes.
+gpuc_status file_read_exactly(const DataFile *file, void *bytes, size_t count);
+
+// ---- numbers.c ---------------------------------------------------------------------------------
+
+FileShape array_file_shape(const gpuc_array *array);
+size_t array_number_count(const gpuc_array *array);
+
+// Whether the numbers are of one type and lie side by side.
+bool array_is_packed(const gpuc_array *array);
+
+gpuc_type array_number_type(const gpuc_array *array, size_t number);
+void *array_number_address(const gpuc_array *array, size_t number);
+
+// "3 x 4", with a question mark for GPUC_ANY_SIZE.
+const char *shape_text(char text[SHAPE_TEXT_SIZE], FileShape shape);
+
+// Gives file->array this shape and zeroed data, if it is a shape that was asked for.
+gpuc_status file_allocate(DataFile *file, FileShape shape);
+
+// Converts a number without changing it, except that a float may round. If it cannot, leaves the
+// reason in `misfit`, worded to follow the number: "does not fit u8".
+bool number_convert(gpuc_type to, gpuc_type from, gpuc_value *value, char misfit[MISFIT_TEXT_SIZE]);
+
+// ---- The formats -------------------------------------------------------------------------------
+
+gpuc_status npy_admit(const DataFile *file);
+gpuc_status npy_read(DataFile *file);
+gpuc_status npy_write(const DataFile *file);
+
+gpuc_status raw_read(DataFile *file);
+gpuc_status raw_write(const DataFile *file);
+
+gpuc_status table_admit(const DataFile *file);
+gpuc_status table_read(DataFile *file);
+gpuc_status table_write(const DataFile *file);
+
+gpuc_status image_admit(const DataFile *file);
+gpuc_status image_read(DataFile *file); // PNG or JPEG, whichever the file holds
+gpuc_status image_read_png(DataFile *file);
+gpuc_status image_read_jpeg(DataFile *file);
+gpuc_status image_write_png(const DataFile *file);
+gpuc_status image_write_jpeg(const DataFile *file);
+
+#endif

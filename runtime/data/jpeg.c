@@ -1,0 +1,306 @@
+// JPEG, through libjpeg-turbo. The library makes up the pixels that a damaged file lacks and only
+// warns, so here its warnings are errors unless they leave the pixels alone.
+#include <errno.h>
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include "core/library.h"
+#include "data/pixels.h"
+
+// clang-format off
+#define FUNCTIONS(X)                                                                              \
+    X(jpeg_CreateCompress) X(jpeg_CreateDecompress) X(jpeg_destroy) X(jpeg_finish_compress)       \
+    X(jpeg_finish_decompress) X(jpeg_read_header) X(jpeg_read_scanlines) X(jpeg_save_markers)     \
+    X(jpeg_set_defaults) X(jpeg_set_quality) X(jpeg_start_compress) X(jpeg_start_decompress)      \
+    X(jpeg_std_error) X(jpeg_stdio_dest) X(jpeg_stdio_src) X(jpeg_write_scanlines)
+// clang-format on
+
+enum {
+    QUALITY = 95,
+    MARKER_EXIF = JPEG_APP0 + 1,
+    MARKER_START_OF_SCAN = 0xda,
+    TAG_ORIENTATION = 0x0112,
+    EXIF_ENTRY_BYTES = 12,
+    MAX_SCANS = 1000, // each one passes over the whole image; encoders write about ten
+};
+
+typedef struct {
+    FUNCTIONS(LIBRARY_POINTER)
+} Libjpeg;
+
+typedef struct {
+    union {
+        struct jpeg_common_struct common;
+        struct jpeg_decompress_struct in;
+        struct jpeg_compress_struct out;
+    };
+    struct jpeg_error_mgr errors;
+    Libjpeg lib;
+    const DataFile *file;
+    bool in_pixels;
+    unsigned char *row;
+    jmp_buf on_error;
+} Codec;
+
+static _Noreturn void on_error(j_common_ptr common)
+{
+    int error = errno;
+    Codec *codec = (Codec *)common;
+    const DataFile *file = codec->file;
+    char message[JMSG_LENGTH_MAX];
+    codec->errors.format_message(common, message);
+    if (codec->errors.msg_code == JERR_OUT_OF_MEMORY)
+        device_out_of_memory(file->device);
+    else if (ferror(file->stream))
+        file_fail_errno(file, error);
+    else if (file->writing || !codec->in.src)
+        file_fail(file, "%s", message);
+    else
+        file_fail(file, "the JPEG cannot be decoded at byte %lld: %s",
+                  (long long)(ftello(file->stream) - (off_t)codec->in.src->bytes_in_buffer),
+                  message);
+    longjmp(codec->on_error, 1);
+}
+
+static void on_message(j_common_ptr common, int level)
+{
+    const Codec *codec = (Codec *)common;
+    int code = codec->errors.msg_code;
+    bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
+                    (code == JWRN_EXTRANEOUS_DATA && !codec->in_pixels);
+    if (level < 0 && !harmless)
+        on_error(common);
+}
+
+static gpuc_status codec_start(Codec *codec)
+{
+    static const char *const FILES[] = {
+#if JPEG_LIB_VERSION == 62
+        "libjpeg.so.62",
+        "libjpeg.62.dylib",
+#elif JPEG_LIB_VERSION == 80
+        "libjpeg.so.8",
+        "libjpeg.8.dylib",
+#endif
+        "libjpeg.so",
+        NULL
+    };
+#define X(name) LIBRARY_SYMBOL(Libjpeg, name)
+    static const LibrarySymbol SYMBOLS[] = {FUNCTIONS(X){0}};
+#undef X
+    const char *missing = library_load(FILES, SYMBOLS, &codec->lib);
+    if (missing)
+        return device_fail(codec->file->device, GPUC_MISSING_FEATURE,
+                           "%s needs libjpeg-turbo, and %s is missing", codec->file->path, missing);
+    codec->common.err = codec->lib.jpeg_std_error(&codec->errors);
+    codec->errors.error_exit = on_error;
+    codec->errors.emit_message = on_message;
+    return GPUC_OK;
+}
+
+static void codec_end(Codec *codec)
+{
+    if (codec->common.mem)
+        codec->lib.jpeg_destroy(&codec->common);
+    free(codec->row);
+}
+
+// ---- Exif --------------------------------------------------------------------------------------
+
+typedef struct {
+    const unsigned char *bytes;
+    size_t length;
+} Tiff;
+
+// Zero beyond the end.
+static uint32_t tiff_number(Tiff tiff, uint64_t offset, size_t width)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < width && offset + width <= tiff.length; i++)
+        number = number << 8 | tiff.bytes[offset + (tiff.bytes[0] == 'M' ? i : width - 1 - i)];
+    return number;
+}
+
+// Exif 2.3, section 4.6.2: the first directory of the TIFF structure in an APP1 segment.
+static uint32_t find_orientation(jpeg_saved_marker_ptr marker)
+{
+    static const char PREFIX[] = "Exif\0";
+    while (marker && (marker->data_length < sizeof PREFIX ||
+                      memcmp(marker->data, PREFIX, sizeof PREFIX - 1) != 0))
+        marker = marker->next;
+    if (!marker)
+        return 0;
+    Tiff tiff = {marker->data + sizeof PREFIX, marker->data_length - sizeof PREFIX};
+    uint64_t directory = tiff_number(tiff, 4, 4);
+    for (uint64_t i = 0, count = tiff_number(tiff, directory, 2); i < count; i++) {
+        uint64_t entry = directory + 2 + i * EXIF_ENTRY_BYTES;
+        if (tiff_number(tiff, entry, 2) == TAG_ORIENTATION) {
+            bool is_long = tiff_number(tiff, entry + 2, 2) == 4;
+            uint32_t orientation = tiff_number(tiff, entry + 8, is_long ? 4 : 2);
+            return orientation <= 8 ? orientation : 0;
+        }
+    }
+    return 0;
+}
+
+// ---- Reading -----------------------------------------------------------------------------------
+
+// Follows the markers to the one that ends the image, and counts the bytes between segments.
+static gpuc_status measure(const DataFile *file, uint64_t *compressed)
+{
+    FILE *stream = file->stream;
+    unsigned scans = 0;
+    for (int previous = 0, byte; (byte = getc_unlocked(stream)) != EOF; previous = byte) {
+        ++*compressed;
+        if (previous == 0xff && byte == JPEG_EOI) {
+            rewind(stream);
+            return GPUC_OK;
+        }
+        if (previous != 0xff || byte < 0xc0 || (byte >= JPEG_RST0 && byte < JPEG_EOI) ||
+            byte == 0xff)
+            continue;
+        if (byte == MARKER_START_OF_SCAN && ++scans > MAX_SCANS)
+            return file_fail(file, "it has more than %d scans", MAX_SCANS);
+        int high = getc_unlocked(stream);
+        int low = getc_unlocked(stream);
+        if (low == EOF || fseeko(stream, high * 256 + low - 2, SEEK_CUR) != 0)
+            break;
+    }
+    return file_fail(file, "it is truncated: it ends at byte %" PRIu64 ", before the image does",
+                     file->size);
+}
+
+// Huffman coding spends a bit or more on each block. Arithmetic coding has no such floor, and its
+// decoder runs on past the end of the data, so a wrong size in its header would go unnoticed.
+static gpuc_status check_header(const Codec *codec, uint64_t compressed)
+{
+    const struct jpeg_decompress_struct *in = &codec->in;
+    if (in->arith_code)
+        return file_fail(codec->file, "it uses arithmetic coding; convert it with `jpegtran`");
+    if (in->out_color_space == JCS_UNKNOWN)
+        return file_fail(codec->file, "its %d components are not grey, RGB or CMYK",
+                         in->num_components);
+    uint64_t blocks = 0;
+    for (int c = 0; c < in->num_components; c++)
+        blocks += (uint64_t)in->comp_info[c].width_in_blocks * in->comp_info[c].height_in_blocks;
+    if (blocks / 8 > compressed)
+        return file_fail(codec->file,
+                         "its header claims %u x %u pixels, more than its %" PRIu64
+                         " bytes of data can hold",
+                         in->image_width, in->image_height, compressed);
+    return GPUC_OK;
+}
+
+// As Adobe's programs write them, the four inks are inverted.
+static void inks_to_rgb(unsigned char *row, size_t width)
+{
+    for (size_t x = 0; x < width; x++) {
+        unsigned key = row[4 * x + 3];
+        for (size_t c = 0; c < 3; c++)
+            row[3 * x + c] = (unsigned char)((row[4 * x + c] * key + 127) / 255);
+    }
+}
+
+static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
+{
+    const Libjpeg *lib = &codec->lib;
+    struct jpeg_decompress_struct *in = &codec->in;
+    if (setjmp(codec->on_error))
+        return gpuc_device_error(file->device)->status;
+    lib->jpeg_CreateDecompress(in, JPEG_LIB_VERSION, sizeof *in);
+    lib->jpeg_stdio_src(in, file->stream);
+    lib->jpeg_save_markers(in, MARKER_EXIF, UINT16_MAX);
+    lib->jpeg_read_header(in, TRUE);
+    Picture picture = {in->image_width, in->image_height, in->num_components == 1 ? 1 : 3, 1,
+                       find_orientation(in->marker_list)};
+    gpuc_status status = check_header(codec, compressed);
+    if (status != GPUC_OK || (status = pixels_allocate(file, &picture)) != GPUC_OK)
+        return status;
+    if (!(codec->row = malloc((size_t)picture.width * (size_t)in->num_components)))
+        return device_out_of_memory(file->device);
+
+    codec->in_pixels = true;
+    lib->jpeg_start_decompress(in);
+    for (uint32_t y = 0; y < picture.height; y++) {
+        lib->jpeg_read_scanlines(in, &codec->row, 1);
+        if (in->out_color_space == JCS_CMYK)
+            inks_to_rgb(codec->row, picture.width);
+        pixels_store(file, &picture, y, 0, 1, codec->row);
+    }
+    lib->jpeg_finish_decompress(in);
+    return GPUC_OK;
+}
+
+gpuc_status image_read_jpeg(DataFile *file)
+{
+    Codec codec = {.file = file};
+    uint64_t compressed = 0;
+    gpuc_status status = measure(file, &compressed);
+    if (status == GPUC_OK)
+        status = codec_start(&codec);
+    if (status == GPUC_OK)
+        status = decode(&codec, file, compressed);
+    codec_end(&codec);
+    return status;
+}
+
+// ---- Writing -----------------------------------------------------------------------------------
+
+static gpuc_status encode(Codec *codec, const Picture *picture)
+{
+    const Libjpeg *lib = &codec->lib;
+    struct jpeg_compress_struct *out = &codec->out;
+    if (!(codec->row = malloc(picture_row_bytes(picture))))
+        return device_out_of_memory(codec->file->device);
+    if (setjmp(codec->on_error))
+        return gpuc_device_error(codec->file->device)->status;
+    lib->jpeg_CreateCompress(out, JPEG_LIB_VERSION, sizeof *out);
+    lib->jpeg_stdio_dest(out, codec->file->stream);
+    out->image_width = picture->width;
+    out->image_height = picture->height;
+    out->input_components = (int)picture->channels;
+    out->in_color_space = picture->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    lib->jpeg_set_defaults(out);
+    lib->jpeg_set_quality(out, QUALITY, TRUE);
+    // Colour keeps its full resolution.
+    out->comp_info[0].h_samp_factor = out->comp_info[0].v_samp_factor = 1;
+    lib->jpeg_start_compress(out, TRUE);
+    for (uint32_t y = 0; y < picture->height; y++) {
+        pixels_fetch(codec->file, picture, y, codec->row);
+        lib->jpeg_write_scanlines(out, &codec->row, 1);
+    }
+    lib->jpeg_finish_compress(out);
+    return GPUC_OK;
+}
+
+static void tell_of_lost_alpha(const DataFile *file)
+{
+    char line[FILENAME_MAX];
+    snprintf(line, sizeof line, "%s is written without its transparency, which JPEG cannot hold",
+             file->path);
+    device_log(file->device, GPUC_LOG_NOTICE, line, strlen(line));
+}
+
+gpuc_status image_write_jpeg(const DataFile *file)
+{
+    Picture picture;
+    gpuc_status status = pixels_describe(file, JPEG_MAX_DIMENSION, &picture);
+    if (status != GPUC_OK)
+        return status;
+    picture.channels = picture.channels < 3 ? 1 : 3;
+    picture.level_bytes = 1;
+
+    Codec codec = {.file = file};
+    if ((status = codec_start(&codec)) == GPUC_OK)
+        status = encode(&codec, &picture);
+    codec_end(&codec);
+    if (status == GPUC_OK && !pixels_are_opaque(file))
+        tell_of_lost_alpha(file);
+    return status;
+}

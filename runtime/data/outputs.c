@@ -1,0 +1,325 @@
+// Output files. Each is written and synced beside its target, and all are renamed at the end.
+//
+// Where the system allows, a file has no name until then, so even a killed process leaves nothing.
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for O_TMPFILE
+#include "data/outputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_NAMELESS = 200, // each holds a descriptor
+    MAX_LINKS = 40,
+};
+
+typedef struct {
+    char *path;      // as it was given
+    char *target;    // absolute, without links
+    int nameless;    // the new contents, or -1
+    char *temporary; // their name once they have one
+    char *backup;    // during a commit, a second name of the old contents
+    bool is_new;
+} Output;
+
+struct gpuc_outputs {
+    gpuc_device *device;
+    Output *items;
+    size_t count;
+    size_t capacity;
+    size_t names_made;
+};
+
+// ---- Paths -------------------------------------------------------------------------------------
+
+static char *join(const char *folder, size_t length, const char *name)
+{
+    char *path;
+    return asprintf(&path, "%.*s%s", (int)length, folder, name) < 0 ? NULL : path;
+}
+
+// With its last slash.
+static size_t folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+static char *beside(const char *path, const char *name)
+{
+    return join(path, folder_length(path), name);
+}
+
+// As realpath, except that the file itself need not exist.
+static char *resolve(const char *path, int links_left)
+{
+    char text[PATH_MAX];
+    ssize_t length = readlink(path, text, sizeof text - 1);
+    text[length > 0 ? length : 0] = '\0';
+    char *next = text[0] == '/' ? strdup(text) : beside(path, length > 0 ? text : ".");
+    char *resolved = NULL;
+    if (next && length > 0 && links_left == 0)
+        errno = ELOOP;
+    else if (next && length > 0)
+        resolved = resolve(next, links_left - 1);
+    else if (next && realpath(next, text) &&
+             asprintf(&resolved, "%s/%s", text[1] ? text : "", path + folder_length(path)) < 0)
+        resolved = NULL;
+    free(next);
+    return resolved;
+}
+
+// A pipe or a device is written to, not replaced.
+static bool is_special(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static int check_replaceable(const char *target)
+{
+    struct stat status;
+    if (stat(target, &status) != 0 ? errno != ENOENT : access(target, W_OK) != 0)
+        return errno;
+    if (access(target, F_OK) == 0 && S_ISDIR(status.st_mode))
+        return EISDIR;
+    char *folder = beside(target, ".");
+    int error = !folder || access(folder, W_OK | X_OK) != 0 ? errno : 0;
+    free(folder);
+    return error;
+}
+
+gpuc_status output_check(DataFile *file, char **target)
+{
+    *target = NULL;
+    gpuc_status status = file_choose_format(file);
+    if (status != GPUC_OK)
+        return status;
+    bool special = is_special(file->path);
+    *target = special ? strdup(file->path) : resolve(file->path, MAX_LINKS);
+    if (!*target)
+        return errno == ENOENT ? file_fail(file, "its folder does not exist")
+                               : file_fail_errno(file, errno);
+    int error = special ? 0 : check_replaceable(*target);
+    return error ? file_fail_errno(file, error) : GPUC_OK;
+}
+
+// ---- Temporary files ---------------------------------------------------------------------------
+
+// Calls `make` with hidden names beside the target until one is free. Gives its result.
+static int make_hidden(gpuc_outputs *outputs, const Output *output, char **name,
+                       int (*make)(const Output *, const char *))
+{
+    for (;;) {
+        char base[64];
+        snprintf(base, sizeof base, ".gpuc-%ld-%zu.tmp", (long)getpid(), outputs->names_made++);
+        int result = (*name = beside(output->target, base)) ? make(output, *name) : -1;
+        if (result >= 0)
+            return result;
+        int error = errno;
+        free(*name);
+        *name = NULL;
+        if ((errno = error) != EEXIST)
+            return result;
+    }
+}
+
+static int create_named(const Output *output, const char *name)
+{
+    (void)output;
+    return open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static int name_the_nameless(const Output *output, const char *name)
+{
+    char handle[64];
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->nameless);
+    return linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
+static int link_old_contents(const Output *output, const char *name)
+{
+    return link(output->target, name);
+}
+
+static int create_nameless(const Output *output)
+{
+    int descriptor = -1;
+#ifdef O_TMPFILE
+    char *folder = beside(output->target, ".");
+    if (folder && access("/proc/self/fd", X_OK) == 0)
+        descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    free(folder);
+#else
+    (void)output;
+#endif
+    return descriptor;
+}
+
+// The new file takes over the old one's owner and permissions, as far as it may.
+static int create_temporary(gpuc_outputs *outputs, Output *output)
+{
+    output->nameless = outputs->count < MAX_NAMELESS ? create_nameless(output) : -1;
+    int descriptor = output->nameless >= 0
+                         ? fcntl(output->nameless, F_DUPFD_CLOEXEC, 0)
+                         : make_hidden(outputs, output, &output->temporary, create_named);
+    struct stat old;
+    if (descriptor >= 0 && stat(output->target, &old) == 0) {
+        bool keeps_owner = fchown(descriptor, old.st_uid, old.st_gid) == 0;
+        fchmod(descriptor, old.st_mode & (keeps_owner ? 07777 : 0777));
+    }
+    return descriptor;
+}
+
+static void remove_hidden(char *name)
+{
+    if (name)
+        unlink(name);
+    free(name);
+}
+
+static void output_discard(Output *output)
+{
+    if (output->nameless >= 0)
+        close(output->nameless);
+    remove_hidden(output->temporary);
+    remove_hidden(output->backup);
+    free(output->target);
+    free(output->path);
+}
+
+// ---- Adding ------------------------------------------------------------------------------------
+
+gpuc_status gpuc_outputs_create(gpuc_device *device, gpuc_outputs **out)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return device_out_of_memory(device);
+    **out = (gpuc_outputs){.device = device};
+    return GPUC_OK;
+}
+
+static void discard_all(gpuc_outputs *outputs)
+{
+    while (outputs->count > 0)
+        output_discard(&outputs->items[--outputs->count]);
+}
+
+void gpuc_outputs_destroy(gpuc_outputs *outputs)
+{
+    if (!outputs)
+        return;
+    discard_all(outputs);
+    free(outputs->items);
+    free(outputs);
+}
+
+// Closes the descriptor. Some file systems report a full disk only when they are synced.
+static gpuc_status encode(DataFile *file, int descriptor, bool sync)
+{
+    file->stream = descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
+    if (!file->stream) {
+        gpuc_status status = file_fail_errno(file, errno);
+        if (descriptor >= 0)
+            close(descriptor);
+        return status;
+    }
+    gpuc_status status = file->format->write(file);
+    if (status == GPUC_OK && (ferror(file->stream) || fflush(file->stream) != 0 ||
+                              (sync && fsync(descriptor) != 0 && errno != EINVAL)))
+        status = file_fail_errno(file, errno);
+    if (fclose(file->stream) != 0 && status == GPUC_OK)
+        status = file_fail_errno(file, errno);
+    return status;
+}
+
+static bool make_room(gpuc_outputs *outputs)
+{
+    if (outputs->count < outputs->capacity)
+        return true;
+    size_t capacity = 2 * outputs->capacity + 4;
+    Output *items = realloc(outputs->items, capacity * sizeof *items);
+    if (items) {
+        outputs->items = items;
+        outputs->capacity = capacity;
+    }
+    return items != NULL;
+}
+
+gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array)
+{
+    DataFile file = {.device = outputs->device, .path = path, .writing = true, .array = *array};
+    Output output = {.path = strdup(path), .nameless = -1};
+    gpuc_status status = output.path && make_room(outputs) ? output_check(&file, &output.target)
+                                                           : device_out_of_memory(file.device);
+    bool special = is_special(path);
+    if (status == GPUC_OK && output.target) {
+        status = special ? encode(&file, open(path, O_WRONLY | O_CLOEXEC), false)
+                         : encode(&file, create_temporary(outputs, &output), true);
+    }
+    if (status == GPUC_OK && !special)
+        outputs->items[outputs->count++] = output;
+    else
+        output_discard(&output);
+    return status;
+}
+
+// ---- Committing --------------------------------------------------------------------------------
+
+static bool replace(gpuc_outputs *outputs, Output *output)
+{
+    if (!output->temporary &&
+        make_hidden(outputs, output, &output->temporary, name_the_nameless) != 0)
+        return false;
+    // On a file system without links, this file cannot be put back should a later one fail.
+    output->is_new =
+        make_hidden(outputs, output, &output->backup, link_old_contents) != 0 && errno == ENOENT;
+    if (rename(output->temporary, output->target) != 0)
+        return false;
+    free(output->temporary);
+    output->temporary = NULL;
+    return true;
+}
+
+static gpuc_status replace_all(gpuc_outputs *outputs)
+{
+    size_t done = 0;
+    while (done < outputs->count && replace(outputs, &outputs->items[done]))
+        done++;
+    if (done == outputs->count)
+        return GPUC_OK;
+
+    DataFile file = {.device = outputs->device, .path = outputs->items[done].path, .writing = true};
+    gpuc_status status = file_fail_errno(&file, errno);
+    while (done-- > 0) {
+        const Output *output = &outputs->items[done];
+        if (output->backup)
+            rename(output->backup, output->target);
+        else if (output->is_new)
+            unlink(output->target);
+    }
+    return status;
+}
+
+gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs)
+{
+    gpuc_status status = gpuc_device_wait(outputs->device);
+    if (status != GPUC_OK || outputs->count == 0)
+        return status;
+
+    // Blocking them would not do: the driver's threads would take them.
+    static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction before[sizeof SIGNALS / sizeof *SIGNALS];
+    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+        sigaction(SIGNALS[i], &(struct sigaction){.sa_handler = SIG_IGN}, &before[i]);
+    status = replace_all(outputs);
+    discard_all(outputs);
+    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+        sigaction(SIGNALS[i], &before[i], NULL);
+    return status;
+}
