@@ -1,0 +1,114 @@
+// The language's arithmetic, where JavaScript's differs. A 64-bit integer is a BigInt, and every
+// other number a Number that holds exactly the value of its type.
+import { failedCheck } from "./errors.js";
+
+// Each wraps, or rounds, to its type.
+export const i8 = (x) => (x << 24) >> 24;
+export const i16 = (x) => (x << 16) >> 16;
+export const i32 = (x) => x | 0;
+export const i64 = (x) => BigInt.asIntN(64, x);
+export const u8 = (x) => x & 0xff;
+export const u16 = (x) => x & 0xffff;
+export const u32 = (x) => x >>> 0;
+export const u64 = (x) => BigInt.asUintN(64, x);
+export const f32 = Math.fround;
+
+export function f16(x) {
+  const unit = 2 ** Math.max(exponentOf(x) - 10, -24);
+  const rounded = round(x / unit) * unit;
+  if (!Number.isFinite(x)) return x;
+  return Math.abs(rounded) > 65504 ? x * Infinity : rounded;
+}
+
+const scratch = new DataView(new ArrayBuffer(8));
+
+// The power of two of the leading digit, or -1023 for zero and denormals.
+export function exponentOf(x) {
+  scratch.setFloat64(0, x);
+  return ((scratch.getUint16(0) >> 4) & 0x7ff) - 1023;
+}
+
+export const isFloatType = (type) => type[0] === "f";
+export const isWideInteger = (type) => type === "i64" || type === "u64";
+
+// The lowest and the highest value of an integer type, as BigInts.
+export function rangeOf(type) {
+  const end = 1n << BigInt(type.slice(1));
+  return type[0] === "i" ? [-end / 2n, end / 2n - 1n] : [0n, end - 1n];
+}
+
+// ---- Integers ----
+
+export function divisor(x, place) {
+  if (!x) throw failedCheck({ kind: "division" }, place);
+  return x;
+}
+
+export function modulus(x, place) {
+  if (!x) throw failedCheck({ kind: "remainder" }, place);
+  return x;
+}
+
+// A 64-bit division that is meant to give 0 for a zero divisor.
+export const quotientOrZero = (x, y) => (y ? x / y : 0n);
+export const remainderOrZero = (x, y) => (y ? x % y : 0n);
+
+// The upper word of the product of two u32, by long multiplication in 16-bit digits.
+export function mulHigh(x, y) {
+  const low = Math.floor((x * (y & 0xffff)) / 0x10000);
+  return Math.floor((x * (y >>> 16) + low) / 0x10000);
+}
+
+export const magnitude = (x) => (x < 0 ? -x : x);
+
+// Unlike Math.min and Math.max, these take BigInts too, and keep the first of two zeros.
+export const min = (x, y) => (y < x || y !== y ? y : x);
+export const max = (x, y) => (x < y || y !== y ? y : x);
+
+// ---- Floats ----
+
+// Halves go to the even neighbour.
+export function round(x) {
+  const up = Math.round(x);
+  return up - x === 0.5 && up % 2 !== 0 ? up - 1 : up;
+}
+
+// JavaScript gives NaN in these two cases.
+export const pow = (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y);
+
+// ---- Conversions ----
+
+// The limits have the result's type: Number or BigInt.
+export function saturate(x, lowest, highest) {
+  if (x <= lowest) return lowest;
+  if (x >= highest) return highest;
+  const whole = Math.trunc(x) || 0;
+  return typeof lowest === "bigint" ? BigInt(whole) : whole;
+}
+
+// Going through a Number would round twice. Only whether the low bits are zero can matter.
+export function wideToF32(x) {
+  const size = magnitude(x);
+  const sticky = size >> 53n && size & 0xfffn ? (size & ~0xfffn) | 0x800n : size;
+  return f32(Number(x < 0n ? -sticky : sticky));
+}
+
+export function bitsOfF32(x) {
+  scratch.setFloat32(0, x);
+  return scratch.getUint32(0);
+}
+
+export function f32OfBits(bits) {
+  scratch.setUint32(0, bits);
+  return scratch.getFloat32(0);
+}
+
+export function bitsOfF64(x) {
+  scratch.setFloat64(0, x);
+  return scratch.getBigUint64(0);
+}
+
+export function f64OfBits(bits) {
+  scratch.setBigUint64(0, bits);
+  return scratch.getFloat64(0);
+}

@@ -1,0 +1,109 @@
+// Finishes reductions. Each dispatch covers a tile of the iterations and fills a bounded buffer
+// with partial records, which the host folds in order. Tiles and runs depend only on the iteration
+// counts and the kernel, so a float result has the same bits every time.
+import { WORD_BYTES } from "./buffers.js";
+import { product, tiles } from "./launch.js";
+import { isFloatType, isWideInteger, max, min, u64 } from "./numbers.js";
+
+const PARTIAL_WORDS = 1 << 20; // in the buffer, unless one group needs more
+const WANTED_THREADS = 1 << 17; // enough to fill a device
+const MOST_ITERATIONS = 1 << 30; // in one dispatch
+
+// Totals are Numbers for floats, and BigInts for all integers.
+const FOLDS = {
+  add: (total, term) => total + term,
+  mul: (total, term) => u64(total * term),
+  min,
+  max,
+  and: (total, term) => total & term,
+  or: (total, term) => total | term,
+  xor: (total, term) => total ^ term,
+};
+
+// x * 2^exponent, for any exponent.
+function scale(x, exponent) {
+  const third = Math.trunc(Math.min(Math.max(exponent / 3, -1000), 1000));
+  return x * 2 ** third * 2 ** third * 2 ** Math.min(Math.max(exponent - 2 * third, -1000), 1000);
+}
+
+function foldFloat(op, total, records, at) {
+  const term = records.getFloat32(at, true);
+  if (op === "add") return total + (term - records.getFloat32(at + WORD_BYTES, true));
+  if (op === "mul") return scale(total * term, records.getInt32(at + WORD_BYTES, true));
+  return FOLDS[op](total, term);
+}
+
+const INTEGER_READERS = { i32: "getInt32", u32: "getUint32", i64: "getBigInt64", u64: "getBigUint64" };
+
+function foldPartial({ op, partial_type }, total, records, at) {
+  if (isFloatType(partial_type)) return foldFloat(op, total, records, at);
+  return FOLDS[op](total, BigInt(records[INTEGER_READERS[partial_type]](at, true)));
+}
+
+export class Reduction {
+  constructor(launch) {
+    this.launch = launch;
+    const { reductions, group_size } = launch.description;
+    this.targets = reductions.targets;
+    this.recordBytes = reductions.record_words * WORD_BYTES;
+    this.groupBytes = Math.max(this.recordBytes * reductions.records_per_group, WORD_BYTES);
+
+    const threads = group_size[0];
+    const mostGroups = Math.min(
+      Math.max(Math.floor((PARTIAL_WORDS * WORD_BYTES) / this.groupBytes), 1),
+      launch.gpu.device.limits.maxComputeWorkgroupsPerDimension,
+    );
+    const iterations = Math.min(product(launch.size), MOST_ITERATIONS);
+    const wanted = Math.min(WANTED_THREADS, mostGroups * threads);
+    this.run = Math.min(Math.ceil(iterations / wanted), reductions.max_run);
+    this.groupIterations = threads * this.run;
+    let room = Math.min(mostGroups * this.groupIterations, MOST_ITERATIONS);
+    this.tile = launch.size.map((size) => {
+      const taken = Math.min(size, room);
+      room = Math.floor(room / taken);
+      return taken;
+    });
+  }
+
+  groupsFor(size) {
+    return Math.ceil(product(size) / this.groupIterations);
+  }
+
+  // May be called again, since the targets change only in `commit`.
+  async dispatchAll() {
+    const { launch } = this;
+    const { gpu, place } = launch;
+    this.totals = this.targets.map(({ type, count }, k) =>
+      Array.from({ length: count }, (_, i) => (isFloatType(type) ? Number : BigInt)(launch.targets[k].data[i])),
+    );
+    const buffer = gpu.createStorage("partial records", this.groupsFor(this.tile) * this.groupBytes, place);
+    launch.partials = buffer;
+    for (const [offset, size] of tiles(launch.size, this.tile)) {
+      const groups = this.groupsFor(size);
+      await launch.dispatch(offset, size, [groups, 1, 1], this.run);
+      this.fold(new DataView(await gpu.drain({ buffer, offset: 0, size: groups * this.groupBytes }, place)));
+    }
+    gpu.discard(buffer);
+  }
+
+  fold(records) {
+    this.targets.forEach((target, k) => {
+      const totals = this.totals[k];
+      for (let i = 0; i < totals.length; i++) {
+        const first = (target.first_word + i * target.partial_words) * WORD_BYTES;
+        for (let at = first; at < records.byteLength; at += this.recordBytes)
+          totals[i] = foldPartial(target, totals[i], records, at);
+      }
+    });
+  }
+
+  // A typed array wraps an integer, or rounds a float, to the target's type.
+  commit() {
+    this.targets.forEach(({ type }, k) => {
+      const isNarrow = !isFloatType(type) && !isWideInteger(type);
+      this.totals[k].forEach((total, i) => {
+        this.launch.targets[k].data[i] = isNarrow ? Number(BigInt.asIntN(32, total)) : total;
+      });
+    });
+  }
+}
