@@ -11,6 +11,7 @@ typedef struct {
     size_t order;           // breaks ties between instances of one function
     const IrKernel *kernel; // null for a `forall` on the host
     bool is_launched;
+    const IrKernel *fused_into; // if it is a later loop of that kernel
 } Entry;
 
 typedef VEC(Entry) Entries;
@@ -93,6 +94,35 @@ static void put_checks(Report *report, const IrRegion *body)
     }
 }
 
+static uint32_t line_of(const Report *report, Span span)
+{
+    return sources_position(report->sources, span.start).line;
+}
+
+static bool is_accessed(const IrValue *parameter)
+{
+    IR_FOR_EACH (inst, parameter->region) {
+        if (ir_values_hold(&inst->operands, parameter))
+            return true;
+    }
+    return false;
+}
+
+static void put_fusion(Report *report, const IrKernel *kernel)
+{
+    put(report, "  fuses the loops on lines");
+    for (size_t i = 0; i < kernel->fused.count; i++)
+        put(report, "%s %" PRIu32, i > 0 ? "," : "", line_of(report, kernel->fused.items[i]->span));
+    const char *lead = "\n  never stored: ";
+    for (size_t i = 0; i < kernel->forwarded.count; i++) {
+        if (!is_accessed(kernel->forwarded.items[i])) {
+            put(report, "%s%s", lead, array_name(kernel->forwarded.items[i]));
+            lead = ", ";
+        }
+    }
+    put(report, "\n");
+}
+
 static void put_entry(Report *report, const Entry *entry)
 {
     const IrKernel *kernel = entry->kernel;
@@ -102,11 +132,18 @@ static void put_entry(Report *report, const Entry *entry)
         put(report, "forall runs on the host, in order\n");
         return;
     }
-    put(report, "%s runs on the device as kernel %s%s\n",
-        kernel->in_library ? "an array method"
-        : kernel->axes > 0 ? "forall"
-                           : "gpu fn",
-        kernel->name, kernel->promised && !kernel->in_library ? ", promised independent" : "");
+    const IrKernel *first = kernel->fused.count > 0 ? kernel->fused.items[0] : kernel;
+    const char *kind = first->in_library  ? "an array method"
+                       : kernel->axes > 0 ? "forall"
+                                          : "gpu fn";
+    if (entry->fused_into) {
+        put(report, "%s runs on the device, fused into kernel %s\n", kind, entry->fused_into->name);
+        return;
+    }
+    put(report, "%s runs on the device as kernel %s%s\n", kind, kernel->name,
+        kernel->promised && !kernel->in_library ? ", promised independent" : "");
+    if (kernel->fused.count > 0)
+        put_fusion(report, kernel);
     put_grid(report, entry);
     put_buffers(report, kernel->func->body);
     if (!kernel->in_library)
@@ -127,7 +164,15 @@ static Entries find_entries(const IrModule *module)
     Entries entries = {0};
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
-        vec_push(module->arena, &entries, (Entry){kernel->span, i, kernel, false});
+        vec_push(module->arena, &entries, (Entry){kernel->span, i, .kernel = kernel});
+    }
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        const IrKernel *kernel = module->kernels.items[i];
+        for (size_t k = 1; k < kernel->fused.count; k++) {
+            const IrKernel *loop = kernel->fused.items[k];
+            vec_push(module->arena, &entries,
+                     (Entry){loop->span, entries.count, loop, .fused_into = kernel});
+        }
     }
     for (size_t i = 0; i < module->host_funcs.count; i++) {
         IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {

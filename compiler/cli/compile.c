@@ -85,6 +85,8 @@ bool compile(Compilation *compilation, const SourceFile *source, const CompileOp
     pipeline_prove(module, &compilation->diags, &observer);
     if (options->prepare && is_sound(compilation))
         pipeline_prepare(module, &observer);
+    if (options->prepare && options->fuse && is_sound(compilation))
+        pipeline_fuse(module, &observer);
     compilation->module = is_sound(compilation) ? module : NULL;
     return compilation->module;
 }

@@ -19,6 +19,7 @@ typedef VEC(Definition) Definitions;
 typedef struct {
     Definitions definitions;
     bool prepare;   // go on from the proofs to what the back ends take
+    bool fuse;      // and then fuse loops
     bool verify_ir; // after each pass
     FILE *ir_dump;  // receives the IR after each pass; may be null
 } CompileOptions;

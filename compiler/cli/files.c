@@ -106,3 +106,39 @@ const char *files_publish(Arena *arena, const char *folder, const EmittedFile *f
         remove(vec_pop(&publication.made));
     return publication.problem;
 }
+
+static const char *folder_of(Arena *arena, const char *path, const char **name)
+{
+    const char *slash = strrchr(path, '/');
+    *name = slash ? slash + 1 : path;
+    return slash ? arena_copy(arena, path, slash == path ? 1 : (size_t)(slash - path)) : ".";
+}
+
+static bool is_special(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+const char *files_check_target(Arena *arena, const char *path)
+{
+    const char *name;
+    const char *folder = arena_printf(arena, "%s/", folder_of(arena, path, &name));
+    int error = is_folder(path) ? EISDIR
+                : access(is_special(path) ? path : folder, W_OK) == 0 ? 0
+                                                                      : errno;
+    return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
+}
+
+const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size)
+{
+    EmittedFile file = {.bytes = bytes, .size = size};
+    const char *folder = folder_of(arena, path, &file.name);
+    if (!is_special(path))
+        return files_publish(arena, folder, &file, 1);
+    int descriptor = open(path, O_WRONLY | O_TRUNC);
+    int error = descriptor >= 0 && files_write_all(descriptor, bytes, size) ? 0 : errno;
+    if (descriptor >= 0)
+        close(descriptor);
+    return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
+}

@@ -11,4 +11,9 @@ bool files_write_all(int descriptor, const void *bytes, size_t size);
 // Gives null, or what went wrong, having removed its temporary files and the folders that it made.
 const char *files_publish(Arena *arena, const char *folder, const EmittedFile *files, size_t count);
 
+// Each gives null, or what is wrong. The first finds the common reasons why the second would fail.
+const char *files_check_target(Arena *arena, const char *path);
+// A regular file is replaced whole or not at all. Anything else, such as a pipe, is written to.
+const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size);
+
 #endif

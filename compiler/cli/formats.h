@@ -12,6 +12,7 @@ typedef struct {
     EmittedFiles (*write)(IrModule *module, Diagnostics *diags, const EmitOptions *options);
     // The driver may then be one that cuts long loops short, which the kernels must detect.
     bool runs_on_vulkan;
+    bool has_host_code; // so the program's loops may be fused
 } Format;
 
 // The first is the default. Ends with a null name.

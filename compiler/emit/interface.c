@@ -4,6 +4,7 @@
 
 #include <assert.h>
 
+#include "analysis/trips.h"
 #include "emit/emit.h"
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type)
@@ -48,25 +49,6 @@ static gpuc_parameter place_parameter(gpuc_kernel_desc *desc, const char *name, 
     return (gpuc_parameter){name, (gpuc_type)type, offset};
 }
 
-enum {
-    LIGHT_TRIPS = 64
-};
-
-// The rounds of the region's loops in all, or just above LIGHT_TRIPS if there may be more.
-static uint64_t count_trips(const IrRegion *region)
-{
-    uint64_t trips = 0;
-    for (const IrInst *inst = region->first; inst && trips <= LIGHT_TRIPS; inst = inst->next) {
-        uint64_t inner = 0;
-        for (size_t k = 0; k < inst->region_count; k++)
-            inner += count_trips(inst->regions[k]);
-        if (inst->op == IR_LOOP && (inst->max_trips == 0 || inst->max_trips > LIGHT_TRIPS))
-            return LIGHT_TRIPS + 1;
-        trips += inst->op == IR_LOOP ? inst->max_trips * (1 + inner) : inner;
-    }
-    return trips <= LIGHT_TRIPS ? trips : LIGHT_TRIPS + 1;
-}
-
 gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel)
 {
     const IrValues *values = &kernel->func->body->parameters;
@@ -77,7 +59,7 @@ gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel)
     gpuc_kernel_desc desc = {
         .name = kernel->name,
         .axes = kernel->axes,
-        .light = count_trips(kernel->func->body) <= LIGHT_TRIPS,
+        .light = trips_count(kernel->func->body) <= LIGHT_TRIPS,
         .parameter_bytes = sizeof(gpuc_parameter_header),
         .buffers = buffers,
         .parameters = parameters,

@@ -95,6 +95,10 @@ void ir_resolve_operands(IrInst *inst);
 // `arguments` for its parameters. Gives the copies of the values that it yields.
 IrValues ir_clone_into(IrBuilder *b, const IrRegion *region, IrValue *const *arguments);
 
+// Replaces a call by a copy of its callee, and gives the copy's first instruction. The call's
+// results get successors.
+IrInst *ir_inline_call(IrModule *module, IrInst *call, Side side);
+
 IrFunc *ir_clone_func(IrModule *module, const IrFunc *func);
 
 #endif

@@ -70,6 +70,16 @@ IrValues ir_clone_into(IrBuilder *b, const IrRegion *region, IrValue *const *arg
     return yielded;
 }
 
+IrInst *ir_inline_call(IrModule *module, IrInst *call, Side side)
+{
+    IrBuilder b = ir_builder_before(module, call->next, side);
+    IrValues results = ir_clone_into(&b, call->callee->body, call->operands.items);
+    for (size_t i = 0; i < results.count; i++)
+        call->results.items[i]->successor = results.items[i];
+    ir_remove(call);
+    return call->next;
+}
+
 IrFunc *ir_clone_func(IrModule *module, const IrFunc *func)
 {
     IrFunc *copy = ir_func_create(module, func->name, func->span, func->side);

@@ -57,3 +57,12 @@ bool ir_contains(const IrRegion *region, IrOp op)
     }
     return false;
 }
+
+bool ir_values_hold(const IrValues *values, const IrValue *value)
+{
+    for (size_t i = 0; i < values->count; i++) {
+        if (values->items[i] == value)
+            return true;
+    }
+    return false;
+}

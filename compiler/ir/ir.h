@@ -282,6 +282,10 @@ struct IrKernel {
     bool in_library; // part of an array method, with every span at the user's call
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
     uint32_t extent[MAX_FORALL_AXES];
+    // If fusion made it: the loops that it stands for, in order, which may have left the module,
+    // and the parameters through which one handed values to another.
+    VEC(IrKernel *) fused;
+    IrValues forwarded;
 };
 
 typedef struct {
@@ -355,6 +359,12 @@ static inline size_t ir_launch_arguments(const IrInst *launch)
     return 2 * (size_t)(launch->kernel->axes > 0 ? launch->kernel->axes : MAX_FORALL_AXES);
 }
 
+// The loops of the source that one launch of the kernel runs.
+static inline size_t ir_loops_as_written(const IrKernel *kernel)
+{
+    return kernel->fused.count > 0 ? kernel->fused.count : 1;
+}
+
 // Whether the instruction only computes a value, and so may run where it was not going to.
 static inline bool ir_is_pure(const IrInst *inst)
 {
@@ -382,6 +392,8 @@ IrInst *ir_next(const IrRegion *root, const IrInst *inst);
 
 // Whether `value` is defined in `region` or in one nested there.
 bool ir_defined_within(const IrValue *value, const IrRegion *region);
+
+bool ir_values_hold(const IrValues *values, const IrValue *value);
 
 // Whether `region`, nested regions included, holds an `op`.
 bool ir_contains(const IrRegion *region, IrOp op);

@@ -69,24 +69,14 @@ static bool within_limits(Inliner *in, const IrKernel *kernel, const IrRegion *b
     return true;
 }
 
-// Gives the instruction from which to walk on, since the copy may hold more calls.
-static IrInst *inline_call(IrModule *module, IrInst *call)
-{
-    IrBuilder b = ir_builder_before(module, call->next, SIDE_DEVICE);
-    IrValues results = ir_clone_into(&b, call->callee->body, call->operands.items);
-    for (size_t i = 0; i < results.count; i++)
-        call->results.items[i]->successor = results.items[i];
-    ir_remove(call);
-    return call->next;
-}
-
 static void inline_kernel(Inliner *in, const IrKernel *kernel, const IrRegion *body)
 {
     if (!within_limits(in, kernel, body))
         return;
     for (IrInst *inst = body->first; inst;) {
         ir_resolve_operands(inst);
-        inst = inst->op == IR_CALL ? inline_call(in->module, inst) : ir_next(body, inst);
+        inst = inst->op == IR_CALL ? ir_inline_call(in->module, inst, SIDE_DEVICE)
+                                   : ir_next(body, inst);
     }
 }
 

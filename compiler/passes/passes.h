@@ -33,4 +33,7 @@ void pass_find_extents(IrModule *module);
 // Gives each `forall` a function of its own and replaces it by a launch.
 void pass_outline(IrModule *module);
 
+// Joins launches of `forall` over one range where no iteration needs another's results.
+void pass_fuse(IrModule *module);
+
 #endif

@@ -43,3 +43,9 @@ void pipeline_prepare(IrModule *module, const PipelineObserver *observer)
     pass_outline(module);
     finished(module, observer, "outline");
 }
+
+void pipeline_fuse(IrModule *module, const PipelineObserver *observer)
+{
+    pass_fuse(module);
+    finished(module, observer, "fuse");
+}

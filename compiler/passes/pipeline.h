@@ -19,4 +19,8 @@ void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver
 // host functions, and for each kernel a function without calls.
 void pipeline_prepare(IrModule *module, const PipelineObserver *observer);
 
+// May follow pipeline_prepare if the back end takes the host code too: a fused kernel leaves out
+// the stores that this program does not need.
+void pipeline_fuse(IrModule *module, const PipelineObserver *observer);
+
 #endif

@@ -68,7 +68,10 @@ static gpuc_status read_buffer(gpuc_buffer *buffer, size_t offset, size_t size, 
 
 static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
 {
-    return write_buffer(to, 0, buffer_bytes(to), from->state);
+    double start = gpuc_clock();
+    memcpy(to->state, from->state, buffer_bytes(to));
+    device_report_since(to->device, GPUC_EVENT_COPY, buffer_bytes(to), start);
+    return GPUC_OK;
 }
 
 static gpuc_status create_kernel(gpuc_kernel *kernel)
@@ -126,8 +129,10 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
 {
     Reference *reference = kernel->device->state;
     gpuc_status status = check_block(kernel, launch->block);
+    double start = gpuc_clock();
     if (status == GPUC_OK && !reference->faulted)
         status = run_kernel(kernel, launch);
+    device_report_since(kernel->device, GPUC_EVENT_KERNEL, 0, start);
     if (status != GPUC_OK && status != GPUC_FAULT)
         return status;
     reference->faulted |= status == GPUC_FAULT;

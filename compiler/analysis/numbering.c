@@ -1,0 +1,37 @@
+#include "analysis/numbering.h"
+
+Number numbering_of_key(Numbering *n, const uint32_t *words, size_t count)
+{
+    void **slot = map_slot(n->arena, &n->by_key, words, count * sizeof *words);
+    if (!*slot) {
+        Number number = ++n->last;
+        *slot = arena_copy(n->arena, &number, sizeof number);
+    }
+    return *(const Number *)*slot;
+}
+
+Number numbering_of(Numbering *n, const IrValue *value)
+{
+    return value->is_constant ? numbering_key(n, KEY_CONSTANT, value->id) : value->scratch;
+}
+
+void numbering_define_unknown(Numbering *n, const IrValues *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        values->items[i]->scratch = ++n->last;
+}
+
+void numbering_define(Numbering *n, const IrInst *inst, Side side)
+{
+    for (size_t i = 0; i < inst->region_count; i++)
+        numbering_define_unknown(n, &inst->regions[i]->parameters);
+    if (!ir_is_arith(inst->op) && inst->op != IR_CAST && inst->op != IR_BITCAST &&
+        inst->op != IR_SELECT) {
+        numbering_define_unknown(n, &inst->results);
+        return;
+    }
+    uint32_t key[] = {KEY_OPERATION, inst->op | ir_result(inst)->type << 8 | side << 16, 0, 0, 0};
+    for (size_t i = 0; i < inst->operands.count; i++)
+        key[2 + i] = numbering_of(n, ir_operand(inst, i));
+    ir_result(inst)->scratch = numbering_of_key(n, key, COUNT_OF(key));
+}
