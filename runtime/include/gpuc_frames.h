@@ -50,6 +50,8 @@ typedef struct {
     const char *title; // of the window
     const char *input; // a CSV file of inputs; not with `window`
     const char *image; // a PNG file for the last canvas, or with `%d` in its name for each one
+    // Receives the images, so that they are committed with the run's other files. May be null.
+    struct gpuc_outputs *outputs;
 } gpuc_frames_desc;
 
 // A buffer as rows of pixels, from the top left. A pixel is `channels` elements in a row or, where
@@ -83,7 +85,8 @@ gpuc_value gpuc_frames_input(const gpuc_frames *frames, gpuc_frame_field field);
 // Ends a frame. Only if a window or an image takes the canvas does it wait for the device.
 gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas);
 
-// Replaces the image files. Call it once the whole run has succeeded.
+// Replaces the image files, or leaves that to the commit of `outputs`. Call it once, when the whole
+// run has succeeded.
 gpuc_status gpuc_frames_commit(gpuc_frames *frames);
 
 #ifdef __cplusplus

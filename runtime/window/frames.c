@@ -1,38 +1,50 @@
 // The frame driver: counts frames, gathers their inputs and hands on their canvas.
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/backend.h"
+#include "window/script.h"
+#include "window/snapshot.h"
 #include "window/window.h"
 
 #define HEADLESS_RATE 60.0 // frames a second
 #define HOW_TO_SEE_IT \
     "the `gpu frame` block runs once; add --window to see it live, or --frames N --image FILE.png"
+#define NOTHING_TO_SEE "the program ran no `gpu frame` block, so there were no frames"
 
 struct gpuc_frames {
     gpuc_device *device;
     gpuc_frames_desc desc;
     Window *window;
+    Script *script;
+    gpuc_outputs *own_outputs; // unless the caller has given some
     Picture picture;
-    bool has_run;  // a block has begun
-    int64_t begun; // frames of the current block
-    double start;  // of the first frame, on the window's clock
+    int64_t pictures; // taken so far
+    bool has_run;     // a block has begun
+    int64_t begun;    // frames of the current block
+    double start;     // of the first frame, on the window's clock
     gpuc_value inputs[GPUC_FRAME_FIELD_COUNT];
 };
 
 gpuc_status gpuc_frames_create(gpuc_device *device, const gpuc_frames_desc *desc, gpuc_frames **out)
 {
     *out = NULL;
-    if (desc->input || desc->image)
-        return device_fail(device, GPUC_INVALID_ARGUMENT, "files are not supported");
+    if (desc->count < 0 || (desc->window && desc->input))
+        return device_fail(device, GPUC_INVALID_ARGUMENT,
+                           "frames take no negative count, and no input file with a window");
     gpuc_frames *frames = calloc(1, sizeof *frames);
     if (!frames)
         return device_out_of_memory(device);
     *frames = (gpuc_frames){.device = device, .desc = *desc};
 
-    gpuc_status status = GPUC_OK;
-    if (desc->window)
+    gpuc_status status = desc->input ? script_load(device, desc->input, &frames->script) : GPUC_OK;
+    if (status == GPUC_OK && desc->image)
+        status = snapshot_check(device, desc->image);
+    if (status == GPUC_OK && desc->image && !desc->outputs) {
+        status = gpuc_outputs_create(device, &frames->own_outputs);
+        frames->desc.outputs = frames->own_outputs;
+    }
+    if (status == GPUC_OK && desc->window)
         status = window_create(device, desc->title, &frames->window);
     if (status != GPUC_OK) {
         gpuc_frames_destroy(frames);
@@ -47,6 +59,8 @@ void gpuc_frames_destroy(gpuc_frames *frames)
     if (!frames)
         return;
     window_destroy(frames->window);
+    script_destroy(frames->script);
+    gpuc_outputs_destroy(frames->own_outputs);
     picture_free(&frames->picture);
     free(frames);
 }
@@ -92,6 +106,8 @@ gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs)
 
     begin_inputs(frames);
     *runs = frames->begun < frame_limit(frames);
+    if (frames->script)
+        script_apply(frames->script, frames->begun, frames->inputs);
     if (frames->window && frames->begun > 0)
         *runs &= window_poll(frames->window, frames->inputs);
     if (frames->window && !*runs)
@@ -111,18 +127,35 @@ gpuc_value gpuc_frames_input(const gpuc_frames *frames, gpuc_frame_field field)
 
 // ---- The canvas --------------------------------------------------------------------------------
 
+static gpuc_status save_picture(gpuc_frames *frames)
+{
+    return snapshot_add(frames->device, frames->desc.outputs, frames->desc.image,
+                        frames->pictures - 1, &frames->picture);
+}
+
 gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas)
 {
-    if (!frames->window)
+    const char *image = frames->desc.image;
+    bool saves_each = image && snapshot_is_numbered(image);
+    if (!frames->window && !saves_each && !(image && frames->begun == frame_limit(frames)))
         return GPUC_OK;
     gpuc_status status = picture_take(&frames->picture, canvas);
-    if (status == GPUC_OK)
+    frames->pictures += status == GPUC_OK;
+    if (status == GPUC_OK && frames->window)
         status = window_show(frames->window, &frames->picture);
-    return status;
+    return status == GPUC_OK && saves_each ? save_picture(frames) : status;
 }
 
 gpuc_status gpuc_frames_commit(gpuc_frames *frames)
 {
-    (void)frames;
-    return GPUC_OK;
+    const gpuc_frames_desc *desc = &frames->desc;
+    if (desc->image && frames->pictures == 0)
+        return device_fail(frames->device, GPUC_BAD_REQUEST,
+                           "cannot write %s: the program ran no `gpu frame` block", desc->image);
+    if (!frames->has_run && (desc->count > 0 || desc->window || desc->input))
+        device_log(frames->device, GPUC_LOG_NOTICE, NOTHING_TO_SEE, strlen(NOTHING_TO_SEE));
+    gpuc_status status =
+        desc->image && !snapshot_is_numbered(desc->image) ? save_picture(frames) : GPUC_OK;
+    return status == GPUC_OK && frames->own_outputs ? gpuc_outputs_commit(frames->own_outputs)
+                                                    : status;
 }

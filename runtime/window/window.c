@@ -70,6 +70,11 @@ static gpuc_status start_video(Window *window)
     sdl->SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
     sdl->SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
     sdl->SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+#ifdef __linux__
+    // Without this folder there is no Wayland, and its library complains on stderr if asked.
+    if (!getenv("XDG_RUNTIME_DIR") && !getenv("WAYLAND_DISPLAY"))
+        sdl->SetHint("SDL_VIDEODRIVER", "x11,kmsdrm");
+#endif
     window->sole_user = sdl->WasInit(0) == 0;
     window->started = sdl->InitSubSystem(SDL_INIT_VIDEO) == 0;
     if (window->started && has_display(sdl))
