@@ -8,6 +8,7 @@
 #include "cli/emit.h"
 #include "cli/files.h"
 #include "diag/render.h"
+#include "emit/tuning.h"
 #include "vm/vm.h"
 
 // What the files of one command have shown so far, by which its -D options are judged.
@@ -110,6 +111,11 @@ Outcome command_check(Session *session)
 // Compiles the command's one file, and gives it to `use` if it is accepted.
 static Outcome with_program(Session *session, Outcome (*use)(Session *, Compilation *))
 {
+    const char *tuning = session_setting("GPUC_TUNING");
+    if (!tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
+        return session_fail(OUTCOME_BAD_REQUEST,
+                            "GPUC_TUNING: `%s` is not a list of choices such as `cpu,stream=8`",
+                            tuning);
     Compilation compilation;
     Constants constants = {0};
     Outcome outcome = compile_file(session, &compilation, session->options.operands.items[0]);
@@ -145,6 +151,7 @@ static Outcome run_program(Session *session, Compilation *compilation)
         .fast_math = options->fast_math,
         .validate = session_switch("GPUC_VALIDATE"),
         .force_staging = session_switch("GPUC_FORCE_STAGING"),
+        .tuning = session_setting("GPUC_TUNING"),
         .max_dispatch_ms = options->max_dispatch_ms,
         .frames = options->frames,
         .write = write_program_output,

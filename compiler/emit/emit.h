@@ -11,11 +11,14 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math;    // the driver may reassociate and fuse float arithmetic
-    bool unchecked;    // no index or divisor checks; assertions stay
-    const char *name;  // of the program: its file's, without folder or extension; may be null
-    bool source_lines; // modules say which line each instruction comes from
-    bool disassemble;  // emit_files writes each module as text too
+    bool fast_math;     // the driver may reassociate and fuse float arithmetic
+    bool unchecked;     // no index or divisor checks; assertions stay
+    const char *name;   // of the program: its file's, without folder or extension; may be null
+    bool source_lines;  // modules say which line each instruction comes from
+    bool disassemble;   // emit_files writes each module as text too
+    const char *tuning; // changes to the table of emit/tuning.h, which it accepts; may be null
+    // A launch to tune for; may be null. The code is right for every other launch too.
+    const gpuc_launch_desc *launch;
 } EmitOptions;
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type);
@@ -24,11 +27,21 @@ gpuc_element emit_element(Arena *arena, const IrArrayType *type);
 // scalar parameters and the reductions are each in the order of the function's parameters.
 gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel);
 
+// The launch that a kernel was tuned for.
+typedef struct {
+    uint64_t iterations;
+    uint64_t *parameters; // the largest magnitude that was foreseen; 0 for one that does not matter
+} EmitForecast;
+
 typedef struct {
     gpuc_kernel_desc desc;  // the interface, completed, with validated SPIR-V
     const Span *site_spans; // one for each of desc.sites
     const char *error;      // null, unless a bug of the compiler has made the rest unusable
+    EmitForecast forecast;
 } EmittedKernel;
+
+// Whether the launch is so much larger than the forecast that the kernel is worth emitting again.
+bool emit_is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch);
 
 // Leaves the kernel's function as it is, but works on a copy, which adds values and a function
 // number to the module. A feature or a limit that the profile lacks is no error here: the

@@ -27,7 +27,8 @@ EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKern
     s.desc.sites = s.sites.items;
     s.desc.site_count = (uint32_t)s.sites.count;
     const char *problem = spirv_write(&s);
-    EmittedKernel emitted = {.desc = s.desc, .site_spans = s.site_spans.items};
+    EmittedKernel emitted = {
+        .desc = s.desc, .site_spans = s.site_spans.items, .forecast = s.forecast};
     if (problem)
         emitted.error =
             arena_printf(s.arena, "no valid SPIR-V for `%s`: %s", kernel->name, problem);

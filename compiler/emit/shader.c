@@ -1,6 +1,7 @@
 // The state that the steps of shader.h share, and their common way of editing it.
 #include "emit/shader.h"
 
+#include "emit/forecast.h"
 #include "emit/plain.h"
 
 static IrValue *add_header_field(Shader *s, const char *name, ScalarType type, size_t offset)
@@ -39,6 +40,9 @@ Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *k
         .desc = emit_interface(module->arena, kernel),
         .first_value = module->value_count,
     };
+    tuning_choose(&options->profile, options->tuning, &s.tuning);
+    s.forecast = (EmitForecast){forecast_iterations(&s),
+                                arena_array(s.arena, uint64_t, s.desc.parameter_count)};
     s.func = ir_clone_func(module, kernel->func);
     add_header(&s);
     const gpuc_parameter *next_scalar = s.desc.parameters;

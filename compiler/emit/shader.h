@@ -15,6 +15,7 @@
 #include <stddef.h>
 
 #include "emit/emit.h"
+#include "emit/tuning.h"
 #include "ir/build.h"
 
 // A parameter of the function that comes from the parameter block.
@@ -29,6 +30,8 @@ typedef struct {
     const Sources *sources;
     const EmitOptions *options;
     const IrKernel *kernel;
+    Tuning tuning;
+    EmitForecast forecast;
     gpuc_kernel_desc desc; // takes its sites and code at the end
 
     // The copy. Its values are numbered from `first_value`, constants aside.

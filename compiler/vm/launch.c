@@ -46,13 +46,16 @@ bool machine_create_device(Machine *m)
 
 void machine_destroy_device(Machine *m)
 {
-    for (size_t k = 0; k < m->module->kernels.count; k++)
-        gpuc_kernel_destroy(m->kernels[k].handle);
+    for (size_t k = 0; k < m->module->kernels.count; k++) {
+        for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned)
+            gpuc_kernel_destroy(loaded->handle);
+    }
     gpuc_device_destroy(m->device);
     m->device = NULL;
 }
 
-static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded)
+static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded,
+                        const gpuc_launch_desc *launch)
 {
     Arena *arena = m->module->arena;
     const gpuc_device_info *info;
@@ -62,21 +65,37 @@ static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded)
         loaded->emitted.desc = emit_interface(arena, kernel);
     } else {
         EmitOptions options = {info->profile, m->options->fast_math,
-                               .unchecked = m->options->unchecked};
+                               .unchecked = m->options->unchecked, .tuning = m->options->tuning,
+                               .launch = launch};
         loaded->emitted = emit_kernel(m->module, m->diags->sources, kernel, &options);
         if (loaded->emitted.error)
             return machine_fail(m, DIAG_MACHINE_FAILURE, "%s", loaded->emitted.error);
     }
-    const gpuc_kernel_desc *desc = &loaded->emitted.desc;
-    loaded->buffers = arena_array(arena, gpuc_buffer *, desc->buffer_count);
-    loaded->parameters = arena_array(arena, gpuc_value, desc->parameter_count);
-    loaded->reductions = arena_array(arena, void *, desc->reduction_count);
-    return machine_accept(m, kernel_create(m->device, desc, kernel, &loaded->handle));
+    return machine_accept(m,
+                          kernel_create(m->device, &loaded->emitted.desc, kernel, &loaded->handle));
+}
+
+// The version of the kernel that suits the launch, or null after a failure. Earlier versions stay,
+// since their launches may still be running.
+static gpuc_kernel *kernel_for(Machine *m, IrKernel *kernel, const gpuc_launch_desc *launch)
+{
+    LoadedKernel *loaded = &m->kernels[kernel->id];
+    while (loaded->retuned)
+        loaded = loaded->retuned;
+    if (loaded->handle && !is_reference(m->options) && emit_is_outgrown(&loaded->emitted, launch))
+        loaded = loaded->retuned = arena_new(m->module->arena, LoadedKernel);
+    return loaded->handle || load_kernel(m, kernel, loaded, launch) ? loaded->handle : NULL;
 }
 
 static bool gather_arguments(Machine *m, Step step, LoadedKernel *loaded)
 {
     const IrInst *launch = step.at->source;
+    if (!loaded->buffers) {
+        Arena *arena = m->module->arena;
+        loaded->buffers = arena_array(arena, gpuc_buffer *, launch->operands.count);
+        loaded->parameters = arena_array(arena, gpuc_value, launch->operands.count);
+        loaded->reductions = arena_array(arena, void *, launch->operands.count);
+    }
     size_t buffers = 0, parameters = 0, reductions = 0;
     for (size_t k = ir_launch_arguments(launch); k < launch->operands.count; k++) {
         const IrArrayType *array = ir_operand(launch, k)->array;
@@ -109,8 +128,7 @@ bool machine_launch(Machine *m, Step step)
     IrKernel *kernel = step.at->source->kernel;
     LoadedKernel *loaded = &m->kernels[kernel->id];
     // Compiling takes a while, and so does any launch that waits.
-    if (!machine_flush(m) || (!loaded->handle && !load_kernel(m, kernel, loaded)) ||
-        !gather_arguments(m, step, loaded))
+    if (!machine_flush(m) || !gather_arguments(m, step, loaded))
         return false;
 
     gpuc_launch_desc desc = {
@@ -119,6 +137,7 @@ bool machine_launch(Machine *m, Step step)
         .reductions = loaded->reductions,
     };
     set_shape(&desc, step, kernel->axes);
+    gpuc_kernel *handle = kernel_for(m, kernel, &desc);
     m->last_launch = m->span;
-    return machine_accept(m, gpuc_launch(loaded->handle, &desc));
+    return handle && machine_accept(m, gpuc_launch(handle, &desc));
 }

@@ -27,9 +27,10 @@ typedef struct {
 } Frame;
 
 // A kernel, from its first launch on.
-typedef struct {
+typedef struct LoadedKernel {
     EmittedKernel emitted;
     gpuc_kernel *handle;
+    struct LoadedKernel *retuned; // takes over once a launch has outgrown this one
     // Room for the arguments of a launch.
     gpuc_buffer **buffers;
     gpuc_value *parameters;

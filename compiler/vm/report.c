@@ -34,10 +34,12 @@ bool machine_print(Machine *m, VmStream stream, const char *bytes, size_t length
 static Span site_span(const Machine *m, const gpuc_site *site)
 {
     for (size_t k = 0; k < m->module->kernels.count; k++) {
-        const EmittedKernel *kernel = &m->kernels[k].emitted;
-        for (size_t s = 0; s < kernel->desc.site_count; s++) {
-            if (site == &kernel->desc.sites[s])
-                return kernel->site_spans[s];
+        for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned) {
+            const EmittedKernel *kernel = &loaded->emitted;
+            for (size_t s = 0; s < kernel->desc.site_count; s++) {
+                if (site == &kernel->desc.sites[s])
+                    return kernel->site_spans[s];
+            }
         }
     }
     return m->last_launch;

@@ -24,6 +24,7 @@ typedef struct {
     bool fast_math;
     bool validate; // a message from the Vulkan validation layer fails the run
     bool force_staging;
+    const char *tuning;     // as in EmitOptions
     double max_dispatch_ms; // as in gpuc_device_desc
     gpuc_frames_desc frames;
 

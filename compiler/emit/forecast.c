@@ -1,0 +1,163 @@
+#include "emit/forecast.h"
+
+enum {
+    UNSEEN_ITERATIONS_LOG2 = 22,
+    // A kernel is compiled again for a launch that is more than this many times as large.
+    ITERATIONS_HEADROOM = 4,
+    PARAMETER_HEADROOM = 2,
+    MAX_DEPTH = 8, // of the expression for a loop's bound
+};
+
+#define VAST ((uint64_t)1 << 40) // estimates stop here, so that their products do not overflow
+
+static uint64_t product(uint64_t a, uint64_t b)
+{
+    return b != 0 && a > VAST / b ? VAST : a * b;
+}
+
+// ---- The launch --------------------------------------------------------------------------------
+
+static uint64_t count_of(const gpuc_launch_desc *launch, uint32_t axis)
+{
+    bool is_empty = launch->end[axis] <= launch->start[axis];
+    return is_empty ? 1 : (uint64_t)launch->end[axis] - (uint64_t)launch->start[axis];
+}
+
+static uint64_t iterations_of(const gpuc_launch_desc *launch, uint32_t axes)
+{
+    uint64_t iterations = 1;
+    for (uint32_t k = 0; k < axes; k++)
+        iterations = product(iterations, count_of(launch, k));
+    return iterations;
+}
+
+static uint64_t magnitude(int64_t value)
+{
+    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    return size < VAST ? size : VAST;
+}
+
+uint64_t forecast_count(const Shader *s, uint32_t axis)
+{
+    if (axis >= s->kernel->axes)
+        return 1;
+    if (s->kernel->extent[axis] != 0)
+        return s->kernel->extent[axis];
+    if (s->options->launch)
+        return product(count_of(s->options->launch, axis), 1);
+    return (uint64_t)1 << (UNSEEN_ITERATIONS_LOG2 / s->kernel->axes);
+}
+
+uint64_t forecast_iterations(const Shader *s)
+{
+    return product(product(forecast_count(s, 0), forecast_count(s, 1)), forecast_count(s, 2));
+}
+
+bool emit_is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch)
+{
+    const EmitForecast *forecast = &kernel->forecast;
+    for (uint32_t k = 0; k < kernel->desc.parameter_count; k++) {
+        uint64_t most = forecast->parameters[k];
+        if (most != 0 && magnitude(launch->parameters[k].i) > most)
+            return true;
+    }
+    return iterations_of(launch, kernel->desc.axes) > ITERATIONS_HEADROOM * forecast->iterations;
+}
+
+// ---- Loops -------------------------------------------------------------------------------------
+
+static bool is_invariant(const IrValue *value, const IrInst *loop)
+{
+    return !ir_defined_within(value, loop->regions[IR_HEADER]);
+}
+
+// Whether `test` holds only while a carried value that rises steadily is below an invariant.
+static bool bounds_a_counter(const IrInst *loop, const IrInst *test, CountedLoop *counted)
+{
+    if (!test || (test->op != IR_LT && test->op != IR_LE))
+        return false;
+    const IrValue *counter = ir_operand(test, 0);
+    if (counter->region != loop->regions[IR_HEADER] || !scalar_is_integer(counter->type) ||
+        !is_invariant(ir_operand(test, 1), loop))
+        return false;
+    const IrInst *next =
+        ir_defined_by(ir_yielded(loop->regions[IR_BODY], 1 + counter->position), IR_ADD);
+    if (!next || ir_operand(next, 0) != counter || !ir_operand(next, 1)->is_constant)
+        return false;
+    *counted = (CountedLoop){counter->position, ir_operand(test, 1),
+                             ir_operand(next, 1)->constant.i, test->op == IR_LE};
+    return counted->step > 0;
+}
+
+bool forecast_is_counted(const IrInst *loop, CountedLoop *counted)
+{
+    return ir_is_integer(ir_yielded(loop->regions[IR_BODY], 0), true) &&
+           bounds_a_counter(loop, ir_yielded(loop->regions[IR_HEADER], 0)->inst, counted);
+}
+
+static bool find_bound(const IrInst *loop, const IrValue *condition, int depth, CountedLoop *bound)
+{
+    const IrInst *both = ir_defined_by(condition, IR_AND);
+    if (!both || depth == MAX_DEPTH)
+        return bounds_a_counter(loop, condition->inst, bound);
+    return find_bound(loop, ir_operand(both, 0), depth + 1, bound) ||
+           find_bound(loop, ir_operand(both, 1), depth + 1, bound);
+}
+
+// Asking about a parameter makes the kernel depend on it: see emit_is_outgrown.
+static uint64_t parameter_magnitude(Shader *s, const IrValue *parameter)
+{
+    const gpuc_launch_desc *launch = s->options->launch;
+    if (!launch)
+        return VAST;
+    size_t axis = parameter->position;
+    if (axis < s->kernel->axes)
+        return magnitude(launch->start[axis]) + ITERATIONS_HEADROOM * forecast_iterations(s);
+    size_t header = s->block.count - s->desc.parameter_count;
+    for (size_t k = 0; k < s->desc.parameter_count; k++) {
+        if (s->block.items[header + k].value == parameter)
+            return s->forecast.parameters[k] =
+                       PARAMETER_HEADROOM * magnitude(launch->parameters[k].i) + 1;
+    }
+    return VAST;
+}
+
+static uint64_t likely_magnitude(Shader *s, const IrValue *value, int depth)
+{
+    if (!scalar_is_integer(value->type) || depth == MAX_DEPTH)
+        return VAST;
+    if (value->is_constant)
+        return magnitude(value->constant.i);
+    if (value->region == s->func->body)
+        return parameter_magnitude(s, value);
+    CountedLoop outer;
+    if (value->region && value->region->owner && forecast_is_counted(value->region->owner, &outer))
+        return outer.position == value->position ? likely_magnitude(s, outer.end, depth + 1) : VAST;
+    const IrInst *inst = value->inst;
+    if (!inst || !(ir_is_arith(inst->op) || inst->op == IR_CAST))
+        return VAST;
+    uint64_t left = likely_magnitude(s, ir_operand(inst, 0), depth + 1);
+    if (inst->operands.count == 1 || inst->op == IR_DIV || inst->op == IR_SHR)
+        return left;
+    uint64_t right = likely_magnitude(s, ir_operand(inst, 1), depth + 1);
+    if (inst->op == IR_MIN || inst->op == IR_REM || inst->op == IR_AND)
+        return left < right ? left : right;
+    return inst->op == IR_MUL   ? product(left, right)
+           : inst->op == IR_SHL ? VAST
+                                : product(left + right, 1);
+}
+
+uint64_t forecast_trips(Shader *s, const IrInst *loop)
+{
+    CountedLoop bound;
+    uint64_t trips = VAST;
+    if (find_bound(loop, ir_yielded(loop->regions[IR_HEADER], 0), 0, &bound)) {
+        uint64_t distance = likely_magnitude(s, bound.end, 0) +
+                            likely_magnitude(s, ir_operand(loop, bound.position), 0);
+        trips = distance < VAST ? distance / (uint64_t)bound.step + 1 : VAST;
+    }
+    if (loop->max_trips != 0 && loop->max_trips < trips)
+        trips = loop->max_trips;
+    // A bound that comes only from the width of the counter says nothing.
+    return trips < INT32_MAX / 4 ? trips : 0;
+}

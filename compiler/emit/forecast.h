@@ -1,0 +1,24 @@
+// What a kernel's launches are likely to be. It guides choices of speed, and nothing rests on it.
+#ifndef EMIT_FORECAST_H
+#define EMIT_FORECAST_H
+
+#include "emit/shader.h"
+
+// Of the launch in EmitOptions, or of every launch, or else of a large one.
+uint64_t forecast_count(const Shader *s, uint32_t axis);
+uint64_t forecast_iterations(const Shader *s);
+
+// A loop that goes on while `counter < end`, and only then, adding `step` each round.
+typedef struct {
+    size_t position; // of the counter among the carried values
+    IrValue *end;    // computed before the loop
+    int64_t step;    // positive
+    bool inclusive;  // the test is `<=`
+} CountedLoop;
+
+bool forecast_is_counted(const IrInst *loop, CountedLoop *counted);
+
+// The most rounds that the loop is likely to make, or 0 if that depends on data.
+uint64_t forecast_trips(Shader *s, const IrInst *loop);
+
+#endif

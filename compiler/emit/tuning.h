@@ -1,0 +1,60 @@
+// Every choice that depends on the class of device. None of them changes an integer result.
+//
+// A driver on the CPU pays for each number that it moves and for each thread, and loses by
+// barriers. A GPU wants neighbouring threads at neighbouring addresses, and enough threads to hide
+// latency.
+#ifndef EMIT_TUNING_H
+#define EMIT_TUNING_H
+
+#include "gpuc.h"
+
+// clang-format off
+//    name            CPU      GPU      most
+#define TUNING_TABLE(X)                                                                            \
+    /* Threads in a group where each takes one iteration. */                                       \
+    X(group_threads,  256,     256,     1024)                                                      \
+    /* The same where each takes a tile of them, and the most in one row of the group. */          \
+    X(tile_threads,   64,      256,     1024)                                                      \
+    X(tile_row,       1024,    128,     1024)                                                      \
+    /* Along x, a thread's iterations are neighbours, and not a group's width apart. */            \
+    X(adjacent,       1,       0,       1)                                                         \
+    /* Tiles for a body without loops, and for one that also reads its neighbours' elements. */    \
+    X(stream,         16,      4,       64)                                                        \
+    X(window_x,       16,      1,       64)                                                        \
+    X(window_y,       4,       4,       64)                                                        \
+    /* Tiles for a loop whose loads several iterations share: with one axis, and with more. */     \
+    X(reuse_line,     8,       4,       64)                                                        \
+    X(reuse_x,        8,       4,       64)                                                        \
+    X(reuse_y,        8,       8,       64)                                                        \
+    /* Iterations that go together through a loop of pure arithmetic, to hide its latency, and */  \
+    /* the rounds of such a loop between two tests. */                                             \
+    X(joined,         2,       1,       64)                                                        \
+    X(idle_rounds,    4,       4,       64)                                                        \
+    /* Rounds of a counted loop between two tests. */                                              \
+    X(unroll,         2,       4,       64)                                                        \
+    /* Two neighbouring 32-bit numbers travel as one of 64 bits, if the device has those. */       \
+    X(pairs,          1,       0,       1)                                                         \
+    /* With reductions: threads in a group, and iterations in one round of a thread. */            \
+    X(fold_threads,   16,      256,     1024)                                                      \
+    X(fold_width,     16,      8,       64)                                                        \
+    /* A group gathers its results in shared memory. */                                            \
+    X(share_results,  0,       1,       1)                                                         \
+    /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
+    X(min_threads,    256,     65536,   UINT32_MAX)                                                \
+    X(max_code,       1200,    1200,    100000)                                                    \
+    /* A launch of fewer instructions than this would not repay a longer compilation. */           \
+    X(min_work,       4000000, 4000000, UINT32_MAX)
+// clang-format on
+
+typedef struct {
+#define X(name, cpu, gpu, most) uint32_t name;
+    TUNING_TABLE(X)
+#undef X
+} Tuning;
+
+// The profile's column, with `changes` made to it. They are null, or a list such as "cpu,stream=8"
+// in which `cpu` and `gpu` stand for whole columns. False if it is no such list, or if a number is
+// out of range or, for a count of threads or iterations, no power of two.
+bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tuning);
+
+#endif
