@@ -5,19 +5,26 @@ BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/*.c))
 BENCH_SHADERS := $(patsubst tests/bench/programs/%.comp,$(BENCH)/%.spv,\
                             $(wildcard tests/bench/programs/*.comp))
 
-.PHONY: bench
+.PHONY: bench bench-build
 
-bench: $(BUILD)/gpuc $(BENCH)/bench $(BENCH)/host_loop $(BENCH_SHADERS)
+bench: bench-build
 	@$(BENCH)/bench $(BUILD)/gpuc tests/bench/programs $(BENCH) $(BENCH_ARGS)
 
-$(BENCH)/bench: $(BENCH_OBJECTS) $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a
+# What this builds can be carried to a machine that has no compilers.
+bench-build: $(BUILD)/gpuc $(BENCH)/bench $(BENCH)/host_loop $(BENCH_SHADERS)
+
+$(BENCH)/bench: $(BENCH_OBJECTS) $(BENCH)/openmp.o $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell gcc -print-file-name=libgomp.a) \
+	    $(COMPILER_LIBS) -lvulkan
+
+$(BENCH)/openmp.o: tests/bench/programs/openmp.c tests/bench/programs/openmp.h
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COMPILER_LIBS) -lvulkan
+	gcc -O3 -march=native -fopenmp -fno-math-errno $(WARNINGS) -c -o $@ $<
 
 $(BENCH)/host_loop: tests/bench/programs/host_loop.c
 	@mkdir -p $(@D)
 	gcc -O2 -o $@ $<
 
-$(BENCH)/%.spv: tests/bench/programs/%.comp
+$(BENCH)/%.spv: tests/bench/programs/%.comp $(wildcard tests/bench/programs/*.glsl)
 	@mkdir -p $(@D)
-	glslangValidator --quiet -V -o $@ $<
+	glslangValidator --quiet --target-env vulkan1.1 -o $@ $<

@@ -10,30 +10,38 @@
 #define MUST(call) must(call, #call)
 
 enum {
-    MAX_LISTED = 32 // devices, or queue families
+    MAX_LISTED = 32, // devices, or queue families
+    STAGING_BYTES = 16 << 20,
 };
 
 typedef struct {
     VkBuffer handle;
     VkDeviceMemory memory;
+    size_t bytes;
 } Buffer;
 
 struct Baseline {
-    BaselineDesc desc;
     VkInstance instance;
     VkPhysicalDevice physical;
     VkDevice device;
     VkQueue queue;
     VkCommandPool command_pool;
+    uint32_t max_groups; // along x
     Buffer buffers[MAX_BUFFERS];
+    uint32_t buffer_count;
     Buffer staging;
-    void *staged;
+    char *staged;
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool descriptor_pool;
     VkDescriptorSet set;
     VkPipelineLayout layout;
+};
+
+struct BaselineShader {
+    Baseline *owner;
     VkPipeline pipeline;
-    VkCommandBuffer dispatch;
+    uint32_t groups[2];
+    VkCommandBuffer once, repeated;
 };
 
 static void must(VkResult result, const char *call)
@@ -68,20 +76,32 @@ static uint32_t find_compute_family(VkPhysicalDevice physical)
     bench_fail("the device has no compute queue");
 }
 
-static void open_device(Baseline *b)
+static void open_device(Baseline *b, const gpuc_device_info *info)
 {
     VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                      .apiVersion = VK_API_VERSION_1_1};
     VkInstanceCreateInfo instance = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                      .pApplicationInfo = &application};
     MUST(vkCreateInstance(&instance, NULL, &b->instance));
-    b->physical = find_device(b->instance, b->desc.device_name);
+    b->physical = find_device(b->instance, info->name);
+    b->max_groups = info->profile.max_group_count[0];
     uint32_t family = find_compute_family(b->physical);
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = family,
                                      .queueCount = 1,
                                      .pQueuePriorities = &(float){1}};
+    VkPhysicalDeviceFeatures features = {.shaderInt64 =
+                                             (info->profile.features & GPUC_FEATURE_INT64) != 0};
+    VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomics = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+        .shaderBufferFloat32AtomicAdd = true};
+    const char *extension = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME;
+    bool has_atomics = info->profile.features & GPUC_FEATURE_ATOMIC_FLOAT_ADD;
     VkDeviceCreateInfo device = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                 .pNext = has_atomics ? &atomics : NULL,
+                                 .enabledExtensionCount = has_atomics,
+                                 .ppEnabledExtensionNames = &extension,
+                                 .pEnabledFeatures = &features,
                                  .queueCreateInfoCount = 1,
                                  .pQueueCreateInfos = &queue};
     MUST(vkCreateDevice(b->physical, &device, NULL, &b->device));
@@ -102,11 +122,11 @@ static uint32_t find_memory(const Baseline *b, uint32_t allowed, VkMemoryPropert
     bench_fail("the device has no suitable memory");
 }
 
-static Buffer create_buffer(const Baseline *b, VkMemoryPropertyFlags properties)
+static Buffer create_buffer(const Baseline *b, size_t bytes, VkMemoryPropertyFlags properties)
 {
-    Buffer buffer;
+    Buffer buffer = {.bytes = bytes};
     VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                               .size = b->desc.buffer_bytes,
+                               .size = bytes,
                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT};
@@ -141,17 +161,19 @@ static VkCommandBuffer begin_commands(const Baseline *b)
     return commands;
 }
 
-// What the commands wrote is visible to whatever comes next.
-static void end_commands(VkCommandBuffer commands)
+// What the commands wrote is visible to the next dispatch, or else to whatever comes next.
+static void add_barrier(VkCommandBuffer commands, bool between_dispatches)
 {
     VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
                                .dstAccessMask =
                                    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
-                         &barrier, 0, NULL, 0, NULL);
-    MUST(vkEndCommandBuffer(commands));
+    VkPipelineStageFlags from = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, to = from;
+    if (!between_dispatches) {
+        from = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+        to = from | VK_PIPELINE_STAGE_HOST_BIT;
+    }
+    vkCmdPipelineBarrier(commands, from, to, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
 static void submit(const Baseline *b, VkCommandBuffer commands)
@@ -163,24 +185,35 @@ static void submit(const Baseline *b, VkCommandBuffer commands)
     MUST(vkQueueWaitIdle(b->queue));
 }
 
-static void copy_buffer(const Baseline *b, Buffer to, Buffer from)
+static void copy_buffer(const Baseline *b, Buffer to, Buffer from, VkBufferCopy range)
 {
     VkCommandBuffer commands = begin_commands(b);
-    VkBufferCopy all = {.size = b->desc.buffer_bytes};
-    vkCmdCopyBuffer(commands, from.handle, to.handle, 1, &all);
-    end_commands(commands);
+    vkCmdCopyBuffer(commands, from.handle, to.handle, 1, &range);
+    add_barrier(commands, false);
+    MUST(vkEndCommandBuffer(commands));
     submit(b, commands);
 }
 
-static void create_buffers(Baseline *b)
+static size_t staged_bytes(Buffer buffer, size_t done)
 {
-    b->staging = create_buffer(b, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
-    MUST(vkMapMemory(b->device, b->staging.memory, 0, VK_WHOLE_SIZE, 0, &b->staged));
-    for (uint32_t k = 0; k < b->desc.buffer_count; k++) {
-        b->buffers[k] = create_buffer(b, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-        memcpy(b->staged, b->desc.contents[k], b->desc.buffer_bytes);
-        copy_buffer(b, b->buffers[k], b->staging);
+    return buffer.bytes - done < STAGING_BYTES ? buffer.bytes - done : STAGING_BYTES;
+}
+
+void baseline_write(Baseline *b, uint32_t buffer, const void *data)
+{
+    Buffer to = b->buffers[buffer];
+    for (size_t done = 0; done < to.bytes; done += STAGING_BYTES) {
+        memcpy(b->staged, (const char *)data + done, staged_bytes(to, done));
+        copy_buffer(b, to, b->staging, (VkBufferCopy){0, done, staged_bytes(to, done)});
+    }
+}
+
+void baseline_read(Baseline *b, uint32_t buffer, void *data)
+{
+    Buffer from = b->buffers[buffer];
+    for (size_t done = 0; done < from.bytes; done += STAGING_BYTES) {
+        copy_buffer(b, b->staging, from, (VkBufferCopy){done, 0, staged_bytes(from, done)});
+        memcpy((char *)data + done, b->staged, staged_bytes(from, done));
     }
 }
 
@@ -188,14 +221,11 @@ static void create_descriptor_set(Baseline *b)
 {
     const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     VkDescriptorSetLayoutBinding bindings[MAX_BUFFERS];
-    VkDescriptorBufferInfo buffers[MAX_BUFFERS];
-    for (uint32_t k = 0; k < b->desc.buffer_count; k++) {
+    for (uint32_t k = 0; k < MAX_BUFFERS; k++)
         bindings[k] = (VkDescriptorSetLayoutBinding){k, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
-        buffers[k] = (VkDescriptorBufferInfo){b->buffers[k].handle, 0, VK_WHOLE_SIZE};
-    }
     VkDescriptorSetLayoutCreateInfo layout = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .bindingCount = b->desc.buffer_count,
+        .bindingCount = MAX_BUFFERS,
         .pBindings = bindings,
     };
     MUST(vkCreateDescriptorSetLayout(b->device, &layout, NULL, &b->set_layout));
@@ -209,83 +239,129 @@ static void create_descriptor_set(Baseline *b)
                                        .descriptorSetCount = 1,
                                        .pSetLayouts = &b->set_layout};
     MUST(vkAllocateDescriptorSets(b->device, &set, &b->set));
-    VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                  .dstSet = b->set,
-                                  .descriptorCount = b->desc.buffer_count,
-                                  .descriptorType = type,
-                                  .pBufferInfo = buffers};
-    vkUpdateDescriptorSets(b->device, 1, &write, 0, NULL);
+    VkPipelineLayoutCreateInfo pipeline = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                           .setLayoutCount = 1,
+                                           .pSetLayouts = &b->set_layout};
+    MUST(vkCreatePipelineLayout(b->device, &pipeline, NULL, &b->layout));
 }
 
-static void create_pipeline(Baseline *b)
-{
-    VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                         .setLayoutCount = 1,
-                                         .pSetLayouts = &b->set_layout};
-    MUST(vkCreatePipelineLayout(b->device, &layout, NULL, &b->layout));
-    VkShaderModule module;
-    VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                     .codeSize = b->desc.code_bytes,
-                                     .pCode = b->desc.code};
-    MUST(vkCreateShaderModule(b->device, &code, NULL, &module));
-    VkComputePipelineCreateInfo pipeline = {
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                  .module = module,
-                  .pName = "main"},
-        .layout = b->layout,
-    };
-    MUST(vkCreateComputePipelines(b->device, VK_NULL_HANDLE, 1, &pipeline, NULL, &b->pipeline));
-    vkDestroyShaderModule(b->device, module, NULL);
-}
-
-static void record_dispatch(Baseline *b)
-{
-    const VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
-    b->dispatch = begin_commands(b);
-    vkCmdBindPipeline(b->dispatch, compute, b->pipeline);
-    vkCmdBindDescriptorSets(b->dispatch, compute, b->layout, 0, 1, &b->set, 0, NULL);
-    vkCmdDispatch(b->dispatch, b->desc.groups[0], b->desc.groups[1], 1);
-    end_commands(b->dispatch);
-}
-
-Baseline *baseline_create(const BaselineDesc *desc)
+Baseline *baseline_create(const gpuc_device_info *info)
 {
     Baseline *b = calloc(1, sizeof *b);
     if (!b)
         bench_fail("out of memory");
-    b->desc = *desc;
-    open_device(b);
-    create_buffers(b);
+    open_device(b, info);
     create_descriptor_set(b);
-    create_pipeline(b);
-    record_dispatch(b);
+    b->staging =
+        create_buffer(b, STAGING_BYTES,
+                      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT |
+                          VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+    MUST(vkMapMemory(b->device, b->staging.memory, 0, VK_WHOLE_SIZE, 0, (void **)&b->staged));
     return b;
+}
+
+void baseline_set_buffers(Baseline *b, const size_t *bytes, uint32_t count)
+{
+    for (uint32_t k = 0; k < b->buffer_count; k++)
+        destroy_buffer(b, b->buffers[k]);
+    b->buffer_count = count;
+    for (uint32_t k = 0; k < count; k++) {
+        b->buffers[k] = create_buffer(b, bytes[k], VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+        VkDescriptorBufferInfo whole = {b->buffers[k].handle, 0, VK_WHOLE_SIZE};
+        VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                      .dstSet = b->set,
+                                      .dstBinding = k,
+                                      .descriptorCount = 1,
+                                      .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                      .pBufferInfo = &whole};
+        vkUpdateDescriptorSets(b->device, 1, &write, 0, NULL);
+    }
 }
 
 void baseline_destroy(Baseline *b)
 {
+    baseline_set_buffers(b, NULL, 0);
+    destroy_buffer(b, b->staging);
     vkDestroyCommandPool(b->device, b->command_pool, NULL);
-    vkDestroyPipeline(b->device, b->pipeline, NULL);
     vkDestroyPipelineLayout(b->device, b->layout, NULL);
     vkDestroyDescriptorPool(b->device, b->descriptor_pool, NULL);
     vkDestroyDescriptorSetLayout(b->device, b->set_layout, NULL);
-    for (uint32_t k = 0; k < b->desc.buffer_count; k++)
-        destroy_buffer(b, b->buffers[k]);
-    destroy_buffer(b, b->staging);
     vkDestroyDevice(b->device, NULL);
     vkDestroyInstance(b->instance, NULL);
     free(b);
 }
 
-void baseline_run(Baseline *b)
+// ---- Shaders -----------------------------------------------------------------------------------
+
+static void create_pipeline(BaselineShader *s, const BaselineDesc *desc)
 {
-    submit(b, b->dispatch);
+    const Baseline *b = s->owner;
+    VkShaderModule module;
+    VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                     .codeSize = desc->code_bytes,
+                                     .pCode = desc->code};
+    MUST(vkCreateShaderModule(b->device, &code, NULL, &module));
+    VkSpecializationMapEntry entries[COUNT_OF(desc->constants)];
+    for (uint32_t k = 0; k < COUNT_OF(entries); k++)
+        entries[k] = (VkSpecializationMapEntry){k, k * (uint32_t)sizeof k, sizeof k};
+    VkSpecializationInfo constants = {COUNT_OF(entries), entries, sizeof desc->constants,
+                                      desc->constants};
+    VkComputePipelineCreateInfo pipeline = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .flags = desc->groups[0] > b->max_groups ? VK_PIPELINE_CREATE_DISPATCH_BASE : 0,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .module = module,
+                  .pName = "main",
+                  .pSpecializationInfo = &constants},
+        .layout = b->layout,
+    };
+    MUST(vkCreateComputePipelines(b->device, VK_NULL_HANDLE, 1, &pipeline, NULL, &s->pipeline));
+    vkDestroyShaderModule(b->device, module, NULL);
 }
 
-void baseline_read_last_buffer(Baseline *b, float *data)
+static VkCommandBuffer record_dispatches(const BaselineShader *s, uint32_t repeats)
 {
-    copy_buffer(b, b->staging, b->buffers[b->desc.buffer_count - 1]);
-    memcpy(data, b->staged, b->desc.buffer_bytes);
+    const Baseline *b = s->owner;
+    const VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
+    VkCommandBuffer commands = begin_commands(b);
+    vkCmdBindPipeline(commands, compute, s->pipeline);
+    vkCmdBindDescriptorSets(commands, compute, b->layout, 0, 1, &b->set, 0, NULL);
+    for (uint32_t k = 1; k <= repeats; k++) {
+        for (uint32_t done = 0, groups; done < s->groups[0]; done += groups) {
+            groups = s->groups[0] - done < b->max_groups ? s->groups[0] - done : b->max_groups;
+            vkCmdDispatchBase(commands, done, 0, 0, groups, s->groups[1], 1);
+        }
+        add_barrier(commands, k < repeats);
+    }
+    MUST(vkEndCommandBuffer(commands));
+    return commands;
+}
+
+BaselineShader *baseline_shader_create(Baseline *b, const BaselineDesc *desc)
+{
+    BaselineShader *s = malloc(sizeof *s);
+    if (!s)
+        bench_fail("out of memory");
+    *s = (BaselineShader){.owner = b, .groups = {desc->groups[0], desc->groups[1]}};
+    create_pipeline(s, desc);
+    s->once = record_dispatches(s, 1);
+    s->repeated = record_dispatches(s, desc->repeats);
+    return s;
+}
+
+void baseline_shader_destroy(BaselineShader *s)
+{
+    vkDestroyPipeline(s->owner->device, s->pipeline, NULL);
+    free(s);
+}
+
+void baseline_run_once(BaselineShader *s)
+{
+    submit(s->owner, s->once);
+}
+
+void baseline_run_repeats(BaselineShader *s)
+{
+    submit(s->owner, s->repeated);
 }

@@ -3,31 +3,40 @@
 #ifndef BENCH_BASELINE_H
 #define BENCH_BASELINE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "gpuc.h"
 
 enum {
     MAX_BUFFERS = 3
 };
 
-typedef struct {
-    const char *device_name;
-    const void *code; // SPIR-V
-    size_t code_bytes;
-    const float *contents[MAX_BUFFERS];
-    uint32_t buffer_count;
-    size_t buffer_bytes; // of each
-    uint32_t groups[2];
-} BaselineDesc;
-
+// A Vulkan device of its own, with one set of buffers.
 typedef struct Baseline Baseline;
 
-Baseline *baseline_create(const BaselineDesc *desc);
+Baseline *baseline_create(const gpuc_device_info *info);
 void baseline_destroy(Baseline *b);
 
-// Submits the dispatch, which is already recorded, and waits for it.
-void baseline_run(Baseline *b);
+// Replaces the buffers, which take the bindings from 0. No shader may exist meanwhile.
+void baseline_set_buffers(Baseline *b, const size_t *bytes, uint32_t count);
 
-void baseline_read_last_buffer(Baseline *b, float *data);
+// Each moves a whole buffer.
+void baseline_write(Baseline *b, uint32_t buffer, const void *data);
+void baseline_read(Baseline *b, uint32_t buffer, void *data);
+
+typedef struct {
+    const void *code; // SPIR-V
+    size_t code_bytes;
+    uint32_t constants[5]; // its specialization constants
+    uint32_t groups[2];
+    uint32_t repeats;
+} BaselineDesc;
+
+typedef struct BaselineShader BaselineShader;
+
+BaselineShader *baseline_shader_create(Baseline *b, const BaselineDesc *desc);
+void baseline_shader_destroy(BaselineShader *s);
+
+// Each submits commands that are already recorded, and waits. Repeats have barriers between them.
+void baseline_run_once(BaselineShader *s);
+void baseline_run_repeats(BaselineShader *s);
 
 #endif

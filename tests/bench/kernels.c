@@ -1,238 +1,399 @@
-// The cases that time one kernel: a `forall` compiled as `gpuc run` would and launched through
-// libgpuc, against GLSL on the same device. Both must agree with a plain loop in C.
+// Times each workload's `forall`, compiled as `gpuc run` would and launched through libgpuc,
+// against GLSL on the same device and C on the host. All must agree with the C.
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "baseline.h"
 #include "bench.h"
 #include "cli/compile.h"
 #include "emit/emit.h"
+#include "emit/tuning.h"
+#include "workloads.h"
 
-// The result at (x, y), from what the buffers held before.
-typedef float Formula(const float *const *buffers, size_t n, size_t x, size_t y);
-
-typedef struct {
-    const char *name; // of its programs
-    const char *title;
-    const char *buffers[MAX_BUFFERS]; // in the order of the GLSL's bindings; the result is last
-    uint32_t axes;
-    uint32_t n;      // elements along each axis, as in the programs
-    uint32_t border; // elements at each end that are left alone
-    Formula *formula;
-    // The share of results that may differ. Fused arithmetic changes when a chaotic orbit escapes.
-    double may_differ;
-} Case;
-
-static float saxpy(const float *const *buffers, size_t n, size_t x, size_t y)
-{
-    size_t i = y * n + x;
-    return 2.5F * buffers[0][i] + buffers[1][i];
-}
-
-static float stencil(const float *const *buffers, size_t n, size_t x, size_t y)
-{
-    const float *at = &buffers[0][y * n + x];
-    return 0.2F * (*at + *(at - 1) + *(at + 1) + *(at - n) + *(at + n));
-}
-
-static float matmul(const float *const *buffers, size_t n, size_t x, size_t y)
-{
-    float sum = 0;
-    for (size_t k = 0; k < n; k++)
-        sum += buffers[0][y * n + k] * buffers[1][k * n + x];
-    return sum;
-}
-
-static float mandelbrot(const float *const *buffers, size_t n, size_t x, size_t y)
-{
-    (void)buffers;
-    float cr = (float)x * (3 / (float)n) - 2;
-    float ci = (float)y * (3 / (float)n) - 1.5F;
-    float zr = 0, zi = 0;
-    int k = 0;
-    for (; k < 256 && zr * zr + zi * zi <= 4; k++) {
-        float next = zr * zr - zi * zi + cr;
-        zi = 2 * zr * zi + ci;
-        zr = next;
-    }
-    return (float)k;
-}
-
-static const Case CASES[] = {
-    {"saxpy", "saxpy, 4M elements", {"xs", "ys"}, 1, 4194304, 0, saxpy, 0},
-    {"stencil", "5-point stencil, 2048 x 2048", {"src", "dst"}, 2, 2048, 1, stencil, 0},
-    {"matmul", "matmul, 256 x 256", {"a", "b", "c"}, 2, 256, 0, matmul, 0},
-    {"mandelbrot", "mandelbrot, 1024 x 1024", {"steps"}, 2, 1024, 0, mandelbrot, 0.005},
+enum {
+    // A GPU finishes a kernel in about the time of one submission, so several share one.
+    HARDWARE_REPEATS = 10,
+    MAX_ENTRANTS = 2 + MAX_TUNED + 2 * MAX_SWEPT,
 };
 
-// One case, while it runs.
 typedef struct {
     const Bench *bench;
-    const Case *test;
-    Arena arena;
     gpuc_device *device;
     const gpuc_device_info *info;
-    size_t count; // of each buffer's elements
+    Baseline *baseline;
+} Rig;
+
+// One workload at one size.
+typedef struct {
+    const Rig *rig;
+    const Workload *work;
+    const DeviceClass *class;
+    Arena arena;
+    uint32_t n;
+    uint32_t repeats;
     uint32_t buffer_count;
-    const float *contents[MAX_BUFFERS];
+    size_t bytes[MAX_BUFFERS];
+    void *contents[MAX_BUFFERS]; // at the start
+    void *expected, *results;    // of the last buffer
 
     Compilation compilation;
-    EmittedKernel emitted;
-    gpuc_kernel *kernel;
+    const IrInst *source; // the launch
     gpuc_buffer *bound[MAX_BUFFERS];
-    gpuc_buffer *result;
+    gpuc_buffer *result; // null if that is a reduction's target
+    void *target;
     gpuc_launch_desc launch;
+
+    Contender entrants[MAX_ENTRANTS];
+    const char *labels[MAX_ENTRANTS];
+    size_t entrant_count;
 } Trial;
 
-static void must(gpuc_device *device, gpuc_status status)
-{
-    if (status != GPUC_OK)
-        bench_fail("%s", device ? gpuc_device_error(device)->message : "out of memory");
-}
+typedef struct {
+    Trial *trial;
+    EmittedKernel emitted;
+    gpuc_kernel *kernel;
+} Ours;
 
-static void fill_contents(Trial *t)
+// Milliseconds for one launch. Zero stands for a contender that could not run.
+typedef struct {
+    double ours, plain, tuned, in_c;
+} Times;
+
+// ---- Data --------------------------------------------------------------------------------------
+
+static void fill(void *words, size_t count, bool of_integers, uint32_t seed)
 {
-    t->count = t->test->axes == 1 ? t->test->n : (size_t)t->test->n * t->test->n;
-    uint32_t state = 1;
-    for (; t->buffer_count < MAX_BUFFERS && t->test->buffers[t->buffer_count]; t->buffer_count++) {
-        float *values = arena_array(&t->arena, float, t->count);
-        for (size_t i = 0; i < t->count; i++) {
-            state = state * 1664525 + 1013904223;
-            values[i] = (float)(state >> 8) * 0x1p-24F;
-        }
-        t->contents[t->buffer_count] = values;
+    for (size_t i = 0; i < count; i++) {
+        seed = seed * 1664525 + 1013904223;
+        if (of_integers)
+            ((uint32_t *)words)[i] = seed;
+        else
+            ((float *)words)[i] = (float)(seed >> 8) * 0x1p-24F;
     }
 }
 
-static void check_results(const Trial *t, const char *whose, const float *results)
+static void make_contents(Trial *t)
 {
-    size_t n = t->test->n, border = t->test->border, wrong = 0;
-    for (size_t i = 0; i < t->count; i++) {
-        size_t x = i % n, y = i / n;
-        bool is_inside = x >= border && x < n - border && y >= border && y < n - border;
-        float expected = is_inside ? t->test->formula(t->contents, n, x, y)
-                                   : t->contents[t->buffer_count - 1][i];
-        wrong += !(fabsf(results[i] - expected) <= 1e-5F * expected);
+    const Workload *work = t->work;
+    while (t->buffer_count < MAX_BUFFERS && work->buffers[t->buffer_count])
+        t->buffer_count++;
+    size_t elements = work->axes == 1 ? t->n : (size_t)t->n * t->n;
+    uint32_t last = t->buffer_count - 1;
+    for (uint32_t k = 0; k <= last; k++) {
+        bool starts_as_zeros = k == last && work->result_words > 0;
+        size_t words = elements * (work->element_words ? work->element_words : 1);
+        t->bytes[k] = (starts_as_zeros ? work->result_words : words) * sizeof(uint32_t);
+        t->contents[k] = arena_array(&t->arena, char, t->bytes[k]);
+        if (!starts_as_zeros)
+            fill(t->contents[k], words, work->of_integers, k + 1);
     }
-    if ((double)wrong > t->test->may_differ * (double)t->count)
-        bench_fail("%s: %zu of %s's results are wrong", t->test->name, wrong, whose);
+    t->results = arena_array(&t->arena, char, t->bytes[last]);
+    t->expected = arena_copy(&t->arena, t->contents[last], t->bytes[last]);
 }
 
-static void compile_kernel(Trial *t)
+static void check_results(const Trial *t, const char *whose)
+{
+    size_t count = t->bytes[t->buffer_count - 1] / sizeof(float), wrong = 0;
+    if (memcmp(t->results, t->expected, count * sizeof(float)) == 0)
+        return;
+    const float *results = t->results, *expected = t->expected;
+    for (size_t i = 0; i < count; i++) {
+        float scale = fabsf(expected[i]) > 1 ? fabsf(expected[i]) : 1;
+        wrong += !(fabsf(results[i] - expected[i]) <= t->work->tolerance * scale);
+    }
+    if (t->work->of_integers || (double)wrong > t->work->may_differ * (double)count)
+        bench_fail("%s at size %u: the results of %s are wrong", t->work->name, t->n, whose);
+}
+
+static void enter(Trial *t, const char *label, void (*run)(void *), void *context)
+{
+    if (t->entrant_count == MAX_ENTRANTS)
+        bench_fail("too many tunings");
+    check_results(t, label);
+    t->labels[t->entrant_count] = label;
+    t->entrants[t->entrant_count++] = (Contender){run, context, 0};
+}
+
+// ---- C -----------------------------------------------------------------------------------------
+
+static void run_c(Trial *t, void *result)
+{
+    void *buffers[MAX_BUFFERS];
+    memcpy(buffers, t->contents, sizeof buffers);
+    buffers[t->buffer_count - 1] = result;
+    t->work->in_c(buffers, t->n);
+}
+
+static void rerun_c(void *context)
+{
+    Trial *t = context;
+    run_c(t, t->results);
+}
+
+// OpenMP's threads spin for a while after their work, so C does not race with the rest.
+static double time_c(Trial *t)
+{
+    double start = bench_now();
+    run_c(t, t->expected);
+    Contender alone = {rerun_c, t, bench_now() - start};
+    if (alone.seconds < 0.2)
+        bench_race(&alone, 1);
+    return alone.seconds * 1e3;
+}
+
+// ---- gpuc --------------------------------------------------------------------------------------
+
+static void compile_program(Trial *t)
 {
     Compilation *c = &t->compilation;
     compilation_init(c, NULL);
-    const char *path = arena_printf(&t->arena, "%s/%s.mi", t->bench->programs, t->test->name);
+    const char *path = arena_printf(&t->arena, "%s/%s.mi", t->rig->bench->programs, t->work->name);
     const char *problem = "it does not compile";
     const SourceFile *source = sources_read(&c->sources, path, &problem);
-    if (!source || !compile(c, source, &(CompileOptions){.prepare = true}))
+    Definition size = {"N", arena_printf(&t->arena, "%u", t->n)};
+    if (!source || !compile(c, source, &(CompileOptions){{&size, 1, 1}, .prepare = true}))
         bench_fail("%s: %s", path, problem);
-    EmitOptions options = {.profile = t->info->profile};
-    t->emitted = emit_kernel(c->module, &c->sources, c->module->kernels.items[0], &options);
-    if (t->emitted.error)
-        bench_fail("%s", t->emitted.error);
+    IR_FOR_EACH (inst, c->module->entry->body) {
+        if (inst->op == IR_LAUNCH)
+            t->source = inst;
+    }
 }
 
 static uint32_t buffer_named(const Trial *t, const char *name)
 {
     for (uint32_t k = 0; k < t->buffer_count; k++) {
-        if (strcmp(t->test->buffers[k], name) == 0)
+        if (strcmp(t->work->buffers[k], name) == 0)
             return k;
     }
-    bench_fail("%s has an unknown buffer, `%s`", t->test->name, name);
+    bench_fail("%s has an unknown buffer, `%s`", t->work->name, name);
 }
 
-static void prepare_ours(Trial *t)
+static void prepare_launch(Trial *t)
 {
-    compile_kernel(t);
-    const gpuc_kernel_desc *desc = &t->emitted.desc;
-    must(t->device, gpuc_kernel_create(t->device, desc, &t->kernel));
-    for (uint32_t k = 0; k < desc->buffer_count; k++) {
-        uint32_t which = buffer_named(t, desc->buffers[k].name);
-        gpuc_buffer_desc buffer = {
-            .element = desc->buffers[k].element, .count = t->count, .data = t->contents[which]};
-        must(t->device, gpuc_buffer_create(t->device, &buffer, &t->bound[k]));
+    gpuc_device *device = t->rig->device;
+    gpuc_kernel_desc desc = emit_interface(&t->arena, t->source->kernel);
+    for (uint32_t k = 0; k < desc.buffer_count; k++) {
+        uint32_t which = buffer_named(t, desc.buffers[k].name);
+        gpuc_buffer_desc buffer = {.element = desc.buffers[k].element,
+                                   .count = t->bytes[which] / desc.buffers[k].element.stride,
+                                   .data = t->contents[which]};
+        bench_must(device, gpuc_buffer_create(device, &buffer, &t->bound[k]));
         if (which == t->buffer_count - 1)
             t->result = t->bound[k];
     }
-    t->launch.buffers = t->bound;
-    for (uint32_t k = 0; k < t->test->axes; k++) {
-        t->launch.start[k] = t->test->border;
-        t->launch.end[k] = t->test->n - t->test->border;
+    t->target = arena_array(&t->arena, uint64_t, t->work->result_words);
+    t->launch = (gpuc_launch_desc){.buffers = t->bound, .reductions = &t->target};
+    for (size_t k = 0; k < desc.axes; k++) {
+        t->launch.start[k] = ir_operand(t->source, 2 * k)->constant.i;
+        t->launch.end[k] = ir_operand(t->source, 2 * k + 1)->constant.i;
     }
-}
-
-static Baseline *prepare_glsl(Trial *t)
-{
-    uint32_t extent = t->test->n - 2 * t->test->border;
-    uint32_t group = t->test->axes == 1 ? 256 : 16;
-    uint32_t groups = (extent + group - 1) / group;
-    BaselineDesc desc = {
-        .device_name = t->info->name,
-        .buffer_count = t->buffer_count,
-        .buffer_bytes = t->count * sizeof(float),
-        .groups = {groups, t->test->axes == 1 ? 1 : groups},
-    };
-    memcpy(desc.contents, t->contents, sizeof desc.contents);
-    const char *path = arena_printf(&t->arena, "%s/%s.spv", t->bench->built, t->test->name);
-    desc.code = bench_read(&t->arena, path, &desc.code_bytes);
-    return baseline_create(&desc);
 }
 
 static void run_ours(void *context)
 {
-    Trial *t = context;
-    must(t->device, gpuc_launch(t->kernel, &t->launch));
-    must(t->device, gpuc_device_wait(t->device));
+    const Ours *ours = context;
+    const Trial *t = ours->trial;
+    for (uint32_t k = 0; k < t->repeats; k++)
+        bench_must(t->rig->device, gpuc_launch(ours->kernel, &t->launch));
+    bench_must(t->rig->device, gpuc_device_wait(t->rig->device));
 }
 
-static void run_glsl(void *baseline)
+static void run_ours_afresh(Trial *t, const Ours *ours)
 {
-    baseline_run(baseline);
+    gpuc_device *device = t->rig->device;
+    memset(t->target, 0, t->work->result_words * sizeof(uint64_t));
+    if (t->result)
+        bench_must(device, gpuc_buffer_write(t->result, NULL, t->contents[t->buffer_count - 1]));
+    bench_must(device, gpuc_launch(ours->kernel, &t->launch));
+    if (t->result) {
+        size_t count = gpuc_buffer_count(t->result);
+        bench_must(device, gpuc_buffer_read(t->result, 0, count, NULL, t->results));
+    } else if (ours->emitted.desc.reductions[0].type == GPUC_I64) {
+        for (size_t k = 0; k < t->work->result_words; k++)
+            ((uint32_t *)t->results)[k] = (uint32_t)((const int64_t *)t->target)[k];
+    } else {
+        memcpy(t->results, t->target, t->bytes[t->buffer_count - 1]);
+    }
 }
 
-static void run_trial(Trial *t)
+// `tuning` is null for the compiler's own choices.
+static void enter_ours(Trial *t, const char *tuning)
 {
-    fill_contents(t);
-    prepare_ours(t);
-    Baseline *glsl = prepare_glsl(t);
+    Compilation *c = &t->compilation;
+    Ours *ours = arena_new(&t->arena, Ours);
+    EmitOptions options = {
+        .profile = t->rig->info->profile, .tuning = tuning, .launch = &t->launch};
+    if (!tuning_choose(&options.profile, tuning, &(Tuning){0}))
+        bench_fail("`%s` is not a list of choices from compiler/emit/tuning.h", tuning);
+    *ours = (Ours){t, .emitted = emit_kernel(c->module, &c->sources, t->source->kernel, &options)};
+    if (ours->emitted.error)
+        bench_fail("%s", ours->emitted.error);
+    gpuc_device *device = t->rig->device;
+    bench_must(device, gpuc_kernel_create(device, &ours->emitted.desc, &ours->kernel));
+    run_ours_afresh(t, ours);
+    enter(t, tuning ? tuning : "gpuc", run_ours, ours);
+}
 
-    float *results = arena_array(&t->arena, float, t->count);
-    run_ours(t);
-    must(t->device, gpuc_buffer_read(t->result, 0, t->count, NULL, results));
-    check_results(t, "gpuc", results);
-    baseline_run(glsl);
-    baseline_read_last_buffer(glsl, results);
-    check_results(t, "GLSL", results);
+static void enter_other_tunings(Trial *t)
+{
+    const Bench *bench = t->rig->bench;
+    for (char **word = bench->words; *word; word++) {
+        if (strchr(*word, '='))
+            enter_ours(t, *word);
+    }
+    for (size_t k = 0; k < MAX_SWEPT && t->class->swept[k]; k++) {
+        if (bench_has_flag(bench, "--sweep"))
+            enter_ours(t, t->class->swept[k]);
+    }
+}
 
-    Contender pair[] = {{run_ours, t, 0}, {run_glsl, glsl, 0}};
-    bench_race(pair, COUNT_OF(pair));
-    double speed = pair[1].seconds / pair[0].seconds;
-    bench_row(arena_printf(&t->arena, "%s, against GLSL", t->test->title),
-              bench_milliseconds(t->bench, &pair[0]), bench_milliseconds(t->bench, &pair[1]),
-              arena_printf(&t->arena, "%.2fx the speed", speed), "0.95x or more", speed >= 0.95);
+// ---- GLSL --------------------------------------------------------------------------------------
 
-    baseline_destroy(glsl);
-    for (uint32_t k = 0; k < t->emitted.desc.buffer_count; k++)
+static void run_glsl(void *shader)
+{
+    baseline_run_repeats(shader);
+}
+
+static void enter_glsl(Trial *t, const Glsl *glsl)
+{
+    const Rig *rig = t->rig;
+    if (glsl->features & ~rig->info->profile.features)
+        return;
+    BaselineDesc desc = {
+        .constants = {t->n, glsl->tile[0], glsl->tile[1], glsl->group[0], glsl->group[1]},
+        .groups = {1, 1},
+        .repeats = t->repeats,
+    };
+    for (uint32_t k = 0; k < t->work->axes; k++) {
+        uint32_t span = glsl->tile[k] * glsl->group[k];
+        desc.groups[k] = (t->n + span - 1) / span;
+    }
+    const char *path = arena_printf(&t->arena, "%s/%s.spv", rig->bench->built, glsl->name);
+    desc.code = bench_read(&t->arena, path, &desc.code_bytes);
+    BaselineShader *shader = baseline_shader_create(rig->baseline, &desc);
+    uint32_t last = t->buffer_count - 1;
+    baseline_write(rig->baseline, last, t->contents[last]);
+    baseline_run_once(shader);
+    baseline_read(rig->baseline, last, t->results);
+    const char *label =
+        arena_printf(&t->arena, "%s.comp, tile %u x %u", glsl->name, glsl->tile[0], glsl->tile[1]);
+    enter(t, label, run_glsl, shader);
+}
+
+// ---- The race ----------------------------------------------------------------------------------
+
+static double milliseconds(const Trial *t, size_t entrant)
+{
+    return t->entrants[entrant].seconds * 1e3 / t->repeats;
+}
+
+static void end_trial(Trial *t)
+{
+    for (size_t k = 0; k < t->entrant_count; k++) {
+        if (t->entrants[k].run == run_glsl)
+            baseline_shader_destroy(t->entrants[k].context);
+        else
+            gpuc_kernel_destroy(((Ours *)t->entrants[k].context)->kernel);
+    }
+    for (size_t k = 0; k < MAX_BUFFERS; k++)
         gpuc_buffer_destroy(t->bound[k]);
-    gpuc_kernel_destroy(t->kernel);
     compilation_destroy(&t->compilation);
     arena_destroy(&t->arena);
 }
 
-const char *bench_kernels(const Bench *bench)
+static Times run_trial(Trial *t)
 {
-    gpuc_device *device;
-    const gpuc_device_info *info;
-    must(NULL, gpuc_device_create(&(gpuc_device_desc){.selector = getenv("GPUC_DEVICE")}, &device));
-    must(device, gpuc_device_open(device, &info));
-    for (const Case *test = CASES; test < CASES + COUNT_OF(CASES); test++) {
-        if (bench_wants(bench, test->name))
-            run_trial(&(Trial){.bench = bench, .test = test, .device = device, .info = info});
+    make_contents(t);
+    Times times = {.in_c = time_c(t)};
+    compile_program(t);
+    prepare_launch(t);
+    // A reduction waits for its result, so every contender waits after each launch.
+    t->repeats = t->rig->info->profile.software || !t->result ? 1 : HARDWARE_REPEATS;
+    baseline_set_buffers(t->rig->baseline, t->bytes, t->buffer_count);
+    for (uint32_t k = 0; k + 1 < t->buffer_count; k++)
+        baseline_write(t->rig->baseline, k, t->contents[k]);
+
+    enter_ours(t, NULL);
+    enter_glsl(t, &t->work->plain);
+    size_t first_tuned = t->entrant_count;
+    for (size_t k = 0; k < MAX_TUNED && t->class->tuned[k].name; k++)
+        enter_glsl(t, &t->class->tuned[k]);
+    size_t first_other = t->entrant_count;
+    enter_other_tunings(t);
+    bench_race(t->entrants, t->entrant_count);
+
+    times.ours = milliseconds(t, 0);
+    times.tuned = times.plain = first_tuned > 1 ? milliseconds(t, 1) : 0;
+    for (size_t k = first_tuned; k < first_other; k++)
+        times.tuned = times.tuned > 0 ? fmin(times.tuned, milliseconds(t, k)) : milliseconds(t, k);
+    for (size_t k = 0; k < t->entrant_count && first_other < t->entrant_count; k++)
+        fprintf(stderr, "%s %u: %10.4f ms  %s\n", t->work->name, t->n, milliseconds(t, k),
+                t->labels[k]);
+    end_trial(t);
+    return times;
+}
+
+// ---- The tables --------------------------------------------------------------------------------
+
+static void print_time(const Bench *bench, double time)
+{
+    Contender timed = {.seconds = time / 1e3};
+    printf(" %s |", time > 0 ? bench_milliseconds(bench, &timed) : "skipped");
+}
+
+static void print_row(const Bench *bench, const Workload *work, uint32_t n, Times times)
+{
+    printf(work->axes == 1 ? "| %s | %u |" : "| %s | %u² |", work->name, n);
+    print_time(bench, times.ours);
+    print_time(bench, times.plain);
+    printf(times.plain > 0 ? " %.2fx |" : " |", times.plain / times.ours);
+    print_time(bench, times.tuned);
+    printf(times.tuned > 0 ? " %.2fx |" : " |", times.tuned / times.ours);
+    print_time(bench, times.in_c);
+    printf("\n");
+    fflush(stdout);
+}
+
+static void print_table(const Rig *rig, size_t size)
+{
+    printf("| Kernel | Size | gpuc | Plain GLSL | Speed-up | Best GLSL | Against it | C, OpenMP |\n"
+           "|---|---|---|---|---|---|---|---|\n");
+    double logarithms = 0;
+    int count = 0;
+    for (const Workload *work = WORKLOADS; work < WORKLOADS + WORKLOAD_COUNT; work++) {
+        if (!bench_wants(rig->bench, "kernels") && !bench_wants(rig->bench, work->name))
+            continue;
+        const DeviceClass *class = rig->info->profile.software ? &work->software : &work->hardware;
+        Times times = run_trial(&(Trial){rig, work, class, .n = class->n[size]});
+        print_row(rig->bench, work, class->n[size], times);
+        if (work->in_mean && times.plain > 0) {
+            logarithms += log(times.plain / times.ours);
+            count++;
+        }
     }
-    const char *kind = info->profile.software ? "a software driver, not a GPU" : "hardware";
-    const char *name = arena_printf(bench->arena, "%s, %s (%s)", info->name, info->driver, kind);
-    gpuc_device_destroy(device);
-    return name;
+    if (count > 1)
+        printf("| Geometric mean of the first %d | | | | **%.2fx** | | | |\n", count,
+               exp(logarithms / count));
+    printf("\n");
+}
+
+void bench_kernels(const Bench *bench)
+{
+    bool is_wanted = bench_wants(bench, "kernels");
+    for (size_t k = 0; k < WORKLOAD_COUNT; k++)
+        is_wanted |= bench_wants(bench, WORKLOADS[k].name);
+    if (!is_wanted)
+        return;
+    Rig rig = {.bench = bench};
+    rig.device = bench_open_device(&rig.info);
+    rig.baseline = baseline_create(rig.info);
+    printf("Device: %s, %s (%s)\n\n", rig.info->name, rig.info->driver,
+           rig.info->profile.software ? "a software driver, not a GPU" : "hardware");
+    print_table(&rig, 0);
+    if (!bench_has_flag(bench, "--small")) {
+        printf("At ten times the work:\n\n");
+        print_table(&rig, 1);
+    }
+    baseline_destroy(rig.baseline);
+    gpuc_device_destroy(rig.device);
 }

@@ -1,26 +1,45 @@
-// Measures gpuc against its baselines, and prints a Markdown table. docs/performance.md has the
+// Measures gpuc against its baselines, and prints Markdown tables. docs/performance.md has the
 // method.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "bench.h"
 
 enum {
-    MIN_ROUNDS = 5,
-    MIN_RACE_SECONDS = 4,
+    MIN_ROUNDS = 3,
 };
+
+// A race takes at least the first, and gives up on its least number of rounds after the second.
+#define MIN_RACE_SECONDS 0.3
+#define MAX_RACE_SECONDS 10.0
+
+// The bounds of the section that BENCH_CASE fills.
+extern const BenchCase *const FIRST_CASE[] __asm__("__start_bench_cases");
+extern const BenchCase *const END_OF_CASES[] __asm__("__stop_bench_cases");
+
+bool bench_has_flag(const Bench *bench, const char *flag)
+{
+    for (char **word = bench->words; *word; word++) {
+        if (strcmp(*word, flag) == 0)
+            return true;
+    }
+    return false;
+}
 
 bool bench_wants(const Bench *bench, const char *name)
 {
-    for (char **chosen = bench->chosen; *chosen; chosen++) {
-        if (strcmp(*chosen, name) == 0)
-            return true;
+    for (char **word = bench->words; *word; word++) {
+        if (**word != '-' && !strchr(*word, '='))
+            return bench_has_flag(bench, name);
     }
-    return !bench->chosen[0];
+    return true;
 }
 
 void bench_fail(const char *format, ...)
@@ -48,8 +67,40 @@ const char *bench_read(Arena *arena, const char *path, size_t *size)
     return text_string(&text);
 }
 
-static double now(void)
+void bench_skip(const char *what, const char *reason)
 {
+    printf("| %s | skipped: %s | | | | |\n", what, reason);
+    exit(EXIT_SUCCESS);
+}
+
+void bench_must(gpuc_device *device, gpuc_status status)
+{
+    if (status != GPUC_OK)
+        bench_fail("%s", device ? gpuc_device_error(device)->message : "out of memory");
+}
+
+gpuc_device *bench_open_device(const gpuc_device_info **info)
+{
+    gpuc_device *device;
+    gpuc_device_desc desc = {.selector = getenv("GPUC_DEVICE")};
+    bench_must(NULL, gpuc_device_create(&desc, &device));
+    bench_must(device, gpuc_device_open(device, info));
+    return device;
+}
+
+static double cpu_seconds(int whose)
+{
+    struct rusage usage;
+    getrusage(whose, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+double bench_now(void)
+{
+    const char *clock = getenv("BENCH_CLOCK");
+    if (clock && strcmp(clock, "cpu") == 0)
+        return cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN);
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
@@ -57,12 +108,15 @@ static double now(void)
 
 void bench_race(Contender *contenders, size_t count)
 {
-    double deadline = now() + MIN_RACE_SECONDS;
-    for (int round = 0; round < MIN_ROUNDS || now() < deadline; round++) {
+    double began = bench_now();
+    for (int round = 0;; round++) {
+        if (bench_now() - began > (round < MIN_ROUNDS ? MAX_RACE_SECONDS : MIN_RACE_SECONDS))
+            return;
         for (Contender *contender = contenders; contender < contenders + count; contender++) {
-            double start = now();
+            double start = bench_now();
             contender->run(contender->context);
-            contender->seconds = fmin(now() - start, round == 0 ? INFINITY : contender->seconds);
+            double seconds = bench_now() - start;
+            contender->seconds = round == 0 ? seconds : fmin(seconds, contender->seconds);
         }
     }
 }
@@ -77,19 +131,44 @@ void bench_row(const char *what, const char *ours, const char *baseline, const c
 
 const char *bench_milliseconds(const Bench *bench, const Contender *contender)
 {
-    return arena_printf(bench->arena, "%.1f ms", contender->seconds * 1e3);
+    double milliseconds = contender->seconds * 1e3;
+    int decimals = (milliseconds < 100) + (milliseconds < 10) + (milliseconds < 1);
+    return arena_printf(bench->arena, "%.*f ms", decimals, milliseconds);
+}
+
+// A process of its own gives the case a fresh peak of memory, and lets the others outlive it.
+static bool run_apart(const Bench *bench, const BenchCase *test)
+{
+    fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        test->run(bench);
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+        return true;
+    fprintf(stderr, "bench: the case `%s` failed\n", test->name);
+    return false;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 4)
-        bench_fail("usage: bench GPUC PROGRAMS BUILT [CASE...]");
+        bench_fail("usage: bench GPUC PROGRAMS BUILT [CASE | TUNING | --sweep | --small]...");
     Arena arena = {0};
     Bench bench = {&arena, argv[1], argv[2], argv[3], argv + 4};
-    puts("| Case | gpuc | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|");
-    // A child's peak memory starts from its parent's, so these run before a driver is loaded.
-    bench_processes(&bench);
-    printf("\nDevice: %s\n", bench_kernels(&bench));
+    bool passed = run_apart(&bench, &(BenchCase){"kernels", bench_kernels});
+    passed &= run_apart(&bench, &(BenchCase){"methods", bench_methods});
+    const char *heading = "| Case | gpuc | Baseline | Ratio | Target | Met |\n"
+                          "|---|---|---|---|---|---|\n";
+    for (const BenchCase *const *test = FIRST_CASE; test != END_OF_CASES; test++) {
+        if (!bench_wants(&bench, (*test)->name))
+            continue;
+        fputs(heading, stdout);
+        heading = "";
+        passed &= run_apart(&bench, *test);
+    }
     arena_destroy(&arena);
-    return EXIT_SUCCESS;
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,4 +1,5 @@
 // The cases that time a whole process, from its start to its exit.
+#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
@@ -10,20 +11,14 @@
 
 extern char **environ;
 
-typedef struct {
-    const Bench *bench;
-    const char *words[8]; // ending with null
-    const char *expected; // its standard output; null for any
-} Command;
-
 static const char *path_in(const Bench *bench, const char *folder, const char *name)
 {
     return arena_printf(bench->arena, "%s/%s", folder, name);
 }
 
-static void run_command(void *context)
+void bench_run_command(void *context)
 {
-    const Command *command = context;
+    const BenchCommand *command = context;
     const Bench *bench = command->bench;
     const char *output = path_in(bench, bench->built, "stdout");
     const char *errors = path_in(bench, bench->built, "stderr");
@@ -34,7 +29,11 @@ static void run_command(void *context)
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO, errors, flags, 0644);
     pid_t child;
     int status;
-    if (posix_spawnp(&child, command->words[0], &files, NULL, (char **)command->words, environ))
+    char **words = (char **)command->words;
+    int error = posix_spawnp(&child, words[0], &files, NULL, words, environ);
+    if (error == ENOENT && words[0] != bench->gpuc)
+        bench_skip(words[0], "it is not installed");
+    if (error)
         bench_fail("cannot start %s", command->words[0]);
     posix_spawn_file_actions_destroy(&files);
 
@@ -46,10 +45,10 @@ static void run_command(void *context)
         bench_fail("%s printed %s instead of %s", command->words[0], printed, command->expected);
 }
 
-static Command gpuc_run(const Bench *bench, const char *program, const char *expected)
+static BenchCommand gpuc_run(const Bench *bench, const char *program, const char *expected)
 {
     const char *path = path_in(bench, bench->programs, program);
-    return (Command){bench, {bench->gpuc, "run", path}, expected};
+    return (BenchCommand){bench, {bench->gpuc, "run", path}, expected};
 }
 
 // Of all the children so far.
@@ -61,22 +60,22 @@ static double peak_megabytes(void)
 }
 
 // gpuc validates what it emits, so its exit status checks the result.
-static void time_emit(const Bench *bench)
+BENCH_CASE(emit)
 {
-    Command ours = {bench,
-                    {bench->gpuc, "emit", path_in(bench, bench->programs, "saxpy.mi"), "-o",
-                     path_in(bench, bench->built, "emitted")},
-                    NULL};
-    Command theirs = {bench,
-                      {"glslangValidator", "-V", path_in(bench, bench->programs, "saxpy.comp"),
-                       "-o", path_in(bench, bench->built, "timed.spv")},
-                      NULL};
-    run_command(&ours);
+    BenchCommand ours = {bench,
+                         {bench->gpuc, "emit", path_in(bench, bench->programs, "saxpy.mi"), "-o",
+                          path_in(bench, bench->built, "emitted")},
+                         NULL};
+    BenchCommand theirs = {bench,
+                           {"glslangValidator", "-V", path_in(bench, bench->programs, "saxpy.comp"),
+                            "-o", path_in(bench, bench->built, "timed.spv")},
+                           NULL};
+    bench_run_command(&ours);
     double megabytes = peak_megabytes();
-    run_command(&theirs);
+    bench_run_command(&theirs);
     double their_megabytes = peak_megabytes();
 
-    Contender pair[] = {{run_command, &ours, 0}, {run_command, &theirs, 0}};
+    Contender pair[] = {{bench_run_command, &ours, 0}, {bench_run_command, &theirs, 0}};
     bench_race(pair, COUNT_OF(pair));
     Arena *arena = bench->arena;
     double speed = pair[1].seconds / pair[0].seconds;
@@ -87,13 +86,13 @@ static void time_emit(const Bench *bench)
               arena_printf(arena, "%.1f MB", their_megabytes), NULL, "under 15 MB", megabytes < 15);
 }
 
-static void time_host_loop(const Bench *bench)
+BENCH_CASE(host)
 {
     // The elements sum to 2,999,997, and the rounds add 2 + 4 + ... + 60 = 930 times each.
     const char *total = "2789997210.0\n";
-    Command ours = gpuc_run(bench, "host_loop.mi", total);
-    Command theirs = {bench, {path_in(bench, bench->built, "host_loop")}, total};
-    Contender pair[] = {{run_command, &ours, 0}, {run_command, &theirs, 0}};
+    BenchCommand ours = gpuc_run(bench, "host_loop.mi", total);
+    BenchCommand theirs = {bench, {path_in(bench, bench->built, "host_loop")}, total};
+    Contender pair[] = {{bench_run_command, &ours, 0}, {bench_run_command, &theirs, 0}};
     bench_race(pair, COUNT_OF(pair));
     double time = pair[0].seconds / pair[1].seconds;
     bench_row("Host loop over a million elements, 30 times, against `gcc -O2`",
@@ -101,37 +100,24 @@ static void time_host_loop(const Bench *bench)
               arena_printf(bench->arena, "%.1fx the time", time), "under 30x", time < 30);
 }
 
-static void time_reference(const Bench *bench)
+BENCH_CASE(reference)
 {
     const char *path = path_in(bench, bench->programs, "reference.mi");
-    Command ours = {bench, {bench->gpuc, "run", path, "--device", "reference"}, "1 2999998\n"};
-    Contender alone = {run_command, &ours, 0};
+    BenchCommand ours = {bench, {bench->gpuc, "run", path, "--device", "reference"}, "1 2999998\n"};
+    Contender alone = {bench_run_command, &ours, 0};
     bench_race(&alone, 1);
     bench_row("A million iterations on `--device reference`", bench_milliseconds(bench, &alone),
               NULL, NULL, "under 1 s", alone.seconds < 1);
 }
 
-static void time_regions(const Bench *bench)
+BENCH_CASE(regions)
 {
-    Command one = gpuc_run(bench, "one_region.mi", "306.0 306.0 2 1\n");
-    Command many = gpuc_run(bench, "many_regions.mi", "306.0 306.0 102 51\n");
-    Contender pair[] = {{run_command, &one, 0}, {run_command, &many, 0}};
+    BenchCommand one = gpuc_run(bench, "one_region.mi", "306.0 306.0 2 1\n");
+    BenchCommand many = gpuc_run(bench, "many_regions.mi", "306.0 306.0 102 51\n");
+    Contender pair[] = {{bench_run_command, &one, 0}, {bench_run_command, &many, 0}};
     bench_race(pair, COUNT_OF(pair));
     double speed = pair[1].seconds / pair[0].seconds;
     bench_row("51 launches over a million floats in one region, against a region each",
               bench_milliseconds(bench, &pair[0]), bench_milliseconds(bench, &pair[1]),
               arena_printf(bench->arena, "%.2fx the speed", speed), "faster", speed > 1);
-}
-
-void bench_processes(const Bench *bench)
-{
-    // This one comes first, since the peak memory of children cannot be reset.
-    if (bench_wants(bench, "emit"))
-        time_emit(bench);
-    if (bench_wants(bench, "host"))
-        time_host_loop(bench);
-    if (bench_wants(bench, "reference"))
-        time_reference(bench);
-    if (bench_wants(bench, "regions"))
-        time_regions(bench);
 }

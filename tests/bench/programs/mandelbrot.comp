@@ -1,5 +1,5 @@
 #version 450
-const uint N = 1024;
+layout(constant_id = 0) const uint N = 1;
 const int LIMIT = 256;
 
 layout(local_size_x = 16, local_size_y = 16) in;
@@ -10,8 +10,8 @@ void main()
     uint x = gl_GlobalInvocationID.x;
     uint y = gl_GlobalInvocationID.y;
     if (x < N && y < N) {
-        float cr = float(x) * (3.0 / 1024.0) - 2.0;
-        float ci = float(y) * (3.0 / 1024.0) - 1.5;
+        float cr = float(x) * (3.0 / float(N)) - 2.0;
+        float ci = float(y) * (3.0 / float(N)) - 1.5;
         float zr = 0.0;
         float zi = 0.0;
         int k = 0;

@@ -1,5 +1,5 @@
 #version 450
-const uint N = 4194304;
+layout(constant_id = 0) const uint N = 1;
 
 layout(local_size_x = 256) in;
 layout(binding = 0) readonly buffer Xs { float xs[]; };

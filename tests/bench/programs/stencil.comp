@@ -1,5 +1,5 @@
 #version 450
-const uint N = 2048;
+layout(constant_id = 0) const uint N = 1;
 
 layout(local_size_x = 16, local_size_y = 16) in;
 layout(binding = 0) readonly buffer Src { float src[]; };
