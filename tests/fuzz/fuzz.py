@@ -11,11 +11,13 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Callable
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "lang"))
 
 from cases import read_program
-from programs import make_program
+from chains import make_chain
+from programs import Program, make_program
 from run import MACHINE_AT_FAULT, Failed, Runner, call, summarise
 
 BATCH_SIZE = 5
@@ -42,12 +44,13 @@ class Fuzzer:
     runner: Runner
     widths: list[int]
     folder: Path
+    make: Callable[[int, list[int], bool], Program]
 
     def source(self, seeds: list[int]) -> str:
-        lines = ["use system.math"]
+        lines = ["use system.math", "use system.gpu"]
         for seed in seeds:
             # A fault ends the process, so only the last program of a batch may have one.
-            program = make_program(seed, self.widths, may_fault=ends_a_batch(seed))
+            program = self.make(seed, self.widths, ends_a_batch(seed))
             lines += ["", *program.lines, *(f"// expect: {line}" for line in program.output)]
             lines += [f"// fault: {program.fault}"] if program.fault else []
         return "\n".join(lines) + "\n"
@@ -77,10 +80,12 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("-j", "--jobs", type=int, default=2)
+    parser.add_argument("--chains", action="store_true", help="generate chains of loops, for fusion")
     options = parser.parse_args()
-    folder = Path(options.gpuc).parent / "fuzz"
+    folder = Path(options.gpuc).parent / ("fuzz-chains" if options.chains else "fuzz")
     folder.mkdir(exist_ok=True)
-    fuzzer = Fuzzer(Runner(options.gpuc), device_widths(options.gpuc), folder)
+    fuzzer = Fuzzer(Runner(options.gpuc), device_widths(options.gpuc), folder,
+                    make_chain if options.chains else make_program)
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}
     for seed in range(options.seed, options.seed + options.count):
