@@ -75,6 +75,12 @@ static const char *read_depfile(Reader *r, const char *text)
     return NULL;
 }
 
+static const char *read_trace(Reader *r, const char *text)
+{
+    r->options->trace = text;
+    return NULL;
+}
+
 static const char *read_device(Reader *r, const char *text)
 {
     r->options->device = text;
@@ -202,6 +208,8 @@ static const OptionSpec OPTIONS[] = {
     {"--input", IN_RUN, "Take the frames' inputs from a CSV file", VALUE("FILE", read_frame_input)},
     {"--image", IN_RUN, "Save the last canvas as PNG, or each one if FILE has %d",
      VALUE("FILE", read_frame_image)},
+    {"--profile", IN_RUN, "Show each line's launches, device time and bytes moved", FLAG(profile)},
+    {"--trace", IN_RUN, "Write a Chrome trace of the run", VALUE("FILE", read_trace)},
     {"--max-dispatch-ms", IN_RUN,
      "Slice launches that take longer than this (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")",
      VALUE("N", read_budget)},
@@ -220,6 +228,7 @@ static const OptionSpec OPTIONS[] = {
      FLAG(unchecked)},
     {"--fast-math", IN_RUN | IN_EMIT, "Let the driver reassociate float arithmetic",
      FLAG(fast_math)},
+    {"--no-fuse", IN_COMPILERS, "Give every loop a kernel of its own", FLAG(no_fuse)},
     {"--help", IN_ALL, "Show this text", FLAG(help)},
     {"--version", IN_ALL, "Show the version", FLAG(version)},
     {"-h", IN_ALL, NULL, FLAG(help)},

@@ -19,6 +19,7 @@ typedef struct {
     VEC(const char *) operands;
     Definitions definitions; // one for each name: the last one given
     const char *output;
+    const char *trace; // null if not given
     const Format *format;
     const char *depfile;
     const char *device; // null if not given
@@ -33,6 +34,8 @@ typedef struct {
     bool verify;
     bool unchecked;
     bool fast_math;
+    bool no_fuse;
+    bool profile;
     bool source_lines;
     bool disassemble;
     bool dump_ir;

@@ -7,6 +7,7 @@
 #include "analysis/report.h"
 #include "cli/emit.h"
 #include "cli/files.h"
+#include "cli/monitor.h"
 #include "diag/render.h"
 #include "emit/tuning.h"
 #include "vm/vm.h"
@@ -50,6 +51,22 @@ static Outcome check_definitions(Session *session, const Constants *constants)
     return OUTCOME_SUCCESS;
 }
 
+static const char *chosen_device(const Options *options)
+{
+    return options->device ? options->device : session_setting("GPUC_DEVICE");
+}
+
+// The reference device runs loops as they are written, so that it repeats no mistake of fusion.
+static bool wants_fusion(const Options *options)
+{
+    const char *device = chosen_device(options);
+    if (options->no_fuse)
+        return false;
+    if (options->command == COMMAND_RUN)
+        return !device || strcmp(device, VM_REFERENCE_DEVICE) != 0;
+    return options->command == COMMAND_CHECK || options->format->has_host_code;
+}
+
 // Leaves the diagnostics for the caller to show.
 static Outcome compile_file(Session *session, Compilation *compilation, const char *path)
 {
@@ -63,6 +80,7 @@ static Outcome compile_file(Session *session, Compilation *compilation, const ch
     const CompileOptions stages = {
         .definitions = options->definitions,
         .prepare = options->command != COMMAND_CHECK || options->report,
+        .fuse = wants_fusion(options),
         .verify_ir = session_switch("GPUC_VERIFY_IR"),
         .ir_dump = options->dump_ir ? stderr : NULL,
     };
@@ -144,7 +162,7 @@ static Outcome run_program(Session *session, Compilation *compilation)
     };
     const Options *options = &session->options;
     VmOptions settings = {
-        .device = options->device ? options->device : session_setting("GPUC_DEVICE"),
+        .device = chosen_device(options),
         .verify = options->verify,
         .tolerance = options->tolerance,
         .unchecked = options->unchecked,
@@ -166,9 +184,14 @@ static Outcome run_program(Session *session, Compilation *compilation)
                               : NULL;
     if (problem)
         return session_fail(OUTCOME_BAD_REQUEST, "%s", problem);
-    VmOutcome outcome = vm_run(compilation->module, &settings, &compilation->diags);
+    Monitor monitor;
+    Outcome outcome = monitor_start(&monitor, session, &compilation->sources, &settings);
+    if (outcome != OUTCOME_SUCCESS)
+        return outcome;
+    outcome = OUTCOMES[vm_run(compilation->module, &settings, &compilation->diags)];
+    outcome = monitor_finish(&monitor, outcome);
     session_show_diagnostics(&compilation->diags);
-    return OUTCOMES[outcome];
+    return outcome;
 }
 
 Outcome command_run(Session *session)

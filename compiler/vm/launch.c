@@ -30,6 +30,7 @@ bool machine_create_device(Machine *m)
         .validate = options->validate,
         .force_staging = options->force_staging,
         .max_dispatch_ms = options->max_dispatch_ms,
+        .observer = options->observer,
     };
     gpuc_status status = is_reference(options)
                              ? reference_device_create(&desc, &m->bytecode, m->diags, &m->device)
@@ -123,6 +124,12 @@ static void set_shape(gpuc_launch_desc *desc, Step step, size_t axes)
     }
 }
 
+void machine_announce(const Machine *m, const IrInst *inst)
+{
+    if (m->options->on_step)
+        m->options->on_step(m->options->observer.context, inst, &m->device->info);
+}
+
 bool machine_launch(Machine *m, Step step)
 {
     IrKernel *kernel = step.at->source->kernel;
@@ -139,5 +146,6 @@ bool machine_launch(Machine *m, Step step)
     set_shape(&desc, step, kernel->axes);
     gpuc_kernel *handle = kernel_for(m, kernel, &desc);
     m->last_launch = m->span;
+    machine_announce(m, step.at->source);
     return handle && machine_accept(m, gpuc_launch(handle, &desc));
 }

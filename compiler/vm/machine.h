@@ -100,6 +100,7 @@ bool machine_show_frame(Machine *m, Step step);
 // ---- launch.c ----------------------------------------------------------------------------------
 
 bool machine_create_device(Machine *m);
+void machine_announce(const Machine *m, const IrInst *inst); // to VmOptions.on_step
 bool machine_launch(Machine *m, Step step);
 void machine_destroy_device(Machine *m);
 

@@ -172,6 +172,7 @@ static bool execute(Machine *m, Step step)
     case IR_LAUNCH:
         return machine_launch(m, step);
     case IR_FRAME_NEXT:
+        machine_announce(m, inst);
         return machine_next_frame(m, step_result(step, 0));
     case IR_FRAME_SHOW:
         return machine_show_frame(m, step);

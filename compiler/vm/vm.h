@@ -28,6 +28,11 @@ typedef struct {
     double max_dispatch_ms; // as in gpuc_device_desc
     gpuc_frames_desc frames;
 
+    // The tag of an event is the IrInst that caused it.
+    gpuc_observer observer;
+    // Gets the observer's context before each LAUNCH and FRAME_NEXT. May be null.
+    void (*on_step)(void *context, const IrInst *inst, const gpuc_device_info *device);
+
     // Must deliver the bytes at once, since the VM does the buffering. False ends the run.
     bool (*write)(void *context, VmStream stream, const char *bytes, size_t length);
     void *write_context;
