@@ -16,6 +16,7 @@ enum {
     MAX_KERNEL_DEPTH = 500,    // the same in a kernel: SPIR-V allows 1023 nested constructs
     MAX_INLINED_INSTRUCTIONS = 2000000,
     MAX_PRIVATE_ARRAY_BYTES = 64 * 1024,
+    MAX_GRAD_INPUTS = 1 << 24,
     MAX_REDUCTION_ELEMENTS = 256,
     MAX_HOST_CALL_DEPTH = 200000,
 };

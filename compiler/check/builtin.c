@@ -184,6 +184,8 @@ Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name)
     const Entry *entry = find(FOR_PROGRAMS, COUNT_OF(FOR_PROGRAMS), name);
     if (!entry && c->body->module->is_library)
         entry = find(FOR_THE_LIBRARY, COUNT_OF(FOR_THE_LIBRARY), name);
+    if (strcmp(name, "grad") == 0)
+        return check_grad(c, call);
     if (!entry) {
         Expr *atomic = check_atomic_call(c, call, name);
         return atomic ? atomic : check_vector_call(c, call, name);
@@ -203,6 +205,7 @@ void builtin_spellings(Checker *c, Spellings *spellings)
 {
     for (size_t i = 0; i < COUNT_OF(FOR_PROGRAMS); i++)
         vec_push(c->arena, spellings, FOR_PROGRAMS[i].name);
+    vec_push(c->arena, spellings, "grad");
 #define X(name, text) vec_push(c->arena, spellings, text);
     ATOMIC_OPS(X)
 #undef X

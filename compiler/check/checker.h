@@ -466,7 +466,7 @@ bool function_require(Checker *c, Specialization *function, Span call);
 void functions_finish(Checker *c);
 void check_script(Checker *c);
 
-// ---- builtin.c, math.c, kernel.c, method.c, algorithm.c ----------------------------------------
+// ---- builtin.c, math.c, kernel.c, method.c, algorithm.c, grad.c --------------------------------
 
 // Each gives null if `name` is not one of its own.
 Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name);
@@ -485,6 +485,7 @@ Expr *check_kernel_member(Checker *c, const AstExpr *node);
 Expr *check_kernel_call(Checker *c, const AstExpr *call);
 Expr *check_launch(Checker *c, const AstExpr *call, Expr *kernel);
 
+Expr *check_grad(Checker *c, const AstExpr *node);
 Expr *check_method_call(Checker *c, const AstExpr *call);
 
 // Whether calling `callee` with two values is `op` of them, as min(a, b) is.

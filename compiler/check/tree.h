@@ -49,6 +49,7 @@ typedef enum {
     BUILTIN_EXACT_INT,      // integer: as an `int`, or a fault if it is too large
     BUILTIN_COMPONENT_SUM,  // vector
     BUILTIN_HIGH_WORD,      // integer: bits 32 to 63 of it, extended by its own sign
+    BUILTIN_GRAD,           // call of the function that is differentiated
     BUILTIN_SWAP,           // two arrays of the same sizes
     BUILTIN_SLICE,          // array, start, end
     BUILTIN_PUSH,           // list place, value

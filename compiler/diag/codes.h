@@ -96,7 +96,9 @@
     X(MACHINE_FAILURE,           "GPUC_016",     ERROR)    \
     X(NOT_IN_FORMAT,             "GPUC_017",     ERROR)    \
     X(NOT_EXPORTED,              "GPUC_018",     WARNING)  \
-    X(BEYOND_WEBGPU_DEFAULTS,    "GPUC_019",     WARNING)
+    X(BEYOND_WEBGPU_DEFAULTS,    "GPUC_019",     WARNING)  \
+    X(NOT_DIFFERENTIABLE,        "GPUC_020",     ERROR)    \
+    X(BRANCH_ON_INPUT,           "GPUC_021",     WARNING)
 // clang-format on
 
 typedef enum {

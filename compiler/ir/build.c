@@ -136,7 +136,8 @@ void ir_resolve_operands(IrInst *inst)
 IrFunc *ir_func_create(IrModule *module, const char *name, Span span, Side side)
 {
     IrFunc *func = arena_new(module->arena, IrFunc);
-    *func = (IrFunc){name, span, side, module->func_count++, arena_new(module->arena, IrRegion)};
+    *func = (IrFunc){name, span, side, module->func_count++,
+                     .body = arena_new(module->arena, IrRegion)};
     return func;
 }
 
@@ -265,6 +266,13 @@ void ir_end_count(IrBuilder *b, IrInst *loop, IrValue *step)
     IrValue *next = ir_binary(b, IR_ADD, loop->regions[IR_HEADER]->parameters.items[0], step);
     ir_emit(b, IR_YIELD, ir_bool(b->module, true), next);
     ir_continue_after(b, loop);
+}
+
+IrValue *ir_carry(IrModule *module, IrInst *loop, IrValue *first)
+{
+    ir_add_operand(module, loop, first);
+    ir_add_result(module, loop, first->type, NULL);
+    return ir_add_parameter(module, loop->regions[IR_HEADER], first->type, NULL);
 }
 
 static void append_piece(IrBuilder *b, const char *text, size_t length, IrValue *value)

@@ -70,6 +70,9 @@ void ir_end_if(IrBuilder *b, IrInst *branch);
 IrInst *ir_begin_count(IrBuilder *b, IrValue *start, IrValue *end, IrValue **counter);
 void ir_end_count(IrBuilder *b, IrInst *loop, IrValue *step);
 
+// Makes a loop carry one more value, and gives its parameter. The caller yields the next value.
+IrValue *ir_carry(IrModule *module, IrInst *loop, IrValue *first);
+
 // Adds `text`, then `value` unless it is null, to the pending text.
 void ir_append(IrBuilder *b, const char *text, IrValue *value);
 
@@ -98,6 +101,9 @@ IrValues ir_clone_into(IrBuilder *b, const IrRegion *region, IrValue *const *arg
 // Replaces a call by a copy of its callee, and gives the copy's first instruction. The call's
 // results get successors.
 IrInst *ir_inline_call(IrModule *module, IrInst *call, Side side);
+
+// Copies one instruction that has no regions, with the same operands and results of its own.
+IrInst *ir_clone_operation(IrBuilder *b, const IrInst *original);
 
 IrFunc *ir_clone_func(IrModule *module, const IrFunc *func);
 

@@ -3,7 +3,8 @@
 
 static void clone_region(IrBuilder *b, const IrRegion *original, IrRegion *copy);
 
-static void clone_inst(IrBuilder *b, const IrInst *original)
+// The copy has no results yet, and empty regions.
+static IrInst *emit_like(IrBuilder *b, const IrInst *original)
 {
     IrInst *copy =
         ir_emit_list(b, original->op, original->operands.items, original->operands.count);
@@ -14,12 +15,27 @@ static void clone_inst(IrBuilder *b, const IrInst *original)
     copy->parent = placed.parent;
     copy->previous = placed.previous;
     copy->next = placed.next;
-    ir_resolve_operands(copy);
-
-    for (size_t i = 0; i < original->region_count; i++) {
+    for (size_t i = 0; i < original->region_count; i++)
         copy->regions[i] = placed.regions[i];
-        clone_region(b, original->regions[i], copy->regions[i]);
+    return copy;
+}
+
+IrInst *ir_clone_operation(IrBuilder *b, const IrInst *original)
+{
+    IrInst *copy = emit_like(b, original);
+    for (size_t i = 0; i < original->results.count; i++) {
+        const IrValue *result = original->results.items[i];
+        ir_add_result(b->module, copy, result->type, result->array);
     }
+    return copy;
+}
+
+static void clone_inst(IrBuilder *b, const IrInst *original)
+{
+    IrInst *copy = emit_like(b, original);
+    ir_resolve_operands(copy);
+    for (size_t i = 0; i < original->region_count; i++)
+        clone_region(b, original->regions[i], copy->regions[i]);
     for (size_t i = 0; i < original->results.count; i++) {
         IrValue *result = original->results.items[i];
         result->successor = ir_add_result(b->module, copy, result->type, result->array);
@@ -74,6 +90,9 @@ IrInst *ir_inline_call(IrModule *module, IrInst *call, Side side)
 {
     IrBuilder b = ir_builder_before(module, call->next, side);
     IrValues results = ir_clone_into(&b, call->callee->body, call->operands.items);
+    for (IrInst *copy = call->next; call->callee->in_library && copy != b.before;
+         copy = ir_next(call->parent, copy))
+        copy->span = call->span;
     for (size_t i = 0; i < results.count; i++)
         call->results.items[i]->successor = results.items[i];
     ir_remove(call);

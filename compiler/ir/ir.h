@@ -264,7 +264,16 @@ struct IrFunc {
     Side side;
     uint32_t id; // below IrModule.func_count
     IrRegion *body;
+    bool in_library; // its spans are those of one of the user's calls
 };
+
+// A use of `grad`, whose function takes the arguments and then an array for the derivatives, from
+// element 1 on. Until pass_differentiate, it only calls what is differentiated and yields the
+// value.
+typedef struct {
+    IrFunc *func;
+    const int64_t *lengths; // by parameter: of an array of floats, and 1 for a scalar
+} IrGradient;
 
 // A `gpu fn` has a function from the start, and a LAUNCH of it takes the grid, the block (three
 // i64 each) and then the function's arguments.
@@ -293,6 +302,7 @@ typedef struct {
     IrFunc *entry;            // takes and yields nothing
     VEC(IrFunc *) host_funcs; // the entry among them
     VEC(IrKernel *) kernels;
+    VEC(IrGradient) gradients;
     uint32_t func_count;
     uint32_t value_count;
     Map constants;

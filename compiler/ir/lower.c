@@ -13,12 +13,13 @@ void lower_at(Lowerer *l, Span span)
 
 // ---- Functions and kernels ---------------------------------------------------------------------
 
-static IrFunc *func_of(Lowering *shared, const Instance *instance)
+IrFunc *func_of(Lowering *shared, const Instance *instance)
 {
     IrModule *module = shared->module;
     IrFunc **func = &shared->funcs[instance->id];
     if (!*func) {
         *func = ir_func_create(module, instance->name, instance->span, instance->side);
+        (*func)->in_library = instance->library_call.start != 0;
         vec_push(module->arena, &shared->pending, instance);
         if (instance->side == SIDE_HOST)
             vec_push(module->arena, &module->host_funcs, *func);

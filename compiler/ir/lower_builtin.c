@@ -270,6 +270,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, lower_component_sum(l, expr));
     case BUILTIN_HIGH_WORD:
         return value_of(l, type, lower_high_word(l, expr));
+    case BUILTIN_GRAD:
+        return lower_grad(l, expr);
     case BUILTIN_SWAP:
         lower_swap(l, expr);
         break;

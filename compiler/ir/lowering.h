@@ -92,6 +92,7 @@ static inline size_t result_slot(const Lowerer *l)
 // What follows comes from `span`, or in a library function from the user's call.
 void lower_at(Lowerer *l, Span span);
 IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised);
+IrFunc *func_of(Lowering *shared, const Instance *instance);
 IrKernel *kernel_of(Lowering *shared, const Instance *instance);
 
 // Evaluates a call's arguments and checks its size rules.
@@ -186,6 +187,7 @@ void place_store(Lowerer *l, const Place *place, Value value);
 // ---- lower_builtin.c, lower_frame.c, lower_text.c, lower_stmt.c, lower_device.c ----------------
 
 Value lower_builtin(Lowerer *l, const Expr *expr);
+Value lower_grad(Lowerer *l, const Expr *expr);
 Value lower_frame_inputs(Lowerer *l, const Expr *expr);
 void lower_frame_show(Lowerer *l, const Expr *expr);
 

@@ -17,9 +17,15 @@ typedef struct {
     Diagnostics *diags;
     Bulk *func_bulks; // by id; a size of zero until measured
     size_t total_size;
+    const bool *kept; // by id; null if no function is
 } Inliner;
 
 static Bulk measure(Inliner *in, const IrRegion *region);
+
+static bool is_inlined(const Inliner *in, const IrInst *inst)
+{
+    return inst->op == IR_CALL && !(in->kept && in->kept[inst->callee->id]);
+}
 
 static void include(Bulk *whole, Bulk part, size_t nesting)
 {
@@ -37,7 +43,7 @@ static Bulk measure(Inliner *in, const IrRegion *region)
         bulk.size++;
         for (size_t i = 0; i < inst->region_count; i++)
             include(&bulk, measure(in, inst->regions[i]), 1);
-        if (inst->op == IR_CALL) {
+        if (is_inlined(in, inst)) {
             Bulk *callee = &in->func_bulks[inst->callee->id];
             if (callee->size == 0)
                 *callee = measure(in, inst->callee->body);
@@ -47,21 +53,21 @@ static Bulk measure(Inliner *in, const IrRegion *region)
     return bulk;
 }
 
-static bool within_limits(Inliner *in, const IrKernel *kernel, const IrRegion *body)
+static bool within_limits(Inliner *in, Span span, const IrRegion *body)
 {
     Bulk bulk = measure(in, body);
     if (bulk.depth > MAX_KERNEL_DEPTH) {
-        diag_report(in->diags, DIAG_LIMIT_EXCEEDED, kernel->span,
-                    "with its helpers, this kernel nests more than %d deep, counting each early "
+        diag_report(in->diags, DIAG_LIMIT_EXCEEDED, span,
+                    "with its helpers, this code nests more than %d deep, counting each early "
                     "exit as a level",
                     MAX_KERNEL_DEPTH);
         return false;
     }
     if (in->total_size + bulk.size > MAX_INLINED_INSTRUCTIONS) {
-        Diagnostic *error = diag_report(
-            in->diags, DIAG_LIMIT_EXCEEDED, kernel->span,
-            "with its helpers inlined, this kernel takes the device code past %d operations",
-            MAX_INLINED_INSTRUCTIONS);
+        Diagnostic *error =
+            diag_report(in->diags, DIAG_LIMIT_EXCEEDED, span,
+                        "with its helpers inlined, this code takes the program past %d operations",
+                        MAX_INLINED_INSTRUCTIONS);
         diag_fix(in->diags, error, "call a helper in a loop, rather than from many places");
         return false;
     }
@@ -69,29 +75,38 @@ static bool within_limits(Inliner *in, const IrKernel *kernel, const IrRegion *b
     return true;
 }
 
-static void inline_kernel(Inliner *in, const IrKernel *kernel, const IrRegion *body)
+static bool inline_within(Inliner *in, Span span, const IrRegion *body)
 {
-    if (!within_limits(in, kernel, body))
-        return;
+    if (!within_limits(in, span, body))
+        return false;
     for (IrInst *inst = body->first; inst;) {
         ir_resolve_operands(inst);
-        inst = inst->op == IR_CALL ? ir_inline_call(in->module, inst, SIDE_DEVICE)
-                                   : ir_next(body, inst);
+        inst = is_inlined(in, inst) ? ir_inline_call(in->module, inst, inst->callee->side)
+                                    : ir_next(body, inst);
     }
+    return true;
+}
+
+bool inline_calls(IrModule *module, Diagnostics *diags, const IrFunc *func, const bool *kept)
+{
+    Inliner in = {module, diags, arena_array(module->arena, Bulk, module->func_count),
+                  .kept = kept};
+    return inline_within(&in, func->span, func->body);
 }
 
 void pass_inline(IrModule *module, Diagnostics *diags)
 {
-    Inliner in = {module, diags, arena_array(module->arena, Bulk, module->func_count), 0};
+    Inliner in = {module, diags,
+                  .func_bulks = arena_array(module->arena, Bulk, module->func_count)};
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
         if (kernel->func)
-            inline_kernel(&in, kernel, kernel->func->body);
+            inline_within(&in, kernel->span, kernel->func->body);
     }
     for (size_t i = 0; i < module->host_funcs.count; i++) {
         IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
             if (inst->op == IR_FORALL)
-                inline_kernel(&in, inst->kernel, inst->regions[0]);
+                inline_within(&in, inst->kernel->span, inst->regions[0]);
         }
     }
 }

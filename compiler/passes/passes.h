@@ -5,6 +5,9 @@
 #include "diag/diag.h"
 #include "ir/ir.h"
 
+// Gives the function of each IrGradient its derivatives, or reports why it cannot.
+void pass_differentiate(IrModule *module, Diagnostics *diags);
+
 // Replaces every call in device code by the callee's body. Reports a kernel that would grow past
 // the limits.
 void pass_inline(IrModule *module, Diagnostics *diags);
@@ -12,9 +15,17 @@ void pass_inline(IrModule *module, Diagnostics *diags);
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 
+// The same for one function of either side, but for calls of those that are `kept`, by id: they
+// must break every cycle. False after a report.
+bool inline_calls(IrModule *module, Diagnostics *diags, const IrFunc *func, const bool *kept);
+
 // Folds constants and branches, merges repeated computations, turns cheap branches into selects
 // and hoists what does not change out of loops.
 void pass_simplify(IrModule *module, IrFunc *func);
+
+// The same, except that arithmetic on floats runs only where it did. A NaN that is computed and
+// then dropped does no harm to a value, but would spread to its derivatives.
+void pass_simplify_in_place(IrModule *module, IrFunc *func);
 
 // Removes what has no effect and no use, results of branches and carried values included.
 void pass_remove_dead(IrModule *module, IrFunc *func);

@@ -22,6 +22,11 @@ static void on_each_func(IrModule *module, void (*pass)(IrModule *, IrFunc *))
 void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver *observer)
 {
     finished(module, observer, "lower");
+    pass_differentiate(module, diags);
+    if (diags->error_count > 0)
+        return;
+    if (module->gradients.count > 0)
+        finished(module, observer, "differentiate");
     pass_inline(module, diags);
     if (diags->error_count > 0)
         return;

@@ -34,6 +34,7 @@ typedef struct {
     VEC(OpenLoop) loops;
     size_t host_loops; // inside a `forall`, how many of `loops` are outside it
     Map available;
+    bool pins_floats;
 } Simplifier;
 
 static void simplify_region(Simplifier *s, IrRegion *region);
@@ -76,6 +77,11 @@ static bool is_cheap(const IrInst *inst)
     return ir_is_pure(inst) && !slow;
 }
 
+static bool is_pinned(const Simplifier *s, const IrInst *inst)
+{
+    return s->pins_floats && ir_is_arith(inst->op) && scalar_is_float(ir_result(inst)->type);
+}
+
 // Moves `inst` out of the loops that do not change it, and gives the scope where it ends up.
 static Scope *hoist(Simplifier *s, IrInst *inst)
 {
@@ -87,7 +93,8 @@ static Scope *hoist(Simplifier *s, IrInst *inst)
     }
     // Under a branch, a slow operation may be one that hardly ever runs.
     bool every_time = inst->parent->owner && inst->parent->owner->op == IR_LOOP;
-    if (depth == s->loops.count || !(is_cheap(inst) || (every_time && ir_is_pure(inst)))) {
+    if (depth == s->loops.count || is_pinned(s, inst) ||
+        !(is_cheap(inst) || (every_time && ir_is_pure(inst)))) {
         define_here(s, &inst->results);
         return s->scope;
     }
@@ -169,12 +176,12 @@ static void simplify_arm(Simplifier *s, IrRegion *arm, IrValue *condition, bool 
         negated->successor = NULL;
 }
 
-static bool is_worth_flattening(const IrInst *branch)
+static bool is_worth_flattening(const Simplifier *s, const IrInst *branch)
 {
     size_t count = 0;
     for (size_t i = 0; i < branch->region_count; i++) {
         for (const IrInst *inst = branch->regions[i]->first; inst->next; inst = inst->next) {
-            if (!is_cheap(inst) || ++count > SPECULATION_BUDGET)
+            if (!is_cheap(inst) || is_pinned(s, inst) || ++count > SPECULATION_BUDGET)
                 return false;
         }
     }
@@ -210,7 +217,7 @@ static IrInst *simplify_if(Simplifier *s, IrInst *branch)
     simplify_arm(s, branch->regions[IR_THEN], condition, true);
     simplify_arm(s, branch->regions[IR_ELSE], condition, false);
     define_here(s, &branch->results);
-    if (!is_worth_flattening(branch)) {
+    if (!is_worth_flattening(s, branch)) {
         select_results(s, branch);
         return branch->next;
     }
@@ -291,10 +298,20 @@ static void simplify_region(Simplifier *s, IrRegion *region)
     close_scope(s, outer);
 }
 
-void pass_simplify(IrModule *module, IrFunc *func)
+static void simplify(IrModule *module, IrFunc *func, bool pins_floats)
 {
-    Simplifier s = {.module = module, .side = func->side};
+    Simplifier s = {.module = module, .side = func->side, .pins_floats = pins_floats};
     s.arena.on_exhausted = module->arena->on_exhausted;
     simplify_region(&s, func->body);
     arena_destroy(&s.arena);
+}
+
+void pass_simplify(IrModule *module, IrFunc *func)
+{
+    simplify(module, func, false);
+}
+
+void pass_simplify_in_place(IrModule *module, IrFunc *func)
+{
+    simplify(module, func, true);
 }

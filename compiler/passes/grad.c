@@ -1,0 +1,156 @@
+// Fills in the function behind each use of `grad`, with operations that the IR already has.
+//
+// Reverse mode costs the same however many inputs there are, and is the rule. Around a loop it
+// needs a tape, so there forward mode is taken if it is cheaper, which it is for a few inputs, or
+// if the tape would not fit a thread's memory. When only a run can tell that, the function has
+// both.
+#include "passes/grad.h"
+
+#include "passes/passes.h"
+
+typedef enum {
+    UNVISITED,
+    VISITING,
+    VISITED
+} Progress;
+
+// The tables are by function id, for the functions that there were at the start.
+typedef struct {
+    IrModule *module;
+    Diagnostics *diags;
+    Arena arena;
+    const IrGradient **gradients;
+    Progress *progress;
+    bool *is_opaque; // it cannot be inlined, so no derivative may pass through it
+} Differentiator;
+
+// ---- Choosing a mode ---------------------------------------------------------------------------
+
+// Rough costs, in additions, on a GPU and on a software driver alike.
+enum {
+    COST_OF_FUNCTION = 4, // a division, a root or a transcendental function
+    COST_OF_ACCESS = 12,  // at an index that is not a constant
+    TYPICAL_TRIPS = 100,
+};
+
+static double cost_of(const IrRegion *region)
+{
+    double cost = 0;
+    for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
+        double nested = 0;
+        for (size_t i = 0; i < inst->region_count; i++)
+            nested += cost_of(inst->regions[i]);
+        if (inst->op == IR_LOOP) {
+            Trips trips = grad_trips(inst);
+            cost += nested * (trips.is_bounded ? (double)trips.most : TYPICAL_TRIPS);
+        } else if (ir_is_access(inst->op) && !ir_access_index(inst, 0)->is_constant) {
+            cost += COST_OF_ACCESS;
+        } else if (inst->op == IR_DIV || inst->op == IR_SQRT ||
+                   (ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op))) {
+            cost += COST_OF_FUNCTION;
+        } else {
+            cost += 1 + nested;
+        }
+    }
+    return cost;
+}
+
+static double cost_once_simplified(IrModule *module, const IrFunc *func)
+{
+    IrFunc *copy = ir_clone_func(module, func);
+    pass_simplify(module, copy);
+    pass_remove_dead(module, copy);
+    return cost_of(copy->body);
+}
+
+static IrFunc *with_derivatives(const Gradient *g, IrFunc *func)
+{
+    IrModule *module = g->module;
+    IrRegion *on_overflow = NULL;
+    IrFunc *reverse = grad_reverse(g, func, &on_overflow);
+    if (!reverse)
+        return grad_forward(g, func);
+    if (ir_contains(func->body, IR_LOOP) && g->input_count <= grad_directions(g, func)) {
+        IrFunc *forward = grad_forward(g, func);
+        if (cost_once_simplified(module, forward) <= cost_once_simplified(module, reverse))
+            return forward;
+    }
+    if (on_overflow) {
+        const IrFunc *forward = grad_forward(g, grad_silent_copy(module, func));
+        IrBuilder b = ir_builder_before(module, on_overflow->last, func->side);
+        ir_clone_into(&b, forward->body, reverse->body->parameters.items);
+    }
+    return reverse;
+}
+
+// ---- One use of `grad` -------------------------------------------------------------------------
+
+static uint32_t floats_in(const IrValue *parameter)
+{
+    uint32_t floats = !parameter->array && scalar_is_float(parameter->type);
+    for (uint32_t i = 0; parameter->array && i < parameter->array->field_count; i++)
+        floats += scalar_is_float(parameter->array->fields[i].type);
+    return floats;
+}
+
+static void differentiate(Differentiator *d, const IrGradient *gradient)
+{
+    IrFunc *func = gradient->func;
+    const IrValues *parameters = &func->body->parameters;
+    Arena arena = {.on_exhausted = d->arena.on_exhausted};
+    Inputs *inputs = arena_array(&arena, Inputs, parameters->count);
+    Gradient g = {d->module, &arena, d->diags, inputs, .output = parameters->count - 1};
+    for (size_t i = 0; i < g.output; i++) {
+        uint32_t floats = floats_in(parameters->items[i]);
+        inputs[i] = (Inputs){g.input_count, floats, floats ? (uint32_t)gradient->lengths[i] : 0};
+        g.input_count += floats * inputs[i].length;
+    }
+    if (inline_calls(d->module, d->diags, func, d->is_opaque) && grad_check(&g, func)) {
+        pass_simplify_in_place(d->module, func);
+        pass_remove_dead(d->module, func);
+        func->body = with_derivatives(&g, func)->body;
+    }
+    arena_destroy(&arena);
+}
+
+// ---- The order ---------------------------------------------------------------------------------
+
+static bool uses_device_from_host(const IrInst *inst)
+{
+    return inst->op == IR_FORALL || inst->op == IR_LAUNCH || inst->op == IR_UPLOAD ||
+           inst->op == IR_READBACK;
+}
+
+// Callees come first, so a `grad` inside another is ordinary code by the time that it is inlined.
+// Every cycle of calls gets one opaque function.
+static void visit(Differentiator *d, const IrFunc *func, size_t depth)
+{
+    if (d->progress[func->id] == VISITING || depth > MAX_CALL_CHAIN)
+        d->is_opaque[func->id] = true;
+    if (d->progress[func->id] != UNVISITED || d->is_opaque[func->id])
+        return;
+    d->progress[func->id] = VISITING;
+    IR_FOR_EACH (inst, func->body) {
+        d->is_opaque[func->id] |= uses_device_from_host(inst);
+        if (inst->op == IR_CALL)
+            visit(d, inst->callee, depth + 1);
+    }
+    if (d->gradients[func->id])
+        differentiate(d, d->gradients[func->id]);
+    d->progress[func->id] = VISITED;
+}
+
+void pass_differentiate(IrModule *module, Diagnostics *diags)
+{
+    if (module->gradients.count == 0)
+        return;
+    Differentiator d = {module, diags, .arena.on_exhausted = module->arena->on_exhausted};
+    d.gradients = arena_array(&d.arena, const IrGradient *, module->func_count);
+    d.progress = arena_array(&d.arena, Progress, module->func_count);
+    d.is_opaque = arena_array(&d.arena, bool, module->func_count);
+    for (size_t i = 0; i < module->gradients.count; i++)
+        d.gradients[module->gradients.items[i].func->id] = &module->gradients.items[i];
+    for (size_t i = 0; i < module->gradients.count; i++)
+        visit(&d, module->gradients.items[i].func, 0);
+    arena_destroy(&d.arena);
+}

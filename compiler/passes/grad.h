@@ -1,0 +1,145 @@
+// What the files of pass_differentiate share. Nothing else includes this.
+//
+// An *input* is one float among a function's arguments; they are numbered in order from zero. A
+// value is *active* if it carries a derivative from an input to the result. Its *tangent* is its
+// derivative by one input, and its *adjoint* the result's derivative by it. The *shadow* of an
+// active array holds one of those for each of its floats.
+#ifndef PASSES_GRAD_H
+#define PASSES_GRAD_H
+
+#include "diag/diag.h"
+#include "ir/build.h"
+
+enum {
+    // Private memory that a thread may spend on a tape, or on the shadows of several inputs. A GPU
+    // reserves it for every thread that could be resident, and WGSL promises 8 KiB in all.
+    GRAD_MEMORY_BYTES = 4096
+};
+
+// The inputs in one parameter: `floats` in each of `length` elements. A scalar is one element.
+typedef struct {
+    uint32_t first;
+    uint32_t floats;
+    uint32_t length;
+} Inputs;
+
+// One use of `grad`. Every function that is made for it has the signature of its IrGradient.
+typedef struct {
+    IrModule *module;
+    Arena *arena; // for tables, which die with the pass
+    Diagnostics *diags;
+    const Inputs *inputs; // by parameter
+    uint32_t input_count;
+    size_t output; // the position of the parameter that takes the derivatives
+} Gradient;
+
+// ---- grad_activity.c ---------------------------------------------------------------------------
+
+// The bits of a value's `scratch`. A new value has none.
+typedef enum {
+    MARK_VARIED = 1 << 0,     // has a derivative by an input
+    MARK_USEFUL = 1 << 1,     // the result has a derivative by it
+    MARK_DEPENDENT = 1 << 2,  // changes with an input, if only in steps
+    MARK_FROM_BITS = 1 << 3,  // depends on the bits of a varied float
+    MARK_UNDER_ROOT = 1 << 4, // feeds a root or power, so its adjoint may be infinite
+} Mark;
+
+// Marks the values of `func`, counting only the inputs from `first` to before `end`. Arrays that
+// are copied or swapped into one another are active together.
+void grad_mark(const Gradient *g, IrFunc *func, uint32_t first, uint32_t end);
+
+static inline bool has_marks(const IrValue *value, unsigned marks)
+{
+    return !value->is_constant && (value->scratch & marks) == marks;
+}
+
+static inline bool is_active(const IrValue *value)
+{
+    return has_marks(value, MARK_VARIED | MARK_USEFUL);
+}
+
+// Whether the instruction reads or changes an active array. A call that is left has no say.
+static inline bool is_on_active_array(const IrInst *inst)
+{
+    return inst->op != IR_CALL && inst->operands.count > 0 && ir_operand(inst, 0)->array &&
+           is_active(ir_operand(inst, 0));
+}
+
+// ---- grad_check.c ------------------------------------------------------------------------------
+
+// Reports what cannot be differentiated, and says whether all can. Warns of jumps.
+bool grad_check(const Gradient *g, IrFunc *func);
+
+// A copy that neither prints, traces nor asserts.
+IrFunc *grad_silent_copy(IrModule *module, const IrFunc *func);
+
+// ---- grad_rules.c ------------------------------------------------------------------------------
+
+// Where the chain rule is applied.
+typedef struct Chain {
+    IrBuilder b;
+    // Makes a value of the function itself usable at `b`. Null in forward mode, where it is.
+    IrValue *(*recall)(struct Chain *chain, IrValue *value);
+} Chain;
+
+// `seed` times the derivative of a pure instruction by one of its operands, in the type of `seed`.
+IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue *seed);
+
+// If `inst` gives one of its last two operands, whether that is the last. Else null.
+IrValue *chain_takes_last(Chain *chain, const IrInst *inst);
+
+// Derivatives that are known to be zero are null.
+IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right);
+IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType type);
+
+// ---- grad_build.c ------------------------------------------------------------------------------
+
+// A constant of the side's `int`, and `value op constant` for such a value.
+IrValue *grad_int(const IrBuilder *b, int64_t value);
+IrValue *grad_with_int(IrBuilder *b, IrOp op, IrValue *value, int64_t constant);
+
+// Accesses to one field, at an index that is known to be in range.
+IrValue *grad_load(IrBuilder *b, IrValue *array, IrValue *index, IrValue *size, uint32_t field);
+void grad_store(IrBuilder *b, IrValue *array, IrValue *index, IrValue *size, uint32_t field,
+                IrValue *value);
+
+// New storage of the side's own space, with the elements of `like`.
+IrValue *grad_shadow(IrBuilder *b, const IrValue *like, uint32_t capacity);
+
+// The number of the input in a field of an element.
+IrValue *grad_input_number(IrBuilder *b, const Inputs *inputs, const IrValue *array,
+                           IrValue *element, uint32_t field);
+void grad_give(IrBuilder *b, const Gradient *g, const IrFunc *func, IrValue *input,
+               IrValue *derivative);
+
+// What a loop adds to or subtracts from a carried integer in each round. `step` is null if that is
+// not the same in every round.
+typedef struct {
+    IrOp op;
+    IrValue *step;
+} Induction;
+
+Induction grad_induction(const IrInst *loop, size_t carried);
+
+// How often a loop's body runs.
+typedef struct {
+    bool is_bounded;
+    bool is_exact;
+    uint64_t most;
+} Trips;
+
+Trips grad_trips(const IrInst *loop);
+
+// ---- grad_forward.c, grad_reverse.c ------------------------------------------------------------
+
+// How many inputs one run of `func` can carry tangents for.
+uint32_t grad_directions(const Gradient *g, IrFunc *func);
+
+// These give a copy of `func` that also stores the derivatives.
+IrFunc *grad_forward(const Gradient *g, IrFunc *func);
+
+// Null if the tape of loops with known bounds would be too large. If a tape may overflow at run
+// time, sets `*on_overflow` to the empty region that then runs in place of the backward sweep.
+IrFunc *grad_reverse(const Gradient *g, const IrFunc *func, IrRegion **on_overflow);
+
+#endif
