@@ -5,6 +5,7 @@
 enum {
     MAX_ATOMS = 96,
     MAX_GUARDS = 48, // of one access, innermost first
+    MAX_UNWRAPPED = 8,
     MAX_CHOICES = 6, // split on at once
     ESCAPE_FUEL = 400,
     // Larger ends of an interval come from a type, and would only multiply the rows.
@@ -21,6 +22,7 @@ typedef enum {
     SCOPE_NONE,
     SCOPE_INDICES,
     SCOPE_GUARDS,
+    SCOPE_SHARED, // also the products of sizes, which all iterations share
 } Scope;
 
 // Passed by value where cases part.
@@ -33,6 +35,10 @@ typedef struct {
     AtomId atoms[MAX_ATOMS]; // those of the indices first
     size_t atom_count;
     size_t index_atom_count;
+    AtomId unwrapped[MAX_UNWRAPPED]; // shared atoms that the host checks not to have wrapped
+    size_t unwrapped_count;
+    size_t choices_made;
+    bool leaves_out[2]; // an iteration that the system says nothing of
 } Problem;
 
 // ---- Stating the problem -----------------------------------------------------------------------
@@ -148,7 +154,7 @@ static void state_problem(Problem *p, Ranges *ranges, const Access *a, const Acc
 
 static size_t atoms_in(const Problem *p, Scope scope)
 {
-    return scope == SCOPE_GUARDS ? p->atom_count : scope == SCOPE_INDICES ? p->index_atom_count : 0;
+    return scope >= SCOPE_GUARDS ? p->atom_count : scope == SCOPE_INDICES ? p->index_atom_count : 0;
 }
 
 static void include_wrapping(Problem *p, AtomId id)
@@ -205,6 +211,14 @@ static bool have_one_shape(const Access *a, const Access *b)
     return same;
 }
 
+// The newest atoms go first, since they may be made from older ones.
+static void unwrap_shared(const Problem *p, System *system)
+{
+    for (size_t i = 0; i < p->unwrapped_count; i++)
+        system_substitute(system, p->unwrapped[i],
+                          facts_atom(p->facts, p->unwrapped[i])->unwrapped);
+}
+
 static System with_one_element(const Problem *p)
 {
     const Access *a = p->accesses[0];
@@ -215,6 +229,7 @@ static System with_one_element(const Problem *p)
     for (size_t axis = 0; by_axis && axis < a->axes; axis++)
         system_add(&system, across(p, a->indices[axis], b->indices[axis]), IS_ZERO);
     add_flips(p, &system);
+    unwrap_shared(p, &system);
     return system;
 }
 
@@ -249,32 +264,46 @@ static bool may_collide(const Problem *p, Cases *cases)
     return found;
 }
 
-// Splits on the choices of the atoms from `next` up to `end`, and of those that they bring in.
-static void collide_by_choices(const Problem *p, size_t next, size_t end, size_t depth,
-                               Cases *cases)
+// Whether a problem may have a solution. Unless `cases` is null, adds those in which it may.
+typedef bool Question(const Problem *p, Cases *cases);
+
+static bool may_hold(const Problem *p, Cases *cases)
 {
-    while (next < end && facts_atom(p->facts, p->atoms[next])->choice_count == 0)
+    System system = system_copy(&p->system);
+    unwrap_shared(p, &system);
+    return system_solve(&system, cases);
+}
+
+static Problem with_choice(const Problem *p, AtomId id, const Choice *choice)
+{
+    Poly value = in_iteration(p, choice->value, id);
+    Problem arm = *p;
+    arm.system =
+        system_with(&p->system, poly_subtract(p->arena, poly_atom(p->arena, id), value), IS_ZERO);
+    include_atoms(&arm, value);
+    include_facts(&arm, choice->guards, choice->end, id);
+    for (size_t i = p->atom_count; i < arm.atom_count; i++)
+        include_wrapping(&arm, arm.atoms[i]);
+    arm.choices_made++;
+    return arm;
+}
+
+// Splits on the choices of the atoms from `next` up to `end`, and of those that they bring in.
+static void ask_by_choices(const Problem *p, Question *ask, size_t next, size_t end, Cases *cases)
+{
+    while (next < end && (facts_atom(p->facts, p->atoms[next])->choice_count == 0 ||
+                          p->leaves_out[p->atoms[next] & ATOM_SECOND]))
         next++;
-    if (next == end || depth == MAX_CHOICES) {
-        may_collide(p, cases);
+    if (next == end || p->choices_made == MAX_CHOICES) {
+        ask(p, cases);
         return;
     }
-    if (!may_collide(p, NULL))
+    if (!ask(p, NULL))
         return;
-    AtomId id = p->atoms[next];
-    const Atom *atom = facts_atom(p->facts, id);
+    const Atom *atom = facts_atom(p->facts, p->atoms[next]);
     for (size_t k = 0; k < atom->choice_count; k++) {
-        const Choice *choice = &atom->choices[k];
-        Poly value = in_iteration(p, choice->value, id);
-        Problem arm = *p;
-        arm.system = system_with(&p->system,
-                                 poly_subtract(p->arena, poly_atom(p->arena, id), value), IS_ZERO);
-        include_atoms(&arm, value);
-        include_facts(&arm, choice->guards, choice->end, id);
-        for (size_t i = p->atom_count; i < arm.atom_count; i++)
-            include_wrapping(&arm, arm.atoms[i]);
-        collide_by_choices(&arm, next + 1, end == p->atom_count ? arm.atom_count : end, depth + 1,
-                           cases);
+        Problem arm = with_choice(p, p->atoms[next], &atom->choices[k]);
+        ask_by_choices(&arm, ask, next + 1, end == p->atom_count ? arm.atom_count : end, cases);
     }
 }
 
@@ -405,7 +434,7 @@ static bool always_collides_along(const Problem *p, Scope scope, size_t axis)
     system_add(&launches, poly_second(p->arena, far), IS_NOT_NEGATIVE);
     system_add(&launches, across(p, variable(p, axis), variable(p, axis)), IS_NOT_ZERO);
     Cases cases = {0};
-    collide_by_choices(&alone, 0, atoms_in(p, scope), 0, &cases);
+    ask_by_choices(&alone, may_collide, 0, atoms_in(p, scope), &cases);
     return !some_launch_passes(p, &launches, &cases);
 }
 
@@ -428,28 +457,98 @@ static void append_cases(const Problem *p, Cases *to, const Cases *from)
 
 // ---- Premises ----------------------------------------------------------------------------------
 
+// What the problem says of the iteration that the atom belongs to.
+static Problem one_iteration(const Problem *p, AtomId id)
+{
+    Problem own = *p;
+    own.system = (System){.facts = p->facts};
+    own.leaves_out[!(id & ATOM_SECOND)] = true;
+    for (size_t i = 0; i < p->system.rows.count; i++) {
+        Row row = p->system.rows.items[i];
+        if (!poly_varies(row.poly) || (poly_top(row.poly) & ATOM_SECOND) == (id & ATOM_SECOND))
+            system_add_row(&own.system, row);
+    }
+    return own;
+}
+
+// Whether the host can rule out that the premises fail, going by the choices of the first atoms.
+static bool premises_can_be_checked(const Problem *own, AtomId id, size_t atoms, Cases *failures)
+{
+    *failures = (Cases){0};
+    for (const Fact *premise = facts_atom(own->facts, id)->premises; premise;
+         premise = premise->older) {
+        Poly failure = poly_complement(own->arena, in_iteration(own, premise->poly, id));
+        Problem failing = *own;
+        failing.system = system_with(&own->system, failure, IS_NOT_NEGATIVE);
+        ask_by_choices(&failing, may_hold, 0, atoms, failures);
+    }
+    return prune_all(own, failures) && some_launch_passes(own, &own->system, failures);
+}
+
+static bool has_choices(const Problem *p)
+{
+    for (size_t i = 0; i < p->atom_count; i++) {
+        if (facts_atom(p->facts, p->atoms[i])->choice_count > 0)
+            return true;
+    }
+    return false;
+}
+
 // Takes an atom's premises for granted if the host can rule out that they fail, adding the cases
 // in which they do.
 static bool grant_premises(Problem *p, AtomId id, Cases *cases)
 {
-    const Atom *atom = facts_atom(p->facts, id);
-    System own = {.facts = p->facts};
-    for (size_t i = 0; i < p->system.rows.count; i++) {
-        Row row = p->system.rows.items[i];
-        if (!poly_varies(row.poly) || (poly_top(row.poly) & ATOM_SECOND) == (id & ATOM_SECOND))
-            system_add_row(&own, row);
-    }
-    Cases failures = {0};
-    for (const Fact *premise = atom->premises; premise; premise = premise->older) {
-        Poly failure = poly_complement(p->arena, in_iteration(p, premise->poly, id));
-        System failing = system_with(&own, failure, IS_NOT_NEGATIVE);
-        system_solve(&failing, &failures);
-    }
-    if (!prune_all(p, &failures) || !some_launch_passes(p, &own, &failures))
+    Problem own = one_iteration(p, id);
+    Cases failures;
+    if (!premises_can_be_checked(&own, id, 0, &failures) &&
+        !(has_choices(p) && premises_can_be_checked(&own, id, own.atom_count, &failures)))
         return false;
     append_cases(p, cases, &failures);
-    include_facts(p, atom->consequences, NULL, id);
+    include_facts(p, facts_atom(p->facts, id)->consequences, NULL, id);
     return true;
+}
+
+// The highest shared atom below `end` that may have wrapped in the kernel; zero if there is none.
+static AtomId wrapped_below(const Problem *p, const System *system, AtomId end)
+{
+    AtomId highest = 0;
+    for (size_t i = 0; i < system->rows.count; i++) {
+        POLY_FOR_EACH_ATOM (id, system->rows.items[i].poly) {
+            const Atom *atom = facts_atom(p->facts, id);
+            if (id < end && id > highest && atom->wrap_bits > 0 && atom->premises)
+                highest = id;
+        }
+    }
+    return highest;
+}
+
+// Takes for granted that the shared atoms have not wrapped, adding the cases in which they have.
+// Gives whether there was any.
+static bool grant_shared(Problem *p, Cases *cases)
+{
+    Problem whole = *p;
+    whole.system = with_one_element(p);
+    for (size_t i = 0; i < p->atom_count; i++)
+        include_facts(&whole, facts_atom(p->facts, p->atoms[i])->consequences, NULL, p->atoms[i]);
+    for (AtomId id = ATOM_VARIES;
+         p->unwrapped_count < MAX_UNWRAPPED && (id = wrapped_below(p, &whole.system, id));) {
+        Cases failures;
+        if (premises_can_be_checked(p, id, 0, &failures)) {
+            append_cases(p, cases, &failures);
+            p->unwrapped[p->unwrapped_count++] = id;
+        }
+    }
+    return p->unwrapped_count > 0;
+}
+
+// A dividend's sign often shows only once it is granted that nothing wraps.
+static void settle_sign(Problem *p, AtomId remainder)
+{
+    Poly dividend = in_iteration(p, facts_atom(p->facts, remainder)->dividend, remainder);
+    Problem negative = one_iteration(p, remainder);
+    system_add(&negative.system, poly_complement(p->arena, dividend), IS_NOT_NEGATIVE);
+    if (!may_hold(&negative, NULL))
+        system_add(&p->system, poly_atom(p->arena, remainder), IS_NOT_NEGATIVE);
 }
 
 // In the order of their definition, since a later premise may follow from an earlier consequence.
@@ -467,6 +566,8 @@ static void open_atoms(Problem *p, Scope scope, Cases *cases)
         if (facts_atom(p->facts, next)->premises &&
             (scope == SCOPE_NONE || !grant_premises(p, next, cases)))
             include_wrapping(p, next);
+        if (scope != SCOPE_NONE && facts_atom(p->facts, next)->dividend.count > 0)
+            settle_sign(p, next);
         last = next;
     }
 }
@@ -505,19 +606,23 @@ bool collision_is_avoidable(Ranges *ranges, const Access *a, const Access *b, Ca
     Problem p;
     Cases best = {0};
     bool found = false;
-    for (Scope scope = SCOPE_INDICES; scope <= SCOPE_GUARDS; scope++) {
+    for (Scope scope = SCOPE_INDICES; scope <= SCOPE_SHARED; scope++) {
         Cases failures = {0};
         Cases collisions = {0};
         state_problem(&p, ranges, a, b);
+        if (scope == SCOPE_GUARDS && p.atom_count == p.index_atom_count)
+            continue;
+        if (scope == SCOPE_SHARED && !grant_shared(&p, &failures))
+            break;
         open_atoms(&p, scope, &failures);
-        collide_by_choices(&p, 0, atoms_in(&p, scope), 0, &collisions);
+        ask_by_choices(&p, may_collide, 0, atoms_in(&p, scope), &collisions);
         bool is_clean = collisions.count == 0;
         if (is_clean || (!found && is_worth_checking(&p, scope, &collisions))) {
             best = failures;
             append_cases(&p, &best, &collisions);
             found = true;
         }
-        if (is_clean || p.atom_count == p.index_atom_count)
+        if (is_clean)
             break;
     }
     append_cases(&p, cases, &best);

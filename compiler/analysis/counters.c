@@ -6,7 +6,8 @@
 #include "analysis/values.h"
 
 enum {
-    STEP_FUEL = 64
+    STEP_FUEL = 64,
+    MOST_STEPS = 1 << 20, // that an inner loop may stand for
 };
 
 typedef enum {
@@ -43,6 +44,7 @@ typedef struct {
     Literals repeating; // and when it goes round again
     Atom *trips;
     unsigned fuel;
+    bool is_bounded; // the counter being defined, by the header
 } Loop;
 
 typedef struct {
@@ -53,12 +55,6 @@ typedef struct {
 } Counter;
 
 // ---- Steps -------------------------------------------------------------------------------------
-
-static bool is_invariant(const Loop *loop, const IrValue *value)
-{
-    return value->is_constant || (!ir_defined_within(value, loop->loop->regions[IR_HEADER]) &&
-                                  !ir_defined_within(value, loop->loop->regions[IR_BODY]));
-}
 
 static Step combine(Step a, Step b, int64_t fewest, int64_t most)
 {
@@ -87,7 +83,7 @@ static Step single_step(const Loop *loop, IrOp op, IrValue *by)
     Step step = {STEP_UNKNOWN, .fewest = 1, .most = 1};
     int64_t constant = by->is_constant ? by->constant.i : 0;
     bool is_shift = op == IR_SHL || op == IR_SHR;
-    if ((op == IR_ADD || op == IR_SUB) && is_invariant(loop, by)) {
+    if ((op == IR_ADD || op == IR_SUB) && loop_leaves_alone(loop->loop, by)) {
         step.kind = op == IR_ADD ? STEP_ADD : STEP_SUBTRACT;
         step.amount = by;
     } else if (is_shift ? constant > 0 && constant < scalar_bits(by->type) - 1
@@ -95,6 +91,40 @@ static Step single_step(const Loop *loop, IrOp op, IrValue *by)
         step.kind = op == IR_MUL || op == IR_SHL ? STEP_MULTIPLY : STEP_DIVIDE;
         step.factor = is_shift ? (int64_t)1 << constant : constant;
     }
+    return step;
+}
+
+// The most trips of a loop like `for k in 2..6`; negative for any other.
+static int64_t constant_trips(const IrInst *loop)
+{
+    const IrRegion *header = loop->regions[IR_HEADER];
+    const IrInst *test = ir_defined_by(ir_yielded(header, 0), IR_LT);
+    if (!test || ir_operand(test, 0)->region != header || ir_operand(test, 0)->type != SCALAR_I32)
+        return -1;
+    const IrValue *counter = ir_operand(test, 0);
+    const IrValue *start = ir_operand(loop, counter->position);
+    const IrValue *end = ir_operand(test, 1);
+    const IrInst *step =
+        ir_defined_by(ir_yielded(loop->regions[IR_BODY], 1 + counter->position), IR_ADD);
+    bool counts = start->is_constant && end->is_constant && step &&
+                  ir_operand(step, 0) == counter && ir_is_integer(ir_operand(step, 1), 1);
+    return counts ? end->constant.i - start->constant.i : -1;
+}
+
+static Step find_step(Loop *loop, const IrValue *counter, const IrValue *next);
+
+// What all the trips of an inner loop add to one of its values.
+static Step inner_steps(Loop *loop, const IrInst *inner, size_t position)
+{
+    const IrRegion *body = inner->regions[IR_BODY];
+    int64_t trips = constant_trips(inner);
+    Step step = find_step(loop, inner->regions[IR_HEADER]->parameters.items[position],
+                          ir_yielded(body, 1 + position));
+    if (trips < 0 || (step.kind != STEP_ADD && step.kind != STEP_SUBTRACT) ||
+        step.most * trips > MOST_STEPS)
+        return (Step){.kind = STEP_UNKNOWN};
+    step.fewest *= ir_is_integer(ir_yielded(body, 0), true) ? trips : 0;
+    step.most *= trips;
     return step;
 }
 
@@ -116,9 +146,13 @@ static Step find_step(Loop *loop, const IrValue *counter, const IrValue *next)
         Step then = find_step(loop, counter, pick.arms[IR_THEN]);
         return either(then, find_step(loop, counter, pick.arms[IR_ELSE]));
     }
+    if (inst->op == IR_LOOP) {
+        Step before = find_step(loop, counter, ir_operand(inst, next->position));
+        return one_after_another(before, inner_steps(loop, inst, next->position));
+    }
     if (!ir_is_arith(inst->op) || inst->operands.count != 2)
         return (Step){.kind = STEP_UNKNOWN};
-    size_t by = inst->op == IR_ADD && is_invariant(loop, ir_operand(inst, 0)) ? 0 : 1;
+    size_t by = inst->op == IR_ADD && loop_leaves_alone(loop->loop, ir_operand(inst, 0)) ? 0 : 1;
     Step last = single_step(loop, inst->op, ir_operand(inst, by));
     if (last.kind == STEP_UNKNOWN)
         return last;
@@ -139,7 +173,7 @@ static bool read_guard(const Loop *loop, const IrValue *counter, Literal literal
     Ranges *r = loop->r;
     IrValue *other = ir_operand(test, on_left ? 1 : 0);
     guard->direction = on_left == literal.truth ? 1 : -1;
-    guard->compared = is_invariant(loop, other) ? other : NULL;
+    guard->compared = loop_leaves_alone(loop->loop, other) ? other : NULL;
     Interval type = interval_of_type(counter->type);
     Wide end = guard->direction > 0 ? type.high : type.low;
     Poly bound = guard->compared   ? ranges_exact(r, other)
@@ -267,6 +301,12 @@ static void note_sweep(const Loop *loop, const Counter *counter, const Atom *ato
     loop->frame->sweep_count = 1;
 }
 
+static bool keeps_a_power(const Loop *loop, const Counter *counter)
+{
+    int64_t factor = counter->step.factor;
+    return factor != 0 && (factor & (factor - 1)) == 0 && bits_is_power(loop->r, counter->first);
+}
+
 static void define_guarded(const Loop *loop, const Counter *counter, const Guard *guard,
                            bool steady)
 {
@@ -292,6 +332,7 @@ static void define_guarded(const Loop *loop, const Counter *counter, const Guard
     facts_record(facts, list, towards(loop, self, counter->first, guard->direction),
                  IS_NOT_NEGATIVE);
     if (steady) {
+        atom->is_power = keeps_a_power(loop, counter);
         bound_trips(loop, counter, guard);
         note_sweep(loop, counter, atom);
     } else {
@@ -299,7 +340,7 @@ static void define_guarded(const Loop *loop, const Counter *counter, const Guard
     }
 }
 
-static bool try_guards(const Loop *loop, const Counter *counter)
+static bool try_guards(Loop *loop, const Counter *counter)
 {
     bool multiplies = counter->step.kind == STEP_MULTIPLY;
     Guard guards[2];
@@ -312,6 +353,7 @@ static bool try_guards(const Loop *loop, const Counter *counter)
         count++;
         if (is_steady(loop, counter, guard)) {
             define_guarded(loop, counter, guard, true);
+            loop->is_bounded = in_header;
             return true;
         }
     }
@@ -330,6 +372,7 @@ static void define_shrinking(const Loop *loop, const Counter *counter)
     bool is_natural = facts_prove(facts, counter->first);
     Atom *atom = value_set_atom(loop->r, counter->value,
                                 (Interval){is_natural ? 0 : -WIDE_INFINITY, wide_max(highest, 0)});
+    atom->is_power = keeps_a_power(loop, counter);
     if (is_natural)
         facts_record(facts, &atom->definition,
                      towards(loop, counter->first, facts_poly(facts, atom), 1), IS_NOT_NEGATIVE);
@@ -348,7 +391,7 @@ static void define_counter(Loop *loop, size_t position)
 {
     Ranges *r = loop->r;
     Counter counter = {.value = loop->loop->regions[IR_HEADER]->parameters.items[position]};
-    value_info(r, counter.value)->variance = r->kernel ? VARYING : KNOWN_TO_HOST;
+    *value_info(r, counter.value) = (ValueInfo){.variance = r->kernel ? VARYING : KNOWN_TO_HOST};
     if (!value_is_integer(counter.value))
         return;
     loop->fuel = STEP_FUEL;
@@ -374,15 +417,22 @@ static void define_counter(Loop *loop, size_t position)
     }
 }
 
-void counters_enter(Ranges *r, Frame *frame)
+IrValues counters_enter(Ranges *r, Frame *frame)
 {
     Loop loop = {.r = r, .frame = frame, .loop = frame->owner};
     condition_implies(ir_yielded(loop.loop->regions[IR_HEADER], 0), true, &loop.entering);
     condition_implies(ir_yielded(loop.loop->regions[IR_BODY], 0), true, &loop.repeating);
     loop.trips = facts_new_atom(&r->facts, (Interval){0, WIDE_INFINITY}, r->kernel);
     loop.trips->counts_trips = true;
-    for (size_t i = 0; i < loop.loop->operands.count; i++)
+    IrValues unbounded = {0};
+    for (size_t i = 0; i < loop.loop->operands.count; i++) {
+        IrValue *carried = loop.loop->regions[IR_HEADER]->parameters.items[i];
+        loop.is_bounded = false;
         define_counter(&loop, i);
+        if (value_is_integer(carried) && !loop.is_bounded)
+            vec_push(&r->arena, &unbounded, carried);
+    }
     if (frame->max_trips > 0)
         loop.trips->range.high = loop.trips->now.range.high = frame->max_trips;
+    return unbounded;
 }

@@ -60,6 +60,14 @@ typedef struct {
     uint8_t wrap_bits;
     Poly unwrapped;
 
+    // A remainder is not negative if this dividend is not. Zero if that is known, and for other
+    // atoms.
+    Poly dividend;
+
+    // If `is_power`, it is zero or a power of two. One without a `value` is two to the `exponent`.
+    bool is_power;
+    Poly exponent;
+
     // If `is_flip`, it is `flipped ^ mask`, with a mask that does not vary.
     bool is_flip;
     Poly flipped;

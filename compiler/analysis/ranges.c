@@ -2,7 +2,10 @@
 #include "analysis/values.h"
 
 enum {
-    MAX_WARP_SIZE = 128 // the most that Vulkan allows
+    MAX_WARP_SIZE = 128, // the most that Vulkan allows
+    // Rehearsals are paid for by the instructions that are walked in earnest, so time stays linear.
+    REHEARSAL_FUEL = 20000,
+    REHEARSAL_FUEL_EARNED = 10,
 };
 
 static void walk_instructions(Ranges *r, const IrRegion *region);
@@ -15,10 +18,16 @@ static Variance variance_of_control(const Ranges *r)
 static void set_unknown(Ranges *r, const IrValues *values, Variance variance)
 {
     for (size_t i = 0; i < values->count; i++) {
-        value_info(r, values->items[i])->variance = variance;
+        *value_info(r, values->items[i]) = (ValueInfo){.variance = variance};
         if (value_is_integer(values->items[i]))
             value_set_unknown(r, values->items[i]);
     }
+}
+
+static void visit(Ranges *r, IrInst *inst)
+{
+    if (r->rehearsals == 0)
+        r->visit(r->context, r, inst);
 }
 
 // Frames are in the arena to keep the walk's own stack small: regions nest thousands deep.
@@ -39,6 +48,26 @@ static void assume_ordered(Ranges *r, Poly low, Poly high, int64_t gap)
 
 // ---- Branches and loops ------------------------------------------------------------------------
 
+// Adds the integers among `values` to the choices for an instruction's results.
+static void offer_results(Ranges *r, const IrInst *owner, IrValue *const *values, Choices *results,
+                          FactsMark start)
+{
+    for (size_t i = 0; i < owner->results.count; i++) {
+        if (value_is_integer(values[i]))
+            choices_add(r, &results[i], ranges_exact(r, values[i]), start);
+    }
+}
+
+static void set_results(Ranges *r, const IrInst *owner, const Choices *results)
+{
+    for (size_t i = 0; i < owner->results.count; i++) {
+        IrValue *result = owner->results.items[i];
+        *value_info(r, result) = (ValueInfo){.variance = variance_of_control(r)};
+        if (value_is_integer(result))
+            value_set_choices(r, result, &results[i]);
+    }
+}
+
 // Gives whether the arm can reach its end.
 static bool walk_arm(Ranges *r, Frame *frame, size_t arm, Choices *results)
 {
@@ -48,11 +77,7 @@ static bool walk_arm(Ranges *r, Frame *frame, size_t arm, Choices *results)
     frame->guards = r->facts.path;
     frame->end = start.path;
     walk_instructions(r, branch->regions[arm]);
-    for (size_t i = 0; i < branch->results.count; i++) {
-        IrValue *value = ir_yielded(branch->regions[arm], i);
-        if (value_is_integer(value))
-            choices_add(r, &results[i], ranges_exact(r, value), start);
-    }
+    offer_results(r, branch, branch->regions[arm]->last->operands.items, results, start);
     bool ends = !r->facts.impossible;
     facts_undo(&r->facts, start);
     return ends;
@@ -68,29 +93,72 @@ static void walk_if(Ranges *r, IrInst *branch)
 
     if (then_ends != else_ends && !r->kernel)
         value_assume(r, ir_operand(branch, 0), then_ends);
-    for (size_t i = 0; i < branch->results.count; i++) {
-        IrValue *result = branch->results.items[i];
-        value_info(r, result)->variance = variance_of_control(r);
-        if (value_is_integer(result))
-            value_set_choices(r, result, &results[i]);
+    set_results(r, branch, results);
+}
+
+// Walks one trip for each try, until the invariants that are left keep one another true.
+static Invariants find_invariants(Ranges *r, const IrInst *loop, IrValues carried)
+{
+    Invariants invariants = invariants_guess(r, loop, carried);
+    for (bool hold = false; invariants.count > 0 && !hold;) {
+        if (r->rehearsal_fuel <= 0)
+            return (Invariants){0};
+        FactsMark start = facts_mark(&r->facts);
+        r->rehearsals++;
+        invariants_assume(r, &invariants);
+        for (size_t part = IR_HEADER; part <= IR_BODY; part++) {
+            walk_instructions(r, loop->regions[part]);
+            value_assume(r, ir_yielded(loop->regions[part], 0), true);
+        }
+        hold = invariants_survive(r, loop, &invariants);
+        r->rehearsals--;
+        facts_undo(&r->facts, start);
     }
+    return invariants;
+}
+
+// At the end of the header or the body, the case in which the loop ends there. The atoms of the
+// loop then stand for its last trip. The host's loops are left out, since a check before a launch
+// cannot name their atoms.
+static void offer_exit(Ranges *r, const IrInst *loop, size_t part, Choices *results,
+                       FactsMark start)
+{
+    const IrRegion *region = loop->regions[part];
+    if (!r->kernel || ir_is_integer(ir_yielded(region, 0), true))
+        return;
+    FactsMark mark = facts_mark(&r->facts);
+    value_assume(r, ir_yielded(region, 0), false);
+    offer_results(r, loop,
+                  part == IR_HEADER ? region->parameters.items : region->last->operands.items + 1,
+                  results, start);
+    facts_undo(&r->facts, mark);
 }
 
 static void walk_loop(Ranges *r, IrInst *loop)
 {
     FactsMark start = facts_mark(&r->facts);
+    Choices *results = arena_array(&r->arena, Choices, loop->results.count);
     Frame *frame = push_frame(r, loop);
-    counters_enter(r, frame);
+    IrValues unbounded = counters_enter(r, frame);
+    if (r->kernel && unbounded.count > 0) {
+        Invariants invariants = find_invariants(r, loop, unbounded);
+        invariants_assume(r, &invariants);
+    }
     size_t sweep_count = frame->sweep_count;
     frame->sweep_count = 0;
     walk_instructions(r, loop->regions[IR_HEADER]);
     frame->sweep_count = sweep_count;
+    offer_exit(r, loop, IR_HEADER, results, start);
     value_assume(r, ir_yielded(loop->regions[IR_HEADER], 0), true);
     walk_instructions(r, loop->regions[IR_BODY]);
-    r->visit(r->context, r, loop);
+    visit(r, loop);
+    offer_exit(r, loop, IR_BODY, results, start);
     r->frame = frame->outer;
     facts_undo(&r->facts, start);
-    set_unknown(r, &loop->results, variance_of_control(r));
+    if (r->kernel)
+        set_results(r, loop, results);
+    else
+        set_unknown(r, &loop->results, KNOWN_TO_HOST);
 }
 
 // ---- Kernels -----------------------------------------------------------------------------------
@@ -158,9 +226,10 @@ static void walk_forall(Ranges *r, IrInst *forall)
     for (; frame->sweep_count < forall->kernel->axes; frame->sweep_count++)
         frame->sweeps[frame->sweep_count] = define_variable(r, forall, frame->sweep_count);
     r->kernel = forall->kernel;
+    r->rehearsal_fuel = REHEARSAL_FUEL;
     r->kernel_path = r->facts.path;
     walk_instructions(r, forall->regions[0]);
-    r->visit(r->context, r, forall);
+    visit(r, forall);
     r->kernel = NULL;
     r->frame = frame->outer;
     facts_undo(&r->facts, start);
@@ -211,7 +280,7 @@ static void walk_access(Ranges *r, IrInst *access)
         if (!facts_prove(&r->facts, size))
             facts_assume(&r->facts, size, IS_NOT_NEGATIVE);
     }
-    r->visit(r->context, r, access);
+    visit(r, access);
 
     // Only on the host does a failed check end the run.
     for (size_t axis = 0; !r->kernel && axis < access->access.axes; axis++) {
@@ -226,7 +295,7 @@ static void walk_simple(Ranges *r, IrInst *inst)
     if (ir_is_access(inst->op))
         walk_access(r, inst);
     else
-        r->visit(r->context, r, inst);
+        visit(r, inst);
     values_evaluate(r, inst);
     r->facts.impossible |= inst->op == IR_FAULT;
 }
@@ -235,6 +304,7 @@ static void walk_instructions(Ranges *r, const IrRegion *region)
 {
     for (IrInst *inst = region->first; inst; inst = inst->next) {
         arena_clear(&r->scratch);
+        r->rehearsal_fuel += r->rehearsals > 0 ? -1 : REHEARSAL_FUEL_EARNED;
         if (inst->op == IR_IF)
             walk_if(r, inst);
         else if (inst->op == IR_LOOP)
@@ -250,6 +320,7 @@ static void walk_func(Ranges *r, const IrFunc *func, const IrKernel *kernel)
 {
     FactsMark start = facts_mark(&r->facts);
     r->kernel = kernel;
+    r->rehearsal_fuel = REHEARSAL_FUEL;
     set_unknown(r, &func->body->parameters, kernel ? SAME_EVERYWHERE : KNOWN_TO_HOST);
     if (kernel)
         define_threads(r);
@@ -257,9 +328,9 @@ static void walk_func(Ranges *r, const IrFunc *func, const IrKernel *kernel)
     facts_undo(&r->facts, start);
 }
 
-void ranges_walk(const IrModule *module, RangesVisitor *visit, void *context)
+void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
 {
-    Ranges r = {.visit = visit, .context = context};
+    Ranges r = {.visit = visitor, .context = context};
     r.arena.on_exhausted = r.scratch.on_exhausted = module->arena->on_exhausted;
     r.facts = (Facts){.arena = &r.arena, .scratch = &r.scratch};
     r.values = arena_array(&r.arena, ValueInfo, module->value_count);

@@ -57,18 +57,21 @@ struct Ranges {
     void *context;
     ValueInfo *values; // by id
     Map divisions;
+    Map powers;
     const Frame *frame;
 
     // In device code:
     const IrKernel *kernel;
     const Fact *kernel_path; // the facts' path where the kernel began
     Map written;             // the arrays that a `forall` writes
+    unsigned rehearsals;     // walks of a loop that only try its invariants, one inside another
+    int64_t rehearsal_fuel;  // the instructions that those may still visit
     Poly threads[THREAD_LANE_ID + 1][MAX_FORALL_AXES];
 };
 
 // Walks every host function, with the `forall` bodies in it, and every `gpu fn`. The visitor may
 // add instructions before the one that it is given.
-void ranges_walk(const IrModule *module, RangesVisitor *visit, void *context);
+void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context);
 
 // A polynomial that equals the value here. It lasts until the next instruction.
 Poly ranges_exact(Ranges *ranges, IrValue *value);

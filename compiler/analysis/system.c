@@ -14,6 +14,8 @@ typedef struct {
     Arena *arena;
     Cases *cases;
     bool found;
+    bool digits_first; // the order of equations; see next_equation
+    bool had_a_choice; // of that order
 } Solver;
 
 // ---- Adding rows -------------------------------------------------------------------------------
@@ -173,6 +175,17 @@ static Row take_row(System *system, Row *row)
     return taken;
 }
 
+void system_substitute(System *system, AtomId atom, Poly value)
+{
+    Rows rows = take_rows(system, atom);
+    for (size_t i = 0; i < rows.count; i++) {
+        Row row = rows.items[i];
+        row.poly = poly_substitute(system->facts->scratch, row.poly, atom, value);
+        row.other = poly_substitute(system->facts->scratch, row.other, atom, value);
+        system_add_row(system, row);
+    }
+}
+
 // ---- Cases -------------------------------------------------------------------------------------
 
 static void solve(Solver *s, System system);
@@ -238,23 +251,12 @@ static void finish(Solver *s, const System *system)
 
 // ---- Equations ---------------------------------------------------------------------------------
 
-static void substitute(Solver *s, System *system, AtomId atom, Poly value)
-{
-    Rows rows = take_rows(system, atom);
-    for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows.items[i];
-        row.poly = poly_substitute(s->arena, row.poly, atom, value);
-        row.other = poly_substitute(s->arena, row.other, atom, value);
-        system_add_row(system, row);
-    }
-}
-
 // The atom's coefficient is 1 or -1.
-static void solve_for(Solver *s, System *system, Poly equation, const Term *term)
+static void solve_for(const Solver *s, System *system, Poly equation, const Term *term)
 {
     Poly atom = poly_atom(s->arena, term->atoms[0]);
-    substitute(s, system, term->atoms[0],
-               poly_combine(s->arena, atom, 1, equation, -term->coefficient));
+    system_substitute(system, term->atoms[0],
+                      poly_combine(s->arena, atom, 1, equation, -term->coefficient));
 }
 
 // The varying term with the smallest coefficient.
@@ -286,7 +288,7 @@ static void cancel(Solver *s, System *system, Poly equation)
 
 // A step of Euclid's algorithm: a change of variable that leaves every other coefficient smaller
 // than the pivot's.
-static void reduce(Solver *s, System *system, Poly equation, const Term *pivot)
+static void reduce(const Solver *s, System *system, Poly equation, const Term *pivot)
 {
     Poly value = poly_atom(s->arena, pivot->atoms[0]);
     for (uint32_t i = 0; i < equation.count && atom_varies(equation.terms[i].atoms[0]); i++) {
@@ -295,7 +297,7 @@ static void reduce(Solver *s, System *system, Poly equation, const Term *pivot)
             value = poly_combine(s->arena, value, 1, poly_atom(s->arena, term->atoms[0]),
                                  -(term->coefficient / pivot->coefficient));
     }
-    substitute(s, system, pivot->atoms[0], value);
+    system_substitute(system, pivot->atoms[0], value);
 }
 
 static bool solve_linear_equation(Solver *s, System *system)
@@ -341,7 +343,7 @@ static bool spans_both_iterations(Poly poly)
     return seen[0] && seen[1];
 }
 
-// The equation's run-time coefficient number `wanted`, or zero. Multiples count as one.
+// The equation's run-time coefficient number `wanted` without its constant factor, or zero.
 static Poly radix_of(const Solver *s, Poly equation, uint32_t wanted)
 {
     Poly found[MAX_TERMS];
@@ -353,7 +355,7 @@ static Poly radix_of(const Solver *s, Poly equation, uint32_t wanted)
         for (uint32_t k = 0; is_new && k < count; k++)
             is_new = !poly_ratio(slope, found[k], &ratio[0], &ratio[1]);
         if (is_new && count == wanted)
-            return slope;
+            return poly_divide(s->arena, slope, poly_constant(s->arena, poly_content(slope)));
         if (is_new)
             found[count++] = slope;
     }
@@ -386,16 +388,22 @@ static bool solve_run_time_equation(Solver *s, System *system, Row *row)
     return true;
 }
 
-// Definitions within one iteration come first, so that what they cancel is gone from the rest.
-static Row *next_equation(const System *system)
+// If the definitions within one iteration come first, what they cancel is gone from the rest. But
+// they also dissolve remainders, which the equations between the iterations could have told apart
+// as digits. Neither order proves all that the other does.
+static Row *next_equation(Solver *s, const System *system)
 {
-    Row *next = NULL;
+    Row *within = NULL;
+    Row *between = NULL;
     for (size_t i = 0; i < system->rows.count; i++) {
         Row *row = &system->rows.items[i];
-        if (row->kind == ROW_ZERO && (!next || !spans_both_iterations(row->poly)))
-            next = row;
+        if (row->kind == ROW_ZERO && !spans_both_iterations(row->poly))
+            within = row;
+        else if (row->kind == ROW_ZERO && !between)
+            between = row;
     }
-    return next;
+    s->had_a_choice |= within && between;
+    return within && !(between && s->digits_first) ? within : between;
 }
 
 // ---- Inequalities ------------------------------------------------------------------------------
@@ -537,7 +545,7 @@ static void solve(Solver *s, System system)
         s->facts->work += 1 + system.rows.count / 4;
         if (solve_linear_equation(s, &system))
             continue;
-        Row *equation = next_equation(&system);
+        Row *equation = next_equation(s, &system);
         const Usage *usage = choose_atom(s, &system, equation != NULL);
         if (usage) {
             if (solve_obstacle(s, &system, usage->atom) ||
@@ -555,7 +563,15 @@ static void solve(Solver *s, System system)
 
 bool system_solve(const System *system, Cases *cases)
 {
-    Solver solver = {system->facts, system->facts->scratch, cases, false};
+    size_t earlier_cases = cases ? cases->count : 0;
+    Solver solver = {system->facts, system->facts->scratch, .cases = cases};
     solve(&solver, system_copy(system));
-    return solver.found;
+    if (!solver.found || !solver.had_a_choice)
+        return solver.found;
+
+    Solver second = {system->facts, system->facts->scratch, .digits_first = true};
+    solve(&second, system_copy(system));
+    if (cases && !second.found)
+        cases->count = earlier_cases;
+    return second.found;
 }

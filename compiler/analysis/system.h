@@ -41,6 +41,8 @@ typedef struct {
 void system_add_row(System *system, Row row);
 void system_add(System *system, Poly poly, Relation relation);
 
+void system_substitute(System *system, AtomId atom, Poly value);
+
 System system_copy(const System *system);
 
 // A copy with one more row.

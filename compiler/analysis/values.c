@@ -7,7 +7,6 @@ enum {
     MAX_VALUE_TERMS = 12,
     MAX_HOST_COST = 64,
     MAX_WRAP_CHAIN = 4,
-    MAX_SHIFT = 60,
 };
 
 // ---- Values and their polynomials --------------------------------------------------------------
@@ -224,8 +223,7 @@ static void evaluate_select(Ranges *r, IrInst *inst)
     value_set_choices(r, ir_result(inst), &choices);
 }
 
-// Records (atom - bound) * direction >= 0.
-static void define_bound(Ranges *r, Atom *atom, Poly bound, int direction)
+void value_define_bound(Ranges *r, Atom *atom, Poly bound, int direction)
 {
     Poly gap = poly_combine(&r->scratch, facts_poly(&r->facts, atom), direction, bound, -direction);
     if (facts_range(&r->facts, gap).low < 0)
@@ -255,8 +253,8 @@ static void set_extreme(Ranges *r, IrValue *value, Poly a, Poly b, int direction
     else
         choices.range.high = wide_min(choices.range.high, wide_min(of_a.high, of_b.high));
     Atom *atom = value_set_choices(r, value, &choices);
-    define_bound(r, atom, a, direction);
-    define_bound(r, atom, b, direction);
+    value_define_bound(r, atom, a, direction);
+    value_define_bound(r, atom, b, direction);
 }
 
 // The lowest value of a signed type is its own absolute value.
@@ -272,13 +270,6 @@ static void evaluate_abs(Ranges *r, IrValue *value, Poly operand)
 }
 
 // ---- Division ----------------------------------------------------------------------------------
-
-// dividend = quotient * divisor + remainder. One pair serves every operation that divides the same
-// polynomials, so `i / w` and `i % w` are known to belong together.
-typedef struct {
-    Atom *quotient;
-    Atom *remainder;
-} Division;
 
 // Dividing by a positive number gives the same in every type. `doubtful` is the type if the divisor
 // may not be one, else bool.
@@ -304,6 +295,8 @@ static void define_division(Ranges *r, Division *division, Poly dividend, Poly d
         rest = (Interval){is_natural || kind.floors ? 0 : 1 - bottom.high, bottom.high - 1};
         times.low = wide_floor_divide(top.low, top.low < 0 ? bottom.low : bottom.high);
         times.high = top.high < 0 ? 0 : top.high / bottom.low;
+        if (top.low == -WIDE_INFINITY || top.high == WIDE_INFINITY)
+            times = interval_hull(times, top);
     }
     bool varies = poly_varies(dividend) || poly_varies(divisor);
     Atom *remainder = division->remainder = facts_new_atom(facts, rest, varies);
@@ -320,6 +313,8 @@ static void define_division(Ranges *r, Division *division, Poly dividend, Poly d
     facts_record(facts, &list,
                  is_natural || kind.floors ? left : poly_add(scratch, left, below_divisor),
                  IS_NOT_NEGATIVE);
+    if (!is_natural && !kind.floors)
+        remainder->dividend = poly_copy(&r->arena, dividend);
     if (is_natural) {
         facts_record(facts, &list, facts_poly(facts, quotient), IS_NOT_NEGATIVE);
         facts_record(facts, &list, poly_subtract(scratch, dividend, left), IS_NOT_NEGATIVE);
@@ -349,7 +344,13 @@ static const Division *divide(Ranges *r, Poly dividend, Poly divisor, DivisionKi
     return division;
 }
 
-static void set_part(Ranges *r, IrValue *value, Atom *part)
+const Division *value_split(Ranges *r, Poly number, Poly modulus)
+{
+    DivisionKind kind = {SCALAR_BOOL, .floors = !facts_prove(&r->facts, number)};
+    return divide(r, number, modulus, kind);
+}
+
+void value_set_part(Ranges *r, IrValue *value, Atom *part)
 {
     if (!part->now.in_scope) {
         part->value = value;
@@ -359,143 +360,26 @@ static void set_part(Ranges *r, IrValue *value, Atom *part)
     value_set(r, value, facts_poly(&r->facts, part));
 }
 
+bool value_set_whole_quotient(Ranges *r, IrValue *value, Poly dividend, Poly divisor)
+{
+    bool is_whole = poly_is_constant(divisor) && poly_offset(divisor) > 0 && !dividend.lost &&
+                    poly_content(dividend) % poly_offset(divisor) == 0;
+    if (is_whole)
+        value_set(r, value, poly_divide(&r->scratch, dividend, divisor));
+    return is_whole;
+}
+
 static void evaluate_division(Ranges *r, IrInst *inst)
 {
     Poly dividend = ranges_exact(r, ir_operand(inst, 0));
     Poly divisor = ranges_exact(r, ir_operand(inst, 1));
+    if (inst->op == IR_DIV && value_set_whole_quotient(r, ir_result(inst), dividend, divisor))
+        return;
     bool is_positive = facts_prove(&r->facts, poly_shift(&r->scratch, divisor, -1));
     DivisionKind kind = {.doubtful = is_positive ? SCALAR_BOOL : ir_result(inst)->type};
     const Division *division = divide(r, dividend, divisor, kind);
-    set_part(r, ir_result(inst), inst->op == IR_DIV ? division->quotient : division->remainder);
-}
-
-// ---- Bits --------------------------------------------------------------------------------------
-
-static const Division *split_bits(Ranges *r, Poly number, int64_t power_of_two)
-{
-    DivisionKind kind = {SCALAR_BOOL, .floors = !facts_prove(&r->facts, number)};
-    return divide(r, number, poly_constant(&r->scratch, power_of_two), kind);
-}
-
-// The shift's count as a power of two, if it is constant and not huge.
-static int64_t shift_factor(const IrInst *shift)
-{
-    const IrValue *count = ir_operand(shift, 1);
-    uint64_t bits = count->constant.u & (scalar_bits(count->type) - 1);
-    return count->is_constant && bits <= MAX_SHIFT ? (int64_t)1 << bits : 0;
-}
-
-static void evaluate_shift_left(Ranges *r, IrInst *inst)
-{
-    IrValue *value = ir_result(inst);
-    if (shift_factor(inst) != 0) {
-        Poly number = value_congruent(r, ir_operand(inst, 0));
-        value_set(r, value, poly_scale(&r->scratch, number, shift_factor(inst)));
-        return;
-    }
-    Interval count = facts_range(&r->facts, ranges_exact(r, ir_operand(inst, 1)));
-    Interval range = interval_of_type(value->type);
-    if (count.low <= count.high &&
-        interval_contains((Interval){0, scalar_bits(value->type) - 1}, count)) {
-        Interval shifted =
-            interval_multiply(facts_range(&r->facts, ranges_exact(r, ir_operand(inst, 0))),
-                              (Interval){(Wide)1 << (int)count.low, (Wide)1 << (int)count.high});
-        range = interval_contains(range, shifted) ? shifted : range;
-    }
-    value_set_atom(r, value, range);
-}
-
-// For a value that lies between zero and each of these numbers that is not negative.
-static Atom *set_reduced(Ranges *r, IrValue *value, const Poly *numbers, size_t count)
-{
-    Atom *atom = value_set_unknown(r, value);
-    for (size_t i = 0; i < count; i++) {
-        if (!facts_prove(&r->facts, numbers[i]))
-            continue;
-        Interval below = {0, facts_range(&r->facts, numbers[i]).high};
-        atom->range = atom->now.range = interval_meet(atom->range, below);
-        define_bound(r, atom, numbers[i], -1);
-    }
-    return atom;
-}
-
-static void evaluate_shift_right(Ranges *r, IrInst *inst)
-{
-    Poly number = ranges_exact(r, ir_operand(inst, 0));
-    if (shift_factor(inst) != 0)
-        set_part(r, ir_result(inst), split_bits(r, number, shift_factor(inst))->quotient);
-    else
-        set_reduced(r, ir_result(inst), &number, 1);
-}
-
-// `number & mask`, if the mask is constant and one run of bits, which may reach the sign.
-static Poly masked(Ranges *r, Poly number, const IrValue *mask)
-{
-    uint64_t low = mask->constant.u & (0 - mask->constant.u);
-    uint64_t high = mask->constant.u + low;
-    uint64_t largest = (uint64_t)1 << MAX_SHIFT;
-    if (!mask->is_constant || low == 0 || low > largest || high > largest || (high & (high - 1)))
-        return POLY_LOST;
-    Facts *facts = &r->facts;
-    Poly kept = high ? facts_poly(facts, split_bits(r, number, (int64_t)high)->remainder) : number;
-    if (low == 1)
-        return kept;
-    Poly steps = facts_poly(facts, split_bits(r, kept, (int64_t)low)->quotient);
-    return poly_scale(&r->scratch, steps, (int64_t)low);
-}
-
-static void define_equal(Ranges *r, Atom *atom, Poly poly)
-{
-    if (!poly.lost)
-        facts_record(&r->facts, &atom->definition,
-                     poly_subtract(&r->scratch, facts_poly(&r->facts, atom), poly), IS_ZERO);
-}
-
-static void evaluate_and(Ranges *r, IrInst *inst)
-{
-    IrValue *mask = ir_operand(inst, 1);
-    int64_t bits = mask->constant.i;
-    if (mask->is_constant && bits > 0 && bits >> MAX_SHIFT == 0 && (bits & (bits + 1)) == 0) {
-        Poly number = value_congruent(r, ir_operand(inst, 0));
-        set_part(r, ir_result(inst), split_bits(r, number, bits + 1)->remainder);
-        return;
-    }
-    Poly operands[] = {ranges_exact(r, ir_operand(inst, 0)), ranges_exact(r, mask)};
-    Poly same = masked(r, operands[0], mask);
-    define_equal(r, set_reduced(r, ir_result(inst), operands, 2), same);
-}
-
-// Whether `a` has only zeros wherever `b` can have a one.
-static bool share_no_bits(Ranges *r, Poly a, Poly b)
-{
-    int64_t content = poly_content(a);
-    return facts_prove_within(&r->facts, b, (Interval){0, (content & -content) - 1});
-}
-
-// a | b is a + b - (a & b), and a ^ b is a + b - 2 (a & b).
-static void evaluate_or_xor(Ranges *r, IrInst *inst)
-{
-    IrValue *value = ir_result(inst);
-    Poly a = ranges_exact(r, ir_operand(inst, 0));
-    Poly b = ranges_exact(r, ir_operand(inst, 1));
-    Poly sum = poly_add(&r->scratch, a, b);
-    if (share_no_bits(r, a, b) || share_no_bits(r, b, a)) {
-        value_set(r, value, sum);
-        return;
-    }
-    Poly both = masked(r, a, ir_operand(inst, 1));
-    Interval operands = interval_hull(facts_range(&r->facts, a), facts_range(&r->facts, b));
-    Wide ones = 0;
-    while (ones < operands.high)
-        ones = 2 * ones + 1;
-    Atom *atom = value_set_atom(
-        r, value, operands.low >= 0 ? (Interval){0, ones} : interval_of_type(value->type));
-    define_equal(r, atom, poly_combine(&r->scratch, sum, 1, both, inst->op == IR_OR ? -1 : -2));
-    if (inst->op == IR_XOR && poly_varies(a) != poly_varies(b)) {
-        atom->is_flip = true;
-        atom->flipped = poly_copy(&r->arena, poly_varies(a) ? a : b);
-        atom->mask = poly_copy(&r->arena, poly_varies(a) ? b : a);
-    }
+    value_set_part(r, ir_result(inst),
+                   inst->op == IR_DIV ? division->quotient : division->remainder);
 }
 
 // ---- Instructions ------------------------------------------------------------------------------
@@ -542,14 +426,8 @@ static void evaluate_integer(Ranges *r, IrInst *inst)
         evaluate_abs(r, value, ranges_exact(r, ir_operand(inst, 0)));
     } else if (op == IR_SELECT) {
         evaluate_select(r, inst);
-    } else if (op == IR_SHL) {
-        evaluate_shift_left(r, inst);
-    } else if (op == IR_SHR) {
-        evaluate_shift_right(r, inst);
-    } else if (op == IR_AND) {
-        evaluate_and(r, inst);
-    } else if (op == IR_OR || op == IR_XOR) {
-        evaluate_or_xor(r, inst);
+    } else if (op == IR_SHL || op == IR_SHR || op == IR_AND || op == IR_OR || op == IR_XOR) {
+        bits_evaluate(r, inst);
     } else if (op == IR_THREAD) {
         value_set(r, value, r->threads[inst->thread.value][inst->thread.axis]);
     } else if (op == IR_STRING_LENGTH) {

@@ -1,5 +1,5 @@
-// The parts of the range analysis, for one another: values.c for operations, counters.c for the
-// values that loops carry, and ranges.c for the walk.
+// The parts of the range analysis, for one another: values.c and bits.c for operations, counters.c
+// and invariants.c for the values that loops carry, and ranges.c for the walk.
 #ifndef ANALYSIS_VALUES_H
 #define ANALYSIS_VALUES_H
 
@@ -25,6 +25,25 @@ void value_set(Ranges *r, IrValue *value, Poly poly);
 Atom *value_set_atom(Ranges *r, IrValue *value, Interval range);
 Atom *value_set_unknown(Ranges *r, IrValue *value);
 
+// Records (atom - bound) * direction >= 0.
+void value_define_bound(Ranges *r, Atom *atom, Poly bound, int direction);
+
+// dividend = quotient * divisor + remainder. One pair serves every operation that divides the same
+// polynomials, so `i / w` and `i % w` are known to belong together.
+typedef struct {
+    Atom *quotient;
+    Atom *remainder;
+} Division;
+
+// The division that rounds down, by a modulus that is positive.
+const Division *value_split(Ranges *r, Poly number, Poly modulus);
+
+// Makes the value the quotient if the divisor is a constant that goes into every term.
+bool value_set_whole_quotient(Ranges *r, IrValue *value, Poly dividend, Poly divisor);
+
+// Makes the value a division's quotient or remainder.
+void value_set_part(Ranges *r, IrValue *value, Atom *part);
+
 // The value that an arm yields, under what has been assumed since `start`.
 typedef struct {
     Choice choices[2];
@@ -41,7 +60,40 @@ bool value_assume(Ranges *r, IrValue *condition, bool truth);
 // Sets the results of an instruction without regions.
 void values_evaluate(Ranges *r, IrInst *inst);
 
-// Sets the parameters of the frame's loop, its bound on trips and its sweep.
-void counters_enter(Ranges *r, Frame *frame);
+// The same for a shift, AND, OR or XOR of integers.
+void bits_evaluate(Ranges *r, IrInst *inst);
+
+// Whether the polynomial is certainly a power of two.
+bool bits_is_power(Ranges *r, Poly poly);
+
+// ---- Loops -------------------------------------------------------------------------------------
+
+static inline bool loop_leaves_alone(const IrInst *loop, const IrValue *value)
+{
+    return value->is_constant || (!ir_defined_within(value, loop->regions[IR_HEADER]) &&
+                                  !ir_defined_within(value, loop->regions[IR_BODY]));
+}
+
+// Sets the parameters of the frame's loop, its bound on trips and its sweep. Gives the integers
+// among them that the loop's header does not keep in bounds.
+IrValues counters_enter(Ranges *r, Frame *frame);
+
+// That direction * (limit - carried) >= 0 on every trip.
+typedef struct {
+    IrValue *carried;
+    Poly limit;
+    int direction;
+} Invariant;
+
+typedef VEC(Invariant) Invariants;
+
+// Guesses that hold as the loop begins.
+Invariants invariants_guess(Ranges *r, const IrInst *loop, IrValues carried);
+
+void invariants_assume(Ranges *r, const Invariants *invariants);
+
+// At the end of a trip that assumed them all, drops those that the next might break. If it drops
+// none, it gives true, and they hold by induction.
+bool invariants_survive(Ranges *r, const IrInst *loop, Invariants *invariants);
 
 #endif

@@ -58,9 +58,14 @@ static IrValue *number(Checker *c, ScalarType type, int64_t value)
     return ir_constant(c->b.module, type, scalar);
 }
 
+static IrValue *evaluate(Checker *c, Poly poly, ScalarType type);
+
 static IrValue *atom_value(Checker *c, AtomId id, ScalarType type)
 {
-    IrValue *value = host_value(c, facts_atom(c->facts, id)->value);
+    const Atom *atom = facts_atom(c->facts, id);
+    IrValue *value = atom->value ? host_value(c, atom->value)
+                                 : ir_binary(&c->b, IR_SHL, number(c, SCALAR_I64, 1),
+                                             evaluate(c, atom->exponent, SCALAR_I64));
     show(c, value, value->name);
     if (value->type == SCALAR_BOOL)
         return ir_select(&c->b, value, number(c, type, 1), number(c, type, 0));
