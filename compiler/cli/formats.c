@@ -1,6 +1,8 @@
 #include "cli/formats.h"
 
 #include "export/cross.h"
+#include "web/page.h"
+#include "web/wgsl.h"
 
 static EmittedFiles write_spirv(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
@@ -10,6 +12,8 @@ static EmittedFiles write_spirv(IrModule *module, Diagnostics *diags, const Emit
 // clang-format off
 const Format FORMATS[] = {
     {"spirv", .write = write_spirv, .runs_on_vulkan = true},
+    {"wgsl",  .write = wgsl_files},
+    {"web",   .write = web_files, .has_host_code = true},
     {"glsl",  .write = export_glsl},
     {"hlsl",  .write = export_hlsl},
     {"msl",   .write = export_msl},
