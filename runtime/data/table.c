@@ -164,7 +164,7 @@ static gpuc_status check_titles(Table *t)
     }
     if (!suspect.line)
         return GPUC_OK;
-    return fail_at(t, suspect, "is not a number; if this row is a header, start it with #");
+    return fail_at(t, suspect, "is not a number; if this row is not data, start it with #");
 }
 
 // A header says how many columns there are, so it can show that the numbers were split wrongly or
@@ -185,9 +185,23 @@ static gpuc_status check_header(const Table *t)
                          "row %zu names %zu columns, and row %zu has %zu; if its commas are "
                          "decimal or group thousands, separate the cells with semicolons",
                          header->line, names, t->first.line, t->columns);
-    for (size_t i = 0; names > t->columns && t->columns > 1 && i < header->count; i++) {
-        if (header->cells[i].length > 0 && place_in(&t->first, i).text.length == 0)
-            return fail_at(t, place_in(&t->first, i), "is empty");
+    return GPUC_OK;
+}
+
+// A column that is empty in every row is no part of the table if a header leaves it unnamed, or if
+// it is the margin to the left of several rows.
+static gpuc_status check_empty_columns(const Table *t)
+{
+    size_t names = t->sheet.separator == ' ' ? 0 : take_census(&t->header).filled;
+    bool has_header = names >= t->columns && names > 1;
+    bool in_margin = t->rows > 1 || names > 0;
+    for (size_t i = 0; i < t->first.count || (has_header && i < t->header.count); i++) {
+        Place cell = place_in(&t->first, i);
+        in_margin &= cell.text.length == 0;
+        bool is_needed = has_header ? place_in(&t->header, i).text.length > 0 : !in_margin;
+        bool under_title = t->columns == 1 && i >= t->first.count;
+        if (cell.text.length == 0 && is_needed && !under_title)
+            return fail_at(t, cell, "is empty");
     }
     return GPUC_OK;
 }
@@ -222,7 +236,6 @@ static gpuc_status survey_cell(Table *t, Place place)
     return fail_at(t, place, problem);
 }
 
-// A column that is empty in every row is no part of the table.
 static gpuc_status survey_row(Table *t)
 {
     gpuc_status status = GPUC_OK;
@@ -270,11 +283,13 @@ static gpuc_status table_open(Table *t, const DataFile *file)
     for (Cursor cursor = t->data; status == GPUC_OK; t->rows++) {
         status = sheet_next(&t->sheet, &cursor, &t->row);
         if (status == GPUC_OK && t->row.count == 0)
-            return settle_point(t);
+            break;
         if (status == GPUC_OK)
             status = survey_row(t);
     }
-    return status;
+    if (status == GPUC_OK)
+        status = check_empty_columns(t);
+    return status == GPUC_OK ? settle_point(t) : status;
 }
 
 static void table_close(Table *t)
