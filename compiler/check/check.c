@@ -115,6 +115,7 @@ const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *fi
         return NULL;
 
     Program *program = arena_new(arena, Program);
+    program->signature = c->signature;
     for (size_t i = 0; i < c->specializations.count; i++)
         vec_push(arena, &program->instances, &c->specializations.items[i]->instance);
     return program;

@@ -91,6 +91,7 @@ typedef struct Specialization {
     size_t chain;    // callers whose checking or generic arguments led here
     bool is_special; // whether a mistake in it may be the call's fault
     bool has_result_space;
+    bool takes_command_line; // it is `main`, and has its parameters from there
     bool discarded;
     Progress progress;
 } Specialization;
@@ -179,6 +180,7 @@ typedef struct {
     Map by_signature;
     VEC(Specialization *) specializations;
     size_t next_unchecked;
+    MainSignature signature;
     Body *body;
 } Checker;
 
@@ -465,6 +467,14 @@ Specialization *specialization_create(Checker *c, const Callable *callable, Cont
 bool function_require(Checker *c, Specialization *function, Span call);
 void functions_finish(Checker *c);
 void check_script(Checker *c);
+
+// ---- parameters.c ------------------------------------------------------------------------------
+
+// The call with which the program starts.
+Expr *main_call(Checker *c, const AstFunction *function);
+
+// Gives the block for the rest of the body.
+Block *main_declare_parameters(Checker *c);
 
 // ---- builtin.c, math.c, kernel.c, method.c, algorithm.c, grad.c --------------------------------
 

@@ -48,9 +48,10 @@ static void check_function(Checker *c, Specialization *function)
         if (!function->generics.items[i].type)
             declare_size(c, &function->generics.items[i]);
     }
+    Block *block = function->takes_command_line ? main_declare_parameters(c) : body.block;
     bool has_result = instance->result->kind != TYPE_NONE;
     size_t errors = c->diags->error_count;
-    bool reaches_end = check_block(c, &function->callable.function->body, body.block, has_result);
+    bool reaches_end = check_block(c, &function->callable.function->body, block, has_result);
     if (reaches_end && has_result && c->diags->error_count == errors) {
         report(c, DIAG_BAD_SIGNATURE, instance->span, "`%s` can end without returning %s",
                instance->name, instance->result->name);
@@ -121,13 +122,7 @@ static void call_main(Checker *c, const Symbol *main, const AstBlock *statements
         report_note(c, main->name.span, "`main` is here");
         report_fix(c, "move it into `main`, or make it a `const`");
     }
-    const AstFunction *function = main->function;
-    if (function->parameters.count > 0 || function->type_parameters.count > 0) {
-        report(c, DIAG_BAD_SIGNATURE, main->name.span, "`main` takes no parameters");
-        return;
-    }
-    Callable callable = {.function = function, .module = c->main};
-    Expr *call = call_with(c, &callable, (Exprs){0}, main->name.span);
+    Expr *call = main_call(c, main->function);
     stmt_add(c, STMT_EVALUATE, call->span)->value = call;
 }
 

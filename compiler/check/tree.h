@@ -66,6 +66,9 @@ typedef enum {
     BUILTIN_COUNT_READBACK, // amount
     BUILTIN_RESET_COUNTERS, //
     BUILTIN_GPU_AVAILABLE,  //
+    BUILTIN_ARGUMENT_GIVEN, //
+    BUILTIN_ARGUMENT,       //
+    BUILTIN_OUTPUT,         // array
 } Builtin;
 
 // A place is an EXPR_VARIABLE under any number of EXPR_FIELD and EXPR_ELEMENT.
@@ -134,6 +137,7 @@ struct Expr {
                 WarpOp warp;
                 AtomicOp atomic;
                 gpuc_counter counter;
+                uint32_t argument; // a place among the parameters of `main`
             };
         } builtin;
     };
@@ -246,7 +250,23 @@ struct Instance {
     Block body;
 };
 
+typedef struct {
+    const char *name;
+    const Type *type;
+    bool is_out;
+    const char *type_text;
+    const char *default_text;         // null if it has none
+    const char *size_names[MAX_AXES]; // of the run-time sizes that are written as one name
+} MainParameter;
+
+typedef struct {
+    const char *comment; // above `main`; null in a script
+    const MainParameter *parameters;
+    size_t count;
+} MainSignature;
+
 struct Program {
+    MainSignature signature;
     VEC(const Instance *) instances; // the first is the entry
 };
 

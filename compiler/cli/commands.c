@@ -27,7 +27,8 @@ static Outcome perform(Session *session)
     const Options *options = &session->options;
     if (options->version)
         return print(session, "gpuc " GPUC_VERSION "\n");
-    switch (options->help ? COMMAND_NONE : options->command) {
+    bool asks_of_program = options->command == COMMAND_RUN && options->operands.count > 0;
+    switch (options->help && !asks_of_program ? COMMAND_NONE : options->command) {
     case COMMAND_CHECK:
         return command_check(session);
     case COMMAND_RUN:

@@ -17,7 +17,7 @@ enum {
     IN_DEVICES = 1 << COMMAND_DEVICES,
     IN_COMPILERS = IN_CHECK | IN_RUN | IN_EMIT,
     IN_ALL = (1 << (COMMAND_EXPLAIN + 1)) - 1,
-    HELP_COLUMN = 26,
+    HELP_COLUMN = 28,
 };
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 
 static const CommandSpec COMMANDS[] = {
     [COMMAND_CHECK] = {"check", "FILE...", 1, SIZE_MAX, "Make every compile-time check"},
-    [COMMAND_RUN] = {"run", "FILE", 1, 1, "Compile a program and run it"},
+    [COMMAND_RUN] = {"run", "FILE [NAME=VALUE...]", 1, SIZE_MAX, "Compile a program and run it"},
     [COMMAND_EMIT] = {"emit", "FILE -o DIR", 1, 1, "Write a program's kernels and their manifest"},
     [COMMAND_DEVICES] = {"devices", "", 0, 0, "List the Vulkan devices"},
     [COMMAND_EXPLAIN] = {"explain", "[CODE]", 0, 1, "Explain a diagnostic code, or list them all"},

@@ -157,11 +157,14 @@ static Outcome run_program(Session *session, Compilation *compilation)
     static const Outcome OUTCOMES[] = {
         [VM_FINISHED] = OUTCOME_SUCCESS,
         [VM_PROGRAM_FAULT] = OUTCOME_PROGRAM_FAULT,
+        [VM_BAD_REQUEST] = OUTCOME_BAD_REQUEST,
         [VM_OUTPUT_FAILED] = OUTCOME_BAD_REQUEST,
         [VM_MACHINE_FAILURE] = OUTCOME_MACHINE_FAILURE,
     };
     const Options *options = &session->options;
     VmOptions settings = {
+        .words = options->operands.items + 1,
+        .word_count = options->operands.count - 1,
         .device = chosen_device(options),
         .verify = options->verify,
         .tolerance = options->tolerance,
@@ -194,9 +197,22 @@ static Outcome run_program(Session *session, Compilation *compilation)
     return outcome;
 }
 
+static Outcome describe_program(Session *session, Compilation *compilation)
+{
+    const gpuc_signature *signature = &compilation->module->signature;
+    const char *command =
+        arena_printf(&session->arena, "gpuc run %s", session->options.operands.items[0]);
+    size_t size = gpuc_signature_help(NULL, 0, signature, command) + 1;
+    char *text = arena_array(&session->arena, char, size);
+    gpuc_signature_help(text, size, signature, command);
+    session_print(session, text);
+    session_print(session, "`gpuc run --help` lists the options of gpuc itself.\n");
+    return OUTCOME_SUCCESS;
+}
+
 Outcome command_run(Session *session)
 {
-    return with_program(session, run_program);
+    return with_program(session, session->options.help ? describe_program : run_program);
 }
 
 Outcome command_emit(Session *session)

@@ -110,6 +110,11 @@ typedef enum {
     X(ASSERT,         "assert",         WRITE,   DEVICE) /* condition                           */ \
     X(TRACE,          "trace",          WRITE,   DEVICE) /* a value for each hole of the format */ \
                                                                                                    \
+    X(ARGUMENT_GIVEN, "argument_given", READ,    HOST)   /* -> whether the command line has it  */ \
+    X(ARGUMENT,       "argument",       READ,    HOST)   /* -> its fields, or its string        */ \
+    X(INPUT,          "input",          WRITE,   HOST)   /* host handle -> a size for each axis */ \
+    X(OUTPUT,         "output",         WRITE,   HOST)   /* host handle, a size for each axis   */ \
+                                                                                                   \
     X(APPEND,         "append",         WRITE,   HOST)   /* the same, to the pending text       */ \
     X(TAKE_TEXT,      "take_text",      WRITE,   HOST)   /* -> the pending text, now emptied    */ \
     X(PRINT,          "print",          WRITE,   HOST)   /* writes and empties the pending text */ \
@@ -141,6 +146,10 @@ typedef enum {
 // A frame block is a LOOP whose header yields FRAME_NEXT. Its body reads the inputs, SWAPs its
 // pairs unless the index is 0, runs the passes and ends in FRAME_SHOW. The three operations are
 // gpuc_frames_next, gpuc_frames_input and gpuc_frames_show.
+//
+// ARGUMENT_GIVEN, ARGUMENT, INPUT and OUTPUT serve one parameter of `main` each, and run at most
+// once. INPUT gives the cell the array that was loaded. OUTPUT reads the cell, and its file appears
+// when the run has succeeded.
 //
 // EQ and NE also compare the text of strings.
 
@@ -254,6 +263,7 @@ struct IrInst {
             bool has_axes;    // so its size was declared, not guessed
         } canvas;             // FRAME_SHOW
         gpuc_counter counter; // COUNTER, COUNT
+        uint32_t argument;    // ARGUMENT_GIVEN to OUTPUT: a place in IrModule.signature
     };
 };
 
@@ -302,6 +312,7 @@ typedef struct {
     IrFunc *entry;            // takes and yields nothing
     VEC(IrFunc *) host_funcs; // the entry among them
     VEC(IrKernel *) kernels;
+    gpuc_signature signature; // of `main`
     VEC(IrGradient) gradients;
     uint32_t func_count;
     uint32_t value_count;

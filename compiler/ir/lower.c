@@ -241,6 +241,8 @@ IrModule *lower_program(Arena *arena, Diagnostics *diags, const Program *program
     Lowering shared = {module, diags, arena_array(arena, IrFunc *, count),
                        .kernels = arena_array(arena, IrKernel *, count)};
 
+    module->signature = lower_signature(&shared, &program->signature);
+
     // What nothing calls is lowered too, to be proved and emitted. A helper needs a kernel for
     // that.
     module->entry = func_of(&shared, program->instances.items[0]);

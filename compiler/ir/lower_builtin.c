@@ -309,6 +309,10 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_RESET_COUNTERS:
         emit_plain(l, IR_RESET_COUNTERS);
         break;
+    case BUILTIN_ARGUMENT_GIVEN:
+    case BUILTIN_ARGUMENT:
+    case BUILTIN_OUTPUT:
+        return lower_main_argument(l, expr);
     case BUILTIN_GPU_AVAILABLE:
         return access_results(l, emit_plain(l, IR_GPU_AVAILABLE), type);
     }

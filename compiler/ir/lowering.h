@@ -184,6 +184,11 @@ IrInst *place_access(Lowerer *l, IrOp op, const Place *place);
 Value place_load(Lowerer *l, const Place *place);
 void place_store(Lowerer *l, const Place *place, Value value);
 
+// ---- lower_main.c ------------------------------------------------------------------------------
+
+gpuc_signature lower_signature(Lowering *shared, const MainSignature *signature);
+Value lower_main_argument(Lowerer *l, const Expr *expr);
+
 // ---- lower_builtin.c, lower_frame.c, lower_text.c, lower_stmt.c, lower_device.c ----------------
 
 Value lower_builtin(Lowerer *l, const Expr *expr);

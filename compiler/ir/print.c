@@ -118,6 +118,8 @@ static void print_attribute(Printer *p, const IrInst *inst)
         put(p, " %s", inst->canvas.mapped ? "mapped" : "levels");
     else if (op == IR_FAULT)
         put(p, " %s", diag_code_text(inst->fault));
+    else if (op >= IR_ARGUMENT_GIVEN && op <= IR_OUTPUT)
+        put(p, " #%" PRIu32, inst->argument);
     else if (op == IR_COUNTER || op == IR_COUNT)
         put(p, " #%d", (int)inst->counter);
     else if (op == IR_APPEND || op == IR_TRACE)

@@ -206,6 +206,18 @@ static void verify_format(Verifier *v, const IrInst *inst)
     REQUIRE(has_shape(inst, holes, 0) && all_scalars(&inst->operands));
 }
 
+static void verify_argument(Verifier *v, const IrInst *inst)
+{
+    const gpuc_signature *signature = &v->module->signature;
+    if (!REQUIRE(inst->argument < signature->argument_count))
+        return;
+    size_t axes = signature->arguments[inst->argument].axes;
+    if (inst->op == IR_INPUT)
+        REQUIRE(has_shape(inst, 1, axes) && is_in(ir_operand(inst, 0), SPACE_HOST));
+    else if (inst->op == IR_OUTPUT)
+        REQUIRE(has_shape(inst, 1 + axes, 0) && is_in(ir_operand(inst, 0), SPACE_HOST));
+}
+
 static void verify_types(Verifier *v, const IrInst *inst)
 {
     IrOp op = inst->op;
@@ -219,6 +231,8 @@ static void verify_types(Verifier *v, const IrInst *inst)
         verify_launch(v, inst);
     } else if (op >= IR_STORAGE && op <= IR_READBACK) {
         verify_storage(v, inst);
+    } else if (op >= IR_ARGUMENT_GIVEN && op <= IR_OUTPUT) {
+        verify_argument(v, inst);
     } else if (op == IR_APPEND || op == IR_TRACE) {
         verify_format(v, inst);
     } else if (op == IR_CAST || op == IR_BITCAST || op == IR_CAPTURE) {

@@ -53,6 +53,8 @@ typedef struct {
     Text output;  // not yet written to VM_STDOUT
 
     gpuc_device *device;
+    gpuc_arguments *arguments;
+    gpuc_outputs *outputs;
     gpuc_frames *frame_driver;
     LoadedKernel *kernels; // by IrKernel.id
     Span last_launch;
@@ -71,6 +73,11 @@ bool machine_out_of_memory(Machine *m);
 
 // Takes the status of a call to libgpuc.
 bool machine_accept(Machine *m, gpuc_status status);
+
+// ---- arguments.c -------------------------------------------------------------------------------
+
+bool machine_bind_arguments(Machine *m);
+bool machine_argument(Machine *m, Step step); // IR_ARGUMENT_GIVEN to IR_OUTPUT
 
 // ---- cells.c -----------------------------------------------------------------------------------
 

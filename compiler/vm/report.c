@@ -1,4 +1,6 @@
 // What a run tells its user: the program's output, and why it has ended early.
+#include <string.h>
+
 #include "vm/failed_check.h"
 #include "vm/format.h"
 #include "vm/machine.h"
@@ -100,12 +102,24 @@ bool machine_out_of_memory(Machine *m)
     return machine_fail(m, DIAG_MACHINE_FAILURE, "out of memory");
 }
 
+// This is no mistake in the program, so it has no code and no place in the source.
+static bool stop_for_request(Machine *m)
+{
+    const char *line =
+        arena_printf(m->diags->arena, "gpuc: error: %s\n", gpuc_device_error(m->device)->message);
+    m->outcome = VM_BAD_REQUEST;
+    machine_print(m, VM_STDERR, line, strlen(line));
+    return false;
+}
+
 bool machine_accept(Machine *m, gpuc_status status)
 {
     if (status == GPUC_OK)
         return m->outcome == VM_FINISHED; // writing a trace may have failed
     if (stop_for_kernel(m, status))
         return false;
+    if (status == GPUC_BAD_REQUEST)
+        return stop_for_request(m);
 
     DiagCode code = status == GPUC_OUT_OF_RANGE       ? DIAG_INTEGER_OVERFLOW
                     : status == GPUC_INVALID_ARGUMENT ? DIAG_LAUNCH_FAILED

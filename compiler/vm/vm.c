@@ -176,6 +176,11 @@ static bool execute(Machine *m, Step step)
         return machine_next_frame(m, step_result(step, 0));
     case IR_FRAME_SHOW:
         return machine_show_frame(m, step);
+    case IR_ARGUMENT_GIVEN:
+    case IR_ARGUMENT:
+    case IR_INPUT:
+    case IR_OUTPUT:
+        return machine_argument(m, step);
     case IR_APPEND:
         return format_step(&m->pending, step, &m->strings) || machine_out_of_memory(m);
     case IR_TAKE_TEXT:
@@ -220,7 +225,7 @@ static bool advance(Machine *m)
 
 static void run(Machine *m)
 {
-    if (!machine_create_device(m) ||
+    if (!machine_create_device(m) || !machine_bind_arguments(m) ||
         !machine_accept(m, gpuc_frames_create(m->device, &m->options->frames, &m->frame_driver)) ||
         !push_frame(m, m->module->entry))
         return;
@@ -229,8 +234,9 @@ static void run(Machine *m)
             return;
     }
     m->span = m->last_launch;
-    if (machine_flush(m) && machine_accept(m, gpuc_device_wait(m->device)))
-        machine_accept(m, gpuc_frames_commit(m->frame_driver));
+    if (machine_flush(m) && machine_accept(m, gpuc_device_wait(m->device)) &&
+        machine_accept(m, gpuc_frames_commit(m->frame_driver)))
+        machine_accept(m, gpuc_outputs_commit(m->outputs));
 }
 
 VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags)
@@ -248,6 +254,8 @@ VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags)
     while (m.frames.count > 0)
         pop_frame(&m);
     gpuc_frames_destroy(m.frame_driver);
+    gpuc_arguments_destroy(m.arguments);
+    gpuc_outputs_destroy(m.outputs);
     machine_destroy_device(&m);
     // Some messages come only as the device closes. They outrank a fault, which a test may expect.
     if (m.validation_messages > 0) {

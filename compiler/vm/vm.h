@@ -17,6 +17,9 @@ typedef enum {
 } VmStream;
 
 typedef struct {
+    const char *const *words; // name=value, for the parameters of `main`
+    size_t word_count;
+
     const char *device; // a selector of gpuc.h, or VM_REFERENCE_DEVICE; null for "auto"
     bool verify;        // run each launch on the reference device too, and compare
     double tolerance;   // for floats under `verify`; zero asks for equal values
@@ -42,6 +45,7 @@ typedef struct {
 typedef enum {
     VM_FINISHED,
     VM_PROGRAM_FAULT,   // a failed check, a race, or a difference between the devices
+    VM_BAD_REQUEST,     // a wrong argument or a bad file, as VM_STDERR has been told
     VM_OUTPUT_FAILED,   // VmOptions.write refused
     VM_MACHINE_FAILURE, // no device, a missing feature, a limit, no memory, a lost device
 } VmOutcome;

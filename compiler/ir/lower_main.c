@@ -1,0 +1,86 @@
+// Lowers the parameters of `main`: their description for libgpuc, and the operations on them.
+#include "ir/lowering.h"
+
+_Static_assert(MAX_AXES == GPUC_MAX_AXES && RUN_TIME_SIZE == GPUC_ANY_SIZE,
+               "a shape is copied into gpuc_argument_desc");
+
+static gpuc_element host_element(Lowering *shared, const Type *type)
+{
+    Arena *arena = shared->module->arena;
+    Type *array = arena_new(arena, Type);
+    array->element = type;
+    const IrArrayType *layout = array_type_of(shared, array, SPACE_HOST);
+    gpuc_field *fields = arena_array(arena, gpuc_field, layout->field_count);
+    for (uint32_t i = 0; i < layout->field_count; i++)
+        fields[i] = (gpuc_field){(gpuc_type)layout->fields[i].type, layout->fields[i].offset};
+    return (gpuc_element){fields, layout->field_count, layout->stride};
+}
+
+static gpuc_argument_desc describe(Lowering *shared, const MainParameter *parameter)
+{
+    const Type *type = parameter->type;
+    gpuc_argument_desc desc = {
+        .name = parameter->name,
+        .kind = parameter->is_out              ? GPUC_ARGUMENT_OUTPUT
+                : type->kind == TYPE_ARRAY     ? GPUC_ARGUMENT_INPUT
+                : type_is(type, SCALAR_STRING) ? GPUC_ARGUMENT_TEXT
+                                               : GPUC_ARGUMENT_VALUE,
+        .type_text = parameter->type_text,
+        .default_text = parameter->default_text,
+        .axes = type->kind == TYPE_ARRAY ? (uint32_t)type->shape.axes : 0,
+    };
+    if (desc.kind != GPUC_ARGUMENT_TEXT)
+        desc.element = host_element(shared, desc.axes > 0 ? type->element : type);
+    for (size_t axis = 0; axis < desc.axes; axis++) {
+        desc.sizes[axis] = type->shape.sizes[axis];
+        desc.size_names[axis] = parameter->size_names[axis];
+    }
+    return desc;
+}
+
+gpuc_signature lower_signature(Lowering *shared, const MainSignature *signature)
+{
+    gpuc_argument_desc *arguments =
+        arena_array(shared->module->arena, gpuc_argument_desc, signature->count);
+    for (size_t i = 0; i < signature->count; i++)
+        arguments[i] = describe(shared, &signature->parameters[i]);
+    return (gpuc_signature){signature->comment, arguments, (uint32_t)signature->count};
+}
+
+static IrInst *emit_for_argument(Lowerer *l, IrOp op, const Expr *expr)
+{
+    lower_at(l, expr->span);
+    IrInst *inst = ir_emit_list(&l->b, op, NULL, 0);
+    inst->argument = expr->builtin.argument;
+    return inst;
+}
+
+static Value lower_input(Lowerer *l, const Expr *expr)
+{
+    Value array = value_blank(l, expr->type, SPACE_HOST);
+    IrInst *input = emit_for_argument(l, IR_INPUT, expr);
+    ir_add_operand(l->module, input, array.leaves[0]);
+    for (size_t axis = 0; axis < expr->type->shape.axes; axis++)
+        array_set_size(array, axis, ir_add_result(l->module, input, SCALAR_I64, NULL));
+    return array;
+}
+
+static Value lower_output(Lowerer *l, const Expr *expr)
+{
+    Value array = lower_expr(l, expr_operand(expr, 0));
+    IrInst *output = emit_for_argument(l, IR_OUTPUT, expr);
+    ir_add_operand(l->module, output, array.leaves[0]);
+    for (size_t axis = 0; axis < array.type->shape.axes; axis++)
+        ir_add_operand(l->module, output, array_size(l, array, axis));
+    return value_create(l, expr->type);
+}
+
+Value lower_main_argument(Lowerer *l, const Expr *expr)
+{
+    if (expr->builtin.kind == BUILTIN_OUTPUT)
+        return lower_output(l, expr);
+    if (expr->type->kind == TYPE_ARRAY)
+        return lower_input(l, expr);
+    IrOp op = expr->builtin.kind == BUILTIN_ARGUMENT_GIVEN ? IR_ARGUMENT_GIVEN : IR_ARGUMENT;
+    return access_results(l, emit_for_argument(l, op, expr), expr->type);
+}

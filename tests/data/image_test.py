@@ -1,0 +1,157 @@
+"""PNG and JPEG files, against ImageMagick."""
+import struct
+import zlib
+
+import numpy as np
+
+from harness import BAD_REQUEST, Array, DataTest
+
+H, W = 13, 21
+
+
+def chunk(kind: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def grey_png(width: int, height: int, compressed: bytes) -> bytes:
+    header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", compressed) + chunk(b"IEND", b"")
+
+
+def with_orientation(jpeg: bytes, orientation: int, order: str) -> bytes:
+    mark = b"II" if order == "<" else b"MM"
+    exif = b"Exif\0\0" + mark + struct.pack(order + "HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, orientation, 0, 0)
+    return jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + jpeg[2:]
+
+
+class ImageTest(DataTest):
+    def make(self, name: str, options: str = "-alpha off") -> None:
+        self.write("noise.rgba", self.random.bytes(H * W * 8))
+        self.magick(f"-size {W}x{H} -depth 16 noise.rgba -depth 8 {options} {name}")
+
+    def expect_near(self, found: Array, wanted: Array, tolerance: float) -> None:
+        self.assertEqual(found.shape, wanted.shape)
+        self.assertLessEqual(np.abs(found.astype(float) - wanted).max(), tolerance)
+
+
+class Png(ImageTest):
+    def test_every_kind_of_file(self) -> None:
+        grey = "-colorspace gray"
+        for options, channels in [
+            ("-alpha off", 3), ("", 4), (f"{grey} -alpha off", 1), (grey, 2), ("-interlace PNG", 4),
+            ("-alpha off -colors 9 -define png:color-type=3", 3), ("-define png:format=png8", 4),
+            (f"{grey} -alpha off -threshold 50% -interlace PNG -define png:bit-depth=1", 1),
+            ("-alpha off -set gamma 1.0", 3),
+        ]:
+            with self.subTest(options):
+                self.make("a.png", options)
+                plain = "a.png -set colorspace sRGB"
+                self.expect_equal(self.load("u8, H, W, C", "a.png"), self.pixels(plain, (H, W, channels)))
+
+    def test_an_interlaced_file_too_small_for_all_passes(self) -> None:
+        self.make("a.png", "-crop 2x3+0+0 +repage -interlace PNG -define png:color-type=6")
+        self.expect_equal(self.load("u8, H, W, C", "a.png"), self.pixels("a.png", (3, 2, 4)))
+
+    def test_levels_scale_to_the_type(self) -> None:
+        self.write("noise.rgb", self.random.bytes(H * W * 6))
+        self.magick(f"-size {W}x{H} -depth 16 noise.rgb -interlace PNG deep.png")
+        deep = self.pixels("deep.png", (H, W, 3), 16)
+        self.assertTrue((deep % 257).any())
+        self.expect_equal(self.load("u16, H, W, C", "deep.png"), deep)
+        self.expect_equal(self.load("u8, H, W, C", "deep.png"), np.round(deep / 257))
+        self.expect_equal(self.load("f64, H, W, C", "deep.png"), deep / 65535)
+        self.make("a.png")
+        self.expect_equal(self.load("u16, H, W, C", "a.png"), self.pixels("a.png", (H, W, 3), 16))
+
+    def test_a_constant_converts_the_channels(self) -> None:
+        self.make("a.png", "")
+        self.expect_equal(self.load("u8, H, W, 3", "a.png"), self.pixels("a.png", (H, W, 3)))
+        self.expect_equal(self.load("Vec3<u8>, H, W", "a.png"), self.pixels("a.png", (H, W, 3)))
+        luma = self.pixels("a.png -grayscale Rec709Luma -set colorspace sRGB", (H, W, 2))
+        self.expect_near(self.load("u8, H, W, 2", "a.png"), luma, 1)
+        self.expect_near(self.load("u8, H, W", "a.png"), luma[:, :, 0], 1)
+        self.make("grey.png", "-colorspace gray -alpha off")
+        self.expect_equal(self.load("u8, H, W, 4", "grey.png"), self.pixels("grey.png", (H, W, 4)))
+
+    def test_what_is_written_reads_back(self) -> None:
+        for element, depth, channels in [("u8", 8, 1), ("u8", 8, 2), ("u8", 8, 3), ("u16", 16, 4)]:
+            levels = self.random.integers(0, 2**depth, (H, W, channels))
+            np.save(self.folder / "a.npy", levels)
+            self.copy(f"{element}, H, W, C", "a.npy", "b.png")
+            self.expect_equal(self.pixels("b.png", (H, W, channels), depth), levels)
+
+    def test_floats_are_clamped_and_rounded(self) -> None:
+        np.save(self.folder / "a.npy", [[-1, 0.2, 0.5, 1, 7, np.nan]])
+        self.copy("f32, H, W", "a.npy", "b.png")
+        self.expect_equal(self.pixels("b.png", (1, 6, 1)).ravel(), [0, 51, 128, 255, 255, 0])
+
+    def test_damage_is_refused(self) -> None:
+        rows = zlib.compress(bytes([0, 1, 2] * 2))
+        whole = grey_png(2, 2, rows)
+        self.write("a.png", whole)
+        self.expect_equal(self.load("u8, H, W", "a.png"), [[1, 2], [1, 2]])
+        for contents, cause in [
+            (whole[:20], "truncated"), (whole[:-14], "truncated"), (whole[:-12], "truncated"),
+            (whole[:-14] + b"?" + whole[-13:], "CRC"), (grey_png(2, 2, rows[:-1] + b"?"), "damaged"),
+            (grey_png(2, 3, rows), "damaged"), (grey_png(2, 1, rows), "damaged"),
+            (grey_png(900000, 900000, rows), "claims 900000 x 900000"), (b"GIF89a", "GIF"), (b"", "empty"),
+        ]:
+            with self.subTest(contents):
+                self.write("a.png", contents)
+                self.expect_refusal("u8, H, W", "a.png", cause)
+
+    def test_an_array_that_is_no_image_is_refused(self) -> None:
+        self.make("a.png")
+        self.expect_refusal("u8, N", "a.png", "H, W")
+        self.expect_refusal("int, H, W", "a.png", "u8, u16 or floats")
+        self.expect_refusal("u8, 4, 4", "a.png", f"{H} x {W}")
+        for shape, cause in [((2, 2, 5), "channels"), ((0, 2, 3), "0 x 2")]:
+            np.save(self.folder / "a.npy", np.zeros(shape))
+            self.assertIn(cause, self.copy("u8, H, W, C", "a.npy", "b.png", BAD_REQUEST).stderr)
+
+
+class Jpeg(ImageTest):
+    def test_every_kind_of_file(self) -> None:
+        for options, channels in [
+            ("-sampling-factor 2x2", 3), ("-sampling-factor 1x1 -interlace JPEG", 3),
+            ("-colorspace gray", 1), ("-colorspace CMYK", 3),
+        ]:
+            with self.subTest(options):
+                self.make("a.JPG", f"-alpha off {options}")
+                self.expect_near(self.load("u8, H, W, C", "a.JPG"), self.pixels("a.JPG", (H, W, channels)), 1)
+
+    def test_orientation_is_applied(self) -> None:
+        self.make("plain.jpg")
+        for orientation in range(1, 9):
+            with self.subTest(orientation):
+                self.write("a.jpeg", with_orientation(self.read("plain.jpg"), orientation, "<>"[orientation % 2]))
+                shape = (H, W, 3) if orientation < 5 else (W, H, 3)
+                self.expect_equal(self.load("u8, H, W, C", "a.jpeg"), self.pixels("a.jpeg", shape))
+
+    def test_the_wrong_extension_and_a_trailer_do_no_harm(self) -> None:
+        self.make("a.jpg")
+        self.write("a.png", self.read("a.jpg") + b"a video, as some phones append")
+        self.expect_equal(self.load("f32, H, W, C", "a.png"), self.load("f32, H, W, C", "a.jpg"))
+
+    def test_what_is_written_is_close(self) -> None:
+        y, x = np.mgrid[:H, :W]
+        levels = np.dstack([10 * x, 15 * y, 250 - 5 * x, 255 - x])
+        np.save(self.folder / "a.npy", levels)
+        self.assertIn("transparency", self.copy("u8, H, W, C", "a.npy", "b.jpg").stderr)
+        self.expect_near(self.pixels("b.jpg", (H, W, 3)), levels[:, :, :3], 4)
+        np.save(self.folder / "a.npy", levels[:, :, 0] / 255)
+        self.assertEqual(self.copy("f32, H, W", "a.npy", "b.jpg").stderr, "")
+        self.expect_near(self.pixels("b.jpg", (H, W, 1)), levels[:, :, :1], 2)
+
+    def test_damage_is_refused(self) -> None:
+        self.make("whole.jpg")
+        whole = self.read("whole.jpg")
+        size = whole.index(b"\xff\xc0") + 5
+        for contents, cause in [
+            (whole[:100], "truncated"), (whole[:-30], "truncated"), (whole[:-90] + whole[-2:], "premature"),
+            (whole[:size] + struct.pack(">HH", 60000, 60000) + whole[size + 4 :], "claims 60000 x 60000"),
+            (whole[:size] + struct.pack(">HH", H + 40, W) + whole[size + 4 :], "premature"),
+        ]:
+            with self.subTest(cause):
+                self.write("a.jpg", contents)
+                self.expect_refusal("u8, H, W, C", "a.jpg", cause)
