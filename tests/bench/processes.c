@@ -45,7 +45,7 @@ void bench_run_command(void *context)
         bench_fail("%s printed %s instead of %s", command->words[0], printed, command->expected);
 }
 
-static BenchCommand gpuc_run(const Bench *bench, const char *program, const char *expected)
+static BenchCommand run_of(const Bench *bench, const char *program, const char *expected)
 {
     const char *path = path_in(bench, bench->programs, program);
     return (BenchCommand){bench, {bench->gpuc, "run", path}, expected};
@@ -90,7 +90,7 @@ BENCH_CASE(host)
 {
     // The elements sum to 2,999,997, and the rounds add 2 + 4 + ... + 60 = 930 times each.
     const char *total = "2789997210.0\n";
-    BenchCommand ours = gpuc_run(bench, "host_loop.mi", total);
+    BenchCommand ours = run_of(bench, "host_loop.mi", total);
     BenchCommand theirs = {bench, {path_in(bench, bench->built, "host_loop")}, total};
     Contender pair[] = {{bench_run_command, &ours, 0}, {bench_run_command, &theirs, 0}};
     bench_race(pair, COUNT_OF(pair));
@@ -112,8 +112,8 @@ BENCH_CASE(reference)
 
 BENCH_CASE(regions)
 {
-    BenchCommand one = gpuc_run(bench, "one_region.mi", "306.0 306.0 2 1\n");
-    BenchCommand many = gpuc_run(bench, "many_regions.mi", "306.0 306.0 102 51\n");
+    BenchCommand one = run_of(bench, "one_region.mi", "306.0 306.0 2 1\n");
+    BenchCommand many = run_of(bench, "many_regions.mi", "306.0 306.0 102 51\n");
     Contender pair[] = {{bench_run_command, &one, 0}, {bench_run_command, &many, 0}};
     bench_race(pair, COUNT_OF(pair));
     double speed = pair[1].seconds / pair[0].seconds;
