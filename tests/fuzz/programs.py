@@ -225,7 +225,7 @@ def make_vocabulary(seed: int, widths: list[int], may_fault: bool) -> tuple[Voca
     return Vocabulary(random, integers, aggregates, risk), record
 
 
-def make_program(seed: int, widths: list[int], may_fault: bool) -> Program:
+def make_program(seed: int, widths: list[int], may_fault: bool, launches: bool = True) -> Program:
     words, record = make_vocabulary(seed, widths, may_fault)
     lines = [f"struct {record} implements Accelerable"]
     lines += [f"    {name} {type_}" for name, type_ in record.fields] + [""]
@@ -234,7 +234,8 @@ def make_program(seed: int, widths: list[int], may_fault: bool) -> Program:
         words.helpers.append(helper)
         lines += definition
     threads = words.random.choices([1, 9, 21, 270], [2, 10, 7, 1])[0]
-    body = sequence([Launch(words, threads, in_region=words.chance(0.2)).build(), host_code(words)])
+    device_code = [Launch(words, threads, in_region=words.chance(0.2)).build()] if launches else []
+    body = sequence([*device_code, host_code(words)])
     program = Program([*lines, f"fn program{seed}()", *indented(body), "", f"program{seed}()"], [], None)
     try:
         result_of(body, {ON_DEVICE: False, OUTPUT: program.output})
