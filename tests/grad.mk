@@ -9,3 +9,11 @@ test-derivatives: $(BUILD)/gpuc
 
 fuzz-derivatives: $(BUILD)/gpuc
 	$(PYTHON) tests/fuzz/derivatives.py $< --jobs $(JOBS) --seed $(SEED) --count $(COUNT)
+
+# The C that the benchmark's `monte_carlo` is set against. Fast math lets gcc call vector functions.
+
+$(BENCH)/bench: $(BENCH)/asian.o
+
+$(BENCH)/asian.o: tests/bench/programs/asian.c tests/bench/programs/asian.h
+	@mkdir -p $(@D)
+	gcc -O3 -march=native -fopenmp -ffast-math $(WARNINGS) -c -o $@ $<
