@@ -1,6 +1,13 @@
 // Frame blocks, on libgpuc's driver.
 #include "vm/machine.h"
 
+bool machine_create_frame_driver(Machine *m)
+{
+    gpuc_frames_desc desc = m->options->frames;
+    desc.outputs = m->outputs;
+    return machine_accept(m, gpuc_frames_create(m->device, &desc, &m->frame_driver));
+}
+
 bool machine_next_frame(Machine *m, Register *runs)
 {
     bool begun = false;

@@ -101,6 +101,7 @@ void cell_mark_strings(const Cell *cell, Strings *strings);
 
 // ---- frames.c ----------------------------------------------------------------------------------
 
+bool machine_create_frame_driver(Machine *m);
 bool machine_next_frame(Machine *m, Register *runs);
 bool machine_show_frame(Machine *m, Step step);
 

@@ -226,8 +226,7 @@ static bool advance(Machine *m)
 static void run(Machine *m)
 {
     if (!machine_create_device(m) || !machine_bind_arguments(m) ||
-        !machine_accept(m, gpuc_frames_create(m->device, &m->options->frames, &m->frame_driver)) ||
-        !push_frame(m, m->module->entry))
+        !machine_create_frame_driver(m) || !push_frame(m, m->module->entry))
         return;
     while (m->frames.count > 0) {
         if (!advance(m))

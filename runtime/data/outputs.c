@@ -14,8 +14,9 @@
 #include <unistd.h>
 
 enum {
-    MAX_NAMELESS = 200, // each holds a descriptor
+    MAX_NAMELESS = 200, // each holds a descriptor, so any more share the spool
     MAX_LINKS = 40,
+    COPY_BYTES = 1 << 16,
 };
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     char *temporary; // their name once they have one
     char *backup;    // during a commit, a second name of the old contents
     bool is_new;
+    off_t spooled[2]; // the start and end of the new contents in the spool, if they are there
 } Output;
 
 struct gpuc_outputs {
@@ -33,6 +35,7 @@ struct gpuc_outputs {
     size_t count;
     size_t capacity;
     size_t names_made;
+    int spool; // a nameless file, or -1
 };
 
 // ---- Paths -------------------------------------------------------------------------------------
@@ -153,7 +156,7 @@ static int create_nameless(const Output *output)
 #ifdef O_TMPFILE
     char *folder = beside(output->target, ".");
     if (folder && access("/proc/self/fd", X_OK) == 0)
-        descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+        descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     free(folder);
 #else
     (void)output;
@@ -200,7 +203,7 @@ gpuc_status gpuc_outputs_create(gpuc_device *device, gpuc_outputs **out)
     *out = malloc(sizeof **out);
     if (!*out)
         return device_out_of_memory(device);
-    **out = (gpuc_outputs){.device = device};
+    **out = (gpuc_outputs){.device = device, .spool = -1};
     return GPUC_OK;
 }
 
@@ -208,6 +211,9 @@ static void discard_all(gpuc_outputs *outputs)
 {
     while (outputs->count > 0)
         output_discard(&outputs->items[--outputs->count]);
+    if (outputs->spool >= 0)
+        close(outputs->spool);
+    outputs->spool = -1;
 }
 
 void gpuc_outputs_destroy(gpuc_outputs *outputs)
@@ -238,6 +244,18 @@ static gpuc_status encode(DataFile *file, int descriptor, bool sync)
     return status;
 }
 
+static gpuc_status stage(gpuc_outputs *outputs, Output *output, DataFile *file)
+{
+    if (outputs->count >= MAX_NAMELESS && outputs->spool < 0)
+        outputs->spool = create_nameless(output);
+    if (outputs->spool < 0)
+        return encode(file, create_temporary(outputs, output), true);
+    output->spooled[0] = lseek(outputs->spool, 0, SEEK_END);
+    gpuc_status status = encode(file, fcntl(outputs->spool, F_DUPFD_CLOEXEC, 0), false);
+    output->spooled[1] = lseek(outputs->spool, 0, SEEK_END);
+    return status;
+}
+
 static bool make_room(gpuc_outputs *outputs)
 {
     if (outputs->count < outputs->capacity)
@@ -260,7 +278,7 @@ gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc
     bool special = is_special(path);
     if (status == GPUC_OK && output.target) {
         status = special ? encode(&file, open(path, O_WRONLY | O_CLOEXEC), false)
-                         : encode(&file, create_temporary(outputs, &output), true);
+                         : stage(outputs, &output, &file);
     }
     if (status == GPUC_OK && !special)
         outputs->items[outputs->count++] = output;
@@ -271,8 +289,26 @@ gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc
 
 // ---- Committing --------------------------------------------------------------------------------
 
+static bool unspool(gpuc_outputs *outputs, Output *output)
+{
+    int descriptor = create_temporary(outputs, output);
+    bool copied = descriptor >= 0;
+    for (off_t at = output->spooled[0], end = output->spooled[1]; copied && at < end;) {
+        char bytes[COPY_BYTES];
+        ssize_t count = pread(outputs->spool, bytes,
+                              (size_t)(end - at < COPY_BYTES ? end - at : COPY_BYTES), at);
+        count = count > 0 ? write(descriptor, bytes, (size_t)count) : -1;
+        copied = count > 0;
+        at += count;
+    }
+    copied = copied && (fsync(descriptor) == 0 || errno == EINVAL);
+    return descriptor >= 0 && close(descriptor) == 0 && copied;
+}
+
 static bool replace(gpuc_outputs *outputs, Output *output)
 {
+    if (!output->temporary && output->nameless < 0 && !unspool(outputs, output))
+        return false;
     if (!output->temporary &&
         make_hidden(outputs, output, &output->temporary, name_the_nameless) != 0)
         return false;

@@ -22,7 +22,7 @@ struct gpuc_frames {
     int64_t pictures; // taken so far
     bool has_run;     // a block has begun
     int64_t begun;    // frames of the current block
-    double start;     // of the first frame, on the window's clock
+    double start;     // of the first frame, in seconds
     gpuc_value inputs[GPUC_FRAME_FIELD_COUNT];
 };
 
@@ -83,7 +83,7 @@ static void begin_inputs(gpuc_frames *frames)
         if (index == 0 || !is_state(field))
             inputs[field] = (gpuc_value){0};
     }
-    double now = frames->window ? window_clock() : (double)index / HEADLESS_RATE;
+    double now = frames->window ? gpuc_clock() / NANOSECONDS : (double)index / HEADLESS_RATE;
     if (index == 0)
         frames->start = now;
     inputs[GPUC_FRAME_INDEX].i = index;

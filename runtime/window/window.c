@@ -16,7 +16,6 @@ enum {
 };
 
 #define SHARE_OF_SCREEN 0.9 // the most that a new window takes
-#define NANOSECONDS 1e9
 #define WITHOUT_A_WINDOW "run without a window, as in `--frames 600 --image last.png`"
 
 struct Window {
@@ -32,15 +31,8 @@ struct Window {
     SDL_Texture *texture;
     double aspect; // the canvas's width over its height, as shown
     Pointer pointer;
-    double due; // when the frame after the latest picture may begin
+    double due; // when the next frame may begin, by gpuc_clock
 };
-
-double window_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS;
-}
 
 static gpuc_status fail(Window *window, gpuc_status status, const char *what, const char *why)
 {
@@ -179,10 +171,11 @@ static void wait_for_next_frame(Window *window)
     const Sdl *sdl = &window->sdl;
     SDL_DisplayMode mode = {0};
     sdl->GetCurrentDisplayMode(sdl->GetWindowDisplayIndex(window->handle), &mode);
-    double period = 1.0 / ((mode.refresh_rate > 0 ? mode.refresh_rate : USUAL_REFRESH_RATE) + 1);
-    double now = window_clock();
+    double period =
+        NANOSECONDS / ((mode.refresh_rate > 0 ? mode.refresh_rate : USUAL_REFRESH_RATE) + 1);
+    double now = gpuc_clock();
     window->due = fmax(window->due + period, now);
-    nanosleep(&(struct timespec){.tv_nsec = (long)((window->due - now) * NANOSECONDS)}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = (long)(window->due - now)}, NULL);
 }
 
 gpuc_status window_show(Window *window, const Picture *picture)

@@ -4,6 +4,8 @@
 
 #include "window/picture.h"
 
+#define NANOSECONDS 1e9 // in a second
+
 typedef struct Window Window;
 
 // Finds the display. Nothing appears until the first picture, which gives the window its size.
@@ -18,8 +20,5 @@ bool window_poll(Window *window, gpuc_value *inputs);
 
 // The next picture opens it again.
 void window_close(Window *window);
-
-// Seconds since some fixed moment.
-double window_clock(void);
 
 #endif
