@@ -1,0 +1,40 @@
+// Whether a frame leaves anything behind in memory, and what one costs.
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "bench.h"
+
+typedef struct {
+    double megabytes; // the peak of this run and those before it
+    double seconds;
+} Cost;
+
+static Cost run_frames(const Bench *bench, const char *count)
+{
+    const char *path = arena_printf(bench->arena, "%s/frames.mi", bench->programs);
+    BenchCommand command = {bench,
+                            {bench->gpuc, "run", path, "--frames", count},
+                            arena_printf(bench->arena, "%s\n", count)};
+    double start = bench_now();
+    bench_run_command(&command);
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (Cost){(double)usage.ru_maxrss * 1024 / 1e6, bench_now() - start};
+}
+
+BENCH_CASE(frames)
+{
+    // Otherwise only the first run would compile its kernels, and that peak would hide any growth.
+    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+    setenv("__GL_SHADER_DISK_CACHE", "0", 1);
+    Cost few = run_frames(bench, "1000");
+    Cost many = run_frames(bench, "10000");
+    Arena *arena = bench->arena;
+    double growth = many.megabytes - few.megabytes;
+    bench_row("Peak memory of 10,000 frames, against 1,000",
+              arena_printf(arena, "%.1f MB", many.megabytes),
+              arena_printf(arena, "%.1f MB", few.megabytes),
+              arena_printf(arena, "%.1f MB more, and %.0f µs a frame", growth,
+                           (many.seconds - few.seconds) / 9000 * 1e6),
+              "under 2 MB more", growth < 2);
+}

@@ -1,0 +1,419 @@
+#!/usr/bin/env python3
+"""Tests of frames: scripted inputs, images, the window, and the samples that draw pictures.
+
+ImageMagick decodes the images. The window is tested on an Xvfb of its own, with xdotool.
+
+Usage: frames.py GPUC [unittest options]
+"""
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from collections import Counter
+from pathlib import Path
+from typing import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Result = subprocess.CompletedProcess[str]
+Pixels = NDArray[np.int64]
+Field = NDArray[np.float64]
+
+GPUC = str(Path(sys.argv[1]).resolve())
+SAMPLES = Path(__file__).resolve().parents[1] / "samples"
+SUCCESS, PROGRAM_AT_FAULT, WRONG_USAGE, MACHINE_AT_FAULT = range(4)
+ENVIRONMENT = {
+    name: value for name, value in os.environ.items()
+    if name not in ("GPUC_DEVICE", "DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+}
+FIELDS = ("time dt index mouse_x mouse_y mouse_down drag_dx drag_dy wheel clicked double_clicked "
+          "move_x move_y hovering").split()
+
+# Traces every field in every frame, and paints four quarters: red, green, blue and white.
+ECHO = f"""
+gpu var canvas = Array<u8, 2, 4, 3>()
+gpu frame i in 0..8
+    if i == 0: trace(f"frame {' '.join(f'{{frame.{name}}}' for name in FIELDS)}")
+    let quarter = i / 4 * 2 + i % 4 / 2
+    for k in 0..3
+        canvas[i * 3 + k] = 255 if quarter == k or quarter == 3 else 0
+println(f"{{gpu_launches()}} {{gpu_uploads()}} {{gpu_readbacks()}} {{gpu_fences()}}")
+"""
+
+
+def parse_frame(line: str) -> dict[str, float]:
+    words = line.replace("true", "1").replace("false", "0").split()[1:]
+    return dict(zip(FIELDS, map(float, words), strict=True))
+
+
+def decode(command: list[str], env: dict[str, str]) -> Pixels:
+    """Runs an ImageMagick command, and gives its picture as rows of RGBA."""
+    output = subprocess.check_output([*command, "-alpha", "on", "-type", "TrueColorAlpha",
+                                      "-depth", "8", "pam:-"], env=env)
+    header, _, levels = output.partition(b"ENDHDR\n")
+    width, height = (int(header.split(key)[1].split()[0]) for key in (b"WIDTH", b"HEIGHT"))
+    return np.frombuffer(levels, np.uint8).reshape(height, width, 4).astype(np.int64)
+
+
+class FrameTest(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+    def run_file(self, file: str | Path, words: str, status: int = SUCCESS, inputs: str = "") -> Result:
+        if inputs:
+            (self.folder / "in.csv").write_text(inputs, newline="")
+        result = subprocess.run(
+            [GPUC, "run", str(file), *words.split(), *(["--input", "in.csv"] if inputs else [])],
+            cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=120, check=False,
+        )
+        self.assertEqual(result.returncode, status, f"{words}\n{result.stderr}")
+        return result
+
+    def run_source(self, source: str, words: str, status: int = SUCCESS, inputs: str = "") -> Result:
+        """On the reference device, which starts at once, unless the words name another."""
+        (self.folder / "p.mi").write_text(source)
+        return self.run_file("p.mi", f"--device reference {words}", status, inputs)
+
+    def image(self, name: str = "out.png") -> Pixels:
+        return decode(["convert", str(self.folder / name)], ENVIRONMENT)
+
+    def canvas(self, source: str) -> Pixels:
+        self.run_source(source, "--image out.png")
+        return self.image()
+
+    def files(self) -> list[str]:
+        return sorted(path.name for path in self.folder.iterdir())
+
+
+class Inputs(FrameTest):
+    def frames(self, count: int, inputs: str) -> list[dict[str, float]]:
+        lines = self.run_source(ECHO, f"--frames {count}", inputs=inputs).stderr.splitlines()
+        return [parse_frame(line) for line in lines]
+
+    def test_every_field_can_be_scripted(self) -> None:
+        row = [2.5, 0.25, 1, 0.5, 0.75, 1, -3, 4, 100, 1, 1, 0.125, -0.5, 1]
+        frames = self.frames(2, ",".join(FIELDS) + "\n" + ",".join(map(str, row)))
+        self.assertEqual(list(frames[0].values()), [0] * 14)
+        self.assertEqual(list(frames[1].values()), row)
+
+    def test_states_last_and_events_do_not(self) -> None:
+        frames = self.frames(5, "index,mouse_x,mouse_down,wheel,clicked\n3,1,false,0,0\n1,0.5,true,7,1\n")
+        self.assertEqual([(f["mouse_x"], f["mouse_down"], f["wheel"], f["clicked"]) for f in frames],
+                         [(0, 0, 0, 0), (0.5, 1, 7, 1), (0.5, 1, 0, 0), (1, 0, 0, 0), (1, 0, 0, 0)])
+
+    def test_a_spreadsheet_export(self) -> None:
+        frames = self.frames(1, '\ufeffMy drag;;\r\n"mouse_y";index;hovering\r\n0,25;0;TRUE\r\n;;\r\n')
+        self.assertEqual((frames[0]["mouse_y"], frames[0]["hovering"]), (0.25, 1))
+
+    def test_a_bad_table_is_refused_with_its_place(self) -> None:
+        for inputs, message in [
+            ("index,mousex\n0,1\n", "did you mean `mouse_x`"), ("mouse_x\n1\n", "`index`"),
+            ("0,1\n", "name each column"), ("index,wheel,wheel\n0,1,2\n", "column 3"),
+            ("index,wheel\n0,1\n0,2\n", "both for frame 0"), ("index\n0.5\n", "row 2, column 1"),
+            ("index\n-1\n", "row 2, column 1"), ("index,clicked\n0,2\n", "row 2, column 2"),
+            ("index,wheel\n0,nan\n", "finite"), ("index,wheel\n0,1\n1,up\n", "`up`"),
+        ]:
+            with self.subTest(inputs):
+                result = self.run_source(ECHO, "--frames 2", WRONG_USAGE, inputs)
+                self.assertIn("in.csv", result.stderr)
+                self.assertIn(message, result.stderr)
+
+    def test_wrong_usage(self) -> None:
+        for words, culprit in [
+            ("--frames 0", "--frames"), ("--frames 2.5", "2.5"), ("--frames 3000000000", "--frames"),
+            ("--input absent.csv", "absent.csv"), ("--window --input x.csv", "--input"),
+            ("--image out.gif", "out.gif"), ("--image absent/out.png", "absent/out.png"),
+        ]:
+            with self.subTest(words):
+                result = self.run_source(ECHO, words, WRONG_USAGE)
+                self.assertIn(culprit, result.stderr)
+                self.assertNotIn("frame 0", result.stderr)
+
+    def test_a_plain_run_says_once_how_to_see_it(self) -> None:
+        source = "gpu var a = [0]\nfor _ in 0..3\n    gpu frame i in 0..1: a[i] += 1\n"
+        self.assertEqual(self.run_source(source, "").stderr.count("--window"), 1)
+        self.assertEqual(self.run_source(source, "--frames 1").stderr, "")
+
+    def test_a_program_without_frames_says_so(self) -> None:
+        self.assertIn("no `gpu frame`", self.run_source("let a = 1\n", "--frames 2").stderr)
+        self.assertIn("no `gpu frame`", self.run_source("let a = 1\n", "--image o.png", WRONG_USAGE).stderr)
+
+
+class Images(FrameTest):
+    def test_each_kind_of_pixel(self) -> None:
+        for kind, values, expected in [
+            ("f32, 1, 2, 4", "1.0, 0.5, 0.0, 1.0, 2.0, -1.0, 0.2, 0.4", [[255, 128, 0, 255], [255, 0, 51, 102]]),
+            ("u8, 1, 2, 3", "1, 2, 3, 4, 5, 6", [[1, 2, 3, 255], [4, 5, 6, 255]]),
+            ("int, 1, 1, 3", "-5, 300, 9", [[0, 255, 9, 255]]),
+            ("u8, 1, 1, 2", "10, 20", [[10, 10, 10, 20]]),
+            ("u8, 1, 2", "10, 20", [[10, 10, 10, 255], [20, 20, 20, 255]]),
+            ("u16, 1, 1", "2570", [[10, 10, 10, 255]]),
+            ("f32, 1, 2", "0.2, 0.0 * 1e309", [[51, 51, 51, 255], [0, 0, 0, 255]]),
+            ("Vec3<f32>, 1, 1", "Vec3(0.0, 0.2, 1.0)", [[0, 51, 255, 255]]),
+            ("f32, 4", "0.0, 0.2, 1.0, 1.0", [[0, 51, 255, 255]]),
+            ("int, 3", "-4, 4, -4", [[0, 0, 0, 255], [255, 255, 208, 255], [0, 0, 0, 255]]),
+        ]:
+            with self.subTest(kind):
+                source = f"gpu var c Array<{kind}> = [{values}]\ngpu frame i in 0..1: c[i] = c[i]\n"
+                self.assertEqual(self.canvas(source).tolist(), [expected])
+
+    def test_the_size_of_a_flat_canvas(self) -> None:
+        fill = "fn fill(a out Array<f32, N>)\n    forall x, y in 0..3, 0..2: a[y * 3 + x] = 0.0\n"
+        for declarations, size in [
+            ("gpu var c = Array<f32, 36>()", (3, 3)), ("gpu var c = Array<int, 36>()", (6, 6)),
+            ("gpu var c = Array<f32, 24>()", (1, 6)), ("gpu var c = Array<f32, 7>()", (1, 7)),
+            ("gpu var c = Array<f32, 24>()\nforall x, y in 0..3, 0..2: c[(y * 3 + x) * 4] = 0.0", (2, 3)),
+            ("gpu var c = Array<f32, 24>()\nforall x, y in 0..8, 0..3: c[y * 8 + x] = 0.0", (3, 8)),
+            ("gpu var c = Array<int, 16>()\nforall x, y in 0..2, 0..2: c[y * 4 + x] = 0", (4, 4)),
+            (fill + "gpu var d = Array<f32, 24>()\nfill(d)\ngpu var c = d", (2, 3)),
+            ("let w = [5, 2].sum()\ngpu var c = Array<int, 2 * w>()\n"
+             "forall x, y in 0..w, 0..2: c[y * w + x] = 0", (2, 7)),
+        ]:
+            with self.subTest(declarations):
+                source = f"{declarations}\ngpu frame i in 0..1: c[i] = c[i]\n"
+                self.assertEqual(self.canvas(source).shape[:2], size)
+
+    def test_a_pair_shares_its_size(self) -> None:
+        picture = self.canvas("gpu var c_a = Array<int, 16>()\ngpu var c_b = Array<int, 16>()\n"
+                              "forall x, y in 0..8, 0..2: c_a[y * 8 + x] = x\n"
+                              "gpu frame i in 0..16: c_b[i] = c_a[i]\n")
+        self.assertEqual(picture.shape[:2], (2, 8))
+        self.assertTrue((np.diff(picture[0].sum(axis=1)) > 0).all())
+
+    def test_the_canvas_is_the_first_f32_array_that_the_last_pass_writes(self) -> None:
+        source = "".join(f"gpu var {name} = Array<{kind}, 1, {width}>()\n" for name, kind, width in [
+            ("early", "f32", 1), ("read", "f32", 2), ("ints", "int", 3), ("shown", "f32", 4), ("late", "f32", 5)])
+        source += ("gpu frame\n    forall i in 0..1: early[i] = 1.0\n    forall i in 0..1\n"
+                   "        ints[i] = read[i] as int\n        shown[i] = 1.0\n        late[i] = 1.0\n")
+        self.assertEqual(self.canvas(source).shape[:2], (1, 4))
+
+    COUNTING = ("gpu var c = Array<u8, 1, 1>()\ngpu frame i in 0..1\n"
+                "    assert(frame.index < 3)\n    c[i] = 10 * frame.index\n")
+
+    def test_the_last_frame_or_each_one(self) -> None:
+        self.run_source(self.COUNTING, "--frames 3 --image 100%s.png --device software")
+        self.run_source(self.COUNTING, "--frames 3 --image f%02d.png --device software")
+        self.assertEqual(self.files(), ["100%s.png", "f00.png", "f01.png", "f02.png", "p.mi"])
+        levels = [self.image(f"f0{index}.png")[0, 0, 0] for index in range(3)]
+        (self.folder / "100%s.png").rename(self.folder / "out.png")
+        self.assertEqual([*levels, self.image()[0, 0, 0]], [0, 10, 20, 20])
+
+    def test_a_failed_run_leaves_the_old_files(self) -> None:
+        (self.folder / "f0.png").write_text("old")
+        self.run_source(self.COUNTING, "--frames 4 --image f%d.png --device software", PROGRAM_AT_FAULT)
+        self.run_source(self.COUNTING + 'panic("late")\n', "--image f0.png", PROGRAM_AT_FAULT)
+        self.assertEqual(self.files(), ["f0.png", "p.mi"])
+        self.assertEqual((self.folder / "f0.png").read_text(), "old")
+
+    def test_many_frames_appear_together_or_leave_nothing(self) -> None:
+        source = ("gpu var c = Array<u8, 1, 1>()\ngpu frame i in 0..1\n"
+                  '    c[i] = frame.index\n    if frame.index == 300: trace("far")\n')
+        (self.folder / "p.mi").write_text(source)
+        with subprocess.Popen([GPUC, "run", *"p.mi --device reference --frames 999999 --image f%d.png".split()],
+                              cwd=self.folder, stderr=subprocess.PIPE) as program:
+            self.assertEqual(program.stderr and program.stderr.readline(), b"far\n")
+            program.terminate()
+        self.assertEqual(self.files(), ["p.mi"])
+        self.run_source(source, "--frames 230 --image f%d.png")
+        self.assertEqual(len(self.files()), 231)
+        self.assertEqual([self.image(f"f{index}.png")[0, 0, 0] for index in (199, 200, 229)], [199, 200, 229])
+
+    def test_saving_does_not_count(self) -> None:
+        self.assertEqual(self.run_source(ECHO, "--frames 3 --image f%d.png").stdout, "3 1 0 0\n")
+
+
+class Window(FrameTest):
+    def start_display(self) -> None:
+        server = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-screen", "0", "480x360x24", "-nolisten", "tcp", "-noreset"],
+            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.enterContext(server)
+        self.addCleanup(server.terminate)
+        assert server.stdout
+        # SDL's OpenGL renderer would only test the machine's OpenGL, and takes a second to start.
+        self.display = ENVIRONMENT | {"DISPLAY": f":{server.stdout.readline().strip()}",
+                                      "SDL_RENDER_DRIVER": "software", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
+
+    def open_window(self, words: str) -> None:
+        self.start_display()
+        self.xdotool("mousemove 479 359")
+        (self.folder / "echo.mi").write_text(ECHO)
+        self.program = subprocess.Popen(
+            ["timeout", "60", GPUC, "run", "echo.mi", "--window", "--device", "software", *words.split()],
+            cwd=self.folder, env=self.display, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.enterContext(self.program)
+        self.addCleanup(self.program.terminate)
+        self.frames: list[dict[str, float]] = []
+
+    def xdotool(self, words: str) -> str:
+        return subprocess.check_output(["xdotool", *words.split()], env=self.display, text=True)
+
+    def read_until(self, is_last: Callable[[dict[str, float]], object]) -> list[dict[str, float]]:
+        first = len(self.frames)
+        for line in self.program.stderr or []:
+            if line.startswith("frame "):
+                self.frames.append(parse_frame(line))
+                if is_last(self.frames[-1]):
+                    return self.frames[first:]
+        self.fail("the program ended before the input arrived")
+
+    def act(self, words: str, is_last: Callable[[dict[str, float]], object]) -> Counter[str]:
+        """Gives each field's total over the frames until the action has shown."""
+        self.xdotool(words)
+        totals: Counter[str] = Counter()
+        for frame in self.read_until(is_last):
+            totals.update(frame)
+        return totals
+
+    def expect_quarters(self, left: int, top: int, width: int, height: int) -> None:
+        expected = np.zeros((360, 480, 3), np.int64)
+        quarters = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]])
+        expected[top:top + height, left:left + width] = quarters.repeat(height // 2, 0).repeat(width // 2, 1)
+        deadline = time.monotonic() + 20
+        while not (decode(["convert", "x:root"], self.display)[..., :3] == expected).all():
+            self.assertLess(time.monotonic(), deadline, "the screen does not show the canvas")
+
+    def test_the_pointer_feeds_the_frame(self) -> None:
+        self.open_window("--image out.png")
+        self.read_until(lambda frame: frame["index"] == 2)
+        self.assertEqual(list(self.frames[0].values()), [0] * 14)
+        self.expect_quarters(24, 72, 432, 216)
+        window = self.xdotool("search --name echo.mi").strip()
+        self.xdotool(f"windowmove {window} 0 0 windowsize {window} 400 300")
+        self.expect_quarters(0, 50, 400, 200)
+
+        self.act("mousemove 100 100", lambda frame: frame["hovering"])
+        self.assertEqual((self.frames[-1]["mouse_x"], self.frames[-1]["mouse_y"]), (0.25, 0.25))
+        totals = self.act("mousemove 200 200", lambda frame: frame["mouse_y"] == 0.75)
+        self.assertEqual([totals[name] for name in ("move_x", "move_y", "drag_dx", "mouse_down")],
+                         [0.25, 0.5, 0, 0])
+        totals = self.act("mousedown 1 mousemove 300 150", lambda frame: frame["mouse_x"] == 0.75)
+        self.assertEqual([totals["drag_dx"], totals["drag_dy"], totals["clicked"]], [100, 50, 0])
+        self.assertEqual(self.frames[-1]["mouse_down"], 1)
+        totals = self.act("mouseup 1", lambda frame: not frame["mouse_down"])
+        self.assertEqual((totals["clicked"], totals["double_clicked"]), (1, 0))
+        totals = self.act("click 5 click 5 click 4 mousemove 100 100", lambda frame: frame["mouse_x"] == 0.25)
+        self.assertEqual((totals["wheel"], totals["clicked"]), (100, 0))
+        totals = self.act("click --repeat 2 --delay 1 1 mousemove 200 20", lambda frame: not frame["hovering"])
+        self.assertEqual(totals["double_clicked"], 1)
+        self.act("mousemove 200 100", lambda frame: frame["hovering"])
+        self.act("mousemove 450 100", lambda frame: not frame["hovering"])
+
+        self.assertEqual([frame["index"] for frame in self.frames], list(range(len(self.frames))))
+        self.assertAlmostEqual(sum(frame["dt"] for frame in self.frames), self.frames[-1]["time"], 3)
+        self.xdotool(f"mousemove 200 100 windowfocus {window} key Escape")
+        output, _ = self.program.communicate()
+        self.assertEqual((self.program.returncode, output.split()[1:]), (SUCCESS, ["1", "0", "0"]))
+        self.assertEqual(self.image()[1, 0].tolist(), [0, 0, 255, 255])
+
+    def test_frames_keep_to_the_rate_of_the_display(self) -> None:
+        self.open_window("--frames 31")
+        frames = self.read_until(lambda frame: frame["index"] == 30)
+        self.assertGreater(frames[-1]["time"], 29 / 62)
+        self.assertEqual(self.program.communicate()[0], "31 1 0 0\n")
+
+    def test_no_display_points_to_frames(self) -> None:
+        result = self.run_source(ECHO, "--window", MACHINE_AT_FAULT)
+        self.assertIn("no display", result.stderr)
+        self.assertIn("--frames", result.stderr)
+
+
+def hash_u32(h: int) -> int:
+    for factor, shift in ((374761393, 16), (2246822519, 13), (3266489917, 16)):
+        h = h * factor % 2**32
+        h ^= h >> shift
+    return h
+
+
+def at(field: Field, x: Pixels, y: Pixels) -> Field:
+    return field[y.clip(0, field.shape[0] - 1), x.clip(0, field.shape[1] - 1)]
+
+
+def interpolate(field: Field, points: Field) -> Field:
+    corner = np.floor(points).astype(np.int64)
+    x, y = corner[..., 0], corner[..., 1]
+    u, v = (points - corner)[..., :1], (points - corner)[..., 1:]
+    return ((at(field, x, y) * (1 - u) + at(field, x + 1, y) * u) * (1 - v)
+            + (at(field, x, y + 1) * (1 - u) + at(field, x + 1, y + 1) * u) * v)
+
+
+def stable_fluid(width: int, height: int, frames: int) -> tuple[Field, Field]:
+    """The velocity and the dye of samples/fluid.mi, in doubles."""
+    y, x = np.indices((height, width))
+    place = np.dstack([x, y]).astype(np.float64)
+    velocity, pressure, dye = (np.zeros((height, width, k)) for k in (2, 1, 3))
+    jets = np.array([[0.2, 0.88], [0.5, 0.12], [0.8, 0.88]]) * [width, height]
+    spots = [np.exp(-(((place - jet) / (0.025 * height)) ** 2).sum(2, keepdims=True)) for jet in jets]
+
+    def slope(field: Field) -> Field:
+        return np.dstack([at(field, x + 1, y) - at(field, x - 1, y), at(field, x, y + 1) - at(field, x, y - 1)]) / 2
+
+    for now in np.arange(frames) / 60:
+        curl = slope(velocity[..., 1:])[..., :1] - slope(velocity[..., :1])[..., 1:]
+        eddy = slope(curl) * np.sign(curl)
+        pushed = 0.998 * interpolate(velocity, place - velocity)
+        pushed += 0.12 * curl * eddy[..., ::-1] * [1, -1] / (np.linalg.norm(eddy, axis=2, keepdims=True) + 0.001)
+        for k, spot in enumerate(spots):
+            angle = (1 - k) * 0.7 + 0.5 * np.sin(now * (0.9 + 0.4 * k))
+            jet = np.array([np.sin(angle), np.cos(angle) * (1 if k == 1 else -1)]) * 0.012 * height
+            pushed += (jet - pushed) * spot
+        u = np.hstack([-pushed[:, :1, :1], pushed[..., :1], -pushed[:, -1:, :1]])
+        v = np.vstack([-pushed[:1, :, 1:], pushed[..., 1:], -pushed[-1:, :, 1:]])
+        divergence = (u[:, 2:] - u[:, :-2] + v[2:] - v[:-2]) / 2
+        pressure *= 0.9
+        for _ in range(20):
+            around = sum(at(pressure, x + dx, y + dy) for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)))
+            pressure = (around - divergence) / 4
+        velocity = pushed - slope(pressure)
+        dye = 0.988 * interpolate(dye, place - velocity)
+        for spot, ink in zip(spots, [[1.0, 0.36, 0.05], [0.04, 0.45, 0.9], [0.8, 0.05, 0.3]]):
+            dye += spot * ink
+    return velocity, dye
+
+
+class Samples(FrameTest):
+    def sample(self, name: str, words: str, inputs: str = "") -> str:
+        return self.run_file(SAMPLES / name, f"{words} --image out.png", inputs=inputs).stdout
+
+    def test_life_follows_the_rule(self) -> None:
+        cells = np.array([hash_u32(i) % 3 == 0 for i in range(40 * 24)]).reshape(24, 40)
+        for _ in range(30):
+            block = sum(np.roll(cells, (dy, dx), (0, 1)).astype(int) for dy in (-1, 0, 1) for dx in (-1, 0, 1))
+            cells = (block == 3) | (cells & (block == 4))
+        self.assertEqual(self.sample("life.mi", "-D W=40 -D H=24 --frames 30"), f"{cells.sum()} cells are alive\n")
+        self.assertEqual((self.image()[..., 1] == 242).tolist(), cells.tolist())
+
+    def test_the_explorer_zooms_about_the_pointer_and_pans(self) -> None:
+        # Halving the height about (-0.65 + 1.2, 0.6), then dragging by an eighth of the width.
+        output = self.sample("explorer.mi", "-D W=64 -D H=32 --frames 2",
+                             "index,mouse_x,mouse_y,wheel,mouse_down,move_x\n0,0.75,0.25,-400,0,0\n1,0,0,0,1,0.125\n")
+        self.assertIn("centre -0.35000 0.30000, height 1.20000", output)
+        y, x = np.indices((32, 64))
+        c = -0.35 + 0.3j + ((x - 31.5) + (15.5 - y) * 1j) * 1.2 / 32
+        in_cardioid_or_disc = (abs(1 - np.sqrt(1 - 4 * c)) < 1) | (abs(c + 1) < 0.25)
+        is_black = self.image()[..., :3].sum(axis=2) == 0
+        self.assertTrue(is_black[in_cardioid_or_disc].all())
+        self.assertLess(is_black.sum(), 1.1 * in_cardioid_or_disc.sum())
+
+    def test_the_ray_marcher_meets_the_ball_under_the_sky(self) -> None:
+        output = self.sample("raymarch.mi", "-D W=40 -D H=20", "index,wheel,drag_dy\n0,800,60\n")
+        self.assertEqual(output, "the ball is 11.20 away\n")
+        # The camera is level now, so the top left ray is known, and it meets nothing.
+        haze = np.exp(-8 * 0.4 / np.linalg.norm([1.4, 1.0, 0.4]))
+        sky = np.array([0.1, 0.25, 0.65]) * (1 - haze) + np.array([0.85, 0.7, 0.6]) * haze
+        np.testing.assert_allclose(self.image()[0, 0, :3], 255 * np.sqrt(sky), atol=1)
+
+    def test_the_fluid_agrees_with_numpy(self) -> None:
+        velocity, dye = stable_fluid(96, 54, 8)
+        energy = self.sample("fluid.mi", "-D W=96 -D H=54 --frames 8").split()[2]
+        self.assertAlmostEqual(float(energy), (velocity**2).sum() / 2, delta=0.02)
+        np.testing.assert_allclose(self.image()[..., :3], 255 * (1 - np.exp(-2 * dye - [0.01, 0.01, 0.03])), atol=1)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
