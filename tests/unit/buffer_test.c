@@ -67,7 +67,7 @@ DeviceTest(buffer, names_an_integer_that_does_not_fit)
                       GPUC_OUT_OF_RANGE);
         expect_message(rig, "element 2 of `cells` is 2147483648");
         expect_ok(rig, gpuc_device_open(rig->device, NULL));
-        expect_ok(rig, buffer_make_resident(cells));
+        expect_ok(rig, buffer_make_resident(cells, cells->widened));
     }
     gpuc_buffer_destroy(cells);
 }
@@ -120,7 +120,7 @@ DeviceTest(buffer, records_convert_field_by_field)
     for (int widened = 0; widened < 2; widened++) {
         gpuc_buffer *buffer;
         expect_ok(rig, gpuc_buffer_create(rig->device, &desc, &buffer));
-        expect_ok(rig, buffer_make_resident(buffer));
+        expect_ok(rig, buffer_make_resident(buffer, buffer->widened));
         HostRecord record;
         expect_ok(rig, gpuc_buffer_read(buffer, 1, 1, &desc.data_layout, &record));
         cr_assert(record.small == -128 && record.medium == 65535 && record.real == 0.1F);
