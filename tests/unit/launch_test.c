@@ -191,7 +191,7 @@ DeviceTest(launch, only_a_hazard_takes_a_barrier)
     for (int32_t i = 0; i < 3; i++) {
         buffers[i] = rig_buffer(rig, 1, &i);
         expect_ok(rig, gpuc_device_open(rig->device, NULL));
-        expect_ok(rig, buffer_make_resident(buffers[i]));
+        expect_ok(rig, buffer_make_resident(buffers[i], buffers[i]->widened));
     }
     // A kernel is submitted alone until it has been timed.
     expect_ok(rig, rig_step(rig, buffers[0], buffers[2], 1, 1));

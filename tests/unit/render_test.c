@@ -1,5 +1,6 @@
 #include "diag/explain.h"
 #include "diag/render.h"
+#include "gpuc.h"
 #include "syntax_fixture.h"
 
 static Span span_of(const Fixture *f, const char *piece)
