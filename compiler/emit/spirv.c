@@ -203,12 +203,15 @@ static void write_entry_point(Writer *w, SpvId function, const uint32_t *local_s
     spirv_put(
         m, SECTION_ENTRY, SpvOpExecutionMode,
         OPERANDS(function, SpvExecutionModeLocalSize, local_size[0], local_size[1], local_size[2]));
-    if (w->types[SCALAR_F32] && !options->fast_math &&
-        (options->profile.features & GPUC_FEATURE_PRESERVE_NAN)) {
+    // Without this mode for its width, a driver may take it that no float is NaN.
+    bool preserves = !options->fast_math && (options->profile.features & GPUC_FEATURE_PRESERVE_NAN);
+    for (ScalarType type = SCALAR_F16; preserves && type <= SCALAR_F64; type++) {
+        if (!w->types[type])
+            continue;
         spirv_extension(m, "SPV_KHR_float_controls");
         writer_require(w, SpvCapabilitySignedZeroInfNanPreserve, GPUC_FEATURE_PRESERVE_NAN);
         spirv_put(m, SECTION_ENTRY, SpvOpExecutionMode,
-                  OPERANDS(function, SpvExecutionModeSignedZeroInfNanPreserve, 32));
+                  OPERANDS(function, SpvExecutionModeSignedZeroInfNanPreserve, scalar_bits(type)));
     }
 }
 

@@ -16,7 +16,7 @@ enum {
 typedef struct {
     IrInsts launches;
     Footprint footprint;
-    size_t speaker;         // the launch that can fault, or else the first
+    const IrInst *speaker;  // the first launch that can fault
     IrInsts deferred;       // what must run after the chain
     size_t deferred_inside; // how many of those lie before its last launch
     IrValues handles;       // that the launches use
@@ -61,7 +61,7 @@ static bool uses_any(const IrInst *inst, const IrValues *values)
 
 static bool is_unrelated(const Chain *chain, const IrInst *inst)
 {
-    bool allowed = fusion_may_pass(inst->op) || inst->op == IR_IF || (inst->op == IR_FAULT) ||
+    bool allowed = fusion_may_pass(inst->op) || inst->op == IR_IF || inst->op == IR_FAULT ||
                    inst->op == IR_YIELD;
     if (!allowed || uses_any(inst, &chain->handles) || uses_any(inst, &chain->pending))
         return false;
@@ -118,7 +118,7 @@ static bool defer(Fuser *f, Chain *chain, IrInst *inst)
 static bool carries_on(Fuser *f, Chain *chain, IrInst *inst)
 {
     bool faults = may_fault(f, inst->parent, inst, 0);
-    if (chain->launches.count == 0 || (faults && chain->footprint.checks.count > 0))
+    if (chain->launches.count == 0 || (faults && chain->speaker))
         return false;
     return inst->op != IR_FAULT && (is_unrelated(chain, inst) || defer(f, chain, inst));
 }
@@ -160,14 +160,14 @@ static void visit_launch(Fuser *f, Chain *chain, IrInst *launch)
     if (chain->launches.count > 0 && !uses_any(launch, &chain->pending) &&
         footprint_rewards_fusion(&chain->footprint, &footprint) &&
         footprint_allows_fusion(&chain->footprint, &footprint)) {
-        if (chain->footprint.checks.count == 0 && footprint.checks.count > 0)
-            chain->speaker = chain->launches.count;
         footprint_include(&f->arena, &chain->footprint, &footprint);
         chain->deferred_inside = chain->deferred.count;
     } else {
         end_chain(f, chain);
         chain->footprint = footprint;
     }
+    if (!chain->speaker && footprint.checks.count > 0)
+        chain->speaker = launch;
     vec_push(&f->arena, &chain->launches, launch);
     hold(f, &chain->handles, &launch->operands, true);
 }

@@ -20,7 +20,8 @@ static IrValue *parameter_for(Merger *m, IrValue *argument, const IrValue *old)
     Number number = numbering_of(m->numbering, argument);
     void **slot = map_slot(m->numbering->arena, &m->parameters, &number, sizeof number);
     if (!*slot) {
-        *slot = ir_add_parameter(m->module, m->body, old->type, old->array);
+        IrValue *parameter = *slot = ir_add_parameter(m->module, m->body, old->type, old->array);
+        parameter->name = argument->array ? argument->name : NULL;
         vec_push(m->module->arena, &m->operands, argument);
     }
     return *slot;
@@ -63,7 +64,7 @@ static IrKernel *add_kernel(IrModule *module, const IrInsts *launches)
     return kernel;
 }
 
-void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, size_t speaker)
+void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, const IrInst *speaker)
 {
     IrKernel *kernel = add_kernel(module, launches);
     IrInst *last = vec_last(launches);
@@ -73,7 +74,7 @@ void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, size_
     for (size_t axis = 0; axis < kernel->axes; axis++)
         ir_add_parameter(module, m.body, SCALAR_I32, NULL);
     for (size_t i = 0; i < launches->count; i++)
-        append_body(&m, launches->items[i], i == speaker);
+        append_body(&m, launches->items[i], launches->items[i] == speaker);
     ir_emit_list(&(IrBuilder){module, m.body, .side = SIDE_DEVICE, .span = kernel->span}, IR_YIELD,
                  NULL, 0);
 

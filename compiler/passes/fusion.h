@@ -14,8 +14,8 @@ bool fusion_may_pass(IrOp op);
 void fusion_inline_launchers(IrModule *module);
 
 // Turns the last of `launches` into a launch of one kernel with all their bodies, and removes the
-// rest. Messages take their names from launch number `speaker`. Operands have their numbers.
-void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, size_t speaker);
+// rest. Messages take their names from `speaker`, unless it is null. Operands have their numbers.
+void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, const IrInst *speaker);
 
 // Within a kernel, replaces each load of an element whose value is at hand, and removes each store
 // that is overwritten unread. Gives the buffers for which a stored value stood in for a load.

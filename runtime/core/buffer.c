@@ -40,7 +40,7 @@ static gpuc_status convert(gpuc_buffer *buffer, size_t first, size_t count,
 
 static size_t chunk_count(const gpuc_buffer *buffer, size_t remaining)
 {
-    size_t most = CHUNK_BYTES / buffer->layout.stride + 1;
+    size_t most = buffer->layout.stride < CHUNK_BYTES ? CHUNK_BYTES / buffer->layout.stride : 1;
     return remaining < most ? remaining : most;
 }
 

@@ -156,6 +156,10 @@ static uint32_t feature_bits(const Features *f, const Properties *p)
                             ? p->subgroup.supportedOperations
                             : 0;
     uint32_t shuffles = VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
+    bool preserves_nan =
+        p->floats.shaderSignedZeroInfNanPreserveFloat32 &&
+        (p->floats.shaderSignedZeroInfNanPreserveFloat64 || !core->shaderFloat64) &&
+        (p->floats.shaderSignedZeroInfNanPreserveFloat16 || !f->narrow.shaderFloat16);
     const struct {
         gpuc_feature feature;
         bool present;
@@ -169,7 +173,7 @@ static uint32_t feature_bits(const Features *f, const Properties *p)
         {GPUC_FEATURE_SUBGROUP_SHUFFLE, (subgroup & shuffles) == shuffles},
         {GPUC_FEATURE_SUBGROUP_ARITHMETIC, subgroup & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT},
         {GPUC_FEATURE_SUBGROUP_BALLOT, subgroup & VK_SUBGROUP_FEATURE_BALLOT_BIT},
-        {GPUC_FEATURE_PRESERVE_NAN, p->floats.shaderSignedZeroInfNanPreserveFloat32},
+        {GPUC_FEATURE_PRESERVE_NAN, preserves_nan},
         {GPUC_FEATURE_ATOMIC_FLOAT_ADD, f->atomic_float.shaderBufferFloat32AtomicAdd},
     };
     uint32_t bits = 0;
@@ -201,7 +205,9 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
         .software = p->core.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
         .features = feature_bits(f, p),
         .subgroup_size = p->subgroup.subgroupSize,
-        .max_group_invocations = limits->maxComputeWorkGroupInvocations,
+        // A kernel that uses warps declares its group as one row.
+        .max_group_invocations = (uint32_t)smaller(limits->maxComputeWorkGroupInvocations,
+                                                   limits->maxComputeWorkGroupSize[0]),
         .max_shared_bytes = limits->maxComputeSharedMemorySize,
         .max_buffers = (uint32_t)buffers,
         .max_buffer_bytes = bytes - bytes % sizeof(uint32_t), // sizes are rounded up to words

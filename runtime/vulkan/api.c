@@ -62,6 +62,13 @@ gpuc_status api_check(gpuc_device *device, VkResult result, const char *action)
     }
 }
 
+VkResult api_created(VkResult result, void *handle)
+{
+    if (result != VK_SUCCESS)
+        memset(handle, 0, sizeof(VkBuffer)); // every such handle has this size
+    return result;
+}
+
 void api_chain(void *head, void *structure)
 {
     // Copied as bytes, since the structures are not really of the base type.

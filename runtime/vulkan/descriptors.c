@@ -23,7 +23,8 @@ static VkResult create_layout(Gpu *gpu, SetFamily *family)
     for (uint32_t i = 0; i < info.bindingCount; i++)
         bindings[i] = (VkDescriptorSetLayoutBinding){i, binding_type(family, i), 1,
                                                      VK_SHADER_STAGE_COMPUTE_BIT, NULL};
-    return gpu->vk.CreateDescriptorSetLayout(gpu->device, &info, NULL, &family->layout);
+    return api_created(gpu->vk.CreateDescriptorSetLayout(gpu->device, &info, NULL, &family->layout),
+                       &family->layout);
 }
 
 static VkResult create_pool(Gpu *gpu, SetFamily *family)
@@ -37,7 +38,8 @@ static VkResult create_pool(Gpu *gpu, SetFamily *family)
             (VkDescriptorPoolSize[]){{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, storage},
                                      {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, PENDING_COMMANDS}},
     };
-    return gpu->vk.CreateDescriptorPool(gpu->device, &info, NULL, &family->pool);
+    return api_created(gpu->vk.CreateDescriptorPool(gpu->device, &info, NULL, &family->pool),
+                       &family->pool);
 }
 
 static void destroy_family(Gpu *gpu, SetFamily *family)

@@ -101,8 +101,9 @@ static gpuc_status start(Gpu *gpu)
     api_load_instance(&gpu->vk, gpu->instance.handle);
     VkDebugUtilsMessengerCreateInfoEXT messenger = messenger_info(gpu);
     if (gpu->owner->desc.validate)
-        result = gpu->vk.CreateDebugUtilsMessengerEXT(gpu->instance.handle, &messenger, NULL,
-                                                      &gpu->instance.messenger);
+        result = api_created(gpu->vk.CreateDebugUtilsMessengerEXT(gpu->instance.handle, &messenger,
+                                                                  NULL, &gpu->instance.messenger),
+                             &gpu->instance.messenger);
     return api_check(gpu->owner, result, "listen to the validation layer");
 }
 

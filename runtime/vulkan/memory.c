@@ -10,7 +10,8 @@
 enum {
     MIN_BLOCK_BYTES = 4 << 20,
     MAX_BLOCK_BYTES = 256 << 20, // unless one buffer needs more
-    MAX_SPARE_BYTES = 64 << 20,  // of the one empty block that is kept
+    MIN_SPARE_BYTES = 64 << 20,
+    SPARE_SHARE = 16, // of a discrete GPU's memory
     LOCAL = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
     MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
     CACHED = MAPPABLE | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
@@ -53,13 +54,24 @@ static uint32_t choose_type(const Memory *memory, uint32_t allowed, Placement pl
     return type < VK_MAX_MEMORY_TYPES ? type : find_type(memory, allowed, needed);
 }
 
+static bool is_discrete(const Gpu *gpu)
+{
+    return gpu->adapter->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+}
+
 void memory_start(Gpu *gpu)
 {
     Memory *memory = &gpu->memory;
     gpu->vk.GetPhysicalDeviceMemoryProperties(gpu->adapter->handle, &memory->properties);
-    memory->shared = !gpu->owner->desc.force_staging &&
-                     gpu->adapter->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU &&
+    memory->shared = !gpu->owner->desc.force_staging && !is_discrete(gpu) &&
                      find_type(memory, UINT32_MAX, LOCAL | CACHED) < VK_MAX_MEMORY_TYPES;
+    // An allocation takes a discrete GPU longer than many a launch.
+    memory->max_spare_bytes = MIN_SPARE_BYTES;
+    for (uint32_t i = 0; is_discrete(gpu) && i < memory->properties.memoryHeapCount; i++) {
+        const VkMemoryHeap *heap = &memory->properties.memoryHeaps[i];
+        if (heap->flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+            memory->max_spare_bytes = larger(memory->max_spare_bytes, heap->size / SPARE_SHARE);
+    }
 }
 
 // ---- Blocks ------------------------------------------------------------------------------------
@@ -71,11 +83,13 @@ static void destroy_block(Gpu *gpu, Block *block)
     free(block);
 }
 
-static void free_empty_blocks(Gpu *gpu, const Block *spare)
+// Keeps the newest, up to `spare` bytes.
+static void free_empty_blocks(Gpu *gpu, VkDeviceSize spare)
 {
     for (Block **link = &gpu->memory.blocks; *link;) {
         Block *block = *link;
-        if (block->users > 0 || block == spare) {
+        if (block->users > 0 || block->size <= spare) {
+            spare -= block->users > 0 ? 0 : block->size;
             link = &block->next;
             continue;
         }
@@ -87,7 +101,7 @@ static void free_empty_blocks(Gpu *gpu, const Block *spare)
 
 void memory_stop(Gpu *gpu)
 {
-    free_empty_blocks(gpu, NULL);
+    free_empty_blocks(gpu, 0);
 }
 
 static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
@@ -100,9 +114,8 @@ static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
     VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                                  .allocationSize = size,
                                  .memoryTypeIndex = type};
-    VkResult result = gpu->vk.AllocateMemory(gpu->device, &info, NULL, &block->handle);
-    if (result != VK_SUCCESS)
-        block->handle = VK_NULL_HANDLE;
+    VkResult result = api_created(gpu->vk.AllocateMemory(gpu->device, &info, NULL, &block->handle),
+                                  &block->handle);
     void *mapped = NULL;
     if (result == VK_SUCCESS && map)
         result = gpu->vk.MapMemory(gpu->device, block->handle, 0, VK_WHOLE_SIZE, 0, &mapped);
@@ -186,9 +199,14 @@ static VkResult place(Gpu *gpu, Resource *resource, const VkMemoryRequirements *
             return VK_SUCCESS;
         }
     }
-    free_empty_blocks(gpu, NULL);
+    if (memory->shared)
+        free_empty_blocks(gpu, 0);
     VkDeviceSize usual = smaller(larger(memory->total_bytes / 8, MIN_BLOCK_BYTES), MAX_BLOCK_BYTES);
     VkResult result = add_block(gpu, type, larger(needs->size, usual), map);
+    if (result != VK_SUCCESS) {
+        free_empty_blocks(gpu, 0);
+        result = add_block(gpu, type, needs->size, map);
+    }
     if (result == VK_SUCCESS && take_range(memory->blocks, needs, resource->range))
         resource->block = memory->blocks;
     return result;
@@ -212,6 +230,9 @@ static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement
     VkMemoryRequirements needs;
     gpu->vk.GetBufferMemoryRequirements(gpu->device, handle, &needs);
     result = place(gpu, resource, &needs, placement);
+    // An integrated GPU may call only a small part of the machine's memory its own.
+    if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY && placement == FOR_KERNELS && !is_discrete(gpu))
+        result = place(gpu, resource, &needs, FOR_HOST);
     if (!resource->block)
         return result;
     VkDeviceSize offset = resource->range->end - needs.size;
@@ -248,6 +269,6 @@ void resource_destroy(Gpu *gpu, Resource *resource)
     else
         free(resource->range);
     if (block && block->users == 0)
-        free_empty_blocks(gpu, block->size <= MAX_SPARE_BYTES ? block : NULL);
+        free_empty_blocks(gpu, gpu->memory.max_spare_bytes);
     free(resource);
 }

@@ -29,6 +29,7 @@ typedef struct {
     VkPhysicalDeviceMemoryProperties properties;
     bool shared; // the host can use the device's memory at full speed
     Block *blocks;
+    VkDeviceSize max_spare_bytes; // of the empty blocks that are kept
     VkDeviceSize total_bytes;
 } Memory;
 

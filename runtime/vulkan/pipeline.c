@@ -114,9 +114,12 @@ static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *p
         .pPushConstantRanges =
             &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes},
     };
-    result = gpu->vk.CreateShaderModule(gpu->device, &module, NULL, &program->module);
+    result = api_created(gpu->vk.CreateShaderModule(gpu->device, &module, NULL, &program->module),
+                         &program->module);
     if (result == VK_SUCCESS)
-        result = gpu->vk.CreatePipelineLayout(gpu->device, &layout, NULL, &program->layout);
+        result =
+            api_created(gpu->vk.CreatePipelineLayout(gpu->device, &layout, NULL, &program->layout),
+                        &program->layout);
     return result;
 }
 

@@ -13,6 +13,7 @@
 enum {
     MAX_GARBAGE_BYTES = 32 << 20,
     DEVICE_STAGES = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+    HOST_ACCESS = VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT,
     DEVICE_READS = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT,
     DEVICE_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
 };
@@ -105,7 +106,7 @@ static void record_barrier(Gpu *gpu, bool with_host)
     VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
         .srcAccessMask = DEVICE_WRITES,
-        .dstAccessMask = DEVICE_READS | DEVICE_WRITES | (with_host ? VK_ACCESS_HOST_READ_BIT : 0),
+        .dstAccessMask = DEVICE_READS | DEVICE_WRITES | (with_host ? HOST_ACCESS : 0),
     };
     gpu->vk.CmdPipelineBarrier(queue_batch(gpu)->commands, DEVICE_STAGES,
                                DEVICE_STAGES | (with_host ? VK_PIPELINE_STAGE_HOST_BIT : 0), 0, 1,
@@ -153,7 +154,10 @@ static VkResult finish_oldest(Gpu *gpu)
 {
     Queue *queue = &gpu->queue;
     Batch *batch = batch_numbered(gpu, queue->finished + 1);
-    VkResult result = gpu->vk.WaitForFences(gpu->device, 1, &batch->fence, VK_TRUE, UINT64_MAX);
+    // A driver may shorten the timeout to the longest that it supports.
+    VkResult result = VK_TIMEOUT;
+    while (result == VK_TIMEOUT)
+        result = gpu->vk.WaitForFences(gpu->device, 1, &batch->fence, VK_TRUE, UINT64_MAX);
     if (result == VK_SUCCESS)
         result = stopwatch_read(gpu, &batch->stopwatch);
     if (result != VK_SUCCESS)
@@ -188,6 +192,11 @@ static gpuc_status flush(Gpu *gpu, uint64_t running)
     while (queue->failure == VK_SUCCESS && queue->finished + running + 1 < queue->current)
         queue->failure = finish_oldest(gpu);
     return check_failure(gpu, "run the pending launches");
+}
+
+gpuc_status queue_advance(Gpu *gpu)
+{
+    return flush(gpu, 1);
 }
 
 gpuc_status queue_drain(Gpu *gpu)
@@ -309,7 +318,8 @@ static VkResult create_commands(Gpu *gpu, Batch *batch)
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
                                     .queueFamilyIndex = gpu->adapter->queue_family};
-    VkResult result = gpu->vk.CreateCommandPool(gpu->device, &pool, NULL, &batch->pool);
+    VkResult result = api_created(gpu->vk.CreateCommandPool(gpu->device, &pool, NULL, &batch->pool),
+                                  &batch->pool);
     if (result != VK_SUCCESS)
         return result;
     VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
@@ -323,7 +333,8 @@ static VkResult create_batch(Gpu *gpu, Batch *batch)
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     VkResult result = create_commands(gpu, batch);
     if (result == VK_SUCCESS)
-        result = gpu->vk.CreateFence(gpu->device, &fence, NULL, &batch->fence);
+        result = api_created(gpu->vk.CreateFence(gpu->device, &fence, NULL, &batch->fence),
+                             &batch->fence);
     if (result == VK_SUCCESS)
         result = stopwatch_create(gpu, &batch->stopwatch);
     if (result == VK_SUCCESS)

@@ -100,6 +100,9 @@ void queue_barrier(Gpu *gpu);
 
 bool queue_has_run(const Gpu *gpu, uint64_t batch);
 
+// Submits what has been recorded, and waits for all that was submitted before it.
+gpuc_status queue_advance(Gpu *gpu);
+
 // Runs all that has been recorded. A fault stays pending.
 gpuc_status queue_drain(Gpu *gpu);
 

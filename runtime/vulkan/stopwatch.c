@@ -13,10 +13,8 @@ VkResult stopwatch_create(Gpu *gpu, Stopwatch *stopwatch)
     VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                   .queryCount = 2 * BATCH_COMMANDS};
-    VkResult result = gpu->vk.CreateQueryPool(gpu->device, &info, NULL, &stopwatch->pool);
-    if (result != VK_SUCCESS)
-        stopwatch->pool = VK_NULL_HANDLE;
-    return result;
+    return api_created(gpu->vk.CreateQueryPool(gpu->device, &info, NULL, &stopwatch->pool),
+                       &stopwatch->pool);
 }
 
 void stopwatch_destroy(Gpu *gpu, Stopwatch *stopwatch)

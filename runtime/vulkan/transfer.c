@@ -95,6 +95,29 @@ gpuc_status transfer_write(gpuc_buffer *buffer, size_t offset, size_t size, cons
     return GPUC_OK;
 }
 
+// The host copies one chunk out of its batch's scratch while the device fills the other batch's.
+static gpuc_status read_staged(Gpu *gpu, Resource *resource, size_t offset, size_t size, char *data)
+{
+    void *arrived = NULL;
+    for (size_t done = 0, asked = 0; done < size;) {
+        size_t chunk = smaller(size - asked, STAGING_BYTES);
+        void *staged = NULL;
+        gpuc_status status =
+            chunk > 0 ? stage(gpu, (Use){resource, false}, offset + asked, chunk, &staged)
+                      : GPUC_OK;
+        if (status == GPUC_OK)
+            status = chunk > 0 ? queue_advance(gpu) : queue_drain(gpu);
+        if (status != GPUC_OK)
+            return status;
+        if (arrived)
+            memcpy(data + done, arrived, asked - done);
+        done = asked;
+        asked += chunk;
+        arrived = staged;
+    }
+    return GPUC_OK;
+}
+
 gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void *data)
 {
     Gpu *gpu = gpu_of(buffer->device);
@@ -103,17 +126,7 @@ gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void 
         memcpy(data, (char *)resource->mapped + offset, size);
         return GPUC_OK;
     }
-    for (size_t done = 0; done < size; done += STAGING_BYTES) {
-        size_t chunk = smaller(size - done, STAGING_BYTES);
-        void *staged;
-        gpuc_status status = stage(gpu, (Use){resource, false}, offset + done, chunk, &staged);
-        if (status == GPUC_OK)
-            status = queue_drain(gpu);
-        if (status != GPUC_OK)
-            return status;
-        memcpy((char *)data + done, staged, chunk);
-    }
-    return GPUC_OK;
+    return read_staged(gpu, resource, offset, size, data);
 }
 
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)

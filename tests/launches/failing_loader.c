@@ -14,8 +14,9 @@
 #include <string.h>
 
 #define ALLOCATOR const VkAllocationCallbacks *
-#define DEVICE_OBJECT(X, Name)                                                                     \
-    X(Create##Name, (VkDevice a, const Vk##Name##CreateInfo *b, ALLOCATOR c, Vk##Name *out), (a, b, c, out))
+#define DEVICE_OBJECT(X, Name)                                                               \
+    X(Create##Name, (VkDevice a, const Vk##Name##CreateInfo *b, ALLOCATOR c, Vk##Name *out), \
+      (a, b, c, out))
 
 // clang-format off
 #define CREATORS(X)                                                                                \
@@ -71,9 +72,11 @@ static struct {
 #define X(name, parameters, arguments) \
     PFN_vk##name name;                 \
     long name##_calls;
-    CREATORS(X) OTHERS(X) DESTROYERS(X)
+    CREATORS(X)
+    OTHERS(X)
+    DESTROYERS(X)
 #undef X
-    long alive;
+        long alive;
 } state;
 
 static VkResult planned_result(const char *name, long *calls)
@@ -129,14 +132,16 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL wrap_GetDeviceProcAddr(VkDevice 
 
 static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction real)
 {
-#define X(name, parameters, arguments)                \
+#define X(name, parameters, arguments)               \
     if (real && strcmp(function, "vk" #name) == 0) { \
-        state.name = (PFN_vk##name)real;              \
-        return (PFN_vkVoidFunction)wrap_##name;       \
+        state.name = (PFN_vk##name)real;             \
+        return (PFN_vkVoidFunction)wrap_##name;      \
     }
-    CREATORS(X) OTHERS(X) DESTROYERS(X) X(GetDeviceProcAddr, , )
+    CREATORS(X)
+    OTHERS(X)
+    DESTROYERS(X) X(GetDeviceProcAddr, , )
 #undef X
-    return real;
+        return real;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
@@ -162,7 +167,8 @@ __attribute__((destructor)) static void write_log(void)
     if (!log)
         return;
 #define X(name, parameters, arguments) fprintf(log, #name " %ld\n", state.name##_calls);
-    CREATORS(X) OTHERS(X)
+    CREATORS(X)
+    OTHERS(X)
 #undef X
     fprintf(log, "alive %ld\n", state.alive);
     fclose(log);
