@@ -25,10 +25,11 @@ Field = NDArray[np.float64]
 GPUC = str(Path(sys.argv[1]).resolve())
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
 SUCCESS, PROGRAM_AT_FAULT, WRONG_USAGE, MACHINE_AT_FAULT = range(4)
+# Keeps SDL away from the desktop of whoever runs the tests.
 ENVIRONMENT = {
     name: value for name, value in os.environ.items()
-    if name not in ("GPUC_DEVICE", "DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-}
+    if name not in ("GPUC_DEVICE", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
+} | {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:"}
 FIELDS = ("time dt index mouse_x mouse_y mouse_down drag_dx drag_dy wheel clicked double_clicked "
           "move_x move_y hovering").split()
 
@@ -315,7 +316,7 @@ class Window(FrameTest):
         self.open_window("--frames 31")
         frames = self.read_until(lambda frame: frame["index"] == 30)
         self.assertGreater(frames[-1]["time"], 29 / 62)
-        self.assertEqual(self.program.communicate()[0], "31 1 0 0\n")
+        self.assertEqual((self.program.communicate()[0], self.program.returncode), ("31 1 0 0\n", SUCCESS))
 
     def test_no_display_points_to_frames(self) -> None:
         result = self.run_source(ECHO, "--window", MACHINE_AT_FAULT)

@@ -1,5 +1,5 @@
 // Linked into the programs of `make sanitize`. It gives the sanitizers an exit status that gpuc
-// never uses, and keeps what the Vulkan drivers leak out of the report.
+// never uses, and keeps what the Vulkan drivers and SDL leak out of the report.
 // NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers choose these names.
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
@@ -18,7 +18,7 @@ const char *__ubsan_default_options(void)
 
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libLLVM\nleak:libvulkan_lvp\nleak:libVkLayer_khronos_validation\n";
+    return "leak:libLLVM\nleak:libvulkan_lvp\nleak:libVkLayer_khronos_validation\nleak:libdbus-1\n";
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
