@@ -1,13 +1,11 @@
 // Times the array methods, which are several launches each, by running a program that prints a line
 // after each round. The line must be what the same work in C gives.
 #include <inttypes.h>
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench.h"
-#include "cli/compile.h"
-#include "vm/vm.h"
+#include "rounds.h"
 
 typedef struct {
     size_t n;
@@ -62,49 +60,6 @@ static const Method METHODS[] = {
     {"sort", 300000, 1000000, scattered_element, sort_in_c},
 };
 
-typedef struct {
-    uint32_t answer;
-    double last_line; // when it came; 0 before the first
-    Contender fastest;
-} Stopwatch;
-
-static bool take_line(void *context, VmStream stream, const char *bytes, size_t length)
-{
-    Stopwatch *watch = context;
-    if (stream != VM_STDOUT || length < 2)
-        return true;
-    char line[32], expected[32];
-    snprintf(line, sizeof line, "%.*s", (int)length, bytes);
-    snprintf(expected, sizeof expected, "%" PRIu32, watch->answer);
-    line[strcspn(line, "\n")] = '\0';
-    if (strcmp(line, expected) != 0)
-        bench_fail("a round printed %s instead of %s", line, expected);
-    double now = bench_now();
-    if (watch->last_line > 0)
-        watch->fastest.seconds = fmin(watch->fastest.seconds, now - watch->last_line);
-    watch->last_line = now;
-    return true;
-}
-
-static void run_program(const Bench *bench, const Method *method, size_t n, Stopwatch *watch)
-{
-    Compilation c;
-    compilation_init(&c, NULL);
-    const char *path = arena_printf(&c.arena, "%s/%s.mi", bench->programs, method->name);
-    const char *problem = "it does not compile";
-    const SourceFile *source = sources_read(&c.sources, path, &problem);
-    Definition size = {"N", arena_printf(&c.arena, "%zu", n)};
-    if (!source || !compile(&c, source, &(CompileOptions){{&size, 1, 1}, .prepare = true}))
-        bench_fail("%s: %s", path, problem);
-    VmOptions options = {.device = getenv("GPUC_DEVICE"),
-                         .write = take_line,
-                         .write_context = watch,
-                         .interactive = true};
-    if (vm_run(c.module, &options, &c.diags) != VM_FINISHED)
-        bench_fail("%s fails with N = %zu", path, n);
-    compilation_destroy(&c);
-}
-
 static void time_method(const Bench *bench, const Method *method, size_t n)
 {
     Arena arena = {0};
@@ -116,10 +71,11 @@ static void time_method(const Bench *bench, const Method *method, size_t n)
     Contender in_c = {method->in_c, &work, bench_now() - start};
     if (in_c.seconds < 0.2)
         bench_race(&in_c, 1);
-    Stopwatch watch = {work.answer, .fastest.seconds = INFINITY};
     arena_destroy(&arena);
-    run_program(bench, method, n, &watch);
-    printf("| `%s` | %zu | %s | %s |\n", method->name, n, bench_milliseconds(bench, &watch.fastest),
+    Rounds rounds = {method->name, n,
+                     .expected = arena_printf(bench->arena, "%" PRIu32, work.answer)};
+    Contender ours = rounds_time(bench, &rounds);
+    printf("| `%s` | %zu | %s | %s |\n", method->name, n, bench_milliseconds(bench, &ours),
            bench_milliseconds(bench, &in_c));
     fflush(stdout);
 }
@@ -128,10 +84,7 @@ void bench_methods(const Bench *bench)
 {
     if (!bench_wants(bench, "methods"))
         return;
-    const gpuc_device_info *info;
-    gpuc_device *device = bench_open_device(&info);
-    bool is_software = info->profile.software;
-    gpuc_device_destroy(device);
+    bool is_software = rounds_run_on_software();
     puts("| Method | Elements | gpuc | C, one thread |\n|---|---|---|---|");
     for (const Method *method = METHODS; method < METHODS + COUNT_OF(METHODS); method++) {
         size_t n = is_software ? method->software_n : method->hardware_n;
