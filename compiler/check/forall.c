@@ -117,6 +117,7 @@ void check_forall(Checker *c, const AstStmt *node)
     if (!has_gpu_data && loop->reductions.count == 0 && c->diags->error_count == errors) {
         report(c, DIAG_RESIDENCY, node->span,
                "this `gpu forall` names no gpu binding and has no reduction");
-        report_fix(c, "declare its arrays with `gpu var`, or leave out `gpu`");
+        report_fix(c, "declare its arrays with `gpu var`, or leave out `gpu`; in a `gpu` region, "
+                      "any `forall` runs on the device");
     }
 }
