@@ -30,17 +30,8 @@ Expr *check_member(Checker *c, const AstExpr *node)
     if (is_error(record))
         return record;
     const Field *field = type_field(record->type, node->name.text);
-    if (field)
-        return expr_field(c, record, field, node->span);
-
-    report(c, DIAG_NO_SUCH_MEMBER, node->name.span, "%s has no field `%s`", record->type->name,
-           node->name.text);
-    if (record->type->kind == TYPE_ARRAY)
-        return report_fix(c, "its length is `%s.length()`", excerpt(c, base->span));
-    Spellings names = {0};
-    for (size_t i = 0; i < record->type->fields.count; i++)
-        vec_push(c->arena, &names, record->type->fields.items[i].name);
-    return report_nearest(c, node->name.text, &names);
+    return field ? expr_field(c, record, field, node->span)
+                 : report_unknown_member(c, record->type, node->name, "field");
 }
 
 // In a generic function, an index that is outside one argument may be guarded by its size.

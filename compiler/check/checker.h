@@ -50,6 +50,7 @@ struct Module {
     Map by_name;
     VEC(Symbol *) symbols;
     VEC(Import) imports;
+    Map missing_uses; // by the library's path, the first name that needed it
 };
 
 // ---- Functions ---------------------------------------------------------------------------------
@@ -226,9 +227,25 @@ Expr *report_note(Checker *c, Span span, const char *message);
 
 typedef VEC(const char *) Spellings;
 
-Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates);
-Expr *report_unknown_name(Checker *c, AstName name);
 const char *excerpt(const Checker *c, Span span);
+
+// ---- unknown.c: names that mean nothing --------------------------------------------------------
+
+// These two add a fix to the latest diagnostic, if they have one.
+Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates);
+Expr *report_thread_habit(Checker *c, const char *name, const Spellings *members);
+
+Expr *report_unknown_name(Checker *c, AstName name);
+Expr *report_unknown_type_name(Checker *c, AstName name);
+
+// `kind` is "field" or "method".
+Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const char *kind);
+
+// Also declares the name, so that its uses are no further mistakes.
+void report_undeclared_target(Checker *c, AstName name);
+
+// What to write in place of a member that arrays lack; null if nothing comes to mind.
+const char *array_member_fix(Checker *c, const char *name);
 
 // ---- node.c: building the tree -----------------------------------------------------------------
 

@@ -58,7 +58,8 @@ static Expr *report_no_member(Checker *c, const AstExpr *member, const char *kin
 {
     report(c, DIAG_NO_SUCH_MEMBER, member->name.span, "`%s` has no %s `%s`",
            excerpt(c, ast_operand(member, 0)->span), kind, member->name.text);
-    return report_nearest(c, member->name.text, &(Spellings){(const char **)names, count, count});
+    return report_thread_habit(c, member->name.text,
+                               &(Spellings){(const char **)names, count, count});
 }
 
 Expr *check_kernel_member(Checker *c, const AstExpr *node)

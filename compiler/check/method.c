@@ -121,7 +121,8 @@ static Expr *check_array_method(Checker *c, const AstExpr *call, Expr *array, As
     while (which < COUNT_OF(METHODS) && strcmp(METHODS[which].name, name.text) != 0)
         which++;
     bool known = which < COUNT_OF(METHODS);
-    if (is_gpu_array(array) && !on_device(c) && !(known && METHODS[which].on_gpu_arrays))
+    bool is_out_of_reach = known ? !METHODS[which].on_gpu_arrays : !array_member_fix(c, name.text);
+    if (is_gpu_array(array) && !on_device(c) && is_out_of_reach)
         return report_host_access(c, array, call->span,
                                   arena_printf(c->arena, "call `%s`", name.text));
     if (known) {
@@ -129,10 +130,7 @@ static Expr *check_array_method(Checker *c, const AstExpr *call, Expr *array, As
         return check_argument_count(c, call, count, count) ? METHODS[which].check(c, call, array)
                                                            : c->error;
     }
-    report(c, DIAG_NO_SUCH_MEMBER, name.span, "%s has no method `%s`", array->type->name,
-           name.text);
-    return report_fix(c, "arrays have length, size, sum, min, max, reduce, scan, filter, sort, "
-                         "argsort and contains; lists also have push and pop");
+    return report_unknown_member(c, array->type, name, "method");
 }
 
 Expr *check_method_call(Checker *c, const AstExpr *call)
@@ -162,6 +160,5 @@ Expr *check_method_call(Checker *c, const AstExpr *call)
     }
     if (type_field(type, name))
         return report(c, DIAG_NOT_CALLABLE, member->span, "`%s` is a field, not a method", name);
-    return report(c, DIAG_NO_SUCH_MEMBER, member->name.span, "%s has no method `%s`", type->name,
-                  name);
+    return report_unknown_member(c, type, member->name, "method");
 }

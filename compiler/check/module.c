@@ -91,6 +91,8 @@ static Module *load_beside(Checker *c, const Module *importer, const AstUse *use
     if (!source) {
         report(c, DIAG_NO_SUCH_MODULE, use->span, "cannot read the module %s: %s", file_path,
                problem);
+        if (embedded_text(arena_printf(c->arena, "stdlib/system/%s.mi", path)))
+            report_fix(c, "for the library's module, write `use system.%s`", path);
         return NULL;
     }
     const AstFile *file = parse_file(c->arena, c->diags, source);
@@ -124,7 +126,8 @@ static Module *load(Checker *c, const Module *importer, const AstUse *use)
     Module *module = module_library(c, path);
     if (!module && !is_built_in_module(path)) {
         report(c, DIAG_NO_SUCH_MODULE, use->span, "there is no such module in `system`");
-        report_fix(c, "only `system.math` needs a `use` line; the rest is built in");
+        report_fix(
+            c, "only `system.math` and `system.random` need a `use` line; the rest is built in");
         c->has_missing_module = true;
     }
     return module;

@@ -2,6 +2,8 @@
 // done in the wider of their types and its result is narrowed.
 #include <inttypes.h>
 
+#include <string.h>
+
 #include "check/checker.h"
 
 bool operator_arith(AstOperator op, ArithOp *arith)
@@ -75,6 +77,13 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
                    excerpt(c, operand->span), (convert_left ? b : a)->name);
     } else if (type_is(a, SCALAR_BOOL) && a == b) {
         report_fix(c, "bools combine with `and`, `or`, `==` and `!=`");
+    } else if (type_is(a, SCALAR_BOOL) && left->kind == EXPR_ARITH && type_is_number(b)) {
+        report_fix(c, "comparisons do not chain: write `a < x and x < b`");
+    } else if (type_is_float(a) && strcmp(op, "^") == 0) {
+        report_fix(c, "a power is written `pow(x, y)`, from system.math");
+    } else if (a->kind == TYPE_ARRAY || b->kind == TYPE_ARRAY) {
+        report_fix(c,
+                   "work on the elements in a `forall`; `Array<T, N>()` makes an array of zeros");
     } else if (type_is(a, SCALAR_STRING) || type_is(b, SCALAR_STRING)) {
         report_fix(c, "put the value in an f-string: `f\"text {value}\"`");
     }

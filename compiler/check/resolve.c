@@ -61,19 +61,7 @@ static const Type *report_unknown_type(Checker *c, AstName name)
         bool is_array = strcmp(name.text, "Array") == 0;
         return report_fix(c, "write `%s<f32%s>`", name.text, is_array ? ", 64" : "")->type;
     }
-    report(c, DIAG_UNKNOWN_TYPE, name.span, "unknown type `%s`", name.text);
-    if (strcmp(name.text, "double") == 0)
-        return report_fix(c, "write `f64`")->type;
-
-    static const char *const OTHERS[] = {"int", "float", "Dim3", "Array", "List", "Atomic", "Vec3"};
-    Spellings names = {0};
-    for (size_t i = 0; i < COUNT_OF(OTHERS); i++)
-        vec_push(c->arena, &names, OTHERS[i]);
-    for (size_t i = 0; i < SCALAR_TYPE_COUNT; i++)
-        vec_push(c->arena, &names, c->types.sized[i]->name);
-    for (size_t i = 0; i < c->body->module->file->structs.count; i++)
-        vec_push(c->arena, &names, c->body->module->file->structs.items[i]->name.text);
-    return report_nearest(c, name.text, &names)->type;
+    return report_unknown_type_name(c, name)->type;
 }
 
 static const Type *resolve_name(Checker *c, const AstExpr *node)

@@ -61,6 +61,7 @@ void local_admit(Checker *c, Local *local)
                name.text);
         report_note(c, earlier->variable.span, "the variable");
     } else if (earlier && earlier->serial >= c->body->scope_serial &&
+               !type_is_error(earlier->variable.type) &&
                (kind != LOCAL_LET || earlier->kind != LOCAL_LET)) {
         report(c, DIAG_FORBIDDEN_SHADOWING, name.span, "`%s` is already declared in this scope",
                name.text);

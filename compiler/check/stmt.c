@@ -47,7 +47,11 @@ void check_assignment(Checker *c, const AstStmt *node)
                symbol->name.text);
         return;
     }
-    Expr *target = check_value(c, node->assign.target, NULL);
+    const AstExpr *place = node->assign.target;
+    if (place->kind == AST_NAME && !symbol && !scope_find(c, place->name.text) &&
+        !is_kernel_object(c, place))
+        report_undeclared_target(c, place->name);
+    Expr *target = check_value(c, place, NULL);
     if (!is_error(target) && !place_write(c, target, DIAG_IMMUTABLE))
         target = c->error;
 
@@ -137,6 +141,10 @@ static bool check_expression_statement(Checker *c, const AstStmt *node, bool yie
     if (yields && value->type->kind != TYPE_NONE) {
         add_return(c, value, node->span);
         return false;
+    }
+    if (value->type->kind == TYPE_KERNEL) {
+        report(c, DIAG_NOT_LAUNCHED, node->span, "calling a `gpu fn` runs nothing");
+        report_fix(c, "add `.launch(grid, block)`, with a `Dim3` for each");
     }
     stmt_add(c, STMT_EVALUATE, node->span)->value = value;
     return value->kind != EXPR_BUILTIN || value->builtin.kind != BUILTIN_PANIC;

@@ -98,7 +98,8 @@
     X(NOT_EXPORTED,              "GPUC_018",     WARNING)  \
     X(BEYOND_WEBGPU_DEFAULTS,    "GPUC_019",     WARNING)  \
     X(NOT_DIFFERENTIABLE,        "GPUC_020",     ERROR)    \
-    X(BRANCH_ON_INPUT,           "GPUC_021",     WARNING)
+    X(BRANCH_ON_INPUT,           "GPUC_021",     WARNING)  \
+    X(NOT_LAUNCHED,              "GPUC_022",     WARNING)
 // clang-format on
 
 typedef enum {

@@ -105,6 +105,13 @@ static void report_stray(Parser *p, uint32_t offset)
     const char *text = source_text(p->source, offset);
     Utf8Character stray = utf8_decode(text, p->source->base + p->source->length - offset);
     Span span = {offset, offset + stray.size};
+    bool defines = strncmp(text, "#define", strlen("#define")) == 0;
+    if (defines || strncmp(text, "#include", strlen("#include")) == 0) {
+        parser_report(p, DIAG_STRAY_CHARACTER, span,
+                      defines ? "write `const N = 64`" : "write `use helpers` for helpers.mi",
+                      "there is no preprocessor");
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(LOOKALIKES); i++) {
         if (stray.code >= LOOKALIKES[i].first && stray.code <= LOOKALIKES[i].last) {
             parser_report(p, DIAG_STRAY_CHARACTER, span, LOOKALIKES[i].fix, "%s cannot stand here",

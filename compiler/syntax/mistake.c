@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "syntax/habits.h"
 #include "syntax/malformed.h"
 
 typedef struct {
@@ -52,6 +53,7 @@ static const Advice FOREIGN_WORDS[] = {
     {"elseif", NULL, "write `else if`"},
     {"def", NULL, "write `fn`"},
     {"func", NULL, "write `fn`"},
+    {"fun", NULL, "write `fn`"},
     {"function", NULL, "write `fn`"},
     {"void", NULL, "a function is written `fn name(x int)`"},
     {"pub", NULL, "write `public`"},
@@ -62,6 +64,12 @@ static const Advice FOREIGN_WORDS[] = {
     {"switch", NULL, "use `if` and `else if`"},
     {"val", NULL, "write `let`"},
     {"auto", NULL, "write `let` or `var`"},
+    {"static", NULL, "write `const`"},
+    {"uint", NULL, "write `var x u32`"},
+    {"i32", NULL, "write `var x i32`"},
+    {"u32", NULL, "write `var x u32`"},
+    {"f32", NULL, "write `var x f32`"},
+    {"f64", NULL, "write `var x f64`"},
     {"int", NULL, "write `var x int`"},
     {"float", NULL, "write `var x float`"},
     {"double", NULL, "write `var x f64`"},
@@ -343,6 +351,12 @@ static bool explain_habit(const Mistake *m)
     if (found == TOKEN_SEMICOLON && open_bracket(m) == TOKEN_LBRACKET)
         return unexpected(m, "`[T; N]` is a type, not a value",
                           "`Array<T, N>()` makes an array of zeros");
+    if (found == TOKEN_COLON && open_bracket(m) == TOKEN_LBRACKET)
+        return unexpected(m, "an index cannot be a slice",
+                          "copy in a loop; a gpu array has `a.slice(start..end)`");
+    if (found == TOKEN_FOR && open_bracket(m) == TOKEN_LBRACKET)
+        return unexpected(m, "there are no comprehensions",
+                          "make an `Array<T, N>()` and fill it in a `forall`");
     if (follows_doubled_sign(m))
         return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[m->place - 2], "there is no `++` or `--`",
                       "write `x += 1` or `x -= 1`");
@@ -469,14 +483,25 @@ static bool explain_malformed_token(const Mistake *m)
     return report_malformed_token(m->p, m->found);
 }
 
+static bool explain_foreign_phrase(const Mistake *m)
+{
+    return report_foreign_phrase(m->p, m->line, m->line_length, m->place);
+}
+
+static bool explain_misspelt_keyword(const Mistake *m)
+{
+    return report_misspelt_keyword(m->p, m->line, m->line_length, m->place);
+}
+
 void recover_from_mistake(Parser *p, const Expectation *expected, size_t count)
 {
     static bool (*const EXPLAINERS[])(const Mistake *) = {
         explain_unclosed_string, explain_gpu_modifier,
         explain_import,          explain_hole,
-        explain_left_out_syntax, explain_malformed_token,
-        explain_foreign_word,    explain_reserved_word,
-        explain_block,           explain_habit,
+        explain_foreign_phrase,  explain_left_out_syntax,
+        explain_malformed_token, explain_foreign_word,
+        explain_reserved_word,   explain_block,
+        explain_habit,           explain_misspelt_keyword,
         explain_line_break,      explain_declaration,
         explain_expectation,
     };

@@ -173,7 +173,7 @@ AstStmt *new_forall(Parser *p, Span span, AstNames variables, AstExprs ranges, A
                       "`%s` has no range", variables.items[ranges.count].text);
     else if (variables.count < ranges.count)
         parser_report(p, DIAG_UNEXPECTED_TOKEN, ranges.items[variables.count]->span,
-                      "give each range a variable, as in `forall x, y in 0..w, 0..h`",
+                      "list the variables and then their ranges: `forall x, y in 0..w, 0..h`",
                       "this range has no variable");
     AstStmt *statement = new_statement(p, AST_FORALL, span);
     statement->loop.variables = variables;

@@ -1,0 +1,319 @@
+// Reports names that mean nothing here, with what was probably meant: a near spelling, a missing
+// `use` line, or this language's word for something from another.
+#include <ctype.h>
+#include <string.h>
+
+#include "check/checker.h"
+
+// Each search reads every name in sight, which a file full of mistakes cannot afford.
+enum {
+    MAX_SEARCHES = 50
+};
+
+typedef struct {
+    const char *names; // separated by spaces
+    const char *fix;
+} Habit;
+
+static const Habit NAME_HABITS[] = {
+    {"kernel gpu_context", "`kernel` exists only in a `gpu fn` and its helpers"},
+    {"frame", "`frame` exists only inside the passes of a `gpu frame` block"},
+    {"True TRUE", "write `true`"},
+    {"False FALSE", "write `false`"},
+    {"null nil NULL nullptr", "there is no null; use a value that marks absence"},
+    {"pass", "a block needs a statement that does something; remove the block"},
+    {"printf puts console cout", "write `println(f\"x = {x}\")`"},
+    {"math Math np numpy", "add the line `use system.math`, and call its functions by name"},
+    {"M_PI", "write `PI`, from system.math"},
+};
+
+static const Habit CALL_HABITS[] = {
+    {"range xrange", "write a range as `0..n`"},
+    {"len sizeof arrayLength", "write `a.length()`"},
+    {"sum", "write `a.sum()`"},
+    {"sort sorted", "write `a.sort()`"},
+    {"zeros", "write `Array<f32, N>()`"},
+    {"atan", "write `atan2(x, 1.0)`, from system.math"},
+    {"asin", "write `atan2(x, sqrt(1 - x * x))`, from system.math"},
+    {"acos", "write `atan2(sqrt(1 - x * x), x)`, from system.math"},
+    {"lerp", "write `mix(a, b, t)`, from system.math"},
+    {"saturate", "write `clamp(x, 0.0, 1.0)`, from system.math"},
+    {"rsqrt inversesqrt inverseSqrt", "write `1 / sqrt(x)`, from system.math"},
+    {"mod fmod", "write `a % b`, which has the sign of `a`"},
+    {"rand random", "write `uniform(seed, i, k)`, from system.random"},
+    {"dim3", "write `Dim3`"},
+};
+
+static const Habit THREAD_HABITS[] = {
+    {"threadIdx gl_LocalInvocationID get_local_id local_invocation_id local_id",
+     "write `kernel.thread_idx`"},
+    {"blockIdx gl_WorkGroupID get_group_id workgroup_id", "write `kernel.block_idx`"},
+    {"blockDim gl_WorkGroupSize get_local_size", "write `kernel.block_dim`"},
+    {"gridDim gl_NumWorkGroups get_num_groups num_workgroups", "write `kernel.grid_dim`"},
+    {"gl_GlobalInvocationID get_global_id global_invocation_id global_id",
+     "write `kernel.global_idx`"},
+    {"warpSize gl_SubgroupSize", "write `kernel.warp.size`"},
+    {"__syncthreads syncthreads sync_threads sync barrier workgroupBarrier",
+     "write `kernel.barrier()`"},
+};
+
+static const Habit TYPE_HABITS[] = {
+    {"double float64", "write `f64`"},
+    {"float32 single", "write `f32`"},
+    {"half float16", "write `f16`"},
+    {"uint unsigned uint32 uint32_t", "write `u32`"},
+    {"int32 int32_t", "write `i32`"},
+    {"long int64 int64_t", "write `i64`"},
+    {"ulong uint64 uint64_t", "write `u64`"},
+    {"short int16 int16_t", "write `i16`"},
+    {"ushort uint16 uint16_t", "write `u16`"},
+    {"byte char uchar uint8 uint8_t", "write `u8`"},
+    {"int8 int8_t", "write `i8`"},
+    {"usize isize size_t integer", "write `int`"},
+    {"boolean", "write `bool`"},
+    {"str", "write `String`"},
+    {"void", "leave the type out"},
+    {"vec2 vec2f float2", "write `Vec2<f32>`"},
+    {"vec3 vec3f float3", "write `Vec3<f32>`"},
+    {"vec4 vec4f float4", "write `Vec4<f32>`"},
+    {"ivec2 int2", "write `Vec2<i32>`"},
+    {"ivec3 int3", "write `Vec3<i32>`"},
+    {"ivec4 int4", "write `Vec4<i32>`"},
+    {"Vec vector", "write `List<T>`, or `Vec2<T>` to `Vec4<T>`"},
+};
+
+static const Habit ARRAY_HABITS[] = {
+    {"len count length", "write `a.length()`"},
+    {"shape dim size", "write `a.size(k)` for axis `k`, or `a.length()` for all the elements"},
+    {"append push_back add", "write `a.push(v)`, on a `List`"},
+    {"sorted", "write `a.sort()`, which gives a new array"},
+    {"fold", "write `a.reduce(first, f)`"},
+    {"cumsum", "write `a.scan(first, f)`, which is exclusive"},
+    {"mean", "divide `a.sum()` by `a.length()`"},
+    {"copy clone", "arrays are values: `var b = a` copies"},
+    {"map fill for_each forEach", "write a `forall` over the elements"},
+};
+
+static const Habit VECTOR_HABITS[] = {
+    {"r g b a", "the components are `x`, `y`, `z` and `w`"},
+    {"xy xz yx yz zw xyz rgb", "build a new vector from the components: `Vec2<f32>(v.x, v.y)`"},
+    {"length norm magnitude", "write `length(v)`"},
+    {"dot cross", "write `dot(a, b)` or `cross(a, b)`"},
+    {"normalize normalized", "write `normalize(v)`"},
+};
+
+static const char *find_habit(const char *name, const Habit *habits, size_t count)
+{
+    size_t length = strlen(name);
+    for (size_t i = 0; i < count; i++) {
+        for (const char *word = habits[i].names; *word; word += *word == ' ') {
+            size_t size = strcspn(word, " ");
+            if (size == length && memcmp(word, name, size) == 0)
+                return habits[i].fix;
+            word += size;
+        }
+    }
+    return NULL;
+}
+
+#define HABIT_FIX(name, habits) find_habit(name, habits, COUNT_OF(habits))
+
+static void add_spellings(Checker *c, Spellings *spellings, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        vec_push(c->arena, spellings, words[i]);
+}
+
+Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates)
+{
+    const char *nearest = gpuc_nearest_name(word, candidates->items, candidates->count);
+    return nearest ? report_fix(c, "did you mean `%s`?", nearest) : c->error;
+}
+
+// ---- Names -------------------------------------------------------------------------------------
+
+static bool is_script_variable(const Checker *c, const char *name)
+{
+    const AstBlock *statements = &c->body->module->file->statements;
+    for (size_t i = 0; i < statements->count; i++) {
+        const AstStmt *stmt = statements->items[i];
+        if (stmt->kind == AST_BINDING && strcmp(stmt->binding.name.text, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_symbols(Checker *c, Spellings *spellings, const Module *module)
+{
+    for (size_t i = 0; i < module->symbols.count; i++)
+        vec_push(c->arena, spellings, module->symbols.items[i]->name.text);
+}
+
+static Spellings visible_names(Checker *c)
+{
+    static const char *const KEYWORDS[] = {"true", "false", "break", "continue", "return"};
+    Spellings names = {0};
+    const Body *body = c->body;
+    for (size_t i = 0; i < body->visible.count; i++)
+        vec_push(c->arena, &names, body->visible.items[i]->variable.name);
+    add_symbols(c, &names, body->module);
+    for (size_t i = 0; i < body->module->imports.count; i++)
+        add_symbols(c, &names, body->module->imports.items[i].module);
+    builtin_spellings(c, &names);
+    add_spellings(c, &names, KEYWORDS, COUNT_OF(KEYWORDS));
+    return names;
+}
+
+static bool is_called(const Checker *c, AstName name)
+{
+    const SourceFile *file = sources_position(c->diags->sources, name.span.start).file;
+    return file && *source_text(file, name.span.end) == '(';
+}
+
+// One missing line is one mistake, so all the names that need it are reported as the first was.
+static bool report_missing_use(Checker *c, AstName name)
+{
+    static const char *const LIBRARIES[] = {"math", "random"};
+    for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++) {
+        const char *path = arena_printf(c->arena, "system/%s", LIBRARIES[i]);
+        const Symbol *symbol = module_own_symbol(module_library(c, path), name.text);
+        if (!symbol || (symbol->function && symbol->function->is_private) ||
+            (symbol->kind != SYMBOL_CONST && !is_called(c, name)))
+            continue;
+        void **first = map_slot_string(c->arena, &c->body->module->missing_uses, path);
+        if (!*first)
+            *first = arena_copy(c->arena, &name, sizeof name);
+        name = *(const AstName *)*first;
+        report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
+        report_fix(c, "add the line `use system.%s`", LIBRARIES[i]);
+        return true;
+    }
+    return false;
+}
+
+static const char *name_habit(Checker *c, AstName name)
+{
+    const char *fix = HABIT_FIX(name.text, THREAD_HABITS);
+    if (fix && c->body->forall)
+        return arena_printf(c->arena, "a `forall` has only its variables; in a `gpu fn`, %s", fix);
+    fix = fix ? fix : HABIT_FIX(name.text, NAME_HABITS);
+    if (fix || !is_called(c, name))
+        return fix;
+    const char *type = HABIT_FIX(name.text, TYPE_HABITS);
+    return type && strstr(type, "Vec") ? type : HABIT_FIX(name.text, CALL_HABITS);
+}
+
+Expr *report_unknown_name(Checker *c, AstName name)
+{
+    bool may_search = c->diags->error_count <= MAX_SEARCHES;
+    const Specialization *function = c->body->function;
+    bool is_in_script = may_search && (!function || function->callable.function) &&
+                        is_script_variable(c, name.text);
+    if (c->const_depth > 0 && !function && is_in_script) {
+        report(c, DIAG_NOT_CONSTANT, name.span, "`%s` is a variable, not a constant", name.text);
+        return report_fix(c, "declare it with `const`, or use `let` here too");
+    }
+    if (!is_in_script && report_missing_use(c, name))
+        return c->error;
+    report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
+    if (is_in_script)
+        return report_fix(c, function ? "a function sees constants, but not the script's "
+                                        "variables: pass it as an argument"
+                                      : "only constants and literals can be used here");
+    if (name_habit(c, name))
+        return report_fix(c, "%s", name_habit(c, name));
+    Spellings names = may_search ? visible_names(c) : (Spellings){0};
+    return report_nearest(c, name.text, &names);
+}
+
+void report_undeclared_target(Checker *c, AstName name)
+{
+    report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
+    if (c->diags->error_count <= MAX_SEARCHES) {
+        report_fix(c, "declare it: `var %s = ...`", name.text);
+        Spellings names = visible_names(c);
+        if (c->body->function->callable.function && is_script_variable(c, name.text))
+            report_fix(c, "a function does not see the script's variables: pass it as `out`");
+        else
+            report_nearest(c, name.text, &names);
+    }
+    local_declare(c, name, LOCAL_VAR, c->types.error);
+}
+
+// ---- Types -------------------------------------------------------------------------------------
+
+// The word before a name on its line: in `int x`, the parser took `int` for what is declared.
+static const char *word_before(const Checker *c, AstName name)
+{
+    const SourceFile *file = sources_position(c->diags->sources, name.span.start).file;
+    Span word = {name.span.start, name.span.start};
+    while (file && word.end > file->base && *source_text(file, word.end - 1) == ' ')
+        word.start = --word.end;
+    while (file && word.start > file->base &&
+           isalnum((unsigned char)*source_text(file, word.start - 1)))
+        word.start--;
+    return excerpt(c, word);
+}
+
+Expr *report_unknown_type_name(Checker *c, AstName name)
+{
+    static const char *const OTHERS[] = {"int", "float", "Dim3", "Array", "List", "Atomic", "Vec3"};
+    report(c, DIAG_UNKNOWN_TYPE, name.span, "unknown type `%s`", name.text);
+    const char *before = word_before(c, name);
+    if (type_named(&c->types, before))
+        return report_fix(c, "the type follows the name: `%s %s`", name.text, before);
+    if (strcmp(before, "gpu") == 0)
+        return report_fix(c, "`gpu` comes first: `gpu var %s`", name.text);
+    if (HABIT_FIX(name.text, TYPE_HABITS))
+        return report_fix(c, "%s", HABIT_FIX(name.text, TYPE_HABITS));
+
+    Spellings names = {0};
+    add_spellings(c, &names, OTHERS, COUNT_OF(OTHERS));
+    for (size_t i = 0; i < SCALAR_TYPE_COUNT; i++)
+        vec_push(c->arena, &names, c->types.sized[i]->name);
+    const AstFile *file = c->body->module->file;
+    for (size_t i = 0; i < file->structs.count && c->diags->error_count <= MAX_SEARCHES; i++)
+        vec_push(c->arena, &names, file->structs.items[i]->name.text);
+    return report_nearest(c, name.text, &names);
+}
+
+// ---- Members -----------------------------------------------------------------------------------
+
+Expr *report_thread_habit(Checker *c, const char *name, const Spellings *members)
+{
+    const char *fix = HABIT_FIX(name, THREAD_HABITS);
+    return fix ? report_fix(c, "%s", fix) : report_nearest(c, name, members);
+}
+
+const char *array_member_fix(Checker *c, const char *name)
+{
+    static const char *const METHODS[] = {"length", "size",    "sum",    "min",     "max",
+                                          "reduce", "scan",    "filter", "sort",    "slice",
+                                          "push",   "argsort", "pop",    "contains"};
+    const char *fix = HABIT_FIX(name, ARRAY_HABITS);
+    const char *nearest = gpuc_nearest_name(name, METHODS, COUNT_OF(METHODS));
+    return fix || !nearest ? fix : arena_printf(c->arena, "did you mean `%s`?", nearest);
+}
+
+Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const char *kind)
+{
+    report(c, DIAG_NO_SUCH_MEMBER, name.span, "%s has no %s `%s`", type->name, kind, name.text);
+    if (type->kind == TYPE_ARRAY) {
+        const char *fix = array_member_fix(c, name.text);
+        return report_fix(
+            c, "%s",
+            fix ? fix
+                : "arrays have the methods length, size, sum, min, max, reduce, scan, "
+                  "filter, sort, argsort and contains; lists also have push and pop");
+    }
+    if (type->kind == TYPE_KERNEL)
+        return report_fix(c, "run it with `.launch(grid, block)`");
+    if (type->kind == TYPE_VECTOR && HABIT_FIX(name.text, VECTOR_HABITS))
+        return report_fix(c, "%s", HABIT_FIX(name.text, VECTOR_HABITS));
+    if (type_is_number(type) && module_own_symbol(module_library(c, "system/math"), name.text))
+        return report_fix(c, "write `%s(x)`, from system.math", name.text);
+    Spellings names = {0};
+    for (size_t i = 0; i < type->fields.count; i++)
+        vec_push(c->arena, &names, type->fields.items[i].name);
+    return report_nearest(c, name.text, &names);
+}
