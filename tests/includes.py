@@ -7,8 +7,8 @@ from typing import Iterator
 
 LAYERS = ("base", "diag", "syntax", "check", "ir", "analysis", "passes", "emit", "export", "web",
           "vm", "cli")
-# Facts that the compiler and the runtime must spell alike.
-SHARED = ("core/spelling.h",)
+# What the compiler and the runtime must do alike.
+SHARED = ("core/settings.h", "core/spelling.h", "core/utf8.h")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 

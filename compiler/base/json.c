@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/utf8.h"
+#include "core/utf8.h"
 
 json_t *json_any_string(Arena *arena, const char *bytes)
 {

@@ -1,12 +1,6 @@
 // Checks a whole program: what runs, and then the functions that nothing calls.
 #include "check/checker.h"
 
-// A way in which a function could be called.
-typedef struct {
-    Context context;
-    Space arrays;
-} Usage;
-
 static const Usage USAGES[] = {
     {IN_HOST, SPACE_HOST},
     {IN_HOST, SPACE_BUFFER},
@@ -25,19 +19,19 @@ static void check_declarations(Checker *c, const Module *module)
     }
 }
 
-static void check_as_used(Checker *c, const AstFunction *function, Usage usage)
+Specialization *check_as_used(Checker *c, const AstFunction *function, Usage usage)
 {
     Callable callable = {.function = function, .module = c->main};
     Body body;
     Body *outer = enter_module(c, &body, c->main, IN_HOST);
-    specialize(c, &callable, usage.context, NULL, usage.arrays, function->name.span);
+    Specialization *used =
+        specialize(c, &callable, usage.context, NULL, usage.arrays, function->name.span);
     c->body = outer;
     functions_finish(c);
+    return used;
 }
 
-// The errors that the function would have if it were used this way. If there are any, the attempt
-// leaves no trace.
-static size_t try_usage(Checker *c, const AstFunction *function, Usage usage)
+size_t try_usage(Checker *c, const AstFunction *function, Usage usage)
 {
     Diagnostics *real = c->diags;
     Diagnostics trial = {.arena = real->arena, .sources = real->sources};
@@ -110,11 +104,14 @@ const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *fi
         check_declarations(c, c->modules.items[i]);
     check_script(c);
     functions_finish(c);
+    Program *program = arena_new(arena, Program);
+    program->is_library = exports_wanted(c);
+    if (program->is_library)
+        program->exports = exports_check(c);
     check_uncalled_functions(c);
     if (diags->error_count > 0)
         return NULL;
 
-    Program *program = arena_new(arena, Program);
     program->signature = c->signature;
     for (size_t i = 0; i < c->specializations.count; i++)
         vec_push(arena, &program->instances, &c->specializations.items[i]->instance);

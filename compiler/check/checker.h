@@ -563,4 +563,23 @@ bool is_reducible_array(const Type *type);
 bool is_reduction_target(const Forall *forall, const Local *local);
 void reductions_settle(Checker *c, const Forall *forall);
 
+// ---- check.c and exports.c: functions that nothing calls ----------------------------------------
+
+// A way in which a function could be called.
+typedef struct {
+    Context context;
+    Space arrays;
+} Usage;
+
+// Null after a report.
+Specialization *check_as_used(Checker *c, const AstFunction *function, Usage usage);
+
+// The errors that the function would have if it were used this way. If there are any, the attempt
+// leaves no trace.
+size_t try_usage(Checker *c, const AstFunction *function, Usage usage);
+
+// Whether the main file is a library.
+bool exports_wanted(const Checker *c);
+Exports exports_check(Checker *c);
+
 #endif

@@ -265,10 +265,36 @@ typedef struct {
     size_t count;
 } MainSignature;
 
+// A function that a library offers to callers from outside.
+typedef struct Export {
+    AstName name;
+    const char *heading;      // its first line
+    const Instance *instance; // null if no such caller could use it
+    const char *obstacle;     // and then why
+    const char *const
+        *size_names; // by parameter * MAX_AXES + axis: the name that a size binds, or null
+} Export;
+
+typedef VEC(Export) Exports;
+
 struct Program {
+    bool is_library; // it has no `main` and no statements
+    Exports exports;
     MainSignature signature;
     VEC(const Instance *) instances; // the first is the entry
 };
+
+// Null if no rule gives that size.
+static inline const SizeRule *instance_size_rule(const Instance *instance, size_t parameter,
+                                                 size_t axis)
+{
+    for (size_t i = 0; i < instance->size_rules.count; i++) {
+        const SizeRule *rule = &instance->size_rules.items[i];
+        if (rule->parameter == parameter && rule->axis == axis)
+            return rule;
+    }
+    return NULL;
+}
 
 static inline Expr *expr_operand(const Expr *expr, size_t position)
 {

@@ -1,5 +1,6 @@
 #include "cli/formats.h"
 
+#include "export/c.h"
 #include "export/cross.h"
 #include "web/page.h"
 #include "web/wgsl.h"
@@ -12,6 +13,7 @@ static EmittedFiles write_spirv(IrModule *module, Diagnostics *diags, const Emit
 // clang-format off
 const Format FORMATS[] = {
     {"spirv", .write = write_spirv, .runs_on_vulkan = true},
+    {"c",     .write = export_c, .runs_on_vulkan = true, .has_host_code = true},
     {"wgsl",  .write = wgsl_files},
     {"web",   .write = web_files, .has_host_code = true},
     {"glsl",  .write = export_glsl},

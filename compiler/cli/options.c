@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/settings.h"
 #include "vm/vm.h"
 
 #define TEXT_OF(macro) QUOTED(macro)
@@ -113,13 +114,8 @@ static const char *read_tolerance(Reader *r, const char *text)
 
 static const char *read_frame_count(Reader *r, const char *text)
 {
-    char *end;
-    long long count = strtoll(text, &end, 10);
-    if (*end || count < 1 || count > INT32_MAX)
-        return arena_printf(r->arena, "--frames takes a whole number from 1 to %d, not `%s`",
-                            INT32_MAX, text);
-    r->options->frames.count = (int32_t)count;
-    return NULL;
+    bool is_valid = setting_frame_count(text, &r->options->frames.count);
+    return is_valid ? NULL : arena_printf(r->arena, SETTING_BAD_FRAME_COUNT, text);
 }
 
 static const char *read_frame_input(Reader *r, const char *text)
@@ -136,12 +132,7 @@ static const char *read_frame_image(Reader *r, const char *text)
 
 const char *options_parse_budget(Arena *arena, const char *origin, const char *text, double *out)
 {
-    char *end;
-    *out = strtod(text, &end);
-    if (*end || !isfinite(*out) || *out <= 0)
-        return arena_printf(arena, "%s takes a number of milliseconds above 0, not `%s`", origin,
-                            text);
-    return NULL;
+    return setting_budget(text, out) ? NULL : arena_printf(arena, SETTING_BAD_BUDGET, origin, text);
 }
 
 static const char *read_budget(Reader *r, const char *text)
@@ -334,7 +325,7 @@ static const char *check_whole(const Reader *r)
     if (r->has_tolerance && !options->verify)
         return "--tolerance has no effect without --verify";
     if (options->frames.window && options->frames.input)
-        return "--window and --input both give the frames' inputs; give one of them";
+        return SETTING_TWO_INPUTS;
     return NULL;
 }
 

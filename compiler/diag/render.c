@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "base/utf8.h"
+#include "core/utf8.h"
 
 enum {
     WINDOW_BEFORE = 80, // bytes of a long line that are shown before the caret
@@ -61,13 +61,6 @@ static void set_style(Page *page, const char *style)
         put(page, style);
 }
 
-// Also those that reorder text: a source file must not be able to steer the terminal.
-static bool is_control(uint32_t code)
-{
-    return code < ' ' || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
-           (code >= 0x2066 && code <= 0x2069) || code == UTF8_INVALID;
-}
-
 // Gives the columns that it took.
 static size_t put_visibly(Page *page, const char *text, size_t length)
 {
@@ -76,7 +69,7 @@ static size_t put_visibly(Page *page, const char *text, size_t length)
         Utf8Character character = utf8_decode(text + at, length - at);
         if (character.code == '\t')
             text_printf(page->arena, &page->text, "%*s", TAB_COLUMNS, "");
-        else if (is_control(character.code))
+        else if (utf8_is_control(character.code))
             put(page, UTF8_REPLACEMENT);
         else
             text_append(page->arena, &page->text, text + at, character.size);
@@ -183,6 +176,13 @@ static void put_entry(Page *page, Span span, const char *label, const char *styl
     put(page, "\n");
     if (position.file)
         put_source(page, position, span, style);
+}
+
+const char *diag_render_excerpt(const Diagnostics *diags, Span span)
+{
+    Page page = {diags->arena, .sources = diags->sources};
+    put_source(&page, sources_position(diags->sources, span.start), span, PLAIN);
+    return text_string(&page.text);
 }
 
 const char *diag_render_text(Diagnostics *diags, bool colour)

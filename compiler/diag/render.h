@@ -10,6 +10,9 @@
 // For each, `FILE:LINE:COLUMN: error[CODE]: message`, the source line, a caret, notes and the fix.
 const char *diag_render_text(Diagnostics *diags, bool colour);
 
+// The source line and the caret alone, for a span that is somewhere.
+const char *diag_render_excerpt(const Diagnostics *diags, Span span);
+
 // Appends an object for each to the array.
 void diag_render_json(Diagnostics *diags, json_t *list);
 

@@ -8,7 +8,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/utf8.h"
+#include "core/utf8.h"
 
 enum {
     READ_BYTES = 4096,

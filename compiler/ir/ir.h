@@ -308,6 +308,16 @@ struct IrKernel {
     IrValues forwarded;
 };
 
+// A function of a library, for a caller from outside. Both are null if its source has no instance.
+typedef struct {
+    const struct Export *source;
+    // From the run-time sizes of its arrays that no rule gives: for each array, all of those sizes
+    // and then its length. Null if it has no arrays.
+    IrFunc *measure;
+    // Takes and yields what a call does. For a `gpu fn`, it then takes the grid and the block.
+    IrFunc *func;
+} IrExport;
+
 typedef struct {
     Arena *arena;
     IrFunc *entry;            // takes and yields nothing
@@ -315,6 +325,8 @@ typedef struct {
     VEC(IrKernel *) kernels;
     gpuc_signature signature; // of `main`
     VEC(IrGradient) gradients;
+    bool is_library; // so the entry does nothing
+    VEC(IrExport) exports;
     uint32_t func_count;
     uint32_t value_count;
     Map constants;

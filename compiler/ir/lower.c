@@ -77,7 +77,7 @@ static bool hands_back_leaves(const Variable *parameter)
 
 // ---- Calls -------------------------------------------------------------------------------------
 
-static IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments)
+IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments)
 {
     Span span = l->b.span;
     l->arguments = arguments;
@@ -255,5 +255,8 @@ IrModule *lower_program(Arena *arena, Diagnostics *diags, const Program *program
     }
     for (size_t i = 0; i < shared.pending.count; i++)
         lower_function(&shared, shared.pending.items[i]);
+    module->is_library = program->is_library;
+    for (size_t i = 0; i < program->exports.count && diags->error_count == 0; i++)
+        vec_push(arena, &module->exports, lower_export(&shared, &program->exports.items[i]));
     return diags->error_count > 0 ? NULL : module;
 }

@@ -1,5 +1,6 @@
 // Values, and the storage behind their arrays. Arrays are values: each variable owns its cell, and
 // a temporary's cell is taken over or freed by the end of its statement.
+#include "ir/lower.h"
 #include "ir/lowering.h"
 
 // ---- Values ------------------------------------------------------------------------------------
@@ -91,6 +92,13 @@ static uint32_t lay_out(const Type *type, Side side, uint32_t offset, IrField *f
     return type->kind == TYPE_STRUCT ? round_up(offset, alignment) : offset;
 }
 
+Layout lower_layout(Arena *arena, const Type *type, Side side)
+{
+    IrField *fields = arena_array(arena, IrField, type->leaves.count);
+    uint32_t size = lay_out(type, side, 0, fields);
+    return (Layout){fields, size, round_up(size, alignment_of(type, side))};
+}
+
 const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space space)
 {
     Arena *arena = shared->module->arena;
@@ -99,13 +107,13 @@ const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space spac
     if (!*slot) {
         const Type *element = array->element;
         Side side = space == SPACE_HOST ? SIDE_HOST : SIDE_DEVICE;
-        IrField *fields = arena_array(arena, IrField, element->leaves.count);
+        Layout layout = lower_layout(arena, element, side);
         bool is_on_chip = space == SPACE_PRIVATE || space == SPACE_SHARED;
         IrArrayType type = {
             .space = space,
-            .fields = fields,
+            .fields = layout.fields,
             .field_count = (uint32_t)element->leaves.count,
-            .stride = round_up(lay_out(element, side, 0, fields), alignment_of(element, side)),
+            .stride = layout.stride,
             .atomic = element->kind == TYPE_ATOMIC,
             .capacity = is_on_chip ? (uint32_t)type_length(array) : 0,
         };
@@ -303,7 +311,7 @@ Value lower_array_literal(Lowerer *l, const Expr *expr)
     return array;
 }
 
-static IrValue *checked_length(Lowerer *l, IrValue *length, IrValue *size)
+IrValue *array_checked_length(Lowerer *l, IrValue *length, IrValue *size)
 {
     IrBuilder *b = &l->b;
     ir_fault_if(b, ir_binary(b, IR_LT, size, int_constant(l, 0)), DIAG_BAD_SIZE,
@@ -328,7 +336,7 @@ Value lower_new_array(Lowerer *l, const Expr *expr)
     for (size_t axis = 0; axis < expr->operands.count; axis++) {
         array_set_size(array, axis, lower_scalar(l, expr_operand(expr, axis)));
         lower_at(l, expr->span);
-        length = checked_length(l, length, array_size(l, array, axis));
+        length = array_checked_length(l, length, array_size(l, array, axis));
     }
     ir_emit(&l->b, IR_ALLOCATE, array.leaves[0], length);
     return array;

@@ -19,7 +19,7 @@ static void require_32_bits(Lowerer *l, IrValue *value, const char *what)
 }
 
 // A buffer that is too long for the device is the runtime's to report, as a limit of the machine.
-static void require_fit(Lowerer *l, const Variable *variable, Value value)
+void require_fit(Lowerer *l, const Variable *variable, Value value)
 {
     if (value.type->kind == TYPE_ARRAY && value.type->shape.axes == 1)
         return;

@@ -95,6 +95,8 @@ IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised
 IrFunc *func_of(Lowering *shared, const Instance *instance);
 IrKernel *kernel_of(Lowering *shared, const Instance *instance);
 
+IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments);
+
 // Evaluates a call's arguments and checks its size rules.
 Value *lower_arguments(Lowerer *l, const Expr *call);
 Value lower_call(Lowerer *l, const Expr *call);
@@ -161,6 +163,9 @@ void access_operands(Lowerer *l, IrInst *access, Value value);
 void require_size(Lowerer *l, IrValue *has, IrValue *wanted, const char *what);
 void require_on_device(Lowerer *l, IrValue *condition, const char *message);
 
+// `length` times `size`, after faulting if that is no length of an array.
+IrValue *array_checked_length(Lowerer *l, IrValue *length, IrValue *size);
+
 Value lower_array_literal(Lowerer *l, const Expr *expr);
 Value lower_new_array(Lowerer *l, const Expr *expr);
 Value lower_reshape(Lowerer *l, const Expr *expr);
@@ -201,9 +206,17 @@ void lower_text(Lowerer *l, IrOp op, const char *prefix, const Expr *text);
 
 void lower_block(Lowerer *l, const Block *block);
 
+// Faults unless each `int` of the value fits the device.
+void require_fit(Lowerer *l, const Variable *variable, Value value);
+
 void lower_forall(Lowerer *l, const Stmt *stmt);
 void lower_accumulate(Lowerer *l, const Stmt *stmt);
 void lower_launch(Lowerer *l, const Expr *launch);
 void lower_shared(Lowerer *l, const Variable *variable);
+
+// ---- lower_export.c -----------------------------------------------------------------------------
+
+// Its instance has been lowered.
+IrExport lower_export(Lowering *shared, const Export *source);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/utf8.h"
+#include "core/utf8.h"
 
 // Each message follows the token's text if `quoted`.
 static const struct {

@@ -27,21 +27,16 @@ static bool take_value(Machine *m, Step step, const gpuc_argument_desc *desc)
 static void take_input(Machine *m, Step step)
 {
     gpuc_array input = gpuc_argument_take(m->arguments, step.at->source->argument);
-    Cell *cell = step_cell(step, 0);
-    cell_free(cell);
-    size_t count = 1;
-    for (uint32_t axis = 0; axis < input.axes; axis++) {
+    cell_adopt(step_cell(step, 0), &input);
+    for (uint32_t axis = 0; axis < input.axes; axis++)
         step_result(step, axis)->i = input.sizes[axis];
-        count *= (size_t)input.sizes[axis];
-    }
-    cell->array = (Array){input.data, count};
-    cell->capacity = count;
 }
 
 // A fault that is still on its way outranks whatever might be wrong with the file.
 static bool give_output(Machine *m, Step step, const gpuc_argument_desc *desc)
 {
-    gpuc_array output = {desc->element, desc->axes, .data = step_cell(step, 0)->array.data};
+    gpuc_array output = {desc->element, desc->axes,
+                         .data = step_cell(step, 0)->contents.items.data};
     for (uint32_t axis = 0; axis < desc->axes; axis++)
         output.sizes[axis] = step_operand(step, 1 + axis).i;
     const char *path = gpuc_argument_text(m->arguments, step.at->source->argument);

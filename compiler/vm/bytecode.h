@@ -7,13 +7,11 @@
 #ifndef VM_BYTECODE_H
 #define VM_BYTECODE_H
 
+#include "gpuc_host.h"
 #include "ir/ir.h"
 
 // What a handle points to. The host and the reference device each put it first in a larger struct.
-typedef struct {
-    char *data;
-    size_t count;
-} Array;
+typedef gpuc_items Array;
 
 // Holds a canonical Scalar, a string or a handle.
 typedef union {

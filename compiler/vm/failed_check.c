@@ -1,15 +1,15 @@
 #include "vm/failed_check.h"
 
-DiagCode failed_check_code(gpuc_site_kind kind)
+#include <assert.h>
+
+#include "diag/explain.h"
+
+DiagCode diag_code_named(const char *text)
 {
-    static const DiagCode CODES[] = {
-        [GPUC_SITE_INDEX] = DIAG_INDEX_OUT_OF_RANGE,
-        [GPUC_SITE_DIVISION] = DIAG_DIVISION_BY_ZERO,
-        [GPUC_SITE_REMAINDER] = DIAG_REMAINDER_BY_ZERO,
-        [GPUC_SITE_ASSERT] = DIAG_ASSERTION_FAILED,
-        [GPUC_SITE_LOOP] = DIAG_LOOP_CUT_SHORT,
-    };
-    return CODES[kind];
+    DiagCode code;
+    bool is_known = explain_find_code(text, &code);
+    assert(is_known);
+    return is_known ? code : DIAG_MACHINE_FAILURE;
 }
 
 static gpuc_site site_of(const IrInst *inst, uint32_t axis)
@@ -39,6 +39,6 @@ void failed_check_report(Diagnostics *diags, Step step, Fault where)
     char *text = arena_array(diags->arena, char, size);
     fault_describe(text, size, &where);
     bool was_ruled_out = inst->op != IR_ASSERT && !((inst->checks & ~inst->waived) >> axis & 1);
-    diag_report(diags, failed_check_code(site.kind), inst->span, "%s%s", text,
+    diag_report(diags, diag_code_named(fault_site_code(site.kind)), inst->span, "%s%s", text,
                 was_ruled_out ? "; the compiler had ruled this out, so this is a bug in gpuc" : "");
 }

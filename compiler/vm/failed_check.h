@@ -6,7 +6,8 @@
 #include "diag/diag.h"
 #include "vm/bytecode.h"
 
-DiagCode failed_check_code(gpuc_site_kind kind);
+// Takes a code as core/fault.h spells it.
+DiagCode diag_code_named(const char *text);
 
 // `step` is an ASSERT, or where the interpreter has stopped without delegating. `where` gives the
 // kernel and the iteration, and is zeroed on the host.

@@ -1,6 +1,7 @@
 // Words what the reference device finds.
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "vm/failed_check.h"
 #include "vm/grid.h"
 

@@ -2,13 +2,10 @@
 #ifndef VM_FORMAT_H
 #define VM_FORMAT_H
 
-#include "base/text.h"
+#include "core/line.h"
 #include "vm/bytecode.h"
-#include "vm/strings.h"
-
-bool format_bytes(Text *text, const char *bytes, size_t length);
 
 // Appends the format of an APPEND or a TRACE. `strings` may be null on the device.
-bool format_step(Text *text, Step step, const Strings *strings);
+bool format_step(Line *line, Step step, const Strings *strings);
 
 #endif

@@ -19,11 +19,11 @@ bool machine_next_frame(Machine *m, Register *runs)
 
 bool machine_show_frame(Machine *m, Step step)
 {
-    Cell *cell = step_cell(step, IR_CANVAS_BUFFER);
-    if (!cell_require_buffer(m, cell))
+    gpuc_cell *cell = step_cell(step, IR_CANVAS_BUFFER);
+    if (!machine_accept(m, cell_require_buffer(m->device, cell)))
         return false;
     gpuc_canvas canvas = {
-        .buffer = cell->buffer,
+        .buffer = cell->contents.buffer,
         .width = step_operand(step, IR_CANVAS_WIDTH).i,
         .height = step_operand(step, IR_CANVAS_HEIGHT).i,
         .channels = step_operand(step, IR_CANVAS_CHANNELS).i,

@@ -103,9 +103,9 @@ static bool gather_arguments(Machine *m, Step step, LoadedKernel *loaded)
         if (!array)
             loaded->parameters[parameters++] = step_operand(step, k).scalar;
         else if (array->space == SPACE_HOST)
-            loaded->reductions[reductions++] = step_cell(step, k)->array.data;
-        else if (cell_require_buffer(m, step_cell(step, k)))
-            loaded->buffers[buffers++] = step_cell(step, k)->buffer;
+            loaded->reductions[reductions++] = step_cell(step, k)->contents.items.data;
+        else if (machine_accept(m, cell_require_buffer(m->device, step_cell(step, k))))
+            loaded->buffers[buffers++] = step_cell(step, k)->contents.buffer;
         else
             return false;
     }

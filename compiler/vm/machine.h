@@ -4,26 +4,18 @@
 #ifndef VM_MACHINE_H
 #define VM_MACHINE_H
 
-#include "base/text.h"
+#include "core/cell.h"
+#include "core/line.h"
 #include "emit/emit.h"
 #include "vm/assemble.h"
-#include "vm/strings.h"
 #include "vm/vm.h"
-
-// What a handle of the host points to: a host array, or a buffer.
-typedef struct {
-    Array array;
-    size_t capacity;     // of `array`, in elements
-    gpuc_buffer *buffer; // null while the cell is empty
-    const Storage *storage;
-} Cell;
 
 // One activation of a host function.
 typedef struct {
     const Code *code;
     const Instruction *at; // in all but the last frame, a call
     size_t base;           // of its registers
-    Cell *cells;           // one for each of code->storage
+    gpuc_cell *cells;      // one for each of code->storage
 } Frame;
 
 // A kernel, from its first launch on.
@@ -49,8 +41,8 @@ typedef struct {
     VEC(Frame) frames;
     VEC(Register) registers;
     Strings strings;
-    Text pending; // as in IR_APPEND
-    Text output;  // not yet written to VM_STDOUT
+    Line pending; // as in IR_APPEND
+    Line output;  // not yet written to VM_STDOUT
 
     gpuc_device *device;
     gpuc_arguments *arguments;
@@ -60,6 +52,12 @@ typedef struct {
     Span last_launch;
     size_t validation_messages;
 } Machine;
+
+// On the host, the Array that a handle points to begins a cell.
+static inline gpuc_cell *step_cell(Step step, size_t position)
+{
+    return (gpuc_cell *)step_operand(step, position).array;
+}
 
 // ---- report.c ----------------------------------------------------------------------------------
 
@@ -78,26 +76,6 @@ bool machine_accept(Machine *m, gpuc_status status);
 
 bool machine_bind_arguments(Machine *m);
 bool machine_argument(Machine *m, Step step); // IR_ARGUMENT_GIVEN to IR_OUTPUT
-
-// ---- cells.c -----------------------------------------------------------------------------------
-
-static inline Cell *step_cell(Step step, size_t position)
-{
-    return (Cell *)step_operand(step, position).array;
-}
-
-bool cell_allocate(Machine *m, Cell *cell, size_t count);
-bool cell_resize(Machine *m, Cell *cell, size_t count);
-bool cell_copy(Machine *m, Cell *to, Cell *from);
-void cell_swap(Cell *left, Cell *right);
-void cell_free(Cell *cell);
-bool cell_upload(Machine *m, Cell *to, const Cell *from);
-bool cell_read_back(Machine *m, Cell *to, Cell *from, size_t first, size_t count);
-
-// Gives an empty cell a buffer of no elements.
-bool cell_require_buffer(Machine *m, Cell *cell);
-
-void cell_mark_strings(const Cell *cell, Strings *strings);
 
 // ---- frames.c ----------------------------------------------------------------------------------
 

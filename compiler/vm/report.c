@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "vm/failed_check.h"
-#include "vm/format.h"
 #include "vm/machine.h"
 
 enum {
@@ -28,7 +27,8 @@ bool machine_flush(Machine *m)
 bool machine_print(Machine *m, VmStream stream, const char *bytes, size_t length)
 {
     if (stream == VM_STDOUT && !m->options->interactive &&
-        m->output.count + length <= OUTPUT_BUFFER_BYTES && format_bytes(&m->output, bytes, length))
+        m->output.count + length <= OUTPUT_BUFFER_BYTES &&
+        line_add_bytes(&m->output, bytes, length))
         return true;
     return machine_flush(m) && write_now(m, stream, bytes, length);
 }
@@ -50,14 +50,14 @@ static Span site_span(const Machine *m, const gpuc_site *site)
 // Whether `status` stands for something that went wrong inside a kernel. If so, ends the run.
 static bool stop_for_kernel(Machine *m, gpuc_status status)
 {
-    if (status != GPUC_FAULT && status != GPUC_LOOP_CUT_SHORT)
+    if (!fault_is_in_kernel(status))
         return false;
     m->outcome = status == GPUC_FAULT ? VM_PROGRAM_FAULT : VM_MACHINE_FAILURE;
     const gpuc_error *error = gpuc_device_error(m->device);
     // The reference device has no sites, and reports what it finds itself.
     if (!error->site)
         return true;
-    Diagnostic *diagnostic = diag_report(m->diags, failed_check_code(error->site->kind),
+    Diagnostic *diagnostic = diag_report(m->diags, diag_code_named(fault_code(error)),
                                          site_span(m, error->site), "%s", error->message);
     if (error->fix)
         diag_fix(m->diags, diagnostic, "%s", error->fix);
@@ -121,11 +121,9 @@ bool machine_accept(Machine *m, gpuc_status status)
     if (status == GPUC_BAD_REQUEST)
         return stop_for_request(m);
 
-    DiagCode code = status == GPUC_OUT_OF_RANGE       ? DIAG_INTEGER_OVERFLOW
-                    : status == GPUC_INVALID_ARGUMENT ? DIAG_LAUNCH_FAILED
-                                                      : DIAG_MACHINE_FAILURE;
     // Waiting for the device may replace its error.
     const gpuc_error *error = gpuc_device_error(m->device);
+    DiagCode code = diag_code_named(fault_code(error));
     if (error->tag)
         m->span = ((const IrInst *)error->tag)->span;
     const char *fix = error->fix ? arena_printf(m->diags->arena, "%s", error->fix) : NULL;

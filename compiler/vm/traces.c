@@ -4,8 +4,8 @@
 
 #include "core/backend.h"
 #include "core/fault.h"
+#include "core/heap.h"
 #include "vm/format.h"
-#include "vm/heap.h"
 
 static bool comes_before(const int64_t left[3], const int64_t right[3])
 {
@@ -38,7 +38,7 @@ bool traces_add(Traces *traces, Step trace, const int64_t iteration[3])
 void traces_finish(Traces *traces, gpuc_device *device)
 {
     for (size_t k = 0; k < traces->lines.count; k++) {
-        Text text = traces->lines.items[k].text;
+        Line text = traces->lines.items[k].text;
         device_log(device, GPUC_LOG_TRACE, text.count > 0 ? text.items : "", text.count);
         free(text.items);
     }

@@ -3,12 +3,12 @@
 #ifndef VM_TRACES_H
 #define VM_TRACES_H
 
-#include "base/text.h"
+#include "core/line.h"
 #include "vm/bytecode.h"
 
 typedef struct {
     int64_t iteration[3];
-    Text text; // on the heap
+    Line text;
 } TraceLine;
 
 // Ready for use when zeroed.

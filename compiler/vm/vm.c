@@ -3,8 +3,9 @@
 #include <limits.h>
 #include <string.h>
 
+#include "core/fault.h"
+#include "core/heap.h"
 #include "vm/format.h"
-#include "vm/heap.h"
 #include "vm/machine.h"
 
 // ---- Calls -------------------------------------------------------------------------------------
@@ -38,12 +39,15 @@ static bool push_frame(Machine *m, const IrFunc *func)
     Register *registers = frame_step(m, &frame).registers;
     memcpy(registers, code->constants.items, code->constants.count * sizeof(Register));
     if (code->storage.count > 0) {
-        frame.cells = calloc(code->storage.count, sizeof(Cell));
+        frame.cells = calloc(code->storage.count, sizeof(gpuc_cell));
         if (!frame.cells)
             return machine_out_of_memory(m);
         for (size_t k = 0; k < code->storage.count; k++) {
-            frame.cells[k].storage = &code->storage.items[k];
-            registers[code->storage.items[k].reg].array = &frame.cells[k].array;
+            const Storage *storage = &code->storage.items[k];
+            frame.cells[k].label = storage->handle->name;
+            frame.cells[k].element = &storage->element;
+            frame.cells[k].on_device = storage->handle->array->space == SPACE_BUFFER;
+            registers[storage->reg].array = &frame.cells[k].contents.items;
         }
     }
     m->registers.count += code->register_count;
@@ -55,17 +59,16 @@ static void pop_frame(Machine *m)
 {
     Frame frame = vec_pop(&m->frames);
     for (size_t k = 0; k < frame.code->storage.count; k++)
-        cell_free(&frame.cells[k]);
+        gpuc_free(&frame.cells[k]);
     free(frame.cells);
     m->registers.count = frame.base;
 }
 
 static bool call(Machine *m, const IrInst *inst)
 {
-    if (m->frames.count > MAX_HOST_CALL_DEPTH) {
-        return machine_fail(m, DIAG_RECURSION_TOO_DEEP,
-                            "this call of `%s` is nested more than %d calls deep",
-                            inst->callee->name, MAX_HOST_CALL_DEPTH);
+    if (m->frames.count > GPUC_MAX_CALL_DEPTH) {
+        return machine_fail(m, DIAG_RECURSION_TOO_DEEP, FAULT_TOO_DEEP, inst->callee->name,
+                            GPUC_MAX_CALL_DEPTH);
     }
     if (!push_frame(m, inst->callee))
         return false;
@@ -153,22 +156,25 @@ static bool execute(Machine *m, Step step)
     const IrInst *inst = step.at->source;
     switch (inst->op) {
     case IR_ALLOCATE:
-        return cell_allocate(m, step_cell(step, 0), step_operand(step, 1).u);
+        return machine_accept(
+            m, cell_allocate(m->device, step_cell(step, 0), step_operand(step, 1).u));
     case IR_RESIZE:
-        return cell_resize(m, step_cell(step, 0), step_operand(step, 1).u);
+        return machine_accept(m,
+                              cell_resize(m->device, step_cell(step, 0), step_operand(step, 1).u));
     case IR_COPY:
-        return cell_copy(m, step_cell(step, 0), step_cell(step, 1));
+        return machine_accept(m, cell_copy(m->device, step_cell(step, 0), step_cell(step, 1)));
     case IR_SWAP:
-        cell_swap(step_cell(step, 0), step_cell(step, 1));
+        gpuc_swap(step_cell(step, 0), step_cell(step, 1));
         return true;
     case IR_FREE:
-        cell_free(step_cell(step, 0));
+        gpuc_free(step_cell(step, 0));
         return true;
     case IR_UPLOAD:
-        return cell_upload(m, step_cell(step, 0), step_cell(step, 1));
+        return machine_accept(m, cell_upload(m->device, step_cell(step, 0), step_cell(step, 1)));
     case IR_READBACK:
-        return cell_read_back(m, step_cell(step, 0), step_cell(step, 1), step_operand(step, 2).u,
-                              step_operand(step, 3).u);
+        return machine_flush(m) &&
+               machine_accept(m, cell_read_back(m->device, step_cell(step, 0), step_cell(step, 1),
+                                                step_operand(step, 2).u, step_operand(step, 3).u));
     case IR_LAUNCH:
         return machine_launch(m, step);
     case IR_FRAME_NEXT:

@@ -1,7 +1,7 @@
 // The user's text as JavaScript literals.
 #include <string.h>
 
-#include "base/utf8.h"
+#include "core/utf8.h"
 #include "web/js_writer.h"
 
 enum {

@@ -87,6 +87,25 @@ char *fault_message(const Fault *fault)
     return message;
 }
 
+const char *fault_site_code(gpuc_site_kind kind)
+{
+    static const char *const CODES[] = {
+        [GPUC_SITE_INDEX] = "MER_RT_011",     [GPUC_SITE_DIVISION] = "MER_RT_001",
+        [GPUC_SITE_REMAINDER] = "MER_RT_002", [GPUC_SITE_ASSERT] = "MER_RT_005",
+        [GPUC_SITE_LOOP] = "GPUC_014",
+    };
+    return CODES[kind];
+}
+
+const char *fault_code(const gpuc_error *error)
+{
+    if (error->site)
+        return fault_site_code(error->site->kind);
+    if (error->status == GPUC_OUT_OF_RANGE)
+        return "MER_RT_003";
+    return error->status == GPUC_INVALID_ARGUMENT ? "MER_RT_013" : "GPUC_016";
+}
+
 void trace_log_rest(gpuc_device *device, uint64_t total_lines)
 {
     if (total_lines <= GPUC_TRACE_LINE_LIMIT)

@@ -1,14 +1,13 @@
 // The strings of a running program. A handle is 1 + a slot's number, and zero is "".
 //
-// Registers have no types, so reclaiming is conservative: any number that could be a handle keeps
-// its string.
-#ifndef VM_STRINGS_H
-#define VM_STRINGS_H
+// The VM's registers have no types, so reclaiming is conservative: any number that could be a
+// handle keeps its string.
+#ifndef CORE_STRINGS_H
+#define CORE_STRINGS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-
-#include "base/vec.h"
 
 typedef struct {
     char *bytes; // null in a free slot
@@ -19,7 +18,11 @@ typedef struct {
 
 // Ready for use when zeroed.
 typedef struct {
-    VEC(String) slots; // on the heap
+    struct {
+        String *items;
+        size_t count;
+        size_t capacity;
+    } slots;
     uint64_t first_free;
     size_t new_bytes;     // since the last sweep
     size_t sweep_cost;    // in bytes: what the last one kept or looked at

@@ -1,7 +1,7 @@
-// Growth of a VEC on the heap, for data whose size the running program decides. Unlike the arena
-// it gives memory back, and running out is a failure that the caller can report. Free `items`.
-#ifndef VM_HEAP_H
-#define VM_HEAP_H
+// Growth of a list on the heap: any struct with `items`, `count` and `capacity`. Running out of
+// memory is a failure that the caller can report. Free `items`.
+#ifndef CORE_HEAP_H
+#define CORE_HEAP_H
 
 #include <stdbool.h>
 #include <stdint.h>

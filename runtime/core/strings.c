@@ -1,9 +1,9 @@
-#include "vm/strings.h"
+#include "core/strings.h"
 
 #include <string.h>
 
-#include "base/utf8.h"
-#include "vm/heap.h"
+#include "core/heap.h"
+#include "core/utf8.h"
 
 enum {
     BYTES_BETWEEN_SWEEPS = 1024 * 1024 // at least

@@ -1,4 +1,4 @@
-#include "base/utf8.h"
+#include "core/utf8.h"
 
 Utf8Character utf8_decode(const char *text, size_t length)
 {
@@ -28,4 +28,10 @@ size_t utf8_count(const char *text, size_t length)
     for (size_t at = 0; at < length; at += utf8_decode(text + at, length - at).size)
         count++;
     return count;
+}
+
+bool utf8_is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069) || code == UTF8_INVALID;
 }

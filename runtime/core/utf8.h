@@ -1,7 +1,8 @@
 // Reads UTF-8 from text that may not be.
-#ifndef BASE_UTF8_H
-#define BASE_UTF8_H
+#ifndef CORE_UTF8_H
+#define CORE_UTF8_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,5 +22,8 @@ typedef struct {
 Utf8Character utf8_decode(const char *text, size_t length);
 
 size_t utf8_count(const char *text, size_t length);
+
+// Also those that reorder text: a source file must not be able to steer the terminal.
+bool utf8_is_control(uint32_t code);
 
 #endif

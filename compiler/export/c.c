@@ -1,0 +1,200 @@
+// Finds what is to be written, and puts the two files together.
+#include "export/c.h"
+
+#include <string.h>
+
+#include "export/c_writer.h"
+#include "gpuc_host.h"
+
+// ---- What the roots reach ----------------------------------------------------------------------
+
+static void reach_kernel(CWriter *w, const IrKernel *kernel)
+{
+    Arena *arena = w->listing.arena;
+    if (w->kernel_names[kernel->id])
+        return;
+    w->kernel_names[kernel->id] = names_claim(&w->globals, c_printf(w, "kernel_%s", kernel->name));
+    vec_push(arena, &w->kernels, kernel);
+}
+
+// A function is listed after those that it calls, unless it is recursive.
+static void reach(CWriter *w, bool *is_open, const IrFunc *func)
+{
+    w->recursive |= is_open[func->id];
+    if (w->func_names[func->id])
+        return;
+    w->func_names[func->id] = names_claim(&w->globals, c_printf(w, "fn_%s", func->name));
+    is_open[func->id] = true;
+    IR_FOR_EACH (inst, func->body) {
+        if (inst->op == IR_CALL)
+            reach(w, is_open, inst->callee);
+        else if (inst->op == IR_LAUNCH)
+            reach_kernel(w, inst->kernel);
+    }
+    is_open[func->id] = false;
+    vec_push(w->module->arena, &w->funcs, func);
+}
+
+static void reach_roots(CWriter *w)
+{
+    const IrModule *module = w->module;
+    bool *is_open = arena_array(module->arena, bool, module->func_count);
+    if (!module->is_library)
+        reach(w, is_open, module->entry);
+    for (size_t k = 0; k < module->exports.count; k++) {
+        const IrExport *export = &module->exports.items[k];
+        if (c_export_obstacle(module->arena, export))
+            continue;
+        if (export->measure)
+            reach(w, is_open, export->measure);
+        reach(w, is_open, export->func);
+    }
+}
+
+// ---- The files ---------------------------------------------------------------------------------
+
+// A folder that is searched for headers must not hide one of these.
+static bool is_bad_prefix(const char *name)
+{
+    return c_is_reserved(name) ||
+           names_among(name, "assert ctype features fenv inttypes limits locale math memory "
+                             "random setjmp signal stdarg stdbool stddef stdint stdio stdlib "
+                             "string strings threads time unistd vector wchar fn kernel");
+}
+
+static void write_banner(const CWriter *w, Listing *l)
+{
+    listing_line(l, "// Written by gpuc " GPUC_VERSION " from %s.",
+                 c_comment(l->arena, w->diags->sources->files.items[0]->path));
+}
+
+static void write_program_api(CWriter *w, Listing *header)
+{
+    Listing *l = &w->listing;
+    const char *entry = w->func_names[w->module->entry->id];
+    const char *no_main = c_printf(w, "%s_NO_MAIN", c_capitals(l->arena, w->prefix));
+    listing_line(
+        header, "// Runs the program, and gives its exit status. %s.c also has a `main` that calls",
+        w->prefix);
+    listing_line(header, "// this, unless %s is defined.", no_main);
+    listing_line(header, "int %s_main(int argc, char **argv);", w->prefix);
+    listing_blank(header);
+
+    if (w->recursive) {
+        const char *script = entry;
+        entry = names_claim(&w->globals, "fn_start");
+        listing_line(l, "\nstatic void %s(gpuc_host *host)\n{\n    %s(host, 1);\n}", entry, script);
+    }
+    listing_line(l, "\nint %s_main(int argc, char **argv)\n{", w->prefix);
+    listing_line(l, "    return gpuc_host_main(&PROGRAM, %s, argc, argv);\n}", entry);
+    listing_line(l, "\n#ifndef %s\nint main(int argc, char **argv)\n{", no_main);
+    listing_line(l, "    return %s_main(argc, argv);\n}\n#endif", w->prefix);
+}
+
+static void write_header(CWriter *w, Listing *header)
+{
+    const char *guard = c_printf(w, "GPUC_EXPORT_%s_H", w->prefix);
+    write_banner(w, header);
+    listing_line(header, "#ifndef %s\n#define %s\n", guard, guard);
+    if (w->module->is_library)
+        listing_line(header, "#include <gpuc.h>\n");
+    listing_line(header, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+    if (w->module->is_library)
+        c_write_library(w, header);
+    else
+        write_program_api(w, header);
+    listing_line(header, "#ifdef __cplusplus\n}\n#endif\n\n#endif");
+}
+
+static void write_data(CWriter *w, const EmittedKernel *kernels, const char *name)
+{
+    Listing *l = &w->listing;
+    listing_line(l, "\n// ---- Data ----");
+    if (w->kernels.count > 0)
+        c_write_kernels(w, kernels);
+    if (!w->module->is_library)
+        c_write_signature(w);
+    c_write_places(w);
+    listing_blank(l);
+    listing_open(l, "static const gpuc_program PROGRAM =");
+    listing_line(l, ".version = %d,", GPUC_HOST_VERSION);
+    listing_line(l, ".name = %s,", c_string(l->arena, name));
+    listing_line(l, ".places = PLACES,");
+    if (w->kernels.count > 0)
+        listing_line(l, ".kernels = KERNELS,\n    .kernel_count = %zu,", w->kernels.count);
+    if (!w->module->is_library)
+        listing_line(l, ".signature = &SIGNATURE,");
+    listing_line(l, ".recursive = %s,", w->recursive ? "true" : "false");
+    listing_close(l, ";");
+}
+
+// What the functions need to have been declared, which is known only once they are written.
+static Text preamble(const CWriter *w)
+{
+    Listing top = {.arena = w->listing.arena};
+    write_banner(w, &top);
+    listing_line(&top, "#include \"%s.h\"\n\n#include <gpuc_arith.h>\n#include <gpuc_host.h>\n",
+                 w->prefix);
+    listing_line(&top, "GPUC_GENERATED_CODE\n");
+    listing_line(&top, "static const gpuc_program PROGRAM;");
+    listing_line(&top, "static const gpuc_place PLACES[%zu];", w->places.count);
+    listing_line(&top, "#define AT(place) (&PLACES[place])");
+    if (w->kernels.count > 0) {
+        listing_blank(&top);
+        listing_open(&top, "enum");
+        for (size_t k = 0; k < w->kernels.count; k++)
+            listing_line(&top, "%s,", w->kernel_names[w->kernels.items[k]->id]);
+        listing_close(&top, ";");
+    }
+    if (w->elements.count > 0)
+        text_printf(top.arena, &top.text, "\n%s", text_string(&w->elements));
+    return top.text;
+}
+
+static const EmittedKernel *emit_reached(CWriter *w, const EmitOptions *options, const char **error)
+{
+    EmittedKernel *kernels = arena_array(w->module->arena, EmittedKernel, w->kernels.count);
+    for (size_t k = 0; k < w->kernels.count && !*error; k++) {
+        kernels[k] = emit_kernel(w->module, w->diags->sources, w->kernels.items[k], options);
+        *error = kernels[k].error;
+    }
+    return kernels;
+}
+
+EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    Arena *arena = module->arena;
+    CWriter writer = {
+        .listing = listing_create(module, &C_DIALECT),
+        .module = module,
+        .diags = diags,
+        .prefix = names_claim(&(Names){arena, .is_reserved = is_bad_prefix}, options->name),
+        .globals = {arena, .is_reserved = c_is_reserved},
+        .func_names = arena_array(arena, const char *, module->func_count),
+        .kernel_names = arena_array(arena, const char *, module->kernels.count),
+    };
+    CWriter *w = &writer;
+    EmittedFiles out = {0};
+    c_place(w, module->entry->span);
+    reach_roots(w);
+    if (w->recursive)
+        listing_blank(&w->listing);
+    for (size_t k = 0; w->recursive && k < w->funcs.count; k++)
+        c_declare_function(w, w->funcs.items[k]);
+    for (size_t k = 0; k < w->funcs.count; k++)
+        c_write_function(w, w->funcs.items[k]);
+    Listing header = {.arena = arena};
+    write_header(w, &header);
+
+    const EmittedKernel *kernels = emit_reached(w, options, &out.error);
+    if (out.error)
+        return out;
+    write_data(w, kernels, options->name);
+    Text source = preamble(w);
+    text_append(arena, &source, w->listing.text.items, w->listing.text.count);
+    vec_push(arena, &out.files,
+             (EmittedFile){c_printf(w, "%s.h", w->prefix), header.text.items, header.text.count});
+    vec_push(arena, &out.files,
+             (EmittedFile){c_printf(w, "%s.c", w->prefix), source.items, source.count});
+    return out;
+}

@@ -1,0 +1,113 @@
+// The arrays that a caller passes to a library. A function may swap them with its own, so at its
+// end a cell need not hold what it borrowed, and what it borrowed may be in another cell.
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/element.h"
+#include "core/heap.h"
+#include "host/host.h"
+
+// The arguments are those of device_fail after the status.
+#define REFUSE(host, place, ...) \
+    host_accept(host, place, device_fail((host)->device, GPUC_INVALID_ARGUMENT, __VA_ARGS__))
+
+void gpuc_require(gpuc_host *host, const gpuc_place *place, const char *name, const void *pointer)
+{
+    if (!pointer)
+        REFUSE(host, place, "`%s` is a null pointer", name);
+}
+
+static bool overlap(const Loan *a, const Loan *b)
+{
+    if (a->lent.buffer || b->lent.buffer)
+        return a->lent.buffer == b->lent.buffer;
+    uintptr_t a_start = (uintptr_t)a->lent.items.data, b_start = (uintptr_t)b->lent.items.data;
+    size_t a_size = a->lent.items.count * a->cell->element->stride;
+    size_t b_size = b->lent.items.count * b->cell->element->stride;
+    return a_size > 0 && b_size > 0 && a_start < b_start + b_size && b_start < a_start + a_size;
+}
+
+static void lend(gpuc_host *host, const gpuc_place *place, Loan loan)
+{
+    for (size_t k = 0; k < host->loans.count; k++) {
+        const Loan *other = &host->loans.items[k];
+        if ((loan.written || other->written) && overlap(&loan, other))
+            REFUSE(host, place, "`%s` and `%s` share their elements, and one of them is written",
+                   other->cell->label, loan.cell->label);
+    }
+    if (!heap_reserve(&host->loans, host->loans.count + 1))
+        host_out_of_memory(host);
+    loan.lent.borrowed = true;
+    loan.cell->contents = loan.lent;
+    host->loans.items[host->loans.count++] = loan;
+}
+
+void gpuc_borrow_items(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, const void *items,
+                       int64_t count, bool written)
+{
+    if (count > 0)
+        gpuc_require(host, place, cell->label, items);
+    gpuc_contents lent = {{(char *)items, (size_t)count}, .capacity = (size_t)count};
+    lend(host, place, (Loan){cell, lent, written});
+}
+
+void gpuc_borrow_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell,
+                        gpuc_buffer *buffer, int64_t count, bool written)
+{
+    char wanted[ELEMENT_TEXT_SIZE], given[ELEMENT_TEXT_SIZE];
+    if (buffer->device != host->device)
+        REFUSE(host, place, "the buffer for `%s` belongs to another device", cell->label);
+    if (!element_equals(&buffer->element, cell->element))
+        REFUSE(host, place, "the buffer for `%s` has the wrong element type: %s, not %s",
+               cell->label, element_describe(&buffer->element, given),
+               element_describe(cell->element, wanted));
+    if (buffer->count != (uint64_t)count)
+        REFUSE(host, place, "the buffer for `%s` has %zu elements where %" PRId64 " are needed",
+               cell->label, buffer->count, count);
+    lend(host, place, (Loan){cell, {.buffer = buffer}, written});
+}
+
+static bool holds_its_loan(const gpuc_host *host, const gpuc_cell *cell)
+{
+    for (size_t k = 0; k < host->loans.count; k++) {
+        const Loan *loan = &host->loans.items[k];
+        if (loan->cell == cell)
+            return loan->lent.buffer == cell->contents.buffer &&
+                   loan->lent.items.data == cell->contents.items.data;
+    }
+    return false;
+}
+
+void gpuc_give_back(gpuc_host *host, const gpuc_place *place)
+{
+    for (size_t k = 0; k < host->scope->cell_count; k++) {
+        gpuc_cell *cell = &host->scope->cells[k];
+        if (!cell->contents.borrowed || holds_its_loan(host, cell))
+            continue;
+        gpuc_cell stray = *cell;
+        cell->contents = (gpuc_contents){0};
+        gpuc_copy(host, place, cell, &stray);
+    }
+    for (size_t k = 0; k < host->loans.count; k++) {
+        const Loan *loan = &host->loans.items[k];
+        gpuc_cell callers = *loan->cell;
+        callers.contents = loan->lent;
+        if (loan->written && !holds_its_loan(host, loan->cell))
+            gpuc_copy(host, place, &callers, loan->cell);
+    }
+}
+
+void *gpuc_hand_over_items(gpuc_cell *cell)
+{
+    void *items = cell->contents.items.data;
+    cell->contents = (gpuc_contents){0};
+    return items;
+}
+
+gpuc_buffer *gpuc_hand_over_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell)
+{
+    host_accept(host, place, cell_require_buffer(host->device, cell));
+    gpuc_buffer *buffer = cell->contents.buffer;
+    cell->contents = (gpuc_contents){0};
+    return buffer;
+}
