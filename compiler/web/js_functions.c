@@ -50,6 +50,7 @@ JsWriter js_writer_create(const IrModule *module, Diagnostics *diags)
     return (JsWriter){
         .listing = listing_create(module, &JAVASCRIPT),
         .diags = diags,
+        .signature = &module->signature,
         .globals = {module->arena, is_reserved, NULL, {0}},
         .functions = arena_array(module->arena, JsFunction, module->func_count),
     };

@@ -172,6 +172,19 @@ static void write_append(JsWriter *w, const IrInst *inst)
 
 // ---- Calls and launches ------------------------------------------------------------------------
 
+// Gives the results of `inst` their values, which come as a list if `is_list`.
+static void define_results(Listing *l, const IrInst *inst, const char *text, bool is_list)
+{
+    Text names = {0};
+    for (size_t k = 0; k < inst->results.count; k++)
+        text_printf(l->arena, &names, "%s%s", k > 0 ? ", " : "",
+                    listing_name(l, inst->results.items[k]));
+    if (names.count == 0)
+        listing_line(l, "%s;", text);
+    else
+        listing_line(l, is_list ? "const [%s] = %s;" : "const %s = %s;", text_string(&names), text);
+}
+
 static void write_call(JsWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
@@ -181,16 +194,28 @@ static void write_call(JsWriter *w, const IrInst *inst)
     if (map_get(&w->recursive_calls, &inst, sizeof inst))
         call = arena_printf(l->arena, "rt.recurse(%s, %s, () => %s)",
                             js_quote(l->arena, inst->callee->name), js_place(w, inst), call);
-    Text results = {0};
-    for (size_t k = 0; k < inst->results.count; k++)
-        text_printf(l->arena, &results, "%s%s", k > 0 ? ", " : "",
-                    listing_name(l, inst->results.items[k]));
-    const char *wait = callee->is_async ? "await " : "";
-    if (inst->results.count == 0)
-        listing_line(l, "%s%s;", wait, call);
+    if (callee->is_async)
+        call = arena_printf(l->arena, "await %s", call);
+    define_results(l, inst, call, inst->results.count > 1);
+}
+
+static void write_argument(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    const char *name = js_quote(l->arena, w->signature->arguments[inst->argument].name);
+    const char *call;
+    if (inst->op == IR_ARGUMENT_GIVEN)
+        call = arena_printf(l->arena, "has(%s)", name);
+    else if (inst->op == IR_ARGUMENT)
+        call = arena_printf(l->arena, "values(%s)", name);
+    else if (inst->op == IR_INPUT)
+        call = arena_printf(l->arena, "input(%s, %s)", name, listing_name(l, ir_operand(inst, 0)));
     else
-        listing_line(l, inst->results.count > 1 ? "const [%s] = %s%s;" : "const %s = %s%s;",
-                     text_string(&results), wait, call);
+        call = arena_printf(l->arena, "output(%s, %s, [%s])", name,
+                            listing_name(l, ir_operand(inst, 0)),
+                            operand_list(l, inst, 1, inst->operands.count));
+    define_results(l, inst, arena_printf(l->arena, "rt.arguments.%s", call),
+                   inst->op != IR_ARGUMENT_GIVEN);
 }
 
 static void write_launch(JsWriter *w, const IrInst *inst)
@@ -276,6 +301,12 @@ void js_statement(Listing *l, const IrInst *inst)
         break;
     case IR_CALL:
         write_call(w, inst);
+        break;
+    case IR_ARGUMENT_GIVEN:
+    case IR_ARGUMENT:
+    case IR_INPUT:
+    case IR_OUTPUT:
+        write_argument(w, inst);
         break;
     case IR_LAUNCH:
         write_launch(w, inst);

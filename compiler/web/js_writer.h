@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Listing listing;
     Diagnostics *diags;
+    const gpuc_signature *signature;
     Names globals;
     JsFunction *functions; // by IrFunc.id
     Map recursive_calls;   // by the instruction's address: a call in each cycle

@@ -2,6 +2,7 @@
 // holds its own copy of the two modules, joined by dropping the lines that import.
 #include "web/page.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,8 +12,9 @@
 
 // Each comes after those that it imports.
 static const char *const RUNTIME_MODULES[] = {
-    "errors",     "numbers", "text",   "arrays",  "buffers", "gpu",     "kernel", "launch",
-    "reductions", "traces",  "canvas", "pointer", "frames",  "runtime", "page",
+    "errors", "numbers", "text",       "arrays",  "buffers", "gpu",
+    "kernel", "launch",  "reductions", "traces",  "canvas",  "pointer",
+    "frames", "images",  "arguments",  "runtime", "files",   "page",
 };
 
 static const char IMPORT[] = "import ";
@@ -146,10 +148,44 @@ static bool has_frames(const IrModule *module)
     return false;
 }
 
+static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
+{
+    static const char *const KINDS[] = {
+        [GPUC_ARGUMENT_VALUE] = "value",
+        [GPUC_ARGUMENT_TEXT] = "text",
+        [GPUC_ARGUMENT_INPUT] = "input",
+        [GPUC_ARGUMENT_OUTPUT] = "output",
+    };
+    Arena *arena = l->arena;
+    Text fields = {0}, sizes = {0}, names = {0};
+    for (uint32_t k = 0; desc->kind != GPUC_ARGUMENT_TEXT && k < desc->element.field_count; k++)
+        text_printf(arena, &fields, "%s\"%s\"", k > 0 ? ", " : "",
+                    scalar_name((ScalarType)desc->element.fields[k].type));
+    for (uint32_t axis = 0; axis < desc->axes; axis++) {
+        const char *between = axis > 0 ? ", " : "";
+        int64_t size = desc->sizes[axis];
+        text_printf(arena, &sizes, "%s%s", between,
+                    size == GPUC_ANY_SIZE ? "null" : arena_printf(arena, "%" PRId64, size));
+        text_printf(arena, &names, "%s%s", between, js_quote(arena, desc->size_names[axis]));
+    }
+    listing_line(l, "{ name: %s, kind: \"%s\", type: %s, default: %s,", js_quote(arena, desc->name),
+                 KINDS[desc->kind], js_quote(arena, desc->type_text),
+                 js_quote(arena, desc->default_text));
+    listing_line(l, "  fields: [%s], sizes: [%s], size_names: [%s] },", text_string(&fields),
+                 text_string(&sizes), text_string(&names));
+}
+
 static void write_exports(Listing *l, const IrModule *module, const char *name)
 {
     listing_open(l, "export const program =");
     listing_line(l, "name: %s,", js_quote(l->arena, name));
+    listing_line(l, "comment: %s,", js_quote(l->arena, module->signature.comment));
+    listing_line(l, "parameters: [");
+    l->depth++;
+    for (uint32_t k = 0; k < module->signature.argument_count; k++)
+        write_parameter(l, &module->signature.arguments[k]);
+    l->depth--;
+    listing_line(l, "],");
     listing_line(l, "hasFrames: %s,", has_frames(module) ? "true" : "false");
     listing_line(l, "host,");
     listing_line(l, "kernels,");

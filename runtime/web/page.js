@@ -1,6 +1,16 @@
 // Runs a program in the elements of index.html. Text reaches them only as text, never as HTML.
 import { GpucError } from "./errors.js";
+import { readFile, writeNpy } from "./files.js";
+import { imageOfArray } from "./images.js";
 import { execute } from "./runtime.js";
+
+const byId = (id) => document.getElementById(id);
+
+function createElement(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
 
 // Adding a node for each line would make a long output slow.
 class Pane {
@@ -19,20 +29,67 @@ class Pane {
   }
 }
 
+// ---- The parameters of `main` ----
+
+// Gives the input element.
+function addField({ name, kind, type, default: usual }, query) {
+  const isFile = kind === "input";
+  const input = createElement("input", { type: isFile ? "file" : "text", placeholder: usual ?? "" });
+  input.dataset.parameter = name;
+  if (!isFile) input.value = query.get(name) ?? "";
+  byId("fields").append(createElement("label", {}, createElement("b", {}, name), input, createElement("code", {}, type)));
+  return input;
+}
+
+// An empty field leaves its parameter out, unless that is a text with no default.
+async function readField({ kind, default: usual }, input) {
+  if (kind === "input") return input.files[0] && readFile(input.files[0]);
+  return input.value || (kind === "text" && usual === null ? "" : undefined);
+}
+
+function showOutput(name, array) {
+  const link = (blob, extension) =>
+    createElement("a", { href: URL.createObjectURL(blob), download: name + extension }, name + extension);
+  const caption = createElement("figcaption", {}, link(writeNpy(array), ".npy"), ` ${array.shape.join(" × ")} `);
+  const figure = createElement("figure", {}, caption);
+  byId("results").append(figure);
+  const image = imageOfArray(array);
+  if (!image) return;
+  const canvas = createElement("canvas", { width: image.width, height: image.height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  canvas.toBlob((blob) => blob && caption.append(link(blob, ".png")));
+  figure.prepend(canvas);
+}
+
+// ---- Running ----
+
+function clearResults() {
+  for (const link of byId("results").querySelectorAll("a")) URL.revokeObjectURL(link.href);
+  byId("results").replaceChildren();
+  byId("error").textContent = "";
+}
+
 // The body's `data-state` is "running", then "finished" or "failed".
-async function runInPage(program, find, options) {
-  const output = new Pane(find("output"));
-  const log = new Pane(find("log"));
+async function runInPage(program, fields, options) {
+  const output = new Pane(byId("output"));
+  const log = new Pane(byId("log"));
   const stopping = new AbortController();
-  find("stop").onclick = () => stopping.abort();
-  find("error").textContent = "";
+  byId("stop").onclick = () => stopping.abort();
+  clearResults();
   document.body.dataset.state = "running";
   try {
-    const print = (line) => output.add(line);
-    await execute(program, { ...options, print, log: (line) => log.add(line), signal: stopping.signal });
+    const given = await Promise.all(fields.map(async ([parameter, input]) => [parameter.name, await readField(parameter, input)]));
+    const outputs = await execute(program, {
+      ...options,
+      arguments: Object.fromEntries(given),
+      print: (line) => output.add(line),
+      log: (line) => log.add(line),
+      signal: stopping.signal,
+    });
+    for (const [name, array] of Object.entries(outputs)) showOutput(name, array);
     document.body.dataset.state = "finished";
   } catch (error) {
-    find("error").textContent = String(error);
+    byId("error").textContent = String(error);
     document.body.dataset.state = "failed";
     if (!(error instanceof GpucError)) throw error;
   } finally {
@@ -47,14 +104,24 @@ function fitCanvas(canvas) {
   new MutationObserver(fit).observe(canvas, { attributeFilter: ["width", "height"] });
 }
 
-// `?frames=N` in the address ends a frame block after N frames.
+// The address may give values as `?name=value`, and `--frames=N` among them. The program starts at
+// once unless it needs more.
 export function showPage(program) {
-  const find = (id) => document.getElementById(id);
   const query = new URLSearchParams(location.search);
-  document.title = find("name").textContent = program.name;
-  const canvas = find("canvas");
-  canvas.hidden = find("stop").hidden = !program.hasFrames;
+  document.title = byId("name").textContent = program.name;
+  byId("comment").textContent = program.comment ?? "";
+  const canvas = byId("canvas");
+  canvas.hidden = byId("stop").hidden = !program.hasFrames;
   fitCanvas(canvas);
-  const frames = query.has("frames") ? Number(query.get("frames")) : undefined;
-  return runInPage(program, find, { canvas, frames });
+
+  const taken = program.parameters.filter(({ kind }) => kind !== "output");
+  const fields = taken.map((parameter) => [parameter, addField(parameter, query)]);
+  const frames = query.has("--frames") ? Number(query.get("--frames")) : undefined;
+  const start = () => document.body.dataset.state !== "running" && runInPage(program, fields, { canvas, frames });
+  byId("form").onsubmit = (event) => {
+    event.preventDefault();
+    start();
+  };
+  if (fields.every(([parameter, input]) => parameter.default !== null || input.value)) start();
+  else document.body.dataset.state = "waiting";
 }

@@ -1,4 +1,5 @@
 // What a program's host code calls as `rt`, and `execute`, which runs a program from start to end.
+import { Arguments } from "./arguments.js";
 import { GpucError, MACHINE_FAILURE, fault } from "./errors.js";
 import { Frames } from "./frames.js";
 import { Gpu } from "./gpu.js";
@@ -31,6 +32,7 @@ class Lines {
 
 class Runtime {
   constructor(program, options) {
+    this.arguments = new Arguments(program.parameters, options.arguments ?? {});
     this.output = new Lines(options.print ?? console.log);
     this.log = options.log ?? console.warn;
     this.errors = new Lines(this.log);
@@ -119,12 +121,13 @@ class Runtime {
   }
 }
 
-// docs/web.md lists the options. The promise is rejected with a GpucError if the run fails.
+// docs/web.md lists the options. Gives the `out` arrays by name, or fails with a GpucError.
 export async function execute(program, options = {}) {
   const rt = new Runtime(program, options);
   try {
     await program.host(rt)();
     await rt.gpu.wait();
+    return Object.fromEntries(rt.arguments.outputs);
   } catch (error) {
     // A kernel's fault came before whatever the host met later.
     if (error instanceof GpucError) await rt.gpu.drain().catch(() => {});
