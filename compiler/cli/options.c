@@ -101,6 +101,14 @@ static const char *read_format(Reader *r, const char *text)
     return arena_printf(r->arena, "`%s` is not a format; --to takes %s", text, text_string(&known));
 }
 
+static const char *read_target(Reader *r, const char *text)
+{
+    r->options->for_webgpu = strcmp(text, "webgpu") == 0;
+    if (r->options->for_webgpu || strcmp(text, "vulkan") == 0)
+        return NULL;
+    return arena_printf(r->arena, "`%s` is not a target; --target takes vulkan or webgpu", text);
+}
+
 static const char *read_tolerance(Reader *r, const char *text)
 {
     char *end;
@@ -186,6 +194,8 @@ static const OptionSpec OPTIONS[] = {
      VALUE("NAME=VALUE", read_definition)},
     {"--json", IN_CHECK | IN_DEVICES, "Write JSON to standard output", FLAG(json)},
     {"--report", IN_CHECK, "Show each loop's grid, buffers and remaining checks", FLAG(report)},
+    {"--target", IN_CHECK, "vulkan (the default), or webgpu to check its limits too",
+     VALUE("TARGET", read_target)},
     {"--device", IN_RUN, "auto, gpu, software, reference, a number or part of a name",
      VALUE("DEVICE", read_device)},
     {"--verify", IN_RUN, "Compare each launch with the reference device", FLAG(verify)},

@@ -31,6 +31,7 @@ typedef struct {
     bool version;
     bool json;
     bool report;
+    bool for_webgpu; // `check --target webgpu`
     bool verify;
     bool unchecked;
     bool fast_math;

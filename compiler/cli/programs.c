@@ -11,6 +11,7 @@
 #include "diag/render.h"
 #include "emit/tuning.h"
 #include "vm/vm.h"
+#include "web/page.h"
 
 // What the files of one command have shown so far, by which its -D options are judged.
 typedef struct {
@@ -79,7 +80,7 @@ static Outcome compile_file(Session *session, Compilation *compilation, const ch
     const Options *options = &session->options;
     const CompileOptions stages = {
         .definitions = options->definitions,
-        .prepare = options->command != COMMAND_CHECK || options->report,
+        .prepare = options->command != COMMAND_CHECK || options->report || options->for_webgpu,
         .fuse = wants_fusion(options),
         .verify_ir = session_switch("GPUC_VERIFY_IR"),
         .ir_dump = options->dump_ir ? stderr : NULL,
@@ -93,12 +94,23 @@ static Outcome compile_file(Session *session, Compilation *compilation, const ch
 
 // ---- check -------------------------------------------------------------------------------------
 
+// What `emit --to web` would say, which includes all that `--to wgsl` would.
+static Outcome check_for_webgpu(Compilation *compilation)
+{
+    const char *bug = web_files(compilation->module, &compilation->diags, &(EmitOptions){0}).error;
+    if (compilation->diags.error_count > 0)
+        return OUTCOME_PROGRAM_FAULT;
+    return bug ? session_report_bug(bug) : OUTCOME_SUCCESS;
+}
+
 // The diagnostics are added to `json`, or shown if that is null.
 static Outcome check_file(Session *session, const char *path, Constants *constants, json_t *json)
 {
     Compilation compilation;
     Outcome outcome = compile_file(session, &compilation, path);
     collect_constants(session, compilation.file, constants);
+    if (session->options.for_webgpu && compilation.module)
+        outcome = check_for_webgpu(&compilation);
     if (json)
         diag_render_json(&compilation.diags, json);
     else
