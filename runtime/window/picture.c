@@ -47,7 +47,7 @@ static Channel channel_of(const Picture *picture, const gpuc_canvas *canvas, siz
 static inline double number_at(Channel channel, size_t pixel)
 {
     const char *address = channel.first + pixel * channel.step;
-    // Nearly every canvas has one of these types, and a frame has millions of numbers.
+    // Nearly every other canvas has one of these types, and a frame has millions of numbers.
     if (channel.type == GPUC_U8)
         return *(const uint8_t *)address;
     if (channel.type == GPUC_F32) {
@@ -75,6 +75,37 @@ static void draw_levels(Channel channel, uint8_t *to)
                                                 : 1;
     for (size_t pixel = 0; pixel < channel.count; pixel++)
         to[pixel * RGBA] = nearest_level(number_at(channel, pixel) * scale);
+}
+
+typedef float Floats __attribute__((vector_size(RGBA * sizeof(float))));
+typedef int32_t Ints __attribute__((vector_size(RGBA * sizeof(int32_t))));
+
+// The usual canvas, a pixel at a time: by channels, a full screen takes longer than a frame lasts.
+// It reads a fourth float even where there are three.
+static void draw_float_colours(Channel red, uint8_t *to)
+{
+    const Floats ones = {1, 1, 1, 1};
+    for (size_t pixel = 0; pixel < red.count; pixel++) {
+        Floats colour;
+        memcpy(&colour, red.first + pixel * red.step, sizeof colour);
+        Ints inside = (colour > 0) & (colour < 1);
+        colour = (Floats)(((Ints)colour & inside) | ((Ints)ones & (colour >= 1)));
+        Ints levels = __builtin_convertvector(colour * FULL + 0.5F, Ints);
+        uint32_t packed = (uint32_t)levels[0] | (uint32_t)levels[1] << 8 |
+                          (uint32_t)levels[2] << 16 | (uint32_t)levels[3] << 24;
+        memcpy(to + pixel * RGBA, &packed, sizeof packed);
+    }
+}
+
+static bool has_float_colours(const Picture *picture, const gpuc_canvas *canvas)
+{
+    bool side_by_side = canvas->channels >= RGB;
+    for (size_t k = 0; side_by_side && k < (size_t)canvas->channels; k++) {
+        Channel channel = channel_of(picture, canvas, k);
+        side_by_side = channel.type == GPUC_F32 &&
+                       channel.first == (char *)picture->elements + k * sizeof(float);
+    }
+    return side_by_side;
 }
 
 static void fill_palette(uint8_t palette[FULL + 1][RGBA])
@@ -115,7 +146,10 @@ static void draw(Picture *picture, const gpuc_canvas *canvas)
         return;
     }
     size_t channels = picture->channels = (size_t)canvas->channels;
-    for (size_t k = 0; k < channels; k++) {
+    bool by_pixel = has_float_colours(picture, canvas);
+    if (by_pixel)
+        draw_float_colours(channel_of(picture, canvas, 0), picture->rgba);
+    for (size_t k = 0; k < channels && !by_pixel; k++) {
         size_t place = channels == GREY_ALPHA && k == 1 ? ALPHA : k;
         draw_levels(channel_of(picture, canvas, k), picture->rgba + place);
     }
@@ -155,11 +189,14 @@ static bool make_room(Picture *picture, const gpuc_canvas *canvas)
     if (width == picture->width && height == picture->height && bytes == picture->element_bytes)
         return true;
     picture_free(picture);
-    *picture = (Picture){width, height, .rgba = malloc(width * height * RGBA),
-                         .elements = malloc(bytes), .element_bytes = bytes};
+    picture->rgba = calloc(width * height, RGBA);
+    picture->elements = calloc(1, bytes + sizeof(float));
     if (!picture->rgba || !picture->elements)
-        picture_free(picture);
-    return picture->rgba != NULL;
+        return false;
+    picture->width = width;
+    picture->height = height;
+    picture->element_bytes = bytes;
+    return true;
 }
 
 gpuc_status picture_take(Picture *picture, const gpuc_canvas *canvas)
