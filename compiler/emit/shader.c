@@ -3,6 +3,7 @@
 
 #include "emit/forecast.h"
 #include "emit/plain.h"
+#include "passes/passes.h"
 
 static IrValue *add_header_field(Shader *s, const char *name, ScalarType type, size_t offset)
 {
@@ -44,6 +45,7 @@ Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *k
     s.forecast = (EmitForecast){forecast_iterations(&s),
                                 arena_array(s.arena, uint64_t, s.desc.parameter_count)};
     s.func = ir_clone_func(module, kernel->func);
+    pass_share_rounds(module, s.func);
     add_header(&s);
     const gpuc_parameter *next_scalar = s.desc.parameters;
     for (size_t k = kernel->axes; k < kernel->func->body->parameters.count; k++) {

@@ -38,6 +38,9 @@ void pass_prove(IrModule *module, Diagnostics *diags);
 // Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips.
 void pass_waive_checks(IrModule *module);
 
+// In a kernel, unrolls the loops whose neighbouring rounds repeat much of each other's work.
+void pass_share_rounds(IrModule *module, IrFunc *func);
+
 // Sets IrKernel.extent.
 void pass_find_extents(IrModule *module);
 
