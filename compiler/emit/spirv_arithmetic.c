@@ -129,7 +129,8 @@ SpvId writer_arithmetic(Writer *w, const IrInst *inst)
     Operands operands =
         instruction.glsl ? (Operands){words, 2 + count} : (Operands){words + 2, count};
     SpvId result = spirv_define(&w->module, SECTION_CODE, op, writer_type(w, type), operands);
-    bool is_exact = !w->shader->options->fast_math || (inst->facts & FACT_ROUNDED_AS_WRITTEN);
+    bool is_loose = w->shader->options->fast_math || (inst->facts & FACT_HAS_NO_WRITTEN_ORDER);
+    bool is_exact = !is_loose || (inst->facts & FACT_ROUNDED_AS_WRITTEN);
     if (scalar_is_float(type) && !instruction.glsl && is_exact)
         spirv_decorate(&w->module, result, SpvDecorationNoContraction);
     return wrap(w, type, result);

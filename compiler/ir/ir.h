@@ -218,10 +218,11 @@ enum {
 
 // Facts about an instruction, for later stages.
 typedef enum {
-    FACT_NOT_NEGATIVE = 1 << 0,       // neither operand of a DIV or REM is below zero
-    FACT_ROUNDED_AS_WRITTEN = 1 << 1, // even under --fast-math
-    FACT_WRITTEN_AS_FORALL = 1 << 2,  // the outermost LOOP of a `forall` on the host
-    FACT_IDLES = 1 << 3,              // further rounds of a finished LOOP change nothing in use
+    FACT_NOT_NEGATIVE = 1 << 0,         // neither operand of a DIV or REM is below zero
+    FACT_ROUNDED_AS_WRITTEN = 1 << 1,   // even under --fast-math
+    FACT_WRITTEN_AS_FORALL = 1 << 2,    // the outermost LOOP of a `forall` on the host
+    FACT_IDLES = 1 << 3,                // further rounds of a finished LOOP change nothing in use
+    FACT_HAS_NO_WRITTEN_ORDER = 1 << 4, // of a derivative's arithmetic, which may be fused
 } IrFact;
 
 struct IrInst {

@@ -88,6 +88,8 @@ IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue
 // If `inst` gives one of its last two operands, whether that is the last. Else null.
 IrValue *chain_takes_last(Chain *chain, const IrInst *inst);
 
+IrValue *derivative_times(IrBuilder *b, IrValue *derivative, IrValue *factor);
+
 // Derivatives that are known to be zero are null.
 IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right);
 IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType type);

@@ -110,6 +110,18 @@ static void push_array_operation(Direction *d, const IrInst *inst)
 
 // ---- Instructions ------------------------------------------------------------------------------
 
+// The part of a result's tangent that comes through one operand. In a * exp(x) that is the result
+// times the tangent of x, which spares each direction the tangent of the exponential.
+static IrValue *push_operand(Direction *d, const IrInst *inst, size_t position)
+{
+    const IrValue *operand = ir_operand(inst, position);
+    IrValue *tangent = tangent_of(d, operand);
+    const IrInst *growth = inst->op == IR_MUL ? ir_defined_by(operand, IR_EXP) : NULL;
+    if (tangent && growth)
+        return derivative_times(&d->chain.b, tangent_of(d, ir_operand(growth, 0)), ir_result(inst));
+    return tangent ? chain_through(&d->chain, inst, position, tangent) : NULL;
+}
+
 static IrValue *push_operation(Direction *d, const IrInst *inst)
 {
     IrBuilder *b = &d->chain.b;
@@ -120,11 +132,8 @@ static IrValue *push_operation(Direction *d, const IrInst *inst)
         return ir_select(b, takes_last, last, tangent_or_zero(d, ir_operand(inst, count - 2)));
     }
     IrValue *sum = NULL;
-    for (size_t i = 0; i < count; i++) {
-        IrValue *tangent = tangent_of(d, ir_operand(inst, i));
-        if (tangent)
-            sum = derivative_add(b, sum, chain_through(&d->chain, inst, i, tangent));
-    }
+    for (size_t i = 0; i < count; i++)
+        sum = derivative_add(b, sum, push_operand(d, inst, i));
     return sum ? ir_cast(b, ir_result(inst)->type, sum) : NULL;
 }
 

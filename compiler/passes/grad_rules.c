@@ -36,6 +36,19 @@ static IrValue *zero_if(IrBuilder *b, IrValue *condition, IrValue *x)
     return ir_select(b, condition, number(b, x, 0), x);
 }
 
+static IrValue *fusable(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
+{
+    IrValue *result = ir_binary(b, op, left, right);
+    if (result->inst)
+        result->inst->facts |= FACT_HAS_NO_WRITTEN_ORDER;
+    return result;
+}
+
+IrValue *derivative_times(IrBuilder *b, IrValue *derivative, IrValue *factor)
+{
+    return is_number(derivative, 1) ? factor : fusable(b, IR_MUL, derivative, factor);
+}
+
 IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right)
 {
     if (!left || is_number(left, 0))
@@ -43,8 +56,8 @@ IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right)
     if (!right || is_number(right, 0))
         return left;
     const IrInst *negation = ir_defined_by(right, IR_NEG);
-    return negation ? ir_binary(b, IR_SUB, left, ir_operand(negation, 0))
-                    : ir_binary(b, IR_ADD, left, right);
+    return negation ? fusable(b, IR_SUB, left, ir_operand(negation, 0))
+                    : fusable(b, IR_ADD, left, right);
 }
 
 IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType type)
@@ -200,10 +213,8 @@ IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue
                    : ir_select(b, takes_last, seed, number(b, seed, 0));
     }
     IrValue *slope = slope_of(chain, inst, operand);
-    if (is_number(seed, 1))
-        return slope;
-    IrValue *product = ir_binary(b, IR_MUL, seed, slope);
-    bool is_plain =
-        (slope->is_constant && slope->constant.f != 0) || !may_meet_infinity(chain, inst);
+    IrValue *product = derivative_times(b, seed, slope);
+    bool is_plain = is_number(seed, 1) || (slope->is_constant && slope->constant.f != 0) ||
+                    !may_meet_infinity(chain, inst);
     return is_plain ? product : guard_product(b, product, seed, slope);
 }

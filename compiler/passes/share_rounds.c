@@ -10,8 +10,8 @@
 #include "ir/build.h"
 
 enum {
-    MAX_GROUP_SHIFT = 2,  // of the rounds in a group
-    MIN_SHARED = 16,      // instructions in a round, for unrolling to be worth its code
+    MAX_GROUP_SHIFT = 2, // of the rounds in a group
+    MIN_SHARED = 16,     // instructions in a round, for unrolling to be worth its code
     MAX_ROUND_SIZE = 1000,
 };
 

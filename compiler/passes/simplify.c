@@ -100,8 +100,17 @@ static Scope *hoist(Simplifier *s, IrInst *inst)
     }
     IrBuilder b = ir_builder_before(s->module, s->loops.items[depth].loop, s->side);
     ir_move(&b, inst);
+    inst->facts &= (uint8_t)~FACT_NOT_NEGATIVE; // it may have held only where the loop runs
     ir_result(inst)->scratch = (uint32_t)depth;
     return s->loops.items[depth].around;
+}
+
+// The one that stays must round as strictly as either.
+static void merge_facts(IrInst *kept, const IrInst *dropped)
+{
+    kept->facts |= dropped->facts & FACT_ROUNDED_AS_WRITTEN;
+    if (!(dropped->facts & FACT_HAS_NO_WRITTEN_ORDER))
+        kept->facts &= (uint8_t)~FACT_HAS_NO_WRITTEN_ORDER;
 }
 
 static void merge(Simplifier *s, IrInst *inst)
@@ -118,6 +127,7 @@ static void merge(Simplifier *s, IrInst *inst)
     Available *earlier = *slot;
     if (earlier && earlier->scope->open && earlier->value != result) {
         result->successor = earlier->value;
+        merge_facts(earlier->value->inst, inst);
         ir_remove(inst);
         return;
     }

@@ -68,7 +68,7 @@ void main()
         for (uint k = 0; k < FIXINGS; k++) {
             uvec4 w = philox(path, k >> 2);
             uvec2 pair = (k & 2u) == 0 ? w.xy : w.zw;
-            fix(radius(pair.x) * cos(angle(pair.y - ((k & 1u) << 30))));
+            fix(radius(pair.x) * ((k & 1u) == 0 ? cos(angle(pair.y)) : sin(angle(pair.y))));
         }
     }
     float discount = exp(-rate);
