@@ -1,4 +1,5 @@
-# `make` builds build/gpuc and build/libgpuc.a. tests/*.mk add the checks and the benchmark.
+# `make` builds build/gpuc, and libgpuc in build/lib. runtime/package/package.mk installs them, and
+# tests/*.mk add the checks and the benchmark.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -8,6 +9,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 # Contraction would fuse a * b + c, and float arithmetic keeps its written order.
 LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off
 RUNTIME_FLAGS = $(LANGUAGE) -Iruntime/include -Iruntime -DGPUC_VERSION='"$(VERSION)"'
+POSITION_INDEPENDENT := -fPIC -fno-semantic-interposition
 COMPILER_FLAGS = $(RUNTIME_FLAGS) -Icompiler -I$(BUILD)/generated \
                  $(shell pkg-config --cflags jansson SPIRV-Tools 2>/dev/null)
 
@@ -29,7 +31,7 @@ COMPILER_OBJECTS := $(filter-out $(MAIN_OBJECT),$(COMPILER_SOURCES:%.c=$(BUILD)/
 
 PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers spirv-tools \
             libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libcriterion-dev \
-            libpng-dev libjpeg-dev imagemagick python3-numpy \
+            libpng-dev libjpeg-dev libspirv-cross-c-shared-dev imagemagick python3-numpy \
             glslang-tools libsdl2-dev xvfb xdotool python3 clang-format clang-tidy
 
 .PHONY: all setup demo clean
@@ -66,9 +68,9 @@ $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a:
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/runtime/%.o: runtime/%.c
+$(BUILD)/runtime/%.o: runtime/%.c runtime/package/package.mk
 	@mkdir -p $(@D)
-	$(CC) $(RUNTIME_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(RUNTIME_FLAGS) $(POSITION_INDEPENDENT) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/compiler/%.o: compiler/%.c | $(BUILD)/generated/parser.c
 	@mkdir -p $(@D)
@@ -90,4 +92,4 @@ $(BUILD)/generated/embedded.c: compiler/base/embed.sh $(EMBEDDED)
 	sh $^ > $@
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
-include $(wildcard tests/*.mk)
+include runtime/package/package.mk $(wildcard tests/*.mk)

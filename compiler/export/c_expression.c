@@ -163,15 +163,23 @@ static bool has_plain_operator(const IrInst *inst, ScalarType type)
     return inst->op != IR_NEG && operator_of(inst->op, type);
 }
 
+// C has widened the operands of a narrow integer's operation to `int`.
+static Phrase narrowed(CWriter *w, ScalarType type, const char *text)
+{
+    bool is_narrow = scalar_is_integer(type) && scalar_bits(type) < 32;
+    return is_narrow ? simple(c_printf(w, "(%s)(%s)", c_type(type), text)) : compound(text);
+}
+
 static Phrase integer_arithmetic(CWriter *w, const IrInst *inst, ScalarType type)
 {
     IrOp op = inst->op;
     if (has_plain_operator(inst, type))
         return with_operator(w, inst);
     if (op == IR_AND || op == IR_OR || op == IR_XOR || op == IR_NOT)
-        return simple(c_printf(w, "(%s)(%s)", c_type(type), with_operator(w, inst).text));
+        return narrowed(w, type, with_operator(w, inst).text);
     if ((op == IR_DIV || op == IR_REM) && !inst->checks)
-        return compound(c_printf(w, "%s == 0 ? 0 : %s", operand_at(w, inst, 1),
+        return narrowed(w, type,
+                        c_printf(w, "%s == 0 ? 0 : %s", operand_at(w, inst, 1),
                                  with_helper(w, inst, type).text));
     return with_helper(w, inst, type);
 }
@@ -213,6 +221,13 @@ static Phrase bitcast(CWriter *w, const IrInst *inst)
         return simple(
             c_printf(w, "gpuc_%s_of_bits((uint%u_t)%s)", scalar_name(to), scalar_bits(to), bits));
     return simple(c_printf(w, "(%s)%s", c_type(to), bits));
+}
+
+static Phrase choice(CWriter *w, const IrInst *inst)
+{
+    const char *text = c_printf(w, "%s ? %s : %s", operand_at(w, inst, 0), operand_at(w, inst, 1),
+                                operand_at(w, inst, 2));
+    return narrowed(w, ir_result(inst)->type, text);
 }
 
 // ---- Elements ----------------------------------------------------------------------------------
@@ -350,8 +365,7 @@ Phrase c_expression(Listing *l, const IrInst *inst)
     case IR_BITCAST:
         return bitcast(w, inst);
     case IR_SELECT:
-        return compound(c_printf(w, "%s ? %s : %s", operand_at(w, inst, 0), operand_at(w, inst, 1),
-                                 operand_at(w, inst, 2)));
+        return choice(w, inst);
     case IR_LOAD:
         return simple(c_field(w, inst, c_flat_index(w, inst), 0));
     default:

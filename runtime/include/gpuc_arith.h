@@ -21,20 +21,20 @@
     static inline T gpuc_##name##_##t(T a, T b) { return (T)(result); }
 
 // Sums and products wrap. `end` is one more than the highest value, where a float saturates.
-#define GPUC_INTEGER(t, T, lowest, highest, end)                        \
-    GPUC_BINARY(add, t, T, (uint64_t)a + (uint64_t)b)                   \
-    GPUC_BINARY(sub, t, T, (uint64_t)a - (uint64_t)b)                   \
-    GPUC_BINARY(mul, t, T, (uint64_t)a * (uint64_t)b)                   \
-    GPUC_BINARY(shl, t, T, (uint64_t)a << (uint64_t)b % (8 * sizeof a)) \
-    GPUC_BINARY(shr, t, T, a >> (uint64_t)b % (8 * sizeof a))           \
-    GPUC_BINARY(min, t, T, b < a ? b : a)                               \
-    GPUC_BINARY(max, t, T, a < b ? b : a)                               \
-    GPUC_UNARY(neg, t, T, 0 - (uint64_t)a)                              \
-    static inline T gpuc_to_##t(double a)                               \
-    {                                                                   \
-        if (a >= (end))                                                 \
-            return highest;                                             \
-        return a > (double)(lowest) ? (T)a : isnan(a) ? 0 : (lowest);   \
+#define GPUC_INTEGER(t, T, lowest, highest, end)                           \
+    GPUC_BINARY(add, t, T, (uint64_t)a + (uint64_t)b)                      \
+    GPUC_BINARY(sub, t, T, (uint64_t)a - (uint64_t)b)                      \
+    GPUC_BINARY(mul, t, T, (uint64_t)a * (uint64_t)b)                      \
+    GPUC_BINARY(shl, t, T, (uint64_t)a << (uint64_t)b % (8 * sizeof a))    \
+    GPUC_BINARY(shr, t, T, a >> (uint64_t)b % (8 * sizeof a))              \
+    GPUC_BINARY(min, t, T, b < a ? b : a)                                  \
+    GPUC_BINARY(max, t, T, a < b ? b : a)                                  \
+    GPUC_UNARY(neg, t, T, 0 - (uint64_t)a)                                 \
+    static inline T gpuc_to_##t(double a)                                  \
+    {                                                                      \
+        if (a >= (end))                                                    \
+            return highest;                                                \
+        return (T)(a > (double)(lowest) ? (T)a : isnan(a) ? 0 : (lowest)); \
     }
 
 #define GPUC_SIGNED(t, T, lowest, highest)                    \

@@ -1,0 +1,86 @@
+# The libraries as others link them, and `make install`, `uninstall`, `dist` and `deb`.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+OBJCOPY ?= objcopy
+
+# Changes only if a program that was linked against an earlier libgpuc would break.
+SONAME := libgpuc.so.0
+SHARED := libgpuc.so.$(VERSION)
+PACKAGE := runtime/package
+HEADERS := $(wildcard runtime/include/*.h)
+LIBGPUC_LIBS = $(shell pkg-config --libs jansson 2>/dev/null || echo -ljansson) $(RUNTIME_LIBS)
+LIBRARIES := $(addprefix $(BUILD)/lib/,$(SHARED) libgpuc.a pkgconfig/gpuc.pc)
+
+.PHONY: install uninstall dist deb
+
+all: $(LIBRARIES)
+
+$(BUILD)/lib/$(SHARED): $(RUNTIME_OBJECTS) $(PACKAGE)/libgpuc.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) \
+	    -Wl,--version-script,$(PACKAGE)/libgpuc.map -o $@ $(RUNTIME_OBJECTS) $(LIBGPUC_LIBS)
+	ln -sf $(SHARED) $(@D)/$(SONAME)
+	ln -sf $(SONAME) $(@D)/libgpuc.so
+
+# One object, so that the library's own names can be made local to it.
+$(BUILD)/lib/libgpuc.a: $(RUNTIME_OBJECTS)
+	@mkdir -p $(@D)
+	$(LD) -r -o $(BUILD)/gpuc.o $^
+	$(OBJCOPY) --wildcard --keep-global-symbol='gpuc_*' $(BUILD)/gpuc.o
+	@rm -f $@
+	$(AR) qcs $@ $(BUILD)/gpuc.o
+
+# Takes the folders of the headers and of the libraries.
+pkg_config_file = sh $(PACKAGE)/pkgconfig.sh $(VERSION) "$(1)" "$(2)"
+
+# For use without installing.
+$(BUILD)/lib/pkgconfig/gpuc.pc: $(PACKAGE)/pkgconfig.sh Makefile
+	@mkdir -p $(@D)
+	$(call pkg_config_file,$(CURDIR)/runtime/include,$(abspath $(BUILD))/lib) > $@
+
+# Installing
+
+TO_LIB = $(DESTDIR)$(LIBDIR)
+TO_MAN = $(DESTDIR)$(DATADIR)/man/man1
+TO_DOC = $(DESTDIR)$(DATADIR)/doc/gpuc
+TO_COMPLETIONS = $(DESTDIR)$(DATADIR)/bash-completion/completions
+DOCUMENTS = README.md $(shell find docs samples -type f ! -name '*.pyc')
+
+install: all
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(TO_LIB)/pkgconfig" "$(TO_MAN)" \
+	    "$(TO_COMPLETIONS)"
+	install -m 755 $(BUILD)/gpuc "$(DESTDIR)$(BINDIR)"
+	install -m 644 $(HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $(BUILD)/lib/libgpuc.a $(BUILD)/lib/$(SHARED) "$(TO_LIB)"
+	ln -sf $(SHARED) "$(TO_LIB)/$(SONAME)"
+	ln -sf $(SONAME) "$(TO_LIB)/libgpuc.so"
+	$(call pkg_config_file,$(INCLUDEDIR),$(LIBDIR)) > "$(TO_LIB)/pkgconfig/gpuc.pc"
+	sh $(PACKAGE)/manual.sh $(BUILD)/gpuc "$(DATADIR)/doc/gpuc" > "$(TO_MAN)/gpuc.1"
+	chmod 644 "$(TO_LIB)/pkgconfig/gpuc.pc" "$(TO_MAN)/gpuc.1"
+	install -m 644 $(PACKAGE)/completion.bash "$(TO_COMPLETIONS)/gpuc"
+	@for file in $(DOCUMENTS); do install -D -m 644 $$file "$(TO_DOC)/$$file" || exit; done
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/gpuc" "$(TO_MAN)/gpuc.1" "$(TO_COMPLETIONS)/gpuc" \
+	    $(foreach file,$(notdir $(HEADERS)),"$(DESTDIR)$(INCLUDEDIR)/$(file)") \
+	    $(foreach file,libgpuc.a libgpuc.so $(SONAME) $(SHARED) pkgconfig/gpuc.pc,"$(TO_LIB)/$(file)")
+	@for file in $(DOCUMENTS); do rm -f "$(TO_DOC)/$$file"; done
+	[ ! -d "$(TO_DOC)" ] || find "$(TO_DOC)" -depth -type d -empty -delete
+
+# Packages
+
+dist:
+	@mkdir -p $(BUILD)
+	tar --sort=name --owner=0 --group=0 --exclude=__pycache__ --transform='s,^,gpuc-$(VERSION)/,S' \
+	    -czf $(BUILD)/gpuc-$(VERSION).tar.gz .ci .clang-format .clang-tidy .gitignore Makefile \
+	    README.md compiler docs grammar runtime samples stdlib tests
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr \
+	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+	sh $(PACKAGE)/deb.sh $(VERSION) $(BUILD)/deb $(BUILD)

@@ -1,0 +1,47 @@
+"""Runs a case as the executable of `gpuc emit --to c`, built as strictly as the C compiler can."""
+import os
+import shlex
+from functools import cache
+from pathlib import Path
+
+from calls import Result, Skipped, call, expect_status
+from cases import Case
+
+STRICT = (
+    "-std=c11", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror",
+    "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all",
+)
+EMIT_OPTIONS = ("--unchecked", "--fast-math", "--no-fuse")
+RUN_ONLY = ("--verify", "--profile", "--trace")
+
+
+@cache
+def library_flags(gpuc: str) -> list[str]:
+    folder = Path(gpuc).resolve().parent / "lib/pkgconfig"
+    result = call("pkg-config", "--cflags", "--libs", "gpuc", PKG_CONFIG_PATH=str(folder))
+    expect_status(result, 0)
+    return shlex.split(result.stdout)
+
+
+def compile_c(gpuc: str, program: Path, *words: str) -> None:
+    """CC and CFLAGS are those that built libgpuc."""
+    compiler = shlex.split(f"{os.environ.get('CC', 'cc')} {os.environ.get('CFLAGS', '')}")
+    expect_status(call(*compiler, *STRICT, "-o", str(program), *words, *library_flags(gpuc), "-lm"), 0)
+
+
+def run(gpuc: str, case: Case, folder: Path) -> Result:
+    if options := [word for word in case.args if word in RUN_ONLY]:
+        raise Skipped(f"only `gpuc run` has {options[0]}")
+    flags = [word for word in case.args if word in EMIT_OPTIONS]
+    emitted = call(gpuc, "emit", str(case.path), "--to", "c", "-o", str(folder), *flags,
+                   *case.definitions)
+    expect_status(emitted, 0)
+    (source,) = folder.glob("*.c")
+    if "int main(" not in source.read_text():
+        compile_c(gpuc, folder / "library.so", "-shared", "-fPIC", str(source))
+        return emitted
+    compile_c(gpuc, folder / "program", str(source))
+    words = [word for word in case.args if word not in (*case.definitions, "-D", *flags)]
+    result = call(str(folder / "program"), *words)
+    result.stderr = emitted.stderr + result.stderr
+    return result
