@@ -45,6 +45,9 @@ static const char *describe_device(Arena *arena, size_t number, const gpuc_devic
                 p->max_group_count[1], p->max_group_count[2]);
     text_printf(arena, &text, "   buffers   %u in a kernel, of up to %" PRIu64 " bytes each\n",
                 p->max_buffers, p->max_buffer_bytes);
+    if (p->max_addressed_bytes > 0)
+        text_printf(arena, &text, "             or %" PRIu64 " through device addresses\n",
+                    p->max_addressed_bytes);
     return text_string(&text);
 }
 
@@ -55,6 +58,8 @@ static json_t *device_json(Arena *arena, size_t number, const gpuc_device_info *
                                "driver", json_any_string(arena, info->driver), "vulkan",
                                version_text(arena, info->api_version));
     json_object_update_new(device, emit_profile_json(&info->profile));
+    json_object_set_new(device, "max_addressed_bytes",
+                        json_integer((json_int_t)info->profile.max_addressed_bytes));
     // Only running a kernel shows it.
     json_object_del(device, "loop_cap");
     return device;

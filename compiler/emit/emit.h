@@ -17,6 +17,7 @@ typedef struct {
     bool source_lines;  // modules say which line each instruction comes from
     bool disassemble;   // emit_files writes each module as text too
     const char *tuning; // changes to the table of emit/tuning.h, which it accepts; may be null
+    bool by_address;    // buffers are reached by device address; see gpuc_kernel_desc
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
 } EmitOptions;

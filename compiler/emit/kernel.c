@@ -18,10 +18,19 @@ static void lower(Shader *s)
     shader_detect_cut_loops(s);
 }
 
+static void place_addresses(gpuc_kernel_desc *desc)
+{
+    uint32_t size = sizeof(uint64_t);
+    desc->address_offset = (desc->parameter_bytes + size - 1) / size * size;
+    desc->parameter_bytes = desc->address_offset + size * desc->buffer_count;
+}
+
 EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKernel *kernel,
                           const EmitOptions *options)
 {
     Shader s = shader_create(module, sources, kernel, options);
+    if (options->by_address && s.desc.buffer_count > 0)
+        place_addresses(&s.desc);
     lower(&s);
     s.desc.widened = GPUC_STORAGE_FEATURES & ~options->profile.features;
     s.desc.sites = s.sites.items;

@@ -195,8 +195,13 @@ static void write_entry_point(Writer *w, SpvId function, const uint32_t *local_s
 {
     SpirvModule *m = &w->module;
     const EmitOptions *options = w->shader->options;
-    spirv_put(m, SECTION_ENTRY, SpvOpMemoryModel,
-              OPERANDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
+    SpvAddressingModel addressing = SpvAddressingModelLogical;
+    if (w->shader->desc.address_offset) {
+        spirv_extension(m, "SPV_KHR_physical_storage_buffer");
+        spirv_capability(m, SpvCapabilityPhysicalStorageBufferAddresses);
+        addressing = SpvAddressingModelPhysicalStorageBuffer64;
+    }
+    spirv_put(m, SECTION_ENTRY, SpvOpMemoryModel, OPERANDS(addressing, SpvMemoryModelGLSL450));
     spirv_put_text(m, SECTION_ENTRY, SpvOpEntryPoint,
                    OPERANDS(SpvExecutionModelGLCompute, function), "main",
                    (Operands){w->inputs.items, w->inputs.count});

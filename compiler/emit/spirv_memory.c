@@ -15,8 +15,10 @@ static ScalarType at_least_a_word(ScalarType type)
     return type == SCALAR_BOOL || is_narrow(type) ? SCALAR_U32 : type;
 }
 
-static SpvStorageClass storage_class(const IrValue *handle)
+static SpvStorageClass storage_class(const Writer *w, const IrValue *handle)
 {
+    if (writer_translation(w, handle)->address_type)
+        return SpvStorageClassPhysicalStorageBuffer;
     if (handle->array->space == SPACE_BUFFER)
         return SpvStorageClassStorageBuffer;
     return handle->array->space == SPACE_SHARED ? SpvStorageClassWorkgroup
@@ -59,6 +61,10 @@ static void bind_descriptor(Writer *w, SpvId variable, uint32_t binding)
 
 static void require_buffer_access(Writer *w, ScalarType type)
 {
+    // Without these, SPIRV-Tools refuses to make a pointer to such numbers from an address.
+    if (w->shader->desc.address_offset && is_narrow(type))
+        spirv_capability(&w->module,
+                         scalar_bits(type) == 8 ? SpvCapabilityInt8 : SpvCapabilityInt16);
     if (scalar_bits(type) == 8) {
         spirv_extension(&w->module, "SPV_KHR_8bit_storage");
         writer_require(w, SpvCapabilityStorageBuffer8BitAccess, GPUC_FEATURE_STORAGE8);
@@ -86,6 +92,12 @@ static SpvId buffer_type(Writer *w, const gpuc_element *element)
     return block;
 }
 
+// How many of Shader.buffers, from the first, are reached by address.
+static uint32_t address_count(const Writer *w)
+{
+    return w->shader->desc.address_offset ? w->shader->desc.buffer_count : 0;
+}
+
 // Gives the type of its block.
 static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
 {
@@ -95,10 +107,14 @@ static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
     gpuc_element element =
         gpuc_element_on_device(&portable, w->shader->options->profile.features, fields);
     SpvId block = buffer_type(w, &element);
-    SpvId variable = declare_variable(w, SpvStorageClassStorageBuffer, block);
-    bind_descriptor(w, variable, binding);
-    writer_bind(w, handle, variable);
-    writer_translation(w, handle)->storage = element.fields;
+    Translation *buffer = writer_translation(w, handle);
+    buffer->storage = element.fields;
+    if (binding < address_count(w)) {
+        buffer->address_type = writer_pointer(w, SpvStorageClassPhysicalStorageBuffer, block);
+    } else {
+        buffer->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
+        bind_descriptor(w, buffer->id, binding);
+    }
     return block;
 }
 
@@ -128,19 +144,40 @@ static ScalarType type_in_block(const IrValue *parameter)
     return parameter->type == SCALAR_F16 ? SCALAR_F32 : at_least_a_word(parameter->type);
 }
 
+// An address travels as two words, which needs no 64-bit integers.
+static SpvId address_words(Writer *w)
+{
+    return spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(writer_type(w, SCALAR_U32), 2));
+}
+
 static SpvId parameter_block_type(Writer *w)
 {
     const Shader *s = w->shader;
-    gpuc_field *fields = arena_array(s->arena, gpuc_field, s->block.count);
-    for (size_t k = 0; k < s->block.count; k++)
-        fields[k].type = (gpuc_type)type_in_block(s->block.items[k].value);
-    SpvId block = element_type(w, fields, (uint32_t)s->block.count);
+    uint32_t scalars = (uint32_t)s->block.count;
+    SpvId *members = arena_array(s->arena, SpvId, scalars + address_count(w));
+    for (size_t k = 0; k < scalars; k++)
+        members[k] = writer_type(w, type_in_block(s->block.items[k].value));
+    for (size_t k = 0; k < address_count(w); k++)
+        members[scalars + k] = address_words(w);
+    SpvId block = spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
+                               (Operands){members, scalars + address_count(w)});
+    for (uint32_t k = 0; k < address_count(w); k++)
+        spirv_decorate_member(&w->module, block, scalars + k, SpvDecorationOffset,
+                              s->desc.address_offset + k * (uint32_t)sizeof(uint64_t));
     spirv_decorate(&w->module, block, SpvDecorationBlock);
     for (uint32_t k = 0; k < s->block.count; k++) {
         spirv_decorate_member(&w->module, block, k, SpvDecorationOffset, s->block.items[k].offset);
         spirv_member_name(&w->module, block, k, s->block.items[k].value->name);
     }
     return block;
+}
+
+static SpvId load_member(Writer *w, SpvStorageClass storage, SpvId block, size_t member, SpvId type)
+{
+    SpvId pointer = writer_pointer(w, storage, type);
+    SpvId place = spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, pointer,
+                               OPERANDS(block, writer_u32(w, (uint32_t)member)));
+    return spirv_define(&w->module, SECTION_CODE, SpvOpLoad, type, OPERANDS(place));
 }
 
 // Some drivers would repeat a load in every round of a loop, so all are made at the top.
@@ -157,11 +194,14 @@ void writer_declare_parameters(Writer *w)
     for (uint32_t k = 0; k < s->block.count; k++) {
         const IrValue *parameter = s->block.items[k].value;
         ScalarType held = type_in_block(parameter);
-        SpvId pointer = writer_pointer(w, storage, writer_type(w, held));
-        SpvId place = spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, pointer,
-                                   OPERANDS(block, writer_u32(w, k)));
-        SpvId loaded = writer_compute(w, SpvOpLoad, held, place);
+        SpvId loaded = load_member(w, storage, block, k, writer_type(w, held));
         writer_bind(w, parameter, writer_convert(w, parameter->type, held, loaded));
+    }
+    for (size_t k = 0; k < address_count(w); k++) {
+        Translation *buffer = writer_translation(w, s->buffers.items[k]);
+        SpvId words = load_member(w, storage, block, s->block.count + k, address_words(w));
+        buffer->id = spirv_define(&w->module, SECTION_CODE, SpvOpBitcast, buffer->address_type,
+                                  OPERANDS(words));
     }
 }
 
@@ -196,7 +236,7 @@ void writer_declare_storage(Writer *w, const IrValue *handle)
     // A read that is out of range takes element 0.
     SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
     SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
-    writer_bind(w, handle, declare_variable(w, storage_class(handle), array));
+    writer_bind(w, handle, declare_variable(w, storage_class(w, handle), array));
     writer_translation(w, handle)->storage = fields;
     if (type->space == SPACE_SHARED)
         count_shared_bytes(w, fields, type);
@@ -207,6 +247,7 @@ void writer_declare_storage(Writer *w, const IrValue *handle)
 typedef struct {
     SpvId pointer;
     ScalarType held;
+    bool by_address; // then an access must state its alignment
 } Place;
 
 // The field at `position` among those that `access` covers.
@@ -224,9 +265,10 @@ static Place locate(Writer *w, const IrInst *access, size_t position)
     path[length++] = writer_id(w, ir_access_index(access, 0));
     if (handle->array->field_count > 1)
         path[length++] = writer_u32(w, field);
-    SpvId type = writer_pointer(w, storage_class(handle), memory_type(w, held));
+    SpvId type = writer_pointer(w, storage_class(w, handle), memory_type(w, held));
     Operands chain = {path, length};
-    return (Place){spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, type, chain), held};
+    return (Place){spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, type, chain), held,
+                   array->address_type != 0};
 }
 
 void writer_load(Writer *w, const IrInst *load)
@@ -234,8 +276,9 @@ void writer_load(Writer *w, const IrInst *load)
     for (size_t k = 0; k < load->results.count; k++) {
         const IrValue *result = load->results.items[k];
         Place place = locate(w, load, k);
+        uint32_t operands[] = {place.pointer, SpvMemoryAccessAlignedMask, scalar_size(place.held)};
         SpvId value = spirv_define(&w->module, SECTION_CODE, SpvOpLoad, memory_type(w, place.held),
-                                   OPERANDS(place.pointer));
+                                   (Operands){operands, place.by_address ? 3 : 1});
         if (is_narrow(place.held)) {
             SpvOp extend = scalar_is_signed(place.held) ? SpvOpSConvert : SpvOpUConvert;
             value = writer_compute(w, extend, result->type, value);
@@ -258,7 +301,11 @@ void writer_store(Writer *w, const IrInst *store)
         } else if (ir_operand(store, k)->type == SCALAR_BOOL) {
             value = writer_convert(w, place.held, SCALAR_BOOL, value);
         }
-        writer_put(w, SpvOpStore, place.pointer, value);
+        if (place.by_address)
+            writer_put(w, SpvOpStore, place.pointer, value, SpvMemoryAccessAlignedMask,
+                       scalar_size(place.held));
+        else
+            writer_put(w, SpvOpStore, place.pointer, value);
     }
 }
 

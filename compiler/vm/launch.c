@@ -1,6 +1,7 @@
 // The host's side of the device: choosing it, compiling kernels for it, and launching them.
 #include <string.h>
 
+#include "core/settings.h"
 #include "vm/machine.h"
 #include "vm/reference.h"
 #include "vm/verify.h"
@@ -55,6 +56,14 @@ void machine_destroy_device(Machine *m)
     m->device = NULL;
 }
 
+static bool needs_addresses(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch)
+{
+    bool needs = false;
+    for (uint32_t k = 0; k < desc->buffer_count; k++)
+        needs |= gpuc_buffer_needs_address(launch->buffers[k], 0);
+    return needs;
+}
+
 static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded,
                         const gpuc_launch_desc *launch)
 {
@@ -62,18 +71,28 @@ static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded,
     const gpuc_device_info *info;
     if (!machine_accept(m, gpuc_device_open(m->device, &info)))
         return false;
-    if (is_reference(m->options)) {
-        loaded->emitted.desc = emit_interface(arena, kernel);
-    } else {
+    loaded->emitted.desc = emit_interface(arena, kernel);
+    if (!is_reference(m->options)) {
         EmitOptions options = {info->profile, m->options->fast_math,
                                .unchecked = m->options->unchecked, .tuning = m->options->tuning,
                                .launch = launch};
+        options.by_address =
+            needs_addresses(&loaded->emitted.desc, launch) ||
+            (info->profile.max_addressed_bytes > 0 && setting_switch("GPUC_FORCE_ADDRESSES"));
+        // No driver confines a stray access through an address, so the checks stay.
+        options.unchecked &= !options.by_address;
         loaded->emitted = emit_kernel(m->module, m->diags->sources, kernel, &options);
         if (loaded->emitted.error)
             return machine_fail(m, DIAG_MACHINE_FAILURE, "%s", loaded->emitted.error);
     }
     return machine_accept(m,
                           kernel_create(m->device, &loaded->emitted.desc, kernel, &loaded->handle));
+}
+
+static bool is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch)
+{
+    return emit_is_outgrown(kernel, launch) ||
+           (!kernel->desc.address_offset && needs_addresses(&kernel->desc, launch));
 }
 
 // The version of the kernel that suits the launch, or null after a failure. Earlier versions stay,
@@ -83,7 +102,7 @@ static gpuc_kernel *kernel_for(Machine *m, IrKernel *kernel, const gpuc_launch_d
     LoadedKernel *loaded = &m->kernels[kernel->id];
     while (loaded->retuned)
         loaded = loaded->retuned;
-    if (loaded->handle && !is_reference(m->options) && emit_is_outgrown(&loaded->emitted, launch))
+    if (loaded->handle && !is_reference(m->options) && is_outgrown(&loaded->emitted, launch))
         loaded = loaded->retuned = arena_new(m->module->arena, LoadedKernel);
     return loaded->handle || load_kernel(m, kernel, loaded, launch) ? loaded->handle : NULL;
 }

@@ -19,7 +19,7 @@ const char *gpuc_status_name(gpuc_status status)
         [GPUC_LOOP_CUT_SHORT] = "loop cut short",
         [GPUC_OUT_OF_MEMORY] = "out of memory",
         [GPUC_DEVICE_LOST] = "device lost",
-        [GPUC_BAD_FILE] = "bad file",
+        [GPUC_BAD_REQUEST] = "bad request",
         [GPUC_WRONG_VERSION] = "wrong version",
     };
     return (size_t)status < sizeof NAMES / sizeof *NAMES ? NAMES[status] : "unknown status";
@@ -95,27 +95,36 @@ static uint32_t round_up(uint32_t value, uint32_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
-gpuc_element gpuc_element_on_device(const gpuc_element *element, uint32_t features,
-                                    gpuc_field *fields)
+// Gives the stride. `fields` may be null.
+static uint32_t lay_out(const gpuc_element *element, uint32_t features, gpuc_field *fields)
 {
     bool widened = false;
-    for (uint32_t i = 0; i < element->field_count; i++) {
-        fields[i] = element->fields[i];
-        fields[i].type = type_on_device(fields[i].type, features);
-        widened |= fields[i].type != element->fields[i].type;
-    }
-    if (!widened)
-        return (gpuc_element){fields, element->field_count, element->stride};
+    for (uint32_t i = 0; i < element->field_count; i++)
+        widened |= type_on_device(element->fields[i].type, features) != element->fields[i].type;
 
     uint32_t end = 0;
     uint32_t alignment = 1;
     for (uint32_t i = 0; i < element->field_count; i++) {
-        uint32_t size = field_size(fields[i].type);
-        fields[i].offset = round_up(end, size);
-        end = fields[i].offset + size;
+        gpuc_type type = type_on_device(element->fields[i].type, features);
+        uint32_t size = field_size(type);
+        uint32_t offset = widened ? round_up(end, size) : element->fields[i].offset;
+        if (fields)
+            fields[i] = (gpuc_field){type, offset};
+        end = offset + size;
         alignment = size > alignment ? size : alignment;
     }
-    return (gpuc_element){fields, element->field_count, round_up(end, alignment)};
+    return widened ? round_up(end, alignment) : element->stride;
+}
+
+uint32_t field_stride_on_device(const gpuc_element *element, uint32_t features)
+{
+    return lay_out(element, features, NULL);
+}
+
+gpuc_element gpuc_element_on_device(const gpuc_element *element, uint32_t features,
+                                    gpuc_field *fields)
+{
+    return (gpuc_element){fields, element->field_count, lay_out(element, features, fields)};
 }
 
 uint32_t gpuc_partial_words(const gpuc_reduction *reduction)

@@ -319,3 +319,11 @@ size_t gpuc_buffer_count(const gpuc_buffer *buffer)
 {
     return buffer->count;
 }
+
+bool gpuc_buffer_needs_address(const gpuc_buffer *buffer, uint32_t widened)
+{
+    const gpuc_profile *profile = &buffer->device->info.profile;
+    return profile->max_addressed_bytes > 0 &&
+           buffer->count * field_stride_on_device(&buffer->element, profile->features & ~widened) >
+               profile->max_buffer_bytes;
+}

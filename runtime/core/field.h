@@ -28,6 +28,9 @@ static inline uint32_t field_words(gpuc_type type)
     return field_size(field_carrier(type)) / (uint32_t)sizeof(uint32_t);
 }
 
+// The stride that gpuc_element_on_device gives.
+uint32_t field_stride_on_device(const gpuc_element *element, uint32_t features);
+
 gpuc_value field_load(gpuc_type type, const void *address);
 
 // An integer wraps, and a float rounds to the nearest.

@@ -29,7 +29,6 @@ typedef enum {
     GPUC_OUT_OF_MEMORY,
     GPUC_DEVICE_LOST,
     GPUC_BAD_REQUEST,   // a mistake on the command line, or a file that cannot be read or written
-    GPUC_BAD_FILE,      // it cannot be read, understood or written
     GPUC_WRONG_VERSION, // a manifest or a descriptor is for another version of libgpuc
 } gpuc_status;
 
@@ -122,6 +121,8 @@ typedef struct {
     uint32_t max_buffers; // storage buffers in one kernel
     uint64_t max_buffer_bytes;
     uint32_t loop_cap; // iterations after which the driver may silently end loops; 0 for never
+    // The limit for kernels that take addresses; 0 unless it is above max_buffer_bytes.
+    uint64_t max_addressed_bytes;
 } gpuc_profile;
 
 #define GPUC_KNOWN_LOOP_CAP 65535 // of the one driver that is known to have one
@@ -243,6 +244,10 @@ gpuc_status gpuc_buffer_create(gpuc_device *device, const gpuc_buffer_desc *desc
 void gpuc_buffer_destroy(gpuc_buffer *buffer);
 
 size_t gpuc_buffer_count(const gpuc_buffer *buffer);
+
+// Whether only a kernel with an address_offset can reach it on the open device. `widened` is as in
+// gpuc_kernel_desc.
+bool gpuc_buffer_needs_address(const gpuc_buffer *buffer, uint32_t widened);
 
 // Replaces the whole contents, after the launches so far. `layout` describes `data`, and null means
 // the buffer's own element. Its fields may be wider or narrower than the buffer's: floats round,
@@ -405,6 +410,9 @@ typedef struct {
     bool light; // an iteration is short whatever the input, so the runtime need not keep timing it
     uint32_t shared_bytes;
     uint32_t parameter_bytes; // the header included
+    // If not 0, the kernel ignores the descriptors of `buffers`: from this offset, its parameter
+    // block holds a 64-bit device address for each.
+    uint32_t address_offset;
     const gpuc_binding *buffers;
     uint32_t buffer_count;
     const gpuc_parameter *parameters;

@@ -255,7 +255,7 @@ gpuc_status manifest_read(gpuc_device *device, const char *path, const char *tex
     *manifest = (Manifest){.json = json_loadb(text, length, 0, &error)};
     const json_t *json = manifest->json;
     if (!json)
-        return device_fail(device, GPUC_BAD_FILE, "%s:%d:%d: this is not JSON: %s", path,
+        return device_fail(device, GPUC_BAD_REQUEST, "%s:%d:%d: this is not JSON: %s", path,
                            error.line, error.column, error.text);
 
     Reader reader = {device, path, .manifest = manifest}, *r = &reader;

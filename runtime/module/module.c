@@ -75,7 +75,7 @@ static gpuc_status read_file(gpuc_device *device, const char *folder, const char
     if (error == 0)
         return GPUC_OK;
     strerror_r(error, cause, sizeof cause);
-    return device_fail(device, GPUC_BAD_FILE, "cannot read %s: %s", file->path, cause);
+    return device_fail(device, GPUC_BAD_REQUEST, "cannot read %s: %s", file->path, cause);
 }
 
 // Drivers trust what they are given, so a file that was cut short must not reach one.
@@ -98,7 +98,7 @@ static gpuc_status load_code(gpuc_module *module, const char *folder, size_t pla
     kernel->desc.code = module->entries[place].code = file.bytes;
     kernel->desc.code_words = file.size / sizeof(uint32_t);
     if (status == GPUC_OK && !is_whole_module(kernel->desc.code, file.size))
-        status = device_fail(module->device, GPUC_BAD_FILE, "%s is not a whole SPIR-V module",
+        status = device_fail(module->device, GPUC_BAD_REQUEST, "%s is not a whole SPIR-V module",
                              file.path);
     free(file.path);
     return status;

@@ -27,10 +27,10 @@ void reader_refuse(Reader *r, const char *key, const char *problem)
 {
     if (r->status != GPUC_OK)
         return;
-    r->status = r->kernel
-                    ? device_fail(r->device, GPUC_BAD_FILE, "%s: in kernel `%s`, `%s` %s", r->path,
-                                  r->kernel, key, problem)
-                    : device_fail(r->device, GPUC_BAD_FILE, "%s: `%s` %s", r->path, key, problem);
+    r->status =
+        r->kernel ? device_fail(r->device, GPUC_BAD_REQUEST, "%s: in kernel `%s`, `%s` %s", r->path,
+                                r->kernel, key, problem)
+                  : device_fail(r->device, GPUC_BAD_REQUEST, "%s: `%s` %s", r->path, key, problem);
 }
 
 // The count is that of a JSON array in memory, so the product cannot overflow.

@@ -14,6 +14,7 @@ typedef enum {
     EXTENSION_ATOMIC_FLOAT,
     EXTENSION_DRIVER_PROPERTIES,
     EXTENSION_SUBGROUP_TYPES,
+    EXTENSION_ADDRESSES,
     EXTENSION_PORTABILITY,
     EXTENSION_NVIDIA_CORES, // from here on they are only asked, never enabled
     EXTENSION_AMD_CORES,
@@ -27,6 +28,7 @@ static const char *const EXTENSION_NAMES[] = {
     [EXTENSION_ATOMIC_FLOAT] = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
     [EXTENSION_DRIVER_PROPERTIES] = VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
     [EXTENSION_SUBGROUP_TYPES] = VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME,
+    [EXTENSION_ADDRESSES] = VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME,
     [EXTENSION_PORTABILITY] = "VK_KHR_portability_subset", // must be enabled wherever it is listed
     [EXTENSION_NVIDIA_CORES] = VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,
     [EXTENSION_AMD_CORES] = VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME,
@@ -46,6 +48,7 @@ typedef struct {
     VkPhysicalDeviceShaderFloat16Int8Features narrow;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
     VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+    VkPhysicalDeviceBufferDeviceAddressFeatures addresses;
 } Features;
 
 typedef struct {
@@ -107,6 +110,7 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
         .storage8.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES,
         .narrow.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
         .atomic_float.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+        .addresses.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
         .subgroup_types.sType =
             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
     };
@@ -119,6 +123,8 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
         api_chain(&f->core, &f->atomic_float);
     if (has(adapter, EXTENSION_SUBGROUP_TYPES))
         api_chain(&f->core, &f->subgroup_types);
+    if (has(adapter, EXTENSION_ADDRESSES))
+        api_chain(&f->core, &f->addresses);
     vk->GetPhysicalDeviceFeatures2(adapter->handle, &f->core);
 }
 
@@ -193,6 +199,14 @@ static uint32_t loop_cap(const Properties *p)
                                                                               : 0;
 }
 
+// Drivers may work out an offset from an address in 32 bits, signed or not.
+static uint64_t addressed_bytes(const Features *f, const Properties *p)
+{
+    uint64_t bytes = smaller(p->maintenance.maxMemoryAllocationSize, 1U << 31);
+    bool helps = bytes > p->core.properties.limits.maxStorageBufferRange;
+    return f->addresses.bufferDeviceAddress && helps ? bytes - bytes % sizeof(uint32_t) : 0;
+}
+
 static gpuc_profile make_profile(const Features *f, const Properties *p)
 {
     const VkPhysicalDeviceLimits *limits = &p->core.properties.limits;
@@ -212,6 +226,7 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
         .max_buffers = (uint32_t)buffers,
         .max_buffer_bytes = bytes - bytes % sizeof(uint32_t), // sizes are rounded up to words
         .loop_cap = loop_cap(p),
+        .max_addressed_bytes = addressed_bytes(f, p),
     };
     memcpy(profile.max_group_size, limits->maxComputeWorkGroupSize, sizeof profile.max_group_size);
     memcpy(profile.max_group_count, limits->maxComputeWorkGroupCount,
@@ -274,6 +289,8 @@ VkResult adapter_open(const VulkanApi *vk, const Adapter *adapter, VkDevice *dev
 {
     Features features;
     query_features(vk, adapter, &features);
+    features.addresses.bufferDeviceAddressCaptureReplay = VK_FALSE;
+    features.addresses.bufferDeviceAddressMultiDevice = VK_FALSE;
     VkPhysicalDeviceFeatures all = features.core.features;
     features.core.features = (VkPhysicalDeviceFeatures){
         .robustBufferAccess = all.robustBufferAccess,

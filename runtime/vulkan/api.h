@@ -64,6 +64,7 @@
     X(DeviceWaitIdle)              \
     X(EndCommandBuffer)            \
     X(FreeMemory)                  \
+    X(GetBufferDeviceAddressKHR)   \
     X(GetBufferMemoryRequirements) \
     X(GetDeviceQueue)              \
     X(GetQueryPoolResults)         \

@@ -96,7 +96,11 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
     Job job = {.gpu = gpu_of(kernel->device), .kernel = kernel, .launch = launch};
     bool reduces = kernel->desc->reduction_count > 0;
     bool traces = kernel->desc->trace_count > 0;
-    gpuc_status status = program_pipeline(kernel, launch, &job.pipeline);
+    gpuc_status status = GPUC_OK;
+    for (uint32_t i = 0; status == GPUC_OK && i < kernel->desc->buffer_count; i++)
+        status = transfer_check_size(launch->buffers[i], kernel->desc->address_offset != 0);
+    if (status == GPUC_OK)
+        status = program_pipeline(kernel, launch, &job.pipeline);
     if (status == GPUC_OK && reduces)
         status = reduce_start(&job);
     if (status == GPUC_OK)

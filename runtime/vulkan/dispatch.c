@@ -18,6 +18,11 @@ static void write_parameters(const Job *job, const gpuc_parameter_header *header
     for (uint32_t i = 0; i < desc->parameter_count; i++)
         field_store(field_carrier(desc->parameters[i].type), block + desc->parameters[i].offset,
                     job->launch->parameters[i]);
+    for (size_t i = 0; desc->address_offset && i < desc->buffer_count; i++) {
+        const Resource *resource = job->launch->buffers[i]->state;
+        memcpy(block + desc->address_offset + i * sizeof resource->address, &resource->address,
+               sizeof resource->address);
+    }
 }
 
 static void pass_parameters(const Job *job, const gpuc_parameter_header *header)
@@ -51,9 +56,12 @@ static void use_storage(const Job *job)
         program->uses[count++] = (Use){job->partials, true};
     queue_synchronize(job->gpu, program->uses, count);
 
+    // A buffer that is larger than a descriptor allows is reached by its address.
+    VkDeviceSize most = job->gpu->owner->info.profile.max_buffer_bytes;
     for (size_t i = 0; i < count; i++) {
         const Resource *resource = program->uses[i].resource;
-        program->ranges[i] = (VkDescriptorBufferInfo){resource->handle, 0, resource->size};
+        program->ranges[i] =
+            (VkDescriptorBufferInfo){resource->handle, 0, smaller(resource->size, most)};
     }
     if (desc->site_count > 0)
         program->ranges[count] = queue_fault_record(job->gpu, job->kernel);

@@ -33,6 +33,11 @@ struct Block {
     Block *next;
 };
 
+static bool has_addresses(const Gpu *gpu)
+{
+    return gpu->owner->info.profile.max_addressed_bytes > 0;
+}
+
 // ---- Memory types ------------------------------------------------------------------------------
 
 // Vulkan lists the types in order of preference. Gives VK_MAX_MEMORY_TYPES if none will do.
@@ -111,7 +116,10 @@ static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     *block = (Block){.size = size, .type = type, .next = gpu->memory.blocks};
 
+    VkMemoryAllocateFlagsInfo addressed = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                           .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
     VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                 .pNext = has_addresses(gpu) ? &addressed : NULL,
                                  .allocationSize = size,
                                  .memoryTypeIndex = type};
     VkResult result = api_created(gpu->vk.AllocateMemory(gpu->device, &info, NULL, &block->handle),
@@ -219,6 +227,7 @@ static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement
         .size = resource->size,
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                  VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 (has_addresses(gpu) ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0) |
                  (placement == FOR_HOST ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0),
     };
     VkBuffer handle;
@@ -237,7 +246,13 @@ static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement
         return result;
     VkDeviceSize offset = resource->range->end - needs.size;
     resource->mapped = resource->block->mapped ? resource->block->mapped + offset : NULL;
-    return gpu->vk.BindBufferMemory(gpu->device, handle, resource->block->handle, offset);
+    result = gpu->vk.BindBufferMemory(gpu->device, handle, resource->block->handle, offset);
+    if (result == VK_SUCCESS && has_addresses(gpu)) {
+        VkBufferDeviceAddressInfo query = {.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+                                           .buffer = handle};
+        resource->address = gpu->vk.GetBufferDeviceAddressKHR(gpu->device, &query);
+    }
+    return result;
 }
 
 VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resource **out)

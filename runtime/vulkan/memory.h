@@ -14,8 +14,9 @@ typedef struct Range Range;
 
 typedef struct Resource {
     VkBuffer handle;
-    VkDeviceSize size; // a whole number of words
-    void *mapped;      // null if the host cannot reach it; always coherent
+    VkDeviceSize size;       // a whole number of words
+    VkDeviceAddress address; // if the profile has max_addressed_bytes
+    void *mapped;            // null if the host cannot reach it; always coherent
     Block *block;
     Range *range;
     // The queue's notes on its latest uses.

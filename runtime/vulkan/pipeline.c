@@ -83,6 +83,9 @@ static const char *descriptor_mistake(const gpuc_kernel_desc *desc)
         if (parameter->offset < sizeof(gpuc_parameter_header) || end > desc->parameter_bytes)
             return "has a parameter outside its block";
     }
+    uint64_t addresses_end = desc->address_offset + sizeof(uint64_t) * desc->buffer_count;
+    if (desc->address_offset && addresses_end > desc->parameter_bytes)
+        return "has an address outside its block";
     if (desc->axes > 0 && !(desc->group_size[0] && desc->group_size[1] && desc->group_size[2]))
         return "is a `forall` without a group size";
     if (desc->reduction_count > 0 && !(desc->axes && desc->max_run && desc->records_per_group))

@@ -28,15 +28,32 @@ static gpuc_status clear(Gpu *gpu, Resource *resource)
     return GPUC_OK;
 }
 
+gpuc_status transfer_check_size(const gpuc_buffer *buffer, bool addressed)
+{
+    gpuc_device *device = buffer->device;
+    const gpuc_profile *profile = &device->info.profile;
+    addressed &= profile->max_addressed_bytes > 0;
+    uint64_t limit = addressed ? profile->max_addressed_bytes : profile->max_buffer_bytes;
+    if (buffer_bytes(buffer) <= limit)
+        return GPUC_OK;
+    const char *name = addressed ? "maxMemoryAllocationSize, and 2 GiB at most"
+                       : limit + sizeof(uint32_t) >
+                               gpu_of(device)->adapter->properties.limits.maxStorageBufferRange
+                           ? "maxStorageBufferRange"
+                           : "maxMemoryAllocationSize, below maxStorageBufferRange";
+    return device_fail(
+        device, GPUC_LIMIT_EXCEEDED,
+        "`%s` takes %zu bytes%s, but one buffer of %s holds at most %" PRIu64 " (%s)",
+        buffer->label, buffer_bytes(buffer),
+        buffer->layout.stride > buffer->element.stride ? " when widened to 32 bits" : "",
+        device->info.name, limit, name);
+}
+
 gpuc_status transfer_create(gpuc_buffer *buffer)
 {
     gpuc_device *device = buffer->device;
-    if (buffer_bytes(buffer) > device->info.profile.max_buffer_bytes)
-        return device_fail(device, GPUC_LIMIT_EXCEEDED,
-                           "`%s` takes %zu bytes, but one buffer of %s holds at most %" PRIu64
-                           " (maxStorageBufferRange)",
-                           buffer->label, buffer_bytes(buffer), device->info.name,
-                           device->info.profile.max_buffer_bytes);
+    if (transfer_check_size(buffer, true) != GPUC_OK)
+        return GPUC_LIMIT_EXCEEDED;
 
     // After a failed check a kernel reads element 0, even of an empty array.
     Gpu *gpu = gpu_of(device);

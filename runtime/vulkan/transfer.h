@@ -10,6 +10,9 @@ gpuc_status transfer_write(gpuc_buffer *buffer, size_t offset, size_t size, cons
 gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void *data);
 
 // Between resources of one size.
+// Whether a kernel can reach all of the buffer: by its address, or else through a descriptor.
+gpuc_status transfer_check_size(const gpuc_buffer *buffer, bool addressed);
+
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from);
 
 #endif
