@@ -2,10 +2,13 @@
 // is folded only when all of it is constant.
 #include "ir/fold.h"
 
-static bool is_commutative(IrOp op)
+// On a tie MIN and MAX give their left operand, and 0.0 ties with -0.0.
+static bool is_commutative(IrOp op, ScalarType type)
 {
+    if (op == IR_MIN || op == IR_MAX)
+        return !scalar_is_float(type);
     return op == IR_ADD || op == IR_MUL || op == IR_AND || op == IR_OR || op == IR_XOR ||
-           op == IR_MIN || op == IR_MAX || op == IR_EQ || op == IR_NE;
+           op == IR_EQ || op == IR_NE;
 }
 
 static bool is_all_ones(const IrValue *value)
@@ -49,7 +52,8 @@ static IrValue *fold_constant_right(IrBuilder *b, IrOp op, IrValue *left, IrValu
 
 static IrValue *fold_binary(IrBuilder *b, IrOp op, IrValue **operands)
 {
-    if (operands[0]->is_constant && !operands[1]->is_constant && is_commutative(op)) {
+    if (operands[0]->is_constant && !operands[1]->is_constant &&
+        is_commutative(op, operands[0]->type)) {
         IrValue *constant = operands[0];
         operands[0] = operands[1];
         operands[1] = constant;
