@@ -230,22 +230,21 @@ static bool checks_other_than_i32(const Shader *s)
     return false;
 }
 
-static void record_word(const Shader *s, IrBuilder *b, int64_t word, IrValue *value)
+static void record_word(IrBuilder *b, IrValue *record, int64_t word, IrValue *value)
 {
-    plain_store(b, s->fault_record, plain_int(b, word), 0, ir_cast(b, SCALAR_U32, value));
+    plain_store(b, record, plain_int(b, word), 0, ir_cast(b, SCALAR_U32, value));
 }
 
-static void record_details(const Faults *f, IrBuilder *b)
+static void record_details(const Faults *f, IrBuilder *b, IrValue *record)
 {
-    const Shader *s = f->shader;
     IrValue *low = noted_word(f, b, FAULT_WORD(index_low));
     IrValue *high = f->notes_high_word ? noted_word(f, b, FAULT_WORD(index_high))
                                        : high_word(b, ir_cast(b, SCALAR_I32, low));
-    record_word(s, b, FAULT_WORD(index_low), low);
-    record_word(s, b, FAULT_WORD(index_high), high);
-    record_word(s, b, FAULT_WORD(length), noted_word(f, b, FAULT_WORD(length)));
+    record_word(b, record, FAULT_WORD(index_low), low);
+    record_word(b, record, FAULT_WORD(index_high), high);
+    record_word(b, record, FAULT_WORD(length), noted_word(f, b, FAULT_WORD(length)));
     for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
-        record_word(s, b, FAULT_WORD(iteration) + k, shader_iteration(s, b, k));
+        record_word(b, record, FAULT_WORD(iteration) + k, shader_iteration(f->shader, b, k));
 }
 
 static void record_first_fault(const Faults *f)
@@ -254,8 +253,25 @@ static void record_first_fault(const Faults *f)
     IrValue *site = noted_word(f, &b, FAULT_WORD(site));
     IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
     IrInst *claimed = ir_begin_if(&b, shader_claim_fault(f->shader, &b, FAULT_WORD(site), site));
-    record_details(f, &b);
+    record_details(f, &b, f->shader->fault_record);
     ir_end_if(&b, claimed);
+    ir_end_if(&b, faulted);
+}
+
+// The cell joins the function only once the iterations have been mapped, so that they share it.
+static void leave_fault_to_thread(const Faults *f)
+{
+    Shader *s = f->shader;
+    IrBuilder b = shader_end(s), apart = b;
+    ir_enter(&apart, arena_new(s->arena, IrRegion));
+    const IrArrayType *type =
+        ir_array_of(s->module, SPACE_PRIVATE, SCALAR_U32, FAULT_WORD(cut_loop));
+    s->thread_fault = ir_storage(&apart, type, "thread_fault");
+
+    IrValue *site = noted_word(f, &b, FAULT_WORD(site));
+    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    record_word(&b, s->thread_fault, FAULT_WORD(site), site);
+    record_details(f, &b, s->thread_fault);
     ir_end_if(&b, faulted);
 }
 
@@ -263,6 +279,27 @@ void shader_lower_faults(Shader *s)
 {
     Faults f = {.shader = s, .notes_high_word = checks_other_than_i32(s)};
     lower_region(&f, s->func->body, false);
-    if (s->fault_record)
+    if (s->fault_record && s->is_heavy)
+        leave_fault_to_thread(&f);
+    else if (s->fault_record)
         record_first_fault(&f);
+}
+
+void shader_report_thread_fault(Shader *s)
+{
+    if (!s->thread_fault)
+        return;
+    IrBuilder b = shader_start(s);
+    ir_move(&b, s->thread_fault->inst);
+    ir_emit(&b, IR_CLEAR, s->thread_fault);
+
+    b = shader_end(s);
+    IrValue *site = plain_load(&b, s->thread_fault, plain_int(&b, FAULT_WORD(site)), 0);
+    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    IrInst *claimed = ir_begin_if(&b, shader_claim_fault(s, &b, FAULT_WORD(site), site));
+    for (int64_t word = FAULT_WORD(site) + 1; word < FAULT_WORD(cut_loop); word++)
+        record_word(&b, s->fault_record, word,
+                    plain_load(&b, s->thread_fault, plain_int(&b, word), 0));
+    ir_end_if(&b, claimed);
+    ir_end_if(&b, faulted);
 }

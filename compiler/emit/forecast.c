@@ -5,6 +5,8 @@ enum {
     // A kernel is compiled again for a launch that is more than this many times as large.
     ITERATIONS_HEADROOM = 4,
     PARAMETER_HEADROOM = 2,
+    UNKNOWN_TRIPS = 64,
+    MAX_STEP = 1 << 16,
     MAX_DEPTH = 8, // of the expression for a loop's bound
 };
 
@@ -78,7 +80,7 @@ static bool bounds_a_counter(const IrInst *loop, const IrInst *test, CountedLoop
         return false;
     const IrValue *counter = ir_operand(test, 0);
     if (counter->region != loop->regions[IR_HEADER] || !scalar_is_integer(counter->type) ||
-        !is_invariant(ir_operand(test, 1), loop))
+        scalar_bits(counter->type) < 32 || !is_invariant(ir_operand(test, 1), loop))
         return false;
     const IrInst *next =
         ir_defined_by(ir_yielded(loop->regions[IR_BODY], 1 + counter->position), IR_ADD);
@@ -86,7 +88,7 @@ static bool bounds_a_counter(const IrInst *loop, const IrInst *test, CountedLoop
         return false;
     *counted = (CountedLoop){counter->position, ir_operand(test, 1),
                              ir_operand(next, 1)->constant.i, test->op == IR_LE};
-    return counted->step > 0;
+    return counted->step > 0 && counted->step <= MAX_STEP;
 }
 
 bool forecast_is_counted(const IrInst *loop, CountedLoop *counted)
@@ -102,6 +104,28 @@ static bool find_bound(const IrInst *loop, const IrValue *condition, int depth, 
         return bounds_a_counter(loop, condition->inst, bound);
     return find_bound(loop, ir_operand(both, 0), depth + 1, bound) ||
            find_bound(loop, ir_operand(both, 1), depth + 1, bound);
+}
+
+bool forecast_has_bound(const IrInst *loop, CountedLoop *bound)
+{
+    return find_bound(loop, ir_yielded(loop->regions[IR_HEADER], 0), 0, bound);
+}
+
+static bool is_modest_constant(const IrValue *value)
+{
+    int64_t least = scalar_is_signed(value->type) ? INT32_MIN : 0;
+    return value->is_constant && value->constant.i >= least &&
+           value->constant.i < INT32_MAX - MAX_STEP;
+}
+
+bool forecast_constant_trips(const IrInst *loop, const CountedLoop *counted, uint64_t *trips)
+{
+    const IrValue *start = ir_operand(loop, counted->position);
+    if (!is_modest_constant(start) || !is_modest_constant(counted->end))
+        return false;
+    int64_t distance = counted->end->constant.i + counted->inclusive - start->constant.i;
+    *trips = distance > 0 ? (uint64_t)((distance + counted->step - 1) / counted->step) : 0;
+    return true;
 }
 
 // Asking about a parameter makes the kernel depend on it: see emit_is_outgrown.
@@ -151,7 +175,7 @@ uint64_t forecast_trips(Shader *s, const IrInst *loop)
 {
     CountedLoop bound;
     uint64_t trips = VAST;
-    if (find_bound(loop, ir_yielded(loop->regions[IR_HEADER], 0), 0, &bound)) {
+    if (forecast_has_bound(loop, &bound) && !forecast_constant_trips(loop, &bound, &trips)) {
         uint64_t distance = likely_magnitude(s, bound.end, 0) +
                             likely_magnitude(s, ir_operand(loop, bound.position), 0);
         trips = distance < VAST ? distance / (uint64_t)bound.step + 1 : VAST;
@@ -160,4 +184,52 @@ uint64_t forecast_trips(Shader *s, const IrInst *loop)
         trips = loop->max_trips;
     // A bound that comes only from the width of the counter says nothing.
     return trips < INT32_MAX / 4 ? trips : 0;
+}
+
+// ---- Code --------------------------------------------------------------------------------------
+
+// A driver on the CPU makes an access for each thread in turn, and expands library functions.
+static uint64_t own_code(const IrInst *inst)
+{
+    enum {
+        ACCESS = 4,
+        FUNCTION = 8
+    };
+    if (inst->op == IR_STORAGE)
+        return ir_result(inst)->array->capacity;
+    if (inst->op == IR_CLEAR || inst->op == IR_COPY)
+        return ir_operand(inst, 0)->array->capacity;
+    if (ir_is_access(inst->op))
+        return ir_access_index(inst, 0)->is_constant ? 1 : ACCESS;
+    if (ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op))
+        return FUNCTION;
+    return inst->op != IR_YIELD && inst->op != IR_CAST;
+}
+
+uint64_t forecast_code(const IrInst *inst)
+{
+    uint64_t code = own_code(inst);
+    for (size_t k = 0; k < inst->region_count; k++) {
+        IR_FOR_EACH (nested, inst->regions[k])
+            code += own_code(nested);
+    }
+    return code;
+}
+
+static uint64_t work_of(Shader *s, const IrRegion *region)
+{
+    uint64_t work = 0;
+    for (const IrInst *inst = region->first; inst; inst = inst->next) {
+        uint64_t own = own_code(inst);
+        for (size_t k = 0; k < inst->region_count; k++)
+            own += work_of(s, inst->regions[k]);
+        uint64_t trips = inst->op == IR_LOOP ? forecast_trips(s, inst) : 1;
+        work = product(work + product(own, trips > 0 ? trips : UNKNOWN_TRIPS), 1);
+    }
+    return work;
+}
+
+uint64_t forecast_work(Shader *s)
+{
+    return product(work_of(s, s->func->body), s->forecast.iterations);
 }

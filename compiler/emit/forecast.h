@@ -18,7 +18,19 @@ typedef struct {
 
 bool forecast_is_counted(const IrInst *loop, CountedLoop *counted);
 
+// The same, but the loop may also end sooner.
+bool forecast_has_bound(const IrInst *loop, CountedLoop *bound);
+
+// Whether the counter runs between constants, and so passes its test exactly `*trips` times.
+bool forecast_constant_trips(const IrInst *loop, const CountedLoop *counted, uint64_t *trips);
+
 // The most rounds that the loop is likely to make, or 0 if that depends on data.
 uint64_t forecast_trips(Shader *s, const IrInst *loop);
+
+// A measure of what a driver must compile for the instruction and its regions. Arithmetic is 1.
+uint64_t forecast_code(const IrInst *inst);
+
+// How much of that code the launch is likely to run.
+uint64_t forecast_work(Shader *s);
 
 #endif

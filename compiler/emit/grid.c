@@ -5,10 +5,6 @@
 #include "emit/plain.h"
 #include "emit/shader.h"
 
-enum {
-    PREFERRED_GROUP_THREADS = 256
-};
-
 // The shortest axis that is worth doubling, or -1.
 static int axis_to_grow(const Shader *s)
 {
@@ -29,7 +25,7 @@ void shader_choose_group(Shader *s)
 {
     for (size_t k = 0; k < MAX_FORALL_AXES; k++)
         s->desc.group_size[k] = s->kernel->axes > 0 ? 1 : s->kernel->extent[k];
-    for (uint32_t threads = 2; threads <= PREFERRED_GROUP_THREADS; threads *= 2) {
+    for (uint32_t threads = 2; threads <= s->tuning.group_threads; threads *= 2) {
         int axis = axis_to_grow(s);
         if (axis < 0 || threads > s->options->profile.max_group_invocations)
             break;
@@ -37,7 +33,8 @@ void shader_choose_group(Shader *s)
     }
 }
 
-void shader_move_iteration(Shader *s, IrBuilder *b, IrInst *first, IrValue *const *offsets)
+// Moves a `forall`'s body, from `first` on, to the builder. The variables get successors.
+static void move_iteration(Shader *s, IrBuilder *b, IrInst *first, IrValue *const *offsets)
 {
     IrRegion *body = s->func->body;
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
@@ -65,7 +62,7 @@ void shader_map_iterations(Shader *s)
         has_iteration = ir_binary(&b, IR_AND, has_iteration, inside);
     }
     IrInst *guard = ir_begin_if(&b, has_iteration);
-    shader_move_iteration(s, &b, first, offsets);
+    move_iteration(s, &b, first, offsets);
     ir_end_if(&b, guard);
     IR_FOR_EACH (inst, body)
         ir_resolve_operands(inst);

@@ -1,20 +1,46 @@
 // Takes one kernel through the steps of shader.h and on to SPIR-V.
-#include "emit/shader.h"
+#include "emit/forecast.h"
 #include "emit/spirv.h"
+#include "passes/passes.h"
+
+static void tidy(Shader *s)
+{
+    pass_simplify(s->module, s->func);
+    pass_remove_dead(s->module, s->func);
+}
+
+static void map_iterations(Shader *s)
+{
+    if (s->desc.reduction_count > 0)
+        shader_lower_reductions(s);
+    else if (s->is_heavy)
+        shader_map_tiles(s);
+    else if (s->kernel->axes > 0)
+        shader_map_iterations(s);
+}
 
 static void lower(Shader *s)
 {
+    // A `gpu fn` is mapped by its author, and a kernel that traces is there to be read.
+    s->is_heavy =
+        s->kernel->axes > 0 && s->desc.trace_count == 0 && forecast_work(s) >= s->tuning.min_work;
     shader_choose_group(s);
+    if (s->is_heavy)
+        shader_find_tallies(s);
     shader_lower_faults(s);
     shader_lower_traces(s);
-    if (s->desc.reduction_count > 0)
-        shader_lower_reductions(s);
-    else if (s->kernel->axes > 0)
-        shader_map_iterations(s);
+    shader_unroll_loops(s);
+    map_iterations(s);
+    shader_report_thread_fault(s);
     shader_lower_threads(s);
     shader_lower_memory(s);
     shader_lower_warps(s);
     shader_lower_arithmetic(s);
+    if (s->is_heavy) {
+        tidy(s);
+        shader_merge_accesses(s);
+        tidy(s);
+    }
     shader_detect_cut_loops(s);
 }
 

@@ -99,7 +99,7 @@ static void shorten_run(Shader *s, uint64_t safe_cost)
 {
     Nests nests = {0};
     find_nests(s->arena, s->func->body, &nests);
-    while (s->desc.max_run > 1 && total_cost(&nests) > safe_cost)
+    while (s->run_loop && s->desc.max_run > 1 && total_cost(&nests) > safe_cost)
         s->run_loop->max_trips = s->desc.max_run /= 2;
 }
 

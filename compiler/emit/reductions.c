@@ -5,24 +5,28 @@
 // them into private partial results. On a GPU, neighbouring threads take neighbouring iterations,
 // and the group combines their results into one record. A software driver is faster with contiguous
 // runs and no barriers, so there each thread writes a record. Every order is fixed.
+#include "emit/bins.h"
 #include "emit/partial.h"
-#include "emit/shader.h"
+#include "emit/runs.h"
 
 enum {
-    GROUP_THREADS = 64,
+    MODEST_GROUP_THREADS = 64,
     MAX_RUN = 4000, // not a power of two, so that contiguous runs fall into different cache sets
-    // A group combines this many elements at a time. Shared memory has a row for each of their
-    // words, one longer than the group so that a column is spread over its banks.
+    // A target of more elements than this is too large for registers.
+    FEW_ELEMENTS = 8,
+    MAX_SHARED_BIN_WORDS = 1024, // in one kernel
+    // A group combines up to this many partial results at a time, for up to so many elements.
+    TILE_PARTIALS = 1024,
     TILE_ELEMENTS = 16,
-    TILE_ROW_WORDS = GROUP_THREADS + 1,
-    TILE_WORDS = 2 * TILE_ELEMENTS * TILE_ROW_WORDS,
+    MAX_COUNTED_STEP = 64, // times a group's iterations, this fits a word
 };
 
 typedef struct {
     gpuc_reduction *reduction;
     uint32_t words;        // of one element
     uint32_t record_start; // in words
-    IrValue *partials;     // private
+    bool is_binned;        // the group updates one copy of it atomically
+    IrValue *partials;     // private, or else that copy
 } Target;
 
 typedef struct {
@@ -31,6 +35,7 @@ typedef struct {
     VEC(Target) targets;
     Target **target_of; // by the position of the function's parameter
     uint32_t record_words;
+    uint32_t threads; // in a group
     IrValue *records;
     IrValue *group;  // u32, like every index here
     IrValue *lane;   // the thread's place in its group
@@ -81,11 +86,13 @@ static Slot record_slot(const Reducer *r, const Target *target, IrValue *record,
     return (Slot){r->records, scale_add(r->b, element, target->words, start), target->words, 1};
 }
 
-static Slot tile_slot(IrBuilder *b, const Target *target, IrValue *tile, IrValue *element,
+// The tile has a row for each word, one longer than the group so that a column is spread over the
+// banks of shared memory.
+static Slot tile_slot(const Reducer *r, const Target *target, IrValue *tile, IrValue *element,
                       IrValue *lane)
 {
-    IrValue *first = scale_add(b, element, target->words * TILE_ROW_WORDS, lane);
-    return (Slot){tile, first, target->words, TILE_ROW_WORDS};
+    IrValue *first = scale_add(r->b, element, target->words * (r->threads + 1), lane);
+    return (Slot){tile, first, target->words, r->threads + 1};
 }
 
 // A count from zero, or no loop at all for a single round.
@@ -145,6 +152,77 @@ static void find_targets(Reducer *r)
     }
 }
 
+// Whether an iteration only adds a small constant to the target, so that one word holds any count.
+static bool only_counts(const Reducer *r, const Target *target)
+{
+    uint64_t step = 0;
+    IR_FOR_EACH (inst, r->shader->func->body) {
+        if (inst->op != IR_ACCUMULATE || target_of(r, inst) != target)
+            continue;
+        const IrValue *term = vec_last(&inst->operands);
+        if (inst->access.reduction != ARITH_ADD || !term->is_constant ||
+            term->constant.u > MAX_COUNTED_STEP)
+            return false;
+        for (const IrInst *around = inst->parent->owner; around; around = around->parent->owner) {
+            if (around->op == IR_LOOP)
+                return false;
+        }
+        step += term->constant.u;
+    }
+    return step <= MAX_COUNTED_STEP;
+}
+
+// Integers give the same result in any order. Only sums can be carried from one word to the next.
+static bool can_be_binned(const gpuc_reduction *reduction)
+{
+    return !scalar_is_float((ScalarType)reduction->type) && reduction->op != GPUC_REDUCE_MUL &&
+           (gpuc_partial_words(reduction) == 1 || reduction->op == GPUC_REDUCE_ADD);
+}
+
+// Sets the form of each target, and the size of the group.
+static void tune(Reducer *r)
+{
+    const Shader *s = r->shader;
+    uint32_t binned_words = 0;
+    bool has_many = false, all_many_are_binned = true;
+    for (Target *target = r->targets.items; target < r->targets.items + r->targets.count;
+         target++) {
+        gpuc_reduction *reduction = target->reduction;
+        if (reduction->partial_type == GPUC_I64 && only_counts(r, target))
+            reduction->partial_type = GPUC_U32;
+        if (reduction->count <= FEW_ELEMENTS)
+            continue;
+        uint32_t words = reduction->count * gpuc_partial_words(reduction);
+        target->is_binned = s->tuning.share_results && can_be_binned(reduction) &&
+                            binned_words + words <= MAX_SHARED_BIN_WORDS;
+        binned_words += target->is_binned ? words : 0;
+        has_many = true;
+        all_many_are_binned &= target->is_binned;
+    }
+    if (!all_many_are_binned && s->tuning.share_results)
+        return;
+    const gpuc_profile *profile = &s->options->profile;
+    r->threads = has_many ? s->tuning.bin_threads : s->tuning.fold_threads;
+    while (r->threads > profile->max_group_invocations || r->threads > profile->max_group_size[0])
+        r->threads /= 2;
+}
+
+static ScalarType bin_type(const Target *target)
+{
+    return target->reduction->partial_type == GPUC_I32 ? SCALAR_I32 : SCALAR_U32;
+}
+
+// Every word of an identity that can be binned is the same.
+static void start_bins(const Reducer *r, Target *target, uint32_t words)
+{
+    IrBuilder *b = r->b;
+    IrValue *place, *identity = partial_identity(b, target->reduction).at[0];
+    target->partials = bins_declare(r->shader, b, bin_type(target), words, target->reduction->name);
+    IrInst *visit = bins_begin_visit(r->shader, b, words, &place);
+    plain_store(b, target->partials, place, 0, ir_cast(b, bin_type(target), identity));
+    bins_end_visit(r->shader, b, visit);
+}
+
 static void start_target(Reducer *r, Target *target)
 {
     IrBuilder *b = r->b;
@@ -153,6 +231,10 @@ static void start_target(Reducer *r, Target *target)
     target->record_start = r->record_words;
     uint32_t words = reduction->count * target->words;
     r->record_words += words;
+    if (target->is_binned) {
+        start_bins(r, target, words);
+        return;
+    }
     target->partials =
         ir_storage(b, ir_array_of(b->module, SPACE_PRIVATE, SCALAR_U32, words), reduction->name);
 
@@ -163,6 +245,24 @@ static void start_target(Reducer *r, Target *target)
     end_rounds(b, loop);
 }
 
+static void add_to_bin(IrBuilder *b, const Target *target, IrValue *place, PlainWords term)
+{
+    static const AtomicOp OPS[] = {
+        [GPUC_REDUCE_ADD] = ATOMIC_ADD, [GPUC_REDUCE_MIN] = ATOMIC_MIN,
+        [GPUC_REDUCE_MAX] = ATOMIC_MAX, [GPUC_REDUCE_AND] = ATOMIC_AND,
+        [GPUC_REDUCE_OR] = ATOMIC_OR,   [GPUC_REDUCE_XOR] = ATOMIC_XOR,
+    };
+    IrValue *low = ir_cast(b, bin_type(target), term.at[0]);
+    IrValue *held = bins_update(b, target->partials, place, OPS[target->reduction->op], low);
+    if (term.count == 1)
+        return;
+    IrValue *carries = ir_binary(b, IR_LT, ir_binary(b, IR_ADD, held, low), low);
+    IrValue *high = ir_select(b, carries, plain_with_integer(b, IR_ADD, term.at[1], 1), term.at[1]);
+    IrInst *matters = ir_begin_if(b, plain_with_integer(b, IR_NE, high, 0));
+    bins_update(b, target->partials, plain_with_integer(b, IR_ADD, place, 1), ATOMIC_ADD, high);
+    ir_end_if(b, matters);
+}
+
 static void lower_accumulate(const Reducer *r, IrInst *accumulate)
 {
     IrBuilder b = ir_builder_before(r->shader->module, accumulate, SIDE_DEVICE);
@@ -170,7 +270,10 @@ static void lower_accumulate(const Reducer *r, IrInst *accumulate)
     PlainWords term = partial_of_term(&b, target->reduction, vec_last(&accumulate->operands),
                                       accumulate->access.reduction == ARITH_SUB);
     Slot slot = private_slot(&b, target, ir_access_index(accumulate, 0));
-    store_slot(&b, slot, partial_combine(&b, target->reduction, load_slot(&b, slot), term));
+    if (target->is_binned)
+        add_to_bin(&b, target, slot.first, term);
+    else
+        store_slot(&b, slot, partial_combine(&b, target->reduction, load_slot(&b, slot), term));
     ir_remove(accumulate);
 }
 
@@ -205,13 +308,13 @@ static void advance_offsets(const Reducer *r, IrValue **offsets, IrValue *const 
     }
 }
 
-// Puts the instructions from `first` on, which are one iteration, into the thread's loop.
-static void build_run(const Reducer *r, IrInst *first)
+// The numbers of the thread's iterations, as if they all lay along x.
+static Run find_run(const Reducer *r)
 {
     IrBuilder *b = r->b;
-    Shader *s = r->shader;
-    bool contiguous = s->options->profile.software;
-    uint32_t step = contiguous ? 1 : GROUP_THREADS;
+    const Shader *s = r->shader;
+    bool contiguous = s->tuning.adjacent;
+    uint32_t step = contiguous ? 1 : r->threads;
     IrValue *span = plain_with_integer(b, IR_MUL, s->header.run, step);
     IrValue *start = ir_binary(b, IR_MUL, contiguous ? r->thread : r->group, span);
     if (!contiguous)
@@ -219,19 +322,36 @@ static void build_run(const Reducer *r, IrInst *first)
     IrValue *end = plain_word(b, 1);
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         end = ir_binary(b, IR_MUL, end, s->header.count[k]);
-    end = ir_binary(b, IR_MIN, end, ir_binary(b, IR_ADD, start, span));
+    return (Run){
+        {start}, ir_binary(b, IR_MIN, end, ir_binary(b, IR_ADD, start, span)), step, MAX_RUN};
+}
 
-    IrValue *carried[1 + MAX_FORALL_AXES] = {start};
+static void run_several_a_round(const Reducer *r, const Jam *jam)
+{
+    Run run = find_run(r);
+    r->shader->desc.max_run = run.max_iterations = run_limit(jam);
+    run_write(jam, r->b, &run);
+}
+
+static void run_one_a_round(const Reducer *r, const Jam *jam)
+{
+    IrBuilder *b = r->b;
+    Shader *s = r->shader;
+    Run run = find_run(r);
+    IrValue *carried[1 + MAX_FORALL_AXES] = {run.start[0]};
     IrValue **number = &carried[0], **offsets = &carried[1];
     IrValue *steps[MAX_FORALL_AXES] = {0};
-    split_number(r, start, offsets);
-    split_number(r, plain_word(b, step), steps);
+    split_number(r, run.start[0], offsets);
+    split_number(r, plain_word(b, run.step), steps);
 
     s->run_loop = plain_begin_loop(b, carried, 1 + s->kernel->axes);
     s->run_loop->max_trips = s->desc.max_run = MAX_RUN;
-    plain_loop_while(b, s->run_loop, ir_binary(b, IR_LT, *number, end));
-    shader_move_iteration(s, b, first, offsets);
-    *number = plain_with_integer(b, IR_ADD, *number, step);
+    plain_loop_while(b, s->run_loop, ir_binary(b, IR_LT, *number, run.end));
+    IrValue *variables[MAX_FORALL_AXES];
+    for (uint32_t k = 0; k < s->kernel->axes; k++)
+        variables[k] = ir_binary(b, IR_ADD, s->header.first[k], ir_cast(b, SCALAR_I32, offsets[k]));
+    ir_clone_into(b, jam->iteration, variables);
+    *number = plain_with_integer(b, IR_ADD, *number, run.step);
     advance_offsets(r, offsets, steps);
     plain_end_loop(b, s->run_loop, ir_bool(b->module, true), carried);
 }
@@ -247,6 +367,49 @@ static void write_thread_record(const Reducer *r, const Target *target)
     end_rounds(r->b, loop);
 }
 
+static void write_binned_record(const Reducer *r, const Target *target)
+{
+    IrBuilder *b = r->b;
+    IrValue *place;
+    IrInst *visit =
+        bins_begin_visit(r->shader, b, target->reduction->count * target->words, &place);
+    IrValue *start = record_slot(r, target, r->group, plain_word(b, 0)).first;
+    plain_store(b, r->records, ir_binary(b, IR_ADD, start, plain_unsigned(b, place)), 0,
+                plain_unsigned(b, plain_load(b, target->partials, place, 0)));
+    bins_end_visit(r->shader, b, visit);
+}
+
+// Only where a group is known to be whole subgroups.
+static bool folds_by_subgroups(const Reducer *r, const Target *target)
+{
+    const gpuc_profile *profile = &r->shader->options->profile;
+    return r->shader->is_heavy && target->reduction->count <= FEW_ELEMENTS &&
+           (profile->features & GPUC_FEATURE_SUBGROUP_SHUFFLE) && profile->subgroup_size > 0 &&
+           r->threads % profile->subgroup_size == 0;
+}
+
+// Leaves the subgroup's result in its first thread.
+static PlainWords fold_subgroup(const Reducer *r, const Target *target, PlainWords total)
+{
+    IrBuilder *b = r->b;
+    IrValue *carried[] = {plain_int(b, 1), total.at[0], total.at[1]};
+    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
+    loop->max_trips = (uint64_t)__builtin_ctz(r->threads);
+    plain_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], ir_thread(b, THREAD_WARP_SIZE, 0)));
+    PlainWords other = total = (PlainWords){total.count, {carried[1], carried[2]}};
+    for (uint32_t k = 0; k < total.count; k++) {
+        IrInst *shuffle = ir_emit(b, IR_WARP, total.at[k], carried[0]);
+        shuffle->warp = WARP_SHUFFLE_XOR;
+        other.at[k] = ir_add_result(b->module, shuffle, SCALAR_U32, NULL);
+    }
+    total = partial_combine(b, target->reduction, total, other);
+    carried[0] = plain_with_integer(b, IR_MUL, carried[0], 2);
+    carried[1] = total.at[0];
+    carried[2] = total.at[1];
+    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
+    return (PlainWords){total.count, {carried[1], carried[2]}};
+}
+
 // Combines what every thread has put into the tile for the element that this one looks after.
 static PlainWords combine_column(const Reducer *r, const Target *target, IrValue *tile)
 {
@@ -254,30 +417,41 @@ static PlainWords combine_column(const Reducer *r, const Target *target, IrValue
     PlainWords total = partial_identity(b, target->reduction);
     IrValue *carried[] = {plain_word(b, 0), total.at[0], total.at[1]};
     IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
-    loop->max_trips = GROUP_THREADS;
-    plain_loop_while(b, loop, plain_with_integer(b, IR_LT, carried[0], GROUP_THREADS));
-    PlainWords next = load_slot(b, tile_slot(b, target, tile, r->lane, carried[0]));
+    loop->max_trips = r->threads;
+    plain_loop_while(b, loop, plain_with_integer(b, IR_LT, carried[0], r->threads));
+    PlainWords next = load_slot(b, tile_slot(r, target, tile, r->lane, carried[0]));
     total = (PlainWords){total.count, {carried[1], carried[2]}};
     total = partial_combine(b, target->reduction, total, next);
-    carried[0] = plain_with_integer(b, IR_ADD, carried[0], 1);
+    IrValue *step =
+        folds_by_subgroups(r, target) ? ir_thread(b, THREAD_WARP_SIZE, 0) : plain_int(b, 1);
+    carried[0] = ir_binary(b, IR_ADD, carried[0], plain_unsigned(b, step));
     carried[1] = total.at[0];
     carried[2] = total.at[1];
     plain_end_loop(b, loop, ir_bool(b->module, true), carried);
     return (PlainWords){total.count, {carried[1], carried[2]}};
 }
 
+static uint32_t tile_width(const Reducer *r)
+{
+    uint32_t width =
+        TILE_PARTIALS / r->threads < TILE_ELEMENTS ? TILE_PARTIALS / r->threads : TILE_ELEMENTS;
+    return width < r->threads ? width : r->threads;
+}
+
 static void write_group_record(const Reducer *r, const Target *target, IrValue *tile)
 {
     IrBuilder *b = r->b;
     uint32_t count = target->reduction->count;
-    uint32_t width = count < TILE_ELEMENTS ? count : TILE_ELEMENTS;
+    uint32_t width = count < tile_width(r) ? count : tile_width(r);
     IrValue *round, *column;
-    IrInst *rounds = begin_rounds(b, (count + TILE_ELEMENTS - 1) / TILE_ELEMENTS, &round);
+    IrInst *rounds = begin_rounds(b, (count + tile_width(r) - 1) / tile_width(r), &round);
 
     IrInst *columns = begin_rounds(b, width, &column);
     IrValue *element = plain_with_integer(b, IR_MIN, scale_add(b, round, width, column), count - 1);
     PlainWords partial = load_slot(b, private_slot(b, target, element));
-    store_slot(b, tile_slot(b, target, tile, column, r->lane), partial);
+    if (folds_by_subgroups(r, target))
+        partial = fold_subgroup(r, target, partial);
+    store_slot(b, tile_slot(r, target, tile, column, r->lane), partial);
     end_rounds(b, columns);
     ir_emit_list(b, IR_BARRIER, NULL, 0);
 
@@ -296,39 +470,48 @@ static void write_records(const Reducer *r)
 {
     Shader *s = r->shader;
     IrValue *tile = NULL;
-    if (!s->options->profile.software)
-        tile =
-            ir_storage(r->b, ir_array_of(s->module, SPACE_SHARED, SCALAR_U32, TILE_WORDS), "tile");
-    s->desc.records_per_group = tile ? 1 : GROUP_THREADS;
-    for (size_t k = 0; k < r->targets.count; k++) {
-        if (tile)
-            write_group_record(r, &r->targets.items[k], tile);
+    if (s->tuning.share_results) {
+        uint32_t words = 2 * tile_width(r) * (r->threads + 1);
+        tile = ir_storage(r->b, ir_array_of(s->module, SPACE_SHARED, SCALAR_U32, words), "tile");
+    }
+    s->desc.records_per_group = tile ? 1 : r->threads;
+    for (const Target *target = r->targets.items; target < r->targets.items + r->targets.count;
+         target++) {
+        if (target->is_binned)
+            write_binned_record(r, target);
+        else if (tile)
+            write_group_record(r, target, tile);
         else
-            write_thread_record(r, &r->targets.items[k]);
+            write_thread_record(r, target);
     }
 }
 
 void shader_lower_reductions(Shader *s)
 {
+    Reducer r = {.shader = s, .threads = MODEST_GROUP_THREADS};
+    find_targets(&r);
+    if (s->is_heavy)
+        tune(&r);
     for (size_t k = 0; k < MAX_FORALL_AXES; k++)
-        s->desc.group_size[k] = k == 0 ? GROUP_THREADS : 1;
-    IrInst *iteration = s->func->body->first;
+        s->desc.group_size[k] = k == 0 ? r.threads : 1;
+    Jam jam = jam_take_iteration(s);
     IrBuilder b = shader_start(s);
     b.span = s->kernel->span;
-    Reducer r = {.shader = s, .b = &b, .records = shader_add_words(s, "partial_records")};
+    r.b = &b;
+    r.records = shader_add_words(s, "partial_records");
     vec_push(s->arena, &s->buffers, r.records);
     r.group = plain_unsigned(&b, ir_thread(&b, THREAD_BLOCK_IDX, 0));
     r.lane = plain_unsigned(&b, ir_thread(&b, THREAD_THREAD_IDX, 0));
-    r.thread = scale_add(&b, r.group, GROUP_THREADS, r.lane);
+    r.thread = scale_add(&b, r.group, r.threads, r.lane);
 
-    find_targets(&r);
     for (size_t k = 0; k < r.targets.count; k++)
         start_target(&r, &r.targets.items[k]);
-    build_run(&r, iteration);
+    if (s->is_heavy && s->kernel->axes == 1 && run_limit(&jam) > 1)
+        run_several_a_round(&r, &jam);
+    else
+        run_one_a_round(&r, &jam);
     write_records(&r);
-    for (IrInst *inst = s->func->body->first, *next; inst; inst = next) {
-        next = ir_next(s->func->body, inst);
-        ir_resolve_operands(inst);
+    IR_FOR_EACH (inst, s->func->body) {
         if (inst->op == IR_ACCUMULATE)
             lower_accumulate(&r, inst);
     }

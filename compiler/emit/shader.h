@@ -24,6 +24,19 @@ typedef struct {
     uint32_t offset;
 } BlockMember;
 
+// A buffer of 32-bit numbers, seen through the same binding as an array of u64.
+typedef struct {
+    const IrValue *buffer;
+    IrValue *pairs;
+} PairView;
+
+// A small buffer that is touched only by one atomic operation, whose order does not matter.
+typedef struct {
+    IrValue *buffer;
+    uint32_t count;
+    AtomicOp op; // ADD stands for SUB too
+} Tally;
+
 typedef struct {
     Arena *arena;
     IrModule *module;
@@ -32,6 +45,7 @@ typedef struct {
     const IrKernel *kernel;
     Tuning tuning;
     EmitForecast forecast;
+    bool is_heavy;         // the forecast is of enough work to be worth more code
     gpuc_kernel_desc desc; // takes its sites and code at the end
 
     // The copy. Its values are numbered from `first_value`, constants aside.
@@ -39,8 +53,10 @@ typedef struct {
     uint32_t first_value;
 
     // Parameters of the copy, by where they come from.
-    IrValues buffers;       // in the order of their bindings
-    IrValue *fault_record;  // an array of u32; null until a site needs it
+    IrValues buffers;      // in the order of their bindings
+    IrValue *fault_record; // an array of u32; null until a site needs it
+    VEC(PairView) views;
+    VEC(Tally) tallies;
     VEC(BlockMember) block; // in the order of their offsets
     struct {
         IrValue *first[MAX_FORALL_AXES];
@@ -51,8 +67,11 @@ typedef struct {
 
     VEC(gpuc_site) sites;
     VEC(Span) site_spans;
+    // In a heavy kernel, an iteration leaves its fault here, and the thread reports it at the end.
+    IrValue *thread_fault;
 
-    // With reductions, the loop over a thread's iterations. Its max_trips is desc.max_run.
+    // With reductions, the loop over a thread's iterations, if the driver's cap may have to
+    // shorten it. Its max_trips is desc.max_run.
     IrInst *run_loop;
 
     // The driver sees each group as one row of threads, whatever the shape in `desc`.
@@ -64,23 +83,31 @@ Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *k
                      const EmitOptions *options);
 
 // ---- The steps, in order -----------------------------------------------------------------------
+//
+// A back end may leave out unrolling, tiles and merging, and then never sets `is_heavy`.
 
 // Sets desc.group_size.
 void shader_choose_group(Shader *s);
+
+void shader_find_tallies(Shader *s);
 
 // Makes checks and assertions explicit. A `forall`'s body is still one iteration at this point.
 void shader_lower_faults(Shader *s);
 
 void shader_lower_traces(Shader *s);
+void shader_unroll_loops(Shader *s);
 
 // A `forall` takes one of these. The first runs its body once in each thread that has an iteration.
 void shader_map_iterations(Shader *s);
+void shader_map_tiles(Shader *s);
 void shader_lower_reductions(Shader *s);
 
+void shader_report_thread_fault(Shader *s);
 void shader_lower_threads(Shader *s);
 void shader_lower_memory(Shader *s);
 void shader_lower_warps(Shader *s);
 void shader_lower_arithmetic(Shader *s);
+void shader_merge_accesses(Shader *s);
 
 // Comes last, since other steps add loops.
 void shader_detect_cut_loops(Shader *s);
@@ -93,12 +120,13 @@ void shader_detect_cut_loops(Shader *s);
 // Adds a buffer of u32 to the function's parameters. The caller gives it a binding.
 IrValue *shader_add_words(Shader *s, const char *name);
 
+bool shader_uses_pairs(const Shader *s);
+
+// The buffer's entry in Shader.views, which is added if need be.
+IrValue *shader_pairs_of(Shader *s, const IrValue *buffer);
+
 // What names the running iteration along an axis: the `forall` variable, or kernel.global_idx.
 IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis);
-
-// Moves a `forall`'s body, from `first` on, to the builder, for the iteration at these offsets from
-// the dispatch's first. The variables get successors, which the caller resolves.
-void shader_move_iteration(Shader *s, IrBuilder *b, IrInst *first, IrValue *const *offsets);
 
 // Lists a site, whose position comes from `span`, and gives the u32 that stands for it in the
 // fault record.

@@ -118,18 +118,37 @@ static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
     return block;
 }
 
+static void declare_view(Writer *w, const PairView *view, uint32_t binding, bool written)
+{
+    SpvId block = declare_buffer(w, view->pairs, binding);
+    if (written) {
+        spirv_decorate(&w->module, writer_id(w, view->buffer), SpvDecorationAliased);
+        spirv_decorate(&w->module, writer_id(w, view->pairs), SpvDecorationAliased);
+    } else {
+        spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
+    }
+}
+
 // Gives the number of bindings.
 static uint32_t declare_buffers(Writer *w)
 {
     const Shader *s = w->shader;
     const ArrayUse *uses = interface_array_uses(s->arena, s->func);
-    bool has_barrier = ir_contains(s->func->body, IR_BARRIER);
+    bool has_barrier = s->kernel->axes == 0 && ir_contains(s->func->body, IR_BARRIER);
     uint32_t binding = 0;
     for (; binding < s->buffers.count; binding++) {
         const IrValue *handle = s->buffers.items[binding];
         SpvId block = declare_buffer(w, handle, binding);
+        bool written = uses[handle->position].written;
+        for (size_t k = 0; k < s->views.count; k++) {
+            const PairView *view = &s->views.items[k];
+            if (view->buffer == handle) {
+                written |= uses[view->pairs->position].written;
+                declare_view(w, view, binding, written);
+            }
+        }
         // A barrier shows one thread's writes to another only in coherent memory.
-        if (!uses[handle->position].written)
+        if (!written)
             spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
         else if (has_barrier || handle->array->atomic)
             spirv_decorate_member(&w->module, block, 0, SpvDecorationCoherent);

@@ -15,7 +15,7 @@
     X(group_threads,  256,     256,     1024)                                                      \
     /* The same where each takes a tile of them, and the most in one row of the group. */          \
     X(tile_threads,   64,      256,     1024)                                                      \
-    X(tile_row,       1024,    128,     1024)                                                      \
+    X(tile_row,       1024,    32,      1024)                                                      \
     /* Along x, a thread's iterations are neighbours, and not a group's width apart. */            \
     X(adjacent,       1,       0,       1)                                                         \
     /* Tiles for a body without loops, and for one that also reads its neighbours' elements. */    \
@@ -39,6 +39,9 @@
     X(fold_width,     16,      8,       64)                                                        \
     /* A group gathers its results in shared memory. */                                            \
     X(share_results,  0,       1,       1)                                                         \
+    /* With many bins: threads in a group, and the longest run for atomic ones. */                 \
+    X(bin_threads,    8,       1024,    1024)                                                      \
+    X(bin_run,        16384,   128,     32768)                                                     \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       1200,    1200,    100000)                                                    \

@@ -15,6 +15,9 @@ enum {
     // Enough threads to fill a device. More would only write more records.
     HARDWARE_THREADS = 1 << 17,
     SOFTWARE_THREADS = 1 << 12,
+    // Short iterations get fewer threads, down to this share, so that each repays its record.
+    FEWEST_THREADS_SHARE = 16,
+    ITERATIONS_FOR_A_WORD = 64,
     // No slice is shorter than a thread's run, so long iterations get short runs.
     HEAVY_RUN = 32,
 };
@@ -68,6 +71,20 @@ static void fold_partial(const gpuc_reduction *reduction, gpuc_value *total, con
         total->f = fold_floats(reduction->op, total->f, term.f);
 }
 
+static void fold_target(const gpuc_reduction *reduction, gpuc_value *restrict totals,
+                        const uint32_t *restrict words)
+{
+    uint32_t count = reduction->count, step = gpuc_partial_words(reduction);
+    // Counts are the only records that come in bulk.
+    if (reduction->op == GPUC_REDUCE_ADD && reduction->partial_type == GPUC_U32) {
+        for (uint32_t element = 0; element < count; element++)
+            totals[element].u += words[element];
+        return;
+    }
+    for (size_t element = 0; element < count; element++)
+        fold_partial(reduction, &totals[element], &words[element * step]);
+}
+
 static void fold_records(const Job *job, uint64_t count)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
@@ -76,9 +93,9 @@ static void fold_records(const Job *job, uint64_t count)
         gpuc_value *total = job->totals;
         for (uint32_t i = 0; i < desc->reduction_count; i++) {
             const gpuc_reduction *reduction = &desc->reductions[i];
-            uint32_t step = gpuc_partial_words(reduction);
-            for (uint32_t element = 0; element < reduction->count; element++, words += step)
-                fold_partial(reduction, total++, words);
+            fold_target(reduction, total, words);
+            total += reduction->count;
+            words += (size_t)reduction->count * gpuc_partial_words(reduction);
         }
     }
 }
@@ -134,6 +151,9 @@ static Plan make_plan(const Job *job)
     for (int axis = 0; axis < 3; axis++)
         iterations = smaller(iterations * plan.tiling.size[axis], MAX_TILE);
     uint64_t wanted = profile->software ? SOFTWARE_THREADS : HARDWARE_THREADS;
+    uint64_t worth_a_record = iterations * threads / (ITERATIONS_FOR_A_WORD * plan.group_words);
+    if (desc->light)
+        wanted = smaller(wanted, larger(worth_a_record, wanted / FEWEST_THREADS_SHARE));
     plan.run = (uint32_t)smaller(divide_up(iterations, smaller(wanted, max_groups * threads)),
                                  desc->max_run);
     if (!desc->light)

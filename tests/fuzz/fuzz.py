@@ -11,12 +11,14 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Callable
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "lang"))
 
 from cases import read_program
 from chains import make_chain
+from grids import make_grid, make_tunings
 from programs import Program, make_program
 from run import MACHINE_AT_FAULT, Failed, Runner, call, summarise
 
@@ -45,9 +47,12 @@ class Fuzzer:
     widths: list[int]
     folder: Path
     make: Callable[[int, list[int], bool], Program]
+    tuned: bool
 
     def source(self, seeds: list[int]) -> str:
         lines = ["use system.math", "use system.gpu"]
+        if self.tuned:
+            lines += [f"// tuning: {t}" for t in make_tunings(Random(seeds[0] // BATCH_SIZE))]
         for seed in seeds:
             # A fault ends the process, so only the last program of a batch may have one.
             program = self.make(seed, self.widths, ends_a_batch(seed))
@@ -81,11 +86,15 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("-j", "--jobs", type=int, default=2)
     parser.add_argument("--chains", action="store_true", help="generate chains of loops, for fusion")
+    parser.add_argument("--grids", action="store_true", help="generate loops over grids; implies --tuned")
+    parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
     options = parser.parse_args()
-    folder = Path(options.gpuc).parent / ("fuzz-chains" if options.chains else "fuzz")
+    name, make = (("fuzz-chains", make_chain) if options.chains else
+                  ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
+    folder = Path(options.gpuc).parent / name
     folder.mkdir(exist_ok=True)
     fuzzer = Fuzzer(Runner(options.gpuc), device_widths(options.gpuc), folder,
-                    make_chain if options.chains else make_program)
+                    make, options.tuned or options.grids)
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}
     for seed in range(options.seed, options.seed + options.count):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-VALUED = "expect|near|error|warning|fault|stderr|trace|args|only|needs"
+VALUED = "expect|near|error|warning|fault|stderr|trace|args|only|needs|tuning"
 MARK = re.compile(rf"// (?:({VALUED}):(?: (.*))?|(check-only|or-cut|module))$")
 PLACED_CODE = re.compile(r"(\w+)(?: at (?:(\S+):)?(\d+))?")
 EXAMPLE = re.compile(
@@ -47,6 +47,7 @@ class Case:
     args: list[str] = field(default_factory=list)
     devices: tuple[str, ...] = DEVICES
     needs: list[str] = field(default_factory=list)
+    tunings: list[str] = field(default_factory=list)
     or_cut: bool = False
     is_module: bool = False
 
@@ -87,6 +88,8 @@ def apply_mark(case: Case, kind: str, text: str, line: int, follows_code: bool) 
             case.trace.append(text)
         case "args":
             case.args += shlex.split(text)
+        case "tuning":
+            case.tunings.append(text)
         case "only":
             if text not in DEVICES:
                 raise ValueError(f"`only` takes {' or '.join(DEVICES)}")

@@ -143,6 +143,8 @@ class Runner:
             self.run(case, "auto")
             if is_drawn(case, STAGED_ONE_IN) or case.path.parent.name == ALWAYS_STAGED:
                 self.run(case, "auto", GPUC_FORCE_STAGING="1")
+            for tuning in case.tunings:
+                self.run(case, "auto", GPUC_TUNING=tuning)
 
     def verdict(self, case: Case) -> str:
         try:

@@ -1,0 +1,40 @@
+// Writes the code of several iterations of a `forall` as one, for a thread that takes them all.
+//
+// Iterations are independent, so they may be interleaved in any way. Here they go in step, one
+// instruction at a time. What does not vary along an axis is done once for all along it: that is
+// how a tile shares loads, and how its iterations come to be in one loop.
+#ifndef EMIT_JAM_H
+#define EMIT_JAM_H
+
+#include "emit/interface.h"
+#include "emit/shader.h"
+
+// What decides whether interleaving pays.
+typedef struct {
+    bool has_loops;
+    bool has_own_loop;   // one that each iteration must go through alone
+    bool hides_a_loop;   // one that a later step will add
+    bool shares_loads;   // a loop loads something that does not vary along every axis
+    bool reads_a_window; // a buffer that is only read is loaded more than once
+    bool can_repeat;     // an iteration that is in a tile twice has the effect of one
+} JamTraits;
+
+typedef struct {
+    Shader *shader;
+    const IrRegion *iteration; // whose parameters are the variables
+    uint8_t *varies;           // for each value, a bit for each axis along which it may differ
+    const ArrayUse *uses;
+    JamTraits traits;
+} Jam;
+
+// Takes the function's code, which is one iteration, out of it.
+Jam jam_take_iteration(Shader *s);
+
+// In the units of forecast_code.
+uint64_t jam_code(const Jam *jam, const uint32_t size[MAX_FORALL_AXES]);
+
+// Writes an iteration for each combination of the `size[k]` values in `variables[k]`.
+void jam_write(const Jam *jam, IrBuilder *b, const uint32_t size[MAX_FORALL_AXES],
+               IrValue **const variables[MAX_FORALL_AXES]);
+
+#endif

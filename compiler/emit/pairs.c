@@ -1,0 +1,287 @@
+// Merges accesses to one place in a buffer, and makes one 64-bit access of two neighbouring ones.
+//
+// Every instruction of a region runs if any does. So its loads may move up, and its stores down, as
+// far as the next access to the same buffer that could tell.
+#include <stdlib.h>
+
+#include "emit/interface.h"
+#include "emit/offsets.h"
+#include "emit/plain.h"
+
+// One field of one access.
+typedef struct {
+    IrInst *access;
+    uint32_t position; // among those that the access covers
+    int64_t place;     // in 32-bit words, from the element of the batch's first access
+    size_t order;
+} Word;
+
+// Loads, or stores, whose indices differ by constants.
+typedef struct {
+    IrValue *array;
+    IrOp op;
+    Offset index; // of the first
+    VEC(Word) words;
+} Batch;
+
+typedef struct {
+    Shader *shader;
+    OffsetTable offsets;
+    const ArrayUse *uses;
+} Merger;
+
+typedef VEC(Batch) Batches;
+
+enum {
+    WORD_BYTES = 4,
+    MAX_OPEN_BATCHES = 64, // bounds the search, and the values that are held
+};
+
+// ---- Writing a batch ---------------------------------------------------------------------------
+
+// Consecutive words, and where their accesses go.
+typedef struct {
+    Shader *shader;
+    IrBuilder b;
+    IrValue *array;
+    IrValue *anchor; // the index of the batch's first access
+    bool is_store;
+    int64_t place;
+    IrValue **values; // given for a store, and found for a load
+} Run;
+
+static uint32_t words_in_element(const IrValue *array)
+{
+    return array->array->stride / WORD_BYTES;
+}
+
+static IrValue *as_type(IrBuilder *b, ScalarType type, IrValue *value)
+{
+    return value->type == type ? value : ir_bitcast(b, type, value);
+}
+
+static void move_word(Run *run, IrValue *index, uint32_t field, IrValue **value)
+{
+    if (run->is_store)
+        plain_store(&run->b, run->array, index, field, *value);
+    else
+        *value = plain_load(&run->b, run->array, index, field);
+}
+
+static void move_single(Run *run, size_t k)
+{
+    const IrArrayType *type = run->array->array;
+    int64_t stride = words_in_element(run->array), place = run->place + (int64_t)k;
+    int64_t within = (place % stride + stride) % stride;
+    uint32_t field = 0;
+    while (type->fields[field].offset != within * WORD_BYTES)
+        field++;
+    IrValue *index = plain_with_integer(&run->b, IR_ADD, run->anchor, (place - within) / stride);
+    move_word(run, index, field, &run->values[k]);
+}
+
+static IrValue *first_word(Run *run)
+{
+    IrValue *start = plain_with_integer(&run->b, IR_MUL, run->anchor, words_in_element(run->array));
+    return plain_with_integer(&run->b, IR_ADD, start, run->place);
+}
+
+// Moves `2 * count` words, from the run's first even one.
+static void move_pairs(Run *run, IrValue **values, size_t count)
+{
+    IrBuilder *b = &run->b;
+    IrValue *first =
+        plain_with_integer(b, IR_SHR, plain_with_integer(b, IR_ADD, first_word(run), 1), 1);
+    for (size_t k = 0; k < count; k++, values += 2) {
+        IrValue *view = shader_pairs_of(run->shader, run->array);
+        IrValue *index = plain_with_integer(b, IR_ADD, first, (int64_t)k);
+        if (run->is_store) {
+            PlainWords words = {
+                2, {as_type(b, SCALAR_U32, values[0]), as_type(b, SCALAR_U32, values[1])}};
+            plain_store(b, view, index, 0, plain_join(b, SCALAR_U64, words));
+        } else {
+            PlainWords words = plain_split(b, plain_load(b, view, index, 0));
+            values[0] = words.at[0];
+            values[1] = words.at[1];
+        }
+    }
+}
+
+// An odd number of words is some pairs, and one that comes before or after them.
+static void move_at_either_parity(Run *run, size_t count)
+{
+    IrBuilder *b = &run->b;
+    ScalarType type = run->array->array->fields[0].type;
+    IrValue **values = run->values, *first = first_word(run);
+    IrValue *is_odd = plain_with_integer(b, IR_NE, plain_with_integer(b, IR_AND, first, 1), 0);
+    size_t last = count - 1;
+    // The pairs, then the single word.
+    IrValue **moved = arena_array(run->shader->arena, IrValue *, count);
+    for (size_t k = 0; k < count && run->is_store; k++)
+        moved[k] = ir_select(b, is_odd, values[(k + 1) % count], values[k]);
+    move_pairs(run, moved, count / 2);
+    IrValue *single =
+        ir_select(b, is_odd, first, plain_with_integer(b, IR_ADD, first, (int64_t)last));
+    move_word(run, single, 0, &moved[last]);
+    for (size_t k = 0; k < count && !run->is_store; k++)
+        values[k] = ir_select(b, is_odd, as_type(b, type, moved[(k + last) % count]),
+                              as_type(b, type, moved[k]));
+}
+
+static void move_run(Run *run, size_t count, Parity parity)
+{
+    size_t first = 0, end = 0; // of the words that are paired
+    if (shader_uses_pairs(run->shader) && parity != PARITY_UNKNOWN) {
+        first = parity == PARITY_ODD;
+        end = first + (count - first) / 2 * 2;
+        move_pairs(run, run->values + first, (end - first) / 2);
+    } else if (shader_uses_pairs(run->shader) && count > 2 && words_in_element(run->array) == 1) {
+        end = count - (count % 2 == 0);
+        move_at_either_parity(run, end);
+    }
+    for (size_t k = 0; k < count; k++) {
+        if (k < first || k >= end)
+            move_single(run, k);
+    }
+}
+
+// Writes the accesses for `count` words of the batch, whose places have no gap.
+static void write_run(const Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
+                      size_t count)
+{
+    Shader *s = m->shader;
+    bool is_store = batch->op == IR_STORE;
+    const Word *site = words;
+    for (const Word *word = words; word < words + count; word++)
+        site = (word->order > site->order) == is_store ? word : site;
+    size_t length = (size_t)(words[count - 1].place - words[0].place) + 1;
+    Run run = {s,
+               ir_builder_before(s->module, site->access, SIDE_DEVICE),
+               batch->array,
+               anchor,
+               is_store,
+               words[0].place,
+               arena_array(s->arena, IrValue *, length)};
+    for (const Word *word = words; word < words + count && is_store; word++)
+        run.values[word->place - run.place] =
+            ir_operand(word->access, ir_access_values(word->access) + word->position);
+
+    Parity of_element = words_in_element(batch->array) % 2 == 0 ? PARITY_EVEN : batch->index.parity;
+    move_run(&run, length, parity_after_adding(of_element, run.place));
+    for (const Word *word = words; word < words + count && !is_store; word++) {
+        IrValue *result = word->access->results.items[word->position];
+        result->successor = as_type(&run.b, result->type, run.values[word->place - run.place]);
+    }
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    const Word *a = left, *b = right;
+    if (a->place != b->place)
+        return a->place < b->place ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void write_batch(const Merger *m, const Batch *batch)
+{
+    Word *words = batch->words.items;
+    size_t count = batch->words.count;
+    if (count == 1)
+        return;
+    IrValue *anchor = ir_access_index(words[0].access, 0);
+    qsort(words, count, sizeof *words, compare_words);
+    int64_t reach = shader_uses_pairs(m->shader);
+    for (size_t first = 0, end = 1; first < count; end++) {
+        if (end == count || words[end].place > words[end - 1].place + reach) {
+            write_run(m, batch, anchor, words + first, end - first);
+            first = end;
+        }
+    }
+    for (size_t k = 0; k < count; k++) {
+        if (words[k].position == 0)
+            ir_remove(words[k].access);
+    }
+}
+
+// ---- Finding batches ---------------------------------------------------------------------------
+
+static bool is_mergeable(const Merger *m, const IrInst *inst)
+{
+    if ((inst->op != IR_LOAD && inst->op != IR_STORE) ||
+        ir_access_array(inst) == m->shader->fault_record)
+        return false;
+    const IrArrayType *type = ir_access_array(inst)->array;
+    for (uint32_t k = 0; k < type->field_count; k++) {
+        if (scalar_bits(type->fields[k].type) != 32)
+            return false;
+    }
+    return type->space == SPACE_BUFFER && !type->atomic &&
+           ir_access_index(inst, 0)->type == SCALAR_I32;
+}
+
+static bool belongs(const Merger *m, const IrInst *inst, const Batch *batch)
+{
+    return inst->op == batch->op && ir_access_array(inst) == batch->array &&
+           is_mergeable(m, inst) &&
+           offsets_of(&m->offsets, ir_access_index(inst, 0)).base == batch->index.base;
+}
+
+// Whether the batch's accesses must stay on their side of `inst`.
+static bool separates(const Merger *m, const IrInst *inst, const Batch *batch)
+{
+    if (!m->uses[batch->array->position].written)
+        return false;
+    if (inst->region_count > 0 || inst->op == IR_BARRIER)
+        return true;
+    return ir_is_access(inst->op) && ir_access_array(inst) == batch->array &&
+           !belongs(m, inst, batch) && (inst->op != IR_LOAD || batch->op != IR_LOAD);
+}
+
+static void add_access(const Merger *m, Batches *open, IrInst *access)
+{
+    Arena *arena = m->shader->arena;
+    IrValue *array = ir_access_array(access);
+    Offset index = offsets_of(&m->offsets, ir_access_index(access, 0));
+    size_t at = 0;
+    while (at < open->count && !belongs(m, access, &open->items[at]))
+        at++;
+    if (at == open->count)
+        vec_push(arena, open, (Batch){array, access->op, .index = index});
+    Batch *batch = &open->items[at];
+    int64_t start =
+        (int32_t)(index.offset - batch->index.offset) * (int64_t)words_in_element(array);
+    size_t count = access->results.count + access->operands.count - ir_access_values(access);
+    for (uint32_t k = 0; k < count; k++) {
+        uint32_t offset = array->array->fields[access->access.first_field + k].offset;
+        vec_push(arena, &batch->words,
+                 (Word){access, k, start + offset / WORD_BYTES, batch->words.count});
+    }
+}
+
+static void merge_region(const Merger *m, IrRegion *region)
+{
+    Batches open = {0};
+    for (IrInst *inst = region->first; inst; inst = inst->next) {
+        size_t kept = 0;
+        for (size_t k = 0; k < open.count; k++) {
+            if (inst == region->last || k + MAX_OPEN_BATCHES < open.count ||
+                separates(m, inst, &open.items[k]))
+                write_batch(m, &open.items[k]);
+            else
+                open.items[kept++] = open.items[k];
+        }
+        open.count = kept;
+        if (is_mergeable(m, inst))
+            add_access(m, &open, inst);
+        for (size_t k = 0; k < inst->region_count; k++)
+            merge_region(m, inst->regions[k]);
+    }
+}
+
+void shader_merge_accesses(Shader *s)
+{
+    Merger m = {s, offsets_find(s), interface_array_uses(s->arena, s->func)};
+    merge_region(&m, s->func->body);
+    IR_FOR_EACH (inst, s->func->body)
+        ir_resolve_operands(inst);
+}

@@ -1,0 +1,190 @@
+// Puts several rounds of a loop between two of its tests: for speed, and to stretch the budget of a
+// driver that cuts long loops short. No loop makes more rounds than it did.
+#include "emit/forecast.h"
+#include "emit/loops.h"
+#include "emit/plain.h"
+#include "emit/rounds.h"
+#include "passes/passes.h"
+
+enum {
+    // A loop this short goes altogether, which makes its indices constants.
+    MAX_FLAT_TRIPS = 9,
+    MAX_FLAT_CODE = 600,
+    MAX_UNROLLED_CODE = 64, // of one round; with more, the loop's own cost is small
+    // A launch of so few threads gives a loop that depends on data the room for this many rounds.
+    FEW_THREADS = 256,
+    PRESUMED_TRIPS = 1000000,
+    // The code that may be spent on stretching a loop: on that presumption, and on evidence.
+    MAX_PRESUMED_CODE = 640,
+    MAX_STRETCHED_CODE = 4096,
+};
+
+static uint64_t divide_up(uint64_t count, uint64_t by)
+{
+    return count / by + (count % by != 0);
+}
+
+// ---- Three ways to unroll ----------------------------------------------------------------------
+
+// Runs `factor` rounds at a time while the counter is below `limit`.
+static void run_batches(IrBuilder *b, const IrInst *loop, const IrRegion *round, size_t counter,
+                        IrValue *limit, uint32_t factor, IrValue **carried)
+{
+    IrInst *batches = plain_begin_loop(b, carried, loop->results.count);
+    batches->max_trips = divide_up(loop->max_trips, factor);
+    plain_loop_while(b, batches, ir_binary(b, IR_LT, carried[counter], limit));
+    for (uint32_t k = 0; k < factor; k++)
+        round_run(b, round, carried);
+    plain_end_loop(b, batches, ir_bool(b->module, true), carried);
+}
+
+static void unroll_constant(Shader *s, IrInst *loop, const CountedLoop *counted, uint64_t trips,
+                            uint32_t factor)
+{
+    IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
+    const IrRegion *round = round_take(&b, loop, false);
+    IrValue **carried = round_first_values(s->arena, loop, 0);
+    uint64_t rest = trips <= factor ? trips : trips % factor;
+    if (rest < trips) {
+        IrValue *limit = plain_with_integer(&b, IR_ADD, carried[counted->position],
+                                            (int64_t)(trips - rest) * counted->step);
+        run_batches(&b, loop, round, counted->position, limit, factor, carried);
+        carried[counted->position] = limit;
+    }
+    for (uint64_t k = 0; k < rest; k++)
+        round_run(&b, round, carried);
+    round_replace_loop(loop, carried);
+}
+
+// The rounds that are left over are branches, since a second loop would draw on the budget.
+static void unroll_counted(Shader *s, IrInst *loop, const CountedLoop *counted, uint32_t factor)
+{
+    IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
+    const IrRegion *round = round_take(&b, loop, false);
+    IrValue **carried = round_first_values(s->arena, loop, 0);
+    IrValue *end = counted->end;
+    int64_t reach = (factor - 1) * counted->step;
+    IrValue *limit = plain_with_integer(&b, IR_MAX, end, scalar_lowest(end->type).i + reach);
+    limit = plain_with_integer(&b, IR_SUB, limit, reach);
+    run_batches(&b, loop, round, counted->position, limit, factor, carried);
+    for (uint32_t k = 1; k < factor; k++)
+        round_run_if(&b, ir_binary(&b, IR_LT, carried[counted->position], end), round, carried);
+    round_replace_loop(loop, carried);
+}
+
+static void unroll_guarded(Shader *s, IrInst *loop, uint32_t factor)
+{
+    IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
+    const IrRegion *round = round_take(&b, loop, true);
+    IrValue **carried = round_first_values(s->arena, loop, 0);
+    IrInst *batches = plain_begin_loop(&b, carried, loop->results.count);
+    batches->max_trips = loop->max_trips == 0 ? 0 : loop->max_trips / factor + 1;
+    IrValue *again = ir_bool(s->module, true);
+    plain_loop_while(&b, batches, again);
+    for (uint32_t k = 0; k < factor; k++)
+        again = round_run_if(&b, again, round, carried);
+    plain_end_loop(&b, batches, again, carried);
+    round_replace_loop(loop, carried);
+}
+
+// ---- Choosing ----------------------------------------------------------------------------------
+
+static bool has_pure_header(const IrInst *loop)
+{
+    const IrRegion *header = loop->regions[IR_HEADER];
+    for (const IrInst *inst = header->first; inst != header->last; inst = inst->next) {
+        if (!ir_is_pure(inst))
+            return false;
+    }
+    return true;
+}
+
+static bool holds(const IrInst *inst, IrOp op)
+{
+    return ir_contains(inst->regions[0], op) || ir_contains(inst->regions[1], op);
+}
+
+static bool has_few_threads(const Shader *s)
+{
+    const gpuc_launch_desc *launch = s->options->launch;
+    if (s->kernel->axes > 0 || !launch)
+        return s->kernel->axes > 0 && s->forecast.iterations <= FEW_THREADS;
+    double threads = 1;
+    for (size_t k = 0; k < MAX_FORALL_AXES; k++)
+        threads *= (double)launch->grid[k] * (double)launch->block[k];
+    return threads <= FEW_THREADS;
+}
+
+// The factor that keeps an innermost loop within its share of the driver's budget, as far as the
+// limits on code allow. A module for an unseen device only detects a cap.
+static uint32_t stretch_factor(Shader *s, const IrInst *loop, uint64_t share)
+{
+    if (s->options->profile.loop_cap == 0 || !s->options->launch)
+        return 1;
+    uint64_t trips = forecast_trips(s, loop), max_code = MAX_STRETCHED_CODE;
+    if (trips == 0 && has_few_threads(s)) {
+        trips = PRESUMED_TRIPS;
+        max_code = MAX_PRESUMED_CODE;
+    }
+    uint32_t factor = 1;
+    while (trips / factor >= share && factor < trips &&
+           forecast_code(loop) * 2 * factor <= max_code)
+        factor *= 2;
+    return factor;
+}
+
+static void unroll(Shader *s, IrInst *loop, uint64_t share)
+{
+    bool for_speed = s->is_heavy && forecast_code(loop) <= MAX_UNROLLED_CODE;
+    uint32_t stretch = stretch_factor(s, loop, share);
+    uint32_t factor = for_speed && s->tuning.unroll > stretch ? s->tuning.unroll : stretch;
+    CountedLoop counted;
+    uint64_t trips;
+    bool is_counted = forecast_is_counted(loop, &counted) && has_pure_header(loop);
+    if (is_counted && forecast_constant_trips(loop, &counted, &trips)) {
+        if (s->is_heavy && trips <= MAX_FLAT_TRIPS && trips * forecast_code(loop) <= MAX_FLAT_CODE)
+            factor = MAX_FLAT_TRIPS;
+        if (factor > 1)
+            unroll_constant(s, loop, &counted, trips, factor);
+    } else if (is_counted && !counted.inclusive && stretch == 1) {
+        if (factor > 1)
+            unroll_counted(s, loop, &counted, factor);
+    } else if ((s->is_heavy || stretch > 1) && loop_can_idle(loop)) {
+        uint32_t wanted = s->is_heavy ? s->tuning.idle_rounds : 1;
+        loop_make_idle(s, loop, stretch > wanted ? stretch : wanted);
+    } else if (stretch > 1) {
+        unroll_guarded(s, loop, stretch);
+    }
+}
+
+static uint64_t count_loops(const IrRegion *region)
+{
+    uint64_t count = 0;
+    for (const IrInst *inst = region->first; inst; inst = inst->next)
+        count += inst->op == IR_LOOP || (inst->op == IR_IF && holds(inst, IR_LOOP));
+    return count;
+}
+
+// `budget` is the number of rounds that one run of the region may spend.
+static void unroll_region(Shader *s, IrRegion *region, uint64_t budget)
+{
+    uint64_t loops = count_loops(region);
+    uint64_t share = loops > 1 ? budget / loops : budget;
+    for (IrInst *inst = region->first, *next; inst; inst = next) {
+        next = inst->next;
+        ir_resolve_operands(inst);
+        uint64_t trips = inst->op == IR_LOOP ? forecast_trips(s, inst) : 0;
+        uint64_t inner = trips > 1 ? share / trips : share;
+        for (size_t k = 0; k < inst->region_count; k++)
+            unroll_region(s, inst->regions[k], inner > 2 ? inner - 2 : 0);
+        if (inst->op == IR_LOOP && !holds(inst, IR_LOOP) && !holds(inst, IR_BARRIER))
+            unroll(s, inst, share);
+    }
+}
+
+void shader_unroll_loops(Shader *s)
+{
+    uint32_t cap = s->options->profile.loop_cap;
+    unroll_region(s, s->func->body, cap - cap / 32);
+    pass_remove_dead(s->module, s->func);
+}
