@@ -7,7 +7,6 @@ import select
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -100,8 +99,8 @@ class Browser:
         match message.get("method"):
             case "Runtime.exceptionThrown":
                 self.complaints.append(describe(message["params"]["exceptionDetails"]))
-            case "Log.entryAdded" if message["params"]["entry"]["source"] == "rendering":
-                self.complaints.append(message["params"]["entry"]["text"])
+            case "Log.entryAdded" if is_from_webgpu(entry := message["params"]["entry"]):
+                self.complaints.append(entry["text"])
             case "Inspector.targetCrashed":
                 raise BrowserError("the page has crashed")
         return message
@@ -142,9 +141,9 @@ class Browser:
         return base64.b64decode(self.send("Page.captureScreenshot")["data"])
 
 
+def is_from_webgpu(entry: Json) -> bool:
+    return entry["source"] == "rendering" and not entry["text"].startswith("Canvas2D")
+
+
 def describe(details: Json) -> str:
     return str(details.get("exception", {}).get("description", details["text"]))
-
-
-if __name__ == "__main__":
-    sys.exit(0 if find_chromium() else f"SKIP the web tests: {MISSING}")

@@ -1,0 +1,357 @@
+#!/usr/bin/env python3
+"""Tests `--target webgpu`, `--to wgsl` and `--to web`: the last two in headless Chromium.
+
+Usage: pages.py GPUC [unittest options]
+"""
+import base64
+import json
+import random
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+from browser import MISSING, Browser, Site, find_chromium
+
+Result = subprocess.CompletedProcess[str]
+
+GPUC = str(Path(sys.argv[1]).resolve())
+HERE = Path(__file__).resolve().parent
+SAMPLES = HERE.parents[1] / "samples"
+SUCCESS, PROGRAM_AT_FAULT, WRONG_USAGE, MACHINE_AT_FAULT = range(4)
+CANNOT, NOT_EVERYWHERE = "error[GPUC_017]", "warning[GPUC_019]"
+
+DOUBLING = 'gpu var g = [1, 2]\nforall i in 0..2: g[i] *= 2\nlet h = g\nprintln(f"{h}")\n'
+
+
+def gpuc(*words: str | Path) -> Result:
+    return subprocess.run([GPUC, *map(str, words)], capture_output=True, text=True, timeout=120,
+                          check=False)
+
+
+def chain_of_branches(count: int, indent: str) -> str:
+    """The branches assert, which keeps them from becoming selects."""
+    arms = [f"if g[0] == {k}\n{indent}    assert(g[1] != {k})" for k in range(count)]
+    return indent + f"\n{indent}else ".join(arms) + "\n"
+
+
+class Target(unittest.TestCase):
+    """What needs no browser."""
+
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.source = Path(scratch.name, "p.mi")
+        self.output = Path(scratch.name, "out")
+
+    def check(self, source: str, status: int, line: int = 0, verdict: str = "") -> str:
+        self.source.write_text(source)
+        self.assertEqual(gpuc("check", self.source).returncode, SUCCESS)
+        result = gpuc("check", "--target", "webgpu", self.source)
+        self.assertEqual(result.returncode, status, result.stderr)
+        if not verdict:
+            self.assertEqual(result.stderr, "")
+        self.assertTrue(not verdict or any(
+            text.startswith(f"{self.source}:{line}:") and verdict in text
+            for text in result.stderr.splitlines()), result.stderr)
+        return result.stderr
+
+    def test_wide_types_are_refused_on_the_device_alone(self) -> None:
+        for wide in ("i64", "u64", "f64"):
+            source = f"gpu var g = Array<{wide}, 4>()\nforall i in 0..4\n    g[i] += 1\n"
+            self.assertIn(wide, self.check(source, PROGRAM_AT_FAULT, 3, CANNOT))
+        for form in ("wgsl", "web"):
+            self.assertIn(CANNOT, gpuc("emit", self.source, "--to", form, "-o", self.output).stderr)
+            self.assertFalse(self.output.exists())
+        self.check("var total f64 = 0.0\ngpu forall i in 0..4: total += i as f32\n", SUCCESS)
+
+    def test_deep_nesting_is_refused(self) -> None:
+        kernel = "gpu var g = [0, 1]\nforall i in 0..1\n"
+        self.check(kernel + chain_of_branches(80, "    "), PROGRAM_AT_FAULT, 121, CANNOT)
+        self.check("var g = [0, 1]\n" + chain_of_branches(600, ""), PROGRAM_AT_FAULT, 1001, CANNOT)
+
+    def test_passing_a_default_limit_is_a_warning(self) -> None:
+        def buffers(count: int) -> str:
+            declarations = "".join(f"gpu var b{k} = [0]\n" for k in range(count))
+            return declarations + "forall i in 0..1\n" + "".join(f"    b{k}[i] = 1\n" for k in range(count))
+
+        def launch(shared: int, threads: int) -> str:
+            return (f"gpu fn k(g out Array<int, 1>)\n    shared s Array<int, {shared}>\n"
+                    "    g[0] = s[g[0]]\ngpu var g = [0]\n"
+                    f"k(g).launch(Dim3(1, 1, 1), Dim3({threads}, 1, 1))\n")
+
+        self.check(buffers(8), SUCCESS)
+        self.check(buffers(9), SUCCESS, 10, NOT_EVERYWHERE)
+        self.check(launch(4096, 256), SUCCESS)
+        self.check(launch(4097, 256), SUCCESS, 2, NOT_EVERYWHERE)
+        self.check(launch(4096, 257), SUCCESS, 5, NOT_EVERYWHERE)
+        self.check("gpu var g = Array<u8, 33_554_432>()\n", SUCCESS)
+        self.check("gpu var g = Array<u8, 33_554_433>()\n", SUCCESS, 1, NOT_EVERYWHERE)
+
+    def test_an_unknown_target_is_wrong_usage(self) -> None:
+        self.assertEqual(gpuc("check", "--target", "metal", self.source).returncode, WRONG_USAGE)
+
+    def test_the_same_source_gives_the_same_bytes_and_no_folder(self) -> None:
+        texts = []
+        for _ in range(2):
+            gpuc("emit", SAMPLES / "kmeans.mi", "--to", "web", "-o", self.output)
+            texts.append({file.name: file.read_text() for file in self.output.iterdir()})
+        self.assertEqual(set(texts[0]), {"index.html", "program.js", "gpuc.js"})
+        self.assertEqual(texts[0], texts[1])
+        self.assertNotIn(str(SAMPLES), texts[0]["index.html"])
+
+
+class InBrowser(unittest.TestCase):
+    browser: Browser
+    site: Site
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        if not (chromium := find_chromium()):
+            raise unittest.SkipTest(MISSING)
+        cls.site = Site()
+        cls.addClassCleanup(cls.site.close)
+        cls.browser = Browser(chromium)
+        cls.addClassCleanup(cls.browser.close)
+
+    def tearDown(self) -> None:
+        complaints, self.browser.complaints = self.browser.complaints, []
+        self.assertEqual(complaints, [])
+
+    def emit(self, source: str | Path, form: str = "web", name: str = "p") -> str:
+        """Gives the folder's name on the site."""
+        folder = Path(tempfile.mkdtemp(dir=self.site.folder))
+        if isinstance(source, str):
+            (folder / f"{name}.mi").write_text(source)
+            source = folder / f"{name}.mi"
+        result = gpuc("emit", source, "--to", form, "-o", folder)
+        self.assertEqual(result.returncode, SUCCESS, result.stderr)
+        return folder.name
+
+    def open_page(self, source: str | Path, query: str = "", name: str = "p") -> None:
+        self.browser.open(self.site.url(f"{self.emit(source, name=name)}/index.html{query}"))
+
+    def await_state(self, state: str) -> None:
+        self.browser.wait_for("/finished|failed/.test(document.body.dataset.state)")
+        self.assertEqual(self.browser.evaluate("document.body.dataset.state"), state, self.text("error"))
+
+    def text(self, element: str) -> str:
+        return str(self.browser.evaluate(f"document.getElementById('{element}').textContent"))
+
+    def call(self, source: str | Path, *calls: str) -> list[Any]:
+        """For each set of options: the lines and the outputs, or the status and the error."""
+        self.browser.open(self.site.url("blank.html"))
+        return list(self.browser.evaluate(f"""(async () => {{
+          const {{ run }} = await import("./{self.emit(source)}/program.js");
+          const results = [];
+          for (const options of [{", ".join(calls)}]) {{
+            const lines = [];
+            const plain = ([name, array]) => [name, array.shape, Array.from(array.data, Number)];
+            results.push(await run({{ ...options, print: (line) => lines.push(line) }}).then(
+              (outputs) => [...lines, ...Object.entries(outputs).map(plain)],
+              (error) => [error.status, String(error)]));
+          }}
+          return results;
+        }})()"""))
+
+    def place(self, element: str, x: float, y: float) -> dict[str, int]:
+        """The pixel of the window at these fractions of the element."""
+        box = self.browser.evaluate(f"document.getElementById('{element}').getBoundingClientRect().toJSON()")
+        return {"x": round(box["x"] + x * box["width"]), "y": round(box["y"] + y * box["height"])}
+
+    def mouse(self, kind: str, place: dict[str, int], **details: Any) -> None:
+        self.browser.send("Input.dispatchMouseEvent", type=kind, **place, **details)
+
+    def click(self, place: dict[str, int], count: int = 1) -> None:
+        for kind in ("mousePressed", "mouseReleased"):
+            self.mouse(kind, place, button="left", clickCount=count)
+
+    def colours_seen(self, places: list[dict[str, int]]) -> list[list[int]]:
+        picture = base64.b64encode(self.browser.screenshot()).decode()
+        return list(self.browser.evaluate(f"""(async () => {{
+          const bytes = Uint8Array.from(atob("{picture}"), (c) => c.charCodeAt(0));
+          const bitmap = await createImageBitmap(new Blob([bytes]));
+          const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
+          context.drawImage(bitmap, 0, 0);
+          return {json.dumps(places)}.map(({{ x, y }}) => [...context.getImageData(x, y, 1, 1).data.slice(0, 3)]);
+        }})()"""))
+
+    def await_pixel(self, canvas: str, x: int, y: int, colour: list[int]) -> None:
+        pixel = f"document.getElementById('{canvas}').getContext('2d').getImageData({x}, {y}, 1, 1)"
+        self.browser.wait_for(f"{pixel}.data.slice(0, 3).join() === {json.dumps(colour)}.join()")
+
+    # ---- The page ----
+
+    def test_the_page_opens_from_a_file(self) -> None:
+        self.browser.open((self.site.folder / self.emit(DOUBLING) / "index.html").as_uri())
+        self.await_state("finished")
+        self.assertEqual(self.text("output"), "[2, 4]\n")
+
+    def test_without_webgpu_the_page_says_so(self) -> None:
+        for absence in ("delete Navigator.prototype.gpu", "navigator.gpu.requestAdapter = async () => null"):
+            script = self.browser.send("Page.addScriptToEvaluateOnNewDocument", source=absence)
+            self.open_page('use system.gpu\nprintln(f"{is_gpu_available()}")\n' + DOUBLING)
+            self.browser.send("Page.removeScriptToEvaluateOnNewDocument", **script)
+            self.await_state("failed")
+            self.assertIn("WebGPU is not available", self.text("error"))
+            self.assertEqual(self.text("output"), "false\n")
+
+    def test_text_stays_text(self) -> None:
+        markup = "</script><!--<script><img src=x onerror=alert(1)>*/`${x}`"
+        name = "<img src=x>\"'`&amp;<!--<script>"
+        self.open_page(f'// {markup}\nfn main(s String = "{markup}")\n    println(s)\n    gpu var g = [0]\n'
+                       f'    forall i in 0..1: assert(g[i] == 1, "{markup}")\n', name=name)
+        self.await_state("failed")
+        self.assertEqual(self.text("output"), f"{markup}\n")
+        self.assertEqual(self.text("comment").strip(), markup)
+        self.assertEqual(self.text("error"), f"{name}.mi:5:23: error[MER_RT_005]: assertion failed: "
+                                             f"{markup}, in iteration i = 0")
+        self.assertEqual(self.browser.evaluate("[document.title, document.images.length]"), [name, 0])
+
+    def test_the_form_takes_values_and_files(self) -> None:
+        self.open_page(HERE / "scale.mi", "?factor=3")
+        self.assertEqual(self.browser.evaluate("document.body.dataset.state"), "waiting")
+        header = b"{'descr': '<i2', 'fortran_order': False, 'shape': (1, 2), }\n"
+        npy = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack("<2h", 5, 70)
+        for name, content, state in (("a.csv", b"5,70", "failed"), ("a.npy", npy, "finished")):
+            (self.site.folder / name).write_bytes(content)
+            field = self.browser.send("Runtime.evaluate", expression="document.querySelector('[type=file]')")
+            self.browser.send("DOM.setFileInputFiles", files=[str(self.site.folder / name)],
+                              objectId=field["result"]["objectId"])
+            self.browser.evaluate("document.getElementById('run').click()")
+            self.await_state(state)
+        self.assertEqual(self.text("output"), "1 x 2 by 3 for nobody\n")
+        saved = bytes(self.browser.evaluate(
+            "fetch(document.links[0].href).then((r) => r.bytes()).then((bytes) => [...bytes])"))
+        self.assertRegex(saved, rb"(?s)^\x93NUMPY.*'<u1'.*\(1, 2,\).*\n\x0f\xd2$")
+        self.assertEqual(len(saved) % 64, 2)
+        shown = "[...document.querySelector('figure canvas').getContext('2d').getImageData(1, 0, 1, 1).data]"
+        self.assertEqual(self.browser.evaluate(shown), [210, 210, 210, 255])
+
+    # ---- Frames ----
+
+    def test_the_pointer_reaches_the_frame(self) -> None:
+        self.open_page(HERE / "pointer.mi")
+        self.browser.wait_for("document.getElementById('canvas').width === 2")
+        start = self.place("canvas", 0.25, 0.5)
+        end = {"x": start["x"] + 40, "y": start["y"] + 10}
+        self.mouse("mousePressed", start, button="left", clickCount=1)
+        self.await_pixel("canvas", 0, 0, [255, 255, 0])
+        self.mouse("mouseMoved", end, button="left", buttons=1)
+        self.mouse("mouseReleased", end, button="left", clickCount=1)
+        self.await_pixel("canvas", 0, 0, [0, 255, 1])
+        self.mouse("mouseWheel", start, deltaX=0, deltaY=120)
+        self.click(start, count=2)
+        self.await_pixel("canvas", 1, 0, [120, 1, 0])
+        self.assertEqual(self.colours_seen([start, self.place("canvas", 0.75, 0.5)]),
+                         [[0, 255, 2], [120, 1, 0]])
+        self.mouse("mouseMoved", self.place("stop", 0.5, 0.5))
+        self.await_pixel("canvas", 0, 0, [0, 0, 2])
+        self.click(self.place("stop", 0.5, 0.5))
+        self.await_state("finished")
+        self.assertEqual(self.text("output"), "at 0.25 0.50, dragged 40.0 -10.0, time passed: true\n")
+
+    def test_a_flat_canvas_goes_through_the_colour_map(self) -> None:
+        self.open_page("gpu var heat = Array<int, 9>()\ngpu frame i in 0..9\n    heat[i] = i * frame.index\n",
+                       "?--frames=2")
+        self.await_state("finished")
+        corners = [self.place("canvas", 0.1, 0.1), self.place("canvas", 0.9, 0.9)]
+        self.assertEqual(self.colours_seen(corners), [[0, 0, 0], [255, 255, 208]])
+
+    def test_the_sample_draws(self) -> None:
+        folder = self.site.folder / "sample"
+        folder.mkdir()
+        shutil.copy(SAMPLES / "web/index.html", folder)
+        gpuc("emit", SAMPLES / "web/sketch.mi", "--to", "web", "-o", folder / "sketch")
+        self.browser.open(self.site.url("sample/index.html"))
+        paper, ink = [255, 245, 224], [0x1A, 0x33, 0x99]
+        self.await_pixel("pad", 160, 100, paper)
+        centre = self.place("pad", 0.5, 0.5)
+        self.mouse("mousePressed", centre, button="left", clickCount=1)
+        self.await_pixel("pad", 160, 100, ink)
+        self.mouse("mouseReleased", centre, button="left", clickCount=1)
+        self.assertEqual(self.colours_seen([centre, self.place("pad", 0.6, 0.5)]), [ink, paper])
+        self.browser.evaluate("document.getElementById('next').click()")
+        self.browser.wait_for("document.getElementById('status').textContent")
+        disc = sum((x + 0.5) ** 2 + (y + 0.5) ** 2 < 100 for x in range(-10, 10) for y in range(-10, 10))
+        self.assertEqual(self.text("status"), f"On the last sheet, {disc} pixels have ink.")
+
+    # ---- The module ----
+
+    def test_a_caller_gives_arguments_and_gets_outputs(self) -> None:
+        image = "new ImageData(Uint8ClampedArray.of(9, 9, 9, 255, 0, 100, 0, 255), 1, 2)"
+        results = self.call(
+            HERE / "scale.mi",
+            "{ arguments: { levels: [[1, 2], [3, 4]], who: '<me>' } }",
+            "{ arguments: { levels: { shape: [1, 1], data: Float32Array.of(7) }, factor: 10n } }",
+            f"{{ arguments: {{ levels: {image}, factor: '0x1' }} }}",
+        )
+        self.assertEqual(results, [
+            ["2 x 2 by 2 for <me>", ["scaled", [2, 2], [2, 4, 6, 8]]],
+            ["1 x 1 by 10 for nobody", ["scaled", [1, 1], [70]]],
+            ["2 x 1 by 1 for nobody", ["scaled", [2, 1], [9, 72]]],
+        ])
+
+    def test_wrong_arguments_are_named(self) -> None:
+        mistakes = {
+            "{}": "needs `levels`",
+            "{ levels: [[1]], factr: 1 }": "`factr`",
+            "{ levels: [[1]], factor: 1.5 }": "not a whole number",
+            "{ levels: [[1]], factor: 'two' }": "not a number",
+            "{ levels: [[1, 256]] }": "number 1 of the data, 256, does not fit",
+            "{ levels: [[1, 2], [3]] }": "rows differ",
+            "{ levels: [1, 2] }": "has the shape 2",
+            "{ levels: { shape: [2, 2], data: [1] } }": "does not go with",
+            "{ levels: 'photo.png' }": "give a list",
+        }
+        results = self.call(HERE / "scale.mi", *(f"{{ arguments: {given} }}" for given in mistakes))
+        for (status, message), wanted in zip(results, mistakes.values(), strict=True):
+            self.assertEqual(status, WRONG_USAGE)
+            self.assertIn(wanted, message)
+        dot = "fn main(a Array<f32, N>, b Array<f32, N>): println(f\"{N}\")\n"
+        self.assertIn("do not agree", self.call(dot, "{ arguments: { a: [1], b: [1, 2] } }")[0][1])
+
+    def test_a_limit_of_the_device_is_a_failure_of_the_machine(self) -> None:
+        source = ("gpu fn k(g out Array<int, 1>): g[0] = 1\ngpu var g = [0]\n"
+                  "k(g).launch(Dim3(1, 1, 1), Dim3(65536, 1, 1))\n")
+        status, message = self.call(source, "{}")[0]
+        self.assertEqual(status, MACHINE_AT_FAULT)
+        self.assertRegex(message, r"^p.mi:3:\d+: error\[GPUC_016\].*maxComputeWorkgroupSizeX")
+
+    def test_the_deepest_nesting_that_is_accepted_runs(self) -> None:
+        source = ("fn on_host(g Array<int, 2>)\n" + chain_of_branches(499, "    ")
+                  + "gpu var g = [57, 57]\nlet h = g\nprintln(\"begun\")\non_host([498, 0])\n"
+                  + "forall i in 0..1\n" + chain_of_branches(58, "    "))
+        status, message = self.call(source, "{}")[0]
+        self.assertEqual(status, PROGRAM_AT_FAULT, message)
+        self.assertIn("MER_RT_005", message)
+
+    def test_floats_print_as_in_a_native_run(self) -> None:
+        draw = random.Random(7)
+        edges = [(exponent << 23) + step for exponent in range(256) for step in (-1, 0, 1)][1:]
+        patterns = edges + [draw.getrandbits(32) for _ in range(500)]
+        source = (f"use system.math\nlet patterns = {patterns}\nfor n in patterns\n"
+                  "    let x = from_bits(n as u32)\n    let y = x as f64\n"
+                  '    println(f"{x} {x:.3} {y * y * y / 7.0} {y * y * y * y * y * y * y:.1} {x as i64}")\n')
+        self.site.folder.joinpath("floats.mi").write_text(source)
+        native = gpuc("run", self.site.folder / "floats.mi").stdout.splitlines()
+        self.assertEqual(len(native), len(patterns))
+        self.assertEqual(self.call(source, "{}")[0], native)
+
+    def test_wgsl_runs_in_a_host_that_reads_only_the_manifest(self) -> None:
+        folder = self.emit(HERE / "advance.mi", "wgsl")
+        shutil.copy(HERE / "plain_host.js", self.site.folder)
+        self.browser.open(self.site.url("blank.html"))
+        run = f"import('./plain_host.js').then((host) => host.advance('{folder}'))"
+        self.assertEqual(self.browser.evaluate(run), {
+            "positions": [[0.5, 1, 1.5], [1.5, 2, 2.5], [2.5, 3, 3.5]],
+            "fault": {"kind": "index", "line": 6, "index": 3, "length": 3},
+        })
+
+
+if __name__ == "__main__":
+    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
