@@ -68,7 +68,8 @@ IrValue *shader_add_words(Shader *s, const char *name)
 
 bool shader_uses_pairs(const Shader *s)
 {
-    return s->tuning.pairs && (s->options->profile.features & GPUC_FEATURE_INT64);
+    return s->tuning.pairs && !s->desc.address_offset &&
+           (s->options->profile.features & GPUC_FEATURE_INT64);
 }
 
 IrValue *shader_pairs_of(Shader *s, const IrValue *buffer)
