@@ -493,6 +493,9 @@ Expr *main_call(Checker *c, const AstFunction *function);
 // Gives the block for the rest of the body.
 Block *main_declare_parameters(Checker *c);
 
+// What to write for a size name that only outputs have; null if `name` is not one.
+const char *main_open_size_fix(const Checker *c, const char *name);
+
 // ---- builtin.c, math.c, kernel.c, method.c, algorithm.c, grad.c --------------------------------
 
 // Each gives null if `name` is not one of its own.

@@ -36,20 +36,54 @@ static const char *line_start(const SourceFile *source, size_t line)
     return start + strspn(start, " \t");
 }
 
-// The run of `//` lines that ends just above the function.
+// Without the spaces at its end.
+static int line_length(const char *text)
+{
+    size_t length = strcspn(text, "\r\n");
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    return (int)length;
+}
+
+static bool ends_block_comment(const char *text)
+{
+    int length = line_length(text);
+    return length >= 2 && strncmp(text + length - 2, "*/", 2) == 0;
+}
+
+// The first line of the comment that ends just above line `end`, or `end` if there is none.
+static size_t comment_start(const SourceFile *source, size_t end)
+{
+    size_t line = end;
+    while (line > 1 && strncmp(line_start(source, line - 1), "//", 2) == 0)
+        line--;
+    if (line < end || line == 1 || !ends_block_comment(line_start(source, line - 1)))
+        return line;
+    while (--line > 0) {
+        const char *text = line_start(source, line);
+        for (int at = 0, length = line_length(text); at + 1 < length; at++) {
+            if (strncmp(text + at, "/*", 2) == 0)
+                return at == 0 ? line : end;
+        }
+    }
+    return end;
+}
+
 static const char *comment_above(const Checker *c, const AstFunction *function)
 {
     const SourceFile *source = c->main->file->source;
     size_t end = sources_position(c->diags->sources, function->name.span.start).line;
-    size_t line = end;
-    while (line > 1 && strncmp(line_start(source, line - 1), "//", 2) == 0)
-        line--;
     Text comment = {0};
-    for (; line < end; line++) {
+    for (size_t line = comment_start(source, end); line < end; line++) {
         const char *text = line_start(source, line);
-        text += strspn(text, "/");
+        bool is_block = strncmp(text, "//", 2) != 0;
+        bool is_edge = is_block && (*text == '/' || ends_block_comment(text));
+        text += strspn(text, is_block ? "/*" : "/");
         text += *text == ' ';
-        text_printf(c->arena, &comment, "%.*s\n", (int)strcspn(text, "\r\n"), text);
+        int length = line_length(text);
+        length -= is_block && ends_block_comment(text) ? 2 : 0;
+        if (length > 0 || !is_edge)
+            text_printf(c->arena, &comment, "%.*s\n", length, text);
     }
     return text_string(&comment);
 }
@@ -144,8 +178,8 @@ static void describe_arrays(Entry *e)
 static Sizes sizes_of(const Entry *e, size_t position)
 {
     Sizes sizes = {0};
-    resolve_type(e->c, e->written->items[position].type, &sizes);
-    return sizes;
+    const Type *type = resolve_type(e->c, e->written->items[position].type, &sizes);
+    return type_is_error(type) ? (Sizes){0} : sizes;
 }
 
 // ---- Declarations ------------------------------------------------------------------------------
@@ -274,6 +308,24 @@ Block *main_declare_parameters(Checker *c)
     scope_close(c, scope);
     block_enter(c, outer);
     return &guarded->scope.body;
+}
+
+const char *main_open_size_fix(const Checker *c, const char *name)
+{
+    if (!c->body->function || !c->body->function->takes_command_line)
+        return NULL;
+    for (size_t i = 0; i < c->signature.count; i++) {
+        const MainParameter *parameter = &c->signature.parameters[i];
+        for (size_t axis = 0; parameter->is_out && axis < MAX_AXES; axis++) {
+            if (parameter->size_names[axis] && strcmp(parameter->size_names[axis], name) == 0)
+                return arena_printf(
+                    c->arena,
+                    "no input has this size, so `%s` takes it from what is assigned "
+                    "to it; write `%s.size(%zu)`",
+                    parameter->name, parameter->name, axis);
+        }
+    }
+    return NULL;
 }
 
 Expr *main_call(Checker *c, const AstFunction *function)

@@ -181,7 +181,10 @@ static void report_immutable(Checker *c, const Local *local, Span span, DiagCode
     switch (local->kind) {
     case LOCAL_PARAMETER:
         report(c, code, span, "cannot change `%s`: it is a parameter without `out`", name);
-        report_fix(c, "declare it as `%s out %s`", name, local->variable.type->name);
+        if (c->body->function->takes_command_line)
+            report_fix(c, "copy it into a `var`, or into an `out` parameter");
+        else
+            report_fix(c, "declare it as `%s out %s`", name, local->variable.type->name);
         break;
     case LOCAL_COUNTER:
         report(c, code, span, "cannot change the loop variable `%s`", name);

@@ -220,6 +220,8 @@ Expr *report_unknown_name(Checker *c, AstName name)
         return report_fix(c, function ? "a function sees constants, but not the script's "
                                         "variables: pass it as an argument"
                                       : "only constants and literals can be used here");
+    if (main_open_size_fix(c, name.text))
+        return report_fix(c, "%s", main_open_size_fix(c, name.text));
     if (name_habit(c, name))
         return report_fix(c, "%s", name_habit(c, name));
     Spellings names = may_search ? visible_names(c) : (Spellings){0};

@@ -257,8 +257,11 @@ static const char *unknown_option(const Reader *r, const char *name)
         if (applies_to(&OPTIONS[i], r->options->command) && OPTIONS[i].help)
             known[count++] = OPTIONS[i].name;
     }
-    return arena_printf(r->arena, "unknown option `%s`%s", name,
-                        options_suggest(r->arena, name, known, count));
+    const char *hint = options_suggest(r->arena, name, known, count);
+    if (!*hint && r->options->command == COMMAND_RUN && name[1] == '-')
+        hint =
+            arena_printf(r->arena, "; a parameter of the program is given as %s=VALUE", name + 2);
+    return arena_printf(r->arena, "unknown option `%s`%s", name, hint);
 }
 
 // `attached` is the value that came in the option's own word, or null.

@@ -44,6 +44,8 @@ typedef struct {
     Libjpeg lib;
     const DataFile *file;
     bool in_pixels;
+    uint64_t compressed; // bytes between the segments
+    uint64_t padding;    // zeros before the last marker
     unsigned char *row;
     jmp_buf on_error;
 } Codec;
@@ -68,12 +70,19 @@ static _Noreturn void on_error(j_common_ptr common)
     longjmp(codec->on_error, 1);
 }
 
+// Bytes left over after the pixels are a sign of damage, unless they are a camera's padding.
+static bool is_padding(const Codec *codec)
+{
+    const int *details = codec->errors.msg_parm.i;
+    return !codec->in_pixels || (details[1] == JPEG_EOI && (uint64_t)details[0] <= codec->padding);
+}
+
 static void on_message(j_common_ptr common, int level)
 {
     const Codec *codec = (Codec *)common;
     int code = codec->errors.msg_code;
     bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
-                    (code == JWRN_EXTRANEOUS_DATA && !codec->in_pixels);
+                    (code == JWRN_EXTRANEOUS_DATA && is_padding(codec));
     if (level < 0 && !harmless)
         on_error(common);
 }
@@ -151,17 +160,20 @@ static uint32_t find_orientation(jpeg_saved_marker_ptr marker)
 
 // ---- Reading -----------------------------------------------------------------------------------
 
-// Follows the markers to the one that ends the image, and counts the bytes between segments.
-static gpuc_status measure(const DataFile *file, uint64_t *compressed)
+// Follows the markers to the one that ends the image.
+static gpuc_status measure(Codec *codec)
 {
+    const DataFile *file = codec->file;
     FILE *stream = file->stream;
     unsigned scans = 0;
     for (int previous = 0, byte; (byte = getc_unlocked(stream)) != EOF; previous = byte) {
-        ++*compressed;
+        codec->compressed++;
         if (previous == 0xff && byte == JPEG_EOI) {
             rewind(stream);
             return GPUC_OK;
         }
+        if (byte != 0xff)
+            codec->padding = byte == 0 && previous != 0xff ? codec->padding + 1 : 0;
         if (previous != 0xff || byte < 0xc0 || (byte >= JPEG_RST0 && byte < JPEG_EOI) ||
             byte == 0xff)
             continue;
@@ -178,7 +190,7 @@ static gpuc_status measure(const DataFile *file, uint64_t *compressed)
 
 // Huffman coding spends a bit or more on each block. Arithmetic coding has no such floor, and its
 // decoder runs on past the end of the data, so a wrong size in its header would go unnoticed.
-static gpuc_status check_header(const Codec *codec, uint64_t compressed)
+static gpuc_status check_header(const Codec *codec)
 {
     const struct jpeg_decompress_struct *in = &codec->in;
     if (in->arith_code)
@@ -189,11 +201,11 @@ static gpuc_status check_header(const Codec *codec, uint64_t compressed)
     uint64_t blocks = 0;
     for (int c = 0; c < in->num_components; c++)
         blocks += (uint64_t)in->comp_info[c].width_in_blocks * in->comp_info[c].height_in_blocks;
-    if (blocks / 8 > compressed)
+    if (blocks / 8 > codec->compressed)
         return file_fail(codec->file,
                          "its header claims %u x %u pixels, more than its %" PRIu64
                          " bytes of data can hold",
-                         in->image_width, in->image_height, compressed);
+                         in->image_width, in->image_height, codec->compressed);
     return GPUC_OK;
 }
 
@@ -207,7 +219,7 @@ static void inks_to_rgb(unsigned char *row, size_t width)
     }
 }
 
-static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
+static gpuc_status decode(Codec *codec, DataFile *file)
 {
     const Libjpeg *lib = &codec->lib;
     struct jpeg_decompress_struct *in = &codec->in;
@@ -219,7 +231,7 @@ static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
     lib->jpeg_read_header(in, TRUE);
     Picture picture = {in->image_width, in->image_height, in->num_components == 1 ? 1 : 3, 1,
                        find_orientation(in->marker_list)};
-    gpuc_status status = check_header(codec, compressed);
+    gpuc_status status = check_header(codec);
     if (status != GPUC_OK || (status = pixels_allocate(file, &picture)) != GPUC_OK)
         return status;
     if (!(codec->row = malloc((size_t)picture.width * (size_t)in->num_components)))
@@ -240,12 +252,11 @@ static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
 gpuc_status image_read_jpeg(DataFile *file)
 {
     Codec codec = {.file = file};
-    uint64_t compressed = 0;
-    gpuc_status status = measure(file, &compressed);
+    gpuc_status status = measure(&codec);
     if (status == GPUC_OK)
         status = codec_start(&codec);
     if (status == GPUC_OK)
-        status = decode(&codec, file, compressed);
+        status = decode(&codec, file);
     codec_end(&codec);
     return status;
 }

@@ -167,13 +167,26 @@ static gpuc_status check_titles(Table *t)
     return fail_at(t, suspect, "is not a number; if this row is not data, start it with #");
 }
 
+static bool has_space_after_separator(const Row *row)
+{
+    return row->count > 1 && row->cells[1].length > 0 && row->cells[1].start[-1] == ' ';
+}
+
+// The columns that the row above the numbers names. Between spaces a name may be several cells, and
+// a comma in a sentence, with a space after it where the numbers have none, separates nothing.
+static size_t count_names(const Table *t)
+{
+    bool is_prose = has_space_after_separator(&t->header) && !has_space_after_separator(&t->first);
+    return t->sheet.separator == ' ' || is_prose ? 0 : take_census(&t->header).filled;
+}
+
 // A header says how many columns there are, so it can show that the numbers were split wrongly or
-// are not all data. Between spaces, a name may be several cells.
+// are not all data.
 static gpuc_status check_header(const Table *t)
 {
     const Row *header = &t->header;
-    size_t names = take_census(header).filled;
-    if (t->sheet.separator == ' ' || names == 0)
+    size_t names = count_names(t);
+    if (names == 0)
         return GPUC_OK;
     if (header->count == t->first.count && names + 1 == t->columns &&
         header->cells[0].length == 0 && t->first.cells[0].length > 0)
@@ -192,7 +205,7 @@ static gpuc_status check_header(const Table *t)
 // it is the margin to the left of several rows.
 static gpuc_status check_empty_columns(const Table *t)
 {
-    size_t names = t->sheet.separator == ' ' ? 0 : take_census(&t->header).filled;
+    size_t names = count_names(t);
     bool has_header = names >= t->columns && names > 1;
     bool in_margin = t->rows > 1 || names > 0;
     for (size_t i = 0; i < t->first.count || (has_header && i < t->header.count); i++) {

@@ -40,6 +40,7 @@ class Values(DataTest):
             ("count=1 scale=1e39", ["f32"]), ("count=1 scale=1.5x", ["1.5x"]),
             ("count=1 loud=yes", ["true"]), ("count=1 at=1", ["2 numbers"]),
             ("count=1 at=1,2,3", ["2 numbers"]), ("count=1 big=18446744073709551616", ["u64"]),
+            ("--count=1", ["count=VALUE"]),
             ("count=1 sclae=2", ["did you mean `scale`"]), ("zzz=1", ["`count`", "`big`"]),
         ]:
             with self.subTest(words):
@@ -58,6 +59,10 @@ class Values(DataTest):
         self.assertNotIn("Not this line", text)
         self.assertRegex(text, r"count +u8 +required")
         self.assertRegex(text, r"scale +f32 +default: 1 / 4.0")
+
+    def test_help_takes_a_block_comment(self) -> None:
+        text = self.program("/*\n * One.\n *\n * Two.\n */\nfn main(n int)\n    return\n", "--help").stdout
+        self.assertIn("\n\nOne.\n\nTwo.\n\nParameters", text)
 
     def test_help_does_not_run_a_script(self) -> None:
         self.assertNotIn("ran\n", self.program('println("ran")\n', "--help").stdout)

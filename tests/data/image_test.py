@@ -128,9 +128,9 @@ class Jpeg(ImageTest):
                 shape = (H, W, 3) if orientation < 5 else (W, H, 3)
                 self.expect_equal(self.load("u8, H, W, C", "a.jpeg"), self.pixels("a.jpeg", shape))
 
-    def test_the_wrong_extension_and_a_trailer_do_no_harm(self) -> None:
+    def test_the_wrong_extension_padding_and_a_trailer_do_no_harm(self) -> None:
         self.make("a.jpg")
-        self.write("a.png", self.read("a.jpg") + b"a video, as some phones append")
+        self.write("a.png", self.read("a.jpg")[:-2] + bytes(99) + b"\xff\xd9a video, as some phones append")
         self.expect_equal(self.load("f32, H, W, C", "a.png"), self.load("f32, H, W, C", "a.jpg"))
 
     def test_what_is_written_is_close(self) -> None:
@@ -149,6 +149,7 @@ class Jpeg(ImageTest):
         size = whole.index(b"\xff\xc0") + 5
         for contents, cause in [
             (whole[:100], "truncated"), (whole[:-30], "truncated"), (whole[:-90] + whole[-2:], "premature"),
+            (whole[:-2] + b"?" * 99 + whole[-2:], "extraneous"),
             (whole[:size] + struct.pack(">HH", 60000, 60000) + whole[size + 4 :], "claims 60000 x 60000"),
             (whole[:size] + struct.pack(">HH", H + 40, W) + whole[size + 4 :], "premature"),
         ]:

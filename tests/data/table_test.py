@@ -17,6 +17,7 @@ SAME: dict[str, str | bytes] = {
     "header": "x,y 2,z (m/s)\n" + CLEAN,
     "header over two lines": '"a ""b""\n1,2,3",c,d\n' + CLEAN,
     "titles": "Results; run 7\nExported,2024-03-01,\n2024-03-01\n,,\nx,y,z\n" + CLEAN,
+    "title with a comma": "Results, run 7\n" + CLEAN,
     "title with a year": "Report for 2024\nx y z\n-----\n" + CLEAN.replace(",", " "),
     "blank rows": "\n1.5,-2,3000\n,,\n  \n4,0.25,6\n,,,\n\n",
     "comments": "# a, b; c\n1.5,-2,3000 # first\n  #2,3,4\n4,0.25,6\n",
