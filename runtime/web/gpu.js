@@ -43,8 +43,9 @@ export async function requestDevice() {
 
 export class Gpu {
   // `lent` is a GPUDevice of the caller's, if any. `log` takes notices.
-  constructor(lent, log) {
+  constructor(lent, budgetMs, log) {
     this.lent = lent;
+    this.budgetMs = budgetMs; // for one submission
     this.log = log;
     this.device = null;
     this.lost = null;
@@ -53,11 +54,14 @@ export class Gpu {
     this.encoder = null;
     this.pass = null;
     this.staging = null;
+    this.unsubmittedMs = 0; // as predicted
     // Since the last drain:
     this.busy = false;
     this.errors = []; // promises, each of a failure or null
     this.parameterEnd = 0;
     this.faultReaders = []; // one for each fault record that has been handed out
+    this.paces = new Set(); // of the kernels that ran on a prediction
+    this.predictedMs = 0;
     // The first that any kernel has had:
     this.fault = null;
   }
@@ -178,7 +182,16 @@ export class Gpu {
     this.pass.dispatchWorkgroups(...groups);
   }
 
+  // The latest dispatch should take this long, by `pace`.
+  expect(pace, ms) {
+    this.paces.add(pace);
+    this.predictedMs += ms;
+    this.unsubmittedMs += ms;
+    if (this.unsubmittedMs > this.budgetMs / 2) this.submit();
+  }
+
   submit() {
+    this.unsubmittedMs = 0;
     if (this.encoder) {
       this.guarded("WebGPU refused a launch", null, () => {
         this.device.queue.writeBuffer(this.parameters, 0, this.parameterBytes, 0, this.parameterEnd);
@@ -230,12 +243,21 @@ export class Gpu {
     });
   }
 
+  // A kernel's arguments may have made it slower than it was.
+  checkPredictions(waitedMs) {
+    if (waitedMs > this.predictedMs + this.budgetMs / 2) this.paces.forEach((pace) => pace.forget());
+    this.paces.clear();
+    this.predictedMs = 0;
+  }
+
   // Runs the batch, and gives the bytes of `part` unless that is null. A fault is only noted.
   async drain(part = null, place = null) {
     if (!this.busy && !part) return null;
     const size = Math.max(this.faultReaders.length * BINDING_ALIGNMENT, FAULT_RECORD_BYTES);
     const faults = { buffer: this.faults, offset: 0, size };
+    const start = performance.now();
     const [records, bytes = null] = await this.download(part ? [faults, part] : [faults], place);
+    this.checkPredictions(performance.now() - start);
     this.busy = false;
     this.parameterEnd = 0;
     this.noteFaults(records);

@@ -1,6 +1,7 @@
 // A kernel on the device, from its entry in the manifest and its WGSL. docs/kernel-abi.md has the
 // contract.
 import { GpucError, failedCheck, machineFailure } from "./errors.js";
+import { Pace } from "./pace.js";
 
 function placeOf({ file, line, column }) {
   return `${file}:${line}:${column}`;
@@ -11,6 +12,7 @@ export class Kernel {
     this.gpu = gpu;
     this.description = description;
     this.pipelines = new Map(); // by block size
+    this.pace = new Pace(gpu);
     const { name, features, buffers, traces, reductions, faults, shared_bytes, code } = description;
     const missing = features.find((feature) => !gpu.device.features.has(feature));
     if (missing) throw machineFailure(`kernel \`${name}\` needs ${missing}, which this device lacks`, place);

@@ -12,6 +12,8 @@ const HEADER = { first: 0, count: 3, two: 6, run: 7 };
 
 export const product = (sizes) => sizes.reduce((total, size) => total * size);
 
+const groupsOf = (size, span) => AXES.map((axis) => Math.ceil(size[axis] / span[axis]));
+
 // Cuts a box of `size` into pieces of at most `tile`, and yields each one's offset and size.
 export function* tiles(size, tile) {
   for (let z = 0; z < size[2]; z += tile[2]) {
@@ -124,8 +126,27 @@ export class Launch {
     const mostGroups = this.gpu.device.limits.maxComputeWorkgroupsPerDimension;
     const tile = span.map((size) => size * Math.min(mostGroups, Math.floor(2 ** 30 / size)));
     for (const [offset, size] of tiles(this.size, tile)) {
-      const groups = AXES.map((axis) => Math.ceil(size[axis] / span[axis]));
-      await this.dispatch(offset, this.isForall ? size : this.size, groups);
+      if (this.description.light) await this.dispatchBox(offset, size, span);
+      else await this.dispatchSlices(offset, size, span);
+    }
+  }
+
+  dispatchBox(offset, size, span) {
+    return this.dispatch(offset, this.isForall ? size : this.size, groupsOf(size, span));
+  }
+
+  // Cuts across the last axis that has several groups.
+  async dispatchSlices(offset, size, span) {
+    const { pace } = this.kernel;
+    const groups = groupsOf(size, span);
+    const axis = Math.max(groups.findLastIndex((count) => count > 1), 0);
+    const layerGroups = product(groups) / groups[axis];
+    for (let done = 0, layers; done < groups[axis]; done += layers) {
+      layers = Math.min(Math.max(Math.floor(pace.mostGroups / layerGroups), 1), groups[axis] - done);
+      const skipped = done * span[axis];
+      const slice = size.with(axis, Math.min(layers * span[axis], size[axis] - skipped));
+      const dispatch = () => this.dispatchBox(offset.with(axis, offset[axis] + skipped), slice, span);
+      await pace.run(layers * layerGroups, layers === groups[axis], dispatch);
     }
   }
 }

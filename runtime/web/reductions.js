@@ -8,6 +8,8 @@ import { isFloatType, isWideInteger, max, min, u64 } from "./numbers.js";
 const PARTIAL_WORDS = 1 << 20; // in the buffer, unless one group needs more
 const WANTED_THREADS = 1 << 17; // enough to fill a device
 const MOST_ITERATIONS = 1 << 30; // in one dispatch
+// Where an iteration may be long. Timing cannot size these dispatches, or it would change the bits.
+const MOST_HEAVY_ITERATIONS = 32 * WANTED_THREADS;
 
 // Totals are Numbers for floats, and BigInts for all integers.
 const FOLDS = {
@@ -43,7 +45,7 @@ function foldPartial({ op, partial_type }, total, records, at) {
 export class Reduction {
   constructor(launch) {
     this.launch = launch;
-    const { reductions, group_size } = launch.description;
+    const { reductions, group_size, light } = launch.description;
     this.targets = reductions.targets;
     this.recordBytes = reductions.record_words * WORD_BYTES;
     this.groupBytes = Math.max(this.recordBytes * reductions.records_per_group, WORD_BYTES);
@@ -53,11 +55,12 @@ export class Reduction {
       Math.max(Math.floor((PARTIAL_WORDS * WORD_BYTES) / this.groupBytes), 1),
       launch.gpu.device.limits.maxComputeWorkgroupsPerDimension,
     );
-    const iterations = Math.min(product(launch.size), MOST_ITERATIONS);
+    const mostIterations = light ? MOST_ITERATIONS : MOST_HEAVY_ITERATIONS;
+    const iterations = Math.min(product(launch.size), mostIterations);
     const wanted = Math.min(WANTED_THREADS, mostGroups * threads);
     this.run = Math.min(Math.ceil(iterations / wanted), reductions.max_run);
     this.groupIterations = threads * this.run;
-    let room = Math.min(mostGroups * this.groupIterations, MOST_ITERATIONS);
+    let room = Math.min(mostGroups * this.groupIterations, mostIterations);
     this.tile = launch.size.map((size) => {
       const taken = Math.min(size, room);
       room = Math.floor(room / taken);

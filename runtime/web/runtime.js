@@ -1,6 +1,6 @@
 // What a program's host code calls as `rt`, and `execute`, which runs a program from start to end.
 import { Arguments } from "./arguments.js";
-import { GpucError, MACHINE_FAILURE, fault } from "./errors.js";
+import { GpucError, MACHINE_FAILURE, badRequest, fault } from "./errors.js";
 import { Frames } from "./frames.js";
 import { Gpu } from "./gpu.js";
 import { Kernel } from "./kernel.js";
@@ -8,6 +8,7 @@ import { Launch } from "./launch.js";
 import { Reduction } from "./reductions.js";
 import { dispatchTraced } from "./traces.js";
 
+const DEFAULT_DISPATCH_MS = 200;
 const MOST_CALLS = 200000;
 const CALLS_ON_STACK = 16; // of a recursion, between two unwindings of the browser's stack
 
@@ -36,7 +37,9 @@ class Runtime {
     this.output = new Lines(options.print ?? console.log);
     this.log = options.log ?? console.warn;
     this.errors = new Lines(this.log);
-    this.gpu = new Gpu(options.device, this.log);
+    const { maxDispatchMs = DEFAULT_DISPATCH_MS } = options;
+    if (!(maxDispatchMs > 0)) throw badRequest(`\`maxDispatchMs\` takes a number above 0, not \`${maxDispatchMs}\``);
+    this.gpu = new Gpu(options.device, maxDispatchMs, this.log);
     this.frames = new Frames(this.gpu, program.hasFrames ? options : {});
     this.descriptions = new Map(program.kernels.map((kernel) => [kernel.name, kernel]));
     this.kernels = new Map();

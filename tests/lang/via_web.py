@@ -1,6 +1,7 @@
 """Runs a case as the module of `gpuc emit --to web`, in one browser that all cases share."""
 import atexit
 import json
+import re
 import sys
 import threading
 from pathlib import Path
@@ -75,6 +76,9 @@ def run_options(case: Case) -> dict[str, Any]:
     for word in words:
         if word == "--frames":
             options["frames"] = int(next(words))
+        elif re.fullmatch(r"\w+=[^/]*", word):
+            name, value = word.split("=", 1)
+            options.setdefault("arguments", {})[name] = value
         else:
             raise Skipped(f"a page has no {word}")
     return options

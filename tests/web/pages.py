@@ -322,6 +322,29 @@ class InBrowser(unittest.TestCase):
         self.assertEqual(status, MACHINE_AT_FAULT)
         self.assertRegex(message, r"^p.mi:3:\d+: error\[GPUC_016\].*maxComputeWorkgroupSizeX")
 
+    def test_a_long_launch_is_sliced(self) -> None:
+        self.browser.open(self.site.url("blank.html"))
+        lines, dispatches = self.browser.evaluate(f"""(async () => {{
+          const {{ run }} = await import("./{self.emit(HERE / "slow.mi")}/program.js");
+          const {{ prototype }} = GPUComputePassEncoder, {{ dispatchWorkgroups }} = prototype;
+          const lines = [], dispatches = [];
+          prototype.dispatchWorkgroups = function (...groups) {{
+            dispatches.push(groups);
+            dispatchWorkgroups.apply(this, groups);
+          }};
+          await run({{ maxDispatchMs: 0.001, print: (line) => lines.push(line) }});
+          return [lines, dispatches];
+        }})()""")
+        self.assertEqual(lines, ["0 cells are wrong"])
+        self.assertEqual(dispatches, [[32, 8, 1], [32, 8, 1], [32, 3, 1], [256, 1, 1], [44, 1, 1]])
+
+    def test_a_caller_scripts_the_frames(self) -> None:
+        drag = "(index) => ({ mouse_x: index / 4, mouse_down: index > 0, drag_dx: 1.5 })"
+        played, refused = self.call(HERE / "pointer.mi", f"{{ frames: 3, input: {drag} }}",
+                                    "{ input: () => ({ mouse_z: 1 }) }")
+        self.assertEqual(played, ["at 0.25 0.00, dragged 4.5 0.0, time passed: true"])
+        self.assertEqual(refused[0], WRONG_USAGE)
+
     def test_the_deepest_nesting_that_is_accepted_runs(self) -> None:
         source = ("fn on_host(g Array<int, 2>)\n" + chain_of_branches(499, "    ")
                   + "gpu var g = [57, 57]\nlet h = g\nprintln(\"begun\")\non_host([498, 0])\n"

@@ -1,0 +1,40 @@
+// Keeps each submission within a time budget, so that the system's watchdog leaves the device alone.
+// A page has no reliable clock on the device, so a slice is timed by waiting for it.
+
+const FIRST_GROUPS = 256; // enough to fill a device
+const MOST_GROWTH = 8; // from one slice to the next: later iterations may take longer
+
+// What is known of one kernel's speed.
+export class Pace {
+  constructor(gpu) {
+    this.gpu = gpu;
+    this.forget();
+  }
+
+  forget() {
+    this.groupMs = null;
+    this.mostGroups = FIRST_GROUPS; // in a slice
+  }
+
+  learn(groups, ms) {
+    this.groupMs = ms / groups;
+    // Aiming at half leaves room for error.
+    const fitting = Math.floor(this.gpu.budgetMs / 2 / this.groupMs);
+    this.mostGroups = Math.max(Math.min(fitting, MOST_GROWTH * Math.max(groups, this.mostGroups)), FIRST_GROUPS);
+  }
+
+  // `dispatch` records `groups` groups. A whole launch of a known speed need not be waited for.
+  async run(groups, isWhole, dispatch) {
+    const { gpu } = this;
+    if (isWhole && this.groupMs !== null) {
+      await dispatch();
+      gpu.expect(this, groups * this.groupMs);
+      return;
+    }
+    await gpu.drain();
+    const start = performance.now();
+    await dispatch();
+    await gpu.drain();
+    this.learn(groups, performance.now() - start);
+  }
+}
