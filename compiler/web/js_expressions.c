@@ -46,7 +46,7 @@ const char *js_number(Listing *l, const IrValue *value)
 {
     if (value->is_constant)
         return arena_printf(l->arena, "%" PRId64, value->constant.i);
-    return arena_printf(l->arena, "Number(%s)", listing_value(l, value));
+    return arena_printf(l->arena, "low32(%s)", listing_value(l, value));
 }
 
 // Wraps or rounds to the type, with the helper of the type's name.
@@ -208,10 +208,10 @@ static Phrase from_big(Listing *l, ScalarType to, const IrInst *cast)
         return call(l, cast, scalar_name(to));
     if (to == SCALAR_F32)
         return call(l, cast, "wideToF32");
-    if (scalar_is_float(to))
-        return as_type(l, to, call(l, cast, "Number"));
-    return phrase_simple(l, "Number(BigInt.as%sN(%u, %s))", scalar_is_signed(to) ? "Int" : "Uint",
-                         scalar_bits(to), listing_value(l, ir_operand(cast, 0)));
+    if (scalar_is_integer(to))
+        return as_type(l, to, call(l, cast, "low32"));
+    bool is_signed = scalar_is_signed(ir_operand(cast, 0)->type);
+    return as_type(l, to, call(l, cast, is_signed ? "i64ToF64" : "Number"));
 }
 
 static Phrase conversion(Listing *l, const IrInst *cast)

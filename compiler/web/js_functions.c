@@ -16,7 +16,8 @@ static const char KEYWORDS[] =
 
 const char JS_HELPERS[] =
     "DeviceArray HostArray bitsOfF32 bitsOfF64 characters checkIndex decimal divisor f16 f32 "
-    "f32OfBits f64OfBits fault i8 i16 i32 i64 magnitude max min modulus mulHigh pad pow "
+    "f32OfBits f64OfBits fault i8 i16 i32 i64 i64ToF64 low32 magnitude max min modulus mulHigh pad "
+    "pow "
     "quotientOrZero remainderOrZero round saturate u8 u16 u32 u64 wideToF32";
 
 static bool is_reserved(const char *name)

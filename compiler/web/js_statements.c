@@ -252,8 +252,8 @@ static void write_runtime_call(JsWriter *w, const IrInst *inst)
                      take_pending(w), js_place(w, inst));
         break;
     case IR_COUNT:
-        listing_line(l, "rt.counters.%s += %s;", js_counter_name(inst->counter),
-                     js_number(l, ir_operand(inst, 0)));
+        listing_line(l, "rt.counters.%s += Number(%s);", js_counter_name(inst->counter),
+                     listing_value(l, ir_operand(inst, 0)));
         break;
     case IR_RESET_COUNTERS:
         listing_line(l, "rt.resetCounters();");

@@ -1,6 +1,9 @@
 // The host's arrays. A vector or struct has been split into its numbers, and each of those fields
 // has a JavaScript array of its own.
 import { failedCheck, machineFailure } from "./errors.js";
+import { low32 } from "./numbers.js";
+
+const MOST_ELEMENTS = 2 ** 32 - 1;
 
 export const TYPED_ARRAYS = {
   bool: Uint8Array,
@@ -29,11 +32,12 @@ export function allocating(count, place, make) {
 
 // Checks an index along one axis of this size, or into the flat data, and gives it as a Number.
 export function checkIndex(index, size, name, place, axis = null) {
-  if (index >= 0n && index < size) return Number(index);
+  if (index >= 0n && index < size) return low32(index);
   throw failedCheck({ kind: "index", text: name, axis }, place, index, size);
 }
 
 function zeros(type, count) {
+  if (count > MOST_ELEMENTS) throw new RangeError();
   return type === "String" ? new Array(count).fill("") : new TYPED_ARRAYS[type](count);
 }
 

@@ -2,13 +2,22 @@
 // kernel needs them. The counters follow the program as written, not where the bytes are.
 import { TYPED_ARRAYS, allocating } from "./arrays.js";
 import { fault } from "./errors.js";
-import { f16, isFloatType, isWideInteger, rangeOf } from "./numbers.js";
+import { f16, isWideInteger } from "./numbers.js";
 
 // Every field of a buffer takes one 32-bit word.
 export const WORD_BYTES = 4;
 
 export function wordsAs(type, bytes) {
   return new TYPED_ARRAYS[`${type[0] === "b" ? "u" : type[0]}32`](bytes);
+}
+
+// From every `step`th i32. This and `narrow` work on halves, since each BigInt is an allocation.
+function widen(values, words, first, step) {
+  const halves = new Int32Array(values.buffer);
+  for (let i = 0; i < values.length; i++) {
+    halves[2 * i] = words[i * step + first];
+    halves[2 * i + 1] = halves[2 * i] >> 31;
+  }
 }
 
 function emptyContents() {
@@ -119,36 +128,41 @@ export class DeviceArray {
     this.unpack(to, bytes);
   }
 
+  // A host field differs from the buffer's only if it is an `int` or a `float`, or for an f16.
   pack(from, place) {
     const { count } = from;
     const bytes = allocating(count, place, () => new ArrayBuffer(this.sizeOf(count)));
     from.fields.forEach((values, k) => {
       const type = this.types[k];
-      if (!isFloatType(type) && type !== from.types[k]) this.requireFit(values, count, type, place);
-      const convert = type === "f16" ? f16 : Number;
+      let numbers = values.subarray(0, count);
+      if (isWideInteger(from.types[k])) numbers = this.narrow(numbers, place);
+      else if (type === "f16") numbers = numbers.map(f16);
       const words = wordsAs(type, bytes);
-      if (this.stride === 1 && type !== "f16" && !isWideInteger(from.types[k]))
-        words.set(values.subarray(0, count));
-      else for (let i = 0; i < count; i++) words[i * this.stride + this.offsets[k]] = convert(values[i]);
+      if (this.stride === 1) words.set(numbers);
+      else for (let i = 0; i < count; i++) words[i * this.stride + this.offsets[k]] = numbers[i];
     });
     return bytes;
   }
 
-  requireFit(values, count, type, place) {
-    const [lowest, highest] = rangeOf(type);
-    for (let i = 0; i < count; i++) {
-      if (values[i] >= lowest && values[i] <= highest) continue;
+  narrow(values, place) {
+    const halves = new Int32Array(values.buffer);
+    const words = new Int32Array(values.length);
+    for (let i = 0; i < words.length; i++) {
+      words[i] = halves[2 * i];
+      if (halves[2 * i + 1] === words[i] >> 31) continue;
       const element = `element ${i} of \`${this.name ?? "buffer"}\``;
-      throw fault("MER_RT_003", `${element} is ${values[i]}, which does not fit \`${type}\``, place);
+      throw fault("MER_RT_003", `${element} is ${values[i]}, which does not fit \`i32\``, place);
     }
+    return words;
   }
 
   unpack(to, bytes) {
     to.fields.forEach((values, k) => {
-      const convert = isWideInteger(to.types[k]) ? BigInt : Number;
       const words = wordsAs(this.types[k], bytes);
-      if (this.stride === 1 && convert === Number) values.set(words);
-      else for (let i = 0; i < to.count; i++) values[i] = convert(words[i * this.stride + this.offsets[k]]);
+      const first = this.offsets[k];
+      if (isWideInteger(to.types[k])) widen(values, words, first, this.stride);
+      else if (this.stride === 1) values.set(words);
+      else for (let i = 0; i < values.length; i++) values[i] = words[i * this.stride + first];
     });
   }
 }

@@ -78,6 +78,21 @@ export const pow = (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) 
 
 // ---- Conversions ----
 
+// Browsers compile these to a few instructions, but `Number(x)` of a BigInt to a slow call.
+const wideCell = new BigInt64Array(1);
+const wideHalves = new Int32Array(wideCell.buffer);
+
+// The low 32 bits as a u32: all of an index or a size.
+export function low32(x) {
+  wideCell[0] = x;
+  return u32(wideHalves[0]);
+}
+
+export function i64ToF64(x) {
+  wideCell[0] = x;
+  return wideHalves[1] * 2 ** 32 + u32(wideHalves[0]);
+}
+
 // The limits have the result's type: Number or BigInt.
 export function saturate(x, lowest, highest) {
   if (x <= lowest) return lowest;
@@ -88,8 +103,9 @@ export function saturate(x, lowest, highest) {
 
 // Going through a Number would round twice. Only whether the low bits are zero can matter.
 export function wideToF32(x) {
+  if (x > -0x20000000000000n && x < 0x20000000000000n) return f32(i64ToF64(x));
   const size = magnitude(x);
-  const sticky = size >> 53n && size & 0xfffn ? (size & ~0xfffn) | 0x800n : size;
+  const sticky = size & 0xfffn ? (size & ~0xfffn) | 0x800n : size;
   return f32(Number(x < 0n ? -sticky : sticky));
 }
 
