@@ -348,8 +348,10 @@ static void run_one_a_round(const Reducer *r, const Jam *jam)
     s->run_loop->max_trips = s->desc.max_run = MAX_RUN;
     plain_loop_while(b, s->run_loop, ir_binary(b, IR_LT, *number, run.end));
     IrValue *variables[MAX_FORALL_AXES];
-    for (uint32_t k = 0; k < s->kernel->axes; k++)
+    for (uint32_t k = 0; k < s->kernel->axes; k++) {
         variables[k] = ir_binary(b, IR_ADD, s->header.first[k], ir_cast(b, SCALAR_I32, offsets[k]));
+        variables[k]->name = s->desc.axis_names[k];
+    }
     ir_clone_into(b, jam->iteration, variables);
     *number = plain_with_integer(b, IR_ADD, *number, run.step);
     advance_offsets(r, offsets, steps);
@@ -466,12 +468,25 @@ static void write_group_record(const Reducer *r, const Target *target, IrValue *
     end_rounds(b, rounds);
 }
 
+// No more than the targets need: WebGPU clears shared memory, at a cost for each word.
+static uint32_t tile_rows(const Reducer *r)
+{
+    uint32_t most = 1;
+    for (size_t k = 0; k < r->targets.count; k++) {
+        const Target *target = &r->targets.items[k];
+        uint32_t count = target->reduction->count;
+        uint32_t rows = (count < tile_width(r) ? count : tile_width(r)) * target->words;
+        most = rows > most ? rows : most;
+    }
+    return most;
+}
+
 static void write_records(const Reducer *r)
 {
     Shader *s = r->shader;
     IrValue *tile = NULL;
     if (s->tuning.share_results) {
-        uint32_t words = 2 * tile_width(r) * (r->threads + 1);
+        uint32_t words = tile_rows(r) * (r->threads + 1);
         tile = ir_storage(r->b, ir_array_of(s->module, SPACE_SHARED, SCALAR_U32, words), "tile");
     }
     s->desc.records_per_group = tile ? 1 : r->threads;

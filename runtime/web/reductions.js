@@ -7,6 +7,9 @@ import { isFloatType, isWideInteger, max, min, u64 } from "./numbers.js";
 
 const PARTIAL_WORDS = 1 << 20; // in the buffer, unless one group needs more
 const WANTED_THREADS = 1 << 17; // enough to fill a device
+// Where iterations are short, the host's folding would take longer than they do.
+const ITERATIONS_FOR_A_WORD = 64;
+const FEWEST_THREADS = 1 << 13;
 const MOST_ITERATIONS = 1 << 30; // in one dispatch
 // Where an iteration may be long. Timing cannot size these dispatches, or it would change the bits.
 const MOST_HEAVY_ITERATIONS = 32 * WANTED_THREADS;
@@ -57,7 +60,9 @@ export class Reduction {
     );
     const mostIterations = light ? MOST_ITERATIONS : MOST_HEAVY_ITERATIONS;
     const iterations = Math.min(product(launch.size), mostIterations);
-    const wanted = Math.min(WANTED_THREADS, mostGroups * threads);
+    const worthARecord = (iterations * threads * WORD_BYTES) / (ITERATIONS_FOR_A_WORD * this.groupBytes);
+    const worthwhile = light ? Math.max(worthARecord, FEWEST_THREADS) : WANTED_THREADS;
+    const wanted = Math.min(WANTED_THREADS, worthwhile, mostGroups * threads);
     this.run = Math.min(Math.ceil(iterations / wanted), reductions.max_run);
     this.groupIterations = threads * this.run;
     let room = Math.min(mostGroups * this.groupIterations, mostIterations);
