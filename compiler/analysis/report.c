@@ -162,6 +162,7 @@ static int compare_entries(const void *left, const void *right)
 static Entries find_entries(const IrModule *module)
 {
     Entries entries = {0};
+    vec_reserve(module->arena, &entries, module->kernels.count + 1);
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
         vec_push(module->arena, &entries, (Entry){kernel->span, i, .kernel = kernel});
@@ -182,8 +183,7 @@ static Entries find_entries(const IrModule *module)
                 vec_push(module->arena, &entries, (Entry){inst->span, .order = entries.count});
         }
     }
-    if (entries.count > 0)
-        qsort(entries.items, entries.count, sizeof(Entry), compare_entries);
+    qsort(entries.items, entries.count, sizeof(Entry), compare_entries);
     return entries;
 }
 

@@ -7,29 +7,32 @@
 #include <unistd.h>
 
 #include "cli/files.h"
-#include "core/writer.h"
 
 enum {
     QUIET_SECONDS = 2,
     TICK_NANOSECONDS = 200000000,
     SECOND = 1000000000,
-    LINE_BYTES = 128,
+    LINE_BYTES = 160,
 };
 
-static void describe(Progress *p, Writer *out, double seconds)
+// Gives the text's length. Even the longest numbers leave room in LINE_BYTES.
+static int describe(Progress *p, char *text, double seconds)
 {
-    writer_printf(out, "gpuc: %.0f s", seconds);
+    int length = snprintf(text, LINE_BYTES, "gpuc: %.0f s", seconds);
     uint64_t frames = p->frames;
     if (frames > 0 && frames <= p->frame_count)
-        writer_printf(out, ", frame %" PRIu64 " of %" PRIu64, frames, p->frame_count);
+        length += snprintf(text + length, (size_t)(LINE_BYTES - length),
+                           ", frame %" PRIu64 " of %" PRIu64, frames, p->frame_count);
     const IrInst *launch = p->launch;
-    if (!launch)
-        return;
-    writer_printf(out, ", launch %" PRIu64 " on line %" PRIu32, (uint64_t)p->launches,
-                  sources_position(p->sources, launch->span.start).line);
+    if (launch)
+        length += snprintf(text + length, (size_t)(LINE_BYTES - length),
+                           ", launch %" PRIu64 " on line %" PRIu32, (uint64_t)p->launches,
+                           sources_position(p->sources, launch->span.start).line);
     double fraction = p->fraction;
     if (fraction > 0 && fraction < 1)
-        writer_printf(out, ": %d%%", (int)(100 * fraction));
+        length +=
+            snprintf(text + length, (size_t)(LINE_BYTES - length), ": %d%%", (int)(100 * fraction));
+    return length;
 }
 
 // Spaces clear the old text, which needs nothing of the terminal.
@@ -51,16 +54,13 @@ static void draw(Progress *p)
     if (seconds < QUIET_SECONDS || p->mid_line || (foreground > 0 && foreground != getpgrp()))
         return;
     char text[LINE_BYTES];
-    Writer out = writer_start(text, sizeof text);
-    describe(p, &out, seconds);
-
+    int width = describe(p, text, seconds);
     // A line that wrapped could not be taken back.
-    size_t room = sizeof text - 1;
     struct winsize window;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 &&
-        window.ws_col <= room)
-        room = window.ws_col - 1U;
-    show(p, text, (int)(out.length < room ? out.length : room));
+        window.ws_col <= width)
+        width = window.ws_col - 1;
+    show(p, text, width);
 }
 
 static void *tick(void *context)

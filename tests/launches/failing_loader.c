@@ -63,6 +63,9 @@
     DEVICE_CHILD(X, DestroyShaderModule, VkShaderModule)                                           \
     X(DestroyDevice, (VkDevice object, ALLOCATOR a), (object, a))                                  \
     X(DestroyInstance, (VkInstance object, ALLOCATOR a), (object, a))
+
+#define FALLIBLE(X) CREATORS(X) OTHERS(X)
+#define WRAPPED(X) FALLIBLE(X) DESTROYERS(X)
 // clang-format on
 
 // Vulkan's functions take no context, so this is global.
@@ -72,11 +75,9 @@ static struct {
 #define X(name, parameters, arguments) \
     PFN_vk##name name;                 \
     long name##_calls;
-    CREATORS(X)
-    OTHERS(X)
-    DESTROYERS(X)
+    WRAPPED(X)
 #undef X
-        long alive;
+    long alive;
 } state;
 
 static VkResult planned_result(const char *name, long *calls)
@@ -137,11 +138,10 @@ static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction rea
         state.name = (PFN_vk##name)real;             \
         return (PFN_vkVoidFunction)wrap_##name;      \
     }
-    CREATORS(X)
-    OTHERS(X)
-    DESTROYERS(X) X(GetDeviceProcAddr, , )
+    X(GetDeviceProcAddr, , )
+    WRAPPED(X)
 #undef X
-        return real;
+    return real;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
@@ -167,8 +167,7 @@ __attribute__((destructor)) static void write_log(void)
     if (!log)
         return;
 #define X(name, parameters, arguments) fprintf(log, #name " %ld\n", state.name##_calls);
-    CREATORS(X)
-    OTHERS(X)
+    FALLIBLE(X)
 #undef X
     fprintf(log, "alive %ld\n", state.alive);
     fclose(log);
