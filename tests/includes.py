@@ -8,7 +8,7 @@ from typing import Iterator
 LAYERS = ("base", "diag", "syntax", "check", "ir", "analysis", "passes", "emit", "export", "web",
           "vm", "cli")
 # What the compiler and the runtime must do alike.
-SHARED = ("core/settings.h", "core/spelling.h", "core/utf8.h")
+SHARED = ("core/library.h", "core/settings.h", "core/spelling.h", "core/utf8.h")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 

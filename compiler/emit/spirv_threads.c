@@ -28,6 +28,13 @@ static void declare_specialized_group(Writer *w)
     SpvId group = spirv_define(m, SECTION_GLOBALS, SpvOpSpecConstantComposite,
                                u32_vector(w, MAX_FORALL_AXES), (Operands){size, MAX_FORALL_AXES});
     spirv_decorate(m, group, SpvDecorationBuiltIn, SpvBuiltInWorkgroupSize);
+    // SPIRV-Cross declares the parts of that constant in GLSL only as gl_WorkGroupSize.
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++) {
+        if (!w->shader->flat_groups)
+            w->block_dim[k] = spirv_define(m, SECTION_GLOBALS, SpvOpSpecConstantOp, u32,
+                                           OPERANDS(SpvOpCompositeExtract, group, k));
+        spirv_name(m, w->block_dim[k], arena_printf(m->arena, "block_dim_%c", "xyz"[k]));
+    }
 }
 
 void writer_declare_group(Writer *w, uint32_t *local_size)

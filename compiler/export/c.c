@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "check/tree.h"
+#include "emit/contract.h"
 #include "export/c_writer.h"
 #include "gpuc_host.h"
 
@@ -35,6 +37,20 @@ static void reach(CWriter *w, bool *is_open, const IrFunc *func)
     vec_push(w->module->arena, &w->funcs, func);
 }
 
+// These come first, so that nothing private can take them.
+static void claim_api_names(CWriter *w)
+{
+    static const char *const FIXED[] = {"main", "create", "destroy"};
+    const IrModule *module = w->module;
+    for (size_t k = 0; k < COUNT_OF(FIXED); k++)
+        names_claim(&w->globals, c_printf(w, "%s_%s", w->prefix, FIXED[k]));
+    w->export_names = arena_array(module->arena, const char *, module->exports.count);
+    for (size_t k = 0; k < module->exports.count; k++)
+        w->export_names[k] =
+            names_claim(&w->globals, c_printf(w, "%s_%s", w->prefix,
+                                              module->exports.items[k].source->name.text));
+}
+
 static void reach_roots(CWriter *w)
 {
     const IrModule *module = w->module;
@@ -53,13 +69,14 @@ static void reach_roots(CWriter *w)
 
 // ---- The files ---------------------------------------------------------------------------------
 
-// A folder that is searched for headers must not hide one of these.
-static bool is_bad_prefix(const char *name)
+// A folder that is searched for headers must not hide one of the system's.
+static bool is_bad_file_name(const char *name)
 {
-    return c_is_reserved(name) ||
-           names_among(name, "assert ctype features fenv inttypes limits locale math memory "
-                             "random setjmp signal stdarg stdbool stddef stdint stdio stdlib "
-                             "string strings threads time unistd vector wchar fn kernel");
+    return strncmp(name, "gpuc", strlen("gpuc")) == 0 ||
+           names_among(name,
+                       "alloca assert complex ctype endian errno features fenv float inttypes "
+                       "limits locale math memory pthread sched setjmp signal stdarg stdbool "
+                       "stddef stdint stdio stdlib string strings threads time unistd wchar");
 }
 
 static void write_banner(const CWriter *w, Listing *l)
@@ -75,7 +92,7 @@ static void write_program_api(CWriter *w, Listing *header)
     const char *no_main = c_printf(w, "%s_NO_MAIN", c_capitals(l->arena, w->prefix));
     listing_line(
         header, "// Runs the program, and gives its exit status. %s.c also has a `main` that calls",
-        w->prefix);
+        w->file);
     listing_line(header, "// this, unless %s is defined.", no_main);
     listing_line(header, "int %s_main(int argc, char **argv);", w->prefix);
     listing_blank(header);
@@ -106,7 +123,7 @@ static void write_header(CWriter *w, Listing *header)
     listing_line(header, "#ifdef __cplusplus\n}\n#endif\n\n#endif");
 }
 
-static void write_data(CWriter *w, const EmittedKernel *kernels, const char *name)
+static void write_data(CWriter *w, CKernels kernels, const char *name)
 {
     Listing *l = &w->listing;
     listing_line(l, "\n// ---- Data ----");
@@ -121,7 +138,7 @@ static void write_data(CWriter *w, const EmittedKernel *kernels, const char *nam
     listing_line(l, ".name = %s,", c_string(l->arena, name));
     listing_line(l, ".places = PLACES,");
     if (w->kernels.count > 0)
-        listing_line(l, ".kernels = KERNELS,\n    .kernel_count = %zu,", w->kernels.count);
+        listing_line(l, ".kernels = KERNELS,\n    .kernel_count = %zu,", kernels.count);
     if (!w->module->is_library)
         listing_line(l, ".signature = &SIGNATURE,");
     listing_line(l, ".recursive = %s,", w->recursive ? "true" : "false");
@@ -134,7 +151,7 @@ static Text preamble(const CWriter *w)
     Listing top = {.arena = w->listing.arena};
     write_banner(w, &top);
     listing_line(&top, "#include \"%s.h\"\n\n#include <gpuc_arith.h>\n#include <gpuc_host.h>\n",
-                 w->prefix);
+                 w->file);
     listing_line(&top, "GPUC_GENERATED_CODE\n");
     listing_line(&top, "static const gpuc_program PROGRAM;");
     listing_line(&top, "static const gpuc_place PLACES[%zu];", w->places.count);
@@ -151,12 +168,41 @@ static Text preamble(const CWriter *w)
     return top.text;
 }
 
-static const EmittedKernel *emit_reached(CWriter *w, const EmitOptions *options, const char **error)
+// Whether a buffer could be larger than a descriptor allows, even with every field widened.
+static bool may_need_addresses(const gpuc_kernel_desc *desc, const gpuc_contract *contract,
+                               uint64_t most_bytes)
 {
-    EmittedKernel *kernels = arena_array(w->module->arena, EmittedKernel, w->kernels.count);
-    for (size_t k = 0; k < w->kernels.count && !*error; k++) {
-        kernels[k] = emit_kernel(w->module, w->diags->sources, w->kernels.items[k], options);
-        *error = kernels[k].error;
+    for (uint32_t k = 0; k < desc->buffer_count; k++) {
+        const gpuc_formula *length = &contract->lengths[k];
+        uint64_t stride = (uint64_t)desc->buffers[k].element.stride * sizeof(uint32_t);
+        if (!length->known || length->factor_count > 0 ||
+            (uint64_t)length->scale > most_bytes / stride)
+            return true;
+    }
+    return false;
+}
+
+// No driver confines a stray access through an address, so a twin keeps its checks.
+static CKernels emit_reached(CWriter *w, const EmitOptions *options)
+{
+    IrModule *module = w->module;
+    const gpuc_contract *contracts = contracts_find(module);
+    EmitOptions addressing = *options;
+    addressing.by_address = true;
+    addressing.unchecked = false;
+    CKernels kernels = {0};
+    for (size_t k = 0; k < w->kernels.count; k++)
+        vec_push(module->arena, &kernels,
+                 (CKernel){.emitted = emit_kernel(module, w->diags->sources, w->kernels.items[k],
+                                                  options)});
+    for (size_t k = 0; k < w->kernels.count; k++) {
+        const IrKernel *kernel = w->kernels.items[k];
+        if (!may_need_addresses(&kernels.items[k].emitted.desc, &contracts[kernel->id],
+                                options->profile.max_buffer_bytes))
+            continue;
+        kernels.items[k].addressed = kernels.count;
+        vec_push(module->arena, &kernels,
+                 (CKernel){.emitted = emit_kernel(module, w->diags->sources, kernel, &addressing)});
     }
     return kernels;
 }
@@ -168,7 +214,8 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
         .listing = listing_create(module, &C_DIALECT),
         .module = module,
         .diags = diags,
-        .prefix = names_claim(&(Names){arena, .is_reserved = is_bad_prefix}, options->name),
+        .file = names_claim(&(Names){arena, .is_reserved = is_bad_file_name}, options->name),
+        .prefix = names_claim(&(Names){arena, .is_reserved = c_is_reserved}, options->name),
         .globals = {arena, .is_reserved = c_is_reserved},
         .func_names = arena_array(arena, const char *, module->func_count),
         .kernel_names = arena_array(arena, const char *, module->kernels.count),
@@ -176,6 +223,7 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
     CWriter *w = &writer;
     EmittedFiles out = {0};
     c_place(w, module->entry->span);
+    claim_api_names(w);
     reach_roots(w);
     if (w->recursive)
         listing_blank(&w->listing);
@@ -186,15 +234,17 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
     Listing header = {.arena = arena};
     write_header(w, &header);
 
-    const EmittedKernel *kernels = emit_reached(w, options, &out.error);
+    CKernels kernels = emit_reached(w, options);
+    for (size_t k = 0; k < kernels.count && !out.error; k++)
+        out.error = kernels.items[k].emitted.error;
     if (out.error)
         return out;
     write_data(w, kernels, options->name);
     Text source = preamble(w);
     text_append(arena, &source, w->listing.text.items, w->listing.text.count);
     vec_push(arena, &out.files,
-             (EmittedFile){c_printf(w, "%s.h", w->prefix), header.text.items, header.text.count});
+             (EmittedFile){c_printf(w, "%s.h", w->file), header.text.items, header.text.count});
     vec_push(arena, &out.files,
-             (EmittedFile){c_printf(w, "%s.c", w->prefix), source.items, source.count});
+             (EmittedFile){c_printf(w, "%s.c", w->file), source.items, source.count});
     return out;
 }

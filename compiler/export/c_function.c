@@ -13,9 +13,8 @@ enum {
 
 static const char *declare(Listing *l, const IrValue *value, const char *name, bool is_variable)
 {
-    bool is_unused = !value->is_constant && l->uses[value->id].uses == 0;
-    return arena_printf(l->arena, "%s%s%s %s", is_unused ? "GPUC_UNUSED " : "",
-                        is_variable ? "" : "const ", c_type(value->type), name);
+    return arena_printf(l->arena, "%s%s %s", is_variable ? "" : "const ", c_type(value->type),
+                        name);
 }
 
 static bool holds_string(const IrValue *value)
@@ -239,8 +238,7 @@ static void write_statement(Listing *l, const IrInst *inst)
     CWriter *w = c_writer_of(l);
     switch (inst->op) {
     case IR_STORAGE:
-        listing_line(l, "%sgpuc_cell *const %s = &scope_cells[%zu];",
-                     l->uses[ir_result(inst)->id].uses > 0 ? "" : "GPUC_UNUSED ",
+        listing_line(l, "gpuc_cell *const %s = &scope_cells[%zu];",
                      listing_name(l, ir_result(inst)), w->cell_count++);
         break;
     case IR_LOAD:

@@ -342,10 +342,11 @@ static void write_function(Wrapper *f, const char *name)
     listing_line(l, "    return gpuc_host_call((gpuc_host *)self, %s, %s);\n}", body, packed);
 }
 
-static void write_lifetime(CWriter *w, Listing *header, const char *create, const char *destroy)
+static void write_lifetime(CWriter *w, Listing *header)
 {
     Listing *l = &w->listing;
     const char *p = w->prefix;
+    const char *create = c_printf(w, "%s_create", p), *destroy = c_printf(w, "%s_destroy", p);
     listing_line(header,
                  "// The library's kernels on one device, which must outlive it. After a failure,");
     listing_line(header, "// gpuc_device_error says what happened. A function may return before "
@@ -365,9 +366,7 @@ static void write_lifetime(CWriter *w, Listing *header, const char *create, cons
 void c_write_library(CWriter *w, Listing *header)
 {
     Arena *arena = header->arena;
-    const char *create = names_claim(&w->globals, c_printf(w, "%s_create", w->prefix));
-    write_lifetime(w, header, create,
-                   names_claim(&w->globals, c_printf(w, "%s_destroy", w->prefix)));
+    write_lifetime(w, header);
     CTypes types = {w, .header = header};
     for (size_t k = 0; k < w->module->exports.count; k++) {
         const IrExport *export = &w->module->exports.items[k];
@@ -378,8 +377,6 @@ void c_write_library(CWriter *w, Listing *header)
                         "`%s` gets no C function: %s", source->name.text, obstacle);
             continue;
         }
-        const char *name =
-            names_claim(&w->globals, c_printf(w, "%s_%s", w->prefix, source->name.text));
         Wrapper f = {&types,
                      w,
                      arena,
@@ -389,6 +386,6 @@ void c_write_library(CWriter *w, Listing *header)
                      .names = {arena, c_is_reserved, .outer = &w->globals}};
         names_claim(&f.names, "self");
         plan(&f);
-        write_function(&f, name);
+        write_function(&f, w->export_names[k]);
     }
 }

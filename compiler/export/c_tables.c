@@ -203,6 +203,7 @@ static void write_descriptor(Listing *l, const gpuc_kernel_desc *desc)
     listing_line(l, ".light = %s,", flag(desc->light));
     write_number(l, "shared_bytes", desc->shared_bytes);
     write_number(l, "parameter_bytes", desc->parameter_bytes);
+    write_number(l, "address_offset", desc->address_offset);
     write_number(l, "max_run", desc->max_run);
     write_number(l, "records_per_group", desc->records_per_group);
     write_arguments(l, desc);
@@ -211,19 +212,23 @@ static void write_descriptor(Listing *l, const gpuc_kernel_desc *desc)
     listing_close(l, ",");
 }
 
-void c_write_kernels(CWriter *w, const EmittedKernel *kernels)
+void c_write_kernels(CWriter *w, CKernels kernels)
 {
     Listing *l = &w->listing;
     listing_blank(l);
     listing_open(l, "static const gpuc_program_kernel KERNELS[] =");
-    for (size_t k = 0; k < w->kernels.count; k++) {
-        listing_open(l, "[%s] =", w->kernel_names[w->kernels.items[k]->id]);
+    for (size_t k = 0; k < kernels.count; k++) {
+        const EmittedKernel *kernel = &kernels.items[k].emitted;
+        listing_open(l, "[%s] =",
+                     k < w->kernels.count ? w->kernel_names[w->kernels.items[k]->id]
+                                          : c_printf(w, "%zu", k));
         Text places = {0};
-        for (uint32_t s = 0; s < kernels[k].desc.site_count; s++)
-            c_list_add(l->arena, &places, "%zu", place_number(w, kernels[k].site_spans[s]));
+        for (uint32_t s = 0; s < kernel->desc.site_count; s++)
+            c_list_add(l->arena, &places, "%zu", place_number(w, kernel->site_spans[s]));
         if (places.count > 0)
             listing_line(l, ".site_places = (const uint32_t[]){%s},", text_string(&places));
-        write_descriptor(l, &kernels[k].desc);
+        write_number(l, "addressed", (uint32_t)kernels.items[k].addressed);
+        write_descriptor(l, &kernel->desc);
         listing_close(l, ",");
     }
     listing_close(l, ";");

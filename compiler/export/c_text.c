@@ -21,7 +21,7 @@ static const char MACROS[] =
     "stdout sun unix";
 
 // What generated functions call or declare.
-static const char OWN[] = "atan2 ceil cos depth exp exp2 fabs floor fmod host log log2 main "
+static const char OWN[] = "atan2 ceil cos depth exp exp2 fabs floor fmod host log log2 "
                           "nearbyint pow scope scope_cells "
                           "scope_strings sin sqrt tan tanh";
 

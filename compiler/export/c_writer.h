@@ -7,13 +7,23 @@
 #include "emit/emit.h"
 #include "export/listing.h"
 
+// An entry of the program's table of kernels.
+typedef struct {
+    EmittedKernel emitted;
+    size_t addressed; // as in gpuc_program_kernel
+} CKernel;
+
+typedef VEC(CKernel) CKernels;
+
 typedef struct {
     Listing listing; // the source file's functions
     IrModule *module;
     Diagnostics *diags;
+    const char *file;   // the name of both, without an extension
     const char *prefix; // of every name that is seen outside the source file
     Names globals;
-    bool recursive; // every function then takes its depth
+    const char **export_names; // one for each of module->exports
+    bool recursive;            // every function then takes its depth
 
     // Only what the roots reach is written.
     VEC(const IrFunc *) funcs;
@@ -101,8 +111,8 @@ const char *c_place(CWriter *w, Span span);
 const char *c_element(CWriter *w, const gpuc_element *element);
 const char *c_element_initializer(Arena *arena, const gpuc_element *element);
 
-// Each writes the definition of its table. `kernels` has one for each of w->kernels.
-void c_write_kernels(CWriter *w, const EmittedKernel *kernels);
+// Each writes the definition of its table. `kernels` begins with those of w->kernels.
+void c_write_kernels(CWriter *w, CKernels kernels);
 void c_write_signature(CWriter *w);
 void c_write_places(CWriter *w);
 

@@ -1,92 +1,95 @@
 // SPIRV-Cross is loaded only here, since loading it takes longer than compiling a small program.
 #include "export/cross.h"
 
-#include <dlfcn.h>
 #include <spirv_cross/spirv_cross_c.h>
 #include <string.h>
 
+#include "core/library.h"
 #include "emit/folder.h"
 
-#define CROSS_FUNCTIONS(X)               \
-    X(context_create)                    \
-    X(context_destroy)                   \
-    X(context_get_last_error_string)     \
-    X(context_parse_spirv)               \
-    X(context_create_compiler)           \
-    X(compiler_create_compiler_options)  \
-    X(compiler_options_set_uint)         \
-    X(compiler_install_compiler_options) \
-    X(compiler_msl_add_resource_binding) \
-    X(compiler_compile)
+#define CROSS_FUNCTIONS(X)                    \
+    X(spvc_context_create)                    \
+    X(spvc_context_destroy)                   \
+    X(spvc_context_get_last_error_string)     \
+    X(spvc_context_parse_spirv)               \
+    X(spvc_context_create_compiler)           \
+    X(spvc_compiler_create_compiler_options)  \
+    X(spvc_compiler_options_set_uint)         \
+    X(spvc_compiler_install_compiler_options) \
+    X(spvc_compiler_msl_add_resource_binding) \
+    X(spvc_compiler_compile)
 
 typedef struct {
-#define X(name) __typeof__(spvc_##name) *name;
-    CROSS_FUNCTIONS(X)
-#undef X
+    CROSS_FUNCTIONS(LIBRARY_POINTER)
 } Cross;
 
 typedef struct {
     spvc_compiler_option option; // SPVC_COMPILER_OPTION_UNKNOWN ends a list
     unsigned value;
+    uint32_t features; // unless 0, the setting is only for a kernel that needs one of these
 } Setting;
 
 typedef struct {
     const char *title;
     KernelForm form;
     spvc_backend backend;
-    Setting settings[3];
+    Setting settings[4];
 } Language;
+
+enum {
+    WIDE_OR_NARROW =
+        GPUC_FEATURE_INT64 | GPUC_FEATURE_FLOAT64 | GPUC_FEATURE_FLOAT16 | GPUC_FEATURE_STORAGE16
+};
 
 static const Language GLSL = {
     "GLSL",
     {"glsl", "comp", .entry_point = "main"},
     SPVC_BACKEND_GLSL,
-    {{SPVC_COMPILER_OPTION_GLSL_VERSION, 450}, {SPVC_COMPILER_OPTION_GLSL_VULKAN_SEMANTICS, true}},
+    {{SPVC_COMPILER_OPTION_GLSL_VERSION, 450, 0},
+     {SPVC_COMPILER_OPTION_GLSL_VULKAN_SEMANTICS, true, 0}},
 };
 
 static const Language HLSL = {
     "HLSL",
     {"hlsl", "hlsl", .entry_point = "main"},
     SPVC_BACKEND_HLSL,
-    {{SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, 62},
-     {SPVC_COMPILER_OPTION_HLSL_ENABLE_16BIT_TYPES, true}},
+    // Model 6.2 changes every access to a form that only DXC reads.
+    {{SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, 60, 0},
+     {SPVC_COMPILER_OPTION_HLSL_SHADER_MODEL, 62, WIDE_OR_NARROW},
+     {SPVC_COMPILER_OPTION_HLSL_ENABLE_16BIT_TYPES, true, WIDE_OR_NARROW}},
 };
 
 static const Language MSL = {
     "MSL",
     {"msl", "metal", .entry_point = "main0"},
     SPVC_BACKEND_MSL,
-    {{SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(2, 2, 0)},
-     {SPVC_COMPILER_OPTION_MSL_ENABLE_DECORATION_BINDING, true}},
+    {{SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(2, 2, 0), 0},
+     {SPVC_COMPILER_OPTION_MSL_ENABLE_DECORATION_BINDING, true, 0}},
 };
 
-// The library stays loaded, as C++ libraries are seldom fit to be unloaded.
 static bool load(Cross *cross)
 {
-    static const char *const NAMES[] = {"libspirv-cross-c-shared.so.0",
-                                        "libspirv-cross-c-shared.0.dylib"};
-    void *library = NULL;
-    for (size_t k = 0; !library && k < COUNT_OF(NAMES); k++)
-        library = dlopen(NAMES[k], RTLD_LAZY | RTLD_LOCAL);
-    void *entry = library;
-#define X(name)                                           \
-    entry = entry ? dlsym(library, "spvc_" #name) : NULL; \
-    memcpy((void *)&cross->name, (const void *)&entry, sizeof entry);
-    CROSS_FUNCTIONS(X)
+    static const char *const FILES[] = {"libspirv-cross-c-shared.so.0",
+                                        "libspirv-cross-c-shared.0.dylib", NULL};
+#define X(name) LIBRARY_SYMBOL(Cross, name)
+    static const LibrarySymbol SYMBOLS[] = {CROSS_FUNCTIONS(X){0}};
 #undef X
-    return entry;
+    return !library_load(FILES, SYMBOLS, cross);
 }
 
-static bool configure(const Cross *cross, spvc_compiler compiler, const Language *language)
+static bool configure(const Cross *cross, spvc_compiler compiler, const Language *language,
+                      uint32_t features)
 {
     spvc_compiler_options options;
-    if (cross->compiler_create_compiler_options(compiler, &options) != SPVC_SUCCESS)
+    if (cross->spvc_compiler_create_compiler_options(compiler, &options) != SPVC_SUCCESS)
         return false;
     for (const Setting *s = language->settings; s->option != SPVC_COMPILER_OPTION_UNKNOWN; s++) {
-        if (cross->compiler_options_set_uint(options, s->option, s->value) != SPVC_SUCCESS)
+        bool applies = !s->features || (s->features & features);
+        if (applies &&
+            cross->spvc_compiler_options_set_uint(options, s->option, s->value) != SPVC_SUCCESS)
             return false;
     }
-    return cross->compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
+    return cross->spvc_compiler_install_compiler_options(compiler, options) == SPVC_SUCCESS;
 }
 
 // Metal has no push constants, so the block takes the place that it would have as a uniform buffer.
@@ -99,7 +102,7 @@ static bool place_parameters(const Cross *cross, spvc_compiler compiler,
         .binding = SPVC_MSL_PUSH_CONSTANT_BINDING,
         .msl_buffer = emit_parameters_binding(desc),
     };
-    return cross->compiler_msl_add_resource_binding(compiler, &block) == SPVC_SUCCESS;
+    return cross->spvc_compiler_msl_add_resource_binding(compiler, &block) == SPVC_SUCCESS;
 }
 
 // The text belongs to the context. Null if the kernel is refused.
@@ -109,14 +112,14 @@ static const char *translate(const Cross *cross, spvc_context context, const Lan
     spvc_parsed_ir parsed;
     spvc_compiler compiler;
     const char *text;
-    bool ok = cross->context_parse_spirv(context, desc->code, desc->code_words, &parsed) ==
+    bool ok = cross->spvc_context_parse_spirv(context, desc->code, desc->code_words, &parsed) ==
                   SPVC_SUCCESS &&
-              cross->context_create_compiler(context, language->backend, parsed,
-                                             SPVC_CAPTURE_MODE_TAKE_OWNERSHIP,
-                                             &compiler) == SPVC_SUCCESS &&
-              configure(cross, compiler, language) &&
+              cross->spvc_context_create_compiler(context, language->backend, parsed,
+                                                  SPVC_CAPTURE_MODE_TAKE_OWNERSHIP,
+                                                  &compiler) == SPVC_SUCCESS &&
+              configure(cross, compiler, language, desc->features) &&
               (language != &MSL || place_parameters(cross, compiler, desc)) &&
-              cross->compiler_compile(compiler, &text) == SPVC_SUCCESS;
+              cross->spvc_compiler_compile(compiler, &text) == SPVC_SUCCESS;
     return ok ? text : NULL;
 }
 
@@ -126,7 +129,7 @@ static EmittedFile write_kernel(const Cross *cross, const Language *language, Di
     Arena *arena = diags->arena;
     EmittedFile file = {.name = arena_printf(arena, "%s.%s", desc->name, language->form.extension)};
     spvc_context context = NULL;
-    const char *text = cross->context_create(&context) == SPVC_SUCCESS
+    const char *text = cross->spvc_context_create(&context) == SPVC_SUCCESS
                            ? translate(cross, context, language, desc)
                            : NULL;
     if (text) {
@@ -135,9 +138,9 @@ static EmittedFile write_kernel(const Cross *cross, const Language *language, Di
     } else {
         diag_report(diags, DIAG_NOT_IN_FORMAT, kernel->span,
                     "SPIRV-Cross cannot write this kernel as %s: %s", language->title,
-                    context ? cross->context_get_last_error_string(context) : "out of memory");
+                    context ? cross->spvc_context_get_last_error_string(context) : "out of memory");
     }
-    cross->context_destroy(context);
+    cross->spvc_context_destroy(context);
     return file;
 }
 

@@ -36,9 +36,11 @@ static void measure_array(Lowerer *l, const Variable *parameter, Value array, Ir
 {
     IrValue *length = int_constant(l, 1);
     for (size_t axis = 0; axis < array.type->shape.axes; axis++) {
-        length = array_checked_length(l, length, array_size(l, array, axis));
-        if (array.type->shape.sizes[axis] != RUN_TIME_SIZE)
-            vec_push(l->arena, results, array_size(l, array, axis));
+        IrValue *size = array_size(l, array, axis);
+        bool is_checked = axis == 0 && ir_values_hold(results, size);
+        length = is_checked ? size : array_checked_length(l, length, size);
+        if (array.type->shape.sizes[axis] == RUN_TIME_SIZE)
+            vec_push(l->arena, results, size);
     }
     if (l->instance->is_kernel)
         require_fit(l, parameter, array);

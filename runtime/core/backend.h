@@ -54,6 +54,7 @@ struct gpuc_device {
     gpuc_error error;
     char *message; // what error.message points to
     const void *tag;
+    uint64_t era; // a backend may advance it, to tell later buffers from earlier ones
 };
 
 struct gpuc_buffer {
@@ -65,6 +66,8 @@ struct gpuc_buffer {
     gpuc_element layout;  // on the device; set once `resident`
     uint32_t widened;     // what decided that layout
     bool resident;        // the backend holds the contents
+    bool pinned;          // and they are a caller's, so their layout cannot change
+    uint64_t birth;       // the device's era when it was created
     bool uploaded;        // as the counters see it
     void *contents;       // until it is resident: laid out as `element`, or null for zeros
     gpuc_field fields[];  // of `element`, then of `layout`

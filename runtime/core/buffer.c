@@ -136,6 +136,13 @@ static bool is_laid_out_for(const gpuc_buffer *buffer, uint32_t widened)
 // Takes the contents back to the host.
 static gpuc_status evict(gpuc_buffer *buffer)
 {
+    if (buffer->pinned) {
+        device_fail(buffer->device, GPUC_INVALID_ARGUMENT,
+                    "`%s` holds narrow integers, which the kernel was compiled to widen",
+                    buffer->label);
+        buffer->device->error.fix = "emit it with `--features storage8,storage16`";
+        return GPUC_INVALID_ARGUMENT;
+    }
     void *contents = calloc(buffer->count + 1, buffer->element.stride);
     gpuc_status status =
         contents ? gpuc_device_wait(buffer->device) : device_out_of_memory(buffer->device);
@@ -273,6 +280,7 @@ static gpuc_buffer *buffer_new(gpuc_device *device, const gpuc_buffer_desc *desc
         return NULL;
     buffer->device = device;
     buffer->label = memcpy((char *)buffer->fields + 2 * field_bytes, label, label_size);
+    buffer->birth = device->era;
     buffer->count = desc->count;
     buffer->element = desc->element;
     buffer->element.fields = memcpy(buffer->fields, desc->element.fields, field_bytes);

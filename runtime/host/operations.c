@@ -56,11 +56,19 @@ static HostKernel *load_kernel(gpuc_host *host, const gpuc_place *place, uint32_
     return kernel;
 }
 
-void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t number, const int64_t *shape,
-                   gpuc_cell *const *cells, const gpuc_value *values)
+static bool needs_addresses(const HostKernel *kernel)
 {
-    host_flush(host);
-    HostKernel *kernel = load_kernel(host, place, number);
+    const gpuc_kernel_desc *desc = kernel->handle->desc;
+    for (uint32_t k = 0; k < desc->buffer_count; k++) {
+        if (gpuc_buffer_needs_address(kernel->buffers[k], desc->widened))
+            return true;
+    }
+    return false;
+}
+
+static void gather_arguments(gpuc_host *host, const gpuc_place *place, HostKernel *kernel,
+                             gpuc_cell *const *cells)
+{
     const gpuc_kernel_desc *desc = kernel->handle->desc;
     for (uint32_t k = 0, buffers = 0; k < desc->buffer_count + desc->reduction_count; k++) {
         if (cells[k]->on_device) {
@@ -70,8 +78,20 @@ void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t number, co
             kernel->targets[k - buffers] = cells[k]->contents.items.data;
         }
     }
+}
+
+void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t kernel, const int64_t *shape,
+                   gpuc_cell *const *cells, const gpuc_value *values)
+{
+    host_flush(host);
+    HostKernel *loaded = load_kernel(host, place, kernel);
+    gather_arguments(host, place, loaded, cells);
+    uint32_t twin = host->program->kernels[kernel].addressed;
+    gpuc_kernel *handle =
+        (twin && needs_addresses(loaded) ? load_kernel(host, place, twin) : loaded)->handle;
+    const gpuc_kernel_desc *desc = handle->desc;
     gpuc_launch_desc launch = {
-        .buffers = kernel->buffers, .parameters = values, .reductions = kernel->targets};
+        .buffers = loaded->buffers, .parameters = values, .reductions = loaded->targets};
     for (size_t axis = 0; axis < desc->axes; axis++) {
         launch.start[axis] = shape[2 * axis];
         launch.end[axis] = shape[2 * axis + 1];
@@ -82,7 +102,7 @@ void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t number, co
     }
     host->last_launch = place;
     device_at(host, place);
-    host_accept(host, place, gpuc_launch(kernel->handle, &launch));
+    host_accept(host, place, gpuc_launch(handle, &launch));
 }
 
 float gpuc_to_f16(double value)

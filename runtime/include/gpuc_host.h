@@ -14,9 +14,8 @@
 
 // clang-format off
 #ifdef __GNUC__
-#define GPUC_UNUSED __attribute__((unused))
 // Turns off the warnings that would judge the source program, such as for comparing `x < 0` where
-// `x` is unsigned, or for having a parameter that it does not use.
+// `x` is unsigned, or for having a value that it does not use.
 #define GPUC_GENERATED_CODE                                         \
     _Pragma("GCC diagnostic ignored \"-Wpragmas\"")                 \
     _Pragma("GCC diagnostic ignored \"-Wunknown-warning-option\"")  \
@@ -24,9 +23,10 @@
     _Pragma("GCC diagnostic ignored \"-Winfinite-recursion\"")      \
     _Pragma("GCC diagnostic ignored \"-Wtautological-compare\"")    \
     _Pragma("GCC diagnostic ignored \"-Wtype-limits\"")             \
-    _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"")
+    _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"") \
+    _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"")        \
+    _Pragma("GCC diagnostic ignored \"-Wunused-variable\"")
 #else
-#define GPUC_UNUSED
 #define GPUC_GENERATED_CODE
 #endif
 // clang-format on
@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
     const gpuc_kernel_desc *desc;
     const uint32_t *site_places; // for each of its sites, a place in gpuc_program.places
+    uint32_t addressed;          // the number of its twin that takes addresses; 0 if it has none
 } gpuc_program_kernel;
 
 typedef struct {

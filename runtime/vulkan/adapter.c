@@ -89,14 +89,22 @@ static VkResult query_extensions(const VulkanApi *vk, Adapter *adapter)
     return result;
 }
 
-static bool find_compute_queue(const VulkanApi *vk, Adapter *adapter)
+bool adapter_use_family(const VulkanApi *vk, Adapter *adapter, uint32_t family)
 {
     VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
     uint32_t count = MAX_QUEUE_FAMILIES;
     vk->GetPhysicalDeviceQueueFamilyProperties(adapter->handle, &count, families);
-    for (adapter->queue_family = 0; adapter->queue_family < count; adapter->queue_family++) {
-        adapter->timestamp_bits = families[adapter->queue_family].timestampValidBits;
-        if (families[adapter->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT)
+    if (family >= count || !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT))
+        return false;
+    adapter->queue_family = family;
+    adapter->timestamp_bits = families[family].timestampValidBits;
+    return true;
+}
+
+static bool find_compute_queue(const VulkanApi *vk, Adapter *adapter)
+{
+    for (uint32_t family = 0; family < MAX_QUEUE_FAMILIES; family++) {
+        if (adapter_use_family(vk, adapter, family))
             return true;
     }
     return false;

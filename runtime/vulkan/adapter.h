@@ -21,6 +21,9 @@ typedef struct {
 VkResult adapter_query(const VulkanApi *vk, VkPhysicalDevice handle, Adapter *adapter,
                        gpuc_device_info *info);
 
+// False if the device has no such queue family for compute.
+bool adapter_use_family(const VulkanApi *vk, Adapter *adapter, uint32_t family);
+
 // How many groups of this size it takes to keep the whole device busy.
 uint64_t adapter_wave(const Adapter *adapter, uint64_t group_threads);
 

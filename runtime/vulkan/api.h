@@ -61,7 +61,6 @@
     X(DestroyPipelineLayout)       \
     X(DestroyQueryPool)            \
     X(DestroyShaderModule)         \
-    X(DeviceWaitIdle)              \
     X(EndCommandBuffer)            \
     X(FreeMemory)                  \
     X(GetBufferDeviceAddressKHR)   \
@@ -70,6 +69,7 @@
     X(GetQueryPoolResults)         \
     X(MapMemory)                   \
     X(QueueSubmit)                 \
+    X(QueueWaitIdle)               \
     X(ResetCommandPool)            \
     X(ResetFences)                 \
     X(UpdateDescriptorSets)        \

@@ -11,6 +11,11 @@
 static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **list, size_t *count)
 {
     Gpu *gpu = gpu_of(device);
+    if (gpu_is_adopted(gpu)) {
+        *list = &device->info;
+        *count = 1;
+        return GPUC_OK;
+    }
     gpuc_status status = instance_open(gpu);
     *list = gpu->instance.infos;
     *count = gpu->instance.count;
@@ -22,23 +27,30 @@ static void stop_device(Gpu *gpu)
     queue_stop(gpu);
     descriptors_stop(gpu);
     memory_stop(gpu);
-    gpu->vk.DestroyDevice(gpu->device, NULL);
+    if (!gpu_is_adopted(gpu))
+        gpu->vk.DestroyDevice(gpu->device, NULL);
     gpu->device = VK_NULL_HANDLE;
+}
+
+gpuc_status gpu_start(Gpu *gpu, VkDevice device, VkQueue queue)
+{
+    gpu->device = device;
+    api_load_device(&gpu->vk, device);
+    if (!queue)
+        gpu->vk.GetDeviceQueue(device, gpu->adapter->queue_family, 0, &queue);
+    memory_start(gpu);
+    gpuc_status status = queue_start(gpu, queue);
+    if (status != GPUC_OK)
+        stop_device(gpu);
+    return status;
 }
 
 static gpuc_status start_device(Gpu *gpu)
 {
     VkDevice device;
     VkResult result = adapter_open(&gpu->vk, gpu->adapter, &device);
-    if (result != VK_SUCCESS)
-        return api_check(gpu->owner, result, "open the Vulkan device");
-    gpu->device = device;
-    api_load_device(&gpu->vk, device);
-    memory_start(gpu);
-    gpuc_status status = queue_start(gpu);
-    if (status != GPUC_OK)
-        stop_device(gpu);
-    return status;
+    return result == VK_SUCCESS ? gpu_start(gpu, device, VK_NULL_HANDLE)
+                                : api_check(gpu->owner, result, "open the Vulkan device");
 }
 
 static void name_software_driver(gpuc_device *device)

@@ -27,19 +27,18 @@ static VkResult create_layout(Gpu *gpu, SetFamily *family)
                        &family->layout);
 }
 
-static VkResult create_pool(Gpu *gpu, SetFamily *family)
+static VkResult create_pool(Gpu *gpu, const SetFamily *family, uint32_t sets,
+                            VkDescriptorPool *pool)
 {
-    uint32_t storage = (uint32_t)larger(family->storage_count, 1) * PENDING_COMMANDS;
+    uint32_t storage = (uint32_t)larger(family->storage_count, 1) * sets;
     VkDescriptorPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-        .maxSets = PENDING_COMMANDS,
+        .maxSets = sets,
         .poolSizeCount = 1 + family->has_uniform,
-        .pPoolSizes =
-            (VkDescriptorPoolSize[]){{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, storage},
-                                     {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, PENDING_COMMANDS}},
+        .pPoolSizes = (VkDescriptorPoolSize[]){{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, storage},
+                                               {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}},
     };
-    return api_created(gpu->vk.CreateDescriptorPool(gpu->device, &info, NULL, &family->pool),
-                       &family->pool);
+    return api_created(gpu->vk.CreateDescriptorPool(gpu->device, &info, NULL, pool), pool);
 }
 
 static void destroy_family(Gpu *gpu, SetFamily *family)
@@ -62,7 +61,7 @@ VkResult descriptors_find(Gpu *gpu, uint32_t storage_count, bool has_uniform, Se
         .storage_count = storage_count, .has_uniform = has_uniform, .next = gpu->families};
     VkResult result = create_layout(gpu, family);
     if (result == VK_SUCCESS)
-        result = create_pool(gpu, family);
+        result = create_pool(gpu, family, PENDING_COMMANDS, &family->pool);
     if (result == VK_SUCCESS)
         *out = gpu->families = family;
     else
@@ -93,12 +92,12 @@ static void write_bindings(Gpu *gpu, const SetFamily *family, VkDescriptorSet se
         gpu->vk.UpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
 }
 
-VkResult descriptors_bind(Gpu *gpu, SetFamily *family, VkPipelineLayout layout,
-                          const VkDescriptorBufferInfo *ranges)
+// Takes `*set` from the pool first, if it is null.
+static VkResult write_set(Gpu *gpu, const SetFamily *family, VkDescriptorPool pool,
+                          const VkDescriptorBufferInfo *ranges, VkDescriptorSet *set)
 {
-    VkDescriptorSet *set = &family->sets[queue_command_place(gpu)];
     VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                        .descriptorPool = family->pool,
+                                        .descriptorPool = pool,
                                         .descriptorSetCount = 1,
                                         .pSetLayouts = &family->layout};
     VkResult result = *set ? VK_SUCCESS : gpu->vk.AllocateDescriptorSets(gpu->device, &info, set);
@@ -106,7 +105,30 @@ VkResult descriptors_bind(Gpu *gpu, SetFamily *family, VkPipelineLayout layout,
         return result;
     write_bindings(gpu, family, *set, 0, family->storage_count, ranges);
     write_bindings(gpu, family, *set, family->storage_count, family->has_uniform, ranges);
-    gpu->vk.CmdBindDescriptorSets(queue_batch(gpu)->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                  layout, 0, 1, set, 0, NULL);
     return VK_SUCCESS;
+}
+
+VkResult descriptors_bind(Gpu *gpu, SetFamily *family, VkPipelineLayout layout,
+                          const VkDescriptorBufferInfo *ranges)
+{
+    VkDescriptorSet *set = &family->sets[queue_command_place(gpu)];
+    VkResult result = write_set(gpu, family, family->pool, ranges, set);
+    if (result == VK_SUCCESS)
+        gpu->vk.CmdBindDescriptorSets(queue_batch(gpu)->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                      layout, 0, 1, set, 0, NULL);
+    return result;
+}
+
+VkResult descriptors_bind_apart(Gpu *gpu, VkCommandBuffer commands, const SetFamily *family,
+                                VkPipelineLayout layout, const VkDescriptorBufferInfo *ranges,
+                                VkDescriptorPool *pool)
+{
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    VkResult result = create_pool(gpu, family, 1, pool);
+    if (result == VK_SUCCESS)
+        result = write_set(gpu, family, *pool, ranges, &set);
+    if (result == VK_SUCCESS)
+        gpu->vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set,
+                                      0, NULL);
+    return result;
 }

@@ -21,4 +21,9 @@ void descriptors_stop(Gpu *gpu);
 VkResult descriptors_bind(Gpu *gpu, SetFamily *family, VkPipelineLayout layout,
                           const VkDescriptorBufferInfo *ranges);
 
+// The same outside the queue, with a set from a new pool, which the caller destroys.
+VkResult descriptors_bind_apart(Gpu *gpu, VkCommandBuffer commands, const SetFamily *family,
+                                VkPipelineLayout layout, const VkDescriptorBufferInfo *ranges,
+                                VkDescriptorPool *pool);
+
 #endif

@@ -6,11 +6,12 @@
 
 #include "core/field.h"
 #include "vulkan/gpu.h"
+#include "vulkan/recording.h"
 #include "vulkan/slices.h"
 
 // ---- One dispatch ------------------------------------------------------------------------------
 
-static void write_parameters(const Job *job, const gpuc_parameter_header *header, char *block)
+void dispatch_write_parameters(const Job *job, const gpuc_parameter_header *header, char *block)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     memset(block, 0, desc->parameter_bytes);
@@ -31,13 +32,12 @@ static void pass_parameters(const Job *job, const gpuc_parameter_header *header)
     Program *program = job->kernel->state;
     if (program_pushes_parameters(desc)) {
         char block[GPUC_MAX_PUSH_BYTES];
-        write_parameters(job, header, block);
+        dispatch_write_parameters(job, header, block);
         job->gpu->vk.CmdPushConstants(queue_batch(job->gpu)->commands, program->layout,
                                       VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes, block);
     } else {
-        // Some drivers check a uniform block's bounds in units of 16 bytes.
-        Scratch block = queue_scratch(job->gpu, align_up(desc->parameter_bytes, 16));
-        write_parameters(job, header, block.mapped);
+        Scratch block = queue_scratch(job->gpu, align_up(desc->parameter_bytes, UNIFORM_UNIT));
+        dispatch_write_parameters(job, header, block.mapped);
         program->ranges[program->family->storage_count] = block.range;
     }
 }
@@ -56,13 +56,8 @@ static void use_storage(const Job *job)
         program->uses[count++] = (Use){job->partials, true};
     queue_synchronize(job->gpu, program->uses, count);
 
-    // A buffer that is larger than a descriptor allows is reached by its address.
-    VkDeviceSize most = job->gpu->owner->info.profile.max_buffer_bytes;
-    for (size_t i = 0; i < count; i++) {
-        const Resource *resource = program->uses[i].resource;
-        program->ranges[i] =
-            (VkDescriptorBufferInfo){resource->handle, 0, smaller(resource->size, most)};
-    }
+    for (size_t i = 0; i < count; i++)
+        program->ranges[i] = resource_range(job->gpu, program->uses[i].resource);
     if (desc->site_count > 0)
         program->ranges[count] = queue_fault_record(job->gpu, job->kernel);
 }
@@ -93,6 +88,8 @@ static gpuc_status set_up(const Job *job, const gpuc_parameter_header *header, d
 gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3])
 {
     header.two = 2;
+    if (job->gpu->recording)
+        return recording_dispatch(job, &header, groups);
     return slices_dispatch(job, &header, groups, set_up);
 }
 

@@ -31,6 +31,9 @@ Tiling tiling_start(const Job *job);
 // Sets the header's `first` and `count` to the next tile, or returns false.
 bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
 
+// Fills in the kernel's whole parameter block.
+void dispatch_write_parameters(const Job *job, const gpuc_parameter_header *header, char *block);
+
 gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3]);
 
 // Records a launch in which each thread runs the kernel once.

@@ -277,7 +277,8 @@ void resource_destroy(Gpu *gpu, Resource *resource)
 {
     if (!resource)
         return;
-    gpu->vk.DestroyBuffer(gpu->device, resource->handle, NULL);
+    if (!resource->wrapped)
+        gpu->vk.DestroyBuffer(gpu->device, resource->handle, NULL);
     Block *block = resource->block;
     if (block)
         return_range(block, resource->range);
@@ -286,4 +287,10 @@ void resource_destroy(Gpu *gpu, Resource *resource)
     if (block && block->users == 0)
         free_empty_blocks(gpu, gpu->memory.max_spare_bytes);
     free(resource);
+}
+
+VkDescriptorBufferInfo resource_range(const Gpu *gpu, const Resource *resource)
+{
+    VkDeviceSize size = smaller(resource->size, gpu->owner->info.profile.max_buffer_bytes);
+    return (VkDescriptorBufferInfo){resource->handle, resource->offset, size};
 }

@@ -17,6 +17,8 @@ typedef struct Resource {
     VkDeviceSize size;       // a whole number of words
     VkDeviceAddress address; // if the profile has max_addressed_bytes
     void *mapped;            // null if the host cannot reach it; always coherent
+    VkDeviceSize offset;     // of the contents; 0 unless wrapped
+    bool wrapped;            // the handle is a caller's
     Block *block;
     Range *range;
     // The queue's notes on its latest uses.
@@ -41,6 +43,9 @@ void memory_stop(Gpu *gpu);
 
 // The contents are undefined. `size` is not zero.
 VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resource **out);
+
+// For a descriptor. A buffer that is larger than one allows is reached by its address.
+VkDescriptorBufferInfo resource_range(const Gpu *gpu, const Resource *resource);
 
 // No pending command may use it; see queue_discard.
 void resource_destroy(Gpu *gpu, Resource *resource);

@@ -151,7 +151,7 @@ void program_destroy(gpuc_kernel *kernel)
     Program *program = kernel->state;
     // A failure sticks to the queue, and the next call reports it.
     if (!queue_has_run(gpu, program->batch) && queue_drain(gpu) != GPUC_OK)
-        gpu->vk.DeviceWaitIdle(gpu->device);
+        gpu->vk.QueueWaitIdle(gpu->queue.handle);
     if (gpu->queue.fault.kernel == kernel)
         gpu->queue.fault.site = NULL;
 

@@ -52,12 +52,12 @@ static char *cut_loop_message(const gpuc_device_info *info)
     return message;
 }
 
-static void read_fault(Gpu *gpu, const FaultSlot *slot)
+void queue_read_fault(Gpu *gpu, const FaultSlot *slot)
 {
     const gpuc_kernel_desc *desc = slot->kernel->desc;
     gpuc_fault_record record = *slot->record;
     uint32_t number = record.cut_loop ? record.cut_loop : record.site;
-    if (number == 0)
+    if (number == 0 || gpu->queue.fault.status != GPUC_OK)
         return;
 
     PendingFault *pending = &gpu->queue.fault;
@@ -162,8 +162,8 @@ static VkResult finish_oldest(Gpu *gpu)
         result = stopwatch_read(gpu, &batch->stopwatch);
     if (result != VK_SUCCESS)
         return result;
-    for (uint32_t i = 0; i < batch->used.slots && queue->fault.status == GPUC_OK; i++)
-        read_fault(gpu, &batch->slots[i]);
+    for (uint32_t i = 0; i < batch->used.slots; i++)
+        queue_read_fault(gpu, &batch->slots[i]);
     destroy_garbage(gpu, batch);
     memset(&batch->used, 0, sizeof batch->used);
     queue->finished++;
@@ -342,11 +342,10 @@ static VkResult create_batch(Gpu *gpu, Batch *batch)
     return result;
 }
 
-gpuc_status queue_start(Gpu *gpu)
+gpuc_status queue_start(Gpu *gpu, VkQueue handle)
 {
     Queue *queue = &gpu->queue;
-    *queue = (Queue){.current = 1, .epoch = 1};
-    gpu->vk.GetDeviceQueue(gpu->device, gpu->adapter->queue_family, 0, &queue->handle);
+    *queue = (Queue){.handle = handle, .current = 1, .epoch = 1};
     VkResult result = VK_SUCCESS;
     for (size_t i = 0; result == VK_SUCCESS && i < BATCH_COUNT; i++)
         result = create_batch(gpu, &queue->batches[i]);
@@ -355,7 +354,7 @@ gpuc_status queue_start(Gpu *gpu)
 
 void queue_stop(Gpu *gpu)
 {
-    gpu->vk.DeviceWaitIdle(gpu->device);
+    gpu->vk.QueueWaitIdle(gpu->queue.handle);
     for (size_t i = 0; i < BATCH_COUNT; i++) {
         Batch *batch = &gpu->queue.batches[i];
         gpu->vk.DestroyCommandPool(gpu->device, batch->pool, NULL);

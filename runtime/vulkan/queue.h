@@ -13,6 +13,7 @@ enum {
     PENDING_COMMANDS = BATCH_COUNT * BATCH_COMMANDS,
     SCRATCH_BYTES = 2 << 20,
     SCRATCH_ALIGNMENT = 256,           // the most that a device may demand of a descriptor's offset
+    UNIFORM_UNIT = 16,                 // some drivers check a uniform block's bounds in these
     STAGING_BYTES = SCRATCH_BYTES / 2, // the most data that one command may carry
 };
 
@@ -70,7 +71,7 @@ typedef struct {
     void *mapped;
 } Scratch;
 
-gpuc_status queue_start(Gpu *gpu);
+gpuc_status queue_start(Gpu *gpu, VkQueue handle);
 void queue_stop(Gpu *gpu); // accepts a half-started queue
 
 // The nanoseconds that a submission should take, which leaves room for a poor prediction.
@@ -105,6 +106,9 @@ gpuc_status queue_advance(Gpu *gpu);
 
 // Runs all that has been recorded. A fault stays pending.
 gpuc_status queue_drain(Gpu *gpu);
+
+// Makes the fault in the record pending, if it holds one and none is pending yet.
+void queue_read_fault(Gpu *gpu, const FaultSlot *slot);
 
 // Makes a pending fault the device's error.
 gpuc_status queue_report_fault(Gpu *gpu);

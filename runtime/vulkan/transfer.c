@@ -83,6 +83,7 @@ static gpuc_status stage(Gpu *gpu, Use use, size_t offset, size_t size, void **s
     Scratch scratch = queue_scratch(gpu, size);
     queue_synchronize(gpu, &use, 1);
     VkCommandBuffer commands = queue_batch(gpu)->commands;
+    offset += use.resource->offset;
     if (use.written)
         gpu->vk.CmdCopyBuffer(commands, scratch.range.buffer, use.resource->handle, 1,
                               &(VkBufferCopy){scratch.range.offset, offset, size});
@@ -155,7 +156,7 @@ gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)
     bool timed =
         stopwatch_start(gpu, (Timing){.event = {GPUC_EVENT_COPY, .bytes = to->size}}, false);
     gpu->vk.CmdCopyBuffer(queue_batch(gpu)->commands, from->handle, to->handle, 1,
-                          &(VkBufferCopy){.size = to->size});
+                          &(VkBufferCopy){from->offset, to->offset, to->size});
     stopwatch_stop(gpu, timed);
     return GPUC_OK;
 }

@@ -1,0 +1,92 @@
+"""`make install` and the packages, and the samples of embedding built against them.
+
+Building from a clone and from the archive takes minutes, and runs only if FROM_SOURCE is set.
+"""
+import os
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+from support import CFLAGS, GPUC, ROOT, SANITIZER_SOURCES, VALIDATED, ExportTest
+
+BUILD = Path(GPUC).parent
+SUMS = b"y[7] = 21, x . y = 85500\n"
+
+
+class InstallTest(ExportTest):
+    def make(self, *words: str) -> None:
+        self.call("make", "-C", ROOT, f"BUILD={os.path.relpath(BUILD, ROOT)}", *words, MAKEFLAGS="")
+
+    def runs_a_sample(self, prefix: Path) -> None:
+        sample = prefix / "share/doc/gpuc/samples/kmeans.mi"
+        self.assertIn(b"10000 points around", self.call(prefix / "bin/gpuc", "run", sample).stdout)
+
+
+class Install(InstallTest):
+    def test_the_samples_of_embedding(self) -> None:
+        prefix = self.folder / "prefix"
+        self.make("install", f"PREFIX={prefix}")
+        self.runs_a_sample(prefix)
+        shutil.copytree(prefix / "share/doc/gpuc/samples/embedding", self.folder / "sample")
+        flags = shlex.join([*CFLAGS, "-O0", "-Wall", "-Wextra", "-Werror", *SANITIZER_SOURCES])
+        ran = self.call("make", "-s", "-j2", "-C", "sample", "run", f"GPUC={prefix}/bin/gpuc", f"CFLAGS={flags}",
+                        MAKEFLAGS="", PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig", **VALIDATED)
+        self.assertEqual(ran.stdout, 4 * SUMS + b"line 19: index fault in thread 2: index 1000 of 1000\n")
+        self.assertNotIn(b"gpuc", self.call("nm", "sample/out/plain_vulkan").stdout)
+
+    def test_what_is_installed_and_removed(self) -> None:
+        where = (f"DESTDIR={self.folder}/a stage", "PREFIX=/opt/gpuc")
+        self.make("install", *where)
+        prefix = self.folder / "a stage/opt/gpuc"
+        self.assertIn("libdir=/opt/gpuc/lib\n", (prefix / "lib/pkgconfig/gpuc.pc").read_text())
+        self.assertIn(b"[libgpuc.so.0]", self.call("readelf", "-d", prefix / "lib/libgpuc.so").stdout)
+        for library, option in (("libgpuc.so", "--dynamic"), ("libgpuc.a", "--extern-only")):
+            names = self.call("nm", "-j", "--defined-only", option, prefix / "lib" / library).stdout.split()
+            self.assertIn(b"gpuc_run", names)
+            self.assertEqual([name for name in names if not name.startswith(b"gpuc_")], [])
+        self.assertIn("\\-\\-depfile FILE", (prefix / "share/man/man1/gpuc.1").read_text())
+
+        self.write("only.mi", "")
+        completion = shlex.quote(str(prefix / "share/bash-completion/completions/gpuc"))
+        for words, offered in (("e", "emit explain"), ("emit --dep", "--depfile"), ("run o", "only.mi"),
+                               ("emit --to w", "wgsl web"), ("explain GPUC_016", "GPUC_016")):
+            script = (f'. {completion}; COMP_WORDS=(gpuc {words}); COMP_CWORD={len(words.split())}; '
+                      f'_gpuc {GPUC} "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[*]}}"')
+            self.assertEqual(self.call("bash", "-c", script).stdout.decode(), f"{offered}\n")
+
+        self.make("uninstall", *where)
+        self.assertEqual([path for path in prefix.rglob("*") if not path.is_dir()], [])
+
+    def test_the_library_has_no_mutable_globals(self) -> None:
+        if SANITIZER_SOURCES:
+            self.skipTest("the sanitizers add their own")
+        sections = self.call("size", "-A", BUILD / "lib/libgpuc.a").stdout.decode().splitlines()
+        sizes = {words[0]: words[1] for words in map(str.split, sections) if len(words) == 3}
+        self.assertIn(".text", sizes)
+        mutable = [name for name in (".data", ".bss", ".data.rel", ".data.rel.local", ".tbss") if sizes.get(name, "0") != "0"]
+        self.assertEqual(mutable, [])
+
+
+@unittest.skipUnless(os.environ.get("FROM_SOURCE"), "`make test-packages` runs these")
+class Packages(InstallTest):
+    def test_the_debian_package(self) -> None:
+        self.make("deb")
+        (package,) = BUILD.glob("gpuc_*.deb")
+        self.call("dpkg-deb", "--extract", package, "root")
+        self.runs_a_sample(self.folder / "root/usr")
+
+    def installs_from(self, source: Path) -> None:
+        self.call("make", "-j2", "-C", source, "install", f"PREFIX={self.folder}/prefix", "CFLAGS=-O0", MAKEFLAGS="")
+        shutil.rmtree(source)
+        self.runs_a_sample(self.folder / "prefix")
+
+    def test_the_archive(self) -> None:
+        self.make("dist")
+        (archive,) = BUILD.glob("gpuc-*.tar.gz")
+        self.call("tar", "xf", archive)
+        self.installs_from(self.folder / archive.name.removesuffix(".tar.gz"))
+
+    def test_a_clone(self) -> None:
+        self.call("git", "clone", ROOT, "clone")
+        self.installs_from(self.folder / "clone")
