@@ -50,7 +50,7 @@ void features_warn(const IrModule *module, Diagnostics *diags)
             note_kernel(&usage, module->kernels.items[i]->func->body);
     }
     for (size_t i = 0; i < module->host_funcs.count; i++) {
-        IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
+        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[i]->body) {
             if (inst->op == IR_FORALL)
                 note_kernel(&usage, inst->regions[0]);
         }

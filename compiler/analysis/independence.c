@@ -265,8 +265,23 @@ static Outcome compare_families(Judge *judge, const Family *a, const Family *b)
     return OUTCOME_PROVED;
 }
 
+// Whether merely asking about each pair would use up the budget.
+static bool are_too_many(Judge *judge, const Families *families)
+{
+    uint64_t stores = 0;
+    for (size_t i = 0; i < families->count; i++) {
+        const Access *access = &families->items[i]->all.access;
+        if (access->inst->op == IR_STORE && stores++ == 0)
+            blame(judge, access, access);
+    }
+    return judge->ranges->facts.work + stores * families->count / 2 * WORK_TO_ASK >
+           judge->work_limit;
+}
+
 static Outcome compare_all(Judge *judge, const Families *families)
 {
+    if (families->count > 1 && are_too_many(judge, families))
+        return OUTCOME_TOO_LARGE;
     for (size_t i = 0; i < families->count; i++) {
         const Family *a = families->items[i];
         for (size_t j = 0; j < families->count && a->all.access.inst->op != IR_LOAD; j++) {

@@ -70,8 +70,10 @@ bool bits_is_power(Ranges *r, Poly poly);
 
 static inline bool loop_leaves_alone(const IrInst *loop, const IrValue *value)
 {
-    return value->is_constant || (!ir_defined_within(value, loop->regions[IR_HEADER]) &&
-                                  !ir_defined_within(value, loop->regions[IR_BODY]));
+    const IrRegion *home = value->inst ? value->inst->parent : value->region;
+    while (home && home != loop->parent && home->owner != loop)
+        home = home->owner ? home->owner->parent : NULL;
+    return !home || home == loop->parent;
 }
 
 // Sets the parameters of the frame's loop, its bound on trips and its sweep. Gives the integers

@@ -1,18 +1,23 @@
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the C library's switch for madvise.
+#define _DEFAULT_SOURCE
 #include "base/arena.h"
 
-#include <stdalign.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
+// Chunks grow with the arena: a pass over one small function clears little memory, and a large
+// program gets huge pages, which save it a third of its time.
 enum {
-    CHUNK_SIZE = 256 * 1024,
-    ALIGNMENT = alignof(uint64_t)
+    SMALLEST_CHUNK = 8 << 10,
+    LARGEST_CHUNK = 32 << 20,
+    HUGE_PAGE = 2 << 20,
 };
 
 struct ArenaChunk {
     ArenaChunk *older;
+    size_t size;
     uint64_t bytes[];
 };
 
@@ -23,63 +28,77 @@ static _Noreturn void exhausted(const Arena *arena)
     abort();
 }
 
+static void ask_for_huge_pages(ArenaChunk *chunk)
+{
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)chunk % HUGE_PAGE;
+    if (chunk->size >= skipped + HUGE_PAGE)
+        madvise((char *)chunk + skipped, (chunk->size - skipped) / HUGE_PAGE * HUGE_PAGE,
+                MADV_HUGEPAGE);
+#else
+    (void)chunk;
+#endif
+}
+
 static void *add_chunk(Arena *arena, size_t size)
 {
+    if (arena->past_limit && (size > arena->limit || arena->size > arena->limit - size))
+        longjmp(*arena->past_limit, 1);
     ArenaChunk *chunk = calloc(1, sizeof(ArenaChunk) + size);
     if (!chunk)
         exhausted(arena);
-    chunk->older = arena->chunks;
+    *chunk = (ArenaChunk){arena->chunks, size};
+    ask_for_huge_pages(chunk);
     arena->chunks = chunk;
+    arena->size += size;
     return chunk->bytes;
 }
 
-void *arena_alloc(Arena *arena, size_t count, size_t size)
+void *arena_grow(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         exhausted(arena);
-    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-
+    bytes = arena_aligned(bytes);
+    size_t usual = arena->size < SMALLEST_CHUNK  ? SMALLEST_CHUNK
+                   : arena->size > LARGEST_CHUNK ? LARGEST_CHUNK
+                                                 : arena->size;
     // A large request gets a chunk of its own, so that the rest of the current one is not lost.
-    if (bytes > CHUNK_SIZE / 4)
+    if (bytes > usual / 4)
         return add_chunk(arena, bytes);
-    if (!arena->next || bytes > arena->left) {
-        arena->next = add_chunk(arena, CHUNK_SIZE);
-        arena->left = CHUNK_SIZE;
-    }
-    void *memory = arena->next;
-    arena->next += bytes;
-    arena->left -= bytes;
+    char *memory = add_chunk(arena, usual);
+    arena->current = arena->chunks;
+    arena->next = memory + bytes;
+    arena->left = usual - bytes;
     return memory;
+}
+
+static void free_all_but(Arena *arena, ArenaChunk *kept)
+{
+    for (ArenaChunk *chunk = arena->chunks, *older; chunk; chunk = older) {
+        older = chunk->older;
+        if (chunk != kept)
+            free(chunk);
+    }
+    arena->chunks = arena->current = kept;
+    arena->next = kept ? (char *)kept->bytes : NULL;
+    arena->size = arena->left = kept ? kept->size : 0;
 }
 
 void arena_destroy(Arena *arena)
 {
-    while (arena->chunks) {
-        ArenaChunk *older = arena->chunks->older;
-        free(arena->chunks);
-        arena->chunks = older;
-    }
-    arena->next = NULL;
-    arena->left = 0;
+    free_all_but(arena, NULL);
 }
 
 void arena_clear(Arena *arena)
 {
-    size_t used = arena->next ? CHUNK_SIZE - arena->left : 0;
-    char *start = arena->next ? arena->next - used : NULL;
-    for (ArenaChunk **link = &arena->chunks; *link;) {
-        ArenaChunk *chunk = *link;
-        if ((char *)chunk->bytes == start) {
-            memset(start, 0, used);
-            link = &chunk->older;
-        } else {
-            *link = chunk->older;
-            free(chunk);
-        }
+    ArenaChunk *kept = arena->current;
+    size_t used = kept ? kept->size - arena->left : 0;
+    free_all_but(arena, kept);
+    if (kept) {
+        kept->older = NULL;
+        memset(kept->bytes, 0, used);
     }
-    arena->next = start;
-    arena->left += used;
 }
 
 void *arena_copy(Arena *arena, const void *bytes, size_t size)

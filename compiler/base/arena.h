@@ -2,8 +2,10 @@
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(format_at, arguments_at) \
     __attribute__((format(printf, format_at, arguments_at)))
@@ -14,14 +16,37 @@ typedef struct ArenaChunk ArenaChunk;
 // Ready for use when zeroed.
 typedef struct {
     ArenaChunk *chunks;
+    ArenaChunk *current; // the one that `next` points into
     char *next;
     size_t left;
+    size_t size; // of all its chunks
+    // Unless `past_limit` is null, a request that would take `size` past `limit` jumps there.
+    size_t limit;
+    jmp_buf *past_limit;
     // Called when the system has no more memory, and must not return. Null means abort.
     void (*on_exhausted)(void);
 } Arena;
 
+// For a request that the current chunk has no room for.
+void *arena_grow(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+
+static inline size_t arena_aligned(size_t bytes)
+{
+    return (bytes + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
+}
+
 // Never returns null.
-void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+static inline void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes >= arena->left)
+        return arena_grow(arena, count, size);
+    void *memory = arena->next;
+    arena->next += arena_aligned(bytes);
+    arena->left -= arena_aligned(bytes);
+    return memory;
+}
+
 void arena_destroy(Arena *arena);
 
 // Frees everything too, but keeps a block for what comes next. Takes time in proportion to use.

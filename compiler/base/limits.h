@@ -1,5 +1,5 @@
 // The bounds on a program, far above real use. Past one, the user gets a coded refusal instead of
-// a crash or a long wait. docs/language.md lists them.
+// a crash or a long wait. docs/limits.md lists them.
 #ifndef BASE_LIMITS_H
 #define BASE_LIMITS_H
 
@@ -7,6 +7,9 @@ enum {
     MAX_AXES = 4,        // of an array
     MAX_FORALL_AXES = 3, // of a `forall`, and of a grid
     MAX_SOURCE_BYTES = 64 * 1024 * 1024,
+    MAX_COMPILER_BYTES = 1024 * 1024 * 1024, // for the trees and the IR of one program
+    MAX_IMPORTS = 1000,                      // of one file
+    MAX_PARAMETERS = 1000,                   // of one function
     MAX_EXPRESSION_DEPTH = 2000,
     MAX_BLOCK_DEPTH = 200,
     MAX_CALL_CHAIN = 1000,     // functions being instantiated inside one another

@@ -16,7 +16,10 @@ static uint32_t hash_bytes(const unsigned char *bytes, size_t size)
     while (size > 0) {
         uint64_t word = 0;
         size_t taken = size < sizeof word ? size : sizeof word;
-        memcpy(&word, bytes, taken);
+        if (taken == sizeof word)
+            memcpy(&word, bytes, sizeof word);
+        for (size_t i = 0; i < taken % sizeof word; i++)
+            word = word << 8 | bytes[i];
         hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
         hash ^= hash >> 32;
         bytes += taken;
@@ -42,8 +45,9 @@ static MapEntry *probe(const Map *map, const void *key, size_t key_size, uint32_
 static void grow(Arena *arena, Map *map)
 {
     Map old = *map;
-    map->capacity = old.capacity > 0 ? old.capacity * 2 : 16;
-    map->entries = arena_array(arena, MapEntry, map->capacity);
+    size_t capacity = old.capacity > 0 ? old.capacity * 2 : 16;
+    map->entries = arena_array(arena, MapEntry, capacity);
+    map->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++) {
         const MapEntry *entry = &old.entries[i];
         if (entry->key)

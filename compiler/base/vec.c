@@ -8,8 +8,9 @@ void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t
     if (items && needed <= *capacity)
         return items;
     size_t doubled = *capacity < 2 ? 2 : *capacity * 2;
-    *capacity = needed > doubled ? needed : doubled;
-    void *grown = arena_alloc(arena, *capacity, item_size);
+    size_t larger = needed > doubled ? needed : doubled;
+    void *grown = arena_alloc(arena, larger, item_size);
+    *capacity = larger;
     if (items)
         memcpy(grown, items, count * item_size);
     return grown;

@@ -23,7 +23,8 @@ void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t
 #define vec_push(arena, vec, ...)                           \
     do {                                                    \
         __typeof__(*(vec)->items) vec_item = (__VA_ARGS__); \
-        vec_reserve(arena, vec, (vec)->count + 1);          \
+        if ((vec)->count >= (vec)->capacity)                \
+            vec_reserve(arena, vec, (vec)->count + 1);      \
         (vec)->items[(vec)->count++] = vec_item;            \
     } while (0)
 

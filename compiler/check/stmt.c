@@ -221,6 +221,7 @@ bool check_statements(Checker *c, const AstBlock *block, bool yields)
 {
     bool goes_on = true;
     for (size_t i = 0; i < block->count; i++) {
+        c->diags->progress = block->items[i]->span;
         size_t errors = c->diags->error_count;
         size_t wide_constants = c->body->wide_constants.count;
         goes_on &= check_statement(c, block->items[i], yields && i + 1 == block->count);

@@ -74,7 +74,8 @@ static bool is_sound(const Compilation *c)
     return c->diags.error_count == 0 && !c->bug;
 }
 
-bool compile(Compilation *compilation, const SourceFile *source, const CompileOptions *options)
+static bool run_stages(Compilation *compilation, const SourceFile *source,
+                       const CompileOptions *options)
 {
     IrModule *module = build_module(compilation, source, options->definitions);
     if (!module)
@@ -89,4 +90,25 @@ bool compile(Compilation *compilation, const SourceFile *source, const CompileOp
         pipeline_fuse(module, &observer);
     compilation->module = is_sound(compilation) ? module : NULL;
     return compilation->module;
+}
+
+// Copies of functions, constants and structs multiply in too many ways to limit each of them.
+bool compile(Compilation *compilation, const SourceFile *source, const CompileOptions *options)
+{
+    Diagnostics *diags = &compilation->diags;
+    diags->progress = (Span){source->base, source->base};
+    jmp_buf past_limit;
+    compilation->arena.limit = MAX_COMPILER_BYTES;
+    compilation->arena.past_limit = &past_limit;
+    if (setjmp(past_limit) == 0) {
+        bool accepted = run_stages(compilation, source, options);
+        compilation->arena.past_limit = NULL;
+        return accepted;
+    }
+    compilation->arena.past_limit = NULL;
+    Diagnostic *error = diag_report(diags, DIAG_LIMIT_EXCEEDED, diags->progress,
+                                    "the program is too large: compiling it takes more than %d MiB",
+                                    MAX_COMPILER_BYTES >> 20);
+    diag_fix(diags, error, "read large tables from a file, and loop over what is repeated");
+    return false;
 }

@@ -28,6 +28,7 @@ typedef struct {
     VEC(Diagnostic *) list;
     size_t error_count;
     Map reported;
+    Span progress; // the statement being worked on, to blame if memory runs out
 } Diagnostics;
 
 // Never returns null. A second report of one code at one place is not listed, so a function that

@@ -56,13 +56,15 @@ const SourceFile *sources_add(Sources *sources, const char *path, const char *te
     return file;
 }
 
-// Stops once past the limit, since a device or a pipe may never end.
+// Stops once past the limit, since a device or a pipe may never end. The parser refuses the file.
 static Text read_stream(Arena *arena, FILE *stream)
 {
     Text text = {0};
     struct stat status;
-    if (fstat(fileno(stream), &status) == 0 && status.st_size <= MAX_SOURCE_BYTES)
-        vec_reserve(arena, &text, (size_t)status.st_size + 1);
+    if (fstat(fileno(stream), &status) == 0)
+        vec_reserve(arena, &text,
+                    status.st_size < MAX_SOURCE_BYTES ? (size_t)status.st_size + 1
+                                                      : MAX_SOURCE_BYTES + READ_BYTES + 1);
 
     char piece[READ_BYTES];
     size_t count = sizeof piece;
@@ -86,10 +88,7 @@ const SourceFile *sources_read(Sources *sources, const char *path, const char **
     if (!is_input)
         fclose(stream);
 
-    if (text.count > MAX_SOURCE_BYTES)
-        *problem = arena_printf(sources->arena, "a source file may hold at most %d MiB",
-                                MAX_SOURCE_BYTES >> 20);
-    else if (text.count >= UINT32_MAX - next_base(sources))
+    if (text.count >= UINT32_MAX - next_base(sources))
         *problem = "the program's files together may hold at most 4 GiB";
     if (*problem)
         return NULL;

@@ -28,10 +28,8 @@ IrSides ir_op_sides(IrOp op)
     return OPS[op].sides;
 }
 
-IrInst *ir_next(const IrRegion *root, const IrInst *inst)
+IrInst *ir_next_beyond(const IrRegion *root, const IrInst *inst)
 {
-    if (inst->region_count > 0)
-        return inst->regions[0]->first;
     while (!inst->next && inst->parent != root) {
         const IrInst *owner = inst->parent->owner;
         if (owner->region_count == 2 && inst->parent == owner->regions[0])

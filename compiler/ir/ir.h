@@ -420,10 +420,23 @@ static inline bool ir_is_integer(const IrValue *value, int64_t integer)
 
 // ---- Walking -----------------------------------------------------------------------------------
 
-// The instruction after `inst` in program order, nested regions included, without leaving `root`.
-IrInst *ir_next(const IrRegion *root, const IrInst *inst);
+// The instruction after `inst` and its regions in program order, without leaving `root`.
+IrInst *ir_next_beyond(const IrRegion *root, const IrInst *inst);
+
+// The same, but it goes into the regions.
+static inline IrInst *ir_next(const IrRegion *root, const IrInst *inst)
+{
+    if (inst->region_count > 0)
+        return inst->regions[0]->first;
+    return inst->next ? inst->next : ir_next_beyond(root, inst);
+}
 
 #define IR_FOR_EACH(inst, root) for (IrInst *inst = (root)->first; inst; inst = ir_next(root, inst))
+
+// Leaves out the body of each `forall`.
+#define IR_FOR_EACH_ON_HOST(inst, root)      \
+    for (IrInst *inst = (root)->first; inst; \
+         inst = inst->op == IR_FORALL ? ir_next_beyond(root, inst) : ir_next(root, inst))
 
 // Whether `value` is defined in `region` or in one nested there.
 bool ir_defined_within(const IrValue *value, const IrRegion *region);

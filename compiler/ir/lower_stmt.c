@@ -225,6 +225,7 @@ static void lower_stmt(Lowerer *l, const Stmt *stmt)
 {
     size_t cells = l->cells.count;
     lower_at(l, stmt->span);
+    l->shared->diags->progress = stmt->span;
     switch (stmt->kind) {
     case STMT_DECLARE:
         lower_declare(l, stmt);

@@ -43,7 +43,7 @@ static bool follow_canvas(const IrModule *module)
 {
     bool changed = false;
     for (size_t f = 0; f < module->host_funcs.count; f++) {
-        IR_FOR_EACH (inst, module->host_funcs.items[f]->body) {
+        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[f]->body) {
             if (inst->op == IR_SWAP)
                 changed |= join(ir_operand(inst, 0), ir_operand(inst, 1));
             for (size_t i = 0; inst->op == IR_CALL && i < inst->operands.count; i++)

@@ -25,7 +25,7 @@ void pass_find_extents(IrModule *module)
 {
     bool *launched = arena_array(module->arena, bool, module->kernels.count);
     for (size_t i = 0; i < module->host_funcs.count; i++) {
-        IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
+        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[i]->body) {
             if (inst->op != IR_FORALL && inst->op != IR_LAUNCH)
                 continue;
             IrKernel *kernel = inst->kernel;

@@ -10,6 +10,7 @@
 typedef struct {
     size_t size;
     size_t depth;
+    bool calls;
 } Bulk;
 
 typedef struct {
@@ -30,6 +31,7 @@ static bool is_inlined(const Inliner *in, const IrInst *inst)
 static void include(Bulk *whole, Bulk part, size_t nesting)
 {
     whole->size += part.size;
+    whole->calls |= part.calls;
     if (whole->size > MAX_INLINED_INSTRUCTIONS)
         whole->size = MAX_INLINED_INSTRUCTIONS + 1;
     if (part.depth + nesting > whole->depth)
@@ -48,14 +50,14 @@ static Bulk measure(Inliner *in, const IrRegion *region)
             if (callee->size == 0)
                 *callee = measure(in, inst->callee->body);
             include(&bulk, *callee, 0);
+            bulk.calls = true;
         }
     }
     return bulk;
 }
 
-static bool within_limits(Inliner *in, Span span, const IrRegion *body)
+static bool within_limits(Inliner *in, Span span, Bulk bulk)
 {
-    Bulk bulk = measure(in, body);
     if (bulk.depth > MAX_KERNEL_DEPTH) {
         diag_report(in->diags, DIAG_LIMIT_EXCEEDED, span,
                     "with its helpers, this code nests more than %d deep, counting each early "
@@ -77,9 +79,11 @@ static bool within_limits(Inliner *in, Span span, const IrRegion *body)
 
 static bool inline_within(Inliner *in, Span span, const IrRegion *body)
 {
-    if (!within_limits(in, span, body))
+    Bulk bulk = measure(in, body);
+    if (!within_limits(in, span, bulk))
         return false;
-    for (IrInst *inst = body->first; inst;) {
+    in->diags->progress = span;
+    for (IrInst *inst = body->first; inst && bulk.calls;) {
         ir_resolve_operands(inst);
         inst = is_inlined(in, inst) ? ir_inline_call(in->module, inst, inst->callee->side)
                                     : ir_next(body, inst);
@@ -104,7 +108,7 @@ void pass_inline(IrModule *module, Diagnostics *diags)
             inline_within(&in, kernel->span, kernel->func->body);
     }
     for (size_t i = 0; i < module->host_funcs.count; i++) {
-        IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
+        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[i]->body) {
             if (inst->op == IR_FORALL)
                 inline_within(&in, inst->kernel->span, inst->regions[0]);
         }

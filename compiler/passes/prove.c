@@ -8,6 +8,11 @@
 #include "ir/build.h"
 #include "passes/size_checks.h"
 
+// A witness may take milliseconds to find, which a file full of races cannot afford.
+enum {
+    MAX_REFUSALS = 20
+};
+
 typedef struct {
     IrModule *module;
     Diagnostics *diags;
@@ -30,6 +35,10 @@ static void run_once(IrModule *module, IrInst *forall)
 // safe.
 static void judge_forall(Prover *prover, Ranges *ranges, IrInst *forall)
 {
+    if (prover->diags->error_count >= MAX_REFUSALS) {
+        independence_forget(&prover->independence);
+        return;
+    }
     if (independence_once_is_enough(ranges, forall)) {
         independence_forget(&prover->independence);
         run_once(prover->module, forall);

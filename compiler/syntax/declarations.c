@@ -48,6 +48,9 @@ AstParameters join_fields(Parser *p, AstParameters first, AstParameters second)
 AstFunction *new_function(Parser *p, AstName name, AstNames type_parameters,
                           AstParameters parameters, AstExpr *result)
 {
+    if (parameters.count + type_parameters.count > MAX_PARAMETERS)
+        parser_report(p, DIAG_LIMIT_EXCEEDED, name.span, "pass an array",
+                      "a function may have at most %d parameters", MAX_PARAMETERS);
     AstFunction *function = arena_new(p->arena, AstFunction);
     *function = (AstFunction){name, type_parameters, parameters, .result = result};
     return function;

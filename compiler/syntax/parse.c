@@ -1,5 +1,6 @@
 #include "syntax/parse.h"
 
+#include "base/limits.h"
 #include "syntax/malformed.h"
 
 static Parser parser_start(Arena *arena, Diagnostics *diags, const SourceFile *source)
@@ -16,8 +17,15 @@ static Parser parser_start(Arena *arena, Diagnostics *diags, const SourceFile *s
 AstFile *parse_file(Arena *arena, Diagnostics *diags, const SourceFile *source)
 {
     Parser parser = parser_start(arena, diags, source);
-    if (!report_wrong_encoding(&parser))
+    if (source->length > MAX_SOURCE_BYTES)
+        parser_report(&parser, DIAG_LIMIT_EXCEEDED, (Span){source->base, source->base},
+                      "pass large data to `main` as a file",
+                      "a source file may hold at most %d MiB", MAX_SOURCE_BYTES >> 20);
+    else if (!report_wrong_encoding(&parser))
         grammar_parse(&parser);
+    if (parser.file->uses.count > MAX_IMPORTS)
+        parser_report(&parser, DIAG_LIMIT_EXCEEDED, parser.file->uses.items[MAX_IMPORTS].span, NULL,
+                      "a file may have at most %d `use` lines", MAX_IMPORTS);
     return parser.error_count == 0 ? parser.file : NULL;
 }
 
