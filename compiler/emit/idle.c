@@ -83,6 +83,26 @@ static IrValue *without_bound(IrBuilder *b, IrValue *condition, const IrValue *c
     return is_bound ? ir_bool(b->module, true) : condition;
 }
 
+// The flag is a word, all ones or zero. A driver on the CPU would pack and unpack a bool in every
+// round.
+static IrValue *flag_if(IrBuilder *b, IrValue *flag, IrValue *condition)
+{
+    return ir_binary(b, IR_AND, flag, ir_select(b, condition, plain_int(b, -1), plain_int(b, 0)));
+}
+
+static IrValue *is_set(IrBuilder *b, IrValue *flag)
+{
+    return plain_with_integer(b, IR_NE, flag, 0);
+}
+
+static IrValue *next_if(IrBuilder *b, IrValue *running, IrValue *next, IrValue *now)
+{
+    const IrInst *sum = ir_defined_by(next, IR_ADD);
+    if (sum && ir_operand(sum, 0) == now && ir_is_integer(ir_operand(sum, 1), 1))
+        return ir_binary(b, IR_SUB, now, ir_cast(b, now->type, running));
+    return ir_select(b, is_set(b, running), next, now);
+}
+
 typedef struct {
     const IrRegion *round;
     const bool *used;
@@ -100,15 +120,15 @@ static void run_rounds(IrBuilder *b, const Idler *idler, uint32_t rounds, IrValu
         if (idler->limit)
             runs = without_bound(b, runs, carried[idler->limit->position], idler->limit->end);
         if (round > 0)
-            *running = ir_binary(b, IR_AND, *running, runs);
+            *running = flag_if(b, *running, runs);
         for (size_t k = 0; k < idler->round->parameters.count; k++) {
             IrValue *next = yielded.items[ROUND_NEXT + k];
-            carried[k] = idler->used[k] ? ir_select(b, *running, next, carried[k]) : next;
+            carried[k] = idler->used[k] ? next_if(b, *running, next, carried[k]) : next;
         }
-        *running = ir_binary(b, IR_AND, *running, yielded.items[ROUND_AGAIN]);
+        *running = flag_if(b, *running, yielded.items[ROUND_AGAIN]);
     }
     IrValue *runs = ir_clone_into(b, idler->round, carried).items[ROUND_RUNS];
-    *running = ir_binary(b, IR_AND, *running, runs);
+    *running = flag_if(b, *running, runs);
 }
 
 void loop_make_idle(Shader *s, IrInst *loop, uint32_t rounds)
@@ -124,11 +144,12 @@ void loop_make_idle(Shader *s, IrInst *loop, uint32_t rounds)
     idler.round = round_take(&b, loop, false);
 
     IrValue **state = round_first_values(s->arena, loop, 1);
-    state[0] = ir_clone_into(&b, idler.round, state + 1).items[ROUND_RUNS];
+    state[0] =
+        flag_if(&b, plain_int(&b, -1), ir_clone_into(&b, idler.round, state + 1).items[ROUND_RUNS]);
     IrInst *idle = plain_begin_loop(&b, state, 1 + loop->results.count);
     idle->facts = FACT_IDLES;
     idle->max_trips = loop->max_trips / rounds + (loop->max_trips % rounds != 0);
-    plain_loop_while(&b, idle, state[0]);
+    plain_loop_while(&b, idle, is_set(&b, state[0]));
     run_rounds(&b, &idler, rounds, state);
     plain_end_loop(&b, idle, ir_bool(s->module, true), state);
     round_replace_loop(loop, state + 1);

@@ -1,15 +1,36 @@
 // Value numbering in which constants move outwards through sums and through products by constants.
 #include "emit/offsets.h"
 
-static Parity parity_of_number(int64_t number)
+enum {
+    TRACKED_BITS = 8
+};
+
+static uint32_t least(uint32_t a, uint32_t b)
 {
-    return number & 1 ? PARITY_ODD : PARITY_EVEN;
+    return a < b ? a : b;
 }
 
-Parity parity_after_adding(Parity parity, int64_t amount)
+LowBits low_bits_of(int64_t number)
 {
-    return parity == PARITY_UNKNOWN ? parity
-                                    : parity_of_number((amount & 1) + (parity == PARITY_ODD));
+    return (LowBits){TRACKED_BITS, (uint32_t)number};
+}
+
+uint32_t low_bits_zeros(LowBits x)
+{
+    return (uint32_t)__builtin_ctz(x.bits | 1U << x.count);
+}
+
+LowBits low_bits_sum(LowBits x, LowBits y)
+{
+    return (LowBits){least(x.count, y.count), x.bits + y.bits};
+}
+
+// What is unknown of each factor is shifted up by the other's zeros.
+LowBits low_bits_product(LowBits x, LowBits y)
+{
+    uint32_t count = least(x.count + low_bits_zeros(y), y.count + low_bits_zeros(x));
+    uint32_t x_bits = x.bits & ((1U << x.count) - 1), y_bits = y.bits & ((1U << y.count) - 1);
+    return (LowBits){least(count, TRACKED_BITS), x_bits * y_bits};
 }
 
 static bool is_word(const IrValue *value)
@@ -25,7 +46,7 @@ static Offset *entry(const OffsetTable *offsets, const IrValue *value)
 Offset offsets_of(const OffsetTable *offsets, const IrValue *value)
 {
     if (value->is_constant && is_word(value))
-        return (Offset){0, (uint32_t)value->constant.u, parity_of_number(value->constant.i)};
+        return (Offset){0, (uint32_t)value->constant.u, low_bits_of(value->constant.i)};
     if (!value->is_constant && entry(offsets, value)->base != 0)
         return *entry(offsets, value);
     return (Offset){.base = 1 + value->id};
@@ -45,9 +66,9 @@ static uint32_t intern(OffsetTable *offsets, const uint32_t *key, size_t key_siz
 
 static Offset sum_of(OffsetTable *offsets, IrOp op, Offset x, Offset y)
 {
-    Offset sum = {x.base, op == IR_ADD ? x.offset + y.offset : x.offset - y.offset, PARITY_UNKNOWN};
-    if (y.parity != PARITY_UNKNOWN)
-        sum.parity = parity_after_adding(x.parity, y.parity == PARITY_ODD);
+    LowBits added = {y.low_bits.count, op == IR_ADD ? y.low_bits.bits : -y.low_bits.bits};
+    Offset sum = {x.base, op == IR_ADD ? x.offset + y.offset : x.offset - y.offset,
+                  low_bits_sum(x.low_bits, added)};
     bool swaps = op == IR_ADD && y.base < x.base;
     const uint32_t key[] = {op, swaps ? y.base : x.base, swaps ? x.base : y.base};
     if (y.base != 0)
@@ -59,20 +80,24 @@ static Offset multiple_of(OffsetTable *offsets, Offset x, uint32_t factor)
 {
     const uint32_t key[] = {IR_MUL, x.base, factor};
     return (Offset){intern(offsets, key, sizeof key), x.offset * factor,
-                    factor & 1 ? x.parity : PARITY_EVEN};
+                    low_bits_product(x.low_bits, low_bits_of(factor))};
 }
 
 static Offset other_result(OffsetTable *offsets, const IrInst *inst)
 {
     uint32_t key[7] = {inst->op | ir_result(inst)->type << 8 | ir_operand(inst, 0)->type << 16};
-    bool is_even = false;
+    LowBits low[3] = {0}, result = {0};
     for (size_t k = 0; k < inst->operands.count; k++) {
         Offset operand = offsets_of(offsets, ir_operand(inst, k));
         key[1 + 2 * k] = operand.base;
         key[2 + 2 * k] = operand.offset;
-        is_even |= operand.parity == PARITY_EVEN && (inst->op == IR_MUL || inst->op == IR_AND);
+        low[k] = operand.low_bits;
     }
-    return (Offset){intern(offsets, key, sizeof key), 0, is_even ? PARITY_EVEN : PARITY_UNKNOWN};
+    if (inst->op == IR_MUL)
+        result = low_bits_product(low[0], low[1]);
+    else if (inst->op == IR_AND)
+        result.count = low_bits_zeros(low[1]);
+    return (Offset){intern(offsets, key, sizeof key), 0, result};
 }
 
 static Offset result_of(OffsetTable *offsets, const IrInst *inst)
@@ -92,16 +117,18 @@ static Offset result_of(OffsetTable *offsets, const IrInst *inst)
     return other_result(offsets, inst);
 }
 
-// A counter that goes up in even steps keeps the parity that it starts with.
+// A counter keeps the low bits that its step does not reach.
 static void note_counters(const OffsetTable *offsets, const IrInst *loop)
 {
     for (size_t k = 0; k < loop->operands.count; k++) {
         const IrValue *counter = loop->regions[IR_HEADER]->parameters.items[k];
         const IrInst *next = ir_defined_by(ir_yielded(loop->regions[IR_BODY], 1 + k), IR_ADD);
-        if (is_word(counter) && next && ir_operand(next, 0) == counter &&
-            ir_operand(next, 1)->is_constant && ir_operand(next, 1)->constant.i % 2 == 0)
-            *entry(offsets, counter) =
-                (Offset){1 + counter->id, 0, offsets_of(offsets, ir_operand(loop, k)).parity};
+        if (!is_word(counter) || !next || ir_operand(next, 0) != counter ||
+            !ir_operand(next, 1)->is_constant)
+            continue;
+        LowBits steps = {low_bits_zeros(low_bits_of(ir_operand(next, 1)->constant.i)), 0};
+        LowBits first = offsets_of(offsets, ir_operand(loop, k)).low_bits;
+        *entry(offsets, counter) = (Offset){1 + counter->id, 0, low_bits_sum(first, steps)};
     }
 }
 

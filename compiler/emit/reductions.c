@@ -1,116 +1,19 @@
-// Spreads a `forall` with reductions over threads, and turns each ACCUMULATE into private
-// arithmetic.
+// Spreads a `forall` with reductions over threads, and turns each ACCUMULATE into an update of a
+// partial result.
 //
 // A dispatch numbers its iterations with the first axis fastest, and each thread folds `run` of
-// them into private partial results. On a GPU, neighbouring threads take neighbouring iterations,
-// and the group combines their results into one record. A software driver is faster with contiguous
-// runs and no barriers, so there each thread writes a record. Every order is fixed.
+// them. On a GPU, neighbouring threads take neighbouring iterations, and many integer bins have one
+// copy for the group. A software driver is faster with contiguous runs. Floats have a fixed order.
 #include "emit/bins.h"
-#include "emit/partial.h"
+#include "emit/reducer.h"
 #include "emit/runs.h"
 
 enum {
     MODEST_GROUP_THREADS = 64,
     MAX_RUN = 4000, // not a power of two, so that contiguous runs fall into different cache sets
-    // A target of more elements than this is too large for registers.
-    FEW_ELEMENTS = 8,
     MAX_SHARED_BIN_WORDS = 1024, // in one kernel
-    // A group combines up to this many partial results at a time, for up to so many elements.
-    TILE_PARTIALS = 1024,
-    TILE_ELEMENTS = 16,
-    MAX_COUNTED_STEP = 64, // times a group's iterations, this fits a word
+    MAX_COUNTED_STEP = 64,       // times a group's iterations, this fits a word
 };
-
-typedef struct {
-    gpuc_reduction *reduction;
-    uint32_t words;        // of one element
-    uint32_t record_start; // in words
-    bool is_binned;        // the group updates one copy of it atomically
-    IrValue *partials;     // private, or else that copy
-} Target;
-
-typedef struct {
-    Shader *shader;
-    IrBuilder *b;
-    VEC(Target) targets;
-    Target **target_of; // by the position of the function's parameter
-    uint32_t record_words;
-    uint32_t threads; // in a group
-    IrValue *records;
-    IrValue *group;  // u32, like every index here
-    IrValue *lane;   // the thread's place in its group
-    IrValue *thread; // and in the dispatch
-} Reducer;
-
-// ---- Partial results in memory -----------------------------------------------------------------
-
-// The words of one partial result, `step` apart.
-typedef struct {
-    IrValue *array;
-    IrValue *first;
-    uint32_t count;
-    uint32_t step;
-} Slot;
-
-static IrValue *scale_add(IrBuilder *b, IrValue *index, uint32_t scale, IrValue *start)
-{
-    return ir_binary(b, IR_ADD, plain_with_integer(b, IR_MUL, index, scale), start);
-}
-
-static PlainWords load_slot(IrBuilder *b, Slot slot)
-{
-    PlainWords words = {.count = slot.count};
-    for (int64_t k = 0; k < slot.count; k++)
-        words.at[k] =
-            plain_load(b, slot.array, plain_with_integer(b, IR_ADD, slot.first, k * slot.step), 0);
-    return words;
-}
-
-static void store_slot(IrBuilder *b, Slot slot, PlainWords words)
-{
-    for (int64_t k = 0; k < slot.count; k++)
-        plain_store(b, slot.array, plain_with_integer(b, IR_ADD, slot.first, k * slot.step), 0,
-                    words.at[k]);
-}
-
-static Slot private_slot(IrBuilder *b, const Target *target, IrValue *element)
-{
-    IrValue *first = plain_with_integer(b, IR_MUL, element, target->words);
-    return (Slot){target->partials, first, target->words, 1};
-}
-
-static Slot record_slot(const Reducer *r, const Target *target, IrValue *record, IrValue *element)
-{
-    IrValue *start =
-        scale_add(r->b, record, r->record_words, plain_word(r->b, target->record_start));
-    return (Slot){r->records, scale_add(r->b, element, target->words, start), target->words, 1};
-}
-
-// The tile has a row for each word, one longer than the group so that a column is spread over the
-// banks of shared memory.
-static Slot tile_slot(const Reducer *r, const Target *target, IrValue *tile, IrValue *element,
-                      IrValue *lane)
-{
-    IrValue *first = scale_add(r->b, element, target->words * (r->threads + 1), lane);
-    return (Slot){tile, first, target->words, r->threads + 1};
-}
-
-// A count from zero, or no loop at all for a single round.
-static IrInst *begin_rounds(IrBuilder *b, uint32_t rounds, IrValue **counter)
-{
-    *counter = plain_word(b, 0);
-    if (rounds == 1)
-        return NULL;
-    IrInst *loop = ir_begin_count(b, *counter, plain_word(b, rounds), counter);
-    loop->max_trips = rounds > 0 ? rounds : 1;
-    return loop;
-}
-
-static void end_rounds(IrBuilder *b, IrInst *loop)
-{
-    if (loop)
-        ir_end_count(b, loop, plain_word(b, 1));
-}
 
 // ---- Targets -----------------------------------------------------------------------------------
 
@@ -239,10 +142,10 @@ static void start_target(Reducer *r, Target *target)
         ir_storage(b, ir_array_of(b->module, SPACE_PRIVATE, SCALAR_U32, words), reduction->name);
 
     IrValue *element;
-    IrInst *loop = begin_rounds(b, reduction->count, &element);
+    IrInst *loop = reducer_begin_rounds(b, reduction->count, &element);
     PlainWords identity = partial_identity(b, reduction);
-    store_slot(b, private_slot(b, target, element), identity);
-    end_rounds(b, loop);
+    slot_store(b, slot_of_partial(b, target, element), identity);
+    reducer_end_rounds(b, loop);
 }
 
 static void add_to_bin(IrBuilder *b, const Target *target, IrValue *place, PlainWords term)
@@ -263,17 +166,52 @@ static void add_to_bin(IrBuilder *b, const Target *target, IrValue *place, Plain
     ir_end_if(b, matters);
 }
 
+static bool joins_next(const IrInst *accumulate)
+{
+    const IrInst *next = accumulate->next;
+    return next->op == IR_ACCUMULATE && ir_access_array(next) == ir_access_array(accumulate) &&
+           ir_access_index(next, 0) == ir_access_index(accumulate, 0) &&
+           next->access.reduction == accumulate->access.reduction &&
+           vec_last(&next->operands)->type == SCALAR_F32;
+}
+
+static IrInst *first_of_neighbours(IrInst *accumulate)
+{
+    while (accumulate->previous && accumulate->previous->op == IR_ACCUMULATE)
+        accumulate = accumulate->previous;
+    return accumulate;
+}
+
+// The f32 terms of one round are added in pairs, and the pairs in pairs, before a compensated step.
+// Each level costs half a unit in the last place, which is well within what a sum promises.
+static void add_neighbours_first(const Reducer *r)
+{
+    const Shader *s = r->shader;
+    for (uint32_t width = s->tuning.fold_width; width > 1; width /= 2) {
+        IR_FOR_EACH (inst, s->func->body) {
+            if (inst->op != IR_ACCUMULATE || vec_last(&inst->operands)->type != SCALAR_F32 ||
+                target_of(r, inst)->reduction->op != GPUC_REDUCE_ADD ||
+                target_of(r, inst)->reduction->partial_type != GPUC_F32 || !joins_next(inst))
+                continue;
+            IrBuilder b = ir_builder_before(s->module, first_of_neighbours(inst), SIDE_DEVICE);
+            IrValue **term = &vec_last(&inst->operands);
+            *term = ir_binary(&b, IR_ADD, *term, vec_last(&inst->next->operands));
+            ir_remove(inst->next);
+        }
+    }
+}
+
 static void lower_accumulate(const Reducer *r, IrInst *accumulate)
 {
     IrBuilder b = ir_builder_before(r->shader->module, accumulate, SIDE_DEVICE);
     const Target *target = target_of(r, accumulate);
     PlainWords term = partial_of_term(&b, target->reduction, vec_last(&accumulate->operands),
                                       accumulate->access.reduction == ARITH_SUB);
-    Slot slot = private_slot(&b, target, ir_access_index(accumulate, 0));
+    Slot slot = slot_of_partial(&b, target, ir_access_index(accumulate, 0));
     if (target->is_binned)
         add_to_bin(&b, target, slot.first, term);
     else
-        store_slot(&b, slot, partial_combine(&b, target->reduction, load_slot(&b, slot), term));
+        slot_store(&b, slot, partial_combine(&b, target->reduction, slot_load(&b, slot), term));
     ir_remove(accumulate);
 }
 
@@ -313,7 +251,7 @@ static Run find_run(const Reducer *r)
 {
     IrBuilder *b = r->b;
     const Shader *s = r->shader;
-    bool contiguous = s->tuning.adjacent;
+    bool contiguous = s->tuning.contiguous;
     uint32_t step = contiguous ? 1 : r->threads;
     IrValue *span = plain_with_integer(b, IR_MUL, s->header.run, step);
     IrValue *start = ir_binary(b, IR_MUL, contiguous ? r->thread : r->group, span);
@@ -331,6 +269,7 @@ static void run_several_a_round(const Reducer *r, const Jam *jam)
     Run run = find_run(r);
     r->shader->desc.max_run = run.max_iterations = run_limit(jam);
     run_write(jam, r->b, &run);
+    add_neighbours_first(r);
 }
 
 static void run_one_a_round(const Reducer *r, const Jam *jam)
@@ -348,157 +287,12 @@ static void run_one_a_round(const Reducer *r, const Jam *jam)
     s->run_loop->max_trips = s->desc.max_run = MAX_RUN;
     plain_loop_while(b, s->run_loop, ir_binary(b, IR_LT, *number, run.end));
     IrValue *variables[MAX_FORALL_AXES];
-    for (uint32_t k = 0; k < s->kernel->axes; k++) {
+    for (uint32_t k = 0; k < s->kernel->axes; k++)
         variables[k] = ir_binary(b, IR_ADD, s->header.first[k], ir_cast(b, SCALAR_I32, offsets[k]));
-        variables[k]->name = s->desc.axis_names[k];
-    }
     ir_clone_into(b, jam->iteration, variables);
     *number = plain_with_integer(b, IR_ADD, *number, run.step);
     advance_offsets(r, offsets, steps);
     plain_end_loop(b, s->run_loop, ir_bool(b->module, true), carried);
-}
-
-// ---- Records -----------------------------------------------------------------------------------
-
-static void write_thread_record(const Reducer *r, const Target *target)
-{
-    IrValue *element;
-    IrInst *loop = begin_rounds(r->b, target->reduction->count, &element);
-    PlainWords partial = load_slot(r->b, private_slot(r->b, target, element));
-    store_slot(r->b, record_slot(r, target, r->thread, element), partial);
-    end_rounds(r->b, loop);
-}
-
-static void write_binned_record(const Reducer *r, const Target *target)
-{
-    IrBuilder *b = r->b;
-    IrValue *place;
-    IrInst *visit =
-        bins_begin_visit(r->shader, b, target->reduction->count * target->words, &place);
-    IrValue *start = record_slot(r, target, r->group, plain_word(b, 0)).first;
-    plain_store(b, r->records, ir_binary(b, IR_ADD, start, plain_unsigned(b, place)), 0,
-                plain_unsigned(b, plain_load(b, target->partials, place, 0)));
-    bins_end_visit(r->shader, b, visit);
-}
-
-// Only where a group is known to be whole subgroups.
-static bool folds_by_subgroups(const Reducer *r, const Target *target)
-{
-    const gpuc_profile *profile = &r->shader->options->profile;
-    return r->shader->is_heavy && target->reduction->count <= FEW_ELEMENTS &&
-           (profile->features & GPUC_FEATURE_SUBGROUP_SHUFFLE) && profile->subgroup_size > 0 &&
-           r->threads % profile->subgroup_size == 0;
-}
-
-// Leaves the subgroup's result in its first thread.
-static PlainWords fold_subgroup(const Reducer *r, const Target *target, PlainWords total)
-{
-    IrBuilder *b = r->b;
-    IrValue *carried[] = {plain_int(b, 1), total.at[0], total.at[1]};
-    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
-    loop->max_trips = (uint64_t)__builtin_ctz(r->threads);
-    plain_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], ir_thread(b, THREAD_WARP_SIZE, 0)));
-    PlainWords other = total = (PlainWords){total.count, {carried[1], carried[2]}};
-    for (uint32_t k = 0; k < total.count; k++) {
-        IrInst *shuffle = ir_emit(b, IR_WARP, total.at[k], carried[0]);
-        shuffle->warp = WARP_SHUFFLE_XOR;
-        other.at[k] = ir_add_result(b->module, shuffle, SCALAR_U32, NULL);
-    }
-    total = partial_combine(b, target->reduction, total, other);
-    carried[0] = plain_with_integer(b, IR_MUL, carried[0], 2);
-    carried[1] = total.at[0];
-    carried[2] = total.at[1];
-    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
-    return (PlainWords){total.count, {carried[1], carried[2]}};
-}
-
-// Combines what every thread has put into the tile for the element that this one looks after.
-static PlainWords combine_column(const Reducer *r, const Target *target, IrValue *tile)
-{
-    IrBuilder *b = r->b;
-    PlainWords total = partial_identity(b, target->reduction);
-    IrValue *carried[] = {plain_word(b, 0), total.at[0], total.at[1]};
-    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
-    loop->max_trips = r->threads;
-    plain_loop_while(b, loop, plain_with_integer(b, IR_LT, carried[0], r->threads));
-    PlainWords next = load_slot(b, tile_slot(r, target, tile, r->lane, carried[0]));
-    total = (PlainWords){total.count, {carried[1], carried[2]}};
-    total = partial_combine(b, target->reduction, total, next);
-    IrValue *step =
-        folds_by_subgroups(r, target) ? ir_thread(b, THREAD_WARP_SIZE, 0) : plain_int(b, 1);
-    carried[0] = ir_binary(b, IR_ADD, carried[0], plain_unsigned(b, step));
-    carried[1] = total.at[0];
-    carried[2] = total.at[1];
-    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
-    return (PlainWords){total.count, {carried[1], carried[2]}};
-}
-
-static uint32_t tile_width(const Reducer *r)
-{
-    uint32_t width =
-        TILE_PARTIALS / r->threads < TILE_ELEMENTS ? TILE_PARTIALS / r->threads : TILE_ELEMENTS;
-    return width < r->threads ? width : r->threads;
-}
-
-static void write_group_record(const Reducer *r, const Target *target, IrValue *tile)
-{
-    IrBuilder *b = r->b;
-    uint32_t count = target->reduction->count;
-    uint32_t width = count < tile_width(r) ? count : tile_width(r);
-    IrValue *round, *column;
-    IrInst *rounds = begin_rounds(b, (count + tile_width(r) - 1) / tile_width(r), &round);
-
-    IrInst *columns = begin_rounds(b, width, &column);
-    IrValue *element = plain_with_integer(b, IR_MIN, scale_add(b, round, width, column), count - 1);
-    PlainWords partial = load_slot(b, private_slot(b, target, element));
-    if (folds_by_subgroups(r, target))
-        partial = fold_subgroup(r, target, partial);
-    store_slot(b, tile_slot(r, target, tile, column, r->lane), partial);
-    end_rounds(b, columns);
-    ir_emit_list(b, IR_BARRIER, NULL, 0);
-
-    element = scale_add(b, round, width, r->lane);
-    IrValue *in_tile = plain_with_integer(b, IR_LT, r->lane, width);
-    IrValue *in_target = plain_with_integer(b, IR_LT, element, count);
-    IrInst *has_column = ir_begin_if(b, ir_binary(b, IR_AND, in_tile, in_target));
-    partial = combine_column(r, target, tile);
-    store_slot(b, record_slot(r, target, r->group, element), partial);
-    ir_end_if(b, has_column);
-    ir_emit_list(b, IR_BARRIER, NULL, 0);
-    end_rounds(b, rounds);
-}
-
-// No more than the targets need: WebGPU clears shared memory, at a cost for each word.
-static uint32_t tile_rows(const Reducer *r)
-{
-    uint32_t most = 1;
-    for (size_t k = 0; k < r->targets.count; k++) {
-        const Target *target = &r->targets.items[k];
-        uint32_t count = target->reduction->count;
-        uint32_t rows = (count < tile_width(r) ? count : tile_width(r)) * target->words;
-        most = rows > most ? rows : most;
-    }
-    return most;
-}
-
-static void write_records(const Reducer *r)
-{
-    Shader *s = r->shader;
-    IrValue *tile = NULL;
-    if (s->tuning.share_results) {
-        uint32_t words = tile_rows(r) * (r->threads + 1);
-        tile = ir_storage(r->b, ir_array_of(s->module, SPACE_SHARED, SCALAR_U32, words), "tile");
-    }
-    s->desc.records_per_group = tile ? 1 : r->threads;
-    for (const Target *target = r->targets.items; target < r->targets.items + r->targets.count;
-         target++) {
-        if (target->is_binned)
-            write_binned_record(r, target);
-        else if (tile)
-            write_group_record(r, target, tile);
-        else
-            write_thread_record(r, target);
-    }
 }
 
 void shader_lower_reductions(Shader *s)
@@ -517,7 +311,7 @@ void shader_lower_reductions(Shader *s)
     vec_push(s->arena, &s->buffers, r.records);
     r.group = plain_unsigned(&b, ir_thread(&b, THREAD_BLOCK_IDX, 0));
     r.lane = plain_unsigned(&b, ir_thread(&b, THREAD_THREAD_IDX, 0));
-    r.thread = scale_add(&b, r.group, r.threads, r.lane);
+    r.thread = reducer_scale_add(&b, r.group, r.threads, r.lane);
 
     for (size_t k = 0; k < r.targets.count; k++)
         start_target(&r, &r.targets.items[k]);
@@ -525,7 +319,7 @@ void shader_lower_reductions(Shader *s)
         run_several_a_round(&r, &jam);
     else
         run_one_a_round(&r, &jam);
-    write_records(&r);
+    reducer_write_records(&r);
     IR_FOR_EACH (inst, s->func->body) {
         if (inst->op == IR_ACCUMULATE)
             lower_accumulate(&r, inst);

@@ -2,6 +2,7 @@
 
 #include "analysis/trips.h"
 #include "emit/plain.h"
+#include "emit/wide.h"
 
 enum {
     MAX_ROUNDS = 32768 // of all the loops in a run
@@ -25,15 +26,23 @@ static uint32_t choose_width(const Jam *jam, const Run *run)
     return size[0];
 }
 
-// Goes on from `offset` while `width` iterations remain, and gives the offset where it stopped.
+typedef struct {
+    uint32_t width;
+    uint32_t most;
+    IrValue *end;
+    uint32_t alignment; // x is a multiple of this at the start of each
+} Rounds;
+
+// Goes on from `offset` while a whole round remains, and gives the offset where it stopped.
 static IrValue *write_rounds(const Jam *jam, IrBuilder *b, const Run *run, IrValue *offset,
-                             uint32_t width, uint32_t max_rounds)
+                             Rounds rounds)
 {
     const Shader *s = jam->shader;
+    uint32_t width = rounds.width;
     IrInst *loop = plain_begin_loop(b, &offset, 1);
-    loop->max_trips = max_rounds;
+    loop->max_trips = rounds.most;
     IrValue *last = plain_with_integer(b, IR_ADD, offset, (int64_t)(width - 1) * run->step);
-    plain_loop_while(b, loop, ir_binary(b, IR_LT, last, run->end));
+    plain_loop_while(b, loop, ir_binary(b, IR_LT, last, rounds.end));
 
     IrValue **variables[MAX_FORALL_AXES] = {0};
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
@@ -41,6 +50,7 @@ static IrValue *write_rounds(const Jam *jam, IrBuilder *b, const Run *run, IrVal
         IrValue *own = ir_cast(b, SCALAR_I32, k == 0 ? offset : run->start[k]);
         variables[k][0] = ir_binary(b, IR_ADD, s->header.first[k], own);
     }
+    variables[0][0] = plain_with_integer(b, IR_AND, variables[0][0], -(int64_t)rounds.alignment);
     for (uint32_t k = 1; k < width; k++)
         variables[0][k] = plain_with_integer(b, IR_ADD, variables[0][0], (int64_t)k * run->step);
     jam_write(jam, b, (uint32_t[]){width, 1, 1}, variables);
@@ -50,10 +60,22 @@ static IrValue *write_rounds(const Jam *jam, IrBuilder *b, const Run *run, IrVal
     return offset;
 }
 
+// Single iterations come before the wide rounds, to align them, and after.
 void run_write(const Jam *jam, IrBuilder *b, const Run *run)
 {
+    const Shader *s = jam->shader;
     uint32_t width = choose_width(jam, run);
-    IrValue *rest = write_rounds(jam, b, run, run->start[0], width, run->max_iterations / width);
+    uint32_t alignment = run->step > 1 ? 1 : wide_limit(s) < width ? wide_limit(s) : width;
+    IrValue *offset = run->start[0];
+    if (alignment > 1) {
+        IrValue *x = ir_binary(b, IR_ADD, plain_unsigned(b, s->header.first[0]), offset);
+        IrValue *gap =
+            plain_with_integer(b, IR_AND, ir_binary(b, IR_SUB, plain_word(b, 0), x), alignment - 1);
+        IrValue *end = ir_binary(b, IR_MIN, ir_binary(b, IR_ADD, offset, gap), run->end);
+        offset = write_rounds(jam, b, run, offset, (Rounds){1, alignment - 1, end, 1});
+    }
+    offset = write_rounds(jam, b, run, offset,
+                          (Rounds){width, run->max_iterations / width, run->end, alignment});
     if (width > 1)
-        write_rounds(jam, b, run, rest, 1, width - 1);
+        write_rounds(jam, b, run, offset, (Rounds){1, width - 1, run->end, 1});
 }

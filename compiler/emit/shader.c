@@ -66,25 +66,6 @@ IrValue *shader_add_words(Shader *s, const char *name)
     return buffer;
 }
 
-bool shader_uses_pairs(const Shader *s)
-{
-    return s->tuning.pairs && !s->desc.address_offset &&
-           (s->options->profile.features & GPUC_FEATURE_INT64);
-}
-
-IrValue *shader_pairs_of(Shader *s, const IrValue *buffer)
-{
-    for (size_t k = 0; k < s->views.count; k++) {
-        if (s->views.items[k].buffer == buffer)
-            return s->views.items[k].pairs;
-    }
-    const IrArrayType *type = ir_array_of(s->module, SPACE_BUFFER, SCALAR_U64, 0);
-    IrValue *pairs = ir_add_parameter(s->module, s->func->body, SCALAR_U64, type);
-    pairs->name = arena_printf(s->arena, "%s_pairs", buffer->name ? buffer->name : "buffer");
-    vec_push(s->arena, &s->views, (PairView){buffer, pairs});
-    return pairs;
-}
-
 IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis)
 {
     if (s->kernel->axes == 0)

@@ -24,11 +24,12 @@ typedef struct {
     uint32_t offset;
 } BlockMember;
 
-// A buffer of 32-bit numbers, seen through the same binding as an array of u64.
+// A buffer of 32-bit numbers, seen through the same binding as an array of vectors of u32 or u64.
+// An access covers a whole vector.
 typedef struct {
     const IrValue *buffer;
-    IrValue *pairs;
-} PairView;
+    IrValue *handle;
+} View;
 
 // A small buffer that is touched only by one atomic operation, whose order does not matter.
 typedef struct {
@@ -55,7 +56,7 @@ typedef struct {
     // Parameters of the copy, by where they come from.
     IrValues buffers;      // in the order of their bindings
     IrValue *fault_record; // an array of u32; null until a site needs it
-    VEC(PairView) views;
+    VEC(View) views;
     VEC(Tally) tallies;
     VEC(BlockMember) block; // in the order of their offsets
     struct {
@@ -119,11 +120,6 @@ void shader_detect_cut_loops(Shader *s);
 
 // Adds a buffer of u32 to the function's parameters. The caller gives it a binding.
 IrValue *shader_add_words(Shader *s, const char *name);
-
-bool shader_uses_pairs(const Shader *s);
-
-// The buffer's entry in Shader.views, which is added if need be.
-IrValue *shader_pairs_of(Shader *s, const IrValue *buffer);
 
 // What names the running iteration along an axis: the `forall` variable, or kernel.global_idx.
 IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis);

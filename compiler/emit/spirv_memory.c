@@ -74,7 +74,17 @@ static void require_buffer_access(Writer *w, ScalarType type)
     }
 }
 
-// A block whose one member is a run-time array of `element`.
+// A block whose one member is a run-time array of `item`.
+static SpvId block_of(SpirvModule *m, SpvId item, uint32_t stride)
+{
+    SpvId array = spirv_define(m, SECTION_GLOBALS, SpvOpTypeRuntimeArray, 0, OPERANDS(item));
+    spirv_decorate(m, array, SpvDecorationArrayStride, stride);
+    SpvId block = spirv_define(m, SECTION_GLOBALS, SpvOpTypeStruct, 0, OPERANDS(array));
+    spirv_decorate(m, block, SpvDecorationBlock);
+    spirv_decorate_member(m, block, 0, SpvDecorationOffset, 0);
+    return block;
+}
+
 static SpvId buffer_type(Writer *w, const gpuc_element *element)
 {
     SpirvModule *m = &w->module;
@@ -84,12 +94,7 @@ static SpvId buffer_type(Writer *w, const gpuc_element *element)
         if (element->field_count > 1)
             spirv_decorate_member(m, item, k, SpvDecorationOffset, element->fields[k].offset);
     }
-    SpvId array = spirv_define(m, SECTION_GLOBALS, SpvOpTypeRuntimeArray, 0, OPERANDS(item));
-    spirv_decorate(m, array, SpvDecorationArrayStride, element->stride);
-    SpvId block = spirv_define(m, SECTION_GLOBALS, SpvOpTypeStruct, 0, OPERANDS(array));
-    spirv_decorate(m, block, SpvDecorationBlock);
-    spirv_decorate_member(m, block, 0, SpvDecorationOffset, 0);
-    return block;
+    return block_of(m, item, element->stride);
 }
 
 // How many of Shader.buffers, from the first, are reached by address.
@@ -118,15 +123,36 @@ static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
     return block;
 }
 
-static void declare_view(Writer *w, const PairView *view, uint32_t binding, bool written)
+// Gives whether the buffer is written, directly or through a view.
+static bool declare_views(Writer *w, const IrValue *buffer, uint32_t binding, const ArrayUse *uses)
 {
-    SpvId block = declare_buffer(w, view->pairs, binding);
-    if (written) {
-        spirv_decorate(&w->module, writer_id(w, view->buffer), SpvDecorationAliased);
-        spirv_decorate(&w->module, writer_id(w, view->pairs), SpvDecorationAliased);
-    } else {
-        spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
+    const View *views = w->shader->views.items;
+    size_t count = w->shader->views.count;
+    bool written = uses[buffer->position].written, has_view = false;
+    for (size_t k = 0; k < count; k++)
+        written |= views[k].buffer == buffer && uses[views[k].handle->position].written;
+    for (size_t k = 0; k < count; k++) {
+        const IrValue *handle = views[k].handle;
+        if (views[k].buffer != buffer)
+            continue;
+        Translation *view = writer_translation(w, handle);
+        uint32_t components = handle->array->field_count;
+        view->whole_type = writer_type(w, handle->type);
+        if (components > 1)
+            view->whole_type = spirv_intern(&w->module, SpvOpTypeVector, 0,
+                                            OPERANDS(view->whole_type, components));
+        SpvId block = block_of(&w->module, view->whole_type, handle->array->stride);
+        view->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
+        bind_descriptor(w, view->id, binding);
+        if (written)
+            spirv_decorate(&w->module, view->id, SpvDecorationAliased);
+        else
+            spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
+        has_view = true;
     }
+    if (written && has_view)
+        spirv_decorate(&w->module, writer_id(w, buffer), SpvDecorationAliased);
+    return written;
 }
 
 // Gives the number of bindings.
@@ -139,14 +165,7 @@ static uint32_t declare_buffers(Writer *w)
     for (; binding < s->buffers.count; binding++) {
         const IrValue *handle = s->buffers.items[binding];
         SpvId block = declare_buffer(w, handle, binding);
-        bool written = uses[handle->position].written;
-        for (size_t k = 0; k < s->views.count; k++) {
-            const PairView *view = &s->views.items[k];
-            if (view->buffer == handle) {
-                written |= uses[view->pairs->position].written;
-                declare_view(w, view, binding, written);
-            }
-        }
+        bool written = declare_views(w, handle, binding, uses);
         // A barrier shows one thread's writes to another only in coherent memory.
         if (!written)
             spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
@@ -290,8 +309,42 @@ static Place locate(Writer *w, const IrInst *access, size_t position)
                    array->address_type != 0};
 }
 
+// Gives false, and does nothing, unless the access is to a view.
+static bool access_whole_element(Writer *w, const IrInst *access)
+{
+    SpirvModule *m = &w->module;
+    const IrValue *handle = ir_access_array(access);
+    const Translation *view = writer_translation(w, handle);
+    if (!view->whole_type)
+        return false;
+    SpvId type = writer_pointer(w, SpvStorageClassStorageBuffer, view->whole_type);
+    SpvId pointer = spirv_define(
+        m, SECTION_CODE, SpvOpAccessChain, type,
+        OPERANDS(view->id, writer_u32(w, 0), writer_id(w, ir_access_index(access, 0))));
+    uint32_t count = handle->array->field_count;
+    if (access->op == IR_LOAD) {
+        SpvId whole = spirv_define(m, SECTION_CODE, SpvOpLoad, view->whole_type, OPERANDS(pointer));
+        for (uint32_t k = 0; k < count; k++)
+            writer_bind(w, access->results.items[k],
+                        count == 1
+                            ? whole
+                            : writer_compute(w, SpvOpCompositeExtract, handle->type, whole, k));
+        return true;
+    }
+    SpvId *parts = arena_array(m->arena, SpvId, count);
+    for (uint32_t k = 0; k < count; k++)
+        parts[k] = writer_operand(w, access, ir_access_values(access) + k);
+    SpvId whole = count == 1 ? parts[0]
+                             : spirv_define(m, SECTION_CODE, SpvOpCompositeConstruct,
+                                            view->whole_type, (Operands){parts, count});
+    writer_put(w, SpvOpStore, pointer, whole);
+    return true;
+}
+
 void writer_load(Writer *w, const IrInst *load)
 {
+    if (access_whole_element(w, load))
+        return;
     for (size_t k = 0; k < load->results.count; k++) {
         const IrValue *result = load->results.items[k];
         Place place = locate(w, load, k);
@@ -310,6 +363,8 @@ void writer_load(Writer *w, const IrInst *load)
 
 void writer_store(Writer *w, const IrInst *store)
 {
+    if (access_whole_element(w, store))
+        return;
     size_t first = ir_access_values(store);
     for (size_t k = first; k < store->operands.count; k++) {
         Place place = locate(w, store, k - first);

@@ -9,6 +9,7 @@
 #include "emit/forecast.h"
 #include "emit/plain.h"
 #include "emit/runs.h"
+#include "emit/wide.h"
 
 enum {
     WARP_THREADS = 32,
@@ -42,7 +43,8 @@ static void choose_ideal_tile(Tiler *t)
         size[0] = is_line ? tuning->reuse_line : tuning->reuse_x;
         size[1] = is_line ? 1 : tuning->reuse_y;
     } else if (traits->has_loops) {
-        size[is_line ? 0 : 1] = tuning->joined;
+        size[0] = tuning->joined_x * (is_line ? tuning->joined_y : 1);
+        size[1] = is_line ? 1 : tuning->joined_y;
     } else if (traits->reads_a_window && !is_line) {
         size[0] = tuning->window_x;
         size[1] = tuning->window_y;
@@ -94,7 +96,8 @@ static void choose_group(const Tiler *t, uint32_t threads)
     grow_group(t, 0, threads < s->tuning.tile_row ? threads : s->tuning.tile_row);
     for (uint32_t k = 1; k < s->kernel->axes; k++)
         grow_group(t, k,
-                   s->tuning.adjacent && threads > MIN_GROUP_THREADS ? MIN_GROUP_THREADS : threads);
+                   s->tuning.contiguous && threads > MIN_GROUP_THREADS ? MIN_GROUP_THREADS
+                                                                       : threads);
     grow_group(t, 0, threads);
 }
 
@@ -102,7 +105,7 @@ static void choose_group(const Tiler *t, uint32_t threads)
 static bool choose_run(Tiler *t)
 {
     Shader *s = t->shader;
-    uint64_t row = forecast_count(s, 0) / (s->tuning.adjacent ? 1 : WARP_THREADS);
+    uint64_t row = forecast_count(s, 0) / (s->tuning.contiguous ? 1 : WARP_THREADS);
     uint32_t run = 1;
     while (2 * run <= s->tuning.bin_run && 2 * run <= run_limit(&t->jam) && run < row &&
            s->forecast.iterations / run / 2 >= s->tuning.min_threads)
@@ -121,8 +124,9 @@ static void find_origin(Tiler *t, uint32_t axis)
 {
     IrBuilder *b = t->b;
     gpuc_kernel_desc *desc = &t->shader->desc;
+    const Tuning *tuning = &t->shader->tuning;
     uint32_t threads = desc->group_size[axis];
-    bool is_adjacent = axis > 0 || t->shader->tuning.adjacent || t->size[axis] == 1;
+    bool is_adjacent = axis > 0 || tuning->contiguous || t->size[axis] <= tuning->adjacent;
     t->stride[axis] = is_adjacent ? 1 : threads;
     t->group[axis] = plain_unsigned(b, ir_thread(b, THREAD_BLOCK_IDX, axis));
     IrValue *thread = threads == 1 ? plain_int(b, 0) : ir_thread(b, THREAD_THREAD_IDX, axis);
@@ -188,12 +192,28 @@ static void write_one_by_one(const Tiler *t)
     }
 }
 
+// Whether every dispatch is known to cover a multiple of `unit` iterations. libgpuc cuts launches
+// only between groups, but a host that the compiler has not seen may cut them anywhere.
+static bool comes_in(const Tiler *t, uint32_t axis, uint32_t unit)
+{
+    const Shader *s = t->shader;
+    uint32_t extent = s->kernel->extent[axis];
+    return unit == 1 || (s->options->launch && extent != 0 && extent % unit == 0);
+}
+
+static bool are_all_whole(const Tiler *t, uint32_t axis)
+{
+    return t->size[axis] == 1 ||
+           comes_in(t, axis,
+                    t->stride[axis] > 1 ? t->shader->desc.group_span[axis] : t->size[axis]);
+}
+
 // With long iterations the whole group decides alike, or threads in step would run both versions.
 static IrValue *is_whole_along(const Tiler *t, uint32_t axis)
 {
     IrBuilder *b = t->b;
     const Shader *s = t->shader;
-    if (t->size[axis] == 1)
+    if (are_all_whole(t, axis))
         return ir_bool(s->module, true);
     if (s->desc.light)
         return exists(t, axis, offset_of(t, axis, t->size[axis] - 1));
@@ -206,18 +226,19 @@ static IrValue *is_whole_along(const Tiler *t, uint32_t axis)
     return ir_binary(b, IR_OR, is_inside, plain_with_integer(b, IR_EQ, odd, 0));
 }
 
-// Pairs are cheaper if it is known which elements are even. So where every launch is likely to
-// start alike, whole tiles assume that: the value that comes back shows it, and `holds` gains the
+// Wide accesses need known alignment. So where every launch is likely to start alike, whole tiles
+// assume the low bits of that start: the value that comes back shows them, and `holds` gains the
 // test.
-static IrValue *assume_parity(const Tiler *t, IrValue **holds)
+static IrValue *assume_alignment(const Tiler *t, IrValue **holds)
 {
     const Shader *s = t->shader;
     const gpuc_launch_desc *launch = s->options->launch;
     IrValue *first = s->header.first[0];
-    if (!shader_uses_pairs(s) || !launch || (launch->start[0] != 0 && s->kernel->extent[0] == 0))
+    int64_t mask = (wide_limit(s) < t->size[0] ? wide_limit(s) : t->size[0]) - 1;
+    if (t->stride[0] > 1 || !launch || (launch->start[0] != 0 && s->kernel->extent[0] == 0))
         return first;
-    IrValue *even = plain_with_integer(t->b, IR_AND, first, ~1);
-    IrValue *assumed = plain_with_integer(t->b, IR_ADD, even, launch->start[0] & 1);
+    IrValue *aligned = plain_with_integer(t->b, IR_AND, first, ~mask);
+    IrValue *assumed = plain_with_integer(t->b, IR_ADD, aligned, launch->start[0] & mask);
     *holds = ir_binary(t->b, IR_AND, *holds, ir_binary(t->b, IR_EQ, first, assumed));
     return assumed;
 }
@@ -229,13 +250,14 @@ static void write_either_version(const Tiler *t)
     IrValue *is_whole = ir_bool(s->module, true);
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         is_whole = ir_binary(b, IR_AND, is_whole, is_whole_along(t, k));
-    IrValue *first_x = assume_parity(t, &is_whole);
+    bool has_edges = !is_whole->is_constant;
+    IrValue *first_x = assume_alignment(t, &is_whole);
     IrInst *branch = ir_emit(b, IR_IF, is_whole);
     ir_enter(b, branch->regions[IR_THEN]);
     write_tile(t, first_x, true);
     ir_emit_list(b, IR_YIELD, NULL, 0);
     ir_enter(b, branch->regions[IR_ELSE]);
-    if (s->desc.light)
+    if (s->desc.light || !has_edges)
         write_one_by_one(t);
     else
         write_tile(t, s->header.first[0], false);
@@ -265,7 +287,8 @@ void shader_map_tiles(Shader *s)
         s->desc.group_span[k] = s->desc.group_size[k] * t.size[k];
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
         find_origin(&t, k);
-        has_work = ir_binary(&b, IR_AND, has_work, exists(&t, k, t.origin[k]));
+        if (!comes_in(&t, k, s->desc.group_span[k]))
+            has_work = ir_binary(&b, IR_AND, has_work, exists(&t, k, t.origin[k]));
     }
     IrInst *guard = ir_begin_if(&b, has_work);
     if (is_run)

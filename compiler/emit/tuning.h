@@ -16,8 +16,10 @@
     /* The same where each takes a tile of them, and the most in one row of the group. */          \
     X(tile_threads,   64,      256,     1024)                                                      \
     X(tile_row,       1024,    32,      1024)                                                      \
-    /* Along x, a thread's iterations are neighbours, and not a group's width apart. */            \
-    X(adjacent,       1,       0,       1)                                                         \
+    /* A thread's iterations along x are neighbours: always, or if they are no more than so */     \
+    /* many. Otherwise they lie a group's width apart. */                                          \
+    X(contiguous,     1,       0,       1)                                                         \
+    X(adjacent,       1,       1,       64)                                                        \
     /* Tiles for a body without loops, and for one that also reads its neighbours' elements. */    \
     X(stream,         16,      4,       64)                                                        \
     X(window_x,       16,      1,       64)                                                        \
@@ -25,14 +27,16 @@
     /* Tiles for a loop whose loads several iterations share: with one axis, and with more. */     \
     X(reuse_line,     8,       4,       64)                                                        \
     X(reuse_x,        8,       4,       64)                                                        \
-    X(reuse_y,        8,       8,       64)                                                        \
+    X(reuse_y,        16,      8,       64)                                                        \
     /* Iterations that go together through a loop of pure arithmetic, to hide its latency, and */  \
     /* the rounds of such a loop between two tests. */                                             \
-    X(joined,         2,       1,       64)                                                        \
-    X(idle_rounds,    4,       4,       64)                                                        \
+    X(joined_x,       1,       1,       8)                                                         \
+    X(joined_y,       2,       1,       8)                                                         \
+    X(idle_rounds,    8,       4,       64)                                                        \
     /* Rounds of a counted loop between two tests. */                                              \
     X(unroll,         2,       4,       64)                                                        \
-    /* Two neighbouring 32-bit numbers travel as one of 64 bits, if the device has those. */       \
+    /* The most 32-bit words in one access, and whether they travel in pairs, as 64 bits. */       \
+    X(wide_words,     8,       4,       8)                                                         \
     X(pairs,          1,       0,       1)                                                         \
     /* With reductions: threads in a group, and iterations in one round of a thread. */            \
     X(fold_threads,   16,      256,     1024)                                                      \
@@ -44,7 +48,7 @@
     X(bin_run,        16384,   128,     32768)                                                     \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
-    X(max_code,       1200,    1200,    100000)                                                    \
+    X(max_code,       1600,    1600,    100000)                                                    \
     /* A launch of fewer instructions than this would not repay a longer compilation. */           \
     X(min_work,       4000000, 4000000, UINT32_MAX)
 // clang-format on

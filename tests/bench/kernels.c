@@ -221,8 +221,10 @@ static void enter_ours(Trial *t, const char *tuning)
 {
     Compilation *c = &t->compilation;
     Ours *ours = arena_new(&t->arena, Ours);
-    EmitOptions options = {
-        .profile = t->rig->info->profile, .tuning = tuning, .launch = &t->launch};
+    EmitOptions options = {.profile = t->rig->info->profile,
+                           .fast_math = bench_has_flag(t->rig->bench, "--fast-math"),
+                           .tuning = tuning,
+                           .launch = &t->launch};
     if (!tuning_choose(&options.profile, tuning, &(Tuning){0}))
         bench_fail("`%s` is not a list of choices from compiler/emit/tuning.h", tuning);
     *ours = (Ours){t, .emitted = emit_kernel(c->module, &c->sources, t->source->kernel, &options)};

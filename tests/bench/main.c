@@ -155,7 +155,8 @@ static bool run_apart(const Bench *bench, const BenchCase *test)
 int main(int argc, char **argv)
 {
     if (argc < 4)
-        bench_fail("usage: bench GPUC PROGRAMS BUILT [CASE | TUNING | --sweep | --small]...");
+        bench_fail("usage: bench GPUC PROGRAMS BUILT [CASE | TUNING | --sweep | --small | "
+                   "--fast-math]...");
     Arena arena = {0};
     Bench bench = {&arena, argv[1], argv[2], argv[3], argv + 4};
     bool passed = run_apart(&bench, &(BenchCase){"kernels", bench_kernels});

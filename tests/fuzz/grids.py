@@ -20,12 +20,12 @@ Lines = list[Code]
 
 def make_tunings(random: Random) -> list[str]:
     """One for each class of device, for which no loop is too small."""
-    shapes = ("stream", "window_x", "window_y", "reuse_line", "reuse_x", "reuse_y", "joined",
+    shapes = ("stream", "window_x", "window_y", "reuse_line", "reuse_x", "reuse_y", "joined_x", "joined_y",
               "idle_rounds", "unroll", "fold_width")
 
     def tuning(column: str) -> str:
         changes = [f"{name}={random.choice([1, 2, 4, 8])}" for name in random.sample(shapes, 4)]
-        changes += random.choice([[], [], ["pairs=1"], ["pairs=0"], ["bin_run=8,bin_threads=32"]])
+        changes += random.choice([[], [], ["pairs=1"], ["pairs=0"], ["adjacent=4"], ["bin_run=8,bin_threads=32"]])
         return ",".join([column, "min_work=0,min_threads=1,max_code=400", *changes])
 
     return [tuning("cpu"), tuning("gpu")]

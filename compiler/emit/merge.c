@@ -1,12 +1,11 @@
-// Merges accesses to one place in a buffer, and makes one 64-bit access of two neighbouring ones.
+// Merges accesses to one place in a buffer, and makes wide accesses of neighbouring ones.
 //
 // Every instruction of a region runs if any does. So its loads may move up, and its stores down, as
 // far as the next access to the same buffer that could tell.
 #include <stdlib.h>
 
 #include "emit/interface.h"
-#include "emit/offsets.h"
-#include "emit/plain.h"
+#include "emit/wide.h"
 
 // One field of one access.
 typedef struct {
@@ -39,115 +38,9 @@ enum {
 
 // ---- Writing a batch ---------------------------------------------------------------------------
 
-// Consecutive words, and where their accesses go.
-typedef struct {
-    Shader *shader;
-    IrBuilder b;
-    IrValue *array;
-    IrValue *anchor; // the index of the batch's first access
-    bool is_store;
-    int64_t place;
-    IrValue **values; // given for a store, and found for a load
-} Run;
-
-static uint32_t words_in_element(const IrValue *array)
-{
-    return array->array->stride / WORD_BYTES;
-}
-
-static IrValue *as_type(IrBuilder *b, ScalarType type, IrValue *value)
-{
-    return value->type == type ? value : ir_bitcast(b, type, value);
-}
-
-static void move_word(Run *run, IrValue *index, uint32_t field, IrValue **value)
-{
-    if (run->is_store)
-        plain_store(&run->b, run->array, index, field, *value);
-    else
-        *value = plain_load(&run->b, run->array, index, field);
-}
-
-static void move_single(Run *run, size_t k)
-{
-    const IrArrayType *type = run->array->array;
-    int64_t stride = words_in_element(run->array), place = run->place + (int64_t)k;
-    int64_t within = (place % stride + stride) % stride;
-    uint32_t field = 0;
-    while (type->fields[field].offset != within * WORD_BYTES)
-        field++;
-    IrValue *index = plain_with_integer(&run->b, IR_ADD, run->anchor, (place - within) / stride);
-    move_word(run, index, field, &run->values[k]);
-}
-
-static IrValue *first_word(Run *run)
-{
-    IrValue *start = plain_with_integer(&run->b, IR_MUL, run->anchor, words_in_element(run->array));
-    return plain_with_integer(&run->b, IR_ADD, start, run->place);
-}
-
-// Moves `2 * count` words, from the run's first even one.
-static void move_pairs(Run *run, IrValue **values, size_t count)
-{
-    IrBuilder *b = &run->b;
-    IrValue *first =
-        plain_with_integer(b, IR_SHR, plain_with_integer(b, IR_ADD, first_word(run), 1), 1);
-    for (size_t k = 0; k < count; k++, values += 2) {
-        IrValue *view = shader_pairs_of(run->shader, run->array);
-        IrValue *index = plain_with_integer(b, IR_ADD, first, (int64_t)k);
-        if (run->is_store) {
-            PlainWords words = {
-                2, {as_type(b, SCALAR_U32, values[0]), as_type(b, SCALAR_U32, values[1])}};
-            plain_store(b, view, index, 0, plain_join(b, SCALAR_U64, words));
-        } else {
-            PlainWords words = plain_split(b, plain_load(b, view, index, 0));
-            values[0] = words.at[0];
-            values[1] = words.at[1];
-        }
-    }
-}
-
-// An odd number of words is some pairs, and one that comes before or after them.
-static void move_at_either_parity(Run *run, size_t count)
-{
-    IrBuilder *b = &run->b;
-    ScalarType type = run->array->array->fields[0].type;
-    IrValue **values = run->values, *first = first_word(run);
-    IrValue *is_odd = plain_with_integer(b, IR_NE, plain_with_integer(b, IR_AND, first, 1), 0);
-    size_t last = count - 1;
-    // The pairs, then the single word.
-    IrValue **moved = arena_array(run->shader->arena, IrValue *, count);
-    for (size_t k = 0; k < count && run->is_store; k++)
-        moved[k] = ir_select(b, is_odd, values[(k + 1) % count], values[k]);
-    move_pairs(run, moved, count / 2);
-    IrValue *single =
-        ir_select(b, is_odd, first, plain_with_integer(b, IR_ADD, first, (int64_t)last));
-    move_word(run, single, 0, &moved[last]);
-    for (size_t k = 0; k < count && !run->is_store; k++)
-        values[k] = ir_select(b, is_odd, as_type(b, type, moved[(k + last) % count]),
-                              as_type(b, type, moved[k]));
-}
-
-static void move_run(Run *run, size_t count, Parity parity)
-{
-    size_t first = 0, end = 0; // of the words that are paired
-    if (shader_uses_pairs(run->shader) && parity != PARITY_UNKNOWN) {
-        first = parity == PARITY_ODD;
-        end = first + (count - first) / 2 * 2;
-        move_pairs(run, run->values + first, (end - first) / 2);
-    } else if (shader_uses_pairs(run->shader) && count > 2 && words_in_element(run->array) == 1) {
-        end = count - (count % 2 == 0);
-        move_at_either_parity(run, end);
-    }
-    for (size_t k = 0; k < count; k++) {
-        if (k < first || k >= end)
-            move_single(run, k);
-    }
-}
-
 // Writes the accesses for `count` words of the batch, whose places have no gap.
-static void write_run(const Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
-                      size_t count)
+static void write_stretch(const Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
+                          size_t count)
 {
     Shader *s = m->shader;
     bool is_store = batch->op == IR_STORE;
@@ -155,22 +48,20 @@ static void write_run(const Merger *m, const Batch *batch, IrValue *anchor, cons
     for (const Word *word = words; word < words + count; word++)
         site = (word->order > site->order) == is_store ? word : site;
     size_t length = (size_t)(words[count - 1].place - words[0].place) + 1;
-    Run run = {s,
-               ir_builder_before(s->module, site->access, SIDE_DEVICE),
-               batch->array,
-               anchor,
-               is_store,
-               words[0].place,
-               arena_array(s->arena, IrValue *, length)};
+    IrValue **values = arena_array(s->arena, IrValue *, length);
     for (const Word *word = words; word < words + count && is_store; word++)
-        run.values[word->place - run.place] =
+        values[word->place - words->place] =
             ir_operand(word->access, ir_access_values(word->access) + word->position);
 
-    Parity of_element = words_in_element(batch->array) % 2 == 0 ? PARITY_EVEN : batch->index.parity;
-    move_run(&run, length, parity_after_adding(of_element, run.place));
+    IrBuilder b = ir_builder_before(s->module, site->access, SIDE_DEVICE);
+    wide_move(s, &b,
+              &(Stretch){batch->array, anchor, batch->index.low_bits, words->place, length,
+                         is_store, values});
     for (const Word *word = words; word < words + count && !is_store; word++) {
         IrValue *result = word->access->results.items[word->position];
-        result->successor = as_type(&run.b, result->type, run.values[word->place - run.place]);
+        IrValue *value = values[word->place - words->place];
+        result->successor =
+            value->type == result->type ? value : ir_bitcast(&b, result->type, value);
     }
 }
 
@@ -190,10 +81,10 @@ static void write_batch(const Merger *m, const Batch *batch)
         return;
     IrValue *anchor = ir_access_index(words[0].access, 0);
     qsort(words, count, sizeof *words, compare_words);
-    int64_t reach = shader_uses_pairs(m->shader);
+    int64_t reach = wide_limit(m->shader) > 1;
     for (size_t first = 0, end = 1; first < count; end++) {
         if (end == count || words[end].place > words[end - 1].place + reach) {
-            write_run(m, batch, anchor, words + first, end - first);
+            write_stretch(m, batch, anchor, words + first, end - first);
             first = end;
         }
     }
@@ -249,7 +140,7 @@ static void add_access(const Merger *m, Batches *open, IrInst *access)
         vec_push(arena, open, (Batch){array, access->op, .index = index});
     Batch *batch = &open->items[at];
     int64_t start =
-        (int32_t)(index.offset - batch->index.offset) * (int64_t)words_in_element(array);
+        (int32_t)(index.offset - batch->index.offset) * (int64_t)wide_words_in_element(array);
     size_t count = access->results.count + access->operands.count - ir_access_values(access);
     for (uint32_t k = 0; k < count; k++) {
         uint32_t offset = array->array->fields[access->access.first_field + k].offset;
