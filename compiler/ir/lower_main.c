@@ -44,7 +44,8 @@ gpuc_signature lower_signature(Lowering *shared, const MainSignature *signature)
         arena_array(shared->module->arena, gpuc_argument_desc, signature->count);
     for (size_t i = 0; i < signature->count; i++)
         arguments[i] = describe(shared, &signature->parameters[i]);
-    return (gpuc_signature){signature->comment, arguments, (uint32_t)signature->count};
+    return (gpuc_signature){signature->comment, arguments,
+                            .argument_count = (uint32_t)signature->count};
 }
 
 static IrInst *emit_for_argument(Lowerer *l, IrOp op, const Expr *expr)

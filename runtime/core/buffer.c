@@ -6,6 +6,7 @@
 #include "core/backend.h"
 #include "core/element.h"
 #include "core/field.h"
+#include "core/reserved.h"
 
 enum {
     CHUNK_BYTES = 1 << 20 // converted at a time, so that no second copy of a whole array is made
@@ -290,6 +291,8 @@ static gpuc_buffer *buffer_new(gpuc_device *device, const gpuc_buffer_desc *desc
 gpuc_status gpuc_buffer_create(gpuc_device *device, const gpuc_buffer_desc *desc, gpuc_buffer **out)
 {
     *out = NULL;
+    if (!reserved_is_clear(desc))
+        return reserved_fail(device, "gpuc_buffer_desc");
     const char *label = desc->label ? desc->label : "buffer";
     if (!element_is_valid(&desc->element))
         return device_fail(device, GPUC_INVALID_ARGUMENT,

@@ -5,12 +5,15 @@
 #include <string.h>
 
 #include "core/backend.h"
+#include "core/reserved.h"
 
 gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, void *state,
                           gpuc_device **out)
 {
     *out = NULL;
     gpuc_device_desc chosen = desc ? *desc : (gpuc_device_desc){0};
+    if (!reserved_is_clear(&chosen))
+        return GPUC_WRONG_VERSION;
     const char *selector = chosen.selector && *chosen.selector ? chosen.selector : "auto";
     if (!(chosen.max_dispatch_ms > 0))
         chosen.max_dispatch_ms = GPUC_DEFAULT_MAX_DISPATCH_MS;

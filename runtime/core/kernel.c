@@ -6,6 +6,7 @@
 #include "core/contract.h"
 #include "core/element.h"
 #include "core/field.h"
+#include "core/reserved.h"
 #include "core/writer.h"
 
 static const int64_t INDEX_END = (int64_t)INT32_MAX + 1;
@@ -35,6 +36,8 @@ gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, voi
                           gpuc_kernel **out)
 {
     *out = NULL;
+    if (!reserved_is_clear(desc))
+        return reserved_fail(device, "gpuc_kernel_desc");
     if (!desc->name || desc->axes > 3)
         return device_fail(device, GPUC_INVALID_ARGUMENT,
                            "a kernel needs a name, and has at most three axes");
@@ -222,6 +225,8 @@ static void count_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
     gpuc_device *device = kernel->device;
+    if (!reserved_is_clear(launch))
+        return reserved_fail(device, "gpuc_launch_desc");
     bool empty = is_empty(kernel->desc, launch);
     gpuc_status status = check_launch(kernel, launch, empty);
     if (status != GPUC_OK)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/field.h"
+#include "core/reserved.h"
 #include "core/writer.h"
 #include "data/numeral.h"
 #include "data/outputs.h"
@@ -298,6 +299,8 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
                                   const char *const *words, size_t word_count, gpuc_arguments **out)
 {
     *out = NULL;
+    if (!reserved_is_clear(signature))
+        return reserved_fail(device, "gpuc_signature");
     gpuc_arguments *all = calloc(1, sizeof *all + signature->argument_count * sizeof(Argument));
     if (!all)
         return device_out_of_memory(device);

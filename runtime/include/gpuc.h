@@ -2,7 +2,11 @@
 //
 // Calls take a descriptor in which zero means the default, and return a status. After a failure,
 // gpuc_device_error says what happened. There is no global state: a device and everything made
-// from it belong to one thread at a time. docs/kernel-abi.md describes what a kernel sees.
+// from it belong to one thread at a time. docs/c-api.md is the guide, and docs/kernel-abi.md
+// describes what a kernel sees.
+//
+// Later versions only add: functions, enumerators at the end, and fields in the place of
+// `reserved`, which a caller leaves zero.
 #ifndef GPUC_H
 #define GPUC_H
 
@@ -123,6 +127,7 @@ typedef struct {
     uint32_t loop_cap; // iterations after which the driver may silently end loops; 0 for never
     // The limit for kernels that take addresses; 0 unless it is above max_buffer_bytes.
     uint64_t max_addressed_bytes;
+    uint64_t reserved[8];
 } gpuc_profile;
 
 #define GPUC_KNOWN_LOOP_CAP 65535 // of the one driver that is known to have one
@@ -140,6 +145,7 @@ typedef struct {
     char driver[512];
     uint32_t api_version; // as Vulkan encodes it
     gpuc_profile profile;
+    uint64_t reserved[8];
 } gpuc_device_info;
 
 typedef enum {
@@ -189,6 +195,7 @@ typedef struct {
     // gpuc_launch waits for them.
     double max_dispatch_ms;
     gpuc_observer observer;
+    uint64_t reserved[8];
 } gpuc_device_desc;
 
 typedef struct gpuc_device gpuc_device;
@@ -232,6 +239,7 @@ typedef struct {
     size_t count;             // may be zero
     const void *data;         // null for zeros
     gpuc_element data_layout; // as for gpuc_buffer_write; zeroed if it is `element`
+    uint64_t reserved[4];
 } gpuc_buffer_desc;
 
 typedef struct gpuc_buffer gpuc_buffer;
@@ -429,6 +437,7 @@ typedef struct {
     // as if the device lacked them.
     uint32_t widened;
     const gpuc_contract *contract; // may be null
+    uint64_t reserved[8];
 } gpuc_kernel_desc;
 
 // A dispatch of a `forall` without reductions has ceil(count / this) groups along the axis.
@@ -455,6 +464,7 @@ typedef struct {
     gpuc_buffer *const *buffers;
     const gpuc_value *parameters;
     void *const *reductions;
+    uint64_t reserved[4];
 } gpuc_launch_desc;
 
 // Queues the kernel after all earlier launches. It waits only if the kernel has reductions or
@@ -493,6 +503,7 @@ typedef struct {
     gpuc_value value;
     void *target;
     size_t count; // in `target`
+    uint64_t reserved[2];
 } gpuc_arg;
 
 gpuc_arg gpuc_arg_buffer(const char *name, gpuc_buffer *buffer);

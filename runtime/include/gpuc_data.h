@@ -71,6 +71,7 @@ typedef struct {
     const char *comment; // the lines above `main`, each with its newline; may be null
     const gpuc_argument_desc *arguments;
     uint32_t argument_count;
+    uint64_t reserved[2];
 } gpuc_signature;
 
 // The text for --help, where `command` is what starts the program. Works as snprintf does.

@@ -52,6 +52,7 @@ typedef struct {
     const char *image; // a PNG file for the last canvas, or with `%d` in its name for each one
     // Receives the images, so that they are committed with the run's other files. May be null.
     struct gpuc_outputs *outputs;
+    uint64_t reserved[4];
 } gpuc_frames_desc;
 
 // A buffer as rows of pixels, from the top left. A pixel is `channels` elements in a row or, where

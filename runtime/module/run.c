@@ -5,6 +5,7 @@
 
 #include "core/contract.h"
 #include "core/field.h"
+#include "core/reserved.h"
 #include "core/writer.h"
 
 gpuc_arg gpuc_arg_buffer(const char *name, gpuc_buffer *buffer)
@@ -115,6 +116,8 @@ static gpuc_status take(Call *call, const gpuc_arg *argument)
         [GPUC_ARG_VALUE] = "must be a number",
         [GPUC_ARG_TARGET] = "must be a reduction's target",
     };
+    if (!reserved_is_clear(argument))
+        return reserved_fail(call->device, "gpuc_arg");
     const char *name = argument->name ? argument->name : "";
     const char *problem = "is unknown";
     // Two variables of a program may share a name. Arguments then fill them in order.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/backend.h"
+#include "core/reserved.h"
 #include "window/script.h"
 #include "window/snapshot.h"
 #include "window/window.h"
@@ -29,6 +30,8 @@ struct gpuc_frames {
 gpuc_status gpuc_frames_create(gpuc_device *device, const gpuc_frames_desc *desc, gpuc_frames **out)
 {
     *out = NULL;
+    if (!reserved_is_clear(desc))
+        return reserved_fail(device, "gpuc_frames_desc");
     if (desc->count < 0 || (desc->window && desc->input))
         return device_fail(device, GPUC_INVALID_ARGUMENT,
                            "frames take no negative count, and no input file with a window");
