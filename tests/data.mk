@@ -4,13 +4,18 @@
 NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import numpy' 2>/dev/null && echo $(PYTHON) || \
                         echo /usr/bin/python3)
 
-.PHONY: test-data test-addresses
+.PHONY: test-data test-addresses test-some-addresses
 
-test: test-data
+test: test-data test-some-addresses
 
 test-data: $(BUILD)/gpuc
 	GPUC=$< $(NUMPY_PYTHON) -B -m unittest discover -s tests/data -p '*_test.py' $(DATA_ARGS)
 
 # Any kernel may meet a buffer that it must reach by address.
+BY_ADDRESS = GPUC_FORCE_ADDRESSES=1 $(PYTHON) tests/lang/run.py $< --jobs $(JOBS) --only vulkan
+
 test-addresses: $(BUILD)/gpuc
-	GPUC_FORCE_ADDRESSES=1 $(PYTHON) tests/lang/run.py $< --jobs $(JOBS) --only vulkan $(CASES)
+	$(BY_ADDRESS) $(CASES)
+
+test-some-addresses: $(BUILD)/gpuc
+	$(BY_ADDRESS) samples/matmul.mi samples/histogram.mi tests/lang/structs/in_buffers.mi

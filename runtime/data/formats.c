@@ -150,8 +150,9 @@ gpuc_status gpuc_array_load(gpuc_device *device, const char *path, gpuc_array *a
     array->data = NULL;
     DataFile file = {.device = device, .path = path, .array = *array};
     gpuc_status status = file_choose_format(&file);
-    if (status == GPUC_OK)
-        status = file_open(&file);
+    if (status != GPUC_OK || !file.format)
+        return status;
+    status = file_open(&file);
     if (status == GPUC_OK)
         status = file.format->read(&file);
     if (file.stream)

@@ -115,7 +115,7 @@ static gpuc_status codec_start(Codec *codec)
 
 static void codec_end(Codec *codec)
 {
-    if (codec->common.mem)
+    if (codec->lib.jpeg_destroy)
         codec->lib.jpeg_destroy(&codec->common);
     free(codec->row);
 }

@@ -13,7 +13,7 @@ enum {
 // Characters beyond 16 bits occur only in titles, so their halves may stay apart.
 static char *from_utf16(const unsigned char *bytes, size_t *length, bool big_endian)
 {
-    unsigned char *text = malloc(*length / 2 * 3 + 1);
+    unsigned char *text = calloc(*length / 2 * 3 + 1, 1);
     size_t count = 0;
     for (size_t i = 0; text && i + 1 < *length; i += 2) {
         unsigned unit = (unsigned)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
@@ -258,7 +258,7 @@ static void choose_separator(Sheet *sheet)
 gpuc_status sheet_open(Sheet *sheet, const DataFile *file)
 {
     size_t length = (size_t)file->size;
-    *sheet = (Sheet){.file = file, .text = malloc(length + 1)};
+    *sheet = (Sheet){.file = file, .text = calloc(length + 1, 1)};
     if (!sheet->text)
         return device_out_of_memory(file->device);
     gpuc_status status = file_read_exactly(file, sheet->text, length);
