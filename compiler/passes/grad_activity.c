@@ -158,6 +158,7 @@ static void link_inst(Graph *graph, const IrInst *inst)
 
 static void build(Graph *graph, const IrRegion *body)
 {
+    vec_reserve(&graph->arena, &graph->nodes, body->parameters.count);
     add_nodes(graph, &body->parameters);
     IR_FOR_EACH (inst, body) {
         add_nodes(graph, &inst->results);

@@ -170,7 +170,10 @@ static uint32_t feature_bits(const Features *f, const Properties *p)
                             ? p->subgroup.supportedOperations
                             : 0;
     uint32_t shuffles = VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
+    // SwiftShader runs spirv-opt, which in that mode takes a value that a loop carries through
+    // `sqrt` or `min` to keep its first, constant value.
     bool preserves_nan =
+        p->driver.driverID != VK_DRIVER_ID_GOOGLE_SWIFTSHADER &&
         p->floats.shaderSignedZeroInfNanPreserveFloat32 &&
         (p->floats.shaderSignedZeroInfNanPreserveFloat64 || !core->shaderFloat64) &&
         (p->floats.shaderSignedZeroInfNanPreserveFloat16 || !f->narrow.shaderFloat16);
