@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "web/js_writer.h"
-#include "web/wgsl_writer.h"
+#include "web/webgpu.h"
 
 static const char *operand_list(Listing *l, const IrInst *inst, size_t first, size_t end)
 {
@@ -19,7 +19,7 @@ static const char *operand_list(Listing *l, const IrInst *inst, size_t first, si
 static const char *buffer_layout(Arena *arena, const IrArrayType *type)
 {
     gpuc_element element = emit_element(arena, type);
-    gpuc_element stored = wgsl_element(arena, &element);
+    gpuc_element stored = webgpu_element(arena, &element);
     if (stored.stride == stored.field_count * sizeof(uint32_t))
         return "";
     Text offsets = {0};

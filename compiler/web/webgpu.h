@@ -14,6 +14,9 @@ enum {
 // What every WebGPU device guarantees.
 gpuc_profile webgpu_profile(void);
 
+// How the element lies in a buffer: every field takes one word.
+gpuc_element webgpu_element(Arena *arena, const gpuc_element *element);
+
 // Before a kernel is lowered, and once it has been written.
 void webgpu_check_types(Diagnostics *diags, const IrKernel *kernel);
 void webgpu_check_shader(Diagnostics *diags, const Shader *shader);

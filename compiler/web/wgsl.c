@@ -71,7 +71,7 @@ WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions
 
 static bool describe_element(Arena *arena, json_t *json, const gpuc_element *element)
 {
-    gpuc_element stored = wgsl_element(arena, element);
+    gpuc_element stored = webgpu_element(arena, element);
     int failures = json_object_set_new(json, "stride", json_integer(stored.stride));
     for (uint32_t k = 0; k < stored.field_count; k++) {
         json_t *field = json_array_get(json_object_get(json, "fields"), k);

@@ -173,7 +173,7 @@ static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
 
 static bool holds_every(ScalarType to, ScalarType from)
 {
-    if (from == SCALAR_BOOL || (to == from))
+    if (from == SCALAR_BOOL || to == from)
         return true;
     return scalar_bits(to) > scalar_bits(from) && scalar_is_float(to) == scalar_is_float(from) &&
            (scalar_is_signed(to) || !scalar_is_signed(from));

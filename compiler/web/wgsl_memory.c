@@ -2,27 +2,13 @@
 //
 // An element with one field is that scalar, and any other is a struct of f0, f1 and so on. In WGSL
 // the type says what is atomic, so an array with one atomic access has only such.
+#include "web/webgpu.h"
 #include "web/wgsl_writer.h"
 
 enum {
     WORD_BYTES = 4,
     SHARED_ALIGNMENT = 16, // to which WebGPU rounds each variable when it counts shared memory
 };
-
-gpuc_element wgsl_element(Arena *arena, const gpuc_element *element)
-{
-    // An f16 is widened as a 16-bit integer would be.
-    uint32_t count = element->field_count;
-    gpuc_field *fields = arena_copy(arena, element->fields, count * sizeof *fields);
-    for (uint32_t k = 0; k < count; k++)
-        fields[k].type = fields[k].type == GPUC_F16 ? GPUC_U16 : fields[k].type;
-    gpuc_field *stored = arena_array(arena, gpuc_field, count);
-    gpuc_element layout =
-        gpuc_element_on_device(&(gpuc_element){fields, count, element->stride}, 0, stored);
-    for (uint32_t k = 0; k < count; k++)
-        stored[k].type = element->fields[k].type == GPUC_F16 ? GPUC_F32 : stored[k].type;
-    return layout;
-}
 
 // ---- Declarations ------------------------------------------------------------------------------
 
@@ -43,7 +29,7 @@ static void declare_struct(WgslWriter *w, const IrValue *handle, const char *nam
 {
     Listing *l = &w->listing;
     gpuc_element portable = emit_element(l->arena, handle->array);
-    gpuc_element layout = wgsl_element(l->arena, &portable);
+    gpuc_element layout = webgpu_element(l->arena, &portable);
     listing_open(l, "struct %s", name);
     for (uint32_t k = 0; k < layout.field_count; k++) {
         uint32_t end = k + 1 < layout.field_count ? layout.fields[k + 1].offset : layout.stride;

@@ -22,6 +22,10 @@ static const char KEYWORDS[] =
     "thread_local throw trait try type typedef typeid typename typeof union unless unorm unsafe "
     "unsized use using varying virtual volatile wgsl where with writeonly yield";
 
+// Earlier drafts of WGSL reserved these, and some compilers still do.
+static const char FORMER_KEYWORDS[] = "f16 f64 handle i64 inout ptr sampler sampler_comparison "
+                                      "signed unsigned vec2 vec3 vec4";
+
 // What a declaration would hide: WGSL's own names that the writer uses, and the writer's.
 static const char NAMES_IN_USE[] =
     "array atomic bool f32 i32 u32 vec3u function private storage uniform workgroup read "
@@ -47,7 +51,10 @@ static const struct {
 
 static bool is_reserved(const char *name)
 {
-    return names_among(name, KEYWORDS) || names_among(name, NAMES_IN_USE);
+    bool names_a_matrix =
+        strncmp(name, "mat", 3) == 0 && strlen(name) == strlen("mat2x2") && name[4] == 'x';
+    return names_among(name, KEYWORDS) || names_among(name, FORMER_KEYWORDS) || names_a_matrix ||
+           strncmp(name, "texture_", strlen("texture_")) == 0 || names_among(name, NAMES_IN_USE);
 }
 
 const char *wgsl_library(WgslWriter *w, const char *function)

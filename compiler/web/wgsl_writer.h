@@ -58,9 +58,6 @@ const char *wgsl_late(WgslWriter *w, const IrValue *value);
 
 // ---- wgsl_memory.c -----------------------------------------------------------------------------
 
-// How the element lies in a buffer.
-gpuc_element wgsl_element(Arena *arena, const gpuc_element *element);
-
 // At the module's scope: the buffers, the shared arrays and the elements of all arrays. Gives the
 // number of bindings.
 uint32_t wgsl_declare_arrays(WgslWriter *w);

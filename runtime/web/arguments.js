@@ -7,22 +7,42 @@ import { badRequest } from "./errors.js";
 import { arrayOfImage, isImageShape } from "./images.js";
 import { f32, isFloatType, isWideInteger, rangeOf } from "./numbers.js";
 
-const TRUTHS = new Map([[true, true], ["true", true], [1, true], ["1", true], [false, false], ["false", false], [0, false], ["0", false]]);
+const TRUTHS = new Map([
+  [true, true],
+  ["true", true],
+  [1, true],
+  ["1", true],
+  [false, false],
+  ["false", false],
+  [0, false],
+  ["0", false],
+]);
 const WHOLE_NUMERAL = /^([-+]?\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/;
 const DECIMAL_NUMERAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/;
-const FLOAT_WORDS = new Map([["inf", Infinity], ["-inf", -Infinity], ["nan", NaN]]);
+const FLOAT_WORDS = new Map([
+  ["inf", Infinity],
+  ["-inf", -Infinity],
+  ["nan", NaN],
+]);
 
 // Gives a BigInt or a Number, or undefined.
 function parseNumeral(text, type) {
-  const numeral = text.trim().toLowerCase().replace(/(?<=\w)_(?=\w)/g, "");
+  const numeral = text
+    .trim()
+    .toLowerCase()
+    .replace(/(?<=\w)_(?=\w)/g, "");
   if (WHOLE_NUMERAL.test(numeral) && !isFloatType(type)) return BigInt(numeral);
-  return WHOLE_NUMERAL.test(numeral) || DECIMAL_NUMERAL.test(numeral) ? Number(numeral) : FLOAT_WORDS.get(numeral);
+  return WHOLE_NUMERAL.test(numeral) || DECIMAL_NUMERAL.test(numeral)
+    ? Number(numeral)
+    : FLOAT_WORDS.get(numeral);
 }
 
 // Gives a function from a caller's value to one of `type`. `refuse` takes the reason, and throws.
 function converter(type, refuse) {
   if (type === "bool") return (given) => TRUTHS.get(given) ?? refuse("is neither true nor false");
-  const [lowest, highest] = isFloatType(type) ? [] : rangeOf(type).map(isWideInteger(type) ? BigInt : Number);
+  const [lowest, highest] = isFloatType(type)
+    ? []
+    : rangeOf(type).map(isWideInteger(type) ? BigInt : Number);
   return (given) => {
     const number = typeof given === "string" ? parseNumeral(given, type) : given;
     if (typeof number !== "number" && typeof number !== "bigint") refuse("is not a number");
@@ -36,7 +56,8 @@ function converter(type, refuse) {
 function bindValue({ name, type, fields }, given) {
   const listed = typeof given === "string" && fields.length > 1 ? given.split(",") : given;
   const parts = typeof listed === "object" ? Array.from(listed) : [listed];
-  if (parts.length !== fields.length) throw badRequest(`${name}=${given}: ${type} takes ${fields.length} numbers`);
+  if (parts.length !== fields.length)
+    throw badRequest(`${name}=${given}: ${type} takes ${fields.length} numbers`);
   return parts.map((part, k) =>
     converter(fields[k], (reason) => {
       throw badRequest(`${name}=${given}: \`${part}\` ${reason}; \`${name}\` is ${type}`);
@@ -49,21 +70,26 @@ function bindValue({ name, type, fields }, given) {
 const isList = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
 const countOf = (shape) => shape.reduce((total, size) => total * size, 1);
 
-export const outerShape = ({ sizes, fields }) => (fields.length > 1 ? [...sizes, fields.length] : sizes);
+export const outerShape = ({ sizes, fields }) =>
+  fields.length > 1 ? [...sizes, fields.length] : sizes;
 
 // Null if the rows differ in length.
 function flatten(rows) {
   if (!isList(rows[0])) return { shape: [rows.length], data: rows };
   const parts = Array.from(rows, (row) => (isList(row) ? flatten(row) : null));
   if (parts.some((part) => String(part?.shape) !== String(parts[0]?.shape) || !part)) return null;
-  return { shape: [rows.length, ...parts[0].shape], data: parts.flatMap(({ data }) => Array.from(data)) };
+  return {
+    shape: [rows.length, ...parts[0].shape],
+    data: parts.flatMap(({ data }) => Array.from(data)),
+  };
 }
 
 // A flat list takes the parameter's shape, in which one size may be open.
 function shapeFlat(wanted, data) {
   const known = countOf(wanted.filter((size) => size !== null));
   const shape = wanted.map((size) => size ?? data.length / (known || 1));
-  const isSettled = wanted.filter((size) => size === null).length <= 1 && shape.every(Number.isInteger);
+  const isSettled =
+    wanted.filter((size) => size === null).length <= 1 && shape.every(Number.isInteger);
   return { shape: isSettled && countOf(shape) === data.length ? shape : [data.length], data };
 }
 
@@ -76,7 +102,10 @@ function asArray(parameter, given, refuse) {
   if (!isList(given)) {
     const { shape, data } = given;
     if (!isList(shape) || !isList(data)) refuse("give a list, {shape, data} or an ImageData");
-    if (!shape.every((size) => Number.isInteger(size) && size >= 0) || countOf(shape) !== data.length)
+    if (
+      !shape.every((size) => Number.isInteger(size) && size >= 0) ||
+      countOf(shape) !== data.length
+    )
       refuse(`the shape [${shape}] does not go with ${data.length} numbers`);
     return given;
   }
@@ -91,12 +120,17 @@ function bindInput(parameter, given) {
   };
   const { shape, data } = asArray(parameter, given, refuse);
   const wanted = outerShape(parameter);
-  if (shape.length !== wanted.length || wanted.some((size, axis) => size !== null && size !== shape[axis]))
+  if (
+    shape.length !== wanted.length ||
+    wanted.some((size, axis) => size !== null && size !== shape[axis])
+  )
     refuse(`the data has the shape ${shape.join(" x ")}`);
   const count = data.length / fields.length;
   const columns = fields.map((fieldType, k) => {
     let at = k;
-    const convert = converter(fieldType, (reason) => refuse(`number ${at} of the data, ${data[at]}, ${reason}`));
+    const convert = converter(fieldType, (reason) =>
+      refuse(`number ${at} of the data, ${data[at]}, ${reason}`),
+    );
     const column = new TYPED_ARRAYS[fieldType](count);
     for (let i = 0; i < count; i++, at += fields.length) column[i] = convert(data[at]);
     return column;
@@ -115,7 +149,10 @@ function checkSizes(parameters, bound) {
       const sizeName = size_names[axis];
       const [earlier, source] = settled.get(sizeName) ?? [size, name];
       if (earlier !== size)
-        throw badRequest(`the sizes do not agree: \`${sizeName}\` is ${earlier} in \`${source}\`, and ${size} in \`${name}\``);
+        throw badRequest(
+          `the sizes do not agree: \`${sizeName}\` is ${earlier} in \`${source}\`, ` +
+            `and ${size} in \`${name}\``,
+        );
       if (sizeName !== null) settled.set(sizeName, [size, source]);
     });
   }
@@ -131,12 +168,18 @@ export class Arguments {
     const names = taken.map(({ name }) => `\`${name}\``).join(", ") || "none";
     for (const [name, value] of Object.entries(given)) {
       const parameter = taken.find((known) => known.name === name);
-      if (!parameter) throw badRequest(`the program takes no argument \`${name}\`; it takes ${names}`);
-      if (value !== undefined && value !== null) this.bound.set(name, BINDERS[parameter.kind](parameter, value));
+      if (!parameter)
+        throw badRequest(`the program takes no argument \`${name}\`; it takes ${names}`);
+      if (value !== undefined && value !== null)
+        this.bound.set(name, BINDERS[parameter.kind](parameter, value));
     }
-    const missing = taken.filter((parameter) => parameter.default === null && !this.bound.has(parameter.name));
+    const missing = taken.filter(
+      (parameter) => parameter.default === null && !this.bound.has(parameter.name),
+    );
     if (missing.length > 0)
-      throw badRequest(`the program needs ${missing.map(({ name, type }) => `\`${name}\` (${type})`).join(", ")}`);
+      throw badRequest(
+        `the program needs ${missing.map(({ name, type }) => `\`${name}\` (${type})`).join(", ")}`,
+      );
     checkSizes(parameters, this.bound);
   }
 
@@ -163,6 +206,10 @@ export class Arguments {
     fields.forEach((field, k) => {
       for (let i = 0; i < count; i++) data[i * types.length + k] = field[i];
     });
-    this.outputs.set(name, { type, shape: outerShape({ sizes: sizes.map(Number), fields: types }), data });
+    this.outputs.set(name, {
+      type,
+      shape: outerShape({ sizes: sizes.map(Number), fields: types }),
+      data,
+    });
   }
 }

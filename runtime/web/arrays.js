@@ -56,7 +56,10 @@ export class HostArray {
 
   allocate(count, place) {
     const length = Number(count);
-    this.hold(allocating(count, place, () => this.types.map((type) => zeros(type, length))), length);
+    this.hold(
+      allocating(count, place, () => this.types.map((type) => zeros(type, length))),
+      length,
+    );
   }
 
   free() {

@@ -117,7 +117,10 @@ export class DeviceArray {
     const offset = this.sizeOf(first);
     const size = this.sizeOf(count);
     const read = await this.gpu.wait(buffer && size > 0 ? { buffer, offset, size } : null, place);
-    return read ?? allocating(count, place, () => bytes?.slice(offset, offset + size) ?? new ArrayBuffer(size));
+    return (
+      read ??
+      allocating(count, place, () => bytes?.slice(offset, offset + size) ?? new ArrayBuffer(size))
+    );
   }
 
   async readBack(to, first, count, place) {

@@ -74,7 +74,11 @@ function pixelFormat(array, pixels, channels) {
     const type = array.types[byField ? channel : 0];
     words[colour] = byField ? array.offsets[channel] : channel;
     words[4 + colour] = "fiu".indexOf(type[0]);
-    new Float32Array(bytes)[8 + colour] = isFloatType(type) ? 255 : type === "u16" ? 255 / 65535 : 1;
+    new Float32Array(bytes)[8 + colour] = isFloatType(type)
+      ? 255
+      : type === "u16"
+        ? 255 / 65535
+        : 1;
   }
   words[3] = pixels;
   words[7] = byField ? array.stride : channels;
@@ -103,7 +107,11 @@ export class Screen {
     }
     const format = pixelFormat(array, pixels, channels);
     if (!gpu.hasRoom(format.length)) await gpu.drain();
-    const resources = [{ buffer: array.makeResident(place) }, { buffer: this.packed }, gpu.addParameters(format)];
+    const resources = [
+      { buffer: array.makeResident(place) },
+      { buffer: this.packed },
+      gpu.addParameters(format),
+    ];
     const groups = Math.ceil(pixels / PACK_GROUP);
     const grid = [Math.min(groups, PACK_ROW_GROUPS), Math.ceil(groups / PACK_ROW_GROUPS)];
     gpu.dispatch(this.pipeline, this.pipeline.getBindGroupLayout(0), resources, grid);
@@ -112,16 +120,27 @@ export class Screen {
 
   async show(array, width, height, channels, isMapped, place) {
     const pixels = width * height;
-    if (pixels === 0 || array.count !== pixels * (array.types.length > 1 ? 1 : channels) || channels > 4) {
+    if (
+      pixels === 0 ||
+      array.count !== pixels * (array.types.length > 1 ? 1 : channels) ||
+      channels > 4
+    ) {
       const shape = `${width} x ${height} pixels of ${channels} channels`;
       throw fault("MER_RT_013", `\`${array.name}\` does not hold ${shape}`, place);
     }
     const bytes =
       isMapped && channels === 1
-        ? mapColours(wordsAs(array.types[0], await array.fetch(0, pixels, place)), array.stride, this.palette)
+        ? mapColours(
+            wordsAs(array.types[0], await array.fetch(0, pixels, place)),
+            array.stride,
+            this.palette,
+          )
         : await this.pack(array, pixels, channels, place);
     const { element } = this;
-    if (element.width !== width || element.height !== height) Object.assign(element, { width, height });
-    element.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(bytes), width, height), 0, 0);
+    if (element.width !== width || element.height !== height)
+      Object.assign(element, { width, height });
+    element
+      .getContext("2d")
+      .putImageData(new ImageData(new Uint8ClampedArray(bytes), width, height), 0, 0);
   }
 }

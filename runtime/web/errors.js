@@ -48,6 +48,10 @@ export function failedCheck(site, place, index, length, where = "") {
     case "remainder":
       return fault("MER_RT_002", `remainder of a division by zero${where}`, place);
     default:
-      return fault("MER_RT_005", `assertion failed${site.text ? `: ${site.text}` : ""}${where}`, place);
+      return fault(
+        "MER_RT_005",
+        `assertion failed${site.text ? `: ${site.text}` : ""}${where}`,
+        place,
+      );
   }
 }

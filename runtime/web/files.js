@@ -4,14 +4,29 @@ import { badRequest } from "./errors.js";
 
 const NPY_MAGIC = "\x93NUMPY";
 const NPY_ALIGNMENT = 64;
-const NPY_TYPES = { bool: "b1", i8: "i1", i16: "i2", i32: "i4", i64: "i8", u8: "u1", u16: "u2", u32: "u4", u64: "u8", f32: "f4", f64: "f8" };
+const NPY_TYPES = {
+  bool: "b1",
+  i8: "i1",
+  i16: "i2",
+  i32: "i4",
+  i64: "i8",
+  u8: "u1",
+  u16: "u2",
+  u32: "u4",
+  u64: "u8",
+  f32: "f4",
+  f64: "f8",
+};
 
-const asText = (bytes) => Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join("");
+const asText = (bytes) =>
+  Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join("");
 
 function readNpy(bytes, refuse) {
-  if (bytes.byteLength < 12 || asText(bytes.slice(0, NPY_MAGIC.length)) !== NPY_MAGIC) refuse("it is not a .npy file");
+  if (bytes.byteLength < 12 || asText(bytes.slice(0, NPY_MAGIC.length)) !== NPY_MAGIC)
+    refuse("it is not a .npy file");
   const view = new DataView(bytes);
-  const start = view.getUint8(6) === 1 ? 10 + view.getUint16(8, true) : 12 + view.getUint32(8, true);
+  const start =
+    view.getUint8(6) === 1 ? 10 + view.getUint16(8, true) : 12 + view.getUint32(8, true);
   const header = asText(bytes.slice(10, start));
   const code = /'descr':\s*'[<|](\w+)'/.exec(header)?.[1];
   const type = Object.keys(NPY_TYPES).find((name) => NPY_TYPES[name] === code);
@@ -19,7 +34,10 @@ function readNpy(bytes, refuse) {
   if (!type || sizes === undefined || !/'fortran_order':\s*False/.test(header))
     refuse("a page reads integers, f32 and f64, little-endian and in C order");
   const shape = (sizes.match(/\d+/g) ?? []).map(Number);
-  const size = shape.reduce((total, length) => total * length, TYPED_ARRAYS[type].BYTES_PER_ELEMENT);
+  const size = shape.reduce(
+    (total, length) => total * length,
+    TYPED_ARRAYS[type].BYTES_PER_ELEMENT,
+  );
   if (start + size !== bytes.byteLength) refuse("its length does not go with its header");
   return { shape, data: new TYPED_ARRAYS[type](bytes.slice(start)) };
 }
@@ -27,16 +45,23 @@ function readNpy(bytes, refuse) {
 // Takes an output of `run`.
 export function writeNpy({ type, shape, data }) {
   const sizes = shape.map((size) => `${size},`).join(" ");
-  const text = `{'descr': '<${NPY_TYPES[type ?? "f64"]}', 'fortran_order': False, 'shape': (${sizes})}`;
+  const code = NPY_TYPES[type ?? "f64"];
+  const text = `{'descr': '<${code}', 'fortran_order': False, 'shape': (${sizes})}`;
   const length = Math.ceil((10 + text.length + 1) / NPY_ALIGNMENT) * NPY_ALIGNMENT - 10;
-  const header = `${NPY_MAGIC}\x01\x00${String.fromCharCode(length & 0xff, length >> 8)}${text.padEnd(length - 1)}\n`;
+  const versionAndLength = String.fromCharCode(1, 0, length & 0xff, length >> 8);
+  const header = `${NPY_MAGIC}${versionAndLength}${text.padEnd(length - 1)}\n`;
   const numbers = type ? data : Float64Array.from(data, Number);
   return new Blob([Uint8Array.from(header, (character) => character.charCodeAt(0)), numbers]);
 }
 
 async function readImage(file, refuse) {
-  const decoding = createImageBitmap(file, { colorSpaceConversion: "none", premultiplyAlpha: "none" });
-  const bitmap = await decoding.catch(() => refuse("a page reads .npy files, and images that the browser can decode"));
+  const decoding = createImageBitmap(file, {
+    colorSpaceConversion: "none",
+    premultiplyAlpha: "none",
+  });
+  const bitmap = await decoding.catch(() =>
+    refuse("a page reads .npy files, and images that the browser can decode"),
+  );
   const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
   context.drawImage(bitmap, 0, 0);
   return context.getImageData(0, 0, bitmap.width, bitmap.height);
@@ -47,5 +72,7 @@ export async function readFile(file) {
   const refuse = (reason) => {
     throw badRequest(`cannot read ${file.name}: ${reason}`);
   };
-  return /\.npy$/i.test(file.name) ? readNpy(await file.arrayBuffer(), refuse) : readImage(file, refuse);
+  return /\.npy$/i.test(file.name)
+    ? readNpy(await file.arrayBuffer(), refuse)
+    : readImage(file, refuse);
 }

@@ -1,5 +1,6 @@
-// The frame driver. With a canvas it is the window of `gpuc run`: a frame for each of the display's,
-// with the clock and the pointer as inputs. Without one, frames are 1/60 s apart and nothing waits.
+// The frame driver. With a canvas it is the window of `gpuc run`: a frame for each of the
+// display's, with the clock and the pointer as inputs. Without one, frames are 1/60 s apart and
+// nothing waits.
 import { Screen } from "./canvas.js";
 import { badRequest } from "./errors.js";
 import { f32 } from "./numbers.js";
@@ -23,7 +24,9 @@ function nextDisplayFrame(signal) {
 export class Frames {
   constructor(gpu, { canvas, frames, input, signal }) {
     if (frames !== undefined && !(Number.isInteger(frames) && frames >= 1 && frames <= MOST_FRAMES))
-      throw badRequest(`\`frames\` takes a whole number from 1 to ${MOST_FRAMES}, not \`${frames}\``);
+      throw badRequest(
+        `\`frames\` takes a whole number from 1 to ${MOST_FRAMES}, not \`${frames}\``,
+      );
     this.limit = frames ?? (canvas ? MOST_FRAMES : 1);
     this.input = input;
     this.signal = signal;
@@ -48,12 +51,16 @@ export class Frames {
   }
 
   gatherInputs(index) {
-    const inputs = { ...this.readClock(index), ...(index > 0 && this.pointer ? this.pointer.take() : NO_POINTER) };
+    const inputs = {
+      ...this.readClock(index),
+      ...(index > 0 && this.pointer ? this.pointer.take() : NO_POINTER),
+    };
     for (const [name, value] of Object.entries(this.input?.(index) ?? {})) {
       if (!Object.hasOwn(inputs, name)) throw badRequest(`\`${name}\` is not an input of a frame`);
       inputs[name] = typeof inputs[name] === "boolean" ? Boolean(value) : Number(value);
     }
-    for (const [name, value] of Object.entries(inputs)) inputs[name] = typeof value === "number" ? f32(value) : value;
+    for (const [name, value] of Object.entries(inputs))
+      inputs[name] = typeof value === "number" ? f32(value) : value;
     return { ...inputs, index: BigInt(index) };
   }
 
@@ -70,6 +77,13 @@ export class Frames {
   }
 
   async show(array, width, height, channels, isMapped, place) {
-    await this.screen?.show(array, Number(width), Number(height), Number(channels), isMapped, place);
+    await this.screen?.show(
+      array,
+      Number(width),
+      Number(height),
+      Number(channels),
+      isMapped,
+      place,
+    );
   }
 }

@@ -30,7 +30,8 @@ export async function requestDevice() {
     );
   }
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
-  if (!adapter) throw machineFailure("WebGPU is not available: the browser offers no adapter for this machine");
+  if (!adapter)
+    throw machineFailure("WebGPU is not available: the browser offers no adapter for this machine");
   try {
     return await adapter.requestDevice({
       requiredFeatures: ["subgroups"].filter((feature) => adapter.features.has(feature)),
@@ -99,7 +100,8 @@ export class Gpu {
 
   async throwErrors() {
     const failure = (await Promise.all(this.errors.splice(0))).find(Boolean);
-    if (this.lost) throw machineFailure(`the WebGPU device was lost: ${this.lost.message || this.lost.reason}`);
+    if (this.lost)
+      throw machineFailure(`the WebGPU device was lost: ${this.lost.message || this.lost.reason}`);
     if (failure) throw failure;
   }
 
@@ -118,7 +120,10 @@ export class Gpu {
     const { maxStorageBufferBindingSize, maxBufferSize } = this.device.limits;
     const limit = Math.min(maxStorageBufferBindingSize, maxBufferSize);
     if (size > limit)
-      throw machineFailure(`\`${label}\` needs ${size} bytes, but this device allows ${limit} in a buffer`, place);
+      throw machineFailure(
+        `\`${label}\` needs ${size} bytes, but this device allows ${limit} in a buffer`,
+        place,
+      );
     const { STORAGE, COPY_SRC, COPY_DST } = GPUBufferUsage;
     return this.create(label, size, STORAGE | COPY_SRC | COPY_DST, place);
   }
@@ -194,7 +199,13 @@ export class Gpu {
     this.unsubmittedMs = 0;
     if (this.encoder) {
       this.guarded("WebGPU refused a launch", null, () => {
-        this.device.queue.writeBuffer(this.parameters, 0, this.parameterBytes, 0, this.parameterEnd);
+        this.device.queue.writeBuffer(
+          this.parameters,
+          0,
+          this.parameterBytes,
+          0,
+          this.parameterEnd,
+        );
         this.device.queue.submit([this.commands().finish()]);
       });
       this.encoder = null;
@@ -225,7 +236,9 @@ export class Gpu {
       this.commands().copyBufferToBuffer(buffer, offset, staging, starts[k], size),
     );
     this.submit();
-    const failure = await staging.mapAsync(GPUMapMode.READ, 0, starts.at(-1)).catch((error) => error);
+    const failure = await staging
+      .mapAsync(GPUMapMode.READ, 0, starts.at(-1))
+      .catch((error) => error);
     await this.throwErrors();
     if (failure) throw machineFailure(`the WebGPU device failed: ${failure.message}`, place);
     const mapped = staging.getMappedRange(0, starts.at(-1));
@@ -245,7 +258,8 @@ export class Gpu {
 
   // A kernel's arguments may have made it slower than it was.
   checkPredictions(waitedMs) {
-    if (waitedMs > this.predictedMs + this.budgetMs / 2) this.paces.forEach((pace) => pace.forget());
+    if (waitedMs > this.predictedMs + this.budgetMs / 2)
+      this.paces.forEach((pace) => pace.forget());
     this.paces.clear();
     this.predictedMs = 0;
   }

@@ -9,7 +9,8 @@ const hasLevels = (type) => isFloatType(type) || type in HIGHEST_LEVELS;
 // `shape` counts an element's fields as one more axis, and may hold null for any size.
 export function isImageShape(shape, types) {
   const channels = shape[2] ?? 1;
-  const isPlane = shape.length === 3 ? channels >= 1 && channels <= 4 : shape.length === 2 && types.length === 1;
+  const isPlane =
+    shape.length === 3 ? channels >= 1 && channels <= 4 : shape.length === 2 && types.length === 1;
   return isPlane && types.every(hasLevels);
 }
 
@@ -41,7 +42,8 @@ export function imageOfArray({ type, shape, data }) {
   const scale = 255 / (HIGHEST_LEVELS[type] ?? 1);
   for (let pixel = 0; pixel < width * height; pixel++) {
     const level = (channel) => Math.round(data[pixel * channels + channel] * scale);
-    for (let colour = 0; colour < 3; colour++) image.data[4 * pixel + colour] = level(channels < 3 ? 0 : colour);
+    for (let colour = 0; colour < 3; colour++)
+      image.data[4 * pixel + colour] = level(channels < 3 ? 0 : colour);
     image.data[4 * pixel + 3] = channels % 2 === 0 ? level(channels - 1) : 255;
   }
   return image;

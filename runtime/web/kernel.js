@@ -15,7 +15,8 @@ export class Kernel {
     this.pace = new Pace(gpu);
     const { name, features, buffers, traces, reductions, faults, shared_bytes, code } = description;
     const missing = features.find((feature) => !gpu.device.features.has(feature));
-    if (missing) throw machineFailure(`kernel \`${name}\` needs ${missing}, which this device lacks`, place);
+    if (missing)
+      throw machineFailure(`kernel \`${name}\` needs ${missing}, which this device lacks`, place);
 
     const types = [
       ...buffers.map(({ access }) => (access.includes("write") ? "storage" : "read-only-storage")),
@@ -24,7 +25,11 @@ export class Kernel {
     this.require(types.length, "buffers", "maxStorageBuffersPerShaderStage", place);
     this.require(shared_bytes, "bytes of shared memory", "maxComputeWorkgroupStorageSize", place);
     const visibility = GPUShaderStage.COMPUTE;
-    const entries = [...types, "uniform"].map((type, binding) => ({ binding, visibility, buffer: { type } }));
+    const entries = [...types, "uniform"].map((type, binding) => ({
+      binding,
+      visibility,
+      buffer: { type },
+    }));
     gpu.guarded(`WebGPU refused kernel \`${name}\``, place, () => {
       this.layout = gpu.device.createBindGroupLayout({ entries });
       this.module = gpu.device.createShaderModule({ label: name, code });
@@ -42,7 +47,12 @@ export class Kernel {
     const { name, entry_point: entryPoint, group_size } = this.description;
     const [x, y, z] = block;
     block.forEach((size, axis) =>
-      this.require(size, `threads in a block along ${"xyz"[axis]}`, `maxComputeWorkgroupSize${"XYZ"[axis]}`, place),
+      this.require(
+        size,
+        `threads in a block along ${"xyz"[axis]}`,
+        `maxComputeWorkgroupSize${"XYZ"[axis]}`,
+        place,
+      ),
     );
     this.require(x * y * z, "threads in a block", "maxComputeInvocationsPerWorkgroup", place);
     const { device } = this.gpu;
@@ -51,7 +61,11 @@ export class Kernel {
       return await device.createComputePipelineAsync({
         label: name,
         layout: device.createPipelineLayout({ bindGroupLayouts: [this.layout] }),
-        compute: { module: this.module, entryPoint, constants: group_size ? {} : { 0: x, 1: y, 2: z } },
+        compute: {
+          module: this.module,
+          entryPoint,
+          constants: group_size ? {} : { 0: x, 1: y, 2: z },
+        },
       });
     } catch (error) {
       if (error instanceof GpucError) throw error;

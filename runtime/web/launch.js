@@ -62,8 +62,8 @@ export class Launch {
     this.arrays.forEach((array, k) => {
       const first = this.arrays.indexOf(array);
       if (first === k || !(this.isWritten(first) || this.isWritten(k))) return;
-      const message = `the buffer for \`${buffers[k].name}\` of kernel \`${name}\` is passed twice, and written`;
-      throw fault("MER_RT_013", message, this.place);
+      const subject = `the buffer for \`${buffers[k].name}\` of kernel \`${name}\``;
+      throw fault("MER_RT_013", `${subject} is passed twice, and written`, this.place);
     });
   }
 
@@ -71,7 +71,8 @@ export class Launch {
     const ranges = AXES.map((axis) => [bounds[2 * axis] ?? 0n, bounds[2 * axis + 1] ?? 1n]);
     this.isEmpty = ranges.some(([start, end]) => start >= end);
     const wide = ranges.find(([start, end]) => start < -INDEX_END || end > INDEX_END);
-    if (wide && !this.isEmpty) throw fault("MER_RT_003", `the range ${wide.join("..")} does not fit 32 bits`, this.place);
+    if (wide && !this.isEmpty)
+      throw fault("MER_RT_003", `the range ${wide.join("..")} does not fit 32 bits`, this.place);
     this.start = ranges.map(([start]) => Number(start));
     this.size = ranges.map(([start, end]) => Number(end - start));
     this.block = this.description.group_size;
@@ -82,7 +83,12 @@ export class Launch {
     for (const axis of AXES) {
       const mistake = gridMistake(grid[axis], block[axis], this.isEmpty);
       const shape = `${grid[axis]} blocks of ${block[axis]} threads along ${"xyz"[axis]}`;
-      if (mistake) throw fault("MER_RT_013", `\`${this.description.name}\` is launched with ${shape}: ${mistake}`, this.place);
+      if (mistake)
+        throw fault(
+          "MER_RT_013",
+          `\`${this.description.name}\` is launched with ${shape}: ${mistake}`,
+          this.place,
+        );
     }
     this.start = [0, 0, 0];
     this.size = grid.map(Number);
@@ -96,7 +102,11 @@ export class Launch {
       const value = this.scalars[k];
       const [lowest, highest] = typeof value === "bigint" ? rangeOf(type) : [];
       if (value < lowest || value > highest)
-        throw fault("MER_RT_003", `parameter ${k} of kernel \`${name}\` is ${value}, which does not fit \`${type}\``, this.place);
+        throw fault(
+          "MER_RT_003",
+          `parameter ${k} of kernel \`${name}\` is ${value}, which does not fit \`${type}\``,
+          this.place,
+        );
       wordsAs(type, bytes)[offset / WORD_BYTES] = Number(value);
     });
     this.words = new Uint32Array(bytes);
@@ -111,11 +121,17 @@ export class Launch {
   async dispatch(offset, count, groups, run = 0) {
     const { gpu, kernel, words } = this;
     if (!gpu.hasRoom(words.byteLength)) await gpu.drain(null, this.place);
-    words.set(AXES.map((axis) => this.start[axis] + offset[axis]), HEADER.first);
+    words.set(
+      AXES.map((axis) => this.start[axis] + offset[axis]),
+      HEADER.first,
+    );
     words.set(count, HEADER.count);
     words[HEADER.run] = run;
-    const resources = [...this.buffers, this.traceBuffer, this.partials].filter(Boolean).map((buffer) => ({ buffer }));
-    if (this.description.faults) resources.push(gpu.addFaultRecord((record) => kernel.readFault(record)));
+    const resources = [...this.buffers, this.traceBuffer, this.partials]
+      .filter(Boolean)
+      .map((buffer) => ({ buffer }));
+    if (this.description.faults)
+      resources.push(gpu.addFaultRecord((record) => kernel.readFault(record)));
     resources.push(gpu.addParameters(new Uint8Array(words.buffer)));
     gpu.dispatch(this.pipeline, kernel.layout, resources, groups);
   }
@@ -139,13 +155,20 @@ export class Launch {
   async dispatchSlices(offset, size, span) {
     const { pace } = this.kernel;
     const groups = groupsOf(size, span);
-    const axis = Math.max(groups.findLastIndex((count) => count > 1), 0);
+    const axis = Math.max(
+      groups.findLastIndex((count) => count > 1),
+      0,
+    );
     const layerGroups = product(groups) / groups[axis];
     for (let done = 0, layers; done < groups[axis]; done += layers) {
-      layers = Math.min(Math.max(Math.floor(pace.mostGroups / layerGroups), 1), groups[axis] - done);
+      layers = Math.min(
+        Math.max(Math.floor(pace.mostGroups / layerGroups), 1),
+        groups[axis] - done,
+      );
       const skipped = done * span[axis];
       const slice = size.with(axis, Math.min(layers * span[axis], size[axis] - skipped));
-      const dispatch = () => this.dispatchBox(offset.with(axis, offset[axis] + skipped), slice, span);
+      const dispatch = () =>
+        this.dispatchBox(offset.with(axis, offset[axis] + skipped), slice, span);
       await pace.run(layers * layerGroups, layers === groups[axis], dispatch);
     }
   }

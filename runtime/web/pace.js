@@ -1,4 +1,4 @@
-// Keeps each submission within a time budget, so that the system's watchdog leaves the device alone.
+// Keeps each submission within a time budget, so that no watchdog takes the device away.
 // A page has no reliable clock on the device, so a slice is timed by waiting for it.
 
 const FIRST_GROUPS = 256; // enough to fill a device
@@ -20,7 +20,10 @@ export class Pace {
     this.groupMs = ms / groups;
     // Aiming at half leaves room for error.
     const fitting = Math.floor(this.gpu.budgetMs / 2 / this.groupMs);
-    this.mostGroups = Math.max(Math.min(fitting, MOST_GROWTH * Math.max(groups, this.mostGroups)), FIRST_GROUPS);
+    this.mostGroups = Math.max(
+      Math.min(fitting, MOST_GROWTH * Math.max(groups, this.mostGroups)),
+      FIRST_GROUPS,
+    );
   }
 
   // `dispatch` records `groups` groups. A whole launch of a known speed need not be waited for.

@@ -34,10 +34,21 @@ class Pane {
 // Gives the input element.
 function addField({ name, kind, type, default: usual }, query) {
   const isFile = kind === "input";
-  const input = createElement("input", { type: isFile ? "file" : "text", placeholder: usual ?? "" });
+  const input = createElement("input", {
+    type: isFile ? "file" : "text",
+    placeholder: usual ?? "",
+  });
   input.dataset.parameter = name;
   if (!isFile) input.value = query.get(name) ?? "";
-  byId("fields").append(createElement("label", {}, createElement("b", {}, name), input, createElement("code", {}, type)));
+  byId("fields").append(
+    createElement(
+      "label",
+      {},
+      createElement("b", {}, name),
+      input,
+      createElement("code", {}, type),
+    ),
+  );
   return input;
 }
 
@@ -49,8 +60,17 @@ async function readField({ kind, default: usual }, input) {
 
 function showOutput(name, array) {
   const link = (blob, extension) =>
-    createElement("a", { href: URL.createObjectURL(blob), download: name + extension }, name + extension);
-  const caption = createElement("figcaption", {}, link(writeNpy(array), ".npy"), ` ${array.shape.join(" × ")} `);
+    createElement(
+      "a",
+      { href: URL.createObjectURL(blob), download: name + extension },
+      name + extension,
+    );
+  const caption = createElement(
+    "figcaption",
+    {},
+    link(writeNpy(array), ".npy"),
+    ` ${array.shape.join(" × ")} `,
+  );
   const figure = createElement("figure", {}, caption);
   byId("results").append(figure);
   const image = imageOfArray(array);
@@ -78,7 +98,9 @@ async function runInPage(program, fields, options) {
   clearResults();
   document.body.dataset.state = "running";
   try {
-    const given = await Promise.all(fields.map(async ([parameter, input]) => [parameter.name, await readField(parameter, input)]));
+    const given = await Promise.all(
+      fields.map(async ([parameter, input]) => [parameter.name, await readField(parameter, input)]),
+    );
     const outputs = await execute(program, {
       ...options,
       arguments: Object.fromEntries(given),
@@ -117,7 +139,8 @@ export function showPage(program) {
   const taken = program.parameters.filter(({ kind }) => kind !== "output");
   const fields = taken.map((parameter) => [parameter, addField(parameter, query)]);
   const frames = query.has("--frames") ? Number(query.get("--frames")) : undefined;
-  const start = () => document.body.dataset.state !== "running" && runInPage(program, fields, { canvas, frames });
+  const start = () =>
+    document.body.dataset.state !== "running" && runInPage(program, fields, { canvas, frames });
   byId("form").onsubmit = (event) => {
     event.preventDefault();
     start();

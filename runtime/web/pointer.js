@@ -3,8 +3,22 @@
 const WHEEL_PIXELS = [1, 100 / 3, 300]; // for each of WheelEvent's units: pixels, lines and pages
 
 // What tells of one frame, rather than staying until something changes it.
-export const NO_MOTION = { move_x: 0, move_y: 0, drag_dx: 0, drag_dy: 0, wheel: 0, clicked: false, double_clicked: false };
-export const NO_POINTER = { mouse_x: 0, mouse_y: 0, mouse_down: false, hovering: false, ...NO_MOTION };
+export const NO_MOTION = {
+  move_x: 0,
+  move_y: 0,
+  drag_dx: 0,
+  drag_dy: 0,
+  wheel: 0,
+  clicked: false,
+  double_clicked: false,
+};
+export const NO_POINTER = {
+  mouse_x: 0,
+  mouse_y: 0,
+  mouse_down: false,
+  hovering: false,
+  ...NO_MOTION,
+};
 
 export class Pointer {
   constructor(element) {
@@ -12,7 +26,8 @@ export class Pointer {
     this.inputs = { ...NO_POINTER };
     this.last = null; // the position, unless the pointer has left
     this.listening = new AbortController();
-    const listen = (type, act) => element.addEventListener(type, act, { signal: this.listening.signal, passive: false });
+    const listen = (type, act) =>
+      element.addEventListener(type, act, { signal: this.listening.signal, passive: false });
     listen("pointermove", (event) => this.move(event));
     listen("pointerdown", (event) => this.press(event));
     listen("pointerup", (event) => this.release(event));

@@ -38,7 +38,12 @@ function foldFloat(op, total, records, at) {
   return FOLDS[op](total, term);
 }
 
-const INTEGER_READERS = { i32: "getInt32", u32: "getUint32", i64: "getBigInt64", u64: "getBigUint64" };
+const INTEGER_READERS = {
+  i32: "getInt32",
+  u32: "getUint32",
+  i64: "getBigInt64",
+  u64: "getBigUint64",
+};
 
 function foldPartial({ op, partial_type }, total, records, at) {
   if (isFloatType(partial_type)) return foldFloat(op, total, records, at);
@@ -60,7 +65,8 @@ export class Reduction {
     );
     const mostIterations = light ? MOST_ITERATIONS : MOST_HEAVY_ITERATIONS;
     const iterations = Math.min(product(launch.size), mostIterations);
-    const worthARecord = (iterations * threads * WORD_BYTES) / (ITERATIONS_FOR_A_WORD * this.groupBytes);
+    const worthARecord =
+      (iterations * threads * WORD_BYTES) / (ITERATIONS_FOR_A_WORD * this.groupBytes);
     const worthwhile = light ? Math.max(worthARecord, FEWEST_THREADS) : WANTED_THREADS;
     const wanted = Math.min(WANTED_THREADS, worthwhile, mostGroups * threads);
     this.run = Math.min(Math.ceil(iterations / wanted), reductions.max_run);
@@ -82,14 +88,22 @@ export class Reduction {
     const { launch } = this;
     const { gpu, place } = launch;
     this.totals = this.targets.map(({ type, count }, k) =>
-      Array.from({ length: count }, (_, i) => (isFloatType(type) ? Number : BigInt)(launch.targets[k].data[i])),
+      Array.from({ length: count }, (_, i) =>
+        (isFloatType(type) ? Number : BigInt)(launch.targets[k].data[i]),
+      ),
     );
-    const buffer = gpu.createStorage("partial records", this.groupsFor(this.tile) * this.groupBytes, place);
+    const buffer = gpu.createStorage(
+      "partial records",
+      this.groupsFor(this.tile) * this.groupBytes,
+      place,
+    );
     launch.partials = buffer;
     for (const [offset, size] of tiles(launch.size, this.tile)) {
       const groups = this.groupsFor(size);
       await launch.dispatch(offset, size, [groups, 1, 1], this.run);
-      this.fold(new DataView(await gpu.drain({ buffer, offset: 0, size: groups * this.groupBytes }, place)));
+      this.fold(
+        new DataView(await gpu.drain({ buffer, offset: 0, size: groups * this.groupBytes }, place)),
+      );
     }
     gpu.discard(buffer);
   }

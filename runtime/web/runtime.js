@@ -38,7 +38,8 @@ class Runtime {
     this.log = options.log ?? console.warn;
     this.errors = new Lines(this.log);
     const { maxDispatchMs = DEFAULT_DISPATCH_MS } = options;
-    if (!(maxDispatchMs > 0)) throw badRequest(`\`maxDispatchMs\` takes a number above 0, not \`${maxDispatchMs}\``);
+    if (!(maxDispatchMs > 0))
+      throw badRequest(`\`maxDispatchMs\` takes a number above 0, not \`${maxDispatchMs}\``);
     this.gpu = new Gpu(options.device, maxDispatchMs, this.log);
     this.frames = new Frames(this.gpu, program.hasFrames ? options : {});
     this.descriptions = new Map(program.kernels.map((kernel) => [kernel.name, kernel]));
@@ -85,7 +86,11 @@ class Runtime {
 
   async recurse(name, place, call) {
     if (++this.depth >= MOST_CALLS)
-      throw fault("GPUC_015", `this call of \`${name}\` is nested more than ${MOST_CALLS} calls deep`, place);
+      throw fault(
+        "GPUC_015",
+        `this call of \`${name}\` is nested more than ${MOST_CALLS} calls deep`,
+        place,
+      );
     if (this.depth % CALLS_ON_STACK === 0) await null;
     const result = await call();
     this.depth--;

@@ -49,7 +49,8 @@ function shortestDecimal(x, type) {
     const scale = 10n ** BigInt(places);
     const digits = nearestDigits(float, scale);
     if (readsBack(float, digits, scale)) return withPoint(digits, places);
-    if (float.beginsBinade && readsBack(float, digits + 1n, scale)) return withPoint(digits + 1n, places);
+    if (float.beginsBinade && readsBack(float, digits + 1n, scale))
+      return withPoint(digits + 1n, places);
   }
 }
 

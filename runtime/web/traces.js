@@ -26,13 +26,17 @@ function sortRecords(bytes, recordWords) {
 function formatRecord(lines, bytes, record) {
   let next = record + KEY_WORDS;
   const read = (type) => wordsAs(type, bytes)[next++];
-  const format = (piece) => formatValue(piece.type === "bool" ? read("bool") !== 0 : read(piece.type), piece);
-  return lines[read("u32")].map((piece) => (typeof piece === "string" ? piece : format(piece))).join("");
+  const format = (piece) =>
+    formatValue(piece.type === "bool" ? read("bool") !== 0 : read(piece.type), piece);
+  return lines[read("u32")]
+    .map((piece) => (typeof piece === "string" ? piece : format(piece)))
+    .join("");
 }
 
 function logLines(log, lines, bytes, { header, records }) {
   records.slice(0, LINE_LIMIT).forEach((record) => log(formatRecord(lines, bytes, record)));
-  const rest = header[TRACE_HEADER.totalHigh] * 2 ** 32 + header[TRACE_HEADER.totalLow] - LINE_LIMIT;
+  const rest =
+    header[TRACE_HEADER.totalHigh] * 2 ** 32 + header[TRACE_HEADER.totalLow] - LINE_LIMIT;
   if (rest > 0) log(`... and ${rest} more trace line${rest === 1 ? "" : "s"}`);
 }
 
@@ -49,7 +53,7 @@ export async function dispatchTraced(launch, work, log) {
   const buffer = gpu.createStorage("trace", size, place);
   launch.traceBuffer = buffer;
 
-  for (let cutoff = Array(KEY_WORDS).fill(2 ** 31 - 1); ; ) {
+  for (let cutoff = Array(KEY_WORDS).fill(2 ** 31 - 1); ;) {
     gpu.write(buffer, Int32Array.of(RECORD_CAPACITY, ...cutoff, 0, 0, 0));
     await work.dispatchAll();
     const bytes = await gpu.drain({ buffer, offset: 0, size }, place);

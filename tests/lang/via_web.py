@@ -95,4 +95,5 @@ def run(gpuc: str, case: Case, folder: Path) -> Result:
         raise Skipped("WebGPU has no 64-bit types")
     expect_status(emitted, 0)
     result = HOST.run(chromium, folder, options)
-    return Result(emitted.args, result["status"], result["stdout"], emitted.stderr + result["stderr"])
+    stderr = emitted.stderr + result["stderr"]
+    return Result(emitted.args, result["status"], result["stdout"], stderr)

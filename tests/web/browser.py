@@ -1,4 +1,4 @@
-"""Drives headless Chromium over its DevTools pipe, and serves it a folder on the loopback address."""
+"""Drives headless Chromium over its DevTools pipe, and serves it a folder over loopback."""
 import base64
 import functools
 import json

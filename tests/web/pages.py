@@ -77,7 +77,8 @@ class Target(unittest.TestCase):
     def test_passing_a_default_limit_is_a_warning(self) -> None:
         def buffers(count: int) -> str:
             declarations = "".join(f"gpu var b{k} = [0]\n" for k in range(count))
-            return declarations + "forall i in 0..1\n" + "".join(f"    b{k}[i] = 1\n" for k in range(count))
+            stores = "".join(f"    b{k}[i] = 1\n" for k in range(count))
+            return f"{declarations}forall i in 0..1\n{stores}"
 
         def launch(shared: int, threads: int) -> str:
             return (f"gpu fn k(g out Array<int, 1>)\n    shared s Array<int, {shared}>\n"
@@ -137,7 +138,8 @@ class InBrowser(unittest.TestCase):
 
     def await_state(self, state: str) -> None:
         self.browser.wait_for("/finished|failed/.test(document.body.dataset.state)")
-        self.assertEqual(self.browser.evaluate("document.body.dataset.state"), state, self.text("error"))
+        reached = self.browser.evaluate("document.body.dataset.state")
+        self.assertEqual(reached, state, self.text("error"))
 
     def text(self, element: str) -> str:
         return str(self.browser.evaluate(f"document.getElementById('{element}').textContent"))
@@ -160,7 +162,8 @@ class InBrowser(unittest.TestCase):
 
     def place(self, element: str, x: float, y: float) -> dict[str, int]:
         """The pixel of the window at these fractions of the element."""
-        box = self.browser.evaluate(f"document.getElementById('{element}').getBoundingClientRect().toJSON()")
+        box = self.browser.evaluate(
+            f"document.getElementById('{element}').getBoundingClientRect().toJSON()")
         return {"x": round(box["x"] + x * box["width"]), "y": round(box["y"] + y * box["height"])}
 
     def mouse(self, kind: str, place: dict[str, int], **details: Any) -> None:
@@ -177,7 +180,8 @@ class InBrowser(unittest.TestCase):
           const bitmap = await createImageBitmap(new Blob([bytes]));
           const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
           context.drawImage(bitmap, 0, 0);
-          return {json.dumps(places)}.map(({{ x, y }}) => [...context.getImageData(x, y, 1, 1).data.slice(0, 3)]);
+          const colour = ({{ x, y }}) => [...context.getImageData(x, y, 1, 1).data.slice(0, 3)];
+          return {json.dumps(places)}.map(colour);
         }})()"""))
 
     def await_pixel(self, canvas: str, x: int, y: int, colour: list[int]) -> None:
@@ -192,7 +196,8 @@ class InBrowser(unittest.TestCase):
         self.assertEqual(self.text("output"), "[2, 4]\n")
 
     def test_without_webgpu_the_page_says_so(self) -> None:
-        for absence in ("delete Navigator.prototype.gpu", "navigator.gpu.requestAdapter = async () => null"):
+        for absence in ("delete Navigator.prototype.gpu",
+                        "navigator.gpu.requestAdapter = async () => null"):
             script = self.browser.send("Page.addScriptToEvaluateOnNewDocument", source=absence)
             self.open_page('use system.gpu\nprintln(f"{is_gpu_available()}")\n' + DOUBLING)
             self.browser.send("Page.removeScriptToEvaluateOnNewDocument", **script)
@@ -203,14 +208,16 @@ class InBrowser(unittest.TestCase):
     def test_text_stays_text(self) -> None:
         markup = "</script><!--<script><img src=x onerror=alert(1)>*/`${x}`"
         name = "<img src=x>\"'`&amp;<!--<script>"
-        self.open_page(f'// {markup}\nfn main(s String = "{markup}")\n    println(s)\n    gpu var g = [0]\n'
+        self.open_page(f'// {markup}\nfn main(s String = "{markup}")\n    println(s)\n'
+                       '    gpu var g = [0]\n'
                        f'    forall i in 0..1: assert(g[i] == 1, "{markup}")\n', name=name)
         self.await_state("failed")
         self.assertEqual(self.text("output"), f"{markup}\n")
         self.assertEqual(self.text("comment").strip(), markup)
-        self.assertEqual(self.text("error"), f"{name}.mi:5:23: error[MER_RT_005]: assertion failed: "
-                                             f"{markup}, in iteration i = 0")
-        self.assertEqual(self.browser.evaluate("[document.title, document.images.length]"), [name, 0])
+        self.assertEqual(self.text("error"), f"{name}.mi:5:23: error[MER_RT_005]: "
+                                             f"assertion failed: {markup}, in iteration i = 0")
+        self.assertEqual(self.browser.evaluate("document.title"), name)
+        self.assertEqual(self.browser.evaluate("document.images.length"), 0)
 
     def test_the_form_takes_values_and_files(self) -> None:
         self.open_page(HERE / "scale.mi", "?factor=3")
@@ -219,7 +226,8 @@ class InBrowser(unittest.TestCase):
         npy = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack("<2h", 5, 70)
         for name, content, state in (("a.csv", b"5,70", "failed"), ("a.npy", npy, "finished")):
             (self.site.folder / name).write_bytes(content)
-            field = self.browser.send("Runtime.evaluate", expression="document.querySelector('[type=file]')")
+            field = self.browser.send("Runtime.evaluate",
+                                      expression="document.querySelector('[type=file]')")
             self.browser.send("DOM.setFileInputFiles", files=[str(self.site.folder / name)],
                               objectId=field["result"]["objectId"])
             self.browser.evaluate("document.getElementById('run').click()")
@@ -229,7 +237,8 @@ class InBrowser(unittest.TestCase):
             "fetch(document.links[0].href).then((r) => r.bytes()).then((bytes) => [...bytes])"))
         self.assertRegex(saved, rb"(?s)^\x93NUMPY.*'<u1'.*\(1, 2,\).*\n\x0f\xd2$")
         self.assertEqual(len(saved) % 64, 2)
-        shown = "[...document.querySelector('figure canvas').getContext('2d').getImageData(1, 0, 1, 1).data]"
+        context = "document.querySelector('figure canvas').getContext('2d')"
+        shown = f"[...{context}.getImageData(1, 0, 1, 1).data]"
         self.assertEqual(self.browser.evaluate(shown), [210, 210, 210, 255])
 
     # ---- Frames ----
@@ -253,11 +262,12 @@ class InBrowser(unittest.TestCase):
         self.await_pixel("canvas", 0, 0, [0, 0, 2])
         self.click(self.place("stop", 0.5, 0.5))
         self.await_state("finished")
-        self.assertEqual(self.text("output"), "at 0.25 0.50, dragged 40.0 -10.0, time passed: true\n")
+        self.assertEqual(self.text("output"),
+                         "at 0.25 0.50, dragged 40.0 -10.0, time passed: true\n")
 
     def test_a_flat_canvas_goes_through_the_colour_map(self) -> None:
-        self.open_page("gpu var heat = Array<int, 9>()\ngpu frame i in 0..9\n    heat[i] = i * frame.index\n",
-                       "?--frames=2")
+        self.open_page("gpu var heat = Array<int, 9>()\ngpu frame i in 0..9\n"
+                       "    heat[i] = i * frame.index\n", "?--frames=2")
         self.await_state("finished")
         corners = [self.place("canvas", 0.1, 0.1), self.place("canvas", 0.9, 0.9)]
         self.assertEqual(self.colours_seen(corners), [[0, 0, 0], [255, 255, 208]])
@@ -277,7 +287,8 @@ class InBrowser(unittest.TestCase):
         self.assertEqual(self.colours_seen([centre, self.place("pad", 0.6, 0.5)]), [ink, paper])
         self.browser.evaluate("document.getElementById('next').click()")
         self.browser.wait_for("document.getElementById('status').textContent")
-        disc = sum((x + 0.5) ** 2 + (y + 0.5) ** 2 < 100 for x in range(-10, 10) for y in range(-10, 10))
+        offsets = [k + 0.5 for k in range(-10, 10)]
+        disc = sum(x * x + y * y < 100 for x in offsets for y in offsets)
         self.assertEqual(self.text("status"), f"On the last sheet, {disc} pixels have ink.")
 
     # ---- The module ----
@@ -359,7 +370,8 @@ class InBrowser(unittest.TestCase):
         patterns = edges + [draw.getrandbits(32) for _ in range(500)]
         source = (f"use system.math\nlet patterns = {patterns}\nfor n in patterns\n"
                   "    let x = from_bits(n as u32)\n    let y = x as f64\n"
-                  '    println(f"{x} {x:.3} {y * y * y / 7.0} {y * y * y * y * y * y * y:.1} {x as i64}")\n')
+                  '    println(f"{x} {x:.3} {y * y * y / 7.0} '
+                  '{y * y * y * y * y * y * y:.1} {x as i64}")\n')
         self.site.folder.joinpath("floats.mi").write_text(source)
         native = gpuc("run", self.site.folder / "floats.mi").stdout.splitlines()
         self.assertEqual(len(native), len(patterns))

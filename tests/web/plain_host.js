@@ -8,7 +8,11 @@ export async function advance(folder) {
   const code = await (await fetch(`${folder}/${kernel.file}`)).text();
   const device = await (await navigator.gpu.requestAdapter()).requestDevice();
   const module = device.createShaderModule({ code });
-  const compute = { module, entryPoint: kernel.entry_point, constants: { 0: COUNT + 1, 1: 1, 2: 1 } };
+  const compute = {
+    module,
+    entryPoint: kernel.entry_point,
+    constants: { 0: COUNT + 1, 1: 1, 2: 1 },
+  };
   const pipeline = device.createComputePipeline({ layout: "auto", compute });
 
   const { stride, fields } = kernel.buffers[0].element;
@@ -18,11 +22,18 @@ export async function advance(folder) {
 
   const block = new DataView(new ArrayBuffer(kernel.parameters.bytes));
   for (const { name, type, offset } of kernel.parameters.members)
-    block[type === "f32" ? "setFloat32" : "setInt32"](offset, { dt: 0.5, moves: 1 }[name] ?? COUNT, true);
+    block[type === "f32" ? "setFloat32" : "setInt32"](
+      offset,
+      { dt: 0.5, moves: 1 }[name] ?? COUNT,
+      true,
+    );
 
   const { STORAGE, UNIFORM, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
   const bind = (binding, usage, bytes) => {
-    const buffer = device.createBuffer({ size: bytes.byteLength, usage: usage | COPY_SRC | COPY_DST });
+    const buffer = device.createBuffer({
+      size: bytes.byteLength,
+      usage: usage | COPY_SRC | COPY_DST,
+    });
     device.queue.writeBuffer(buffer, 0, bytes);
     return { binding, resource: { buffer } };
   };
@@ -46,10 +57,16 @@ export async function advance(folder) {
   await Promise.all(copies.map((copy) => copy.mapAsync(GPUMapMode.READ)));
 
   const [result, record] = copies.map((copy) => new DataView(copy.getMappedRange()));
-  const word = (name) => record.getUint32(manifest.fault_record.members.find((member) => member.name === name).offset, true);
+  const word = (name) =>
+    record.getUint32(
+      manifest.fault_record.members.find((member) => member.name === name).offset,
+      true,
+    );
   const { kind, line } = kernel.faults.sites[word("site") - 1];
   return {
-    positions: Array.from({ length: COUNT }, (_, i) => places(i).map((at) => result.getFloat32(at, true))),
+    positions: Array.from({ length: COUNT }, (_, i) =>
+      places(i).map((at) => result.getFloat32(at, true)),
+    ),
     fault: { kind, line, index: word("index_low"), length: word("length") },
   };
 }
