@@ -20,6 +20,7 @@ typedef struct {
     bool by_address;    // buffers are reached by device address; see gpuc_kernel_desc
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
+    bool is_frequent; // however small that launch, it comes often enough to be worth tuning
 } EmitOptions;
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type);
@@ -32,6 +33,7 @@ gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel);
 typedef struct {
     uint64_t iterations;
     uint64_t *parameters; // the largest magnitude that was foreseen; 0 for one that does not matter
+    uint64_t launches;    // after which it is worth emitting as frequent; 0 for never
 } EmitForecast;
 
 typedef struct {

@@ -5,6 +5,7 @@ enum {
     // A kernel is compiled again for a launch that is more than this many times as large.
     ITERATIONS_HEADROOM = 4,
     PARAMETER_HEADROOM = 2,
+    FREQUENT_WORK = 50, // times Tuning.min_work: about what it costs a driver to compile again
     UNKNOWN_TRIPS = 64,
     MAX_STEP = 1 << 16,
     MAX_DEPTH = 8, // of the expression for a loop's bound
@@ -229,7 +230,15 @@ static uint64_t work_of(Shader *s, const IrRegion *region)
     return work;
 }
 
-uint64_t forecast_work(Shader *s)
+void forecast_weigh(Shader *s)
 {
-    return product(work_of(s, s->func->body), s->forecast.iterations);
+    // A `gpu fn` is mapped by its author, and traces are kept in order by each thread.
+    if (s->kernel->axes == 0 || ir_contains(s->func->body, IR_TRACE))
+        return;
+    uint64_t work = product(work_of(s, s->func->body), s->forecast.iterations);
+    s->is_heavy = work >= s->tuning.min_work || s->options->is_frequent;
+    // New code would change the order of a float reduction in the middle of a run.
+    if (!s->is_heavy && s->desc.reduction_count == 0 &&
+        s->forecast.iterations > s->tuning.min_threads)
+        s->forecast.launches = (uint64_t)FREQUENT_WORK * s->tuning.min_work / (work + 1);
 }

@@ -30,7 +30,7 @@ uint64_t forecast_trips(Shader *s, const IrInst *loop);
 // A measure of what a driver must compile for the instruction and its regions. Arithmetic is 1.
 uint64_t forecast_code(const IrInst *inst);
 
-// How much of that code the launch is likely to run.
-uint64_t forecast_work(Shader *s);
+// Sets Shader.is_heavy, or else says in the forecast when the kernel will have become so.
+void forecast_weigh(Shader *s);
 
 #endif

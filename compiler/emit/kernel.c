@@ -21,9 +21,7 @@ static void map_iterations(Shader *s)
 
 static void lower(Shader *s)
 {
-    // A `gpu fn` is mapped by its author, and a kernel that traces is there to be read.
-    s->is_heavy =
-        s->kernel->axes > 0 && s->desc.trace_count == 0 && forecast_work(s) >= s->tuning.min_work;
+    forecast_weigh(s);
     shader_choose_group(s);
     if (s->is_heavy)
         shader_find_tallies(s);

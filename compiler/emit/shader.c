@@ -43,7 +43,7 @@ Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *k
     };
     tuning_choose(&options->profile, options->tuning, &s.tuning);
     s.forecast = (EmitForecast){forecast_iterations(&s),
-                                arena_array(s.arena, uint64_t, s.desc.parameter_count)};
+                                arena_array(s.arena, uint64_t, s.desc.parameter_count), 0};
     s.func = ir_clone_func(module, kernel->func);
     pass_share_rounds(module, s.func);
     add_header(&s);

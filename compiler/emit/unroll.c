@@ -17,6 +17,8 @@ enum {
     // The code that may be spent on stretching a loop: on that presumption, and on evidence.
     MAX_PRESUMED_CODE = 640,
     MAX_STRETCHED_CODE = 4096,
+    SPARE_SHARE = 32, // of the budget, for the loops that later steps add
+    TEST_ROUNDS = 2,  // a nested loop's last test, and the round of the loop around it
 };
 
 static uint64_t divide_up(uint64_t count, uint64_t by)
@@ -122,7 +124,7 @@ static uint32_t stretch_factor(Shader *s, const IrInst *loop, uint64_t share)
     if (s->options->profile.loop_cap == 0 || !s->options->launch)
         return 1;
     uint64_t trips = forecast_trips(s, loop), max_code = MAX_STRETCHED_CODE;
-    if (trips == 0 && has_few_threads(s)) {
+    if (trips == 0 && has_few_threads(s) && !holds(loop, IR_BARRIER)) {
         trips = PRESUMED_TRIPS;
         max_code = MAX_PRESUMED_CODE;
     }
@@ -157,27 +159,39 @@ static void unroll(Shader *s, IrInst *loop, uint64_t share)
     }
 }
 
+// Those that no other loop of the region holds. Threads in step may run both arms of a branch.
 static uint64_t count_loops(const IrRegion *region)
 {
     uint64_t count = 0;
-    for (const IrInst *inst = region->first; inst; inst = inst->next)
-        count += inst->op == IR_LOOP || (inst->op == IR_IF && holds(inst, IR_LOOP));
+    for (const IrInst *inst = region->first; inst; inst = inst->next) {
+        if (inst->op == IR_IF)
+            count += count_loops(inst->regions[IR_THEN]) + count_loops(inst->regions[IR_ELSE]);
+        count += inst->op == IR_LOOP;
+    }
     return count;
 }
 
-// `budget` is the number of rounds that one run of the region may spend.
-static void unroll_region(Shader *s, IrRegion *region, uint64_t budget)
+static uint64_t divide_among(uint64_t budget, uint64_t loops)
 {
-    uint64_t loops = count_loops(region);
-    uint64_t share = loops > 1 ? budget / loops : budget;
+    return loops > 1 ? budget / loops : budget;
+}
+
+// `share` is the number of rounds that each of those loops may spend.
+static void unroll_region(Shader *s, IrRegion *region, uint64_t share)
+{
     for (IrInst *inst = region->first, *next; inst; inst = next) {
         next = inst->next;
         ir_resolve_operands(inst);
-        uint64_t trips = inst->op == IR_LOOP ? forecast_trips(s, inst) : 0;
-        uint64_t inner = trips > 1 ? share / trips : share;
+        uint64_t inner = share;
+        if (inst->op == IR_LOOP) {
+            uint64_t loops =
+                count_loops(inst->regions[IR_HEADER]) + count_loops(inst->regions[IR_BODY]);
+            inner = divide_among(divide_among(share, forecast_trips(s, inst)), loops);
+            inner -= inner < TEST_ROUNDS ? inner : TEST_ROUNDS;
+        }
         for (size_t k = 0; k < inst->region_count; k++)
-            unroll_region(s, inst->regions[k], inner > 2 ? inner - 2 : 0);
-        if (inst->op == IR_LOOP && !holds(inst, IR_LOOP) && !holds(inst, IR_BARRIER))
+            unroll_region(s, inst->regions[k], inner);
+        if (inst->op == IR_LOOP && !holds(inst, IR_LOOP))
             unroll(s, inst, share);
     }
 }
@@ -185,6 +199,7 @@ static void unroll_region(Shader *s, IrRegion *region, uint64_t budget)
 void shader_unroll_loops(Shader *s)
 {
     uint32_t cap = s->options->profile.loop_cap;
-    unroll_region(s, s->func->body, cap - cap / 32);
+    IrRegion *body = s->func->body;
+    unroll_region(s, body, divide_among(cap - cap / SPARE_SHARE, count_loops(body)));
     pass_remove_dead(s->module, s->func);
 }

@@ -65,7 +65,7 @@ static bool needs_addresses(const gpuc_kernel_desc *desc, const gpuc_launch_desc
 }
 
 static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded,
-                        const gpuc_launch_desc *launch)
+                        const gpuc_launch_desc *launch, bool is_frequent)
 {
     Arena *arena = m->module->arena;
     const gpuc_device_info *info;
@@ -73,9 +73,12 @@ static bool load_kernel(Machine *m, IrKernel *kernel, LoadedKernel *loaded,
         return false;
     loaded->emitted.desc = emit_interface(arena, kernel);
     if (!is_reference(m->options)) {
-        EmitOptions options = {info->profile, m->options->fast_math,
-                               .unchecked = m->options->unchecked, .tuning = m->options->tuning,
-                               .launch = launch};
+        EmitOptions options = {info->profile,
+                               m->options->fast_math,
+                               .unchecked = m->options->unchecked,
+                               .tuning = m->options->tuning,
+                               .launch = launch,
+                               .is_frequent = is_frequent};
         options.by_address =
             needs_addresses(&loaded->emitted.desc, launch) ||
             (info->profile.max_addressed_bytes > 0 && setting_switch("GPUC_FORCE_ADDRESSES"));
@@ -95,16 +98,27 @@ static bool is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *lau
            (!kernel->desc.address_offset && needs_addresses(&kernel->desc, launch));
 }
 
-// The version of the kernel that suits the launch, or null after a failure. Earlier versions stay,
-// since their launches may still be running.
+static bool has_become_frequent(const LoadedKernel *loaded)
+{
+    return loaded->launches > 0 && loaded->launches == loaded->emitted.forecast.launches;
+}
+
+// The first version of the kernel that suits the launch, or null after a failure. So equal launches
+// of a reduction get the same version, and the same bits, whatever has come between them.
 static gpuc_kernel *kernel_for(Machine *m, IrKernel *kernel, const gpuc_launch_desc *launch)
 {
     LoadedKernel *loaded = &m->kernels[kernel->id];
-    while (loaded->retuned)
+    bool is_frequent = false;
+    while (loaded->handle && !is_reference(m->options) &&
+           (has_become_frequent(loaded) || is_outgrown(&loaded->emitted, launch))) {
+        is_frequent |= has_become_frequent(loaded);
+        if (!loaded->retuned)
+            loaded->retuned = arena_new(m->module->arena, LoadedKernel);
         loaded = loaded->retuned;
-    if (loaded->handle && !is_reference(m->options) && is_outgrown(&loaded->emitted, launch))
-        loaded = loaded->retuned = arena_new(m->module->arena, LoadedKernel);
-    return loaded->handle || load_kernel(m, kernel, loaded, launch) ? loaded->handle : NULL;
+    }
+    loaded->launches++;
+    return loaded->handle || load_kernel(m, kernel, loaded, launch, is_frequent) ? loaded->handle
+                                                                                 : NULL;
 }
 
 static bool gather_arguments(Machine *m, Step step, LoadedKernel *loaded)

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct LoadedKernel {
     EmittedKernel emitted;
     gpuc_kernel *handle;
-    struct LoadedKernel *retuned; // takes over once a launch has outgrown this one
+    uint64_t launches;
+    struct LoadedKernel *retuned; // takes the launches that have outgrown this one
     // Room for the arguments of a launch.
     gpuc_buffer **buffers;
     gpuc_value *parameters;
