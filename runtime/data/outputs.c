@@ -342,10 +342,30 @@ static gpuc_status replace_all(gpuc_outputs *outputs)
     return status;
 }
 
+static int compare_targets(const void *a, const void *b)
+{
+    return strcmp(((const Output *)a)->target, ((const Output *)b)->target);
+}
+
+static gpuc_status check_distinct(gpuc_outputs *outputs)
+{
+    qsort(outputs->items, outputs->count, sizeof *outputs->items, compare_targets);
+    for (size_t i = 1; i < outputs->count; i++) {
+        const Output *output = &outputs->items[i];
+        DataFile file = {.device = outputs->device, .path = output->path, .writing = true};
+        if (compare_targets(output - 1, output) == 0)
+            return file_fail(&file, "two outputs are the same file");
+    }
+    return GPUC_OK;
+}
+
 gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs)
 {
     gpuc_status status = gpuc_device_wait(outputs->device);
     if (status != GPUC_OK || outputs->count == 0)
+        return status;
+    status = check_distinct(outputs);
+    if (status != GPUC_OK)
         return status;
 
     // Blocking them would not do: the driver's threads would take them.

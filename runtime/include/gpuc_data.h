@@ -42,7 +42,7 @@ void gpuc_outputs_destroy(gpuc_outputs *outputs);
 gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array);
 
 // Waits as gpuc_device_wait does, then gives every file its name. For that moment the process
-// ignores SIGINT, SIGTERM and SIGHUP.
+// ignores SIGINT, SIGTERM and SIGHUP. Two outputs to one file are an error.
 gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs);
 
 // ---- The parameters of `main` ------------------------------------------------------------------

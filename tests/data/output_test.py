@@ -102,6 +102,17 @@ class Outputs(DataTest):
                 self.assertRegex(message, f"^gpuc: error: cannot write {name}: .*{cause}")
                 self.expect_untouched("folder.npy", "loop.npy")
 
+    def test_an_output_and_the_canvas_cannot_share_a_file(self) -> None:
+        source = """\
+fn main(picture out Array<u8, 2, 2>)
+    gpu var canvas = Array<u8, 2, 2>()
+    gpu frame
+        gpu forall i in 0..4: canvas[i] = 9
+"""
+        message = self.program(source, "picture=p.png --image ./p.png", BAD_REQUEST).stderr
+        self.assertRegex(message, "cannot write .*p.png: .*same file")
+        self.expect_untouched()
+
     def test_a_link_and_the_permissions_stay(self) -> None:
         (self.folder / "a.csv").chmod(0o640)
         (self.folder / "link.csv").symlink_to("a.csv")
