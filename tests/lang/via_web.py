@@ -13,7 +13,7 @@ from browser import MISSING, Browser, BrowserError, Site, find_chromium
 from calls import Failed, Result, Skipped, call, expect_status
 from cases import Case
 
-NOT_IN_FORMAT = "GPUC_017"
+NEEDS_FEATURE, NOT_IN_FORMAT = "GPUC_004", "GPUC_017"
 EMIT_OPTIONS = ("--unchecked", "--fast-math")
 # A device takes longer to open than most cases to run, so they borrow one.
 RUN = """(async (url, options) => {
@@ -84,6 +84,11 @@ def run_options(case: Case) -> dict[str, Any]:
     return options
 
 
+def has_wide_types(case: Case) -> bool:
+    is_warned_of = any(wanted.code == NEEDS_FEATURE for wanted in case.diagnostics)
+    return is_warned_of or bool({"int64", "float64"} & set(case.needs))
+
+
 def run(gpuc: str, case: Case, folder: Path) -> Result:
     if not (chromium := find_chromium()):
         raise Skipped(MISSING)
@@ -91,7 +96,7 @@ def run(gpuc: str, case: Case, folder: Path) -> Result:
     flags = [word for word in case.args if word in EMIT_OPTIONS]
     emitted = call(gpuc, "emit", str(case.path), "--to", "web", "-o", str(folder), *flags,
                    *case.definitions)
-    if NOT_IN_FORMAT in emitted.stderr and {"int64", "float64"} & set(case.needs):
+    if NOT_IN_FORMAT in emitted.stderr and has_wide_types(case):
         raise Skipped("WebGPU has no 64-bit types")
     expect_status(emitted, 0)
     result = HOST.run(chromium, folder, options)
