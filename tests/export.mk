@@ -4,7 +4,7 @@ EXPORT_TOOLS = GPUC=$(BUILD)/gpuc CC='$(CC)' CXX='$(CXX)' CFLAGS='$(filter -fsan
 EXPORT_TESTS = $(EXPORT_TOOLS) $(PYTHON) -B -m unittest discover -s tests/export -p '*_test.py'
 THROUGH_C = $(EXPORT_TOOLS) $(PYTHON) tests/lang/run.py $(BUILD)/gpuc --jobs $(JOBS) --via c
 
-.PHONY: test-export test-c-sample test-c test-packages
+.PHONY: test-export test-c-sample test-c fuzz-c test-packages
 
 test: test-export test-c-sample
 
@@ -16,6 +16,10 @@ test-c-sample: all
 
 test-c: all
 	$(THROUGH_C) $(CASES)
+
+fuzz-c: all
+	$(EXPORT_TOOLS) $(PYTHON) tests/fuzz/fuzz.py $(BUILD)/gpuc --jobs $(JOBS) --as-c \
+	    --seed $(SEED) --count $(COUNT)
 
 test-packages: all
 	FROM_SOURCE=1 $(EXPORT_TESTS) -k Packages

@@ -235,7 +235,7 @@ static Space parameter_space(const Fitting *f, const AstParameter *parameter, co
         return SPACE_BUFFER;
     if (argument)
         return argument->space;
-    if (parameter->pinning == PINNED_NOWHERE || f->context != IN_HOST)
+    if ((parameter->pinning == PINNED_NOWHERE && !type->shape.is_list) || f->context != IN_HOST)
         return f->space;
     return parameter->pinning == PINNED_GPU ? SPACE_BUFFER : SPACE_HOST;
 }

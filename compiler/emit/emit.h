@@ -41,6 +41,7 @@ typedef struct {
     const Span *site_spans; // one for each of desc.sites
     const char *error;      // null, unless a bug of the compiler has made the rest unusable
     EmitForecast forecast;
+    bool has_flat_groups; // it uses warps, so the driver sees its group as one row
 } EmittedKernel;
 
 // Whether the launch is so much larger than the forecast that the kernel is worth emitting again.

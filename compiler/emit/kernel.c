@@ -62,6 +62,7 @@ EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKern
     const char *problem = spirv_write(&s);
     EmittedKernel emitted = {
         .desc = s.desc, .site_spans = s.site_spans.items, .forecast = s.forecast};
+    emitted.has_flat_groups = s.flat_groups;
     if (problem)
         emitted.error =
             arena_printf(s.arena, "no valid SPIR-V for `%s`: %s", kernel->name, problem);

@@ -119,6 +119,7 @@ static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
     } else {
         buffer->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
         bind_descriptor(w, buffer->id, binding);
+        spirv_name(&w->module, buffer->id, handle->name);
     }
     return block;
 }

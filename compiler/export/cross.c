@@ -63,7 +63,7 @@ static const Language MSL = {
     "MSL",
     {"msl", "metal", .entry_point = "main0"},
     SPVC_BACKEND_MSL,
-    {{SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(2, 2, 0), 0},
+    {{SPVC_COMPILER_OPTION_MSL_VERSION, SPVC_MAKE_MSL_VERSION(2, 3, 0), 0},
      {SPVC_COMPILER_OPTION_MSL_ENABLE_DECORATION_BINDING, true, 0}},
 };
 
@@ -144,6 +144,22 @@ static EmittedFile write_kernel(const Cross *cross, const Language *language, Di
     return file;
 }
 
+// What SPIRV-Cross would write wrongly, or refuse in words that do not help.
+static bool refuse(const Language *language, Diagnostics *diags, Span span,
+                   const EmittedKernel *kernel)
+{
+    if (language == &MSL && (kernel->desc.features & GPUC_FEATURE_FLOAT64)) {
+        diag_report(diags, DIAG_NOT_IN_FORMAT, span, "this kernel uses `f64`, which MSL lacks");
+        return true;
+    }
+    if (language == &MSL || !kernel->has_flat_groups || kernel->desc.group_size[0] != 0)
+        return false;
+    diag_report(diags, DIAG_NOT_IN_FORMAT, span,
+                "in %s, a kernel that uses warps needs a constant block size", language->title)
+        ->fix = "launch it, and always with the same constant block";
+    return true;
+}
+
 static EmittedFiles export_as(const Language *language, IrModule *module, Diagnostics *diags,
                               const EmitOptions *options)
 {
@@ -158,9 +174,12 @@ static EmittedFiles export_as(const Language *language, IrModule *module, Diagno
     const EmittedKernel *kernels = emit_kernels(module, diags->sources, options, &out.error);
     if (!kernels)
         return out;
-    for (size_t k = 0; k < module->kernels.count; k++)
-        vec_push(module->arena, &out.files,
-                 write_kernel(&cross, language, diags, module->kernels.items[k], &kernels[k].desc));
+    for (size_t k = 0; k < module->kernels.count; k++) {
+        const IrKernel *kernel = module->kernels.items[k];
+        if (!refuse(language, diags, kernel->span, &kernels[k]))
+            vec_push(module->arena, &out.files,
+                     write_kernel(&cross, language, diags, kernel, &kernels[k].desc));
+    }
     emit_manifest(module, kernels, &language->form, options, &out);
     return out;
 }

@@ -15,12 +15,14 @@
 // clang-format off
 #ifdef __GNUC__
 // Turns off the warnings that would judge the source program, such as for comparing `x < 0` where
-// `x` is unsigned, or for having a value that it does not use.
+// `x` is unsigned, or for having a value that it does not use. GCC also warns of a change of
+// sign that a cast has asked for.
 #define GPUC_GENERATED_CODE                                         \
     _Pragma("GCC diagnostic ignored \"-Wpragmas\"")                 \
     _Pragma("GCC diagnostic ignored \"-Wunknown-warning-option\"")  \
     _Pragma("GCC diagnostic ignored \"-Wbool-compare\"")            \
     _Pragma("GCC diagnostic ignored \"-Winfinite-recursion\"")      \
+    _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"")         \
     _Pragma("GCC diagnostic ignored \"-Wtautological-compare\"")    \
     _Pragma("GCC diagnostic ignored \"-Wtype-limits\"")             \
     _Pragma("GCC diagnostic ignored \"-Wunused-but-set-variable\"") \

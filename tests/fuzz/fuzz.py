@@ -21,6 +21,7 @@ from chains import make_chain
 from grids import make_grid, make_tunings
 from programs import Program, make_program
 from run import MACHINE_AT_FAULT, Failed, Runner, call, summarise
+from via_c import run as run_as_c
 
 BATCH_SIZE = 5
 WIDE_PROBE = "gpu var g = Array<i64, 1>()\nforall i in 0..1: g[i] += 1\nlet h = g\n"
@@ -88,12 +89,14 @@ def main() -> int:
     parser.add_argument("--chains", action="store_true", help="generate chains of loops, for fusion")
     parser.add_argument("--grids", action="store_true", help="generate loops over grids; implies --tuned")
     parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
+    parser.add_argument("--as-c", action="store_true", help="run them through exported C")
     options = parser.parse_args()
     name, make = (("fuzz-chains", make_chain) if options.chains else
                   ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
     folder = Path(options.gpuc).parent / name
     folder.mkdir(exist_ok=True)
-    fuzzer = Fuzzer(Runner(options.gpuc), device_widths(options.gpuc), folder,
+    runner = Runner(options.gpuc, via=run_as_c if options.as_c else None)
+    fuzzer = Fuzzer(runner, device_widths(options.gpuc), folder,
                     make, options.tuned or options.grids)
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}

@@ -135,6 +135,10 @@ class Runner:
             expect_output(case.output, result)
 
     def execute(self, case: Case) -> None:
+        if self.via:
+            with tempfile.TemporaryDirectory() as folder:
+                self.judge(case, self.via(self.gpuc, case, Path(folder)), "auto")
+            return
         if not self.only:
             self.validate_modules(case)
         if "reference" in case.devices and self.only != "vulkan":
@@ -148,13 +152,10 @@ class Runner:
 
     def verdict(self, case: Case) -> str:
         try:
-            if self.via:
-                with tempfile.TemporaryDirectory() as folder:
-                    self.judge(case, self.via(self.gpuc, case, Path(folder)), "auto")
-            else:
+            if not self.via:
                 self.check(case)
-                if not case.is_refused:
-                    self.execute(case)
+            if not case.is_refused:
+                self.execute(case)
         except Skipped as reason:
             print(f"SKIP {case.name}: {reason}\n", end="", flush=True)
             return "skipped"

@@ -1,0 +1,96 @@
+"""The folders of `gpuc emit`: other shading languages, and the aids for debuggers and builds."""
+import json
+import os
+import re
+from typing import Any
+
+from support import GPUC, ROOT, ExportTest
+
+SAXPY = ROOT / "samples/embedding/vectors.mi"
+# Between them: three axes of groups, shared memory and barriers, atomics, reductions and faults.
+PROGRAMS = (SAXPY, ROOT / "samples/matmul_tiled.mi", ROOT / "samples/histogram.mi")
+
+
+class Formats(ExportTest):
+    def emit(self, *words: Any) -> list[dict[str, Any]]:
+        self.call(GPUC, "emit", "-o", "out", *words)
+        kernels: list[dict[str, Any]]
+        kernels = json.loads((self.folder / "out/manifest.json").read_text())["kernels"]
+        self.assertTrue(kernels)
+        return kernels
+
+    def compiles_again(self, language: str, *options: str) -> None:
+        for program in PROGRAMS:
+            for kernel in self.emit(program, "--to", language):
+                self.call("glslangValidator", "-V", "--target-env", "vulkan1.1", "-S", "comp",
+                          *options, "-o", "again.spv", f"out/{kernel['file']}")
+
+    def test_glsl_compiles_again(self) -> None:
+        self.compiles_again("glsl")
+
+    def test_hlsl_compiles_again(self) -> None:
+        self.compiles_again("hlsl", "-D", "-e", "main")
+
+    def test_msl_buffers_have_the_numbers_of_the_manifest(self) -> None:
+        gather = self.emit(SAXPY, "--to", "msl")[0]
+        text = (self.folder / "out" / gather["file"]).read_text()
+        self.assertIn(f"kernel void {gather['entry_point']}(", text)
+        places = dict(re.findall(r"& (\w+) \[\[buffer\((\d+)\)\]\]", text))
+        self.assertEqual(places, {"x": "0", "places": "1", "picked": "2", "fault_record": "3",
+                                  "parameters": "4"})
+
+    def test_what_a_language_lacks_is_an_error_at_the_kernel(self) -> None:
+        source = "gpu var cells = Array<f64, 64>()\nforall i in 0..64: cells[i] = 0.5\n"
+        refused = self.call(GPUC, "emit", self.write("wide.mi", source), "--to", "msl", "-o", "out",
+                            status=1)
+        self.assertIn(b"wide.mi:2:1: error[GPUC_017]", refused.stderr)
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_glsl_refuses_a_group_that_it_would_get_wrong(self) -> None:
+        source = "gpu fn f(a out Array<f32, N>): a[kernel.global_idx.x] = kernel.warp.sum(1.0)\n"
+        refused = self.call(GPUC, "emit", self.write("warps.mi", source), "--to", "glsl", "-o", "out",
+                            status=1)
+        self.assertIn(b"constant block size", refused.stderr)
+
+    def test_disassembly_has_names_and_on_request_lines(self) -> None:
+        self.emit(SAXPY, "-S")
+        self.call("spirv-as", "--target-env", "vulkan1.1", "out/gather.spvasm")
+        plain = (self.folder / "out/gather.spvasm").read_text()
+        self.assertIn('OpName %picked "picked"', plain)
+        self.assertNotIn("OpLine", plain)
+        self.emit(SAXPY, "-S", "-g")
+        lined = (self.folder / "out/gather.spvasm").read_text()
+        self.assertIn(f'OpString "{SAXPY}"', lined)
+        store = SAXPY.read_text().splitlines().index("        picked[i] = x[places[i]]") + 1
+        self.assertRegex(lined, rf"OpLine %\w+ {store} ")
+
+    def test_the_manifest_gives_lengths_and_ranges(self) -> None:
+        source = ("public fn f(a out Array<f32, H, W, 3>, b Array<f32, 7>)\n"
+                  "    forall x, y in 1..W - 1, 0..H / 2: a[y, x, 0] = b[y]\n")
+        (kernel,) = self.emit(self.write("f.mi", source))
+        names = [member["name"] for member in kernel["parameters"]["members"]]
+        sizes = {"H": 10, "a.size(0)": 10, "W": 100, "a.size(1)": 100}
+
+        def value(formula: dict[str, Any] | None) -> int | None:
+            if not formula:
+                return None
+            product: int = formula["scale"]
+            for factor in formula["factors"]:
+                product *= sizes[names[factor]]
+            return product + int(formula["offset"])
+
+        self.assertEqual({b["name"]: value(b["length"]) for b in kernel["buffers"]},
+                         {"a": 3000, "b": 7})
+        self.assertEqual([(value(r["start"]), value(r["end"])) for r in kernel["grid"]["ranges"]],
+                         [(1, 99), (0, None)])
+
+    def test_make_follows_a_depfile(self) -> None:
+        (self.folder / "a $b#").mkdir()
+        self.write("a $b#/main.mi", "use helper\nuse system.math\nprintln(f\"{one()}\")\n")
+        helper = self.folder / self.write("a $b#/helper.mi", "public fn one() int: 1\n")
+        self.write("Makefile", f"out/main.c:\n\t{GPUC} emit 'a $$b#/main.mi' --to c -o out/ "
+                               "--depfile deps/main.d\n-include deps/main.d\n")
+        self.call("make", MAKEFLAGS="")
+        self.call("make", "-q", MAKEFLAGS="")
+        os.utime(helper, (helper.stat().st_mtime + 60,) * 2)
+        self.call("make", "-q", status=1, MAKEFLAGS="")
