@@ -64,6 +64,8 @@ endif
 
 C_FILES := $(wildcard compiler/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] tests/*/*.[ch])
 LINTED ?= $(filter %.c,$(C_FILES))
+# How far the analyser follows one function. At clang's own 225000, it alone takes half of CI's time.
+ANALYZER_NODES ?= 10000
 
 lint: lint-format lint-includes lint-warnings lint-tidy
 
@@ -81,4 +83,5 @@ lint-warnings: $(BUILD)/generated/parser.c
 
 lint-tidy: $(BUILD)/generated/parser.c
 	@printf '%s\n' $(LINTED) | xargs -P $(JOBS) -I FILE \
-	    clang-tidy --quiet FILE -- $(UNIT_FLAGS) -fno-caret-diagnostics
+	    clang-tidy --quiet FILE -- $(UNIT_FLAGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
