@@ -5,7 +5,7 @@ enum {
     // A kernel is compiled again for a launch that is more than this many times as large.
     ITERATIONS_HEADROOM = 4,
     PARAMETER_HEADROOM = 2,
-    FREQUENT_WORK = 50, // times Tuning.min_work: about what it costs a driver to compile again
+    CODE_FOR_MIN_WORK = 32,
     UNKNOWN_TRIPS = 64,
     MAX_STEP = 1 << 16,
     MAX_DEPTH = 8, // of the expression for a loop's bound
@@ -194,6 +194,7 @@ static uint64_t own_code(const IrInst *inst)
 {
     enum {
         ACCESS = 4,
+        FOLD = 4,
         FUNCTION = 8
     };
     if (inst->op == IR_STORAGE)
@@ -201,7 +202,8 @@ static uint64_t own_code(const IrInst *inst)
     if (inst->op == IR_CLEAR || inst->op == IR_COPY)
         return ir_operand(inst, 0)->array->capacity;
     if (ir_is_access(inst->op))
-        return ir_access_index(inst, 0)->is_constant ? 1 : ACCESS;
+        return (uint64_t)(ir_access_index(inst, 0)->is_constant ? 1 : ACCESS) *
+               (inst->op == IR_ACCUMULATE ? FOLD : 1);
     if (ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op))
         return FUNCTION;
     return inst->op != IR_YIELD && inst->op != IR_CAST;
@@ -230,15 +232,30 @@ static uint64_t work_of(Shader *s, const IrRegion *region)
     return work;
 }
 
+// New code would change the order of a float reduction in the middle of a run.
+static bool may_change_code(const Shader *s)
+{
+    for (uint32_t k = 0; k < s->desc.reduction_count; k++) {
+        if (scalar_is_float((ScalarType)s->desc.reductions[k].type))
+            return false;
+    }
+    return true;
+}
+
+// A driver's time to compile grows with the code, so a launch gets code in proportion to its work.
+// Once the launches together have done the work that earns the most, the kernel gets that.
 void forecast_weigh(Shader *s)
 {
     // A `gpu fn` is mapped by its author, and traces are kept in order by each thread.
     if (s->kernel->axes == 0 || ir_contains(s->func->body, IR_TRACE))
         return;
-    uint64_t work = product(work_of(s, s->func->body), s->forecast.iterations);
-    s->is_heavy = work >= s->tuning.min_work || s->options->is_frequent;
-    // New code would change the order of a float reduction in the middle of a run.
-    if (!s->is_heavy && s->desc.reduction_count == 0 &&
-        s->forecast.iterations > s->tuning.min_threads)
-        s->forecast.launches = (uint64_t)FREQUENT_WORK * s->tuning.min_work / (work + 1);
+    Tuning *tuning = &s->tuning;
+    uint64_t work = product(work_of(s, s->func->body), s->forecast.iterations) + 1;
+    s->is_heavy = work > tuning->min_work || s->options->is_frequent;
+    uint64_t price = tuning->min_work / CODE_FOR_MIN_WORK, full_price = price * tuning->max_code;
+    if (work >= full_price || s->options->is_frequent || !s->options->launch)
+        return;
+    tuning->max_code = (uint32_t)(work / price);
+    if (may_change_code(s) && s->forecast.iterations > tuning->min_threads)
+        s->forecast.launches = full_price / work + 1;
 }

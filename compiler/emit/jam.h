@@ -9,14 +9,17 @@
 #include "emit/interface.h"
 #include "emit/shader.h"
 
+typedef unsigned Axes; // a bit for each
+
 // What decides whether interleaving pays.
 typedef struct {
     bool has_loops;
-    bool has_own_loop;   // one that each iteration must go through alone
-    bool hides_a_loop;   // one that a later step will add
-    bool shares_loads;   // a loop loads something that does not vary along every axis
-    bool reads_a_window; // a buffer that is only read is loaded more than once
-    bool can_repeat;     // an iteration that is in a tile twice has the effect of one
+    bool has_own_loop;     // one that each iteration must go through alone
+    bool hides_a_loop;     // one that a later step will add
+    bool shares_loads;     // a loop loads something that does not vary along every axis
+    bool reads_a_window;   // a buffer that is only read is loaded more than once
+    bool moves_neighbours; // much of the time goes on what neighbouring iterations can share
+    bool can_repeat;       // an iteration that is in a tile twice has the effect of one
 } JamTraits;
 
 typedef struct {
@@ -29,6 +32,14 @@ typedef struct {
 
 // Takes the function's code, which is one iteration, out of it.
 Jam jam_take_iteration(Shader *s);
+
+Axes jam_axes_of(const Jam *jam, const IrValue *value);
+
+// Those along which iterations may leave the loop in different rounds.
+Axes jam_exit_axes(const Jam *jam, const IrInst *loop);
+
+// Those along which the instruction is repeated.
+Axes jam_repeats_of(const Jam *jam, const IrInst *inst);
 
 // In the units of forecast_code.
 uint64_t jam_code(const Jam *jam, const uint32_t size[MAX_FORALL_AXES]);

@@ -45,6 +45,8 @@ static void choose_ideal_tile(Tiler *t)
     } else if (traits->has_loops) {
         size[0] = tuning->joined_x * (is_line ? tuning->joined_y : 1);
         size[1] = is_line ? 1 : tuning->joined_y;
+    } else if (!traits->moves_neighbours) {
+        return;
     } else if (traits->reads_a_window && !is_line) {
         size[0] = tuning->window_x;
         size[1] = tuning->window_y;

@@ -49,7 +49,8 @@
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       1600,    1600,    100000)                                                    \
-    /* A launch of fewer instructions than this would not repay a longer compilation. */           \
+    /* A launch of fewer instructions than this would not repay a longer compilation. With 0, */   \
+    /* every step applies wherever it can, as tests want. */                                       \
     X(min_work,       4000000, 4000000, UINT32_MAX)
 // clang-format on
 

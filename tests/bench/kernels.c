@@ -224,7 +224,8 @@ static void enter_ours(Trial *t, const char *tuning)
     EmitOptions options = {.profile = t->rig->info->profile,
                            .fast_math = bench_has_flag(t->rig->bench, "--fast-math"),
                            .tuning = tuning,
-                           .launch = &t->launch};
+                           .launch = &t->launch,
+                           .is_frequent = true};
     if (!tuning_choose(&options.profile, tuning, &(Tuning){0}))
         bench_fail("`%s` is not a list of choices from compiler/emit/tuning.h", tuning);
     *ours = (Ours){t, .emitted = emit_kernel(c->module, &c->sources, t->source->kernel, &options)};
