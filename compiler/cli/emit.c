@@ -39,7 +39,7 @@ Outcome emit_program(Session *session, Compilation *compilation)
         .profile = gpuc_portable_profile(),
         .fast_math = options->fast_math,
         .unchecked = options->unchecked,
-        .tuning = session_setting("GPUC_TUNING"),
+        .tuning = setting_text("GPUC_TUNING"),
         .name = program_name(&session->arena, options->operands.items[0]),
         .source_lines = options->source_lines,
         .disassemble = options->disassemble,

@@ -54,7 +54,7 @@ static Outcome check_definitions(Session *session, const Constants *constants)
 
 static const char *chosen_device(const Options *options)
 {
-    return options->device ? options->device : session_setting("GPUC_DEVICE");
+    return options->device ? options->device : setting_text("GPUC_DEVICE");
 }
 
 // The reference device runs loops as they are written, so that it repeats no mistake of fusion.
@@ -82,7 +82,7 @@ static Outcome compile_file(Session *session, Compilation *compilation, const ch
         .definitions = options->definitions,
         .prepare = options->command != COMMAND_CHECK || options->report || options->for_webgpu,
         .fuse = wants_fusion(options),
-        .verify_ir = session_switch("GPUC_VERIFY_IR"),
+        .verify_ir = setting_switch("GPUC_VERIFY_IR"),
         .ir_dump = options->dump_ir ? stderr : NULL,
     };
     if (compile(compilation, source, &stages))
@@ -141,7 +141,7 @@ Outcome command_check(Session *session)
 // Compiles the command's one file, and gives it to `use` if it is accepted.
 static Outcome with_program(Session *session, Outcome (*use)(Session *, Compilation *))
 {
-    const char *tuning = session_setting("GPUC_TUNING");
+    const char *tuning = setting_text("GPUC_TUNING");
     if (!tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
         return session_fail(OUTCOME_BAD_REQUEST,
                             "GPUC_TUNING: `%s` is not a list of choices such as `cpu,stream=8`",
@@ -182,9 +182,9 @@ static Outcome run_program(Session *session, Compilation *compilation)
         .tolerance = options->tolerance,
         .unchecked = options->unchecked,
         .fast_math = options->fast_math,
-        .validate = session_switch("GPUC_VALIDATE"),
-        .force_staging = session_switch("GPUC_FORCE_STAGING"),
-        .tuning = session_setting("GPUC_TUNING"),
+        .validate = setting_switch("GPUC_VALIDATE"),
+        .force_staging = setting_switch("GPUC_FORCE_STAGING"),
+        .tuning = setting_text("GPUC_TUNING"),
         .max_dispatch_ms = options->max_dispatch_ms,
         .frames = options->frames,
         .write = write_program_output,
@@ -192,7 +192,7 @@ static Outcome run_program(Session *session, Compilation *compilation)
         .interactive = isatty(STDOUT_FILENO),
     };
     settings.frames.title = options->operands.items[0];
-    const char *budget = session_setting("GPUC_MAX_DISPATCH_MS");
+    const char *budget = setting_text("GPUC_MAX_DISPATCH_MS");
     const char *problem = budget && options->max_dispatch_ms == 0
                               ? options_parse_budget(&session->arena, "GPUC_MAX_DISPATCH_MS",
                                                      budget, &settings.max_dispatch_ms)

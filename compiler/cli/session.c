@@ -46,21 +46,9 @@ Outcome session_report_bug(const char *description)
     return session_fail(OUTCOME_BUG, "this is a bug in gpuc, not in the program: %s", description);
 }
 
-const char *session_setting(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value ? value : NULL;
-}
-
-bool session_switch(const char *variable)
-{
-    const char *value = session_setting(variable);
-    return value && strcmp(value, "0") != 0;
-}
-
 static bool wants_colour(void)
 {
-    const char *terminal = session_setting("TERM");
+    const char *terminal = setting_text("TERM");
     return isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
            !(terminal && strcmp(terminal, "dumb") == 0);
 }

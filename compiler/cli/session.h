@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "cli/options.h"
+#include "core/settings.h"
 
 // From best to worst.
 typedef enum {
@@ -33,11 +34,6 @@ Outcome session_report_bug(const char *description);
 
 // Writes them to standard error, and empties the list.
 void session_show_diagnostics(Diagnostics *diags);
-
-// Null if the variable is unset or empty.
-const char *session_setting(const char *variable);
-// True if it has a value other than 0.
-bool session_switch(const char *variable);
 
 static inline Outcome outcome_worse(Outcome a, Outcome b)
 {

@@ -207,6 +207,12 @@ static CKernels emit_reached(CWriter *w, const EmitOptions *options)
     return kernels;
 }
 
+static EmittedFile file_of(const CWriter *w, const char *extension, const Text *text)
+{
+    Text wrapped = c_wrap_lines(w->listing.arena, text);
+    return (EmittedFile){c_printf(w, "%s.%s", w->file, extension), wrapped.items, wrapped.count};
+}
+
 EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
     Arena *arena = module->arena;
@@ -242,9 +248,7 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
     write_data(w, kernels, options->name);
     Text source = preamble(w);
     text_append(arena, &source, w->listing.text.items, w->listing.text.count);
-    vec_push(arena, &out.files,
-             (EmittedFile){c_printf(w, "%s.h", w->file), header.text.items, header.text.count});
-    vec_push(arena, &out.files,
-             (EmittedFile){c_printf(w, "%s.c", w->file), source.items, source.count});
+    vec_push(arena, &out.files, file_of(w, "h", &header.text));
+    vec_push(arena, &out.files, file_of(w, "c", &source));
     return out;
 }

@@ -137,7 +137,7 @@ static void write_launch(CWriter *w, const IrInst *launch)
     }
     listing_line(l, "gpuc_dispatch(host, %s, %s, (int64_t[]){%s},", c_place(w, launch->span),
                  w->kernel_names[launch->kernel->id], operand_list(w, launch, 0, first));
-    listing_line(l, "              %s, %s);", array_literal(w, "gpuc_cell *", &cells),
+    listing_line(l, "        %s, %s);", array_literal(w, "gpuc_cell *", &cells),
                  array_literal(w, "gpuc_value", &values));
 }
 

@@ -4,6 +4,11 @@
 
 #include "export/c_writer.h"
 
+enum {
+    LINE_COLUMNS = 100,
+    CONTINUATION_COLUMNS = 8,
+};
+
 // A header may be included from C++, and after any other header.
 static const char KEYWORDS[] =
     "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await "
@@ -122,4 +127,44 @@ void c_list_add(Arena *arena, Text *list, const char *format, ...)
     const char *item = arena_vprintf(arena, format, arguments);
     va_end(arguments);
     text_printf(arena, list, "%s%s", list->count > 0 ? ", " : "", item);
+}
+
+// ---- Long lines --------------------------------------------------------------------------------
+
+// The last space after a comma, outside any literal, within `room` columns; or else the first such
+// space. 0 if there is none.
+static size_t find_break(const char *line, size_t length, size_t room)
+{
+    size_t found = 0;
+    bool in_literal = false;
+    for (size_t at = 1; at < length && (at <= room || !found); at++) {
+        if (line[at - 1] == '"')
+            in_literal = !in_literal;
+        if (in_literal && line[at - 1] == '\\')
+            at++;
+        else if (!in_literal && line[at - 1] == ',' && line[at] == ' ')
+            found = at;
+    }
+    return found;
+}
+
+Text c_wrap_lines(Arena *arena, const Text *text)
+{
+    Text wrapped = {0};
+    for (const char *line = text_string(text); *line;) {
+        size_t length = strcspn(line, "\n"), indent = strspn(line, " ");
+        bool is_code = line[indent] != '#' && line[indent] != '/' && indent < LINE_COLUMNS / 2;
+        for (size_t room = LINE_COLUMNS, at;
+             is_code && length > room && (at = find_break(line, length, room));) {
+            text_append(arena, &wrapped, line, at);
+            text_printf(arena, &wrapped, "\n%*s", (int)(indent + CONTINUATION_COLUMNS), "");
+            room = LINE_COLUMNS - indent - CONTINUATION_COLUMNS;
+            line += at + 1;
+            length -= at + 1;
+        }
+        length += line[length] == '\n';
+        text_append(arena, &wrapped, line, length);
+        line += length;
+    }
+    return wrapped;
 }

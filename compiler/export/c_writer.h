@@ -69,6 +69,9 @@ const char *c_type_enumerator(Arena *arena, gpuc_type type);
 // Adds an item to a list with commas between.
 void c_list_add(Arena *arena, Text *list, const char *format, ...) PRINTF_LIKE(3, 4);
 
+// Breaks long lines of code after their commas.
+Text c_wrap_lines(Arena *arena, const Text *text);
+
 // ---- c_expression.c ----------------------------------------------------------------------------
 
 Phrase c_constant(Listing *l, const IrValue *constant);

@@ -110,12 +110,12 @@ void host_fail(gpuc_host *host, const gpuc_place *place, const char *code)
     fflush(stdout);
     if (!error->site && error->status != GPUC_BAD_REQUEST)
         look_for_earlier_fault(host->device);
-    host->place = error->site ? place_of_site(host, error->site) : error->tag ? error->tag : place;
+    if (host->owns_device && error->tag)
+        place = error->tag;
+    host->place = error->site ? place_of_site(host, error->site) : place;
     host->code = code && !error->site ? code : fault_code(error);
-    gpuc_error kept = *error;
     while (host->scope)
         gpuc_leave(host);
-    host->device->error = kept;
     longjmp(host->exit, 1);
 }
 
@@ -219,7 +219,6 @@ gpuc_status gpuc_host_call(gpuc_host *host, void (*body)(gpuc_host *host, void *
 {
     gpuc_device *device = host->device;
     gpuc_status status = host_run(host, body, arguments);
-    gpuc_device_tag(device, NULL);
     const gpuc_place *place = host->place;
     if (status == GPUC_OK || !place->file)
         return status;

@@ -25,6 +25,7 @@ typedef struct {
 
 struct gpuc_host {
     gpuc_device *device;
+    bool owns_device; // so its tags are places
     const gpuc_program *program;
     HostKernel *kernels;
     gpuc_frames *frames;

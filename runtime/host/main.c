@@ -98,6 +98,7 @@ static void run_script(gpuc_host *host, void *context)
     const Process *p = context;
     gpuc_device *device = host->device;
     const gpuc_place *start = p->program->places;
+    host->owns_device = true;
     host_accept(host, start, gpuc_outputs_create(device, &host->outputs));
     host_accept(host, start,
                 gpuc_arguments_create(device, signature_of(p), p->line.words, p->line.word_count,

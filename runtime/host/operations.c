@@ -7,7 +7,8 @@
 // Marks the work that follows as coming from `place`.
 static gpuc_device *device_at(gpuc_host *host, const gpuc_place *place)
 {
-    gpuc_device_tag(host->device, place);
+    if (host->owns_device)
+        gpuc_device_tag(host->device, place);
     return host->device;
 }
 

@@ -8,7 +8,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from support import CFLAGS, GPUC, ROOT, SANITIZER_SOURCES, VALIDATED, ExportTest
+from support import CC, CFLAGS, GPUC, ROOT, SANITIZER_SOURCES, VALIDATED, ExportTest
 
 BUILD = Path(GPUC).parent
 SUMS = b"y[7] = 21, x . y = 85500\n"
@@ -33,6 +33,9 @@ class Install(InstallTest):
         ran = self.call("make", "-s", "-j2", "-C", "sample", "run", f"GPUC={prefix}/bin/gpuc", f"CFLAGS={flags}",
                         MAKEFLAGS="", PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig", **VALIDATED)
         self.assertEqual(ran.stdout, 4 * SUMS + b"line 19: index fault in thread 2: index 1000 of 1000\n")
+        self.call(*CC, *CFLAGS, f"-I{prefix}/include", "sample/load_folder.c", prefix / "lib/libgpuc.a",
+                  *SANITIZER_SOURCES, "-ljansson", "-lm")
+        self.assertEqual(self.call("./a.out", "sample/out/kernels").stdout, SUMS)
         self.assertNotIn(b"gpuc", self.call("nm", "sample/out/plain_vulkan").stdout)
 
     def test_what_is_installed_and_removed(self) -> None:

@@ -1,10 +1,10 @@
 """A library's C functions and its emitted folder, used from C and from C++."""
 import re
 
-from support import (CC, CFLAGS, CXX, GPUC, HERE, ROOT, SANITIZER_SOURCES, VALIDATED, ExportTest,
+from support import (CC, CFLAGS, CXX, GPUC, PROGRAMS, ROOT, SANITIZER_SOURCES, VALIDATED, ExportTest,
                      library_flags)
 
-SHAPES = HERE / "shapes.mi"
+SHAPES = PROGRAMS / "shapes.mi"
 ENGINE = ROOT / "samples/embedding"
 
 
@@ -15,11 +15,11 @@ class Library(ExportTest):
 
     def test_typed_functions(self) -> None:
         self.assertEqual(re.findall(r"warning\[GPUC_018\]: `(\w+)`", self.warnings), ["twice", "names"])
-        program = self.build("-Iout", HERE / "library.c", "out/shapes.c")
+        program = self.build("-Iout", PROGRAMS / "library.c", "out/shapes.c")
         self.assertEqual(self.call(program, **VALIDATED).stdout, b"")
 
     def test_recording_into_an_engine(self) -> None:
-        program = self.build("-Iout", f"-I{ENGINE}", HERE / "recording.c", ENGINE / "engine.c",
+        program = self.build("-Iout", f"-I{ENGINE}", PROGRAMS / "recording.c", ENGINE / "engine.c",
                              "out/shapes.c", "-lvulkan")
         self.assertEqual(self.call(program, **VALIDATED).stdout, b"")
 
@@ -29,7 +29,7 @@ class Library(ExportTest):
         for source in SANITIZER_SOURCES:
             self.call(*CC, *CFLAGS, "-c", source)
         self.call(*CXX, *CFLAGS, "-O0", "-std=c++11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-Iout",
-                  "-pthread", HERE / "folder.cpp", *self.folder.glob("*.o"), *library_flags(GPUC))
+                  "-pthread", PROGRAMS / "folder.cpp", *self.folder.glob("*.o"), *library_flags(GPUC))
         self.call("./a.out", "portable", "narrow")
 
         manifest, module = self.folder / "portable/manifest.json", self.folder / "portable/pick.spv"

@@ -10,11 +10,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/lang"))
 
-from via_c import STRICT, library_flags
+from via_c import SANITIZER_SOURCES, STRICT, library_flags
 
 Result = subprocess.CompletedProcess[bytes]
 
-HERE = ROOT / "tests/export"
+PROGRAMS = ROOT / "tests/export/programs"
 GPUC = str(Path(os.environ["GPUC"]).resolve())
 CFLAGS = shlex.split(os.environ.get("CFLAGS", ""))
 CC = shlex.split(os.environ.get("CC", "cc"))
@@ -24,8 +24,6 @@ VALIDATED = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
     "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
 }
-# Unloading a software driver loses what LeakSanitizer would then report.
-SANITIZER_SOURCES = [str(ROOT / "tests/sanitizers.c")] if "address" in " ".join(CFLAGS) else []
 
 
 class ExportTest(unittest.TestCase):

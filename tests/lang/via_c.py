@@ -12,6 +12,9 @@ STRICT = (
     "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all",
 )
 EMIT_OPTIONS = ("--unchecked", "--fast-math", "--no-fuse")
+# What keeps the drivers out of LeakSanitizer's report.
+SANITIZER_SOURCES = ([str(Path(__file__).resolve().parents[1] / "sanitizers.c")]
+                     if "address" in os.environ.get("CFLAGS", "") else [])
 RUN_ONLY = ("--verify", "--profile", "--trace")
 
 
@@ -40,7 +43,7 @@ def run(gpuc: str, case: Case, folder: Path) -> Result:
     if "int main(" not in source.read_text():
         compile_c(gpuc, folder / "library.so", "-shared", "-fPIC", str(source))
         return emitted
-    compile_c(gpuc, folder / "program", str(source))
+    compile_c(gpuc, folder / "program", str(source), *SANITIZER_SOURCES)
     words = [word for word in case.args if word not in (*case.definitions, "-D", *flags)]
     result = call(str(folder / "program"), *words)
     result.stderr = emitted.stderr + result.stderr

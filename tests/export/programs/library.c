@@ -4,14 +4,17 @@
 
 static void test_structs(gpuc_device *device, struct shapes *s)
 {
-    shapes_Particle_on_device particles[2] = {{.mass = 2, .place = {1, 2, 3}, .age = 40}, {.mass = 1}};
-    gpuc_buffer_desc desc = {.element = shapes_Particle_on_device_element, .count = 2, .data = particles};
+    shapes_Particle_on_device particles[2] = {{.mass = 2, .place = {1, 2, 3}, .age = 40},
+                                              {.mass = 1}};
+    gpuc_buffer_desc desc = {
+        .element = shapes_Particle_on_device_element, .count = 2, .data = particles};
     gpuc_buffer *buffer;
     EXPECT_OK(gpuc_buffer_create(device, &desc, &buffer));
     EXPECT_OK(shapes_advance(s, buffer, (shapes_Vec3_f32){10, 20, 30}));
     EXPECT_OK(gpuc_buffer_read(buffer, 0, 2, NULL, particles));
     EXPECT(particles[0].place.z == 63 && particles[0].age == 41 && particles[1].place.x == 10);
-    EXPECT_FAILURE(shapes_total(s, buffer, &(int64_t){0}), GPUC_INVALID_ARGUMENT, "wrong element type");
+    EXPECT_FAILURE(shapes_total(s, buffer, &(int64_t){0}), GPUC_INVALID_ARGUMENT,
+                   "wrong element type");
     gpuc_buffer_destroy(buffer);
 
     shapes_Particle result;
@@ -29,10 +32,12 @@ static void test_sizes(gpuc_device *device, struct shapes *s)
     EXPECT_OK(shapes_transpose(s, from, 2, 3, to));
     EXPECT_OK(gpuc_buffer_read(to, 0, 6, NULL, numbers));
     EXPECT(numbers[1] == 4 && numbers[2] == 2 && numbers[4] == 3);
-    EXPECT_FAILURE(shapes_transpose(s, from, 2, 4, to), GPUC_INVALID_ARGUMENT, "6 elements where 8");
+    EXPECT_FAILURE(shapes_transpose(s, from, 2, 4, to), GPUC_INVALID_ARGUMENT,
+                   "6 elements where 8");
     EXPECT_FAILURE(shapes_transpose(s, from, -2, -3, to), GPUC_FAULT, "the size -2");
     EXPECT_FAILURE(shapes_transpose(s, from, 2, 3, from), GPUC_INVALID_ARGUMENT, "share");
-    EXPECT_FAILURE(shapes_transpose(s, NULL, 2, 3, to), GPUC_INVALID_ARGUMENT, "`source` is a null");
+    EXPECT_FAILURE(shapes_transpose(s, NULL, 2, 3, to), GPUC_INVALID_ARGUMENT,
+                   "`source` is a null");
     gpuc_buffer_destroy(from);
     gpuc_buffer_destroy(to);
 }

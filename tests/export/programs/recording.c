@@ -61,9 +61,12 @@ static void test_faults(const Rig *rig)
     gpuc_buffer *from = new_buffer(device, 2, (int32_t[]){10, 20});
     gpuc_buffer *to = new_buffer(device, 4, NULL);
     gpuc_recording *recording = begin(rig);
-    EXPECT_OK(shapes_pick(rig->library, from, rig->wrapped, to, (gpuc_dim3){1, 1, 1}, (gpuc_dim3){4, 1, 1}));
-    EXPECT_FAILURE(shapes_total(rig->library, to, &(int64_t){0}), GPUC_INVALID_ARGUMENT, "recorded");
-    EXPECT_FAILURE(gpuc_buffer_read(to, 0, 1, NULL, &(int32_t){0}), GPUC_INVALID_ARGUMENT, "recorded");
+    EXPECT_OK(shapes_pick(rig->library, from, rig->wrapped, to, (gpuc_dim3){1, 1, 1},
+                          (gpuc_dim3){4, 1, 1}));
+    EXPECT_FAILURE(shapes_total(rig->library, to, &(int64_t){0}), GPUC_INVALID_ARGUMENT,
+                   "recorded");
+    EXPECT_FAILURE(gpuc_buffer_read(to, 0, 1, NULL, &(int32_t){0}), GPUC_INVALID_ARGUMENT,
+                   "recorded");
     end(rig, recording);
 
     memcpy(rig->cells, (int32_t[]){0, 1, 9, 1}, 4 * sizeof(int32_t));
@@ -83,9 +86,11 @@ static void test_refusals(const Rig *rig)
     gpuc_device *device = rig->device;
     gpuc_buffer *buffer;
     gpuc_buffer_desc desc = {.element = gpuc_element_of(GPUC_I32), .count = 4};
-    EXPECT_FAILURE(gpuc_buffer_wrap(device, &desc, rig->memory.handle, 1, &buffer), GPUC_INVALID_ARGUMENT, "multiple of");
+    EXPECT_FAILURE(gpuc_buffer_wrap(device, &desc, rig->memory.handle, 1, &buffer),
+                   GPUC_INVALID_ARGUMENT, "multiple of");
     desc.element = gpuc_element_of(GPUC_U8);
-    EXPECT_FAILURE(gpuc_buffer_wrap(device, &desc, rig->memory.handle, 0, &buffer), GPUC_MISSING_FEATURE, "storage8");
+    EXPECT_FAILURE(gpuc_buffer_wrap(device, &desc, rig->memory.handle, 0, &buffer),
+                   GPUC_MISSING_FEATURE, "storage8");
 }
 
 int main(void)
@@ -93,12 +98,15 @@ int main(void)
     Rig rig = {.engine = engine_create()};
     rig.memory = engine_buffer(&rig.engine, 2 * (VkDeviceSize)OFFSET);
     rig.cells = (int32_t *)rig.memory.mapped + OFFSET / sizeof(int32_t);
-    gpuc_vulkan_desc vulkan = {rig.engine.instance, rig.engine.physical_device, rig.engine.device, rig.engine.queue, .queue_family = rig.engine.queue_family};
+    gpuc_vulkan_desc vulkan = {rig.engine.instance, rig.engine.physical_device, rig.engine.device,
+                               rig.engine.queue, .queue_family = rig.engine.queue_family};
     gpuc_buffer_desc four = {.element = gpuc_element_of(GPUC_I32), .count = 4};
     for (int staging = 0; staging < 2; staging++) {
-        EXPECT(gpuc_device_create(&(gpuc_device_desc){.force_staging = staging}, &rig.device) == GPUC_OK);
+        EXPECT(gpuc_device_create(&(gpuc_device_desc){.force_staging = staging}, &rig.device) ==
+               GPUC_OK);
         gpuc_device *device = rig.device;
-        EXPECT_FAILURE(gpuc_buffer_wrap(device, &four, rig.memory.handle, 0, &rig.wrapped), GPUC_INVALID_ARGUMENT, "adopt");
+        EXPECT_FAILURE(gpuc_buffer_wrap(device, &four, rig.memory.handle, 0, &rig.wrapped),
+                       GPUC_INVALID_ARGUMENT, "adopt");
         EXPECT_OK(gpuc_device_adopt(device, &vulkan));
         EXPECT_OK(gpuc_buffer_wrap(device, &four, rig.memory.handle, OFFSET, &rig.wrapped));
         EXPECT_OK(shapes_create(device, &rig.library));

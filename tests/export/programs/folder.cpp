@@ -30,13 +30,21 @@ void test_mistakes(gpuc_device *device, gpuc_module *module)
     EXPECT_FAILURE(run(module, "double_often", 4, {cells}), wrong, "`next` is missing");
     EXPECT_FAILURE(run(module, "double_often", 4, {cells, cells}), wrong, "twice");
     EXPECT_FAILURE(run(module, "double_often", 4, {cells, next}), wrong, "equally long");
-    EXPECT_FAILURE(run(module, "double_often", 4, {gpuc_arg_int("cells", 1)}), wrong, "must be a buffer");
-    EXPECT_FAILURE(run(module, "add_primes", 3, {cells, gpuc_arg_buffer("primes", three)}), wrong, "needs 4 elements in `primes`, but the buffer has 3");
-    EXPECT_FAILURE(run(module, "long_count", 5, {counts, gpuc_arg_int("rounds", 1)}), wrong, "its range ends at 4");
-    EXPECT_FAILURE(run(module, "long_count", -1, {counts, gpuc_arg_int("rounds", 1)}), wrong, "-1 invocations");
-    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_float("rounds", 1.5)}), wrong, "cannot be 1.5");
-    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_int("rounds", INT64_MAX)}), GPUC_OUT_OF_RANGE, "`i32`");
-    EXPECT_FAILURE(run(module, "brighten", 4, {gpuc_arg_buffer("levels", four), gpuc_arg_int("by", 1)}), wrong, "i32, not u8");
+    EXPECT_FAILURE(run(module, "double_often", 4, {gpuc_arg_int("cells", 1)}), wrong,
+                   "must be a buffer");
+    EXPECT_FAILURE(run(module, "add_primes", 3, {cells, gpuc_arg_buffer("primes", three)}), wrong,
+                   "needs 4 elements in `primes`, but the buffer has 3");
+    EXPECT_FAILURE(run(module, "long_count", 5, {counts, gpuc_arg_int("rounds", 1)}), wrong,
+                   "its range ends at 4");
+    EXPECT_FAILURE(run(module, "long_count", -1, {counts, gpuc_arg_int("rounds", 1)}), wrong,
+                   "-1 invocations");
+    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_float("rounds", 1.5)}), wrong,
+                   "cannot be 1.5");
+    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_int("rounds", INT64_MAX)}),
+                   GPUC_OUT_OF_RANGE, "`i32`");
+    EXPECT_FAILURE(
+        run(module, "brighten", 4, {gpuc_arg_buffer("levels", four), gpuc_arg_int("by", 1)}), wrong,
+        "i32, not u8");
     EXPECT_FAILURE(run(module, "transpose", 4, {}), wrong, "gpuc_run_3d");
     for (gpuc_buffer *buffer : {three, four, five})
         gpuc_buffer_destroy(buffer);
@@ -50,10 +58,12 @@ void test_long_loop(gpuc_device *device, gpuc_module *module)
     for (int round = 0; round < rounds; round++)
         wanted = wanted * 3 % 1000003 + 1;
     gpuc_buffer *counts = new_buffer(device, 1, nullptr);
-    gpuc_status status = run(module, "long_count", 1, {gpuc_arg_buffer("counts", counts), gpuc_arg_int("rounds", rounds)});
+    gpuc_status status = run(module, "long_count", 1,
+                             {gpuc_arg_buffer("counts", counts), gpuc_arg_int("rounds", rounds)});
     if (status == GPUC_OK)
         status = gpuc_device_wait(device);
-    EXPECT(status == GPUC_LOOP_CUT_SHORT || (status == GPUC_OK && element_of(device, counts, 0) == wanted));
+    EXPECT(status == GPUC_LOOP_CUT_SHORT ||
+           (status == GPUC_OK && element_of(device, counts, 0) == wanted));
     gpuc_buffer_destroy(counts);
 }
 
@@ -73,7 +83,8 @@ void test_layouts(gpuc_device *device, gpuc_module *portable, const char *narrow
     EXPECT_OK(gpuc_buffer_create(device, &desc, &buffer));
     bool has_storage8 = info->profile.features & GPUC_FEATURE_STORAGE8;
     for (gpuc_module *module : {portable, has_storage8 ? narrow : portable, portable})
-        EXPECT_OK(run(module, "brighten", 4, {gpuc_arg_buffer("levels", buffer), gpuc_arg_int("by", 10)}));
+        EXPECT_OK(run(module, "brighten", 4,
+                      {gpuc_arg_buffer("levels", buffer), gpuc_arg_int("by", 10)}));
     EXPECT_OK(gpuc_buffer_read(buffer, 0, sizeof levels, nullptr, levels));
     EXPECT(levels[0] == 31 && levels[2] == 33 && levels[3] == 24 && levels[4] == 5);
     gpuc_buffer_destroy(buffer);
@@ -88,10 +99,13 @@ void test_many_launches(gpuc_device *device, gpuc_module *module, int32_t seed)
         places[size_t(i)] = (i + 1) % count;
         numbers[size_t(i)] = seed + i;
     }
-    gpuc_buffer *from = new_buffer(device, count, numbers.data()), *to = new_buffer(device, count, nullptr);
+    gpuc_buffer *from = new_buffer(device, count, numbers.data()),
+                *to = new_buffer(device, count, nullptr);
     gpuc_buffer *order = new_buffer(device, count, places.data());
     for (int round = 0; round < 200; round++) {
-        EXPECT_OK(run(module, "pick", count, {gpuc_arg_buffer("source", from), gpuc_arg_buffer("places", order), gpuc_arg_buffer("to", to)}));
+        EXPECT_OK(run(module, "pick", count,
+                      {gpuc_arg_buffer("source", from), gpuc_arg_buffer("places", order),
+                       gpuc_arg_buffer("to", to)}));
         std::swap(from, to);
     }
     EXPECT(element_of(device, from, count - 1) == seed + 199);

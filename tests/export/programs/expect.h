@@ -15,7 +15,8 @@ static inline void expect_at(int line, bool holds, const char *detail)
     exit(EXIT_FAILURE);
 }
 
-static inline void expect_status_at(int line, const gpuc_device *device, gpuc_status status, gpuc_status wanted, const char *part)
+static inline void expect_status_at(int line, const gpuc_device *device, gpuc_status status,
+                                    gpuc_status wanted, const char *part)
 {
     const char *message = status == GPUC_OK ? "" : gpuc_device_error(device)->message;
     expect_at(line, status == wanted && strstr(message, part), *message ? message : "it succeeded");
