@@ -6,6 +6,7 @@ enum {
     ITERATIONS_HEADROOM = 4,
     PARAMETER_HEADROOM = 2,
     CODE_FOR_MIN_WORK = 32,
+    MAX_TUNED_INSTRUCTIONS = 10000,
     UNKNOWN_TRIPS = 64,
     MAX_STEP = 1 << 16,
     MAX_DEPTH = 8, // of the expression for a loop's bound
@@ -246,8 +247,12 @@ static bool may_change_code(const Shader *s)
 // Once the launches together have done the work that earns the most, the kernel gets that.
 void forecast_weigh(Shader *s)
 {
+    uint64_t code = 0;
+    IR_FOR_EACH (inst, s->func->body)
+        code++;
     // A `gpu fn` is mapped by its author, and traces are kept in order by each thread.
-    if (s->kernel->axes == 0 || ir_contains(s->func->body, IR_TRACE))
+    if (s->kernel->axes == 0 || ir_contains(s->func->body, IR_TRACE) ||
+        code > MAX_TUNED_INSTRUCTIONS)
         return;
     Tuning *tuning = &s->tuning;
     uint64_t work = product(work_of(s, s->func->body), s->forecast.iterations) + 1;

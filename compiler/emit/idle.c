@@ -9,7 +9,8 @@
 #include "emit/rounds.h"
 
 enum {
-    MAX_ROUND_CODE = 64 // with more, the test is no longer a large share of the cost
+    MAX_CONDITION_DEPTH = 4,
+    MAX_ROUND_CODE = 64, // with more, the test is no longer a large share of the cost
 };
 
 // Whether it can run on any operands, and is cheap enough to run where a branch would not have.
@@ -71,12 +72,13 @@ static const bool *find_used_results(const Shader *s, const IrInst *loop)
 
 // The condition without its test of `counter`.
 static IrValue *without_bound(IrBuilder *b, IrValue *condition, const IrValue *counter,
-                              const IrValue *end)
+                              const IrValue *end, int depth)
 {
     const IrInst *both = ir_defined_by(condition, IR_AND);
-    if (both) {
-        IrValue *left = without_bound(b, ir_operand(both, 0), counter, end);
-        return ir_binary(b, IR_AND, left, without_bound(b, ir_operand(both, 1), counter, end));
+    if (both && depth > 0) {
+        IrValue *left = without_bound(b, ir_operand(both, 0), counter, end, depth - 1);
+        return ir_binary(b, IR_AND, left,
+                         without_bound(b, ir_operand(both, 1), counter, end, depth - 1));
     }
     const IrInst *test = ir_defined_by(condition, IR_LT);
     bool is_bound = test && ir_operand(test, 0) == counter && ir_operand(test, 1) == end;
@@ -118,7 +120,8 @@ static void run_rounds(IrBuilder *b, const Idler *idler, uint32_t rounds, IrValu
         IrValues yielded = ir_clone_into(b, idler->round, carried);
         IrValue *runs = yielded.items[ROUND_RUNS];
         if (idler->limit)
-            runs = without_bound(b, runs, carried[idler->limit->position], idler->limit->end);
+            runs = without_bound(b, runs, carried[idler->limit->position], idler->limit->end,
+                                 MAX_CONDITION_DEPTH);
         if (round > 0)
             *running = flag_if(b, *running, runs);
         for (size_t k = 0; k < idler->round->parameters.count; k++) {

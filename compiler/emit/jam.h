@@ -30,7 +30,7 @@ typedef struct {
     JamTraits traits;
 } Jam;
 
-// Takes the function's code, which is one iteration, out of it.
+// Takes the function's code, which is one iteration, out of it. The rest serves heavy kernels only.
 Jam jam_take_iteration(Shader *s);
 
 Axes jam_axes_of(const Jam *jam, const IrValue *value);

@@ -190,6 +190,8 @@ Jam jam_take_iteration(Shader *s)
 {
     Jam jam = {s, .uses = interface_array_uses(s->arena, s->func), .traits.can_repeat = true};
     jam.iteration = take_code(s);
+    if (!s->is_heavy)
+        return jam;
     jam.varies = arena_array(s->arena, uint8_t, s->module->value_count - s->first_value);
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         vary(&jam, jam.iteration->parameters.items[k], 1U << k);

@@ -14,12 +14,17 @@ enum {
     // A launch of so few threads gives a loop that depends on data the room for this many rounds.
     FEW_THREADS = 256,
     PRESUMED_TRIPS = 1000000,
-    // The code that may be spent on stretching a loop: on that presumption, and on evidence.
-    MAX_PRESUMED_CODE = 640,
-    MAX_STRETCHED_CODE = 4096,
+    // The code that unrolling may add to a kernel. What rests on that presumption counts for more.
+    MAX_ADDED_CODE = 6000,
+    PRESUMED_PRICE = 6,
     SPARE_SHARE = 32, // of the budget, for the loops that later steps add
     TEST_ROUNDS = 2,  // a nested loop's last test, and the round of the loop around it
 };
+
+typedef struct {
+    Shader *shader;
+    uint64_t spare_code;
+} Unroller;
 
 static uint64_t divide_up(uint64_t count, uint64_t by)
 {
@@ -119,43 +124,56 @@ static bool has_few_threads(const Shader *s)
 
 // The factor that keeps an innermost loop within its share of the driver's budget, as far as the
 // limits on code allow. A module for an unseen device only detects a cap.
-static uint32_t stretch_factor(Shader *s, const IrInst *loop, uint64_t share)
+static uint32_t stretch_factor(Unroller *u, const IrInst *loop, uint64_t share)
 {
+    Shader *s = u->shader;
     if (s->options->profile.loop_cap == 0 || !s->options->launch)
         return 1;
-    uint64_t trips = forecast_trips(s, loop), max_code = MAX_STRETCHED_CODE;
+    uint64_t trips = forecast_trips(s, loop), price = forecast_code(loop);
     if (trips == 0 && has_few_threads(s) && !holds(loop, IR_BARRIER)) {
         trips = PRESUMED_TRIPS;
-        max_code = MAX_PRESUMED_CODE;
+        price *= PRESUMED_PRICE;
     }
     uint32_t factor = 1;
-    while (trips / factor >= share && factor < trips &&
-           forecast_code(loop) * 2 * factor <= max_code)
+    while (trips / factor >= share && factor < trips && price * (2 * factor - 1) <= u->spare_code)
         factor *= 2;
+    u->spare_code -= price * (factor - 1);
     return factor;
 }
 
-static void unroll(Shader *s, IrInst *loop, uint64_t share)
+// Gives the factor that is wanted for speed if there is room for it, and at least `stretch`.
+static uint32_t afford(Unroller *u, const IrInst *loop, uint64_t wanted, uint32_t stretch)
 {
-    bool for_speed = s->is_heavy && forecast_code(loop) <= MAX_UNROLLED_CODE;
-    uint32_t stretch = stretch_factor(s, loop, share);
-    uint32_t factor = for_speed && s->tuning.unroll > stretch ? s->tuning.unroll : stretch;
+    if (!u->shader->is_heavy || wanted <= stretch ||
+        (wanted - stretch) * forecast_code(loop) > u->spare_code)
+        return stretch;
+    u->spare_code -= (wanted - stretch) * forecast_code(loop);
+    return (uint32_t)wanted;
+}
+
+static void unroll(Unroller *u, IrInst *loop, uint64_t share)
+{
+    Shader *s = u->shader;
+    uint32_t stretch = stretch_factor(u, loop, share), factor = stretch;
+    uint64_t code = forecast_code(loop), trips;
+    uint64_t for_speed = code <= MAX_UNROLLED_CODE ? s->tuning.unroll : 1;
     CountedLoop counted;
-    uint64_t trips;
     bool is_counted = forecast_is_counted(loop, &counted) && has_pure_header(loop);
     if (is_counted && forecast_constant_trips(loop, &counted, &trips)) {
-        if (s->is_heavy && trips <= MAX_FLAT_TRIPS && trips * forecast_code(loop) <= MAX_FLAT_CODE)
-            factor = MAX_FLAT_TRIPS;
+        bool is_short = trips <= MAX_FLAT_TRIPS && trips * code <= MAX_FLAT_CODE;
+        factor = afford(u, loop, is_short ? trips : for_speed, stretch);
         if (factor > 1)
             unroll_constant(s, loop, &counted, trips, factor);
     } else if (is_counted && !counted.inclusive && stretch == 1) {
+        factor = afford(u, loop, for_speed, stretch);
         if (factor > 1)
             unroll_counted(s, loop, &counted, factor);
-    } else if ((s->is_heavy || stretch > 1) && loop_can_idle(loop)) {
-        uint32_t wanted = s->is_heavy ? s->tuning.idle_rounds : 1;
-        loop_make_idle(s, loop, stretch > wanted ? stretch : wanted);
-    } else if (stretch > 1) {
-        unroll_guarded(s, loop, stretch);
+    } else if (loop_can_idle(loop)) {
+        factor = afford(u, loop, s->tuning.idle_rounds, stretch);
+        if (factor > 1)
+            loop_make_idle(s, loop, factor);
+    } else if (factor > 1) {
+        unroll_guarded(s, loop, factor);
     }
 }
 
@@ -177,7 +195,7 @@ static uint64_t divide_among(uint64_t budget, uint64_t loops)
 }
 
 // `share` is the number of rounds that each of those loops may spend.
-static void unroll_region(Shader *s, IrRegion *region, uint64_t share)
+static void unroll_region(Unroller *u, IrRegion *region, uint64_t share)
 {
     for (IrInst *inst = region->first, *next; inst; inst = next) {
         next = inst->next;
@@ -186,13 +204,13 @@ static void unroll_region(Shader *s, IrRegion *region, uint64_t share)
         if (inst->op == IR_LOOP) {
             uint64_t loops =
                 count_loops(inst->regions[IR_HEADER]) + count_loops(inst->regions[IR_BODY]);
-            inner = divide_among(divide_among(share, forecast_trips(s, inst)), loops);
+            inner = divide_among(divide_among(share, forecast_trips(u->shader, inst)), loops);
             inner -= inner < TEST_ROUNDS ? inner : TEST_ROUNDS;
         }
         for (size_t k = 0; k < inst->region_count; k++)
-            unroll_region(s, inst->regions[k], inner);
+            unroll_region(u, inst->regions[k], inner);
         if (inst->op == IR_LOOP && !holds(inst, IR_LOOP))
-            unroll(s, inst, share);
+            unroll(u, inst, share);
     }
 }
 
@@ -200,6 +218,7 @@ void shader_unroll_loops(Shader *s)
 {
     uint32_t cap = s->options->profile.loop_cap;
     IrRegion *body = s->func->body;
-    unroll_region(s, body, divide_among(cap - cap / SPARE_SHARE, count_loops(body)));
+    unroll_region(&(Unroller){s, MAX_ADDED_CODE}, body,
+                  divide_among(cap - cap / SPARE_SHARE, count_loops(body)));
     pass_remove_dead(s->module, s->func);
 }
