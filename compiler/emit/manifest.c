@@ -75,12 +75,13 @@ static json_t *element_json(Arena *arena, const gpuc_element *element, uint32_t 
     json_t *fields = json_array();
     for (uint32_t k = 0; k < stored.field_count; k++) {
         // clang-format off
-        fields = appended(fields, json_pack("{ss ss sI sI}",
-                                            "type", type_name(element->fields[k].type),
-                                            "stored_as", type_name(stored.fields[k].type),
-                                            "offset", (json_int_t)stored.fields[k].offset,
-                                            "natural_offset", (json_int_t)element->fields[k].offset));
+        json_t *field = json_pack("{ss ss sI sI}",
+                                  "type", type_name(element->fields[k].type),
+                                  "stored_as", type_name(stored.fields[k].type),
+                                  "offset", (json_int_t)stored.fields[k].offset,
+                                  "natural_offset", (json_int_t)element->fields[k].offset);
         // clang-format on
+        fields = appended(fields, field);
     }
     return json_pack("{sI sI so}", "stride", (json_int_t)stored.stride, "natural_stride",
                      (json_int_t)element->stride, "fields", fields);

@@ -117,7 +117,7 @@ gpuc_status cell_copy(gpuc_device *device, gpuc_cell *to, gpuc_cell *from)
         return copy_buffer(device, to, from);
     gpuc_items source = from->contents.items;
     gpuc_status status = prepare(device, to, source.count);
-    if (status == GPUC_OK && source.count > 0)
+    if (status == GPUC_OK && to->contents.items.data && source.count > 0)
         memcpy(to->contents.items.data, source.data, source.count * to->element->stride);
     return status;
 }

@@ -147,9 +147,8 @@ static bool is_length_of(const gpuc_kernel_desc *desc, uint32_t parameter, uint3
     if (f && f->known && f->factor_count == 1 && f->factors[0] == parameter && f->scale == 1 &&
         f->offset == 0)
         return true;
-    const char *array = slot_at(desc, buffer).name;
-    const char *name = slot_at(desc, desc->buffer_count + parameter).name;
-    return strncmp(name, array, strlen(array)) == 0 &&
+    const char *array = desc->buffers[buffer].name, *name = desc->parameters[parameter].name;
+    return array && name && strncmp(name, array, strlen(array)) == 0 &&
            strcmp(name + strlen(array), ".length()") == 0;
 }
 

@@ -23,7 +23,8 @@ static void use_parameters(const gpuc_kernel_desc *desc)
     require(block && values && desc->parameter_bytes >= sizeof(gpuc_parameter_header));
     for (uint32_t k = 0; k < desc->parameter_count; k++) {
         values[k].i = INT32_MAX;
-        field_store(field_carrier(desc->parameters[k].type), block + desc->parameters[k].offset, (gpuc_value){0});
+        field_store(field_carrier(desc->parameters[k].type), block + desc->parameters[k].offset,
+                    (gpuc_value){0});
     }
     int64_t value;
     for (uint32_t k = 0; k < desc->buffer_count; k++)
@@ -43,7 +44,8 @@ static void use_kernel(gpuc_device *device, const gpuc_kernel_desc *desc)
         char text[ELEMENT_TEXT_SIZE];
         gpuc_buffer_desc one = {desc->buffers[k].name, desc->buffers[k].element, .count = 1};
         gpuc_buffer *buffer;
-        require(gpuc_buffer_create(device, &one, &buffer) == GPUC_OK && *element_describe(&one.element, text));
+        require(gpuc_buffer_create(device, &one, &buffer) == GPUC_OK &&
+                *element_describe(&one.element, text));
         gpuc_buffer_destroy(buffer);
     }
     for (uint32_t k = 0; k < desc->reduction_count; k++)
@@ -58,7 +60,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     gpuc_device *device;
     require(gpuc_device_create(NULL, &device) == GPUC_OK);
     Manifest manifest;
-    gpuc_status status = manifest_read(device, "manifest.json", (const char *)data, size, &manifest);
+    gpuc_status status =
+        manifest_read(device, "manifest.json", (const char *)data, size, &manifest);
     require(status == GPUC_OK || strstr(gpuc_device_error(device)->message, "manifest.json"));
     for (size_t k = 0; k < manifest.kernel_count; k++)
         use_kernel(device, &manifest.kernels[k].desc);
