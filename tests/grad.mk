@@ -4,8 +4,10 @@
 
 test: test-derivatives
 
+# A software driver takes seconds to compile a kernel with a tape, so Vulkan gets few functions.
 test-derivatives: $(BUILD)/gpuc
-	$(PYTHON) tests/fuzz/derivatives.py $< --jobs $(JOBS)
+	$(PYTHON) tests/fuzz/derivatives.py $< --jobs $(JOBS) --count 64 --only reference
+	$(PYTHON) tests/fuzz/derivatives.py $< --jobs $(JOBS) --count 4 --seed 8 --only vulkan
 
 fuzz-derivatives: $(BUILD)/gpuc
 	$(PYTHON) tests/fuzz/derivatives.py $< --jobs $(JOBS) --seed $(SEED) --count $(COUNT)
