@@ -76,11 +76,35 @@ void facts_undo(Facts *facts, FactsMark mark)
     facts->impossible = mark.impossible;
 }
 
+// The usual case, in 64 bits: small multiples of atoms with small ranges. False for any other.
+static bool small_range(const Facts *facts, Poly poly, Interval *range)
+{
+    enum {
+        COEFFICIENT_BITS = 24 // with 32 for an atom and 5 for MAX_TERMS, no sum overflows
+    };
+    int64_t low = 0;
+    int64_t high = 0;
+    for (const Term *term = poly.terms, *end = term + poly.count; term != end; term++) {
+        int64_t times = term->coefficient;
+        AtomId id = term->atoms[0];
+        const Interval *of_atom = id ? &facts_atom(facts, id)->now.range : &(Interval){1, 1};
+        if (term->atoms[1] || llabs(times) >> (id ? COEFFICIENT_BITS : 32 + COEFFICIENT_BITS) ||
+            of_atom->low > of_atom->high || of_atom->low < INT32_MIN || of_atom->high > UINT32_MAX)
+            return false;
+        low += times * (int64_t)(times < 0 ? of_atom->high : of_atom->low);
+        high += times * (int64_t)(times < 0 ? of_atom->low : of_atom->high);
+    }
+    *range = (Interval){low, high};
+    return true;
+}
+
 Interval facts_range(const Facts *facts, Poly poly)
 {
     if (poly.lost)
         return (Interval){-WIDE_INFINITY, WIDE_INFINITY};
     Interval sum = {0, 0};
+    if (poly.count == 0 || small_range(facts, poly, &sum))
+        return sum;
     for (uint32_t i = 0; i < poly.count; i++) {
         const Term *term = &poly.terms[i];
         Interval product = {term->coefficient, term->coefficient};

@@ -7,7 +7,7 @@ enum {
     // Work as Facts counts it.
     WORK_PER_QUESTION = 50000,
     WORK_PER_BUFFER = 2000000,
-    WORK_PER_ACCESS = 500,
+    WORK_PER_ACCESS = 100,
     WORK_TO_ASK = 20,
 };
 

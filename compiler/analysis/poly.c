@@ -169,16 +169,18 @@ void poly_append_key(Arena *arena, Text *key, Poly p)
 
 Poly poly_copy(Arena *arena, Poly p)
 {
-    if (p.count > 0)
-        p.terms = memcpy(arena_array(arena, Term, p.count), p.terms, p.count * sizeof(Term));
-    else
-        p.terms = NULL;
+    Term *terms = p.count > 0 ? arena_array(arena, Term, p.count) : NULL;
+    for (uint32_t i = 0; i < p.count; i++)
+        terms[i] = p.terms[i];
+    p.terms = terms;
     return p;
 }
 
 Poly poly_constant(Arena *arena, int64_t value)
 {
-    return poly_shift(arena, (Poly){0}, value);
+    if (value == INT64_MIN)
+        return POLY_LOST;
+    return poly_copy(arena, (Poly){&(Term){value, {0}}, value != 0, false});
 }
 
 Poly poly_atom(Arena *arena, AtomId atom)
@@ -194,10 +196,13 @@ Poly poly_combine(Arena *arena, Poly a, int64_t a_times, Poly b, int64_t b_times
     for (uint32_t i = 0, j = 0; i < a.count || j < b.count;) {
         int order = i == a.count ? -1 : j == b.count ? 1 : compare_atoms(&a.terms[i], &b.terms[j]);
         terms[sum.count] = order >= 0 ? a.terms[i] : b.terms[j];
-        __int128 coefficient = order >= 0 ? (__int128)a.terms[i++].coefficient * a_times : 0;
-        coefficient += order <= 0 ? (__int128)b.terms[j++].coefficient * b_times : 0;
-        sum.lost |= coefficient > INT64_MAX || coefficient < -INT64_MAX;
-        terms[sum.count].coefficient = (int64_t)coefficient;
+        int64_t coefficient = order >= 0 ? a.terms[i++].coefficient : 0;
+        int64_t of_b = order <= 0 ? b.terms[j++].coefficient : 0;
+        if (__builtin_mul_overflow(coefficient, a_times, &coefficient) ||
+            __builtin_mul_overflow(of_b, b_times, &of_b) ||
+            __builtin_add_overflow(coefficient, of_b, &coefficient) || coefficient == INT64_MIN)
+            return POLY_LOST;
+        terms[sum.count].coefficient = coefficient;
         sum.count += coefficient != 0;
     }
     return sum.lost || sum.count > MAX_TERMS ? POLY_LOST : sum;
@@ -220,7 +225,7 @@ Poly poly_scale(Arena *arena, Poly p, int64_t times)
 
 Poly poly_shift(Arena *arena, Poly p, int64_t offset)
 {
-    return poly_combine(arena, p, 1, (Poly){&(Term){1, {0}}, 1, false}, offset);
+    return offset == 0 ? p : poly_combine(arena, p, 1, (Poly){&(Term){1, {0}}, 1, false}, offset);
 }
 
 Poly poly_complement(Arena *arena, Poly p)

@@ -28,15 +28,17 @@ static uint32_t next_base(const Sources *sources)
 
 static void index_text(Arena *arena, SourceFile *file)
 {
-    vec_push(arena, &file->line_starts, 0);
-    for (uint32_t at = 0; at < file->length; at++) {
-        if (file->text[at] == '\n') {
-            vec_push(arena, &file->line_starts, at + 1);
-        } else if (file->text[at] & 0x80) {
-            for (uint32_t size = utf8_decode(file->text + at, file->length - at).size; size > 1;
-                 size--)
-                vec_push(arena, &file->trailing_bytes, ++at);
-        }
+    const char *text = file->text;
+    const char *end = text + file->length;
+    for (const char *line = text; line;) {
+        vec_push(arena, &file->line_starts, (uint32_t)(line - text));
+        line = memchr(line, '\n', (size_t)(end - line));
+        line = line ? line + 1 : NULL;
+    }
+    for (const char *at = text; at < end; at++) {
+        for (uint32_t size = *at & 0x80 ? utf8_decode(at, (size_t)(end - at)).size : 1; size > 1;
+             size--)
+            vec_push(arena, &file->trailing_bytes, (uint32_t)(++at - text));
     }
 }
 

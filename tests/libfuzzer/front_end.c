@@ -1,11 +1,12 @@
-// Takes any bytes as a program, through the proofs to SPIR-V. A program is either refused with an
-// error, or gives valid IR after every pass and valid modules.
+// Takes any bytes as a program, through the proofs to the back ends. A program is either refused
+// with an error, or gives valid IR after every pass and valid modules.
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/report.h"
 #include "cli/compile.h"
+#include "cli/formats.h"
 #include "diag/render.h"
-#include "emit/emit.h"
 #include "target.h"
 
 static void expect_no_bug(const char *bug)
@@ -24,11 +25,25 @@ static void render(Diagnostics *diags)
     json_decref(list);
 }
 
-static void emit(Compilation *compilation)
+static void write_as(Compilation *compilation, const char *name, const char *tuning)
+{
+    const Format *format = FORMATS;
+    while (strcmp(format->name, name) != 0)
+        format++;
+    EmitOptions options = {.profile = gpuc_portable_profile(), .tuning = tuning, .name = "input"};
+    options.profile.loop_cap = format->runs_on_vulkan ? GPUC_KNOWN_LOOP_CAP : 0;
+    EmittedFiles emitted = format->write(compilation->module, &compilation->diags, &options);
+    if (compilation->diags.error_count == 0)
+        expect_no_bug(emitted.error);
+}
+
+// Exported C holds SPIR-V too, so the two cover both classes of device.
+static void use_every_back_end(Compilation *compilation)
 {
     report_module(compilation->module, &compilation->sources);
-    const EmitOptions options = {.profile = gpuc_portable_profile()};
-    expect_no_bug(emit_files(compilation->module, &compilation->sources, &options).error);
+    write_as(compilation, "spirv", "cpu");
+    write_as(compilation, "c", NULL);
+    write_as(compilation, "web", NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -38,14 +53,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     // Nothing lies below a device, so a `use` line reads no file.
     const SourceFile *source = sources_add(&compilation.sources, "/dev/null/input.mi",
                                            arena_copy(&compilation.arena, data, size), size);
-    const CompileOptions options = {.prepare = true, .verify_ir = true};
+    const CompileOptions options = {.prepare = true, .fuse = true, .verify_ir = true};
     bool accepted = compile(&compilation, source, &options);
     expect_no_bug(compilation.bug);
     if (accepted != (compilation.diags.error_count == 0))
         expect_no_bug("the verdict and the diagnostics disagree");
-    render(&compilation.diags);
     if (accepted)
-        emit(&compilation);
+        use_every_back_end(&compilation);
+    render(&compilation.diags);
     compilation_destroy(&compilation);
     return 0;
 }
