@@ -83,5 +83,5 @@ lint-warnings: $(BUILD)/generated/parser.c
 
 lint-tidy: $(BUILD)/generated/parser.c
 	@printf '%s\n' $(LINTED) | xargs -P $(JOBS) -I FILE \
-	    clang-tidy --quiet FILE -- $(UNIT_FLAGS) -fno-caret-diagnostics \
+	    clang-tidy --quiet FILE -- $(UNIT_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)

@@ -320,7 +320,7 @@ static void search_for_witness(Judge *judge, Trial *trial)
 
 static Verdict judge_buffer(Independence *proof, Ranges *ranges, const BufferUse *use)
 {
-    Judge judge = {ranges, &ranges->arena, .verdict = {use->buffer}};
+    Judge judge = {ranges, &ranges->arena, .verdict = {.buffer = use->buffer}};
     judge.work_limit = ranges->facts.work + WORK_PER_BUFFER + WORK_PER_ACCESS * use->members.count;
     Families families = find_families(ranges, use);
     judge.verdict.outcome = compare_all(&judge, &families);

@@ -216,7 +216,7 @@ Value lower_expr(Lowerer *l, const Expr *expr)
     case EXPR_HOLE:
         break;
     }
-    assert(!"the checker leaves no such expression on its own");
+    assert(false && "the checker leaves no such expression on its own");
     return value_blank(l, expr->type, expr->space);
 }
 

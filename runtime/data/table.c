@@ -392,8 +392,9 @@ gpuc_status named_table_load(gpuc_device *device, const char *path, NamedTable *
 {
     static const gpuc_field NUMBER = {GPUC_F64, 0};
     static const Format CSV = {.separator = ','};
-    DataFile file = {device, path, &CSV,
-                     .array = {{&NUMBER, 1, sizeof(double)}, 2, {GPUC_ANY_SIZE, GPUC_ANY_SIZE}}};
+    DataFile file = {
+        device, path, &CSV,
+        .array = {{&NUMBER, 1, sizeof(double)}, 2, .sizes = {GPUC_ANY_SIZE, GPUC_ANY_SIZE}}};
     Table t = {0};
     gpuc_status status = file_open(&file);
     if (status == GPUC_OK)

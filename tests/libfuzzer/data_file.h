@@ -61,7 +61,7 @@ static void fuzz_reader(const char *path, uint32_t most_axes, const uint8_t *byt
     require(gpuc_device_create(NULL, &device) == GPUC_OK);
     for (size_t i = 0; i < sizeof ELEMENTS / sizeof *ELEMENTS; i++) {
         for (uint32_t axes = 1; axes + (ELEMENTS[i].field_count > 1) <= most_axes; axes++) {
-            DataFile file = {device, path, .array = {ELEMENTS[i], axes}};
+            DataFile file = {device, path, .array = {ELEMENTS[i], .axes = axes}};
             for (uint32_t axis = 0; axis < axes; axis++)
                 file.array.sizes[axis] = GPUC_ANY_SIZE;
             if (read_bytes(&file, bytes, size)) {
