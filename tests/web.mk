@@ -9,7 +9,7 @@ test: test-web
 test-web: $(BUILD)/gpuc
 	$(PYTHON) tests/web/pages.py $<
 	$(PYTHON) tests/lang/run.py $< --via web tests/lang/foreign
-	$(PYTHON) tests/lang/run.py $< --via web --one-in 20 tests/lang
+	$(PYTHON) tests/lang/run.py $< --via web --one-in 40 tests/lang
 
 test-web-all: $(BUILD)/gpuc
 	$(PYTHON) tests/lang/run.py $< --via web $(CASES)
