@@ -96,10 +96,9 @@ static void choose_group(const Tiler *t, uint32_t threads)
     uint32_t *group = s->desc.group_size;
     group[0] = group[1] = group[2] = 1;
     grow_group(t, 0, threads < s->tuning.tile_row ? threads : s->tuning.tile_row);
-    for (uint32_t k = 1; k < s->kernel->axes; k++)
-        grow_group(t, k,
-                   s->tuning.contiguous && threads > MIN_GROUP_THREADS ? MIN_GROUP_THREADS
-                                                                       : threads);
+    bool stays_a_row = s->tuning.contiguous && group[0] >= MIN_GROUP_THREADS;
+    for (uint32_t k = 1; k < s->kernel->axes && !stays_a_row; k++)
+        grow_group(t, k, threads);
     grow_group(t, 0, threads);
 }
 

@@ -17,6 +17,7 @@ enum {
     // The code that unrolling may add to a kernel. What rests on that presumption counts for more.
     MAX_ADDED_CODE = 6000,
     PRESUMED_PRICE = 6,
+    OUT_OF_REACH = 2,
     SPARE_SHARE = 32, // of the budget, for the loops that later steps add
     TEST_ROUNDS = 2,  // a nested loop's last test, and the round of the loop around it
 };
@@ -130,6 +131,9 @@ static uint32_t stretch_factor(Unroller *u, const IrInst *loop, uint64_t share)
     if (s->options->profile.loop_cap == 0 || !s->options->launch)
         return 1;
     uint64_t trips = forecast_trips(s, loop), price = forecast_code(loop);
+    // A bound that is far out of reach is either a mere safeguard or a lost cause.
+    if (trips / OUT_OF_REACH > (share + 1) * (u->spare_code / price + 1))
+        trips = 0;
     if (trips == 0 && has_few_threads(s) && !holds(loop, IR_BARRIER)) {
         trips = PRESUMED_TRIPS;
         price *= PRESUMED_PRICE;
