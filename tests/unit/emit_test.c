@@ -97,11 +97,15 @@ static size_t count_instructions(const gpuc_kernel_desc *desc, SpvOp op, size_t 
 Test(emit, the_manifest_shows_narrow_fields_as_they_are_stored)
 {
     const char *format =
-        "[{'name': 'at', 'binding': 0, 'access': 'read', 'element': {'stride': 4, 'fields': ["
-        "     {'type': 'i32', 'stored_as': 'i32', 'offset': 0}]}},"
-        " {'name': 'pixels', 'binding': 1, 'access': 'write', 'element': {'stride': 8, 'fields': ["
-        "     {'type': 'u8', 'stored_as': '%s', 'offset': 0},"
-        "     {'type': 'f32', 'stored_as': 'f32', 'offset': 4}]}}]";
+        "[{'name': 'at', 'binding': 0, 'access': 'read',"
+        "  'length': {'scale': 8, 'factors': [], 'offset': 0},"
+        "  'element': {'stride': 4, 'natural_stride': 4, 'fields': ["
+        "     {'type': 'i32', 'stored_as': 'i32', 'offset': 0, 'natural_offset': 0}]}},"
+        " {'name': 'pixels', 'binding': 1, 'access': 'write',"
+        "  'length': {'scale': 8, 'factors': [], 'offset': 0},"
+        "  'element': {'stride': 8, 'natural_stride': 8, 'fields': ["
+        "     {'type': 'u8', 'stored_as': '%s', 'offset': 0, 'natural_offset': 0},"
+        "     {'type': 'f32', 'stored_as': 'f32', 'offset': 4, 'natural_offset': 4}]}}]";
     EmitOptions options = portable();
     expect_in_manifest(GATHER, options, "buffers", arena_printf(&compilation.arena, format, "u32"));
     expect_in_manifest(GATHER, options, "features", "[]");

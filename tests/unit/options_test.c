@@ -54,7 +54,7 @@ Test(options, names_what_is_wrong)
     expect_refused("chek a", "`check`");
     expect_refused("a.mi", "gpuc run a.mi");
     expect_refused("run a --verfy", "`--verify`");
-    expect_refused("run a b", "`b`");
+    expect_refused("emit a b -o c", "`b`");
     expect_refused("check a --device gpu", "--device");
     expect_refused("run a --verify=yes", "--verify");
     expect_refused("run a --tolerance 1", "--verify");
