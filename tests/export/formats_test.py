@@ -48,8 +48,8 @@ class Formats(ExportTest):
 
     def test_glsl_refuses_a_group_that_it_would_get_wrong(self) -> None:
         source = "gpu fn f(a out Array<f32, N>): a[kernel.global_idx.x] = kernel.warp.sum(1.0)\n"
-        refused = self.call(GPUC, "emit", self.write("warps.mi", source), "--to", "glsl", "-o", "out",
-                            status=1)
+        self.write("warps.mi", source)
+        refused = self.call(GPUC, "emit", "warps.mi", "--to", "glsl", "-o", "out", status=1)
         self.assertIn(b"constant block size", refused.stderr)
 
     def test_disassembly_has_names_and_on_request_lines(self) -> None:

@@ -12,6 +12,7 @@ from support import CC, CFLAGS, GPUC, ROOT, SANITIZER_SOURCES, VALIDATED, Export
 
 BUILD = Path(GPUC).parent
 SUMS = b"y[7] = 21, x . y = 85500\n"
+FAULT = b"line 19: index fault in thread 2: index 1000 of 1000\n"
 
 
 class InstallTest(ExportTest):
@@ -30,11 +31,12 @@ class Install(InstallTest):
         self.runs_a_sample(prefix)
         shutil.copytree(prefix / "share/doc/gpuc/samples/embedding", self.folder / "sample")
         flags = shlex.join([*CFLAGS, "-O0", "-Wall", "-Wextra", "-Werror", *SANITIZER_SOURCES])
-        ran = self.call("make", "-s", "-j2", "-C", "sample", "run", f"GPUC={prefix}/bin/gpuc", f"CFLAGS={flags}",
-                        MAKEFLAGS="", PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig", **VALIDATED)
-        self.assertEqual(ran.stdout, 4 * SUMS + b"line 19: index fault in thread 2: index 1000 of 1000\n")
-        self.call(*CC, *CFLAGS, f"-I{prefix}/include", "sample/load_folder.c", prefix / "lib/libgpuc.a",
-                  *SANITIZER_SOURCES, "-ljansson", "-lm")
+        ran = self.call("make", "-s", "-j2", "-C", "sample", "run", f"GPUC={prefix}/bin/gpuc",
+                        f"CFLAGS={flags}", MAKEFLAGS="",
+                        PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig", **VALIDATED)
+        self.assertEqual(ran.stdout, 4 * SUMS + FAULT)
+        self.call(*CC, *CFLAGS, f"-I{prefix}/include", "sample/load_folder.c",
+                  prefix / "lib/libgpuc.a", *SANITIZER_SOURCES, "-ljansson", "-lm")
         self.assertEqual(self.call("./a.out", "sample/out/kernels").stdout, SUMS)
         self.assertNotIn(b"gpuc", self.call("nm", "sample/out/plain_vulkan").stdout)
 
@@ -43,19 +45,24 @@ class Install(InstallTest):
         self.make("install", *where)
         prefix = self.folder / "a stage/opt/gpuc"
         self.assertIn("libdir=/opt/gpuc/lib\n", (prefix / "lib/pkgconfig/gpuc.pc").read_text())
-        self.assertIn(b"[libgpuc.so.0]", self.call("readelf", "-d", prefix / "lib/libgpuc.so").stdout)
+        dynamic = self.call("readelf", "-d", prefix / "lib/libgpuc.so").stdout
+        self.assertIn(b"[libgpuc.so.0]", dynamic)
         for library, option in (("libgpuc.so", "--dynamic"), ("libgpuc.a", "--extern-only")):
-            names = self.call("nm", "-j", "--defined-only", option, prefix / "lib" / library).stdout.split()
+            listed = self.call("nm", "-j", "--defined-only", option, prefix / "lib" / library)
+            names = listed.stdout.split()
             self.assertIn(b"gpuc_run", names)
             self.assertEqual([name for name in names if not name.startswith(b"gpuc_")], [])
         self.assertIn("\\-\\-depfile FILE", (prefix / "share/man/man1/gpuc.1").read_text())
 
         self.write("only.mi", "")
         completion = shlex.quote(str(prefix / "share/bash-completion/completions/gpuc"))
-        for words, offered in (("e", "emit explain"), ("emit --dep", "--depfile"), ("run o", "only.mi"),
-                               ("emit --to w", "wgsl web"), ("explain GPUC_016", "GPUC_016")):
-            script = (f'. {completion}; COMP_WORDS=(gpuc {words}); COMP_CWORD={len(words.split())}; '
-                      f'_gpuc {GPUC} "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[*]}}"')
+        for words, offered in [
+            ("e", "emit explain"), ("emit --dep", "--depfile"), ("run o", "only.mi"),
+            ("emit --to w", "wgsl web"), ("explain GPUC_016", "GPUC_016"),
+        ]:
+            typed = ["gpuc", *words.split()]
+            script = (f". {completion}; COMP_WORDS=(gpuc {words}); COMP_CWORD={len(typed) - 1}; "
+                      f'_gpuc {GPUC} {typed[-1]} {typed[-2]}; echo "${{COMPREPLY[*]}}"')
             self.assertEqual(self.call("bash", "-c", script).stdout.decode(), f"{offered}\n")
 
         self.make("uninstall", *where)
@@ -67,8 +74,8 @@ class Install(InstallTest):
         sections = self.call("size", "-A", BUILD / "lib/libgpuc.a").stdout.decode().splitlines()
         sizes = {words[0]: words[1] for words in map(str.split, sections) if len(words) == 3}
         self.assertIn(".text", sizes)
-        mutable = [name for name in (".data", ".bss", ".data.rel", ".data.rel.local", ".tbss") if sizes.get(name, "0") != "0"]
-        self.assertEqual(mutable, [])
+        for name in (".data", ".bss", ".data.rel", ".data.rel.local", ".tbss"):
+            self.assertEqual(sizes.get(name, "0"), "0", name)
 
 
 @unittest.skipUnless(os.environ.get("FROM_SOURCE"), "`make test-packages` runs these")
@@ -80,7 +87,8 @@ class Packages(InstallTest):
         self.runs_a_sample(self.folder / "root/usr")
 
     def installs_from(self, source: Path) -> None:
-        self.call("make", "-j2", "-C", source, "install", f"PREFIX={self.folder}/prefix", "CFLAGS=-O0", MAKEFLAGS="")
+        self.call("make", "-j2", "-C", source, "install", f"PREFIX={self.folder}/prefix",
+                  "CFLAGS=-O0", MAKEFLAGS="")
         shutil.rmtree(source)
         self.runs_a_sample(self.folder / "prefix")
 

@@ -61,7 +61,9 @@ class Programs(ExportTest):
         self.call(GPUC, "emit", source, "--to", "c", "-o", "out")
         return self.build(*(self.folder / "out").glob("*.c"))
 
-    def agrees(self, program: Path, source: str | Path, status: int, *words: str, **variables: str) -> None:
+    def agrees(
+        self, program: Path, source: str, status: int, *words: str, **variables: str,
+    ) -> None:
         with self.subTest(words=words):
             ran = self.call(GPUC, "run", source, *words, status=status, **variables)
             exported = self.call(program, *words, status=status, **variables)
@@ -76,10 +78,11 @@ class Programs(ExportTest):
     def test_every_way_of_ending(self) -> None:
         program = self.export(self.write("endings.mi", ENDINGS))
         for status, words in [
-            (0, "how=depth n=199998"), (1, "how=depth n=199999"), (1, "how=axis"), (1, "how=divide"),
-            (1, "how=panic"), (1, "how=kernel"), (1, "how=both"), (1, "how=wide n=4294967296"),
-            (3, "how=memory n=4611686018427387904"), (0, "how=strings n=100000"), (2, ""),
-            (2, "hoe=axis"), (2, "how=axis n=x"), (3, "how=kernel --device=absent"),
+            (0, "how=depth n=199998"), (1, "how=depth n=199999"), (1, "how=axis"),
+            (1, "how=divide"), (1, "how=panic"), (1, "how=kernel"), (1, "how=both"),
+            (1, "how=wide n=4294967296"), (3, "how=memory n=4611686018427387904"),
+            (0, "how=strings n=100000"), (2, ""), (2, "hoe=axis"), (2, "how=axis n=x"),
+            (3, "how=kernel --device=absent"),
         ]:
             self.agrees(program, "endings.mi", status, *words.split())
         self.agrees(program, "endings.mi", 3, "how=kernel", VK_DRIVER_FILES="/nonexistent")
@@ -104,8 +107,9 @@ fn main(rates Array<f32, H, W>, last out Array<f32, H, W>)
         words = ("rates=rates.csv", "--frames", "2", "--input", "pointer.csv")
         self.call(GPUC, "run", source, *words, "last=ran.csv", "--image", "ran.png")
         self.call(self.export(source), *words, "last=own.csv", "--image=own.png")
-        self.assertEqual((self.folder / "own.csv").read_text(), "0.1875,0.375,0.0\n0.75,0.0,0.09375\n")
-        self.assertEqual((self.folder / "own.png").read_bytes(), (self.folder / "ran.png").read_bytes())
+        table = (self.folder / "own.csv").read_text()
+        self.assertEqual(table, "0.1875,0.375,0.0\n0.75,0.0,0.09375\n")
+        self.call("cmp", "own.png", "ran.png")
 
     def test_a_buffer_beyond_the_limit_of_a_binding(self) -> None:
         source = self.write("large.mi", """
