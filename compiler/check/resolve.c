@@ -105,6 +105,16 @@ static bool known_size(const Expr *size, int64_t *value)
     return right.i != 0 || (size->op != ARITH_DIV && size->op != ARITH_REM);
 }
 
+// What either side can work out from the sizes of a call's arguments.
+static bool is_size_arithmetic(const Expr *size)
+{
+    bool is =
+        size->kind == EXPR_ARITH || size->kind == EXPR_CONVERT || size->kind == EXPR_CONDITIONAL;
+    for (size_t i = 0; is && i < size->operands.count; i++)
+        is = is_size_arithmetic(expr_operand(size, i));
+    return is || is_constant(size) || size->kind == EXPR_PARAMETER_SIZE;
+}
+
 // Sets `*value` to the size, or to RUN_TIME_SIZE.
 static Expr *resolve_size(Checker *c, const AstExpr *node, bool may_vary, int64_t *value)
 {
@@ -124,8 +134,14 @@ static Expr *resolve_size(Checker *c, const AstExpr *node, bool may_vary, int64_
     if (known_size(size, value) && *value > 0)
         return size;
     *value = RUN_TIME_SIZE;
-    if (may_vary && (!on_device(c) || !c->body->function))
+    bool in_signature = !c->body->function;
+    if (may_vary && (in_signature ? is_size_arithmetic(size) : !on_device(c)))
         return size;
+    if (may_vary && in_signature) {
+        report(c, DIAG_SIZE_NOT_CONSTANT, node->span,
+               "a size here is made of constants, size names and arithmetic");
+        return report_fix(c, "give the size a name, and `assert` what it must be in the body");
+    }
     report(c, DIAG_SIZE_NOT_CONSTANT, node->span, "this size must be a constant");
     return report_fix(c, "use a `const`; only host and gpu arrays can be sized at run time");
 }
