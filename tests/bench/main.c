@@ -16,9 +16,10 @@ enum {
     MIN_ROUNDS = 3,
 };
 
-// A race takes at least the first, and gives up on its least number of rounds after the second.
-#define MIN_RACE_SECONDS 0.3
-#define MAX_RACE_SECONDS 10.0
+// A contender runs for at least the first, and is spared its least number of rounds after the
+// second.
+#define MIN_SECONDS 0.2
+#define MAX_SECONDS 4.0
 
 // The bounds of the section that BENCH_CASE fills.
 extern const BenchCase *const FIRST_CASE[] __asm__("__start_bench_cases");
@@ -108,17 +109,22 @@ double bench_now(void)
 
 void bench_race(Contender *contenders, size_t count)
 {
-    double began = bench_now();
-    for (int round = 0;; round++) {
-        if (bench_now() - began > (round < MIN_ROUNDS ? MAX_RACE_SECONDS : MIN_RACE_SECONDS))
-            return;
-        for (Contender *contender = contenders; contender < contenders + count; contender++) {
+    Arena arena = {0};
+    double *spent = arena_array(&arena, double, count);
+    for (size_t round = 0, running = count; running > 0; round++) {
+        running = 0;
+        for (size_t k = 0; k < count; k++) {
+            if (spent[k] > (round < MIN_ROUNDS ? MAX_SECONDS : MIN_SECONDS))
+                continue;
             double start = bench_now();
-            contender->run(contender->context);
+            contenders[k].run(contenders[k].context);
             double seconds = bench_now() - start;
-            contender->seconds = round == 0 ? seconds : fmin(seconds, contender->seconds);
+            contenders[k].seconds = round == 0 ? seconds : fmin(seconds, contenders[k].seconds);
+            spent[k] += seconds;
+            running++;
         }
     }
+    arena_destroy(&arena);
 }
 
 void bench_row(const char *what, const char *ours, const char *baseline, const char *outcome,
