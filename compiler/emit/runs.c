@@ -45,15 +45,15 @@ static IrValue *write_rounds(const Jam *jam, IrBuilder *b, const Run *run, IrVal
     IrValue *last = plain_with_integer(b, IR_ADD, offset, (int64_t)(width - 1) * run->step);
     plain_loop_while(b, loop, ir_binary(b, IR_LT, last, rounds.end));
 
-    IrValue **variables[MAX_FORALL_AXES] = {0};
-    for (uint32_t k = 0; k < s->kernel->axes; k++) {
-        variables[k] = arena_array(s->arena, IrValue *, width);
-        IrValue *own = ir_cast(b, SCALAR_I32, k == 0 ? offset : run->start[k]);
-        variables[k][0] = ir_binary(b, IR_ADD, s->header.first[k], own);
-    }
-    variables[0][0] = plain_with_integer(b, IR_AND, variables[0][0], -(int64_t)rounds.alignment);
-    for (uint32_t k = 1; k < width; k++)
-        variables[0][k] = plain_with_integer(b, IR_ADD, variables[0][0], (int64_t)k * run->step);
+    IrValue *first[MAX_FORALL_AXES] = {0};
+    for (uint32_t k = 1; k < s->kernel->axes; k++)
+        first[k] = ir_binary(b, IR_ADD, s->header.first[k], ir_cast(b, SCALAR_I32, run->start[k]));
+    IrValue *x = ir_binary(b, IR_ADD, s->header.first[0], ir_cast(b, SCALAR_I32, offset));
+    x = plain_with_integer(b, IR_AND, x, -(int64_t)rounds.alignment);
+    IrValue **xs = arena_array(s->arena, IrValue *, width);
+    for (uint32_t k = 0; k < width; k++)
+        xs[k] = plain_with_integer(b, IR_ADD, x, (int64_t)k * run->step);
+    IrValue **variables[] = {xs, &first[1], &first[2]};
     jam_write(jam, b, (uint32_t[]){width, 1, 1}, variables);
 
     offset = plain_with_integer(b, IR_ADD, offset, (int64_t)width * run->step);

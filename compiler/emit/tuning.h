@@ -22,8 +22,8 @@
     X(adjacent,       1,       1,       64)                                                        \
     /* Tiles for a body without loops, and for one that also reads its neighbours' elements. */    \
     X(stream,         16,      4,       64)                                                        \
-    X(window_x,       16,      1,       64)                                                        \
-    X(window_y,       4,       4,       64)                                                        \
+    X(window_x,       8,       1,       64)                                                        \
+    X(window_y,       8,       4,       64)                                                        \
     /* Tiles for a loop whose loads several iterations share: with one axis, and with more. */     \
     X(reuse_line,     8,       4,       64)                                                        \
     X(reuse_x,        8,       4,       64)                                                        \
@@ -48,7 +48,7 @@
     X(bin_run,        16384,   128,     32768)                                                     \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
-    X(max_code,       1600,    1600,    100000)                                                    \
+    X(max_code,       3000,    1600,    100000)                                                    \
     /* A launch of fewer instructions than this would not repay a longer compilation. With 0, */   \
     /* every step applies wherever it can, as tests want. */                                       \
     X(min_work,       4000000, 4000000, UINT32_MAX)
