@@ -225,6 +225,21 @@ class Devices(CommandTest):
         self.assertEqual(self.gpuc("run device.mi --verify").stdout, "6\n")
 
 
+class Report(CommandTest):
+    def test_says_where_each_loop_runs_and_which_checks_remain(self) -> None:
+        source = ("gpu let order = [2, 0, 1]\ngpu var ranks = Array<int, 3>()\n"
+                  "forall i in 0..3\n    ranks[i] = order[order[i]]\n"
+                  "forall i in 0..2\n    println()\n")
+        self.assertEqual(self.gpuc("check --report -", stdin=source).stdout.splitlines(), [
+            "<stdin>:3: forall runs on the device as kernel forall_line3",
+            "  grid: 3 iterations",
+            "  buffers: order (read), ranks (written)",
+            "  bounds checks left: 1",
+            "    line 4: order[order[i]]",
+            "<stdin>:5: forall runs on the host, in order",
+        ])
+
+
 class NoDriver(CommandTest):
     def test_run_fails_and_does_not_fall_back(self) -> None:
         result = self.gpuc("run device.mi", MACHINE_AT_FAULT, env=NO_DRIVER)

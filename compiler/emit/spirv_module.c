@@ -106,10 +106,19 @@ void spirv_extension(SpirvModule *m, const char *name)
         spirv_put_text(m, SECTION_EXTENSIONS, SpvOpExtension, NO_OPERANDS, name, NO_OPERANDS);
 }
 
+// The validator tells namesakes apart by trying each suffix in turn, which takes quadratic time.
 void spirv_name(SpirvModule *m, SpvId id, const char *name)
 {
-    if (name)
-        spirv_put_text(m, SECTION_NAMES, SpvOpName, OPERANDS(id), name, NO_OPERANDS);
+    enum {
+        MOST_NAMESAKES = 16
+    };
+    if (!name)
+        return;
+    void **slot = map_slot_string(m->arena, &m->name_counts, name);
+    size_t *count = *slot = *slot ? *slot : arena_new(m->arena, size_t);
+    if (++*count > MOST_NAMESAKES)
+        name = arena_printf(m->arena, "%s_id%u", name, id);
+    spirv_put_text(m, SECTION_NAMES, SpvOpName, OPERANDS(id), name, NO_OPERANDS);
 }
 
 void spirv_member_name(SpirvModule *m, SpvId structure, uint32_t member, const char *name)

@@ -30,6 +30,7 @@ typedef struct {
     Words sections[SECTION_CODE + 1];
     SpvId last_id;
     Map interned;
+    Map name_counts;
     Words key; // scratch space for looking up `interned`
 } SpirvModule;
 
