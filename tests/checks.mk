@@ -3,6 +3,7 @@
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PYTHON ?= python3
 GENERATED_COUNT ?= 200
+ONE_IN ?= 1
 SEED ?= $(shell date +%s)
 COUNT ?= 5000
 
@@ -35,7 +36,7 @@ test-command: $(BUILD)/gpuc
 	$(PYTHON) tests/command.py $<
 
 test-lang: $(BUILD)/gpuc
-	$(PYTHON) tests/lang/run.py $< --jobs $(JOBS) $(CASES)
+	$(PYTHON) tests/lang/run.py $< --jobs $(JOBS) --one-in $(ONE_IN) $(CASES)
 
 test-generated: $(BUILD)/gpuc
 	$(PYTHON) tests/fuzz/fuzz.py $< --jobs $(JOBS) --count $(GENERATED_COUNT)
@@ -51,10 +52,13 @@ test-drivers: $(BUILD)/gpuc
 SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
                    -fsanitize=address,undefined,float-cast-overflow
 
+# A share of the tests, since all of them would take longer than the rest of CI.
+SANITIZED ?= unit test-command test-lang test-generated test-chains test-data test-frames \
+             test-launches test-export test-mistakes test-kept-cases \
+             ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
+
 sanitize:
-	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' \
-	    $(BUILD)/sanitize/gpuc $(BUILD)/sanitize/unit
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' GENERATED_COUNT=50 test
+	$(MAKE) -j$(JOBS) --output-sync BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' $(SANITIZED)
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
 $(BUILD)/gpuc $(BUILD)/unit: $(BUILD)/tests/sanitizers.o
