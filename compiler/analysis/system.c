@@ -113,7 +113,8 @@ void system_add_row(System *system, Row row)
         break;
     case ROW_MULTIPLE:
         system->refuted = !can_be_multiple(row.poly, poly_offset(row.other));
-        if (poly_content(row.poly) % poly_offset(row.other) != 0)
+        if (greatest_common_divisor(poly_content(row.poly), poly_offset(row.other)) !=
+            poly_offset(row.other))
             push_row(system, row);
         break;
     case ROW_IMPLIES:

@@ -405,7 +405,8 @@ void random_loop_run(Arena *arena, const RandomLoop *loop, const int32_t sizes[L
 
 bool random_loop_can_launch(const RandomLoop *loop, const int32_t sizes[LOOP_SIZES])
 {
-    Runner runner = {.loop = loop};
+    LoopRun unused = {0};
+    Runner runner = {.loop = loop, .run = &unused};
     for (size_t i = 0; i < LOOP_SIZES; i++)
         runner.leaves[i] = sizes[i];
     bool can = true;

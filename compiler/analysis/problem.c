@@ -1,0 +1,266 @@
+#include "analysis/problem.h"
+
+enum {
+    MAX_GUARDS = 48, // of one access, innermost first
+    MAX_CHOICES = 6, // split on at once
+    // Larger ends of an interval come from a type, and would only multiply the rows.
+    LARGEST_BOUND = 1 << 24,
+};
+
+// ---- Stating the problem -----------------------------------------------------------------------
+
+Poly problem_in_iteration(const Problem *p, Poly poly, AtomId which)
+{
+    return which & ATOM_SECOND ? poly_second(p->arena, poly) : poly;
+}
+
+Poly problem_across(const Problem *p, Poly first, Poly second)
+{
+    return poly_subtract(p->arena, first, poly_second(p->arena, second));
+}
+
+static bool has_atom(const Problem *p, AtomId id)
+{
+    for (size_t i = 0; i < p->atom_count; i++) {
+        if (p->atoms[i] == id)
+            return true;
+    }
+    return false;
+}
+
+static void include_atoms(Problem *p, Poly poly);
+
+static void include_fact(Problem *p, Poly poly, Relation relation)
+{
+    include_atoms(p, poly);
+    system_add(&p->system, poly, relation);
+}
+
+void problem_include_facts(Problem *p, const Fact *fact, const Fact *end, AtomId which)
+{
+    for (size_t count = 0; fact && fact != end && count < MAX_GUARDS; fact = fact->older, count++)
+        include_fact(p, problem_in_iteration(p, fact->poly, which), fact->relation);
+}
+
+static void include_range(Problem *p, AtomId id, Wide largest)
+{
+    Interval range = facts_atom(p->facts, id)->range;
+    Poly self = poly_atom(p->arena, id);
+    if (range.low >= -largest && range.low <= largest)
+        system_add(&p->system, poly_shift(p->arena, self, (int64_t)-range.low), IS_NOT_NEGATIVE);
+    if (range.high >= -largest && range.high <= largest)
+        system_add(&p->system,
+                   poly_subtract(p->arena, poly_constant(p->arena, (int64_t)range.high), self),
+                   IS_NOT_NEGATIVE);
+}
+
+static void include_atom(Problem *p, AtomId id)
+{
+    p->atoms[p->atom_count++] = id;
+    const Atom *atom = facts_atom(p->facts, id);
+    include_range(p, id, LARGEST_BOUND);
+    problem_include_facts(p, atom->definition, NULL, id);
+    for (const Fact *fact = atom->consequences; fact; fact = fact->older)
+        include_atoms(p, problem_in_iteration(p, fact->poly, id));
+    for (const Fact *fact = atom->premises; fact; fact = fact->older)
+        include_atoms(p, problem_in_iteration(p, fact->poly, id));
+}
+
+// What is known of the atoms that do not vary is in the facts already.
+static void include_atoms(Problem *p, Poly poly)
+{
+    POLY_FOR_EACH_ATOM (id, poly) {
+        if (atom_varies(id) && p->atom_count < MAX_ATOMS && !has_atom(p, id))
+            include_atom(p, id);
+    }
+}
+
+Poly problem_variable(const Problem *p, size_t axis)
+{
+    return facts_poly(p->facts, p->ranges->frame->sweeps[axis].atom);
+}
+
+size_t problem_axis_count(const Problem *p)
+{
+    return p->ranges->frame->sweep_count;
+}
+
+// An access whose check fails does not happen. Saying so of an index with run-time strides would
+// multiply the cases, only to tell one fault from another.
+static void include_index(Problem *p, Poly index, Poly size)
+{
+    include_atoms(p, index);
+    if (!poly_is_linear(index) ||
+        (poly_varies(index) && !poly_is_linear(facts_atom(p->facts, poly_top(index))->unwrapped)))
+        return;
+    system_add(&p->system, index, IS_NOT_NEGATIVE);
+    include_fact(p, poly_complement(p->arena, poly_subtract(p->arena, index, size)),
+                 IS_NOT_NEGATIVE);
+}
+
+void problem_state(Problem *p, Ranges *ranges, const Access *a, const Access *b)
+{
+    *p = (Problem){
+        ranges, &ranges->facts, &ranges->scratch, {a, b}, .system = {.facts = &ranges->facts}};
+    for (AtomId which = 0; which < 2; which++) {
+        for (size_t axis = 0; axis < problem_axis_count(p); axis++)
+            include_atoms(p, problem_in_iteration(p, problem_variable(p, axis), which));
+    }
+    for (AtomId which = 0; which < 2; which++) {
+        const Access *access = p->accesses[which];
+        for (size_t axis = 0; axis < access->axes; axis++)
+            include_index(p, problem_in_iteration(p, access->indices[axis], which),
+                          problem_in_iteration(p, access->sizes[axis], which));
+    }
+    p->index_atom_count = p->atom_count;
+    for (AtomId which = 0; which < 2; which++)
+        problem_include_facts(p, p->accesses[which]->path, ranges->kernel_path, which);
+}
+
+void problem_include_wrapping(Problem *p, AtomId id)
+{
+    const Atom *atom = facts_atom(p->facts, id);
+    if (atom->wrap_bits == 0 || atom->wrap_bits > 32 || !poly_is_linear(atom->unwrapped))
+        return;
+    include_range(p, id, UINT32_MAX);
+    Atom *turns = facts_new_atom(p->facts, (Interval){-WIDE_INFINITY, WIDE_INFINITY}, true);
+    Poly turned = poly_combine(p->arena, poly_atom(p->arena, id), 1,
+                               poly_atom(p->arena, turns->id | (id & ATOM_SECOND)),
+                               (int64_t)1 << atom->wrap_bits);
+    system_add(&p->system,
+               poly_subtract(p->arena, turned, problem_in_iteration(p, atom->unwrapped, id)),
+               IS_ZERO);
+}
+
+static void add_implication(System *system, Poly premise, Poly conclusion)
+{
+    system_add_row(system, (Row){ROW_IMPLIES, .poly = premise, .other = conclusion});
+}
+
+// Flipping the same bits is one to one, and its own inverse.
+static void add_flips(const Problem *p, System *system)
+{
+    for (size_t i = 0; i < p->atom_count; i++) {
+        const Atom *a = facts_atom(p->facts, p->atoms[i]);
+        for (size_t j = 0; j < p->atom_count && a->is_flip && !(p->atoms[i] & ATOM_SECOND); j++) {
+            const Atom *b = facts_atom(p->facts, p->atoms[j]);
+            if (!b->is_flip || !(p->atoms[j] & ATOM_SECOND) || !poly_equal(a->mask, b->mask))
+                continue;
+            Poly of_a[] = {facts_poly(p->facts, a), a->flipped};
+            Poly of_b[] = {facts_poly(p->facts, b), b->flipped};
+            for (size_t k = 0; k < 4; k++)
+                add_implication(system, problem_across(p, of_a[k / 2], of_b[k % 2]),
+                                problem_across(p, of_a[1 - k / 2], of_b[1 - k % 2]));
+        }
+    }
+}
+
+static Poly flat_index(const Problem *p, const Access *access)
+{
+    Poly index = {0};
+    for (size_t axis = 0; axis < access->axes; axis++)
+        index = poly_add(p->arena, poly_multiply(p->arena, index, access->sizes[axis]),
+                         access->indices[axis]);
+    return index;
+}
+
+bool accesses_share_a_shape(const Access *a, const Access *b)
+{
+    bool same = a->axes == b->axes;
+    for (size_t axis = 1; same && axis < a->axes; axis++)
+        same = poly_equal(a->sizes[axis], b->sizes[axis]) && !poly_varies(a->sizes[axis]);
+    return same;
+}
+
+// The newest atoms go first, since they may be made from older ones.
+static void unwrap_shared(const Problem *p, System *system)
+{
+    for (size_t i = 0; i < p->unwrapped_count; i++)
+        system_substitute(system, p->unwrapped[i],
+                          facts_atom(p->facts, p->unwrapped[i])->unwrapped);
+}
+
+System problem_with_one_element(const Problem *p)
+{
+    const Access *a = p->accesses[0];
+    const Access *b = p->accesses[1];
+    bool by_axis = accesses_share_a_shape(a, b);
+    Poly flat = by_axis ? (Poly){0} : problem_across(p, flat_index(p, a), flat_index(p, b));
+    System system = system_with(&p->system, flat, IS_ZERO);
+    for (size_t axis = 0; by_axis && axis < a->axes; axis++)
+        system_add(&system, problem_across(p, a->indices[axis], b->indices[axis]), IS_ZERO);
+    add_flips(p, &system);
+    unwrap_shared(p, &system);
+    return system;
+}
+
+// ---- Solving it --------------------------------------------------------------------------------
+
+size_t problem_way_count(const Problem *p)
+{
+    return problem_axis_count(p) * (p->accesses[0] == p->accesses[1] ? 1 : 2);
+}
+
+System problem_with_way(const Problem *p, const System *system, size_t way)
+{
+    size_t axis = way % problem_axis_count(p);
+    Poly gap = problem_across(p, problem_variable(p, axis), problem_variable(p, axis));
+    gap = poly_scale(p->arena, gap, way < problem_axis_count(p) ? 1 : -1);
+    System apart = system_with(system, poly_complement(p->arena, gap), IS_NOT_NEGATIVE);
+    for (size_t earlier = 0; earlier < axis; earlier++)
+        system_add(&apart,
+                   problem_across(p, problem_variable(p, earlier), problem_variable(p, earlier)),
+                   IS_ZERO);
+    return apart;
+}
+
+bool problem_may_collide(const Problem *p, Cases *cases)
+{
+    System system = problem_with_one_element(p);
+    bool found = false;
+    for (size_t way = 0; way < problem_way_count(p) && (cases || !found); way++) {
+        System apart = problem_with_way(p, &system, way);
+        found |= system_solve(&apart, cases);
+    }
+    return found;
+}
+
+bool problem_may_hold(const Problem *p, Cases *cases)
+{
+    System system = system_copy(&p->system);
+    unwrap_shared(p, &system);
+    return system_solve(&system, cases);
+}
+
+static Problem with_choice(const Problem *p, AtomId id, const Choice *choice)
+{
+    Poly value = problem_in_iteration(p, choice->value, id);
+    Problem arm = *p;
+    arm.system =
+        system_with(&p->system, poly_subtract(p->arena, poly_atom(p->arena, id), value), IS_ZERO);
+    include_atoms(&arm, value);
+    problem_include_facts(&arm, choice->guards, choice->end, id);
+    for (size_t i = p->atom_count; i < arm.atom_count; i++)
+        problem_include_wrapping(&arm, arm.atoms[i]);
+    arm.choices_made++;
+    return arm;
+}
+
+void problem_ask_by_choices(const Problem *p, Question *ask, size_t next, size_t end, Cases *cases)
+{
+    while (next < end && (facts_atom(p->facts, p->atoms[next])->choice_count == 0 ||
+                          p->leaves_out[p->atoms[next] & ATOM_SECOND]))
+        next++;
+    if (next == end || p->choices_made == MAX_CHOICES) {
+        ask(p, cases);
+        return;
+    }
+    if (!ask(p, NULL))
+        return;
+    const Atom *atom = facts_atom(p->facts, p->atoms[next]);
+    for (size_t k = 0; k < atom->choice_count; k++) {
+        Problem arm = with_choice(p, p->atoms[next], &atom->choices[k]);
+        problem_ask_by_choices(&arm, ask, next + 1, end == p->atom_count ? arm.atom_count : end,
+                               cases);
+    }
+}
