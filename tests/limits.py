@@ -87,8 +87,8 @@ RUNAWAYS = {
 
 
 def gpuc(command: str, source: str) -> tuple[int, list[str]]:
-    result = subprocess.run([GPUC, command, "-"], input=source, capture_output=True, text=True,
-                            timeout=120, check=False)
+    result = subprocess.run([GPUC, *command.split(), "-"], input=source, capture_output=True,
+                            text=True, timeout=120, check=False)
     return result.returncode, re.findall(r"error\[(\w+)\]", result.stderr)
 
 
@@ -109,6 +109,10 @@ class Limits(unittest.TestCase):
         source = "fn depth(n int) int: 0 if n == 0 else depth(n - 1) + 1\nassert(depth({0}) == {0})"
         self.assertEqual(gpuc("run", source.format(199_990)), (0, []))
         self.assertEqual(gpuc("run", source.format(200_001)), (1, ["GPUC_015"]))
+
+    def test_a_kernel_cannot_use_an_array_whose_length_would_wrap(self) -> None:
+        source = "gpu var a = Array<u8, 1 << 31>()\nforall i in 0..4: a[i] = 1"
+        self.assertEqual(gpuc("run --device reference", source), (3, ["GPUC_016"]))
 
     def test_the_manual_states_every_limit(self) -> None:
         manual = (ROOT / "docs/limits.md").read_text()

@@ -168,6 +168,21 @@ static gpuc_status check_buffers(gpuc_kernel *kernel, const gpuc_launch_desc *la
     return GPUC_OK;
 }
 
+// A kernel numbers elements in an i32, and its proofs rest on that.
+static gpuc_status check_lengths(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    for (uint32_t i = 0; i < kernel->desc->buffer_count; i++) {
+        const char *name = kernel->desc->buffers[i].name;
+        int64_t length = (int64_t)launch->buffers[i]->count;
+        if (length >= INDEX_END)
+            return device_fail(kernel->device, GPUC_LIMIT_EXCEEDED,
+                               "`%s` has %" PRId64 " elements, but a kernel can index %" PRId64
+                               " at most",
+                               name ? name : "_", length, INDEX_END - 1);
+    }
+    return GPUC_OK;
+}
+
 static bool lacks_a_target(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch)
 {
     for (uint32_t i = 0; i < desc->reduction_count; i++) {
@@ -205,6 +220,8 @@ static gpuc_status check_launch(gpuc_kernel *kernel, const gpuc_launch_desc *lau
         status = check_grid(kernel, launch, empty);
     if (status == GPUC_OK && !empty)
         status = check_ranges(kernel, launch);
+    if (status == GPUC_OK && !empty)
+        status = check_lengths(kernel, launch);
     if (status == GPUC_OK && !empty)
         status = check_values(kernel, launch);
     return status == GPUC_OK && !empty ? contract_check(kernel, launch) : status;
