@@ -7,6 +7,7 @@
 #include <SDL2/SDL.h>
 #include <stdbool.h>
 
+// GetTicks64 is never called: it came in the same release as the wheel's fractions.
 #define SDL_FUNCTIONS(X)      \
     X(CreateRenderer)         \
     X(CreateTexture)          \
@@ -18,6 +19,7 @@
     X(GetDisplayUsableBounds) \
     X(GetError)               \
     X(GetRendererOutputSize)  \
+    X(GetTicks64)             \
     X(GetWindowDisplayIndex)  \
     X(GetWindowSize)          \
     X(InitSubSystem)          \
