@@ -42,6 +42,30 @@ static bool write_around_progress(void *context, VmStream stream, const char *by
     return written;
 }
 
+static bool write_trace(Monitor *m, const char *device, double elapsed)
+{
+    const char *path = m->session->options.trace;
+    if (m->timeline.dropped > 0)
+        fprintf(stderr, "gpuc: %s has the first %d events, and leaves out %" PRIu64 "\n", path,
+                MAX_TIMELINE_EVENTS, m->timeline.dropped);
+    Text json = timeline_json(&m->timeline, device, elapsed);
+    const char *problem = files_replace(&m->session->arena, path, json.items, json.count);
+    if (problem)
+        session_fail(OUTCOME_BAD_REQUEST, "%s", problem);
+    return !problem;
+}
+
+static bool on_success(void *context)
+{
+    Monitor *m = context;
+    double elapsed = gpuc_clock() - m->started;
+    progress_stop(&m->progress);
+    const char *device = m->device ? m->device : "no device";
+    if (m->session->options.profile)
+        fputs(profile_table(&m->profile, device, elapsed), stderr);
+    return !m->session->options.trace || write_trace(m, device, elapsed);
+}
+
 Outcome monitor_start(Monitor *monitor, Session *session, const Sources *sources,
                       VmOptions *settings)
 {
@@ -58,6 +82,7 @@ Outcome monitor_start(Monitor *monitor, Session *session, const Sources *sources
     bool timed = options->profile || options->trace;
     settings->observer = (gpuc_observer){timed ? on_event : NULL, on_progress, monitor};
     settings->on_step = on_step;
+    settings->on_success = on_success;
     settings->write = write_around_progress;
     settings->write_context = monitor;
     // A window shows for itself that the program runs.
@@ -66,22 +91,7 @@ Outcome monitor_start(Monitor *monitor, Session *session, const Sources *sources
     return OUTCOME_SUCCESS;
 }
 
-Outcome monitor_finish(Monitor *monitor, Outcome outcome)
+void monitor_stop(Monitor *monitor)
 {
-    double elapsed = gpuc_clock() - monitor->started;
     progress_stop(&monitor->progress);
-    const Options *options = &monitor->session->options;
-    const char *device = monitor->device ? monitor->device : "no device";
-    if (outcome == OUTCOME_SUCCESS && options->profile)
-        fputs(profile_table(&monitor->profile, device, elapsed), stderr);
-    if (outcome != OUTCOME_SUCCESS || !options->trace)
-        return outcome;
-
-    if (monitor->timeline.dropped > 0)
-        fprintf(stderr, "gpuc: %s has the first %d events, and leaves out %" PRIu64 "\n",
-                options->trace, MAX_TIMELINE_EVENTS, monitor->timeline.dropped);
-    Text json = timeline_json(&monitor->timeline, device, elapsed);
-    const char *problem =
-        files_replace(&monitor->session->arena, options->trace, json.items, json.count);
-    return problem ? session_fail(OUTCOME_BAD_REQUEST, "%s", problem) : OUTCOME_SUCCESS;
 }

@@ -18,11 +18,11 @@ typedef struct {
     Timeline timeline;
 } Monitor;
 
-// Puts the monitor into `settings`. Unless that fails, monitor_finish must follow.
+// Puts the monitor into `settings`, so that a run that succeeds gives its profile and its trace.
+// Unless that fails, monitor_stop must follow.
 Outcome monitor_start(Monitor *monitor, Session *session, const Sources *sources,
                       VmOptions *settings);
 
-// Gives the profile and the trace of a run that has succeeded.
-Outcome monitor_finish(Monitor *monitor, Outcome outcome);
+void monitor_stop(Monitor *monitor);
 
 #endif

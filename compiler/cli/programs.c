@@ -204,7 +204,7 @@ static Outcome run_program(Session *session, Compilation *compilation)
     if (outcome != OUTCOME_SUCCESS)
         return outcome;
     outcome = OUTCOMES[vm_run(compilation->module, &settings, &compilation->diags)];
-    outcome = monitor_finish(&monitor, outcome);
+    monitor_stop(&monitor);
     session_show_diagnostics(&compilation->diags);
     return outcome;
 }

@@ -239,8 +239,12 @@ static void run(Machine *m)
             return;
     }
     m->span = m->last_launch;
-    if (machine_flush(m) && machine_accept(m, gpuc_device_wait(m->device)) &&
-        machine_accept(m, gpuc_frames_commit(m->frame_driver)))
+    if (!machine_flush(m) || !machine_accept(m, gpuc_device_wait(m->device)) ||
+        !machine_accept(m, gpuc_frames_commit(m->frame_driver)))
+        return;
+    if (m->options->on_success && !m->options->on_success(m->options->observer.context))
+        m->outcome = VM_BAD_REQUEST;
+    else
         machine_accept(m, gpuc_outputs_commit(m->outputs));
 }
 

@@ -35,6 +35,9 @@ typedef struct {
     gpuc_observer observer;
     // Gets the observer's context before each LAUNCH and FRAME_NEXT. May be null.
     void (*on_step)(void *context, const IrInst *inst, const gpuc_device_info *device);
+    // The same, once all has succeeded and before the outputs replace their files. False ends the
+    // run as a bad request. May be null.
+    bool (*on_success)(void *context);
 
     // Must deliver the bytes at once, since the VM does the buffering. False ends the run.
     bool (*write)(void *context, VmStream stream, const char *bytes, size_t length);

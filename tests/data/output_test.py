@@ -102,6 +102,16 @@ class Outputs(DataTest):
                 self.assertRegex(message, f"^gpuc: error: cannot write {name}: .*{cause}")
                 self.expect_untouched("folder.npy", "loop.npy")
 
+    def test_a_trace_that_cannot_be_written_leaves_the_outputs(self) -> None:
+        os.mkfifo(self.folder / "b.bin")
+        # More than a pipe holds, so the run cannot end before the trace's name is taken.
+        process = self.start("a=a.csv b=b.bin n=40000 --trace run.json")
+        with open(self.folder / "b.bin", "rb") as pipe:
+            (self.folder / "run.json").mkdir()
+            pipe.read()
+        self.assertEqual(process.wait(), BAD_REQUEST)
+        self.expect_untouched("b.bin", "run.json")
+
     def test_an_output_and_the_canvas_cannot_share_a_file(self) -> None:
         source = """\
 fn main(picture out Array<u8, 2, 2>)
