@@ -27,14 +27,15 @@ BENCH_CASE(frames)
     // Otherwise only the first run would compile its kernels, and that peak would hide any growth.
     setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
     setenv("__GL_SHADER_DISK_CACHE", "0", 1);
-    Cost few = run_frames(bench, "1000");
-    Cost many = run_frames(bench, "10000");
+    // Both are past the point where a kernel that runs often is compiled again, which takes 4 MB.
+    Cost few = run_frames(bench, "10000");
+    Cost many = run_frames(bench, "40000");
     Arena *arena = bench->arena;
     double growth = many.megabytes - few.megabytes;
-    bench_row("Peak memory of 10,000 frames, against 1,000",
+    bench_row("Peak memory of 40,000 frames, against 10,000",
               arena_printf(arena, "%.1f MB", many.megabytes),
               arena_printf(arena, "%.1f MB", few.megabytes),
               arena_printf(arena, "%.1f MB more, and %.0f µs a frame", growth,
-                           (many.seconds - few.seconds) / 9000 * 1e6),
+                           (many.seconds - few.seconds) / 30000 * 1e6),
               "under 2 MB more", growth < 2);
 }
