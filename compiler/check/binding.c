@@ -34,6 +34,19 @@ bool check_transfer(Checker *c, const Expr *value, Space space)
             check_fits_device(c, value));
 }
 
+static const Type *shared_type(Checker *c, const AstExpr *written)
+{
+    const Type *type = resolve_type(c, written, NULL);
+    if (type_is_error(type))
+        return type;
+    if (type->kind != TYPE_ARRAY || type->shape.is_list) {
+        report(c, DIAG_BAD_SHARED, written->span, "`shared` memory is an array, not %s",
+               type->name);
+        return report_fix(c, "use `Array<%s, 1>`", type->name)->type;
+    }
+    return check_storable(c, type, SPACE_SHARED, written->span) ? type : c->types.error;
+}
+
 static void check_shared(Checker *c, const AstStmt *node)
 {
     const AstBinding *binding = &node->binding;
@@ -44,15 +57,7 @@ static void check_shared(Checker *c, const AstStmt *node)
         report(c, DIAG_BAD_SHARED, binding->value->span,
                "`shared` memory takes no value: it starts as zeros");
     else if (binding->type)
-        type = resolve_type(c, binding->type, NULL);
-
-    if (!type_is_error(type) && (type->kind != TYPE_ARRAY || type->shape.is_list)) {
-        report(c, DIAG_BAD_SHARED, binding->type->span, "`shared` memory is an array, not %s",
-               type->name);
-        type = report_fix(c, "use `Array<%s, 1>`", type->name)->type;
-    }
-    if (!type_is_error(type) && !check_storable(c, type, SPACE_SHARED, binding->type->span))
-        type = c->types.error;
+        type = shared_type(c, binding->type);
     Local *local = local_declare(c, binding->name, LOCAL_VAR, type);
     local->variable.space = SPACE_SHARED;
     stmt_add(c, STMT_SHARED, node->span)->declare.variable = &local->variable;

@@ -344,7 +344,7 @@ Expr *main_call(Checker *c, const AstFunction *function)
     instance->name = function->name.text;
     instance->span = span;
     instance->result = function->result ? resolve_type(c, function->result, NULL) : c->types.none;
-    if (type_holds_array(instance->result)) {
+    if (function->result && type_holds_array(instance->result)) {
         report(c, DIAG_BAD_SIGNATURE, function->result->span, "`main` cannot return an array");
         report_fix(c, "make it an `out` parameter");
     }

@@ -52,6 +52,8 @@ static gpuc_status write_converted(gpuc_buffer *buffer, const gpuc_element *layo
                                    const char *data)
 {
     const Backend *backend = buffer->device->backend;
+    if (buffer->count == 0)
+        return GPUC_OK;
     if (data && element_equals(layout, &buffer->layout))
         return backend->buffer_write(buffer, 0, buffer_bytes(buffer), data);
 
