@@ -8,7 +8,7 @@
 
 static const char *ratio(const Bench *bench, double value, const char *meaning)
 {
-    return arena_printf(bench->arena, "%.2f× %s", value, meaning);
+    return arena_printf(bench->arena, "%.2fx %s", value, meaning);
 }
 
 BENCH_CASE(fusion)
@@ -22,7 +22,7 @@ BENCH_CASE(fusion)
     bench_row(arena_printf(bench->arena, "Three loops and a sum over %zu million, against unfused",
                            rounds.n / 1000000),
               bench_milliseconds(bench, &fused), bench_milliseconds(bench, &unfused),
-              ratio(bench, gain, "as fast"), "at least 2×", gain >= 2);
+              ratio(bench, gain, "as fast"), "at least 2x", gain >= 2);
 }
 
 // ---- Small launches ----------------------------------------------------------------------------
@@ -75,7 +75,7 @@ BENCH_CASE(small_launches)
     double cost = ours.seconds / by_hand.seconds;
     bench_row("1,000 small dependent launches, against a Vulkan batch by hand",
               bench_milliseconds(bench, &ours), bench_milliseconds(bench, &by_hand),
-              ratio(bench, cost, "as long"), "at most 1.2×", cost <= 1.2);
+              ratio(bench, cost, "as long"), "at most 1.2x", cost <= 1.2);
 }
 
 // The peak of this run and those before it.
@@ -122,5 +122,5 @@ BENCH_CASE(slicing)
     bench_row(arena_printf(bench->arena, "A launch with a budget of %.0f ms, against one dispatch",
                            budget),
               bench_milliseconds(bench, &sliced), bench_milliseconds(bench, &whole),
-              ratio(bench, cost, "as long"), "at most 1.1×", cost <= 1.1);
+              ratio(bench, cost, "as long"), "at most 1.1x", cost <= 1.1);
 }

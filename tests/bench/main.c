@@ -83,7 +83,9 @@ void bench_must(gpuc_device *device, gpuc_status status)
 gpuc_device *bench_open_device(const gpuc_device_info **info)
 {
     gpuc_device *device;
-    gpuc_device_desc desc = {.selector = getenv("GPUC_DEVICE")};
+    const char *budget = getenv("GPUC_MAX_DISPATCH_MS");
+    gpuc_device_desc desc = {.selector = getenv("GPUC_DEVICE"),
+                             .max_dispatch_ms = budget ? strtod(budget, NULL) : 0};
     bench_must(NULL, gpuc_device_create(&desc, &device));
     bench_must(device, gpuc_device_open(device, info));
     return device;
