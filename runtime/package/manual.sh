@@ -24,6 +24,14 @@ It proves that the iterations of each parallel loop are independent, runs progra
 and writes them for other hosts as SPIR\\-V, C, WGSL, GLSL, HLSL, MSL or a web page.
 .B \\-
 as FILE is standard input.
+.PP
+Each NAME=VALUE gives a parameter of the program's
+.BR main ,
+with a file for an array.
+.B gpuc run
+.I FILE
+.B \\-\\-help
+lists them.
 END
 
 printf '%s\n' "$help" | sed 's/\\/\\e/g; s/-/\\-/g' | awk '
@@ -45,7 +53,8 @@ cat <<END
 Success, with or without warnings.
 .TP
 .B 1
-The program is at fault: a compile error, a run\\-time fault or a race.
+The program is at fault: a compile error, a run\\-time fault, a race, or a difference under
+.BR \\-\\-verify .
 .TP
 .B 2
 Wrong usage, or a file that cannot be read, understood or written.
@@ -70,6 +79,8 @@ Turns off the colours of diagnostics.
 .SH EXAMPLES
 .EX
 gpuc run $2/samples/mandelbrot.mi
+gpuc run $2/samples/sharpen.mi photo=in.jpg result=out.png
+gpuc run $2/samples/life.mi \\-\\-window
 gpuc emit program.mi \\-\\-to c \\-o out
 cc out/*.c \$(pkg\\-config \\-\\-cflags \\-\\-libs gpuc) \\-lm
 .EE
