@@ -32,7 +32,8 @@ typedef struct {
 static const CommandSpec COMMANDS[] = {
     [COMMAND_CHECK] = {"check", "FILE...", 1, SIZE_MAX, "Make every compile-time check"},
     [COMMAND_RUN] = {"run", "FILE [NAME=VALUE...]", 1, SIZE_MAX, "Compile a program and run it"},
-    [COMMAND_EMIT] = {"emit", "FILE -o DIR", 1, 1, "Write a program's kernels and their manifest"},
+    [COMMAND_EMIT] = {"emit", "FILE -o DIR", 1, 1,
+                      "Write a program as SPIR-V, C, a web page or shaders"},
     [COMMAND_DEVICES] = {"devices", "", 0, 0, "List the Vulkan devices"},
     [COMMAND_EXPLAIN] = {"explain", "[CODE]", 0, 1, "Explain a diagnostic code, or list them all"},
 };
@@ -400,8 +401,8 @@ const char *options_help(Arena *arena, Command command)
     if (command == COMMAND_NONE)
         add_overview(arena, &text);
     else
-        text_printf(arena, &text, "usage: gpuc %s [OPTION...] %s\n\n%s.\n\nOptions:\n", spec->name,
-                    spec->operands, spec->help);
+        text_printf(arena, &text, "usage: gpuc %s [OPTION...]%s%s\n\n%s.\n\nOptions:\n", spec->name,
+                    *spec->operands ? " " : "", spec->operands, spec->help);
     add_option_rows(arena, &text, command, 0);
     text_printf(arena, &text,
                 "\n`-` as FILE is standard input. GPUC_DEVICE is the default for --device.\n"

@@ -21,7 +21,7 @@ _gpuc() {
     case $previous in
     --to) _gpuc_words "$("$gpuc" emit --help | sed -n 's/ (.*)//; s/,\| or//g; s/^  --to FORMAT//p')" ;;
     --device) _gpuc_words "auto gpu software reference" ;;
-    --target) _gpuc_words "webgpu" ;;
+    --target) _gpuc_words "vulkan webgpu" ;;
     -o) _gpuc_files '' ;;
     --depfile | --image | --input | --trace) _gpuc_files '*' ;;
     *)
