@@ -58,7 +58,8 @@ SANITIZED ?= unit test-command test-lang test-generated test-chains test-data te
              ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
 
 sanitize:
-	$(MAKE) -j$(JOBS) --output-sync BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' $(SANITIZED)
+	$(MAKE) -j$(JOBS) --output-sync --no-print-directory \
+	    BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' $(SANITIZED)
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
 $(BUILD)/gpuc $(BUILD)/unit: $(BUILD)/tests/sanitizers.o
