@@ -161,6 +161,16 @@ static void define_equal(Ranges *r, Atom *atom, Poly poly)
                      poly_subtract(&r->scratch, facts_poly(&r->facts, atom), poly), IS_ZERO);
 }
 
+static void note_mask(Ranges *r, Atom *atom, IrOp op, Poly a, Poly b)
+{
+    if (poly_varies(a) == poly_varies(b))
+        return;
+    atom->is_bitwise = true;
+    atom->op = op;
+    atom->operand = poly_copy(&r->arena, poly_varies(a) ? a : b);
+    atom->mask = poly_copy(&r->arena, poly_varies(a) ? b : a);
+}
+
 // The lowest bits of a number are the same whether or not it has wrapped.
 static void evaluate_and(Ranges *r, IrInst *inst)
 {
@@ -173,7 +183,9 @@ static void evaluate_and(Ranges *r, IrInst *inst)
     }
     Poly operands[] = {ranges_exact(r, ir_operand(inst, 0)), mask};
     Poly same = masked(r, operands[0], mask);
-    define_equal(r, set_reduced(r, ir_result(inst), operands, 2), same);
+    Atom *atom = set_reduced(r, ir_result(inst), operands, 2);
+    define_equal(r, atom, same);
+    note_mask(r, atom, IR_AND, operands[0], mask);
 }
 
 // A power that divides every term.
@@ -215,11 +227,7 @@ static void evaluate_or_xor(Ranges *r, IrInst *inst)
     Atom *atom = value_set_atom(
         r, value, operands.low >= 0 ? (Interval){0, ones} : interval_of_type(value->type));
     define_equal(r, atom, poly_combine(&r->scratch, sum, 1, both, inst->op == IR_OR ? -1 : -2));
-    if (inst->op == IR_XOR && poly_varies(a) != poly_varies(b)) {
-        atom->is_flip = true;
-        atom->flipped = poly_copy(&r->arena, poly_varies(a) ? a : b);
-        atom->mask = poly_copy(&r->arena, poly_varies(a) ? b : a);
-    }
+    note_mask(r, atom, inst->op, a, b);
 }
 
 void bits_evaluate(Ranges *r, IrInst *inst)

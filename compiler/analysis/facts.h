@@ -68,9 +68,10 @@ typedef struct {
     bool is_power;
     Poly exponent;
 
-    // If `is_flip`, it is `flipped ^ mask`, with a mask that does not vary.
-    bool is_flip;
-    Poly flipped;
+    // If `is_bitwise`, it is the AND, OR or XOR of `operand` and a mask that does not vary.
+    bool is_bitwise;
+    IrOp op;
+    Poly operand;
     Poly mask;
 
     AtomState now;

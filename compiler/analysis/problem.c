@@ -137,20 +137,68 @@ static void add_implication(System *system, Poly premise, Poly conclusion)
     system_add_row(system, (Row){ROW_IMPLIES, .poly = premise, .other = conclusion});
 }
 
+// A bitwise atom, in the terms of the iteration that it belongs to.
+typedef struct {
+    Poly result;
+    Poly operand;
+} Bitwise;
+
+static Bitwise bitwise_of(const Problem *p, AtomId id)
+{
+    return (Bitwise){poly_atom(p->arena, id),
+                     problem_in_iteration(p, facts_atom(p->facts, id)->operand, id)};
+}
+
 // Flipping the same bits is one to one, and its own inverse.
-static void add_flips(const Problem *p, System *system)
+static void relate_flips(const Problem *p, System *system, Bitwise a, Bitwise b)
+{
+    Poly of_a[] = {a.result, a.operand};
+    Poly of_b[] = {b.result, b.operand};
+    for (size_t k = 0; k < 4; k++)
+        add_implication(system, poly_subtract(p->arena, of_a[k / 2], of_b[k % 2]),
+                        poly_subtract(p->arena, of_a[1 - k / 2], of_b[1 - k % 2]));
+}
+
+// For two ANDs: a number whose masked bits have been cleared shows none of them, and one in which
+// they have been set shows them all.
+static void relate_ands(const Problem *p, System *system, Bitwise a, Bitwise b, Poly mask)
+{
+    Poly cleared = poly_subtract(p->arena, a.operand, a.result);
+    Poly beyond = poly_subtract(p->arena, b.operand, cleared);
+    add_implication(system, beyond, b.result);
+    add_implication(system, poly_subtract(p->arena, beyond, mask),
+                    poly_subtract(p->arena, b.result, mask));
+}
+
+// What holds between two bitwise atoms with one mask, whatever its value. Constant masks are left
+// to the divisions that stand for them.
+static void relate_bitwise(const Problem *p, System *system, AtomId first, AtomId second)
+{
+    IrOp ops[] = {facts_atom(p->facts, first)->op, facts_atom(p->facts, second)->op};
+    Poly mask = facts_atom(p->facts, first)->mask;
+    Bitwise a = bitwise_of(p, first);
+    Bitwise b = bitwise_of(p, second);
+    if (ops[0] == IR_XOR && ops[1] == IR_XOR && !(first & ATOM_SECOND) && (second & ATOM_SECOND))
+        relate_flips(p, system, a, b);
+    if (ops[0] != IR_AND || poly_is_constant(mask))
+        return;
+    if (ops[1] == IR_AND && (first & ATOM_SECOND) != (second & ATOM_SECOND)) {
+        relate_ands(p, system, a, b, mask);
+    } else if (ops[1] != IR_AND && poly_equal(a.operand, b.operand)) {
+        Poly sum = poly_add(p->arena, a.operand, mask);
+        Poly same = poly_combine(p->arena, sum, 1, a.result, ops[1] == IR_OR ? -1 : -2);
+        system_add(system, poly_subtract(p->arena, b.result, same), IS_ZERO);
+    }
+}
+
+static void add_bitwise(const Problem *p, System *system)
 {
     for (size_t i = 0; i < p->atom_count; i++) {
         const Atom *a = facts_atom(p->facts, p->atoms[i]);
-        for (size_t j = 0; j < p->atom_count && a->is_flip && !(p->atoms[i] & ATOM_SECOND); j++) {
+        for (size_t j = 0; j < p->atom_count && a->is_bitwise; j++) {
             const Atom *b = facts_atom(p->facts, p->atoms[j]);
-            if (!b->is_flip || !(p->atoms[j] & ATOM_SECOND) || !poly_equal(a->mask, b->mask))
-                continue;
-            Poly of_a[] = {facts_poly(p->facts, a), a->flipped};
-            Poly of_b[] = {facts_poly(p->facts, b), b->flipped};
-            for (size_t k = 0; k < 4; k++)
-                add_implication(system, problem_across(p, of_a[k / 2], of_b[k % 2]),
-                                problem_across(p, of_a[1 - k / 2], of_b[1 - k % 2]));
+            if (b->is_bitwise && poly_equal(a->mask, b->mask))
+                relate_bitwise(p, system, p->atoms[i], p->atoms[j]);
         }
     }
 }
@@ -189,7 +237,7 @@ System problem_with_one_element(const Problem *p)
     System system = system_with(&p->system, flat, IS_ZERO);
     for (size_t axis = 0; by_axis && axis < a->axes; axis++)
         system_add(&system, problem_across(p, a->indices[axis], b->indices[axis]), IS_ZERO);
-    add_flips(p, &system);
+    add_bitwise(p, &system);
     unwrap_shared(p, &system);
     return system;
 }

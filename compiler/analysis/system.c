@@ -514,6 +514,19 @@ static bool solve_each_value(Solver *s, const System *system)
     return narrowest != NULL;
 }
 
+// With a positive radix, radix * high - 1 >= 0 says that the whole number `high` is at least one.
+static Poly round_bound(const Solver *s, Poly bound)
+{
+    Poly radix = spans_both_iterations(bound) ? radix_of(s, bound, 0) : (Poly){0};
+    if (radix.count == 0)
+        return bound;
+    Poly high = poly_divide(s->arena, bound, radix);
+    Poly low = poly_subtract(s->arena, bound, poly_multiply(s->arena, radix, high));
+    bool rounds = !low.lost && poly_is_constant(low) && poly_offset(low) == -1 &&
+                  facts_prove(s->facts, poly_shift(s->arena, radix, -1));
+    return rounds ? poly_shift(s->arena, high, -1) : bound;
+}
+
 static void eliminate(Solver *s, System *system, AtomId atom)
 {
     Rows rows = take_rows(system, atom);
@@ -527,8 +540,8 @@ static void eliminate(Solver *s, System *system, AtomId atom)
         for (size_t j = 0; j < bounds[1].count && !facts_are_spent(s->facts) && !system->refuted;
              j++) {
             Fact upper = {bounds[1].items[j], .relation = IS_NOT_NEGATIVE};
-            system_add(system, facts_resolve(s->facts, bounds[0].items[i], &upper, atom),
-                       IS_NOT_NEGATIVE);
+            Poly bound = facts_resolve(s->facts, bounds[0].items[i], &upper, atom);
+            system_add(system, round_bound(s, bound), IS_NOT_NEGATIVE);
             s->facts->work++;
         }
     }

@@ -132,5 +132,6 @@ void size_checks_insert(IrModule *module, const Facts *facts, IrInst *forall,
             ir_binary(b, IR_LT, ir_operand(forall, 2 * axis), ir_operand(forall, 2 * axis + 1));
         races = ir_binary(b, IR_AND, races, runs);
     }
+    text_printf(module->arena, &c.message, "; if they never do, mark the loop `@independent`");
     ir_fault_if(b, races, DIAG_SIZES_ALLOW_RACE, text_string(&c.message), c.shown.items);
 }
