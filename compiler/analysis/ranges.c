@@ -303,6 +303,7 @@ static void walk_simple(Ranges *r, IrInst *inst)
 static void walk_instructions(Ranges *r, const IrRegion *region)
 {
     for (IrInst *inst = region->first; inst; inst = inst->next) {
+        arena_prefetch(inst, 1);
         arena_clear(&r->scratch);
         r->rehearsal_fuel += r->rehearsals > 0 ? -1 : REHEARSAL_FUEL_EARNED;
         if (inst->op == IR_IF)

@@ -2,6 +2,7 @@
 #define _DEFAULT_SOURCE
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ enum {
 struct ArenaChunk {
     ArenaChunk *older;
     size_t size;
-    uint64_t bytes[];
+    char *bytes; // further on in the same allocation
 };
 
 static _Noreturn void exhausted(const Arena *arena)
@@ -28,15 +29,12 @@ static _Noreturn void exhausted(const Arena *arena)
     abort();
 }
 
-static void ask_for_huge_pages(ArenaChunk *chunk)
+// Moves the chunk's bytes up to the start of a huge page, for which it has room to spare.
+static void use_huge_pages(ArenaChunk *chunk)
 {
+    chunk->bytes += -(uintptr_t)chunk->bytes % HUGE_PAGE;
 #ifdef MADV_HUGEPAGE
-    size_t skipped = -(uintptr_t)chunk % HUGE_PAGE;
-    if (chunk->size >= skipped + HUGE_PAGE)
-        madvise((char *)chunk + skipped, (chunk->size - skipped) / HUGE_PAGE * HUGE_PAGE,
-                MADV_HUGEPAGE);
-#else
-    (void)chunk;
+    madvise(chunk->bytes, chunk->size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 #endif
 }
 
@@ -44,11 +42,13 @@ static void *add_chunk(Arena *arena, size_t size)
 {
     if (arena->past_limit && (size > arena->limit || arena->size > arena->limit - size))
         longjmp(*arena->past_limit, 1);
-    ArenaChunk *chunk = calloc(1, sizeof(ArenaChunk) + size);
+    bool is_huge = size >= HUGE_PAGE;
+    ArenaChunk *chunk = calloc(1, sizeof(ArenaChunk) + size + (is_huge ? HUGE_PAGE : 0));
     if (!chunk)
         exhausted(arena);
-    *chunk = (ArenaChunk){arena->chunks, size};
-    ask_for_huge_pages(chunk);
+    *chunk = (ArenaChunk){arena->chunks, size, (char *)(chunk + 1)};
+    if (is_huge)
+        use_huge_pages(chunk);
     arena->chunks = chunk;
     arena->size += size;
     return chunk->bytes;
@@ -63,6 +63,8 @@ void *arena_grow(Arena *arena, size_t count, size_t size)
     size_t usual = arena->size < SMALLEST_CHUNK  ? SMALLEST_CHUNK
                    : arena->size > LARGEST_CHUNK ? LARGEST_CHUNK
                                                  : arena->size;
+    if (usual > HUGE_PAGE)
+        usual -= usual % HUGE_PAGE;
     // A large request gets a chunk of its own, so that the rest of the current one is not lost.
     if (bytes > usual / 4)
         return add_chunk(arena, bytes);
@@ -81,7 +83,7 @@ static void free_all_but(Arena *arena, ArenaChunk *kept)
             free(chunk);
     }
     arena->chunks = arena->current = kept;
-    arena->next = kept ? (char *)kept->bytes : NULL;
+    arena->next = kept ? kept->bytes : NULL;
     arena->size = arena->left = kept ? kept->size : 0;
 }
 

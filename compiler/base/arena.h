@@ -47,6 +47,16 @@ static inline void *arena_alloc(Arena *arena, size_t count, size_t size)
     return memory;
 }
 
+// What is built in order lies in order, but at strides too uneven for the processor to foresee. A
+// walk calls this on each node, so that those it comes to next are in the cache by then.
+// `direction` is 1 towards newer nodes and -1 towards older ones.
+static inline void arena_prefetch(const void *node, ptrdiff_t direction)
+{
+    const ptrdiff_t line_size = 64;
+    for (ptrdiff_t line = 32; line < 37; line++)
+        __builtin_prefetch((const char *)node + direction * line * line_size);
+}
+
 void arena_destroy(Arena *arena);
 
 // Frees everything too, but keeps a block for what comes next. Takes time in proportion to use.

@@ -426,6 +426,7 @@ IrInst *ir_next_beyond(const IrRegion *root, const IrInst *inst);
 // The same, but it goes into the regions.
 static inline IrInst *ir_next(const IrRegion *root, const IrInst *inst)
 {
+    arena_prefetch(inst, 1);
     if (inst->region_count > 0)
         return inst->regions[0]->first;
     return inst->next ? inst->next : ir_next_beyond(root, inst);

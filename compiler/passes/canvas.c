@@ -113,7 +113,7 @@ static void try_extent(Search *s, const IrInst *forall)
 static void try_extents(Search *s)
 {
     for (size_t f = 0; f < s->module->host_funcs.count; f++) {
-        IR_FOR_EACH (inst, s->module->host_funcs.items[f]->body) {
+        IR_FOR_EACH_ON_HOST (inst, s->module->host_funcs.items[f]->body) {
             if (inst->op == IR_FORALL && inst->kernel->axes == 2 && writes_canvas(inst) &&
                 (has_constant_bounds(inst) || precedes(inst, s->show)))
                 try_extent(s, inst);
@@ -142,7 +142,7 @@ static void size_canvas(IrModule *module, IrInst *show)
 void pass_size_canvases(IrModule *module)
 {
     for (size_t f = 0; f < module->host_funcs.count; f++) {
-        IR_FOR_EACH (inst, module->host_funcs.items[f]->body) {
+        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[f]->body) {
             if (inst->op == IR_FRAME_SHOW && !inst->canvas.has_axes)
                 size_canvas(module, inst);
         }

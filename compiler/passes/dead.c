@@ -21,6 +21,7 @@ static void mark_value(Marker *m, IrValue *value)
 static void mark_inst(Marker *m, IrInst *inst)
 {
     for (; inst && !inst->scratch; inst = inst->parent->owner) {
+        arena_prefetch(inst, -1);
         inst->scratch = true;
         if (inst->op == IR_LOOP) {
             mark_value(m, ir_yielded(inst->regions[IR_HEADER], 0));
@@ -57,21 +58,23 @@ static void unmark(const IrValues *values)
 
 static void mark_live(Arena *arena, const IrRegion *body)
 {
+    VEC(IrInst *) effects = {0};
     unmark(&body->parameters);
     IR_FOR_EACH (inst, body) {
         inst->scratch = false;
         unmark(&inst->results);
         if (inst->region_count > 0)
             unmark(&inst->regions[0]->parameters);
-    }
-    Marker m = {.arena = arena};
-    IR_FOR_EACH (inst, body) {
         bool has_effect = ir_op_effect(inst->op) == EFFECT_WRITE || inst->checks;
         if (inst->op == IR_YIELD ? inst == body->last : has_effect)
-            mark_inst(&m, inst);
+            vec_push(arena, &effects, inst);
     }
-    while (m.pending.count > 0)
-        mark_sources(&m, vec_pop(&m.pending));
+    Marker m = {.arena = arena};
+    while (effects.count > 0) {
+        mark_inst(&m, vec_pop(&effects));
+        while (m.pending.count > 0)
+            mark_sources(&m, vec_pop(&m.pending));
+    }
 }
 
 // Keeps the first `skip` of `values`, and of the rest those whose result is live.
@@ -108,7 +111,9 @@ static void drop_dead_results(IrInst *inst)
 
 void pass_remove_dead(IrModule *module, IrFunc *func)
 {
-    mark_live(module->arena, func->body);
+    Arena scratch = {.on_exhausted = module->arena->on_exhausted};
+    mark_live(&scratch, func->body);
+    arena_destroy(&scratch);
     for (IrInst *inst = func->body->first; inst;) {
         if (!inst->scratch && inst->op != IR_YIELD) {
             ir_remove(inst);

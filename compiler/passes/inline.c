@@ -42,6 +42,7 @@ static Bulk measure(Inliner *in, const IrRegion *region)
 {
     Bulk bulk = {0};
     for (const IrInst *inst = region->first; inst; inst = inst->next) {
+        arena_prefetch(inst, 1);
         bulk.size++;
         for (size_t i = 0; i < inst->region_count; i++)
             include(&bulk, measure(in, inst->regions[i]), 1);

@@ -277,6 +277,7 @@ static void simplify_forall(Simplifier *s, IrInst *forall)
 
 static IrInst *simplify_inst(Simplifier *s, IrInst *inst)
 {
+    arena_prefetch(inst, 1);
     ir_resolve_operands(inst);
     inst->checks = ir_unsettled_checks(inst);
     inst->waived &= inst->checks;
