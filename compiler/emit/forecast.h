@@ -30,6 +30,12 @@ uint64_t forecast_trips(Shader *s, const IrInst *loop);
 // A measure of what a driver must compile for the instruction and its regions. Arithmetic is 1.
 uint64_t forecast_code(const IrInst *inst);
 
+// The time that SwiftShader takes to compile a loop doubles with each branch in it, so no step
+// multiplies them past this.
+enum {
+    MAX_LOOP_BRANCHES = 16
+};
+
 // Sets Shader.is_heavy, or else says in the forecast when the kernel will have become so.
 void forecast_weigh(Shader *s);
 

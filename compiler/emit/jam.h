@@ -41,8 +41,8 @@ Axes jam_exit_axes(const Jam *jam, const IrInst *loop);
 // Those along which the instruction is repeated.
 Axes jam_repeats_of(const Jam *jam, const IrInst *inst);
 
-// In the units of forecast_code.
-uint64_t jam_code(const Jam *jam, const uint32_t size[MAX_FORALL_AXES]);
+// Whether a tile is within the limits on code and branches. `in_loop` says that it will be a round.
+bool jam_fits(const Jam *jam, const uint32_t size[MAX_FORALL_AXES], bool in_loop);
 
 // Writes an iteration for each combination of the `size[k]` values in `variables[k]`.
 void jam_write(const Jam *jam, IrBuilder *b, const uint32_t size[MAX_FORALL_AXES],

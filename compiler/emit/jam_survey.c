@@ -203,22 +203,31 @@ Jam jam_take_iteration(Shader *s)
     return jam;
 }
 
-static uint64_t code_of(const Jam *jam, const IrRegion *region, const uint32_t *size, Axes around)
+typedef struct {
+    const Jam *jam;
+    const uint32_t *size;
+    uint64_t code; // in the units of forecast_code
+    uint64_t loop_branches;
+} TileCost;
+
+static void add_cost(TileCost *cost, const IrRegion *region, Axes around, bool in_loop)
 {
-    uint64_t code = 0;
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
-        Axes axes = around | jam_repeats_of(jam, inst);
-        uint64_t own = inst->region_count > 0 ? 1 : forecast_code(inst);
+        Axes axes = around | jam_repeats_of(cost->jam, inst);
+        uint64_t copies = 1;
         for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
-            own *= axes >> k & 1 ? size[k] : 1;
-        code += own;
+            copies *= axes >> k & 1 ? cost->size[k] : 1;
+        cost->code += copies * (inst->region_count > 0 ? 1 : forecast_code(inst));
+        if (in_loop && inst->op == IR_IF && copies > 1)
+            cost->loop_branches += copies;
         for (size_t k = 0; k < inst->region_count; k++)
-            code += code_of(jam, inst->regions[k], size, axes);
+            add_cost(cost, inst->regions[k], axes, in_loop || inst->op == IR_LOOP);
     }
-    return code;
 }
 
-uint64_t jam_code(const Jam *jam, const uint32_t size[MAX_FORALL_AXES])
+bool jam_fits(const Jam *jam, const uint32_t size[MAX_FORALL_AXES], bool in_loop)
 {
-    return code_of(jam, jam->iteration, size, 0);
+    TileCost cost = {jam, .size = size};
+    add_cost(&cost, jam->iteration, 0, in_loop);
+    return cost.code <= jam->shader->tuning.max_code && cost.loop_branches <= MAX_LOOP_BRANCHES;
 }

@@ -22,7 +22,7 @@ static uint32_t choose_width(const Jam *jam, const Run *run)
     const Tuning *tuning = &jam->shader->tuning;
     bool pays = !jam->traits.has_own_loop && jam->traits.moves_neighbours;
     uint32_t size[] = {pays ? tuning->fold_width : 1, 1, 1};
-    while (size[0] > 1 && (size[0] > run->max_iterations || jam_code(jam, size) > tuning->max_code))
+    while (size[0] > 1 && (size[0] > run->max_iterations || !jam_fits(jam, size, true)))
         size[0] /= 2;
     return size[0];
 }

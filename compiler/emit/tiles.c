@@ -69,7 +69,7 @@ static void choose_tile(Tiler *t)
             t->size[k] /= 2;
     }
     while (volume(t->size) > 1 &&
-           (jam_code(&t->jam, t->size) > s->tuning.max_code ||
+           (!jam_fits(&t->jam, t->size, false) ||
             s->forecast.iterations / volume(t->size) < s->tuning.min_threads))
         t->size[t->size[1] > t->size[0] ? 1 : 0] /= 2;
 }

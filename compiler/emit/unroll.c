@@ -145,10 +145,21 @@ static uint32_t stretch_factor(Unroller *u, const IrInst *loop, uint64_t share)
     return factor;
 }
 
+static uint64_t count_branches(const IrInst *loop)
+{
+    uint64_t count = 0;
+    for (size_t k = 0; k < loop->region_count; k++) {
+        IR_FOR_EACH (inst, loop->regions[k])
+            count += inst->op == IR_IF;
+    }
+    return count;
+}
+
 // Gives the factor that is wanted for speed if there is room for it, and at least `stretch`.
 static uint32_t afford(Unroller *u, const IrInst *loop, uint64_t wanted, uint32_t stretch)
 {
     if (!u->shader->is_heavy || wanted <= stretch ||
+        wanted * count_branches(loop) > MAX_LOOP_BRANCHES ||
         (wanted - stretch) * forecast_code(loop) > u->spare_code)
         return stretch;
     u->spare_code -= (wanted - stretch) * forecast_code(loop);
