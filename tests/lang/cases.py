@@ -18,6 +18,7 @@ EXAMPLE = re.compile(
 )
 DEVICES = ("reference", "vulkan")
 FEATURES = ("int64", "float64", "float16")
+NEEDS_FEATURE = "GPUC_004"
 
 
 class Diagnostic(NamedTuple):
@@ -132,6 +133,8 @@ def read_examples(page: Path, scratch: Path) -> Iterator[Case]:
             case.diagnostics.append(Diagnostic("error", example["code"]))
         elif example["outcome"] == "warns":
             case.diagnostics.append(Diagnostic("warning", example["code"]))
+            if example["code"] == NEEDS_FEATURE:
+                case.needs = list(FEATURES)
         elif example["outcome"] == "faults":
             case.fault = Diagnostic("error", example["code"])
         elif example["outcome"]:

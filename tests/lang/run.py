@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 from calls import Failed, Result, Skipped, call, expect_status, failure
-from cases import Case, Diagnostic, Near, find_cases
+from cases import NEEDS_FEATURE, Case, Diagnostic, Near, find_cases
 
 # Takes gpuc, a case and an empty folder; exports the case, runs it, and gives what it did.
 Host = Callable[[str, Case, Path], Result]
@@ -25,7 +25,7 @@ Host = Callable[[str, Case, Path], Result]
 HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
 DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
-NEEDS_FEATURE, LOOP_CUT_SHORT = "GPUC_004", "GPUC_014"
+LOOP_CUT_SHORT = "GPUC_014"
 STAGED_ONE_IN = 4
 ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
 

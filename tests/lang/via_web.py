@@ -11,9 +11,9 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "web"))
 
 from browser import MISSING, Browser, BrowserError, Site, find_chromium
 from calls import Failed, Result, Skipped, call, expect_status
-from cases import Case
+from cases import NEEDS_FEATURE, Case
 
-NEEDS_FEATURE, NOT_IN_FORMAT = "GPUC_004", "GPUC_017"
+NOT_IN_FORMAT = "GPUC_017"
 EMIT_OPTIONS = ("--unchecked", "--fast-math")
 # A device takes longer to open than most cases to run, so they borrow one.
 RUN = """(async (url, options) => {
