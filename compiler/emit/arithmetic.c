@@ -17,6 +17,12 @@
 // Below this, those exponentials cancel, and two terms of the series are better.
 #define TANH_NEARLY_LINEAR 0.04
 
+// A zero that the driver cannot see through.
+static IrValue *hidden_zero(const Shader *s, IrBuilder *b)
+{
+    return plain_with_integer(b, IR_SHR, s->header.two, 31);
+}
+
 // ---- Integers ----------------------------------------------------------------------------------
 
 // Dividing by 1 instead gives the right quotient and remainder for the minimum over -1. A zero
@@ -219,6 +225,13 @@ static bool has_f16_form(IrOp op)
            arith_is_comparison((ArithOp)op);
 }
 
+// NVIDIA's driver skips the rounding if the result is widened again, even under NoContraction.
+static IrValue *round_to_f16(const Shader *s, IrBuilder *b, IrValue *x)
+{
+    IrValue *one = ir_cast(b, SCALAR_F32, plain_with_integer(b, IR_ADD, hidden_zero(s, b), 1));
+    return ir_binary(b, IR_MUL, ir_cast(b, SCALAR_F16, x), ir_cast(b, SCALAR_F16, one));
+}
+
 static IrValue *through_f32(const Shader *s, IrBuilder *b, IrOp op, IrValue *x, IrValue *y)
 {
     x = ir_cast(b, SCALAR_F32, x);
@@ -226,7 +239,7 @@ static IrValue *through_f32(const Shader *s, IrBuilder *b, IrOp op, IrValue *x, 
     IrValue *result = expand_float(s, b, op, x, y);
     if (!result)
         result = y ? ir_binary(b, op, x, y) : ir_unary(b, op, x);
-    return ir_cast(b, SCALAR_F16, result);
+    return round_to_f16(s, b, result);
 }
 
 static void lower_float_arithmetic(const Shader *s, IrBuilder *b, IrInst *inst)
@@ -254,21 +267,33 @@ static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
     return ir_cast(b, to, ir_cast(b, scalar_bits(to) < 32 ? SCALAR_I32 : to, inside));
 }
 
-static void lower_cast(IrBuilder *b, IrInst *cast)
+// NVIDIA's driver turns a shift of a sign-extended value into a widening product, and takes the
+// factor 2^31 for a negative one. With the extension hidden, no shift or product can lead there.
+static IrValue *extend_sign(const Shader *s, IrBuilder *b, ScalarType to, IrValue *x)
+{
+    return ir_binary(b, IR_ADD, ir_cast(b, to, x), ir_cast(b, to, hidden_zero(s, b)));
+}
+
+static void lower_cast(const Shader *s, IrBuilder *b, IrInst *cast)
 {
     IrValue **value = &cast->operands.items[0];
     ScalarType from = (*value)->type;
     ScalarType to = ir_result(cast)->type;
     if (scalar_is_float(from) && !scalar_is_float(to))
         shader_replace(cast, saturate_to_integer(b, to, *value));
-    else if (to == SCALAR_F16 || from == SCALAR_F16)
+    else if (to == SCALAR_F16)
+        shader_replace(cast, round_to_f16(s, b, ir_cast(b, SCALAR_F32, *value)));
+    else if (scalar_is_integer(from) && scalar_is_signed(from) && scalar_is_integer(to) &&
+             scalar_bits(to) > scalar_bits(from))
+        shader_replace(cast, extend_sign(s, b, to, *value));
+    else if (from == SCALAR_F16)
         *value = to == SCALAR_F32 ? *value : ir_cast(b, SCALAR_F32, *value);
 }
 
 static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
 {
     if (inst->op == IR_CAST)
-        lower_cast(b, inst);
+        lower_cast(s, b, inst);
     else if (ir_is_arith(inst->op) && scalar_is_float(ir_operand(inst, 0)->type))
         lower_float_arithmetic(s, b, inst);
     else if (ir_is_arith(inst->op))
