@@ -15,7 +15,7 @@
     X(group_threads,  256,     256,     1024)                                                      \
     /* The same where each takes a tile of them, and the most in one row of the group. */          \
     X(tile_threads,   64,      256,     1024)                                                      \
-    X(tile_row,       1024,    32,      1024)                                                      \
+    X(tile_row,       1024,    128,     1024)                                                      \
     /* A thread's iterations along x are neighbours: always, or if they are no more than so */     \
     /* many. Otherwise they lie a group's width apart. */                                          \
     X(contiguous,     1,       0,       1)                                                         \
@@ -27,19 +27,19 @@
     /* Tiles for a loop whose loads several iterations share: with one axis, and with more. */     \
     X(reuse_line,     8,       4,       64)                                                        \
     X(reuse_x,        8,       4,       64)                                                        \
-    X(reuse_y,        16,      8,       64)                                                        \
+    X(reuse_y,        16,      16,      64)                                                        \
     /* Iterations that go together through a loop of pure arithmetic, to hide its latency, and */  \
     /* the rounds of such a loop between two tests. */                                             \
     X(joined_x,       1,       1,       8)                                                         \
     X(joined_y,       2,       1,       8)                                                         \
-    X(idle_rounds,    8,       4,       64)                                                        \
+    X(idle_rounds,    8,       8,       64)                                                        \
     /* Rounds of a counted loop between two tests. */                                              \
-    X(unroll,         2,       4,       64)                                                        \
+    X(unroll,         2,       8,       64)                                                        \
     /* The most 32-bit words in one access, and whether they travel in pairs, as 64 bits. */       \
     X(wide_words,     8,       4,       8)                                                         \
     X(pairs,          1,       0,       1)                                                         \
     /* With reductions: threads in a group, and iterations in one round of a thread. */            \
-    X(fold_threads,   16,      256,     1024)                                                      \
+    X(fold_threads,   16,      512,     1024)                                                      \
     X(fold_width,     16,      8,       64)                                                        \
     /* A group gathers its results in shared memory. */                                            \
     X(share_results,  0,       1,       1)                                                         \
