@@ -74,7 +74,7 @@ Test(tuning, sixteen_floats_take_two_stores_on_a_cpu)
 
 Test(tuning, a_tile_goes_through_one_loop)
 {
-    const char *tuning = "gpu,reuse_x=4,reuse_y=4,unroll=1,wide_words=1";
+    const char *tuning = "gpu,reuse_x=4,reuse_y=4,unroll=1,wide_words=1,tile_row=32";
     gpuc_kernel_desc desc = kernel_of(PRODUCT, tuning, &(gpuc_launch_desc){0}).desc;
     gpuc_kernel_desc plain =
         kernel_of(PRODUCT, "reuse_x=1,reuse_y=1,unroll=1", &(gpuc_launch_desc){0}).desc;
