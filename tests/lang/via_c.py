@@ -37,6 +37,8 @@ def compile_c(gpuc: str, program: Path, *words: str) -> None:
 def run(gpuc: str, case: Case, folder: Path) -> Result:
     if options := [word for word in case.args if word in RUN_ONLY]:
         raise Skipped(f"only `gpuc run` has {options[0]}")
+    if {"reference", "--device=reference"} & set(case.args):
+        raise Skipped("only `gpuc run` has the reference device")
     flags = [word for word in case.args if word in EMIT_OPTIONS]
     emitted = call(gpuc, "emit", str(case.path), "--to", "c", "-o", str(folder), *flags,
                    *case.definitions)
