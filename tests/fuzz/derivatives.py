@@ -15,8 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "lang"))
 
-from calls import Failed
-from cases import read_program
+from batches import run_batch
 from run import Runner, summarise
 from smooth import CELLS, Trial, Writer
 
@@ -109,23 +108,12 @@ class Checker:
     runner: Runner
     folder: Path
 
-    def failure(self, seeds: list[int]) -> str | None:
-        path = self.folder / f"grad_{'_'.join(map(str, seeds))}.mi"
+    def source(self, seeds: list[int]) -> str:
         lines = ["use system.math", *(line for seed in seeds for line in make_case(seed))]
-        path.write_text("\n".join(lines) + "\n")
-        try:
-            self.runner.execute(read_program(path))
-        except Failed as reason:
-            return f"FAIL seed {' '.join(map(str, seeds))}, kept as {path}: {reason}"
-        path.unlink()
-        return None
+        return "\n".join(lines) + "\n"
 
     def test(self, seeds: list[int]) -> Counter[str]:
-        failures = []
-        if together := self.failure(seeds):
-            failures = [alone for seed in seeds if (alone := self.failure([seed]))] or [together]
-            print("\n".join(failures), flush=True)
-        return Counter(passed=len(seeds) - len(failures), failed=len(failures))
+        return run_batch(self.runner, self.folder / "grad", self.source, seeds)
 
 
 def main() -> int:

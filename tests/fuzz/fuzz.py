@@ -16,11 +16,11 @@ from typing import Callable
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "lang"))
 
-from cases import read_program
+from batches import run_batch
 from chains import make_chain
 from grids import make_grid, make_tunings
 from programs import Program, make_program
-from run import MACHINE_AT_FAULT, Failed, Runner, call, summarise
+from run import MACHINE_AT_FAULT, Runner, call, summarise
 from via_c import run as run_as_c
 
 BATCH_SIZE = 5
@@ -61,23 +61,8 @@ class Fuzzer:
             lines += [f"// fault: {program.fault}"] if program.fault else []
         return "\n".join(lines) + "\n"
 
-    def failure(self, seeds: list[int]) -> str | None:
-        path = self.folder / f"seed_{'_'.join(map(str, seeds))}.mi"
-        path.write_text(self.source(seeds))
-        try:
-            self.runner.execute(read_program(path))
-        except Failed as reason:
-            return f"FAIL seed {' '.join(map(str, seeds))}, kept as {path}: {reason}"
-        path.unlink()
-        return None
-
     def test(self, seeds: list[int]) -> Counter[str]:
-        failures = []
-        if together := self.failure(seeds):
-            alone = [self.failure([seed]) for seed in seeds]
-            failures = [failure for failure in alone if failure] or [together]
-            print("\n".join(failures), flush=True)
-        return Counter(passed=len(seeds) - len(failures), failed=len(failures))
+        return run_batch(self.runner, self.folder / "seed", self.source, seeds)
 
 
 def main() -> int:
