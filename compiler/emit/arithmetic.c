@@ -267,8 +267,8 @@ static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
     return ir_cast(b, to, ir_cast(b, scalar_bits(to) < 32 ? SCALAR_I32 : to, inside));
 }
 
-// NVIDIA's driver turns a shift of a sign-extended value into a widening product, and takes the
-// factor 2^31 for a negative one. With the extension hidden, no shift or product can lead there.
+// On NVIDIA's driver a sign-extended value shifted left by 31 comes out negated, as if multiplied
+// by a 32-bit 2^31. Hiding the extension covers products and counts that only the driver folds.
 static IrValue *extend_sign(const Shader *s, IrBuilder *b, ScalarType to, IrValue *x)
 {
     return ir_binary(b, IR_ADD, ir_cast(b, to, x), ir_cast(b, to, hidden_zero(s, b)));
