@@ -20,7 +20,7 @@ COMPILER_LIBS = $(shell pkg-config --libs-only-L jansson SPIRV-Tools 2>/dev/null
                 -ljansson -lSPIRV-Tools $(CXX_RUNTIME) $(RUNTIME_LIBS)
 
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
-COMPILER_SOURCES := $(wildcard compiler/*/*.c)
+COMPILER_SOURCES := $(wildcard compiler/*/*.c compiler/target/*/*.c)
 EMBEDDED := $(wildcard stdlib/*/*.mi docs/diagnostics.md runtime/web/*)
 GENERATED := $(addprefix $(BUILD)/generated/,lexer.c parser.c embedded.c)
 
@@ -91,5 +91,5 @@ $(BUILD)/generated/embedded.c: compiler/base/embed.sh $(EMBEDDED)
 	@mkdir -p $(@D)
 	sh $^ > $@
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/compiler/target/*/*.d)
 include runtime/package/package.mk $(wildcard tests/*.mk)

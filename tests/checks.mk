@@ -67,7 +67,8 @@ endif
 
 # Lint
 
-C_FILES := $(wildcard compiler/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard compiler/*/*.[ch] compiler/target/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] \
+                      tests/*/*.[ch])
 LINTED ?= $(filter %.c,$(C_FILES))
 # How far the analyser follows one function. At clang's own 225000, it alone takes half of CI's time.
 ANALYZER_NODES ?= 10000
