@@ -4,8 +4,8 @@
 #define CHECK_TREE_H
 
 #include "check/check.h"
-#include "check/intrinsic.h"
 #include "check/type.h"
+#include "ir/intrinsic.h"
 
 typedef struct Expr Expr;
 typedef struct Stmt Stmt;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "ir/lower.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "lower/lower.h"
 #include "passes/pipeline.h"
 #include "syntax/parse.h"
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "ir/lower.h"
+#include "lower/lower.h"
 
 typedef enum {
     AS_VALUE,

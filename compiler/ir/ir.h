@@ -17,10 +17,10 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/scalar.h"
-#include "check/intrinsic.h"
 #include "diag/codes.h"
 #include "diag/source.h"
 #include "gpuc_frames.h"
+#include "ir/intrinsic.h"
 
 typedef struct IrInst IrInst;
 typedef struct IrRegion IrRegion;

@@ -1,7 +1,7 @@
 // Values, and the storage behind their arrays. Arrays are values: each variable owns its cell, and
 // a temporary's cell is taken over or freed by the end of its statement.
-#include "ir/lower.h"
-#include "ir/lowering.h"
+#include "lower/lower.h"
+#include "lower/lowering.h"
 
 // ---- Values ------------------------------------------------------------------------------------
 

@@ -1,6 +1,6 @@
 // Builds the IR of a checked program.
-#ifndef IR_LOWER_H
-#define IR_LOWER_H
+#ifndef LOWER_LOWER_H
+#define LOWER_LOWER_H
 
 #include "check/check.h"
 #include "check/type.h"

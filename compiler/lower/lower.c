@@ -2,9 +2,9 @@
 //
 // A function takes the leaves of its parameters, then a handle for each array in its result. It
 // yields the scalar leaves of its result, then those that its `out` parameters hand back.
-#include "ir/lower.h"
+#include "lower/lower.h"
 
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 void lower_at(Lowerer *l, Span span)
 {

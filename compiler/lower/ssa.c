@@ -1,5 +1,5 @@
 // The slots that hold the variables' current values, and their merging after a branch.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 void slot_set(Lowerer *l, size_t slot, IrValue *value)
 {

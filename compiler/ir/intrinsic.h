@@ -1,7 +1,7 @@
 // The vocabulary that the checker shares with the IR: where arrays live, and the operations that
 // the language has built in. Each list gives the name that a program writes.
-#ifndef CHECK_INTRINSIC_H
-#define CHECK_INTRINSIC_H
+#ifndef IR_INTRINSIC_H
+#define IR_INTRINSIC_H
 
 typedef enum {
     SPACE_HOST,

@@ -1,7 +1,7 @@
 // Lowers statements. A jump sets flags, and the rest of its block goes under a test of them, so
 // control always reaches the end of every scope: that is where arrays are freed and regions copy
 // back.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 static void lower_from(Lowerer *l, const Block *block, size_t first);
 

@@ -1,6 +1,6 @@
 // Builds the two functions of an IrExport, which do for a caller from outside what lower_call does
 // for one in the program.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 static IrFunc *begin_func(Lowering *shared, Lowerer *l, const Instance *instance,
                           const char *suffix)

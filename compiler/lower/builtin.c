@@ -1,7 +1,7 @@
 // Lowers the built-in functions and methods.
 #include <math.h>
 
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 static IrValue *scalar_operand(Lowerer *l, const Expr *expr, size_t position)
 {

@@ -3,8 +3,8 @@
 // SSA is built directly: each leaf of each variable has a slot with its current value, and a trail
 // of changes lets a branch or a loop see what its regions assigned. `break`, `continue` and
 // `return` set flags, which are slots like any other.
-#ifndef IR_LOWERING_H
-#define IR_LOWERING_H
+#ifndef LOWER_LOWERING_H
+#define LOWER_LOWERING_H
 
 #include "check/tree.h"
 #include "ir/build.h"

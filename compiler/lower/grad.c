@@ -1,5 +1,5 @@
 // Lowers `grad` to a call of a function made for that one use; see IrGradient.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 // An integer or bool constant goes straight to the callee, so that the loops which it bounds have a
 // known length by the time that they are differentiated.

@@ -1,7 +1,7 @@
 // Lowers expressions and places. Operands are evaluated from left to right.
 #include <assert.h>
 
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 // ---- Places ------------------------------------------------------------------------------------
 

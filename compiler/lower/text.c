@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 // Text, or a hole with its value.
 typedef struct {

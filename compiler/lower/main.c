@@ -1,5 +1,5 @@
 // Lowers the parameters of `main`: their description for libgpuc, and the operations on them.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 _Static_assert(MAX_AXES == GPUC_MAX_AXES && RUN_TIME_SIZE == GPUC_ANY_SIZE,
                "a shape is copied into gpuc_argument_desc");

@@ -1,5 +1,5 @@
 // Lowers a frame's inputs and its canvas. The loop and the swaps are ordinary statements.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 enum {
     RGB = 3,

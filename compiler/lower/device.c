@@ -1,5 +1,5 @@
 // Lowers the edge between host and device: `forall`, its reductions, launches and shared memory.
-#include "ir/lowering.h"
+#include "lower/lowering.h"
 
 // ---- Values that cross -------------------------------------------------------------------------
 
