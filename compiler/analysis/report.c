@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/races.h"
+#include "prove/races.h"
 
 // A loop or kernel as the source has it.
 typedef struct {

@@ -1,7 +1,7 @@
 #include "passes/pipeline.h"
 
-#include "analysis/features.h"
 #include "passes/passes.h"
+#include "prove/features.h"
 
 static void finished(const IrModule *module, const PipelineObserver *observer, const char *pass)
 {

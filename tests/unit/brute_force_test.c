@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/independence.h"
-#include "analysis/overrun.h"
 #include "ir/print.h"
 #include "passes/passes.h"
-#include "passes/size_checks.h"
+#include "prove/independence.h"
+#include "prove/overrun.h"
+#include "prove/size_checks.h"
 #include "random_loop.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Asks a problem ever more searching questions, and keeps the conditions that the host can check.
-#include "analysis/collision.h"
+#include "prove/collision.h"
 
-#include "analysis/problem.h"
+#include "prove/problem.h"
 
 enum {
     ESCAPE_FUEL = 400,

@@ -1,6 +1,6 @@
 // Warns of the types in device code that not every device has.
-#ifndef ANALYSIS_FEATURES_H
-#define ANALYSIS_FEATURES_H
+#ifndef PROVE_FEATURES_H
+#define PROVE_FEATURES_H
 
 #include "diag/diag.h"
 #include "ir/ir.h"

@@ -1,4 +1,4 @@
-#include "analysis/trial.h"
+#include "prove/trial.h"
 
 enum {
     MAX_HOST_DEPTH = 64

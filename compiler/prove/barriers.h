@@ -1,6 +1,6 @@
 // Barrier uniformity: all the threads of a group reach a barrier, or none does.
-#ifndef ANALYSIS_BARRIERS_H
-#define ANALYSIS_BARRIERS_H
+#ifndef PROVE_BARRIERS_H
+#define PROVE_BARRIERS_H
 
 #include "diag/diag.h"
 #include "ir/ir.h"

@@ -1,9 +1,9 @@
 // Has the host test, before a launch, what the independence proof could not decide without the
 // run-time sizes.
-#ifndef PASSES_SIZE_CHECKS_H
-#define PASSES_SIZE_CHECKS_H
+#ifndef PROVE_SIZE_CHECKS_H
+#define PROVE_SIZE_CHECKS_H
 
-#include "analysis/independence.h"
+#include "prove/independence.h"
 
 // Inserts a fault before the `forall` for the verdict's cases, whose atoms are those of `facts`.
 void size_checks_insert(IrModule *module, const Facts *facts, IrInst *forall,

@@ -1,4 +1,4 @@
-#include "analysis/witness.h"
+#include "prove/witness.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // Words the refusals of the independence proof.
-#ifndef ANALYSIS_RACES_H
-#define ANALYSIS_RACES_H
+#ifndef PROVE_RACES_H
+#define PROVE_RACES_H
 
-#include "analysis/independence.h"
 #include "diag/diag.h"
+#include "prove/independence.h"
 
 // Reports the verdict if it refuses the `forall`.
 void races_report(Diagnostics *diags, const IrInst *forall, const Verdict *verdict);

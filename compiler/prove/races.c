@@ -1,4 +1,4 @@
-#include "analysis/races.h"
+#include "prove/races.h"
 
 #include <inttypes.h>
 

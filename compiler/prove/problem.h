@@ -1,10 +1,10 @@
 // Whether two accesses collide, as a system with two copies of each varying atom, one for each
 // iteration: both accesses run, their indices are inside the array and agree, and the iterations
 // differ.
-#ifndef ANALYSIS_PROBLEM_H
-#define ANALYSIS_PROBLEM_H
+#ifndef PROVE_PROBLEM_H
+#define PROVE_PROBLEM_H
 
-#include "analysis/collision.h"
+#include "prove/collision.h"
 
 enum {
     MAX_ATOMS = 96,

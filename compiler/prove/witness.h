@@ -1,9 +1,9 @@
 // Looks for two iterations of a `forall` that clash on a buffer, by running them.
-#ifndef ANALYSIS_WITNESS_H
-#define ANALYSIS_WITNESS_H
+#ifndef PROVE_WITNESS_H
+#define PROVE_WITNESS_H
 
-#include "analysis/collision.h"
-#include "analysis/trial.h"
+#include "prove/collision.h"
+#include "prove/trial.h"
 
 typedef struct {
     const IrValue *value;

@@ -1,9 +1,9 @@
 // Decides whether two accesses in a `forall` can reach one element from different iterations.
-#ifndef ANALYSIS_COLLISION_H
-#define ANALYSIS_COLLISION_H
+#ifndef PROVE_COLLISION_H
+#define PROVE_COLLISION_H
 
 #include "analysis/ranges.h"
-#include "analysis/system.h"
+#include "prove/system.h"
 
 typedef struct {
     const IrInst *inst;

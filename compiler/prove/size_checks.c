@@ -1,7 +1,7 @@
-#include "passes/size_checks.h"
+#include "prove/size_checks.h"
 
-#include "analysis/races.h"
 #include "ir/build.h"
+#include "prove/races.h"
 
 enum {
     MAX_VALUES_SHOWN = 6

@@ -1,10 +1,10 @@
 // Going outwards from the access, each loop variable is replaced by the end of its range that does
 // the most harm. Every condition passed on the way must then be certain to hold.
-#include "analysis/overrun.h"
+#include "prove/overrun.h"
 
 #include <inttypes.h>
 
-#include "analysis/races.h"
+#include "prove/races.h"
 
 enum {
     MAX_FRAMES = 12,

@@ -1,6 +1,6 @@
 // Finds accesses that are certain to leave their array.
-#ifndef ANALYSIS_OVERRUN_H
-#define ANALYSIS_OVERRUN_H
+#ifndef PROVE_OVERRUN_H
+#define PROVE_OVERRUN_H
 
 #include "analysis/ranges.h"
 #include "diag/diag.h"

@@ -1,4 +1,4 @@
-#include "analysis/system.h"
+#include "prove/system.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "analysis/problem.h"
+#include "prove/problem.h"
 
 enum {
     MAX_GUARDS = 48, // of one access, innermost first

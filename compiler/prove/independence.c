@@ -1,7 +1,7 @@
 // Comparing every two accesses would take quadratic time. So those whose indices differ only in a
 // bounded offset form a family, and families are compared first, each as one access to all of its
 // offsets. Members are compared only where that fails, under a budget.
-#include "analysis/independence.h"
+#include "prove/independence.h"
 
 enum {
     // Work as Facts counts it.

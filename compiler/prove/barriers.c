@@ -1,4 +1,4 @@
-#include "analysis/barriers.h"
+#include "prove/barriers.h"
 
 #include "analysis/flow.h"
 

@@ -1,13 +1,13 @@
 // A fold is found by running threads of a wide group along each axis, and comparing the first
 // element that each store touches. An index that is the same for all of them is no fold: a whole
 // group may store one value to one element.
-#include "analysis/thread_writes.h"
+#include "prove/thread_writes.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "analysis/flow.h"
-#include "analysis/races.h"
+#include "prove/races.h"
 
 enum {
     GROUP_SIZE = 1024,

@@ -1,6 +1,6 @@
 // This looks at the IR and not at the source, so that a 64-bit constant which has been folded away,
 // or a reduction's 64-bit target, gives no warning: neither needs anything of the device.
-#include "analysis/features.h"
+#include "prove/features.h"
 
 #include "base/text.h"
 

@@ -2,8 +2,8 @@
 //
 // What arrays hold, what floats round to and what only the running host knows are unknown, and so
 // is all that depends on them. Both arms of a branch on an unknown condition run.
-#ifndef ANALYSIS_TRIAL_H
-#define ANALYSIS_TRIAL_H
+#ifndef PROVE_TRIAL_H
+#define PROVE_TRIAL_H
 
 #include "analysis/ranges.h"
 

@@ -1,12 +1,12 @@
 // Runs the proofs that decide whether a program is accepted, and acts on what they find.
 #include "passes/passes.h"
 
-#include "analysis/barriers.h"
-#include "analysis/overrun.h"
-#include "analysis/races.h"
-#include "analysis/thread_writes.h"
 #include "ir/build.h"
-#include "passes/size_checks.h"
+#include "prove/barriers.h"
+#include "prove/overrun.h"
+#include "prove/races.h"
+#include "prove/size_checks.h"
+#include "prove/thread_writes.h"
 
 // A witness may take milliseconds to find, which a file full of races cannot afford.
 enum {

@@ -5,8 +5,8 @@
 // over the integers and inequalities by Fourier-Motzkin elimination, as in Pugh's Omega test,
 // except that a coefficient may be a polynomial of shared atoms. Whatever is too large or not
 // linear is dropped, which can only admit more solutions.
-#ifndef ANALYSIS_SYSTEM_H
-#define ANALYSIS_SYSTEM_H
+#ifndef PROVE_SYSTEM_H
+#define PROVE_SYSTEM_H
 
 #include "analysis/facts.h"
 

@@ -1,9 +1,9 @@
 // The proof that the iterations of a `forall` are independent, buffer by buffer: no element that
 // one of them writes is read or written by another, unless both accesses are atomic calls.
-#ifndef ANALYSIS_INDEPENDENCE_H
-#define ANALYSIS_INDEPENDENCE_H
+#ifndef PROVE_INDEPENDENCE_H
+#define PROVE_INDEPENDENCE_H
 
-#include "analysis/witness.h"
+#include "prove/witness.h"
 
 typedef enum {
     OUTCOME_PROVED,    // unless one of `cases` holds at the launch
