@@ -4,7 +4,7 @@
 // needs a tape, so there forward mode is taken if it is cheaper, which it is for a few inputs, or
 // if the tape would not fit a thread's memory. When only a run can tell that, the function has
 // both.
-#include "passes/grad.h"
+#include "grad/grad.h"
 
 #include "passes/passes.h"
 

@@ -1,4 +1,4 @@
-#include "passes/grad_tape.h"
+#include "grad/tape.h"
 
 // A region whose mirror is being written. A loop's header and body share one.
 struct Frame {

@@ -2,7 +2,7 @@
 // and reverse mode the result's adjoint.
 #include <assert.h>
 
-#include "passes/grad.h"
+#include "grad/grad.h"
 
 #define LN_2 0.693147180559945309417
 

@@ -4,8 +4,8 @@
 // value is *active* if it carries a derivative from an input to the result. Its *tangent* is its
 // derivative by one input, and its *adjoint* the result's derivative by it. The *shadow* of an
 // active array holds one of those for each of its floats.
-#ifndef PASSES_GRAD_H
-#define PASSES_GRAD_H
+#ifndef GRAD_GRAD_H
+#define GRAD_GRAD_H
 
 #include "diag/diag.h"
 #include "ir/build.h"

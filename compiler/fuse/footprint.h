@@ -1,7 +1,7 @@
 // What one iteration of a launched `forall` touches, and whether two loops over one range may
 // become one, in which each iteration runs the first body and then the second.
-#ifndef ANALYSIS_FOOTPRINT_H
-#define ANALYSIS_FOOTPRINT_H
+#ifndef FUSE_FOOTPRINT_H
+#define FUSE_FOOTPRINT_H
 
 #include "analysis/numbering.h"
 

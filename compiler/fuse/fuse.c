@@ -5,9 +5,9 @@
 // down too. Whatever can do neither ends the chain.
 #include "passes/passes.h"
 
-#include "analysis/footprint.h"
+#include "fuse/footprint.h"
+#include "fuse/fusion.h"
 #include "ir/build.h"
-#include "passes/fusion.h"
 
 enum {
     MAX_DEFERRED = 64

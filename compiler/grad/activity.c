@@ -1,7 +1,7 @@
 // Finds the active values, by reachability in a graph of what is computed from what.
 //
 // An array is two nodes, one for all its floats and one for the rest, whenever they are accessed.
-#include "passes/grad.h"
+#include "grad/grad.h"
 
 typedef enum {
     FLOW_DEPENDENCE = 1 << 0,

@@ -1,6 +1,6 @@
 // The steps of pass_fuse.
-#ifndef PASSES_FUSION_H
-#define PASSES_FUSION_H
+#ifndef FUSE_FUSION_H
+#define FUSE_FUSION_H
 
 #include "analysis/numbering.h"
 

@@ -2,7 +2,7 @@
 // No other iteration touches what this one writes, so only its own accesses matter.
 //
 // Only what every iteration does is remembered. Inside a branch or a loop it is merely used.
-#include "passes/fusion.h"
+#include "fuse/fusion.h"
 
 #include "ir/build.h"
 

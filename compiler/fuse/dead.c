@@ -1,7 +1,7 @@
 // Drops the stores that only carried a value from one loop of a chain to the next.
 //
 // A buffer handle's `scratch` says how its function uses it.
-#include "passes/fusion.h"
+#include "fuse/fusion.h"
 
 #include "ir/build.h"
 #include "passes/passes.h"

@@ -1,5 +1,5 @@
 // Refuses what has no derivative that could be worked out, and warns where the result may jump.
-#include "passes/grad.h"
+#include "grad/grad.h"
 #include "passes/passes.h"
 
 static bool any_active(const IrValues *values)

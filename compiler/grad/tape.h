@@ -4,10 +4,10 @@
 // takes the rounds from last to first. Outside loops a value is still at hand, once the branches
 // around it have been made to yield it. In a loop, what follows from other values is computed
 // again, counters included. The rest goes on the loop's *tape*, which has a record for each round.
-#ifndef PASSES_GRAD_TAPE_H
-#define PASSES_GRAD_TAPE_H
+#ifndef GRAD_TAPE_H
+#define GRAD_TAPE_H
 
-#include "passes/grad.h"
+#include "grad/grad.h"
 
 typedef struct Frame Frame;
 typedef struct Tape Tape;

@@ -1,6 +1,6 @@
 // The reasoning rests on the independence proofs. If every iteration stores to its place P, the
 // proof has shown that the places differ, and that no other iteration of that loop touches P.
-#include "analysis/footprint.h"
+#include "fuse/footprint.h"
 
 #include <string.h>
 

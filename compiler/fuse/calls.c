@@ -1,5 +1,5 @@
 // Brings launches in different host functions side by side, where fusion can see them.
-#include "passes/fusion.h"
+#include "fuse/fusion.h"
 
 #include "ir/build.h"
 

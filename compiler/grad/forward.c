@@ -3,7 +3,7 @@
 //
 // The function is rewritten once for each input, or *direction*; merging then shares the slopes.
 // If there are too many, it runs in several rounds, each for the next few inputs.
-#include "passes/grad.h"
+#include "grad/grad.h"
 
 enum {
     MAX_DIRECTIONS = 16,              // beyond this, tangents crowd a GPU's registers

@@ -3,7 +3,7 @@
 //
 // On the host an array's length changes. Its shadow has, at each point of the backward sweep, the
 // length that the array had there, for which a counter follows the length on the way forward.
-#include "passes/grad_tape.h"
+#include "grad/tape.h"
 
 typedef struct {
     IrValue *adjoint;      // of a scalar, or the shadow of an array

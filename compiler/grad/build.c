@@ -1,5 +1,5 @@
 // Shorthands for the code that both modes write, and what they need to know of a loop.
-#include "passes/grad.h"
+#include "grad/grad.h"
 
 IrValue *grad_int(const IrBuilder *b, int64_t value)
 {
