@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 // Vulkan packs a version as 3 bits of variant, then 7, 10 and 12 bits.
 static const char *version_text(Arena *arena, uint32_t version)

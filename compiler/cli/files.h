@@ -2,7 +2,7 @@
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
-#include "emit/emit.h"
+#include "target/emit.h"
 
 // False, with errno set, unless every byte was written.
 bool files_write_all(int descriptor, const void *bytes, size_t size);

@@ -3,7 +3,7 @@
 #define CLI_FORMATS_H
 
 #include "diag/diag.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 typedef struct {
     const char *name;

@@ -9,7 +9,7 @@
 #include "cli/files.h"
 #include "cli/monitor.h"
 #include "diag/render.h"
-#include "emit/tuning.h"
+#include "schedule/tuning.h"
 #include "vm/vm.h"
 #include "web/page.h"
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "check/tree.h"
-#include "emit/contract.h"
 #include "export/c_writer.h"
 #include "gpuc_host.h"
+#include "target/contract.h"
 
 // ---- What the roots reach ----------------------------------------------------------------------
 

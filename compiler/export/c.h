@@ -3,7 +3,7 @@
 #define EXPORT_C_H
 
 #include "diag/diag.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *options);
 

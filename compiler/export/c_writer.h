@@ -4,8 +4,8 @@
 #define EXPORT_C_WRITER_H
 
 #include "diag/diag.h"
-#include "emit/emit.h"
 #include "export/listing.h"
+#include "target/emit.h"
 
 // An entry of the program's table of kernels.
 typedef struct {

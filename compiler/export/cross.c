@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/library.h"
-#include "emit/folder.h"
+#include "target/folder.h"
 
 #define CROSS_FUNCTIONS(X)                    \
     X(spvc_context_create)                    \

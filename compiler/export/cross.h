@@ -3,7 +3,7 @@
 #define EXPORT_CROSS_H
 
 #include "diag/diag.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 EmittedFiles export_glsl(IrModule *module, Diagnostics *diags, const EmitOptions *options);
 EmittedFiles export_hlsl(IrModule *module, Diagnostics *diags, const EmitOptions *options);

@@ -5,7 +5,7 @@
 // straight into the register that it is yielded to, if what that register held is dead by then.
 #include "vm/assemble.h"
 
-#include "emit/emit.h"
+#include "target/emit.h"
 
 // A register that a value is yielded to, and the last position at which its old value is needed.
 typedef struct {

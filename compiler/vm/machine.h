@@ -6,7 +6,7 @@
 
 #include "core/cell.h"
 #include "core/line.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 #include "vm/assemble.h"
 #include "vm/vm.h"
 

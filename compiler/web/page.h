@@ -3,7 +3,7 @@
 #define WEB_PAGE_H
 
 #include "diag/diag.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 // program.js, gpuc.js and index.html.
 EmittedFiles web_files(IrModule *module, Diagnostics *diags, const EmitOptions *options);

@@ -3,7 +3,7 @@
 #define WEB_WEBGPU_H
 
 #include "diag/diag.h"
-#include "emit/shader.h"
+#include "legalize/shader.h"
 
 // WebGPU has one feature for all of these.
 enum {

@@ -1,11 +1,11 @@
-// Takes kernels through the steps of emit/shader.h and on to WGSL, and describes them.
+// Takes kernels through the steps of legalize/shader.h and on to WGSL, and describes them.
 #include "web/wgsl.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "emit/folder.h"
 #include "passes/passes.h"
+#include "target/folder.h"
 #include "web/webgpu.h"
 #include "web/wgsl_writer.h"
 

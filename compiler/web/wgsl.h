@@ -3,7 +3,7 @@
 #define WEB_WGSL_H
 
 #include "diag/diag.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 typedef struct {
     EmitOptions options;    // with WebGPU's profile

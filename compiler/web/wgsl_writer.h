@@ -1,10 +1,10 @@
-// What the parts of the WGSL writer share. It takes the plain IR of emit/shader.h, with no 64-bit
-// types. A narrow integer is held extended in 32 bits, and an f16 in an f32.
+// What the parts of the WGSL writer share. It takes the plain IR of legalize/shader.h, with no
+// 64-bit types. A narrow integer is held extended in 32 bits, and an f16 in an f32.
 #ifndef WEB_WGSL_WRITER_H
 #define WEB_WGSL_WRITER_H
 
-#include "emit/shader.h"
 #include "export/listing.h"
+#include "legalize/shader.h"
 
 // How an array is declared.
 typedef struct {

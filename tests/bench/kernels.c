@@ -6,8 +6,8 @@
 
 #include "bench.h"
 #include "cli/compile.h"
-#include "emit/emit.h"
-#include "emit/tuning.h"
+#include "schedule/tuning.h"
+#include "target/emit.h"
 #include "workloads.h"
 
 enum {
@@ -227,7 +227,7 @@ static void enter_ours(Trial *t, const char *tuning)
                            .launch = &t->launch,
                            .is_frequent = true};
     if (!tuning_choose(&options.profile, tuning, &(Tuning){0}))
-        bench_fail("`%s` is not a list of choices from compiler/emit/tuning.h", tuning);
+        bench_fail("`%s` is not a list of choices from compiler/schedule/tuning.h", tuning);
     *ours = (Ours){t, .emitted = emit_kernel(c->module, &c->sources, t->source->kernel, &options)};
     if (ours->emitted.error)
         bench_fail("%s", ours->emitted.error);

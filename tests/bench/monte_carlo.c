@@ -5,8 +5,8 @@
 #include "baseline.h"
 #include "bench.h"
 #include "cli/compile.h"
-#include "emit/emit.h"
 #include "programs/asian.h"
+#include "target/emit.h"
 
 enum {
     SOFTWARE_PATHS = 1 << 13,

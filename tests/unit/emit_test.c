@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/compile.h"
-#include "emit/emit.h"
+#include "target/emit.h"
 
 enum {
     SPIRV_HEADER_WORDS = 5,

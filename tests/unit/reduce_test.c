@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "core/backend.h"
-#include "emit/emit.h"
-#include "emit/plain.h"
+#include "legalize/plain.h"
 #include "rig.h"
+#include "target/emit.h"
 
 enum {
     BINS = 19,

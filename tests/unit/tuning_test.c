@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/compile.h"
-#include "emit/emit.h"
-#include "emit/tuning.h"
+#include "schedule/tuning.h"
+#include "target/emit.h"
 
 enum {
     SPIRV_HEADER_WORDS = 5

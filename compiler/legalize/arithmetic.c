@@ -1,0 +1,306 @@
+// Gives arithmetic the one answer of base/scalar.h, using only operations on which drivers agree.
+//
+// What is left: shifts by less than the width; integer division that neither overflows nor has a
+// zero divisor; remainders of unsigned integers only; minimum and maximum of integers only; floats
+// converted to integers of 32 or 64 bits that can hold them; POW of a positive base; ATAN2 off the
+// axes; and for f16 just + - *, signs, comparisons and conversion from and to f32.
+#include <float.h>
+#include <math.h>
+
+#include "legalize/plain.h"
+#include "legalize/shader.h"
+
+#define PI 3.14159265358979323846
+
+// Past this, tanh rounds to 1 in an f32. Drivers divide exponentials, which overflow soon after.
+#define TANH_SATURATES 9.1
+// Below this, those exponentials cancel, and two terms of the series are better.
+#define TANH_NEARLY_LINEAR 0.04
+
+// A zero that the driver cannot see through.
+static IrValue *hidden_zero(const Shader *s, IrBuilder *b)
+{
+    return plain_with_integer(b, IR_SHR, s->header.two, 31);
+}
+
+// ---- Integers ----------------------------------------------------------------------------------
+
+// Dividing by 1 instead gives the right quotient and remainder for the minimum over -1. A zero
+// divisor has been reported, so any result will do.
+static IrValue *safe_divisor(IrBuilder *b, const IrInst *division, bool may_overflow)
+{
+    IrValue *dividend = ir_operand(division, 0);
+    IrValue *divisor = ir_operand(division, 1);
+    IrValue *unsafe = ir_bool(b->module, false);
+    if (!division->waived)
+        unsafe = plain_with_integer(b, IR_EQ, divisor, 0);
+    if (may_overflow && (!divisor->is_constant || divisor->constant.i == -1)) {
+        IrValue *is_lowest = plain_with_integer(b, IR_EQ, dividend, scalar_lowest(divisor->type).i);
+        IrValue *is_minus_one = plain_with_integer(b, IR_EQ, divisor, -1);
+        unsafe = ir_binary(b, IR_OR, unsafe, ir_binary(b, IR_AND, is_lowest, is_minus_one));
+    }
+    return ir_select(b, unsafe, plain_integer_like(b, divisor, 1), divisor);
+}
+
+static IrValue *divide_integers(IrBuilder *b, const IrInst *division)
+{
+    IrValue *dividend = ir_operand(division, 0);
+    bool is_signed = scalar_is_signed(dividend->type) && !(division->facts & FACT_NOT_NEGATIVE);
+    IrValue *divisor = safe_divisor(b, division, is_signed);
+    if (!is_signed) {
+        IrValue *left = plain_unsigned(b, dividend);
+        IrValue *result = ir_binary(b, division->op, left, plain_unsigned(b, divisor));
+        return ir_cast(b, dividend->type, result);
+    }
+    IrValue *quotient = ir_binary(b, IR_DIV, dividend, divisor);
+    if (division->op == IR_DIV)
+        return quotient;
+    return ir_binary(b, IR_SUB, dividend, ir_binary(b, IR_MUL, quotient, divisor));
+}
+
+static void lower_integer_arithmetic(IrBuilder *b, IrInst *inst)
+{
+    if (inst->op == IR_DIV || inst->op == IR_REM) {
+        shader_replace(inst, divide_integers(b, inst));
+    } else if (inst->op == IR_SHL || inst->op == IR_SHR) {
+        IrValue **count = &inst->operands.items[1];
+        *count = plain_with_integer(b, IR_AND, *count, scalar_bits((*count)->type) - 1);
+    }
+}
+
+// ---- Floats ------------------------------------------------------------------------------------
+
+static IrValue *is_above(IrBuilder *b, IrValue *x, double bound)
+{
+    return ir_binary(b, IR_LT, plain_float_like(b, x, bound), x);
+}
+
+// `constant` where `condition` holds, else `x`.
+static IrValue *except(IrBuilder *b, IrValue *x, IrValue *condition, double constant)
+{
+    return ir_select(b, condition, plain_float_like(b, x, constant), x);
+}
+
+static IrValue *negate_if(IrBuilder *b, IrValue *condition, IrValue *x)
+{
+    return ir_select(b, condition, ir_unary(b, IR_NEG, x), x);
+}
+
+// True of -0.0 too. For an f32.
+static IrValue *has_sign_bit(IrBuilder *b, IrValue *x)
+{
+    return plain_with_integer(b, IR_LT, ir_bitcast(b, SCALAR_I32, x), 0);
+}
+
+static IrValue *is_whole(IrBuilder *b, IrValue *x)
+{
+    return ir_binary(b, IR_EQ, ir_unary(b, IR_FLOOR, x), x);
+}
+
+static IrValue *extreme(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
+{
+    IrValue *right_wins =
+        op == IR_MIN ? ir_binary(b, IR_LT, right, left) : ir_binary(b, IR_LT, left, right);
+    return ir_select(b, ir_binary(b, IR_OR, right_wins, plain_is_nan(b, right)), right, left);
+}
+
+// Binary long division of a finite `x` >= 0 by `y` > 0. Each subtraction is of numbers within a
+// factor of two, so it is exact.
+static IrValue *long_remainder(IrBuilder *b, IrValue *x, IrValue *y)
+{
+    uint64_t binades = x->type == SCALAR_F64 ? DBL_MAX_EXP - DBL_MIN_EXP + DBL_MANT_DIG
+                                             : FLT_MAX_EXP - FLT_MIN_EXP + FLT_MANT_DIG;
+    IrValue *again = ir_bool(b->module, true);
+    IrValue *half = plain_with_float(b, IR_MUL, x, 0.5);
+    IrValue *multiple = y;
+    IrInst *doubling = plain_begin_loop(b, &multiple, 1);
+    plain_loop_while(b, doubling, ir_binary(b, IR_LE, multiple, half));
+    multiple = ir_binary(b, IR_ADD, multiple, multiple);
+    plain_end_loop(b, doubling, again, &multiple);
+
+    IrValue *carried[] = {x, multiple};
+    IrValue **rest = &carried[0], **step = &carried[1];
+    IrInst *halving = plain_begin_loop(b, carried, COUNT_OF(carried));
+    plain_loop_while(b, halving, ir_binary(b, IR_LE, y, *rest));
+    IrValue *fits = ir_binary(b, IR_LE, *step, *rest);
+    *rest = ir_select(b, fits, ir_binary(b, IR_SUB, *rest, *step), *rest);
+    *step = plain_with_float(b, IR_MUL, *step, 0.5);
+    plain_end_loop(b, halving, ir_binary(b, IR_LE, y, *step), carried);
+
+    doubling->max_trips = halving->max_trips = binades;
+    return *rest;
+}
+
+// Whether dividing by `y` and multiplying back can neither round nor overflow.
+static bool scales_exactly(const IrValue *y)
+{
+    int exponent;
+    return y->is_constant && frexp(y->constant.f, &exponent) == 0.5 && exponent > 0;
+}
+
+static IrValue *remainder_of_magnitudes(const Shader *s, IrBuilder *b, IrValue *x, IrValue *y)
+{
+    if (s->options->fast_math || scales_exactly(y)) {
+        IrValue *quotient = ir_unary(b, IR_FLOOR, ir_binary(b, IR_DIV, x, y));
+        return ir_binary(b, IR_SUB, x, ir_binary(b, IR_MUL, quotient, y));
+    }
+    IrValue *is_finite = plain_with_float(b, IR_LT, x, INFINITY);
+    IrValue *undefined = ir_unary(b, IR_NOT, ir_binary(b, IR_AND, is_finite, is_above(b, y, 0)));
+    IrValue *safe_x = except(b, x, undefined, 0);
+    IrValue *rest = long_remainder(b, safe_x, except(b, y, undefined, 1));
+    return except(b, rest, undefined, NAN);
+}
+
+static IrValue *float_remainder(const Shader *s, IrBuilder *b, IrValue *x, IrValue *y)
+{
+    IrValue *magnitude = ir_unary(b, IR_ABS, x);
+    IrValue *modulus = ir_unary(b, IR_ABS, y);
+    IrValue *rest = remainder_of_magnitudes(s, b, magnitude, modulus);
+    rest = negate_if(b, plain_with_float(b, IR_LT, x, 0), rest);
+    return ir_select(b, ir_binary(b, IR_LT, magnitude, modulus), x, rest);
+}
+
+static IrValue *power_of_magnitude(IrBuilder *b, IrValue *x, IrValue *y)
+{
+    IrValue *of_zero = except(b, plain_float_like(b, x, INFINITY), is_above(b, y, 0), 0);
+    IrValue *result = ir_binary(b, IR_POW, x, y);
+    result = ir_select(b, plain_with_float(b, IR_EQ, x, 0), of_zero, result);
+    result = except(b, result, plain_with_float(b, IR_EQ, x, 1), 1);
+    return except(b, result, plain_with_float(b, IR_EQ, y, 0), 1);
+}
+
+static IrValue *power(IrBuilder *b, IrValue *x, IrValue *y)
+{
+    if (y->is_constant && y->constant.f == 2)
+        return ir_binary(b, IR_MUL, x, x);
+    IrValue *result = power_of_magnitude(b, ir_unary(b, IR_ABS, x), y);
+    IrValue *whole = is_whole(b, y);
+    IrValue *even = is_whole(b, plain_with_float(b, IR_MUL, y, 0.5));
+    IrValue *odd = ir_binary(b, IR_XOR, whole, even);
+    result = negate_if(b, ir_binary(b, IR_AND, odd, has_sign_bit(b, x)), result);
+    IrValue *fractional = ir_unary(b, IR_NOT, whole);
+    IrValue *is_complex = ir_binary(b, IR_AND, fractional, plain_with_float(b, IR_LT, x, 0));
+    return except(b, result, is_complex, NAN);
+}
+
+static IrValue *hyperbolic_tangent(IrBuilder *b, IrValue *x)
+{
+    IrValue *third_of_square = plain_with_float(b, IR_MUL, ir_binary(b, IR_MUL, x, x), 1.0 / 3);
+    IrValue *factor = ir_binary(b, IR_SUB, plain_float_like(b, x, 1), third_of_square);
+    IrValue *series = ir_binary(b, IR_MUL, x, factor);
+    IrValue *is_small = plain_with_float(b, IR_LT, ir_unary(b, IR_ABS, x), TANH_NEARLY_LINEAR);
+    IrValue *result = ir_select(b, is_small, series, ir_unary(b, IR_TANH, x));
+    result = except(b, result, is_above(b, x, TANH_SATURATES), 1);
+    return except(b, result, plain_with_float(b, IR_LT, x, -TANH_SATURATES), -1);
+}
+
+static IrValue *angle(IrBuilder *b, IrValue *y, IrValue *x)
+{
+    IrValue *is_vertical = plain_with_float(b, IR_EQ, x, 0);
+    IrValue *is_horizontal = plain_with_float(b, IR_EQ, y, 0);
+    IrValue *result = ir_binary(b, IR_ATAN2, ir_unary(b, IR_ABS, y), x);
+    result = except(b, result, is_vertical, PI / 2);
+    IrValue *along_axis = except(b, plain_float_like(b, x, 0), has_sign_bit(b, x), PI);
+    result = ir_select(b, is_horizontal, along_axis, result);
+    return negate_if(b, has_sign_bit(b, y), result);
+}
+
+// For an f32 or f64. `y` is null for a unary operation. Gives null if drivers have it right.
+static IrValue *expand_float(const Shader *s, IrBuilder *b, IrOp op, IrValue *x, IrValue *y)
+{
+    if (!y)
+        return op == IR_TANH ? hyperbolic_tangent(b, x) : NULL;
+    if (op == IR_MIN || op == IR_MAX)
+        return extreme(b, op, x, y);
+    if (op == IR_REM)
+        return float_remainder(s, b, x, y);
+    if (op == IR_POW)
+        return power(b, x, y);
+    return op == IR_ATAN2 ? angle(b, x, y) : NULL;
+}
+
+static bool has_f16_form(IrOp op)
+{
+    return op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_NEG || op == IR_ABS ||
+           arith_is_comparison((ArithOp)op);
+}
+
+// NVIDIA's driver skips the rounding if the result is widened again, even under NoContraction.
+static IrValue *round_to_f16(const Shader *s, IrBuilder *b, IrValue *x)
+{
+    IrValue *one = ir_cast(b, SCALAR_F32, plain_with_integer(b, IR_ADD, hidden_zero(s, b), 1));
+    return ir_binary(b, IR_MUL, ir_cast(b, SCALAR_F16, x), ir_cast(b, SCALAR_F16, one));
+}
+
+static IrValue *through_f32(const Shader *s, IrBuilder *b, IrOp op, IrValue *x, IrValue *y)
+{
+    x = ir_cast(b, SCALAR_F32, x);
+    y = y ? ir_cast(b, SCALAR_F32, y) : NULL;
+    IrValue *result = expand_float(s, b, op, x, y);
+    if (!result)
+        result = y ? ir_binary(b, op, x, y) : ir_unary(b, op, x);
+    return round_to_f16(s, b, result);
+}
+
+static void lower_float_arithmetic(const Shader *s, IrBuilder *b, IrInst *inst)
+{
+    IrValue *x = ir_operand(inst, 0);
+    IrValue *y = inst->operands.count > 1 ? ir_operand(inst, 1) : NULL;
+    IrValue *result = x->type == SCALAR_F16 && !has_f16_form(inst->op)
+                          ? through_f32(s, b, inst->op, x, y)
+                          : expand_float(s, b, inst->op, x, y);
+    if (result)
+        shader_replace(inst, result);
+}
+
+// ---- Conversions -------------------------------------------------------------------------------
+
+static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
+{
+    double lowest = (double)scalar_lowest(to).i;
+    double highest = scalar_last_float_inside(to, x->type);
+    if (x->type == SCALAR_F16)
+        x = ir_cast(b, SCALAR_F32, x);
+    IrValue *inside = except(b, x, plain_is_nan(b, x), 0);
+    inside = except(b, inside, plain_with_float(b, IR_LT, x, lowest), lowest);
+    inside = except(b, inside, is_above(b, x, highest), highest);
+    return ir_cast(b, to, ir_cast(b, scalar_bits(to) < 32 ? SCALAR_I32 : to, inside));
+}
+
+// On NVIDIA's driver a sign-extended value shifted left by 31 comes out negated, as if multiplied
+// by a 32-bit 2^31. Hiding the extension covers products and counts that only the driver folds.
+static IrValue *extend_sign(const Shader *s, IrBuilder *b, ScalarType to, IrValue *x)
+{
+    return ir_binary(b, IR_ADD, ir_cast(b, to, x), ir_cast(b, to, hidden_zero(s, b)));
+}
+
+static void lower_cast(const Shader *s, IrBuilder *b, IrInst *cast)
+{
+    IrValue **value = &cast->operands.items[0];
+    ScalarType from = (*value)->type;
+    ScalarType to = ir_result(cast)->type;
+    if (scalar_is_float(from) && !scalar_is_float(to))
+        shader_replace(cast, saturate_to_integer(b, to, *value));
+    else if (to == SCALAR_F16)
+        shader_replace(cast, round_to_f16(s, b, ir_cast(b, SCALAR_F32, *value)));
+    else if (scalar_is_integer(from) && scalar_is_signed(from) && scalar_is_integer(to) &&
+             scalar_bits(to) > scalar_bits(from))
+        shader_replace(cast, extend_sign(s, b, to, *value));
+    else if (from == SCALAR_F16)
+        *value = to == SCALAR_F32 ? *value : ir_cast(b, SCALAR_F32, *value);
+}
+
+static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
+{
+    if (inst->op == IR_CAST)
+        lower_cast(s, b, inst);
+    else if (ir_is_arith(inst->op) && scalar_is_float(ir_operand(inst, 0)->type))
+        lower_float_arithmetic(s, b, inst);
+    else if (ir_is_arith(inst->op))
+        lower_integer_arithmetic(b, inst);
+}
+
+void shader_lower_arithmetic(Shader *s)
+{
+    shader_rewrite(s, lower_instruction);
+}

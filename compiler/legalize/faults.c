@@ -1,0 +1,305 @@
+// Turns checks and assertions into plain IR.
+//
+// A thread never leaves early, which would break barriers. It notes its first fault in private
+// storage, which drivers keep in registers, and writes it out once at the end. Meanwhile a bad read
+// takes element 0, which even an empty buffer has, and a bad write is skipped.
+#include "legalize/plain.h"
+#include "legalize/shader.h"
+
+// The start of gpuc_fault_record, as one thread keeps it.
+enum {
+    NOTED_WORDS = FAULT_WORD(iteration)
+};
+
+typedef struct {
+    Shader *shader;
+    IrValue *noted; // null until the first check
+    // Whether any checked index is not an i32. If none is, its high word need not be noted.
+    bool notes_high_word;
+} Faults;
+
+static unsigned live_checks(const Shader *s, const IrInst *inst)
+{
+    return s->options->unchecked ? 0 : (unsigned)(inst->checks & ~inst->waived);
+}
+
+static IrValue *noted_word(const Faults *f, IrBuilder *b, int64_t word)
+{
+    return plain_load(b, f->noted, plain_int(b, word), 0);
+}
+
+static IrValue *has_no_fault(const Faults *f, IrBuilder *b)
+{
+    return plain_with_integer(b, IR_EQ, noted_word(f, b, FAULT_WORD(site)), 0);
+}
+
+static void declare_noted_words(Faults *f)
+{
+    IrBuilder b = shader_start(f->shader);
+    const IrArrayType *type = ir_array_of(b.module, SPACE_PRIVATE, SCALAR_U32, NOTED_WORDS);
+    f->noted = ir_storage(&b, type, "first_fault");
+    ir_emit(&b, IR_CLEAR, f->noted);
+}
+
+static void note_word(const Faults *f, IrBuilder *b, IrValue *is_first, int64_t word,
+                      IrValue *value)
+{
+    IrValue *bits = ir_cast(b, SCALAR_U32, value);
+    IrValue *kept = ir_select(b, is_first, bits, noted_word(f, b, word));
+    plain_store(b, f->noted, plain_int(b, word), 0, kept);
+}
+
+// Notes `site` unless `passes`, and gives whether that is the thread's first fault.
+static IrValue *note_site(Faults *f, IrBuilder *b, IrValue *passes, gpuc_site site, Span span)
+{
+    if (!f->noted)
+        declare_noted_words(f);
+    IrValue *fails = ir_unary(b, IR_NOT, passes);
+    IrValue *is_first = ir_binary(b, IR_AND, fails, has_no_fault(f, b));
+    note_word(f, b, is_first, FAULT_WORD(site), shader_add_site(f->shader, site, span));
+    return is_first;
+}
+
+// Bits 32 to 63 of an index that is extended by its own sign.
+static IrValue *high_word(IrBuilder *b, IrValue *index)
+{
+    if (index->type == SCALAR_U32)
+        return plain_int(b, 0);
+    return plain_with_integer(b, IR_SHR, index, index->type == SCALAR_I32 ? 31 : 32);
+}
+
+// Gives whether the index is in range.
+static IrValue *check_axis(Faults *f, IrBuilder *b, const IrInst *access, uint32_t axis)
+{
+    IrValue *index = ir_access_index(access, axis);
+    IrValue *size = ir_access_size(access, axis);
+    IrValue *magnitude = plain_unsigned(b, index);
+    IrValue *inside = ir_binary(b, IR_LT, magnitude, ir_cast(b, magnitude->type, size));
+    gpuc_site site = {
+        .kind = GPUC_SITE_INDEX,
+        .text = ir_access_array(access)->name,
+        .axis = access->access.axes > 1 ? (int)axis : -1,
+        .index_unsigned = scalar_is_unsigned(index->type),
+    };
+    IrValue *is_first = note_site(f, b, inside, site, access->span);
+    note_word(f, b, is_first, FAULT_WORD(index_low), index);
+    if (f->notes_high_word)
+        note_word(f, b, is_first, FAULT_WORD(index_high), high_word(b, index));
+    note_word(f, b, is_first, FAULT_WORD(length), size);
+    return inside;
+}
+
+static IrValue *flat_index(IrBuilder *b, const IrInst *access)
+{
+    IrValue *flat = ir_cast(b, SCALAR_I32, ir_access_index(access, 0));
+    for (uint32_t k = 1; k < access->access.axes; k++) {
+        IrValue *row = ir_binary(b, IR_MUL, flat, ir_access_size(access, k));
+        flat = ir_binary(b, IR_ADD, row, ir_cast(b, SCALAR_I32, ir_access_index(access, k)));
+    }
+    return flat;
+}
+
+// The same access, at a flat index and unchecked. It has results of its own.
+static IrInst *repeat_access(IrBuilder *b, const IrInst *access, IrValue *index)
+{
+    IrInst *copy = plain_access(b, access->op, ir_access_array(access), index);
+    copy->access = access->access;
+    copy->access.axes = 1;
+    for (size_t k = ir_access_values(access); k < access->operands.count; k++)
+        ir_add_operand(b->module, copy, ir_operand(access, k));
+    for (size_t k = 0; k < access->results.count; k++) {
+        IrValue *result = access->results.items[k];
+        result->successor = ir_add_result(b->module, copy, result->type, NULL);
+        result->successor->name = result->name;
+    }
+    return copy;
+}
+
+static void write_if(IrBuilder *b, IrValue *inside, const IrInst *access, IrValue *index)
+{
+    IrInst *branch = ir_emit(b, IR_IF, inside);
+    ir_enter(b, branch->regions[IR_THEN]);
+    IrInst *write = repeat_access(b, access, index);
+    ir_emit_list(b, IR_YIELD, write->results.items, write->results.count);
+    ir_enter(b, branch->regions[IR_ELSE]);
+    IrInst *skipped = ir_emit_list(b, IR_YIELD, NULL, 0);
+    for (size_t k = 0; k < access->results.count; k++) {
+        IrValue *result = access->results.items[k];
+        ir_add_operand(b->module, skipped, ir_integer(b->module, result->type, 0));
+        result->successor = ir_add_result(b->module, branch, result->type, NULL);
+    }
+}
+
+static void lower_access(Faults *f, IrBuilder *b, IrInst *access)
+{
+    unsigned checks = live_checks(f->shader, access);
+    IrValue *inside = ir_bool(b->module, true);
+    for (uint32_t k = 0; k < access->access.axes; k++) {
+        if (checks >> k & 1)
+            inside = ir_binary(b, IR_AND, inside, check_axis(f, b, access, k));
+    }
+    IrValue *index = flat_index(b, access);
+    if (checks == 0)
+        repeat_access(b, access, index);
+    else if (access->op == IR_LOAD)
+        repeat_access(b, access, ir_select(b, inside, index, plain_int(b, 0)));
+    else
+        write_if(b, inside, access, index);
+    ir_remove(access);
+}
+
+static void check_divisor(Faults *f, IrBuilder *b, const IrInst *division)
+{
+    gpuc_site_kind kind = division->op == IR_DIV ? GPUC_SITE_DIVISION : GPUC_SITE_REMAINDER;
+    IrValue *is_not_zero = plain_with_integer(b, IR_NE, ir_operand(division, 1), 0);
+    note_site(f, b, is_not_zero, (gpuc_site){.kind = kind, .axis = -1}, division->span);
+}
+
+static void lower_assertion(Faults *f, IrBuilder *b, IrInst *assertion)
+{
+    gpuc_site site = {.kind = GPUC_SITE_ASSERT, .text = assertion->message, .axis = -1};
+    note_site(f, b, ir_operand(assertion, 0), site, assertion->span);
+    ir_remove(assertion);
+}
+
+// What follows a fault is not worth printing.
+static void silence_after_fault(Faults *f, IrBuilder *b, IrInst *trace)
+{
+    if (!f->noted)
+        declare_noted_words(f);
+    ir_continue_after(b, trace);
+    IrInst *sound = ir_begin_if(b, has_no_fault(f, b));
+    ir_move(b, trace);
+    ir_end_if(b, sound);
+}
+
+// What a bad read gives could keep a loop going for ever. One with a barrier cannot be left by a
+// single thread.
+static void stop_after_fault(const Faults *f, IrInst *loop)
+{
+    IrRegion *header = loop->regions[IR_HEADER];
+    if (loop->max_trips != 0 || ir_contains(header, IR_BARRIER) ||
+        ir_contains(loop->regions[IR_BODY], IR_BARRIER))
+        return;
+    IrBuilder b = ir_builder_before(f->shader->module, header->last, SIDE_DEVICE);
+    header->last->operands.items[0] =
+        ir_binary(&b, IR_AND, ir_yielded(header, 0), has_no_fault(f, &b));
+}
+
+static void stop_nest_after_fault(const Faults *f, IrInst *outermost)
+{
+    stop_after_fault(f, outermost);
+    for (size_t k = 0; k < outermost->region_count; k++) {
+        IR_FOR_EACH (inst, outermost->regions[k]) {
+            if (inst->op == IR_LOOP)
+                stop_after_fault(f, inst);
+        }
+    }
+}
+
+static void lower_region(Faults *f, IrRegion *region, bool in_loop)
+{
+    for (IrInst *inst = region->first, *next; inst; inst = next) {
+        next = inst->next;
+        ir_resolve_operands(inst);
+        for (size_t k = 0; k < inst->region_count; k++)
+            lower_region(f, inst->regions[k], in_loop || inst->op == IR_LOOP);
+
+        IrBuilder b = ir_builder_before(f->shader->module, inst, SIDE_DEVICE);
+        if (ir_is_access(inst->op))
+            lower_access(f, &b, inst);
+        else if (inst->op == IR_ASSERT)
+            lower_assertion(f, &b, inst);
+        else if (inst->op == IR_TRACE)
+            silence_after_fault(f, &b, inst);
+        else if ((inst->op == IR_DIV || inst->op == IR_REM) && live_checks(f->shader, inst))
+            check_divisor(f, &b, inst);
+        else if (inst->op == IR_LOOP && !in_loop && f->noted)
+            stop_nest_after_fault(f, inst);
+    }
+}
+
+static bool checks_other_than_i32(const Shader *s)
+{
+    IR_FOR_EACH (inst, s->func->body) {
+        for (uint32_t k = 0; ir_is_access(inst->op) && k < inst->access.axes; k++) {
+            if ((live_checks(s, inst) >> k & 1) && ir_access_index(inst, k)->type != SCALAR_I32)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void record_word(IrBuilder *b, IrValue *record, int64_t word, IrValue *value)
+{
+    plain_store(b, record, plain_int(b, word), 0, ir_cast(b, SCALAR_U32, value));
+}
+
+static void record_details(const Faults *f, IrBuilder *b, IrValue *record)
+{
+    IrValue *low = noted_word(f, b, FAULT_WORD(index_low));
+    IrValue *high = f->notes_high_word ? noted_word(f, b, FAULT_WORD(index_high))
+                                       : high_word(b, ir_cast(b, SCALAR_I32, low));
+    record_word(b, record, FAULT_WORD(index_low), low);
+    record_word(b, record, FAULT_WORD(index_high), high);
+    record_word(b, record, FAULT_WORD(length), noted_word(f, b, FAULT_WORD(length)));
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+        record_word(b, record, FAULT_WORD(iteration) + k, shader_iteration(f->shader, b, k));
+}
+
+static void record_first_fault(const Faults *f)
+{
+    IrBuilder b = shader_end(f->shader);
+    IrValue *site = noted_word(f, &b, FAULT_WORD(site));
+    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    IrInst *claimed = ir_begin_if(&b, shader_claim_fault(f->shader, &b, FAULT_WORD(site), site));
+    record_details(f, &b, f->shader->fault_record);
+    ir_end_if(&b, claimed);
+    ir_end_if(&b, faulted);
+}
+
+// The cell joins the function only once the iterations have been mapped, so that they share it.
+static void leave_fault_to_thread(const Faults *f)
+{
+    Shader *s = f->shader;
+    IrBuilder b = shader_end(s), apart = b;
+    ir_enter(&apart, arena_new(s->arena, IrRegion));
+    const IrArrayType *type =
+        ir_array_of(s->module, SPACE_PRIVATE, SCALAR_U32, FAULT_WORD(cut_loop));
+    s->thread_fault = ir_storage(&apart, type, "thread_fault");
+
+    IrValue *site = noted_word(f, &b, FAULT_WORD(site));
+    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    record_word(&b, s->thread_fault, FAULT_WORD(site), site);
+    record_details(f, &b, s->thread_fault);
+    ir_end_if(&b, faulted);
+}
+
+void shader_lower_faults(Shader *s)
+{
+    Faults f = {.shader = s, .notes_high_word = checks_other_than_i32(s)};
+    lower_region(&f, s->func->body, false);
+    if (s->fault_record && s->is_heavy)
+        leave_fault_to_thread(&f);
+    else if (s->fault_record)
+        record_first_fault(&f);
+}
+
+void shader_report_thread_fault(Shader *s)
+{
+    if (!s->thread_fault)
+        return;
+    IrBuilder b = shader_start(s);
+    ir_move(&b, s->thread_fault->inst);
+    ir_emit(&b, IR_CLEAR, s->thread_fault);
+
+    b = shader_end(s);
+    IrValue *site = plain_load(&b, s->thread_fault, plain_int(&b, FAULT_WORD(site)), 0);
+    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    IrInst *claimed = ir_begin_if(&b, shader_claim_fault(s, &b, FAULT_WORD(site), site));
+    for (int64_t word = FAULT_WORD(site) + 1; word < FAULT_WORD(cut_loop); word++)
+        record_word(&b, s->fault_record, word,
+                    plain_load(&b, s->thread_fault, plain_int(&b, word), 0));
+    ir_end_if(&b, claimed);
+    ir_end_if(&b, faulted);
+}

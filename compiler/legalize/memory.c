@@ -1,0 +1,152 @@
+// Expands the operations on memory that drivers lack: copying or clearing a whole array, and
+// atomics on floats.
+#include "legalize/plain.h"
+#include "legalize/shader.h"
+
+enum {
+    // With constant indices a driver can keep a small array in registers.
+    MAX_UNROLLED_ELEMENTS = 64,
+    // Fewer rounds use less of a driver's budget for loops.
+    ELEMENTS_PER_ROUND = 8,
+};
+
+// Copies `count` elements from `start` on; zeros if `from` is null.
+static void fill_elements(IrBuilder *b, IrValue *to, IrValue *from, IrValue *start, uint32_t count)
+{
+    for (uint32_t k = 0; k < count; k++) {
+        IrValue *index = plain_with_integer(b, IR_ADD, start, k);
+        for (uint32_t field = 0; field < to->array->field_count; field++) {
+            IrValue *value = from ? plain_load(b, from, index, field)
+                                  : ir_integer(b->module, to->array->fields[field].type, 0);
+            plain_store(b, to, index, field, value);
+        }
+    }
+}
+
+static void expand_fill(Shader *s, IrBuilder *b, IrInst *inst)
+{
+    (void)s;
+    if (inst->op != IR_COPY && inst->op != IR_CLEAR)
+        return;
+    IrValue *to = ir_operand(inst, 0);
+    IrValue *from = inst->op == IR_COPY ? ir_operand(inst, 1) : NULL;
+    uint32_t count = to->array->capacity;
+    uint32_t rounds = count > MAX_UNROLLED_ELEMENTS ? count / ELEMENTS_PER_ROUND : 0;
+    uint32_t looped = rounds * ELEMENTS_PER_ROUND;
+    if (rounds > 0) {
+        IrValue *start;
+        IrInst *loop = ir_begin_count(b, plain_int(b, 0), plain_int(b, looped), &start);
+        fill_elements(b, to, from, start, ELEMENTS_PER_ROUND);
+        ir_end_count(b, loop, plain_int(b, ELEMENTS_PER_ROUND));
+        loop->max_trips = rounds;
+    }
+    fill_elements(b, to, from, plain_int(b, looped), count - looped);
+    ir_remove(inst);
+}
+
+static bool is_float_atomic(const IrInst *inst)
+{
+    return inst->op == IR_ATOMIC && ir_result(inst)->type == SCALAR_F32;
+}
+
+static bool device_has(const Shader *s, const IrInst *atomic)
+{
+    return (s->options->profile.features & GPUC_FEATURE_ATOMIC_FLOAT_ADD) &&
+           ir_access_array(atomic)->array->space == SPACE_BUFFER &&
+           (atomic->access.atomic == ATOMIC_ADD || atomic->access.atomic == ATOMIC_SUB);
+}
+
+static ScalarType field_type(const IrInst *access, size_t position)
+{
+    return ir_access_array(access)->array->fields[access->access.first_field + position].type;
+}
+
+// Only integers can be compared and exchanged, and memory has one type throughout a shader.
+static void hold_floats_as_bits(Arena *arena, IrValue *handle)
+{
+    IrArrayType *type = arena_copy(arena, handle->array, sizeof *type);
+    IrField *fields = arena_copy(arena, type->fields, type->field_count * sizeof *fields);
+    for (uint32_t k = 0; k < type->field_count; k++) {
+        if (fields[k].type == SCALAR_F32)
+            fields[k].type = SCALAR_U32;
+    }
+    type->fields = fields;
+    type->atomic = true;
+    handle->array = type;
+}
+
+static IrOp combining_op(AtomicOp op)
+{
+    if (op == ATOMIC_ADD || op == ATOMIC_SUB)
+        return op == ATOMIC_ADD ? IR_ADD : IR_SUB;
+    return op == ATOMIC_MIN ? IR_MIN : IR_MAX;
+}
+
+// Gives the old value. The first read is only a guess, so it need not be atomic.
+static IrValue *retry_until_exchanged(IrBuilder *b, const IrInst *atomic)
+{
+    IrValue *array = ir_access_array(atomic);
+    IrValue *index = ir_access_index(atomic, 0);
+    uint32_t field = atomic->access.first_field;
+    IrValue *held = plain_load(b, array, index, field);
+    IrInst *loop = plain_begin_loop(b, &held, 1);
+    plain_loop_while(b, loop, ir_bool(b->module, true));
+    IrValue *expected = held;
+    IrValue *combined =
+        ir_binary(b, combining_op(atomic->access.atomic), ir_bitcast(b, SCALAR_F32, expected),
+                  ir_operand(atomic, ir_access_values(atomic)));
+    held = plain_compare_exchange(b, array, index, field, expected,
+                                  ir_bitcast(b, SCALAR_U32, combined));
+    plain_end_loop(b, loop, ir_binary(b, IR_NE, held, expected), &held);
+    return ir_bitcast(b, SCALAR_F32, held);
+}
+
+// Converts the floats that an access exchanges with an array that now holds their bits.
+static void convert_at_access(IrBuilder *b, IrInst *access)
+{
+    IrValue **values = access->operands.items + ir_access_values(access);
+    for (size_t k = 0; k < access->operands.count - ir_access_values(access); k++) {
+        ScalarType held = field_type(access, access->op == IR_STORE ? k : 0);
+        if (values[k]->type != held)
+            values[k] = ir_bitcast(b, held, values[k]);
+    }
+    ir_continue_after(b, access);
+    IrValues results = access->results;
+    access->results = (IrValues){0};
+    for (size_t k = 0; k < results.count; k++) {
+        IrValue *held = ir_add_result(b->module, access, field_type(access, k), NULL);
+        ScalarType wanted = results.items[k]->type;
+        results.items[k]->successor = held->type == wanted ? held : ir_bitcast(b, wanted, held);
+    }
+}
+
+static void subtract_by_adding(IrBuilder *b, IrInst *atomic)
+{
+    IrValue **term = &vec_last(&atomic->operands);
+    *term = ir_unary(b, IR_NEG, *term);
+    atomic->access.atomic = ATOMIC_ADD;
+}
+
+static void expand_float_access(Shader *s, IrBuilder *b, IrInst *inst)
+{
+    (void)s;
+    if (!ir_is_access(inst->op) || !ir_access_array(inst)->array->atomic)
+        return;
+    AtomicOp op = inst->access.atomic;
+    if (!is_float_atomic(inst) || op == ATOMIC_EXCHANGE || op == ATOMIC_COMPARE_EXCHANGE)
+        convert_at_access(b, inst);
+    else if (field_type(inst, 0) != SCALAR_F32)
+        shader_replace(inst, retry_until_exchanged(b, inst));
+    else if (op == ATOMIC_SUB)
+        subtract_by_adding(b, inst);
+}
+
+void shader_lower_memory(Shader *s)
+{
+    shader_rewrite(s, expand_fill);
+    IR_FOR_EACH (inst, s->func->body) {
+        if (is_float_atomic(inst) && field_type(inst, 0) == SCALAR_F32 && !device_has(s, inst))
+            hold_floats_as_bits(s->arena, ir_access_array(inst));
+    }
+    shader_rewrite(s, expand_float_access);
+}

@@ -1,0 +1,126 @@
+// Shorthands for building plain IR.
+#include "legalize/plain.h"
+
+IrValue *plain_int(const IrBuilder *b, int64_t value)
+{
+    return ir_integer(b->module, SCALAR_I32, value);
+}
+
+IrValue *plain_word(const IrBuilder *b, uint32_t value)
+{
+    return ir_integer(b->module, SCALAR_U32, value);
+}
+
+IrValue *plain_integer_like(const IrBuilder *b, const IrValue *like, int64_t value)
+{
+    return ir_integer(b->module, like->type, value);
+}
+
+IrValue *plain_float_like(const IrBuilder *b, const IrValue *like, double value)
+{
+    return ir_constant(b->module, like->type, (Scalar){.f = value});
+}
+
+IrValue *plain_with_integer(IrBuilder *b, IrOp op, IrValue *left, int64_t constant)
+{
+    return ir_binary(b, op, left, plain_integer_like(b, left, constant));
+}
+
+IrValue *plain_with_float(IrBuilder *b, IrOp op, IrValue *left, double constant)
+{
+    return ir_binary(b, op, left, plain_float_like(b, left, constant));
+}
+
+IrValue *plain_unsigned(IrBuilder *b, IrValue *integer)
+{
+    return ir_cast(b, scalar_integer(scalar_bits(integer->type), false), integer);
+}
+
+IrValue *plain_is_nan(IrBuilder *b, IrValue *value)
+{
+    return ir_binary(b, IR_NE, value, value);
+}
+
+PlainWords plain_split(IrBuilder *b, IrValue *value)
+{
+    if (value->type == SCALAR_BOOL)
+        value = ir_select(b, value, plain_word(b, 1), plain_word(b, 0));
+    else if (value->type == SCALAR_F64)
+        value = ir_bitcast(b, SCALAR_U64, value);
+    else if (scalar_is_float(value->type))
+        value = ir_bitcast(b, SCALAR_U32, ir_cast(b, SCALAR_F32, value));
+
+    IrValue *low = ir_cast(b, SCALAR_U32, value);
+    if (scalar_bits(value->type) < 64)
+        return (PlainWords){1, {low}};
+    return (PlainWords){2, {low, ir_cast(b, SCALAR_U32, plain_with_integer(b, IR_SHR, value, 32))}};
+}
+
+IrValue *plain_join(IrBuilder *b, ScalarType type, PlainWords words)
+{
+    IrValue *bits = words.at[0];
+    if (words.count == 2) {
+        IrValue *high = plain_with_integer(b, IR_SHL, ir_cast(b, SCALAR_U64, words.at[1]), 32);
+        bits = ir_binary(b, IR_OR, high, ir_cast(b, SCALAR_U64, bits));
+    }
+    return scalar_is_float(type) ? ir_bitcast(b, type, bits) : ir_cast(b, type, bits);
+}
+
+IrInst *plain_access(IrBuilder *b, IrOp op, IrValue *array, IrValue *index)
+{
+    // The size of a lone axis matters only to its check.
+    IrValue *size = plain_int(b, INT32_MAX);
+    IrInst *access = ir_access(b, op, array, 1, &index, &size);
+    access->checks = 0;
+    return access;
+}
+
+IrValue *plain_load(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field)
+{
+    IrInst *load = plain_access(b, IR_LOAD, array, index);
+    load->access.first_field = field;
+    return ir_add_result(b->module, load, array->array->fields[field].type, NULL);
+}
+
+void plain_store(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field, IrValue *value)
+{
+    IrInst *store = plain_access(b, IR_STORE, array, index);
+    store->access.first_field = field;
+    ir_add_operand(b->module, store, value);
+}
+
+IrValue *plain_compare_exchange(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field,
+                                IrValue *expected, IrValue *value)
+{
+    IrInst *atomic = plain_access(b, IR_ATOMIC, array, index);
+    atomic->access.first_field = field;
+    atomic->access.atomic = ATOMIC_COMPARE_EXCHANGE;
+    ir_add_operand(b->module, atomic, expected);
+    ir_add_operand(b->module, atomic, value);
+    return ir_add_result(b->module, atomic, value->type, NULL);
+}
+
+IrInst *plain_begin_loop(IrBuilder *b, IrValue **carried, size_t count)
+{
+    IrInst *loop = ir_emit_list(b, IR_LOOP, carried, count);
+    for (size_t k = 0; k < count; k++)
+        carried[k] = ir_add_parameter(b->module, loop->regions[IR_HEADER], carried[k]->type, NULL);
+    ir_enter(b, loop->regions[IR_HEADER]);
+    return loop;
+}
+
+void plain_loop_while(IrBuilder *b, IrInst *loop, IrValue *condition)
+{
+    ir_emit(b, IR_YIELD, condition);
+    ir_enter(b, loop->regions[IR_BODY]);
+}
+
+void plain_end_loop(IrBuilder *b, IrInst *loop, IrValue *again, IrValue **carried)
+{
+    IrInst *yield = ir_emit(b, IR_YIELD, again);
+    for (size_t k = 0; k < loop->operands.count; k++) {
+        ir_add_operand(b->module, yield, carried[k]);
+        carried[k] = ir_add_result(b->module, loop, carried[k]->type, NULL);
+    }
+    ir_continue_after(b, loop);
+}

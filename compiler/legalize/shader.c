@@ -1,0 +1,120 @@
+// The state that the steps of shader.h share, and their common way of editing it.
+#include "legalize/shader.h"
+
+#include "legalize/plain.h"
+#include "passes/passes.h"
+#include "schedule/forecast.h"
+
+static IrValue *add_header_field(Shader *s, const char *name, ScalarType type, size_t offset)
+{
+    IrValue *value = ir_add_parameter(s->module, s->func->body, type, NULL);
+    value->name = name;
+    vec_push(s->arena, &s->block, (BlockMember){value, (uint32_t)offset});
+    return value;
+}
+
+static void add_header(Shader *s)
+{
+    static const char *const FIRST[] = {"first_x", "first_y", "first_z"};
+    static const char *const COUNT[] = {"count_x", "count_y", "count_z"};
+    for (size_t k = 0; k < MAX_FORALL_AXES; k++) {
+        size_t offset = offsetof(gpuc_parameter_header, first) + k * sizeof(int32_t);
+        s->header.first[k] = add_header_field(s, FIRST[k], SCALAR_I32, offset);
+    }
+    for (size_t k = 0; k < MAX_FORALL_AXES; k++) {
+        size_t offset = offsetof(gpuc_parameter_header, count) + k * sizeof(uint32_t);
+        s->header.count[k] = add_header_field(s, COUNT[k], SCALAR_U32, offset);
+    }
+    s->header.two = add_header_field(s, "two", SCALAR_U32, offsetof(gpuc_parameter_header, two));
+    s->header.run = add_header_field(s, "run", SCALAR_U32, offsetof(gpuc_parameter_header, run));
+}
+
+Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *kernel,
+                     const EmitOptions *options)
+{
+    Shader s = {
+        .arena = module->arena,
+        .module = module,
+        .sources = sources,
+        .options = options,
+        .kernel = kernel,
+        .desc = emit_interface(module->arena, kernel),
+        .first_value = module->value_count,
+    };
+    tuning_choose(&options->profile, options->tuning, &s.tuning);
+    s.forecast = (EmitForecast){forecast_iterations(&s),
+                                arena_array(s.arena, uint64_t, s.desc.parameter_count), 0};
+    s.func = ir_clone_func(module, kernel->func);
+    pass_share_rounds(module, s.func);
+    add_header(&s);
+    const gpuc_parameter *next_scalar = s.desc.parameters;
+    for (size_t k = kernel->axes; k < kernel->func->body->parameters.count; k++) {
+        IrValue *value = s.func->body->parameters.items[k];
+        if (!value->array)
+            vec_push(s.arena, &s.block, (BlockMember){value, next_scalar++->offset});
+        else if (value->array->space == SPACE_BUFFER)
+            vec_push(s.arena, &s.buffers, value);
+    }
+    return s;
+}
+
+IrValue *shader_add_words(Shader *s, const char *name)
+{
+    const IrArrayType *words = ir_array_of(s->module, SPACE_BUFFER, SCALAR_U32, 0);
+    IrValue *buffer = ir_add_parameter(s->module, s->func->body, SCALAR_U32, words);
+    buffer->name = name;
+    return buffer;
+}
+
+IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis)
+{
+    if (s->kernel->axes == 0)
+        return ir_thread(b, THREAD_GLOBAL_IDX, axis);
+    return axis < s->kernel->axes ? s->func->body->parameters.items[axis] : plain_int(b, 0);
+}
+
+IrValue *shader_add_site(Shader *s, gpuc_site site, Span span)
+{
+    if (!s->fault_record)
+        s->fault_record = shader_add_words(s, "fault_record");
+    Position position = sources_position(s->sources, span.start);
+    site.file = position.file ? position.file->path : "";
+    site.line = position.line;
+    site.column = position.column;
+    vec_push(s->arena, &s->sites, site);
+    vec_push(s->arena, &s->site_spans, span);
+    return ir_integer(s->module, SCALAR_U32, (int64_t)s->sites.count);
+}
+
+IrValue *shader_claim_fault(const Shader *s, IrBuilder *b, int64_t word, IrValue *site)
+{
+    IrValue *none = plain_integer_like(b, site, 0);
+    IrValue *held = plain_compare_exchange(b, s->fault_record, plain_int(b, word), 0, none, site);
+    return ir_binary(b, IR_EQ, held, none);
+}
+
+void shader_rewrite(Shader *s, ShaderRewrite *rewrite)
+{
+    for (IrInst *inst = s->func->body->first, *next; inst; inst = next) {
+        next = ir_next(s->func->body, inst);
+        ir_resolve_operands(inst);
+        IrBuilder b = ir_builder_before(s->module, inst, SIDE_DEVICE);
+        rewrite(s, &b, inst);
+    }
+}
+
+void shader_replace(IrInst *inst, IrValue *value)
+{
+    ir_result(inst)->successor = value;
+    ir_remove(inst);
+}
+
+IrBuilder shader_start(const Shader *s)
+{
+    return ir_builder_before(s->module, s->func->body->first, SIDE_DEVICE);
+}
+
+IrBuilder shader_end(const Shader *s)
+{
+    return ir_builder_before(s->module, s->func->body->last, SIDE_DEVICE);
+}

@@ -1,0 +1,178 @@
+// Merges accesses to one place in a buffer, and makes wide accesses of neighbouring ones.
+//
+// Every instruction of a region runs if any does. So its loads may move up, and its stores down, as
+// far as the next access to the same buffer that could tell.
+#include <stdlib.h>
+
+#include "schedule/wide.h"
+#include "target/interface.h"
+
+// One field of one access.
+typedef struct {
+    IrInst *access;
+    uint32_t position; // among those that the access covers
+    int64_t place;     // in 32-bit words, from the element of the batch's first access
+    size_t order;
+} Word;
+
+// Loads, or stores, whose indices differ by constants.
+typedef struct {
+    IrValue *array;
+    IrOp op;
+    Offset index; // of the first
+    VEC(Word) words;
+} Batch;
+
+typedef struct {
+    Shader *shader;
+    OffsetTable offsets;
+    const ArrayUse *uses;
+} Merger;
+
+typedef VEC(Batch) Batches;
+
+enum {
+    WORD_BYTES = 4,
+    MAX_OPEN_BATCHES = 64, // bounds the search, and the values that are held
+};
+
+// ---- Writing a batch ---------------------------------------------------------------------------
+
+// Writes the accesses for `count` words of the batch, whose places have no gap.
+static void write_stretch(const Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
+                          size_t count)
+{
+    Shader *s = m->shader;
+    bool is_store = batch->op == IR_STORE;
+    const Word *site = words;
+    for (const Word *word = words; word < words + count; word++)
+        site = (word->order > site->order) == is_store ? word : site;
+    size_t length = (size_t)(words[count - 1].place - words[0].place) + 1;
+    IrValue **values = arena_array(s->arena, IrValue *, length);
+    for (const Word *word = words; word < words + count && is_store; word++)
+        values[word->place - words->place] =
+            ir_operand(word->access, ir_access_values(word->access) + word->position);
+
+    IrBuilder b = ir_builder_before(s->module, site->access, SIDE_DEVICE);
+    wide_move(s, &b,
+              &(Stretch){batch->array, anchor, batch->index.low_bits, words->place, length,
+                         is_store, values});
+    for (const Word *word = words; word < words + count && !is_store; word++) {
+        IrValue *result = word->access->results.items[word->position];
+        IrValue *value = values[word->place - words->place];
+        result->successor =
+            value->type == result->type ? value : ir_bitcast(&b, result->type, value);
+    }
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    const Word *a = left, *b = right;
+    if (a->place != b->place)
+        return a->place < b->place ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+static void write_batch(const Merger *m, const Batch *batch)
+{
+    Word *words = batch->words.items;
+    size_t count = batch->words.count;
+    if (count == 1)
+        return;
+    IrValue *anchor = ir_access_index(words[0].access, 0);
+    qsort(words, count, sizeof *words, compare_words);
+    int64_t reach = wide_limit(m->shader) > 1;
+    for (size_t first = 0, end = 1; first < count; end++) {
+        if (end == count || words[end].place > words[end - 1].place + reach) {
+            write_stretch(m, batch, anchor, words + first, end - first);
+            first = end;
+        }
+    }
+    for (size_t k = 0; k < count; k++) {
+        if (words[k].position == 0)
+            ir_remove(words[k].access);
+    }
+}
+
+// ---- Finding batches ---------------------------------------------------------------------------
+
+static bool is_mergeable(const Merger *m, const IrInst *inst)
+{
+    if ((inst->op != IR_LOAD && inst->op != IR_STORE) ||
+        ir_access_array(inst) == m->shader->fault_record)
+        return false;
+    const IrArrayType *type = ir_access_array(inst)->array;
+    for (uint32_t k = 0; k < type->field_count; k++) {
+        if (scalar_bits(type->fields[k].type) != 32)
+            return false;
+    }
+    return type->space == SPACE_BUFFER && !type->atomic &&
+           ir_access_index(inst, 0)->type == SCALAR_I32;
+}
+
+static bool belongs(const Merger *m, const IrInst *inst, const Batch *batch)
+{
+    return inst->op == batch->op && ir_access_array(inst) == batch->array &&
+           is_mergeable(m, inst) &&
+           offsets_of(&m->offsets, ir_access_index(inst, 0)).base == batch->index.base;
+}
+
+// Whether the batch's accesses must stay on their side of `inst`.
+static bool separates(const Merger *m, const IrInst *inst, const Batch *batch)
+{
+    if (!m->uses[batch->array->position].written)
+        return false;
+    if (inst->region_count > 0 || inst->op == IR_BARRIER)
+        return true;
+    return ir_is_access(inst->op) && ir_access_array(inst) == batch->array &&
+           !belongs(m, inst, batch) && (inst->op != IR_LOAD || batch->op != IR_LOAD);
+}
+
+static void add_access(const Merger *m, Batches *open, IrInst *access)
+{
+    Arena *arena = m->shader->arena;
+    IrValue *array = ir_access_array(access);
+    Offset index = offsets_of(&m->offsets, ir_access_index(access, 0));
+    size_t at = 0;
+    while (at < open->count && !belongs(m, access, &open->items[at]))
+        at++;
+    if (at == open->count)
+        vec_push(arena, open, (Batch){array, access->op, .index = index});
+    Batch *batch = &open->items[at];
+    int64_t start =
+        (int32_t)(index.offset - batch->index.offset) * (int64_t)wide_words_in_element(array);
+    size_t count = access->results.count + access->operands.count - ir_access_values(access);
+    for (uint32_t k = 0; k < count; k++) {
+        uint32_t offset = array->array->fields[access->access.first_field + k].offset;
+        vec_push(arena, &batch->words,
+                 (Word){access, k, start + offset / WORD_BYTES, batch->words.count});
+    }
+}
+
+static void merge_region(const Merger *m, IrRegion *region)
+{
+    Batches open = {0};
+    for (IrInst *inst = region->first; inst; inst = inst->next) {
+        size_t kept = 0;
+        for (size_t k = 0; k < open.count; k++) {
+            if (inst == region->last || k + MAX_OPEN_BATCHES < open.count ||
+                separates(m, inst, &open.items[k]))
+                write_batch(m, &open.items[k]);
+            else
+                open.items[kept++] = open.items[k];
+        }
+        open.count = kept;
+        if (is_mergeable(m, inst))
+            add_access(m, &open, inst);
+        for (size_t k = 0; k < inst->region_count; k++)
+            merge_region(m, inst->regions[k]);
+    }
+}
+
+void shader_merge_accesses(Shader *s)
+{
+    Merger m = {s, offsets_find(s), interface_array_uses(s->arena, s->func)};
+    merge_region(&m, s->func->body);
+    IR_FOR_EACH (inst, s->func->body)
+        ir_resolve_operands(inst);
+}

@@ -1,0 +1,220 @@
+// Writes the partial results of reductions to the records that the host folds.
+//
+// On a GPU a group combines its threads' results into one record, by subgroups and then in shared
+// memory. A software driver is faster with no barriers, so there each thread writes a record.
+#include "schedule/bins.h"
+#include "schedule/reducer.h"
+
+enum {
+    // A group combines up to this many partial results at a time, for up to so many elements.
+    TILE_PARTIALS = 1024,
+    TILE_ELEMENTS = 16,
+};
+
+// ---- Partial results in memory -----------------------------------------------------------------
+
+IrValue *reducer_scale_add(IrBuilder *b, IrValue *index, uint32_t scale, IrValue *start)
+{
+    return ir_binary(b, IR_ADD, plain_with_integer(b, IR_MUL, index, scale), start);
+}
+
+PlainWords slot_load(IrBuilder *b, Slot slot)
+{
+    PlainWords words = {.count = slot.count};
+    for (int64_t k = 0; k < slot.count; k++)
+        words.at[k] =
+            plain_load(b, slot.array, plain_with_integer(b, IR_ADD, slot.first, k * slot.step), 0);
+    return words;
+}
+
+void slot_store(IrBuilder *b, Slot slot, PlainWords words)
+{
+    for (int64_t k = 0; k < slot.count; k++)
+        plain_store(b, slot.array, plain_with_integer(b, IR_ADD, slot.first, k * slot.step), 0,
+                    words.at[k]);
+}
+
+Slot slot_of_partial(IrBuilder *b, const Target *target, IrValue *element)
+{
+    IrValue *first = plain_with_integer(b, IR_MUL, element, target->words);
+    return (Slot){target->partials, first, target->words, 1};
+}
+
+static Slot record_slot(const Reducer *r, const Target *target, IrValue *record, IrValue *element)
+{
+    IrValue *start =
+        reducer_scale_add(r->b, record, r->record_words, plain_word(r->b, target->record_start));
+    return (Slot){r->records, reducer_scale_add(r->b, element, target->words, start), target->words,
+                  1};
+}
+
+// The tile has a row for each word, one longer than the group so that a column is spread over the
+// banks of shared memory.
+static Slot tile_slot(const Reducer *r, const Target *target, IrValue *tile, IrValue *element,
+                      IrValue *lane)
+{
+    IrValue *first = reducer_scale_add(r->b, element, target->words * (r->threads + 1), lane);
+    return (Slot){tile, first, target->words, r->threads + 1};
+}
+
+IrInst *reducer_begin_rounds(IrBuilder *b, uint32_t rounds, IrValue **counter)
+{
+    *counter = plain_word(b, 0);
+    if (rounds == 1)
+        return NULL;
+    IrInst *loop = ir_begin_count(b, *counter, plain_word(b, rounds), counter);
+    loop->max_trips = rounds > 0 ? rounds : 1;
+    return loop;
+}
+
+void reducer_end_rounds(IrBuilder *b, IrInst *loop)
+{
+    if (loop)
+        ir_end_count(b, loop, plain_word(b, 1));
+}
+
+// ---- Records -----------------------------------------------------------------------------------
+
+static void write_thread_record(const Reducer *r, const Target *target)
+{
+    IrValue *element;
+    IrInst *loop = reducer_begin_rounds(r->b, target->reduction->count, &element);
+    PlainWords partial = slot_load(r->b, slot_of_partial(r->b, target, element));
+    slot_store(r->b, record_slot(r, target, r->thread, element), partial);
+    reducer_end_rounds(r->b, loop);
+}
+
+static void write_binned_record(const Reducer *r, const Target *target)
+{
+    IrBuilder *b = r->b;
+    IrValue *place;
+    IrInst *visit =
+        bins_begin_visit(r->shader, b, target->reduction->count * target->words, &place);
+    IrValue *start = record_slot(r, target, r->group, plain_word(b, 0)).first;
+    plain_store(b, r->records, ir_binary(b, IR_ADD, start, plain_unsigned(b, place)), 0,
+                plain_unsigned(b, plain_load(b, target->partials, place, 0)));
+    bins_end_visit(r->shader, b, visit);
+}
+
+// Only where a group is known to be whole subgroups.
+static bool folds_by_subgroups(const Reducer *r, const Target *target)
+{
+    const gpuc_profile *profile = &r->shader->options->profile;
+    return r->shader->is_heavy && target->reduction->count <= FEW_ELEMENTS &&
+           (profile->features & GPUC_FEATURE_SUBGROUP_SHUFFLE) && profile->subgroup_size > 0 &&
+           r->threads % profile->subgroup_size == 0;
+}
+
+// Leaves the subgroup's result in its first thread.
+static PlainWords fold_subgroup(const Reducer *r, const Target *target, PlainWords total)
+{
+    IrBuilder *b = r->b;
+    IrValue *carried[] = {plain_int(b, 1), total.at[0], total.at[1]};
+    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
+    loop->max_trips = (uint64_t)__builtin_ctz(r->threads);
+    plain_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], ir_thread(b, THREAD_WARP_SIZE, 0)));
+    PlainWords other = total = (PlainWords){total.count, {carried[1], carried[2]}};
+    for (uint32_t k = 0; k < total.count; k++) {
+        IrInst *shuffle = ir_emit(b, IR_WARP, total.at[k], carried[0]);
+        shuffle->warp = WARP_SHUFFLE_XOR;
+        other.at[k] = ir_add_result(b->module, shuffle, SCALAR_U32, NULL);
+    }
+    total = partial_combine(b, target->reduction, total, other);
+    carried[0] = plain_with_integer(b, IR_MUL, carried[0], 2);
+    carried[1] = total.at[0];
+    carried[2] = total.at[1];
+    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
+    return (PlainWords){total.count, {carried[1], carried[2]}};
+}
+
+// Combines what every thread has put into the tile for the element that this one looks after.
+static PlainWords combine_column(const Reducer *r, const Target *target, IrValue *tile)
+{
+    IrBuilder *b = r->b;
+    PlainWords total = partial_identity(b, target->reduction);
+    IrValue *carried[] = {plain_word(b, 0), total.at[0], total.at[1]};
+    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
+    loop->max_trips = r->threads;
+    plain_loop_while(b, loop, plain_with_integer(b, IR_LT, carried[0], r->threads));
+    PlainWords next = slot_load(b, tile_slot(r, target, tile, r->lane, carried[0]));
+    total = (PlainWords){total.count, {carried[1], carried[2]}};
+    total = partial_combine(b, target->reduction, total, next);
+    IrValue *step =
+        folds_by_subgroups(r, target) ? ir_thread(b, THREAD_WARP_SIZE, 0) : plain_int(b, 1);
+    carried[0] = ir_binary(b, IR_ADD, carried[0], plain_unsigned(b, step));
+    carried[1] = total.at[0];
+    carried[2] = total.at[1];
+    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
+    return (PlainWords){total.count, {carried[1], carried[2]}};
+}
+
+// The elements that a group combines at a time. Each needs a thread.
+static uint32_t tile_width(const Reducer *r, const Target *target)
+{
+    uint32_t width = TILE_ELEMENTS;
+    while (width > r->threads || width * r->threads > TILE_PARTIALS)
+        width /= 2;
+    uint32_t count = target->reduction->count;
+    return count > 0 && count < width ? count : width;
+}
+
+static void write_group_record(const Reducer *r, const Target *target, IrValue *tile)
+{
+    IrBuilder *b = r->b;
+    uint32_t count = target->reduction->count;
+    uint32_t width = tile_width(r, target);
+    IrValue *round, *column;
+    IrInst *rounds = reducer_begin_rounds(b, (count + width - 1) / width, &round);
+
+    IrInst *columns = reducer_begin_rounds(b, width, &column);
+    IrValue *element =
+        plain_with_integer(b, IR_MIN, reducer_scale_add(b, round, width, column), count - 1);
+    PlainWords partial = slot_load(b, slot_of_partial(b, target, element));
+    if (folds_by_subgroups(r, target))
+        partial = fold_subgroup(r, target, partial);
+    slot_store(b, tile_slot(r, target, tile, column, r->lane), partial);
+    reducer_end_rounds(b, columns);
+    ir_emit_list(b, IR_BARRIER, NULL, 0);
+
+    element = reducer_scale_add(b, round, width, r->lane);
+    IrValue *in_tile = plain_with_integer(b, IR_LT, r->lane, width);
+    IrValue *in_target = plain_with_integer(b, IR_LT, element, count);
+    IrInst *has_column = ir_begin_if(b, ir_binary(b, IR_AND, in_tile, in_target));
+    partial = combine_column(r, target, tile);
+    slot_store(b, record_slot(r, target, r->group, element), partial);
+    ir_end_if(b, has_column);
+    ir_emit_list(b, IR_BARRIER, NULL, 0);
+    reducer_end_rounds(b, rounds);
+}
+
+static uint32_t count_tile_rows(const Reducer *r)
+{
+    uint32_t most = 0;
+    for (const Target *target = r->targets.items; target < r->targets.items + r->targets.count;
+         target++) {
+        uint32_t rows = tile_width(r, target) * target->words;
+        most = !target->is_binned && rows > most ? rows : most;
+    }
+    return most;
+}
+
+void reducer_write_records(const Reducer *r)
+{
+    Shader *s = r->shader;
+    IrValue *tile = NULL;
+    uint32_t rows = count_tile_rows(r);
+    if (s->tuning.share_results && rows > 0)
+        tile = ir_storage(r->b,
+                          ir_array_of(s->module, SPACE_SHARED, SCALAR_U32, rows * (r->threads + 1)),
+                          "tile");
+    s->desc.records_per_group = s->tuning.share_results ? 1 : r->threads;
+    for (const Target *target = r->targets.items; target < r->targets.items + r->targets.count;
+         target++) {
+        if (target->is_binned)
+            write_binned_record(r, target);
+        else if (tile)
+            write_group_record(r, target, tile);
+        else
+            write_thread_record(r, target);
+    }
+}

@@ -1,0 +1,89 @@
+#include "schedule/rounds.h"
+
+#include <string.h>
+
+static void move_code(IrBuilder *b, const IrRegion *from)
+{
+    while (from->first != from->last)
+        ir_move(b, from->first);
+}
+
+// All rounds share the cells that the loop declares.
+static void move_storage_out(IrBuilder *b, const IrRegion *region)
+{
+    for (IrInst *inst = region->first, *next; inst; inst = next) {
+        next = ir_next(region, inst);
+        if (inst->op == IR_STORAGE)
+            ir_move(b, inst);
+    }
+}
+
+static void add_operands(IrModule *module, IrInst *inst, IrValue *const *values, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        ir_add_operand(module, inst, values[k]);
+}
+
+// Ends the `then` arm, whose yield is there. The other gives false and `carried` as it is.
+static IrValues skip_otherwise(IrBuilder *b, IrInst *branch, IrValue *const *carried, size_t count)
+{
+    ir_enter(b, branch->regions[IR_ELSE]);
+    add_operands(b->module, ir_emit(b, IR_YIELD, ir_bool(b->module, false)), carried, count);
+    ir_continue_after(b, branch);
+    for (size_t k = 0; k <= count; k++)
+        ir_add_result(b->module, branch, ir_yielded(branch->regions[IR_ELSE], k)->type, NULL);
+    return branch->results;
+}
+
+IrRegion *round_take(IrBuilder *b, IrInst *loop, bool guarded)
+{
+    IrRegion *round = loop->regions[IR_HEADER];
+    const IrRegion *body = loop->regions[IR_BODY];
+    move_storage_out(b, round);
+    move_storage_out(b, body);
+    IrBuilder inside = ir_builder_before(b->module, round->last, b->side);
+    IrValues outcome = body->last->operands;
+    if (guarded) {
+        IrInst *branch = ir_emit(&inside, IR_IF, ir_yielded(round, ROUND_RUNS));
+        ir_enter(&inside, branch->regions[IR_THEN]);
+        move_code(&inside, body);
+        ir_move(&inside, body->last);
+        outcome = skip_otherwise(&inside, branch, round->parameters.items, loop->results.count);
+    } else {
+        move_code(&inside, body);
+    }
+    add_operands(b->module, round->last, outcome.items, outcome.count);
+    return round;
+}
+
+void round_run(IrBuilder *b, const IrRegion *round, IrValue **carried)
+{
+    IrValues yielded = ir_clone_into(b, round, carried);
+    memcpy(carried, yielded.items + ROUND_NEXT, round->parameters.count * sizeof(IrValue *));
+}
+
+IrValue *round_run_if(IrBuilder *b, IrValue *condition, const IrRegion *round, IrValue **carried)
+{
+    size_t count = round->parameters.count;
+    IrInst *branch = ir_emit(b, IR_IF, condition);
+    ir_enter(b, branch->regions[IR_THEN]);
+    ir_emit_list(b, IR_YIELD, ir_clone_into(b, round, carried).items + ROUND_AGAIN, 1 + count);
+    IrValues outcome = skip_otherwise(b, branch, carried, count);
+    memcpy(carried, outcome.items + 1, count * sizeof(IrValue *));
+    return outcome.items[0];
+}
+
+IrValue **round_first_values(Arena *arena, const IrInst *loop, size_t extra)
+{
+    IrValue **values = arena_array(arena, IrValue *, extra + loop->operands.count);
+    for (size_t k = 0; k < loop->operands.count; k++)
+        values[extra + k] = ir_operand(loop, k);
+    return values;
+}
+
+void round_replace_loop(IrInst *loop, IrValue *const *results)
+{
+    for (size_t k = 0; k < loop->results.count; k++)
+        loop->results.items[k]->successor = results[k];
+    ir_remove(loop);
+}

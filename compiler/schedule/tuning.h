@@ -1,0 +1,68 @@
+// Every choice that depends on the class of device. None of them changes an integer result.
+//
+// A driver on the CPU pays for each number that it moves and for each thread, and loses by
+// barriers. A GPU wants neighbouring threads at neighbouring addresses, and enough threads to hide
+// latency.
+#ifndef SCHEDULE_TUNING_H
+#define SCHEDULE_TUNING_H
+
+#include "gpuc.h"
+
+// clang-format off
+//    name            CPU      GPU      most
+#define TUNING_TABLE(X)                                                                            \
+    /* Threads in a group where each takes one iteration. */                                       \
+    X(group_threads,  256,     256,     1024)                                                      \
+    /* The same where each takes a tile of them, and the most in one row of the group. */          \
+    X(tile_threads,   64,      256,     1024)                                                      \
+    X(tile_row,       1024,    128,     1024)                                                      \
+    /* A thread's iterations along x are neighbours: always, or if they are no more than so */     \
+    /* many. Otherwise they lie a group's width apart. */                                          \
+    X(contiguous,     1,       0,       1)                                                         \
+    X(adjacent,       1,       1,       64)                                                        \
+    /* Tiles for a body without loops, and for one that also reads its neighbours' elements. */    \
+    X(stream,         16,      4,       64)                                                        \
+    X(window_x,       8,       1,       64)                                                        \
+    X(window_y,       8,       4,       64)                                                        \
+    /* Tiles for a loop whose loads several iterations share: with one axis, and with more. */     \
+    X(reuse_line,     8,       4,       64)                                                        \
+    X(reuse_x,        8,       4,       64)                                                        \
+    X(reuse_y,        16,      16,      64)                                                        \
+    /* Iterations that go together through a loop of pure arithmetic, to hide its latency, and */  \
+    /* the rounds of such a loop between two tests. */                                             \
+    X(joined_x,       1,       1,       8)                                                         \
+    X(joined_y,       2,       1,       8)                                                         \
+    X(idle_rounds,    8,       8,       64)                                                        \
+    /* Rounds of a counted loop between two tests. */                                              \
+    X(unroll,         2,       8,       64)                                                        \
+    /* The most 32-bit words in one access, and whether they travel in pairs, as 64 bits. */       \
+    X(wide_words,     8,       4,       8)                                                         \
+    X(pairs,          1,       0,       1)                                                         \
+    /* With reductions: threads in a group, and iterations in one round of a thread. */            \
+    X(fold_threads,   16,      512,     1024)                                                      \
+    X(fold_width,     16,      8,       64)                                                        \
+    /* A group gathers its results in shared memory. */                                            \
+    X(share_results,  0,       1,       1)                                                         \
+    /* With many bins: threads in a group, and the longest run for atomic ones. */                 \
+    X(bin_threads,    8,       1024,    1024)                                                      \
+    X(bin_run,        16384,   128,     32768)                                                     \
+    /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
+    X(min_threads,    256,     65536,   UINT32_MAX)                                                \
+    X(max_code,       3000,    1600,    100000)                                                    \
+    /* A launch of fewer instructions than this would not repay a longer compilation. With 0, */   \
+    /* every step applies wherever it can, as tests want. */                                       \
+    X(min_work,       4000000, 4000000, UINT32_MAX)
+// clang-format on
+
+typedef struct {
+#define X(name, cpu, gpu, most) uint32_t name;
+    TUNING_TABLE(X)
+#undef X
+} Tuning;
+
+// The profile's column, with `changes` made to it. They are null, or a list such as "cpu,stream=8"
+// in which `cpu` and `gpu` stand for whole columns. False if it is no such list, or if a number is
+// out of range or, for a count of threads or iterations, no power of two.
+bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tuning);
+
+#endif

@@ -1,0 +1,73 @@
+// The back end: from outlined kernels to what libgpuc, or a foreign host, needs to run them.
+//
+// Everything that comes back lives in the module's arena. The same input gives the same bytes.
+// docs/kernel-abi.md is the contract between a kernel and its host.
+#ifndef TARGET_EMIT_H
+#define TARGET_EMIT_H
+
+#include <jansson.h>
+
+#include "ir/ir.h"
+
+typedef struct {
+    gpuc_profile profile;
+    bool fast_math;     // the driver may reassociate and fuse float arithmetic
+    bool unchecked;     // no index or divisor checks; assertions stay
+    const char *name;   // of the program: its file's, without folder or extension; may be null
+    bool source_lines;  // modules say which line each instruction comes from
+    bool disassemble;   // emit_files writes each module as text too
+    const char *tuning; // changes to the table of schedule/tuning.h, which it accepts; may be null
+    bool by_address;    // buffers are reached by device address; see gpuc_kernel_desc
+    // A launch to tune for; may be null. The code is right for every other launch too.
+    const gpuc_launch_desc *launch;
+    bool is_frequent; // however small that launch, it comes often enough to be worth tuning
+} EmitOptions;
+
+gpuc_element emit_element(Arena *arena, const IrArrayType *type);
+
+// What a launch needs to know, without code, features, group size or sites. The buffers, the
+// scalar parameters and the reductions are each in the order of the function's parameters.
+gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel);
+
+// The launch that a kernel was tuned for.
+typedef struct {
+    uint64_t iterations;
+    uint64_t *parameters; // the largest magnitude that was foreseen; 0 for one that does not matter
+    uint64_t launches;    // after which it is worth emitting as frequent; 0 for never
+} EmitForecast;
+
+typedef struct {
+    gpuc_kernel_desc desc;  // the interface, completed, with validated SPIR-V
+    const Span *site_spans; // one for each of desc.sites
+    const char *error;      // null, unless a bug of the compiler has made the rest unusable
+    EmitForecast forecast;
+    bool has_flat_groups; // it uses warps, so the driver sees its group as one row
+} EmittedKernel;
+
+// Whether the launch is so much larger than the forecast that the kernel is worth emitting again.
+bool emit_is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch);
+
+// Leaves the kernel's function as it is, but works on a copy, which adds values and a function
+// number to the module. A feature or a limit that the profile lacks is no error here: the
+// descriptor says what the code needs, and gpuc_kernel_create compares.
+EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKernel *kernel,
+                          const EmitOptions *options);
+
+typedef struct {
+    const char *name; // without a folder
+    const void *bytes;
+    size_t size;
+} EmittedFile;
+
+typedef struct {
+    VEC(EmittedFile) files;
+    const char *error; // as in EmittedKernel
+} EmittedFiles;
+
+// The output of `gpuc emit`: a .spv file for each kernel, then manifest.json.
+EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOptions *options);
+
+// A profile as the manifest shows it. The caller releases it.
+json_t *emit_profile_json(const gpuc_profile *p);
+
+#endif

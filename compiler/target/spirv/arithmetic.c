@@ -1,0 +1,170 @@
+// Translates arithmetic and conversions, which arithmetic.c has made safe to take as they are.
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include "target/spirv/writer.h"
+
+// An opcode, or else an extended instruction.
+typedef struct {
+    SpvOp op;
+    enum GLSLstd450 glsl;
+} Instruction;
+
+// clang-format off
+#define OP(name) {.op = SpvOp##name}
+#define GLSL(name) {.glsl = GLSLstd450##name}
+#define NONE {.op = SpvOpNop}
+
+static const struct {
+    Instruction of_float, of_signed, of_unsigned, of_bool;
+} INSTRUCTIONS[] = {
+    [IR_ADD]   = {OP(FAdd),              OP(IAdd),                 OP(IAdd),              NONE},
+    [IR_SUB]   = {OP(FSub),              OP(ISub),                 OP(ISub),              NONE},
+    [IR_MUL]   = {OP(FMul),              OP(IMul),                 OP(IMul),              NONE},
+    [IR_DIV]   = {OP(FDiv),              OP(SDiv),                 OP(UDiv),              NONE},
+    [IR_REM]   = {NONE,                  NONE,                     OP(UMod),              NONE},
+    [IR_AND]   = {NONE,                  OP(BitwiseAnd),           OP(BitwiseAnd),        OP(LogicalAnd)},
+    [IR_OR]    = {NONE,                  OP(BitwiseOr),            OP(BitwiseOr),         OP(LogicalOr)},
+    [IR_XOR]   = {NONE,                  OP(BitwiseXor),           OP(BitwiseXor),        OP(LogicalNotEqual)},
+    [IR_SHL]   = {NONE,                  OP(ShiftLeftLogical),     OP(ShiftLeftLogical),  NONE},
+    [IR_SHR]   = {NONE,                  OP(ShiftRightArithmetic), OP(ShiftRightLogical), NONE},
+    [IR_MIN]   = {NONE,                  GLSL(SMin),               GLSL(UMin),            NONE},
+    [IR_MAX]   = {NONE,                  GLSL(SMax),               GLSL(UMax),            NONE},
+    [IR_EQ]    = {OP(FOrdEqual),         OP(IEqual),               OP(IEqual),            OP(LogicalEqual)},
+    [IR_NE]    = {OP(FUnordNotEqual),    OP(INotEqual),            OP(INotEqual),         OP(LogicalNotEqual)},
+    [IR_LT]    = {OP(FOrdLessThan),      OP(SLessThan),            OP(ULessThan),         NONE},
+    [IR_LE]    = {OP(FOrdLessThanEqual), OP(SLessThanEqual),       OP(ULessThanEqual),    NONE},
+    [IR_NEG]   = {OP(FNegate),           OP(SNegate),              OP(SNegate),           NONE},
+    [IR_NOT]   = {NONE,                  OP(Not),                  OP(Not),               OP(LogicalNot)},
+    [IR_ABS]   = {GLSL(FAbs),            GLSL(SAbs),               OP(CopyObject),        NONE},
+    [IR_SQRT]  = {.of_float = GLSL(Sqrt)},
+    [IR_FLOOR] = {.of_float = GLSL(Floor)},
+    [IR_CEIL]  = {.of_float = GLSL(Ceil)},
+    [IR_ROUND] = {.of_float = GLSL(RoundEven)},
+    [IR_SIN]   = {.of_float = GLSL(Sin)},
+    [IR_COS]   = {.of_float = GLSL(Cos)},
+    [IR_TAN]   = {.of_float = GLSL(Tan)},
+    [IR_TANH]  = {.of_float = GLSL(Tanh)},
+    [IR_EXP]   = {.of_float = GLSL(Exp)},
+    [IR_EXP2]  = {.of_float = GLSL(Exp2)},
+    [IR_LOG]   = {.of_float = GLSL(Log)},
+    [IR_LOG2]  = {.of_float = GLSL(Log2)},
+    [IR_POW]   = {.of_float = GLSL(Pow)},
+    [IR_ATAN2] = {.of_float = GLSL(Atan2)},
+};
+// clang-format on
+
+static Instruction instruction_for(IrOp op, ScalarType type)
+{
+    if (type == SCALAR_BOOL)
+        return INSTRUCTIONS[op].of_bool;
+    if (scalar_is_float(type))
+        return INSTRUCTIONS[op].of_float;
+    return scalar_is_signed(type) ? INSTRUCTIONS[op].of_signed : INSTRUCTIONS[op].of_unsigned;
+}
+
+static SpvId extend_sign(Writer *w, ScalarType type, SpvId value, unsigned spare_bits)
+{
+    SpvId count = writer_u32(w, spare_bits);
+    SpvId raised = writer_compute(w, SpvOpShiftLeftLogical, type, value, count);
+    return writer_compute(w, SpvOpShiftRightArithmetic, type, raised, count);
+}
+
+// Extends the low bits of a 32-bit value again, if its type is narrower.
+static SpvId wrap(Writer *w, ScalarType type, SpvId value)
+{
+    if (!scalar_is_integer(type) || scalar_bits(type) >= 32)
+        return value;
+    if (scalar_is_unsigned(type)) {
+        SpvId mask = writer_constant(w, type, scalar_highest(type));
+        return writer_compute(w, SpvOpBitwiseAnd, type, value, mask);
+    }
+    return extend_sign(w, type, value, 32 - scalar_bits(type));
+}
+
+// Stops a driver from fusing, reordering or skipping the step that gives `result`.
+static SpvId keep_rounding(Writer *w, SpvId result)
+{
+    if (!w->shader->options->fast_math)
+        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
+    return result;
+}
+
+// Whether a MUL gives the other word of the product before it. Written alike, the two become one
+// instruction in the driver.
+static bool is_low_word(const IrInst *inst)
+{
+    const IrInst *high = inst->previous;
+    return inst->op == IR_MUL && high && high->op == IR_MUL_HIGH &&
+           ir_operand(high, 0) == ir_operand(inst, 0) && ir_operand(high, 1) == ir_operand(inst, 1);
+}
+
+static SpvId word_of_product(Writer *w, SpvId left, SpvId right, uint32_t word)
+{
+    SpvId u32 = writer_type(w, SCALAR_U32);
+    SpvId pair = spirv_intern(&w->module, SpvOpTypeStruct, 0, OPERANDS(u32, u32));
+    SpvId product =
+        spirv_define(&w->module, SECTION_CODE, SpvOpUMulExtended, pair, OPERANDS(left, right));
+    return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, product, word);
+}
+
+SpvId writer_arithmetic(Writer *w, const IrInst *inst)
+{
+    ScalarType operand_type = ir_operand(inst, 0)->type;
+    ScalarType type = ir_result(inst)->type;
+    size_t count = inst->operands.count;
+    SpvId left = writer_operand(w, inst, 0);
+    SpvId right = writer_operand(w, inst, count - 1);
+    if (inst->op == IR_MUL_HIGH || is_low_word(inst))
+        return word_of_product(w, left, right, inst->op == IR_MUL_HIGH);
+    // Drivers fold x != x, but respect the question when it is asked outright.
+    if ((inst->op == IR_NE || inst->op == IR_EQ) && left == right &&
+        scalar_is_float(operand_type)) {
+        SpvId is_nan = writer_compute(w, SpvOpIsNan, type, left);
+        return inst->op == IR_NE ? is_nan : writer_compute(w, SpvOpLogicalNot, type, is_nan);
+    }
+
+    Instruction instruction = instruction_for(inst->op, operand_type);
+    SpvOp op = instruction.glsl ? SpvOpExtInst : instruction.op;
+    uint32_t words[] = {w->glsl, instruction.glsl, left, right};
+    Operands operands =
+        instruction.glsl ? (Operands){words, 2 + count} : (Operands){words + 2, count};
+    SpvId result = spirv_define(&w->module, SECTION_CODE, op, writer_type(w, type), operands);
+    bool is_loose = w->shader->options->fast_math || (inst->facts & FACT_HAS_NO_WRITTEN_ORDER);
+    bool is_exact = !is_loose || (inst->facts & FACT_ROUNDED_AS_WRITTEN);
+    if (scalar_is_float(type) && !instruction.glsl && is_exact)
+        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
+    return wrap(w, type, result);
+}
+
+static SpvId convert_integer(Writer *w, ScalarType to, ScalarType from, SpvId value)
+{
+    if ((scalar_bits(to) == 64) != (scalar_bits(from) == 64))
+        value = writer_compute(w, SpvOpUConvert, to, value);
+    // Mesa 22 gives wrong answers when it orders a 64-bit result of OpSConvert against a constant.
+    if (scalar_bits(to) == 64 && scalar_bits(from) < 64 && scalar_is_signed(from))
+        return extend_sign(w, to, value, 32);
+    return wrap(w, to, value);
+}
+
+SpvId writer_convert(Writer *w, ScalarType to, ScalarType from, SpvId value)
+{
+    if (to == from)
+        return value;
+    if (from == SCALAR_BOOL) {
+        SpvId one = writer_constant(w, to, scalar_cast(to, from, (Scalar){.u = 1}, SIDE_DEVICE));
+        return writer_compute(w, SpvOpSelect, to, value, one, writer_constant(w, to, (Scalar){0}));
+    }
+    if (to == SCALAR_BOOL) {
+        SpvId one = writer_constant(w, from, (Scalar){.u = 1});
+        SpvId low_bit = writer_compute(w, SpvOpBitwiseAnd, from, value, one);
+        return writer_compute(w, SpvOpIEqual, to, low_bit, one);
+    }
+    if (scalar_is_integer(to) && scalar_is_integer(from))
+        return convert_integer(w, to, from, value);
+    SpvOp op = SpvOpFConvert;
+    if (scalar_is_integer(from))
+        op = scalar_is_signed(from) ? SpvOpConvertSToF : SpvOpConvertUToF;
+    if (scalar_is_integer(to))
+        op = scalar_is_signed(to) ? SpvOpConvertFToS : SpvOpConvertFToU;
+    return keep_rounding(w, writer_compute(w, op, to, value));
+}

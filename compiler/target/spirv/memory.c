@@ -1,0 +1,420 @@
+// Declares buffers, the parameter block and local arrays, and translates the accesses to them.
+//
+// An element with one field is that scalar, and any other is a struct. Only a buffer can hold
+// integers of fewer than 32 bits, and no memory holds a bool as such.
+#include "target/interface.h"
+#include "target/spirv/writer.h"
+
+static bool is_narrow(ScalarType type)
+{
+    return scalar_is_integer(type) && scalar_bits(type) < 32;
+}
+
+static ScalarType at_least_a_word(ScalarType type)
+{
+    return type == SCALAR_BOOL || is_narrow(type) ? SCALAR_U32 : type;
+}
+
+static SpvStorageClass storage_class(const Writer *w, const IrValue *handle)
+{
+    if (writer_translation(w, handle)->address_type)
+        return SpvStorageClassPhysicalStorageBuffer;
+    if (handle->array->space == SPACE_BUFFER)
+        return SpvStorageClassStorageBuffer;
+    return handle->array->space == SPACE_SHARED ? SpvStorageClassWorkgroup
+                                                : SpvStorageClassFunction;
+}
+
+static SpvId memory_type(Writer *w, ScalarType type)
+{
+    if (is_narrow(type))
+        return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(scalar_bits(type), false));
+    return writer_type(w, type);
+}
+
+// ---- Declarations ------------------------------------------------------------------------------
+
+// A struct is new each time, since it may get offsets.
+static SpvId element_type(Writer *w, const gpuc_field *fields, uint32_t count)
+{
+    SpvId *members = arena_array(w->module.arena, SpvId, count);
+    for (uint32_t k = 0; k < count; k++)
+        members[k] = memory_type(w, (ScalarType)fields[k].type);
+    if (count == 1)
+        return members[0];
+    return spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
+                        (Operands){members, count});
+}
+
+static SpvId declare_variable(Writer *w, SpvStorageClass storage, SpvId type)
+{
+    Section section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
+    SpvId pointer = writer_pointer(w, storage, type);
+    return spirv_define(&w->module, section, SpvOpVariable, pointer, OPERANDS(storage));
+}
+
+static void bind_descriptor(Writer *w, SpvId variable, uint32_t binding)
+{
+    spirv_decorate(&w->module, variable, SpvDecorationDescriptorSet, 0);
+    spirv_decorate(&w->module, variable, SpvDecorationBinding, binding);
+}
+
+static void require_buffer_access(Writer *w, ScalarType type)
+{
+    // Without these, SPIRV-Tools refuses to make a pointer to such numbers from an address.
+    if (w->shader->desc.address_offset && is_narrow(type))
+        spirv_capability(&w->module,
+                         scalar_bits(type) == 8 ? SpvCapabilityInt8 : SpvCapabilityInt16);
+    if (scalar_bits(type) == 8) {
+        spirv_extension(&w->module, "SPV_KHR_8bit_storage");
+        writer_require(w, SpvCapabilityStorageBuffer8BitAccess, GPUC_FEATURE_STORAGE8);
+    } else if (scalar_bits(type) == 16) {
+        writer_require(w, SpvCapabilityStorageBuffer16BitAccess,
+                       type == SCALAR_F16 ? GPUC_FEATURE_FLOAT16 : GPUC_FEATURE_STORAGE16);
+    }
+}
+
+// A block whose one member is a run-time array of `item`.
+static SpvId block_of(SpirvModule *m, SpvId item, uint32_t stride)
+{
+    SpvId array = spirv_define(m, SECTION_GLOBALS, SpvOpTypeRuntimeArray, 0, OPERANDS(item));
+    spirv_decorate(m, array, SpvDecorationArrayStride, stride);
+    SpvId block = spirv_define(m, SECTION_GLOBALS, SpvOpTypeStruct, 0, OPERANDS(array));
+    spirv_decorate(m, block, SpvDecorationBlock);
+    spirv_decorate_member(m, block, 0, SpvDecorationOffset, 0);
+    return block;
+}
+
+static SpvId buffer_type(Writer *w, const gpuc_element *element)
+{
+    SpirvModule *m = &w->module;
+    SpvId item = element_type(w, element->fields, element->field_count);
+    for (uint32_t k = 0; k < element->field_count; k++) {
+        require_buffer_access(w, (ScalarType)element->fields[k].type);
+        if (element->field_count > 1)
+            spirv_decorate_member(m, item, k, SpvDecorationOffset, element->fields[k].offset);
+    }
+    return block_of(m, item, element->stride);
+}
+
+// How many of Shader.buffers, from the first, are reached by address.
+static uint32_t address_count(const Writer *w)
+{
+    return w->shader->desc.address_offset ? w->shader->desc.buffer_count : 0;
+}
+
+// Gives the type of its block.
+static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
+{
+    Arena *arena = w->module.arena;
+    gpuc_element portable = emit_element(arena, handle->array);
+    gpuc_field *fields = arena_array(arena, gpuc_field, portable.field_count);
+    gpuc_element element =
+        gpuc_element_on_device(&portable, w->shader->options->profile.features, fields);
+    SpvId block = buffer_type(w, &element);
+    Translation *buffer = writer_translation(w, handle);
+    buffer->storage = element.fields;
+    if (binding < address_count(w)) {
+        buffer->address_type = writer_pointer(w, SpvStorageClassPhysicalStorageBuffer, block);
+    } else {
+        buffer->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
+        bind_descriptor(w, buffer->id, binding);
+        spirv_name(&w->module, buffer->id, handle->name);
+    }
+    return block;
+}
+
+// Gives whether the buffer is written, directly or through a view.
+static bool declare_views(Writer *w, const IrValue *buffer, uint32_t binding, const ArrayUse *uses)
+{
+    const View *views = w->shader->views.items;
+    size_t count = w->shader->views.count;
+    bool written = uses[buffer->position].written, has_view = false;
+    for (size_t k = 0; k < count; k++)
+        written |= views[k].buffer == buffer && uses[views[k].handle->position].written;
+    for (size_t k = 0; k < count; k++) {
+        const IrValue *handle = views[k].handle;
+        if (views[k].buffer != buffer)
+            continue;
+        Translation *view = writer_translation(w, handle);
+        uint32_t components = handle->array->field_count;
+        view->whole_type = writer_type(w, handle->type);
+        if (components > 1)
+            view->whole_type = spirv_intern(&w->module, SpvOpTypeVector, 0,
+                                            OPERANDS(view->whole_type, components));
+        SpvId block = block_of(&w->module, view->whole_type, handle->array->stride);
+        view->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
+        bind_descriptor(w, view->id, binding);
+        if (written)
+            spirv_decorate(&w->module, view->id, SpvDecorationAliased);
+        else
+            spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
+        has_view = true;
+    }
+    if (written && has_view)
+        spirv_decorate(&w->module, writer_id(w, buffer), SpvDecorationAliased);
+    return written;
+}
+
+// Gives the number of bindings.
+static uint32_t declare_buffers(Writer *w)
+{
+    const Shader *s = w->shader;
+    const ArrayUse *uses = interface_array_uses(s->arena, s->func);
+    bool has_barrier = s->kernel->axes == 0 && ir_contains(s->func->body, IR_BARRIER);
+    uint32_t binding = 0;
+    for (; binding < s->buffers.count; binding++) {
+        const IrValue *handle = s->buffers.items[binding];
+        SpvId block = declare_buffer(w, handle, binding);
+        bool written = declare_views(w, handle, binding, uses);
+        // A barrier shows one thread's writes to another only in coherent memory.
+        if (!written)
+            spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
+        else if (has_barrier || handle->array->atomic)
+            spirv_decorate_member(&w->module, block, 0, SpvDecorationCoherent);
+    }
+    if (s->fault_record)
+        declare_buffer(w, s->fault_record, binding++);
+    return binding;
+}
+
+static ScalarType type_in_block(const IrValue *parameter)
+{
+    return parameter->type == SCALAR_F16 ? SCALAR_F32 : at_least_a_word(parameter->type);
+}
+
+// An address travels as two words, which needs no 64-bit integers.
+static SpvId address_words(Writer *w)
+{
+    return spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(writer_type(w, SCALAR_U32), 2));
+}
+
+static SpvId parameter_block_type(Writer *w)
+{
+    const Shader *s = w->shader;
+    uint32_t scalars = (uint32_t)s->block.count;
+    SpvId *members = arena_array(s->arena, SpvId, scalars + address_count(w));
+    for (size_t k = 0; k < scalars; k++)
+        members[k] = writer_type(w, type_in_block(s->block.items[k].value));
+    for (size_t k = 0; k < address_count(w); k++)
+        members[scalars + k] = address_words(w);
+    SpvId block = spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
+                               (Operands){members, scalars + address_count(w)});
+    for (uint32_t k = 0; k < address_count(w); k++)
+        spirv_decorate_member(&w->module, block, scalars + k, SpvDecorationOffset,
+                              s->desc.address_offset + k * (uint32_t)sizeof(uint64_t));
+    spirv_decorate(&w->module, block, SpvDecorationBlock);
+    for (uint32_t k = 0; k < s->block.count; k++) {
+        spirv_decorate_member(&w->module, block, k, SpvDecorationOffset, s->block.items[k].offset);
+        spirv_member_name(&w->module, block, k, s->block.items[k].value->name);
+    }
+    return block;
+}
+
+static SpvId load_member(Writer *w, SpvStorageClass storage, SpvId block, size_t member, SpvId type)
+{
+    SpvId pointer = writer_pointer(w, storage, type);
+    SpvId place = spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, pointer,
+                               OPERANDS(block, writer_u32(w, (uint32_t)member)));
+    return spirv_define(&w->module, SECTION_CODE, SpvOpLoad, type, OPERANDS(place));
+}
+
+// Some drivers would repeat a load in every round of a loop, so all are made at the top.
+void writer_declare_parameters(Writer *w)
+{
+    const Shader *s = w->shader;
+    uint32_t next_binding = declare_buffers(w);
+    bool is_pushed = s->desc.parameter_bytes <= GPUC_MAX_PUSH_BYTES;
+    SpvStorageClass storage = is_pushed ? SpvStorageClassPushConstant : SpvStorageClassUniform;
+    SpvId block = declare_variable(w, storage, parameter_block_type(w));
+    spirv_name(&w->module, block, "parameters");
+    if (!is_pushed)
+        bind_descriptor(w, block, next_binding);
+    for (uint32_t k = 0; k < s->block.count; k++) {
+        const IrValue *parameter = s->block.items[k].value;
+        ScalarType held = type_in_block(parameter);
+        SpvId loaded = load_member(w, storage, block, k, writer_type(w, held));
+        writer_bind(w, parameter, writer_convert(w, parameter->type, held, loaded));
+    }
+    for (size_t k = 0; k < address_count(w); k++) {
+        Translation *buffer = writer_translation(w, s->buffers.items[k]);
+        SpvId words = load_member(w, storage, block, s->block.count + k, address_words(w));
+        buffer->id = spirv_define(&w->module, SECTION_CODE, SpvOpBitcast, buffer->address_type,
+                                  OPERANDS(words));
+    }
+}
+
+static uint32_t round_up(uint32_t size, uint32_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+// Vulkan counts shared memory by the rules for a storage buffer's layout.
+static void count_shared_bytes(Writer *w, const gpuc_field *fields, const IrArrayType *type)
+{
+    uint32_t stride = 0;
+    uint32_t alignment = 1;
+    for (uint32_t k = 0; k < type->field_count; k++) {
+        uint32_t size = scalar_size((ScalarType)fields[k].type);
+        stride = round_up(stride, size) + size;
+        alignment = size > alignment ? size : alignment;
+    }
+    uint32_t *total = &w->shader->desc.shared_bytes;
+    uint64_t end = ((uint64_t)*total + alignment - 1) / alignment * alignment +
+                   (uint64_t)round_up(stride, alignment) * type->capacity;
+    *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
+}
+
+void writer_declare_storage(Writer *w, const IrValue *handle)
+{
+    const IrArrayType *type = handle->array;
+    gpuc_field *fields = arena_array(w->module.arena, gpuc_field, type->field_count);
+    for (uint32_t k = 0; k < type->field_count; k++)
+        fields[k].type = (gpuc_type)at_least_a_word(type->fields[k].type);
+    SpvId item = element_type(w, fields, type->field_count);
+    // A read that is out of range takes element 0.
+    SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
+    SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
+    writer_bind(w, handle, declare_variable(w, storage_class(w, handle), array));
+    writer_translation(w, handle)->storage = fields;
+    if (type->space == SPACE_SHARED)
+        count_shared_bytes(w, fields, type);
+}
+
+// ---- Accesses ----------------------------------------------------------------------------------
+
+typedef struct {
+    SpvId pointer;
+    ScalarType held;
+    bool by_address; // then an access must state its alignment
+} Place;
+
+// The field at `position` among those that `access` covers.
+static Place locate(Writer *w, const IrInst *access, size_t position)
+{
+    const IrValue *handle = ir_access_array(access);
+    const Translation *array = writer_translation(w, handle);
+    uint32_t field = access->access.first_field + (uint32_t)position;
+    ScalarType held = (ScalarType)array->storage[field].type;
+
+    uint32_t path[4] = {array->id};
+    size_t length = 1;
+    if (handle->array->space == SPACE_BUFFER)
+        path[length++] = writer_u32(w, 0);
+    path[length++] = writer_id(w, ir_access_index(access, 0));
+    if (handle->array->field_count > 1)
+        path[length++] = writer_u32(w, field);
+    SpvId type = writer_pointer(w, storage_class(w, handle), memory_type(w, held));
+    Operands chain = {path, length};
+    return (Place){spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, type, chain), held,
+                   array->address_type != 0};
+}
+
+// Gives false, and does nothing, unless the access is to a view.
+static bool access_whole_element(Writer *w, const IrInst *access)
+{
+    SpirvModule *m = &w->module;
+    const IrValue *handle = ir_access_array(access);
+    const Translation *view = writer_translation(w, handle);
+    if (!view->whole_type)
+        return false;
+    SpvId type = writer_pointer(w, SpvStorageClassStorageBuffer, view->whole_type);
+    SpvId pointer = spirv_define(
+        m, SECTION_CODE, SpvOpAccessChain, type,
+        OPERANDS(view->id, writer_u32(w, 0), writer_id(w, ir_access_index(access, 0))));
+    uint32_t count = handle->array->field_count;
+    if (access->op == IR_LOAD) {
+        SpvId whole = spirv_define(m, SECTION_CODE, SpvOpLoad, view->whole_type, OPERANDS(pointer));
+        for (uint32_t k = 0; k < count; k++)
+            writer_bind(w, access->results.items[k],
+                        count == 1
+                            ? whole
+                            : writer_compute(w, SpvOpCompositeExtract, handle->type, whole, k));
+        return true;
+    }
+    SpvId *parts = arena_array(m->arena, SpvId, count);
+    for (uint32_t k = 0; k < count; k++)
+        parts[k] = writer_operand(w, access, ir_access_values(access) + k);
+    SpvId whole = count == 1 ? parts[0]
+                             : spirv_define(m, SECTION_CODE, SpvOpCompositeConstruct,
+                                            view->whole_type, (Operands){parts, count});
+    writer_put(w, SpvOpStore, pointer, whole);
+    return true;
+}
+
+void writer_load(Writer *w, const IrInst *load)
+{
+    if (access_whole_element(w, load))
+        return;
+    for (size_t k = 0; k < load->results.count; k++) {
+        const IrValue *result = load->results.items[k];
+        Place place = locate(w, load, k);
+        uint32_t operands[] = {place.pointer, SpvMemoryAccessAlignedMask, scalar_size(place.held)};
+        SpvId value = spirv_define(&w->module, SECTION_CODE, SpvOpLoad, memory_type(w, place.held),
+                                   (Operands){operands, place.by_address ? 3 : 1});
+        if (is_narrow(place.held)) {
+            SpvOp extend = scalar_is_signed(place.held) ? SpvOpSConvert : SpvOpUConvert;
+            value = writer_compute(w, extend, result->type, value);
+        } else if (result->type == SCALAR_BOOL) {
+            value = writer_convert(w, SCALAR_BOOL, place.held, value);
+        }
+        writer_bind(w, result, value);
+    }
+}
+
+void writer_store(Writer *w, const IrInst *store)
+{
+    if (access_whole_element(w, store))
+        return;
+    size_t first = ir_access_values(store);
+    for (size_t k = first; k < store->operands.count; k++) {
+        Place place = locate(w, store, k - first);
+        SpvId value = writer_operand(w, store, k);
+        if (is_narrow(place.held)) {
+            value = spirv_define(&w->module, SECTION_CODE, SpvOpUConvert,
+                                 memory_type(w, place.held), OPERANDS(value));
+        } else if (ir_operand(store, k)->type == SCALAR_BOOL) {
+            value = writer_convert(w, place.held, SCALAR_BOOL, value);
+        }
+        if (place.by_address)
+            writer_put(w, SpvOpStore, place.pointer, value, SpvMemoryAccessAlignedMask,
+                       scalar_size(place.held));
+        else
+            writer_put(w, SpvOpStore, place.pointer, value);
+    }
+}
+
+static SpvOp atomic_opcode(Writer *w, AtomicOp op, ScalarType type)
+{
+    static const SpvOp OF_UNSIGNED[] = {
+        [ATOMIC_ADD] = SpvOpAtomicIAdd, [ATOMIC_SUB] = SpvOpAtomicISub,
+        [ATOMIC_MIN] = SpvOpAtomicUMin, [ATOMIC_MAX] = SpvOpAtomicUMax,
+        [ATOMIC_AND] = SpvOpAtomicAnd,  [ATOMIC_OR] = SpvOpAtomicOr,
+        [ATOMIC_XOR] = SpvOpAtomicXor,  [ATOMIC_EXCHANGE] = SpvOpAtomicExchange,
+    };
+    if (type == SCALAR_F32) {
+        spirv_extension(&w->module, "SPV_EXT_shader_atomic_float_add");
+        writer_require(w, SpvCapabilityAtomicFloat32AddEXT, GPUC_FEATURE_ATOMIC_FLOAT_ADD);
+        return SpvOpAtomicFAddEXT;
+    }
+    if (scalar_is_signed(type) && (op == ATOMIC_MIN || op == ATOMIC_MAX))
+        return op == ATOMIC_MIN ? SpvOpAtomicSMin : SpvOpAtomicSMax;
+    return OF_UNSIGNED[op];
+}
+
+SpvId writer_atomic(Writer *w, const IrInst *atomic)
+{
+    ScalarType type = ir_result(atomic)->type;
+    SpvId pointer = locate(w, atomic, 0).pointer;
+    bool is_shared = ir_access_array(atomic)->array->space == SPACE_SHARED;
+    SpvId scope = writer_u32(w, is_shared ? SpvScopeWorkgroup : SpvScopeDevice);
+    SpvId relaxed = writer_u32(w, SpvMemorySemanticsMaskNone);
+    SpvId value = writer_id(w, vec_last(&atomic->operands));
+    if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE) {
+        SpvId expected = writer_operand(w, atomic, ir_access_values(atomic));
+        return writer_compute(w, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed,
+                              value, expected);
+    }
+    SpvOp op = atomic_opcode(w, atomic->access.atomic, type);
+    return writer_compute(w, op, type, pointer, scope, relaxed, value);
+}

@@ -1,0 +1,177 @@
+// Encodes SPIR-V instructions, and has the finished module validated.
+#include "target/spirv/module.h"
+
+#include <assert.h>
+#include <spirv-tools/libspirv.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+    SPIRV_1_3 = 0x00010300,
+    UNREGISTERED_GENERATOR = 0,
+    // Names are only for debugging, and an instruction's length has 16 bits.
+    MAX_TEXT_BYTES = 1024,
+};
+
+SpvId spirv_new_id(SpirvModule *m)
+{
+    return ++m->last_id;
+}
+
+static void append(Arena *arena, Words *words, Operands operands)
+{
+    for (size_t k = 0; k < operands.count; k++)
+        vec_push(arena, words, operands.words[k]);
+}
+
+// Gives the instruction's place, for end_instruction.
+static size_t begin_instruction(SpirvModule *m, Section section, SpvOp op)
+{
+    vec_push(m->arena, &m->sections[section], op);
+    return m->sections[section].count - 1;
+}
+
+static void end_instruction(SpirvModule *m, Section section, size_t start, Operands last)
+{
+    Words *words = &m->sections[section];
+    append(m->arena, words, last);
+    words->items[start] |= (uint32_t)(words->count - start) << SpvWordCountShift;
+}
+
+void spirv_put(SpirvModule *m, Section section, SpvOp op, Operands operands)
+{
+    end_instruction(m, section, begin_instruction(m, section, op), operands);
+}
+
+void spirv_put_text(SpirvModule *m, Section section, SpvOp op, Operands before, const char *text,
+                    Operands after)
+{
+    Words *words = &m->sections[section];
+    size_t start = begin_instruction(m, section, op);
+    append(m->arena, words, before);
+    size_t length = strnlen(text, MAX_TEXT_BYTES);
+    for (size_t k = 0; k <= length; k++) {
+        if (k % 4 == 0)
+            vec_push(m->arena, words, 0);
+        if (k < length)
+            vec_last(words) |= (uint32_t)(unsigned char)text[k] << (8 * (k % 4));
+    }
+    end_instruction(m, section, start, after);
+}
+
+SpvId spirv_define(SpirvModule *m, Section section, SpvOp op, SpvId type, Operands operands)
+{
+    SpvId id = spirv_new_id(m);
+    size_t start = begin_instruction(m, section, op);
+    append(m->arena, &m->sections[section], type ? OPERANDS(type, id) : OPERANDS(id));
+    end_instruction(m, section, start, operands);
+    return id;
+}
+
+// A number that is kept for `key`, 0 at first.
+static uint32_t *remembered(SpirvModule *m, const void *key, size_t size)
+{
+    void **slot = map_slot(m->arena, &m->interned, key, size);
+    if (!*slot)
+        *slot = arena_new(m->arena, uint32_t);
+    return *slot;
+}
+
+SpvId spirv_intern(SpirvModule *m, SpvOp op, SpvId type, Operands operands)
+{
+    m->key.count = 0;
+    append(m->arena, &m->key, OPERANDS(op, type));
+    append(m->arena, &m->key, operands);
+    SpvId *id = remembered(m, m->key.items, m->key.count * sizeof(uint32_t));
+    if (!*id)
+        *id = spirv_define(m, SECTION_GLOBALS, op, type, operands);
+    return *id;
+}
+
+static bool is_first_request(SpirvModule *m, const void *key, size_t size)
+{
+    return (*remembered(m, key, size))++ == 0;
+}
+
+void spirv_capability(SpirvModule *m, SpvCapability capability)
+{
+    uint32_t key[] = {SpvOpCapability, capability};
+    if (is_first_request(m, key, sizeof key))
+        spirv_put(m, SECTION_CAPABILITIES, SpvOpCapability, OPERANDS(capability));
+}
+
+void spirv_extension(SpirvModule *m, const char *name)
+{
+    if (is_first_request(m, name, strlen(name)))
+        spirv_put_text(m, SECTION_EXTENSIONS, SpvOpExtension, NO_OPERANDS, name, NO_OPERANDS);
+}
+
+// The validator tells namesakes apart by trying each suffix in turn, which takes quadratic time.
+void spirv_name(SpirvModule *m, SpvId id, const char *name)
+{
+    enum {
+        MOST_NAMESAKES = 16
+    };
+    if (!name)
+        return;
+    void **slot = map_slot_string(m->arena, &m->name_counts, name);
+    size_t *count = *slot = *slot ? *slot : arena_new(m->arena, size_t);
+    if (++*count > MOST_NAMESAKES)
+        name = arena_printf(m->arena, "%s_id%u", name, id);
+    spirv_put_text(m, SECTION_NAMES, SpvOpName, OPERANDS(id), name, NO_OPERANDS);
+}
+
+void spirv_member_name(SpirvModule *m, SpvId structure, uint32_t member, const char *name)
+{
+    if (name) {
+        spirv_put_text(m, SECTION_NAMES, SpvOpMemberName, OPERANDS(structure, member), name,
+                       NO_OPERANDS);
+    }
+}
+
+void spirv_line(SpirvModule *m, const char *path, uint32_t line, uint32_t column)
+{
+    SpvId *file = remembered(m, path, strlen(path) + 1);
+    if (!*file) {
+        *file = spirv_new_id(m);
+        spirv_put_text(m, SECTION_SOURCES, SpvOpString, OPERANDS(*file), path, NO_OPERANDS);
+        spirv_put(m, SECTION_SOURCES, SpvOpSource, OPERANDS(SpvSourceLanguageUnknown, 0, *file));
+    }
+    spirv_put(m, SECTION_CODE, SpvOpLine, OPERANDS(*file, line, column));
+}
+
+Words spirv_assemble(const SpirvModule *m)
+{
+    Words binary = {0};
+    append(m->arena, &binary,
+           OPERANDS(SpvMagicNumber, SPIRV_1_3, UNREGISTERED_GENERATOR, m->last_id + 1, 0));
+    for (size_t k = 0; k < COUNT_OF(m->sections); k++)
+        append(m->arena, &binary, (Operands){m->sections[k].items, m->sections[k].count});
+    return binary;
+}
+
+const char *spirv_validate(Arena *arena, Words binary)
+{
+    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
+    spv_diagnostic diagnostic = NULL;
+    const char *problem = NULL;
+    if (spvValidateBinary(context, binary.items, binary.count, &diagnostic) != SPV_SUCCESS)
+        problem = arena_printf(arena, "%s", diagnostic ? diagnostic->error : "no reason given");
+    spvDiagnosticDestroy(diagnostic);
+    spvContextDestroy(context);
+    return problem;
+}
+
+const char *spirv_disassemble(Arena *arena, const uint32_t *code, size_t words)
+{
+    const uint32_t style =
+        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
+    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
+    spv_text text = NULL;
+    spv_result_t result = spvBinaryToText(context, code, words, style, &text, NULL);
+    assert(result == SPV_SUCCESS); // the module has been validated
+    const char *copy = result == SPV_SUCCESS ? arena_copy(arena, text->str, text->length) : "";
+    spvTextDestroy(text);
+    spvContextDestroy(context);
+    return copy;
+}

@@ -1,0 +1,11 @@
+// The SPIR-V back end.
+#ifndef TARGET_SPIRV_SPIRV_H
+#define TARGET_SPIRV_SPIRV_H
+
+#include "legalize/shader.h"
+
+// Translates the shader's plain IR for Vulkan 1.1, and sets the code, features and shared bytes of
+// its descriptor. Gives null, or why the module is not valid.
+const char *spirv_write(Shader *s);
+
+#endif

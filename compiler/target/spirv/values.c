@@ -1,0 +1,106 @@
+// Scalar types, constants, and the ids of IR values. A type brings its capability with it, so a
+// module asks for no more than it uses.
+#include <assert.h>
+#include <math.h>
+
+#include "target/spirv/writer.h"
+
+void writer_require(Writer *w, SpvCapability capability, gpuc_feature feature)
+{
+    spirv_capability(&w->module, capability);
+    w->shader->desc.features |= feature;
+}
+
+static SpvId declare_type(Writer *w, ScalarType type)
+{
+    if (type == SCALAR_BOOL)
+        return spirv_intern(&w->module, SpvOpTypeBool, 0, NO_OPERANDS);
+    if (type == SCALAR_F16)
+        writer_require(w, SpvCapabilityFloat16, GPUC_FEATURE_FLOAT16);
+    if (type == SCALAR_F64)
+        writer_require(w, SpvCapabilityFloat64, GPUC_FEATURE_FLOAT64);
+    if (scalar_is_float(type))
+        return spirv_intern(&w->module, SpvOpTypeFloat, 0, OPERANDS(scalar_bits(type)));
+    if (scalar_bits(type) < 64)
+        return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(32, false));
+    writer_require(w, SpvCapabilityInt64, GPUC_FEATURE_INT64);
+    return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(64, false));
+}
+
+SpvId writer_type(Writer *w, ScalarType type)
+{
+    assert(type != SCALAR_STRING);
+    if (!w->types[type])
+        w->types[type] = declare_type(w, type);
+    return w->types[type];
+}
+
+SpvId writer_pointer(Writer *w, SpvStorageClass storage, SpvId pointee)
+{
+    return spirv_intern(&w->module, SpvOpTypePointer, 0, OPERANDS(storage, pointee));
+}
+
+// IEEE 754 binary16, for a value that it holds exactly.
+static uint32_t half_bits(double value)
+{
+    enum {
+        FRACTION_BITS = 10,
+        LOWEST_EXPONENT = -14,
+        SIGN = 0x8000,
+        INFINITE = 0x7c00,
+        QUIET_NAN = 0x7e00
+    };
+    uint32_t sign = signbit(value) ? SIGN : 0;
+    if (!isfinite(value))
+        return isnan(value) ? QUIET_NAN : sign | INFINITE;
+    int exponent = fabs(value) < ldexp(1, LOWEST_EXPONENT) ? LOWEST_EXPONENT : ilogb(value);
+    // A normal number's leading digit carries into the exponent, which makes up its bias.
+    uint32_t digits = (uint32_t)ldexp(fabs(value), FRACTION_BITS - exponent);
+    return sign | (((uint32_t)(exponent - LOWEST_EXPONENT) << FRACTION_BITS) + digits);
+}
+
+SpvId writer_constant(Writer *w, ScalarType type, Scalar value)
+{
+    SpvId type_id = writer_type(w, type);
+    if (type == SCALAR_BOOL) {
+        SpvOp op = value.u ? SpvOpConstantTrue : SpvOpConstantFalse;
+        return spirv_intern(&w->module, op, type_id, NO_OPERANDS);
+    }
+    uint64_t bits = value.u;
+    if (type == SCALAR_F16)
+        bits = half_bits(value.f);
+    if (type == SCALAR_F32)
+        bits = scalar_bitcast(SCALAR_U32, SCALAR_F32, value).u;
+    uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+    Operands literal = {words, scalar_bits(type) == 64 ? 2 : 1};
+    return spirv_intern(&w->module, SpvOpConstant, type_id, literal);
+}
+
+SpvId writer_u32(Writer *w, uint32_t value)
+{
+    return writer_constant(w, SCALAR_U32, (Scalar){.u = value});
+}
+
+Translation *writer_translation(const Writer *w, const IrValue *value)
+{
+    assert(value->id >= w->shader->first_value);
+    return &w->values[value->id - w->shader->first_value];
+}
+
+SpvId writer_id(Writer *w, const IrValue *value)
+{
+    if (value->is_constant)
+        return writer_constant(w, value->type, value->constant);
+    return writer_translation(w, value)->id;
+}
+
+SpvId writer_operand(Writer *w, const IrInst *inst, size_t position)
+{
+    return writer_id(w, ir_operand(inst, position));
+}
+
+void writer_bind(Writer *w, const IrValue *value, SpvId id)
+{
+    writer_translation(w, value)->id = id;
+    spirv_name(&w->module, id, value->name);
+}

@@ -1,0 +1,76 @@
+// What the files of the SPIR-V back end share.
+//
+// Integers of either sign have one unsigned SPIR-V type, since the opcodes say how to read them.
+// Those of 8 and 16 bits are held in 32, extended by their own sign.
+#ifndef TARGET_SPIRV_WRITER_H
+#define TARGET_SPIRV_WRITER_H
+
+#include "legalize/shader.h"
+#include "target/spirv/module.h"
+
+// What stands for an IR value.
+typedef struct {
+    SpvId id;                  // for a handle, its variable
+    const gpuc_field *storage; // for a handle, its fields as they lie in memory
+    SpvId address_type;        // for a buffer that is reached by address, which `id` then is
+    SpvId whole_type;          // for a view, its element
+} Translation;
+
+typedef struct {
+    Shader *shader;
+    SpirvModule module;
+    Translation *values; // from Shader.first_value on
+    SpvId block;         // the label of the block that is being written
+    SpvId glsl;          // the GLSL.std.450 instructions
+    SpvId block_dim[MAX_FORALL_AXES];
+    Words inputs; // the built-in variables in use
+    SpvId builtins[THREAD_LANE_ID + 1];
+    SpvId types[SCALAR_TYPE_COUNT]; // 0 for one that is not in use
+    const IrInst *untranslated;     // an instruction that plain IR should not have
+} Writer;
+
+// ---- spirv_values.c ----------------------------------------------------------------------------
+
+// Declares a capability, and notes the device feature that it takes.
+void writer_require(Writer *w, SpvCapability capability, gpuc_feature feature);
+
+SpvId writer_type(Writer *w, ScalarType type);
+SpvId writer_pointer(Writer *w, SpvStorageClass storage, SpvId pointee);
+SpvId writer_constant(Writer *w, ScalarType type, Scalar value);
+SpvId writer_u32(Writer *w, uint32_t value);
+
+Translation *writer_translation(const Writer *w, const IrValue *value);
+SpvId writer_id(Writer *w, const IrValue *value);
+SpvId writer_operand(Writer *w, const IrInst *inst, size_t position);
+void writer_bind(Writer *w, const IrValue *value, SpvId id);
+
+// An instruction in the current block: with a result of a scalar type, or with none.
+#define writer_compute(w, op, type, ...) \
+    spirv_define(&(w)->module, SECTION_CODE, op, writer_type(w, type), OPERANDS(__VA_ARGS__))
+#define writer_put(w, op, ...) spirv_put(&(w)->module, SECTION_CODE, op, OPERANDS(__VA_ARGS__))
+
+// ---- spirv_arithmetic.c ------------------------------------------------------------------------
+
+SpvId writer_arithmetic(Writer *w, const IrInst *inst);
+SpvId writer_convert(Writer *w, ScalarType to, ScalarType from, SpvId value);
+
+// ---- spirv_memory.c ----------------------------------------------------------------------------
+
+// Declares the buffers and the parameter block, and loads the latter.
+void writer_declare_parameters(Writer *w);
+
+void writer_declare_storage(Writer *w, const IrValue *handle);
+void writer_load(Writer *w, const IrInst *load);
+void writer_store(Writer *w, const IrInst *store);
+SpvId writer_atomic(Writer *w, const IrInst *atomic);
+
+// ---- spirv_threads.c ---------------------------------------------------------------------------
+
+// Gives the three sizes for the LocalSize mode, which specialization constants may override.
+void writer_declare_group(Writer *w, uint32_t *local_size);
+
+SpvId writer_thread(Writer *w, ThreadValue value, uint32_t axis);
+SpvId writer_warp(Writer *w, const IrInst *inst);
+void writer_barrier(Writer *w);
+
+#endif
