@@ -1,9 +1,9 @@
 #include "cli/formats.h"
 
-#include "export/c.h"
-#include "export/cross.h"
-#include "web/page.h"
-#include "web/wgsl.h"
+#include "target/c/c.h"
+#include "target/cross/cross.h"
+#include "target/js/page.h"
+#include "target/wgsl/wgsl.h"
 
 static EmittedFiles write_spirv(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {

@@ -10,8 +10,8 @@
 #include "cli/monitor.h"
 #include "diag/render.h"
 #include "schedule/tuning.h"
+#include "target/js/page.h"
 #include "vm/vm.h"
-#include "web/page.h"
 
 // What the files of one command have shown so far, by which its -D options are judged.
 typedef struct {

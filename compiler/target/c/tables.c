@@ -1,0 +1,273 @@
+// The constant data of the source file: places, elements, kernels and the signature of `main`.
+#include <inttypes.h>
+
+#include "core/spelling.h"
+#include "diag/render.h"
+#include "target/c/writer.h"
+
+enum {
+    WORDS_PER_LINE = 8
+};
+
+static const char *flag(bool value)
+{
+    return value ? "true" : "false";
+}
+
+// ---- Places and elements -----------------------------------------------------------------------
+
+static size_t place_number(CWriter *w, Span span)
+{
+    Arena *arena = w->listing.arena;
+    void **slot = map_slot(arena, &w->place_numbers, &span, sizeof span);
+    if (!*slot) {
+        *slot = arena_copy(arena, &w->places.count, sizeof w->places.count);
+        vec_push(arena, &w->places, span);
+    }
+    return *(size_t *)*slot;
+}
+
+const char *c_place(CWriter *w, Span span)
+{
+    return c_printf(w, "AT(%zu)", place_number(w, span));
+}
+
+void c_write_places(CWriter *w)
+{
+    Listing *l = &w->listing;
+    listing_blank(l);
+    listing_open(l, "static const gpuc_place PLACES[%zu] =", w->places.count);
+    for (size_t k = 0; k < w->places.count; k++) {
+        Span span = w->places.items[k];
+        Position position = sources_position(w->diags->sources, span.start);
+        if (!position.file) {
+            listing_line(l, "[%zu] = {0},", k);
+            continue;
+        }
+        listing_line(l, "[%zu] = {%s, %" PRIu32 ", %" PRIu32 ",", k,
+                     c_string(l->arena, position.file->path), position.line, position.column);
+        listing_line(l, "    %s},", c_string(l->arena, diag_render_excerpt(w->diags, span)));
+    }
+    listing_close(l, ";");
+}
+
+const char *c_element_initializer(Arena *arena, const gpuc_element *element)
+{
+    Text fields = {0};
+    for (uint32_t k = 0; k < element->field_count; k++)
+        c_list_add(arena, &fields, "{%s, %" PRIu32 "}",
+                   c_type_enumerator(arena, element->fields[k].type), element->fields[k].offset);
+    if (element->field_count == 0)
+        return "{0}";
+    return arena_printf(arena, "{(const gpuc_field[]){%s}, %" PRIu32 ", %" PRIu32 "}",
+                        text_string(&fields), element->field_count, element->stride);
+}
+
+const char *c_element(CWriter *w, const gpuc_element *element)
+{
+    Arena *arena = w->listing.arena;
+    const char *initializer = c_element_initializer(arena, element);
+    const char *name = map_get_string(&w->element_names, initializer);
+    if (name)
+        return name;
+    name = element->field_count == 1 &&
+                   element->stride == scalar_size((ScalarType)element->fields->type)
+               ? c_printf(w, "ELEMENT_%s",
+                          c_capitals(arena, scalar_name((ScalarType)element->fields->type)))
+               : c_printf(w, "ELEMENT_%zu", w->element_names.count + 1);
+    text_printf(arena, &w->elements, "static const gpuc_element %s = %s;\n", name, initializer);
+    *map_slot_string(arena, &w->element_names, initializer) = (void *)name;
+    return name;
+}
+
+// ---- Kernels -----------------------------------------------------------------------------------
+
+// Opens a member that is an array, unless it is empty, and writes the member for its count.
+static bool open_array(Listing *l, const char *type, const char *member, uint32_t count)
+{
+    if (count > 0) {
+        listing_line(l, ".%s_count = %" PRIu32 ",", member, count);
+        listing_open(l, ".%ss = (const %s[])", member, type);
+    }
+    return count > 0;
+}
+
+static void write_number(Listing *l, const char *member, uint32_t value)
+{
+    if (value != 0)
+        listing_line(l, ".%s = %" PRIu32 ",", member, value);
+}
+
+static void write_triple(Listing *l, const char *member, const uint32_t values[3])
+{
+    if (values[0] != 0)
+        listing_line(l, ".%s = {%" PRIu32 ", %" PRIu32 ", %" PRIu32 "},", member, values[0],
+                     values[1], values[2]);
+}
+
+static void write_features(Listing *l, const char *member, uint32_t features)
+{
+    Text names = {0};
+    for (uint32_t bit = 1; gpuc_feature_name(bit); bit <<= 1) {
+        if (features & bit)
+            text_printf(l->arena, &names, "%s%s", names.count > 0 ? " | " : "",
+                        c_enumerator(l->arena, "FEATURE_", gpuc_feature_name(bit)));
+    }
+    if (features)
+        listing_line(l, ".%s = %s,", member, text_string(&names));
+}
+
+static void write_arguments(Listing *l, const gpuc_kernel_desc *desc)
+{
+    Arena *arena = l->arena;
+    if (open_array(l, "gpuc_binding", "buffer", desc->buffer_count)) {
+        for (const gpuc_binding *b = desc->buffers; b < desc->buffers + desc->buffer_count; b++)
+            listing_line(l, "{%s, %s, .read = %s, .written = %s},", c_string(arena, b->name),
+                         c_element_initializer(arena, &b->element), flag(b->read),
+                         flag(b->written));
+        listing_close(l, ",");
+    }
+    if (open_array(l, "gpuc_parameter", "parameter", desc->parameter_count)) {
+        for (const gpuc_parameter *p = desc->parameters;
+             p < desc->parameters + desc->parameter_count; p++)
+            listing_line(l, "{%s, %s, .offset = %" PRIu32 "},", c_string(arena, p->name),
+                         c_type_enumerator(arena, p->type), p->offset);
+        listing_close(l, ",");
+    }
+    if (open_array(l, "gpuc_reduction", "reduction", desc->reduction_count)) {
+        for (const gpuc_reduction *r = desc->reductions;
+             r < desc->reductions + desc->reduction_count; r++)
+            listing_line(l, "{%s, %s, %s, .count = %" PRIu32 ", .partial_type = %s},",
+                         c_string(arena, r->name),
+                         c_enumerator(arena, "REDUCE_", abi_reduce_op_name(r->op)),
+                         c_type_enumerator(arena, r->type), r->count,
+                         c_type_enumerator(arena, r->partial_type));
+        listing_close(l, ",");
+    }
+}
+
+static void write_trace(Listing *l, const gpuc_trace *trace)
+{
+    listing_open(l, "%s", "");
+    open_array(l, "gpuc_trace_piece", "piece", trace->piece_count);
+    for (const gpuc_trace_piece *p = trace->pieces; p < trace->pieces + trace->piece_count; p++)
+        listing_line(l, "{%s, %zu, %s, {%s, %d, %d}},", c_bytes(l->arena, p->text, p->length),
+                     p->length, flag(p->has_value), c_type_enumerator(l->arena, p->format.type),
+                     p->format.width, p->format.precision);
+    listing_close(l, ",");
+    listing_close(l, ",");
+}
+
+static void write_reports(Listing *l, const gpuc_kernel_desc *desc)
+{
+    if (open_array(l, "gpuc_trace", "trace", desc->trace_count)) {
+        for (uint32_t k = 0; k < desc->trace_count; k++)
+            write_trace(l, &desc->traces[k]);
+        listing_close(l, ",");
+    }
+    if (open_array(l, "gpuc_site", "site", desc->site_count)) {
+        for (const gpuc_site *s = desc->sites; s < desc->sites + desc->site_count; s++)
+            listing_line(l, "{%s, %s, %d, %s, %s, %" PRIu32 ", %" PRIu32 "},",
+                         c_enumerator(l->arena, "SITE_", abi_site_kind_name(s->kind)),
+                         c_string(l->arena, s->text), s->axis, flag(s->index_unsigned),
+                         c_string(l->arena, s->file), s->line, s->column);
+        listing_close(l, ",");
+    }
+}
+
+static void write_code(Listing *l, const gpuc_kernel_desc *desc)
+{
+    listing_line(l, ".code_words = %zu,", desc->code_words);
+    listing_open(l, ".code = (const uint32_t[])");
+    for (size_t first = 0; first < desc->code_words; first += WORDS_PER_LINE) {
+        Text line = {0};
+        for (size_t k = first; k < first + WORDS_PER_LINE && k < desc->code_words; k++)
+            text_printf(l->arena, &line, "%s0x%" PRIx32 ",", k > first ? " " : "", desc->code[k]);
+        listing_line(l, "%s", text_string(&line));
+    }
+    listing_close(l, ",");
+}
+
+static void write_descriptor(Listing *l, const gpuc_kernel_desc *desc)
+{
+    listing_open(l, ".desc = &(const gpuc_kernel_desc)");
+    listing_line(l, ".name = %s,", c_string(l->arena, desc->name));
+    write_features(l, "features", desc->features);
+    write_features(l, "widened", desc->widened);
+    write_number(l, "axes", desc->axes);
+    for (uint32_t k = 0; k < desc->axes; k++)
+        listing_line(l, ".axis_names[%" PRIu32 "] = %s,", k,
+                     c_string(l->arena, desc->axis_names[k]));
+    write_triple(l, "group_size", desc->group_size);
+    write_triple(l, "group_span", desc->group_span);
+    listing_line(l, ".light = %s,", flag(desc->light));
+    write_number(l, "shared_bytes", desc->shared_bytes);
+    write_number(l, "parameter_bytes", desc->parameter_bytes);
+    write_number(l, "address_offset", desc->address_offset);
+    write_number(l, "max_run", desc->max_run);
+    write_number(l, "records_per_group", desc->records_per_group);
+    write_arguments(l, desc);
+    write_reports(l, desc);
+    write_code(l, desc);
+    listing_close(l, ",");
+}
+
+void c_write_kernels(CWriter *w, CKernels kernels)
+{
+    Listing *l = &w->listing;
+    listing_blank(l);
+    listing_open(l, "static const gpuc_program_kernel KERNELS[] =");
+    for (size_t k = 0; k < kernels.count; k++) {
+        const EmittedKernel *kernel = &kernels.items[k].emitted;
+        listing_open(l, "[%s] =",
+                     k < w->kernels.count ? w->kernel_names[w->kernels.items[k]->id]
+                                          : c_printf(w, "%zu", k));
+        Text places = {0};
+        for (uint32_t s = 0; s < kernel->desc.site_count; s++)
+            c_list_add(l->arena, &places, "%zu", place_number(w, kernel->site_spans[s]));
+        if (places.count > 0)
+            listing_line(l, ".site_places = (const uint32_t[]){%s},", text_string(&places));
+        write_number(l, "addressed", (uint32_t)kernels.items[k].addressed);
+        write_descriptor(l, &kernel->desc);
+        listing_close(l, ",");
+    }
+    listing_close(l, ";");
+}
+
+// ---- The signature -----------------------------------------------------------------------------
+
+static void write_argument(Listing *l, const gpuc_argument_desc *argument)
+{
+    static const char *const KINDS[] = {
+        [GPUC_ARGUMENT_VALUE] = "VALUE",
+        [GPUC_ARGUMENT_TEXT] = "TEXT",
+        [GPUC_ARGUMENT_INPUT] = "INPUT",
+        [GPUC_ARGUMENT_OUTPUT] = "OUTPUT",
+    };
+    listing_open(l, "%s", "");
+    listing_line(l, ".name = %s,", c_string(l->arena, argument->name));
+    listing_line(l, ".kind = GPUC_ARGUMENT_%s,", KINDS[argument->kind]);
+    listing_line(l, ".type_text = %s,", c_string(l->arena, argument->type_text));
+    listing_line(l, ".default_text = %s,", c_string(l->arena, argument->default_text));
+    listing_line(l, ".element = %s,", c_element_initializer(l->arena, &argument->element));
+    write_number(l, "axes", argument->axes);
+    for (uint32_t k = 0; k < argument->axes; k++)
+        listing_line(l, ".sizes[%" PRIu32 "] = %" PRId64 ", .size_names[%" PRIu32 "] = %s,", k,
+                     argument->sizes[k], k, c_string(l->arena, argument->size_names[k]));
+    listing_close(l, ",");
+}
+
+void c_write_signature(CWriter *w)
+{
+    Listing *l = &w->listing;
+    const gpuc_signature *signature = &w->module->signature;
+    listing_blank(l);
+    listing_open(l, "static const gpuc_signature SIGNATURE =");
+    listing_line(l, ".comment = %s,", c_string(l->arena, signature->comment));
+    if (open_array(l, "gpuc_argument_desc", "argument", signature->argument_count)) {
+        for (uint32_t k = 0; k < signature->argument_count; k++)
+            write_argument(l, &signature->arguments[k]);
+        listing_close(l, ",");
+    }
+    listing_close(l, ";");
+}

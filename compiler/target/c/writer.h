@@ -1,0 +1,130 @@
+// What the files of the C back end share. runtime/include/gpuc_host.h is the vocabulary of the code
+// that they write.
+#ifndef TARGET_C_WRITER_H
+#define TARGET_C_WRITER_H
+
+#include "diag/diag.h"
+#include "target/emit.h"
+#include "target/text/listing.h"
+
+// An entry of the program's table of kernels.
+typedef struct {
+    EmittedKernel emitted;
+    size_t addressed; // as in gpuc_program_kernel
+} CKernel;
+
+typedef VEC(CKernel) CKernels;
+
+typedef struct {
+    Listing listing; // the source file's functions
+    IrModule *module;
+    Diagnostics *diags;
+    const char *file;   // the name of both, without an extension
+    const char *prefix; // of every name that is seen outside the source file
+    Names globals;
+    const char **export_names; // one for each of module->exports
+    bool recursive;            // every function then takes its depth
+
+    // Only what the roots reach is written.
+    VEC(const IrFunc *) funcs;
+    const char **func_names; // by IrFunc.id; null for one that is not reached
+    VEC(const IrKernel *) kernels;
+    const char **kernel_names; // by IrKernel.id; likewise
+
+    VEC(Span) places;
+    Map place_numbers;
+    Text elements; // their definitions
+    Map element_names;
+
+    // Of the current function.
+    size_t cell_count;
+    size_t string_count;
+} CWriter;
+
+static inline CWriter *c_writer_of(Listing *l)
+{
+    return (CWriter *)l;
+}
+
+#define c_printf(w, ...) arena_printf((w)->listing.arena, __VA_ARGS__)
+
+// ---- c_text.c ----------------------------------------------------------------------------------
+
+bool c_is_reserved(const char *name);
+const char *c_type(ScalarType type);
+
+// String literals. A null `text` gives NULL.
+const char *c_bytes(Arena *arena, const char *bytes, size_t length);
+const char *c_string(Arena *arena, const char *text);
+
+// Text that is safe in a `//` comment.
+const char *c_comment(Arena *arena, const char *text);
+
+const char *c_capitals(Arena *arena, const char *name);
+
+// `GPUC_`, the prefix and the name in capitals.
+const char *c_enumerator(Arena *arena, const char *prefix, const char *name);
+const char *c_type_enumerator(Arena *arena, gpuc_type type);
+
+// Adds an item to a list with commas between.
+void c_list_add(Arena *arena, Text *list, const char *format, ...) PRINTF_LIKE(3, 4);
+
+// Breaks long lines of code after their commas.
+Text c_wrap_lines(Arena *arena, const Text *text);
+
+// ---- c_expression.c ----------------------------------------------------------------------------
+
+Phrase c_constant(Listing *l, const IrValue *constant);
+bool c_may_nest(const IrInst *inst);
+Phrase c_expression(Listing *l, const IrInst *inst);
+
+// The element's place in its array. Some of its checks may have been written as statements.
+const char *c_flat_index(CWriter *w, const IrInst *access);
+// Writes a variable for one, and gives its name.
+const char *c_keep_index(CWriter *w, const char *index);
+const char *c_field(CWriter *w, const IrInst *access, const char *index, size_t position);
+
+// One result of an ARGUMENT.
+const char *c_main_value(CWriter *w, const IrInst *inst, size_t field);
+const char *c_counter(gpuc_counter counter);
+
+// The member of a gpuc_value that holds the type.
+const char *c_value_member(ScalarType type);
+
+// ---- c_function.c ------------------------------------------------------------------------------
+
+extern const Dialect C_DIALECT;
+
+void c_declare_function(CWriter *w, const IrFunc *func);
+void c_write_function(CWriter *w, const IrFunc *func);
+
+// An initializer for an empty gpuc_cell.
+const char *c_cell(CWriter *w, const IrArrayType *type, const char *label);
+
+// Opens a scope of `scope_cells` and `scope_strings`. False, with nothing written, if both are
+// empty.
+bool c_enter_scope(CWriter *w, const char *const *cells, size_t cell_count, size_t string_count);
+
+// ---- c_tables.c --------------------------------------------------------------------------------
+
+// An expression for the gpuc_place.
+const char *c_place(CWriter *w, Span span);
+
+// The name of a gpuc_element.
+const char *c_element(CWriter *w, const gpuc_element *element);
+const char *c_element_initializer(Arena *arena, const gpuc_element *element);
+
+// Each writes the definition of its table. `kernels` begins with those of w->kernels.
+void c_write_kernels(CWriter *w, CKernels kernels);
+void c_write_signature(CWriter *w);
+void c_write_places(CWriter *w);
+
+// ---- c_library.c -------------------------------------------------------------------------------
+
+// Null if it can have a C function.
+const char *c_export_obstacle(Arena *arena, const IrExport *export);
+
+// Adds the API to the header, and its definitions to the source.
+void c_write_library(CWriter *w, Listing *header);
+
+#endif

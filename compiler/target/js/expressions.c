@@ -1,0 +1,297 @@
+// Spells the host instructions that give one value and have no effect.
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "target/js/writer.h"
+#include "target/text/phrases.h"
+
+static bool is_big(ScalarType type)
+{
+    return type == SCALAR_I64 || type == SCALAR_U64;
+}
+
+static Phrase float_constant(const Listing *l, ScalarType type, double value)
+{
+    if (isnan(value))
+        return phrase_simple(l, "NaN");
+    if (isinf(value))
+        return phrase_number(value < 0 ? "-Infinity" : "Infinity");
+    const char *exact = phrase_decimal(l->arena, SCALAR_F64, value);
+    const char *nearest = phrase_decimal(l->arena, type, value);
+    return strlen(nearest) < strlen(exact) ? phrase_simple(l, "f32(%s)", nearest)
+                                           : phrase_number(exact);
+}
+
+static Phrase scalar_constant(const Listing *l, ScalarType type, Scalar value)
+{
+    if (type == SCALAR_STRING)
+        return phrase_simple(l, "\"\"");
+    if (type == SCALAR_BOOL)
+        return phrase_simple(l, "%s", value.u ? "true" : "false");
+    if (scalar_is_float(type))
+        return float_constant(l, type, value.f);
+    const char *suffix = is_big(type) ? "n" : "";
+    if (scalar_is_signed(type))
+        return phrase_number(arena_printf(l->arena, "%" PRId64 "%s", value.i, suffix));
+    return phrase_simple(l, "%" PRIu64 "%s", value.u, suffix);
+}
+
+Phrase js_constant(Listing *l, const IrValue *constant)
+{
+    return scalar_constant(l, constant->type, constant->constant);
+}
+
+const char *js_number(Listing *l, const IrValue *value)
+{
+    if (value->is_constant)
+        return arena_printf(l->arena, "%" PRId64, value->constant.i);
+    return arena_printf(l->arena, "low32(%s)", listing_value(l, value));
+}
+
+// Wraps or rounds to the type, with the helper of the type's name.
+static Phrase as_type(const Listing *l, ScalarType type, Phrase exact)
+{
+    return type == SCALAR_F64 ? exact : phrase_simple(l, "%s(%s)", scalar_name(type), exact.text);
+}
+
+// ---- Arithmetic --------------------------------------------------------------------------------
+
+static Phrase infix(Listing *l, const IrInst *inst, const char *symbol)
+{
+    return phrase_compound(l, "%s %s %s", listing_operand(l, ir_operand(inst, 0)), symbol,
+                           listing_operand(l, ir_operand(inst, 1)));
+}
+
+static Phrase call(Listing *l, const IrInst *inst, const char *function)
+{
+    const char *first = listing_value(l, ir_operand(inst, 0));
+    if (inst->operands.count == 1)
+        return phrase_simple(l, "%s(%s)", function, first);
+    return phrase_simple(l, "%s(%s, %s)", function, first, listing_value(l, ir_operand(inst, 1)));
+}
+
+static Phrase comparison(Listing *l, const IrInst *inst)
+{
+    if (inst->op == IR_EQ || inst->op == IR_NE)
+        return infix(l, inst, inst->op == IR_EQ ? "===" : "!==");
+    return infix(l, inst, phrase_operator(inst->op));
+}
+
+static Phrase logic(Listing *l, const IrInst *inst)
+{
+    if (inst->op == IR_NOT)
+        return phrase_simple(l, "!%s", listing_operand(l, ir_operand(inst, 0)));
+    return infix(l, inst, inst->op == IR_AND ? "&&" : inst->op == IR_OR ? "||" : "!==");
+}
+
+static Phrase float_arithmetic(Listing *l, const IrInst *inst)
+{
+    ScalarType type = ir_result(inst)->type;
+    IrOp op = inst->op;
+    const char *name = arith_name((ArithOp)op);
+    if (phrase_operator(op))
+        return as_type(l, type, infix(l, inst, phrase_operator(op)));
+    if (op == IR_NEG)
+        return phrase_compound(l, "-%s", listing_operand(l, ir_operand(inst, 0)));
+    if (op == IR_MIN || op == IR_MAX || op == IR_ROUND)
+        return call(l, inst, name);
+    if (op == IR_EXP2)
+        return as_type(l, type,
+                       phrase_compound(l, "2 ** %s", listing_operand(l, ir_operand(inst, 0))));
+    Phrase result = call(l, inst, op == IR_POW ? name : arena_printf(l->arena, "Math.%s", name));
+    return op == IR_ABS || op == IR_FLOOR || op == IR_CEIL ? result : as_type(l, type, result);
+}
+
+// A Number divided by zero wraps to 0, but a BigInt throws.
+static Phrase division(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    const IrValue *right = ir_operand(inst, 1);
+    bool is_quotient = inst->op == IR_DIV;
+    bool may_be_zero = !inst->waived && (!right->is_constant || ir_is_integer(right, 0));
+    if (may_be_zero && inst->checks)
+        return phrase_compound(l, "%s %s(%s, %s)", listing_operand(l, ir_operand(inst, 0)),
+                               is_quotient ? "/ divisor" : "% modulus", listing_value(l, right),
+                               js_place(w, inst));
+    if (may_be_zero && is_big(right->type))
+        return call(l, inst, is_quotient ? "quotientOrZero" : "remainderOrZero");
+    return infix(l, inst, phrase_operator(inst->op));
+}
+
+static Phrase shift(Listing *l, const IrInst *inst)
+{
+    const IrValue *count = ir_operand(inst, 1);
+    Scalar mask = {.u = scalar_bits(count->type) - 1};
+    const char *distance =
+        count->is_constant
+            ? scalar_constant(l, count->type, (Scalar){.u = count->constant.u & mask.u}).text
+            : arena_printf(l->arena, "(%s & %s)", listing_operand(l, count),
+                           scalar_constant(l, count->type, mask).text);
+    const char *symbol = inst->op == IR_SHL ? "<<" : count->type == SCALAR_U32 ? ">>>" : ">>";
+    return phrase_compound(l, "%s %s %s", listing_operand(l, ir_operand(inst, 0)), symbol,
+                           distance);
+}
+
+// Before it is wrapped. A product of two 32-bit Numbers would be rounded.
+static Phrase exact_integer(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    IrOp op = inst->op;
+    if (op == IR_DIV || op == IR_REM)
+        return division(w, inst);
+    if (op == IR_SHL || op == IR_SHR)
+        return shift(l, inst);
+    if (op == IR_MUL && scalar_bits(ir_result(inst)->type) == 32)
+        return call(l, inst, "Math.imul");
+    if (phrase_operator(op))
+        return infix(l, inst, phrase_operator(op));
+    if (op == IR_NEG || op == IR_NOT)
+        return phrase_compound(l, "%c%s", op == IR_NEG ? '-' : '~',
+                               listing_operand(l, ir_operand(inst, 0)));
+    const char *name = arith_name((ArithOp)op);
+    return call(l, inst, op == IR_ABS ? "magnitude" : op == IR_MUL_HIGH ? "mulHigh" : name);
+}
+
+// Whether it adds 1 to a loop's counter, which the header has just found to be below something.
+static bool steps_a_counter(const IrInst *inst)
+{
+    const IrValue *counter = ir_operand(inst, 0);
+    const IrInst *loop = inst->parent->owner;
+    if (inst->op != IR_ADD || !ir_is_integer(ir_operand(inst, 1), 1) || !loop ||
+        loop->op != IR_LOOP || inst->parent != loop->regions[IR_BODY])
+        return false;
+    const IrInst *test = ir_defined_by(ir_yielded(loop->regions[IR_HEADER], 0), IR_LT);
+    return test && ir_operand(test, 0) == counter;
+}
+
+static bool needs_wrapping(const IrInst *inst)
+{
+    IrOp op = inst->op;
+    ScalarType type = ir_result(inst)->type;
+    if (op == IR_AND || op == IR_OR || op == IR_XOR)
+        return type == SCALAR_U32; // JavaScript gives an i32
+    if (op == IR_REM)
+        return !is_big(type); // a Number may be -0
+    return op != IR_MIN && op != IR_MAX && op != IR_SHR && op != IR_MUL_HIGH &&
+           !steps_a_counter(inst);
+}
+
+static Phrase arithmetic(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    ScalarType type = ir_operand(inst, 0)->type;
+    if (arith_is_comparison((ArithOp)inst->op))
+        return comparison(l, inst);
+    if (type == SCALAR_BOOL)
+        return logic(l, inst);
+    if (scalar_is_float(type))
+        return float_arithmetic(l, inst);
+    Phrase exact = exact_integer(w, inst);
+    return needs_wrapping(inst) ? as_type(l, type, exact) : exact;
+}
+
+// ---- Conversions -------------------------------------------------------------------------------
+
+static Phrase saturated(Listing *l, const IrInst *cast)
+{
+    ScalarType to = ir_result(cast)->type, from = ir_operand(cast, 0)->type;
+    Scalar highest = scalar_cast(to, from, (Scalar){.f = INFINITY}, cast->cast_side);
+    return phrase_simple(l, "saturate(%s, %s, %s)", listing_value(l, ir_operand(cast, 0)),
+                         scalar_constant(l, to, scalar_lowest(to)).text,
+                         scalar_constant(l, to, highest).text);
+}
+
+static Phrase from_big(Listing *l, ScalarType to, const IrInst *cast)
+{
+    if (is_big(to))
+        return call(l, cast, scalar_name(to));
+    if (to == SCALAR_F32)
+        return call(l, cast, "wideToF32");
+    if (scalar_is_integer(to))
+        return as_type(l, to, call(l, cast, "low32"));
+    bool is_signed = scalar_is_signed(ir_operand(cast, 0)->type);
+    return as_type(l, to, call(l, cast, is_signed ? "i64ToF64" : "Number"));
+}
+
+static Phrase conversion(Listing *l, const IrInst *cast)
+{
+    const IrValue *value = ir_operand(cast, 0);
+    ScalarType to = ir_result(cast)->type, from = value->type;
+    if (to == SCALAR_BOOL)
+        return phrase_simple(l, "Boolean(%s & 1%s)", listing_operand(l, value),
+                             is_big(from) ? "n" : "");
+    if (scalar_is_float(from) && !scalar_is_float(to))
+        return saturated(l, cast);
+    if (is_big(from))
+        return from_big(l, to, cast);
+    if (from == SCALAR_BOOL)
+        return call(l, cast, is_big(to) ? "BigInt" : "Number");
+    if (to == SCALAR_F64)
+        return (Phrase){listing_operand(l, value), false};
+    if (!is_big(to))
+        return call(l, cast, scalar_name(to));
+    Phrase big = call(l, cast, "BigInt");
+    return to == SCALAR_U64 && scalar_is_signed(from) ? as_type(l, to, big) : big;
+}
+
+static Phrase reinterpretation(Listing *l, const IrInst *bitcast)
+{
+    ScalarType to = ir_result(bitcast)->type, from = ir_operand(bitcast, 0)->type;
+    if (scalar_is_float(from) == scalar_is_float(to))
+        return conversion(l, bitcast);
+    if (scalar_is_float(to))
+        return call(l, bitcast, to == SCALAR_F32 ? "f32OfBits" : "f64OfBits");
+    Phrase bits = call(l, bitcast, from == SCALAR_F32 ? "bitsOfF32" : "bitsOfF64");
+    return scalar_is_signed(to) ? as_type(l, to, bits) : bits;
+}
+
+// ---- The rest ----------------------------------------------------------------------------------
+
+static const char *frame_field_name(gpuc_frame_field field)
+{
+    static const char *const NAMES[] = {
+#define X(name, text, type) text,
+        GPUC_FRAME_FIELDS(X)
+#undef X
+    };
+    return NAMES[field];
+}
+
+static Phrase query(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    switch (inst->op) {
+    case IR_STRING_LENGTH:
+        return phrase_simple(l, "BigInt(characters(%s))", listing_value(l, ir_operand(inst, 0)));
+    case IR_COUNTER:
+        return phrase_simple(l, "BigInt(rt.counters.%s)", js_counter_name(inst->counter));
+    case IR_GPU_AVAILABLE:
+        return phrase_compound(l, "await rt.hasDevice()");
+    case IR_FRAME_NEXT:
+        return phrase_compound(l, "await rt.frames.next()");
+    case IR_FRAME_INPUT:
+        return phrase_simple(l, "rt.frames.inputs.%s", frame_field_name(inst->frame_field));
+    default:
+        w->untranslated = inst;
+        return (Phrase){"", false};
+    }
+}
+
+Phrase js_expression(Listing *l, const IrInst *inst)
+{
+    JsWriter *w = (JsWriter *)l;
+    if (ir_is_arith(inst->op))
+        return arithmetic(w, inst);
+    if (inst->op == IR_CAST)
+        return conversion(l, inst);
+    if (inst->op == IR_BITCAST)
+        return reinterpretation(l, inst);
+    if (inst->op == IR_LOAD)
+        return (Phrase){js_load(w, inst), false};
+    if (inst->op != IR_SELECT)
+        return query(w, inst);
+    return phrase_compound(l, "%s ? %s : %s", listing_operand(l, ir_operand(inst, 0)),
+                           listing_operand(l, ir_operand(inst, 1)),
+                           listing_operand(l, ir_operand(inst, 2)));
+}

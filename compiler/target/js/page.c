@@ -1,0 +1,238 @@
+// A browser loads no module from a `file:` address. So that index.html opens from anywhere, it
+// holds its own copy of the two modules, joined by dropping the lines that import.
+#include "target/js/page.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/embedded.h"
+#include "target/js/writer.h"
+#include "target/wgsl/wgsl.h"
+
+// Each comes after those that it imports.
+static const char *const RUNTIME_MODULES[] = {
+    "errors", "numbers",   "text",       "arrays", "buffers", "gpu",     "pace",
+    "kernel", "launch",    "reductions", "traces", "canvas",  "pointer", "frames",
+    "images", "arguments", "runtime",    "files",  "page",
+};
+
+static const char IMPORT[] = "import ";
+
+static void append_string(Arena *arena, Text *text, const char *string)
+{
+    text_append(arena, text, string, strlen(string));
+}
+
+// An import takes one line.
+static void append_without_imports(Arena *arena, Text *text, const char *module)
+{
+    while (*module) {
+        size_t length = strcspn(module, "\n");
+        length += module[length] == '\n';
+        if (strncmp(module, IMPORT, strlen(IMPORT)) != 0)
+            text_append(arena, text, module, length);
+        module += length;
+    }
+}
+
+static const char *runtime_module(Arena *arena)
+{
+    Text text = {0};
+    append_string(arena, &text, "// The runtime of gpuc " GPUC_VERSION " for WebGPU.\n");
+    for (size_t k = 0; k < COUNT_OF(RUNTIME_MODULES); k++) {
+        const char *path = arena_printf(arena, "runtime/web/%s.js", RUNTIME_MODULES[k]);
+        text_printf(arena, &text, "\n// ==== %s ====\n\n", RUNTIME_MODULES[k]);
+        append_without_imports(arena, &text, embedded_text(path));
+    }
+    return text_string(&text);
+}
+
+// The modules take the place of the page's first import.
+static const char *page(Arena *arena, const char *runtime, const char *program)
+{
+    const char *html = embedded_text("runtime/web/index.html");
+    const char *imports = strstr(html, "\nimport ") + 1;
+    Text text = {0};
+    text_append(arena, &text, html, (size_t)(imports - html));
+    text_printf(arena, &text, "%s\n", runtime);
+    append_without_imports(arena, &text, program);
+    append_without_imports(arena, &text, imports);
+    return text_string(&text);
+}
+
+// ---- program.js --------------------------------------------------------------------------------
+
+// In JSON, `<` can only be inside a string.
+static bool write_member(Listing *l, const char *key, const json_t *value)
+{
+    char *dump = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    Text text = {0};
+    for (const char *c = dump; c && *c; c++)
+        text_append(l->arena, &text, *c == '<' ? "\\u003c" : c, *c == '<' ? strlen("\\u003c") : 1);
+    free(dump);
+    listing_line(l, "%s: %s,", key, text_string(&text));
+    return text.count > 0;
+}
+
+// The kernel's entry in the manifest, with its code in the place of a file.
+static bool write_kernel(Listing *l, json_t *kernel, const char *wgsl)
+{
+    bool is_whole = json_object_del(kernel, "file") == 0;
+    listing_open(l, "%s", "");
+    const char *key;
+    json_t *value;
+    json_object_foreach(kernel, key, value) is_whole &= write_member(l, key, value);
+    Text code = {0};
+    js_append_template(l->arena, &code, wgsl, strlen(wgsl), true);
+    listing_line(l, "code: `\n%s`,", text_string(&code));
+    listing_close(l, ",");
+    return is_whole;
+}
+
+// A published page should not tell where its source was kept.
+static void shorten_site_files(Arena *arena, gpuc_kernel_desc *desc)
+{
+    gpuc_site *sites = arena_array(arena, gpuc_site, desc->site_count);
+    for (uint32_t k = 0; k < desc->site_count; k++) {
+        sites[k] = desc->sites[k];
+        sites[k].file = js_file_name(sites[k].file);
+    }
+    desc->sites = sites;
+}
+
+static bool write_kernels(Listing *l, const IrModule *module, const WgslKernels *kernels)
+{
+    for (size_t k = 0; k < module->kernels.count; k++)
+        shorten_site_files(l->arena, &kernels->emitted[k].desc);
+    json_t *manifest = wgsl_manifest(module, kernels);
+    bool is_whole = manifest;
+    listing_line(l, "const kernels = [");
+    l->depth++;
+    for (size_t k = 0; is_whole && k < module->kernels.count; k++)
+        is_whole = write_kernel(l, json_array_get(json_object_get(manifest, "kernels"), k),
+                                kernels->texts[k]);
+    l->depth--;
+    listing_line(l, "];");
+    json_decref(manifest);
+    return is_whole;
+}
+
+static bool calls(const char *code, const char *call)
+{
+    for (const char *at = code; (at = strstr(at, call)); at++) {
+        if (strchr(" ([{!~-", at[-1]))
+            return true;
+    }
+    return false;
+}
+
+static const char *import_line(Arena *arena, const char *code)
+{
+    Text names = {0};
+    for (const char *name = JS_HELPERS; *name; name += strspn(name, " ")) {
+        int length = (int)strcspn(name, " ");
+        if (calls(code, arena_printf(arena, "%.*s(", length, name)))
+            text_printf(arena, &names, "%.*s, ", length, name);
+        name += length;
+    }
+    return arena_printf(arena, "import { %sexecute } from \"./gpuc.js\";", text_string(&names));
+}
+
+static bool has_frames(const IrModule *module)
+{
+    for (size_t k = 0; k < module->host_funcs.count; k++) {
+        if (ir_contains(module->host_funcs.items[k]->body, IR_FRAME_NEXT))
+            return true;
+    }
+    return false;
+}
+
+static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
+{
+    static const char *const KINDS[] = {
+        [GPUC_ARGUMENT_VALUE] = "value",
+        [GPUC_ARGUMENT_TEXT] = "text",
+        [GPUC_ARGUMENT_INPUT] = "input",
+        [GPUC_ARGUMENT_OUTPUT] = "output",
+    };
+    Arena *arena = l->arena;
+    Text fields = {0}, sizes = {0}, names = {0};
+    for (uint32_t k = 0; desc->kind != GPUC_ARGUMENT_TEXT && k < desc->element.field_count; k++)
+        text_printf(arena, &fields, "%s\"%s\"", k > 0 ? ", " : "",
+                    scalar_name((ScalarType)desc->element.fields[k].type));
+    for (uint32_t axis = 0; axis < desc->axes; axis++) {
+        const char *between = axis > 0 ? ", " : "";
+        int64_t size = desc->sizes[axis];
+        text_printf(arena, &sizes, "%s%s", between,
+                    size == GPUC_ANY_SIZE ? "null" : arena_printf(arena, "%" PRId64, size));
+        text_printf(arena, &names, "%s%s", between, js_quote(arena, desc->size_names[axis]));
+    }
+    listing_line(l, "{ name: %s, kind: \"%s\", type: %s, default: %s,", js_quote(arena, desc->name),
+                 KINDS[desc->kind], js_quote(arena, desc->type_text),
+                 js_quote(arena, desc->default_text));
+    listing_line(l, "  fields: [%s], sizes: [%s], size_names: [%s] },", text_string(&fields),
+                 text_string(&sizes), text_string(&names));
+}
+
+static void write_exports(Listing *l, const IrModule *module, const char *name)
+{
+    listing_open(l, "export const program =");
+    listing_line(l, "name: %s,", js_quote(l->arena, name));
+    listing_line(l, "comment: %s,", js_quote(l->arena, module->signature.comment));
+    listing_line(l, "parameters: [");
+    l->depth++;
+    for (uint32_t k = 0; k < module->signature.argument_count; k++)
+        write_parameter(l, &module->signature.arguments[k]);
+    l->depth--;
+    listing_line(l, "],");
+    listing_line(l, "hasFrames: %s,", has_frames(module) ? "true" : "false");
+    listing_line(l, "host,");
+    listing_line(l, "kernels,");
+    listing_close(l, ";");
+    listing_blank(l);
+    listing_line(l, "export const run = (options) => execute(program, options);");
+}
+
+// Null, with `*error` set, after a bug.
+static const char *program_module(const IrModule *module, Diagnostics *diags,
+                                  const WgslKernels *kernels, const char **error)
+{
+    Arena *arena = module->arena;
+    const char *name = kernels->options.name ? kernels->options.name : "program";
+    JsWriter w = js_writer_create(module, diags);
+    Listing *l = &w.listing;
+    js_write_host(&w, module);
+    const char *imports = import_line(arena, text_string(&l->text));
+    listing_blank(l);
+    if (!write_kernels(l, module, kernels))
+        *error = "out of memory while describing the kernels";
+    if (w.untranslated)
+        *error = arena_printf(arena, "no JavaScript for `%s`", ir_op_name(w.untranslated->op));
+    listing_blank(l);
+    write_exports(l, module, name);
+    return *error ? NULL
+                  : arena_printf(arena, "// %s, generated by gpuc " GPUC_VERSION ".\n%s\n\n%s",
+                                 names_plain(arena, name), imports, text_string(&l->text));
+}
+
+static void add_file(Arena *arena, EmittedFiles *out, const char *name, const char *text)
+{
+    vec_push(arena, &out->files, (EmittedFile){name, text, strlen(text)});
+}
+
+EmittedFiles web_files(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    Arena *arena = module->arena;
+    WgslKernels kernels = wgsl_kernels(module, diags, options);
+    EmittedFiles out = {.error = kernels.error};
+    const char *program =
+        kernels.emitted ? program_module(module, diags, &kernels, &out.error) : NULL;
+    if (!program)
+        return out;
+    const char *runtime = runtime_module(arena);
+    add_file(arena, &out, "program.js", program);
+    add_file(arena, &out, "gpuc.js", runtime);
+    add_file(arena, &out, "index.html", page(arena, runtime, program));
+    return out;
+}

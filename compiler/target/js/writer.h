@@ -1,0 +1,70 @@
+// What the parts of the JavaScript writer share. It takes host code, whose launches have been
+// outlined. runtime/web/numbers.js says how values are held.
+#ifndef TARGET_JS_WRITER_H
+#define TARGET_JS_WRITER_H
+
+#include "diag/diag.h"
+#include "target/text/listing.h"
+
+typedef struct {
+    const char *name; // null until a call has reached it
+    bool is_visiting; // while the calls in it are followed
+    bool is_async;    // it may wait for the device, or recurse
+} JsFunction;
+
+typedef struct {
+    Listing listing;
+    Diagnostics *diags;
+    const gpuc_signature *signature;
+    Names globals;
+    JsFunction *functions; // by IrFunc.id
+    Map recursive_calls;   // by the instruction's address: a call in each cycle
+    Text pending;          // what APPENDs have given, as the inside of a template literal
+    const IrInst *untranslated;
+} JsWriter;
+
+// ---- js_functions.c ----------------------------------------------------------------------------
+
+// What generated code may call without a prefix, separated by spaces.
+extern const char JS_HELPERS[];
+
+// Writes `function host(rt)`, which gives the program's entry function.
+void js_write_host(JsWriter *w, const IrModule *module);
+JsWriter js_writer_create(const IrModule *module, Diagnostics *diags);
+
+// ---- js_statements.c ---------------------------------------------------------------------------
+
+void js_statement(Listing *l, const IrInst *inst);
+void js_declare_storage(JsWriter *w, const IrValue *handle);
+
+// For a load of one field.
+const char *js_load(JsWriter *w, const IrInst *load);
+
+const char *js_counter_name(gpuc_counter counter);
+
+// ---- js_expressions.c --------------------------------------------------------------------------
+
+Phrase js_constant(Listing *l, const IrValue *constant);
+Phrase js_expression(Listing *l, const IrInst *inst);
+
+// An index or a size, as a Number.
+const char *js_number(Listing *l, const IrValue *value);
+
+// ---- js_strings.c ------------------------------------------------------------------------------
+
+// Whatever the bytes are, these are safe inside an HTML script element too.
+
+// A string literal, or `null`.
+const char *js_quote(Arena *arena, const char *text);
+
+// Adds to the inside of a template literal.
+void js_append_template(Arena *arena, Text *out, const char *bytes, size_t length,
+                        bool keeps_lines);
+
+// The name that a page shows for a source file: without its folder.
+const char *js_file_name(const char *path);
+
+// The literal "file:line:column".
+const char *js_place(const JsWriter *w, const IrInst *inst);
+
+#endif

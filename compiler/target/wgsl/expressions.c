@@ -1,0 +1,256 @@
+// Spells the instructions that give one value.
+//
+// WGSL works out an expression of constants when it compiles the module, and refuses one that
+// overflows or divides by zero even in code that never runs. So none is ever written.
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "target/text/phrases.h"
+#include "target/wgsl/writer.h"
+
+const char *wgsl_type(ScalarType type)
+{
+    if (type == SCALAR_BOOL)
+        return "bool";
+    return scalar_is_float(type) ? "f32" : scalar_is_signed(type) ? "i32" : "u32";
+}
+
+static bool has_literal(const IrValue *constant)
+{
+    double x = constant->constant.f;
+    return !scalar_is_float(constant->type) || (x == 0 && !signbit(x)) ||
+           (fabs(x) >= FLT_MIN && fabs(x) <= FLT_MAX);
+}
+
+Phrase wgsl_constant(Listing *l, const IrValue *constant)
+{
+    Scalar value = constant->constant;
+    if (constant->type == SCALAR_BOOL)
+        return phrase_simple(l, "%s", value.u ? "true" : "false");
+    if (scalar_is_unsigned(constant->type))
+        return phrase_simple(l, "%" PRIu64 "u", value.u);
+    if (scalar_is_signed(constant->type))
+        return phrase_number(arena_printf(l->arena, "%" PRId64, value.i));
+    if (has_literal(constant))
+        return phrase_number(phrase_decimal(l->arena, SCALAR_F32, value.f));
+    return phrase_simple(l, "%s(0x%08" PRIx64 "u)", wgsl_library((WgslWriter *)l, "from_bits"),
+                         scalar_bitcast(SCALAR_U32, SCALAR_F32, value).u);
+}
+
+const char *wgsl_late(WgslWriter *w, const IrValue *value)
+{
+    Listing *l = &w->listing;
+    if (!value->is_constant || !has_literal(value))
+        return listing_operand(l, value);
+    if (value->type == SCALAR_BOOL)
+        return arena_printf(l->arena, "(%s(%" PRIu64 "u) != 0u)", wgsl_library(w, "late_u32"),
+                            value->constant.u);
+    const char *late = wgsl_library(w, arena_printf(l->arena, "late_%s", wgsl_type(value->type)));
+    return arena_printf(l->arena, "%s(%s)", late, listing_value(l, value));
+}
+
+static bool has_only_constants(const IrInst *inst)
+{
+    for (size_t k = 0; k < inst->operands.count; k++) {
+        if (!ir_operand(inst, k)->is_constant)
+            return false;
+    }
+    return true;
+}
+
+// The first operand: as an argument, and beside an operator.
+static const char *first_value(WgslWriter *w, const IrInst *inst)
+{
+    const IrValue *first = ir_operand(inst, 0);
+    return has_only_constants(inst) ? wgsl_late(w, first) : listing_value(&w->listing, first);
+}
+
+static const char *first_operand(WgslWriter *w, const IrInst *inst)
+{
+    const IrValue *first = ir_operand(inst, 0);
+    return has_only_constants(inst) ? wgsl_late(w, first) : listing_operand(&w->listing, first);
+}
+
+// Brings a 32-bit result back into a narrower type.
+static Phrase narrowed(WgslWriter *w, ScalarType type, Phrase wide)
+{
+    if (type == SCALAR_F16)
+        return phrase_simple(&w->listing, "%s(%s)", wgsl_library(w, "to_f16"), wide.text);
+    if (!scalar_is_integer(type) || scalar_bits(type) == 32)
+        return wide;
+    return phrase_simple(&w->listing, "extractBits(%s, 0, %u)", wide.text, scalar_bits(type));
+}
+
+// ---- Arithmetic --------------------------------------------------------------------------------
+
+static Phrase logic(WgslWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    const char *left = listing_operand(l, ir_operand(inst, 0));
+    if (inst->op == IR_NOT)
+        return phrase_simple(l, "!%s", left);
+    const char *operator= inst->op == IR_AND ? "&&"
+    : inst->op == IR_OR                      ? "||"
+    : inst->op == IR_EQ                      ? "=="
+                                             : "!=";
+    return phrase_compound(l, "%s %s %s", left, operator, listing_operand(l, ir_operand(inst, 1)));
+}
+
+// Browsers differ on `!=` with NaN, but not on `==`.
+static Phrase float_equality(WgslWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    if (ir_operand(inst, 0) == ir_operand(inst, 1))
+        return phrase_simple(l, "%s%s(%s)", inst->op == IR_EQ ? "!" : "", wgsl_library(w, "is_nan"),
+                             first_value(w, inst));
+    Phrase equal = phrase_compound(l, "%s == %s", first_operand(w, inst),
+                                   listing_operand(l, ir_operand(inst, 1)));
+    return inst->op == IR_EQ ? equal : phrase_simple(l, "!(%s)", equal.text);
+}
+
+static const char *shift_count(Listing *l, const IrValue *count)
+{
+    if (count->is_constant)
+        return arena_printf(l->arena, "%" PRIu64 "u", count->constant.u % 32);
+    if (scalar_is_signed(count->type))
+        return arena_printf(l->arena, "u32(%s)", listing_value(l, count));
+    return listing_operand(l, count);
+}
+
+static const char *second_operand(WgslWriter *w, const IrInst *inst)
+{
+    const IrValue *right = ir_operand(inst, 1);
+    if (inst->op == IR_SHL || inst->op == IR_SHR)
+        return shift_count(&w->listing, right);
+    bool divides_by_zero = (inst->op == IR_DIV || inst->op == IR_REM) && ir_is_integer(right, 0);
+    return divides_by_zero ? wgsl_late(w, right) : listing_operand(&w->listing, right);
+}
+
+static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    const char *operator= phrase_operator(inst->op);
+    if (operator)
+        return phrase_compound(l, "%s %s %s", first_operand(w, inst), operator,
+                               second_operand(w, inst));
+    if (inst->op == IR_NOT)
+        return phrase_simple(l, "~%s", first_operand(w, inst));
+    if (inst->op == IR_NEG) {
+        bool is_unsigned = scalar_is_unsigned(ir_result(inst)->type);
+        return phrase_compound(l, "%s%s", is_unsigned ? "0u - " : "-", first_operand(w, inst));
+    }
+    // The rest are functions with the IR's own names.
+    const char *name = arith_name((ArithOp)inst->op);
+    if (inst->op == IR_MUL_HIGH)
+        wgsl_library(w, name);
+    if (inst->operands.count == 1)
+        return phrase_simple(l, "%s(%s)", name, first_value(w, inst));
+    return phrase_simple(l, "%s(%s, %s)", name, first_value(w, inst),
+                         listing_value(l, ir_operand(inst, 1)));
+}
+
+static bool stays_in_range(IrOp op)
+{
+    return op == IR_AND || op == IR_OR || op == IR_XOR || op == IR_SHR || op == IR_MIN ||
+           op == IR_MAX || op == IR_REM;
+}
+
+static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
+{
+    ScalarType type = ir_operand(inst, 0)->type;
+    if (type == SCALAR_BOOL)
+        return logic(w, inst);
+    if (scalar_is_float(type) && (inst->op == IR_EQ || inst->op == IR_NE))
+        return float_equality(w, inst);
+    Phrase wide = wide_arithmetic(w, inst);
+    if (inst->facts & FACT_ROUNDED_AS_WRITTEN)
+        wide = phrase_simple(&w->listing, "%s(%s)", wgsl_library(w, "as_written"), wide.text);
+    return stays_in_range(inst->op) ? wide : narrowed(w, ir_result(inst)->type, wide);
+}
+
+// ---- Conversions -------------------------------------------------------------------------------
+
+static bool holds_every(ScalarType to, ScalarType from)
+{
+    if (from == SCALAR_BOOL || to == from)
+        return true;
+    return scalar_bits(to) > scalar_bits(from) && scalar_is_float(to) == scalar_is_float(from) &&
+           (scalar_is_signed(to) || !scalar_is_signed(from));
+}
+
+static Phrase conversion(WgslWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    ScalarType to = ir_result(inst)->type, from = ir_operand(inst, 0)->type;
+    if (to == SCALAR_BOOL && from == SCALAR_BOOL)
+        return phrase_simple(l, "%s(%s, %s)", wgsl_library(w, "agreed"),
+                             wgsl_input(w, INPUT_THREAD_INDEX), first_value(w, inst));
+    if (to == SCALAR_BOOL)
+        return phrase_compound(l, "(%s & 1) == 1", first_operand(w, inst));
+    if (inst->op == IR_BITCAST && scalar_is_float(to) != scalar_is_float(from))
+        return phrase_simple(l, "bitcast<%s>(%s)", wgsl_type(to), first_value(w, inst));
+    bool is_held_alike = wgsl_type(to)[0] == wgsl_type(from)[0];
+    Phrase wide = is_held_alike ? phrase_simple(l, "%s", first_operand(w, inst))
+                                : phrase_simple(l, "%s(%s)", wgsl_type(to), first_value(w, inst));
+    return holds_every(to, from) ? wide : narrowed(w, to, wide);
+}
+
+// ---- Threads -----------------------------------------------------------------------------------
+
+static Phrase thread_value(WgslWriter *w, const IrInst *inst)
+{
+    static const WgslInput INPUTS[] = {
+        [THREAD_THREAD_IDX] = INPUT_THREAD_IDX, [THREAD_BLOCK_IDX] = INPUT_BLOCK_IDX,
+        [THREAD_GRID_DIM] = INPUT_GRID_DIM,     [THREAD_WARP_SIZE] = INPUT_WARP_SIZE,
+        [THREAD_LANE_ID] = INPUT_LANE_ID,
+    };
+    Listing *l = &w->listing;
+    ThreadValue value = inst->thread.value;
+    char axis = "xyz"[inst->thread.axis];
+    // An expression of overrides is worked out early too.
+    if (value == THREAD_BLOCK_DIM)
+        return phrase_simple(l, "%s(i32(block_dim_%c))", wgsl_library(w, "late_i32"), axis);
+    const char *input = wgsl_input(w, INPUTS[value]);
+    if (value == THREAD_WARP_SIZE || value == THREAD_LANE_ID)
+        return phrase_simple(l, "i32(%s)", input);
+    return phrase_simple(l, "i32(%s.%c)", input, axis);
+}
+
+static Phrase warp_operation(WgslWriter *w, const IrInst *inst)
+{
+    static const char *const FUNCTIONS[] = {
+        [WARP_SUM] = "subgroupAdd", [WARP_MIN] = "subgroupMin", [WARP_MAX] = "subgroupMax",
+        [WARP_ANY] = "subgroupAny", [WARP_ALL] = "subgroupAll",
+    };
+    Listing *l = &w->listing;
+    const char *value = wgsl_late(w, ir_operand(inst, 0));
+    w->subgroups = true;
+    if (inst->warp != WARP_SHUFFLE)
+        return phrase_simple(l, "%s(%s)", FUNCTIONS[inst->warp], value);
+    return phrase_simple(l, "subgroupShuffle(%s, %s(u32(%s), %s))", value,
+                         wgsl_library(w, "present_lane"), wgsl_late(w, ir_operand(inst, 1)),
+                         wgsl_input(w, INPUT_LANE_ID));
+}
+
+Phrase wgsl_expression(Listing *l, const IrInst *inst)
+{
+    WgslWriter *w = (WgslWriter *)l;
+    if (ir_is_arith(inst->op))
+        return arithmetic(w, inst);
+    if (inst->op == IR_CAST || inst->op == IR_BITCAST)
+        return conversion(w, inst);
+    if (inst->op == IR_THREAD)
+        return thread_value(w, inst);
+    if (inst->op == IR_WARP)
+        return warp_operation(w, inst);
+    if (inst->op == IR_LOAD)
+        return (Phrase){wgsl_load(w, inst), false};
+    if (inst->op != IR_SELECT) {
+        w->untranslated = inst;
+        return (Phrase){"", false};
+    }
+    // The condition comes last, so no `<` can pair with a later `>` as a template's brackets.
+    return phrase_simple(l, "select(%s, %s, %s)", listing_operand(l, ir_operand(inst, 2)),
+                         listing_operand(l, ir_operand(inst, 1)), first_value(w, inst));
+}

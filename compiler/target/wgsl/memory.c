@@ -1,0 +1,238 @@
+// Declares arrays, and spells the accesses to them.
+//
+// An element with one field is that scalar, and any other is a struct of f0, f1 and so on. In WGSL
+// the type says what is atomic, so an array with one atomic access has only such.
+#include "target/wgsl/webgpu.h"
+#include "target/wgsl/writer.h"
+
+enum {
+    WORD_BYTES = 4,
+    SHARED_ALIGNMENT = 16, // to which WebGPU rounds each variable when it counts shared memory
+};
+
+// ---- Declarations ------------------------------------------------------------------------------
+
+static bool is_atomic_field(const WgslWriter *w, const IrValue *handle, size_t field)
+{
+    return w->arrays[handle->id].is_atomic && scalar_is_integer(handle->array->fields[field].type);
+}
+
+static const char *field_type(const WgslWriter *w, const IrValue *handle, size_t field)
+{
+    const char *type = wgsl_type(handle->array->fields[field].type);
+    return is_atomic_field(w, handle, field) ? arena_printf(w->listing.arena, "atomic<%s>", type)
+                                             : type;
+}
+
+// Only a buffer's fields have set places.
+static void declare_struct(WgslWriter *w, const IrValue *handle, const char *name)
+{
+    Listing *l = &w->listing;
+    gpuc_element portable = emit_element(l->arena, handle->array);
+    gpuc_element layout = webgpu_element(l->arena, &portable);
+    listing_open(l, "struct %s", name);
+    for (uint32_t k = 0; k < layout.field_count; k++) {
+        uint32_t end = k + 1 < layout.field_count ? layout.fields[k + 1].offset : layout.stride;
+        uint32_t size = end - layout.fields[k].offset;
+        bool is_padded = handle->array->space == SPACE_BUFFER && size != WORD_BYTES;
+        listing_line(l, "%sf%u: %s,", is_padded ? arena_printf(l->arena, "@size(%u) ", size) : "",
+                     k, field_type(w, handle, k));
+    }
+    listing_close(l, "");
+}
+
+// Names the array, and gives its type.
+static const char *introduce(WgslWriter *w, const IrValue *handle)
+{
+    Listing *l = &w->listing;
+    const IrArrayType *type = handle->array;
+    const char *name = names_claim(&w->globals, handle->name ? handle->name : "elements");
+    l->spelt[handle->id] = name;
+    const char *element = field_type(w, handle, 0);
+    if (type->field_count > 1) {
+        element = names_claim(&w->globals, arena_printf(l->arena, "%s_element", name));
+        declare_struct(w, handle, element);
+    }
+    if (type->space == SPACE_BUFFER)
+        return arena_printf(l->arena, "array<%s>", element);
+    // A read that is out of range takes element 0.
+    return arena_printf(l->arena, "array<%s, %u>", element, type->capacity ? type->capacity : 1);
+}
+
+static void declare_buffer(WgslWriter *w, const IrValue *handle, uint32_t binding)
+{
+    const gpuc_kernel_desc *desc = &w->shader->desc;
+    bool is_written = binding >= desc->buffer_count || desc->buffers[binding].written;
+    w->writes_buffers |= binding < desc->buffer_count && is_written;
+    const char *type = introduce(w, handle);
+    listing_line(&w->listing, "@group(0) @binding(%u) var<storage, %s> %s: %s;", binding,
+                 is_written ? "read_write" : "read", listing_name(&w->listing, handle), type);
+}
+
+void wgsl_count_shared(WgslWriter *w, uint64_t bytes)
+{
+    uint32_t *total = &w->shader->desc.shared_bytes;
+    uint64_t end = *total + (bytes + SHARED_ALIGNMENT - 1) / SHARED_ALIGNMENT * SHARED_ALIGNMENT;
+    *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
+}
+
+static void declare_storage(WgslWriter *w, const IrValue *handle)
+{
+    const IrArrayType *array = handle->array;
+    w->arrays[handle->id].type = introduce(w, handle);
+    if (array->space != SPACE_SHARED)
+        return;
+    listing_line(&w->listing, "var<workgroup> %s: %s;", listing_name(&w->listing, handle),
+                 w->arrays[handle->id].type);
+    uint64_t count = array->capacity ? array->capacity : 1;
+    wgsl_count_shared(w, count * array->field_count * WORD_BYTES);
+}
+
+uint32_t wgsl_declare_arrays(WgslWriter *w)
+{
+    const Shader *s = w->shader;
+    IR_FOR_EACH (inst, s->func->body) {
+        if (inst->op == IR_ATOMIC)
+            w->arrays[ir_access_array(inst)->id].is_atomic = true;
+    }
+    uint32_t binding = 0;
+    for (; binding < s->buffers.count; binding++)
+        declare_buffer(w, s->buffers.items[binding], binding);
+    if (s->fault_record)
+        declare_buffer(w, s->fault_record, binding++);
+    IR_FOR_EACH (inst, s->func->body) {
+        if (inst->op == IR_STORAGE)
+            declare_storage(w, ir_result(inst));
+    }
+    return binding;
+}
+
+void wgsl_declare_private_arrays(WgslWriter *w)
+{
+    IR_FOR_EACH (inst, w->shader->func->body) {
+        const IrValue *handle = inst->op == IR_STORAGE ? ir_result(inst) : NULL;
+        if (handle && handle->array->space == SPACE_PRIVATE)
+            listing_line(&w->listing, "var %s: %s;", listing_name(&w->listing, handle),
+                         w->arrays[handle->id].type);
+    }
+}
+
+// ---- Accesses ----------------------------------------------------------------------------------
+
+// Gives `text` a name, unless it is one or a number.
+static const char *settled(WgslWriter *w, const IrValue *value, const char *text, const char *name)
+{
+    Listing *l = &w->listing;
+    if (!l->uses[value->id].is_nested)
+        return text;
+    name = names_claim(&l->names, name);
+    listing_line(l, "let %s = %s;", name, text);
+    return name;
+}
+
+static const char *index_of(WgslWriter *w, const IrInst *access)
+{
+    const IrValue *index = ir_access_index(access, 0);
+    const IrArrayType *type = ir_access_array(access)->array;
+    uint64_t end =
+        type->space == SPACE_BUFFER ? INT32_MAX / (WORD_BYTES * type->stride) : type->capacity;
+    bool is_refused = index->is_constant && index->constant.u >= end;
+    return is_refused ? wgsl_late(w, index) : listing_value(&w->listing, index);
+}
+
+// The field at `position` among those that `access` covers.
+static const char *place_of(WgslWriter *w, const IrInst *access, const char *index, size_t position)
+{
+    const IrValue *handle = ir_access_array(access);
+    const char *name = listing_name(&w->listing, handle);
+    if (handle->array->field_count == 1)
+        return arena_printf(w->listing.arena, "%s[%s]", name, index);
+    return arena_printf(w->listing.arena, "%s[%s].f%zu", name, index,
+                        access->access.first_field + position);
+}
+
+static const char *load_field(WgslWriter *w, const IrInst *load, const char *index, size_t position)
+{
+    const char *place = place_of(w, load, index, position);
+    if (is_atomic_field(w, ir_access_array(load), load->access.first_field + position))
+        return arena_printf(w->listing.arena, "atomicLoad(&%s)", place);
+    return place;
+}
+
+const char *wgsl_load(WgslWriter *w, const IrInst *load)
+{
+    return load_field(w, load, index_of(w, load), 0);
+}
+
+static void store_field(WgslWriter *w, const IrInst *store, const char *index, size_t position)
+{
+    Listing *l = &w->listing;
+    const char *place = place_of(w, store, index, position);
+    const char *value = listing_value(l, ir_operand(store, ir_access_values(store) + position));
+    if (is_atomic_field(w, ir_access_array(store), store->access.first_field + position))
+        listing_line(l, "atomicStore(&%s, %s);", place, value);
+    else
+        listing_line(l, "%s = %s;", place, value);
+}
+
+static const char *settled_operand(WgslWriter *w, const IrInst *inst, size_t position,
+                                   const char *name)
+{
+    const IrValue *value = ir_operand(inst, position);
+    return settled(w, value, listing_value(&w->listing, value), name);
+}
+
+// WGSL has only the weak form, which may fail for no reason.
+static void write_compare_exchange(WgslWriter *w, const IrInst *atomic, const char *place)
+{
+    Listing *l = &w->listing;
+    const char *expected = settled_operand(w, atomic, ir_access_values(atomic), "expected");
+    const char *value = settled_operand(w, atomic, ir_access_values(atomic) + 1, "desired");
+    listing_declare(l, ir_result(atomic), NULL);
+    const char *old = listing_name(l, ir_result(atomic));
+    const char *attempt = names_claim(&l->names, "attempt");
+    listing_open(l, "loop");
+    listing_line(l, "let %s = atomicCompareExchangeWeak(&%s, %s, %s);", attempt, place, expected,
+                 value);
+    listing_line(l, "%s = %s.old_value;", old, attempt);
+    listing_line(l, "if (%s.exchanged || %s != %s) { break; }", attempt, old, expected);
+    listing_close(l, "");
+}
+
+static void write_atomic(WgslWriter *w, const IrInst *atomic, const char *index)
+{
+    static const char *const FUNCTIONS[] = {
+        [ATOMIC_ADD] = "atomicAdd", [ATOMIC_SUB] = "atomicSub",
+        [ATOMIC_MIN] = "atomicMin", [ATOMIC_MAX] = "atomicMax",
+        [ATOMIC_AND] = "atomicAnd", [ATOMIC_OR] = "atomicOr",
+        [ATOMIC_XOR] = "atomicXor", [ATOMIC_EXCHANGE] = "atomicExchange",
+    };
+    Listing *l = &w->listing;
+    const char *place = place_of(w, atomic, index, 0);
+    if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE) {
+        write_compare_exchange(w, atomic, place);
+        return;
+    }
+    const char *call = arena_printf(l->arena, "%s(&%s, %s)", FUNCTIONS[atomic->access.atomic],
+                                    place, listing_value(l, vec_last(&atomic->operands)));
+    if (l->uses[ir_result(atomic)->id].uses > 0)
+        listing_define(l, ir_result(atomic), call);
+    else
+        listing_line(l, "%s;", call);
+}
+
+void wgsl_write_access(WgslWriter *w, const IrInst *access)
+{
+    size_t values = access->operands.count - ir_access_values(access);
+    const char *index = index_of(w, access);
+    if (values > 1 || access->results.count > 1)
+        index = settled(w, ir_access_index(access, 0), index, "at");
+    if (access->op == IR_ATOMIC) {
+        write_atomic(w, access, index);
+        return;
+    }
+    for (size_t k = 0; k < values; k++)
+        store_field(w, access, index, k);
+    for (size_t k = 0; k < access->results.count; k++)
+        listing_define(&w->listing, access->results.items[k], load_field(w, access, index, k));
+}

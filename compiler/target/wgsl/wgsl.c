@@ -1,0 +1,138 @@
+// Takes kernels through the steps of legalize/shader.h and on to WGSL, and describes them.
+#include "target/wgsl/wgsl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "passes/passes.h"
+#include "target/folder.h"
+#include "target/wgsl/webgpu.h"
+#include "target/wgsl/writer.h"
+
+// No step here looks for a driver's cap on loops: WebGPU defines none.
+static void lower(Shader *s)
+{
+    shader_choose_group(s);
+    shader_lower_faults(s);
+    shader_lower_traces(s);
+    if (s->desc.reduction_count > 0)
+        shader_lower_reductions(s);
+    else if (s->kernel->axes > 0)
+        shader_map_iterations(s);
+    shader_lower_threads(s);
+    shader_lower_memory(s);
+    shader_lower_warps(s);
+    shader_lower_arithmetic(s);
+    // A driver would tidy up after the steps too, but people read this.
+    pass_simplify(s->module, s->func);
+    pass_remove_dead(s->module, s->func);
+    wgsl_mark_agreements(s);
+    s->desc.sites = s->sites.items;
+    s->desc.site_count = (uint32_t)s->sites.count;
+}
+
+static void write_kernels(IrModule *module, Diagnostics *diags, WgslKernels *out)
+{
+    Arena *arena = module->arena;
+    size_t count = module->kernels.count;
+    Shader *shaders = arena_array(arena, Shader, count);
+    for (size_t k = 0; k < count; k++) {
+        shaders[k] = shader_create(module, diags->sources, module->kernels.items[k], &out->options);
+        lower(&shaders[k]);
+    }
+    out->emitted = arena_array(arena, EmittedKernel, count);
+    out->texts = arena_array(arena, const char *, count);
+    WgslWriter writer = wgsl_writer_create(module);
+    for (size_t k = 0; k < count && !out->error; k++) {
+        out->texts[k] = wgsl_write(&writer, &shaders[k]);
+        out->emitted[k].desc = shaders[k].desc;
+        webgpu_check_shader(diags, &shaders[k]);
+        if (writer.untranslated)
+            out->error = arena_printf(arena, "no WGSL for `%s` in kernel `%s`",
+                                      ir_op_name(writer.untranslated->op), shaders[k].desc.name);
+    }
+}
+
+WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    WgslKernels out = {.options = *options};
+    out.options.profile = webgpu_profile();
+    webgpu_check_host(diags, module);
+    for (size_t k = 0; k < module->kernels.count; k++)
+        webgpu_check_types(diags, module->kernels.items[k]);
+    if (diags->error_count == 0)
+        write_kernels(module, diags, &out);
+    if (diags->error_count > 0 || out.error)
+        out.emitted = NULL;
+    return out;
+}
+
+// ---- The manifest ------------------------------------------------------------------------------
+
+static bool describe_element(Arena *arena, json_t *json, const gpuc_element *element)
+{
+    gpuc_element stored = webgpu_element(arena, element);
+    int failures = json_object_set_new(json, "stride", json_integer(stored.stride));
+    for (uint32_t k = 0; k < stored.field_count; k++) {
+        json_t *field = json_array_get(json_object_get(json, "fields"), k);
+        const char *type = scalar_name((ScalarType)stored.fields[k].type);
+        failures |= json_object_set_new(field, "stored_as", json_string(type));
+        failures |= json_object_set_new(field, "offset", json_integer(stored.fields[k].offset));
+    }
+    return failures == 0;
+}
+
+// WebGPU has its own names for features, and here an f16 is widened too.
+static bool describe_for_webgpu(Arena *arena, json_t *kernel, const gpuc_kernel_desc *desc)
+{
+    json_t *features = desc->features ? json_pack("[s]", "subgroups") : json_array();
+    bool is_whole = json_object_set_new(kernel, "features", features) == 0;
+    for (uint32_t k = 0; k < desc->buffer_count; k++) {
+        json_t *buffer = json_array_get(json_object_get(kernel, "buffers"), k);
+        is_whole &=
+            describe_element(arena, json_object_get(buffer, "element"), &desc->buffers[k].element);
+    }
+    return is_whole;
+}
+
+json_t *wgsl_manifest(const IrModule *module, const WgslKernels *kernels)
+{
+    static const KernelForm FORM = {"wgsl", "wgsl", "main", .never_pushes = true};
+    EmittedFiles common = {0};
+    emit_manifest(module, kernels->emitted, &FORM, &kernels->options, &common);
+    if (common.error)
+        return NULL;
+    const EmittedFile *file = &common.files.items[0];
+    json_t *manifest = json_loadb(file->bytes, file->size, JSON_ALLOW_NUL, NULL);
+    for (size_t k = 0; manifest && k < module->kernels.count; k++) {
+        json_t *kernel = json_array_get(json_object_get(manifest, "kernels"), k);
+        if (!describe_for_webgpu(module->arena, kernel, &kernels->emitted[k].desc)) {
+            json_decref(manifest);
+            return NULL;
+        }
+    }
+    return manifest;
+}
+
+EmittedFiles wgsl_files(IrModule *module, Diagnostics *diags, const EmitOptions *options)
+{
+    Arena *arena = module->arena;
+    WgslKernels kernels = wgsl_kernels(module, diags, options);
+    EmittedFiles out = {.error = kernels.error};
+    if (!kernels.emitted)
+        return out;
+    for (size_t k = 0; k < module->kernels.count; k++) {
+        const char *name = arena_printf(arena, "%s.wgsl", module->kernels.items[k]->name);
+        vec_push(arena, &out.files,
+                 (EmittedFile){name, kernels.texts[k], strlen(kernels.texts[k])});
+    }
+    json_t *manifest = wgsl_manifest(module, &kernels);
+    char *dump = json_dumps(manifest, JSON_INDENT(2));
+    json_decref(manifest);
+    if (!dump)
+        return (EmittedFiles){.error = "out of memory while writing the manifest"};
+    const char *text = arena_printf(arena, "%s\n", dump);
+    free(dump);
+    vec_push(arena, &out.files, (EmittedFile){"manifest.json", text, strlen(text)});
+    return out;
+}

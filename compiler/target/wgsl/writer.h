@@ -1,0 +1,78 @@
+// What the parts of the WGSL writer share. It takes the plain IR of legalize/shader.h, with no
+// 64-bit types. A narrow integer is held extended in 32 bits, and an f16 in an f32.
+#ifndef TARGET_WGSL_WRITER_H
+#define TARGET_WGSL_WRITER_H
+
+#include "legalize/shader.h"
+#include "target/text/listing.h"
+
+// How an array is declared.
+typedef struct {
+    bool is_atomic;   // its integers are, so even plain accesses are calls
+    const char *type; // of a private or shared one
+} WgslArray;
+
+// The entry point's parameters.
+typedef enum {
+    INPUT_THREAD_IDX,
+    INPUT_BLOCK_IDX,
+    INPUT_GRID_DIM,
+    INPUT_WARP_SIZE,
+    INPUT_LANE_ID,
+    INPUT_THREAD_INDEX,
+    INPUT_COUNT
+} WgslInput;
+
+typedef struct {
+    Listing listing;
+    Shader *shader;
+    Names globals;
+    WgslArray *arrays; // by IrValue.id
+    bool writes_buffers;
+    // What the body has turned out to need:
+    bool inputs[INPUT_COUNT];
+    bool subgroups;
+    Map calls; // the functions of runtime/web/library.wgsl
+    const IrInst *untranslated;
+} WgslWriter;
+
+// ---- wgsl_module.c -----------------------------------------------------------------------------
+
+// Gives the module's text, and completes the shader's descriptor. `w` serves all the kernels of a
+// program, whose values must all exist when it is created.
+WgslWriter wgsl_writer_create(const IrModule *module);
+const char *wgsl_write(WgslWriter *w, Shader *shader);
+
+// Each gives the name, and sees that it is declared.
+const char *wgsl_library(WgslWriter *w, const char *function);
+const char *wgsl_input(WgslWriter *w, WgslInput input);
+
+// ---- wgsl_expressions.c ------------------------------------------------------------------------
+
+const char *wgsl_type(ScalarType type);
+Phrase wgsl_constant(Listing *l, const IrValue *constant);
+Phrase wgsl_expression(Listing *l, const IrInst *inst);
+
+// The value, but never as a constant expression.
+const char *wgsl_late(WgslWriter *w, const IrValue *value);
+
+// ---- wgsl_memory.c -----------------------------------------------------------------------------
+
+// At the module's scope: the buffers, the shared arrays and the elements of all arrays. Gives the
+// number of bindings.
+uint32_t wgsl_declare_arrays(WgslWriter *w);
+void wgsl_declare_private_arrays(WgslWriter *w);
+
+// Adds one variable to the descriptor's shared_bytes.
+void wgsl_count_shared(WgslWriter *w, uint64_t bytes);
+
+const char *wgsl_load(WgslWriter *w, const IrInst *load);
+void wgsl_write_access(WgslWriter *w, const IrInst *access);
+
+// ---- wgsl_uniformity.c -------------------------------------------------------------------------
+
+// Puts a cast from bool to bool on each condition that guards a barrier and that WGSL would not
+// find uniform. The writer spells it as a vote of the group.
+void wgsl_mark_agreements(Shader *s);
+
+#endif
