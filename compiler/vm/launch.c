@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "core/settings.h"
+#include "reference/reference.h"
+#include "reference/verify.h"
 #include "vm/machine.h"
-#include "vm/reference.h"
-#include "vm/verify.h"
 
 static bool is_reference(const VmOptions *options)
 {

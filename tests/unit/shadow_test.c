@@ -1,7 +1,7 @@
 // The race finder against a comparison of every pair of uses.
 #include <criterion/criterion.h>
 
-#include "vm/shadow.h"
+#include "reference/shadow.h"
 
 enum {
     THREADS = 3,

@@ -1,13 +1,13 @@
 // Both sides start each launch from what the device holds, so rounding differences do not add up
 // from one launch to the next.
-#include "vm/verify.h"
+#include "reference/verify.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "core/field.h"
-#include "vm/simulate.h"
+#include "reference/simulate.h"
 
 // A half has 13 binary digits fewer than an f32, and drivers may round it toward zero.
 static const double HALF_TOLERANCE_FACTOR = 100;

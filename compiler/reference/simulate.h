@@ -1,6 +1,6 @@
 // Runs one launch on the interpreter, with every check made and every race looked for.
-#ifndef VM_SIMULATE_H
-#define VM_SIMULATE_H
+#ifndef REFERENCE_SIMULATE_H
+#define REFERENCE_SIMULATE_H
 
 #include "core/backend.h"
 #include "diag/diag.h"

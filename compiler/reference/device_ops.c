@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/field.h"
-#include "vm/grid.h"
+#include "reference/grid.h"
 
 // ---- Memory ------------------------------------------------------------------------------------
 

@@ -1,7 +1,7 @@
 // Keeps the first GPUC_TRACE_LINE_LIMIT lines of a launch in iteration order, whatever order they
 // come in.
-#ifndef VM_TRACES_H
-#define VM_TRACES_H
+#ifndef REFERENCE_TRACES_H
+#define REFERENCE_TRACES_H
 
 #include "core/line.h"
 #include "vm/bytecode.h"

@@ -1,6 +1,6 @@
 // `run --verify`: repeats each launch of a device on the interpreter, and compares the results.
-#ifndef VM_VERIFY_H
-#define VM_VERIFY_H
+#ifndef REFERENCE_VERIFY_H
+#define REFERENCE_VERIFY_H
 
 #include "core/backend.h"
 #include "diag/diag.h"

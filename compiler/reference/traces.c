@@ -1,4 +1,4 @@
-#include "vm/traces.h"
+#include "reference/traces.h"
 
 #include <string.h>
 

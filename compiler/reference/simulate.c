@@ -5,7 +5,7 @@
 // meeting in the code go on. Since only the end of a loop leads backwards, those are exactly the
 // threads that have come there together.
 #include "core/field.h"
-#include "vm/grid.h"
+#include "reference/grid.h"
 
 // ---- Memory and threads ------------------------------------------------------------------------
 

@@ -1,12 +1,12 @@
 // A launch runs at once, but its fault comes out only where a Vulkan device's would, so that a
 // program prints the same on both before it stops.
-#include "vm/reference.h"
+#include "reference/reference.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "vm/simulate.h"
+#include "reference/simulate.h"
 
 enum {
     MAX_GROUP_THREADS = 1024

@@ -1,12 +1,12 @@
 // The state of a launch on the reference device, shared by the files that simulate it.
 //
 // An iteration of a `forall` is a group of one thread.
-#ifndef VM_GRID_H
-#define VM_GRID_H
+#ifndef REFERENCE_GRID_H
+#define REFERENCE_GRID_H
 
-#include "vm/shadow.h"
-#include "vm/simulate.h"
-#include "vm/traces.h"
+#include "reference/shadow.h"
+#include "reference/simulate.h"
+#include "reference/traces.h"
 
 // What a handle of a kernel points to.
 typedef struct {

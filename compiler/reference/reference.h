@@ -1,6 +1,6 @@
 // The reference device: a backend of libgpuc that runs kernels on the interpreter.
-#ifndef VM_REFERENCE_H
-#define VM_REFERENCE_H
+#ifndef REFERENCE_REFERENCE_H
+#define REFERENCE_REFERENCE_H
 
 #include "core/backend.h"
 #include "diag/diag.h"

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "reference/grid.h"
 #include "vm/failed_check.h"
-#include "vm/grid.h"
 
 static bool stop(Grid *grid)
 {

@@ -5,8 +5,8 @@
 // is enough to keep the oldest that is not ordered before the latest: if a future use races with
 // any, it races with that one. Warp operations interleave the threads of an epoch, and then the
 // oldest may be the future user's own, so a second one is kept.
-#ifndef VM_SHADOW_H
-#define VM_SHADOW_H
+#ifndef REFERENCE_SHADOW_H
+#define REFERENCE_SHADOW_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // Where a thread is: in the launch's space of indices, and among the marks of shadow.h.
-#include "vm/grid.h"
+#include "reference/grid.h"
 
 // Coordinate `axis` of the cell with this number, in a box whose x changes fastest.
 static int64_t coordinate(uint64_t number, const int64_t sizes[3], uint32_t axis)

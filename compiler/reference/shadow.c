@@ -1,4 +1,4 @@
-#include "vm/shadow.h"
+#include "reference/shadow.h"
 
 // A table lists folders of pages of marks.
 enum {
