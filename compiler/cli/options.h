@@ -2,8 +2,8 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "cli/compile.h"
-#include "cli/formats.h"
+#include "driver/compile.h"
+#include "driver/formats.h"
 
 typedef enum {
     COMMAND_NONE,

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/report.h"
 #include "cli/emit.h"
 #include "cli/files.h"
 #include "cli/monitor.h"
 #include "diag/render.h"
+#include "driver/report.h"
 #include "schedule/tuning.h"
 #include "target/js/page.h"
 #include "vm/vm.h"

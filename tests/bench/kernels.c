@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "bench.h"
-#include "cli/compile.h"
+#include "driver/compile.h"
 #include "schedule/tuning.h"
 #include "target/emit.h"
 #include "workloads.h"

@@ -4,7 +4,7 @@
 
 #include "baseline.h"
 #include "bench.h"
-#include "cli/compile.h"
+#include "driver/compile.h"
 #include "programs/asian.h"
 #include "target/emit.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/compile.h"
+#include "driver/compile.h"
 #include "vm/vm.h"
 
 typedef struct {

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/report.h"
-#include "cli/compile.h"
-#include "cli/formats.h"
 #include "diag/render.h"
+#include "driver/compile.h"
+#include "driver/formats.h"
+#include "driver/report.h"
 #include "target.h"
 
 static void expect_no_bug(const char *bug)

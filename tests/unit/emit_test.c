@@ -2,7 +2,7 @@
 #include <spirv/unified1/spirv.h>
 #include <string.h>
 
-#include "cli/compile.h"
+#include "driver/compile.h"
 #include "target/emit.h"
 
 enum {

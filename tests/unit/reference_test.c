@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/compile.h"
+#include "driver/compile.h"
 #include "vm/vm.h"
 
 typedef struct {

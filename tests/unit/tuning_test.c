@@ -3,7 +3,7 @@
 #include <spirv/unified1/spirv.h>
 #include <string.h>
 
-#include "cli/compile.h"
+#include "driver/compile.h"
 #include "schedule/tuning.h"
 #include "target/emit.h"
 

@@ -1,6 +1,6 @@
 // What `gpuc emit --to` can write.
-#ifndef CLI_FORMATS_H
-#define CLI_FORMATS_H
+#ifndef DRIVER_FORMATS_H
+#define DRIVER_FORMATS_H
 
 #include "diag/diag.h"
 #include "target/emit.h"

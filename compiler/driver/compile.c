@@ -1,12 +1,12 @@
-#include "cli/compile.h"
+#include "driver/compile.h"
 
 #include <string.h>
 
 #include "check/check.h"
+#include "driver/pipeline.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "lower/lower.h"
-#include "passes/pipeline.h"
 #include "syntax/parse.h"
 
 typedef struct {

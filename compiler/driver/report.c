@@ -1,4 +1,4 @@
-#include "analysis/report.h"
+#include "driver/report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "passes/pipeline.h"
+#include "driver/pipeline.h"
 
 #include "passes/passes.h"
 #include "prove/features.h"

@@ -1,6 +1,6 @@
 // The order of the passes. `gpuc check` stops after the first stage.
-#ifndef PASSES_PIPELINE_H
-#define PASSES_PIPELINE_H
+#ifndef DRIVER_PIPELINE_H
+#define DRIVER_PIPELINE_H
 
 #include "diag/diag.h"
 #include "ir/ir.h"

@@ -1,6 +1,6 @@
 // The text of `gpuc check --report`.
-#ifndef ANALYSIS_REPORT_H
-#define ANALYSIS_REPORT_H
+#ifndef DRIVER_REPORT_H
+#define DRIVER_REPORT_H
 
 #include "ir/ir.h"
 

@@ -1,4 +1,4 @@
-#include "cli/formats.h"
+#include "driver/formats.h"
 
 #include "target/c/c.h"
 #include "target/cross/cross.h"

@@ -1,6 +1,6 @@
 // Takes a source file through the stages of the compiler.
-#ifndef CLI_COMPILE_H
-#define CLI_COMPILE_H
+#ifndef DRIVER_COMPILE_H
+#define DRIVER_COMPILE_H
 
 #include <stdio.h>
 
