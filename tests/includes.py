@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-LAYERS = ("base", "diag", "syntax", "check", "ir", "analysis", "passes", "emit", "export", "web",
-          "vm", "cli")
+LAYERS = ("base", "diag", "syntax", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
+          "fuse", "legalize", "schedule", "target", "vm", "reference", "driver", "cli")
 # What the compiler and the runtime must do alike.
 SHARED = ("core/library.h", "core/settings.h", "core/spelling.h", "core/utf8.h")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
@@ -17,8 +17,8 @@ def may_include(file: Path, header: str) -> bool:
         return False
     if not Path("compiler", header).exists():
         # The compiler sees the runtime as any other client does, through its public header. Only
-        # the VM, which is also a backend of the runtime, sees its core.
-        is_backend = file.parts[1] == "vm" and header.startswith("core/")
+        # the VM, and the reference device as a backend of the runtime, see its core.
+        is_backend = file.parts[1] in ("vm", "reference") and header.startswith("core/")
         is_shared = header in SHARED
         return file.parts[0] == "runtime" or is_backend or is_shared or not Path("runtime", header).exists()
     if file.parts[0] == "runtime":
@@ -28,7 +28,7 @@ def may_include(file: Path, header: str) -> bool:
 
 
 def violations() -> Iterator[str]:
-    for pattern in ("compiler/*/*.[ch]", "runtime/*/*.[ch]", "grammar/*"):
+    for pattern in ("compiler/**/*.[ch]", "runtime/*/*.[ch]", "grammar/*"):
         for file in sorted(Path().glob(pattern)):
             for number, line in enumerate(file.read_text().splitlines(), 1):
                 match = INCLUDE.match(line)
