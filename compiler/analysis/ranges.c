@@ -332,7 +332,7 @@ static void walk_func(Ranges *r, const IrFunc *func, const IrKernel *kernel)
 void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
 {
     Ranges r = {.visit = visitor, .context = context};
-    r.arena.on_exhausted = r.scratch.on_exhausted = module->arena->on_exhausted;
+    r.arena = r.scratch = arena_scratch(module->arena);
     r.facts = (Facts){.arena = &r.arena, .scratch = &r.scratch};
     r.values = arena_array(&r.arena, ValueInfo, module->value_count);
     for (size_t i = 0; i < module->host_funcs.count; i++)

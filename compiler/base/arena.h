@@ -27,6 +27,12 @@ typedef struct {
     void (*on_exhausted)(void);
 } Arena;
 
+// An empty arena for temporary data, which fails as `other` does. The caller destroys it.
+static inline Arena arena_scratch(const Arena *other)
+{
+    return (Arena){.on_exhausted = other->on_exhausted};
+}
+
 // For a request that the current chunk has no room for.
 void *arena_grow(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 

@@ -98,7 +98,7 @@ static void put_event(Exporter *e, const gpuc_event *event)
 
 Text timeline_json(const Timeline *timeline, const char *device, double elapsed)
 {
-    Exporter e = {timeline, .scratch.on_exhausted = timeline->arena->on_exhausted, .separator = ""};
+    Exporter e = {timeline, .scratch = arena_scratch(timeline->arena), .separator = ""};
     text_printf(timeline->arena, &e.text, "{\"traceEvents\":[");
     put_track(&e, HOST_TRACK, "host");
     put_track(&e, DEVICE_TRACK, device);

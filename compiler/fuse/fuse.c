@@ -224,7 +224,7 @@ void pass_fuse(IrModule *module)
         IrFunc *func = module->host_funcs.items[i];
         if (count_forall_launches(func) < 2)
             continue;
-        Fuser f = {module, .arena.on_exhausted = module->arena->on_exhausted};
+        Fuser f = {module, .arena = arena_scratch(module->arena)};
         f.numbering.arena = &f.arena;
         numbering_define_unknown(&f.numbering, &func->body->parameters);
         fuse_region(&f, func->body);

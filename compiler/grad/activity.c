@@ -207,7 +207,7 @@ static void mark_special_uses(Graph *graph, const IrRegion *body)
 
 void grad_mark(const Gradient *g, IrFunc *func, uint32_t first, uint32_t end)
 {
-    Graph graph = {.arena.on_exhausted = g->arena->on_exhausted};
+    Graph graph = {.arena = arena_scratch(g->arena)};
     const IrRegion *body = func->body;
     build(&graph, body);
     for (size_t i = 0; i < g->output; i++) {

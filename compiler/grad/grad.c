@@ -97,7 +97,7 @@ static void differentiate(Differentiator *d, const IrGradient *gradient)
 {
     IrFunc *func = gradient->func;
     const IrValues *parameters = &func->body->parameters;
-    Arena arena = {.on_exhausted = d->arena.on_exhausted};
+    Arena arena = arena_scratch(&d->arena);
     Inputs *inputs = arena_array(&arena, Inputs, parameters->count);
     Gradient g = {d->module, &arena, d->diags, inputs, .output = parameters->count - 1};
     for (size_t i = 0; i < g.output; i++) {
@@ -144,7 +144,7 @@ void pass_differentiate(IrModule *module, Diagnostics *diags)
 {
     if (module->gradients.count == 0)
         return;
-    Differentiator d = {module, diags, .arena.on_exhausted = module->arena->on_exhausted};
+    Differentiator d = {module, diags, .arena = arena_scratch(module->arena)};
     d.gradients = arena_array(&d.arena, const IrGradient *, module->func_count);
     d.progress = arena_array(&d.arena, Progress, module->func_count);
     d.is_opaque = arena_array(&d.arena, bool, module->func_count);

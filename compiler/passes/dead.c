@@ -111,7 +111,7 @@ static void drop_dead_results(IrInst *inst)
 
 void pass_remove_dead(IrModule *module, IrFunc *func)
 {
-    Arena scratch = {.on_exhausted = module->arena->on_exhausted};
+    Arena scratch = arena_scratch(module->arena);
     mark_live(&scratch, func->body);
     arena_destroy(&scratch);
     for (IrInst *inst = func->body->first; inst;) {

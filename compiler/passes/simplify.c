@@ -312,7 +312,7 @@ static void simplify_region(Simplifier *s, IrRegion *region)
 static void simplify(IrModule *module, IrFunc *func, bool pins_floats)
 {
     Simplifier s = {.module = module, .side = func->side, .pins_floats = pins_floats};
-    s.arena.on_exhausted = module->arena->on_exhausted;
+    s.arena = arena_scratch(module->arena);
     simplify_region(&s, func->body);
     arena_destroy(&s.arena);
 }

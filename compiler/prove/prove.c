@@ -69,11 +69,11 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
 
 void pass_prove(IrModule *module, Diagnostics *diags)
 {
-    Arena arena = {.on_exhausted = module->arena->on_exhausted};
+    Arena arena = arena_scratch(module->arena);
     Prover prover = {module, diags, {.trial = {.arena = &arena, .module = module}}};
     ranges_walk(module, visit, &prover);
 
-    Arena scratch = {.on_exhausted = arena.on_exhausted};
+    Arena scratch = arena_scratch(&arena);
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
         if (!kernel->func)

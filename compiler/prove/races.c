@@ -110,7 +110,7 @@ void races_report_scatter(Diagnostics *diags, const IrInst *const accesses[2], c
 
 static void explain_unknown(Diagnostics *diags, const IrInst *forall, const Verdict *verdict)
 {
-    Arena scratch = {.on_exhausted = diags->arena->on_exhausted};
+    Arena scratch = arena_scratch(diags->arena);
     Flow flow = flow_trace(&scratch, forall->regions[0], FLOW_FROM_BUFFERS);
     const IrInst *source = flow_index_source(&flow, verdict->accesses[0]);
     if (!source)

@@ -177,7 +177,7 @@ static SearchResult search_with(Trial *trial, unsigned guess, const IrValue *buf
                                 const Iteration suspects[2], Witness *witness)
 {
     Search search = {trial, trial->ranges->frame->owner, buffer, .witness = witness};
-    search.arena.on_exhausted = trial->arena->on_exhausted;
+    search.arena = arena_scratch(trial->arena);
     trial->on_touch = on_touch;
     trial->context = &search;
     trial->one_trip = false;

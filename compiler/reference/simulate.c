@@ -213,7 +213,7 @@ gpuc_status simulate(const Simulation *simulation)
         .simulation = simulation,
         .kernel = kernel,
         .code = code,
-        .arena.on_exhausted = simulation->bytecode->arena->on_exhausted,
+        .arena = arena_scratch(simulation->bytecode->arena),
         .clock.marks_per_thread = code->instructions.count,
         .clock.interleaved = code->has_warp_operations,
     };

@@ -246,7 +246,7 @@ static gpuc_status launch_and_compare(void *context, gpuc_kernel *kernel,
         .kernel = kernel,
         .ir = kernel->context,
         .launch = launch,
-        .arena.on_exhausted = verifier->bytecode->arena->on_exhausted,
+        .arena = arena_scratch(verifier->bytecode->arena),
     };
     verifier->launches++;
     list_subjects(&c);

@@ -220,7 +220,7 @@ static void unroll(IrModule *module, Arena *arena, IrInst *loop, const IrValue *
 
 void pass_share_rounds(IrModule *module, IrFunc *func)
 {
-    Arena arena = {.on_exhausted = module->arena->on_exhausted};
+    Arena arena = arena_scratch(module->arena);
     bool changed = false;
     for (IrInst *inst = func->body->first; inst;) {
         ir_resolve_operands(inst);
