@@ -1,4 +1,4 @@
-# The checks; docs/testing.md describes them.
+# The checks; docs/internals/testing.md describes them.
 
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PYTHON ?= python3

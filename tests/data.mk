@@ -1,4 +1,4 @@
-# Parameters and data files, against NumPy and ImageMagick; docs/testing.md describes the tests.
+# Parameters and data files, against NumPy and ImageMagick; docs/internals/testing.md describes the tests.
 
 # Debian's NumPy serves the system's Python, which need not be the first on the path.
 NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import numpy' 2>/dev/null && echo $(PYTHON) || \

@@ -1,4 +1,4 @@
-# Exported C, libgpuc as others use it, and installing; docs/testing.md describes the tests.
+# Exported C, libgpuc as others use it, and installing; docs/internals/testing.md describes the tests.
 
 EXPORT_TOOLS = GPUC=$(BUILD)/gpuc CC='$(CC)' CXX='$(CXX)' \
                CFLAGS='$(filter -fsanitize% -fno-sanitize%,$(CFLAGS))'

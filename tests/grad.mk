@@ -1,4 +1,4 @@
-# `grad` against central differences; docs/testing.md describes it.
+# `grad` against central differences; docs/internals/testing.md describes it.
 
 .PHONY: test-derivatives fuzz-derivatives
 

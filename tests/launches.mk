@@ -1,4 +1,4 @@
-# Fusion, the time budget, profiles and failures of Vulkan; docs/testing.md describes them.
+# Fusion, the time budget, profiles and failures of Vulkan; docs/internals/testing.md describes them.
 
 CHAIN_COUNT ?= 30
 FAILING_LOADER := $(BUILD)/failing_loader/libvulkan.so.1

@@ -1,4 +1,4 @@
-# Coverage-guided fuzzing; docs/testing.md describes it. Each tests/libfuzzer/NAME.c is a target,
+# Coverage-guided fuzzing; docs/internals/testing.md describes it. Each tests/libfuzzer/NAME.c is a target,
 # with its kept cases in the folder NAME and, if it has one, its dictionary in NAME.dict.
 
 FUZZ_TARGETS := $(filter-out replay,$(basename $(notdir $(wildcard tests/libfuzzer/*.c))))

@@ -1,4 +1,4 @@
-# Checks of the steps that make kernels fast; docs/testing.md describes them.
+# Checks of the steps that make kernels fast; docs/internals/testing.md describes them.
 
 GRID_COUNT ?= 15
 

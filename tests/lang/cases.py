@@ -1,6 +1,6 @@
 """Reads test cases: `.mi` files with expectations in comments, and examples in Markdown.
 
-docs/testing.md describes both formats.
+docs/internals/testing.md describes both formats.
 """
 import re
 import shlex

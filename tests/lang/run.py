@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs language tests against a gpuc binary; docs/testing.md describes their format.
+"""Runs language tests against a gpuc binary; docs/internals/testing.md describes their format.
 
 Each case is checked, its modules are validated, and it runs on the reference device and on Vulkan.
 """
