@@ -1,5 +1,5 @@
 # `make` builds build/gpuc, and libgpuc in build/lib. runtime/package/package.mk installs them, and
-# tests/*.mk add the checks and the benchmark.
+# tests/tests.mk adds the checks and the benchmark.
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -92,4 +92,4 @@ $(BUILD)/generated/embedded.c: compiler/base/embed.sh $(EMBEDDED)
 	sh $^ > $@
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/compiler/target/*/*.d)
-include runtime/package/package.mk $(wildcard tests/*.mk)
+include runtime/package/package.mk tests/tests.mk

@@ -1,0 +1,310 @@
+# The tests, the lint and the benchmark. docs/internals/testing.md describes every target.
+
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+PYTHON ?= python3
+# Debian's NumPy serves the system's Python, which need not be the first on the path.
+NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import numpy' 2>/dev/null && echo $(PYTHON) || \
+                        echo /usr/bin/python3)
+
+GPUC := $(BUILD)/gpuc
+ARCHIVES := $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a
+TEST_FLAGS = $(COMPILER_FLAGS) $(shell pkg-config --cflags criterion 2>/dev/null)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
+GLSLANG := glslangValidator --quiet --target-env vulkan1.1
+
+# What `make test` runs, and what takes too long for it.
+QUICK := unit test-command test-mistakes test-limits test-data test-frames test-launches \
+         test-lang test-some-addresses test-c-sample test-export test-web \
+         test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
+SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
+        test-proofs fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
+LINTS := lint-format lint-includes lint-warnings lint-tidy
+
+.PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
+
+test: $(QUICK)
+
+$(filter-out unit test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
+
+$(BUILD)/tests/%.o: tests/%.c | $(BUILD)/generated/parser.c
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Unit tests
+
+$(BUILD)/unit: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c)) $(ARCHIVES)
+	$(LINK) $(shell pkg-config --libs criterion) $(COMPILER_LIBS)
+
+# The runtime's tests have kernels in GLSL, so that they do not depend on the compiler.
+$(BUILD)/tests/unit/rig.o lint-warnings lint-tidy: \
+    $(patsubst tests/unit/kernels/%.comp,$(BUILD)/generated/%_kernel.h, \
+               $(wildcard tests/unit/kernels/*.comp))
+
+$(BUILD)/generated/%_kernel.h: tests/unit/kernels/%.comp tests/unit/kernels/abi.glsl
+	@mkdir -p $(@D)
+	$(GLSLANG) --vn $*_code -o $@ $<
+
+# Criterion prints a leak report but lets the test pass, so the log is searched for one.
+unit: $(BUILD)/unit
+	@GPUC_VALIDATE=1 $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
+	    [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log
+
+# The command, its files and its window
+
+test-command test-mistakes test-limits: test-%:
+	$(PYTHON) tests/$*.py $(GPUC)
+
+test-data:
+	GPUC=$(GPUC) $(NUMPY_PYTHON) -B -m unittest discover -s tests/data -p '*_test.py' $(DATA_ARGS)
+
+test-frames:
+	$(NUMPY_PYTHON) tests/frames.py $(GPUC)
+
+# Launches: fusion, the time budget, profiles and failures of Vulkan
+
+FAILING_LOADER := $(BUILD)/failing_loader/libvulkan.so.1
+LAUNCH_TESTS = GPUC=$(GPUC) FAILING_LOADER=$(FAILING_LOADER) PYTHONPATH=tests/launches \
+               LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) $(PYTHON) -B -m unittest
+
+$(FAILING_LOADER): tests/launches/failing_loader.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
+
+test-launches: $(FAILING_LOADER)
+	$(LAUNCH_TESTS) fusion watching failures
+
+test-every-failure: $(FAILING_LOADER)
+	EVERY_CALL=1 $(LAUNCH_TESTS) failures
+
+# Language tests
+
+ONE_IN ?= 1
+RUN_CASES = $(PYTHON) tests/lang/run.py $(GPUC) --jobs $(JOBS)
+
+test-lang:
+	$(RUN_CASES) --one-in $(ONE_IN) $(CASES)
+
+test-drivers:
+	@sh tests/drivers.sh $(RUN_CASES) --only vulkan $(CASES)
+
+# Any kernel may meet a buffer that it must reach by address.
+test-some-addresses: override CASES := samples/matmul.mi samples/histogram.mi \
+                                       tests/lang/structs/in_buffers.mi
+test-some-addresses test-addresses:
+	GPUC_FORCE_ADDRESSES=1 $(RUN_CASES) --only vulkan $(CASES)
+
+# Exported C, libgpuc as others use it, and installing
+
+C_TOOLS = GPUC=$(GPUC) CC='$(CC)' CXX='$(CXX)' \
+          CFLAGS='$(filter -fsanitize% -fno-sanitize%,$(CFLAGS))'
+EXPORT_TESTS = $(C_TOOLS) $(PYTHON) -B -m unittest discover -s tests/export -p '*_test.py'
+
+test-export test-packages test-c-sample test-c fuzz-c: all
+
+test-export:
+	$(EXPORT_TESTS) $(EXPORT_ARGS)
+
+test-packages:
+	FROM_SOURCE=1 $(EXPORT_TESTS) -k Packages
+
+test-c-sample:
+	$(C_TOOLS) $(RUN_CASES) --via c --one-in 20
+
+test-c:
+	$(C_TOOLS) $(RUN_CASES) --via c $(CASES)
+
+# WGSL and web pages, in headless Chromium
+
+WEB_COUNT ?= 100
+# The folders that are left out have millions of elements, which the software adapter is slow at.
+WEB_SAMPLED := $(filter-out $(addprefix tests/lang/,arrays/ foreign/ random/ tuning/), \
+                            $(wildcard tests/lang/*/))
+RUN_IN_BROWSER = $(PYTHON) tests/lang/run.py $(GPUC) --via web
+
+test-web:
+	$(PYTHON) tests/web/pages.py $(GPUC)
+	$(RUN_IN_BROWSER) tests/lang/foreign
+	$(RUN_IN_BROWSER) --one-in 8 $(WEB_SAMPLED)
+
+test-web-all:
+	$(RUN_IN_BROWSER) $(CASES)
+
+fuzz-web:
+	rm -rf $(BUILD)/fuzz-web
+	$(PYTHON) tests/web/generated.py $(BUILD)/fuzz-web --seed $(SEED) --count $(WEB_COUNT)
+	$(RUN_IN_BROWSER) $(BUILD)/fuzz-web
+
+# Generated programs. A test-* target takes the first few seeds, and a fuzz-* target new ones.
+
+GENERATED_COUNT ?= 200
+CHAIN_COUNT ?= 30
+GRID_COUNT ?= 15
+LOOPS ?= 100000
+SEED ?= $(shell date +%s)
+COUNT ?= 5000
+NEW_SEEDS = --seed $(SEED) --count $(COUNT)
+generate = $(PYTHON) tests/fuzz/$(1).py $(GPUC) --jobs $(JOBS)
+
+test-generated:
+	$(call generate,fuzz) --count $(GENERATED_COUNT)
+
+test-chains:
+	$(call generate,fuzz) --chains --count $(CHAIN_COUNT)
+
+test-grids:
+	$(call generate,fuzz) --grids --count $(GRID_COUNT)
+
+# A software driver takes seconds to compile a kernel with a tape, so Vulkan gets few functions.
+test-derivatives:
+	$(call generate,derivatives) --count 64 --only reference
+	$(call generate,derivatives) --count 4 --seed 8 --only vulkan
+
+test-admitted-loops:
+	$(call generate,proofs)
+
+test-proofs: $(BUILD)/unit
+	GPUC_LOOPS=$(LOOPS) $< --jobs $(JOBS) --verbose --filter 'brute_force/*' >$<.log 2>&1; \
+	    status=$$?; grep -v -e SKIP -e Running $<.log; exit $$status
+	$(call generate,proofs) --count $$(($(LOOPS) / 10))
+
+fuzz:
+	$(call generate,fuzz) $(NEW_SEEDS)
+
+fuzz-chains fuzz-grids fuzz-tuned: fuzz-%:
+	$(call generate,fuzz) --$* $(NEW_SEEDS)
+
+fuzz-c:
+	$(C_TOOLS) $(call generate,fuzz) --as-c $(NEW_SEEDS)
+
+fuzz-derivatives:
+	$(call generate,derivatives) $(NEW_SEEDS)
+
+# Sanitizers
+
+SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+                   -fsanitize=address,undefined,float-cast-overflow
+
+# A share of the tests, since all of them would take longer than the rest of CI.
+SANITIZED ?= unit test-command test-lang test-generated test-chains test-data test-frames \
+             test-launches test-export test-mistakes test-kept-cases \
+             ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
+
+sanitize:
+	$(MAKE) -j$(JOBS) --output-sync --no-print-directory \
+	    BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' $(SANITIZED)
+
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+$(GPUC) $(BUILD)/unit: $(BUILD)/tests/sanitizers.o
+endif
+
+# libFuzzer. Each tests/libfuzzer/NAME.c is a target, with its kept cases in the folder NAME and,
+# if it has one, its dictionary in NAME.dict.
+
+FUZZ_TARGETS := $(filter-out replay,$(basename $(notdir $(wildcard tests/libfuzzer/*.c))))
+FUZZ_BUILD := $(BUILD)/libfuzzer
+FUZZ_CC ?= clang
+FUZZ_SECONDS ?= 600
+FUZZ_FLAGS = $(SANITIZER_FLAGS) -fsanitize=fuzzer-no-link
+
+# More folders to start from.
+SEEDS_front_end := samples tests/lang
+
+.PHONY: $(FUZZ_TARGETS:%=replay-%) $(FUZZ_TARGETS:%=libfuzzer-%)
+
+test-kept-cases: $(FUZZ_TARGETS:%=replay-%)
+
+$(FUZZ_TARGETS:%=replay-%): replay-%: $(BUILD)/replay/%
+	@$< $(wildcard tests/libfuzzer/$*/*)
+
+# The stack is as large as the one that gpuc gives itself.
+$(FUZZ_TARGETS:%=libfuzzer-%): libfuzzer-%:
+	$(MAKE) -j$(JOBS) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_FLAGS)' \
+	    $(FUZZ_BUILD)/fuzzers/$*
+	@mkdir -p $(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/found
+	ulimit -s 262144; $(FUZZ_BUILD)/fuzzers/$* -max_total_time=$(FUZZ_SECONDS) -max_len=4096 \
+	    -timeout=30 -artifact_prefix=$(FUZZ_BUILD)/found/$*- \
+	    $(addprefix -dict=,$(wildcard tests/libfuzzer/$*.dict)) $(FUZZ_ARGS) \
+	    $(FUZZ_BUILD)/corpus/$* tests/libfuzzer/$* $(SEEDS_$*)
+
+$(FUZZ_TARGETS:%=$(BUILD)/replay/%): $(BUILD)/replay/%: $(BUILD)/tests/libfuzzer/%.o \
+                                     $(BUILD)/tests/libfuzzer/replay.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $(COMPILER_LIBS)
+
+$(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/libfuzzer/%.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer $(COMPILER_LIBS)
+
+# Lint
+
+C_FILES := $(wildcard compiler/*/*.[ch] compiler/target/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] \
+                      tests/*/*.[ch])
+# These include generated headers, so it is their tests that compile them, with warnings as errors.
+HOST_FILES := $(wildcard samples/embedding/*.[ch] tests/export/programs/*.[ch]*)
+LINTED ?= $(filter %.c,$(C_FILES))
+# How far the analyser follows one function. At clang's own 225000, it alone takes half of CI's time.
+ANALYZER_NODES ?= 10000
+
+lint: $(LINTS)
+
+format:
+	@clang-format -i $(C_FILES) $(HOST_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES) $(HOST_FILES)
+
+lint-includes:
+	@$(PYTHON) tests/includes.py
+
+lint-warnings: $(BUILD)/generated/parser.c
+	@echo $(LINTED) | xargs -n 8 -P $(JOBS) $(CC) $(TEST_FLAGS) $(WARNINGS) -Werror -fsyntax-only
+
+lint-tidy: $(BUILD)/generated/parser.c
+	@printf '%s\n' $(LINTED) | xargs -P $(JOBS) -I FILE \
+	    clang-tidy --quiet FILE -- $(TEST_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+
+# The benchmark, which docs/performance.md describes. BENCH_ARGS names the cases to run.
+
+BENCH := $(BUILD)/bench
+BENCH_SOURCES := tests/bench/programs
+
+bench: bench-build
+	@$(BENCH)/bench $(GPUC) $(BENCH_SOURCES) $(BENCH) $(BENCH_ARGS)
+
+# What this builds can be carried to a machine that has no compilers.
+bench-build: $(BENCH)/bench $(BENCH)/host_loop \
+             $(patsubst $(BENCH_SOURCES)/%.comp,$(BENCH)/%.spv,$(wildcard $(BENCH_SOURCES)/*.comp))
+
+$(BENCH)/bench: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/*.c)) \
+                $(BENCH)/openmp.o $(BENCH)/asian.o $(ARCHIVES)
+	$(LINK) $(shell gcc -print-file-name=libgomp.a) $(COMPILER_LIBS) -lvulkan
+
+# The C that gpuc is measured against. Fast math lets gcc call the vector forms of `exp` and `log`.
+$(BENCH)/openmp.o: BASELINE_MATH := -fno-math-errno
+$(BENCH)/asian.o: BASELINE_MATH := -ffast-math
+$(BENCH)/%.o: $(BENCH_SOURCES)/%.c $(BENCH_SOURCES)/%.h
+	@mkdir -p $(@D)
+	gcc -O3 -march=native -fopenmp $(BASELINE_MATH) $(WARNINGS) -c -o $@ $<
+
+$(BENCH)/host_loop: $(BENCH_SOURCES)/host_loop.c
+	@mkdir -p $(@D)
+	gcc -O2 -o $@ $<
+
+$(BENCH)/%.spv: $(BENCH_SOURCES)/%.comp $(wildcard $(BENCH_SOURCES)/*.glsl)
+	@mkdir -p $(@D)
+	$(GLSLANG) -o $@ $<
+
+# The pictures of docs/frames.md. Two are drawn large and scaled down, which smooths their edges.
+
+gallery:
+	$(GPUC) run samples/life.mi --frames 400 --image $(BUILD)/life.png
+	$(GPUC) run samples/explorer.mi -D W=1920 -D H=1080 --input docs/gallery/explorer.csv \
+	    --image $(BUILD)/explorer.png
+	$(GPUC) run samples/raymarch.mi -D W=1920 -D H=1080 --image $(BUILD)/raymarch.png
+	$(GPUC) run samples/fluid.mi --frames 200 --image $(BUILD)/fluid.png
+	convert $(BUILD)/life.png -scale 640x360 -strip +dither -colors 64 docs/gallery/life.png
+	for name in explorer raymarch fluid; do \
+	    convert $(BUILD)/$$name.png -resize 640x360 -strip -sampling-factor 1x1 -quality 85 \
+	        docs/gallery/$$name.jpg || exit; \
+	done
