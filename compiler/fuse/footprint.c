@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "analysis/trips.h"
+#include "analysis/cost.h"
 
 enum {
     MAX_FUSED_SIZE = 600, // instructions; it also bounds the work of comparing

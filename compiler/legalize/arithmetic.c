@@ -7,7 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 #define PI 3.14159265358979323846

@@ -3,7 +3,7 @@
 // A thread never leaves early, which would break barriers. It notes its first fault in private
 // storage, which drivers keep in registers, and writes it out once at the end. Meanwhile a bad read
 // takes element 0, which even an empty buffer has, and a bad write is skipped.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 // The start of gpuc_fault_record, as one thread keeps it.

@@ -2,7 +2,7 @@
 //
 // The host may split one launch into several dispatches. The parameter header says where each one
 // starts, so that the program sees a single grid.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 // The shortest axis that is worth doubling, or -1.

@@ -3,7 +3,7 @@
 // Such a driver gives all the loops of a shader one budget of iterations, which threads that run in
 // step share, so both arms of a branch draw on it. Once it is spent, every loop ends after one
 // round. A *canary* tells: it is a loop of two rounds whose count the driver cannot see.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 enum {

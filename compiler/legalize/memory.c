@@ -1,6 +1,6 @@
 // Expands the operations on memory that drivers lack: copying or clearing a whole array, and
 // atomics on floats.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 enum {

@@ -1,9 +1,9 @@
 // The state that the steps of shader.h share, and their common way of editing it.
 #include "legalize/shader.h"
 
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "passes/passes.h"
-#include "schedule/forecast.h"
+#include "schedule/estimate.h"
 
 static IrValue *add_header_field(Shader *s, const char *name, ScalarType type, size_t offset)
 {

@@ -2,7 +2,7 @@
 //
 // An iteration counts all its lines, but records only those that could be printed: no more than the
 // limit of a whole launch, and none past the host's cut-off.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 #define HEADER_WORD(field) ((int64_t)(offsetof(gpuc_trace_header, field) / sizeof(uint32_t)))

@@ -1,7 +1,7 @@
 // Reduces warp operations to those that Vulkan 1.1 has: on 32 bits, or on an f64.
 #include <math.h>
 
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "legalize/shader.h"
 
 // `lane` is null unless it is a shuffle.

@@ -1,6 +1,6 @@
 #include "prove/barriers.h"
 
-#include "analysis/flow.h"
+#include "analysis/uniformity.h"
 
 static const char *describe(const IrInst *source)
 {

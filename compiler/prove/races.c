@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/flow.h"
+#include "analysis/uniformity.h"
 
 const char *element_text(Arena *arena, const IrInst *access, const int64_t *indices)
 {

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/flow.h"
+#include "analysis/uniformity.h"
 #include "prove/races.h"
 
 enum {

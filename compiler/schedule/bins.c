@@ -1,6 +1,6 @@
 #include "schedule/bins.h"
 
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 
 enum {
     MAX_TALLY_WORDS = 2048 // in one kernel

@@ -5,7 +5,7 @@
 #ifndef SCHEDULE_PARTIAL_H
 #define SCHEDULE_PARTIAL_H
 
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 
 // The partial result of no terms, which leaves the target as it is.
 PlainWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction);

@@ -1,7 +1,7 @@
 #include "schedule/runs.h"
 
-#include "analysis/trips.h"
-#include "legalize/plain.h"
+#include "analysis/cost.h"
+#include "ir/shorthand.h"
 #include "schedule/wide.h"
 
 enum {

@@ -5,9 +5,9 @@
 // loops, so the tile stays whole and repeats iterations in place of the missing ones.
 //
 // With tallies, a tile is instead a long run along x, to repay the making of their copies.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "schedule/bins.h"
-#include "schedule/forecast.h"
+#include "schedule/estimate.h"
 #include "schedule/runs.h"
 #include "schedule/wide.h"
 

@@ -1,10 +1,10 @@
 // Puts several rounds of a loop between two of its tests: for speed, and to stretch the budget of a
 // driver that cuts long loops short. No loop makes more rounds than it did.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
+#include "passes/loop_body.h"
 #include "passes/passes.h"
-#include "schedule/forecast.h"
+#include "schedule/estimate.h"
 #include "schedule/loops.h"
-#include "schedule/rounds.h"
 
 enum {
     // A loop this short goes altogether, which makes its indices constants.

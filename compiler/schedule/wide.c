@@ -1,6 +1,6 @@
 #include "schedule/wide.h"
 
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 
 enum {
     MAX_COMPONENTS = 4 // of a vector

@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-#include "analysis/trips.h"
+#include "analysis/cost.h"
 #include "target/emit.h"
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type)

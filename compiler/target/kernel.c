@@ -1,6 +1,6 @@
 // Takes one kernel through the steps of shader.h and on to SPIR-V.
 #include "passes/passes.h"
-#include "schedule/forecast.h"
+#include "schedule/estimate.h"
 #include "target/spirv/spirv.h"
 
 static void tidy(Shader *s)

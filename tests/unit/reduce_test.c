@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/backend.h"
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 #include "rig.h"
 #include "target/emit.h"
 

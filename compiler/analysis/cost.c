@@ -1,4 +1,4 @@
-#include "analysis/trips.h"
+#include "analysis/cost.h"
 
 static uint64_t trips_of(const IrInst *inst)
 {

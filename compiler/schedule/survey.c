@@ -1,7 +1,7 @@
 // Finds what varies between the iterations of a tile, and what interleaving them would gain.
 #include "schedule/jam.h"
 
-#include "schedule/forecast.h"
+#include "schedule/estimate.h"
 
 enum {
     // In arithmetic instructions.

@@ -1,4 +1,4 @@
-#include "schedule/rounds.h"
+#include "passes/loop_body.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "schedule/forecast.h"
+#include "schedule/estimate.h"
 
 enum {
     UNSEEN_ITERATIONS_LOG2 = 22,

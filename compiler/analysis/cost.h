@@ -1,6 +1,6 @@
 // Whether a kernel's iterations are short whatever the input.
-#ifndef ANALYSIS_TRIPS_H
-#define ANALYSIS_TRIPS_H
+#ifndef ANALYSIS_COST_H
+#define ANALYSIS_COST_H
 
 #include "ir/ir.h"
 

@@ -1,6 +1,6 @@
 // Shorthands for building plain IR, in which nothing is checked.
-#ifndef LEGALIZE_PLAIN_H
-#define LEGALIZE_PLAIN_H
+#ifndef IR_SHORTHAND_H
+#define IR_SHORTHAND_H
 
 #include "ir/build.h"
 

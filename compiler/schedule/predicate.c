@@ -3,10 +3,10 @@
 // A flag that goes round with the loop says whether it is still running. Once that is false, the
 // values that are used afterwards stay as they are, and the others may become anything. Such a loop
 // has no branch between its rounds, and several iterations can go through it together.
-#include "legalize/plain.h"
-#include "schedule/forecast.h"
+#include "ir/shorthand.h"
+#include "passes/loop_body.h"
+#include "schedule/estimate.h"
 #include "schedule/loops.h"
-#include "schedule/rounds.h"
 
 enum {
     MAX_CONDITION_DEPTH = 4,

@@ -1,5 +1,5 @@
 // Shorthands for building plain IR.
-#include "legalize/plain.h"
+#include "ir/shorthand.h"
 
 IrValue *plain_int(const IrBuilder *b, int64_t value)
 {

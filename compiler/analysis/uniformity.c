@@ -1,5 +1,5 @@
 // One walk draws a graph and one search marks it, so loops need no iteration to a fixed point.
-#include "analysis/flow.h"
+#include "analysis/uniformity.h"
 
 typedef struct Node Node;
 

@@ -1,6 +1,6 @@
 // The rounds of a loop as straight code, for the steps that repeat them.
-#ifndef SCHEDULE_ROUNDS_H
-#define SCHEDULE_ROUNDS_H
+#ifndef PASSES_LOOP_BODY_H
+#define PASSES_LOOP_BODY_H
 
 #include "ir/build.h"
 

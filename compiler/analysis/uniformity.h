@@ -1,6 +1,6 @@
 // Follows values through a kernel, to find all that one kind of source can affect.
-#ifndef ANALYSIS_FLOW_H
-#define ANALYSIS_FLOW_H
+#ifndef ANALYSIS_UNIFORMITY_H
+#define ANALYSIS_UNIFORMITY_H
 
 #include "ir/ir.h"
 

@@ -1,6 +1,6 @@
 // What a kernel's launches are likely to be. It guides choices of speed, and nothing rests on it.
-#ifndef SCHEDULE_FORECAST_H
-#define SCHEDULE_FORECAST_H
+#ifndef SCHEDULE_ESTIMATE_H
+#define SCHEDULE_ESTIMATE_H
 
 #include "legalize/shader.h"
 
