@@ -77,7 +77,7 @@ static void put_buffers(Report *report, const IrRegion *body)
 
 static bool has_bounds_check(const IrInst *inst)
 {
-    return ir_is_access(inst->op) && (inst->checks & ~inst->waived) != 0;
+    return ir_is_access(inst->op) && ir_live_checks(inst) != 0;
 }
 
 static void put_checks(Report *report, const IrRegion *body)

@@ -79,7 +79,7 @@ static void drop_stores(IrModule *module, const IrInst *launch)
             continue;
         IR_FOR_EACH (inst, kernel->func->body) {
             if (inst->op == IR_STORE && ir_access_array(inst) == parameter &&
-                !(inst->checks & ~inst->waived))
+                !ir_live_checks(inst))
                 ir_remove(inst);
         }
     }

@@ -66,7 +66,7 @@ static void note_touch(const Surveyor *s, const IrInst *access, const IrValue *b
 
 static void note_checks(const Surveyor *s, const IrInst *inst)
 {
-    unsigned left = inst->checks & ~(unsigned)inst->waived;
+    unsigned left = ir_live_checks(inst);
     if (inst->op == IR_ASSERT || (left && !ir_is_access(inst->op))) {
         vec_push(s->n->arena, &s->out->checks, (Check){0});
         return;

@@ -147,7 +147,7 @@ static void remove_overwritten(const Forwarder *f, const IrInst *store)
         const Known *known = &f->known.items[i];
         IrInst *earlier = known->access;
         if (known->unread && known->field == earlier->access.first_field &&
-            !(earlier->checks & ~earlier->waived) && same_element(earlier, store) &&
+            !ir_live_checks(earlier) && same_element(earlier, store) &&
             covers(store, known->field, field_count(earlier)))
             ir_remove(earlier);
     }

@@ -84,7 +84,7 @@ static bool may_fault(Fuser *f, const IrRegion *region, const IrInst *inst, Numb
         *slot = f;
         return is_new;
     }
-    bool faults = inst->op == IR_UPLOAD || (inst->checks & ~inst->waived);
+    bool faults = inst->op == IR_UPLOAD || ir_live_checks(inst);
     for (uint32_t arm = 0; inst->op == IR_IF && arm < inst->region_count; arm++) {
         Number taken = numbering_key(&f->numbering, KEY_PATH, path, arm,
                                      numbering_of(&f->numbering, ir_operand(inst, 0)));
@@ -106,7 +106,7 @@ static bool defer(Fuser *f, Chain *chain, IrInst *inst)
 {
     bool movable = ir_op_effect(inst->op) == EFFECT_NONE || inst->op == IR_LOAD ||
                    inst->op == IR_FREE || inst->op == IR_SWAP;
-    if (!movable || (inst->checks & ~inst->waived) || chain->deferred.count == MAX_DEFERRED)
+    if (!movable || ir_live_checks(inst) || chain->deferred.count == MAX_DEFERRED)
         return false;
     vec_push(&f->arena, &chain->deferred, inst);
     hold(f, &chain->pending, &inst->operands, true);

@@ -6,11 +6,6 @@ IrValue *grad_int(const IrBuilder *b, int64_t value)
     return ir_integer(b->module, b->side == SIDE_HOST ? SCALAR_I64 : SCALAR_I32, value);
 }
 
-IrValue *grad_with_int(IrBuilder *b, IrOp op, IrValue *value, int64_t constant)
-{
-    return ir_binary(b, op, value, grad_int(b, constant));
-}
-
 // ---- Arrays ------------------------------------------------------------------------------------
 
 static IrInst *unchecked_access(IrBuilder *b, IrOp op, IrValue *array, IrValue *index,
@@ -49,7 +44,7 @@ IrValue *grad_input_number(IrBuilder *b, const Inputs *inputs, const IrValue *ar
     int64_t first = inputs->first;
     for (uint32_t earlier = 0; earlier < field; earlier++)
         first += scalar_is_float(array->array->fields[earlier].type);
-    return grad_with_int(b, IR_ADD, grad_with_int(b, IR_MUL, element, inputs->floats), first);
+    return ir_binary_int(b, IR_ADD, ir_binary_int(b, IR_MUL, element, inputs->floats), first);
 }
 
 void grad_give(IrBuilder *b, const Gradient *g, const IrFunc *func, IrValue *input,
@@ -58,7 +53,7 @@ void grad_give(IrBuilder *b, const Gradient *g, const IrFunc *func, IrValue *inp
     IrValue *output = func->body->parameters.items[g->output];
     ScalarType type = output->array->fields[0].type;
     IrValue *value = ir_cast(b, type, derivative_or_zero(b, derivative, type));
-    IrValue *index = grad_with_int(b, IR_ADD, input, 1);
+    IrValue *index = ir_binary_int(b, IR_ADD, input, 1);
     grad_store(b, output, index, grad_int(b, 1 + (int64_t)g->input_count), 0, value);
 }
 

@@ -201,7 +201,7 @@ static void add_direction(const Gradient *g, IrFunc *func, IrValue *first, uint3
     uint32_t known = (uint32_t)first->constant.u + offset;
     grad_mark(g, func, first->is_constant ? known : 0,
               first->is_constant ? known + 1 : g->input_count);
-    d.input = grad_with_int(b, IR_ADD, first, offset);
+    d.input = ir_binary_int(b, IR_ADD, first, offset);
     for (size_t i = 0; i < g->output; i++) {
         const IrValue *parameter = body->parameters.items[i];
         if (!parameter->array && is_active(parameter))
@@ -239,7 +239,7 @@ static void trace_in_first_round(IrModule *module, const IrFunc *round, IrValue 
         if (inst->op != IR_TRACE)
             continue;
         IrBuilder b = ir_builder_before(module, inst, round->side);
-        IrInst *branch = ir_begin_if(&b, grad_with_int(&b, IR_EQ, first, 0));
+        IrInst *branch = ir_begin_if(&b, ir_binary_int(&b, IR_EQ, first, 0));
         ir_move(&b, inst);
         ir_end_if(&b, branch);
     }
@@ -260,7 +260,7 @@ static IrFunc *repeat_rounds(const Gradient *g, const IrFunc *round, uint32_t di
     }
     IrValue *first;
     IrInst *loop = ir_begin_count(&b, grad_int(&b, 0), grad_int(&b, g->input_count), &first);
-    vec_push(g->arena, &arguments, grad_with_int(&b, IR_MIN, first, g->input_count - directions));
+    vec_push(g->arena, &arguments, ir_binary_int(&b, IR_MIN, first, g->input_count - directions));
     IrValue *value = ir_clone_into(&b, round->body, arguments.items).items[0];
     ir_end_count(&b, loop, grad_int(&b, directions));
     ir_carry(module, loop, ir_integer(module, value->type, 0));

@@ -8,7 +8,7 @@
 #define GRAD_GRAD_H
 
 #include "diag/diag.h"
-#include "ir/build.h"
+#include "ir/shorthand.h"
 
 enum {
     // Private memory that a thread may spend on a tape, or on the shadows of several inputs. A GPU
@@ -98,7 +98,6 @@ IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType 
 
 // A constant of the side's `int`, and `value op constant` for such a value.
 IrValue *grad_int(const IrBuilder *b, int64_t value);
-IrValue *grad_with_int(IrBuilder *b, IrOp op, IrValue *value, int64_t constant);
 
 // Accesses to one field, at an index that is known to be in range.
 IrValue *grad_load(IrBuilder *b, IrValue *array, IrValue *index, IrValue *size, uint32_t field);

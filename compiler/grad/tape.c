@@ -262,7 +262,7 @@ static void count_rounds(const Tapes *t, Tape *tape, Trips trips)
     IrInst *yield = tape->loop->regions[IR_BODY]->last;
     IrBuilder b = ir_builder_before(t->g->module, yield, t->func->side);
     tape->round = ir_carry(b.module, tape->loop, grad_int(&b, 0));
-    ir_add_operand(b.module, yield, grad_with_int(&b, IR_ADD, tape->round, 1));
+    ir_add_operand(b.module, yield, ir_binary_int(&b, IR_ADD, tape->round, 1));
     tape->trips =
         trips.is_exact ? grad_int(&b, (int64_t)trips.most) : vec_last(&tape->loop->results);
 
@@ -281,7 +281,7 @@ IrInst *tapes_enter_loop(Tapes *t, IrInst *loop)
     count_rounds(t, tape, trips);
 
     tape->mirror_trips = recall(t, tape->trips);
-    IrValue *last = grad_with_int(b, IR_SUB, tape->mirror_trips, 1);
+    IrValue *last = ir_binary_int(b, IR_SUB, tape->mirror_trips, 1);
     IrValue *done;
     IrInst *mirror = ir_begin_count(b, grad_int(b, 0), tape->mirror_trips, &done);
     mirror->max_trips = trips.most;
@@ -372,7 +372,7 @@ static IrValue *record(const Tapes *t, const Tape *tape, uint64_t limit)
         ir_continue_after(&b, tape->loop);
         IrValue *top = ir_binary(&b, IR_ADD, base, tape->trips);
         counter_set(&b, tape->height,
-                    may_overflow ? grad_with_int(&b, IR_MIN, top, capacity + 1) : top);
+                    may_overflow ? ir_binary_int(&b, IR_MIN, top, capacity + 1) : top);
     }
     IrBuilder end = ir_builder_before(b.module, t->sweep, b.side);
     IrValue *total = tape->height ? counter_get(&end, tape->height) : tape->mirror_trips;
@@ -380,8 +380,8 @@ static IrValue *record(const Tapes *t, const Tape *tape, uint64_t limit)
     b = ir_builder_before(b.module, tape->loop->regions[IR_BODY]->last, b.side);
     IrValue *index = ir_binary(&b, IR_ADD, base, tape->round);
     if (may_overflow)
-        index = grad_with_int(&b, IR_MIN, index, capacity - 1);
-    IrValue *size = grows ? grad_with_int(&b, IR_ADD, index, 1) : grad_int(&b, capacity);
+        index = ir_binary_int(&b, IR_MIN, index, capacity - 1);
+    IrValue *size = grows ? ir_binary_int(&b, IR_ADD, index, 1) : grad_int(&b, capacity);
     for (size_t i = 0; i < tape->columns.count; i++) {
         const Column *column = &tape->columns.items[i];
         IrValue *array = ir_access_array(column->load);
@@ -391,7 +391,7 @@ static IrValue *record(const Tapes *t, const Tape *tape, uint64_t limit)
         column->type->capacity = (uint32_t)capacity;
         vec_last(&column->load->operands) = grows ? total : size;
     }
-    return may_overflow ? grad_with_int(&end, IR_LE, total, capacity) : ir_bool(b.module, true);
+    return may_overflow ? ir_binary_int(&end, IR_LE, total, capacity) : ir_bool(b.module, true);
 }
 
 bool tapes_finish(Tapes *t, IrRegion **on_overflow)

@@ -118,6 +118,12 @@ void ir_move(IrBuilder *b, IrInst *inst)
     insert(b, inst);
 }
 
+void ir_move_code(IrBuilder *b, const IrRegion *from)
+{
+    while (from->first != from->last)
+        ir_move(b, from->first);
+}
+
 IrValue *ir_resolve(IrValue *value)
 {
     while (value->successor)
@@ -129,6 +135,12 @@ void ir_resolve_operands(IrInst *inst)
 {
     for (size_t i = 0; i < inst->operands.count; i++)
         inst->operands.items[i] = ir_resolve(inst->operands.items[i]);
+}
+
+void ir_resolve_region(const IrRegion *region)
+{
+    IR_FOR_EACH (inst, region)
+        ir_resolve_operands(inst);
 }
 
 // ---- Instructions ------------------------------------------------------------------------------

@@ -87,12 +87,16 @@ void ir_remove(IrInst *inst);
 // Takes `inst` from where it is to where the builder points.
 void ir_move(IrBuilder *b, IrInst *inst);
 
+// The same for all of a region but its yield.
+void ir_move_code(IrBuilder *b, const IrRegion *from);
+
 // What stands for `value` now.
 IrValue *ir_resolve(IrValue *value);
 
 // Values keep no list of their uses. A pass replaces one by setting its `successor`, and calls
 // this on each later instruction as it walks on.
 void ir_resolve_operands(IrInst *inst);
+void ir_resolve_region(const IrRegion *region);
 
 // Copies the instructions of `region`, except its yield, to where the builder points, with
 // `arguments` for its parameters. Gives the copies of the values that it yields.

@@ -221,7 +221,7 @@ typedef enum {
     FACT_NOT_NEGATIVE = 1 << 0,         // neither operand of a DIV or REM is below zero
     FACT_ROUNDED_AS_WRITTEN = 1 << 1,   // even under --fast-math
     FACT_WRITTEN_AS_FORALL = 1 << 2,    // the outermost LOOP of a `forall` on the host
-    FACT_IDLES = 1 << 3,                // further rounds of a finished LOOP change nothing in use
+    FACT_PREDICATED = 1 << 3,           // a finished LOOP may run on, and changes nothing in use
     FACT_HAS_NO_WRITTEN_ORDER = 1 << 4, // of a derivative's arithmetic, which may be fused
 } IrFact;
 
@@ -398,6 +398,12 @@ static inline size_t ir_launch_arguments(const IrInst *launch)
 static inline size_t ir_loops_as_written(const IrKernel *kernel)
 {
     return kernel->fused.count > 0 ? kernel->fused.count : 1;
+}
+
+// The checks that a back end must make.
+static inline unsigned ir_live_checks(const IrInst *inst)
+{
+    return inst->checks & ~(unsigned)inst->waived;
 }
 
 // Whether the instruction only computes a value, and so may run where it was not going to.

@@ -159,7 +159,7 @@ static void print_inst(Printer *p, const IrInst *inst)
     print_attribute(p, inst);
     print_operands(p, inst);
     if (inst->checks)
-        put(p, " %s", inst->checks & ~inst->waived ? "checked" : "waived");
+        put(p, " %s", ir_live_checks(inst) ? "checked" : "waived");
     if (inst->op == IR_LOOP && inst->max_trips > 0)
         put(p, " max_trips %" PRIu64, inst->max_trips);
     for (size_t i = 0; i < inst->region_count; i++) {

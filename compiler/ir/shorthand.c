@@ -1,50 +1,49 @@
-// Shorthands for building plain IR.
 #include "ir/shorthand.h"
 
-IrValue *plain_int(const IrBuilder *b, int64_t value)
+IrValue *ir_i32(const IrBuilder *b, int64_t value)
 {
     return ir_integer(b->module, SCALAR_I32, value);
 }
 
-IrValue *plain_word(const IrBuilder *b, uint32_t value)
+IrValue *ir_u32(const IrBuilder *b, uint32_t value)
 {
     return ir_integer(b->module, SCALAR_U32, value);
 }
 
-IrValue *plain_integer_like(const IrBuilder *b, const IrValue *like, int64_t value)
+IrValue *ir_integer_like(const IrBuilder *b, const IrValue *like, int64_t value)
 {
     return ir_integer(b->module, like->type, value);
 }
 
-IrValue *plain_float_like(const IrBuilder *b, const IrValue *like, double value)
+IrValue *ir_float_like(const IrBuilder *b, const IrValue *like, double value)
 {
     return ir_constant(b->module, like->type, (Scalar){.f = value});
 }
 
-IrValue *plain_with_integer(IrBuilder *b, IrOp op, IrValue *left, int64_t constant)
+IrValue *ir_binary_int(IrBuilder *b, IrOp op, IrValue *left, int64_t constant)
 {
-    return ir_binary(b, op, left, plain_integer_like(b, left, constant));
+    return ir_binary(b, op, left, ir_integer_like(b, left, constant));
 }
 
-IrValue *plain_with_float(IrBuilder *b, IrOp op, IrValue *left, double constant)
+IrValue *ir_binary_float(IrBuilder *b, IrOp op, IrValue *left, double constant)
 {
-    return ir_binary(b, op, left, plain_float_like(b, left, constant));
+    return ir_binary(b, op, left, ir_float_like(b, left, constant));
 }
 
-IrValue *plain_unsigned(IrBuilder *b, IrValue *integer)
+IrValue *ir_as_unsigned(IrBuilder *b, IrValue *integer)
 {
     return ir_cast(b, scalar_integer(scalar_bits(integer->type), false), integer);
 }
 
-IrValue *plain_is_nan(IrBuilder *b, IrValue *value)
+IrValue *ir_test_nan(IrBuilder *b, IrValue *value)
 {
     return ir_binary(b, IR_NE, value, value);
 }
 
-PlainWords plain_split(IrBuilder *b, IrValue *value)
+IrWords ir_split_words(IrBuilder *b, IrValue *value)
 {
     if (value->type == SCALAR_BOOL)
-        value = ir_select(b, value, plain_word(b, 1), plain_word(b, 0));
+        value = ir_select(b, value, ir_u32(b, 1), ir_u32(b, 0));
     else if (value->type == SCALAR_F64)
         value = ir_bitcast(b, SCALAR_U64, value);
     else if (scalar_is_float(value->type))
@@ -52,47 +51,55 @@ PlainWords plain_split(IrBuilder *b, IrValue *value)
 
     IrValue *low = ir_cast(b, SCALAR_U32, value);
     if (scalar_bits(value->type) < 64)
-        return (PlainWords){1, {low}};
-    return (PlainWords){2, {low, ir_cast(b, SCALAR_U32, plain_with_integer(b, IR_SHR, value, 32))}};
+        return (IrWords){1, {low}};
+    return (IrWords){2, {low, ir_cast(b, SCALAR_U32, ir_binary_int(b, IR_SHR, value, 32))}};
 }
 
-IrValue *plain_join(IrBuilder *b, ScalarType type, PlainWords words)
+IrValue *ir_join_words(IrBuilder *b, ScalarType type, IrWords words)
 {
     IrValue *bits = words.at[0];
     if (words.count == 2) {
-        IrValue *high = plain_with_integer(b, IR_SHL, ir_cast(b, SCALAR_U64, words.at[1]), 32);
+        IrValue *high = ir_binary_int(b, IR_SHL, ir_cast(b, SCALAR_U64, words.at[1]), 32);
         bits = ir_binary(b, IR_OR, high, ir_cast(b, SCALAR_U64, bits));
     }
     return scalar_is_float(type) ? ir_bitcast(b, type, bits) : ir_cast(b, type, bits);
 }
 
-IrInst *plain_access(IrBuilder *b, IrOp op, IrValue *array, IrValue *index)
+IrInst *ir_flat_access(IrBuilder *b, IrOp op, IrValue *array, IrValue *index)
 {
     // The size of a lone axis matters only to its check.
-    IrValue *size = plain_int(b, INT32_MAX);
+    IrValue *size = ir_i32(b, INT32_MAX);
     IrInst *access = ir_access(b, op, array, 1, &index, &size);
     access->checks = 0;
     return access;
 }
 
-IrValue *plain_load(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field)
+IrValue *ir_flat_load(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field)
 {
-    IrInst *load = plain_access(b, IR_LOAD, array, index);
+    IrInst *load = ir_flat_access(b, IR_LOAD, array, index);
     load->access.first_field = field;
     return ir_add_result(b->module, load, array->array->fields[field].type, NULL);
 }
 
-void plain_store(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field, IrValue *value)
+void ir_flat_store(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field, IrValue *value)
 {
-    IrInst *store = plain_access(b, IR_STORE, array, index);
+    IrInst *store = ir_flat_access(b, IR_STORE, array, index);
     store->access.first_field = field;
     ir_add_operand(b->module, store, value);
 }
 
-IrValue *plain_compare_exchange(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field,
-                                IrValue *expected, IrValue *value)
+IrValue *ir_flat_atomic(IrBuilder *b, AtomicOp op, IrValue *array, IrValue *index, IrValue *value)
 {
-    IrInst *atomic = plain_access(b, IR_ATOMIC, array, index);
+    IrInst *atomic = ir_flat_access(b, IR_ATOMIC, array, index);
+    atomic->access.atomic = op;
+    ir_add_operand(b->module, atomic, value);
+    return ir_add_result(b->module, atomic, value->type, NULL);
+}
+
+IrValue *ir_flat_compare_exchange(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field,
+                                  IrValue *expected, IrValue *value)
+{
+    IrInst *atomic = ir_flat_access(b, IR_ATOMIC, array, index);
     atomic->access.first_field = field;
     atomic->access.atomic = ATOMIC_COMPARE_EXCHANGE;
     ir_add_operand(b->module, atomic, expected);
@@ -100,7 +107,7 @@ IrValue *plain_compare_exchange(IrBuilder *b, IrValue *array, IrValue *index, ui
     return ir_add_result(b->module, atomic, value->type, NULL);
 }
 
-IrInst *plain_begin_loop(IrBuilder *b, IrValue **carried, size_t count)
+IrInst *ir_begin_loop(IrBuilder *b, IrValue **carried, size_t count)
 {
     IrInst *loop = ir_emit_list(b, IR_LOOP, carried, count);
     for (size_t k = 0; k < count; k++)
@@ -109,13 +116,13 @@ IrInst *plain_begin_loop(IrBuilder *b, IrValue **carried, size_t count)
     return loop;
 }
 
-void plain_loop_while(IrBuilder *b, IrInst *loop, IrValue *condition)
+void ir_loop_while(IrBuilder *b, IrInst *loop, IrValue *condition)
 {
     ir_emit(b, IR_YIELD, condition);
     ir_enter(b, loop->regions[IR_BODY]);
 }
 
-void plain_end_loop(IrBuilder *b, IrInst *loop, IrValue *again, IrValue **carried)
+void ir_end_loop(IrBuilder *b, IrInst *loop, IrValue *again, IrValue **carried)
 {
     IrInst *yield = ir_emit(b, IR_YIELD, again);
     for (size_t k = 0; k < loop->operands.count; k++) {

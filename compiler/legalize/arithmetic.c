@@ -20,7 +20,7 @@
 // A zero that the driver cannot see through.
 static IrValue *hidden_zero(const Shader *s, IrBuilder *b)
 {
-    return plain_with_integer(b, IR_SHR, s->header.two, 31);
+    return ir_binary_int(b, IR_SHR, s->header.two, 31);
 }
 
 // ---- Integers ----------------------------------------------------------------------------------
@@ -33,13 +33,13 @@ static IrValue *safe_divisor(IrBuilder *b, const IrInst *division, bool may_over
     IrValue *divisor = ir_operand(division, 1);
     IrValue *unsafe = ir_bool(b->module, false);
     if (!division->waived)
-        unsafe = plain_with_integer(b, IR_EQ, divisor, 0);
+        unsafe = ir_binary_int(b, IR_EQ, divisor, 0);
     if (may_overflow && (!divisor->is_constant || divisor->constant.i == -1)) {
-        IrValue *is_lowest = plain_with_integer(b, IR_EQ, dividend, scalar_lowest(divisor->type).i);
-        IrValue *is_minus_one = plain_with_integer(b, IR_EQ, divisor, -1);
+        IrValue *is_lowest = ir_binary_int(b, IR_EQ, dividend, scalar_lowest(divisor->type).i);
+        IrValue *is_minus_one = ir_binary_int(b, IR_EQ, divisor, -1);
         unsafe = ir_binary(b, IR_OR, unsafe, ir_binary(b, IR_AND, is_lowest, is_minus_one));
     }
-    return ir_select(b, unsafe, plain_integer_like(b, divisor, 1), divisor);
+    return ir_select(b, unsafe, ir_integer_like(b, divisor, 1), divisor);
 }
 
 static IrValue *divide_integers(IrBuilder *b, const IrInst *division)
@@ -48,8 +48,8 @@ static IrValue *divide_integers(IrBuilder *b, const IrInst *division)
     bool is_signed = scalar_is_signed(dividend->type) && !(division->facts & FACT_NOT_NEGATIVE);
     IrValue *divisor = safe_divisor(b, division, is_signed);
     if (!is_signed) {
-        IrValue *left = plain_unsigned(b, dividend);
-        IrValue *result = ir_binary(b, division->op, left, plain_unsigned(b, divisor));
+        IrValue *left = ir_as_unsigned(b, dividend);
+        IrValue *result = ir_binary(b, division->op, left, ir_as_unsigned(b, divisor));
         return ir_cast(b, dividend->type, result);
     }
     IrValue *quotient = ir_binary(b, IR_DIV, dividend, divisor);
@@ -64,7 +64,7 @@ static void lower_integer_arithmetic(IrBuilder *b, IrInst *inst)
         shader_replace(inst, divide_integers(b, inst));
     } else if (inst->op == IR_SHL || inst->op == IR_SHR) {
         IrValue **count = &inst->operands.items[1];
-        *count = plain_with_integer(b, IR_AND, *count, scalar_bits((*count)->type) - 1);
+        *count = ir_binary_int(b, IR_AND, *count, scalar_bits((*count)->type) - 1);
     }
 }
 
@@ -72,13 +72,13 @@ static void lower_integer_arithmetic(IrBuilder *b, IrInst *inst)
 
 static IrValue *is_above(IrBuilder *b, IrValue *x, double bound)
 {
-    return ir_binary(b, IR_LT, plain_float_like(b, x, bound), x);
+    return ir_binary(b, IR_LT, ir_float_like(b, x, bound), x);
 }
 
 // `constant` where `condition` holds, else `x`.
 static IrValue *except(IrBuilder *b, IrValue *x, IrValue *condition, double constant)
 {
-    return ir_select(b, condition, plain_float_like(b, x, constant), x);
+    return ir_select(b, condition, ir_float_like(b, x, constant), x);
 }
 
 static IrValue *negate_if(IrBuilder *b, IrValue *condition, IrValue *x)
@@ -89,7 +89,7 @@ static IrValue *negate_if(IrBuilder *b, IrValue *condition, IrValue *x)
 // True of -0.0 too. For an f32.
 static IrValue *has_sign_bit(IrBuilder *b, IrValue *x)
 {
-    return plain_with_integer(b, IR_LT, ir_bitcast(b, SCALAR_I32, x), 0);
+    return ir_binary_int(b, IR_LT, ir_bitcast(b, SCALAR_I32, x), 0);
 }
 
 static IrValue *is_whole(IrBuilder *b, IrValue *x)
@@ -101,7 +101,7 @@ static IrValue *extreme(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
 {
     IrValue *right_wins =
         op == IR_MIN ? ir_binary(b, IR_LT, right, left) : ir_binary(b, IR_LT, left, right);
-    return ir_select(b, ir_binary(b, IR_OR, right_wins, plain_is_nan(b, right)), right, left);
+    return ir_select(b, ir_binary(b, IR_OR, right_wins, ir_test_nan(b, right)), right, left);
 }
 
 // Binary long division of a finite `x` >= 0 by `y` > 0. Each subtraction is of numbers within a
@@ -111,21 +111,21 @@ static IrValue *long_remainder(IrBuilder *b, IrValue *x, IrValue *y)
     uint64_t binades = x->type == SCALAR_F64 ? DBL_MAX_EXP - DBL_MIN_EXP + DBL_MANT_DIG
                                              : FLT_MAX_EXP - FLT_MIN_EXP + FLT_MANT_DIG;
     IrValue *again = ir_bool(b->module, true);
-    IrValue *half = plain_with_float(b, IR_MUL, x, 0.5);
+    IrValue *half = ir_binary_float(b, IR_MUL, x, 0.5);
     IrValue *multiple = y;
-    IrInst *doubling = plain_begin_loop(b, &multiple, 1);
-    plain_loop_while(b, doubling, ir_binary(b, IR_LE, multiple, half));
+    IrInst *doubling = ir_begin_loop(b, &multiple, 1);
+    ir_loop_while(b, doubling, ir_binary(b, IR_LE, multiple, half));
     multiple = ir_binary(b, IR_ADD, multiple, multiple);
-    plain_end_loop(b, doubling, again, &multiple);
+    ir_end_loop(b, doubling, again, &multiple);
 
     IrValue *carried[] = {x, multiple};
     IrValue **rest = &carried[0], **step = &carried[1];
-    IrInst *halving = plain_begin_loop(b, carried, COUNT_OF(carried));
-    plain_loop_while(b, halving, ir_binary(b, IR_LE, y, *rest));
+    IrInst *halving = ir_begin_loop(b, carried, COUNT_OF(carried));
+    ir_loop_while(b, halving, ir_binary(b, IR_LE, y, *rest));
     IrValue *fits = ir_binary(b, IR_LE, *step, *rest);
     *rest = ir_select(b, fits, ir_binary(b, IR_SUB, *rest, *step), *rest);
-    *step = plain_with_float(b, IR_MUL, *step, 0.5);
-    plain_end_loop(b, halving, ir_binary(b, IR_LE, y, *step), carried);
+    *step = ir_binary_float(b, IR_MUL, *step, 0.5);
+    ir_end_loop(b, halving, ir_binary(b, IR_LE, y, *step), carried);
 
     doubling->max_trips = halving->max_trips = binades;
     return *rest;
@@ -144,7 +144,7 @@ static IrValue *remainder_of_magnitudes(const Shader *s, IrBuilder *b, IrValue *
         IrValue *quotient = ir_unary(b, IR_FLOOR, ir_binary(b, IR_DIV, x, y));
         return ir_binary(b, IR_SUB, x, ir_binary(b, IR_MUL, quotient, y));
     }
-    IrValue *is_finite = plain_with_float(b, IR_LT, x, INFINITY);
+    IrValue *is_finite = ir_binary_float(b, IR_LT, x, INFINITY);
     IrValue *undefined = ir_unary(b, IR_NOT, ir_binary(b, IR_AND, is_finite, is_above(b, y, 0)));
     IrValue *safe_x = except(b, x, undefined, 0);
     IrValue *rest = long_remainder(b, safe_x, except(b, y, undefined, 1));
@@ -156,17 +156,17 @@ static IrValue *float_remainder(const Shader *s, IrBuilder *b, IrValue *x, IrVal
     IrValue *magnitude = ir_unary(b, IR_ABS, x);
     IrValue *modulus = ir_unary(b, IR_ABS, y);
     IrValue *rest = remainder_of_magnitudes(s, b, magnitude, modulus);
-    rest = negate_if(b, plain_with_float(b, IR_LT, x, 0), rest);
+    rest = negate_if(b, ir_binary_float(b, IR_LT, x, 0), rest);
     return ir_select(b, ir_binary(b, IR_LT, magnitude, modulus), x, rest);
 }
 
 static IrValue *power_of_magnitude(IrBuilder *b, IrValue *x, IrValue *y)
 {
-    IrValue *of_zero = except(b, plain_float_like(b, x, INFINITY), is_above(b, y, 0), 0);
+    IrValue *of_zero = except(b, ir_float_like(b, x, INFINITY), is_above(b, y, 0), 0);
     IrValue *result = ir_binary(b, IR_POW, x, y);
-    result = ir_select(b, plain_with_float(b, IR_EQ, x, 0), of_zero, result);
-    result = except(b, result, plain_with_float(b, IR_EQ, x, 1), 1);
-    return except(b, result, plain_with_float(b, IR_EQ, y, 0), 1);
+    result = ir_select(b, ir_binary_float(b, IR_EQ, x, 0), of_zero, result);
+    result = except(b, result, ir_binary_float(b, IR_EQ, x, 1), 1);
+    return except(b, result, ir_binary_float(b, IR_EQ, y, 0), 1);
 }
 
 static IrValue *power(IrBuilder *b, IrValue *x, IrValue *y)
@@ -175,32 +175,32 @@ static IrValue *power(IrBuilder *b, IrValue *x, IrValue *y)
         return ir_binary(b, IR_MUL, x, x);
     IrValue *result = power_of_magnitude(b, ir_unary(b, IR_ABS, x), y);
     IrValue *whole = is_whole(b, y);
-    IrValue *even = is_whole(b, plain_with_float(b, IR_MUL, y, 0.5));
+    IrValue *even = is_whole(b, ir_binary_float(b, IR_MUL, y, 0.5));
     IrValue *odd = ir_binary(b, IR_XOR, whole, even);
     result = negate_if(b, ir_binary(b, IR_AND, odd, has_sign_bit(b, x)), result);
     IrValue *fractional = ir_unary(b, IR_NOT, whole);
-    IrValue *is_complex = ir_binary(b, IR_AND, fractional, plain_with_float(b, IR_LT, x, 0));
+    IrValue *is_complex = ir_binary(b, IR_AND, fractional, ir_binary_float(b, IR_LT, x, 0));
     return except(b, result, is_complex, NAN);
 }
 
 static IrValue *hyperbolic_tangent(IrBuilder *b, IrValue *x)
 {
-    IrValue *third_of_square = plain_with_float(b, IR_MUL, ir_binary(b, IR_MUL, x, x), 1.0 / 3);
-    IrValue *factor = ir_binary(b, IR_SUB, plain_float_like(b, x, 1), third_of_square);
+    IrValue *third_of_square = ir_binary_float(b, IR_MUL, ir_binary(b, IR_MUL, x, x), 1.0 / 3);
+    IrValue *factor = ir_binary(b, IR_SUB, ir_float_like(b, x, 1), third_of_square);
     IrValue *series = ir_binary(b, IR_MUL, x, factor);
-    IrValue *is_small = plain_with_float(b, IR_LT, ir_unary(b, IR_ABS, x), TANH_NEARLY_LINEAR);
+    IrValue *is_small = ir_binary_float(b, IR_LT, ir_unary(b, IR_ABS, x), TANH_NEARLY_LINEAR);
     IrValue *result = ir_select(b, is_small, series, ir_unary(b, IR_TANH, x));
     result = except(b, result, is_above(b, x, TANH_SATURATES), 1);
-    return except(b, result, plain_with_float(b, IR_LT, x, -TANH_SATURATES), -1);
+    return except(b, result, ir_binary_float(b, IR_LT, x, -TANH_SATURATES), -1);
 }
 
 static IrValue *angle(IrBuilder *b, IrValue *y, IrValue *x)
 {
-    IrValue *is_vertical = plain_with_float(b, IR_EQ, x, 0);
-    IrValue *is_horizontal = plain_with_float(b, IR_EQ, y, 0);
+    IrValue *is_vertical = ir_binary_float(b, IR_EQ, x, 0);
+    IrValue *is_horizontal = ir_binary_float(b, IR_EQ, y, 0);
     IrValue *result = ir_binary(b, IR_ATAN2, ir_unary(b, IR_ABS, y), x);
     result = except(b, result, is_vertical, PI / 2);
-    IrValue *along_axis = except(b, plain_float_like(b, x, 0), has_sign_bit(b, x), PI);
+    IrValue *along_axis = except(b, ir_float_like(b, x, 0), has_sign_bit(b, x), PI);
     result = ir_select(b, is_horizontal, along_axis, result);
     return negate_if(b, has_sign_bit(b, y), result);
 }
@@ -228,7 +228,7 @@ static bool has_f16_form(IrOp op)
 // NVIDIA's driver skips the rounding if the result is widened again, even under NoContraction.
 static IrValue *round_to_f16(const Shader *s, IrBuilder *b, IrValue *x)
 {
-    IrValue *one = ir_cast(b, SCALAR_F32, plain_with_integer(b, IR_ADD, hidden_zero(s, b), 1));
+    IrValue *one = ir_cast(b, SCALAR_F32, ir_binary_int(b, IR_ADD, hidden_zero(s, b), 1));
     return ir_binary(b, IR_MUL, ir_cast(b, SCALAR_F16, x), ir_cast(b, SCALAR_F16, one));
 }
 
@@ -261,8 +261,8 @@ static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
     double highest = scalar_last_float_inside(to, x->type);
     if (x->type == SCALAR_F16)
         x = ir_cast(b, SCALAR_F32, x);
-    IrValue *inside = except(b, x, plain_is_nan(b, x), 0);
-    inside = except(b, inside, plain_with_float(b, IR_LT, x, lowest), lowest);
+    IrValue *inside = except(b, x, ir_test_nan(b, x), 0);
+    inside = except(b, inside, ir_binary_float(b, IR_LT, x, lowest), lowest);
     inside = except(b, inside, is_above(b, x, highest), highest);
     return ir_cast(b, to, ir_cast(b, scalar_bits(to) < 32 ? SCALAR_I32 : to, inside));
 }
@@ -300,7 +300,7 @@ static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
         lower_integer_arithmetic(b, inst);
 }
 
-void shader_lower_arithmetic(Shader *s)
+void legalize_arithmetic(Shader *s)
 {
     shader_rewrite(s, lower_instruction);
 }

@@ -20,17 +20,17 @@ typedef struct {
 
 static unsigned live_checks(const Shader *s, const IrInst *inst)
 {
-    return s->options->unchecked ? 0 : (unsigned)(inst->checks & ~inst->waived);
+    return s->options->unchecked ? 0 : ir_live_checks(inst);
 }
 
 static IrValue *noted_word(const Faults *f, IrBuilder *b, int64_t word)
 {
-    return plain_load(b, f->noted, plain_int(b, word), 0);
+    return ir_flat_load(b, f->noted, ir_i32(b, word), 0);
 }
 
 static IrValue *has_no_fault(const Faults *f, IrBuilder *b)
 {
-    return plain_with_integer(b, IR_EQ, noted_word(f, b, FAULT_WORD(site)), 0);
+    return ir_binary_int(b, IR_EQ, noted_word(f, b, FAULT_WORD(site)), 0);
 }
 
 static void declare_noted_words(Faults *f)
@@ -46,7 +46,7 @@ static void note_word(const Faults *f, IrBuilder *b, IrValue *is_first, int64_t 
 {
     IrValue *bits = ir_cast(b, SCALAR_U32, value);
     IrValue *kept = ir_select(b, is_first, bits, noted_word(f, b, word));
-    plain_store(b, f->noted, plain_int(b, word), 0, kept);
+    ir_flat_store(b, f->noted, ir_i32(b, word), 0, kept);
 }
 
 // Notes `site` unless `passes`, and gives whether that is the thread's first fault.
@@ -64,8 +64,8 @@ static IrValue *note_site(Faults *f, IrBuilder *b, IrValue *passes, gpuc_site si
 static IrValue *high_word(IrBuilder *b, IrValue *index)
 {
     if (index->type == SCALAR_U32)
-        return plain_int(b, 0);
-    return plain_with_integer(b, IR_SHR, index, index->type == SCALAR_I32 ? 31 : 32);
+        return ir_i32(b, 0);
+    return ir_binary_int(b, IR_SHR, index, index->type == SCALAR_I32 ? 31 : 32);
 }
 
 // Gives whether the index is in range.
@@ -73,7 +73,7 @@ static IrValue *check_axis(Faults *f, IrBuilder *b, const IrInst *access, uint32
 {
     IrValue *index = ir_access_index(access, axis);
     IrValue *size = ir_access_size(access, axis);
-    IrValue *magnitude = plain_unsigned(b, index);
+    IrValue *magnitude = ir_as_unsigned(b, index);
     IrValue *inside = ir_binary(b, IR_LT, magnitude, ir_cast(b, magnitude->type, size));
     gpuc_site site = {
         .kind = GPUC_SITE_INDEX,
@@ -102,7 +102,7 @@ static IrValue *flat_index(IrBuilder *b, const IrInst *access)
 // The same access, at a flat index and unchecked. It has results of its own.
 static IrInst *repeat_access(IrBuilder *b, const IrInst *access, IrValue *index)
 {
-    IrInst *copy = plain_access(b, access->op, ir_access_array(access), index);
+    IrInst *copy = ir_flat_access(b, access->op, ir_access_array(access), index);
     copy->access = access->access;
     copy->access.axes = 1;
     for (size_t k = ir_access_values(access); k < access->operands.count; k++)
@@ -142,7 +142,7 @@ static void lower_access(Faults *f, IrBuilder *b, IrInst *access)
     if (checks == 0)
         repeat_access(b, access, index);
     else if (access->op == IR_LOAD)
-        repeat_access(b, access, ir_select(b, inside, index, plain_int(b, 0)));
+        repeat_access(b, access, ir_select(b, inside, index, ir_i32(b, 0)));
     else
         write_if(b, inside, access, index);
     ir_remove(access);
@@ -151,7 +151,7 @@ static void lower_access(Faults *f, IrBuilder *b, IrInst *access)
 static void check_divisor(Faults *f, IrBuilder *b, const IrInst *division)
 {
     gpuc_site_kind kind = division->op == IR_DIV ? GPUC_SITE_DIVISION : GPUC_SITE_REMAINDER;
-    IrValue *is_not_zero = plain_with_integer(b, IR_NE, ir_operand(division, 1), 0);
+    IrValue *is_not_zero = ir_binary_int(b, IR_NE, ir_operand(division, 1), 0);
     note_site(f, b, is_not_zero, (gpuc_site){.kind = kind, .axis = -1}, division->span);
 }
 
@@ -232,7 +232,7 @@ static bool checks_other_than_i32(const Shader *s)
 
 static void record_word(IrBuilder *b, IrValue *record, int64_t word, IrValue *value)
 {
-    plain_store(b, record, plain_int(b, word), 0, ir_cast(b, SCALAR_U32, value));
+    ir_flat_store(b, record, ir_i32(b, word), 0, ir_cast(b, SCALAR_U32, value));
 }
 
 static void record_details(const Faults *f, IrBuilder *b, IrValue *record)
@@ -251,7 +251,7 @@ static void record_first_fault(const Faults *f)
 {
     IrBuilder b = shader_end(f->shader);
     IrValue *site = noted_word(f, &b, FAULT_WORD(site));
-    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    IrInst *faulted = ir_begin_if(&b, ir_binary_int(&b, IR_NE, site, 0));
     IrInst *claimed = ir_begin_if(&b, shader_claim_fault(f->shader, &b, FAULT_WORD(site), site));
     record_details(f, &b, f->shader->fault_record);
     ir_end_if(&b, claimed);
@@ -269,13 +269,13 @@ static void leave_fault_to_thread(const Faults *f)
     s->thread_fault = ir_storage(&apart, type, "thread_fault");
 
     IrValue *site = noted_word(f, &b, FAULT_WORD(site));
-    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    IrInst *faulted = ir_begin_if(&b, ir_binary_int(&b, IR_NE, site, 0));
     record_word(&b, s->thread_fault, FAULT_WORD(site), site);
     record_details(f, &b, s->thread_fault);
     ir_end_if(&b, faulted);
 }
 
-void shader_lower_faults(Shader *s)
+void legalize_faults(Shader *s)
 {
     Faults f = {.shader = s, .notes_high_word = checks_other_than_i32(s)};
     lower_region(&f, s->func->body, false);
@@ -285,7 +285,7 @@ void shader_lower_faults(Shader *s)
         record_first_fault(&f);
 }
 
-void shader_report_thread_fault(Shader *s)
+void legalize_fault_report(Shader *s)
 {
     if (!s->thread_fault)
         return;
@@ -294,12 +294,12 @@ void shader_report_thread_fault(Shader *s)
     ir_emit(&b, IR_CLEAR, s->thread_fault);
 
     b = shader_end(s);
-    IrValue *site = plain_load(&b, s->thread_fault, plain_int(&b, FAULT_WORD(site)), 0);
-    IrInst *faulted = ir_begin_if(&b, plain_with_integer(&b, IR_NE, site, 0));
+    IrValue *site = ir_flat_load(&b, s->thread_fault, ir_i32(&b, FAULT_WORD(site)), 0);
+    IrInst *faulted = ir_begin_if(&b, ir_binary_int(&b, IR_NE, site, 0));
     IrInst *claimed = ir_begin_if(&b, shader_claim_fault(s, &b, FAULT_WORD(site), site));
     for (int64_t word = FAULT_WORD(site) + 1; word < FAULT_WORD(cut_loop); word++)
         record_word(&b, s->fault_record, word,
-                    plain_load(&b, s->thread_fault, plain_int(&b, word), 0));
+                    ir_flat_load(&b, s->thread_fault, ir_i32(&b, word), 0));
     ir_end_if(&b, claimed);
     ir_end_if(&b, faulted);
 }

@@ -58,7 +58,7 @@ void shader_map_iterations(Shader *s)
     IrValue *offsets[MAX_FORALL_AXES] = {0};
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
         offsets[k] = ir_thread(&b, THREAD_GLOBAL_IDX, k);
-        IrValue *inside = ir_binary(&b, IR_LT, plain_unsigned(&b, offsets[k]), s->header.count[k]);
+        IrValue *inside = ir_binary(&b, IR_LT, ir_as_unsigned(&b, offsets[k]), s->header.count[k]);
         has_iteration = ir_binary(&b, IR_AND, has_iteration, inside);
     }
     IrInst *guard = ir_begin_if(&b, has_iteration);
@@ -71,17 +71,17 @@ void shader_map_iterations(Shader *s)
 static IrValue *block_dim(const Shader *s, IrBuilder *b, uint32_t axis)
 {
     uint32_t size = s->desc.group_size[axis];
-    return size != 0 ? plain_int(b, size) : ir_thread(b, THREAD_BLOCK_DIM, axis);
+    return size != 0 ? ir_i32(b, size) : ir_thread(b, THREAD_BLOCK_DIM, axis);
 }
 
 static IrValue *thread_idx(const Shader *s, IrBuilder *b, uint32_t axis)
 {
     if (!s->flat_groups)
         return ir_thread(b, THREAD_THREAD_IDX, axis);
-    IrValue *place = plain_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 0));
+    IrValue *place = ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 0));
     for (uint32_t k = 0; k < axis; k++)
-        place = ir_binary(b, IR_DIV, place, plain_unsigned(b, block_dim(s, b, k)));
-    place = ir_binary(b, IR_REM, place, plain_unsigned(b, block_dim(s, b, axis)));
+        place = ir_binary(b, IR_DIV, place, ir_as_unsigned(b, block_dim(s, b, k)));
+    place = ir_binary(b, IR_REM, place, ir_as_unsigned(b, block_dim(s, b, axis)));
     return ir_cast(b, SCALAR_I32, place);
 }
 
@@ -138,7 +138,7 @@ static bool sees_warps(const IrFunc *func)
     return false;
 }
 
-void shader_lower_threads(Shader *s)
+void legalize_threads(Shader *s)
 {
     // Some drivers start a new subgroup with each row of a group. In a single row, a warp is always
     // a run of consecutive threads.

@@ -70,18 +70,18 @@ static const IrInst *longest_loop(const IrInst *outermost)
 // The canary computes 0, 1, 4. A driver could work a plain count out from the loop's condition.
 static void add_canary(Shader *s, IrBuilder *b, const IrInst *blamed_nest)
 {
-    IrValue *zero = plain_integer_like(b, s->header.two, 0);
+    IrValue *zero = ir_integer_like(b, s->header.two, 0);
     IrValue *carried[] = {zero, zero};
     IrValue **round = &carried[0], **song = &carried[1];
-    IrInst *loop = plain_begin_loop(b, carried, COUNT_OF(carried));
-    plain_loop_while(b, loop, ir_binary(b, IR_LT, *round, s->header.two));
-    *round = plain_with_integer(b, IR_ADD, *round, 1);
-    *song = plain_with_integer(b, IR_ADD, plain_with_integer(b, IR_MUL, *song, 3), 1);
-    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
+    IrInst *loop = ir_begin_loop(b, carried, COUNT_OF(carried));
+    ir_loop_while(b, loop, ir_binary(b, IR_LT, *round, s->header.two));
+    *round = ir_binary_int(b, IR_ADD, *round, 1);
+    *song = ir_binary_int(b, IR_ADD, ir_binary_int(b, IR_MUL, *song, 3), 1);
+    ir_end_loop(b, loop, ir_bool(b->module, true), carried);
 
     gpuc_site site = {.kind = GPUC_SITE_LOOP, .axis = -1};
     IrValue *number = shader_add_site(s, site, longest_loop(blamed_nest)->span);
-    IrInst *was_cut = ir_begin_if(b, plain_with_integer(b, IR_NE, *song, 4));
+    IrInst *was_cut = ir_begin_if(b, ir_binary_int(b, IR_NE, *song, 4));
     shader_claim_fault(s, b, FAULT_WORD(cut_loop), number);
     ir_end_if(b, was_cut);
 }
@@ -105,7 +105,7 @@ static void shorten_run(Shader *s, uint64_t safe_cost)
 
 // The canary at the end, which every thread reaches, is the one that soundness needs. One after
 // each earlier suspect finds the nest in which the budget ran out.
-void shader_detect_cut_loops(Shader *s)
+void legalize_loop_cap(Shader *s)
 {
     uint32_t budget = s->options->profile.loop_cap;
     if (budget == 0)

@@ -14,11 +14,11 @@ enum {
 static void fill_elements(IrBuilder *b, IrValue *to, IrValue *from, IrValue *start, uint32_t count)
 {
     for (uint32_t k = 0; k < count; k++) {
-        IrValue *index = plain_with_integer(b, IR_ADD, start, k);
+        IrValue *index = ir_binary_int(b, IR_ADD, start, k);
         for (uint32_t field = 0; field < to->array->field_count; field++) {
-            IrValue *value = from ? plain_load(b, from, index, field)
+            IrValue *value = from ? ir_flat_load(b, from, index, field)
                                   : ir_integer(b->module, to->array->fields[field].type, 0);
-            plain_store(b, to, index, field, value);
+            ir_flat_store(b, to, index, field, value);
         }
     }
 }
@@ -35,12 +35,12 @@ static void expand_fill(Shader *s, IrBuilder *b, IrInst *inst)
     uint32_t looped = rounds * ELEMENTS_PER_ROUND;
     if (rounds > 0) {
         IrValue *start;
-        IrInst *loop = ir_begin_count(b, plain_int(b, 0), plain_int(b, looped), &start);
+        IrInst *loop = ir_begin_count(b, ir_i32(b, 0), ir_i32(b, looped), &start);
         fill_elements(b, to, from, start, ELEMENTS_PER_ROUND);
-        ir_end_count(b, loop, plain_int(b, ELEMENTS_PER_ROUND));
+        ir_end_count(b, loop, ir_i32(b, ELEMENTS_PER_ROUND));
         loop->max_trips = rounds;
     }
-    fill_elements(b, to, from, plain_int(b, looped), count - looped);
+    fill_elements(b, to, from, ir_i32(b, looped), count - looped);
     ir_remove(inst);
 }
 
@@ -88,16 +88,16 @@ static IrValue *retry_until_exchanged(IrBuilder *b, const IrInst *atomic)
     IrValue *array = ir_access_array(atomic);
     IrValue *index = ir_access_index(atomic, 0);
     uint32_t field = atomic->access.first_field;
-    IrValue *held = plain_load(b, array, index, field);
-    IrInst *loop = plain_begin_loop(b, &held, 1);
-    plain_loop_while(b, loop, ir_bool(b->module, true));
+    IrValue *held = ir_flat_load(b, array, index, field);
+    IrInst *loop = ir_begin_loop(b, &held, 1);
+    ir_loop_while(b, loop, ir_bool(b->module, true));
     IrValue *expected = held;
     IrValue *combined =
         ir_binary(b, combining_op(atomic->access.atomic), ir_bitcast(b, SCALAR_F32, expected),
                   ir_operand(atomic, ir_access_values(atomic)));
-    held = plain_compare_exchange(b, array, index, field, expected,
-                                  ir_bitcast(b, SCALAR_U32, combined));
-    plain_end_loop(b, loop, ir_binary(b, IR_NE, held, expected), &held);
+    held = ir_flat_compare_exchange(b, array, index, field, expected,
+                                    ir_bitcast(b, SCALAR_U32, combined));
+    ir_end_loop(b, loop, ir_binary(b, IR_NE, held, expected), &held);
     return ir_bitcast(b, SCALAR_F32, held);
 }
 
@@ -141,7 +141,7 @@ static void expand_float_access(Shader *s, IrBuilder *b, IrInst *inst)
         subtract_by_adding(b, inst);
 }
 
-void shader_lower_memory(Shader *s)
+void legalize_memory(Shader *s)
 {
     shader_rewrite(s, expand_fill);
     IR_FOR_EACH (inst, s->func->body) {

@@ -45,7 +45,7 @@ Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *k
     s.forecast = (EmitForecast){forecast_iterations(&s),
                                 arena_array(s.arena, uint64_t, s.desc.parameter_count), 0};
     s.func = ir_clone_func(module, kernel->func);
-    pass_share_rounds(module, s.func);
+    pass_share_iterations(module, s.func);
     add_header(&s);
     const gpuc_parameter *next_scalar = s.desc.parameters;
     for (size_t k = kernel->axes; k < kernel->func->body->parameters.count; k++) {
@@ -70,7 +70,7 @@ IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis)
 {
     if (s->kernel->axes == 0)
         return ir_thread(b, THREAD_GLOBAL_IDX, axis);
-    return axis < s->kernel->axes ? s->func->body->parameters.items[axis] : plain_int(b, 0);
+    return axis < s->kernel->axes ? s->func->body->parameters.items[axis] : ir_i32(b, 0);
 }
 
 IrValue *shader_add_site(Shader *s, gpuc_site site, Span span)
@@ -88,8 +88,8 @@ IrValue *shader_add_site(Shader *s, gpuc_site site, Span span)
 
 IrValue *shader_claim_fault(const Shader *s, IrBuilder *b, int64_t word, IrValue *site)
 {
-    IrValue *none = plain_integer_like(b, site, 0);
-    IrValue *held = plain_compare_exchange(b, s->fault_record, plain_int(b, word), 0, none, site);
+    IrValue *none = ir_integer_like(b, site, 0);
+    IrValue *held = ir_flat_compare_exchange(b, s->fault_record, ir_i32(b, word), 0, none, site);
     return ir_binary(b, IR_EQ, held, none);
 }
 

@@ -93,9 +93,9 @@ void shader_choose_group(Shader *s);
 void shader_find_tallies(Shader *s);
 
 // Makes checks and assertions explicit. A `forall`'s body is still one iteration at this point.
-void shader_lower_faults(Shader *s);
+void legalize_faults(Shader *s);
 
-void shader_lower_traces(Shader *s);
+void legalize_traces(Shader *s);
 void shader_unroll_loops(Shader *s);
 
 // A `forall` takes one of these. The first runs its body once in each thread that has an iteration.
@@ -103,15 +103,15 @@ void shader_map_iterations(Shader *s);
 void shader_map_tiles(Shader *s);
 void shader_lower_reductions(Shader *s);
 
-void shader_report_thread_fault(Shader *s);
-void shader_lower_threads(Shader *s);
-void shader_lower_memory(Shader *s);
-void shader_lower_warps(Shader *s);
-void shader_lower_arithmetic(Shader *s);
+void legalize_fault_report(Shader *s);
+void legalize_threads(Shader *s);
+void legalize_memory(Shader *s);
+void legalize_warps(Shader *s);
+void legalize_arithmetic(Shader *s);
 void shader_merge_accesses(Shader *s);
 
 // Comes last, since other steps add loops.
-void shader_detect_cut_loops(Shader *s);
+void legalize_loop_cap(Shader *s);
 
 // ---- For the steps -----------------------------------------------------------------------------
 

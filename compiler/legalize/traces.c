@@ -37,31 +37,28 @@ static gpuc_trace describe(Arena *arena, const IrInst *trace)
 
 static IrValue *header_word(const Tracer *t, IrBuilder *b, int64_t word)
 {
-    return plain_load(b, t->buffer, plain_int(b, word), 0);
+    return ir_flat_load(b, t->buffer, ir_i32(b, word), 0);
 }
 
 static IrValue *update_header(const Tracer *t, IrBuilder *b, int64_t word, AtomicOp op,
                               IrValue *value)
 {
-    IrInst *atomic = plain_access(b, IR_ATOMIC, t->buffer, plain_int(b, word));
-    atomic->access.atomic = op;
-    ir_add_operand(b->module, atomic, value);
-    return ir_add_result(b->module, atomic, SCALAR_U32, NULL);
+    return ir_flat_atomic(b, op, t->buffer, ir_i32(b, word), value);
 }
 
 // Compares the iteration with the cut-off from the last axis up, so that the first one decides.
 static IrValue *count_recordable(const Tracer *t, IrBuilder *b)
 {
     IrValue *last = header_word(t, b, HEADER_WORD(cutoff.sequence));
-    last = plain_with_integer(b, IR_MIN, last, GPUC_TRACE_LINE_LIMIT - 1);
-    IrValue *count = plain_with_integer(b, IR_ADD, last, 1);
+    last = ir_binary_int(b, IR_MIN, last, GPUC_TRACE_LINE_LIMIT - 1);
+    IrValue *count = ir_binary_int(b, IR_ADD, last, 1);
     for (int k = MAX_FORALL_AXES - 1; k >= 0; k--) {
         IrValue *cutoff = header_word(t, b, HEADER_WORD(cutoff.iteration) + k);
         cutoff = ir_cast(b, SCALAR_I32, cutoff);
         IrValue *is_earlier = ir_binary(b, IR_LT, t->iteration[k], cutoff);
         IrValue *is_later = ir_binary(b, IR_LT, cutoff, t->iteration[k]);
-        count = ir_select(b, is_earlier, plain_word(b, GPUC_TRACE_LINE_LIMIT), count);
-        count = ir_select(b, is_later, plain_word(b, 0), count);
+        count = ir_select(b, is_earlier, ir_u32(b, GPUC_TRACE_LINE_LIMIT), count);
+        count = ir_select(b, is_later, ir_u32(b, 0), count);
     }
     return count;
 }
@@ -80,10 +77,10 @@ static void start_iteration(Tracer *t)
 // Stores `value` from word `at`, and gives the word after it.
 static IrValue *append(const Tracer *t, IrBuilder *b, IrValue *at, IrValue *value)
 {
-    PlainWords words = plain_split(b, value);
+    IrWords words = ir_split_words(b, value);
     for (uint32_t k = 0; k < words.count; k++) {
-        plain_store(b, t->buffer, at, 0, words.at[k]);
-        at = plain_with_integer(b, IR_ADD, at, 1);
+        ir_flat_store(b, t->buffer, at, 0, words.at[k]);
+        at = ir_binary_int(b, IR_ADD, at, 1);
     }
     return at;
 }
@@ -91,12 +88,12 @@ static IrValue *append(const Tracer *t, IrBuilder *b, IrValue *at, IrValue *valu
 static void write_record(const Tracer *t, IrBuilder *b, IrValue *slot, IrValue *sequence,
                          const IrInst *trace, uint32_t number)
 {
-    IrValue *at = plain_with_integer(b, IR_MUL, slot, t->record_words);
-    at = plain_with_integer(b, IR_ADD, at, HEADER_WORDS);
+    IrValue *at = ir_binary_int(b, IR_MUL, slot, t->record_words);
+    at = ir_binary_int(b, IR_ADD, at, HEADER_WORDS);
     for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
         at = append(t, b, at, t->iteration[k]);
     at = append(t, b, at, sequence);
-    at = append(t, b, at, plain_word(b, number));
+    at = append(t, b, at, ir_u32(b, number));
     for (size_t k = 0; k < trace->operands.count; k++)
         at = append(t, b, at, ir_operand(trace, k));
 }
@@ -105,20 +102,18 @@ static void lower_trace(const Tracer *t, IrInst *trace, uint32_t number)
 {
     IrBuilder builder = ir_builder_before(t->shader->module, trace, SIDE_DEVICE);
     IrBuilder *b = &builder;
-    IrValue *sequence = plain_load(b, t->lines, plain_int(b, 0), 0);
-    plain_store(b, t->lines, plain_int(b, 0), 0, plain_with_integer(b, IR_ADD, sequence, 1));
+    IrValue *sequence = ir_flat_load(b, t->lines, ir_i32(b, 0), 0);
+    ir_flat_store(b, t->lines, ir_i32(b, 0), 0, ir_binary_int(b, IR_ADD, sequence, 1));
 
     IrInst *recorded = ir_begin_if(b, ir_binary(b, IR_LT, sequence, t->recordable));
     IrValue *capacity = header_word(t, b, HEADER_WORD(capacity));
-    IrValue *slot = update_header(t, b, HEADER_WORD(claimed), ATOMIC_ADD, plain_word(b, 1));
+    IrValue *slot = update_header(t, b, HEADER_WORD(claimed), ATOMIC_ADD, ir_u32(b, 1));
     IrInst *fits = ir_begin_if(b, ir_binary(b, IR_LT, slot, capacity));
     write_record(t, b, slot, sequence, trace, number);
     ir_end_if(b, fits);
     // Billions of claims must not wrap the count round to a slot that is taken.
-    IrInst *far_over =
-        ir_begin_if(b, plain_with_integer(b, IR_LE, ir_cast(b, SCALAR_I32, slot), -1));
-    update_header(t, b, HEADER_WORD(claimed), ATOMIC_MIN,
-                  plain_with_integer(b, IR_ADD, capacity, 1));
+    IrInst *far_over = ir_begin_if(b, ir_binary_int(b, IR_LE, ir_cast(b, SCALAR_I32, slot), -1));
+    update_header(t, b, HEADER_WORD(claimed), ATOMIC_MIN, ir_binary_int(b, IR_ADD, capacity, 1));
     ir_end_if(b, far_over);
     ir_end_if(b, recorded);
     ir_remove(trace);
@@ -127,17 +122,17 @@ static void lower_trace(const Tracer *t, IrInst *trace, uint32_t number)
 static void add_to_total(const Tracer *t)
 {
     IrBuilder b = shader_end(t->shader);
-    IrValue *lines = plain_load(&b, t->lines, plain_int(&b, 0), 0);
-    IrInst *traced = ir_begin_if(&b, plain_with_integer(&b, IR_NE, lines, 0));
+    IrValue *lines = ir_flat_load(&b, t->lines, ir_i32(&b, 0), 0);
+    IrInst *traced = ir_begin_if(&b, ir_binary_int(&b, IR_NE, lines, 0));
     IrValue *before = update_header(t, &b, HEADER_WORD(total_low), ATOMIC_ADD, lines);
     IrInst *carried =
         ir_begin_if(&b, ir_binary(&b, IR_LT, ir_binary(&b, IR_ADD, before, lines), lines));
-    update_header(t, &b, HEADER_WORD(total_high), ATOMIC_ADD, plain_word(&b, 1));
+    update_header(t, &b, HEADER_WORD(total_high), ATOMIC_ADD, ir_u32(&b, 1));
     ir_end_if(&b, carried);
     ir_end_if(&b, traced);
 }
 
-void shader_lower_traces(Shader *s)
+void legalize_traces(Shader *s)
 {
     VEC(IrInst *) insts = {0};
     VEC(gpuc_trace) traces = {0};

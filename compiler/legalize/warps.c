@@ -23,13 +23,13 @@ static IrValue *low_word(IrBuilder *b, IrValue *wide)
 static IrValue *high_word(IrBuilder *b, IrValue *wide)
 {
     ScalarType type = scalar_integer(32, scalar_is_signed(wide->type));
-    return ir_cast(b, type, plain_with_integer(b, IR_SHR, wide, 32));
+    return ir_cast(b, type, ir_binary_int(b, IR_SHR, wide, 32));
 }
 
 // high * 2^shift + low
 static IrValue *join(IrBuilder *b, ScalarType type, IrValue *high, int shift, IrValue *low)
 {
-    IrValue *raised = plain_with_integer(b, IR_SHL, ir_cast(b, type, high), shift);
+    IrValue *raised = ir_binary_int(b, IR_SHL, ir_cast(b, type, high), shift);
     return ir_binary(b, IR_ADD, raised, ir_cast(b, type, low));
 }
 
@@ -37,8 +37,8 @@ static IrValue *join(IrBuilder *b, ScalarType type, IrValue *high, int shift, Ir
 static IrValue *wide_sum(IrBuilder *b, IrValue *value)
 {
     IrValue *low = low_word(b, value);
-    IrValue *bottom = warp(b, WARP_SUM, plain_with_integer(b, IR_AND, low, UINT16_MAX), NULL);
-    IrValue *middle = warp(b, WARP_SUM, plain_with_integer(b, IR_SHR, low, 16), NULL);
+    IrValue *bottom = warp(b, WARP_SUM, ir_binary_int(b, IR_AND, low, UINT16_MAX), NULL);
+    IrValue *middle = warp(b, WARP_SUM, ir_binary_int(b, IR_SHR, low, 16), NULL);
     IrValue *top = warp(b, WARP_SUM, high_word(b, value), NULL);
     return join(b, value->type, top, 32, join(b, value->type, middle, 16, bottom));
 }
@@ -49,7 +49,7 @@ static IrValue *wide_extreme(IrBuilder *b, WarpOp op, IrValue *value)
     IrValue *high = high_word(b, value);
     IrValue *low = low_word(b, value);
     IrValue *best_high = warp(b, op, high, NULL);
-    IrValue *worst_low = plain_integer_like(b, low, op == WARP_MIN ? UINT32_MAX : 0);
+    IrValue *worst_low = ir_integer_like(b, low, op == WARP_MIN ? UINT32_MAX : 0);
     IrValue *entry = ir_select(b, ir_binary(b, IR_EQ, high, best_high), low, worst_low);
     return join(b, value->type, best_high, 32, warp(b, op, entry, NULL));
 }
@@ -64,8 +64,8 @@ static IrValue *wide_shuffle(IrBuilder *b, IrValue *value, IrValue *lane)
 static IrValue *float_extreme(IrBuilder *b, WarpOp op, IrValue *value)
 {
     IrValue *best = warp(b, op, value, NULL);
-    IrValue *has_nan = warp(b, WARP_ANY, plain_is_nan(b, value), NULL);
-    return ir_select(b, has_nan, plain_float_like(b, value, NAN), best);
+    IrValue *has_nan = warp(b, WARP_ANY, ir_test_nan(b, value), NULL);
+    return ir_select(b, has_nan, ir_float_like(b, value, NAN), best);
 }
 
 static IrValue *warp_of_any_type(IrBuilder *b, WarpOp op, IrValue *value, IrValue *lane)
@@ -106,7 +106,7 @@ static void lower_warp(Shader *s, IrBuilder *b, IrInst *inst)
     shader_replace(inst, warp_of_any_type(b, op, ir_operand(inst, 0), lane));
 }
 
-void shader_lower_warps(Shader *s)
+void legalize_warps(Shader *s)
 {
     shader_rewrite(s, lower_warp);
 }

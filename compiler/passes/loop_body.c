@@ -2,12 +2,6 @@
 
 #include <string.h>
 
-static void move_code(IrBuilder *b, const IrRegion *from)
-{
-    while (from->first != from->last)
-        ir_move(b, from->first);
-}
-
 // All rounds share the cells that the loop declares.
 static void move_storage_out(IrBuilder *b, const IrRegion *region)
 {
@@ -46,11 +40,11 @@ IrRegion *round_take(IrBuilder *b, IrInst *loop, bool guarded)
     if (guarded) {
         IrInst *branch = ir_emit(&inside, IR_IF, ir_yielded(round, ROUND_RUNS));
         ir_enter(&inside, branch->regions[IR_THEN]);
-        move_code(&inside, body);
+        ir_move_code(&inside, body);
         ir_move(&inside, body->last);
         outcome = skip_otherwise(&inside, branch, round->parameters.items, loop->results.count);
     } else {
-        move_code(&inside, body);
+        ir_move_code(&inside, body);
     }
     add_operands(b->module, round->last, outcome.items, outcome.count);
     return round;

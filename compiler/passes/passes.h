@@ -39,7 +39,7 @@ void pass_prove(IrModule *module, Diagnostics *diags);
 void pass_waive_checks(IrModule *module);
 
 // In a kernel, unrolls the loops whose neighbouring rounds repeat much of each other's work.
-void pass_share_rounds(IrModule *module, IrFunc *func);
+void pass_share_iterations(IrModule *module, IrFunc *func);
 
 // Sets IrKernel.extent.
 void pass_find_extents(IrModule *module);

@@ -218,7 +218,7 @@ static void unroll(IrModule *module, Arena *arena, IrInst *loop, const IrValue *
         skip(loop);
 }
 
-void pass_share_rounds(IrModule *module, IrFunc *func)
+void pass_share_iterations(IrModule *module, IrFunc *func)
 {
     Arena arena = arena_scratch(module->arena);
     bool changed = false;

@@ -153,17 +153,11 @@ static IrInst *simplify_operation(Simplifier *s, IrInst *inst)
 
 // ---- Branches ----------------------------------------------------------------------------------
 
-static void move_out(IrBuilder *b, const IrRegion *arm)
-{
-    while (arm->first != arm->last)
-        ir_move(b, arm->first);
-}
-
 static IrInst *take_arm(Simplifier *s, IrInst *branch, const IrRegion *arm)
 {
     IrInst *previous = branch->previous;
     IrBuilder b = ir_builder_before(s->module, branch, s->side);
-    move_out(&b, arm);
+    ir_move_code(&b, arm);
     for (size_t i = 0; i < branch->results.count; i++)
         branch->results.items[i]->successor = ir_yielded(arm, i);
     ir_remove(branch);
@@ -233,8 +227,8 @@ static IrInst *simplify_if(Simplifier *s, IrInst *branch)
     }
     IrInst *previous = branch->previous;
     IrBuilder b = ir_builder_before(s->module, branch, s->side);
-    move_out(&b, branch->regions[IR_THEN]);
-    move_out(&b, branch->regions[IR_ELSE]);
+    ir_move_code(&b, branch->regions[IR_THEN]);
+    ir_move_code(&b, branch->regions[IR_ELSE]);
     select_results(s, branch);
     ir_remove(branch);
     return after(branch->parent, previous);

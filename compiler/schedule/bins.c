@@ -27,22 +27,22 @@ static uint32_t count_owners(const Shader *s)
 
 IrInst *bins_begin_visit(const Shader *s, IrBuilder *b, uint32_t count, IrValue **place)
 {
-    IrValue *first = plain_int(b, 0);
+    IrValue *first = ir_i32(b, 0);
     if (s->tuning.share_results) {
         ir_emit_list(b, IR_BARRIER, NULL, 0);
         for (uint32_t k = MAX_FORALL_AXES; k-- > 0;) {
-            first = plain_with_integer(b, IR_MUL, first, s->desc.group_size[k]);
+            first = ir_binary_int(b, IR_MUL, first, s->desc.group_size[k]);
             first = ir_binary(b, IR_ADD, first, ir_thread(b, THREAD_THREAD_IDX, k));
         }
     }
-    IrInst *visit = ir_begin_count(b, first, plain_int(b, count), place);
+    IrInst *visit = ir_begin_count(b, first, ir_i32(b, count), place);
     visit->max_trips = count / count_owners(s) + 1;
     return visit;
 }
 
 void bins_end_visit(const Shader *s, IrBuilder *b, IrInst *visit)
 {
-    ir_end_count(b, visit, plain_int(b, count_owners(s)));
+    ir_end_count(b, visit, ir_i32(b, count_owners(s)));
     if (s->tuning.share_results)
         ir_emit_list(b, IR_BARRIER, NULL, 0);
 }
@@ -53,15 +53,11 @@ IrValue *bins_update(IrBuilder *b, IrValue *bins, IrValue *place, AtomicOp op, I
         [ATOMIC_ADD] = IR_ADD, [ATOMIC_SUB] = IR_SUB, [ATOMIC_MIN] = IR_MIN, [ATOMIC_MAX] = IR_MAX,
         [ATOMIC_AND] = IR_AND, [ATOMIC_OR] = IR_OR,   [ATOMIC_XOR] = IR_XOR,
     };
-    if (bins->array->space == SPACE_PRIVATE) {
-        IrValue *held = plain_load(b, bins, place, 0);
-        plain_store(b, bins, place, 0, ir_binary(b, OPS[op], held, value));
-        return held;
-    }
-    IrInst *atomic = plain_access(b, IR_ATOMIC, bins, place);
-    atomic->access.atomic = op;
-    ir_add_operand(b->module, atomic, value);
-    return ir_add_result(b->module, atomic, value->type, NULL);
+    if (bins->array->space != SPACE_PRIVATE)
+        return ir_flat_atomic(b, op, bins, place, value);
+    IrValue *held = ir_flat_load(b, bins, place, 0);
+    ir_flat_store(b, bins, place, 0, ir_binary(b, OPS[op], held, value));
+    return held;
 }
 
 // ---- Tallies -----------------------------------------------------------------------------------
@@ -134,7 +130,7 @@ static void stand_in(Shader *s, const Tally *tally)
     IrBuilder b = shader_start(s);
     IrValue *bins = bins_declare(s, &b, identity->type, tally->count, tally->buffer->name);
     IrInst *visit = bins_begin_visit(s, &b, tally->count, &place);
-    plain_store(&b, bins, place, 0, identity);
+    ir_flat_store(&b, bins, place, 0, identity);
     bins_end_visit(s, &b, visit);
 
     IR_FOR_EACH (inst, s->func->body) {
@@ -148,7 +144,7 @@ static void stand_in(Shader *s, const Tally *tally)
 
     b = shader_end(s);
     visit = bins_begin_visit(s, &b, tally->count, &place);
-    IrValue *total = plain_load(&b, bins, place, 0);
+    IrValue *total = ir_flat_load(&b, bins, place, 0);
     IrInst *matters = ir_begin_if(&b, ir_binary(&b, IR_NE, total, identity));
     bins_update(&b, tally->buffer, place, tally->op, total);
     ir_end_if(&b, matters);

@@ -7,7 +7,7 @@
 
 bool loop_can_idle(const IrInst *loop);
 
-// Gives the loop FACT_IDLES, and this many rounds between two tests.
+// Gives the loop FACT_PREDICATED, and this many rounds between two tests.
 void loop_make_idle(Shader *s, IrInst *loop, uint32_t rounds);
 
 #endif

@@ -173,6 +173,5 @@ void shader_merge_accesses(Shader *s)
 {
     Merger m = {s, offsets_find(s), interface_array_uses(s->arena, s->func)};
     merge_region(&m, s->func->body);
-    IR_FOR_EACH (inst, s->func->body)
-        ir_resolve_operands(inst);
+    ir_resolve_region(s->func->body);
 }

@@ -21,35 +21,34 @@ static IrOp combining_op(gpuc_reduce_op op)
     return OPS[op];
 }
 
-static PlainWords pair(IrValue *first, IrValue *second)
+static IrWords pair(IrValue *first, IrValue *second)
 {
-    return (PlainWords){2, {first, second}};
+    return (IrWords){2, {first, second}};
 }
 
 // ---- Pairs of words as 64-bit integers ---------------------------------------------------------
 
-static PlainWords add_pairs(IrBuilder *b, PlainWords x, PlainWords y)
+static IrWords add_pairs(IrBuilder *b, IrWords x, IrWords y)
 {
     IrValue *low = ir_binary(b, IR_ADD, x.at[0], y.at[0]);
-    IrValue *carry =
-        ir_select(b, ir_binary(b, IR_LT, low, y.at[0]), plain_word(b, 1), plain_word(b, 0));
+    IrValue *carry = ir_select(b, ir_binary(b, IR_LT, low, y.at[0]), ir_u32(b, 1), ir_u32(b, 0));
     return pair(low, ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, x.at[1], y.at[1]), carry));
 }
 
-static PlainWords negate_pair(IrBuilder *b, PlainWords x)
+static IrWords negate_pair(IrBuilder *b, IrWords x)
 {
-    PlainWords inverse = pair(ir_unary(b, IR_NOT, x.at[0]), ir_unary(b, IR_NOT, x.at[1]));
-    return add_pairs(b, inverse, pair(plain_word(b, 1), plain_word(b, 0)));
+    IrWords inverse = pair(ir_unary(b, IR_NOT, x.at[0]), ir_unary(b, IR_NOT, x.at[1]));
+    return add_pairs(b, inverse, pair(ir_u32(b, 1), ir_u32(b, 0)));
 }
 
 static IrValue *low_half(IrBuilder *b, IrValue *word)
 {
-    return plain_with_integer(b, IR_AND, word, UINT16_MAX);
+    return ir_binary_int(b, IR_AND, word, UINT16_MAX);
 }
 
 static IrValue *high_half(IrBuilder *b, IrValue *word)
 {
-    return plain_with_integer(b, IR_SHR, word, 16);
+    return ir_binary_int(b, IR_SHR, word, 16);
 }
 
 static IrValue *multiply_add(IrBuilder *b, IrValue *x, IrValue *y, IrValue *addend)
@@ -68,7 +67,7 @@ static IrValue *high_word_of_product(IrBuilder *b, IrValue *x, IrValue *y)
     return ir_binary(b, IR_ADD, high, high_half(b, second));
 }
 
-static PlainWords multiply_pairs(IrBuilder *b, PlainWords x, PlainWords y)
+static IrWords multiply_pairs(IrBuilder *b, IrWords x, IrWords y)
 {
     IrValue *high = high_word_of_product(b, x.at[0], y.at[0]);
     high = multiply_add(b, x.at[0], y.at[1], high);
@@ -76,7 +75,7 @@ static PlainWords multiply_pairs(IrBuilder *b, PlainWords x, PlainWords y)
     return pair(ir_binary(b, IR_MUL, x.at[0], y.at[0]), high);
 }
 
-static IrValue *is_pair_below(IrBuilder *b, bool is_signed, PlainWords x, PlainWords y)
+static IrValue *is_pair_below(IrBuilder *b, bool is_signed, IrWords x, IrWords y)
 {
     ScalarType high_type = scalar_integer(32, is_signed);
     IrValue *x_high = ir_cast(b, high_type, x.at[1]);
@@ -85,7 +84,7 @@ static IrValue *is_pair_below(IrBuilder *b, bool is_signed, PlainWords x, PlainW
     return ir_select(b, ir_binary(b, IR_EQ, x.at[1], y.at[1]), by_low, by_high);
 }
 
-static PlainWords combine_pairs(IrBuilder *b, IrOp op, bool is_signed, PlainWords x, PlainWords y)
+static IrWords combine_pairs(IrBuilder *b, IrOp op, bool is_signed, IrWords x, IrWords y)
 {
     if (op == IR_ADD)
         return add_pairs(b, x, y);
@@ -101,15 +100,15 @@ static PlainWords combine_pairs(IrBuilder *b, IrOp op, bool is_signed, PlainWord
     return x;
 }
 
-static PlainWords extend_to_pair(IrBuilder *b, IrValue *integer)
+static IrWords extend_to_pair(IrBuilder *b, IrValue *integer)
 {
-    PlainWords words = plain_split(b, integer);
+    IrWords words = ir_split_words(b, integer);
     if (words.count == 2)
         return words;
     if (!scalar_is_signed(integer->type))
-        return pair(words.at[0], plain_word(b, 0));
-    IrValue *sign = plain_with_integer(b, IR_SHR, ir_cast(b, SCALAR_I32, integer), 31);
-    return pair(words.at[0], plain_unsigned(b, sign));
+        return pair(words.at[0], ir_u32(b, 0));
+    IrValue *sign = ir_binary_int(b, IR_SHR, ir_cast(b, SCALAR_I32, integer), 31);
+    return pair(words.at[0], ir_as_unsigned(b, sign));
 }
 
 // ---- Pairs of words as f32 sums and products ---------------------------------------------------
@@ -121,8 +120,7 @@ static IrValue *as_f32(IrBuilder *b, IrValue *word)
 
 static IrValue *exponent_field(IrBuilder *b, IrValue *word)
 {
-    return plain_with_integer(b, IR_AND, plain_with_integer(b, IR_SHR, word, FRACTION_BITS),
-                              EXPONENT_MASK);
+    return ir_binary_int(b, IR_AND, ir_binary_int(b, IR_SHR, word, FRACTION_BITS), EXPONENT_MASK);
 }
 
 // Reassociated, the compensation would cancel to zero.
@@ -134,7 +132,7 @@ static IrValue *exactly(IrBuilder *b, IrOp op, IrValue *x, IrValue *y)
     return result;
 }
 
-static PlainWords add_compensated(IrBuilder *b, PlainWords x, PlainWords y)
+static IrWords add_compensated(IrBuilder *b, IrWords x, IrWords y)
 {
     IrValue *excess = as_f32(b, x.at[1]);
     if (!ir_is_integer(y.at[1], 0))
@@ -146,32 +144,31 @@ static PlainWords add_compensated(IrBuilder *b, PlainWords x, PlainWords y)
 
     // The excess of an infinite sum is NaN, and must not reach the next.
     IrValue *word = ir_bitcast(b, SCALAR_U32, sum);
-    IrValue *is_finite = plain_with_integer(b, IR_NE, exponent_field(b, word), EXPONENT_MASK);
-    return pair(word, ir_select(b, is_finite, ir_bitcast(b, SCALAR_U32, excess), plain_word(b, 0)));
+    IrValue *is_finite = ir_binary_int(b, IR_NE, exponent_field(b, word), EXPONENT_MASK);
+    return pair(word, ir_select(b, is_finite, ir_bitcast(b, SCALAR_U32, excess), ir_u32(b, 0)));
 }
 
 // A significand from 1 to 2, and its exponent. Zero, a denormal, infinity and NaN stay as they are.
-static PlainWords take_exponent(IrBuilder *b, IrValue *value)
+static IrWords take_exponent(IrBuilder *b, IrValue *value)
 {
     IrValue *word = ir_bitcast(b, SCALAR_U32, value);
     IrValue *field = exponent_field(b, word);
     IrValue *is_normal =
-        plain_with_integer(b, IR_LT, plain_with_integer(b, IR_SUB, field, 1), EXPONENT_MASK - 1);
-    IrValue *exponent = plain_with_integer(b, IR_SUB, field, EXPONENT_BIAS);
-    exponent = ir_select(b, is_normal, exponent, plain_word(b, 0));
-    IrValue *in_place = plain_with_integer(b, IR_SHL, exponent, FRACTION_BITS);
+        ir_binary_int(b, IR_LT, ir_binary_int(b, IR_SUB, field, 1), EXPONENT_MASK - 1);
+    IrValue *exponent = ir_binary_int(b, IR_SUB, field, EXPONENT_BIAS);
+    exponent = ir_select(b, is_normal, exponent, ir_u32(b, 0));
+    IrValue *in_place = ir_binary_int(b, IR_SHL, exponent, FRACTION_BITS);
     return pair(ir_binary(b, IR_SUB, word, in_place), exponent);
 }
 
-static PlainWords multiply_scaled(IrBuilder *b, PlainWords x, PlainWords y)
+static IrWords multiply_scaled(IrBuilder *b, IrWords x, IrWords y)
 {
     IrValue *significand = as_f32(b, x.at[0]);
-    PlainWords product = take_exponent(b, ir_binary(b, IR_MUL, significand, as_f32(b, y.at[0])));
+    IrWords product = take_exponent(b, ir_binary(b, IR_MUL, significand, as_f32(b, y.at[0])));
     IrValue *exponent = ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, x.at[1], y.at[1]), product.at[1]);
-    exponent =
-        plain_with_integer(b, IR_MIN, ir_cast(b, SCALAR_I32, exponent), MAX_PRODUCT_EXPONENT);
-    exponent = plain_with_integer(b, IR_MAX, exponent, -MAX_PRODUCT_EXPONENT);
-    return pair(product.at[0], plain_unsigned(b, exponent));
+    exponent = ir_binary_int(b, IR_MIN, ir_cast(b, SCALAR_I32, exponent), MAX_PRODUCT_EXPONENT);
+    exponent = ir_binary_int(b, IR_MAX, exponent, -MAX_PRODUCT_EXPONENT);
+    return pair(product.at[0], ir_as_unsigned(b, exponent));
 }
 
 // ---- Any reduction -----------------------------------------------------------------------------
@@ -198,29 +195,28 @@ static Scalar identity_of(gpuc_reduce_op op, ScalarType type)
 }
 
 // `value` has the reduction's partial type.
-static PlainWords partial_of_value(IrBuilder *b, const gpuc_reduction *reduction, IrValue *value)
+static IrWords partial_of_value(IrBuilder *b, const gpuc_reduction *reduction, IrValue *value)
 {
     if (value->type == SCALAR_F32 && reduction->op == GPUC_REDUCE_ADD)
-        return pair(ir_bitcast(b, SCALAR_U32, value), plain_word(b, 0));
+        return pair(ir_bitcast(b, SCALAR_U32, value), ir_u32(b, 0));
     if (value->type == SCALAR_F32 && reduction->op == GPUC_REDUCE_MUL)
         return take_exponent(b, value);
-    return plain_split(b, value);
+    return ir_split_words(b, value);
 }
 
 // A 64-bit constant folds into its words, so it asks for no feature.
-PlainWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction)
+IrWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction)
 {
     ScalarType type = (ScalarType)reduction->partial_type;
     return partial_of_value(b, reduction,
                             ir_constant(b->module, type, identity_of(reduction->op, type)));
 }
 
-PlainWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term,
-                           bool negated)
+IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term, bool negated)
 {
     ScalarType type = (ScalarType)reduction->partial_type;
     if (scalar_is_integer(type) && scalar_bits(type) == 64) {
-        PlainWords words = extend_to_pair(b, term);
+        IrWords words = extend_to_pair(b, term);
         return negated ? negate_pair(b, words) : words;
     }
     if (scalar_is_integer(type))
@@ -229,8 +225,7 @@ PlainWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValu
     return partial_of_value(b, reduction, negated ? ir_unary(b, IR_NEG, term) : term);
 }
 
-PlainWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, PlainWords left,
-                           PlainWords right)
+IrWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, IrWords left, IrWords right)
 {
     ScalarType type = (ScalarType)reduction->partial_type;
     IrOp op = combining_op(reduction->op);
@@ -240,6 +235,6 @@ PlainWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, PlainW
         return add_compensated(b, left, right);
     if (type == SCALAR_F32 && op == IR_MUL)
         return multiply_scaled(b, left, right);
-    IrValue *first = plain_join(b, type, left);
-    return plain_split(b, ir_binary(b, op, first, plain_join(b, type, right)));
+    IrValue *first = ir_join_words(b, type, left);
+    return ir_split_words(b, ir_binary(b, op, first, ir_join_words(b, type, right)));
 }

@@ -8,12 +8,10 @@
 #include "ir/shorthand.h"
 
 // The partial result of no terms, which leaves the target as it is.
-PlainWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction);
+IrWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction);
 
-PlainWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term,
-                           bool negated);
+IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term, bool negated);
 
-PlainWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, PlainWords left,
-                           PlainWords right);
+IrWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, IrWords left, IrWords right);
 
 #endif

@@ -48,8 +48,7 @@ static void flatten_branches(IrModule *module, IrRegion *region)
         IrRegion *then = inst->regions[IR_THEN], *otherwise = inst->regions[IR_ELSE];
         for (size_t k = 0; k < inst->region_count; k++) {
             flatten_branches(module, inst->regions[k]);
-            while (inst->regions[k]->first != inst->regions[k]->last)
-                ir_move(&b, inst->regions[k]->first);
+            ir_move_code(&b, inst->regions[k]);
         }
         for (size_t k = 0; k < inst->results.count; k++)
             inst->results.items[k]->successor =
@@ -89,12 +88,12 @@ static IrValue *without_bound(IrBuilder *b, IrValue *condition, const IrValue *c
 // round.
 static IrValue *flag_if(IrBuilder *b, IrValue *flag, IrValue *condition)
 {
-    return ir_binary(b, IR_AND, flag, ir_select(b, condition, plain_int(b, -1), plain_int(b, 0)));
+    return ir_binary(b, IR_AND, flag, ir_select(b, condition, ir_i32(b, -1), ir_i32(b, 0)));
 }
 
 static IrValue *is_set(IrBuilder *b, IrValue *flag)
 {
-    return plain_with_integer(b, IR_NE, flag, 0);
+    return ir_binary_int(b, IR_NE, flag, 0);
 }
 
 static IrValue *next_if(IrBuilder *b, IrValue *running, IrValue *next, IrValue *now)
@@ -148,12 +147,12 @@ void loop_make_idle(Shader *s, IrInst *loop, uint32_t rounds)
 
     IrValue **state = round_first_values(s->arena, loop, 1);
     state[0] =
-        flag_if(&b, plain_int(&b, -1), ir_clone_into(&b, idler.round, state + 1).items[ROUND_RUNS]);
-    IrInst *idle = plain_begin_loop(&b, state, 1 + loop->results.count);
-    idle->facts = FACT_IDLES;
+        flag_if(&b, ir_i32(&b, -1), ir_clone_into(&b, idler.round, state + 1).items[ROUND_RUNS]);
+    IrInst *idle = ir_begin_loop(&b, state, 1 + loop->results.count);
+    idle->facts = FACT_PREDICATED;
     idle->max_trips = loop->max_trips / rounds + (loop->max_trips % rounds != 0);
-    plain_loop_while(&b, idle, is_set(&b, state[0]));
+    ir_loop_while(&b, idle, is_set(&b, state[0]));
     run_rounds(&b, &idler, rounds, state);
-    plain_end_loop(&b, idle, ir_bool(s->module, true), state);
+    ir_end_loop(&b, idle, ir_bool(s->module, true), state);
     round_replace_loop(loop, state + 1);
 }

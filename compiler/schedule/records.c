@@ -15,35 +15,35 @@ enum {
 
 IrValue *reducer_scale_add(IrBuilder *b, IrValue *index, uint32_t scale, IrValue *start)
 {
-    return ir_binary(b, IR_ADD, plain_with_integer(b, IR_MUL, index, scale), start);
+    return ir_binary(b, IR_ADD, ir_binary_int(b, IR_MUL, index, scale), start);
 }
 
-PlainWords slot_load(IrBuilder *b, Slot slot)
+IrWords slot_load(IrBuilder *b, Slot slot)
 {
-    PlainWords words = {.count = slot.count};
+    IrWords words = {.count = slot.count};
     for (int64_t k = 0; k < slot.count; k++)
         words.at[k] =
-            plain_load(b, slot.array, plain_with_integer(b, IR_ADD, slot.first, k * slot.step), 0);
+            ir_flat_load(b, slot.array, ir_binary_int(b, IR_ADD, slot.first, k * slot.step), 0);
     return words;
 }
 
-void slot_store(IrBuilder *b, Slot slot, PlainWords words)
+void slot_store(IrBuilder *b, Slot slot, IrWords words)
 {
     for (int64_t k = 0; k < slot.count; k++)
-        plain_store(b, slot.array, plain_with_integer(b, IR_ADD, slot.first, k * slot.step), 0,
-                    words.at[k]);
+        ir_flat_store(b, slot.array, ir_binary_int(b, IR_ADD, slot.first, k * slot.step), 0,
+                      words.at[k]);
 }
 
 Slot slot_of_partial(IrBuilder *b, const Target *target, IrValue *element)
 {
-    IrValue *first = plain_with_integer(b, IR_MUL, element, target->words);
+    IrValue *first = ir_binary_int(b, IR_MUL, element, target->words);
     return (Slot){target->partials, first, target->words, 1};
 }
 
 static Slot record_slot(const Reducer *r, const Target *target, IrValue *record, IrValue *element)
 {
     IrValue *start =
-        reducer_scale_add(r->b, record, r->record_words, plain_word(r->b, target->record_start));
+        reducer_scale_add(r->b, record, r->record_words, ir_u32(r->b, target->record_start));
     return (Slot){r->records, reducer_scale_add(r->b, element, target->words, start), target->words,
                   1};
 }
@@ -59,10 +59,10 @@ static Slot tile_slot(const Reducer *r, const Target *target, IrValue *tile, IrV
 
 IrInst *reducer_begin_rounds(IrBuilder *b, uint32_t rounds, IrValue **counter)
 {
-    *counter = plain_word(b, 0);
+    *counter = ir_u32(b, 0);
     if (rounds == 1)
         return NULL;
-    IrInst *loop = ir_begin_count(b, *counter, plain_word(b, rounds), counter);
+    IrInst *loop = ir_begin_count(b, *counter, ir_u32(b, rounds), counter);
     loop->max_trips = rounds > 0 ? rounds : 1;
     return loop;
 }
@@ -70,7 +70,7 @@ IrInst *reducer_begin_rounds(IrBuilder *b, uint32_t rounds, IrValue **counter)
 void reducer_end_rounds(IrBuilder *b, IrInst *loop)
 {
     if (loop)
-        ir_end_count(b, loop, plain_word(b, 1));
+        ir_end_count(b, loop, ir_u32(b, 1));
 }
 
 // ---- Records -----------------------------------------------------------------------------------
@@ -79,7 +79,7 @@ static void write_thread_record(const Reducer *r, const Target *target)
 {
     IrValue *element;
     IrInst *loop = reducer_begin_rounds(r->b, target->reduction->count, &element);
-    PlainWords partial = slot_load(r->b, slot_of_partial(r->b, target, element));
+    IrWords partial = slot_load(r->b, slot_of_partial(r->b, target, element));
     slot_store(r->b, record_slot(r, target, r->thread, element), partial);
     reducer_end_rounds(r->b, loop);
 }
@@ -90,9 +90,9 @@ static void write_binned_record(const Reducer *r, const Target *target)
     IrValue *place;
     IrInst *visit =
         bins_begin_visit(r->shader, b, target->reduction->count * target->words, &place);
-    IrValue *start = record_slot(r, target, r->group, plain_word(b, 0)).first;
-    plain_store(b, r->records, ir_binary(b, IR_ADD, start, plain_unsigned(b, place)), 0,
-                plain_unsigned(b, plain_load(b, target->partials, place, 0)));
+    IrValue *start = record_slot(r, target, r->group, ir_u32(b, 0)).first;
+    ir_flat_store(b, r->records, ir_binary(b, IR_ADD, start, ir_as_unsigned(b, place)), 0,
+                  ir_as_unsigned(b, ir_flat_load(b, target->partials, place, 0)));
     bins_end_visit(r->shader, b, visit);
 }
 
@@ -106,46 +106,46 @@ static bool folds_by_subgroups(const Reducer *r, const Target *target)
 }
 
 // Leaves the subgroup's result in its first thread.
-static PlainWords fold_subgroup(const Reducer *r, const Target *target, PlainWords total)
+static IrWords fold_subgroup(const Reducer *r, const Target *target, IrWords total)
 {
     IrBuilder *b = r->b;
-    IrValue *carried[] = {plain_int(b, 1), total.at[0], total.at[1]};
-    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
+    IrValue *carried[] = {ir_i32(b, 1), total.at[0], total.at[1]};
+    IrInst *loop = ir_begin_loop(b, carried, 1 + total.count);
     loop->max_trips = (uint64_t)__builtin_ctz(r->threads);
-    plain_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], ir_thread(b, THREAD_WARP_SIZE, 0)));
-    PlainWords other = total = (PlainWords){total.count, {carried[1], carried[2]}};
+    ir_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], ir_thread(b, THREAD_WARP_SIZE, 0)));
+    IrWords other = total = (IrWords){total.count, {carried[1], carried[2]}};
     for (uint32_t k = 0; k < total.count; k++) {
         IrInst *shuffle = ir_emit(b, IR_WARP, total.at[k], carried[0]);
         shuffle->warp = WARP_SHUFFLE_XOR;
         other.at[k] = ir_add_result(b->module, shuffle, SCALAR_U32, NULL);
     }
     total = partial_combine(b, target->reduction, total, other);
-    carried[0] = plain_with_integer(b, IR_MUL, carried[0], 2);
+    carried[0] = ir_binary_int(b, IR_MUL, carried[0], 2);
     carried[1] = total.at[0];
     carried[2] = total.at[1];
-    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
-    return (PlainWords){total.count, {carried[1], carried[2]}};
+    ir_end_loop(b, loop, ir_bool(b->module, true), carried);
+    return (IrWords){total.count, {carried[1], carried[2]}};
 }
 
 // Combines what every thread has put into the tile for the element that this one looks after.
-static PlainWords combine_column(const Reducer *r, const Target *target, IrValue *tile)
+static IrWords combine_column(const Reducer *r, const Target *target, IrValue *tile)
 {
     IrBuilder *b = r->b;
-    PlainWords total = partial_identity(b, target->reduction);
-    IrValue *carried[] = {plain_word(b, 0), total.at[0], total.at[1]};
-    IrInst *loop = plain_begin_loop(b, carried, 1 + total.count);
+    IrWords total = partial_identity(b, target->reduction);
+    IrValue *carried[] = {ir_u32(b, 0), total.at[0], total.at[1]};
+    IrInst *loop = ir_begin_loop(b, carried, 1 + total.count);
     loop->max_trips = r->threads;
-    plain_loop_while(b, loop, plain_with_integer(b, IR_LT, carried[0], r->threads));
-    PlainWords next = slot_load(b, tile_slot(r, target, tile, r->lane, carried[0]));
-    total = (PlainWords){total.count, {carried[1], carried[2]}};
+    ir_loop_while(b, loop, ir_binary_int(b, IR_LT, carried[0], r->threads));
+    IrWords next = slot_load(b, tile_slot(r, target, tile, r->lane, carried[0]));
+    total = (IrWords){total.count, {carried[1], carried[2]}};
     total = partial_combine(b, target->reduction, total, next);
     IrValue *step =
-        folds_by_subgroups(r, target) ? ir_thread(b, THREAD_WARP_SIZE, 0) : plain_int(b, 1);
-    carried[0] = ir_binary(b, IR_ADD, carried[0], plain_unsigned(b, step));
+        folds_by_subgroups(r, target) ? ir_thread(b, THREAD_WARP_SIZE, 0) : ir_i32(b, 1);
+    carried[0] = ir_binary(b, IR_ADD, carried[0], ir_as_unsigned(b, step));
     carried[1] = total.at[0];
     carried[2] = total.at[1];
-    plain_end_loop(b, loop, ir_bool(b->module, true), carried);
-    return (PlainWords){total.count, {carried[1], carried[2]}};
+    ir_end_loop(b, loop, ir_bool(b->module, true), carried);
+    return (IrWords){total.count, {carried[1], carried[2]}};
 }
 
 // The elements that a group combines at a time. Each needs a thread.
@@ -168,8 +168,8 @@ static void write_group_record(const Reducer *r, const Target *target, IrValue *
 
     IrInst *columns = reducer_begin_rounds(b, width, &column);
     IrValue *element =
-        plain_with_integer(b, IR_MIN, reducer_scale_add(b, round, width, column), count - 1);
-    PlainWords partial = slot_load(b, slot_of_partial(b, target, element));
+        ir_binary_int(b, IR_MIN, reducer_scale_add(b, round, width, column), count - 1);
+    IrWords partial = slot_load(b, slot_of_partial(b, target, element));
     if (folds_by_subgroups(r, target))
         partial = fold_subgroup(r, target, partial);
     slot_store(b, tile_slot(r, target, tile, column, r->lane), partial);
@@ -177,8 +177,8 @@ static void write_group_record(const Reducer *r, const Target *target, IrValue *
     ir_emit_list(b, IR_BARRIER, NULL, 0);
 
     element = reducer_scale_add(b, round, width, r->lane);
-    IrValue *in_tile = plain_with_integer(b, IR_LT, r->lane, width);
-    IrValue *in_target = plain_with_integer(b, IR_LT, element, count);
+    IrValue *in_tile = ir_binary_int(b, IR_LT, r->lane, width);
+    IrValue *in_target = ir_binary_int(b, IR_LT, element, count);
     IrInst *has_column = ir_begin_if(b, ir_binary(b, IR_AND, in_tile, in_target));
     partial = combine_column(r, target, tile);
     slot_store(b, record_slot(r, target, r->group, element), partial);

@@ -39,8 +39,8 @@ typedef struct {
     uint32_t step;
 } Slot;
 
-PlainWords slot_load(IrBuilder *b, Slot slot);
-void slot_store(IrBuilder *b, Slot slot, PlainWords words);
+IrWords slot_load(IrBuilder *b, Slot slot);
+void slot_store(IrBuilder *b, Slot slot, IrWords words);
 
 // Where Target.partials keeps an element.
 Slot slot_of_partial(IrBuilder *b, const Target *target, IrValue *element);

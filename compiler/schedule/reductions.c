@@ -122,7 +122,7 @@ static void start_bins(const Reducer *r, Target *target, uint32_t words)
     IrValue *place, *identity = partial_identity(b, target->reduction).at[0];
     target->partials = bins_declare(r->shader, b, bin_type(target), words, target->reduction->name);
     IrInst *visit = bins_begin_visit(r->shader, b, words, &place);
-    plain_store(b, target->partials, place, 0, ir_cast(b, bin_type(target), identity));
+    ir_flat_store(b, target->partials, place, 0, ir_cast(b, bin_type(target), identity));
     bins_end_visit(r->shader, b, visit);
 }
 
@@ -143,12 +143,12 @@ static void start_target(Reducer *r, Target *target)
 
     IrValue *element;
     IrInst *loop = reducer_begin_rounds(b, reduction->count, &element);
-    PlainWords identity = partial_identity(b, reduction);
+    IrWords identity = partial_identity(b, reduction);
     slot_store(b, slot_of_partial(b, target, element), identity);
     reducer_end_rounds(b, loop);
 }
 
-static void add_to_bin(IrBuilder *b, const Target *target, IrValue *place, PlainWords term)
+static void add_to_bin(IrBuilder *b, const Target *target, IrValue *place, IrWords term)
 {
     static const AtomicOp OPS[] = {
         [GPUC_REDUCE_ADD] = ATOMIC_ADD, [GPUC_REDUCE_MIN] = ATOMIC_MIN,
@@ -160,9 +160,9 @@ static void add_to_bin(IrBuilder *b, const Target *target, IrValue *place, Plain
     if (term.count == 1)
         return;
     IrValue *carries = ir_binary(b, IR_LT, ir_binary(b, IR_ADD, held, low), low);
-    IrValue *high = ir_select(b, carries, plain_with_integer(b, IR_ADD, term.at[1], 1), term.at[1]);
-    IrInst *matters = ir_begin_if(b, plain_with_integer(b, IR_NE, high, 0));
-    bins_update(b, target->partials, plain_with_integer(b, IR_ADD, place, 1), ATOMIC_ADD, high);
+    IrValue *high = ir_select(b, carries, ir_binary_int(b, IR_ADD, term.at[1], 1), term.at[1]);
+    IrInst *matters = ir_begin_if(b, ir_binary_int(b, IR_NE, high, 0));
+    bins_update(b, target->partials, ir_binary_int(b, IR_ADD, place, 1), ATOMIC_ADD, high);
     ir_end_if(b, matters);
 }
 
@@ -205,8 +205,8 @@ static void lower_accumulate(const Reducer *r, IrInst *accumulate)
 {
     IrBuilder b = ir_builder_before(r->shader->module, accumulate, SIDE_DEVICE);
     const Target *target = target_of(r, accumulate);
-    PlainWords term = partial_of_term(&b, target->reduction, vec_last(&accumulate->operands),
-                                      accumulate->access.reduction == ARITH_SUB);
+    IrWords term = partial_of_term(&b, target->reduction, vec_last(&accumulate->operands),
+                                   accumulate->access.reduction == ARITH_SUB);
     Slot slot = slot_of_partial(&b, target, ir_access_index(accumulate, 0));
     if (target->is_binned)
         add_to_bin(&b, target, slot.first, term);
@@ -234,7 +234,7 @@ static void advance_offsets(const Reducer *r, IrValue **offsets, IrValue *const 
 {
     IrBuilder *b = r->b;
     const Shader *s = r->shader;
-    IrValue *carry = plain_word(b, 0);
+    IrValue *carry = ir_u32(b, 0);
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
         IrValue *sum = ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, offsets[k], steps[k]), carry);
         offsets[k] = sum;
@@ -242,7 +242,7 @@ static void advance_offsets(const Reducer *r, IrValue **offsets, IrValue *const 
             break;
         IrValue *fits = ir_binary(b, IR_LT, sum, s->header.count[k]);
         offsets[k] = ir_select(b, fits, sum, ir_binary(b, IR_SUB, sum, s->header.count[k]));
-        carry = ir_select(b, fits, plain_word(b, 0), plain_word(b, 1));
+        carry = ir_select(b, fits, ir_u32(b, 0), ir_u32(b, 1));
     }
 }
 
@@ -253,11 +253,11 @@ static Run find_run(const Reducer *r)
     const Shader *s = r->shader;
     bool contiguous = s->tuning.contiguous;
     uint32_t step = contiguous ? 1 : r->threads;
-    IrValue *span = plain_with_integer(b, IR_MUL, s->header.run, step);
+    IrValue *span = ir_binary_int(b, IR_MUL, s->header.run, step);
     IrValue *start = ir_binary(b, IR_MUL, contiguous ? r->thread : r->group, span);
     if (!contiguous)
         start = ir_binary(b, IR_ADD, start, r->lane);
-    IrValue *end = plain_word(b, 1);
+    IrValue *end = ir_u32(b, 1);
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         end = ir_binary(b, IR_MUL, end, s->header.count[k]);
     return (Run){
@@ -281,18 +281,18 @@ static void run_one_a_round(const Reducer *r, const Jam *jam)
     IrValue **number = &carried[0], **offsets = &carried[1];
     IrValue *steps[MAX_FORALL_AXES] = {0};
     split_number(r, run.start[0], offsets);
-    split_number(r, plain_word(b, run.step), steps);
+    split_number(r, ir_u32(b, run.step), steps);
 
-    s->run_loop = plain_begin_loop(b, carried, 1 + s->kernel->axes);
+    s->run_loop = ir_begin_loop(b, carried, 1 + s->kernel->axes);
     s->run_loop->max_trips = s->desc.max_run = MAX_RUN;
-    plain_loop_while(b, s->run_loop, ir_binary(b, IR_LT, *number, run.end));
+    ir_loop_while(b, s->run_loop, ir_binary(b, IR_LT, *number, run.end));
     IrValue *variables[MAX_FORALL_AXES];
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         variables[k] = ir_binary(b, IR_ADD, s->header.first[k], ir_cast(b, SCALAR_I32, offsets[k]));
     ir_clone_into(b, jam->iteration, variables);
-    *number = plain_with_integer(b, IR_ADD, *number, run.step);
+    *number = ir_binary_int(b, IR_ADD, *number, run.step);
     advance_offsets(r, offsets, steps);
-    plain_end_loop(b, s->run_loop, ir_bool(b->module, true), carried);
+    ir_end_loop(b, s->run_loop, ir_bool(b->module, true), carried);
 }
 
 void shader_lower_reductions(Shader *s)
@@ -309,8 +309,8 @@ void shader_lower_reductions(Shader *s)
     r.b = &b;
     r.records = shader_add_words(s, "partial_records");
     vec_push(s->arena, &s->buffers, r.records);
-    r.group = plain_unsigned(&b, ir_thread(&b, THREAD_BLOCK_IDX, 0));
-    r.lane = plain_unsigned(&b, ir_thread(&b, THREAD_THREAD_IDX, 0));
+    r.group = ir_as_unsigned(&b, ir_thread(&b, THREAD_BLOCK_IDX, 0));
+    r.lane = ir_as_unsigned(&b, ir_thread(&b, THREAD_THREAD_IDX, 0));
     r.thread = reducer_scale_add(&b, r.group, r.threads, r.lane);
 
     for (size_t k = 0; k < r.targets.count; k++)

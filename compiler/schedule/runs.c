@@ -40,24 +40,24 @@ static IrValue *write_rounds(const Jam *jam, IrBuilder *b, const Run *run, IrVal
 {
     const Shader *s = jam->shader;
     uint32_t width = rounds.width;
-    IrInst *loop = plain_begin_loop(b, &offset, 1);
+    IrInst *loop = ir_begin_loop(b, &offset, 1);
     loop->max_trips = rounds.most;
-    IrValue *last = plain_with_integer(b, IR_ADD, offset, (int64_t)(width - 1) * run->step);
-    plain_loop_while(b, loop, ir_binary(b, IR_LT, last, rounds.end));
+    IrValue *last = ir_binary_int(b, IR_ADD, offset, (int64_t)(width - 1) * run->step);
+    ir_loop_while(b, loop, ir_binary(b, IR_LT, last, rounds.end));
 
     IrValue *first[MAX_FORALL_AXES] = {0};
     for (uint32_t k = 1; k < s->kernel->axes; k++)
         first[k] = ir_binary(b, IR_ADD, s->header.first[k], ir_cast(b, SCALAR_I32, run->start[k]));
     IrValue *x = ir_binary(b, IR_ADD, s->header.first[0], ir_cast(b, SCALAR_I32, offset));
-    x = plain_with_integer(b, IR_AND, x, -(int64_t)rounds.alignment);
+    x = ir_binary_int(b, IR_AND, x, -(int64_t)rounds.alignment);
     IrValue **xs = arena_array(s->arena, IrValue *, width);
     for (uint32_t k = 0; k < width; k++)
-        xs[k] = plain_with_integer(b, IR_ADD, x, (int64_t)k * run->step);
+        xs[k] = ir_binary_int(b, IR_ADD, x, (int64_t)k * run->step);
     IrValue **variables[] = {xs, &first[1], &first[2]};
     jam_write(jam, b, (uint32_t[]){width, 1, 1}, variables);
 
-    offset = plain_with_integer(b, IR_ADD, offset, (int64_t)width * run->step);
-    plain_end_loop(b, loop, ir_bool(b->module, true), &offset);
+    offset = ir_binary_int(b, IR_ADD, offset, (int64_t)width * run->step);
+    ir_end_loop(b, loop, ir_bool(b->module, true), &offset);
     return offset;
 }
 
@@ -69,9 +69,9 @@ void run_write(const Jam *jam, IrBuilder *b, const Run *run)
     uint32_t alignment = run->step > 1 ? 1 : wide_limit(s) < width ? wide_limit(s) : width;
     IrValue *offset = run->start[0];
     if (alignment > 1) {
-        IrValue *x = ir_binary(b, IR_ADD, plain_unsigned(b, s->header.first[0]), offset);
+        IrValue *x = ir_binary(b, IR_ADD, ir_as_unsigned(b, s->header.first[0]), offset);
         IrValue *gap =
-            plain_with_integer(b, IR_AND, ir_binary(b, IR_SUB, plain_word(b, 0), x), alignment - 1);
+            ir_binary_int(b, IR_AND, ir_binary(b, IR_SUB, ir_u32(b, 0), x), alignment - 1);
         IrValue *end = ir_binary(b, IR_MIN, ir_binary(b, IR_ADD, offset, gap), run->end);
         offset = write_rounds(jam, b, run, offset, (Rounds){1, alignment - 1, end, 1});
     }

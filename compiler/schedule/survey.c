@@ -49,7 +49,7 @@ Axes jam_exit_axes(const Jam *jam, const IrInst *loop)
 Axes jam_repeats_of(const Jam *jam, const IrInst *inst)
 {
     if (inst->op == IR_LOOP)
-        return inst->facts & FACT_IDLES ? 0 : jam_exit_axes(jam, inst);
+        return inst->facts & FACT_PREDICATED ? 0 : jam_exit_axes(jam, inst);
     if (inst->op == IR_STORAGE)
         return jam_axes_of(jam, ir_result(inst));
     Axes axes = touches_common_memory(jam, inst) ? all_axes(jam) : 0;

@@ -129,17 +129,16 @@ static void find_origin(Tiler *t, uint32_t axis)
     uint32_t threads = desc->group_size[axis];
     bool is_adjacent = axis > 0 || tuning->contiguous || t->size[axis] <= tuning->adjacent;
     t->stride[axis] = is_adjacent ? 1 : threads;
-    t->group[axis] = plain_unsigned(b, ir_thread(b, THREAD_BLOCK_IDX, axis));
-    IrValue *thread = threads == 1 ? plain_int(b, 0) : ir_thread(b, THREAD_THREAD_IDX, axis);
-    thread =
-        plain_with_integer(b, IR_MUL, plain_unsigned(b, thread), is_adjacent ? t->size[axis] : 1);
-    IrValue *start = plain_with_integer(b, IR_MUL, t->group[axis], desc->group_span[axis]);
+    t->group[axis] = ir_as_unsigned(b, ir_thread(b, THREAD_BLOCK_IDX, axis));
+    IrValue *thread = threads == 1 ? ir_i32(b, 0) : ir_thread(b, THREAD_THREAD_IDX, axis);
+    thread = ir_binary_int(b, IR_MUL, ir_as_unsigned(b, thread), is_adjacent ? t->size[axis] : 1);
+    IrValue *start = ir_binary_int(b, IR_MUL, t->group[axis], desc->group_span[axis]);
     t->origin[axis] = ir_binary(b, IR_ADD, start, thread);
 }
 
 static IrValue *offset_of(const Tiler *t, uint32_t axis, uint32_t place)
 {
-    return plain_with_integer(t->b, IR_ADD, t->origin[axis], (int64_t)place * t->stride[axis]);
+    return ir_binary_int(t->b, IR_ADD, t->origin[axis], (int64_t)place * t->stride[axis]);
 }
 
 static IrValue *exists(const Tiler *t, uint32_t axis, IrValue *offset)
@@ -161,7 +160,7 @@ static void write_tile(const Tiler *t, IrValue *first_x, bool is_whole)
         variables[k] = arena_array(s->arena, IrValue *, t->size[k]);
         IrValue *base = variable_at(t, k == 0 ? first_x : s->header.first[k], t->origin[k]);
         for (uint32_t place = 0; place < t->size[k]; place++) {
-            IrValue *own = plain_with_integer(t->b, IR_ADD, base, (int64_t)place * t->stride[k]);
+            IrValue *own = ir_binary_int(t->b, IR_ADD, base, (int64_t)place * t->stride[k]);
             variables[k][place] =
                 is_whole || place == 0
                     ? own
@@ -189,7 +188,7 @@ static void write_one_by_one(const Tiler *t)
     ir_clone_into(b, t->jam.iteration, variables);
     for (uint32_t k = s->kernel->axes; k-- > 0;) {
         if (loops[k])
-            ir_end_count(b, loops[k], plain_word(b, t->stride[k]));
+            ir_end_count(b, loops[k], ir_u32(b, t->stride[k]));
     }
 }
 
@@ -219,12 +218,12 @@ static IrValue *is_whole_along(const Tiler *t, uint32_t axis)
     if (s->desc.light)
         return exists(t, axis, offset_of(t, axis, t->size[axis] - 1));
     uint32_t span = s->desc.group_span[axis];
-    IrValue *last = plain_with_integer(b, IR_MUL, t->group[axis], span);
-    IrValue *is_inside = exists(t, axis, plain_with_integer(b, IR_ADD, last, span - 1));
+    IrValue *last = ir_binary_int(b, IR_MUL, t->group[axis], span);
+    IrValue *is_inside = exists(t, axis, ir_binary_int(b, IR_ADD, last, span - 1));
     if (t->stride[axis] > 1)
         return is_inside;
-    IrValue *odd = plain_with_integer(b, IR_AND, s->header.count[axis], t->size[axis] - 1);
-    return ir_binary(b, IR_OR, is_inside, plain_with_integer(b, IR_EQ, odd, 0));
+    IrValue *odd = ir_binary_int(b, IR_AND, s->header.count[axis], t->size[axis] - 1);
+    return ir_binary(b, IR_OR, is_inside, ir_binary_int(b, IR_EQ, odd, 0));
 }
 
 // Wide accesses need known alignment. So where every launch is likely to start alike, whole tiles
@@ -238,8 +237,8 @@ static IrValue *assume_alignment(const Tiler *t, IrValue **holds)
     int64_t mask = (wide_limit(s) < t->size[0] ? wide_limit(s) : t->size[0]) - 1;
     if (t->stride[0] > 1 || !launch || (launch->start[0] != 0 && s->kernel->extent[0] == 0))
         return first;
-    IrValue *aligned = plain_with_integer(t->b, IR_AND, first, ~mask);
-    IrValue *assumed = plain_with_integer(t->b, IR_ADD, aligned, launch->start[0] & mask);
+    IrValue *aligned = ir_binary_int(t->b, IR_AND, first, ~mask);
+    IrValue *assumed = ir_binary_int(t->b, IR_ADD, aligned, launch->start[0] & mask);
     *holds = ir_binary(t->b, IR_AND, *holds, ir_binary(t->b, IR_EQ, first, assumed));
     return assumed;
 }

@@ -38,12 +38,12 @@ static uint64_t divide_up(uint64_t count, uint64_t by)
 static void run_batches(IrBuilder *b, const IrInst *loop, const IrRegion *round, size_t counter,
                         IrValue *limit, uint32_t factor, IrValue **carried)
 {
-    IrInst *batches = plain_begin_loop(b, carried, loop->results.count);
+    IrInst *batches = ir_begin_loop(b, carried, loop->results.count);
     batches->max_trips = divide_up(loop->max_trips, factor);
-    plain_loop_while(b, batches, ir_binary(b, IR_LT, carried[counter], limit));
+    ir_loop_while(b, batches, ir_binary(b, IR_LT, carried[counter], limit));
     for (uint32_t k = 0; k < factor; k++)
         round_run(b, round, carried);
-    plain_end_loop(b, batches, ir_bool(b->module, true), carried);
+    ir_end_loop(b, batches, ir_bool(b->module, true), carried);
 }
 
 static void unroll_constant(Shader *s, IrInst *loop, const CountedLoop *counted, uint64_t trips,
@@ -54,8 +54,8 @@ static void unroll_constant(Shader *s, IrInst *loop, const CountedLoop *counted,
     IrValue **carried = round_first_values(s->arena, loop, 0);
     uint64_t rest = trips <= factor ? trips : trips % factor;
     if (rest < trips) {
-        IrValue *limit = plain_with_integer(&b, IR_ADD, carried[counted->position],
-                                            (int64_t)(trips - rest) * counted->step);
+        IrValue *limit = ir_binary_int(&b, IR_ADD, carried[counted->position],
+                                       (int64_t)(trips - rest) * counted->step);
         run_batches(&b, loop, round, counted->position, limit, factor, carried);
         carried[counted->position] = limit;
     }
@@ -72,8 +72,8 @@ static void unroll_counted(Shader *s, IrInst *loop, const CountedLoop *counted, 
     IrValue **carried = round_first_values(s->arena, loop, 0);
     IrValue *end = counted->end;
     int64_t reach = (factor - 1) * counted->step;
-    IrValue *limit = plain_with_integer(&b, IR_MAX, end, scalar_lowest(end->type).i + reach);
-    limit = plain_with_integer(&b, IR_SUB, limit, reach);
+    IrValue *limit = ir_binary_int(&b, IR_MAX, end, scalar_lowest(end->type).i + reach);
+    limit = ir_binary_int(&b, IR_SUB, limit, reach);
     run_batches(&b, loop, round, counted->position, limit, factor, carried);
     for (uint32_t k = 1; k < factor; k++)
         round_run_if(&b, ir_binary(&b, IR_LT, carried[counted->position], end), round, carried);
@@ -85,13 +85,13 @@ static void unroll_guarded(Shader *s, IrInst *loop, uint32_t factor)
     IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
     const IrRegion *round = round_take(&b, loop, true);
     IrValue **carried = round_first_values(s->arena, loop, 0);
-    IrInst *batches = plain_begin_loop(&b, carried, loop->results.count);
+    IrInst *batches = ir_begin_loop(&b, carried, loop->results.count);
     batches->max_trips = loop->max_trips == 0 ? 0 : loop->max_trips / factor + 1;
     IrValue *again = ir_bool(s->module, true);
-    plain_loop_while(&b, batches, again);
+    ir_loop_while(&b, batches, again);
     for (uint32_t k = 0; k < factor; k++)
         again = round_run_if(&b, again, round, carried);
-    plain_end_loop(&b, batches, again, carried);
+    ir_end_loop(&b, batches, again, carried);
     round_replace_loop(loop, carried);
 }
 

@@ -51,8 +51,8 @@ static IrValue *word_number(const Mover *m, size_t k)
 {
     const Stretch *stretch = m->stretch;
     IrValue *start =
-        plain_with_integer(m->b, IR_MUL, stretch->element, wide_words_in_element(stretch->buffer));
-    return plain_with_integer(m->b, IR_ADD, start, stretch->first + (int64_t)k);
+        ir_binary_int(m->b, IR_MUL, stretch->element, wide_words_in_element(stretch->buffer));
+    return ir_binary_int(m->b, IR_ADD, start, stretch->first + (int64_t)k);
 }
 
 // ---- One access --------------------------------------------------------------------------------
@@ -60,9 +60,9 @@ static IrValue *word_number(const Mover *m, size_t k)
 static void move_field(const Mover *m, IrValue *index, uint32_t field, IrValue **value)
 {
     if (m->stretch->is_store)
-        plain_store(m->b, m->stretch->buffer, index, field, *value);
+        ir_flat_store(m->b, m->stretch->buffer, index, field, *value);
     else
-        *value = plain_load(m->b, m->stretch->buffer, index, field);
+        *value = ir_flat_load(m->b, m->stretch->buffer, index, field);
 }
 
 static void move_single(const Mover *m, size_t k)
@@ -73,16 +73,16 @@ static void move_single(const Mover *m, size_t k)
     uint32_t field = 0;
     while (stretch->buffer->array->fields[field].offset != within * (int64_t)sizeof(uint32_t))
         field++;
-    IrValue *index = plain_with_integer(m->b, IR_ADD, stretch->element, (place - within) / stride);
+    IrValue *index = ir_binary_int(m->b, IR_ADD, stretch->element, (place - within) / stride);
     move_field(m, index, field, &stretch->values[k]);
 }
 
 static IrValue *joined(IrBuilder *b, ScalarType type, IrValue *const *values)
 {
-    PlainWords words = {scalar_size(type) / sizeof(uint32_t), {0}};
+    IrWords words = {scalar_size(type) / sizeof(uint32_t), {0}};
     for (uint32_t k = 0; k < words.count; k++)
-        words.at[k] = plain_split(b, values[k]).at[0];
-    return plain_join(b, type, words);
+        words.at[k] = ir_split_words(b, values[k]).at[0];
+    return ir_join_words(b, type, words);
 }
 
 // The first of them is `word`, rounded down to a multiple of `count`.
@@ -90,18 +90,18 @@ static void move_aligned(const Mover *m, IrValue *word, IrValue **values, uint32
 {
     IrBuilder *b = m->b;
     IrValue *view = view_of(m->shader, m->stretch->buffer, count);
-    IrValue *index = plain_with_integer(b, IR_SHR, word, __builtin_ctz(count));
+    IrValue *index = ir_binary_int(b, IR_SHR, word, __builtin_ctz(count));
     size_t components = view->array->field_count, step = count / components;
     IrValue *parts[MAX_COMPONENTS];
     for (size_t k = 0; k < components && m->stretch->is_store; k++)
         parts[k] = joined(b, view->type, values + k * step);
-    IrInst *access = plain_access(b, m->stretch->is_store ? IR_STORE : IR_LOAD, view, index);
+    IrInst *access = ir_flat_access(b, m->stretch->is_store ? IR_STORE : IR_LOAD, view, index);
     for (size_t k = 0; k < components; k++) {
         if (m->stretch->is_store) {
             ir_add_operand(b->module, access, parts[k]);
             continue;
         }
-        PlainWords words = plain_split(b, ir_add_result(b->module, access, view->type, NULL));
+        IrWords words = ir_split_words(b, ir_add_result(b->module, access, view->type, NULL));
         for (uint32_t n = 0; n < words.count; n++)
             values[k * step + n] = words.at[n];
     }
@@ -114,7 +114,7 @@ static void move_at_either_parity(const Mover *m, size_t count)
 {
     IrBuilder *b = m->b;
     IrValue **values = m->stretch->values, *first = word_number(m, 0);
-    IrValue *is_odd = plain_with_integer(b, IR_NE, plain_with_integer(b, IR_AND, first, 1), 0);
+    IrValue *is_odd = ir_binary_int(b, IR_NE, ir_binary_int(b, IR_AND, first, 1), 0);
     size_t last = count - 1;
     IrValue **moved = arena_array(m->shader->arena, IrValue *, count); // the single word last
     for (size_t k = 0; k < count && m->stretch->is_store; k++)
@@ -124,7 +124,7 @@ static void move_at_either_parity(const Mover *m, size_t count)
     move_field(m, ir_select(b, is_odd, first, word_number(m, last)), 0, &moved[last]);
     if (m->stretch->is_store)
         return;
-    moved[last] = plain_split(b, moved[last]).at[0];
+    moved[last] = ir_split_words(b, moved[last]).at[0];
     for (size_t k = 0; k < count; k++)
         values[k] = ir_select(b, is_odd, moved[(k + last) % count], moved[k]);
 }

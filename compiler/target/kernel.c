@@ -25,21 +25,21 @@ static void lower(Shader *s)
     shader_choose_group(s);
     if (s->is_heavy)
         shader_find_tallies(s);
-    shader_lower_faults(s);
-    shader_lower_traces(s);
+    legalize_faults(s);
+    legalize_traces(s);
     shader_unroll_loops(s);
     map_iterations(s);
-    shader_report_thread_fault(s);
-    shader_lower_threads(s);
-    shader_lower_memory(s);
-    shader_lower_warps(s);
-    shader_lower_arithmetic(s);
+    legalize_fault_report(s);
+    legalize_threads(s);
+    legalize_memory(s);
+    legalize_warps(s);
+    legalize_arithmetic(s);
     if (s->is_heavy) {
         tidy(s);
         shader_merge_accesses(s);
         tidy(s);
     }
-    shader_detect_cut_loops(s);
+    legalize_loop_cap(s);
 }
 
 static void place_addresses(gpuc_kernel_desc *desc)

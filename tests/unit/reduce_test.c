@@ -22,7 +22,7 @@ static IrValue *add_target(IrBuilder *b, ScalarType type, uint32_t count)
 
 static void accumulate(IrBuilder *b, IrValue *target, IrValue *index, ArithOp op, IrValue *term)
 {
-    IrInst *inst = plain_access(b, IR_ACCUMULATE, target, index);
+    IrInst *inst = ir_flat_access(b, IR_ACCUMULATE, target, index);
     inst->access.reduction = op;
     ir_add_operand(b->module, inst, term);
 }
@@ -38,11 +38,11 @@ static IrKernel build_kernel(IrModule *module)
     IrValue *product = add_target(&b, SCALAR_I64, 1);
     IrValue *tenths = add_target(&b, SCALAR_F64, 1);
 
-    IrValue *bin = plain_with_integer(&b, IR_REM, y, BINS);
-    accumulate(&b, bins, bin, ARITH_SUB, plain_with_integer(&b, IR_MUL, x, 3000000));
-    IrValue *odd = plain_with_integer(&b, IR_ADD, ir_binary(&b, IR_ADD, x, x), 1);
-    accumulate(&b, product, plain_int(&b, 0), ARITH_MUL, odd);
-    accumulate(&b, tenths, plain_int(&b, 0), ARITH_ADD,
+    IrValue *bin = ir_binary_int(&b, IR_REM, y, BINS);
+    accumulate(&b, bins, bin, ARITH_SUB, ir_binary_int(&b, IR_MUL, x, 3000000));
+    IrValue *odd = ir_binary_int(&b, IR_ADD, ir_binary(&b, IR_ADD, x, x), 1);
+    accumulate(&b, product, ir_i32(&b, 0), ARITH_MUL, odd);
+    accumulate(&b, tenths, ir_i32(&b, 0), ARITH_ADD,
                ir_constant(module, SCALAR_F32, (Scalar){.f = 0.1F}));
 
     IrInst *trace = ir_emit(&b, IR_TRACE, y);

@@ -13,16 +13,16 @@
 static void lower(Shader *s)
 {
     shader_choose_group(s);
-    shader_lower_faults(s);
-    shader_lower_traces(s);
+    legalize_faults(s);
+    legalize_traces(s);
     if (s->desc.reduction_count > 0)
         shader_lower_reductions(s);
     else if (s->kernel->axes > 0)
         shader_map_iterations(s);
-    shader_lower_threads(s);
-    shader_lower_memory(s);
-    shader_lower_warps(s);
-    shader_lower_arithmetic(s);
+    legalize_threads(s);
+    legalize_memory(s);
+    legalize_warps(s);
+    legalize_arithmetic(s);
     // A driver would tidy up after the steps too, but people read this.
     pass_simplify(s->module, s->func);
     pass_remove_dead(s->module, s->func);
