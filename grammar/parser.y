@@ -32,6 +32,10 @@ typedef struct Parser Parser;
 // Room for the deepest expression or `else if` chain, at a few symbols a level.
 #define YYMAXDEPTH (12 * MAX_EXPRESSION_DEPTH)
 
+// A stack from malloc would leak if the run failed.
+#define YYMALLOC(bytes) arena_alloc(p->arena, 1, bytes)
+#define YYFREE(stack) ((void)0)
+
 #define YYLLOC_DEFAULT(whole, parts, count) \
     ((whole) = (Span){(count) ? (parts)[1].start : (parts)[0].end, (parts)[count].end})
 

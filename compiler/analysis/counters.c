@@ -34,7 +34,7 @@ typedef struct {
     Poly limit;
     IrValue *compared; // what the counter is compared with, if the loop does not change that
     bool in_header;
-} Guard;
+} ExitTest;
 
 typedef struct {
     Ranges *r;
@@ -161,7 +161,7 @@ static Step find_step(Loop *loop, const IrValue *counter, const IrValue *next)
 
 // ---- Guards ------------------------------------------------------------------------------------
 
-static bool read_guard(const Loop *loop, const IrValue *counter, Literal literal, Guard *guard)
+static bool read_guard(const Loop *loop, const IrValue *counter, Literal literal, ExitTest *guard)
 {
     const IrInst *test = literal.value->inst;
     if (!test || (test->op != IR_LT && test->op != IR_LE))
@@ -184,7 +184,7 @@ static bool read_guard(const Loop *loop, const IrValue *counter, Literal literal
     return !guard->limit.lost;
 }
 
-static bool find_guard(const Loop *loop, const IrValue *counter, bool in_header, Guard *guard)
+static bool find_guard(const Loop *loop, const IrValue *counter, bool in_header, ExitTest *guard)
 {
     const Literals *literals = in_header ? &loop->entering : &loop->repeating;
     guard->in_header = in_header;
@@ -229,7 +229,7 @@ static Poly distance_covered(const Loop *loop, const Counter *counter)
 }
 
 // The furthest that a step from inside the guard can take the counter.
-static Poly furthest(const Loop *loop, const Counter *counter, const Guard *guard)
+static Poly furthest(const Loop *loop, const Counter *counter, const ExitTest *guard)
 {
     Arena *scratch = &loop->r->scratch;
     if (counter->step.kind == STEP_MULTIPLY)
@@ -238,14 +238,14 @@ static Poly furthest(const Loop *loop, const Counter *counter, const Guard *guar
 }
 
 // What must not be negative for the counter to move towards its limit.
-static Poly drive(const Loop *loop, const Counter *counter, const Guard *guard)
+static Poly drive(const Loop *loop, const Counter *counter, const ExitTest *guard)
 {
     if (counter->step.kind == STEP_MULTIPLY)
         return counter->first;
     return poly_scale(&loop->r->scratch, counter->amount, guard->direction);
 }
 
-static bool is_steady(const Loop *loop, const Counter *counter, const Guard *guard)
+static bool is_steady(const Loop *loop, const Counter *counter, const ExitTest *guard)
 {
     Interval room = interval_of_type(counter->value->type);
     *(guard->direction > 0 ? &room.low : &room.high) = -guard->direction * WIDE_INFINITY;
@@ -253,7 +253,8 @@ static bool is_steady(const Loop *loop, const Counter *counter, const Guard *gua
            facts_prove_within(&loop->r->facts, furthest(loop, counter, guard), room);
 }
 
-static void set_premises(const Loop *loop, const Counter *counter, const Guard *guard, Atom *atom)
+static void set_premises(const Loop *loop, const Counter *counter, const ExitTest *guard,
+                         Atom *atom)
 {
     Facts *facts = &loop->r->facts;
     Interval type = interval_of_type(counter->value->type);
@@ -264,7 +265,7 @@ static void set_premises(const Loop *loop, const Counter *counter, const Guard *
     facts_record(facts, &atom->premises, drive(loop, counter, guard), IS_NOT_NEGATIVE);
 }
 
-static void bound_trips(const Loop *loop, const Counter *counter, const Guard *guard)
+static void bound_trips(const Loop *loop, const Counter *counter, const ExitTest *guard)
 {
     const Facts *facts = &loop->r->facts;
     Wide least = facts_range(facts, drive(loop, counter, guard)).low * counter->step.fewest;
@@ -284,8 +285,8 @@ static void bound_trips(const Loop *loop, const Counter *counter, const Guard *g
 // `for k in a..b` ends by its header alone, and `a..=b` also asks k < b before it goes round.
 static void note_sweep(const Loop *loop, const Counter *counter, const Atom *atom)
 {
-    Guard header;
-    Guard again;
+    ExitTest header;
+    ExitTest again;
     if (loop->entering.count != 1 || !find_guard(loop, counter->value, true, &header) ||
         !header.compared || counter->step.fewest != 1 || counter->step.most != 1 ||
         !poly_is_constant(counter->amount) || poly_offset(counter->amount) != header.direction)
@@ -307,7 +308,7 @@ static bool keeps_a_power(const Loop *loop, const Counter *counter)
     return factor != 0 && (factor & (factor - 1)) == 0 && bits_is_power(loop->r, counter->first);
 }
 
-static void define_guarded(const Loop *loop, const Counter *counter, const Guard *guard,
+static void define_guarded(const Loop *loop, const Counter *counter, const ExitTest *guard,
                            bool steady)
 {
     Facts *facts = &loop->r->facts;
@@ -343,10 +344,10 @@ static void define_guarded(const Loop *loop, const Counter *counter, const Guard
 static bool try_guards(Loop *loop, const Counter *counter)
 {
     bool multiplies = counter->step.kind == STEP_MULTIPLY;
-    Guard guards[2];
+    ExitTest guards[2];
     size_t count = 0;
     for (int in_header = 1; in_header >= 0; in_header--) {
-        Guard *guard = &guards[count];
+        ExitTest *guard = &guards[count];
         if (!find_guard(loop, counter->value, in_header, guard) ||
             (multiplies && (guard->direction < 0 || counter->step.most > 1)))
             continue;
@@ -377,7 +378,7 @@ static void define_shrinking(const Loop *loop, const Counter *counter)
         facts_record(facts, &atom->definition,
                      towards(loop, counter->first, facts_poly(facts, atom), 1), IS_NOT_NEGATIVE);
 
-    Guard guard;
+    ExitTest guard;
     if (counter->step.fewest > 0 && find_guard(loop, counter->value, true, &guard) &&
         guard.direction < 0 && facts_range(facts, guard.limit).low > 0) {
         Wide trips = 0;

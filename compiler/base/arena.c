@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -22,13 +21,6 @@ struct ArenaChunk {
     char *bytes; // further on in the same allocation
 };
 
-static _Noreturn void exhausted(const Arena *arena)
-{
-    if (arena->on_exhausted)
-        arena->on_exhausted();
-    abort();
-}
-
 // Moves the chunk's bytes up to the start of a huge page, for which it has room to spare.
 static void use_huge_pages(ArenaChunk *chunk)
 {
@@ -40,12 +32,11 @@ static void use_huge_pages(ArenaChunk *chunk)
 
 static void *add_chunk(Arena *arena, size_t size)
 {
-    if (arena->past_limit && (size > arena->limit || arena->size > arena->limit - size))
-        longjmp(*arena->past_limit, 1);
+    if (arena->limit && (size > arena->limit || arena->size > arena->limit - size))
+        guard_fail(arena->guard, GUARD_PAST_LIMIT);
     bool is_huge = size >= HUGE_PAGE;
-    ArenaChunk *chunk = calloc(1, sizeof(ArenaChunk) + size + (is_huge ? HUGE_PAGE : 0));
-    if (!chunk)
-        exhausted(arena);
+    ArenaChunk *chunk = guard_allocate(
+        arena->guard, sizeof(ArenaChunk) + size + (is_huge ? HUGE_PAGE : 0), arena->birth);
     *chunk = (ArenaChunk){arena->chunks, size, (char *)(chunk + 1)};
     if (is_huge)
         use_huge_pages(chunk);
@@ -58,7 +49,7 @@ void *arena_grow(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        exhausted(arena);
+        guard_fail(arena->guard, GUARD_OUT_OF_MEMORY);
     bytes = arena_aligned(bytes);
     size_t usual = arena->size < SMALLEST_CHUNK  ? SMALLEST_CHUNK
                    : arena->size > LARGEST_CHUNK ? LARGEST_CHUNK
@@ -66,7 +57,7 @@ void *arena_grow(Arena *arena, size_t count, size_t size)
     if (usual > HUGE_PAGE)
         usual -= usual % HUGE_PAGE;
     // A large request gets a chunk of its own, so that the rest of the current one is not lost.
-    if (bytes > usual / 4)
+    if (bytes > usual / 4 || (arena->guard && arena->guard->failing_allocation))
         return add_chunk(arena, bytes);
     char *memory = add_chunk(arena, usual);
     arena->current = arena->chunks;
@@ -80,7 +71,7 @@ static void free_all_but(Arena *arena, ArenaChunk *kept)
     for (ArenaChunk *chunk = arena->chunks, *older; chunk; chunk = older) {
         older = chunk->older;
         if (chunk != kept)
-            free(chunk);
+            guard_free(arena->guard, chunk);
     }
     arena->chunks = arena->current = kept;
     arena->next = kept ? kept->bytes : NULL;
@@ -118,7 +109,7 @@ char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
     int length = vsnprintf(NULL, 0, format, measured);
     va_end(measured);
     if (length < 0)
-        exhausted(arena);
+        guard_fail(arena->guard, GUARD_OUT_OF_MEMORY);
 
     size_t size = (size_t)length + 1;
     char *text = arena_alloc(arena, size, 1);

@@ -2,10 +2,11 @@
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "base/guard.h"
 
 #define PRINTF_LIKE(format_at, arguments_at) \
     __attribute__((format(printf, format_at, arguments_at)))
@@ -13,24 +14,23 @@
 
 typedef struct ArenaChunk ArenaChunk;
 
-// Ready for use when zeroed.
+// A long-lived arena is zeroed but for its guard, whose run fails if a request cannot be met.
 typedef struct {
+    Guard *guard;
     ArenaChunk *chunks;
     ArenaChunk *current; // the one that `next` points into
     char *next;
     size_t left;
-    size_t size; // of all its chunks
-    // Unless `past_limit` is null, a request that would take `size` past `limit` jumps there.
-    size_t limit;
-    jmp_buf *past_limit;
-    // Called when the system has no more memory, and must not return. Null means abort.
-    void (*on_exhausted)(void);
+    size_t size;    // of all its chunks
+    size_t limit;   // on `size`; 0 for none
+    uint64_t birth; // see guard_allocate; 0 outlives every run
 } Arena;
 
-// An empty arena for temporary data, which fails as `other` does. The caller destroys it.
+// An empty arena for temporary data, under the guard of `other`. The caller destroys it, unless the
+// run in which it was made fails: then it has been freed, and must not be touched.
 static inline Arena arena_scratch(const Arena *other)
 {
-    return (Arena){.on_exhausted = other->on_exhausted};
+    return (Arena){.guard = other->guard, .birth = other->guard ? other->guard->runs_begun : 0};
 }
 
 // For a request that the current chunk has no room for.

@@ -71,7 +71,7 @@ static bool wants_fusion(const Options *options)
 // Leaves the diagnostics for the caller to show.
 static Outcome compile_file(Session *session, Compilation *compilation, const char *path)
 {
-    compilation_init(compilation, session->arena.on_exhausted);
+    compilation_init(compilation, session->arena.guard);
     const char *problem;
     const SourceFile *source = sources_read(&compilation->sources, path, &problem);
     if (!source)

@@ -11,13 +11,14 @@
 
 typedef struct {
     Compilation *compilation;
+    const SourceFile *source;
     const CompileOptions *options;
 } Watcher;
 
-void compilation_init(Compilation *compilation, void (*on_exhausted)(void))
+void compilation_init(Compilation *compilation, Guard *guard)
 {
     *compilation = (Compilation){
-        .arena.on_exhausted = on_exhausted,
+        .arena.guard = guard,
         .sources.arena = &compilation->arena,
         .diags = {.arena = &compilation->arena, .sources = &compilation->sources},
     };
@@ -74,22 +75,22 @@ static bool is_sound(const Compilation *c)
     return c->diags.error_count == 0 && !c->bug;
 }
 
-static bool run_stages(Compilation *compilation, const SourceFile *source,
-                       const CompileOptions *options)
+static void run_stages(void *context)
 {
-    IrModule *module = build_module(compilation, source, options->definitions);
+    const Watcher *watcher = context;
+    Compilation *compilation = watcher->compilation;
+    const CompileOptions *options = watcher->options;
+    IrModule *module = build_module(compilation, watcher->source, options->definitions);
     if (!module)
-        return false;
+        return;
 
-    Watcher watcher = {compilation, options};
-    const PipelineObserver observer = {after_pass, &watcher};
+    const PipelineObserver observer = {after_pass, context};
     pipeline_prove(module, &compilation->diags, &observer);
     if (options->prepare && is_sound(compilation))
         pipeline_prepare(module, &observer);
     if (options->prepare && options->fuse && is_sound(compilation))
         pipeline_fuse(module, &observer);
     compilation->module = is_sound(compilation) ? module : NULL;
-    return compilation->module;
 }
 
 // Copies of functions, constants and structs multiply in too many ways to limit each of them.
@@ -97,15 +98,15 @@ bool compile(Compilation *compilation, const SourceFile *source, const CompileOp
 {
     Diagnostics *diags = &compilation->diags;
     diags->progress = (Span){source->base, source->base};
-    jmp_buf past_limit;
-    compilation->arena.limit = MAX_COMPILER_BYTES;
-    compilation->arena.past_limit = &past_limit;
-    if (setjmp(past_limit) == 0) {
-        bool accepted = run_stages(compilation, source, options);
-        compilation->arena.past_limit = NULL;
-        return accepted;
-    }
-    compilation->arena.past_limit = NULL;
+    Arena *arena = &compilation->arena;
+    arena->limit = MAX_COMPILER_BYTES;
+    GuardStatus status =
+        guard_run(arena->guard, run_stages, &(Watcher){compilation, source, options});
+    arena->limit = 0;
+    if (status == GUARD_OK)
+        return compilation->module;
+    if (status == GUARD_OUT_OF_MEMORY)
+        guard_fail(arena->guard, status);
     Diagnostic *error = diag_report(diags, DIAG_LIMIT_EXCEEDED, diags->progress,
                                     "the program is too large: compiling it takes more than %d MiB",
                                     MAX_COMPILER_BYTES >> 20);

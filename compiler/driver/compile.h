@@ -34,11 +34,12 @@ typedef struct {
     const char *bug;     // what the IR verifier found, if anything
 } Compilation;
 
-// `on_exhausted` is the arena's. A compilation points into itself, so it must not be moved.
-void compilation_init(Compilation *compilation, void (*on_exhausted)(void));
+// A compilation points into itself, so it must not be moved.
+void compilation_init(Compilation *compilation, Guard *guard);
 void compilation_destroy(Compilation *compilation);
 
-// `source` is one of compilation->sources. True if the program was accepted.
+// `source` is one of compilation->sources. True if the program was accepted. It is called in a run
+// of the guard, which fails if memory runs out.
 bool compile(Compilation *compilation, const SourceFile *source, const CompileOptions *options);
 
 #endif
