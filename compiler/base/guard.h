@@ -62,7 +62,7 @@ void guard_destroy(Guard *guard);
 
 // Releases an object, such as an open file, whether or not the run fails while it is held:
 //
-//     Cleanup cleanup = {close_file, file};
+//     Cleanup cleanup = {close_file, .object = file};
 //     guard_defer(guard, &cleanup);
 //     ...
 //     guard_release(guard, &cleanup);

@@ -86,8 +86,10 @@ static Module *load_beside(Checker *c, const Module *importer, const AstUse *use
     if (loaded)
         return loaded;
 
-    const char *problem;
-    const SourceFile *source = sources_read(c->diags->sources, file_path, &problem);
+    Sources *sources = c->diags->sources;
+    const char *problem = "this program may use only the standard library";
+    const SourceFile *source =
+        sources->read_module ? sources->read_module(sources, file_path, &problem) : NULL;
     if (!source) {
         report(c, DIAG_NO_SUCH_MODULE, use->span, "cannot read the module %s: %s", file_path,
                problem);

@@ -17,7 +17,8 @@ enum {
 
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
-// One offset lies between files, so that the end of a file is a place in it.
+// One offset lies between files, so that the end of a file is a place in it. MAX_COMPILER_BYTES
+// keeps the offsets within 32 bits.
 static uint32_t next_base(const Sources *sources)
 {
     if (sources->files.count == 0)
@@ -58,6 +59,16 @@ const SourceFile *sources_add(Sources *sources, const char *path, const char *te
     return file;
 }
 
+const SourceFile *sources_add_copy(Sources *sources, const char *path, const char *text,
+                                   size_t length)
+{
+    // The parser refuses a longer text, and this much of it is enough for that.
+    size_t most = MAX_SOURCE_BYTES + sizeof BYTE_ORDER_MARK;
+    length = length < most ? length : most;
+    return sources_add(sources, arena_copy(sources->arena, path, strlen(path)),
+                       arena_copy(sources->arena, text, length), length);
+}
+
 // Stops once past the limit, since a device or a pipe may never end. The parser refuses the file.
 static Text read_stream(Arena *arena, FILE *stream)
 {
@@ -77,6 +88,12 @@ static Text read_stream(Arena *arena, FILE *stream)
     return text;
 }
 
+static void close_unless_input(void *stream)
+{
+    if (stream != stdin)
+        fclose(stream);
+}
+
 const SourceFile *sources_read(Sources *sources, const char *path, const char **problem)
 {
     bool is_input = strcmp(path, "-") == 0;
@@ -85,13 +102,11 @@ const SourceFile *sources_read(Sources *sources, const char *path, const char **
         *problem = strerror(errno);
         return NULL;
     }
+    Cleanup closing = {close_unless_input, .object = stream};
+    guard_defer(sources->arena->guard, &closing);
     Text text = read_stream(sources->arena, stream);
     *problem = ferror(stream) ? strerror(errno) : NULL;
-    if (!is_input)
-        fclose(stream);
-
-    if (text.count >= UINT32_MAX - next_base(sources))
-        *problem = "the program's files together may hold at most 4 GiB";
+    guard_release(sources->arena->guard, &closing);
     if (*problem)
         return NULL;
     sources_add(sources, is_input ? "<stdin>" : path, text_string(&text), text.count);

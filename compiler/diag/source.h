@@ -27,10 +27,20 @@ typedef struct {
     bool is_on_disk;
 } SourceFile;
 
-typedef struct {
+typedef struct Sources Sources;
+
+// Finds the file at a path and adds it to the sources. On failure it gives null, and sets
+// `*problem` to the cause. It is called inside the guard's run.
+typedef const SourceFile *SourceReader(Sources *sources, const char *path, const char **problem);
+
+struct Sources {
     Arena *arena;
+    // For the modules that a file uses, other than those of the standard library. `use a.b` in
+    // `dir/main.mi` asks for `dir/a/b.mi`, once. With no reader, no such module is found.
+    SourceReader *read_module;
+    void *reader_context;
     VEC(SourceFile *) files;
-} Sources;
+};
 
 // Lines and columns count from 1, and columns count characters.
 typedef struct {
@@ -42,7 +52,11 @@ typedef struct {
 // The text is not copied. A byte order mark is no part of the file.
 const SourceFile *sources_add(Sources *sources, const char *path, const char *text, size_t length);
 
-// Reads a file, or standard input for "-". On failure gives null and sets `*problem` to the cause.
+// The same for a path and a text that do not last. The text needs no zero byte at its end.
+const SourceFile *sources_add_copy(Sources *sources, const char *path, const char *text,
+                                   size_t length);
+
+// The SourceReader for files on disk. It takes "-" as standard input.
 const SourceFile *sources_read(Sources *sources, const char *path, const char **problem);
 
 Position sources_position(const Sources *sources, uint32_t offset);

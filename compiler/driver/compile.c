@@ -19,7 +19,7 @@ void compilation_init(Compilation *compilation, Guard *guard)
 {
     *compilation = (Compilation){
         .arena.guard = guard,
-        .sources.arena = &compilation->arena,
+        .sources = {&compilation->arena, .read_module = sources_read},
         .diags = {.arena = &compilation->arena, .sources = &compilation->sources},
     };
 }
