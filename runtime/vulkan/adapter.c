@@ -206,8 +206,7 @@ static uint32_t loop_cap(const Properties *p)
     const VkPhysicalDeviceProperties *core = &p->core.properties;
     bool llvmpipe =
         p->driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE || strstr(core->deviceName, "llvmpipe");
-    return llvmpipe && core->driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0) ? GPUC_KNOWN_LOOP_CAP
-                                                                              : 0;
+    return llvmpipe && core->driverVersion < VK_MAKE_VERSION(26, 2, 0) ? GPUC_KNOWN_LOOP_CAP : 0;
 }
 
 // Drivers may work out an offset from an address in 32 bits, signed or not.

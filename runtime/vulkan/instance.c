@@ -6,6 +6,12 @@
 #include "core/writer.h"
 #include "vulkan/gpu.h"
 
+// Older headers, such as Ubuntu 22.04's, lack this extension. The loader may still have it.
+#ifndef VK_KHR_portability_enumeration
+#define VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME "VK_KHR_portability_enumeration"
+#define VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR 1
+#endif
+
 static const char INSTALL_A_DRIVER[] =
     "install your GPU's Vulkan driver, or a software one such as mesa-vulkan-drivers";
 
