@@ -14,6 +14,8 @@ import unittest
 from pathlib import Path
 from typing import IO, Any
 
+import suite
+
 Result = subprocess.CompletedProcess[str]
 
 GPUC = str(Path(sys.argv[1]).resolve())
@@ -260,4 +262,4 @@ class NoDriver(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+    suite.main(sys.argv[2:])

@@ -18,6 +18,8 @@ from typing import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+import suite
+
 Result = subprocess.CompletedProcess[str]
 Pixels = NDArray[np.int64]
 Field = NDArray[np.float64]
@@ -418,4 +420,4 @@ class Samples(FrameTest):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+    suite.main(sys.argv[2:])

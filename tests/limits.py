@@ -10,6 +10,8 @@ import unittest
 from pathlib import Path
 from typing import Callable, Iterable, NamedTuple
 
+import suite
+
 GPUC = str(Path(sys.argv[1]).resolve())
 ROOT = Path(__file__).parents[1]
 TOO_LARGE = "GPUC_003"
@@ -125,4 +127,4 @@ class Limits(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+    suite.main(sys.argv[2:])

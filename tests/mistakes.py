@@ -11,6 +11,8 @@ import unittest
 from pathlib import Path
 from typing import Any
 
+import suite
+
 GPUC = str(Path(sys.argv[1]).resolve())
 
 PRELUDE = """struct Point
@@ -190,4 +192,4 @@ class Editors(SourceTest):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+    suite.main(sys.argv[2:])

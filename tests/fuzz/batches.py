@@ -3,7 +3,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Callable
 
-from calls import Failed
+from calls import Failed, Skipped
 from cases import read_program
 from run import Runner
 
@@ -12,18 +12,26 @@ def run_batch(runner: Runner, stem: Path, source: Callable[[list[int]], str],
               seeds: list[int]) -> Counter[str]:
     """A program that fails is kept, named by `stem` and its seeds."""
 
-    def failure(some: list[int]) -> str | None:
+    def attempt(some: list[int]) -> tuple[str, str]:
+        """The verdict, and what to print for it."""
+        name = f"seed {' '.join(map(str, some))}"
         path = Path(f"{stem}_{'_'.join(map(str, some))}.mi")
         path.write_text(source(some))
+        outcome = "passed", ""
         try:
             runner.execute(read_program(path))
         except Failed as reason:
-            return f"FAIL seed {' '.join(map(str, some))}, kept as {path}: {reason}"
+            return "failed", f"FAIL {name}, kept as {path}: {reason}\n"
+        except Skipped as reason:
+            outcome = "skipped", f"SKIP {name}: {reason}\n"
         path.unlink()
-        return None
+        return outcome
 
-    failures = []
-    if together := failure(seeds):
-        failures = [alone for seed in seeds if (alone := failure([seed]))] or [together]
-        print("\n".join(failures), flush=True)
-    return Counter(passed=len(seeds) - len(failures), failed=len(failures))
+    together = attempt(seeds)
+    if together[0] == "passed":
+        return Counter(passed=len(seeds))
+    outcomes = [attempt([seed]) for seed in seeds]
+    if all(verdict != together[0] for verdict, _ in outcomes):
+        outcomes.append(together)  # which no program shows by itself
+    print("".join(text for _, text in outcomes), end="", flush=True)
+    return Counter(verdict for verdict, _ in outcomes)

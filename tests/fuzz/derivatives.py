@@ -128,7 +128,7 @@ def main() -> int:
     folder.mkdir(exist_ok=True)
     checker = Checker(Runner(options.gpuc, options.only), folder)
     seeds = list(range(options.seed, options.seed + options.count))
-    print(f"Seeds {seeds[0]} to {seeds[-1]}", flush=True)
+    print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches = [seeds[i : i + BATCH_SIZE] for i in range(0, len(seeds), BATCH_SIZE)]
     with ProcessPoolExecutor(options.jobs) as pool:
         return summarise(sum(pool.map(checker.test, batches), Counter[str]()))

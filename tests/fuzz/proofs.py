@@ -227,7 +227,7 @@ def main() -> int:
         seeds = range(options.seed, options.seed + options.count)
         tally = Counter(pool.map(partial(judge, options.gpuc), seeds))
     print(", ".join(f"{tally[kind]} {kind}" for kind in ("admitted", "refused", "invalid", "failed")))
-    is_telling = tally["admitted"] >= options.count // 4
+    is_telling = tally["admitted"] >= max(options.count // 4, 1)
     return 0 if tally["failed"] == 0 and is_telling else 1
 
 

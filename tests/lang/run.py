@@ -25,7 +25,7 @@ Host = Callable[[str, Case, Path], Result]
 HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
 DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
-LOOP_CUT_SHORT = "GPUC_014"
+LOOP_CUT_SHORT = "error[GPUC_014]"
 STAGED_ONE_IN = 4
 ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
 
@@ -118,14 +118,20 @@ class Runner:
         result = call(self.gpuc, "run", str(case.path), "--device", device, *case.args, **variables)
         self.judge(case, result, device)
 
+    def skip_if_the_device_cannot(self, case: Case, result: Result) -> None:
+        # `gpuc run` must fit any other case to the driver's loop cap. Exported code cannot know it.
+        if LOOP_CUT_SHORT in result.stderr and (case.or_cut or self.via):
+            if case.output is not None:
+                expect_output(case.output[: len(result.stdout.splitlines())], result)
+            raise Skipped("the driver cut a loop short (GPUC_014)")
+        # The warning about a feature names it too, so only the last error counts.
+        reason = result.stderr.rpartition("error")[2]
+        if lacking := [feature for feature in case.needs if feature in reason]:
+            raise Skipped(f"the device lacks {', '.join(lacking)}")
+
     def judge(self, case: Case, result: Result, device: str) -> None:
         if result.returncode == MACHINE_AT_FAULT and device != "reference":
-            if case.or_cut and LOOP_CUT_SHORT in result.stderr and not result.stdout:
-                return
-            # The warning about a feature names it too, so only the last error counts.
-            reason = result.stderr.rpartition("error")[2]
-            if lacking := [feature for feature in case.needs if feature in reason]:
-                raise Skipped(f"the device lacks {', '.join(lacking)}")
+            self.skip_if_the_device_cannot(case, result)
         expect_status(result, PROGRAM_AT_FAULT if case.fault else 0)
         if case.fault:
             expect_fault(case.fault, result)
@@ -133,6 +139,21 @@ class Runner:
         expect_trace(case, result)
         if case.output is not None:
             expect_output(case.output, result)
+
+    def run_on_vulkan(self, case: Case) -> None:
+        """Every variant runs, so that a skip of one hides no failure of another."""
+        variants: list[dict[str, str]] = [{}]
+        if is_drawn(case, STAGED_ONE_IN) or case.path.parent.name == ALWAYS_STAGED:
+            variants.append({"GPUC_FORCE_STAGING": "1"})
+        variants += [{"GPUC_TUNING": tuning} for tuning in case.tunings]
+        skips = []
+        for variables in variants:
+            try:
+                self.run(case, "auto", **variables)
+            except Skipped as skip:
+                skips.append(skip)
+        if skips:
+            raise skips[0]
 
     def execute(self, case: Case) -> None:
         if self.via:
@@ -144,11 +165,7 @@ class Runner:
         if "reference" in case.devices and self.only != "vulkan":
             self.run(case, "reference")
         if "vulkan" in case.devices and self.only != "reference":
-            self.run(case, "auto")
-            if is_drawn(case, STAGED_ONE_IN) or case.path.parent.name == ALWAYS_STAGED:
-                self.run(case, "auto", GPUC_FORCE_STAGING="1")
-            for tuning in case.tunings:
-                self.run(case, "auto", GPUC_TUNING=tuning)
+            self.run_on_vulkan(case)
 
     def verdict(self, case: Case) -> str:
         try:
@@ -167,7 +184,9 @@ class Runner:
 
 def summarise(verdicts: Counter[str]) -> int:
     print(", ".join(f"{verdicts[name]} {name}" for name in ("passed", "failed", "skipped")))
-    return 1 if verdicts["failed"] else 0
+    if not verdicts["passed"] and not verdicts["failed"]:
+        print("FAIL: no case ran to its end")
+    return 0 if verdicts["passed"] and not verdicts["failed"] else 1
 
 
 def main() -> int:
@@ -187,8 +206,8 @@ def main() -> int:
             parser.error(str(error))
         cases = [case for case in cases if is_drawn(case, options.one_in)]
         via = importlib.import_module(f"via_{options.via}").run if options.via else None
-        if via:
-            cases = [case for case in cases if not case.is_refused and "vulkan" in case.devices]
+        if device := "vulkan" if via else options.only:
+            cases = [case for case in cases if not case.is_refused and device in case.devices]
         if not cases:
             parser.error("no cases found")
         runner = Runner(options.gpuc, options.only, via)

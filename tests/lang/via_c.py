@@ -15,7 +15,6 @@ EMIT_OPTIONS = ("--unchecked", "--fast-math", "--no-fuse")
 # What keeps the drivers out of LeakSanitizer's report.
 SANITIZER_SOURCES = ([str(Path(__file__).resolve().parents[1] / "sanitizers.c")]
                      if "address" in os.environ.get("CFLAGS", "") else [])
-LOOP_CUT_SHORT = "error[GPUC_014]"
 RUN_ONLY = ("--verify", "--profile", "--trace")
 
 
@@ -50,7 +49,5 @@ def run(gpuc: str, case: Case, folder: Path) -> Result:
     compile_c(gpuc, folder / "program", str(source), *SANITIZER_SOURCES)
     words = [word for word in case.args if word not in (*case.definitions, "-D", *flags)]
     result = call(str(folder / "program"), *words)
-    if LOOP_CUT_SHORT in result.stderr and not case.or_cut:
-        raise Skipped("only `gpuc run` unrolls a loop to fit the cap of this driver")
     result.stderr = emitted.stderr + result.stderr
     return result

@@ -1,4 +1,4 @@
-"""What the tests of this folder share. tests/launches.mk sets the variables that they read."""
+"""What the tests of this folder share. tests/tests.mk sets the variables that they read."""
 import os
 import subprocess
 import tempfile

@@ -15,6 +15,9 @@ import unittest
 from pathlib import Path
 from typing import Any
 
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+import suite
 from browser import MISSING, Browser, Site, find_chromium
 
 Result = subprocess.CompletedProcess[str]
@@ -389,4 +392,4 @@ class InBrowser(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+    suite.main(sys.argv[2:])

@@ -62,8 +62,12 @@ void test_long_loop(gpuc_device *device, gpuc_module *module)
                              {gpuc_arg_buffer("counts", counts), gpuc_arg_int("rounds", rounds)});
     if (status == GPUC_OK)
         status = gpuc_device_wait(device);
-    EXPECT(status == GPUC_LOOP_CUT_SHORT ||
-           (status == GPUC_OK && element_of(device, counts, 0) == wanted));
+    const gpuc_device_info *info;
+    EXPECT_OK(gpuc_device_open(device, &info));
+    if (info->profile.loop_cap && status != GPUC_OK)
+        EXPECT(status == GPUC_LOOP_CUT_SHORT);
+    else
+        EXPECT(status == GPUC_OK && element_of(device, counts, 0) == wanted);
     gpuc_buffer_destroy(counts);
 }
 
