@@ -14,17 +14,17 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-command test-mistakes test-limits test-data test-frames test-launches \
-         test-lang test-some-addresses test-c-sample test-export test-web \
+         test-lang test-some-addresses test-c-sample test-export test-web test-verdicts \
          test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
-LINTS := lint-format lint-includes lint-warnings lint-tidy
+LINTS := lint-format lint-includes lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
 
 test: $(QUICK)
 
-$(filter-out unit test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
+$(filter-out unit test-verdicts test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
 
 $(BUILD)/tests/%.o: tests/%.c | $(BUILD)/generated/parser.c
 	@mkdir -p $(@D)
@@ -44,10 +44,10 @@ $(BUILD)/generated/%_kernel.h: tests/unit/kernels/%.comp tests/unit/kernels/abi.
 	@mkdir -p $(@D)
 	$(GLSLANG) --vn $*_code -o $@ $<
 
-# Criterion prints a leak report but lets the test pass, so the log is searched for one.
+# Criterion succeeds after a leak report, and when no test ran, so its log is searched for both.
 unit: $(BUILD)/unit
 	@GPUC_VALIDATE=1 $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
-	    [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log
+	    [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log && grep -q 'Passing: [1-9]' $<.log
 
 # The command, its files and its window
 
@@ -55,16 +55,21 @@ test-command test-mistakes test-limits: test-%:
 	$(PYTHON) tests/$*.py $(GPUC)
 
 test-data:
-	GPUC=$(GPUC) $(NUMPY_PYTHON) -B -m unittest discover -s tests/data -p '*_test.py' $(DATA_ARGS)
+	GPUC=$(GPUC) $(NUMPY_PYTHON) -B tests/suite.py discover -s tests/data -p '*_test.py' $(DATA_ARGS)
 
 test-frames:
 	$(NUMPY_PYTHON) tests/frames.py $(GPUC)
+
+# The test runners themselves
+
+test-verdicts:
+	$(PYTHON) tests/verdicts.py
 
 # Launches: fusion, the time budget, profiles and failures of Vulkan
 
 FAILING_LOADER := $(BUILD)/failing_loader/libvulkan.so.1
 LAUNCH_TESTS = GPUC=$(GPUC) FAILING_LOADER=$(FAILING_LOADER) PYTHONPATH=tests/launches \
-               LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) $(PYTHON) -B -m unittest
+               LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) $(PYTHON) -B tests/suite.py
 
 $(FAILING_LOADER): tests/launches/failing_loader.c
 	@mkdir -p $(@D)
@@ -97,7 +102,7 @@ test-some-addresses test-addresses:
 
 C_TOOLS = GPUC=$(GPUC) CC='$(CC)' CXX='$(CXX)' \
           CFLAGS='$(filter -fsanitize% -fno-sanitize%,$(CFLAGS))'
-EXPORT_TESTS = $(C_TOOLS) $(PYTHON) -B -m unittest discover -s tests/export -p '*_test.py'
+EXPORT_TESTS = $(C_TOOLS) $(PYTHON) -B tests/suite.py discover -s tests/export -p '*_test.py'
 
 test-export test-packages test-c-sample test-c fuzz-c: all
 
@@ -120,11 +125,16 @@ WEB_COUNT ?= 100
 WEB_SAMPLED := $(filter-out $(addprefix tests/lang/,arrays/ foreign/ random/ tuning/), \
                             $(wildcard tests/lang/*/))
 RUN_IN_BROWSER = $(PYTHON) tests/lang/run.py $(GPUC) --via web
+HAS_CHROMIUM = $(shell cd tests/web && \
+                       $(PYTHON) -c 'import browser; print(browser.find_chromium() or "")')
 
+# `make setup` leaves Chromium out, so `make test` must do without it. A run of cases that are all
+# skipped would fail.
 test-web:
 	$(PYTHON) tests/web/pages.py $(GPUC)
-	$(RUN_IN_BROWSER) tests/lang/foreign
-	$(RUN_IN_BROWSER) --one-in 8 $(WEB_SAMPLED)
+	$(if $(HAS_CHROMIUM),$(RUN_IN_BROWSER) tests/lang/foreign && \
+	    $(RUN_IN_BROWSER) --one-in 8 $(WEB_SAMPLED), \
+	    @echo "SKIP the language tests in a browser: no Chromium was found")
 
 test-web-all:
 	$(RUN_IN_BROWSER) $(CASES)
@@ -263,6 +273,14 @@ lint-tidy: $(BUILD)/generated/parser.c
 	@printf '%s\n' $(LINTED) | xargs -P $(JOBS) -I FILE \
 	    clang-tidy --quiet FILE -- $(TEST_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+
+PYTHON_FILES = $(shell find * -name '*.py' -not -path 'build/*' -not -path '$(BUILD)/*')
+TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
+
+# .flake8 names the older scripts that are exempt.
+lint-python:
+	@flake8 $(PYTHON_FILES)
+	@$(if $(TYPED_FILES),mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 
 # The benchmark, which docs/performance.md describes. BENCH_ARGS names the cases to run.
 

@@ -76,8 +76,8 @@ uninstall:
 dist:
 	@mkdir -p $(BUILD)
 	tar --sort=name --owner=0 --group=0 --exclude=__pycache__ --transform='s,^,gpuc-$(VERSION)/,S' \
-	    -czf $(BUILD)/gpuc-$(VERSION).tar.gz .ci .clang-format .clang-tidy .gitignore Makefile \
-	    README.md compiler docs grammar runtime samples stdlib tests
+	    -czf $(BUILD)/gpuc-$(VERSION).tar.gz .ci .clang-format .clang-tidy .flake8 .gitignore \
+	    Makefile README.md compiler docs grammar runtime samples stdlib tests
 
 deb: all
 	rm -rf $(BUILD)/deb
