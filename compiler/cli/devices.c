@@ -53,13 +53,13 @@ static const char *describe_device(Arena *arena, size_t number, const gpuc_devic
 
 static json_t *device_json(Arena *arena, size_t number, const gpuc_device_info *info)
 {
-    json_t *device = json_pack("{sI so ss so ss}", "number", (json_int_t)number, "name",
-                               json_any_string(arena, info->name), "kind", kind_text(info),
-                               "driver", json_any_string(arena, info->driver), "vulkan",
-                               version_text(arena, info->api_version));
-    json_object_update_new(device, emit_profile_json(&info->profile));
-    json_object_set_new(device, "max_addressed_bytes",
-                        json_integer((json_int_t)info->profile.max_addressed_bytes));
+    json_t *device =
+        json_pack("{sI so ss so ss}", "number", (json_int_t)number, "name",
+                  json_any_string(info->name), "kind", kind_text(info), "driver",
+                  json_any_string(info->driver), "vulkan", version_text(arena, info->api_version));
+    device = json_merged(device, emit_profile_json(&info->profile));
+    device = json_with(device, "max_addressed_bytes",
+                       json_integer((json_int_t)info->profile.max_addressed_bytes));
     // Only running a kernel shows it.
     json_object_del(device, "loop_cap");
     return device;
@@ -74,7 +74,7 @@ static void print_devices(Session *session, const gpuc_device_info *list, size_t
     }
     json_t *devices = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(devices, device_json(&session->arena, i, &list[i]));
+        devices = json_appended(devices, device_json(&session->arena, i, &list[i]));
     session_print_json(session, devices);
 }
 

@@ -104,7 +104,7 @@ static Outcome check_for_webgpu(Compilation *compilation)
 }
 
 // The diagnostics are added to `json`, or shown if that is null.
-static Outcome check_file(Session *session, const char *path, Constants *constants, json_t *json)
+static Outcome check_file(Session *session, const char *path, Constants *constants, json_t **json)
 {
     Compilation compilation;
     Outcome outcome = compile_file(session, &compilation, path);
@@ -112,7 +112,7 @@ static Outcome check_file(Session *session, const char *path, Constants *constan
     if (session->options.for_webgpu && compilation.module)
         outcome = check_for_webgpu(&compilation);
     if (json)
-        diag_render_json(&compilation.diags, json);
+        *json = diag_render_json(&compilation.diags, *json);
     else
         session_show_diagnostics(&compilation.diags);
     if (session->options.report && compilation.module)
@@ -129,9 +129,10 @@ Outcome command_check(Session *session)
     Outcome outcome = OUTCOME_SUCCESS;
     for (size_t i = 0; i < options->operands.count; i++) {
         const char *path = options->operands.items[i];
-        outcome = outcome_worse(outcome, check_file(session, path, &constants, json));
+        outcome = outcome_worse(
+            outcome, check_file(session, path, &constants, options->json ? &json : NULL));
     }
-    if (json)
+    if (options->json)
         session_print_json(session, json);
     return outcome_worse(outcome, check_definitions(session, &constants));
 }

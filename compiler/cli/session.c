@@ -22,12 +22,8 @@ void session_print(Session *session, const char *text)
 
 void session_print_json(Session *session, json_t *value)
 {
-    size_t length = json_dumpb(value, NULL, 0, JSON_INDENT(2));
-    char *text = arena_array(&session->arena, char, length + 1);
-    json_dumpb(value, text, length, JSON_INDENT(2));
-    json_decref(value);
-    text[length] = '\n';
-    session_write(session, text, length + 1);
+    session_print(session, json_text(&session->arena, value, JSON_INDENT(2)));
+    session_print(session, "\n");
 }
 
 Outcome session_fail(Outcome outcome, const char *format, ...)

@@ -36,21 +36,12 @@ void timeline_add(Timeline *timeline, const gpuc_event *event)
         timeline->dropped++;
 }
 
-static int append(const char *bytes, size_t length, void *context)
-{
-    Exporter *e = context;
-    text_append(e->timeline->arena, &e->text, bytes, length);
-    return 0;
-}
-
 // Releases the event.
 static void put(Exporter *e, int track, json_t *event)
 {
-    json_object_set_new(event, "pid", json_integer(1));
-    json_object_set_new(event, "tid", json_integer(track));
-    text_printf(e->timeline->arena, &e->text, "%s\n", e->separator);
-    json_dump_callback(event, append, e, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS));
-    json_decref(event);
+    event = json_merged(event, json_pack("{si si}", "pid", 1, "tid", track));
+    text_printf(e->timeline->arena, &e->text, "%s\n%s", e->separator,
+                json_text(&e->scratch, event, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS)));
     e->separator = ",";
     arena_clear(&e->scratch);
 }
@@ -59,20 +50,19 @@ static void put_track(Exporter *e, int track, const char *name)
 {
     put(e, track,
         json_pack("{ss ss s{so}}", "ph", "M", "name", "thread_name", "args", "name",
-                  json_any_string(&e->scratch, name)));
+                  json_any_string(name)));
 }
 
-static json_t *interval(Exporter *e, const char *name, double start, double duration)
+static json_t *interval(const char *name, double start, double duration)
 {
-    return json_pack("{ss so sf sf}", "ph", "X", "name", json_any_string(&e->scratch, name), "ts",
-                     start / 1000, "dur", duration / 1000);
+    return json_pack("{ss so sf sf}", "ph", "X", "name", json_any_string(name), "ts", start / 1000,
+                     "dur", duration / 1000);
 }
 
 static json_t *place(Exporter *e, Span span)
 {
     Position at = sources_position(e->timeline->sources, span.start);
     return json_any_string(
-        &e->scratch,
         at.file ? arena_printf(&e->scratch, "%s:%" PRIu32, at.file->path, at.line) : NULL);
 }
 
@@ -82,17 +72,17 @@ static void put_event(Exporter *e, const gpuc_event *event)
     const IrKernel *kernel = event->kind == GPUC_EVENT_KERNEL ? inst->kernel : NULL;
     json_t *args = json_pack("{so}", "source", place(e, inst->span));
     if (!kernel)
-        json_object_set_new(args, "bytes", json_integer((json_int_t)event->bytes));
+        args = json_with(args, "bytes", json_integer((json_int_t)event->bytes));
     if (kernel && kernel->fused.count > 0) {
         json_t *loops = json_array();
         for (size_t i = 0; i < kernel->fused.count; i++)
-            json_array_append_new(loops, place(e, kernel->fused.items[i]->span));
-        json_object_set_new(args, "fused", loops);
+            loops = json_appended(loops, place(e, kernel->fused.items[i]->span));
+        args = json_with(args, "fused", loops);
     }
-    json_t *entry = interval(e, kernel ? kernel->name : KINDS[event->kind].name,
+    json_t *entry = interval(kernel ? kernel->name : KINDS[event->kind].name,
                              event->start - e->timeline->started, event->duration);
-    json_object_set_new(entry, "cat", json_string(KINDS[event->kind].name));
-    json_object_set_new(entry, "args", args);
+    entry = json_with(entry, "cat", json_string(KINDS[event->kind].name));
+    entry = json_with(entry, "args", args);
     put(e, KINDS[event->kind].track, entry);
 }
 
@@ -102,7 +92,7 @@ Text timeline_json(const Timeline *timeline, const char *device, double elapsed)
     text_printf(timeline->arena, &e.text, "{\"traceEvents\":[");
     put_track(&e, HOST_TRACK, "host");
     put_track(&e, DEVICE_TRACK, device);
-    put(&e, HOST_TRACK, interval(&e, "run", 0, elapsed));
+    put(&e, HOST_TRACK, interval("run", 0, elapsed));
     for (size_t i = 0; i < timeline->events.count; i++)
         put_event(&e, &timeline->events.items[i]);
     text_printf(timeline->arena, &e.text, "\n]}\n");

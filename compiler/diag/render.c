@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
 #include "core/utf8.h"
 
@@ -210,15 +209,15 @@ const char *diag_render_text(Diagnostics *diags, bool colour)
 
 static json_t *json_place(const Diagnostics *diags, Span span, const char *message)
 {
-    json_t *text = json_any_string(diags->arena, message);
+    json_t *text = json_any_string(message);
     Position start = sources_position(diags->sources, span.start);
     if (!start.file)
         return json_pack("{sn sn sn sn sn so}", "file", "line", "column", "end_line", "end_column",
                          "message", text);
     Position end = sources_position(diags->sources, span.end);
-    return json_pack("{so si si si si so}", "file", json_any_string(diags->arena, start.file->path),
-                     "line", (int)start.line, "column", (int)start.column, "end_line",
-                     (int)end.line, "end_column", (int)end.column, "message", text);
+    return json_pack("{so si si si si so}", "file", json_any_string(start.file->path), "line",
+                     (int)start.line, "column", (int)start.column, "end_line", (int)end.line,
+                     "end_column", (int)end.column, "message", text);
 }
 
 static json_t *json_diagnostic(const Diagnostics *diags, const Diagnostic *diagnostic)
@@ -226,19 +225,19 @@ static json_t *json_diagnostic(const Diagnostics *diags, const Diagnostic *diagn
     json_t *notes = json_array();
     for (size_t i = 0; i < diagnostic->notes.count; i++) {
         DiagNote note = diagnostic->notes.items[i];
-        json_array_append_new(notes, json_place(diags, note.span, note.message));
+        notes = json_appended(notes, json_place(diags, note.span, note.message));
     }
     json_t *object = json_pack("{ss ss}", "code", diag_code_text(diagnostic->code), "severity",
                                severity_name(diagnostic->code));
-    json_object_update_new(object, json_place(diags, diagnostic->span, diagnostic->message));
-    json_object_set_new(object, "fix", json_any_string(diags->arena, diagnostic->fix));
-    json_object_set_new(object, "notes", notes);
-    return object;
+    object = json_merged(object, json_place(diags, diagnostic->span, diagnostic->message));
+    object = json_with(object, "fix", json_any_string(diagnostic->fix));
+    return json_with(object, "notes", notes);
 }
 
-void diag_render_json(Diagnostics *diags, json_t *list)
+json_t *diag_render_json(Diagnostics *diags, json_t *list)
 {
     sort_by_place(diags);
     for (size_t i = 0; i < diags->list.count; i++)
-        json_array_append_new(list, json_diagnostic(diags, diags->list.items[i]));
+        list = json_appended(list, json_diagnostic(diags, diags->list.items[i]));
+    return list;
 }

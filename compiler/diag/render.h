@@ -3,8 +3,7 @@
 #ifndef DIAG_RENDER_H
 #define DIAG_RENDER_H
 
-#include <jansson.h>
-
+#include "base/json.h"
 #include "diag/diag.h"
 
 // For each, `FILE:LINE:COLUMN: error[CODE]: message`, the source line, a caret, notes and the fix.
@@ -13,7 +12,7 @@ const char *diag_render_text(Diagnostics *diags, bool colour);
 // The source line and the caret alone, for a span that is somewhere.
 const char *diag_render_excerpt(const Diagnostics *diags, Span span);
 
-// Appends an object for each to the array.
-void diag_render_json(Diagnostics *diags, json_t *list);
+// Appends an object for each to the array, as json_appended does.
+json_t *diag_render_json(Diagnostics *diags, json_t *list);
 
 #endif

@@ -1,8 +1,4 @@
 // Writes manifest.json, which docs/kernel-abi.md describes and runtime/module/manifest.c reads.
-//
-// Jansson's constructors accept a null for a value and pass the failure on, so running out of
-// memory is tested once, at the end.
-#include <jansson.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,15 +6,6 @@
 #include "base/json.h"
 #include "core/spelling.h"
 #include "target/folder.h"
-
-// Gives the array, or null if either was.
-static json_t *appended(json_t *array, json_t *item)
-{
-    if (json_array_append_new(array, item) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
 
 static const char *type_name(gpuc_type type)
 {
@@ -35,7 +22,7 @@ static json_t *features_json(uint32_t features)
     json_t *names = json_array();
     for (uint32_t bit = 1; bit != 0; bit <<= 1) {
         if (features & bit)
-            names = appended(names, json_string(gpuc_feature_name(bit)));
+            names = json_appended(names, json_string(gpuc_feature_name(bit)));
     }
     return names;
 }
@@ -63,14 +50,16 @@ static json_t *formula_json(const gpuc_formula *formula)
         return json_null();
     json_t *factors = json_array();
     for (uint32_t k = 0; k < formula->factor_count; k++)
-        factors = appended(factors, json_integer(formula->factors[k]));
+        factors = json_appended(factors, json_integer(formula->factors[k]));
     return json_pack("{sI so sI}", "scale", (json_int_t)formula->scale, "factors", factors,
                      "offset", (json_int_t)formula->offset);
 }
 
-static json_t *element_json(Arena *arena, const gpuc_element *element, uint32_t features)
+static json_t *element_json(const gpuc_element *element, uint32_t features)
 {
-    gpuc_field *scratch = arena_array(arena, gpuc_field, element->field_count);
+    gpuc_field *scratch = calloc(element->field_count + 1, sizeof(gpuc_field));
+    if (!scratch)
+        return NULL;
     gpuc_element stored = gpuc_element_on_device(element, features, scratch);
     json_t *fields = json_array();
     for (uint32_t k = 0; k < stored.field_count; k++) {
@@ -81,8 +70,9 @@ static json_t *element_json(Arena *arena, const gpuc_element *element, uint32_t 
                                   "offset", (json_int_t)stored.fields[k].offset,
                                   "natural_offset", (json_int_t)element->fields[k].offset);
         // clang-format on
-        fields = appended(fields, field);
+        fields = json_appended(fields, field);
     }
+    free(scratch);
     return json_pack("{sI sI so}", "stride", (json_int_t)stored.stride, "natural_stride",
                      (json_int_t)element->stride, "fields", fields);
 }
@@ -92,7 +82,7 @@ static const char *access_name(const gpuc_binding *buffer)
     return abi_access_name(buffer->read * ACCESS_READ | buffer->written * ACCESS_WRITTEN);
 }
 
-static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t features)
+static json_t *buffers_json(const gpuc_kernel_desc *desc, uint32_t features)
 {
     json_t *buffers = json_array();
     for (uint32_t k = 0; k < desc->buffer_count; k++) {
@@ -100,21 +90,21 @@ static json_t *buffers_json(Arena *arena, const gpuc_kernel_desc *desc, uint32_t
         const gpuc_formula *length = desc->contract ? &desc->contract->lengths[k] : NULL;
         // clang-format off
         json_t *entry = json_pack("{so sI ss so so}",
-                                  "name", json_any_string(arena, buffer->name),
+                                  "name", json_any_string(buffer->name),
                                   "binding", (json_int_t)k,
                                   "access", access_name(buffer),
                                   "length", formula_json(length),
-                                  "element", element_json(arena, &buffer->element, features));
+                                  "element", element_json(&buffer->element, features));
         // clang-format on
-        buffers = appended(buffers, entry);
+        buffers = json_appended(buffers, entry);
     }
     return buffers;
 }
 
-static json_t *member_json(Arena *arena, const char *name, gpuc_type type, size_t offset)
+static json_t *member_json(const char *name, gpuc_type type, size_t offset)
 {
-    return json_pack("{so ss sI}", "name", json_any_string(arena, name), "type", type_name(type),
-                     "offset", (json_int_t)offset);
+    return json_pack("{so ss sI}", "name", json_any_string(name), "type", type_name(type), "offset",
+                     (json_int_t)offset);
 }
 
 // The buffers of the runtime's own follow the kernel's, in this order.
@@ -133,12 +123,12 @@ uint32_t emit_parameters_binding(const gpuc_kernel_desc *desc)
     return (uint32_t)faults_binding(desc) + (desc->site_count > 0);
 }
 
-static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc, const KernelForm *form)
+static json_t *parameters_json(const gpuc_kernel_desc *desc, const KernelForm *form)
 {
     json_t *members = json_array();
     for (uint32_t k = 0; k < desc->parameter_count; k++) {
         const gpuc_parameter *p = &desc->parameters[k];
-        members = appended(members, member_json(arena, p->name, p->type, p->offset));
+        members = json_appended(members, member_json(p->name, p->type, p->offset));
     }
     bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES && !form->never_pushes;
     json_int_t binding = emit_parameters_binding(desc);
@@ -151,36 +141,36 @@ static json_t *parameters_json(Arena *arena, const gpuc_kernel_desc *desc, const
     // clang-format on
 }
 
-static json_t *site_json(Arena *arena, const gpuc_site *site, uint32_t number)
+static json_t *site_json(const gpuc_site *site, uint32_t number)
 {
     // clang-format off
     return json_pack("{sI ss so so sb so sI sI}",
                      "site", (json_int_t)number,
                      "kind", abi_site_kind_name(site->kind),
-                     "text", json_any_string(arena, site->text),
+                     "text", json_any_string(site->text),
                      "axis", site->axis < 0 ? json_null() : json_integer(site->axis),
                      "index_unsigned", site->index_unsigned,
-                     "file", json_any_string(arena, site->file),
+                     "file", json_any_string(site->file),
                      "line", (json_int_t)site->line,
                      "column", (json_int_t)site->column);
     // clang-format on
 }
 
-static json_t *faults_json(Arena *arena, const gpuc_kernel_desc *desc)
+static json_t *faults_json(const gpuc_kernel_desc *desc)
 {
     if (desc->site_count == 0)
         return json_null();
     json_t *sites = json_array();
     for (uint32_t k = 0; k < desc->site_count; k++)
-        sites = appended(sites, site_json(arena, &desc->sites[k], k + 1));
+        sites = json_appended(sites, site_json(&desc->sites[k], k + 1));
     return json_pack("{sI so}", "binding", faults_binding(desc), "sites", sites);
 }
 
-static json_t *target_json(Arena *arena, const gpuc_reduction *target, json_int_t first_word)
+static json_t *target_json(const gpuc_reduction *target, json_int_t first_word)
 {
     // clang-format off
     return json_pack("{so ss ss sI ss sI sI}",
-                     "name", json_any_string(arena, target->name),
+                     "name", json_any_string(target->name),
                      "op", abi_reduce_op_name(target->op),
                      "type", type_name(target->type),
                      "count", (json_int_t)target->count,
@@ -190,7 +180,7 @@ static json_t *target_json(Arena *arena, const gpuc_reduction *target, json_int_
     // clang-format on
 }
 
-static json_t *reductions_json(Arena *arena, const gpuc_kernel_desc *desc)
+static json_t *reductions_json(const gpuc_kernel_desc *desc)
 {
     if (desc->reduction_count == 0)
         return json_null();
@@ -198,7 +188,7 @@ static json_t *reductions_json(Arena *arena, const gpuc_kernel_desc *desc)
     json_int_t words = 0;
     for (uint32_t k = 0; k < desc->reduction_count; k++) {
         const gpuc_reduction *target = &desc->reductions[k];
-        targets = appended(targets, target_json(arena, target, words));
+        targets = json_appended(targets, target_json(target, words));
         words += (json_int_t)target->count * gpuc_partial_words(target);
     }
     // clang-format off
@@ -211,30 +201,29 @@ static json_t *reductions_json(Arena *arena, const gpuc_kernel_desc *desc)
     // clang-format on
 }
 
-static json_t *trace_json(Arena *arena, const gpuc_trace *trace)
+static json_t *trace_json(const gpuc_trace *trace)
 {
     json_t *pieces = json_array();
     for (uint32_t k = 0; k < trace->piece_count; k++) {
         const gpuc_trace_piece *piece = &trace->pieces[k];
         const gpuc_format *format = &piece->format;
         if (piece->length > 0)
-            pieces = appended(
-                pieces, json_any_string(arena, arena_copy(arena, piece->text, piece->length)));
+            pieces = json_appended(pieces, json_any_stringn(piece->text, piece->length));
         if (piece->has_value)
-            pieces =
-                appended(pieces, json_pack("{ss si si}", "type", type_name(format->type), "width",
-                                           format->width, "precision", format->precision));
+            pieces = json_appended(pieces,
+                                   json_pack("{ss si si}", "type", type_name(format->type), "width",
+                                             format->width, "precision", format->precision));
     }
     return pieces;
 }
 
-static json_t *traces_json(Arena *arena, const gpuc_kernel_desc *desc)
+static json_t *traces_json(const gpuc_kernel_desc *desc)
 {
     if (desc->trace_count == 0)
         return json_null();
     json_t *lines = json_array();
     for (uint32_t k = 0; k < desc->trace_count; k++)
-        lines = appended(lines, trace_json(arena, &desc->traces[k]));
+        lines = json_appended(lines, trace_json(&desc->traces[k]));
     json_int_t words = gpuc_trace_record_words(desc->traces, desc->trace_count);
     return json_pack("{sI sI so}", "binding", (json_int_t)desc->buffer_count, "record_words", words,
                      "lines", lines);
@@ -245,18 +234,18 @@ static json_t *ranges_json(const gpuc_kernel_desc *desc)
     const gpuc_contract *contract = desc->contract;
     json_t *ranges = json_array();
     for (uint32_t k = 0; k < desc->axes; k++)
-        ranges =
-            appended(ranges, json_pack("{so so}", "start",
-                                       formula_json(contract ? &contract->starts[k] : NULL), "end",
-                                       formula_json(contract ? &contract->ends[k] : NULL)));
+        ranges = json_appended(
+            ranges,
+            json_pack("{so so}", "start", formula_json(contract ? &contract->starts[k] : NULL),
+                      "end", formula_json(contract ? &contract->ends[k] : NULL)));
     return ranges;
 }
 
-static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
+static json_t *grid_json(const gpuc_kernel_desc *desc)
 {
     json_t *variables = json_array();
     for (uint32_t k = 0; k < desc->axes; k++)
-        variables = appended(variables, json_any_string(arena, desc->axis_names[k]));
+        variables = json_appended(variables, json_any_string(desc->axis_names[k]));
     const char *groups = desc->axes > 0 ? "ceil(count / group_span)" : "count";
     if (desc->reduction_count > 0)
         groups = "ceil(product(count) / (group_size * run))";
@@ -267,27 +256,26 @@ static json_t *grid_json(Arena *arena, const gpuc_kernel_desc *desc)
                      "group_span", has_span ? triple_json(span) : json_null(), "groups", groups);
 }
 
-static json_t *kernel_json(Arena *arena, const gpuc_kernel_desc *desc, const KernelForm *form,
+static json_t *kernel_json(const gpuc_kernel_desc *desc, const KernelForm *form,
                            const gpuc_profile *profile)
 {
-    const char *file = arena_printf(arena, "%s.%s", desc->name, form->extension);
     bool is_specialized = desc->group_size[0] == 0;
     // clang-format off
     return json_pack("{so so ss ss so so so sI sb so so so so so}",
-                     "name", json_any_string(arena, desc->name),
-                     "file", json_any_string(arena, file),
+                     "name", json_any_string(desc->name),
+                     "file", json_sprintf("%s.%s", desc->name, form->extension),
                      "entry_point", form->entry_point,
                      "kind", desc->axes > 0 ? "forall" : "gpu_fn",
                      "features", features_json(desc->features),
                      "group_size", is_specialized ? json_null() : triple_json(desc->group_size),
-                     "grid", grid_json(arena, desc),
+                     "grid", grid_json(desc),
                      "shared_bytes", (json_int_t)desc->shared_bytes,
                      "light", desc->light,
-                     "buffers", buffers_json(arena, desc, profile->features),
-                     "parameters", parameters_json(arena, desc, form),
-                     "traces", traces_json(arena, desc),
-                     "reductions", reductions_json(arena, desc),
-                     "faults", faults_json(arena, desc));
+                     "buffers", buffers_json(desc, profile->features),
+                     "parameters", parameters_json(desc, form),
+                     "traces", traces_json(desc),
+                     "reductions", reductions_json(desc),
+                     "faults", faults_json(desc));
     // clang-format on
 }
 
@@ -325,7 +313,7 @@ static json_t *struct_json(const AbiField *fields, size_t count, size_t bytes)
     json_t *members = json_array();
     for (const AbiField *field = fields; field < fields + count; field++) {
         // clang-format off
-        members = appended(members, json_pack("{ss ss sI sI}",
+        members = json_appended(members, json_pack("{ss ss sI sI}",
                                               "name", field->name,
                                               "type", type_name(field->type),
                                               "count", (json_int_t)field->bytes / 4,
@@ -359,15 +347,8 @@ void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const K
     Arena *arena = module->arena;
     json_t *list = json_array();
     for (size_t k = 0; k < module->kernels.count; k++)
-        list = appended(list, kernel_json(arena, &kernels[k].desc, form, &options->profile));
-    json_t *manifest = manifest_json(form, options, list);
-    char *dump = json_dumps(manifest, JSON_INDENT(2));
-    json_decref(manifest);
-    if (!dump) {
-        out->error = "out of memory while writing the manifest";
-        return;
-    }
-    const char *text = arena_printf(arena, "%s\n", dump);
-    free(dump);
+        list = json_appended(list, kernel_json(&kernels[k].desc, form, &options->profile));
+    const char *text = arena_printf(
+        arena, "%s\n", json_text(arena, manifest_json(form, options, list), JSON_INDENT(2)));
     vec_push(arena, &out->files, (EmittedFile){"manifest.json", text, strlen(text)});
 }

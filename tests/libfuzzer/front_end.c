@@ -20,9 +20,7 @@ static void expect_no_bug(const char *bug)
 static void render(Diagnostics *diags)
 {
     diag_render_text(diags, true);
-    json_t *list = json_array();
-    diag_render_json(diags, list);
-    json_decref(list);
+    json_decref(diag_render_json(diags, json_array()));
 }
 
 static void write_as(Compilation *compilation, const char *name, const char *tuning)

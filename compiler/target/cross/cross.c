@@ -6,6 +6,7 @@
 
 #include "core/library.h"
 #include "target/folder.h"
+#include "target/spirv/module.h"
 
 #define CROSS_FUNCTIONS(X)                    \
     X(spvc_context_create)                    \
@@ -123,24 +124,38 @@ static const char *translate(const Cross *cross, spvc_context context, const Lan
     return ok ? text : NULL;
 }
 
+typedef struct {
+    const Cross *cross;
+    spvc_context context;
+} CrossContext;
+
+static void destroy_context(void *object)
+{
+    const CrossContext *held = object;
+    held->cross->spvc_context_destroy(held->context);
+}
+
 static EmittedFile write_kernel(const Cross *cross, const Language *language, Diagnostics *diags,
                                 const IrKernel *kernel, const gpuc_kernel_desc *desc)
 {
     Arena *arena = diags->arena;
     EmittedFile file = {.name = arena_printf(arena, "%s.%s", desc->name, language->form.extension)};
-    spvc_context context = NULL;
-    const char *text = cross->spvc_context_create(&context) == SPVC_SUCCESS
-                           ? translate(cross, context, language, desc)
-                           : NULL;
+    spirv_require_room(arena->guard, desc->code_words);
+    spvc_context context;
+    if (cross->spvc_context_create(&context) != SPVC_SUCCESS)
+        guard_fail(arena->guard, GUARD_OUT_OF_MEMORY);
+    Cleanup cleanup = {destroy_context, .object = &(CrossContext){cross, context}};
+    guard_defer(arena->guard, &cleanup);
+    const char *text = translate(cross, context, language, desc);
     if (text) {
         file.size = strlen(text);
         file.bytes = arena_copy(arena, text, file.size);
     } else {
         diag_report(diags, DIAG_NOT_IN_FORMAT, kernel->span,
                     "SPIRV-Cross cannot write this kernel as %s: %s", language->title,
-                    context ? cross->spvc_context_get_last_error_string(context) : "out of memory");
+                    cross->spvc_context_get_last_error_string(context));
     }
-    cross->spvc_context_destroy(context);
+    guard_release(arena->guard, &cleanup);
     return file;
 }
 

@@ -3,10 +3,10 @@
 #include "target/js/page.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/embedded.h"
+#include "base/json.h"
 #include "target/js/writer.h"
 #include "target/wgsl/wgsl.h"
 
@@ -64,30 +64,27 @@ static const char *page(Arena *arena, const char *runtime, const char *program)
 // ---- program.js --------------------------------------------------------------------------------
 
 // In JSON, `<` can only be inside a string.
-static bool write_member(Listing *l, const char *key, const json_t *value)
+static void write_member(Listing *l, const char *key, json_t *value)
 {
-    char *dump = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    const char *dump = json_text(l->arena, json_incref(value), JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     Text text = {0};
-    for (const char *c = dump; c && *c; c++)
+    for (const char *c = dump; *c; c++)
         text_append(l->arena, &text, *c == '<' ? "\\u003c" : c, *c == '<' ? strlen("\\u003c") : 1);
-    free(dump);
     listing_line(l, "%s: %s,", key, text_string(&text));
-    return text.count > 0;
 }
 
 // The kernel's entry in the manifest, with its code in the place of a file.
-static bool write_kernel(Listing *l, json_t *kernel, const char *wgsl)
+static void write_kernel(Listing *l, json_t *kernel, const char *wgsl)
 {
-    bool is_whole = json_object_del(kernel, "file") == 0;
+    json_object_del(kernel, "file");
     listing_open(l, "%s", "");
     const char *key;
     json_t *value;
-    json_object_foreach(kernel, key, value) is_whole &= write_member(l, key, value);
+    json_object_foreach(kernel, key, value) write_member(l, key, value);
     Text code = {0};
     js_append_template(l->arena, &code, wgsl, strlen(wgsl), true);
     listing_line(l, "code: `\n%s`,", text_string(&code));
     listing_close(l, ",");
-    return is_whole;
 }
 
 // A published page should not tell where its source was kept.
@@ -101,21 +98,20 @@ static void shorten_site_files(Arena *arena, gpuc_kernel_desc *desc)
     desc->sites = sites;
 }
 
-static bool write_kernels(Listing *l, const IrModule *module, const WgslKernels *kernels)
+static void write_kernels(Listing *l, const IrModule *module, const WgslKernels *kernels)
 {
     for (size_t k = 0; k < module->kernels.count; k++)
         shorten_site_files(l->arena, &kernels->emitted[k].desc);
     json_t *manifest = wgsl_manifest(module, kernels);
-    bool is_whole = manifest;
+    Cleanup cleanup;
+    json_defer(l->arena->guard, &cleanup, manifest);
     listing_line(l, "const kernels = [");
     l->depth++;
-    for (size_t k = 0; is_whole && k < module->kernels.count; k++)
-        is_whole = write_kernel(l, json_array_get(json_object_get(manifest, "kernels"), k),
-                                kernels->texts[k]);
+    for (size_t k = 0; k < module->kernels.count; k++)
+        write_kernel(l, json_array_get(json_object_get(manifest, "kernels"), k), kernels->texts[k]);
     l->depth--;
     listing_line(l, "];");
-    json_decref(manifest);
-    return is_whole;
+    guard_release(l->arena->guard, &cleanup);
 }
 
 static bool calls(const char *code, const char *call)
@@ -205,8 +201,7 @@ static const char *program_module(const IrModule *module, Diagnostics *diags,
     js_write_host(&w, module);
     const char *imports = import_line(arena, text_string(&l->text));
     listing_blank(l);
-    if (!write_kernels(l, module, kernels))
-        *error = "out of memory while describing the kernels";
+    write_kernels(l, module, kernels);
     if (w.untranslated)
         *error = arena_printf(arena, "no JavaScript for `%s`", ir_op_name(w.untranslated->op));
     listing_blank(l);

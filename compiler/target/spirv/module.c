@@ -9,6 +9,9 @@
 enum {
     SPIRV_1_3 = 0x00010300,
     UNREGISTERED_GENERATOR = 0,
+    // What SPIRV-Tools or SPIRV-Cross may take for a module: about twice what was measured.
+    TOOL_BYTES = 2 << 20,
+    TOOL_BYTES_PER_WORD = 320,
     // Names are only for debugging, and an instruction's length has 16 bits.
     MAX_TEXT_BYTES = 1024,
 };
@@ -150,15 +153,45 @@ Words spirv_assemble(const SpirvModule *m)
     return binary;
 }
 
+// What a call to SPIRV-Tools allocates.
+typedef struct {
+    spv_context context;
+    spv_diagnostic diagnostic;
+    spv_text text;
+    Cleanup cleanup;
+} SpirvTools;
+
+static void close_tools(void *object)
+{
+    SpirvTools *tools = object;
+    spvTextDestroy(tools->text);
+    spvDiagnosticDestroy(tools->diagnostic);
+    spvContextDestroy(tools->context);
+}
+
+static void open_tools(Guard *guard, SpirvTools *tools, size_t words)
+{
+    spirv_require_room(guard, words);
+    *tools = (SpirvTools){spvContextCreate(SPV_ENV_VULKAN_1_1),
+                          .cleanup = {close_tools, .object = tools}};
+    guard_defer(guard, &tools->cleanup);
+}
+
+void spirv_require_room(Guard *guard, size_t words)
+{
+    guard_require(guard, TOOL_BYTES + TOOL_BYTES_PER_WORD * words);
+}
+
 const char *spirv_validate(Arena *arena, Words binary)
 {
-    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
-    spv_diagnostic diagnostic = NULL;
+    SpirvTools tools;
+    open_tools(arena->guard, &tools, binary.count);
     const char *problem = NULL;
-    if (spvValidateBinary(context, binary.items, binary.count, &diagnostic) != SPV_SUCCESS)
-        problem = arena_printf(arena, "%s", diagnostic ? diagnostic->error : "no reason given");
-    spvDiagnosticDestroy(diagnostic);
-    spvContextDestroy(context);
+    if (spvValidateBinary(tools.context, binary.items, binary.count, &tools.diagnostic) !=
+        SPV_SUCCESS)
+        problem = arena_printf(arena, "%s",
+                               tools.diagnostic ? tools.diagnostic->error : "no reason given");
+    guard_release(arena->guard, &tools.cleanup);
     return problem;
 }
 
@@ -166,12 +199,12 @@ const char *spirv_disassemble(Arena *arena, const uint32_t *code, size_t words)
 {
     const uint32_t style =
         SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
-    spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
-    spv_text text = NULL;
-    spv_result_t result = spvBinaryToText(context, code, words, style, &text, NULL);
+    SpirvTools tools;
+    open_tools(arena->guard, &tools, words);
+    spv_result_t result = spvBinaryToText(tools.context, code, words, style, &tools.text, NULL);
     assert(result == SPV_SUCCESS); // the module has been validated
-    const char *copy = result == SPV_SUCCESS ? arena_copy(arena, text->str, text->length) : "";
-    spvTextDestroy(text);
-    spvContextDestroy(context);
+    const char *copy =
+        result == SPV_SUCCESS ? arena_copy(arena, tools.text->str, tools.text->length) : "";
+    guard_release(arena->guard, &tools.cleanup);
     return copy;
 }

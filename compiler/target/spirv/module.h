@@ -80,4 +80,8 @@ const char *spirv_validate(Arena *arena, Words binary);
 
 const char *spirv_disassemble(Arena *arena, const uint32_t *code, size_t words);
 
+// Fails the run unless SPIRV-Tools or SPIRV-Cross can have the memory for a module of this length.
+// They are C++, and would end the process with an exception.
+void spirv_require_room(Guard *guard, size_t words);
+
 #endif

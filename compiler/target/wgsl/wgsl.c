@@ -1,9 +1,9 @@
 // Takes kernels through the steps of legalize/shader.h and on to WGSL, and describes them.
 #include "target/wgsl/wgsl.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "passes/passes.h"
 #include "target/folder.h"
 #include "target/wgsl/webgpu.h"
@@ -100,17 +100,18 @@ json_t *wgsl_manifest(const IrModule *module, const WgslKernels *kernels)
     static const KernelForm FORM = {"wgsl", "wgsl", "main", .never_pushes = true};
     EmittedFiles common = {0};
     emit_manifest(module, kernels->emitted, &FORM, &kernels->options, &common);
-    if (common.error)
-        return NULL;
     const EmittedFile *file = &common.files.items[0];
     json_t *manifest = json_loadb(file->bytes, file->size, JSON_ALLOW_NUL, NULL);
-    for (size_t k = 0; manifest && k < module->kernels.count; k++) {
+    Guard *guard = module->arena->guard;
+    Cleanup cleanup;
+    json_defer(guard, &cleanup, manifest);
+    for (size_t k = 0; k < module->kernels.count; k++) {
         json_t *kernel = json_array_get(json_object_get(manifest, "kernels"), k);
-        if (!describe_for_webgpu(module->arena, kernel, &kernels->emitted[k].desc)) {
-            json_decref(manifest);
-            return NULL;
-        }
+        if (!describe_for_webgpu(module->arena, kernel, &kernels->emitted[k].desc))
+            guard_fail(guard, GUARD_OUT_OF_MEMORY);
     }
+    json_incref(manifest);
+    guard_release(guard, &cleanup);
     return manifest;
 }
 
@@ -126,13 +127,8 @@ EmittedFiles wgsl_files(IrModule *module, Diagnostics *diags, const EmitOptions 
         vec_push(arena, &out.files,
                  (EmittedFile){name, kernels.texts[k], strlen(kernels.texts[k])});
     }
-    json_t *manifest = wgsl_manifest(module, &kernels);
-    char *dump = json_dumps(manifest, JSON_INDENT(2));
-    json_decref(manifest);
-    if (!dump)
-        return (EmittedFiles){.error = "out of memory while writing the manifest"};
-    const char *text = arena_printf(arena, "%s\n", dump);
-    free(dump);
+    const char *text = arena_printf(
+        arena, "%s\n", json_text(arena, wgsl_manifest(module, &kernels), JSON_INDENT(2)));
     vec_push(arena, &out.files, (EmittedFile){"manifest.json", text, strlen(text)});
     return out;
 }

@@ -15,7 +15,7 @@ typedef struct {
 // Reports what WebGPU cannot do as an error, and what only some of its devices can as a warning.
 WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions *options);
 
-// The caller releases it. Null if memory ran out.
+// The caller releases it.
 json_t *wgsl_manifest(const IrModule *module, const WgslKernels *kernels);
 
 // `--to wgsl`: a .wgsl file for each kernel, then manifest.json.
