@@ -4,8 +4,6 @@
 
 #include "check/check.h"
 #include "driver/pipeline.h"
-#include "ir/print.h"
-#include "ir/verify.h"
 #include "lower/lower.h"
 #include "syntax/parse.h"
 
@@ -13,7 +11,7 @@ typedef struct {
     Compilation *compilation;
     const SourceFile *source;
     const CompileOptions *options;
-} Watcher;
+} Request;
 
 void compilation_init(Compilation *compilation, Guard *guard)
 {
@@ -57,40 +55,28 @@ static IrModule *build_module(Compilation *c, const SourceFile *source, Definiti
     return program ? lower_program(&c->arena, &c->diags, program) : NULL;
 }
 
-static void after_pass(void *context, const IrModule *module, const char *pass)
+static void dump_to_file(void *file, const char *text)
 {
-    const Watcher *watcher = context;
-    Compilation *c = watcher->compilation;
-    if (watcher->options->ir_dump)
-        fprintf(watcher->options->ir_dump, "// after %s\n%s\n", pass, ir_print_module(module));
-    if (!watcher->options->verify_ir || c->bug)
-        return;
-    const char *violation = ir_verify_module(module);
-    if (violation)
-        c->bug = arena_printf(&c->arena, "invalid IR after %s: %s", pass, violation);
-}
-
-static bool is_sound(const Compilation *c)
-{
-    return c->diags.error_count == 0 && !c->bug;
+    fputs(text, file);
 }
 
 static void run_stages(void *context)
 {
-    const Watcher *watcher = context;
-    Compilation *compilation = watcher->compilation;
-    const CompileOptions *options = watcher->options;
-    IrModule *module = build_module(compilation, watcher->source, options->definitions);
+    const Request *request = context;
+    Compilation *compilation = request->compilation;
+    const CompileOptions *options = request->options;
+    IrModule *module = build_module(compilation, request->source, options->definitions);
     if (!module)
         return;
 
-    const PipelineObserver observer = {after_pass, context};
-    pipeline_prove(module, &compilation->diags, &observer);
-    if (options->prepare && is_sound(compilation))
-        pipeline_prepare(module, &observer);
-    if (options->prepare && options->fuse && is_sound(compilation))
-        pipeline_fuse(module, &observer);
-    compilation->module = is_sound(compilation) ? module : NULL;
+    module->watch =
+        (IrWatch){options->ir_dump ? dump_to_file : NULL, options->ir_dump, options->verify_ir};
+    Diagnostics *diags = &compilation->diags;
+    pipeline_prove(module, diags);
+    if (options->prepare && diags->error_count == 0 && !module->violation)
+        pipeline_prepare(module, options->fuse);
+    compilation->bug = module->violation;
+    compilation->module = diags->error_count == 0 && !module->violation ? module : NULL;
 }
 
 // Copies of functions, constants and structs multiply in too many ways to limit each of them.
@@ -101,7 +87,7 @@ bool compile(Compilation *compilation, const SourceFile *source, const CompileOp
     Arena *arena = &compilation->arena;
     arena->limit = MAX_COMPILER_BYTES;
     GuardStatus status =
-        guard_run(arena->guard, run_stages, &(Watcher){compilation, source, options});
+        guard_run(arena->guard, run_stages, &(Request){compilation, source, options});
     arena->limit = 0;
     if (status == GUARD_OK)
         return compilation->module;

@@ -1,13 +1,11 @@
 #include "driver/pipeline.h"
 
+#include "fuse/fuse.h"
+#include "grad/differentiate.h"
+#include "ir/verify.h"
 #include "passes/passes.h"
 #include "prove/features.h"
-
-static void finished(const IrModule *module, const PipelineObserver *observer, const char *pass)
-{
-    if (observer && observer->after_pass)
-        observer->after_pass(observer->context, module, pass);
-}
+#include "prove/prove.h"
 
 static void on_each_func(IrModule *module, void (*pass)(IrModule *, IrFunc *))
 {
@@ -19,38 +17,34 @@ static void on_each_func(IrModule *module, void (*pass)(IrModule *, IrFunc *))
     }
 }
 
-void pipeline_prove(IrModule *module, Diagnostics *diags, const PipelineObserver *observer)
+void pipeline_prove(IrModule *module, Diagnostics *diags)
 {
-    finished(module, observer, "lower");
+    ir_finish_step(module, "lower");
     pass_differentiate(module, diags);
     if (diags->error_count > 0)
         return;
-    if (module->gradients.count > 0)
-        finished(module, observer, "differentiate");
+    ir_finish_step(module, "differentiate");
     pass_inline(module, diags);
     if (diags->error_count > 0)
         return;
-    finished(module, observer, "inline");
+    ir_finish_step(module, "inline");
     pass_size_canvases(module);
-    on_each_func(module, pass_simplify);
-    on_each_func(module, pass_remove_dead);
-    finished(module, observer, "simplify");
+    on_each_func(module, pass_tidy);
+    ir_finish_step(module, "simplify");
     features_warn(module, diags);
     pass_prove(module, diags);
     pass_find_extents(module);
-    finished(module, observer, "prove");
+    ir_finish_step(module, "prove");
 }
 
-void pipeline_prepare(IrModule *module, const PipelineObserver *observer)
+void pipeline_prepare(IrModule *module, bool fuse)
 {
     pass_waive_checks(module);
-    finished(module, observer, "waive");
+    ir_finish_step(module, "waive");
     pass_outline(module);
-    finished(module, observer, "outline");
-}
-
-void pipeline_fuse(IrModule *module, const PipelineObserver *observer)
-{
-    pass_fuse(module);
-    finished(module, observer, "fuse");
+    ir_finish_step(module, "outline");
+    if (fuse) {
+        pass_fuse(module);
+        ir_finish_step(module, "fuse");
+    }
 }

@@ -3,7 +3,7 @@
 // A chain's earlier launches move down to its last. The host code between them stays where it is if
 // it has nothing to do with them, and otherwise, like the reading of a reduction's result, moves
 // down too. Whatever can do neither ends the chain.
-#include "passes/passes.h"
+#include "fuse/fuse.h"
 
 #include "fuse/footprint.h"
 #include "fuse/fusion.h"

@@ -87,6 +87,5 @@ void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, const
     // Equal indexes must be one value before stores can be matched with loads.
     pass_simplify(module, kernel->func);
     kernel->forwarded = fusion_forward_stores(module->arena, kernel->func);
-    pass_simplify(module, kernel->func);
-    pass_remove_dead(module, kernel->func);
+    pass_tidy(module, kernel->func);
 }

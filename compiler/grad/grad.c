@@ -6,6 +6,7 @@
 // both.
 #include "grad/grad.h"
 
+#include "grad/differentiate.h"
 #include "passes/passes.h"
 
 typedef enum {
@@ -58,8 +59,7 @@ static double cost_of(const IrRegion *region)
 static double cost_once_simplified(IrModule *module, const IrFunc *func)
 {
     IrFunc *copy = ir_clone_func(module, func);
-    pass_simplify(module, copy);
-    pass_remove_dead(module, copy);
+    pass_tidy(module, copy);
     return cost_of(copy->body);
 }
 

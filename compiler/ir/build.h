@@ -111,4 +111,7 @@ IrInst *ir_clone_operation(IrBuilder *b, const IrInst *original);
 
 IrFunc *ir_clone_func(IrModule *module, const IrFunc *func);
 
+// A module in `arena` that holds only a copy of one outlined kernel, and has the watch of `module`.
+IrModule *ir_isolate_kernel(Arena *arena, const IrModule *module, const IrKernel *kernel);
+
 #endif

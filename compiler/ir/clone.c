@@ -107,3 +107,21 @@ IrFunc *ir_clone_func(IrModule *module, const IrFunc *func)
     forget_copies(func->body);
     return copy;
 }
+
+IrModule *ir_isolate_kernel(Arena *arena, const IrModule *module, const IrKernel *kernel)
+{
+    IrModule *alone = arena_new(arena, IrModule);
+    *alone = (IrModule){.arena = arena, .watch = module->watch};
+    IrKernel *copy = arena_copy(arena, kernel, sizeof *kernel);
+    copy->id = 0;
+    copy->func = ir_clone_func(alone, kernel->func);
+    vec_push(arena, &alone->kernels, copy);
+    IR_FOR_EACH (inst, copy->func->body) {
+        for (size_t i = 0; i < inst->operands.count; i++) {
+            const IrValue *operand = ir_operand(inst, i);
+            if (operand->is_constant)
+                inst->operands.items[i] = ir_constant(alone, operand->type, operand->constant);
+        }
+    }
+    return alone;
+}

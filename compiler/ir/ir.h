@@ -319,6 +319,13 @@ typedef struct {
     IrFunc *func;
 } IrExport;
 
+// What happens after each step of a pipeline; see ir_finish_step.
+typedef struct {
+    void (*dump)(void *context, const char *text); // may be null
+    void *context;
+    bool verify;
+} IrWatch;
+
 typedef struct {
     Arena *arena;
     IrFunc *entry;            // takes and yields nothing
@@ -331,6 +338,8 @@ typedef struct {
     uint32_t func_count;
     uint32_t value_count;
     Map constants;
+    IrWatch watch;
+    const char *violation; // the first broken rule that the watch has found
 } IrModule;
 
 // ---- Operations --------------------------------------------------------------------------------

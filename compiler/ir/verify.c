@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ir/print.h"
+
 // Where a value is visible from.
 typedef enum {
     HIDDEN,
@@ -324,37 +326,31 @@ static void verify_region(Verifier *v, const IrRegion *region)
     }
 }
 
-static Verifier verifier_create(const IrModule *module)
-{
-    return (Verifier){.module = module,
-                      .visibility = arena_array(module->arena, uint8_t, module->value_count),
-                      .queued = arena_array(module->arena, bool, module->func_count)};
-}
-
-static const char *verify_pending(Verifier *v)
-{
-    while (v->pending.count > 0 && !v->problem) {
-        v->func = vec_pop(&v->pending);
-        v->side = v->func->side;
-        verify_region(v, v->func->body);
-        hide_region(v, v->func->body);
-    }
-    return v->problem;
-}
-
-const char *ir_verify_func(const IrModule *module, const IrFunc *func)
-{
-    Verifier v = verifier_create(module);
-    enqueue(&v, func);
-    return verify_pending(&v);
-}
-
 const char *ir_verify_module(const IrModule *module)
 {
-    Verifier v = verifier_create(module);
+    Verifier v = {.module = module,
+                  .visibility = arena_array(module->arena, uint8_t, module->value_count),
+                  .queued = arena_array(module->arena, bool, module->func_count)};
     for (size_t i = 0; i < module->host_funcs.count; i++)
         enqueue(&v, module->host_funcs.items[i]);
     for (size_t i = 0; i < module->kernels.count; i++)
         enqueue(&v, module->kernels.items[i]->func);
-    return verify_pending(&v);
+    while (v.pending.count > 0 && !v.problem) {
+        v.func = vec_pop(&v.pending);
+        v.side = v.func->side;
+        verify_region(&v, v.func->body);
+        hide_region(&v, v.func->body);
+    }
+    return v.problem;
+}
+
+void ir_finish_step(IrModule *module, const char *step)
+{
+    const IrWatch *watch = &module->watch;
+    if (watch->dump)
+        watch->dump(watch->context, arena_printf(module->arena, "// after %s\n%s\n", step,
+                                                 ir_print_module(module)));
+    const char *problem = watch->verify && !module->violation ? ir_verify_module(module) : NULL;
+    if (problem)
+        module->violation = arena_printf(module->arena, "invalid IR after %s: %s", step, problem);
 }

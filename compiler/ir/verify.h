@@ -1,11 +1,14 @@
-// Checks the rules that ir/ir.h states. A violation is a bug in the compiler, never in a program.
+// Checks the rules of ir/ir.h.
 #ifndef IR_VERIFY_H
 #define IR_VERIFY_H
 
 #include "ir/ir.h"
 
-// Null if all is well, else a description of the first violation.
+// Gives null, or the first rule that the module breaks.
 const char *ir_verify_module(const IrModule *module);
-const char *ir_verify_func(const IrModule *module, const IrFunc *func);
+
+// Every pipeline calls this after each of its steps. It dumps and verifies the module as the
+// module's watch asks.
+void ir_finish_step(IrModule *module, const char *step);
 
 #endif

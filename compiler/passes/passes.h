@@ -5,15 +5,9 @@
 #include "diag/diag.h"
 #include "ir/ir.h"
 
-// Gives the function of each IrGradient its derivatives, or reports why it cannot.
-void pass_differentiate(IrModule *module, Diagnostics *diags);
-
 // Replaces every call in device code by the callee's body. Reports a kernel that would grow past
 // the limits.
 void pass_inline(IrModule *module, Diagnostics *diags);
-
-// Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
-void pass_size_canvases(IrModule *module);
 
 // The same for one function of either side, but for calls of those that are `kept`, by id: they
 // must break every cycle. False after a report.
@@ -30,15 +24,16 @@ void pass_simplify_in_place(IrModule *module, IrFunc *func);
 // Removes what has no effect and no use, results of branches and carried values included.
 void pass_remove_dead(IrModule *module, IrFunc *func);
 
-// Proves each `forall` independent and each barrier uniform, or reports why not, and warns of
-// overruns. Adds the checks of run-time sizes that a proof needs, and cuts a `forall` whose
-// iterations all do the same down to one.
-void pass_prove(IrModule *module, Diagnostics *diags);
+// pass_simplify, then pass_remove_dead.
+void pass_tidy(IrModule *module, IrFunc *func);
+
+// Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
+void pass_size_canvases(IrModule *module);
 
 // Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips.
 void pass_waive_checks(IrModule *module);
 
-// In a kernel, unrolls the loops whose neighbouring rounds repeat much of each other's work.
+// In a kernel, unrolls the loops whose neighbouring iterations repeat much of each other's work.
 void pass_share_iterations(IrModule *module, IrFunc *func);
 
 // Sets IrKernel.extent.
@@ -46,8 +41,5 @@ void pass_find_extents(IrModule *module);
 
 // Gives each `forall` a function of its own and replaces it by a launch.
 void pass_outline(IrModule *module);
-
-// Joins launches of `forall` over one range where no iteration needs another's results.
-void pass_fuse(IrModule *module);
 
 #endif

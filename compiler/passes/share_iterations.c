@@ -235,8 +235,6 @@ void pass_share_iterations(IrModule *module, IrFunc *func)
         inst = inst->next;
     }
     arena_destroy(&arena);
-    if (changed) {
-        pass_simplify(module, func);
-        pass_remove_dead(module, func);
-    }
+    if (changed)
+        pass_tidy(module, func);
 }

@@ -320,3 +320,9 @@ void pass_simplify_in_place(IrModule *module, IrFunc *func)
 {
     simplify(module, func, true);
 }
+
+void pass_tidy(IrModule *module, IrFunc *func)
+{
+    pass_simplify(module, func);
+    pass_remove_dead(module, func);
+}

@@ -1,5 +1,4 @@
-// Runs the proofs that decide whether a program is accepted, and acts on what they find.
-#include "passes/passes.h"
+#include "prove/prove.h"
 
 #include "ir/build.h"
 #include "prove/barriers.h"
