@@ -1,7 +1,8 @@
 // Prints numbers. A float takes the fewest digits that read back as the same value at its own
 // width, and never an exponent. Short decimals are found with exact double arithmetic, and the rest
 // with the C library's correctly rounded conversions, in ways that no locale can change.
-#include <ctype.h>
+#include "core/format.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ static const double POWERS_OF_TEN[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 
 // matters. A narrow float's 24 bits and the 26 of 5^11 fit a double together.
 static bool is_short(gpuc_type type, double digits, int places)
 {
-    return places <= (type == GPUC_F64 ? 22 : 11) && digits < 1e15;
+    return places >= 0 && places <= (type == GPUC_F64 ? 22 : 11) && digits < 1e15;
 }
 
 static uint64_t nearest_digits(gpuc_type type, double value, int places)
@@ -35,13 +36,14 @@ static uint64_t nearest_digits(gpuc_type type, double value, int places)
         return (uint64_t)llrint(value * POWERS_OF_TEN[places]);
 
     char text[NUMBER_SIZE];
-    snprintf(text, sizeof text, "%.*f", places, value);
+    const char *end = text + snprintf(text, sizeof text, "%.*f", places < 0 ? 0 : places, value);
+    end += places < 0 ? places : 0;
     uint64_t digits = 0;
-    for (const char *c = text; *c; c++) {
-        if (isdigit((unsigned char)*c))
+    for (const char *c = text; c < end; c++) {
+        if (*c >= '0' && *c <= '9')
             digits = digits * 10 + (uint64_t)(*c - '0');
     }
-    return digits;
+    return digits + (end >= text && *end >= '5');
 }
 
 static double read_back(gpuc_type type, uint64_t digits, int places)
@@ -52,7 +54,7 @@ static double read_back(gpuc_type type, uint64_t digits, int places)
         return field_load(type, rounded).f;
     }
     char text[2 * MAX_INTEGER_DIGITS];
-    snprintf(text, sizeof text, "%" PRIu64 "e-%d", digits, places);
+    snprintf(text, sizeof text, "%" PRIu64 "e%d", digits, -places);
     return type == GPUC_F64 ? strtod(text, NULL) : strtof(text, NULL);
 }
 
@@ -76,20 +78,25 @@ static void write_decimal(Writer *out, uint64_t digits, size_t places)
     }
 }
 
-// `value` is positive and has a fraction.
-static void write_shortest(Writer *out, gpuc_type type, double value)
+ShortestDecimal format_shortest(gpuc_type type, double value)
 {
-    for (int places = value < 0.01 ? (int)-log10(value) - 1 : 1;; places++) {
+    bool has_large_fraction = value >= 0.01 && value != floor(value);
+    for (int places = has_large_fraction ? 1 : (int)-log10(value) - 1;; places++) {
         uint64_t digits = nearest_digits(type, value, places);
         double read = read_back(type, digits, places);
         // Above a power of two the floats lie further apart, so the next decimal may still do.
         if (read < value && frexp(value, &(int){0}) == 0.5)
             read = read_back(type, ++digits, places);
-        if (read == value) {
-            write_decimal(out, digits, (size_t)places);
-            return;
-        }
+        if (read == value)
+            return (ShortestDecimal){digits, places};
     }
+}
+
+// `value` is positive and has a fraction.
+static void write_shortest(Writer *out, gpuc_type type, double value)
+{
+    ShortestDecimal shortest = format_shortest(type, value);
+    write_decimal(out, shortest.digits, (size_t)shortest.places);
 }
 
 static void write_fixed(Writer *out, double value, int places)

@@ -1,13 +1,13 @@
 // Expressions. C's own operators serve wherever they do what the language says for all operands,
 // and the functions of gpuc_arith.h do the rest.
 #include <assert.h>
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "target/c/writer.h"
+#include "target/text/phrases.h"
 
 static Phrase simple(const char *text)
 {
@@ -36,19 +36,6 @@ const char *c_value_member(ScalarType type)
 
 // ---- Constants ---------------------------------------------------------------------------------
 
-static const char *float_literal(CWriter *w, double value, bool is_single)
-{
-    const char *digits = "";
-    for (int count = 1; count <= DBL_DECIMAL_DIG; count++) {
-        digits = c_printf(w, "%.*g", count, value);
-        if ((is_single ? strtof(digits, NULL) : strtod(digits, NULL)) == value)
-            break;
-    }
-    if (value == floor(value) && fabs(value) < 1e15)
-        digits = c_printf(w, "%.1f", value);
-    return c_printf(w, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", is_single ? "f" : "");
-}
-
 // The bits of a NaN can be seen through `to_bits`.
 static Phrase float_constant(CWriter *w, ScalarType type, double value)
 {
@@ -63,7 +50,9 @@ static Phrase float_constant(CWriter *w, ScalarType type, double value)
         return (Phrase){
             c_printf(w, "%s%s", value < 0 ? "-" : "", is_single ? "HUGE_VALF" : "HUGE_VAL"),
             value < 0};
-    return (Phrase){float_literal(w, value, is_single), signbit(value)};
+    return (Phrase){
+        c_printf(w, "%s%s", phrase_decimal(w->listing.arena, type, value), is_single ? "f" : ""),
+        signbit(value)};
 }
 
 Phrase c_constant(Listing *l, const IrValue *constant)

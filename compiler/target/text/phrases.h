@@ -14,7 +14,7 @@ Phrase phrase_number(const char *text);
 // The operator of a binary operation, as in C; null if it has none.
 const char *phrase_operator(IrOp op);
 
-// A short decimal that reads back as this finite float, first as an f64 and then as `type`.
+// A short decimal that reads back as this finite float, directly or by way of an f64.
 const char *phrase_decimal(Arena *arena, ScalarType type, double value);
 
 #endif
