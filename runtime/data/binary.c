@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "core/field.h"
 #include "core/writer.h"
 
@@ -63,7 +64,7 @@ static gpuc_status fail_at_element(const DataFile *file, const Walk *walk, gpuc_
     char number[NUMBER_TEXT_SIZE];
     if (gpuc_format_value(number, sizeof number, (gpuc_format){type, 0, -1}, value) >=
         sizeof number)
-        snprintf(number, sizeof number, "%g", value.f);
+        snprintf(number, sizeof number, "%s", ascii_brief(value.f).text);
     return file_fail(file, "element [%s] is %s, which %s", index, number, misfit);
 }
 

@@ -5,9 +5,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
+#include "core/ascii.h"
 #include "core/element.h"
 
 enum {
@@ -98,7 +98,7 @@ gpuc_status file_choose_format(DataFile *file)
                            "the array for %s has no valid element or axes", file->path);
     const char *extension = strrchr(file->path, '.');
     for (size_t i = 0; extension && i < sizeof FORMATS / sizeof *FORMATS; i++) {
-        if (strcasecmp(extension, FORMATS[i].extension) == 0) {
+        if (ascii_same_letters(extension, FORMATS[i].extension, SIZE_MAX)) {
             file->format = &FORMATS[i];
             return FORMATS[i].admit ? FORMATS[i].admit(file) : GPUC_OK;
         }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "core/ascii.h"
 #include "core/field.h"
 #include "data/formats.h"
 
@@ -25,7 +25,7 @@ typedef struct {
 
 bool slice_equals_word(Slice text, const char *word)
 {
-    return text.length == strlen(word) && strncasecmp(text.start, word, text.length) == 0;
+    return text.length == strlen(word) && ascii_same_letters(text.start, word, text.length);
 }
 
 static bool is_digit(char c)

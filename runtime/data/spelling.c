@@ -1,7 +1,7 @@
 // Guesses what a misspelt word was meant to be.
-#include <ctype.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "gpuc.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 
 static bool same_letter(char a, char b)
 {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
+    return ascii_lower(a) == ascii_lower(b);
 }
 
 static size_t smaller(size_t a, size_t b)

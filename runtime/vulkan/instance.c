@@ -1,8 +1,8 @@
 // Creates the instance, with the validation layer if it is asked for, and picks a device.
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "core/ascii.h"
 #include "core/writer.h"
 #include "vulkan/gpu.h"
 
@@ -171,7 +171,7 @@ void instance_close(Gpu *gpu)
 static bool contains_any_case(const char *text, const char *part)
 {
     for (size_t length = strlen(part); *text; text++) {
-        if (strncasecmp(text, part, length) == 0)
+        if (ascii_same_letters(text, part, length))
             return true;
     }
     return false;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascii.h"
 #include "data/formats.h"
 #include "data/table.h"
 
@@ -76,8 +77,8 @@ static gpuc_status read_row(const DataFile *file, const Script *script, size_t p
         gpuc_frame_field field = script->fields[column];
         const char *rule = unmet_rule(TYPES[field], row->values[column]);
         if (rule)
-            return file_fail(file, "row %zu, column %zu: `%s` is %s, not %g", row->line, column + 1,
-                             NAMES[field], rule, row->values[column]);
+            return file_fail(file, "row %zu, column %zu: `%s` is %s, not %s", row->line, column + 1,
+                             NAMES[field], rule, ascii_brief(row->values[column]).text);
         if (field == GPUC_FRAME_INDEX)
             row->index = (int64_t)row->values[column];
     }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "core/ascii.h"
 #include "data/outputs.h"
 
 enum {
@@ -60,8 +60,9 @@ static gpuc_array pixel_array(const Picture *picture)
 static bool is_image_name(const char *path)
 {
     const char *extension = strrchr(path, '.');
-    return extension && (strcasecmp(extension, ".png") == 0 || strcasecmp(extension, ".jpg") == 0 ||
-                         strcasecmp(extension, ".jpeg") == 0);
+    return extension && (ascii_same_letters(extension, ".png", SIZE_MAX) ||
+                         ascii_same_letters(extension, ".jpg", SIZE_MAX) ||
+                         ascii_same_letters(extension, ".jpeg", SIZE_MAX));
 }
 
 gpuc_status snapshot_check(gpuc_device *device, const char *pattern)
