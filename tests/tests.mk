@@ -44,9 +44,14 @@ $(BUILD)/generated/%_kernel.h: tests/unit/kernels/%.comp tests/unit/kernels/abi.
 	@mkdir -p $(@D)
 	$(GLSLANG) --vn $*_code -o $@ $<
 
+$(BUILD)/locales/tr_TR.ISO-8859-9:
+	@mkdir -p $(@D)
+	localedef -i tr_TR -f ISO-8859-9 $@
+
 # Criterion succeeds after a leak report, and when no test ran, so its log is searched for both.
-unit: $(BUILD)/unit
-	@GPUC_VALIDATE=1 $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
+unit: $(BUILD)/unit $(BUILD)/locales/tr_TR.ISO-8859-9
+	@GPUC_VALIDATE=1 LOCPATH=$(abspath $(BUILD)/locales) \
+	    $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
 	    [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log && grep -q 'Passing: [1-9]' $<.log
 
 # The command, its files and its window

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/field.h"
+#include "target/text/phrases.h"
 
 enum {
     TEXT_SIZE = 2048
@@ -92,6 +93,27 @@ Test(number_text, random_floats_read_back_and_no_shorter_text_does)
         if (isfinite(value) && value != floor(value) && !is_shortest(type, value))
             cr_assert_fail("%a as %s", value, field_type_name(type));
     }
+}
+
+Test(number_text, literals_are_short_and_read_back)
+{
+    Arena arena = {0};
+    cr_expect_str_eq(phrase_decimal(&arena, SCALAR_F32, 0.1F), "0.1");
+    cr_expect_str_eq(phrase_decimal(&arena, SCALAR_F32, -1e30F), "-1e+30");
+    cr_expect_str_eq(phrase_decimal(&arena, SCALAR_F64, 1e23), "1e+23");
+    cr_expect_str_eq(phrase_decimal(&arena, SCALAR_F64, 0x1p-1074), "5e-324");
+    cr_expect_str_eq(phrase_decimal(&arena, SCALAR_F32, 0x1.fffffep127), "3.4028234663852886e+38");
+    uint64_t state = 1;
+    for (int i = 0; i < 2000; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        double wide = field_load(GPUC_F64, &state).f;
+        double narrow = field_load(GPUC_F32, &(uint32_t){(uint32_t)(state >> 32)}).f;
+        if (!isfinite(wide) || !isfinite(narrow))
+            continue;
+        cr_assert_eq(strtod(phrase_decimal(&arena, SCALAR_F64, wide), NULL), wide);
+        cr_assert_eq(strtof(phrase_decimal(&arena, SCALAR_F32, narrow), NULL), narrow);
+    }
+    arena_destroy(&arena);
 }
 
 static uint16_t half_of(double value)
