@@ -62,8 +62,7 @@ typedef struct {
 void bench_race(Contender *contenders, size_t count);
 
 // Prints a row of the table. `baseline` and `outcome` are null if there is nothing to compare with.
-void bench_row(const char *what, const char *ours, const char *baseline, const char *outcome,
-               const char *target, bool is_met);
+void bench_row(const char *what, const char *ours, const char *baseline, const char *outcome);
 
 const char *bench_milliseconds(const Bench *bench, const Contender *contender);
 

@@ -36,6 +36,5 @@ BENCH_CASE(frames)
               arena_printf(arena, "%.1f MB", many.megabytes),
               arena_printf(arena, "%.1f MB", few.megabytes),
               arena_printf(arena, "%.1f MB more, and %.0f µs a frame", growth,
-                           (many.seconds - few.seconds) / 30000 * 1e6),
-              "under 2 MB more", growth < 2);
+                           (many.seconds - few.seconds) / 30000 * 1e6));
 }

@@ -357,9 +357,10 @@ static void print_row(const Bench *bench, const Workload *work, uint32_t n, Time
     fflush(stdout);
 }
 
+// The mean is against tuned GLSL, since contention on atomics makes two plain shaders far too slow.
 static void print_table(const Rig *rig, size_t size)
 {
-    printf("| Kernel | Size | gpuc | Plain GLSL | Speed-up | Best GLSL | Against it | C, OpenMP |\n"
+    printf("| Kernel | Size | gpuc | Plain GLSL | Ratio | Tuned GLSL | Ratio | C, OpenMP |\n"
            "|---|---|---|---|---|---|---|---|\n");
     double logarithms = 0;
     int count = 0;
@@ -369,13 +370,13 @@ static void print_table(const Rig *rig, size_t size)
         const DeviceClass *class = rig->info->profile.software ? &work->software : &work->hardware;
         Times times = run_trial(&(Trial){rig, work, class, .n = class->n[size]});
         print_row(rig->bench, work, class->n[size], times);
-        if (work->in_mean && times.plain > 0) {
-            logarithms += log(times.plain / times.ours);
+        if (work->in_mean && times.tuned > 0) {
+            logarithms += log(times.tuned / times.ours);
             count++;
         }
     }
     if (count > 1)
-        printf("| Geometric mean of the first %d | | | | **%.2fx** | | | |\n", count,
+        printf("| Geometric mean of the first %d | | | | | | **%.2fx** | |\n", count,
                exp(logarithms / count));
     printf("\n");
 }

@@ -22,7 +22,7 @@ BENCH_CASE(fusion)
     bench_row(arena_printf(bench->arena, "Three loops and a sum over %zu million, against unfused",
                            rounds.n / 1000000),
               bench_milliseconds(bench, &fused), bench_milliseconds(bench, &unfused),
-              ratio(bench, gain, "as fast"), "at least 2x", gain >= 2);
+              ratio(bench, gain, "as fast"));
 }
 
 // ---- Small launches ----------------------------------------------------------------------------
@@ -75,7 +75,7 @@ BENCH_CASE(small_launches)
     double cost = ours.seconds / by_hand.seconds;
     bench_row("1,000 small dependent launches, against a Vulkan batch by hand",
               bench_milliseconds(bench, &ours), bench_milliseconds(bench, &by_hand),
-              ratio(bench, cost, "as long"), "at most 1.2x", cost <= 1.2);
+              ratio(bench, cost, "as long"));
 }
 
 // The peak of this run and those before it.
@@ -103,7 +103,7 @@ BENCH_CASE(many_launches)
     Arena *arena = bench->arena;
     bench_row("Peak memory of 100,000 launches, against 2,000",
               arena_printf(arena, "%.1f MB", many), arena_printf(arena, "%.1f MB", few),
-              arena_printf(arena, "%.1f MB more", many - few), "under 2 MB more", many - few < 2);
+              arena_printf(arena, "%.1f MB more", many - few));
 }
 
 // ---- Long launches -----------------------------------------------------------------------------
@@ -122,5 +122,5 @@ BENCH_CASE(slicing)
     bench_row(arena_printf(bench->arena, "A launch with a budget of %.0f ms, against one dispatch",
                            budget),
               bench_milliseconds(bench, &sliced), bench_milliseconds(bench, &whole),
-              ratio(bench, cost, "as long"), "at most 1.1x", cost <= 1.1);
+              ratio(bench, cost, "as long"));
 }

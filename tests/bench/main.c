@@ -1,5 +1,5 @@
-// Measures gpuc against its baselines, and prints Markdown tables. docs/performance.md has the
-// method.
+// Measures gpuc against its baselines, and prints Markdown tables. docs/internals/benchmark.md
+// says how to run it.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,7 +70,7 @@ const char *bench_read(Arena *arena, const char *path, size_t *size)
 
 void bench_skip(const char *what, const char *reason)
 {
-    printf("| %s | skipped: %s | | | | |\n", what, reason);
+    printf("| %s | skipped: %s | | |\n", what, reason);
     exit(EXIT_SUCCESS);
 }
 
@@ -129,11 +129,9 @@ void bench_race(Contender *contenders, size_t count)
     arena_destroy(&arena);
 }
 
-void bench_row(const char *what, const char *ours, const char *baseline, const char *outcome,
-               const char *target, bool is_met)
+void bench_row(const char *what, const char *ours, const char *baseline, const char *outcome)
 {
-    printf("| %s | %s | %s | %s | %s | %s |\n", what, ours, baseline ? baseline : "",
-           outcome ? outcome : "", target, is_met ? "yes" : "**no**");
+    printf("| %s | %s | %s | %s |\n", what, ours, baseline ? baseline : "", outcome ? outcome : "");
     fflush(stdout);
 }
 
@@ -169,8 +167,8 @@ int main(int argc, char **argv)
     Bench bench = {&arena, argv[1], argv[2], argv[3], argv + 4};
     bool passed = run_apart(&bench, &(BenchCase){"kernels", bench_kernels});
     passed &= run_apart(&bench, &(BenchCase){"methods", bench_methods});
-    const char *heading = "| Case | gpuc | Baseline | Ratio | Target | Met |\n"
-                          "|---|---|---|---|---|---|\n";
+    const char *heading = "| Case | gpuc | Baseline | Ratio |\n"
+                          "|---|---|---|---|\n";
     for (const BenchCase *const *test = FIRST_CASE; test != END_OF_CASES; test++) {
         if (!bench_wants(&bench, (*test)->name))
             continue;

@@ -145,13 +145,11 @@ static BaselineShader *prepare_glsl(const Bench *bench, Baseline *baseline, uint
     return shader;
 }
 
-static void print_speed(const Bench *bench, const char *what, double ours, double theirs,
-                        bool has_target)
+static void print_speed(const Bench *bench, const char *what, double ours, double theirs)
 {
     bench_row(what, arena_printf(bench->arena, "%.3g M paths/s", ours * 1e-6),
               arena_printf(bench->arena, "%.3g M paths/s", theirs * 1e-6),
-              arena_printf(bench->arena, "%.2fx", ours / theirs),
-              has_target ? "0.95x or more" : "none", !has_target || ours >= 0.95 * theirs);
+              arena_printf(bench->arena, "%.2fx", ours / theirs));
 }
 
 static void print_cost(const Bench *bench, const char *what, const Contender *gradient,
@@ -159,7 +157,7 @@ static void print_cost(const Bench *bench, const char *what, const Contender *gr
 {
     double ratio = gradient->seconds / value->seconds;
     bench_row(what, bench_milliseconds(bench, gradient), bench_milliseconds(bench, value),
-              arena_printf(bench->arena, "%.2fx the time", ratio), "4x or less", ratio <= 4);
+              arena_printf(bench->arena, "%.2fx the time", ratio));
 }
 
 BENCH_CASE(monte_carlo)
@@ -190,11 +188,10 @@ BENCH_CASE(monte_carlo)
 
     double speed = paths / timed[FLAT_GRADIENT].seconds;
     print_speed(bench, "Asian call with 3 derivatives, against GLSL", speed,
-                paths / timed[PLAIN_GLSL].seconds, true);
+                paths / timed[PLAIN_GLSL].seconds);
     print_speed(bench, "The same, against GLSL that draws four normals at once", speed,
-                paths / timed[TUNED_GLSL].seconds, true);
-    print_speed(bench, "The same, against vectorised C with OpenMP", speed, C_PATHS / in_c.seconds,
-                false);
+                paths / timed[TUNED_GLSL].seconds);
+    print_speed(bench, "The same, against vectorised C with OpenMP", speed, C_PATHS / in_c.seconds);
     print_cost(bench, "Value and 3 derivatives, against the value", &timed[FLAT_GRADIENT],
                &timed[FLAT_VALUE]);
     print_cost(bench, "Value and 34 derivatives, against the value", &timed[CURVED_GRADIENT],

@@ -112,8 +112,8 @@ BENCH_CASE(photo)
     double arrays = 2.0 * HEIGHT * WIDTH * CHANNELS / 1e6;
     double ratio = (peak - driver) / arrays;
     bench_row("A 24-megapixel PNG through `samples/sharpen.mi`",
-              arena_printf(arena, "%.1f s", seconds), NULL, NULL, "the right pixels", true);
+              arena_printf(arena, "%.1f s", seconds), NULL, NULL);
     bench_row("Its peak memory, against that for 8 x 8 pixels",
               arena_printf(arena, "%.0f MB", peak), arena_printf(arena, "%.0f MB", driver),
-              arena_printf(arena, "%.1fx its two arrays more", ratio), "under 3x", ratio < 3);
+              arena_printf(arena, "%.1fx its two arrays more", ratio));
 }

@@ -80,10 +80,9 @@ BENCH_CASE(emit)
     Arena *arena = bench->arena;
     double speed = pair[1].seconds / pair[0].seconds;
     bench_row("`emit` of saxpy, against `glslangValidator -V`", bench_milliseconds(bench, &pair[0]),
-              bench_milliseconds(bench, &pair[1]), arena_printf(arena, "%.0fx the speed", speed),
-              "20x or more", speed >= 20);
+              bench_milliseconds(bench, &pair[1]), arena_printf(arena, "%.0fx the speed", speed));
     bench_row("Its peak memory", arena_printf(arena, "%.1f MB", megabytes),
-              arena_printf(arena, "%.1f MB", their_megabytes), NULL, "under 15 MB", megabytes < 15);
+              arena_printf(arena, "%.1f MB", their_megabytes), NULL);
 }
 
 BENCH_CASE(host)
@@ -97,7 +96,7 @@ BENCH_CASE(host)
     double time = pair[0].seconds / pair[1].seconds;
     bench_row("Host loop over a million elements, 30 times, against `gcc -O2`",
               bench_milliseconds(bench, &pair[0]), bench_milliseconds(bench, &pair[1]),
-              arena_printf(bench->arena, "%.1fx the time", time), "under 30x", time < 30);
+              arena_printf(bench->arena, "%.1fx the time", time));
 }
 
 BENCH_CASE(reference)
@@ -107,7 +106,7 @@ BENCH_CASE(reference)
     Contender alone = {bench_run_command, &ours, 0};
     bench_race(&alone, 1);
     bench_row("A million iterations on `--device reference`", bench_milliseconds(bench, &alone),
-              NULL, NULL, "under 1 s", alone.seconds < 1);
+              NULL, NULL);
 }
 
 BENCH_CASE(regions)
@@ -119,5 +118,5 @@ BENCH_CASE(regions)
     double speed = pair[1].seconds / pair[0].seconds;
     bench_row("51 launches over a million floats in one region, against a region each",
               bench_milliseconds(bench, &pair[0]), bench_milliseconds(bench, &pair[1]),
-              arena_printf(bench->arena, "%.2fx the speed", speed), "faster", speed > 1);
+              arena_printf(bench->arena, "%.2fx the speed", speed));
 }

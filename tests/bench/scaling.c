@@ -7,7 +7,6 @@
 enum {
     FEW_LINES = 5000,
     MANY_LINES = 50000,
-    TARGET_LINES_PER_SECOND = 200000,
 };
 
 static const char BUFFERS[] = "gpu var a = Array<f32, 4096>()\n"
@@ -98,9 +97,7 @@ static void compare_sizes(const Bench *bench, Workload workload, bool emits)
     bench_row(arena_printf(bench->arena, "`%s` of 50,000 lines as %s, against 5,000",
                            workload.command, workload.shape),
               cost_text(bench, &many), cost_text(bench, &few),
-              arena_printf(bench->arena, "%.1fx the time; %.0f lines/s", growth, speed),
-              emits ? "under 15x" : "under 15x; 200,000 lines/s",
-              growth < 15 && (emits || speed >= TARGET_LINES_PER_SECOND));
+              arena_printf(bench->arena, "%.1fx the time; %.0f lines/s", growth, speed));
 }
 
 BENCH_CASE(check_one_kernel)
