@@ -14,7 +14,8 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-command test-mistakes test-limits test-data test-frames test-launches \
-         test-lang test-some-addresses test-c-sample test-export test-web test-verdicts \
+         test-lang test-some-addresses test-c-sample test-export test-web \
+         test-links test-verdicts \
          test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
@@ -24,7 +25,7 @@ LINTS := lint-format lint-includes lint-warnings lint-tidy lint-python
 
 test: $(QUICK)
 
-$(filter-out unit test-verdicts test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
+$(filter-out unit test-links test-verdicts test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
 
 $(BUILD)/tests/%.o: tests/%.c | $(BUILD)/generated/parser.c
 	@mkdir -p $(@D)
@@ -65,7 +66,10 @@ test-data:
 test-frames:
 	$(NUMPY_PYTHON) tests/frames.py $(GPUC)
 
-# The test runners themselves
+# The manual's links, and the test runners themselves
+
+test-links:
+	$(PYTHON) tests/links.py
 
 test-verdicts:
 	$(PYTHON) tests/verdicts.py
@@ -287,7 +291,7 @@ lint-python:
 	@flake8 $(PYTHON_FILES)
 	@$(if $(TYPED_FILES),mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 
-# The benchmark, which docs/performance.md describes. BENCH_ARGS names the cases to run.
+# The benchmark, which docs/internals/benchmark.md describes
 
 BENCH := $(BUILD)/bench
 BENCH_SOURCES := tests/bench/programs

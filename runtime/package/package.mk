@@ -48,7 +48,7 @@ TO_LIB = $(DESTDIR)$(LIBDIR)
 TO_MAN = $(DESTDIR)$(DATADIR)/man/man1
 TO_DOC = $(DESTDIR)$(DATADIR)/doc/gpuc
 TO_COMPLETIONS = $(DESTDIR)$(DATADIR)/bash-completion/completions
-DOCUMENTS = README.md $(shell find docs samples -type f ! -name '*.pyc')
+DOCUMENTS = README.md $(shell find docs samples stdlib -type f ! -name '*.pyc')
 
 install: all
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(TO_LIB)/pkgconfig" "$(TO_MAN)" \

@@ -9,6 +9,7 @@ import unittest
 from pathlib import Path
 
 from support import CC, CFLAGS, GPUC, ROOT, SANITIZER_SOURCES, VALIDATED, ExportTest
+from links import broken_links  # support.py puts it on the path
 
 BUILD = Path(GPUC).parent
 SUMS = b"y[7] = 21, x . y = 85500\n"
@@ -53,6 +54,7 @@ class Install(InstallTest):
             self.assertIn(b"gpuc_run", names)
             self.assertEqual([name for name in names if not name.startswith(b"gpuc_")], [])
         self.assertIn("\\-\\-depfile FILE", (prefix / "share/man/man1/gpuc.1").read_text())
+        self.assertEqual(broken_links(prefix / "share/doc/gpuc"), [])
 
         self.write("only.mi", "")
         completion = shlex.quote(str(prefix / "share/bash-completion/completions/gpuc"))

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tests/lang"))
+sys.path[:0] = [str(ROOT / "tests/lang"), str(ROOT / "tests")]
 
 from via_c import SANITIZER_SOURCES, STRICT, library_flags
 
