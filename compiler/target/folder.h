@@ -23,5 +23,7 @@ uint32_t emit_parameters_binding(const gpuc_kernel_desc *desc);
 // Appends manifest.json, which names `NAME.EXTENSION` for each of the module's kernels.
 void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const KernelForm *form,
                    const EmitOptions *options, EmittedFiles *out);
+json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
+                           const KernelForm *form, const EmitOptions *options);
 
 #endif

@@ -341,14 +341,20 @@ static json_t *manifest_json(const KernelForm *form, const EmitOptions *options,
     // clang-format on
 }
 
+json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
+                           const KernelForm *form, const EmitOptions *options)
+{
+    json_t *list = json_array();
+    for (size_t k = 0; k < module->kernels.count; k++)
+        list = json_appended(list, kernel_json(&kernels[k].desc, form, &options->profile));
+    return manifest_json(form, options, list);
+}
+
 void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const KernelForm *form,
                    const EmitOptions *options, EmittedFiles *out)
 {
     Arena *arena = module->arena;
-    json_t *list = json_array();
-    for (size_t k = 0; k < module->kernels.count; k++)
-        list = json_appended(list, kernel_json(&kernels[k].desc, form, &options->profile));
-    const char *text = arena_printf(
-        arena, "%s\n", json_text(arena, manifest_json(form, options, list), JSON_INDENT(2)));
+    json_t *manifest = emit_manifest_json(module, kernels, form, options);
+    const char *text = arena_printf(arena, "%s\n", json_text(arena, manifest, JSON_INDENT(2)));
     vec_push(arena, &out->files, (EmittedFile){"manifest.json", text, strlen(text)});
 }

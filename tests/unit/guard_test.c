@@ -49,7 +49,7 @@ static void ask_for_too_much(void *context)
     guard_defer(&bench->guard, &cleanup);
     Arena scratch = arena_scratch(&bench->lasting);
     arena_alloc(&scratch, MEGABYTE, 1);
-    arena_alloc(&scratch, SIZE_MAX / 4, 1);
+    arena_alloc(&scratch, SIZE_MAX, 1);
     cr_assert_fail("the request was met");
 }
 

@@ -98,10 +98,7 @@ static bool describe_for_webgpu(Arena *arena, json_t *kernel, const gpuc_kernel_
 json_t *wgsl_manifest(const IrModule *module, const WgslKernels *kernels)
 {
     static const KernelForm FORM = {"wgsl", "wgsl", "main", .never_pushes = true};
-    EmittedFiles common = {0};
-    emit_manifest(module, kernels->emitted, &FORM, &kernels->options, &common);
-    const EmittedFile *file = &common.files.items[0];
-    json_t *manifest = json_loadb(file->bytes, file->size, JSON_ALLOW_NUL, NULL);
+    json_t *manifest = emit_manifest_json(module, kernels->emitted, &FORM, &kernels->options);
     Guard *guard = module->arena->guard;
     Cleanup cleanup;
     json_defer(guard, &cleanup, manifest);
