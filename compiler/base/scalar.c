@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const struct {
     const char *name;
@@ -14,13 +15,14 @@ static const struct {
     [SCALAR_STRING] = {"String", 8},
 };
 
-static const struct {
-    const char *name;
-    unsigned operands;
-} OPS[] = {
-#define X(name, text, operands) {text, operands},
-    ARITH_OPS(X)
-#undef X
+const ArithInfo ARITH_INFO[] = {
+#define OPERATOR(name, text, operands, kind, symbol) \
+    {text, operands, ARITH_##kind, symbol, .parameters = NULL},
+#define FUNCTION(name, text, operands, kind, parameters, c, spirv, wgsl, javascript) \
+    {text, operands, ARITH_##kind, NULL, parameters, #c, wgsl, javascript},
+    ARITH_OPERATORS(OPERATOR) MATH_FUNCTIONS(FUNCTION)
+#undef OPERATOR
+#undef FUNCTION
 };
 
 enum {
@@ -28,16 +30,6 @@ enum {
     HALF_LOWEST_EXPONENT = -24, // of the last digit of a denormal
     HALF_HIGHEST = 65504,
 };
-
-const char *arith_name(ArithOp op)
-{
-    return OPS[op].name;
-}
-
-unsigned arith_operand_count(ArithOp op)
-{
-    return OPS[op].operands;
-}
 
 const char *scalar_name(ScalarType type)
 {
@@ -56,10 +48,13 @@ unsigned scalar_bits(ScalarType type)
 
 ScalarType scalar_integer(unsigned bits, bool is_signed)
 {
-    ScalarType type = is_signed ? SCALAR_I8 : SCALAR_U8;
-    while (scalar_bits(type) < bits)
-        type++;
-    return type;
+    if (bits <= 8)
+        return is_signed ? SCALAR_I8 : SCALAR_U8;
+    if (bits <= 16)
+        return is_signed ? SCALAR_I16 : SCALAR_U16;
+    if (bits <= 32)
+        return is_signed ? SCALAR_I32 : SCALAR_U32;
+    return is_signed ? SCALAR_I64 : SCALAR_U64;
 }
 
 Scalar scalar_highest(ScalarType type)
@@ -107,14 +102,6 @@ static bool is_less(ScalarType type, Scalar left, Scalar right)
     return scalar_is_signed(type) ? left.i < right.i : left.u < right.u;
 }
 
-static bool compare(ArithOp op, ScalarType type, Scalar left, Scalar right)
-{
-    bool equal = scalar_is_float(type) ? left.f == right.f : left.u == right.u;
-    if (op == ARITH_EQ || op == ARITH_NE)
-        return equal == (op == ARITH_EQ);
-    return is_less(type, left, right) || (op == ARITH_LE && equal);
-}
-
 static uint64_t quotient(ScalarType type, Scalar left, Scalar right)
 {
     if (right.u == 0)
@@ -125,90 +112,66 @@ static uint64_t quotient(ScalarType type, Scalar left, Scalar right)
     return right.i == -1 ? 0 - left.u : (uint64_t)(left.i / right.i);
 }
 
-static uint64_t integer_arith(ArithOp op, ScalarType type, Scalar left, Scalar right)
+static bool is_equal(ScalarType type, Scalar left, Scalar right)
 {
-    uint64_t shift = right.u & (scalar_bits(type) - 1);
-    switch (op) {
-    case ARITH_ADD:
-        return left.u + right.u;
-    case ARITH_SUB:
-        return left.u - right.u;
-    case ARITH_MUL:
-        return left.u * right.u;
-    case ARITH_MUL_HIGH:
-        return left.u * right.u >> 32;
-    case ARITH_DIV:
-        return quotient(type, left, right);
-    case ARITH_REM:
-        return right.u == 0 ? 0 : left.u - quotient(type, left, right) * right.u;
-    case ARITH_AND:
-        return left.u & right.u;
-    case ARITH_OR:
-        return left.u | right.u;
-    case ARITH_XOR:
-        return left.u ^ right.u;
-    case ARITH_SHL:
-        return left.u << shift;
-    case ARITH_SHR:
-        return scalar_is_signed(type) ? (uint64_t)(left.i >> shift) : left.u >> shift;
-    case ARITH_MIN:
-        return is_less(type, right, left) ? right.u : left.u;
-    case ARITH_MAX:
-        return is_less(type, left, right) ? right.u : left.u;
-    case ARITH_NEG:
-        return 0 - left.u;
-    case ARITH_NOT:
-        return ~left.u;
-    default:
-        assert(op == ARITH_ABS);
-        return scalar_is_signed(type) && left.i < 0 ? 0 - left.u : left.u;
-    }
+    return scalar_is_float(type) ? left.f == right.f : left.u == right.u;
 }
 
-// A double has more than twice the digits of an f32, so rounding its result once more gives the
-// correctly rounded narrow result for + - * / and sqrt.
-static double float_arith(ArithOp op, double left, double right)
+static Scalar real(double value)
 {
-    static double (*const UNARY[])(double) = {
-        [ARITH_ABS] = fabs,        [ARITH_SQRT] = sqrt, [ARITH_FLOOR] = floor, [ARITH_CEIL] = ceil,
-        [ARITH_ROUND] = nearbyint, [ARITH_SIN] = sin,   [ARITH_COS] = cos,     [ARITH_TAN] = tan,
-        [ARITH_TANH] = tanh,       [ARITH_EXP] = exp,   [ARITH_EXP2] = exp2,   [ARITH_LOG] = log,
-        [ARITH_LOG2] = log2,
-    };
+    return (Scalar){.f = value};
+}
+
+static Scalar whole(uint64_t bits)
+{
+    return (Scalar){.u = bits};
+}
+
+// Before the result is wrapped or rounded. A double has more than twice the digits of an f32, so
+// rounding its result once more gives the correctly rounded narrow result for + - * / and sqrt.
+static Scalar wide_arith(ArithOp op, ScalarType type, Scalar a, Scalar b)
+{
+    bool is_float = scalar_is_float(type);
+    uint64_t shift = b.u & (scalar_bits(type) - 1);
+    // clang-format off
     switch (op) {
-    case ARITH_ADD:
-        return left + right;
-    case ARITH_SUB:
-        return left - right;
-    case ARITH_MUL:
-        return left * right;
-    case ARITH_DIV:
-        return left / right;
+    case ARITH_ADD: return is_float ? real(a.f + b.f) : whole(a.u + b.u);
+    case ARITH_SUB: return is_float ? real(a.f - b.f) : whole(a.u - b.u);
+    case ARITH_MUL: return is_float ? real(a.f * b.f) : whole(a.u * b.u);
+    case ARITH_MUL_HIGH: return whole(a.u * b.u >> 32);
+    case ARITH_DIV: return is_float ? real(a.f / b.f) : whole(quotient(type, a, b));
     case ARITH_REM:
-        return fmod(left, right);
-    case ARITH_MIN:
-        return right < left || isnan(right) ? right : left;
-    case ARITH_MAX:
-        return left < right || isnan(right) ? right : left;
-    case ARITH_NEG:
-        return -left;
-    case ARITH_POW:
-        return pow(left, right);
-    case ARITH_ATAN2:
-        return atan2(left, right);
-    default:
-        assert(op >= ARITH_ABS && op <= ARITH_LOG2);
-        return UNARY[op](left);
+        return is_float ? real(fmod(a.f, b.f)) : whole(b.u ? a.u - quotient(type, a, b) * b.u : 0);
+    case ARITH_AND: return whole(a.u & b.u);
+    case ARITH_OR:  return whole(a.u | b.u);
+    case ARITH_XOR: return whole(a.u ^ b.u);
+    case ARITH_SHL: return whole(a.u << shift);
+    case ARITH_SHR: return whole(scalar_is_signed(type) ? (uint64_t)(a.i >> shift) : a.u >> shift);
+    case ARITH_MIN: return is_less(type, b, a) || (is_float && isnan(b.f)) ? b : a;
+    case ARITH_MAX: return is_less(type, a, b) || (is_float && isnan(b.f)) ? b : a;
+    case ARITH_EQ:  return whole(is_equal(type, a, b));
+    case ARITH_NE:  return whole(!is_equal(type, a, b));
+    case ARITH_LT:  return whole(is_less(type, a, b));
+    case ARITH_LE:  return whole(is_less(type, a, b) || is_equal(type, a, b));
+    case ARITH_NEG: return is_float ? real(-a.f) : whole(0 - a.u);
+    case ARITH_NOT: return whole(~a.u);
+    case ARITH_ABS:
+        return is_float ? real(fabs(a.f)) : whole(is_less(type, a, whole(0)) ? 0 - a.u : a.u);
+#define CALL_WITH_1(function) function(a.f)
+#define CALL_WITH_2(function) function(a.f, b.f)
+#define X(name, text, operands, kind, parameters, function, ...) \
+    case ARITH_##name: return real(CALL_WITH_##operands(function));
+    MATH_FUNCTIONS(X)
+#undef X
     }
+    // clang-format on
+    abort();
 }
 
 Scalar scalar_arith(ArithOp op, ScalarType type, Scalar left, Scalar right)
 {
-    if (arith_is_comparison(op))
-        return (Scalar){.u = compare(op, type, left, right)};
-    if (scalar_is_float(type))
-        return scalar_normalize(type, (Scalar){.f = float_arith(op, left.f, right.f)});
-    return scalar_normalize(type, (Scalar){.u = integer_arith(op, type, left, right)});
+    Scalar result = wide_arith(op, type, left, right);
+    return arith_is_comparison(op) ? result : scalar_normalize(type, result);
 }
 
 // One more than the type's highest value: a power of two, so exact as a double.

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arith.h"
 #include "gpuc.h"
 
 typedef enum {
@@ -32,54 +33,6 @@ enum {
 // float of any width is the double with exactly its value.
 typedef gpuc_value Scalar;
 
-// Operands have one type, which is also the result's, except that a comparison gives a bool.
-// AND, OR, XOR and NOT serve bools too. A shift count is taken modulo the width. MIN and MAX give
-// NaN if an operand is NaN. A zero integer divisor gives 0: reporting it is the caller's job.
-// MUL_HIGH takes u32 alone, and gives the upper word of the 64-bit product.
-//
-//    name   text     operands
-#define ARITH_OPS(X)           \
-    X(ADD, "add", 2)           \
-    X(SUB, "sub", 2)           \
-    X(MUL, "mul", 2)           \
-    X(MUL_HIGH, "mul_high", 2) \
-    X(DIV, "div", 2)           \
-    X(REM, "rem", 2)           \
-    X(AND, "and", 2)           \
-    X(OR, "or", 2)             \
-    X(XOR, "xor", 2)           \
-    X(SHL, "shl", 2)           \
-    X(SHR, "shr", 2)           \
-    X(MIN, "min", 2)           \
-    X(MAX, "max", 2)           \
-    X(EQ, "eq", 2)             \
-    X(NE, "ne", 2)             \
-    X(LT, "lt", 2)             \
-    X(LE, "le", 2)             \
-    X(NEG, "neg", 1)           \
-    X(NOT, "not", 1)           \
-    X(ABS, "abs", 1)           \
-    X(SQRT, "sqrt", 1)         \
-    X(FLOOR, "floor", 1)       \
-    X(CEIL, "ceil", 1)         \
-    X(ROUND, "round", 1)       \
-    X(SIN, "sin", 1)           \
-    X(COS, "cos", 1)           \
-    X(TAN, "tan", 1)           \
-    X(TANH, "tanh", 1)         \
-    X(EXP, "exp", 1)           \
-    X(EXP2, "exp2", 1)         \
-    X(LOG, "log", 1)           \
-    X(LOG2, "log2", 1)         \
-    X(POW, "pow", 2)           \
-    X(ATAN2, "atan2", 2)
-
-typedef enum {
-#define X(name, text, operands) ARITH_##name,
-    ARITH_OPS(X)
-#undef X
-} ArithOp;
-
 // Where code runs. It decides the width of `int` and `float`, and how floats saturate.
 typedef enum {
     SIDE_HOST,
@@ -88,12 +41,12 @@ typedef enum {
 
 static inline bool scalar_is_signed(ScalarType type)
 {
-    return type >= SCALAR_I8 && type <= SCALAR_I64;
+    return type == SCALAR_I8 || type == SCALAR_I16 || type == SCALAR_I32 || type == SCALAR_I64;
 }
 
 static inline bool scalar_is_unsigned(ScalarType type)
 {
-    return type >= SCALAR_U8 && type <= SCALAR_U64;
+    return type == SCALAR_U8 || type == SCALAR_U16 || type == SCALAR_U32 || type == SCALAR_U64;
 }
 
 static inline bool scalar_is_integer(ScalarType type)
@@ -103,22 +56,8 @@ static inline bool scalar_is_integer(ScalarType type)
 
 static inline bool scalar_is_float(ScalarType type)
 {
-    return type >= SCALAR_F16 && type <= SCALAR_F64;
+    return type == SCALAR_F16 || type == SCALAR_F32 || type == SCALAR_F64;
 }
-
-static inline bool arith_is_comparison(ArithOp op)
-{
-    return op >= ARITH_EQ && op <= ARITH_LE;
-}
-
-// Drivers approximate these, and SPIR-V has no 64-bit form of them.
-static inline bool arith_is_transcendental(ArithOp op)
-{
-    return op >= ARITH_SIN;
-}
-
-const char *arith_name(ArithOp op);
-unsigned arith_operand_count(ArithOp op);
 
 const char *scalar_name(ScalarType type);
 unsigned scalar_size(ScalarType type); // in bytes; a bool takes one

@@ -14,8 +14,8 @@ static bool takes_integers(ArithOp op)
 void math_declare(Checker *c, Module *math)
 {
     c->math = math;
-    for (ArithOp op = ARITH_ADD; op <= ARITH_ATAN2; op++) {
-        if (op < ARITH_SQRT && !takes_integers(op))
+    for (ArithOp op = 0; (int)op < ARITH_OP_COUNT; op++) {
+        if (!arith_is_function(op) && !takes_integers(op))
             continue;
         Symbol *symbol = arena_new(c->arena, Symbol);
         *symbol =
@@ -138,13 +138,15 @@ static AstParameters parameters_of(Checker *c, const Symbol *symbol)
     if (symbol->kind != SYMBOL_MATH)
         return symbol->function->parameters;
     ArithOp op = symbol->op;
-    const char *const *names = op == ARITH_POW                ? (const char *[]){"base", "exp"}
-                               : op == ARITH_ATAN2            ? (const char *[]){"y", "x"}
-                               : arith_operand_count(op) == 2 ? (const char *[]){"a", "b"}
-                                                              : (const char *[]){"x", NULL};
+    const char *names = arith_is_function(op) ? ARITH_INFO[op].parameters
+                        : op == ARITH_ABS     ? "x"
+                                              : "a b";
     AstParameters parameters = {0};
-    for (size_t i = 0; i < 2 && names[i]; i++)
-        vec_push(c->arena, &parameters, (AstParameter){.name.text = names[i]});
+    for (size_t length; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        vec_push(c->arena, &parameters,
+                 (AstParameter){.name.text = arena_copy(c->arena, names, length)});
+    }
     return parameters;
 }
 

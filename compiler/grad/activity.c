@@ -147,7 +147,7 @@ static void link_inst(Graph *graph, const IrInst *inst)
         for (size_t i = ir_access_values(inst); i < inst->operands.count; i++)
             link(graph, ir_operand(inst, i), ir_access_array(inst), FLOW_ALL);
     } else {
-        bool is_stepped = op == IR_FLOOR || op == IR_CEIL || op == IR_ROUND;
+        bool is_stepped = ir_is_arith(op) && ARITH_INFO[op].kind == ARITH_TO_WHOLE;
         for (size_t i = 0; i < inst->operands.count; i++) {
             for (size_t k = 0; k < inst->results.count; k++)
                 link(graph, ir_operand(inst, i), inst->results.items[k],

@@ -75,6 +75,11 @@ static IrValue *operand_of(Chain *chain, const IrInst *inst, size_t position)
     return primal(chain, ir_operand(inst, position));
 }
 
+static IrValue *result_of(Chain *chain, const IrInst *inst)
+{
+    return primal(chain, ir_result(inst));
+}
+
 // ---- Slopes ------------------------------------------------------------------------------------
 
 // At a base of zero, x^0 is flat in x, and x^y in y.
@@ -83,7 +88,7 @@ static IrValue *slope_of_power(Chain *chain, const IrInst *inst, size_t operand)
     IrBuilder *b = &chain->b;
     IrValue *x = operand_of(chain, inst, 0);
     if (operand == 1) {
-        IrValue *power = primal(chain, ir_result(inst));
+        IrValue *power = result_of(chain, inst);
         IrValue *slope = ir_binary(b, IR_MUL, power, ir_unary(b, IR_LOG, x));
         return zero_if(b, with_number(b, IR_EQ, x, 0), slope);
     }
@@ -109,7 +114,7 @@ static IrValue *slope_of_division(Chain *chain, const IrInst *inst, size_t opera
     IrValue *divisor = operand_of(chain, inst, 1);
     if (operand == 0)
         return reciprocal(b, 1, divisor);
-    IrValue *result = primal(chain, ir_result(inst));
+    IrValue *result = result_of(chain, inst);
     if (inst->op == IR_DIV)
         return ir_unary(b, IR_NEG, ir_binary(b, IR_DIV, result, divisor));
     IrValue *multiple = ir_binary(b, IR_SUB, result, operand_of(chain, inst, 0));
@@ -125,43 +130,50 @@ static IrValue *slope_of_magnitude(IrBuilder *b, IrValue *x)
 }
 
 // Where the result tells the slope, the operand is not asked for: it may have to be kept.
-static IrValue *slope_by_result(IrBuilder *b, IrOp op, IrValue *result)
+static IrValue *slope_of_function(Chain *chain, const IrInst *inst, size_t operand)
 {
-    if (op == IR_SQRT)
-        return reciprocal(b, 0.5, result);
-    if (op == IR_TAN)
-        return with_number(b, IR_ADD, square(b, result), 1);
-    if (op == IR_TANH)
-        return with_number(b, IR_ADD, ir_unary(b, IR_NEG, square(b, result)), 1);
-    assert(op == IR_EXP || op == IR_EXP2);
-    return op == IR_EXP ? result : with_number(b, IR_MUL, result, LN_2);
+    IrBuilder *b = &chain->b;
+    switch ((MathFunction)inst->op) {
+    case MATH_SQRT:
+        return reciprocal(b, 0.5, result_of(chain, inst));
+    case MATH_SIN:
+        return ir_unary(b, IR_COS, operand_of(chain, inst, 0));
+    case MATH_COS:
+        return ir_unary(b, IR_NEG, ir_unary(b, IR_SIN, operand_of(chain, inst, 0)));
+    case MATH_TAN:
+        return with_number(b, IR_ADD, square(b, result_of(chain, inst)), 1);
+    case MATH_TANH:
+        return with_number(b, IR_ADD, ir_unary(b, IR_NEG, square(b, result_of(chain, inst))), 1);
+    case MATH_EXP:
+        return result_of(chain, inst);
+    case MATH_EXP2:
+        return with_number(b, IR_MUL, result_of(chain, inst), LN_2);
+    case MATH_LOG:
+        return reciprocal(b, 1, operand_of(chain, inst, 0));
+    case MATH_LOG2:
+        return reciprocal(b, 1 / LN_2, operand_of(chain, inst, 0));
+    case MATH_POW:
+        return slope_of_power(chain, inst, operand);
+    case MATH_ATAN2:
+        return slope_of_angle(chain, inst, operand);
+    case MATH_FLOOR:
+    case MATH_CEIL:
+    case MATH_ROUND:
+        break;
+    }
+    return number(b, ir_result(inst), 0);
 }
 
 static IrValue *slope_of(Chain *chain, const IrInst *inst, size_t operand)
 {
-    IrBuilder *b = &chain->b;
-    switch (inst->op) {
-    case IR_MUL:
+    if (inst->op == IR_MUL)
         return operand_of(chain, inst, 1 - operand);
-    case IR_DIV:
-    case IR_REM:
+    if (inst->op == IR_DIV || inst->op == IR_REM)
         return slope_of_division(chain, inst, operand);
-    case IR_POW:
-        return slope_of_power(chain, inst, operand);
-    case IR_ATAN2:
-        return slope_of_angle(chain, inst, operand);
-    case IR_ABS:
-        return slope_of_magnitude(b, operand_of(chain, inst, 0));
-    case IR_SIN:
-        return ir_unary(b, IR_COS, operand_of(chain, inst, 0));
-    case IR_COS:
-        return ir_unary(b, IR_NEG, ir_unary(b, IR_SIN, operand_of(chain, inst, 0)));
-    case IR_LOG:
-    case IR_LOG2:
-        return reciprocal(b, inst->op == IR_LOG ? 1 : 1 / LN_2, operand_of(chain, inst, 0));
-    default:
-        return slope_by_result(b, inst->op, primal(chain, ir_result(inst)));
-    }
+    if (inst->op == IR_ABS)
+        return slope_of_magnitude(&chain->b, operand_of(chain, inst, 0));
+    assert(arith_is_function((ArithOp)inst->op));
+    return slope_of_function(chain, inst, operand);
 }
 
 // ---- Products ----------------------------------------------------------------------------------
@@ -174,8 +186,9 @@ static bool may_meet_infinity(const Chain *chain, const IrInst *inst)
     if (chain->recall &&
         (op == IR_EXP || op == IR_EXP2 || has_marks(ir_result(inst), MARK_UNDER_ROOT)))
         return true;
-    return op == IR_DIV || op == IR_SQRT || op == IR_POW || op == IR_LOG || op == IR_LOG2 ||
-           op == IR_ATAN2 || op == IR_TANH;
+    bool is_tame = op == IR_MUL || op == IR_REM || op == IR_ABS || op == IR_SIN || op == IR_COS ||
+                   op == IR_TAN || op == IR_EXP || op == IR_EXP2;
+    return !is_tame;
 }
 
 // Zero times anything is zero here. A product that is zero already is left as it is, so that it

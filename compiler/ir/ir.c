@@ -5,7 +5,7 @@ static const struct {
     IrEffect effect;
     IrSides sides;
 } OPS[] = {
-#define X(name, text, operands) [IR_##name] = {text, EFFECT_NONE, ON_BOTH},
+#define X(name, text, ...) [IR_##name] = {text, EFFECT_NONE, ON_BOTH},
     ARITH_OPS(X)
 #undef X
 #define X(name, text, effect, sides) [IR_##name] = {text, EFFECT_##effect, ON_##sides},

@@ -154,7 +154,7 @@ typedef enum {
 // EQ and NE also compare the text of strings.
 
 typedef enum {
-#define X(name, text, operands) IR_##name,
+#define X(name, ...) IR_##name = ARITH_##name,
     ARITH_OPS(X)
 #undef X
 #define X(name, text, effect, sides) IR_##name,
@@ -348,10 +348,10 @@ const char *ir_op_name(IrOp op);
 IrEffect ir_op_effect(IrOp op);
 IrSides ir_op_sides(IrOp op);
 
-// The first operations are those of ArithOp, with the same numbers.
+// Whether it is an ArithOp too, with the same number.
 static inline bool ir_is_arith(IrOp op)
 {
-    return op < IR_CAST;
+    return (int)op < ARITH_OP_COUNT;
 }
 
 static inline bool ir_is_access(IrOp op)

@@ -99,13 +99,11 @@ static void verify_arith(Verifier *v, const IrInst *inst)
     REQUIRE(all_scalars(&inst->operands) && is_a(vec_last(&inst->operands), type));
     REQUIRE(is_a(ir_result(inst), arith_is_comparison(op) ? SCALAR_BOOL : type));
 
-    if (op == ARITH_AND || op == ARITH_OR || op == ARITH_XOR || op == ARITH_NOT)
+    if (arith_is_bitwise(op))
         REQUIRE(scalar_is_integer(type) || type == SCALAR_BOOL);
-    else if (op == ARITH_SHL || op == ARITH_SHR)
-        REQUIRE(scalar_is_integer(type));
-    else if (op == ARITH_MUL_HIGH)
-        REQUIRE(type == SCALAR_U32);
-    else if (op >= ARITH_SQRT)
+    else if (ARITH_INFO[op].kind == ARITH_ON_INTEGERS)
+        REQUIRE(op == ARITH_MUL_HIGH ? type == SCALAR_U32 : scalar_is_integer(type));
+    else if (arith_is_function(op))
         REQUIRE(scalar_is_float(type));
     else if (op != ARITH_EQ && op != ARITH_NE)
         REQUIRE(scalar_is_integer(type) || scalar_is_float(type));

@@ -75,6 +75,7 @@ export function round(x) {
 
 // JavaScript gives NaN in these two cases.
 export const pow = (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y);
+export const exp2 = (x) => 2 ** x;
 
 // ---- Conversions ----
 

@@ -119,10 +119,9 @@ static Phrase float_arithmetic(CWriter *w, const IrInst *inst, bool is_single)
         return with_helper(w, inst, is_single ? SCALAR_F32 : SCALAR_F64);
     if (inst->op != IR_REM && operator_of(inst->op, SCALAR_F64))
         return with_operator(w, inst);
-    const char *function = inst->op == IR_REM     ? "fmod"
-                           : inst->op == IR_ABS   ? "fabs"
-                           : inst->op == IR_ROUND ? "nearbyint"
-                                                  : arith_name((ArithOp)inst->op);
+    const char *function = inst->op == IR_REM   ? "fmod"
+                           : inst->op == IR_ABS ? "fabs"
+                                                : ARITH_INFO[inst->op].in_c;
     return simple(c_printf(w, "%s%s", is_single ? "(float)" : "",
                            with_function(w, inst, function, is_single ? "(double)" : "")));
 }

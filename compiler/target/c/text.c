@@ -26,9 +26,9 @@ static const char MACROS[] =
     "stdout sun unix";
 
 // What generated functions call or declare.
-static const char OWN[] = "atan2 ceil cos depth exp exp2 fabs floor fmod host log log2 "
-                          "nearbyint pow scope scope_cells "
-                          "scope_strings sin sqrt tan tanh";
+#define X(name, text, operands, kind, parameters, c, ...) #c " "
+static const char OWN[] = MATH_FUNCTIONS(X) "depth fabs fmod host scope scope_cells scope_strings";
+#undef X
 
 static bool starts_with(const char *name, const char *prefix)
 {

@@ -94,13 +94,10 @@ static Phrase float_arithmetic(Listing *l, const IrInst *inst)
         return as_type(l, type, infix(l, inst, phrase_operator(op)));
     if (op == IR_NEG)
         return phrase_compound(l, "-%s", listing_operand(l, ir_operand(inst, 0)));
-    if (op == IR_MIN || op == IR_MAX || op == IR_ROUND)
-        return call(l, inst, name);
-    if (op == IR_EXP2)
-        return as_type(l, type,
-                       phrase_compound(l, "2 ** %s", listing_operand(l, ir_operand(inst, 0))));
-    Phrase result = call(l, inst, op == IR_POW ? name : arena_printf(l->arena, "Math.%s", name));
-    return op == IR_ABS || op == IR_FLOOR || op == IR_CEIL ? result : as_type(l, type, result);
+    if (!arith_is_function((ArithOp)op))
+        return call(l, inst, op == IR_ABS ? "Math.abs" : name);
+    Phrase result = call(l, inst, ARITH_INFO[op].in_javascript);
+    return ARITH_INFO[op].kind == ARITH_TO_WHOLE ? result : as_type(l, type, result);
 }
 
 // A Number divided by zero wraps to 0, but a BigInt throws.

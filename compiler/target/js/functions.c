@@ -14,11 +14,12 @@ static const char KEYWORDS[] =
     "throw true try typeof undefined var void while with yield "
     "BigInt Boolean Infinity Math NaN Number rt";
 
+#define X(name, text, operands, kind, parameters, c, spirv, wgsl, javascript) " " javascript
 const char JS_HELPERS[] =
     "DeviceArray HostArray bitsOfF32 bitsOfF64 characters checkIndex decimal divisor f16 f32 "
     "f32OfBits f64OfBits fault i8 i16 i32 i64 i64ToF64 low32 magnitude max min modulus mulHigh pad "
-    "pow "
-    "quotientOrZero remainderOrZero round saturate u8 u16 u32 u64 wideToF32";
+    "quotientOrZero remainderOrZero saturate u8 u16 u32 u64 wideToF32" MATH_FUNCTIONS(X);
+#undef X
 
 static bool is_reserved(const char *name)
 {

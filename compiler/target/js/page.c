@@ -128,7 +128,8 @@ static const char *import_line(Arena *arena, const char *code)
     Text names = {0};
     for (const char *name = JS_HELPERS; *name; name += strspn(name, " ")) {
         int length = (int)strcspn(name, " ");
-        if (calls(code, arena_printf(arena, "%.*s(", length, name)))
+        bool is_built_in = memchr(name, '.', (size_t)length);
+        if (!is_built_in && calls(code, arena_printf(arena, "%.*s(", length, name)))
             text_printf(arena, &names, "%.*s, ", length, name);
         name += length;
     }

@@ -36,20 +36,9 @@ static const struct {
     [IR_NEG]   = {OP(FNegate),           OP(SNegate),              OP(SNegate),           NONE},
     [IR_NOT]   = {NONE,                  OP(Not),                  OP(Not),               OP(LogicalNot)},
     [IR_ABS]   = {GLSL(FAbs),            GLSL(SAbs),               OP(CopyObject),        NONE},
-    [IR_SQRT]  = {.of_float = GLSL(Sqrt)},
-    [IR_FLOOR] = {.of_float = GLSL(Floor)},
-    [IR_CEIL]  = {.of_float = GLSL(Ceil)},
-    [IR_ROUND] = {.of_float = GLSL(RoundEven)},
-    [IR_SIN]   = {.of_float = GLSL(Sin)},
-    [IR_COS]   = {.of_float = GLSL(Cos)},
-    [IR_TAN]   = {.of_float = GLSL(Tan)},
-    [IR_TANH]  = {.of_float = GLSL(Tanh)},
-    [IR_EXP]   = {.of_float = GLSL(Exp)},
-    [IR_EXP2]  = {.of_float = GLSL(Exp2)},
-    [IR_LOG]   = {.of_float = GLSL(Log)},
-    [IR_LOG2]  = {.of_float = GLSL(Log2)},
-    [IR_POW]   = {.of_float = GLSL(Pow)},
-    [IR_ATAN2] = {.of_float = GLSL(Atan2)},
+#define X(name, text, operands, kind, parameters, c, spirv, ...) [IR_##name] = {.of_float = GLSL(spirv)},
+    MATH_FUNCTIONS(X)
+#undef X
 };
 // clang-format on
 

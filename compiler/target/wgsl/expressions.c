@@ -140,8 +140,8 @@ static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
         bool is_unsigned = scalar_is_unsigned(ir_result(inst)->type);
         return phrase_compound(l, "%s%s", is_unsigned ? "0u - " : "-", first_operand(w, inst));
     }
-    // The rest are functions with the IR's own names.
-    const char *name = arith_name((ArithOp)inst->op);
+    const ArithInfo *info = &ARITH_INFO[inst->op];
+    const char *name = info->in_wgsl ? info->in_wgsl : info->name;
     if (inst->op == IR_MUL_HIGH)
         wgsl_library(w, name);
     if (inst->operands.count == 1)

@@ -27,16 +27,20 @@ static const char FORMER_KEYWORDS[] = "f16 f64 handle i64 inout ptr sampler samp
                                       "signed unsigned vec2 vec3 vec4";
 
 // What a declaration would hide: WGSL's own names that the writer uses, and the writer's.
-static const char NAMES_IN_USE[] =
-    "array atomic bool f32 i32 u32 vec3u function private storage uniform workgroup read "
-    "read_write abs atan2 bitcast ceil cos exp exp2 extractBits floor log log2 max min pow round "
-    "select sin sqrt tan tanh atomicAdd atomicAnd atomicCompareExchangeWeak atomicExchange "
-    "atomicLoad atomicMax atomicMin atomicOr atomicStore atomicSub atomicXor storageBarrier "
-    "workgroupBarrier workgroupUniformLoad subgroupAdd subgroupAll subgroupAny subgroupBallot "
-    "subgroupMax subgroupMin subgroupShuffle "
-    "main Parameters parameters block_dim_x block_dim_y block_dim_z thread_idx block_idx grid_dim "
-    "warp_size lane_id thread_index late_i32 late_u32 late_f32 from_bits is_nan as_written to_f16 "
-    "mul_high agreement agreed present_lane";
+#define X(name, text, operands, kind, parameters, c, spirv, wgsl, ...) wgsl " "
+static const char NAMES_IN_USE[] = MATH_FUNCTIONS(
+    X) "array atomic bool f32 i32 u32 vec3u function private storage uniform workgroup read "
+       "read_write abs bitcast extractBits max min select "
+       "atomicAdd atomicAnd atomicCompareExchangeWeak atomicExchange "
+       "atomicLoad atomicMax atomicMin atomicOr atomicStore atomicSub atomicXor storageBarrier "
+       "workgroupBarrier workgroupUniformLoad subgroupAdd subgroupAll subgroupAny subgroupBallot "
+       "subgroupMax subgroupMin subgroupShuffle "
+       "main Parameters parameters block_dim_x block_dim_y block_dim_z thread_idx block_idx "
+       "grid_dim "
+       "warp_size lane_id thread_index late_i32 late_u32 late_f32 from_bits is_nan as_written "
+       "to_f16 "
+       "mul_high agreement agreed present_lane";
+#undef X
 
 static const struct {
     const char *builtin, *name, *type;
