@@ -11,6 +11,9 @@ typedef struct Allocation Allocation;
 typedef struct {
     gpuc_kernel_desc desc; // without its code
     const char *file;
+    // These start null, and are the module's to fill in and free.
+    void *code;
+    gpuc_kernel *created;
 } ManifestKernel;
 
 typedef struct {

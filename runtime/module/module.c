@@ -1,6 +1,7 @@
 // An emitted folder in memory. A kernel is made when it is first asked for.
 #include <errno.h>
 #include <fcntl.h>
+#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,21 +11,12 @@
 #include "module/manifest.h"
 
 enum {
-    SPIRV_MAGIC = 0x07230203,
-    SPIRV_HEADER_WORDS = 5,
-    SPIRV_FUNCTION_END = 1 << 16 | 56, // the whole instruction
-    SPIRV_LENGTH_SHIFT = 16,
+    SPIRV_HEADER_WORDS = 5
 };
-
-typedef struct {
-    void *code;
-    gpuc_kernel *kernel;
-} Entry;
 
 struct gpuc_module {
     gpuc_device *device;
     Manifest manifest;
-    Entry *entries; // one for each of its kernels
 };
 
 // ---- Files -------------------------------------------------------------------------------------
@@ -82,20 +74,19 @@ static gpuc_status read_file(gpuc_device *device, const char *folder, const char
 static bool is_whole_module(const uint32_t *words, size_t bytes)
 {
     size_t count = bytes / sizeof *words;
-    if (bytes % sizeof *words != 0 || count <= SPIRV_HEADER_WORDS || words[0] != SPIRV_MAGIC)
+    if (bytes % sizeof *words != 0 || count <= SPIRV_HEADER_WORDS || words[0] != SpvMagicNumber)
         return false;
     size_t at = SPIRV_HEADER_WORDS;
-    while (at < count - 1 && words[at] >> SPIRV_LENGTH_SHIFT > 0)
-        at += words[at] >> SPIRV_LENGTH_SHIFT;
-    return at == count - 1 && words[at] == SPIRV_FUNCTION_END;
+    while (at < count - 1 && words[at] >> SpvWordCountShift > 0)
+        at += words[at] >> SpvWordCountShift;
+    return at == count - 1 && words[at] == (1U << SpvWordCountShift | SpvOpFunctionEnd);
 }
 
-static gpuc_status load_code(gpuc_module *module, const char *folder, size_t place)
+static gpuc_status load_code(gpuc_module *module, const char *folder, ManifestKernel *kernel)
 {
-    ManifestKernel *kernel = &module->manifest.kernels[place];
     File file;
     gpuc_status status = read_file(module->device, folder, kernel->file, &file);
-    kernel->desc.code = module->entries[place].code = file.bytes;
+    kernel->desc.code = kernel->code = file.bytes;
     kernel->desc.code_words = file.size / sizeof(uint32_t);
     if (status == GPUC_OK && !is_whole_module(kernel->desc.code, file.size))
         status = device_fail(module->device, GPUC_BAD_REQUEST, "%s is not a whole SPIR-V module",
@@ -112,13 +103,8 @@ static gpuc_status load(gpuc_module *module, const char *folder)
         status = manifest_read(module->device, file.path, file.bytes, file.size, &module->manifest);
     free(file.path);
     free(file.bytes);
-    if (status != GPUC_OK)
-        return status;
-    module->entries = calloc(module->manifest.kernel_count + 1, sizeof *module->entries);
-    if (!module->entries)
-        return device_out_of_memory(module->device);
     for (size_t k = 0; status == GPUC_OK && k < module->manifest.kernel_count; k++)
-        status = load_code(module, folder, k);
+        status = load_code(module, folder, &module->manifest.kernels[k]);
     return status;
 }
 
@@ -143,11 +129,10 @@ void gpuc_module_destroy(gpuc_module *module)
 {
     if (!module)
         return;
-    for (size_t k = 0; module->entries && k < module->manifest.kernel_count; k++) {
-        gpuc_kernel_destroy(module->entries[k].kernel);
-        free(module->entries[k].code);
+    for (size_t k = 0; k < module->manifest.kernel_count; k++) {
+        gpuc_kernel_destroy(module->manifest.kernels[k].created);
+        free(module->manifest.kernels[k].code);
     }
-    free(module->entries);
     manifest_destroy(&module->manifest);
     free(module);
 }
@@ -198,10 +183,9 @@ gpuc_status gpuc_module_kernel(gpuc_module *module, const char *name, gpuc_kerne
     gpuc_status status = find_kernel(module, name, &place);
     if (status != GPUC_OK)
         return status;
-    Entry *entry = &module->entries[place];
-    if (!entry->kernel)
-        status =
-            gpuc_kernel_create(module->device, gpuc_module_describe(module, place), &entry->kernel);
-    *out = entry->kernel;
+    ManifestKernel *kernel = &module->manifest.kernels[place];
+    if (!kernel->created)
+        status = gpuc_kernel_create(module->device, &kernel->desc, &kernel->created);
+    *out = kernel->created;
     return status;
 }

@@ -16,7 +16,7 @@ typedef enum {
     EXTENSION_SUBGROUP_TYPES,
     EXTENSION_ADDRESSES,
     EXTENSION_PORTABILITY,
-    EXTENSION_NVIDIA_CORES, // from here on they are only asked, never enabled
+    EXTENSION_NVIDIA_CORES,
     EXTENSION_AMD_CORES,
     EXTENSION_COUNT
 } Extension;
@@ -101,6 +101,12 @@ bool adapter_use_family(const VulkanApi *vk, Adapter *adapter, uint32_t family)
     return true;
 }
 
+static void chain_if(const Adapter *adapter, Extension extension, void *head, void *structure)
+{
+    if (has(adapter, extension))
+        api_chain(head, structure);
+}
+
 static bool find_compute_queue(const VulkanApi *vk, Adapter *adapter)
 {
     for (uint32_t family = 0; family < MAX_QUEUE_FAMILIES; family++) {
@@ -123,16 +129,11 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
     };
     api_chain(&f->core, &f->storage16);
-    if (has(adapter, EXTENSION_STORAGE8))
-        api_chain(&f->core, &f->storage8);
-    if (has(adapter, EXTENSION_FLOAT16_INT8))
-        api_chain(&f->core, &f->narrow);
-    if (has(adapter, EXTENSION_ATOMIC_FLOAT))
-        api_chain(&f->core, &f->atomic_float);
-    if (has(adapter, EXTENSION_SUBGROUP_TYPES))
-        api_chain(&f->core, &f->subgroup_types);
-    if (has(adapter, EXTENSION_ADDRESSES))
-        api_chain(&f->core, &f->addresses);
+    chain_if(adapter, EXTENSION_STORAGE8, &f->core, &f->storage8);
+    chain_if(adapter, EXTENSION_FLOAT16_INT8, &f->core, &f->narrow);
+    chain_if(adapter, EXTENSION_ATOMIC_FLOAT, &f->core, &f->atomic_float);
+    chain_if(adapter, EXTENSION_SUBGROUP_TYPES, &f->core, &f->subgroup_types);
+    chain_if(adapter, EXTENSION_ADDRESSES, &f->core, &f->addresses);
     vk->GetPhysicalDeviceFeatures2(adapter->handle, &f->core);
 }
 
@@ -149,14 +150,10 @@ static void query_properties(const VulkanApi *vk, const Adapter *adapter, Proper
     };
     api_chain(&p->core, &p->subgroup);
     api_chain(&p->core, &p->maintenance);
-    if (has(adapter, EXTENSION_FLOAT_CONTROLS))
-        api_chain(&p->core, &p->floats);
-    if (has(adapter, EXTENSION_DRIVER_PROPERTIES))
-        api_chain(&p->core, &p->driver);
-    if (has(adapter, EXTENSION_NVIDIA_CORES))
-        api_chain(&p->core, &p->nvidia);
-    if (has(adapter, EXTENSION_AMD_CORES))
-        api_chain(&p->core, &p->amd);
+    chain_if(adapter, EXTENSION_FLOAT_CONTROLS, &p->core, &p->floats);
+    chain_if(adapter, EXTENSION_DRIVER_PROPERTIES, &p->core, &p->driver);
+    chain_if(adapter, EXTENSION_NVIDIA_CORES, &p->core, &p->nvidia);
+    chain_if(adapter, EXTENSION_AMD_CORES, &p->core, &p->amd);
     vk->GetPhysicalDeviceProperties2(adapter->handle, &p->core);
 }
 
@@ -311,8 +308,10 @@ VkResult adapter_open(const VulkanApi *vk, const Adapter *adapter, VkDevice *dev
 
     const char *names[EXTENSION_COUNT];
     uint32_t count = 0;
-    for (Extension extension = 0; extension < EXTENSION_NVIDIA_CORES; extension++) {
-        if (has(adapter, extension))
+    for (Extension extension = 0; extension < EXTENSION_COUNT; extension++) {
+        bool is_only_queried =
+            extension == EXTENSION_NVIDIA_CORES || extension == EXTENSION_AMD_CORES;
+        if (has(adapter, extension) && !is_only_queried)
             names[count++] = EXTENSION_NAMES[extension];
     }
     VkDeviceCreateInfo info = {

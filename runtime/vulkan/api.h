@@ -96,9 +96,13 @@ void api_unload(VulkanApi *vk);
 // Makes a failed `result` the device's error. `action` completes "cannot ...".
 gpuc_status api_check(gpuc_device *device, VkResult result, const char *action);
 
-// Gives `result`, of a call that creates an object on the device. A call that fails leaves its
+// Gives `result`, of a call that creates a non-dispatchable object. A call that fails leaves its
 // output undefined, so this then makes `*handle` null.
 VkResult api_created(VkResult result, void *handle);
+
+// Calls vkCreate`Kind` on the device. `*handle` is null if it fails.
+#define API_CREATE(gpu, Kind, info, handle) \
+    api_created((gpu)->vk.Create##Kind((gpu)->device, info, NULL, handle), handle)
 
 // Puts `structure` into the pNext chain of `head`.
 void api_chain(void *head, void *structure);

@@ -45,14 +45,6 @@ gpuc_status gpu_start(Gpu *gpu, VkDevice device, VkQueue queue)
     return status;
 }
 
-static gpuc_status start_device(Gpu *gpu)
-{
-    VkDevice device;
-    VkResult result = adapter_open(&gpu->vk, gpu->adapter, &device);
-    return result == VK_SUCCESS ? gpu_start(gpu, device, VK_NULL_HANDLE)
-                                : api_check(gpu->owner, result, "open the Vulkan device");
-}
-
 static void name_software_driver(gpuc_device *device)
 {
     char text[sizeof device->info.name + 128];
@@ -74,7 +66,10 @@ static gpuc_status open_device(gpuc_device *device)
 
     gpu->adapter = &gpu->instance.adapters[chosen];
     device->info = gpu->instance.infos[chosen];
-    status = start_device(gpu);
+    VkDevice handle;
+    VkResult result = adapter_open(&gpu->vk, gpu->adapter, &handle);
+    status = result == VK_SUCCESS ? gpu_start(gpu, handle, VK_NULL_HANDLE)
+                                  : api_check(device, result, "open the Vulkan device");
     if (status == GPUC_OK && device->info.profile.software &&
         strcmp(device->desc.selector, "auto") == 0)
         name_software_driver(device);

@@ -23,12 +23,11 @@ static VkResult create_layout(Gpu *gpu, SetFamily *family)
     for (uint32_t i = 0; i < info.bindingCount; i++)
         bindings[i] = (VkDescriptorSetLayoutBinding){i, binding_type(family, i), 1,
                                                      VK_SHADER_STAGE_COMPUTE_BIT, NULL};
-    return api_created(gpu->vk.CreateDescriptorSetLayout(gpu->device, &info, NULL, &family->layout),
-                       &family->layout);
+    return API_CREATE(gpu, DescriptorSetLayout, &info, &family->layout);
 }
 
-static VkResult create_pool(Gpu *gpu, const SetFamily *family, uint32_t sets,
-                            VkDescriptorPool *pool)
+VkResult descriptors_create_pool(Gpu *gpu, const SetFamily *family, uint32_t sets,
+                                 VkDescriptorPool *pool)
 {
     uint32_t storage = (uint32_t)larger(family->storage_count, 1) * sets;
     VkDescriptorPoolCreateInfo info = {
@@ -38,7 +37,7 @@ static VkResult create_pool(Gpu *gpu, const SetFamily *family, uint32_t sets,
         .pPoolSizes = (VkDescriptorPoolSize[]){{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, storage},
                                                {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}},
     };
-    return api_created(gpu->vk.CreateDescriptorPool(gpu->device, &info, NULL, pool), pool);
+    return API_CREATE(gpu, DescriptorPool, &info, pool);
 }
 
 static void destroy_family(Gpu *gpu, SetFamily *family)
@@ -61,7 +60,7 @@ VkResult descriptors_find(Gpu *gpu, uint32_t storage_count, bool has_uniform, Se
         .storage_count = storage_count, .has_uniform = has_uniform, .next = gpu->families};
     VkResult result = create_layout(gpu, family);
     if (result == VK_SUCCESS)
-        result = create_pool(gpu, family, PENDING_COMMANDS, &family->pool);
+        result = descriptors_create_pool(gpu, family, PENDING_COMMANDS, &family->pool);
     if (result == VK_SUCCESS)
         *out = gpu->families = family;
     else
@@ -92,9 +91,8 @@ static void write_bindings(Gpu *gpu, const SetFamily *family, VkDescriptorSet se
         gpu->vk.UpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
 }
 
-// Takes `*set` from the pool first, if it is null.
-static VkResult write_set(Gpu *gpu, const SetFamily *family, VkDescriptorPool pool,
-                          const VkDescriptorBufferInfo *ranges, VkDescriptorSet *set)
+VkResult descriptors_write(Gpu *gpu, const SetFamily *family, VkDescriptorPool pool,
+                           const VkDescriptorBufferInfo *ranges, VkDescriptorSet *set)
 {
     VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                         .descriptorPool = pool,
@@ -106,29 +104,4 @@ static VkResult write_set(Gpu *gpu, const SetFamily *family, VkDescriptorPool po
     write_bindings(gpu, family, *set, 0, family->storage_count, ranges);
     write_bindings(gpu, family, *set, family->storage_count, family->has_uniform, ranges);
     return VK_SUCCESS;
-}
-
-VkResult descriptors_bind(Gpu *gpu, SetFamily *family, VkPipelineLayout layout,
-                          const VkDescriptorBufferInfo *ranges)
-{
-    VkDescriptorSet *set = &family->sets[queue_command_place(gpu)];
-    VkResult result = write_set(gpu, family, family->pool, ranges, set);
-    if (result == VK_SUCCESS)
-        gpu->vk.CmdBindDescriptorSets(queue_batch(gpu)->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                      layout, 0, 1, set, 0, NULL);
-    return result;
-}
-
-VkResult descriptors_bind_apart(Gpu *gpu, VkCommandBuffer commands, const SetFamily *family,
-                                VkPipelineLayout layout, const VkDescriptorBufferInfo *ranges,
-                                VkDescriptorPool *pool)
-{
-    VkDescriptorSet set = VK_NULL_HANDLE;
-    VkResult result = create_pool(gpu, family, 1, pool);
-    if (result == VK_SUCCESS)
-        result = write_set(gpu, family, *pool, ranges, &set);
-    if (result == VK_SUCCESS)
-        gpu->vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set,
-                                      0, NULL);
-    return result;
 }

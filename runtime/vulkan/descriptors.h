@@ -17,13 +17,12 @@ typedef struct SetFamily {
 VkResult descriptors_find(Gpu *gpu, uint32_t storage_count, bool has_uniform, SetFamily **out);
 void descriptors_stop(Gpu *gpu);
 
-// Binds `ranges` for the command that has just been reserved.
-VkResult descriptors_bind(Gpu *gpu, SetFamily *family, VkPipelineLayout layout,
-                          const VkDescriptorBufferInfo *ranges);
+// For sets of the family that outlast a batch. The caller destroys the pool.
+VkResult descriptors_create_pool(Gpu *gpu, const SetFamily *family, uint32_t sets,
+                                 VkDescriptorPool *pool);
 
-// The same outside the queue, with a set from a new pool, which the caller destroys.
-VkResult descriptors_bind_apart(Gpu *gpu, VkCommandBuffer commands, const SetFamily *family,
-                                VkPipelineLayout layout, const VkDescriptorBufferInfo *ranges,
-                                VkDescriptorPool *pool);
+// Points `*set` at `ranges`, after taking it from the pool if it is null.
+VkResult descriptors_write(Gpu *gpu, const SetFamily *family, VkDescriptorPool pool,
+                           const VkDescriptorBufferInfo *ranges, VkDescriptorSet *set);
 
 #endif

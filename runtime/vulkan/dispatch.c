@@ -11,7 +11,7 @@
 
 // ---- One dispatch ------------------------------------------------------------------------------
 
-void dispatch_write_parameters(const Job *job, const gpuc_parameter_header *header, char *block)
+static void write_parameters(const Job *job, const gpuc_parameter_header *header, char *block)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     memset(block, 0, desc->parameter_bytes);
@@ -26,23 +26,7 @@ void dispatch_write_parameters(const Job *job, const gpuc_parameter_header *head
     }
 }
 
-static void pass_parameters(const Job *job, const gpuc_parameter_header *header)
-{
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    Program *program = job->kernel->state;
-    if (program_pushes_parameters(desc)) {
-        char block[GPUC_MAX_PUSH_BYTES];
-        dispatch_write_parameters(job, header, block);
-        job->gpu->vk.CmdPushConstants(queue_batch(job->gpu)->commands, program->layout,
-                                      VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes, block);
-    } else {
-        Scratch block = queue_scratch(job->gpu, align_up(desc->parameter_bytes, UNIFORM_UNIT));
-        dispatch_write_parameters(job, header, block.mapped);
-        program->ranges[program->family->storage_count] = block.range;
-    }
-}
-
-static void use_storage(const Job *job)
+size_t dispatch_list_uses(const Job *job)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     Program *program = job->kernel->state;
@@ -54,34 +38,36 @@ static void use_storage(const Job *job)
         program->uses[count++] = (Use){job->trace, true};
     if (job->partials)
         program->uses[count++] = (Use){job->partials, true};
-    queue_synchronize(job->gpu, program->uses, count);
-
-    for (size_t i = 0; i < count; i++)
-        program->ranges[i] = resource_range(job->gpu, program->uses[i].resource);
-    if (desc->site_count > 0)
-        program->ranges[count] = queue_fault_record(job->gpu, job->kernel);
+    return count;
 }
 
-static gpuc_status set_up(const Job *job, const gpuc_parameter_header *header, double nanoseconds)
+gpuc_status dispatch_bind(const Job *job, const gpuc_parameter_header *header, DispatchSpace space)
 {
     Gpu *gpu = job->gpu;
+    const gpuc_kernel_desc *desc = job->kernel->desc;
     Program *program = job->kernel->state;
-    size_t scratch_bytes =
-        SCRATCH_ALIGNMENT + align_up(job->kernel->desc->parameter_bytes, SCRATCH_ALIGNMENT);
-    gpuc_status status = queue_reserve(gpu, scratch_bytes, nanoseconds);
-    if (status != GPUC_OK)
-        return status;
+    VkDescriptorBufferInfo *range = program->ranges, own = space.memory.range;
+    for (size_t i = 0; i < space.use_count; i++)
+        *range++ = resource_range(gpu, program->uses[i].resource);
+    memset(space.memory.mapped, 0, sizeof(gpuc_fault_record));
+    if (desc->site_count > 0)
+        *range++ = (VkDescriptorBufferInfo){own.buffer, own.offset, sizeof(gpuc_fault_record)};
 
-    Batch *batch = queue_batch(gpu);
-    program->batch = gpu->queue.current;
-    use_storage(job);
-    if (batch->used.pipeline != job->pipeline->handle)
-        gpu->vk.CmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                job->pipeline->handle);
-    batch->used.pipeline = job->pipeline->handle;
-    pass_parameters(job, header);
-
-    VkResult result = descriptors_bind(gpu, program->family, program->layout, program->ranges);
+    char pushed[GPUC_MAX_PUSH_BYTES];
+    if (program_pushes_parameters(desc)) {
+        write_parameters(job, header, pushed);
+        gpu->vk.CmdPushConstants(space.commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                 desc->parameter_bytes, pushed);
+    } else {
+        write_parameters(job, header, (char *)space.memory.mapped + SCRATCH_ALIGNMENT);
+        *range = (VkDescriptorBufferInfo){own.buffer, own.offset + SCRATCH_ALIGNMENT,
+                                          own.range - SCRATCH_ALIGNMENT};
+    }
+    VkResult result =
+        descriptors_write(gpu, program->family, space.pool, program->ranges, space.set);
+    if (result == VK_SUCCESS)
+        gpu->vk.CmdBindDescriptorSets(space.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                      program->layout, 0, 1, space.set, 0, NULL);
     return api_check(gpu->owner, result, "bind a kernel's buffers");
 }
 
@@ -90,7 +76,7 @@ gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const 
     header.two = 2;
     if (job->gpu->recording)
         return recording_dispatch(job, &header, groups);
-    return slices_dispatch(job, &header, groups, set_up);
+    return slices_dispatch(job, &header, groups);
 }
 
 // ---- Tiles -------------------------------------------------------------------------------------

@@ -31,8 +31,25 @@ Tiling tiling_start(const Job *job);
 // Sets the header's `first` and `count` to the next tile, or returns false.
 bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
 
-// Fills in the kernel's whole parameter block.
-void dispatch_write_parameters(const Job *job, const gpuc_parameter_header *header, char *block);
+// What one dispatch is recorded with: parts of the current batch, or of a recording.
+typedef struct {
+    VkCommandBuffer commands;
+    size_t use_count; // from dispatch_list_uses
+    Scratch memory;   // of dispatch_memory_bytes: the fault record, then the parameter block
+    VkDescriptorPool pool;
+    VkDescriptorSet *set; // taken from the pool if it is null
+} DispatchSpace;
+
+static inline size_t dispatch_memory_bytes(const gpuc_kernel_desc *desc)
+{
+    return SCRATCH_ALIGNMENT + align_up(desc->parameter_bytes, UNIFORM_UNIT);
+}
+
+// Lists the job's storage buffers in its program's `uses`, and gives their number.
+size_t dispatch_list_uses(const Job *job);
+
+// Binds the kernel's buffers, fault record and parameters.
+gpuc_status dispatch_bind(const Job *job, const gpuc_parameter_header *header, DispatchSpace space);
 
 gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3]);
 

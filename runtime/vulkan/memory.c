@@ -230,12 +230,11 @@ static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement
                  (has_addresses(gpu) ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0) |
                  (placement == FOR_HOST ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0),
     };
-    VkBuffer handle;
-    VkResult result = gpu->vk.CreateBuffer(gpu->device, &info, NULL, &handle);
+    VkResult result = API_CREATE(gpu, Buffer, &info, &resource->handle);
     if (result != VK_SUCCESS)
         return result;
-    resource->handle = handle;
 
+    VkBuffer handle = resource->handle;
     VkMemoryRequirements needs;
     gpu->vk.GetBufferMemoryRequirements(gpu->device, handle, &needs);
     result = place(gpu, resource, &needs, placement);

@@ -6,9 +6,9 @@
 #include "core/field.h"
 
 enum {
-    GROWTH = 4,         // from one slice to the next, since work may be spread unevenly
-    SURVEY_SLICES = 16, // at least, in a dispatch larger than any that the kernel has had
-    TRIFLE = 64,        // this fraction of the target is not worth measuring
+    GROWTH = 4,            // from one slice to the next, since work may be spread unevenly
+    SAMPLING_SLICES = 16,  // at least, in a dispatch larger than any that the kernel has had
+    NEGLIGIBLE_SHARE = 64, // one part in this many of the target is not worth measuring
 };
 
 bool pace_create(Pace *pace, const gpuc_kernel_desc *kernel)
@@ -56,7 +56,7 @@ double pace_predict(const Pace *pace, const Workload *load)
 bool pace_wants_timing(const Pace *pace, const Workload *load)
 {
     return !pace->timing &&
-           (!load->kernel->light || pace_predict(pace, load) > load->target / TRIFLE);
+           (!load->kernel->light || pace_predict(pace, load) > load->target / NEGLIGIBLE_SHARE);
 }
 
 void pace_start_timing(Pace *pace, const Workload *load)
@@ -83,7 +83,7 @@ void pace_finish_timing(Pace *pace, double elapsed)
 // ---- Slicing -----------------------------------------------------------------------------------
 
 // Whether the dispatch has iterations about which the earlier ones say little.
-static bool needs_survey(const Pace *pace, const Workload *load)
+static bool needs_sampling(const Pace *pace, const Workload *load)
 {
     return !load->kernel->light &&
            load->group_iterations * (double)load->groups > 2 * pace->largest;
@@ -92,8 +92,8 @@ static bool needs_survey(const Pace *pace, const Workload *load)
 // Whole waves, so that no slice leaves the device half idle.
 static uint64_t round_slice(const Pace *pace, const Workload *load, double groups, uint64_t left)
 {
-    if (needs_survey(pace, load))
-        groups = fmin(groups, (double)load->groups / SURVEY_SLICES);
+    if (needs_sampling(pace, load))
+        groups = fmin(groups, (double)load->groups / SAMPLING_SLICES);
     if (groups >= (double)left)
         return left;
     uint64_t rounded = (uint64_t)fmax(1, groups / (double)load->wave) * load->wave;

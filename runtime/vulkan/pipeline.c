@@ -117,12 +117,9 @@ static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *p
         .pPushConstantRanges =
             &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, desc->parameter_bytes},
     };
-    result = api_created(gpu->vk.CreateShaderModule(gpu->device, &module, NULL, &program->module),
-                         &program->module);
+    result = API_CREATE(gpu, ShaderModule, &module, &program->module);
     if (result == VK_SUCCESS)
-        result =
-            api_created(gpu->vk.CreatePipelineLayout(gpu->device, &layout, NULL, &program->layout),
-                        &program->layout);
+        result = API_CREATE(gpu, PipelineLayout, &layout, &program->layout);
     return result;
 }
 

@@ -249,15 +249,6 @@ Scratch queue_scratch(Gpu *gpu, size_t size)
                      (char *)batch->scratch->mapped + offset};
 }
 
-VkDescriptorBufferInfo queue_fault_record(Gpu *gpu, const gpuc_kernel *kernel)
-{
-    Batch *batch = queue_batch(gpu);
-    Scratch record = queue_scratch(gpu, sizeof(gpuc_fault_record));
-    memset(record.mapped, 0, sizeof(gpuc_fault_record));
-    batch->slots[batch->used.slots++] = (FaultSlot){kernel, record.mapped};
-    return record.range;
-}
-
 void queue_barrier(Gpu *gpu)
 {
     // The resources of the command that follows have been noted already, so the epoch stays.
@@ -313,28 +304,20 @@ void queue_discard(Gpu *gpu, Resource *resource)
 
 // ---- Starting and stopping ---------------------------------------------------------------------
 
-static VkResult create_commands(Gpu *gpu, Batch *batch)
+static VkResult create_batch(Gpu *gpu, Batch *batch)
 {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
                                     .queueFamilyIndex = gpu->adapter->queue_family};
-    VkResult result = api_created(gpu->vk.CreateCommandPool(gpu->device, &pool, NULL, &batch->pool),
-                                  &batch->pool);
-    if (result != VK_SUCCESS)
-        return result;
+    VkResult result = API_CREATE(gpu, CommandPool, &pool, &batch->pool);
     VkCommandBufferAllocateInfo commands = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                             .commandPool = batch->pool,
                                             .commandBufferCount = 1};
-    return gpu->vk.AllocateCommandBuffers(gpu->device, &commands, &batch->commands);
-}
-
-static VkResult create_batch(Gpu *gpu, Batch *batch)
-{
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    VkResult result = create_commands(gpu, batch);
     if (result == VK_SUCCESS)
-        result = api_created(gpu->vk.CreateFence(gpu->device, &fence, NULL, &batch->fence),
-                             &batch->fence);
+        result = gpu->vk.AllocateCommandBuffers(gpu->device, &commands, &batch->commands);
+    if (result == VK_SUCCESS)
+        result = API_CREATE(gpu, Fence, &fence, &batch->fence);
     if (result == VK_SUCCESS)
         result = stopwatch_create(gpu, &batch->stopwatch);
     if (result == VK_SUCCESS)
@@ -359,7 +342,7 @@ void queue_stop(Gpu *gpu)
         Batch *batch = &gpu->queue.batches[i];
         gpu->vk.DestroyCommandPool(gpu->device, batch->pool, NULL);
         gpu->vk.DestroyFence(gpu->device, batch->fence, NULL);
-        stopwatch_destroy(gpu, &batch->stopwatch);
+        gpu->vk.DestroyQueryPool(gpu->device, batch->stopwatch.pool, NULL);
         destroy_garbage(gpu, batch);
         resource_destroy(gpu, batch->scratch);
     }

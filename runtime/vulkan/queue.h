@@ -77,8 +77,8 @@ void queue_stop(Gpu *gpu); // accepts a half-started queue
 // The nanoseconds that a submission should take, which leaves room for a poor prediction.
 double queue_target_time(const Gpu *gpu);
 
-// Makes room for one command, which is expected to take `nanoseconds`. Each piece of scratch counts
-// rounded up to SCRATCH_ALIGNMENT.
+// Makes room for one command, which is expected to take `nanoseconds`. It may then take one piece
+// of scratch, of `scratch_bytes`.
 gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds);
 Batch *queue_batch(Gpu *gpu);
 
@@ -86,7 +86,6 @@ Batch *queue_batch(Gpu *gpu);
 size_t queue_command_place(Gpu *gpu);
 
 Scratch queue_scratch(Gpu *gpu, size_t size);
-VkDescriptorBufferInfo queue_fault_record(Gpu *gpu, const gpuc_kernel *kernel);
 
 typedef struct {
     Resource *resource;

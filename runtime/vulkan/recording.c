@@ -137,40 +137,28 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
     return recording_of(kernel->device)->usual->launch(kernel, launch);
 }
 
-// The dispatch's memory holds its fault record, and further on its parameter block.
 gpuc_status recording_dispatch(const Job *job, const gpuc_parameter_header *header,
                                const uint32_t groups[3])
 {
     Gpu *gpu = job->gpu;
     gpuc_recording *r = gpu->recording;
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    Program *program = job->kernel->state;
-    size_t block_size = align_up(desc->parameter_bytes, UNIFORM_UNIT);
-    Keepsake *keepsake = keep(r, SCRATCH_ALIGNMENT + block_size);
+    const Program *program = job->kernel->state;
+    Keepsake *keepsake = keep(r, dispatch_memory_bytes(job->kernel->desc));
     if (!keepsake)
         return gpu->owner->error.status;
-    const Resource *memory = keepsake->memory;
-    char *block = (char *)memory->mapped + SCRATCH_ALIGNMENT;
-    memset(memory->mapped, 0, sizeof(gpuc_fault_record));
-    dispatch_write_parameters(job, header, block);
-
-    VkDescriptorBufferInfo *range = program->ranges;
-    for (uint32_t i = 0; i < desc->buffer_count; i++)
-        *range++ = resource_range(gpu, job->launch->buffers[i]->state);
-    if (desc->site_count > 0) {
-        keepsake->checked = job->kernel;
-        *range++ = (VkDescriptorBufferInfo){memory->handle, 0, sizeof(gpuc_fault_record)};
-    }
-    *range = (VkDescriptorBufferInfo){memory->handle, SCRATCH_ALIGNMENT, block_size};
-    VkResult result = descriptors_bind_apart(gpu, r->commands, program->family, program->layout,
-                                             program->ranges, &keepsake->pool);
+    VkResult result = descriptors_create_pool(gpu, program->family, 1, &keepsake->pool);
     if (result != VK_SUCCESS)
         return api_check(gpu->owner, result, "bind a kernel's buffers");
 
+    keepsake->checked = job->kernel->desc->site_count > 0 ? job->kernel : NULL;
+    Scratch memory = {resource_range(gpu, keepsake->memory), keepsake->memory->mapped};
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    gpuc_status status = dispatch_bind(
+        job, header,
+        (DispatchSpace){r->commands, dispatch_list_uses(job), memory, keepsake->pool, &set});
+    if (status != GPUC_OK)
+        return status;
     gpu->vk.CmdBindPipeline(r->commands, VK_PIPELINE_BIND_POINT_COMPUTE, job->pipeline->handle);
-    if (program_pushes_parameters(desc))
-        gpu->vk.CmdPushConstants(r->commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                 desc->parameter_bytes, block);
     gpu->vk.CmdDispatch(r->commands, groups[0], groups[1], groups[2]);
     record_barrier(r);
     return GPUC_OK;

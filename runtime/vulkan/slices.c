@@ -8,7 +8,6 @@ typedef struct {
     const Job *job;
     const gpuc_parameter_header *header;
     const uint32_t *groups;
-    SliceSetup setup;
     Pace *pace;
     Workload load;
     // The dispatch's place in its launch, as fractions of that.
@@ -16,7 +15,7 @@ typedef struct {
     double share;
 } Slicer;
 
-static void measure_up(Slicer *s)
+static void describe_dispatch(Slicer *s)
 {
     const Job *job = s->job;
     const gpuc_kernel_desc *desc = job->kernel->desc;
@@ -60,17 +59,41 @@ static void record_groups(const Slicer *s, uint64_t first, uint64_t end)
     }
 }
 
+// Reserves a command in the current batch, and binds all that the kernel needs.
+static gpuc_status begin_command(const Slicer *s, double nanoseconds)
+{
+    const Job *job = s->job;
+    Gpu *gpu = job->gpu;
+    Program *program = job->kernel->state;
+    size_t bytes = dispatch_memory_bytes(job->kernel->desc);
+    gpuc_status status = queue_reserve(gpu, bytes, nanoseconds);
+    if (status != GPUC_OK)
+        return status;
+
+    Batch *batch = queue_batch(gpu);
+    DispatchSpace space = {batch->commands, dispatch_list_uses(job), queue_scratch(gpu, bytes),
+                           program->family->pool, &program->family->sets[queue_command_place(gpu)]};
+    program->batch = gpu->queue.current;
+    queue_synchronize(gpu, program->uses, space.use_count);
+    if (job->kernel->desc->site_count > 0)
+        batch->slots[batch->used.slots++] = (FaultSlot){job->kernel, space.memory.mapped};
+    if (batch->used.pipeline != job->pipeline->handle)
+        gpu->vk.CmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                job->pipeline->handle);
+    batch->used.pipeline = job->pipeline->handle;
+    return dispatch_bind(job, s->header, space);
+}
+
 static gpuc_status record_whole(Slicer *s)
 {
     Gpu *gpu = s->job->gpu;
-    gpuc_status status = s->setup(s->job, s->header, pace_predict(s->pace, &s->load));
+    gpuc_status status = begin_command(s, pace_predict(s->pace, &s->load));
     if (status != GPUC_OK)
         return status;
-    bool paced = pace_wants_timing(s->pace, &s->load);
-    if (paced)
-        pace_start_timing(s->pace, &s->load);
-    bool timed =
-        stopwatch_start(gpu, (Timing){{.kind = GPUC_EVENT_KERNEL}, paced ? s->pace : NULL}, paced);
+    Pace *pace = pace_wants_timing(s->pace, &s->load) ? s->pace : NULL;
+    if (pace)
+        pace_start_timing(pace, &s->load);
+    bool timed = stopwatch_start(gpu, (Timing){{.kind = GPUC_EVENT_KERNEL}, pace}, pace);
     gpu->vk.CmdDispatch(queue_batch(gpu)->commands, s->groups[0], s->groups[1], s->groups[2]);
     stopwatch_stop(gpu, timed);
     return GPUC_OK;
@@ -79,7 +102,7 @@ static gpuc_status record_whole(Slicer *s)
 static gpuc_status run_slice(const Slicer *s, uint64_t first, uint64_t end)
 {
     Gpu *gpu = s->job->gpu;
-    gpuc_status status = s->setup(s->job, s->header, s->load.target);
+    gpuc_status status = begin_command(s, s->load.target);
     if (status != GPUC_OK)
         return status;
     bool timed = stopwatch_start(gpu, (Timing){.event.kind = GPUC_EVENT_KERNEL}, true);
@@ -111,11 +134,11 @@ static gpuc_status run_slices(Slicer *s, uint64_t size)
 }
 
 gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
-                            const uint32_t groups[3], SliceSetup setup)
+                            const uint32_t groups[3])
 {
     Program *program = job->kernel->state;
-    Slicer s = {job, header, groups, setup, .pace = &program->pace};
-    measure_up(&s);
+    Slicer s = {job, header, groups, .pace = &program->pace};
+    describe_dispatch(&s);
     // A measurement that is on its way may show that no slices are needed.
     if (s.pace->timing &&
         (s.pace->cost == 0 || pace_first_slice(s.pace, &s.load) < s.load.groups)) {

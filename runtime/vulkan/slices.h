@@ -4,12 +4,8 @@
 
 #include "vulkan/dispatch.h"
 
-// Reserves a command that is expected to take `nanoseconds`, and binds all that the kernel needs.
-typedef gpuc_status (*SliceSetup)(const Job *job, const gpuc_parameter_header *header,
-                                  double nanoseconds);
-
 // A dispatch that needs slices has run when this returns, unless one of them faulted.
 gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
-                            const uint32_t groups[3], SliceSetup setup);
+                            const uint32_t groups[3]);
 
 #endif

@@ -13,13 +13,7 @@ VkResult stopwatch_create(Gpu *gpu, Stopwatch *stopwatch)
     VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                   .queryCount = 2 * BATCH_COMMANDS};
-    return api_created(gpu->vk.CreateQueryPool(gpu->device, &info, NULL, &stopwatch->pool),
-                       &stopwatch->pool);
-}
-
-void stopwatch_destroy(Gpu *gpu, Stopwatch *stopwatch)
-{
-    gpu->vk.DestroyQueryPool(gpu->device, stopwatch->pool, NULL);
+    return API_CREATE(gpu, QueryPool, &info, &stopwatch->pool);
 }
 
 bool stopwatch_start(Gpu *gpu, Timing timing, bool needed)

@@ -21,8 +21,8 @@ typedef struct {
     Timing timings[BATCH_COMMANDS];
 } Stopwatch;
 
+// The batch destroys the pool with its other objects.
 VkResult stopwatch_create(Gpu *gpu, Stopwatch *stopwatch);
-void stopwatch_destroy(Gpu *gpu, Stopwatch *stopwatch);
 
 // These go around a command of the current batch. It is timed if `needed`, or for a profile.
 // stopwatch_stop takes what stopwatch_start gave.

@@ -113,22 +113,14 @@ static gpuc_status read_rows(const DataFile *file, Script *script)
 
 gpuc_status script_load(gpuc_device *device, const char *path, Script **out)
 {
-    *out = NULL;
-    Script *script = calloc(1, sizeof *script);
+    Script *script = *out = calloc(1, sizeof *script);
     if (!script)
         return device_out_of_memory(device);
     DataFile file = {.device = device, .path = path};
     gpuc_status status = named_table_load(device, path, &script->table);
     if (status == GPUC_OK)
         status = name_columns(&file, script);
-    if (status == GPUC_OK)
-        status = read_rows(&file, script);
-    if (status != GPUC_OK) {
-        script_destroy(script);
-        return status;
-    }
-    *out = script;
-    return GPUC_OK;
+    return status == GPUC_OK ? read_rows(&file, script) : status;
 }
 
 void script_destroy(Script *script)

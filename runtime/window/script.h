@@ -6,6 +6,7 @@
 
 typedef struct Script Script;
 
+// The script must be destroyed whatever the status.
 gpuc_status script_load(gpuc_device *device, const char *path, Script **out);
 void script_destroy(Script *script);
 

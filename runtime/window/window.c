@@ -76,19 +76,12 @@ static gpuc_status start_video(Window *window)
 
 gpuc_status window_create(gpuc_device *device, const char *title, Window **out)
 {
-    *out = NULL;
-    Window *window = calloc(1, sizeof *window);
+    Window *window = *out = calloc(1, sizeof *window);
     if (!window)
         return device_out_of_memory(device);
     window->device = device;
     window->title = title ? title : "gpuc";
-    gpuc_status status = start_video(window);
-    if (status != GPUC_OK) {
-        window_destroy(window);
-        return status;
-    }
-    *out = window;
-    return GPUC_OK;
+    return start_video(window);
 }
 
 void window_destroy(Window *window)

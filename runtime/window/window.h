@@ -9,6 +9,7 @@
 typedef struct Window Window;
 
 // Finds the display. Nothing appears until the first picture, which gives the window its size.
+// The window must be destroyed whatever the status.
 gpuc_status window_create(gpuc_device *device, const char *title, Window **out);
 void window_destroy(Window *window);
 
