@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "core/writer.h"
+#include "vulkan/dispatch.h"
 #include "vulkan/gpu.h"
-#include "vulkan/reduce.h"
-#include "vulkan/trace.h"
 #include "vulkan/transfer.h"
 
 static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **list, size_t *count)

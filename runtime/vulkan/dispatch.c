@@ -6,8 +6,6 @@
 
 #include "core/field.h"
 #include "vulkan/gpu.h"
-#include "vulkan/recording.h"
-#include "vulkan/slices.h"
 
 // ---- One dispatch ------------------------------------------------------------------------------
 

@@ -1,4 +1,6 @@
-// One launch, as the dispatches that cover it.
+// One launch, as the dispatches that cover it. trace.c and reduce.c run a launch and collect what
+// it leaves for the host, dispatch.c cuts it into dispatches, and slices.c or recording.c records
+// each of those.
 #ifndef VULKAN_DISPATCH_H
 #define VULKAN_DISPATCH_H
 
@@ -13,6 +15,8 @@ typedef struct {
     Resource *partials; // if it has reductions
     gpuc_value *totals; // likewise: the elements of every target, in order
 } Job;
+
+// ---- dispatch.c --------------------------------------------------------------------------------
 
 // Walks the tiles of a box: a `forall`'s iterations, or a `gpu fn`'s groups.
 typedef struct {
@@ -55,5 +59,32 @@ gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const 
 
 // Records a launch in which each thread runs the kernel once.
 gpuc_status dispatch_grid(const Job *job);
+
+// ---- slices.c and recording.c ------------------------------------------------------------------
+
+// Queues a dispatch, in slices if it would exceed the time budget. A sliced one has run when this
+// returns, unless a slice faulted.
+gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
+                            const uint32_t groups[3]);
+
+// Takes the place of slices_dispatch while job->gpu->recording is set.
+gpuc_status recording_dispatch(const Job *job, const gpuc_parameter_header *header,
+                               const uint32_t groups[3]);
+
+// ---- reduce.c and trace.c ----------------------------------------------------------------------
+
+// Gives the job its partial records and totals. reduce_stop frees them, even if this fails.
+gpuc_status reduce_start(Job *job);
+void reduce_stop(Job *job);
+
+// Runs the whole launch, and leaves in job->totals the targets with every term folded in.
+gpuc_status reduce_run(const Job *job);
+
+// Stores the totals in the targets.
+void reduce_commit(const Job *job);
+
+// Calls `run`, as often as it takes to learn the launch's first lines, and logs them. The buffers
+// end as after one run, and a fault of the launch stays pending.
+gpuc_status trace_launch(Job *job, gpuc_status (*run)(const Job *job));
 
 #endif

@@ -1,14 +1,14 @@
-// While it lasts, a recording is the device's backend. Its commands may run any number of times, so
-// all that they read stays with it, and each is followed by a barrier.
+// Records into a caller's command buffer, as gpuc_vulkan.h describes. While it lasts, a recording
+// is the device's backend. Its commands may run any number of times, so all that they read stays
+// with it, and each is followed by a barrier.
 //
 // A buffer from before the recording gets its first contents at once, as it would have had by then.
 // One that was created during it gets them from the commands, anew at each run.
-#include "vulkan/recording.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/heap.h"
+#include "vulkan/dispatch.h"
 #include "vulkan/gpu.h"
 #include "vulkan/transfer.h"
 

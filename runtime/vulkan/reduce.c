@@ -1,13 +1,12 @@
 // Finishes reductions. Each dispatch covers a tile of the iterations and fills a bounded buffer
 // with partial records, which the host folds in order. Tiles and runs depend only on the iteration
 // counts, the kernel and the device, so a float result has the same bits every time.
-#include "vulkan/reduce.h"
-
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "core/field.h"
+#include "vulkan/dispatch.h"
 #include "vulkan/gpu.h"
 
 enum {

@@ -1,13 +1,12 @@
 // Collects a launch's trace lines. Threads append records in any order to a bounded buffer. If it
 // overflows, the last line that would be printed from it becomes the cut-off: the true first lines
 // come no later. The launch then runs again from copies of its buffers, recording fewer each time.
-#include "vulkan/trace.h"
-
 #include <stdlib.h>
 
 #include "core/fault.h"
 #include "core/field.h"
 #include "core/writer.h"
+#include "vulkan/dispatch.h"
 #include "vulkan/gpu.h"
 #include "vulkan/transfer.h"
 
