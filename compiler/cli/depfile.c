@@ -1,5 +1,4 @@
-#include "cli/depfile.h"
-
+// `--depfile`.
 #include <string.h>
 
 #include "base/text.h"
@@ -41,10 +40,5 @@ const char *depfile_write(Arena *arena, const char *path, const char *target,
     if (has_newline)
         return arena_printf(arena, "cannot write %s: it cannot name a file with a newline", path);
     text_printf(arena, &rule, "\n%s", text_string(&empty_rules));
-
-    const char *slash = strrchr(path, '/');
-    const char *folder =
-        slash ? arena_copy(arena, path, (size_t)(slash - path) + (slash == path)) : ".";
-    EmittedFile file = {slash ? slash + 1 : path, rule.items, rule.count};
-    return files_publish(arena, folder, &file, 1);
+    return files_publish_one(arena, path, rule.items, rule.count);
 }

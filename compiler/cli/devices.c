@@ -1,5 +1,5 @@
 // `gpuc devices`.
-#include "cli/commands.h"
+#include "cli/cli.h"
 
 #include <inttypes.h>
 
@@ -65,34 +65,34 @@ static json_t *device_json(Arena *arena, size_t number, const gpuc_device_info *
     return device;
 }
 
-static void print_devices(Session *session, const gpuc_device_info *list, size_t count)
+static void print_devices(Cli *cli, const gpuc_device_info *list, size_t count)
 {
-    if (!session->options.json) {
+    if (!cli->options.json) {
         for (size_t i = 0; i < count; i++)
-            session_print(session, describe_device(&session->arena, i, &list[i]));
+            cli_print(cli, describe_device(&cli->arena, i, &list[i]));
         return;
     }
     json_t *devices = json_array();
     for (size_t i = 0; i < count; i++)
-        devices = json_appended(devices, device_json(&session->arena, i, &list[i]));
-    session_print_json(session, devices);
+        devices = json_appended(devices, device_json(&cli->arena, i, &list[i]));
+    cli_print_json(cli, devices);
 }
 
-Outcome command_devices(Session *session)
+ExitStatus cli_devices(Cli *cli)
 {
     gpuc_device *device;
     if (gpuc_device_create(&(gpuc_device_desc){0}, &device) != GPUC_OK)
-        return session_fail(OUTCOME_MACHINE_FAILURE, "out of memory");
+        return cli_fail(EXIT_MACHINE_FAILURE, "out of memory");
 
     const gpuc_device_info *list = NULL;
     size_t count = 0;
     gpuc_status status = gpuc_device_list(device, &list, &count);
-    print_devices(session, list, status == GPUC_OK ? count : 0);
-    Outcome outcome = OUTCOME_SUCCESS;
+    print_devices(cli, list, status == GPUC_OK ? count : 0);
+    ExitStatus exit_status = EXIT_OK;
     if (status != GPUC_OK || count == 0)
-        outcome = session_fail(
-            OUTCOME_MACHINE_FAILURE, "%s\n`gpuc run --device reference` needs no Vulkan.",
+        exit_status = cli_fail(
+            EXIT_MACHINE_FAILURE, "%s\n`gpuc run --device reference` needs no Vulkan.",
             status == GPUC_OK ? "there is no Vulkan device" : gpuc_device_error(device)->message);
     gpuc_device_destroy(device);
-    return outcome;
+    return exit_status;
 }

@@ -59,7 +59,7 @@ static bool make_folders(Publication *p)
     return true;
 }
 
-static const char *final_path(const Publication *p, const EmittedFile *file)
+static const char *final_path(const Publication *p, const gpuc_file *file)
 {
     return arena_printf(p->arena, "%s/%s", p->folder, file->name);
 }
@@ -69,7 +69,7 @@ static const char *temporary_path(const Publication *p, size_t number)
     return arena_printf(p->arena, "%s/.gpuc-%ld-%zu.tmp", p->folder, (long)getpid(), number);
 }
 
-static bool write_temporary(Publication *p, const EmittedFile *file, size_t number)
+static bool write_temporary(Publication *p, const gpuc_file *file, size_t number)
 {
     // Renaming would fail on these too, but only after other files had been replaced.
     const char *final = final_path(p, file);
@@ -88,13 +88,13 @@ static bool write_temporary(Publication *p, const EmittedFile *file, size_t numb
     return !error || fail(p, "write", final, error);
 }
 
-static bool take_name(Publication *p, const EmittedFile *file, size_t number)
+static bool take_name(Publication *p, const gpuc_file *file, size_t number)
 {
     const char *final = final_path(p, file);
     return rename(temporary_path(p, number), final) == 0 || fail(p, "write", final, errno);
 }
 
-const char *files_publish(Arena *arena, const char *folder, const EmittedFile *files, size_t count)
+const char *files_publish(Arena *arena, const char *folder, const gpuc_file *files, size_t count)
 {
     Publication publication = {.arena = arena, .folder = folder};
     bool ok = make_folders(&publication);
@@ -130,12 +130,17 @@ const char *files_check_target(Arena *arena, const char *path)
     return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
 }
 
+const char *files_publish_one(Arena *arena, const char *path, const void *bytes, size_t size)
+{
+    gpuc_file file = {.bytes = bytes, .size = size};
+    const char *folder = folder_of(arena, path, &file.name);
+    return files_publish(arena, folder, &file, 1);
+}
+
 const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size)
 {
-    EmittedFile file = {.bytes = bytes, .size = size};
-    const char *folder = folder_of(arena, path, &file.name);
     if (!is_special(path))
-        return files_publish(arena, folder, &file, 1);
+        return files_publish_one(arena, path, bytes, size);
     int descriptor = open(path, O_WRONLY | O_TRUNC);
     int error = descriptor >= 0 && files_write_all(descriptor, bytes, size) ? 0 : errno;
     if (descriptor >= 0)

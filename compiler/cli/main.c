@@ -1,40 +1,79 @@
-// The process: its signals, what happens when memory runs out, and its exit status.
-#include <signal.h>
+// The process: it does what the command line asks, and gives the exit status.
 #include <stdlib.h>
+#include <string.h>
 
-#include "cli/commands.h"
-
-static const int EXIT_STATUSES[] = {
-    [OUTCOME_SUCCESS] = 0,         [OUTCOME_PROGRAM_FAULT] = 1, [OUTCOME_BAD_REQUEST] = 2,
-    [OUTCOME_MACHINE_FAILURE] = 3, [OUTCOME_BUG] = 4,
-};
+#include "cli/cli.h"
+#include "diag/explain.h"
 
 typedef struct {
-    Session session;
-    size_t count;
-    const char *const *words;
-    Outcome outcome;
-} Job;
+    Cli cli;
+    int argc;
+    char **argv;
+    ExitStatus status;
+} Invocation;
 
-static void do_job(void *context)
+static ExitStatus print(Cli *cli, const char *text)
 {
-    Job *job = context;
-    job->outcome = command_dispatch(&job->session, job->count, job->words);
+    cli_print(cli, text);
+    return EXIT_OK;
+}
+
+static ExitStatus explain(Cli *cli)
+{
+    if (cli->options.operands.count == 0)
+        return print(cli, explain_all_codes(&cli->arena));
+    const char *spelling = cli->options.operands.items[0];
+    DiagCode code;
+    if (!explain_find_code(spelling, &code))
+        return cli_fail(EXIT_BAD_REQUEST,
+                        "`%s` is not a diagnostic code; `gpuc explain` lists them", spelling);
+    return print(cli, explain_code(&cli->arena, code));
+}
+
+static ExitStatus perform(Cli *cli)
+{
+    const Options *options = &cli->options;
+    if (options->version)
+        return print(cli, "gpuc " GPUC_VERSION "\n");
+    bool asks_of_program = options->command == COMMAND_RUN && options->operands.count > 0;
+    switch (options->line.help && !asks_of_program ? COMMAND_NONE : options->command) {
+    case COMMAND_CHECK:
+        return cli_check(cli);
+    case COMMAND_RUN:
+        return cli_run(cli);
+    case COMMAND_EMIT:
+        return cli_emit(cli);
+    case COMMAND_DEVICES:
+        return cli_devices(cli);
+    case COMMAND_EXPLAIN:
+        return explain(cli);
+    case COMMAND_NONE:
+        break;
+    }
+    return print(cli, options_help(&cli->arena, options->command));
+}
+
+static void invoke(void *context)
+{
+    Invocation *call = context;
+    Cli *cli = &call->cli;
+    const char *problem = options_parse(&cli->arena, call->argc, call->argv, &cli->options);
+    call->status = problem
+                       ? cli_fail(EXIT_BAD_REQUEST, "%s\nFor usage, see `gpuc --help`.", problem)
+                       : perform(cli);
+    if (cli->output_error)
+        call->status = cli_fail(EXIT_BAD_REQUEST, "cannot write to standard output: %s",
+                                strerror(cli->output_error));
 }
 
 int main(int argc, char **argv)
 {
-    // A closed pipe or a file that may not grow is then a write that fails.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
+    command_ignore_write_signals();
     Guard guard = {0};
-    Job job = {.session.arena.guard = &guard,
-               .count = argc > 0 ? (size_t)argc - 1 : 0,
-               .words = (const char *const *)argv + 1};
-    if (guard_run(&guard, do_job, &job) != GUARD_OK)
-        _Exit(EXIT_STATUSES[session_fail(OUTCOME_MACHINE_FAILURE, "out of memory")]);
-    arena_destroy(&job.session.arena);
+    Invocation call = {{.arena.guard = &guard}, argc, argv, EXIT_OK};
+    if (guard_run(&guard, invoke, &call) != GUARD_OK)
+        _Exit((int)cli_fail(EXIT_MACHINE_FAILURE, "out of memory"));
+    arena_destroy(&call.cli.arena);
     guard_destroy(&guard);
-    return EXIT_STATUSES[job.outcome];
+    return (int)call.status;
 }

@@ -1,28 +1,73 @@
 #include "cli/monitor.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "cli/files.h"
 
-static void on_step(void *context, const IrInst *inst, const gpuc_device_info *device)
+// ---- Output ------------------------------------------------------------------------------------
+
+static bool write_now(Monitor *m, bool to_stderr, const char *bytes, size_t length)
+{
+    if (length == 0)
+        return true;
+    progress_hide(&m->progress);
+    bool written = to_stderr ? files_write_all(STDERR_FILENO, bytes, length)
+                             : cli_write(m->cli, bytes, length);
+    bool on_terminal = to_stderr || m->is_interactive;
+    progress_resume(&m->progress, on_terminal ? bytes[length - 1] != '\n' : m->progress.mid_line);
+    return written;
+}
+
+static bool flush_output(void *context)
+{
+    Monitor *m = context;
+    size_t length = m->buffered;
+    m->buffered = 0;
+    return write_now(m, false, m->buffer, length);
+}
+
+static bool write_output(void *context, bool to_stderr, const char *bytes, size_t length)
+{
+    Monitor *m = context;
+    if (to_stderr || m->is_interactive || length > sizeof m->buffer - m->buffered)
+        return flush_output(m) && write_now(m, to_stderr, bytes, length);
+    memcpy(m->buffer + m->buffered, bytes, length);
+    m->buffered += length;
+    return true;
+}
+
+static void log_line(void *context, gpuc_log_kind kind, const char *line, size_t length)
+{
+    Monitor *m = context;
+    m->validation_messages += kind == GPUC_LOG_VALIDATION;
+    const char *prefix = kind == GPUC_LOG_TRACE ? "" : "gpuc: ";
+    if (!write_output(m, true, prefix, strlen(prefix)) || !write_output(m, true, line, length) ||
+        !write_output(m, true, "\n", 1))
+        m->problem = "cannot write to standard error";
+}
+
+// ---- Progress, profile and trace ---------------------------------------------------------------
+
+static const char *on_step(void *context, const IrInst *inst, const gpuc_device_info *device)
 {
     Monitor *m = context;
     progress_step(&m->progress, inst);
-    if (inst->op != IR_LAUNCH)
-        return;
-    if (!m->device)
-        m->device = arena_printf(&m->session->arena, "%s", device->name);
-    if (m->session->options.profile)
+    if (inst->op == IR_LAUNCH && !m->device)
+        m->device = device->name;
+    if (inst->op == IR_LAUNCH && m->cli->options.profile)
         profile_launch(&m->profile, inst);
+    return m->problem;
 }
 
 static void on_event(void *context, const gpuc_event *event)
 {
     Monitor *m = context;
     const IrInst *inst = event->tag;
-    if (m->session->options.profile)
+    if (m->cli->options.profile)
         profile_event(&m->profile, inst->span, event);
-    if (m->session->options.trace)
+    if (m->cli->options.trace)
         timeline_add(&m->timeline, event);
 }
 
@@ -31,67 +76,55 @@ static void on_progress(void *context, double fraction)
     ((Monitor *)context)->progress.fraction = fraction;
 }
 
-static bool write_around_progress(void *context, VmStream stream, const char *bytes, size_t length)
+static const char *write_trace(Monitor *m, const char *device, double elapsed)
 {
-    Monitor *m = context;
-    bool on_terminal = stream == VM_STDERR || m->inner.interactive;
-    progress_hide(&m->progress);
-    bool written = m->inner.write(m->inner.write_context, stream, bytes, length);
-    progress_resume(&m->progress,
-                    on_terminal && length > 0 ? bytes[length - 1] != '\n' : m->progress.mid_line);
-    return written;
-}
-
-static bool write_trace(Monitor *m, const char *device, double elapsed)
-{
-    const char *path = m->session->options.trace;
+    const char *path = m->cli->options.trace;
     if (m->timeline.dropped > 0)
         fprintf(stderr, "gpuc: %s has the first %d events, and leaves out %" PRIu64 "\n", path,
                 MAX_TIMELINE_EVENTS, m->timeline.dropped);
     Text json = timeline_json(&m->timeline, device, elapsed);
-    const char *problem = files_replace(&m->session->arena, path, json.items, json.count);
-    if (problem)
-        session_fail(OUTCOME_BAD_REQUEST, "%s", problem);
-    return !problem;
+    return files_replace(&m->cli->arena, path, json.items, json.count);
 }
 
-static bool on_success(void *context)
+static const char *on_success(void *context)
 {
     Monitor *m = context;
+    if (m->problem)
+        return m->problem;
     double elapsed = gpuc_clock() - m->started;
     progress_stop(&m->progress);
     const char *device = m->device ? m->device : "no device";
-    if (m->session->options.profile)
+    if (m->cli->options.profile)
         fputs(profile_table(&m->profile, device, elapsed), stderr);
-    return !m->session->options.trace || write_trace(m, device, elapsed);
+    return m->cli->options.trace ? write_trace(m, device, elapsed) : NULL;
 }
 
-Outcome monitor_start(Monitor *monitor, Session *session, const Sources *sources,
-                      VmOptions *settings)
+gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
 {
-    const Options *options = &session->options;
-    const char *problem =
-        options->trace ? files_check_target(&session->arena, options->trace) : NULL;
-    if (problem)
-        return session_fail(OUTCOME_BAD_REQUEST, "%s", problem);
-
-    double now = gpuc_clock();
-    *monitor = (Monitor){session, now, .inner = *settings,
-                         .profile = {&session->arena, .sources = sources},
-                         .timeline = {&session->arena, sources, .started = now}};
+    Options *options = &cli->options;
+    gpuc_device_desc *device = &options->line.device;
     bool timed = options->profile || options->trace;
-    settings->observer = (gpuc_observer){timed ? on_event : NULL, on_progress, monitor};
-    settings->on_step = on_step;
-    settings->on_success = on_success;
-    settings->write = write_around_progress;
-    settings->write_context = monitor;
-    // A window shows for itself that the program runs.
-    if (!options->frames.window)
-        progress_start(&monitor->progress, sources, (uint64_t)options->frames.count);
-    return OUTCOME_SUCCESS;
+    m->cli = cli;
+    m->is_interactive = isatty(STDOUT_FILENO);
+    device->log = log_line;
+    device->log_context = m;
+    device->observer = (gpuc_observer){timed ? on_event : NULL, on_progress, m};
+    options->tools.watcher = (VmWatcher){on_step, on_success, command_commit, m};
+    return (gpuc_session_desc){.write = write_output, .flush = flush_output, .context = m};
 }
 
-void monitor_stop(Monitor *monitor)
+void monitor_start(Monitor *m, const Sources *sources)
 {
-    progress_stop(&monitor->progress);
+    const gpuc_frames_desc *frames = &m->cli->options.line.frames;
+    m->started = gpuc_clock();
+    m->profile = (Profile){&m->cli->arena, .sources = sources};
+    m->timeline = (Timeline){&m->cli->arena, sources, .started = m->started};
+    // A window shows for itself that the program runs.
+    if (!frames->window)
+        progress_start(&m->progress, sources, (uint64_t)frames->count);
+}
+
+void monitor_stop(Monitor *m)
+{
+    progress_stop(&m->progress);
 }

@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "core/settings.h"
-#include "vm/vm.h"
 
 #define TEXT_OF(macro) QUOTED(macro)
 #define QUOTED(tokens) #tokens
@@ -17,7 +15,7 @@ enum {
     IN_EMIT = 1 << COMMAND_EMIT,
     IN_DEVICES = 1 << COMMAND_DEVICES,
     IN_COMPILERS = IN_CHECK | IN_RUN | IN_EMIT,
-    IN_ALL = (1 << (COMMAND_EXPLAIN + 1)) - 1,
+    IN_ALL = IN_COMPILERS | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
     HELP_COLUMN = 28,
 };
 
@@ -38,138 +36,79 @@ static const CommandSpec COMMANDS[] = {
     [COMMAND_EXPLAIN] = {"explain", "[CODE]", 0, 1, "Explain a diagnostic code, or list them all"},
 };
 
-typedef struct {
-    Arena *arena;
-    Options *options;
-    const char *const *next;
-    const char *const *end;
-    bool has_tolerance;
-} Reader;
+// ---- Values that need reading. Each reader gives null, or what is wrong. -----------------------
 
-// ---- Options that take a value. Each reader gives null, or what is wrong. -----------------------
-
-static const char *read_definition(Reader *r, const char *text)
+static const char *read_definition(CommandLine *line, const char *text)
 {
+    Options *o = (Options *)line;
     const char *equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1])
-        return arena_printf(r->arena, "-D takes NAME=VALUE, not `%s`", text);
-    Definition definition = {arena_copy(r->arena, text, (size_t)(equals - text)), equals + 1};
-    Definitions *all = &r->options->definitions;
-    for (size_t i = 0; i < all->count; i++) {
-        if (strcmp(all->items[i].name, definition.name) == 0) {
-            all->items[i] = definition;
+        return arena_printf(o->arena, "-D takes NAME=VALUE, not `%s`", text);
+    gpuc_definition definition = {arena_copy(o->arena, text, (size_t)(equals - text)), equals + 1};
+    for (size_t i = 0; i < o->definitions.count; i++) {
+        if (strcmp(o->definitions.items[i].name, definition.name) == 0) {
+            o->definitions.items[i] = definition;
             return NULL;
         }
     }
-    vec_push(r->arena, all, definition);
+    vec_push(o->arena, &o->definitions, definition);
     return NULL;
 }
 
-static const char *read_output(Reader *r, const char *text)
+static const char *read_format(CommandLine *line, const char *text)
 {
-    r->options->output = text;
-    return NULL;
-}
-
-static const char *read_depfile(Reader *r, const char *text)
-{
-    r->options->depfile = text;
-    return NULL;
-}
-
-static const char *read_trace(Reader *r, const char *text)
-{
-    r->options->trace = text;
-    return NULL;
-}
-
-static const char *read_device(Reader *r, const char *text)
-{
-    r->options->device = text;
-    return NULL;
-}
-
-static const char *read_format(Reader *r, const char *text)
-{
-    Text known = {0};
-    for (const Format *format = FORMATS; format->name; format++) {
-        if (strcmp(text, format->name) == 0) {
-            r->options->format = format;
-            return NULL;
-        }
-        text_printf(r->arena, &known, "%s%s", format == FORMATS ? "" : ", ", format->name);
-    }
-    return arena_printf(r->arena, "`%s` is not a format; --to takes %s", text, text_string(&known));
-}
-
-static const char *read_target(Reader *r, const char *text)
-{
-    r->options->for_webgpu = strcmp(text, "webgpu") == 0;
-    if (r->options->for_webgpu || strcmp(text, "vulkan") == 0)
+    Options *o = (Options *)line;
+    o->compile.format = text;
+    if (format_named(text))
         return NULL;
-    return arena_printf(r->arena, "`%s` is not a target; --target takes vulkan or webgpu", text);
+    Text known = {0};
+    for (const Format *format = FORMATS; format->name; format++)
+        text_printf(o->arena, &known, "%s%s", format == FORMATS ? "" : ", ", format->name);
+    return arena_printf(o->arena, "`%s` is not a format; --to takes %s", text, text_string(&known));
 }
 
-static const char *read_tolerance(Reader *r, const char *text)
+static const char *read_target(CommandLine *line, const char *text)
 {
+    Options *o = (Options *)line;
+    o->tools.for_webgpu = strcmp(text, "webgpu") == 0;
+    if (o->tools.for_webgpu || strcmp(text, "vulkan") == 0)
+        return NULL;
+    return arena_printf(o->arena, "`%s` is not a target; --target takes vulkan or webgpu", text);
+}
+
+static const char *read_tolerance(CommandLine *line, const char *text)
+{
+    Options *o = (Options *)line;
     char *end;
-    double tolerance = strtod(text, &end);
+    double tolerance = o->tools.tolerance = strtod(text, &end);
+    o->has_tolerance = true;
     if (*end || !isfinite(tolerance) || tolerance < 0)
-        return arena_printf(r->arena, "--tolerance takes a number from 0 up, not `%s`", text);
-    r->options->tolerance = tolerance;
-    r->has_tolerance = true;
+        return arena_printf(o->arena, "--tolerance takes a number from 0 up, not `%s`", text);
     return NULL;
 }
 
-static const char *read_frame_count(Reader *r, const char *text)
-{
-    bool is_valid = setting_frame_count(text, &r->options->frames.count);
-    return is_valid ? NULL : arena_printf(r->arena, SETTING_BAD_FRAME_COUNT, text);
-}
-
-static const char *read_frame_input(Reader *r, const char *text)
-{
-    r->options->frames.input = text;
-    return NULL;
-}
-
-static const char *read_frame_image(Reader *r, const char *text)
-{
-    r->options->frames.image = text;
-    return NULL;
-}
-
-const char *options_parse_budget(Arena *arena, const char *origin, const char *text, double *out)
-{
-    return setting_budget(text, out) ? NULL : arena_printf(arena, SETTING_BAD_BUDGET, origin, text);
-}
-
-static const char *read_budget(Reader *r, const char *text)
-{
-    return options_parse_budget(r->arena, "--max-dispatch-ms", text, &r->options->max_dispatch_ms);
-}
-
-static const char *add_feature(Reader *r, const char *name)
+static const char *add_feature(Options *o, const char *name)
 {
     uint32_t named = 0;
     Text known = {0};
     for (uint32_t bit = 1; gpuc_feature_name(bit); bit <<= 1) {
         if (strcmp(name, "all") == 0 || strcmp(name, gpuc_feature_name(bit)) == 0)
             named |= bit;
-        text_printf(r->arena, &known, "%s, ", gpuc_feature_name(bit));
+        text_printf(o->arena, &known, "%s, ", gpuc_feature_name(bit));
     }
-    r->options->features |= named;
+    o->emit.features |= named;
     if (named)
         return NULL;
-    return arena_printf(r->arena, "`%s` is not a feature; --features takes %sor all", name,
+    return arena_printf(o->arena, "`%s` is not a feature; --features takes %sor all", name,
                         text_string(&known));
 }
 
-static const char *read_features(Reader *r, const char *text)
+static const char *read_features(CommandLine *line, const char *text)
 {
+    Options *o = (Options *)line;
     for (;; text++) {
         size_t length = strcspn(text, ",");
-        const char *problem = add_feature(r, arena_copy(r->arena, text, length));
+        const char *problem = add_feature(o, arena_copy(o->arena, text, length));
         text += length;
         if (problem || !*text)
             return problem;
@@ -178,189 +117,163 @@ static const char *read_features(Reader *r, const char *text)
 
 // ---- The table ---------------------------------------------------------------------------------
 
-typedef struct {
-    const char *name;
-    unsigned commands;
-    const char *help; // null if it is not listed
-    size_t flag;      // of an option with no value: the offset of its bool in Options
-    const char *value;
-    const char *(*read)(Reader *r, const char *text);
-} OptionSpec;
+#define SETS(member) .field = offsetof(Options, member)
 
-#define FLAG(field) .flag = offsetof(Options, field)
-#define VALUE(name, reader) .value = name, .read = reader
-
-static const OptionSpec OPTIONS[] = {
-    {"-D", IN_COMPILERS, "Replace the value of a top-level `const`",
-     VALUE("NAME=VALUE", read_definition)},
-    {"--json", IN_CHECK | IN_DEVICES, "Write JSON to standard output", FLAG(json)},
-    {"--report", IN_CHECK, "Show each loop's grid, buffers and remaining checks", FLAG(report)},
-    {"--target", IN_CHECK, "vulkan (the default), or webgpu to check its limits too",
-     VALUE("TARGET", read_target)},
-    {"--device", IN_RUN, "auto, gpu, software, reference, a number or part of a name",
-     VALUE("DEVICE", read_device)},
-    {"--verify", IN_RUN, "Compare each launch with the reference device", FLAG(verify)},
+static const Option OPTIONS[] = {
+    {"-D", IN_COMPILERS, "Replace the value of a top-level `const`", "NAME=VALUE",
+     .read = read_definition},
+    {"--json", IN_CHECK | IN_DEVICES, "Write JSON to standard output", SETS(json)},
+    {"--report", IN_CHECK, "Show each loop's grid, buffers and remaining checks", SETS(report)},
+    {"--target", IN_CHECK, "vulkan (the default), or webgpu to check its limits too", "TARGET",
+     .read = read_target},
+    OPTION_DEVICE(IN_RUN, "auto, gpu, software, reference"),
+    {"--verify", IN_RUN, "Compare each launch with the reference device", SETS(tools.verify)},
     {"--tolerance", IN_RUN,
-     "How far floats may differ under --verify (" TEXT_OF(VM_DEFAULT_TOLERANCE) ")",
-     VALUE("NUMBER", read_tolerance)},
-    {"--window", IN_RUN, "Show a `gpu frame` block live, until the window is closed",
-     FLAG(frames.window)},
-    {"--frames", IN_RUN, "Repeat a `gpu frame` block N times, 1/60 s apart",
-     VALUE("N", read_frame_count)},
-    {"--input", IN_RUN, "Take the frames' inputs from a CSV file", VALUE("FILE", read_frame_input)},
-    {"--image", IN_RUN, "Save the last canvas as PNG, or each one if FILE has %d",
-     VALUE("FILE", read_frame_image)},
-    {"--profile", IN_RUN, "Show each line's launches, device time and bytes moved", FLAG(profile)},
-    {"--trace", IN_RUN, "Write a Chrome trace of the run", VALUE("FILE", read_trace)},
-    {"--max-dispatch-ms", IN_RUN,
-     "Slice launches that take longer than this (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")",
-     VALUE("N", read_budget)},
-    {"-o", IN_EMIT, "The folder to write to, which is created if need be",
-     VALUE("DIR", read_output)},
-    {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl",
-     VALUE("FORMAT", read_format)},
-    {"--features", IN_EMIT, "Assume these device features, separated by commas, or `all`",
-     VALUE("LIST", read_features)},
+     "How far floats may differ under --verify (" TEXT_OF(DEFAULT_TOLERANCE) ")", "NUMBER",
+     .read = read_tolerance},
+    OPTIONS_OF_FRAMES(IN_RUN),
+    {"--profile", IN_RUN, "Show each line's launches, device time and bytes moved", SETS(profile)},
+    {"--trace", IN_RUN, "Write a Chrome trace of the run", "FILE", SETS(trace)},
+    OPTION_BUDGET(IN_RUN, " (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")"),
+    {"-o", IN_EMIT, "The folder to write to, which is created if need be", "DIR", SETS(output)},
+    {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl", "FORMAT",
+     .read = read_format},
+    {"--features", IN_EMIT, "Assume these device features, separated by commas, or `all`", "LIST",
+     .read = read_features},
     {"-g", IN_EMIT, "Say in each module which source line an instruction comes from",
-     FLAG(source_lines)},
-    {"-S", IN_EMIT, "Write each SPIR-V module as text too", FLAG(disassemble)},
-    {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja",
-     VALUE("FILE", read_depfile)},
+     SETS(emit.source_lines)},
+    {"-S", IN_EMIT, "Write each SPIR-V module as text too", SETS(emit.disassemble)},
+    {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja", "FILE",
+     SETS(depfile)},
     {"--unchecked", IN_RUN | IN_EMIT, "Leave the index and division checks out of kernels",
-     FLAG(unchecked)},
+     SETS(compile.unchecked)},
     {"--fast-math", IN_RUN | IN_EMIT, "Let the driver reassociate float arithmetic",
-     FLAG(fast_math)},
-    {"--no-fuse", IN_COMPILERS, "Give every loop a kernel of its own", FLAG(no_fuse)},
-    {"--help", IN_ALL, "Show this text", FLAG(help)},
-    {"--version", IN_ALL, "Show the version", FLAG(version)},
-    {"-h", IN_ALL, NULL, FLAG(help)},
-    {"--dump-ir", IN_COMPILERS, NULL, FLAG(dump_ir)},
+     SETS(compile.fast_math)},
+    {"--no-fuse", IN_COMPILERS, "Give every loop a kernel of its own", SETS(compile.no_fuse)},
+    OPTIONS_OF_HELP(IN_ALL),
+    {"--version", IN_ALL, "Show the version", SETS(version)},
+    {"--dump-ir", IN_COMPILERS, SETS(dump_ir)},
+    {0},
 };
 
-static bool applies_to(const OptionSpec *spec, Command command)
+static bool applies_to(const Option *option, Command command)
 {
-    return spec->commands & 1U << command;
+    return option->commands & 1U << command;
 }
 
 // ---- Parsing -----------------------------------------------------------------------------------
 
-const char *options_suggest(Arena *arena, const char *word, const char *const *known, size_t count)
+static const char *unknown_option(const Options *o, const CommandWord *word)
 {
-    const char *nearest = gpuc_nearest_name(word, known, count);
-    return nearest ? arena_printf(arena, "; did you mean `%s`?", nearest) : "";
-}
-
-static const char *unknown_option(const Reader *r, const char *name)
-{
+    bool is_long = word->text[1] == '-';
+    const char *name =
+        is_long ? arena_copy(o->arena, word->text, (size_t)word->name_length) : word->text;
     const char *known[COUNT_OF(OPTIONS)];
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
-        if (applies_to(&OPTIONS[i], r->options->command) && OPTIONS[i].help)
-            known[count++] = OPTIONS[i].name;
+    for (const Option *option = OPTIONS; option->name; option++) {
+        if (applies_to(option, o->command) && option->help)
+            known[count++] = option->name;
     }
-    const char *hint = options_suggest(r->arena, name, known, count);
-    if (!*hint && r->options->command == COMMAND_RUN && name[1] == '-')
+    const char *hint = suggest_word(o->arena, name, known, count);
+    if (!*hint && o->command == COMMAND_RUN && is_long)
         hint =
-            arena_printf(r->arena, "; a parameter of the program is given as %s=VALUE", name + 2);
-    return arena_printf(r->arena, "unknown option `%s`%s", name, hint);
+            arena_printf(o->arena, "; a parameter of the program is given as %s=VALUE", name + 2);
+    return arena_printf(o->arena, "unknown option `%s`%s", name, hint);
 }
 
-// `attached` is the value that came in the option's own word, or null.
-static const char *apply_option(Reader *r, const OptionSpec *spec, const char *attached)
+static const char *read_option(Options *o, const CommandWord *word)
 {
-    Command command = r->options->command;
-    if (!applies_to(spec, command) && command == COMMAND_NONE)
-        return arena_printf(r->arena, "%s must follow a command", spec->name);
-    if (!applies_to(spec, command))
-        return arena_printf(r->arena, "%s is not an option of `%s`", spec->name,
-                            COMMANDS[command].name);
-    if (!spec->read) {
-        *((bool *)r->options + spec->flag) = true;
-        return attached ? arena_printf(r->arena, "%s takes no value", spec->name) : NULL;
-    }
-    const char *value = attached ? attached : r->next < r->end ? *r->next++ : "";
-    if (!*value)
-        return arena_printf(r->arena, "%s needs a value: %s %s", spec->name, spec->name,
-                            spec->value);
-    return spec->read(r, value);
+    const Option *option = word->option;
+    if (!option)
+        return unknown_option(o, word);
+    if (!applies_to(option, o->command) && o->command == COMMAND_NONE)
+        return arena_printf(o->arena, "%s must follow a command", option->name);
+    if (!applies_to(option, o->command))
+        return arena_printf(o->arena, "%s is not an option of `%s`", option->name,
+                            COMMANDS[o->command].name);
+    if (word->value && !option->value)
+        return arena_printf(o->arena, "%s takes no value", option->name);
+    if (word->value && !*word->value)
+        return arena_printf(o->arena, "%s needs a value: %s %s", option->name, option->name,
+                            option->value);
+    return command_apply(&o->line, word);
 }
 
-// `--name`, `--name=value`, `-n` or `-nvalue`.
-static const char *read_option(Reader *r, const char *word)
-{
-    bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word, "=") : 2;
-    const char *name = arena_copy(r->arena, word, length);
-    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++) {
-        if (strcmp(OPTIONS[i].name, name) == 0)
-            return apply_option(r, &OPTIONS[i], word[length] ? word + length + is_long : NULL);
-    }
-    return unknown_option(r, is_long ? name : word);
-}
-
-static const char *read_command(Reader *r, const char *word)
+static const char *read_command(Options *o, const char *word)
 {
     if (strcmp(word, "help") == 0) {
-        r->options->help = true;
+        o->line.help = true;
         return NULL;
     }
-    const char *known[COUNT_OF(COMMANDS) - 1];
-    for (Command command = COMMAND_CHECK; command < COUNT_OF(COMMANDS); command++) {
-        known[command - 1] = COMMANDS[command].name;
+    const char *known[COUNT_OF(COMMANDS)];
+    size_t count = 0;
+    for (Command command = 0; command < COUNT_OF(COMMANDS); command++) {
+        if (command == COMMAND_NONE)
+            continue;
+        known[count++] = COMMANDS[command].name;
         if (strcmp(COMMANDS[command].name, word) == 0) {
-            r->options->command = command;
+            o->command = command;
             return NULL;
         }
     }
     const char *guess = strstr(word, ".mi")
-                            ? arena_printf(r->arena, "; did you mean `gpuc run %s`?", word)
-                            : options_suggest(r->arena, word, known, COUNT_OF(known));
-    return arena_printf(r->arena, "unknown command `%s`%s", word, guess);
+                            ? arena_printf(o->arena, "; did you mean `gpuc run %s`?", word)
+                            : suggest_word(o->arena, word, known, count);
+    return arena_printf(o->arena, "unknown command `%s`%s", word, guess);
 }
 
-static const char *check_whole(const Reader *r)
+static const char *check_whole(const Options *o)
 {
-    const Options *options = r->options;
-    const CommandSpec *spec = &COMMANDS[options->command];
-    if (options->command == COMMAND_NONE)
+    const CommandSpec *spec = &COMMANDS[o->command];
+    if (o->command == COMMAND_NONE)
         return "a command is needed: check, run, emit, devices or explain";
-    if (options->operands.count < spec->fewest)
-        return arena_printf(r->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
+    if (o->operands.count < spec->fewest)
+        return arena_printf(o->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
                             spec->operands);
-    if (options->operands.count > spec->most)
-        return arena_printf(r->arena, "`%s` is one argument too many for `%s`",
-                            options->operands.items[spec->most], spec->name);
-    if (options->command == COMMAND_EMIT && !options->output)
+    if (o->operands.count > spec->most)
+        return arena_printf(o->arena, "`%s` is one argument too many for `%s`",
+                            o->operands.items[spec->most], spec->name);
+    if (o->command == COMMAND_EMIT && !o->output)
         return "`emit` needs a folder to write to: -o DIR";
-    if (options->disassemble && options->format != FORMATS)
+    if (o->emit.disassemble && strcmp(o->compile.format, "spirv") != 0)
         return "-S has no effect with a format other than spirv";
-    if (options->json && options->report)
+    if (o->json && o->report)
         return "--json and --report both write to standard output; give one of them";
-    if (r->has_tolerance && !options->verify)
+    if (o->has_tolerance && !o->tools.verify)
         return "--tolerance has no effect without --verify";
-    if (options->frames.window && options->frames.input)
-        return SETTING_TWO_INPUTS;
-    return NULL;
+    return command_check_inputs(&o->line);
 }
 
-const char *options_parse(Arena *arena, size_t count, const char *const *words, Options *options)
+// Adds what follows from the command and the environment.
+static void complete(Options *o)
 {
-    *options = (Options){.format = FORMATS, .tolerance = VM_DEFAULT_TOLERANCE};
-    Reader reader = {arena, options, words, .end = words + count};
-    bool only_operands = false;
+    o->compile.definitions = o->definitions.items;
+    o->compile.definition_count = o->definitions.count;
+    o->compile.check_only = o->command == COMMAND_CHECK && !o->report && !o->tools.for_webgpu;
+    if (o->command == COMMAND_EMIT && !o->compile.format)
+        o->compile.format = FORMATS->name;
+    o->tools.guard = o->arena->guard;
+    o->tools.shares_definitions = o->command == COMMAND_CHECK;
+    o->tools.ir_dump = o->dump_ir ? stderr : NULL;
+    o->tools.verify_ir = environment_switch("GPUC_VERIFY_IR");
+    o->tools.force_addresses = environment_switch("GPUC_FORCE_ADDRESSES");
+    o->tools.tuning = environment_text("GPUC_TUNING");
+}
+
+const char *options_parse(Arena *arena, int argc, char *const *argv, Options *o)
+{
+    *o = (Options){command_line_of(argc, argv), arena, .tools.tolerance = DEFAULT_TOLERANCE};
     const char *problem = NULL;
-    while (reader.next < reader.end && !problem) {
-        const char *word = *reader.next++;
-        if (!only_operands && strcmp(word, "--") == 0)
-            only_operands = true;
-        else if (!only_operands && word[0] == '-' && word[1])
-            problem = read_option(&reader, word);
-        else if (options->command == COMMAND_NONE)
-            problem = read_command(&reader, word);
+    for (CommandWord word; !problem && command_next_word(&o->line, OPTIONS, &word);) {
+        if (word.name_length > 0)
+            problem = read_option(o, &word);
+        else if (o->command == COMMAND_NONE)
+            problem = read_command(o, word.text);
         else
-            vec_push(arena, &options->operands, word);
+            vec_push(arena, &o->operands, word.text);
     }
-    return problem || options->help || options->version ? problem : check_whole(&reader);
+    complete(o);
+    return problem || o->line.help || o->version ? problem : check_whole(o);
 }
 
 // ---- Help --------------------------------------------------------------------------------------
@@ -374,20 +287,22 @@ static void add_help_row(Arena *arena, Text *text, const char *name, const char 
 
 static void add_option_rows(Arena *arena, Text *text, Command command, unsigned skipped)
 {
-    for (const OptionSpec *spec = OPTIONS; spec < OPTIONS + COUNT_OF(OPTIONS); spec++) {
-        if (spec->help && applies_to(spec, command) && spec->commands != skipped)
-            add_help_row(arena, text, spec->name, spec->value, spec->help);
+    for (const Option *option = OPTIONS; option->name; option++) {
+        if (option->help && applies_to(option, command) && option->commands != skipped)
+            add_help_row(arena, text, option->name, option->value, option->help);
     }
 }
 
 static void add_overview(Arena *arena, Text *text)
 {
     text_printf(arena, text, "usage: gpuc COMMAND [OPTION...]\n\nCommands:\n");
-    for (Command command = COMMAND_CHECK; command < COUNT_OF(COMMANDS); command++) {
-        const CommandSpec *spec = &COMMANDS[command];
-        add_help_row(arena, text, spec->name, spec->operands, spec->help);
+    for (const CommandSpec *spec = COMMANDS; spec < COMMANDS + COUNT_OF(COMMANDS); spec++) {
+        if (spec->name)
+            add_help_row(arena, text, spec->name, spec->operands, spec->help);
     }
-    for (Command command = COMMAND_CHECK; command <= COMMAND_DEVICES; command++) {
+    for (Command command = 0; command < COUNT_OF(COMMANDS); command++) {
+        if (command == COMMAND_NONE || command == COMMAND_EXPLAIN)
+            continue;
         text_printf(arena, text, "\nOptions of %s:\n", COMMANDS[command].name);
         add_option_rows(arena, text, command, IN_ALL);
     }

@@ -2,8 +2,8 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "driver/compile.h"
-#include "driver/formats.h"
+#include "driver/session.h"
+#include "host/command.h"
 
 typedef enum {
     COMMAND_NONE,
@@ -15,43 +15,29 @@ typedef enum {
 } Command;
 
 typedef struct {
+    CommandLine line; // first, so that an option's reader can find the rest
+    Arena *arena;
     Command command;
     VEC(const char *) operands;
-    Definitions definitions; // one for each name: the last one given
+    VEC(gpuc_definition) definitions; // one for each name: the last one given
+    gpuc_compile_desc compile;        // without a path
+    gpuc_emit_desc emit;
+    SessionTools tools;
     const char *output;
     const char *trace; // null if not given
-    const Format *format;
     const char *depfile;
-    const char *device; // null if not given
-    uint32_t features;
-    double tolerance;
-    double max_dispatch_ms; // 0 if not given
-    gpuc_frames_desc frames;
-    bool help;
+    bool has_tolerance;
     bool version;
     bool json;
     bool report;
-    bool for_webgpu; // `check --target webgpu`
-    bool verify;
-    bool unchecked;
-    bool fast_math;
-    bool no_fuse;
     bool profile;
-    bool source_lines;
-    bool disassemble;
     bool dump_ir;
 } Options;
 
-// `words` leaves out the program's name. Gives null, or what is wrong with them.
-const char *options_parse(Arena *arena, size_t count, const char *const *words, Options *options);
-
-// Reads a value of --max-dispatch-ms that came from `origin`. Gives null, or what is wrong.
-const char *options_parse_budget(Arena *arena, const char *origin, const char *text, double *out);
+// Gives null, or what is wrong. It reads the environment too, but for the settings of a device.
+const char *options_parse(Arena *arena, int argc, char *const *argv, Options *options);
 
 // For one command, or for the whole program.
 const char *options_help(Arena *arena, Command command);
-
-// Ends a message with a guess at the word that was meant, if there is one.
-const char *options_suggest(Arena *arena, const char *word, const char *const *known, size_t count);
 
 #endif

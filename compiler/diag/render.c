@@ -34,7 +34,7 @@ static int compare_places(const void *left, const void *right)
     return (int)a->code - (int)b->code;
 }
 
-static void sort_by_place(Diagnostics *diags)
+void diag_sort_by_place(Diagnostics *diags)
 {
     if (diags->list.count > 1)
         qsort(diags->list.items, diags->list.count, sizeof(Diagnostic *), compare_places);
@@ -187,7 +187,7 @@ const char *diag_render_excerpt(const Diagnostics *diags, Span span)
 const char *diag_render_text(Diagnostics *diags, bool colour)
 {
     Page page = {diags->arena, diags->sources, .colour = colour};
-    sort_by_place(diags);
+    diag_sort_by_place(diags);
     for (size_t i = 0; i < diags->list.count; i++) {
         const Diagnostic *diagnostic = diags->list.items[i];
         DiagCode code = diagnostic->code;
@@ -236,7 +236,7 @@ static json_t *json_diagnostic(const Diagnostics *diags, const Diagnostic *diagn
 
 json_t *diag_render_json(Diagnostics *diags, json_t *list)
 {
-    sort_by_place(diags);
+    diag_sort_by_place(diags);
     for (size_t i = 0; i < diags->list.count; i++)
         list = json_appended(list, json_diagnostic(diags, diags->list.items[i]));
     return list;

@@ -6,6 +6,8 @@
 #include "base/json.h"
 #include "diag/diag.h"
 
+void diag_sort_by_place(Diagnostics *diags);
+
 // For each, `FILE:LINE:COLUMN: error[CODE]: message`, the source line, a caret, notes and the fix.
 const char *diag_render_text(Diagnostics *diags, bool colour);
 

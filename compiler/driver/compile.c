@@ -31,11 +31,11 @@ static ConstOverride *parse_definitions(Compilation *c, Definitions definitions)
 {
     ConstOverride *overrides = arena_array(&c->arena, ConstOverride, definitions.count);
     for (size_t i = 0; i < definitions.count; i++) {
-        Definition definition = definitions.items[i];
+        gpuc_definition definition = definitions.items[i];
         const char *origin = arena_printf(&c->arena, "<-D %s>", definition.name);
         const SourceFile *source =
-            sources_add(&c->sources, origin, definition.value, strlen(definition.value));
-        overrides[i].name = definition.name;
+            sources_add_copy(&c->sources, origin, definition.value, strlen(definition.value));
+        overrides[i].name = arena_printf(&c->arena, "%s", definition.name);
         overrides[i].value = parse_expression(&c->arena, &c->diags, source);
         c->bad_definition |= !overrides[i].value;
     }
@@ -98,4 +98,45 @@ bool compile(Compilation *compilation, const SourceFile *source, const CompileOp
                                     MAX_COMPILER_BYTES >> 20);
     diag_fix(diags, error, "read large tables from a file, and loop over what is repeated");
     return false;
+}
+
+// ---- Definitions of no constant ----------------------------------------------------------------
+
+void constant_names_add(Arena *arena, ConstantNames *constants, const AstFile *file)
+{
+    constants->incomplete |= !file;
+    for (size_t i = 0; file && i < file->statements.count; i++) {
+        const AstStmt *statement = file->statements.items[i];
+        if (statement->kind == AST_BINDING && statement->binding.kind == BINDING_CONST)
+            vec_push(arena, &constants->names,
+                     arena_printf(arena, "%s", statement->binding.name.text));
+    }
+}
+
+static bool has_constant(const ConstantNames *constants, const char *name)
+{
+    for (size_t i = 0; i < constants->names.count; i++) {
+        if (strcmp(constants->names.items[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *constant_names_check(Arena *arena, const ConstantNames *constants,
+                                 Definitions definitions)
+{
+    for (size_t i = 0; i < definitions.count && !constants->incomplete; i++) {
+        const char *name = definitions.items[i].name;
+        if (!has_constant(constants, name))
+            return arena_printf(
+                arena, "-D: there is no top-level `const %s`%s", name,
+                suggest_word(arena, name, constants->names.items, constants->names.count));
+    }
+    return NULL;
+}
+
+const char *suggest_word(Arena *arena, const char *word, const char *const *known, size_t count)
+{
+    const char *nearest = gpuc_nearest_name(word, known, count);
+    return nearest ? arena_printf(arena, "; did you mean `%s`?", nearest) : "";
 }

@@ -5,16 +5,14 @@
 #include <stdio.h>
 
 #include "diag/diag.h"
+#include "driver/gpuc_session.h"
 #include "ir/ir.h"
 #include "syntax/ast.h"
 
-// `-D name=value`.
 typedef struct {
-    const char *name;
-    const char *value; // an expression
-} Definition;
-
-typedef VEC(Definition) Definitions;
+    const gpuc_definition *items;
+    size_t count;
+} Definitions;
 
 typedef struct {
     Definitions definitions;
@@ -41,5 +39,19 @@ void compilation_destroy(Compilation *compilation);
 // `source` is one of compilation->sources. True if the program was accepted. It is called in a run
 // of the guard, which fails if memory runs out.
 bool compile(Compilation *compilation, const SourceFile *source, const CompileOptions *options);
+
+// The top-level constants of the files that share some definitions.
+typedef struct {
+    VEC(const char *) names;
+    bool incomplete; // a file could not be read or parsed
+} ConstantNames;
+
+void constant_names_add(Arena *arena, ConstantNames *constants, const AstFile *file);
+// Gives null, or a complaint about a definition that replaces none of them.
+const char *constant_names_check(Arena *arena, const ConstantNames *constants,
+                                 Definitions definitions);
+
+// Ends a message with a guess at the word that was meant, if there is one.
+const char *suggest_word(Arena *arena, const char *word, const char *const *known, size_t count);
 
 #endif

@@ -1,5 +1,7 @@
 #include "driver/formats.h"
 
+#include <string.h>
+
 #include "target/c/c.h"
 #include "target/cross/cross.h"
 #include "target/js/page.h"
@@ -22,3 +24,12 @@ const Format FORMATS[] = {
     {0},
 };
 // clang-format on
+
+const Format *format_named(const char *name)
+{
+    for (const Format *format = FORMATS; format->name; format++) {
+        if (strcmp(format->name, name) == 0)
+            return format;
+    }
+    return NULL;
+}

@@ -18,4 +18,7 @@ typedef struct {
 // The first is the default. Ends with a null name.
 extern const Format FORMATS[];
 
+// Null if there is none.
+const Format *format_named(const char *name);
+
 #endif

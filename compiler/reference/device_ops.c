@@ -196,10 +196,22 @@ bool device_execute(Grid *grid, const Thread *thread)
         return true;
     case IR_ASSERT:
         return step_operand(step, 0).u || report_failed_check(grid, thread);
-    default:
-        assert(inst->op == IR_TRACE);
+    case IR_TRACE:
         return trace(grid, thread);
+        // clang-format off
+    ARITH_OPS(CASE_OF_OP)
+    case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
+    case IR_CALL: case IR_STORAGE: case IR_CAPTURE: case IR_BARRIER: case IR_WARP:
+    case IR_ALLOCATE: case IR_RESIZE: case IR_FREE: case IR_SWAP: case IR_UPLOAD: case IR_READBACK:
+    case IR_FORALL: case IR_LAUNCH: case IR_ARGUMENT_GIVEN: case IR_ARGUMENT: case IR_INPUT:
+    case IR_OUTPUT: case IR_APPEND: case IR_TAKE_TEXT: case IR_PRINT: case IR_FAULT:
+    case IR_STRING_LENGTH: case IR_FRAME_NEXT: case IR_FRAME_INPUT: case IR_FRAME_SHOW:
+    case IR_COUNTER: case IR_COUNT: case IR_RESET_COUNTERS: case IR_GPU_AVAILABLE:
+        // clang-format on
+        break;
     }
+    assert(!"this operation is never left to one thread");
+    return true;
 }
 
 // ---- Warps -------------------------------------------------------------------------------------
@@ -207,16 +219,11 @@ bool device_execute(Grid *grid, const Thread *thread)
 static int64_t source_lane(Step step, int64_t lane)
 {
     int64_t argument = step_operand(step, 1).i;
-    switch (step.at->source->warp) {
-    case WARP_SHUFFLE_DOWN:
-        return lane + argument;
-    case WARP_SHUFFLE_UP:
-        return lane - argument;
-    case WARP_SHUFFLE_XOR:
-        return lane ^ argument;
-    default:
-        return argument;
-    }
+    WarpOp op = step.at->source->warp;
+    return op == WARP_SHUFFLE_DOWN  ? lane + argument
+           : op == WARP_SHUFFLE_UP  ? lane - argument
+           : op == WARP_SHUFFLE_XOR ? lane ^ argument
+                                    : argument;
 }
 
 // A result may share its register with an operand, so all are found before any is written.

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "reference/grid.h"
-#include "vm/failed_check.h"
+#include "vm/wording.h"
 
 static bool stop(Grid *grid)
 {
@@ -24,7 +24,9 @@ bool report_failed_check(Grid *grid, const Thread *thread)
 {
     Fault where = {.kernel = grid->simulation->kernel->desc};
     grid_iteration(grid, grid_id_of(grid, thread), where.iteration);
-    failed_check_report(grid->simulation->diags, thread->step, where);
+    FailedCheck check = describe_failed_check(&grid->arena, thread->step, where);
+    diag_report(grid->diags, diag_code_named(check.code), thread->step.at->source->span, "%s",
+                check.message);
     return stop(grid);
 }
 
@@ -50,7 +52,7 @@ static const char *describe_use(Grid *grid, ThreadId id, Use use, Span span)
         [USE_WRITE] = "writes it",
         [USE_ATOMIC] = "updates it atomically",
     };
-    Position position = sources_position(grid->simulation->diags->sources, span.start);
+    Position position = sources_position(grid->diags->sources, span.start);
     return arena_printf(&grid->arena, "%s %s on line %" PRIu32, thread_name(grid, id), VERBS[use],
                         position.line);
 }
@@ -69,7 +71,7 @@ static const char *race_fix(const Grid *grid, bool in_one_group)
 bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, Use use,
                  Rival rival)
 {
-    Diagnostics *diags = grid->simulation->diags;
+    Diagnostics *diags = grid->diags;
     Span span = thread->step.at->source->span;
     Span rival_span = grid_mark_source(grid, rival.mark)->span;
     ThreadId id = grid_id_of(grid, thread);
@@ -89,7 +91,7 @@ bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t
 
 bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent)
 {
-    diag_report(grid->simulation->diags, DIAG_DIVERGENT_BARRIER, waiting->step.at->source->span,
+    diag_report(grid->diags, DIAG_DIVERGENT_BARRIER, waiting->step.at->source->span,
                 "%s waits at this barrier, and %s of the same group does not come to it",
                 thread_name(grid, grid_id_of(grid, waiting)),
                 thread_name(grid, grid_id_of(grid, absent)));

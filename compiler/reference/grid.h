@@ -26,6 +26,7 @@ typedef struct {
     const Simulation *simulation;
     const IrKernel *kernel;
     const Code *code;
+    Diagnostics *diags;
     Arena arena;        // for this launch alone
     gpuc_status status; // set by a call that gives false
 

@@ -13,10 +13,7 @@ enum {
 };
 
 typedef struct {
-    const Bytecode *bytecode;
-    Diagnostics *diags;
-    bool faulted;
-    VEC(void *) contents; // of one launch's buffers
+    bool has_pending_fault;
 } Reference;
 
 static gpuc_status open_device(gpuc_device *device)
@@ -36,7 +33,7 @@ static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **li
 
 static void close_device(gpuc_device *device)
 {
-    (void)device; // its state is in the program's arena
+    free(device->state);
 }
 
 static gpuc_status create_buffer(gpuc_buffer *buffer)
@@ -76,8 +73,10 @@ static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
 
 static gpuc_status create_kernel(gpuc_kernel *kernel)
 {
-    (void)kernel; // the program keeps its code
-    return GPUC_OK;
+    return kernel->context ? GPUC_OK
+                           : device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                                         "the reference device cannot run SPIR-V, such as `%s`",
+                                         kernel->desc->name);
 }
 
 static void destroy_kernel(gpuc_kernel *kernel)
@@ -87,8 +86,11 @@ static void destroy_kernel(gpuc_kernel *kernel)
 
 static gpuc_status wait_for_launches(gpuc_device *device)
 {
-    const Reference *reference = device->state;
-    return reference->faulted ? device_fail(device, GPUC_FAULT, "a kernel has faulted") : GPUC_OK;
+    Reference *reference = device->state;
+    if (!reference->has_pending_fault)
+        return GPUC_OK;
+    reference->has_pending_fault = false;
+    return device_fail(device, GPUC_FAULT, "a kernel has faulted");
 }
 
 static gpuc_status check_block(gpuc_kernel *kernel, const int64_t block[3])
@@ -103,26 +105,10 @@ static gpuc_status check_block(gpuc_kernel *kernel, const int64_t block[3])
                        MAX_GROUP_THREADS);
 }
 
-static gpuc_status run_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
-{
-    Reference *reference = kernel->device->state;
-    reference->contents.count = 0;
-    for (size_t k = 0; k < kernel->desc->buffer_count; k++)
-        vec_push(reference->bytecode->arena, &reference->contents, launch->buffers[k]->state);
-    return simulate(&(Simulation){
-        .bytecode = reference->bytecode,
-        .diags = reference->diags,
-        .kernel = kernel,
-        .launch = launch,
-        .contents = reference->contents.items,
-        .warp_size = REFERENCE_WARP_SIZE,
-    });
-}
-
 static bool launch_waits(const gpuc_kernel *kernel)
 {
-    const IrKernel *ir = kernel->context;
-    return kernel->desc->reduction_count > 0 || ir_contains(ir->func->body, IR_TRACE);
+    const KernelSource *source = kernel->context;
+    return kernel->desc->reduction_count > 0 || ir_contains(source->kernel->func->body, IR_TRACE);
 }
 
 static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
@@ -130,33 +116,42 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
     Reference *reference = kernel->device->state;
     gpuc_status status = check_block(kernel, launch->block);
     double start = gpuc_clock();
-    if (status == GPUC_OK && !reference->faulted)
-        status = run_kernel(kernel, launch);
+    if (status == GPUC_OK && !reference->has_pending_fault)
+        status = simulate(&(Simulation){kernel, launch, .warp_size = REFERENCE_WARP_SIZE});
     device_report_since(kernel->device, GPUC_EVENT_KERNEL, 0, start);
     if (status != GPUC_OK && status != GPUC_FAULT)
         return status;
-    reference->faulted |= status == GPUC_FAULT;
-    return reference->faulted && launch_waits(kernel) ? wait_for_launches(kernel->device) : GPUC_OK;
+    reference->has_pending_fault |= status == GPUC_FAULT;
+    return launch_waits(kernel) ? wait_for_launches(kernel->device) : GPUC_OK;
 }
 
-gpuc_status reference_device_create(const gpuc_device_desc *desc, const Bytecode *bytecode,
-                                    Diagnostics *diags, gpuc_device **out)
+static const Backend BACKEND = {
+    .list = list_devices,
+    .open = open_device,
+    .close = close_device,
+    .buffer_create = create_buffer,
+    .buffer_destroy = destroy_buffer,
+    .buffer_write = write_buffer,
+    .buffer_read = read_buffer,
+    .buffer_copy = copy_buffer,
+    .kernel_create = create_kernel,
+    .kernel_destroy = destroy_kernel,
+    .launch = launch_kernel,
+    .wait = wait_for_launches,
+};
+
+gpuc_status reference_device_create(const gpuc_device_desc *desc, gpuc_device **out)
 {
-    static const Backend BACKEND = {
-        .list = list_devices,
-        .open = open_device,
-        .close = close_device,
-        .buffer_create = create_buffer,
-        .buffer_destroy = destroy_buffer,
-        .buffer_write = write_buffer,
-        .buffer_read = read_buffer,
-        .buffer_copy = copy_buffer,
-        .kernel_create = create_kernel,
-        .kernel_destroy = destroy_kernel,
-        .launch = launch_kernel,
-        .wait = wait_for_launches,
-    };
-    Reference *reference = arena_new(bytecode->arena, Reference);
-    *reference = (Reference){.bytecode = bytecode, .diags = diags};
-    return device_create(desc, &BACKEND, reference, out);
+    *out = NULL;
+    Reference *reference = calloc(1, sizeof *reference);
+    gpuc_status status =
+        reference ? device_create(desc, &BACKEND, reference, out) : GPUC_OUT_OF_MEMORY;
+    if (status != GPUC_OK)
+        free(reference);
+    return status;
+}
+
+bool reference_is_device(const gpuc_device *device)
+{
+    return device->backend == &BACKEND;
 }

@@ -60,8 +60,9 @@ static void bind_arguments(Grid *grid, Register *arguments)
         } else if (type->space == SPACE_HOST) {
             arguments[p].array = new_target(grid, type, targets++);
         } else {
-            arguments[p].array = new_memory(grid, type, simulation->contents[buffers],
-                                            simulation->launch->buffers[buffers]->count);
+            const gpuc_buffer *buffer = simulation->launch->buffers[buffers];
+            void *data = simulation->contents ? simulation->contents[buffers] : buffer->state;
+            arguments[p].array = new_memory(grid, type, data, buffer->count);
             buffers++;
         }
     }
@@ -110,7 +111,7 @@ static bool run_to_meeting(Grid *grid, Thread *thread, const Instruction *from)
     grid_switch_to(grid, thread);
     for (Step *step = &thread->step;; from = step->at + 1) {
         step->at = interpret(from, step->registers);
-        if (step->at->opcode != OP_DELEGATE)
+        if (step->at->opcode != BC_DELEGATE)
             return report_failed_check(grid, thread);
         if (is_meeting(step->at->source))
             return true;
@@ -206,17 +207,20 @@ static void measure(Grid *grid)
 
 gpuc_status simulate(const Simulation *simulation)
 {
-    const IrKernel *kernel = simulation->kernel->context;
-    const Code *code = bytecode_of(simulation->bytecode, kernel->func);
+    const KernelSource *source = simulation->kernel->context;
+    const Code *code = bytecode_of(source->bytecode, source->kernel->func);
     bool threads_meet = code->has_barriers || code->has_warp_operations;
     Grid grid = {
         .simulation = simulation,
-        .kernel = kernel,
+        .kernel = source->kernel,
+        .diags = source->diags,
         .code = code,
-        .arena = arena_scratch(simulation->bytecode->arena),
+        .arena = arena_scratch(source->bytecode->arena),
         .clock.marks_per_thread = code->instructions.count,
         .clock.interleaved = code->has_warp_operations,
     };
+    Cleanup freeing = {traces_free, .object = &grid.traces};
+    guard_defer(grid.arena.guard, &freeing);
     measure(&grid);
     Thread *threads = create_threads(&grid, threads_meet ? grid.group_threads : 1);
     for (bool ok = true; ok && grid.groups_begun < grid.group_count;) {
@@ -224,7 +228,8 @@ gpuc_status simulate(const Simulation *simulation)
         ok = threads_meet ? run_group_together(&grid, threads) : run_group_in_turn(&grid, threads);
     }
     store_totals(&grid, threads->step.registers);
-    traces_finish(&grid.traces, simulation->kernel->device);
+    traces_log(&grid.traces, simulation->kernel->device);
+    guard_release(grid.arena.guard, &freeing);
     arena_destroy(&grid.arena);
     return grid.status;
 }

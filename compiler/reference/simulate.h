@@ -3,7 +3,6 @@
 #define REFERENCE_SIMULATE_H
 
 #include "core/backend.h"
-#include "diag/diag.h"
 #include "vm/assemble.h"
 
 enum {
@@ -12,11 +11,9 @@ enum {
 };
 
 typedef struct {
-    const Bytecode *bytecode;
-    Diagnostics *diags;
-    const gpuc_kernel *kernel;      // whose context is its IrKernel
+    const gpuc_kernel *kernel;      // whose context is its KernelSource
     const gpuc_launch_desc *launch; // not empty
-    void *const *contents;          // of each buffer, laid out as its element is declared
+    void *const *contents;          // of each buffer, laid out as declared; null for its `state`
     uint32_t warp_size;
     bool backwards; // the last thread runs first
     bool silent;    // traces are dropped
@@ -25,7 +22,7 @@ typedef struct {
     double *const *magnitudes;
 } Simulation;
 
-// Stops at the first fault, reports it to `diags`, and gives GPUC_FAULT.
+// Stops at the first fault, reports it, and gives GPUC_FAULT.
 gpuc_status simulate(const Simulation *simulation);
 
 #endif

@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "core/backend.h"
-#include "core/fault.h"
-#include "core/heap.h"
-#include "vm/format.h"
+#include "vm/wording.h"
 
 static bool comes_before(const int64_t left[3], const int64_t right[3])
 {
@@ -35,13 +33,19 @@ bool traces_add(Traces *traces, Step trace, const int64_t iteration[3])
     return format_step(&line->text, trace, NULL);
 }
 
-void traces_finish(Traces *traces, gpuc_device *device)
+void traces_log(const Traces *traces, gpuc_device *device)
 {
     for (size_t k = 0; k < traces->lines.count; k++) {
         Line text = traces->lines.items[k].text;
         device_log(device, GPUC_LOG_TRACE, text.count > 0 ? text.items : "", text.count);
-        free(text.items);
     }
     trace_log_rest(device, traces->total);
-    free(traces->lines.items);
+}
+
+void traces_free(void *traces)
+{
+    Traces *all = traces;
+    for (size_t k = 0; k < all->lines.count; k++)
+        free(all->lines.items[k].text.items);
+    free(all->lines.items);
 }

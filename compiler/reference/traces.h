@@ -3,7 +3,7 @@
 #ifndef REFERENCE_TRACES_H
 #define REFERENCE_TRACES_H
 
-#include "core/line.h"
+#include "host/line.h"
 #include "vm/bytecode.h"
 
 typedef struct {
@@ -13,14 +13,14 @@ typedef struct {
 
 // Ready for use when zeroed.
 typedef struct {
-    VEC(TraceLine) lines; // on the heap, in order
+    HEAP_LIST(TraceLine) lines; // in order
     uint64_t total;
 } Traces;
 
 // False if there is no memory.
 bool traces_add(Traces *traces, Step trace, const int64_t iteration[3]);
 
-// Logs the lines and frees them.
-void traces_finish(Traces *traces, gpuc_device *device);
+void traces_log(const Traces *traces, gpuc_device *device);
+void traces_free(void *traces);
 
 #endif

@@ -27,7 +27,7 @@ typedef void **Snapshot;
 typedef struct {
     Verifier *verifier;
     gpuc_kernel *kernel;
-    const IrKernel *ir;
+    const KernelSource *source;
     const gpuc_launch_desc *launch;
     Arena arena;
     VEC(Subject) subjects;
@@ -105,8 +105,6 @@ static gpuc_status run_reference(Comparison *c, Snapshot contents, bool backward
     gpuc_launch_desc launch = *c->launch;
     launch.reductions = contents + c->kernel->desc->buffer_count;
     gpuc_status status = simulate(&(Simulation){
-        .bytecode = c->verifier->bytecode,
-        .diags = c->verifier->diags,
         .kernel = c->kernel,
         .launch = &launch,
         .contents = contents,
@@ -183,13 +181,13 @@ static gpuc_status report_difference(Comparison *c, const Subject *subject, Diff
     gpuc_device *device = c->kernel->device;
     gpuc_type type = subject->element.fields[difference.field].type;
     Diagnostic *diagnostic = diag_report(
-        verifier->diags, DIAG_DEVICES_DIFFER, *verifier->span,
+        c->source->diags, DIAG_DEVICES_DIFFER, c->source->launch,
         "after launch %" PRIu64 " (`%s`), %s is %s on %s and %s on the reference device",
-        verifier->launches, c->ir->name, place_text(&c->arena, subject, difference),
+        verifier->launches, c->source->kernel->name, place_text(&c->arena, subject, difference),
         value_text(&c->arena, type, difference.device), device->info.name,
         value_text(&c->arena, type, difference.reference));
     if (field_is_float(type))
-        diag_fix(verifier->diags, diagnostic,
+        diag_fix(c->source->diags, diagnostic,
                  "if this is only rounding, raise `--tolerance`, which is %g", verifier->tolerance);
     return device_fail(device, GPUC_FAULT, "the devices differ");
 }
@@ -197,12 +195,12 @@ static gpuc_status report_difference(Comparison *c, const Subject *subject, Diff
 static void excuse(Comparison *c, const Subject *subject)
 {
     Verifier *verifier = c->verifier;
-    const size_t key[] = {c->ir->id, (size_t)(subject - c->subjects.items)};
-    void **told = map_slot(verifier->bytecode->arena, &verifier->excused, key, sizeof key);
+    const size_t key[] = {c->source->kernel->id, (size_t)(subject - c->subjects.items)};
+    void **told = map_slot(c->source->bytecode->arena, &verifier->excused, key, sizeof key);
     if (*told)
         return;
     *told = verifier;
-    Position position = sources_position(verifier->diags->sources, verifier->span->start);
+    Position position = sources_position(c->source->diags->sources, c->source->launch.start);
     const char *line = arena_printf(&c->arena,
                                     "`%s` is not compared after the launch on line %" PRIu32
                                     ", since it depends on the order of atomic calls",
@@ -214,7 +212,7 @@ static void excuse(Comparison *c, const Subject *subject)
 // threads run backwards, there is no one right answer to hold the device to.
 static gpuc_status compare(Comparison *c, Snapshot inputs, Snapshot device)
 {
-    bool has_atomics = ir_contains(c->ir->func->body, IR_ATOMIC);
+    bool has_atomics = ir_contains(c->source->kernel->func->body, IR_ATOMIC);
     Snapshot forwards = has_atomics ? copy_written(c, inputs) : inputs;
     gpuc_status status = run_reference(c, forwards, false);
     Snapshot backwards = NULL;
@@ -241,12 +239,13 @@ static gpuc_status launch_and_compare(void *context, gpuc_kernel *kernel,
                                       const gpuc_launch_desc *launch)
 {
     Verifier *verifier = context;
+    const KernelSource *source = kernel->context;
     Comparison c = {
         .verifier = verifier,
         .kernel = kernel,
-        .ir = kernel->context,
+        .source = source,
         .launch = launch,
-        .arena = arena_scratch(verifier->bytecode->arena),
+        .arena = arena_scratch(source->bytecode->arena),
     };
     verifier->launches++;
     list_subjects(&c);

@@ -2,16 +2,13 @@
 #ifndef REFERENCE_VERIFY_H
 #define REFERENCE_VERIFY_H
 
+#include "base/map.h"
 #include "core/backend.h"
-#include "diag/diag.h"
-#include "vm/assemble.h"
+
+#define DEFAULT_TOLERANCE 1e-4
 
 typedef struct {
-    const Bytecode *bytecode;
-    Diagnostics *diags;
-    double tolerance;
-    const Span *span; // of the launch being made
-
+    double tolerance; // docs/reference-device.md says how it is applied
     uint64_t launches;
     Map excused; // the arrays that the user has been told are not compared
 } Verifier;

@@ -164,11 +164,11 @@ static void emit_moves(Assembler *a, const IrInst *inst, size_t first, const IrI
         if (!a->overwritten.items[moves[k].from])
             continue;
         uint32_t saved = new_register(a);
-        emit(a, inst, (Instruction){.opcode = OP_MOVE, .a = saved, .b = moves[k].from});
+        emit(a, inst, (Instruction){.opcode = BC_MOVE, .a = saved, .b = moves[k].from});
         moves[k].from = saved;
     }
     for (size_t k = 0; k < a->moves.count; k++) {
-        emit(a, inst, (Instruction){.opcode = OP_MOVE, .a = moves[k].to, .b = moves[k].from});
+        emit(a, inst, (Instruction){.opcode = BC_MOVE, .a = moves[k].to, .b = moves[k].from});
         a->overwritten.items[moves[k].to] = false;
     }
     a->moves.count = 0;
@@ -196,46 +196,46 @@ static Opcode arith_opcode(const IrInst *inst)
     ScalarType type = ir_operand(inst, 0)->type;
 #define X(name, operation, types, ...)                       \
     if (inst->op == IR_##operation && is_among(type, types)) \
-        return OP_##name;
+        return BC_##name;
     if (checks_divisor(inst)) {
         DIVISION_OPCODES(X)
-        return OP_DIVIDE;
+        return BC_DIVIDE;
     }
     ARITH_OPCODES(X)
     COMPARISON_OPCODES(X)
 #undef X
-    return OP_ARITH;
+    return BC_ARITH;
 }
 
 static Opcode cast_opcode(ScalarType to, ScalarType from)
 {
 #define X(name, to_types, from_types, ...)                    \
     if (is_among(to, to_types) && is_among(from, from_types)) \
-        return OP_##name;
+        return BC_##name;
     CAST_OPCODES(X)
 #undef X
-    return OP_CAST;
+    return BC_CAST;
 }
 
 static Opcode access_opcode(IrOp op, ScalarType type)
 {
 #define X(name, types, ...)    \
     if (is_among(type, types)) \
-        return op == IR_LOAD ? OP_LOAD_##name : OP_STORE_##name;
+        return op == IR_LOAD ? BC_LOAD_##name : BC_STORE_##name;
     ACCESS_OPCODES(X)
 #undef X
-    return OP_DELEGATE;
+    return BC_DELEGATE;
 }
 
-// OP_BRANCH if `opcode` is no comparison.
+// BC_BRANCH if `opcode` is no comparison.
 static Opcode branch_opcode(Opcode opcode)
 {
 #define X(name, ...)         \
-    if (opcode == OP_##name) \
-        return OP_BRANCH_##name;
+    if (opcode == BC_##name) \
+        return BC_BRANCH_##name;
     COMPARISON_OPCODES(X)
 #undef X
-    return OP_BRANCH;
+    return BC_BRANCH;
 }
 
 // ---- Plain instructions ------------------------------------------------------------------------
@@ -261,7 +261,7 @@ static void emit_delegate(Assembler *a, const IrInst *inst, uint32_t flat_index)
         registers[k] = operand_register(a, inst, k);
     for (size_t k = 0; k < inst->results.count; k++)
         registers[operands + k] = define(a, inst->results.items[k]);
-    emit(a, inst, (Instruction){.opcode = OP_DELEGATE, .c = flat_index, .registers = registers});
+    emit(a, inst, (Instruction){.opcode = BC_DELEGATE, .c = flat_index, .registers = registers});
 
     a->code->has_barriers |= inst->op == IR_BARRIER;
     a->code->has_warp_operations |= inst->op == IR_WARP;
@@ -273,7 +273,7 @@ static uint32_t emit_flat_index(Assembler *a, const IrInst *access)
     uint32_t flat = new_register(a);
     for (uint32_t axis = 0; axis < access->access.axes; axis++) {
         emit(a, access,
-             (Instruction){.opcode = OP_AXIS,
+             (Instruction){.opcode = BC_AXIS,
                            .a = flat,
                            .b = axis == 0 ? ZERO_REGISTER : flat,
                            .c = notes(a, ir_access_index(access, axis))->reg,
@@ -292,7 +292,7 @@ static bool is_delegated_access(const Assembler *a, const IrInst *access)
         (type->space == SPACE_BUFFER && notes(a, handle)->modified))
         return true;
     for (size_t k = 0; k < type->field_count; k++) {
-        if (access_opcode(access->op, type->fields[k].type) == OP_DELEGATE)
+        if (access_opcode(access->op, type->fields[k].type) == BC_DELEGATE)
             return true;
     }
     return false;
@@ -341,12 +341,12 @@ static size_t emit_branch_unless(Assembler *a, const IrInst *inst, uint32_t reg)
     const IrValue *condition = ir_operand(inst, 0);
     if (here(a) > 0 && condition->inst == inst->previous && notes(a, condition)->use_count == 1) {
         Instruction *last = &vec_last(&a->code->instructions);
-        if (last->source == condition->inst && branch_opcode(last->opcode) != OP_BRANCH) {
+        if (last->source == condition->inst && branch_opcode(last->opcode) != BC_BRANCH) {
             last->opcode = branch_opcode(last->opcode);
             return here(a) - 1;
         }
     }
-    return emit(a, inst, (Instruction){.opcode = OP_BRANCH, .b = reg});
+    return emit(a, inst, (Instruction){.opcode = BC_BRANCH, .b = reg});
 }
 
 static void emit_arm(Assembler *a, const IrInst *branch, const IrRegion *arm)
@@ -365,7 +365,7 @@ static void emit_if(Assembler *a, const IrInst *branch)
     for (size_t k = 0; k < branch->results.count; k++)
         define(a, branch->results.items[k]);
     emit_arm(a, branch, branch->regions[IR_THEN]);
-    size_t to_end = emit(a, branch, (Instruction){.opcode = OP_JUMP});
+    size_t to_end = emit(a, branch, (Instruction){.opcode = BC_JUMP});
     emit_arm(a, branch, branch->regions[IR_ELSE]);
 
     bool else_is_empty = here(a) == to_end + 1;
@@ -392,7 +392,7 @@ static size_t emit_body_yield(Assembler *a, const IrInst *loop)
 static void emit_back_edge(Assembler *a, const IrInst *loop, size_t top, size_t header_exit)
 {
     if (header_exit > top) {
-        aim(a, emit(a, loop, (Instruction){.opcode = OP_JUMP}), top);
+        aim(a, emit(a, loop, (Instruction){.opcode = BC_JUMP}), top);
         return;
     }
     Instruction test = a->code->instructions.items[top];
@@ -421,7 +421,7 @@ static void emit_loop(Assembler *a, const IrInst *loop)
     size_t body_exit = emit_body_yield(a, loop);
     // Threads wait for each other here, so that those on different trips never meet.
     if (a->meetings > meetings_before)
-        emit(a, loop, (Instruction){.opcode = OP_DELEGATE});
+        emit(a, loop, (Instruction){.opcode = BC_DELEGATE});
     emit_back_edge(a, loop, top, header_exit);
 
     aim(a, header_exit, here(a));
@@ -443,9 +443,9 @@ static void emit_instruction(Assembler *a, const IrInst *inst)
     else if (inst->op == IR_CAST)
         emit_computation(a, inst, cast_opcode(ir_result(inst)->type, ir_operand(inst, 0)->type));
     else if (inst->op == IR_BITCAST)
-        emit_computation(a, inst, OP_BITCAST);
+        emit_computation(a, inst, BC_BITCAST);
     else if (inst->op == IR_SELECT)
-        emit_computation(a, inst, OP_SELECT);
+        emit_computation(a, inst, BC_SELECT);
     else if (inst->op != IR_STORAGE)
         emit_delegate(a, inst, ZERO_REGISTER);
 }

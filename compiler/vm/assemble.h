@@ -2,6 +2,7 @@
 #ifndef VM_ASSEMBLE_H
 #define VM_ASSEMBLE_H
 
+#include "diag/diag.h"
 #include "vm/bytecode.h"
 
 typedef struct ValueNotes ValueNotes;
@@ -16,5 +17,13 @@ typedef struct {
 Bytecode bytecode_create(const IrModule *module);
 
 const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func);
+
+// The context of each gpuc_kernel that the VM creates: all that it takes to interpret the kernel.
+typedef struct {
+    const IrKernel *kernel;
+    const Bytecode *bytecode;
+    Diagnostics *diags; // for what is found
+    Span launch;        // the latest
+} KernelSource;
 
 #endif

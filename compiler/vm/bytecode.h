@@ -31,7 +31,7 @@ typedef union {
 #define FIT_I64 (INTEGERS & ~ONLY(U64))
 #define FLOATS (ONLY(F16) | ONLY(F32) | ONLY(F64))
 
-// The common cases of scalar_arith, on registers B and C. The rest go through OP_ARITH.
+// The common cases of scalar_arith, on registers B and C. The rest go through BC_ARITH.
 //
 // clang-format off
 //    name       op     types       result
@@ -74,7 +74,7 @@ typedef union {
     X(SQRT_F32,  SQRT,  ONLY(F32),  f, sqrtf((float)B.f))                   \
     X(SQRT_F64,  SQRT,  ONLY(F64),  f, sqrt(B.f))
 
-// The same, after checking that C is not zero. The rest go through OP_DIVIDE.
+// The same, after checking that C is not zero. The rest go through BC_DIVIDE.
 #define DIVISION_OPCODES(X)                                                          \
     X(DIV_I64,      DIV, ONLY(I64), u, C.i == -1 ? 0 - B.u : (uint64_t)(B.i / C.i))  \
     X(DIV_I32,      DIV, ONLY(I32), i, (int32_t)(B.i / C.i))                         \
@@ -95,7 +95,7 @@ typedef union {
     X(LT_FLOAT,    LT, FLOATS,   u, B.f < C.f)  \
     X(LE_FLOAT,    LE, FLOATS,   u, B.f <= C.f)
 
-// The common cases of scalar_cast. The rest go through OP_CAST.
+// The common cases of scalar_cast. The rest go through BC_CAST.
 //    name          to                     from      result
 #define CAST_OPCODES(X)                                                  \
     X(TO_64,        WIDE,                  INTEGERS, u, B.u)             \
@@ -133,10 +133,10 @@ typedef union {
     X(DELEGATE)
 
 typedef enum {
-#define ONE(name, ...) OP_##name,
-#define COMPARISON(name, ...) OP_##name, OP_BRANCH_##name,
-#define ACCESS(name, ...) OP_LOAD_##name, OP_STORE_##name,
-#define OTHER(name) OP_##name,
+#define ONE(name, ...) BC_##name,
+#define COMPARISON(name, ...) BC_##name, BC_BRANCH_##name,
+#define ACCESS(name, ...) BC_LOAD_##name, BC_STORE_##name,
+#define OTHER(name) BC_##name,
     ARITH_OPCODES(ONE)
     DIVISION_OPCODES(ONE)
     CAST_OPCODES(ONE)
@@ -165,7 +165,7 @@ typedef struct {
             uint32_t offset;
         } field;
         uint32_t axis;
-        // OP_DELEGATE: the registers of the operands, then of the results. For an access, C holds
+        // BC_DELEGATE: the registers of the operands, then of the results. For an access, C holds
         // the flat index, which has been checked.
         const uint32_t *registers;
     };
@@ -198,6 +198,8 @@ static inline Register *code_parameters(const Code *code, Register *registers)
 // Runs from `at`, and gives the instruction that it stops before: one that is delegated, or one
 // whose check fails.
 const Instruction *interpret(const Instruction *at, Register *registers);
+
+#define CASE_OF_OP(name, ...) case IR_##name:
 
 // A delegated instruction, as it is about to run.
 typedef struct {

@@ -49,8 +49,8 @@ static Scalar bitcast(const Instruction *at, Register value)
 #define FIELD_ADDRESS (B.array->data + C.u * at->field.stride + at->field.offset)
 
 // clang-format off
-#define LABEL(name) [OP_##name] = &&handle_##name,
-#define ONE_LABEL(name, ...) [OP_##name] = &&handle_##name,
+#define LABEL(name) [BC_##name] = &&handle_##name,
+#define ONE_LABEL(name, ...) [BC_##name] = &&handle_##name,
 #define COMPARISON_LABELS(name, ...) LABEL(name) LABEL(BRANCH_##name)
 #define ACCESS_LABELS(name, ...) LABEL(LOAD_##name) LABEL(STORE_##name)
 

@@ -1,58 +1,55 @@
-// The state of a running program, shared by the files that carry out its host code.
-//
-// A function here that gives false has set `outcome` and reported why, and the run is over.
+// The state of the register machine, shared by the files that carry out host code.
 #ifndef VM_MACHINE_H
 #define VM_MACHINE_H
 
-#include "core/cell.h"
-#include "core/line.h"
-#include "target/emit.h"
-#include "vm/assemble.h"
 #include "vm/vm.h"
+
+// The arrays of one activation. Registers point to them, so they never move.
+typedef struct {
+    gpuc_scope scope;
+    gpuc_cell cells[]; // one for each of Code.storage
+} Locals;
 
 // One activation of a host function.
 typedef struct {
     const Code *code;
     const Instruction *at; // in all but the last frame, a call
     size_t base;           // of its registers
-    gpuc_cell *cells;      // one for each of code->storage
-} Frame;
+    Locals *locals;        // null if it has no arrays
+} Activation;
 
-// A kernel, from its first launch on.
+// One version of a kernel.
 typedef struct LoadedKernel {
+    KernelSource source; // zeroed until the version is first needed
     EmittedKernel emitted;
     gpuc_kernel *handle;
     uint64_t launches;
     struct LoadedKernel *retuned; // takes the launches that have outgrown this one
-    // Room for the arguments of a launch.
-    gpuc_buffer **buffers;
-    gpuc_value *parameters;
-    void **reductions;
 } LoadedKernel;
 
-// The VECs are on the heap.
-typedef struct {
+struct Machine {
+    gpuc_host host;
     IrModule *module;
-    const VmOptions *options;
     Diagnostics *diags;
-    VmOutcome outcome;
-    Span span; // of what is running
-
+    VmOptions options;
     Bytecode bytecode;
-    VEC(Frame) frames;
-    VEC(Register) registers;
-    Strings strings;
-    Line pending; // as in IR_APPEND
-    Line output;  // not yet written to VM_STDOUT
-
-    gpuc_device *device;
-    gpuc_arguments *arguments;
-    gpuc_outputs *outputs;
-    gpuc_frames *frame_driver;
     LoadedKernel *kernels; // by IrKernel.id
-    Span last_launch;
-    size_t validation_messages;
-} Machine;
+
+    Span span; // of what is running
+    HEAP_LIST(Activation) stack;
+    HEAP_LIST(Register) registers;
+    gpuc_scope roots; // the registers, any of which may hold a string
+
+    // The arguments of one launch.
+    VEC(gpuc_cell *) cells;
+    VEC(gpuc_value) values;
+};
+
+// The host never looks into a place, so an instruction serves as one.
+static inline const gpuc_place *place_of(const IrInst *inst)
+{
+    return (const gpuc_place *)inst;
+}
 
 // On the host, the Array that a handle points to begins a cell.
 static inline gpuc_cell *step_cell(Step step, size_t position)
@@ -60,35 +57,12 @@ static inline gpuc_cell *step_cell(Step step, size_t position)
     return (gpuc_cell *)step_operand(step, position).array;
 }
 
-// ---- report.c ----------------------------------------------------------------------------------
+// ---- perform.c ---------------------------------------------------------------------------------
 
-bool machine_print(Machine *m, VmStream stream, const char *bytes, size_t length);
-bool machine_flush(Machine *m);
-
-// Ends the run at m->span, unless an earlier launch turns out to have faulted.
-bool machine_fail(Machine *m, DiagCode code, const char *format, ...) PRINTF_LIKE(3, 4);
-bool machine_fail_check(Machine *m, Step step);
-bool machine_out_of_memory(Machine *m);
-
-// Takes the status of a call to libgpuc.
-bool machine_accept(Machine *m, gpuc_status status);
-
-// ---- arguments.c -------------------------------------------------------------------------------
-
-bool machine_bind_arguments(Machine *m);
-bool machine_argument(Machine *m, Step step); // IR_ARGUMENT_GIVEN to IR_OUTPUT
-
-// ---- frames.c ----------------------------------------------------------------------------------
-
-bool machine_create_frame_driver(Machine *m);
-bool machine_next_frame(Machine *m, Register *runs);
-bool machine_show_frame(Machine *m, Step step);
+void machine_announce(Machine *m, const IrInst *inst); // to VmWatcher.on_step
 
 // ---- launch.c ----------------------------------------------------------------------------------
 
-bool machine_create_device(Machine *m);
-void machine_announce(const Machine *m, const IrInst *inst); // to VmOptions.on_step
-bool machine_launch(Machine *m, Step step);
-void machine_destroy_device(Machine *m);
+void machine_launch(Machine *m, Step step);
 
 #endif

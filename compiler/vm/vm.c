@@ -1,18 +1,15 @@
 // Runs host code: calls on the machine's own stack, and whatever else the interpreter delegates.
 #include <assert.h>
-#include <limits.h>
 #include <string.h>
 
-#include "core/fault.h"
-#include "core/heap.h"
-#include "vm/format.h"
 #include "vm/machine.h"
+#include "vm/wording.h"
 
 // ---- Calls -------------------------------------------------------------------------------------
 
-static Step frame_step(const Machine *m, const Frame *frame)
+static Step step_of(const Machine *m, const Activation *activation)
 {
-    return (Step){frame->at, m->registers.items + frame->base};
+    return (Step){activation->at, m->registers.items + activation->base};
 }
 
 static bool reserve_registers(Machine *m, size_t needed)
@@ -28,253 +25,225 @@ static bool reserve_registers(Machine *m, size_t needed)
     return true;
 }
 
-static bool push_frame(Machine *m, const IrFunc *func)
+static Locals *enter_locals(Machine *m, const Code *code, Register *registers)
+{
+    Locals *locals = malloc(sizeof *locals + code->storage.count * sizeof(gpuc_cell));
+    if (!locals)
+        host_out_of_memory(&m->host);
+    locals->scope = (gpuc_scope){locals->cells, .cell_count = code->storage.count};
+    for (size_t k = 0; k < code->storage.count; k++) {
+        const Storage *storage = &code->storage.items[k];
+        locals->cells[k] = (gpuc_cell){.label = storage->handle->name,
+                                       .element = &storage->element,
+                                       .on_device = storage->handle->array->space == SPACE_BUFFER};
+        registers[storage->reg].array = &locals->cells[k].contents.items;
+    }
+    gpuc_enter(&m->host, &locals->scope);
+    return locals;
+}
+
+// Gives the registers of the function's parameters.
+static Register *enter(Machine *m, const IrFunc *func)
 {
     const Code *code = bytecode_of(&m->bytecode, func);
-    Frame frame = {.code = code, .at = code->instructions.items, .base = m->registers.count};
-    if (!heap_reserve(&m->frames, m->frames.count + 1) ||
-        !reserve_registers(m, frame.base + code->register_count))
-        return machine_out_of_memory(m);
+    Activation callee = {.code = code, .at = code->instructions.items, .base = m->registers.count};
+    if (!heap_reserve(&m->stack, m->stack.count + 1) ||
+        !reserve_registers(m, callee.base + code->register_count))
+        host_out_of_memory(&m->host);
 
-    Register *registers = frame_step(m, &frame).registers;
+    Register *registers = step_of(m, &callee).registers;
     memcpy(registers, code->constants.items, code->constants.count * sizeof(Register));
-    if (code->storage.count > 0) {
-        frame.cells = calloc(code->storage.count, sizeof(gpuc_cell));
-        if (!frame.cells)
-            return machine_out_of_memory(m);
-        for (size_t k = 0; k < code->storage.count; k++) {
-            const Storage *storage = &code->storage.items[k];
-            frame.cells[k].label = storage->handle->name;
-            frame.cells[k].element = &storage->element;
-            frame.cells[k].on_device = storage->handle->array->space == SPACE_BUFFER;
-            registers[storage->reg].array = &frame.cells[k].contents.items;
-        }
-    }
+    if (code->storage.count > 0)
+        callee.locals = enter_locals(m, code, registers);
     m->registers.count += code->register_count;
-    m->frames.items[m->frames.count++] = frame;
-    return true;
+    m->stack.items[m->stack.count++] = callee;
+    return code_parameters(code, registers);
 }
 
-static void pop_frame(Machine *m)
+// The function's registers keep their values until the next call.
+static void leave(Machine *m)
 {
-    Frame frame = vec_pop(&m->frames);
-    for (size_t k = 0; k < frame.code->storage.count; k++)
-        gpuc_free(&frame.cells[k]);
-    free(frame.cells);
-    m->registers.count = frame.base;
-}
-
-static bool call(Machine *m, const IrInst *inst)
-{
-    if (m->frames.count > GPUC_MAX_CALL_DEPTH) {
-        return machine_fail(m, DIAG_RECURSION_TOO_DEEP, FAULT_TOO_DEEP, inst->callee->name,
-                            GPUC_MAX_CALL_DEPTH);
+    Activation callee = vec_pop(&m->stack);
+    if (callee.locals) {
+        gpuc_leave(&m->host);
+        free(callee.locals);
     }
-    if (!push_frame(m, inst->callee))
-        return false;
-    const Frame *callee = &vec_last(&m->frames);
-    Step caller = frame_step(m, callee - 1);
-    Register *parameters = code_parameters(callee->code, frame_step(m, callee).registers);
+    m->registers.count = callee.base;
+}
+
+static void call(Machine *m, const IrInst *inst)
+{
+    gpuc_deeper(&m->host, place_of(inst), inst->callee->name, (int)m->stack.count);
+    Register *parameters = enter(m, inst->callee);
+    Step caller = step_of(m, &vec_last(&m->stack) - 1);
     for (size_t k = 0; k < inst->operands.count; k++)
         parameters[k] = step_operand(caller, k);
-    return true;
 }
 
-static void return_from_call(Machine *m, Step yield)
+static void return_to_caller(Machine *m, Step yield)
 {
-    pop_frame(m);
-    if (m->frames.count == 0)
-        return;
-    Frame *caller = &vec_last(&m->frames);
+    leave(m);
+    Activation *caller = &vec_last(&m->stack);
     for (size_t k = 0; k < yield.at->source->operands.count; k++)
-        *step_result(frame_step(m, caller), k) = step_operand(yield, k);
+        *step_result(step_of(m, caller), k) = step_operand(yield, k);
     caller->at++;
 }
 
-// ---- Text --------------------------------------------------------------------------------------
+// ---- Operations --------------------------------------------------------------------------------
 
-static void reclaim_strings(Machine *m)
+// For a call that makes a string, and so may reclaim others.
+static gpuc_host *with_roots(Machine *m)
 {
-    for (size_t k = 0; k < m->registers.count; k++)
-        strings_mark(&m->strings, m->registers.items[k].u);
-    for (size_t f = 0; f < m->frames.count; f++) {
-        const Frame *frame = &m->frames.items[f];
-        for (size_t k = 0; k < frame->code->storage.count; k++)
-            cell_mark_strings(&frame->cells[k], &m->strings);
+    m->roots.strings = &m->registers.items->u;
+    m->roots.string_count = m->registers.count;
+    return &m->host;
+}
+
+static void take_argument(Machine *m, Step step)
+{
+    const IrInst *inst = step.at->source;
+    if (m->module->signature.arguments[inst->argument].kind == GPUC_ARGUMENT_TEXT) {
+        step_result(step, 0)->u = gpuc_main_text(with_roots(m), inst->argument);
+        return;
     }
-    strings_sweep(&m->strings);
+    for (uint32_t k = 0; k < inst->results.count; k++)
+        step_result(step, k)->scalar = gpuc_main_value(&m->host, inst->argument, k);
 }
 
-// Empties the pending text, whose bytes stay where they are, and gives its length.
-static size_t take_pending(Machine *m)
+static void take_input(gpuc_host *host, Step step)
 {
-    size_t length = m->pending.count;
-    m->pending.count = 0;
-    return length;
+    const IrInst *inst = step.at->source;
+    int64_t sizes[GPUC_MAX_AXES];
+    gpuc_main_input(host, inst->argument, step_cell(step, 0), sizes);
+    for (size_t axis = 0; axis < inst->results.count; axis++)
+        step_result(step, axis)->i = sizes[axis];
 }
 
-static bool take_string(Machine *m, Register *result)
+static void give_output(gpuc_host *host, Step step)
 {
-    if (strings_want_sweep(&m->strings))
-        reclaim_strings(m);
-    return strings_add(&m->strings, m->pending.items, take_pending(m), &result->u) ||
-           machine_out_of_memory(m);
+    const IrInst *inst = step.at->source;
+    int64_t sizes[GPUC_MAX_AXES];
+    for (size_t k = 1; k < inst->operands.count; k++)
+        sizes[k - 1] = step_operand(step, k).i;
+    gpuc_main_output(host, place_of(inst), inst->argument, step_cell(step, 0), sizes);
 }
 
-static bool fault(Machine *m, DiagCode code)
+static void show_frame(gpuc_host *host, Step step)
 {
-    int length = m->pending.count < INT_MAX / 2 ? (int)m->pending.count : INT_MAX / 2;
-    return machine_fail(m, code, "%.*s", length, length > 0 ? m->pending.items : "");
+    gpuc_canvas canvas = {
+        .width = step_operand(step, IR_CANVAS_WIDTH).i,
+        .height = step_operand(step, IR_CANVAS_HEIGHT).i,
+        .channels = step_operand(step, IR_CANVAS_CHANNELS).i,
+        .mapped = step.at->source->canvas.mapped,
+    };
+    gpuc_show_frame(host, place_of(step.at->source), step_cell(step, IR_CANVAS_BUFFER), canvas);
 }
+
+// Of arithmetic, only the comparison of strings is delegated.
+static bool compare_strings(const gpuc_host *host, Step step)
+{
+    return gpuc_string_equals(host, step_operand(step, 0).u, step_operand(step, 1).u) ==
+           (step.at->source->op == IR_EQ);
+}
+
+#define CELL(position) step_cell(step, position)
+#define INTEGER(position) step_operand(step, position).i
+#define RESULT step_result(step, 0)
+
+// clang-format off
+static void execute(Machine *m, Step step)
+{
+    gpuc_host *host = &m->host;
+    const IrInst *inst = step.at->source;
+    const gpuc_place *place = place_of(inst);
+    switch (inst->op) {
+    case IR_ALLOCATE:       gpuc_allocate(host, place, CELL(0), INTEGER(1)); break;
+    case IR_RESIZE:         gpuc_resize(host, place, CELL(0), INTEGER(1)); break;
+    case IR_COPY:           gpuc_copy(host, place, CELL(0), CELL(1)); break;
+    case IR_SWAP:           gpuc_swap(CELL(0), CELL(1)); break;
+    case IR_FREE:           gpuc_free(CELL(0)); break;
+    case IR_UPLOAD:         gpuc_upload(host, place, CELL(0), CELL(1)); break;
+    case IR_READBACK:       gpuc_readback(host, place, CELL(0), CELL(1), INTEGER(2), INTEGER(3));
+                            break;
+    case IR_LAUNCH:         machine_launch(m, step); break;
+
+    case IR_ARGUMENT_GIVEN: RESULT->u = gpuc_main_has(host, inst->argument); break;
+    case IR_ARGUMENT:       take_argument(m, step); break;
+    case IR_INPUT:          take_input(host, step); break;
+    case IR_OUTPUT:         give_output(host, step); break;
+
+    case IR_APPEND:         if (!format_step(&host->pending, step, &host->strings))
+                                host_out_of_memory(host);
+                            break;
+    case IR_TAKE_TEXT:      RESULT->u = gpuc_take_text(with_roots(m)); break;
+    case IR_PRINT:          (inst->to_stderr ? gpuc_print_error : gpuc_print)(host); break;
+    case IR_FAULT:          gpuc_fault(host, place, diag_code_text(inst->fault));
+    case IR_STRING_LENGTH:  RESULT->i = gpuc_string_length(host, step_operand(step, 0).u); break;
+    ARITH_OPS(CASE_OF_OP)   RESULT->u = compare_strings(host, step); break;
+
+    case IR_FRAME_NEXT:     machine_announce(m, inst);
+                            RESULT->u = gpuc_next_frame(host, place);
+                            break;
+    case IR_FRAME_INPUT:    RESULT->scalar = gpuc_frame_input(host, inst->frame_field); break;
+    case IR_FRAME_SHOW:     show_frame(host, step); break;
+
+    case IR_COUNTER:        RESULT->i = gpuc_counter_get(host->device, inst->counter); break;
+    case IR_COUNT:          gpuc_counter_add(host->device, inst->counter, INTEGER(0)); break;
+    case IR_RESET_COUNTERS: gpuc_counters_reset(host->device); break;
+    case IR_GPU_AVAILABLE:  RESULT->u = gpuc_device_open(host->device, NULL) == GPUC_OK; break;
+
+    case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
+    case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL: case IR_CLEAR:
+    case IR_CAPTURE: case IR_ACCUMULATE: case IR_ATOMIC: case IR_THREAD: case IR_BARRIER:
+    case IR_WARP: case IR_ASSERT: case IR_TRACE:
+        assert(!"this operation is never left to `execute`");
+    }
+}
+// clang-format on
 
 // ---- Running -----------------------------------------------------------------------------------
 
-// The delegated instructions that give a value and cannot fail.
-static Register evaluate(Machine *m, Step step)
+static _Noreturn void fail_check(Machine *m, Step step)
 {
-    const IrInst *inst = step.at->source;
-    switch (inst->op) {
-    case IR_EQ:
-    case IR_NE:
-        return (Register){.u = strings_equal(&m->strings, step_operand(step, 0).u,
-                                             step_operand(step, 1).u) == (inst->op == IR_EQ)};
-    case IR_STRING_LENGTH:
-        return (Register){.u =
-                              string_characters(strings_get(&m->strings, step_operand(step, 0).u))};
-    case IR_COUNTER:
-        return (Register){.i = gpuc_counter_get(m->device, inst->counter)};
-    case IR_GPU_AVAILABLE:
-        return (Register){.u = gpuc_device_open(m->device, NULL) == GPUC_OK};
-    default:
-        assert(inst->op == IR_FRAME_INPUT);
-        return (Register){.scalar = gpuc_frames_input(m->frame_driver, inst->frame_field)};
+    FailedCheck check = describe_failed_check(m->diags->arena, step, (Fault){0});
+    device_fail(m->host.device, GPUC_FAULT, "%s", check.message);
+    host_fail(&m->host, place_of(step.at->source), check.code);
+}
+
+// Runs until the outermost function yields.
+static Step run_to_end(Machine *m)
+{
+    for (;;) {
+        Activation *current = &vec_last(&m->stack);
+        Step step = step_of(m, current);
+        current->at = step.at = interpret(step.at, step.registers);
+        const IrInst *inst = step.at->source;
+        m->span = inst->span;
+        if (step.at->opcode != BC_DELEGATE)
+            fail_check(m, step);
+        if (inst->op == IR_CALL) {
+            call(m, inst);
+        } else if (inst->op != IR_YIELD) {
+            current->at++;
+            execute(m, step);
+        } else if (m->stack.count > 1) {
+            return_to_caller(m, step);
+        } else {
+            return step;
+        }
     }
 }
 
-static bool execute(Machine *m, Step step)
+void vm_call(Machine *m, const IrFunc *func, const Register *arguments, Register *results)
 {
-    const IrInst *inst = step.at->source;
-    switch (inst->op) {
-    case IR_ALLOCATE:
-        return machine_accept(
-            m, cell_allocate(m->device, step_cell(step, 0), step_operand(step, 1).u));
-    case IR_RESIZE:
-        return machine_accept(m,
-                              cell_resize(m->device, step_cell(step, 0), step_operand(step, 1).u));
-    case IR_COPY:
-        return machine_accept(m, cell_copy(m->device, step_cell(step, 0), step_cell(step, 1)));
-    case IR_SWAP:
-        gpuc_swap(step_cell(step, 0), step_cell(step, 1));
-        return true;
-    case IR_FREE:
-        gpuc_free(step_cell(step, 0));
-        return true;
-    case IR_UPLOAD:
-        return machine_accept(m, cell_upload(m->device, step_cell(step, 0), step_cell(step, 1)));
-    case IR_READBACK:
-        return machine_flush(m) &&
-               machine_accept(m, cell_read_back(m->device, step_cell(step, 0), step_cell(step, 1),
-                                                step_operand(step, 2).u, step_operand(step, 3).u));
-    case IR_LAUNCH:
-        return machine_launch(m, step);
-    case IR_FRAME_NEXT:
-        machine_announce(m, inst);
-        return machine_next_frame(m, step_result(step, 0));
-    case IR_FRAME_SHOW:
-        return machine_show_frame(m, step);
-    case IR_ARGUMENT_GIVEN:
-    case IR_ARGUMENT:
-    case IR_INPUT:
-    case IR_OUTPUT:
-        return machine_argument(m, step);
-    case IR_APPEND:
-        return format_step(&m->pending, step, &m->strings) || machine_out_of_memory(m);
-    case IR_TAKE_TEXT:
-        return take_string(m, step_result(step, 0));
-    case IR_PRINT:
-        return machine_print(m, inst->to_stderr ? VM_STDERR : VM_STDOUT, m->pending.items,
-                             take_pending(m));
-    case IR_FAULT:
-        return fault(m, inst->fault);
-    case IR_COUNT:
-        gpuc_counter_add(m->device, inst->counter, step_operand(step, 0).i);
-        return true;
-    case IR_RESET_COUNTERS:
-        gpuc_counters_reset(m->device);
-        return true;
-    default:
-        *step_result(step, 0) = evaluate(m, step);
-        return true;
-    }
-}
-
-// Runs the last frame up to and including its next delegated instruction.
-static bool advance(Machine *m)
-{
-    Frame *frame = &vec_last(&m->frames);
-    Step step = frame_step(m, frame);
-    frame->at = step.at = interpret(step.at, step.registers);
-    const IrInst *inst = step.at->source;
-    m->span = inst->span;
-    if (step.at->opcode != OP_DELEGATE)
-        return machine_fail_check(m, step);
-    if (inst->op == IR_CALL)
-        return call(m, inst);
-    if (inst->op == IR_YIELD) {
-        return_from_call(m, step);
-        return true;
-    }
-    frame->at++;
-    gpuc_device_tag(m->device, inst);
-    return execute(m, step);
-}
-
-static void run(Machine *m)
-{
-    if (!machine_create_device(m) || !machine_bind_arguments(m) ||
-        !machine_create_frame_driver(m) || !push_frame(m, m->module->entry))
-        return;
-    while (m->frames.count > 0) {
-        if (!advance(m))
-            return;
-    }
-    m->span = m->last_launch;
-    if (!machine_flush(m) || !machine_accept(m, gpuc_device_wait(m->device)) ||
-        !machine_accept(m, gpuc_frames_commit(m->frame_driver)))
-        return;
-    if (m->options->on_success && !m->options->on_success(m->options->observer.context))
-        m->outcome = VM_BAD_REQUEST;
-    else
-        machine_accept(m, gpuc_outputs_commit(m->outputs));
-}
-
-VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags)
-{
-    Machine m = {
-        .module = module,
-        .options = options,
-        .diags = diags,
-        .span = module->entry->span,
-        .bytecode = bytecode_create(module),
-        .kernels = arena_array(module->arena, LoadedKernel, module->kernels.count),
-    };
-    run(&m);
-    machine_flush(&m);
-    while (m.frames.count > 0)
-        pop_frame(&m);
-    gpuc_frames_destroy(m.frame_driver);
-    gpuc_arguments_destroy(m.arguments);
-    gpuc_outputs_destroy(m.outputs);
-    machine_destroy_device(&m);
-    // Some messages come only as the device closes. They outrank a fault, which a test may expect.
-    if (m.validation_messages > 0) {
-        machine_fail(&m, DIAG_MACHINE_FAILURE, "the Vulkan validation layer gave %zu messages",
-                     m.validation_messages);
-    }
-    strings_destroy(&m.strings);
-    free(m.frames.items);
-    free(m.registers.items);
-    free(m.pending.items);
-    free(m.output.items);
-    return m.outcome;
+    Span span = m->span;
+    Register *parameters = enter(m, func);
+    for (size_t k = 0; k < func->body->parameters.count; k++)
+        parameters[k] = arguments[k];
+    Step yield = run_to_end(m);
+    for (size_t k = 0; k < yield.at->source->operands.count; k++)
+        results[k] = step_operand(yield, k);
+    leave(m);
+    m->roots.string_count = 0;
+    m->span = span;
 }

@@ -1,60 +1,49 @@
-// Runs a program: its host code on a register machine, and its kernels through libgpuc.
+// Runs a module's host code on a register machine, which leaves arrays, text, files and launches to
+// runtime/host as exported C does. Kernels are compiled at their first launch, and kept.
 #ifndef VM_VM_H
 #define VM_VM_H
 
-#include "diag/diag.h"
-#include "ir/ir.h"
+#include "host/host.h"
+#include "target/emit.h"
+#include "vm/assemble.h"
 
-// The selector of the checking interpreter, which needs no Vulkan.
-#define VM_REFERENCE_DEVICE "reference"
-
-// docs/reference-device.md says how a tolerance is applied.
-#define VM_DEFAULT_TOLERANCE 1e-4
-
-typedef enum {
-    VM_STDOUT,
-    VM_STDERR,
-} VmStream;
+// Any function may be null. The first two give null, or why the run must end as a bad request.
+typedef struct {
+    // Before each LAUNCH and FRAME_NEXT. With it, the tag of a device's event is an IrInst.
+    const char *(*on_step)(void *context, const IrInst *inst, const gpuc_device_info *device);
+    // Once a program has succeeded, before its outputs replace their files.
+    const char *(*on_success)(void *context);
+    gpuc_status (*commit)(gpuc_outputs *outputs); // in the place of gpuc_outputs_commit
+    void *context;
+} VmWatcher;
 
 typedef struct {
-    const char *const *words; // name=value, for the parameters of `main`
-    size_t word_count;
-
-    const char *device; // a selector of gpuc.h, or VM_REFERENCE_DEVICE; null for "auto"
-    bool verify;        // run each launch on the reference device too, and compare
-    double tolerance;   // for floats under `verify`; zero asks for equal values
-    bool unchecked;     // leave the index and division checks out of kernels
-    bool fast_math;
-    bool validate; // a message from the Vulkan validation layer fails the run
-    bool force_staging;
-    const char *tuning;     // as in EmitOptions
-    double max_dispatch_ms; // as in gpuc_device_desc
-    gpuc_frames_desc frames;
-
-    // The tag of an event is the IrInst that caused it.
-    gpuc_observer observer;
-    // Gets the observer's context before each LAUNCH and FRAME_NEXT. May be null.
-    void (*on_step)(void *context, const IrInst *inst, const gpuc_device_info *device);
-    // The same, once all has succeeded and before the outputs replace their files. False ends the
-    // run as a bad request. May be null.
-    bool (*on_success)(void *context);
-
-    // Must deliver the bytes at once, since the VM does the buffering. False ends the run.
-    bool (*write)(void *context, VmStream stream, const char *bytes, size_t length);
-    void *write_context;
-    bool interactive; // someone is watching VM_STDOUT, so it is not buffered
+    gpuc_device *device;
+    bool device_interprets; // it takes each kernel's KernelSource, and no SPIR-V
+    EmitOptions kernels;    // the VM adds the profile and the launch, and `by_address` if it must
+    HostOutput output;
+    VmWatcher watcher;
 } VmOptions;
 
-typedef enum {
-    VM_FINISHED,
-    VM_PROGRAM_FAULT,   // a failed check, a race, or a difference between the devices
-    VM_BAD_REQUEST,     // a wrong argument or a bad file, as VM_STDERR has been told
-    VM_OUTPUT_FAILED,   // VmOptions.write refused
-    VM_MACHINE_FAILURE, // no device, a missing feature, a limit, no memory, a lost device
+typedef struct Machine Machine;
+
+// `module` has been through pipeline_prepare, and its arena holds the machine.
+Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *options);
+void vm_destroy(Machine *m);
+
+typedef struct {
+    gpuc_status status;
+    const char *refusal; // the reason for GPUC_BAD_REQUEST; any other failure is a diagnostic
 } VmOutcome;
 
-// `module` has been through pipeline_prepare. A fault or a failure of the machine is reported to
-// `diags`. All of the program's output has been written when this returns.
-VmOutcome vm_run(IrModule *module, const VmOptions *options, Diagnostics *diags);
+// Calls `body`, which may use vm_call and the operations of runtime/host. A failure there without a
+// place is put at `span`.
+VmOutcome vm_perform(Machine *m, Span span, HostBody *body, void *context);
+
+void vm_call(Machine *m, const IrFunc *func, const Register *arguments, Register *results);
+
+// Performs the module's entry. `words` are name=value, for the parameters of `main`.
+VmOutcome vm_run(Machine *m, const char *const *words, size_t word_count,
+                 const gpuc_frames_desc *frames);
 
 #endif

@@ -21,6 +21,8 @@ const char *gpuc_status_name(gpuc_status status)
         [GPUC_DEVICE_LOST] = "device lost",
         [GPUC_BAD_REQUEST] = "bad request",
         [GPUC_WRONG_VERSION] = "wrong version",
+        [GPUC_REJECTED] = "rejected",
+        [GPUC_INTERNAL_ERROR] = "internal error",
     };
     return (size_t)status < sizeof NAMES / sizeof *NAMES ? NAMES[status] : "unknown status";
 }

@@ -30,18 +30,9 @@ char *fault_message(const Fault *fault);
 const char *fault_site_code(gpuc_site_kind kind);
 const char *fault_code(const gpuc_error *error);
 
-#define FAULT_TOO_DEEP "this call of `%s` is nested more than %d calls deep"
-#define FAULT_TOO_DEEP_CODE "GPUC_015"
-
 static inline bool fault_is_in_kernel(gpuc_status status)
 {
     return status == GPUC_FAULT || status == GPUC_LOOP_CUT_SHORT;
-}
-
-// Rather than the machine.
-static inline bool fault_blames_program(gpuc_status status)
-{
-    return status == GPUC_FAULT || status == GPUC_OUT_OF_RANGE || status == GPUC_INVALID_ARGUMENT;
 }
 
 // Logs the line that follows a launch's first GPUC_TRACE_LINE_LIMIT, if it had more than those.

@@ -7,6 +7,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#define HEAP_LIST(Type)  \
+    struct {             \
+        Type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
 // Gives `items` back, with `*capacity` unchanged, if there is no memory for `needed` of them.
 static inline void *heap_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {

@@ -7,11 +7,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "core/heap.h"
 
 enum {
     MAX_NAMELESS = 200, // each holds a descriptor, so any more share the spool
@@ -256,25 +257,13 @@ static gpuc_status stage(gpuc_outputs *outputs, Output *output, DataFile *file)
     return status;
 }
 
-static bool make_room(gpuc_outputs *outputs)
-{
-    if (outputs->count < outputs->capacity)
-        return true;
-    size_t capacity = 2 * outputs->capacity + 4;
-    Output *items = realloc(outputs->items, capacity * sizeof *items);
-    if (items) {
-        outputs->items = items;
-        outputs->capacity = capacity;
-    }
-    return items != NULL;
-}
-
 gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array)
 {
     DataFile file = {.device = outputs->device, .path = path, .writing = true, .array = *array};
     Output output = {.path = strdup(path), .nameless = -1};
-    gpuc_status status = output.path && make_room(outputs) ? output_check(&file, &output.target)
-                                                           : device_out_of_memory(file.device);
+    gpuc_status status = output.path && heap_reserve(outputs, outputs->count + 1)
+                             ? output_check(&file, &output.target)
+                             : device_out_of_memory(file.device);
     bool special = is_special(path);
     if (status == GPUC_OK && output.target) {
         status = special ? encode(&file, open(path, O_WRONLY | O_CLOEXEC), false)
@@ -367,15 +356,7 @@ gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs)
     status = check_distinct(outputs);
     if (status != GPUC_OK)
         return status;
-
-    // Blocking them would not do: the driver's threads would take them.
-    static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction before[sizeof SIGNALS / sizeof *SIGNALS];
-    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
-        sigaction(SIGNALS[i], &(struct sigaction){.sa_handler = SIG_IGN}, &before[i]);
     status = replace_all(outputs);
     discard_all(outputs);
-    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
-        sigaction(SIGNALS[i], &before[i], NULL);
     return status;
 }

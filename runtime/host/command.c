@@ -1,93 +1,164 @@
 #include "host/command.h"
 
+#include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/settings.h"
+#define COMPLAIN(line, ...) \
+    (snprintf((line)->problem, sizeof(line)->problem, __VA_ARGS__), (line)->problem)
 
-const char COMMAND_LINE_HELP[] =
-    "Options:\n"
-    "  --device DEVICE       auto, gpu, software, a number or part of a name\n"
-    "  --window              Show a `gpu frame` block live, until the window is closed\n"
-    "  --frames N            Repeat a `gpu frame` block N times, 1/60 s apart\n"
-    "  --input FILE          Take the frames' inputs from a CSV file\n"
-    "  --image FILE          Save the last canvas as PNG, or each one if FILE has %d\n"
-    "  --max-dispatch-ms N   Slice launches that take longer than this\n"
-    "  --help                Show this text\n";
+// ---- Words -------------------------------------------------------------------------------------
 
-#define COMPLAIN(line, ...) snprintf((line)->problem, sizeof(line)->problem, __VA_ARGS__)
-
-// Whether `word` is the option, alone or with `=` and its value.
-static bool is_option(const char *word, const char *name)
+static const Option *find_option(const Option *table, const char *name, size_t length)
 {
-    size_t length = strlen(name);
-    return strncmp(word, name, length) == 0 && (!word[length] || word[length] == '=');
+    for (const Option *option = table; option->name; option++) {
+        if (strncmp(option->name, name, length) == 0 && !option->name[length])
+            return option;
+    }
+    return NULL;
 }
 
-static void read_budget(CommandLine *line, const char *origin, const char *text)
+bool command_next_word(CommandLine *line, const Option *table, CommandWord *word)
 {
-    if (!setting_budget(text, &line->device.max_dispatch_ms))
-        COMPLAIN(line, SETTING_BAD_BUDGET, origin, text);
-}
-
-// False if there is no such option.
-static bool read_valued(CommandLine *line, const char *word, const char *value)
-{
-    if (is_option(word, "--device"))
-        line->device.selector = value;
-    else if (is_option(word, "--input"))
-        line->frames.input = value;
-    else if (is_option(word, "--image"))
-        line->frames.image = value;
-    else if (is_option(word, "--max-dispatch-ms"))
-        read_budget(line, "--max-dispatch-ms", value);
-    else if (!is_option(word, "--frames"))
+    if (!line->only_operands && line->next < line->end && strcmp(*line->next, "--") == 0) {
+        line->only_operands = true;
+        line->next++;
+    }
+    if (line->next == line->end)
         return false;
-    else if (!setting_frame_count(value, &line->frames.count))
-        COMPLAIN(line, SETTING_BAD_FRAME_COUNT, value);
+    const char *text = *line->next++;
+    *word = (CommandWord){.text = text};
+    if (line->only_operands || text[0] != '-' || !text[1])
+        return true;
+
+    bool is_long = text[1] == '-';
+    size_t length = is_long ? strcspn(text, "=") : 2;
+    word->name_length = (int)length;
+    word->option = find_option(table, text, length);
+    if (text[length])
+        word->value = text + length + is_long;
+    else if (word->option && word->option->value)
+        word->value = line->next < line->end ? *line->next++ : "";
     return true;
 }
 
-// Gives the number of further words that it has taken.
-static int read_option(CommandLine *line, const char *word, const char *next)
+const char *command_apply(CommandLine *line, const CommandWord *word)
 {
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-        line->help = true;
-        return 0;
-    }
-    if (strcmp(word, "--window") == 0) {
-        line->frames.window = true;
-        return 0;
-    }
-    const char *equals = strchr(word, '=');
-    const char *value = equals ? equals + 1 : next;
-    if (!read_valued(line, word, value))
-        COMPLAIN(line, "unknown option `%s`", word);
-    else if (!*value)
-        COMPLAIN(line, "%.*s needs a value", (int)strcspn(word, "="), word);
-    return !equals;
+    const Option *option = word->option;
+    if (option->read)
+        return option->read(line, word->value);
+    void *field = (char *)line + option->field;
+    if (option->value)
+        *(const char **)field = word->value;
+    else
+        *(bool *)field = true;
+    return NULL;
 }
 
-void command_line_read(CommandLine *line, int argc, char **argv)
+// ---- The settings of a run ---------------------------------------------------------------------
+
+const char *command_read_frame_count(CommandLine *line, const char *value)
 {
-    line->device.selector = setting_text("GPUC_DEVICE");
-    line->device.validate = setting_switch("GPUC_VALIDATE");
-    line->device.force_staging = setting_switch("GPUC_FORCE_STAGING");
-    bool only_words = false;
-    for (int k = 1; k < argc && !*line->problem; k++) {
-        if (!only_words && strcmp(argv[k], "--") == 0)
-            only_words = true;
-        else if (!only_words && argv[k][0] == '-' && argv[k][1])
-            k += read_option(line, argv[k], k + 1 < argc ? argv[k + 1] : "");
-        else
-            line->words[line->word_count++] = argv[k];
+    char *end;
+    long long count = strtoll(value, &end, 10);
+    if (*end || count < 1 || count > INT32_MAX)
+        return COMPLAIN(line, "--frames takes a whole number from 1 to %d, not `%s`", INT32_MAX,
+                        value);
+    line->frames.count = (int32_t)count;
+    return NULL;
+}
+
+static const char *read_budget(CommandLine *line, const char *origin, const char *value)
+{
+    char *end;
+    double budget = line->device.max_dispatch_ms = strtod(value, &end);
+    if (*end || !isfinite(budget) || budget <= 0)
+        return COMPLAIN(line, "%s takes a number of milliseconds above 0, not `%s`", origin, value);
+    return NULL;
+}
+
+const char *command_read_budget(CommandLine *line, const char *value)
+{
+    return read_budget(line, "--max-dispatch-ms", value);
+}
+
+const char *command_check_inputs(const CommandLine *line)
+{
+    return line->frames.window && line->frames.input
+               ? "--window and --input both give the frames' inputs; give one of them"
+               : NULL;
+}
+
+const char *environment_text(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+bool environment_switch(const char *variable)
+{
+    const char *value = environment_text(variable);
+    return value && strcmp(value, "0") != 0;
+}
+
+const char *command_read_environment(CommandLine *line)
+{
+    gpuc_device_desc *device = &line->device;
+    if (!device->selector)
+        device->selector = environment_text("GPUC_DEVICE");
+    device->validate = environment_switch("GPUC_VALIDATE");
+    device->force_staging = environment_switch("GPUC_FORCE_STAGING");
+    const char *budget = environment_text("GPUC_MAX_DISPATCH_MS");
+    return budget && device->max_dispatch_ms == 0
+               ? read_budget(line, "GPUC_MAX_DISPATCH_MS", budget)
+               : NULL;
+}
+
+// ---- The process -------------------------------------------------------------------------------
+
+ExitStatus command_exit_status(gpuc_status status)
+{
+    switch (status) {
+    case GPUC_OK:
+        return EXIT_OK;
+    case GPUC_REJECTED:
+    case GPUC_FAULT:
+    case GPUC_OUT_OF_RANGE:
+    case GPUC_INVALID_ARGUMENT:
+        return EXIT_PROGRAM_FAULT;
+    case GPUC_BAD_REQUEST:
+        return EXIT_BAD_REQUEST;
+    case GPUC_INTERNAL_ERROR:
+        return EXIT_BUG;
+    case GPUC_NO_DEVICE:
+    case GPUC_MISSING_FEATURE:
+    case GPUC_LIMIT_EXCEEDED:
+    case GPUC_LOOP_CUT_SHORT:
+    case GPUC_OUT_OF_MEMORY:
+    case GPUC_DEVICE_LOST:
+    case GPUC_WRONG_VERSION:
+        break;
     }
-    const char *budget = setting_text("GPUC_MAX_DISPATCH_MS");
-    if (budget && line->device.max_dispatch_ms == 0 && !*line->problem)
-        read_budget(line, "GPUC_MAX_DISPATCH_MS", budget);
-    if (line->frames.window && line->frames.input)
-        COMPLAIN(line, SETTING_TWO_INPUTS);
-    if (line->device.selector && strcmp(line->device.selector, "reference") == 0)
-        COMPLAIN(line, "the reference device is part of the compiler: use `gpuc run`");
+    return EXIT_MACHINE_FAILURE;
+}
+
+void command_ignore_write_signals(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+// Blocking the signals would not do: the driver's threads would take them.
+gpuc_status command_commit(gpuc_outputs *outputs)
+{
+    static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction before[sizeof SIGNALS / sizeof *SIGNALS];
+    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+        sigaction(SIGNALS[i], &(struct sigaction){.sa_handler = SIG_IGN}, &before[i]);
+    gpuc_status status = gpuc_outputs_commit(outputs);
+    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+        sigaction(SIGNALS[i], &before[i], NULL);
+    return status;
 }

@@ -1,20 +1,23 @@
-// What lies under gpuc_host.h.
+// What lies under gpuc_host.h. Exported C and the compiler's VM both run their host code on it.
+//
+// Only exported.c and main.c look into a place, so the VM passes its own instructions as places. A
+// null place means none in particular.
 #ifndef HOST_HOST_H
 #define HOST_HOST_H
 
 #include <setjmp.h>
 
 #include "core/backend.h"
-#include "core/cell.h"
-#include "core/line.h"
+#include "core/heap.h"
+#include "gpuc_host.h"
+#include "host/line.h"
 
-// A kernel, from its first launch on.
+// Where `print` goes. Each function gives false, with errno set, to end the run.
 typedef struct {
-    gpuc_kernel *handle;
-    // Room for the arguments of a launch.
-    gpuc_buffer **buffers;
-    void **targets;
-} HostKernel;
+    bool (*write)(void *context, bool to_stderr, const char *bytes, size_t length);
+    bool (*flush)(void *context); // called before whatever may take a while
+    void *context;
+} HostOutput;
 
 // A caller's array, while a function of a library runs.
 typedef struct {
@@ -23,46 +26,62 @@ typedef struct {
     bool written;
 } Loan;
 
+// Why a run has ended early, beside the device's error.
+typedef struct {
+    const gpuc_place *place; // for a fault in a kernel, only that of the last launch
+    const char *code;        // as docs/diagnostics.md has it
+    bool in_kernel;
+} HostFailure;
+
+// Ready for use when all but `device` and `output` is zero.
 struct gpuc_host {
     gpuc_device *device;
-    bool owns_device; // so its tags are places
+    HostOutput output;
+    bool tags_device; // with places; otherwise the tags are a caller's
+
+    // Of exported code alone.
     const gpuc_program *program;
-    HostKernel *kernels;
-    gpuc_frames *frames;
-    gpuc_arguments *arguments; // this and the next only for a program
+    gpuc_kernel **kernels; // each from its first launch on
+    uintptr_t stack_end;   // where a call is too deep for the stack; 0 if unknown
+
+    // Of a program, as against a library.
+    const gpuc_signature *signature;
+    gpuc_arguments *arguments;
     gpuc_outputs *outputs;
 
+    gpuc_frames *frames;
     Strings strings;
     Line pending;
     bool has_printed; // since the last flush
-    struct {
-        Loan *items;
-        size_t count;
-        size_t capacity;
-    } loans;
+    HEAP_LIST(Loan) loans;
+    HEAP_LIST(gpuc_buffer *) buffers; // this and the next are the arguments of one launch
+    HEAP_LIST(void *) targets;
 
-    // Of the current call.
+    // Of the current run.
     jmp_buf exit;
     gpuc_scope *scope;
-    const char *stack_end; // where a call is too deep for the stack; null if unknown
     const gpuc_place *last_launch;
-
-    // Why it has failed, beside the device's error.
-    const gpuc_place *place;
-    const char *code;
+    HostFailure failure;
 };
 
 // ---- host.c ------------------------------------------------------------------------------------
 
-// gpuc_host_call, leaving the place out of the device's error.
-gpuc_status host_run(gpuc_host *host, void (*body)(gpuc_host *host, void *arguments),
-                     void *arguments);
+typedef void HostBody(gpuc_host *host, void *arguments);
 
-// Ends the call with the device's error, unless an earlier launch turns out to have faulted.
-// Without a `code`, it follows from the status.
+// Calls `body` on this stack. After a failure, see the device's error and host->failure.
+gpuc_status host_run(gpuc_host *host, HostBody *body, void *arguments);
+
+// Frees all that runs have left in the host, which can then run again.
+void host_clear(gpuc_host *host);
+
+// Ends the run with the device's error, unless an earlier launch turns out to have faulted. `code`
+// is that of a fault in host code, or null.
 _Noreturn void host_fail(gpuc_host *host, const gpuc_place *place, const char *code);
-
 _Noreturn void host_out_of_memory(gpuc_host *host);
+
+// The arguments after the place are those of device_fail after the device.
+#define host_refuse(host, place, ...) \
+    (device_fail((host)->device, __VA_ARGS__), host_fail(host, place, NULL))
 
 // Takes the status of a call to the rest of libgpuc.
 static inline void host_accept(gpuc_host *host, const gpuc_place *place, gpuc_status status)
@@ -71,9 +90,48 @@ static inline void host_accept(gpuc_host *host, const gpuc_place *place, gpuc_st
         host_fail(host, place, NULL);
 }
 
+// Marks the device's next work as coming from `place`.
+static inline void host_tag(gpuc_host *host, const gpuc_place *place)
+{
+    if (host->tags_device)
+        gpuc_device_tag(host->device, place);
+}
+
+// Flushes the output, and waits for the launches so far.
+void host_wait(gpuc_host *host, const gpuc_place *place);
+
+// ---- arrays.c ----------------------------------------------------------------------------------
+
+// Gives an empty cell a buffer of no elements.
+gpuc_buffer *host_require_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell);
+
+// ---- launch.c ----------------------------------------------------------------------------------
+
+// The arguments are as for gpuc_dispatch. What comes back is good until the next call.
+gpuc_launch_desc host_describe_launch(gpuc_host *host, const gpuc_place *place, uint32_t axes,
+                                      const int64_t *shape, gpuc_cell *const *cells,
+                                      size_t cell_count, const gpuc_value *values);
+
+// Whether one of the launch's buffers is too large for a kernel that takes no addresses.
+bool host_needs_addresses(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch);
+
+void host_launch(gpuc_host *host, const gpuc_place *place, gpuc_kernel *kernel,
+                 const gpuc_launch_desc *launch);
+
+// ---- program.c ---------------------------------------------------------------------------------
+
+// These go around a program's entry. The commit of host->outputs is left to the caller.
+void host_begin_program(gpuc_host *host, const gpuc_signature *signature, const char *const *words,
+                        size_t word_count, gpuc_frames_desc frames);
+void host_end_program(gpuc_host *host);
+
 // ---- text.c ------------------------------------------------------------------------------------
 
-// Writes out what has been printed, before a wait.
 void host_flush(gpuc_host *host);
+
+// ---- exported.c --------------------------------------------------------------------------------
+
+// host_run on a stack that is large enough. After a failure, host->failure has the exact place.
+gpuc_status host_run_exported(gpuc_host *host, HostBody *body, void *arguments);
 
 #endif

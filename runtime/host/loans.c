@@ -4,12 +4,9 @@
 #include <string.h>
 
 #include "core/element.h"
-#include "core/heap.h"
 #include "host/host.h"
 
-// The arguments are those of device_fail after the status.
-#define REFUSE(host, place, ...) \
-    host_accept(host, place, device_fail((host)->device, GPUC_INVALID_ARGUMENT, __VA_ARGS__))
+#define REFUSE(host, place, ...) host_refuse(host, place, GPUC_INVALID_ARGUMENT, __VA_ARGS__)
 
 void gpuc_require(gpuc_host *host, const gpuc_place *place, const char *name, const void *pointer)
 {
@@ -106,8 +103,7 @@ void *gpuc_hand_over_items(gpuc_cell *cell)
 
 gpuc_buffer *gpuc_hand_over_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell)
 {
-    host_accept(host, place, cell_require_buffer(host->device, cell));
-    gpuc_buffer *buffer = cell->contents.buffer;
+    gpuc_buffer *buffer = host_require_buffer(host, place, cell);
     cell->contents = (gpuc_contents){0};
     return buffer;
 }

@@ -1,18 +1,22 @@
 // The process of an exported program: its options, its messages and its exit status.
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "core/fault.h"
 #include "core/utf8.h"
 #include "host/command.h"
 #include "host/host.h"
 
 enum {
-    EXIT_PROGRAM_FAULT = 1,
-    EXIT_BAD_REQUEST = 2,
-    EXIT_MACHINE_FAILURE = 3,
+    HELP_COLUMN = 24
+};
+
+// The options of `gpuc run` that need no compiler.
+static const Option OPTIONS[] = {
+    OPTION_DEVICE(0, "auto, gpu, software"),
+    OPTIONS_OF_FRAMES(0),
+    OPTION_BUDGET(0, ""),
+    OPTIONS_OF_HELP(0),
+    {0},
 };
 
 typedef struct {
@@ -20,6 +24,8 @@ typedef struct {
     void (*script)(gpuc_host *host);
     const char *command; // as the user typed it
     CommandLine line;
+    const char **words; // name=value
+    size_t word_count;
     size_t validation_messages;
 } Process;
 
@@ -54,66 +60,82 @@ static void put_visibly(const char *text)
     }
 }
 
-static int complain(int status, const char *message)
-{
-    fprintf(stderr, "gpuc: error: %s\n", message);
-    return status;
-}
+#define complain(status, ...) \
+    (fputs("gpuc: error: ", stderr), fprintf(stderr, __VA_ARGS__), fputc('\n', stderr), status)
 
-static int report(const gpuc_host *host)
+static ExitStatus report(const gpuc_host *host)
 {
     const gpuc_error *error = gpuc_device_error(host->device);
-    const gpuc_place *place = host->place;
+    const gpuc_place *place = host->failure.place;
     if (error->status == GPUC_BAD_REQUEST)
-        return complain(EXIT_BAD_REQUEST, error->message);
+        return complain(EXIT_BAD_REQUEST, "%s", error->message);
     if (place->file) {
         put_visibly(place->file);
         fprintf(stderr, ":%u:%u: ", place->line, place->column);
     }
-    fprintf(stderr, "error[%s]: ", host->code);
+    fprintf(stderr, "error[%s]: ", host->failure.code);
     put_visibly(error->message);
     fprintf(stderr, "\n%s", place->file ? place->excerpt : "");
     if (error->fix)
         fprintf(stderr, "  fix: %s\n", error->fix);
-    return fault_blames_program(error->status) ? EXIT_PROGRAM_FAULT : EXIT_MACHINE_FAILURE;
+    return command_exit_status(error->status);
 }
 
-static int show_help(const Process *p)
+static ExitStatus show_help(const Process *p)
 {
     size_t size = gpuc_signature_help(NULL, 0, signature_of(p), p->command) + 1;
     char *text = malloc(size);
     if (!text)
         return complain(EXIT_MACHINE_FAILURE, "out of memory");
     gpuc_signature_help(text, size, signature_of(p), p->command);
-    printf("%s%s", text, COMMAND_LINE_HELP);
+    printf("%sOptions:\n", text);
     free(text);
-    return fflush(stdout) == 0 ? EXIT_SUCCESS
+    for (const Option *option = OPTIONS; option->name; option++) {
+        if (!option->help)
+            continue;
+        int width = printf("  %s %s", option->name, option->value ? option->value : "");
+        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+    }
+    return fflush(stdout) == 0 ? EXIT_OK
                                : complain(EXIT_BAD_REQUEST, "cannot write to standard output");
 }
 
 // ---- Running -----------------------------------------------------------------------------------
 
+static ExitStatus read_command_line(Process *p)
+{
+    CommandLine *line = &p->line;
+    const char *problem = NULL;
+    for (CommandWord word; !problem && command_next_word(line, OPTIONS, &word);) {
+        if (word.name_length == 0)
+            p->words[p->word_count++] = word.text;
+        else if (!word.option || (word.value && !word.option->value))
+            return complain(EXIT_BAD_REQUEST, "unknown option `%s`", word.text);
+        else if (word.value && !*word.value)
+            return complain(EXIT_BAD_REQUEST, "%s needs a value", word.option->name);
+        else
+            problem = command_apply(line, &word);
+    }
+    if (!problem)
+        problem = command_read_environment(line);
+    if (!problem)
+        problem = command_check_inputs(line);
+    if (line->device.selector && strcmp(line->device.selector, "reference") == 0)
+        problem = "the reference device is part of the compiler: use `gpuc run`";
+    return problem ? complain(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
+}
+
 static void run_script(gpuc_host *host, void *context)
 {
     const Process *p = context;
-    gpuc_device *device = host->device;
-    const gpuc_place *start = p->program->places;
-    host->owns_device = true;
-    host_accept(host, start, gpuc_outputs_create(device, &host->outputs));
-    host_accept(host, start,
-                gpuc_arguments_create(device, signature_of(p), p->line.words, p->line.word_count,
-                                      &host->arguments));
-    gpuc_frames_desc frames = p->line.frames;
-    frames.outputs = host->outputs;
-    host_accept(host, start, gpuc_frames_create(device, &frames, &host->frames));
+    host->tags_device = true;
+    host_begin_program(host, signature_of(p), p->words, p->word_count, p->line.frames);
     p->script(host);
-    host_flush(host);
-    host_accept(host, host->last_launch, gpuc_device_wait(device));
-    host_accept(host, host->last_launch, gpuc_frames_commit(host->frames));
-    host_accept(host, host->last_launch, gpuc_outputs_commit(host->outputs));
+    host_end_program(host);
+    host_accept(host, host->last_launch, command_commit(host->outputs));
 }
 
-static int run(Process *p)
+static ExitStatus run(Process *p)
 {
     p->line.device.log = log_line;
     p->line.device.log_context = p;
@@ -122,10 +144,10 @@ static int run(Process *p)
     if (gpuc_device_create(&p->line.device, &device) != GPUC_OK)
         return complain(EXIT_MACHINE_FAILURE, "out of memory");
     gpuc_host *host;
-    int status = EXIT_SUCCESS;
+    ExitStatus status = EXIT_OK;
     if (gpuc_host_create(device, p->program, &host) != GPUC_OK)
-        status = complain(EXIT_MACHINE_FAILURE, gpuc_device_error(device)->message);
-    else if (host_run(host, run_script, p) != GPUC_OK)
+        status = complain(EXIT_MACHINE_FAILURE, "%s", gpuc_device_error(device)->message);
+    else if (host_run_exported(host, run_script, p) != GPUC_OK)
         status = report(host);
     gpuc_host_destroy(host);
     gpuc_device_destroy(device);
@@ -137,17 +159,15 @@ static int run(Process *p)
 int gpuc_host_main(const gpuc_program *program, void (*script)(gpuc_host *host), int argc,
                    char **argv)
 {
-    // A closed pipe or a file that may not grow is then a write that fails.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    command_ignore_write_signals();
     Process p = {program, script, .command = argc > 0 ? argv[0] : program->name};
-    p.line.words = calloc((size_t)argc + 1, sizeof *p.line.words);
-    if (!p.line.words)
+    p.line = command_line_of(argc, argv);
+    p.words = calloc((size_t)argc + 1, sizeof *p.words);
+    if (!p.words)
         return complain(EXIT_MACHINE_FAILURE, "out of memory");
-    command_line_read(&p.line, argc, argv);
-    int status = *p.line.problem ? complain(EXIT_BAD_REQUEST, p.line.problem)
-                 : p.line.help   ? show_help(&p)
-                                 : run(&p);
-    free(p.line.words);
-    return status;
+    ExitStatus status = read_command_line(&p);
+    if (status == EXIT_OK)
+        status = p.line.help ? show_help(&p) : run(&p);
+    free(p.words);
+    return (int)status;
 }

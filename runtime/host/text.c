@@ -1,8 +1,7 @@
-// Strings and printing. Output goes through stdio, so it keeps its order with a caller's own.
+// Strings and printing.
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,38 +97,54 @@ static _Noreturn void fail_to_write(gpuc_host *host, const char *stream)
 {
     char cause[128] = "";
     strerror_r(errno, cause, sizeof cause);
-    device_fail(host->device, GPUC_BAD_REQUEST, "cannot write to standard %s: %s", stream, cause);
-    host_fail(host, host->program->places, NULL);
+    host_refuse(host, NULL, GPUC_BAD_REQUEST, "cannot write to standard %s: %s", stream, cause);
 }
 
 void host_flush(gpuc_host *host)
 {
-    if (host->has_printed && fflush(stdout) != 0)
-        fail_to_write(host, "output");
+    bool has_printed = host->has_printed;
     host->has_printed = false;
+    if (has_printed && !host->output.flush(host->output.context))
+        fail_to_write(host, "output");
 }
 
-static bool write_pending(gpuc_host *host, FILE *stream)
+static void write_pending(gpuc_host *host, bool to_stderr)
 {
     size_t length = take_pending(host);
-    return length == 0 || fwrite(host->pending.items, 1, length, stream) == length;
+    if (length > 0 &&
+        !host->output.write(host->output.context, to_stderr, host->pending.items, length))
+        fail_to_write(host, to_stderr ? "error" : "output");
 }
 
 void gpuc_print(gpuc_host *host)
 {
     host->has_printed = true;
-    if (!write_pending(host, stdout))
-        fail_to_write(host, "output");
+    write_pending(host, false);
 }
 
 void gpuc_print_error(gpuc_host *host)
 {
     host_flush(host);
-    if (!write_pending(host, stderr))
-        fail_to_write(host, "error");
+    write_pending(host, true);
 }
 
 // ---- Strings -----------------------------------------------------------------------------------
+
+static void mark_cell(Strings *strings, const gpuc_cell *cell)
+{
+    const gpuc_element *element = cell->element;
+    const gpuc_items *items = &cell->contents.items;
+    for (size_t f = 0; f < element->field_count; f++) {
+        if (element->fields[f].type != GPUC_STRING)
+            continue;
+        for (size_t k = 0; k < items->count; k++) {
+            gpuc_string string;
+            memcpy(&string, items->data + k * element->stride + element->fields[f].offset,
+                   sizeof string);
+            strings_mark(strings, string);
+        }
+    }
+}
 
 static void reclaim_strings(gpuc_host *host)
 {
@@ -137,7 +152,7 @@ static void reclaim_strings(gpuc_host *host)
         for (size_t k = 0; k < scope->string_count; k++)
             strings_mark(&host->strings, scope->strings[k]);
         for (size_t k = 0; k < scope->cell_count; k++)
-            cell_mark_strings(&scope->cells[k], &host->strings);
+            mark_cell(&host->strings, &scope->cells[k]);
     }
     strings_sweep(&host->strings);
 }

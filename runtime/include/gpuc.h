@@ -34,6 +34,9 @@ typedef enum {
     GPUC_DEVICE_LOST,
     GPUC_BAD_REQUEST,   // a mistake on the command line, or a file that cannot be read or written
     GPUC_WRONG_VERSION, // a manifest or a descriptor is for another version of libgpuc
+    // Only the compiler gives these.
+    GPUC_REJECTED,       // the program has errors
+    GPUC_INTERNAL_ERROR, // a bug in gpuc
 } gpuc_status;
 
 // Such as "invalid argument".

@@ -41,8 +41,9 @@ void gpuc_outputs_destroy(gpuc_outputs *outputs);
 // Encodes the array at once, into a temporary file beside `path`.
 gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array);
 
-// Waits as gpuc_device_wait does, then gives every file its name. For that moment the process
-// ignores SIGINT, SIGTERM and SIGHUP. Two outputs to one file are an error.
+// Waits as gpuc_device_wait does, then gives every file its name. Two outputs to one file are an
+// error. A signal that ends the process during this call can leave only some files replaced, so a
+// `main` may want to ignore SIGINT, SIGTERM and SIGHUP around it.
 gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs);
 
 // ---- The parameters of `main` ------------------------------------------------------------------

@@ -150,8 +150,8 @@ static void compile_program(Trial *t)
     const char *path = arena_printf(&t->arena, "%s/%s.mi", t->rig->bench->programs, t->work->name);
     const char *problem = "it does not compile";
     const SourceFile *source = sources_read(&c->sources, path, &problem);
-    Definition size = {"N", arena_printf(&t->arena, "%u", t->n)};
-    if (!source || !compile(c, source, &(CompileOptions){{&size, 1, 1}, .prepare = true}))
+    gpuc_definition size = {"N", arena_printf(&t->arena, "%u", t->n)};
+    if (!source || !compile(c, source, &(CompileOptions){{&size, 1}, .prepare = true}))
         bench_fail("%s: %s", path, problem);
     IR_FOR_EACH (inst, c->module->entry->body) {
         if (inst->op == IR_LAUNCH)

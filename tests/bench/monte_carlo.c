@@ -91,8 +91,8 @@ static void prepare_launches(const Bench *bench, Launch *launches, uint32_t path
     const char *path = arena_printf(bench->arena, "%s/asian.mi", bench->programs);
     const char *problem = "it does not compile";
     const SourceFile *source = sources_read(&c->sources, path, &problem);
-    Definition size = {"N", arena_printf(bench->arena, "%u", paths)};
-    if (!source || !compile(c, source, &(CompileOptions){{&size, 1, 1}, .prepare = true}))
+    gpuc_definition size = {"N", arena_printf(bench->arena, "%u", paths)};
+    if (!source || !compile(c, source, &(CompileOptions){{&size, 1}, .prepare = true}))
         bench_fail("%s: %s", path, problem);
     IR_FOR_EACH (inst, c->module->entry->body) {
         if (inst->op == IR_LAUNCH) {

@@ -1,12 +1,12 @@
 #include "rounds.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
-#include "driver/compile.h"
-#include "vm/vm.h"
+#include "driver/gpuc_session.h"
 
 typedef struct {
     const char *expected;
@@ -14,10 +14,10 @@ typedef struct {
     Contender fastest;
 } Stopwatch;
 
-static bool take_line(void *context, VmStream stream, const char *bytes, size_t length)
+static bool take_line(void *context, bool to_stderr, const char *bytes, size_t length)
 {
     Stopwatch *watch = context;
-    if (stream != VM_STDOUT || length < 2)
+    if (to_stderr || length < 2)
         return true;
     char line[32];
     snprintf(line, sizeof line, "%.*s", (int)length, bytes);
@@ -34,24 +34,21 @@ static bool take_line(void *context, VmStream stream, const char *bytes, size_t 
 Contender rounds_time(const Bench *bench, const Rounds *rounds)
 {
     Stopwatch watch = {rounds->expected, .fastest.seconds = INFINITY};
-    Compilation c;
-    compilation_init(&c, NULL);
-    const char *path = arena_printf(&c.arena, "%s/%s.mi", bench->programs, rounds->name);
-    const char *problem = "it does not compile";
-    const SourceFile *source = sources_read(&c.sources, path, &problem);
-    Definition size = {"N", arena_printf(&c.arena, "%zu", rounds->n)};
-    if (!source ||
-        !compile(&c, source,
-                 &(CompileOptions){{&size, 1, 1}, .prepare = true, .fuse = !rounds->unfused}))
-        bench_fail("%s: %s", path, problem);
-    VmOptions options = {.device = getenv("GPUC_DEVICE"),
-                         .max_dispatch_ms = rounds->max_dispatch_ms,
-                         .write = take_line,
-                         .write_context = &watch,
-                         .interactive = true};
-    if (vm_run(c.module, &options, &c.diags) != VM_FINISHED)
+    char path[PATH_MAX], size[32];
+    snprintf(path, sizeof path, "%s/%s.mi", bench->programs, rounds->name);
+    snprintf(size, sizeof size, "%zu", rounds->n);
+    gpuc_device_desc device = {getenv("GPUC_DEVICE"), .max_dispatch_ms = rounds->max_dispatch_ms};
+    gpuc_session_desc desc = {.write = take_line, .context = &watch};
+    gpuc_compile_desc program = {path, .definitions = &(gpuc_definition){"N", size},
+                                 .definition_count = 1, .no_fuse = rounds->unfused};
+    gpuc_session *session = NULL;
+    if (gpuc_device_create(&device, &desc.device) != GPUC_OK ||
+        gpuc_session_create(&desc, &session) != GPUC_OK ||
+        gpuc_session_compile(session, &program) != GPUC_OK ||
+        gpuc_session_run(session, NULL) != GPUC_OK)
         bench_fail("%s fails with N = %zu", path, rounds->n);
-    compilation_destroy(&c);
+    gpuc_session_destroy(session);
+    gpuc_device_destroy(desc.device);
     return watch.fastest;
 }
 

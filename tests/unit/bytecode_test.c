@@ -108,7 +108,7 @@ static void check_arith(ArithOp op, ScalarType type, bool branches)
     for (size_t k = 0; k < (size_t)EDGE_COUNT * EDGE_COUNT; k++) {
         Scalar operands[] = {edge(type, k / EDGE_COUNT), edge(type, k % EDGE_COUNT)};
         Step end = run(&t, code, operands);
-        bool faults = end.at->opcode != OP_DELEGATE;
+        bool faults = end.at->opcode != BC_DELEGATE;
         Scalar expected = scalar_arith(op, type, operands[0], operands[1]);
         if (faults != (checks && operands[1].u == 0) ||
             (!faults && !same(result->type, step_operand(end, 0).scalar, expected)))

@@ -5,11 +5,12 @@
 
 static const char *parse_line(Arena *arena, const char *line, Options *options)
 {
-    VEC(const char *) words = {0};
+    VEC(char *) words = {0};
+    vec_push(arena, &words, "gpuc");
     char *rest = arena_copy(arena, line, strlen(line));
-    for (const char *word; (word = strtok_r(rest, " ", &rest));)
+    for (char *word; (word = strtok_r(rest, " ", &rest));)
         vec_push(arena, &words, word);
-    return options_parse(arena, words.count, words.items, options);
+    return options_parse(arena, (int)words.count, words.items, options);
 }
 
 static void expect_refused(const char *line, const char *culprit)
@@ -29,10 +30,10 @@ Test(options, takes_values_attached_or_apart)
     cr_expect_eq(o.command, COMMAND_EMIT);
     cr_expect_str_eq(o.output, "a");
     cr_expect_str_eq(o.operands.items[0], "-");
-    cr_expect_eq(o.features, GPUC_FEATURE_INT64 | GPUC_FEATURE_FLOAT16);
+    cr_expect_eq(o.emit.features, GPUC_FEATURE_INT64 | GPUC_FEATURE_FLOAT16);
 
     cr_assert_null(parse_line(&arena, "run --verify --tolerance 0.5 -- --fast-math", &o));
-    cr_expect(o.verify && o.tolerance == 0.5 && !o.fast_math);
+    cr_expect(o.tools.verify && o.tools.tolerance == 0.5 && !o.compile.fast_math);
     cr_expect_str_eq(o.operands.items[0], "--fast-math");
     arena_destroy(&arena);
 }
@@ -70,7 +71,7 @@ Test(options, help_lists_a_commands_own_options)
     Options o;
     cr_assert_null(parse_line(&arena, "emit --help", &o));
     const char *help = options_help(&arena, o.command);
-    cr_expect(o.help && strstr(help, "--features"));
+    cr_expect(o.line.help && strstr(help, "--features"));
     cr_expect_null(strstr(help, "--verify"));
     cr_expect_null(strstr(help, "--dump-ir"));
     arena_destroy(&arena);

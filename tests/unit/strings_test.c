@@ -1,7 +1,7 @@
 // The reclaiming of a running program's strings.
 #include <criterion/criterion.h>
 
-#include "core/strings.h"
+#include "host/strings.h"
 
 Test(strings, keep_what_is_marked_in_bounded_memory)
 {

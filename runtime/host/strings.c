@@ -1,8 +1,7 @@
-#include "core/strings.h"
+#include "host/strings.h"
 
 #include <string.h>
 
-#include "core/heap.h"
 #include "core/utf8.h"
 
 enum {

@@ -1,16 +1,12 @@
 // Text that a running program is putting together, on the heap. A zeroed one is empty; free
 // `items`. A call gives false if there is no memory.
-#ifndef CORE_LINE_H
-#define CORE_LINE_H
+#ifndef HOST_LINE_H
+#define HOST_LINE_H
 
-#include "core/strings.h"
 #include "gpuc.h"
+#include "host/strings.h"
 
-typedef struct {
-    char *items;
-    size_t count;
-    size_t capacity;
-} Line;
+typedef HEAP_LIST(char) Line;
 
 bool line_add_bytes(Line *line, const char *bytes, size_t length);
 bool line_add_number(Line *line, gpuc_format format, gpuc_value value);

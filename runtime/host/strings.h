@@ -2,12 +2,10 @@
 //
 // The VM's registers have no types, so reclaiming is conservative: any number that could be a
 // handle keeps its string.
-#ifndef CORE_STRINGS_H
-#define CORE_STRINGS_H
+#ifndef HOST_STRINGS_H
+#define HOST_STRINGS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "core/heap.h"
 
 typedef struct {
     char *bytes; // null in a free slot
@@ -18,11 +16,7 @@ typedef struct {
 
 // Ready for use when zeroed.
 typedef struct {
-    struct {
-        String *items;
-        size_t count;
-        size_t capacity;
-    } slots;
+    HEAP_LIST(String) slots;
     uint64_t first_free;
     size_t new_bytes;     // since the last sweep
     size_t sweep_cost;    // in bytes: what the last one kept or looked at

@@ -1,8 +1,6 @@
-#include "core/line.h"
+#include "host/line.h"
 
 #include <string.h>
-
-#include "core/heap.h"
 
 enum {
     USUAL_NUMBER_SIZE = 32

@@ -1,0 +1,130 @@
+// The machine's lifetime, and the start and end of each run on it.
+#include "vm/machine.h"
+#include "vm/wording.h"
+
+Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *options)
+{
+    Machine *m = arena_new(module->arena, Machine);
+    *m = (Machine){
+        .host = {options->device, options->output, .tags_device = options->watcher.on_step},
+        .module = module,
+        .diags = diags,
+        .options = *options,
+        .bytecode = bytecode_create(module),
+        .kernels = arena_array(module->arena, LoadedKernel, module->kernels.count),
+    };
+    return m;
+}
+
+void vm_destroy(Machine *m)
+{
+    if (!m)
+        return;
+    for (size_t k = 0; k < m->module->kernels.count; k++) {
+        for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned)
+            gpuc_kernel_destroy(loaded->handle);
+    }
+    free(m->stack.items);
+    free(m->registers.items);
+}
+
+// ---- Failures ----------------------------------------------------------------------------------
+
+static Span span_of_failure(const Machine *m)
+{
+    for (size_t k = 0; k < m->module->kernels.count; k++) {
+        for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned) {
+            const EmittedKernel *kernel = &loaded->emitted;
+            for (size_t s = 0; s < kernel->desc.site_count; s++) {
+                if (m->host.device->error.site == &kernel->desc.sites[s])
+                    return kernel->site_spans[s];
+            }
+        }
+    }
+    const IrInst *inst = (const IrInst *)m->host.failure.place;
+    return inst ? inst->span : m->span;
+}
+
+static void report_failure(Machine *m)
+{
+    const gpuc_error *error = &m->host.device->error;
+    // The reference device reports what it finds itself, with the places of all that take part.
+    if (m->host.failure.in_kernel && m->diags->error_count > 0)
+        return;
+    Diagnostic *diagnostic = diag_report(m->diags, diag_code_named(m->host.failure.code),
+                                         span_of_failure(m), "%s", error->message);
+    if (error->fix)
+        diag_fix(m->diags, diagnostic, "%s", error->fix);
+}
+
+static void stop_if(Machine *m, const char *problem)
+{
+    if (problem)
+        host_refuse(&m->host, NULL, GPUC_BAD_REQUEST, "%s", problem);
+}
+
+void machine_announce(Machine *m, const IrInst *inst)
+{
+    const VmWatcher *watcher = &m->options.watcher;
+    if (watcher->on_step)
+        stop_if(m, watcher->on_step(watcher->context, inst, &m->host.device->info));
+}
+
+// ---- Runs --------------------------------------------------------------------------------------
+
+// Leaves nothing of a run, however it has ended: not even a fault for the next one to find.
+static void clear(void *context)
+{
+    Machine *m = context;
+    gpuc_device_wait(m->host.device);
+    host_clear(&m->host);
+    while (m->stack.count > 0)
+        free(vec_pop(&m->stack).locals);
+    m->registers.count = 0;
+}
+
+VmOutcome vm_perform(Machine *m, Span span, HostBody *body, void *context)
+{
+    Guard *guard = m->module->arena->guard;
+    Cleanup clearing = {clear, .object = m};
+    guard_defer(guard, &clearing);
+    m->span = span;
+    m->roots = (gpuc_scope){0};
+    gpuc_enter(&m->host, &m->roots);
+    VmOutcome outcome = {.status = host_run(&m->host, body, context)};
+    if (outcome.status == GPUC_BAD_REQUEST)
+        outcome.refusal = arena_printf(m->diags->arena, "%s", m->host.device->error.message);
+    else if (outcome.status != GPUC_OK)
+        report_failure(m);
+    guard_release(guard, &clearing);
+    return outcome;
+}
+
+typedef struct {
+    Machine *machine;
+    const char *const *words;
+    size_t word_count;
+    const gpuc_frames_desc *frames;
+} EntryRun;
+
+static void run_entry(gpuc_host *host, void *context)
+{
+    const EntryRun *run = context;
+    Machine *m = run->machine;
+    const VmWatcher *watcher = &m->options.watcher;
+    host_begin_program(host, &m->module->signature, run->words, run->word_count, *run->frames);
+    vm_call(m, m->module->entry, NULL, NULL);
+    m->span = (Span){0};
+    host_end_program(host);
+    if (watcher->on_success)
+        stop_if(m, watcher->on_success(watcher->context));
+    host_accept(host, host->last_launch,
+                (watcher->commit ? watcher->commit : gpuc_outputs_commit)(host->outputs));
+}
+
+VmOutcome vm_run(Machine *m, const char *const *words, size_t word_count,
+                 const gpuc_frames_desc *frames)
+{
+    return vm_perform(m, m->module->entry->span, run_entry,
+                      &(EntryRun){m, words, word_count, frames});
+}

@@ -1,0 +1,129 @@
+// The array variables of host code. Whatever writes a whole cell gives it the length that it needs.
+#include <inttypes.h>
+#include <string.h>
+
+#include "host/host.h"
+
+static _Noreturn void fail_to_allocate(gpuc_host *host, const gpuc_place *place,
+                                       const gpuc_cell *cell, size_t count)
+{
+    host_refuse(host, place, GPUC_OUT_OF_MEMORY,
+                "out of memory for an array of %zu elements of %" PRIu32 " bytes", count,
+                cell->element->stride);
+}
+
+void gpuc_free(gpuc_cell *cell)
+{
+    if (!cell->contents.borrowed) {
+        free(cell->contents.items.data);
+        gpuc_buffer_destroy(cell->contents.buffer);
+    }
+    cell->contents = (gpuc_contents){0};
+}
+
+void gpuc_swap(gpuc_cell *left, gpuc_cell *right)
+{
+    gpuc_contents old_left = left->contents;
+    left->contents = right->contents;
+    right->contents = old_left;
+}
+
+// `source` is a host array of `count` elements, or null for zeros.
+static void create_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t count,
+                          const gpuc_cell *source)
+{
+    gpuc_buffer_desc desc = {.label = cell->label, .element = *cell->element, .count = count};
+    if (source) {
+        desc.data = source->contents.items.data;
+        desc.data_layout = *source->element;
+    }
+    host_accept(host, place, gpuc_buffer_create(host->device, &desc, &cell->contents.buffer));
+}
+
+gpuc_buffer *host_require_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell)
+{
+    if (!cell->contents.buffer)
+        create_buffer(host, place, cell, 0, NULL);
+    return cell->contents.buffer;
+}
+
+void gpuc_allocate(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int64_t count)
+{
+    size_t length = (size_t)count, stride = cell->element->stride;
+    gpuc_free(cell);
+    if (cell->on_device) {
+        create_buffer(host, place, cell, length, NULL);
+    } else if (length > 0) {
+        char *data = length <= PTRDIFF_MAX / stride ? calloc(length, stride) : NULL;
+        if (!data)
+            fail_to_allocate(host, place, cell, length);
+        cell->contents = (gpuc_contents){{data, length}, .capacity = length};
+    }
+}
+
+// Only a list is resized, and none is borrowed to be written.
+void gpuc_resize(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int64_t count)
+{
+    gpuc_items *items = &cell->contents.items;
+    size_t *capacity = &cell->contents.capacity;
+    size_t length = (size_t)count, stride = cell->element->stride;
+    if (length > *capacity)
+        items->data = heap_grow(items->data, capacity, length, stride);
+    if (length > *capacity)
+        fail_to_allocate(host, place, cell, length);
+    if (length > items->count)
+        memset(items->data + items->count * stride, 0, (length - items->count) * stride);
+    items->count = length;
+}
+
+// Makes ready for new contents of `count` elements.
+static void prepare(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t count)
+{
+    const gpuc_buffer *buffer = cell->contents.buffer;
+    if (cell->on_device ? buffer && buffer->count == count : cell->contents.items.count == count)
+        return;
+    // The program still has its binding, so it has released nothing.
+    int64_t releases = host->device->counters[GPUC_COUNTER_RELEASES];
+    gpuc_allocate(host, place, cell, (int64_t)count);
+    host->device->counters[GPUC_COUNTER_RELEASES] = releases;
+}
+
+void gpuc_copy(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from)
+{
+    if (to == from)
+        return;
+    if (to->on_device) {
+        host_tag(host, place);
+        prepare(host, place, to, host_require_buffer(host, place, from)->count);
+        host_accept(host, place, gpuc_buffer_copy(to->contents.buffer, from->contents.buffer));
+        return;
+    }
+    gpuc_items source = from->contents.items;
+    prepare(host, place, to, source.count);
+    if (to->contents.items.data && source.count > 0)
+        memcpy(to->contents.items.data, source.data, source.count * to->element->stride);
+}
+
+void gpuc_upload(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from)
+{
+    gpuc_items source = from->contents.items;
+    host_tag(host, place);
+    if (!to->contents.buffer) {
+        create_buffer(host, place, to, source.count, from);
+        return;
+    }
+    prepare(host, place, to, source.count);
+    host_accept(host, place, gpuc_buffer_write(to->contents.buffer, from->element, source.data));
+}
+
+void gpuc_readback(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from,
+                   int64_t first, int64_t count)
+{
+    host_flush(host);
+    host_tag(host, place);
+    gpuc_buffer *buffer = host_require_buffer(host, place, from);
+    prepare(host, place, to, (size_t)count);
+    host_accept(host, place,
+                gpuc_buffer_read(buffer, (size_t)first, (size_t)count, to->element,
+                                 to->contents.items.data));
+}

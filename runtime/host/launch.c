@@ -1,0 +1,80 @@
+// Launches and frames.
+#include "core/field.h"
+#include "host/host.h"
+
+gpuc_launch_desc host_describe_launch(gpuc_host *host, const gpuc_place *place, uint32_t axes,
+                                      const int64_t *shape, gpuc_cell *const *cells,
+                                      size_t cell_count, const gpuc_value *values)
+{
+    // Compiling a kernel takes a while, and so does any launch that waits.
+    host_flush(host);
+    if (!heap_reserve(&host->buffers, cell_count) || !heap_reserve(&host->targets, cell_count))
+        host_out_of_memory(host);
+    for (size_t k = 0, buffers = 0; k < cell_count; k++) {
+        if (cells[k]->on_device)
+            host->buffers.items[buffers++] = host_require_buffer(host, place, cells[k]);
+        else
+            host->targets.items[k - buffers] = cells[k]->contents.items.data;
+    }
+    gpuc_launch_desc launch = {
+        .buffers = host->buffers.items, .parameters = values, .reductions = host->targets.items};
+    for (size_t axis = 0; axis < axes; axis++) {
+        launch.start[axis] = shape[2 * axis];
+        launch.end[axis] = shape[2 * axis + 1];
+    }
+    for (size_t axis = 0; axes == 0 && axis < 3; axis++) {
+        launch.grid[axis] = shape[axis];
+        launch.block[axis] = shape[3 + axis];
+    }
+    return launch;
+}
+
+bool host_needs_addresses(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch)
+{
+    for (uint32_t k = 0; k < desc->buffer_count; k++) {
+        if (gpuc_buffer_needs_address(launch->buffers[k], desc->widened))
+            return true;
+    }
+    return false;
+}
+
+void host_launch(gpuc_host *host, const gpuc_place *place, gpuc_kernel *kernel,
+                 const gpuc_launch_desc *launch)
+{
+    host->last_launch = place;
+    host_tag(host, place);
+    host_accept(host, place, gpuc_launch(kernel, launch));
+}
+
+float gpuc_to_f16(double value)
+{
+    uint16_t half;
+    field_store(GPUC_F16, &half, (gpuc_value){.f = value});
+    return (float)field_load(GPUC_F16, &half).f;
+}
+
+// ---- Frames ------------------------------------------------------------------------------------
+
+// A library has no driver until it needs one, and its blocks run once.
+bool gpuc_next_frame(gpuc_host *host, const gpuc_place *place)
+{
+    host_flush(host);
+    if (!host->frames)
+        host_accept(host, place,
+                    gpuc_frames_create(host->device, &(gpuc_frames_desc){0}, &host->frames));
+    bool runs = false;
+    host_accept(host, place, gpuc_frames_next(host->frames, &runs));
+    return runs;
+}
+
+gpuc_value gpuc_frame_input(const gpuc_host *host, gpuc_frame_field field)
+{
+    return gpuc_frames_input(host->frames, field);
+}
+
+void gpuc_show_frame(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, gpuc_canvas canvas)
+{
+    host_tag(host, place);
+    canvas.buffer = host_require_buffer(host, place, cell);
+    host_accept(host, place, gpuc_frames_show(host->frames, &canvas));
+}
