@@ -29,7 +29,7 @@ static const char *feature_at(uint32_t place)
     return place < 32 ? gpuc_feature_name(1U << place) : NULL;
 }
 
-static uint32_t read_features(Reader *r, const json_t *object)
+static uint32_t read_features(ManifestReader *r, const json_t *object)
 {
     const json_t *list = reader_list(r, object, "features", MAX_ITEMS);
     uint32_t features = 0;
@@ -39,7 +39,7 @@ static uint32_t read_features(Reader *r, const json_t *object)
 }
 
 // `null` leaves zeros.
-static void read_triple(Reader *r, const json_t *object, const char *key, uint32_t most,
+static void read_triple(ManifestReader *r, const json_t *object, const char *key, uint32_t most,
                         uint32_t triple[3])
 {
     const json_t *list = reader_optional(object, key) ? reader_list(r, object, key, 3) : NULL;
@@ -47,7 +47,7 @@ static void read_triple(Reader *r, const json_t *object, const char *key, uint32
         triple[k] = (uint32_t)reader_integer(r, json_array_get(list, k), key, 1, most);
 }
 
-static gpuc_formula read_formula(Reader *r, const json_t *object, const char *key,
+static gpuc_formula read_formula(ManifestReader *r, const json_t *object, const char *key,
                                  const gpuc_kernel_desc *desc)
 {
     const json_t *json = reader_optional(object, key);
@@ -69,7 +69,7 @@ static gpuc_formula read_formula(Reader *r, const json_t *object, const char *ke
 
 // ---- The parts of a kernel ---------------------------------------------------------------------
 
-static void read_parameters(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+static void read_parameters(ManifestReader *r, const json_t *json, gpuc_kernel_desc *desc)
 {
     const uint32_t header = sizeof(gpuc_parameter_header);
     const json_t *list = reader_list(r, json, "members", MAX_ITEMS);
@@ -87,7 +87,7 @@ static void read_parameters(Reader *r, const json_t *json, gpuc_kernel_desc *des
     desc->parameter_count = length_of(list);
 }
 
-static gpuc_element read_element(Reader *r, const json_t *json)
+static gpuc_element read_element(ManifestReader *r, const json_t *json)
 {
     const json_t *list = reader_list(r, json, "fields", MAX_ITEMS);
     gpuc_field *fields;
@@ -102,7 +102,7 @@ static gpuc_element read_element(Reader *r, const json_t *json)
     return element;
 }
 
-static void read_buffers(Reader *r, const json_t *json, gpuc_kernel_desc *desc,
+static void read_buffers(ManifestReader *r, const json_t *json, gpuc_kernel_desc *desc,
                          gpuc_contract *contract)
 {
     const json_t *list = reader_list(r, json, "buffers", MAX_ITEMS);
@@ -123,7 +123,7 @@ static void read_buffers(Reader *r, const json_t *json, gpuc_kernel_desc *desc,
     contract->lengths = lengths;
 }
 
-static void read_grid(Reader *r, const json_t *json, gpuc_kernel_desc *desc,
+static void read_grid(ManifestReader *r, const json_t *json, gpuc_kernel_desc *desc,
                       gpuc_contract *contract)
 {
     const json_t *variables = reader_list(r, json, "variables", 3);
@@ -139,7 +139,7 @@ static void read_grid(Reader *r, const json_t *json, gpuc_kernel_desc *desc,
     read_triple(r, json, "group_span", MAX_SPAN, desc->group_span);
 }
 
-static void read_reductions(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+static void read_reductions(ManifestReader *r, const json_t *json, gpuc_kernel_desc *desc)
 {
     const json_t *list = reader_list(r, json, "targets", MAX_TARGET_COUNT);
     gpuc_reduction *targets;
@@ -158,7 +158,7 @@ static void read_reductions(Reader *r, const json_t *json, gpuc_kernel_desc *des
     desc->records_per_group = reader_count(r, json, "records_per_group", 1, MAX_SIZE);
 }
 
-static gpuc_trace read_trace(Reader *r, const json_t *list)
+static gpuc_trace read_trace(ManifestReader *r, const json_t *list)
 {
     if (!json_is_array(list))
         reader_refuse(r, "lines", "must hold lists");
@@ -178,7 +178,7 @@ static gpuc_trace read_trace(Reader *r, const json_t *list)
     return (gpuc_trace){pieces, length_of(list)};
 }
 
-static void read_traces(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+static void read_traces(ManifestReader *r, const json_t *json, gpuc_kernel_desc *desc)
 {
     const json_t *list = reader_list(r, json, "lines", MAX_ITEMS);
     gpuc_trace *traces;
@@ -188,7 +188,7 @@ static void read_traces(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
     desc->trace_count = length_of(list);
 }
 
-static void read_sites(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
+static void read_sites(ManifestReader *r, const json_t *json, gpuc_kernel_desc *desc)
 {
     const json_t *list = reader_list(r, json, "sites", MAX_ITEMS);
     gpuc_site *sites;
@@ -208,7 +208,7 @@ static void read_sites(Reader *r, const json_t *json, gpuc_kernel_desc *desc)
     desc->site_count = length_of(list);
 }
 
-static void read_kernel(Reader *r, const json_t *json, ManifestKernel *kernel)
+static void read_kernel(ManifestReader *r, const json_t *json, ManifestKernel *kernel)
 {
     gpuc_kernel_desc *desc = &kernel->desc;
     gpuc_contract *contract = reader_allocate(r, 1, sizeof *contract);
@@ -237,7 +237,7 @@ static void read_kernel(Reader *r, const json_t *json, ManifestKernel *kernel)
 
 // ---- The whole ---------------------------------------------------------------------------------
 
-static void require_version(Reader *r, const json_t *json, const char *key, uint32_t known)
+static void require_version(ManifestReader *r, const json_t *json, const char *key, uint32_t known)
 {
     uint32_t version = reader_count(r, json, key, 0, UINT32_MAX);
     if (r->status != GPUC_OK || version == known)
@@ -258,7 +258,7 @@ gpuc_status manifest_read(gpuc_device *device, const char *path, const char *tex
         return device_fail(device, GPUC_BAD_REQUEST, "%s:%d:%d: this is not JSON: %s", path,
                            error.line, error.column, error.text);
 
-    Reader reader = {device, path, .manifest = manifest}, *r = &reader;
+    ManifestReader reader = {device, path, .manifest = manifest}, *r = &reader;
     require_version(r, json, "manifest_version", GPUC_MANIFEST_VERSION);
     require_version(r, json, "abi_version", GPUC_ABI_VERSION);
     if (strcmp(reader_text(r, json, "language"), "spirv") != 0)

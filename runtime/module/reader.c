@@ -23,7 +23,7 @@ void manifest_destroy(Manifest *manifest)
     *manifest = (Manifest){0};
 }
 
-void reader_refuse(Reader *r, const char *key, const char *problem)
+void reader_refuse(ManifestReader *r, const char *key, const char *problem)
 {
     if (r->status != GPUC_OK)
         return;
@@ -34,7 +34,7 @@ void reader_refuse(Reader *r, const char *key, const char *problem)
 }
 
 // The count is that of a JSON array in memory, so the product cannot overflow.
-void *reader_allocate(Reader *r, size_t count, size_t size)
+void *reader_allocate(ManifestReader *r, size_t count, size_t size)
 {
     if (r->status != GPUC_OK)
         return NULL;
@@ -54,7 +54,7 @@ const json_t *reader_optional(const json_t *object, const char *key)
     return json_is_null(value) ? NULL : value;
 }
 
-const json_t *reader_list(Reader *r, const json_t *object, const char *key, size_t most)
+const json_t *reader_list(ManifestReader *r, const json_t *object, const char *key, size_t most)
 {
     const json_t *list = json_object_get(object, key);
     if (json_is_array(list) && json_array_size(list) <= most)
@@ -63,7 +63,7 @@ const json_t *reader_list(Reader *r, const json_t *object, const char *key, size
     return NULL;
 }
 
-bool reader_flag(Reader *r, const json_t *object, const char *key)
+bool reader_flag(ManifestReader *r, const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     if (!json_is_boolean(value))
@@ -71,7 +71,7 @@ bool reader_flag(Reader *r, const json_t *object, const char *key)
     return json_is_true(value);
 }
 
-const char *reader_text(Reader *r, const json_t *object, const char *key)
+const char *reader_text(ManifestReader *r, const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     if (!text)
@@ -79,7 +79,8 @@ const char *reader_text(Reader *r, const json_t *object, const char *key)
     return text ? text : "";
 }
 
-int64_t reader_integer(Reader *r, const json_t *value, const char *key, int64_t least, int64_t most)
+int64_t reader_integer(ManifestReader *r, const json_t *value, const char *key, int64_t least,
+                       int64_t most)
 {
     int64_t integer = json_integer_value(value);
     if (json_is_integer(value) && integer >= least && integer <= most)
@@ -91,7 +92,7 @@ int64_t reader_integer(Reader *r, const json_t *value, const char *key, int64_t 
     return least;
 }
 
-uint32_t reader_choice(Reader *r, const json_t *value, const char *key,
+uint32_t reader_choice(ManifestReader *r, const json_t *value, const char *key,
                        const char *(*name_of)(uint32_t place))
 {
     const char *name = json_string_value(value);
@@ -106,7 +107,7 @@ uint32_t reader_choice(Reader *r, const json_t *value, const char *key,
     return 0;
 }
 
-uint32_t reader_count(Reader *r, const json_t *object, const char *key, uint32_t least,
+uint32_t reader_count(ManifestReader *r, const json_t *object, const char *key, uint32_t least,
                       uint32_t most)
 {
     return (uint32_t)reader_integer(r, json_object_get(object, key), key, least, most);
@@ -117,7 +118,7 @@ static const char *type_at(uint32_t place)
     return place <= GPUC_F64 ? field_type_name((gpuc_type)place) : NULL;
 }
 
-gpuc_type reader_type(Reader *r, const json_t *object, const char *key)
+gpuc_type reader_type(ManifestReader *r, const json_t *object, const char *key)
 {
     return (gpuc_type)reader_choice(r, json_object_get(object, key), key, type_at);
 }

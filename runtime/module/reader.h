@@ -11,32 +11,32 @@ typedef struct {
     const char *kernel; // the name of the one being read; may be null
     Manifest *manifest;
     gpuc_status status;
-} Reader;
+} ManifestReader;
 
 // `problem` follows the key's name.
-void reader_refuse(Reader *r, const char *key, const char *problem);
+void reader_refuse(ManifestReader *r, const char *key, const char *problem);
 
 // Zeroed, and the manifest's. Null after any failure.
-void *reader_allocate(Reader *r, size_t count, size_t size);
+void *reader_allocate(ManifestReader *r, size_t count, size_t size);
 
 // Null if the key's value is `null`.
 const json_t *reader_optional(const json_t *object, const char *key);
 
 // An array of at most `most` items, or null.
-const json_t *reader_list(Reader *r, const json_t *object, const char *key, size_t most);
+const json_t *reader_list(ManifestReader *r, const json_t *object, const char *key, size_t most);
 
-bool reader_flag(Reader *r, const json_t *object, const char *key);
-const char *reader_text(Reader *r, const json_t *object, const char *key);
+bool reader_flag(ManifestReader *r, const json_t *object, const char *key);
+const char *reader_text(ManifestReader *r, const json_t *object, const char *key);
 
 // These take the value itself, and its key for the message.
-int64_t reader_integer(Reader *r, const json_t *value, const char *key, int64_t least,
+int64_t reader_integer(ManifestReader *r, const json_t *value, const char *key, int64_t least,
                        int64_t most);
 // The place of a string among those that `name_of` gives for 0, 1, ... up to a null.
-uint32_t reader_choice(Reader *r, const json_t *value, const char *key,
+uint32_t reader_choice(ManifestReader *r, const json_t *value, const char *key,
                        const char *(*name_of)(uint32_t place));
 
-uint32_t reader_count(Reader *r, const json_t *object, const char *key, uint32_t least,
+uint32_t reader_count(ManifestReader *r, const json_t *object, const char *key, uint32_t least,
                       uint32_t most);
-gpuc_type reader_type(Reader *r, const json_t *object, const char *key);
+gpuc_type reader_type(ManifestReader *r, const json_t *object, const char *key);
 
 #endif

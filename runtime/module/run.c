@@ -43,31 +43,31 @@ typedef struct {
     gpuc_value *parameters;
     void **targets;
     bool *given; // by slot
-} Call;
+} NamedLaunch;
 
 typedef struct {
     gpuc_arg_kind kind;
     const char *name; // null past the last slot
     uint32_t place;   // among those of its kind
-} Slot;
+} ArgumentSlot;
 
-static Slot slot_at(const gpuc_kernel_desc *desc, uint32_t k)
+static ArgumentSlot slot_at(const gpuc_kernel_desc *desc, uint32_t k)
 {
-    Slot slot = {0};
+    ArgumentSlot slot = {0};
     uint32_t values = desc->buffer_count, targets = values + desc->parameter_count;
     if (k < values)
-        slot = (Slot){GPUC_ARG_BUFFER, desc->buffers[k].name, k};
+        slot = (ArgumentSlot){GPUC_ARG_BUFFER, desc->buffers[k].name, k};
     else if (k < targets)
-        slot = (Slot){GPUC_ARG_VALUE, desc->parameters[k - values].name, k - values};
+        slot = (ArgumentSlot){GPUC_ARG_VALUE, desc->parameters[k - values].name, k - values};
     else if (k - targets < desc->reduction_count)
-        slot = (Slot){GPUC_ARG_TARGET, desc->reductions[k - targets].name, k - targets};
+        slot = (ArgumentSlot){GPUC_ARG_TARGET, desc->reductions[k - targets].name, k - targets};
     else
         return slot;
     slot.name = slot.name ? slot.name : "_";
     return slot;
 }
 
-static gpuc_status refuse(const Call *call, const char *name, const char *problem)
+static gpuc_status refuse(const NamedLaunch *call, const char *name, const char *problem)
 {
     char names[512];
     Writer list = writer_start(names, sizeof names);
@@ -78,7 +78,7 @@ static gpuc_status refuse(const Call *call, const char *name, const char *proble
                        list.length > 0 ? names : "none");
 }
 
-static gpuc_status take_value(Call *call, const gpuc_arg *argument, uint32_t place)
+static gpuc_status take_value(NamedLaunch *call, const gpuc_arg *argument, uint32_t place)
 {
     gpuc_type type = call->desc->parameters[place].type;
     gpuc_value value = argument->value;
@@ -96,7 +96,7 @@ static gpuc_status take_value(Call *call, const gpuc_arg *argument, uint32_t pla
                        call->desc->name, field_type_name(type), text);
 }
 
-static gpuc_status take_target(Call *call, const gpuc_arg *argument, uint32_t place)
+static gpuc_status take_target(NamedLaunch *call, const gpuc_arg *argument, uint32_t place)
 {
     const gpuc_reduction *reduction = &call->desc->reductions[place];
     call->targets[place] = argument->target;
@@ -109,7 +109,7 @@ static gpuc_status take_target(Call *call, const gpuc_arg *argument, uint32_t pl
                        field_type_name(argument->type));
 }
 
-static gpuc_status take(Call *call, const gpuc_arg *argument)
+static gpuc_status take(NamedLaunch *call, const gpuc_arg *argument)
 {
     static const char *const MISMATCHES[] = {
         [GPUC_ARG_BUFFER] = "must be a buffer",
@@ -122,7 +122,7 @@ static gpuc_status take(Call *call, const gpuc_arg *argument)
     const char *problem = "is unknown";
     // Two variables of a program may share a name. Arguments then fill them in order.
     for (uint32_t k = 0; slot_at(call->desc, k).name; k++) {
-        Slot slot = slot_at(call->desc, k);
+        ArgumentSlot slot = slot_at(call->desc, k);
         if (strcmp(slot.name, name) != 0)
             continue;
         problem = slot.kind == argument->kind ? "is given twice" : MISMATCHES[slot.kind];
@@ -152,7 +152,7 @@ static bool is_length_of(const gpuc_kernel_desc *desc, uint32_t parameter, uint3
            strcmp(name + strlen(array), ".length()") == 0;
 }
 
-static gpuc_status infer_length(Call *call, Slot parameter)
+static gpuc_status infer_length(NamedLaunch *call, ArgumentSlot parameter)
 {
     const gpuc_kernel_desc *desc = call->desc;
     const char *source = NULL;
@@ -172,13 +172,13 @@ static gpuc_status infer_length(Call *call, Slot parameter)
     return source ? GPUC_OK : refuse(call, parameter.name, "is missing");
 }
 
-static gpuc_status take_all(Call *call, const gpuc_arg *arguments, size_t count)
+static gpuc_status take_all(NamedLaunch *call, const gpuc_arg *arguments, size_t count)
 {
     gpuc_status status = GPUC_OK;
     for (size_t k = 0; status == GPUC_OK && k < count; k++)
         status = take(call, &arguments[k]);
     for (uint32_t k = 0; status == GPUC_OK && slot_at(call->desc, k).name; k++) {
-        Slot slot = slot_at(call->desc, k);
+        ArgumentSlot slot = slot_at(call->desc, k);
         if (!call->given[k])
             status = slot.kind == GPUC_ARG_VALUE ? infer_length(call, slot)
                                                  : refuse(call, slot.name, "is missing");
@@ -195,7 +195,7 @@ static int64_t usual_block(const int64_t n[3], int axis)
     return BLOCKS[n[2] > 1 ? 2 : n[1] > 1][axis];
 }
 
-static gpuc_status set_shape(const Call *call, const int64_t n[3], gpuc_launch_desc *launch)
+static gpuc_status set_shape(const NamedLaunch *call, const int64_t n[3], gpuc_launch_desc *launch)
 {
     const gpuc_kernel_desc *desc = call->desc;
     for (int axis = 0; axis < 3; axis++) {
@@ -221,7 +221,7 @@ gpuc_status gpuc_run_3d(gpuc_kernel *kernel, gpuc_dim3 n, const gpuc_arg *argume
 {
     const gpuc_kernel_desc *desc = kernel->desc;
     size_t slots = (size_t)desc->buffer_count + desc->parameter_count + desc->reduction_count + 1;
-    Call call = {
+    NamedLaunch call = {
         kernel->device,
         desc,
         .buffers = calloc(slots, sizeof(gpuc_buffer *)),

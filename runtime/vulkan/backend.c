@@ -92,14 +92,14 @@ static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
     return transfer_copy(gpu_of(to->device), to->state, from->state);
 }
 
-static gpuc_status run_job(const Job *job)
+static gpuc_status run_job(const LaunchJob *job)
 {
     return job->partials ? reduce_run(job) : dispatch_grid(job);
 }
 
 static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
-    Job job = {.gpu = gpu_of(kernel->device), .kernel = kernel, .launch = launch};
+    LaunchJob job = {.gpu = gpu_of(kernel->device), .kernel = kernel, .launch = launch};
     bool reduces = kernel->desc->reduction_count > 0;
     bool traces = kernel->desc->trace_count > 0;
     gpuc_status status = GPUC_OK;

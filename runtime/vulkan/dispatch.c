@@ -9,7 +9,7 @@
 
 // ---- One dispatch ------------------------------------------------------------------------------
 
-static void write_parameters(const Job *job, const gpuc_parameter_header *header, char *block)
+static void write_parameters(const LaunchJob *job, const gpuc_parameter_header *header, char *block)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     memset(block, 0, desc->parameter_bytes);
@@ -24,26 +24,27 @@ static void write_parameters(const Job *job, const gpuc_parameter_header *header
     }
 }
 
-size_t dispatch_list_uses(const Job *job)
+size_t dispatch_list_uses(const LaunchJob *job)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
-    Program *program = job->kernel->state;
+    VulkanProgram *program = job->kernel->state;
     size_t count = 0;
     for (; count < desc->buffer_count; count++)
         program->uses[count] =
-            (Use){job->launch->buffers[count]->state, desc->buffers[count].written};
+            (ResourceUse){job->launch->buffers[count]->state, desc->buffers[count].written};
     if (job->trace)
-        program->uses[count++] = (Use){job->trace, true};
+        program->uses[count++] = (ResourceUse){job->trace, true};
     if (job->partials)
-        program->uses[count++] = (Use){job->partials, true};
+        program->uses[count++] = (ResourceUse){job->partials, true};
     return count;
 }
 
-gpuc_status dispatch_bind(const Job *job, const gpuc_parameter_header *header, DispatchSpace space)
+gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *header,
+                          DispatchSpace space)
 {
     Gpu *gpu = job->gpu;
     const gpuc_kernel_desc *desc = job->kernel->desc;
-    Program *program = job->kernel->state;
+    VulkanProgram *program = job->kernel->state;
     VkDescriptorBufferInfo *range = program->ranges, own = space.memory.range;
     for (size_t i = 0; i < space.use_count; i++)
         *range++ = resource_range(gpu, program->uses[i].resource);
@@ -69,7 +70,8 @@ gpuc_status dispatch_bind(const Job *job, const gpuc_parameter_header *header, D
     return api_check(gpu->owner, result, "bind a kernel's buffers");
 }
 
-gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3])
+gpuc_status dispatch_record(const LaunchJob *job, gpuc_parameter_header header,
+                            const uint32_t groups[3])
 {
     header.two = 2;
     if (job->gpu->recording)
@@ -79,7 +81,7 @@ gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const 
 
 // ---- Tiles -------------------------------------------------------------------------------------
 
-Tiling tiling_start(const Job *job)
+Tiling tiling_start(const LaunchJob *job)
 {
     const gpuc_launch_desc *launch = job->launch;
     uint32_t axes = job->kernel->desc->axes;
@@ -113,7 +115,7 @@ bool tiling_next(Tiling *tiling, gpuc_parameter_header *header)
     return true;
 }
 
-gpuc_status dispatch_grid(const Job *job)
+gpuc_status dispatch_grid(const LaunchJob *job)
 {
     bool is_forall = job->kernel->desc->axes > 0;
     uint32_t per_group[3];

@@ -10,11 +10,11 @@ typedef struct {
     Gpu *gpu;
     gpuc_kernel *kernel;
     const gpuc_launch_desc *launch;
-    const Pipeline *pipeline;
+    const GroupPipeline *pipeline;
     Resource *trace;    // if the kernel has traces
     Resource *partials; // if it has reductions
     gpuc_value *totals; // likewise: the elements of every target, in order
-} Job;
+} LaunchJob;
 
 // ---- dispatch.c --------------------------------------------------------------------------------
 
@@ -30,7 +30,7 @@ enum {
     MAX_TILE = 1 << 30
 };
 
-Tiling tiling_start(const Job *job);
+Tiling tiling_start(const LaunchJob *job);
 
 // Sets the header's `first` and `count` to the next tile, or returns false.
 bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
@@ -50,41 +50,43 @@ static inline size_t dispatch_memory_bytes(const gpuc_kernel_desc *desc)
 }
 
 // Lists the job's storage buffers in its program's `uses`, and gives their number.
-size_t dispatch_list_uses(const Job *job);
+size_t dispatch_list_uses(const LaunchJob *job);
 
 // Binds the kernel's buffers, fault record and parameters.
-gpuc_status dispatch_bind(const Job *job, const gpuc_parameter_header *header, DispatchSpace space);
+gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *header,
+                          DispatchSpace space);
 
-gpuc_status dispatch_record(const Job *job, gpuc_parameter_header header, const uint32_t groups[3]);
+gpuc_status dispatch_record(const LaunchJob *job, gpuc_parameter_header header,
+                            const uint32_t groups[3]);
 
 // Records a launch in which each thread runs the kernel once.
-gpuc_status dispatch_grid(const Job *job);
+gpuc_status dispatch_grid(const LaunchJob *job);
 
 // ---- slices.c and recording.c ------------------------------------------------------------------
 
 // Queues a dispatch, in slices if it would exceed the time budget. A sliced one has run when this
 // returns, unless a slice faulted.
-gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
+gpuc_status slices_dispatch(const LaunchJob *job, const gpuc_parameter_header *header,
                             const uint32_t groups[3]);
 
 // Takes the place of slices_dispatch while job->gpu->recording is set.
-gpuc_status recording_dispatch(const Job *job, const gpuc_parameter_header *header,
+gpuc_status recording_dispatch(const LaunchJob *job, const gpuc_parameter_header *header,
                                const uint32_t groups[3]);
 
 // ---- reduce.c and trace.c ----------------------------------------------------------------------
 
 // Gives the job its partial records and totals. reduce_stop frees them, even if this fails.
-gpuc_status reduce_start(Job *job);
-void reduce_stop(Job *job);
+gpuc_status reduce_start(LaunchJob *job);
+void reduce_stop(LaunchJob *job);
 
 // Runs the whole launch, and leaves in job->totals the targets with every term folded in.
-gpuc_status reduce_run(const Job *job);
+gpuc_status reduce_run(const LaunchJob *job);
 
 // Stores the totals in the targets.
-void reduce_commit(const Job *job);
+void reduce_commit(const LaunchJob *job);
 
 // Calls `run`, as often as it takes to learn the launch's first lines, and logs them. The buffers
 // end as after one run, and a fault of the launch stays pending.
-gpuc_status trace_launch(Job *job, gpuc_status (*run)(const Job *job));
+gpuc_status trace_launch(LaunchJob *job, gpuc_status (*run)(const LaunchJob *job));
 
 #endif

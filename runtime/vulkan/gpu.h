@@ -17,11 +17,11 @@
 struct Gpu {
     gpuc_device *owner;
     VulkanApi vk;
-    Instance instance;
+    VulkanInstance instance;
     const Adapter *adapter; // the selected one
     Adapter adopted;        // what that is if the device is a caller's
     VkDevice device;
-    Memory memory;
+    Allocator memory;
     Queue queue;
     SetFamily *families;
     gpuc_recording *recording; // the one in progress

@@ -115,7 +115,7 @@ static gpuc_status start(Gpu *gpu)
 
 static VkResult find_adapters(Gpu *gpu)
 {
-    Instance *instance = &gpu->instance;
+    VulkanInstance *instance = &gpu->instance;
     uint32_t count = 0;
     VkResult result = gpu->vk.EnumeratePhysicalDevices(instance->handle, &count, NULL);
     // The loader says this when it has drivers, but none has found its hardware.
@@ -156,14 +156,14 @@ gpuc_status instance_open(Gpu *gpu)
 
 void instance_close(Gpu *gpu)
 {
-    Instance *instance = &gpu->instance;
+    VulkanInstance *instance = &gpu->instance;
     if (instance->messenger)
         gpu->vk.DestroyDebugUtilsMessengerEXT(instance->handle, instance->messenger, NULL);
     if (instance->handle)
         gpu->vk.DestroyInstance(instance->handle, NULL);
     free(instance->adapters);
     free(instance->infos);
-    *instance = (Instance){0};
+    *instance = (VulkanInstance){0};
 }
 
 // ---- Selection ---------------------------------------------------------------------------------
@@ -177,7 +177,7 @@ static bool contains_any_case(const char *text, const char *part)
     return false;
 }
 
-static bool matches(const Instance *instance, size_t place, const char *selector)
+static bool matches(const VulkanInstance *instance, size_t place, const char *selector)
 {
     const gpuc_device_info *info = &instance->infos[place];
     if (strcmp(selector, "auto") == 0)
@@ -224,7 +224,7 @@ static gpuc_status no_match(Gpu *gpu)
 
 gpuc_status instance_select(Gpu *gpu, size_t *chosen)
 {
-    const Instance *instance = &gpu->instance;
+    const VulkanInstance *instance = &gpu->instance;
     if (instance->count == 0)
         return no_vulkan(gpu, "device that supports Vulkan 1.1 compute");
 

@@ -10,7 +10,7 @@ typedef struct {
     Adapter *adapters;       // the usable ones
     gpuc_device_info *infos; // one for each
     size_t count;
-} Instance;
+} VulkanInstance;
 
 // Does nothing if it has succeeded before. There may be no adapters.
 gpuc_status instance_open(Gpu *gpu);

@@ -17,20 +17,20 @@ enum {
     CACHED = MAPPABLE | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
 };
 
-struct Range {
+struct MemoryRange {
     VkDeviceSize start;
     VkDeviceSize end;
-    Range *next;
+    MemoryRange *next;
 };
 
-struct Block {
+struct MemoryBlock {
     VkDeviceMemory handle;
     VkDeviceSize size;
     uint32_t type;
     char *mapped;
-    Range *free;
+    MemoryRange *free;
     size_t users;
-    Block *next;
+    MemoryBlock *next;
 };
 
 static bool has_addresses(const Gpu *gpu)
@@ -41,7 +41,7 @@ static bool has_addresses(const Gpu *gpu)
 // ---- Memory types ------------------------------------------------------------------------------
 
 // Vulkan lists the types in order of preference. Gives VK_MAX_MEMORY_TYPES if none will do.
-static uint32_t find_type(const Memory *memory, uint32_t allowed, VkMemoryPropertyFlags flags)
+static uint32_t find_type(const Allocator *memory, uint32_t allowed, VkMemoryPropertyFlags flags)
 {
     for (uint32_t type = 0; type < memory->properties.memoryTypeCount; type++) {
         VkMemoryPropertyFlags present = memory->properties.memoryTypes[type].propertyFlags;
@@ -51,7 +51,7 @@ static uint32_t find_type(const Memory *memory, uint32_t allowed, VkMemoryProper
     return VK_MAX_MEMORY_TYPES;
 }
 
-static uint32_t choose_type(const Memory *memory, uint32_t allowed, Placement placement)
+static uint32_t choose_type(const Allocator *memory, uint32_t allowed, Placement placement)
 {
     VkMemoryPropertyFlags needed = placement == FOR_HOST ? MAPPABLE : LOCAL;
     bool mapped = placement == FOR_HOST || memory->shared;
@@ -66,7 +66,7 @@ static bool is_discrete(const Gpu *gpu)
 
 void memory_start(Gpu *gpu)
 {
-    Memory *memory = &gpu->memory;
+    Allocator *memory = &gpu->memory;
     gpu->vk.GetPhysicalDeviceMemoryProperties(gpu->adapter->handle, &memory->properties);
     memory->shared = !gpu->owner->desc.force_staging && !is_discrete(gpu) &&
                      find_type(memory, UINT32_MAX, LOCAL | CACHED) < VK_MAX_MEMORY_TYPES;
@@ -81,7 +81,7 @@ void memory_start(Gpu *gpu)
 
 // ---- Blocks ------------------------------------------------------------------------------------
 
-static void destroy_block(Gpu *gpu, Block *block)
+static void destroy_block(Gpu *gpu, MemoryBlock *block)
 {
     gpu->vk.FreeMemory(gpu->device, block->handle, NULL);
     free(block->free);
@@ -91,8 +91,8 @@ static void destroy_block(Gpu *gpu, Block *block)
 // Keeps the newest, up to `spare` bytes.
 static void free_empty_blocks(Gpu *gpu, VkDeviceSize spare)
 {
-    for (Block **link = &gpu->memory.blocks; *link;) {
-        Block *block = *link;
+    for (MemoryBlock **link = &gpu->memory.blocks; *link;) {
+        MemoryBlock *block = *link;
         if (block->users > 0 || block->size <= spare) {
             spare -= block->users > 0 ? 0 : block->size;
             link = &block->next;
@@ -111,10 +111,10 @@ void memory_stop(Gpu *gpu)
 
 static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
 {
-    Block *block = malloc(sizeof *block);
+    MemoryBlock *block = malloc(sizeof *block);
     if (!block)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *block = (Block){.size = size, .type = type, .next = gpu->memory.blocks};
+    *block = (MemoryBlock){.size = size, .type = type, .next = gpu->memory.blocks};
 
     VkMemoryAllocateFlagsInfo addressed = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                            .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
@@ -132,7 +132,7 @@ static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
         destroy_block(gpu, block);
         return result != VK_SUCCESS ? result : VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    *block->free = (Range){.end = size};
+    *block->free = (MemoryRange){.end = size};
     block->mapped = mapped;
     gpu->memory.blocks = block;
     gpu->memory.total_bytes += size;
@@ -142,14 +142,14 @@ static VkResult add_block(Gpu *gpu, uint32_t type, VkDeviceSize size, bool map)
 // ---- Ranges ------------------------------------------------------------------------------------
 
 // The range includes the padding that aligns its start.
-static bool take_range(Block *block, const VkMemoryRequirements *needs, Range *taken)
+static bool take_range(MemoryBlock *block, const VkMemoryRequirements *needs, MemoryRange *taken)
 {
-    for (Range **link = &block->free; *link; link = &(*link)->next) {
-        Range *range = *link;
+    for (MemoryRange **link = &block->free; *link; link = &(*link)->next) {
+        MemoryRange *range = *link;
         VkDeviceSize end = align_up(range->start, needs->alignment) + needs->size;
         if (end > range->end)
             continue;
-        *taken = (Range){.start = range->start, .end = end};
+        *taken = (MemoryRange){.start = range->start, .end = end};
         range->start = end;
         if (range->start == range->end) {
             *link = range->next;
@@ -161,9 +161,9 @@ static bool take_range(Block *block, const VkMemoryRequirements *needs, Range *t
     return false;
 }
 
-static void merge_with_next(Range *range)
+static void merge_with_next(MemoryRange *range)
 {
-    Range *next = range->next;
+    MemoryRange *next = range->next;
     if (next && next->start == range->end) {
         range->end = next->end;
         range->next = next->next;
@@ -171,10 +171,10 @@ static void merge_with_next(Range *range)
     }
 }
 
-static void return_range(Block *block, Range *range)
+static void return_range(MemoryBlock *block, MemoryRange *range)
 {
-    Range *previous = NULL;
-    Range **link = &block->free;
+    MemoryRange *previous = NULL;
+    MemoryRange **link = &block->free;
     for (; *link && (*link)->start < range->start; link = &(*link)->next)
         previous = *link;
     range->next = *link;
@@ -190,7 +190,7 @@ static void return_range(Block *block, Range *range)
 static VkResult place(Gpu *gpu, Resource *resource, const VkMemoryRequirements *needs,
                       Placement placement)
 {
-    Memory *memory = &gpu->memory;
+    Allocator *memory = &gpu->memory;
     uint32_t type = choose_type(memory, needs->memoryTypeBits, placement);
     if (type == VK_MAX_MEMORY_TYPES)
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
@@ -200,7 +200,7 @@ static VkResult place(Gpu *gpu, Resource *resource, const VkMemoryRequirements *
     bool map =
         (placement == FOR_HOST || memory->shared) && (kind->propertyFlags & MAPPABLE) == MAPPABLE;
 
-    for (Block *block = memory->blocks; block; block = block->next) {
+    for (MemoryBlock *block = memory->blocks; block; block = block->next) {
         if (block->type == type && (block->mapped != NULL) == map &&
             take_range(block, needs, resource->range)) {
             resource->block = block;
@@ -261,7 +261,7 @@ VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resou
     if (!resource)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     *resource =
-        (Resource){.size = align_up(size, sizeof(uint32_t)), .range = malloc(sizeof(Range))};
+        (Resource){.size = align_up(size, sizeof(uint32_t)), .range = malloc(sizeof(MemoryRange))};
 
     VkResult result =
         resource->range ? build_resource(gpu, resource, placement) : VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -278,7 +278,7 @@ void resource_destroy(Gpu *gpu, Resource *resource)
         return;
     if (!resource->wrapped)
         gpu->vk.DestroyBuffer(gpu->device, resource->handle, NULL);
-    Block *block = resource->block;
+    MemoryBlock *block = resource->block;
     if (block)
         return_range(block, resource->range);
     else

@@ -9,8 +9,8 @@ typedef enum {
     FOR_HOST,    // always mapped
 } Placement;
 
-typedef struct Block Block;
-typedef struct Range Range;
+typedef struct MemoryBlock MemoryBlock;
+typedef struct MemoryRange MemoryRange;
 
 typedef struct Resource {
     VkBuffer handle;
@@ -19,8 +19,8 @@ typedef struct Resource {
     void *mapped;            // null if the host cannot reach it; always coherent
     VkDeviceSize offset;     // of the contents; 0 unless wrapped
     bool wrapped;            // the handle is a caller's
-    Block *block;
-    Range *range;
+    MemoryBlock *block;
+    MemoryRange *range;
     // The queue's notes on its latest uses.
     uint64_t read_epoch;
     uint64_t write_epoch;
@@ -31,10 +31,10 @@ typedef struct Resource {
 typedef struct {
     VkPhysicalDeviceMemoryProperties properties;
     bool shared; // the host can use the device's memory at full speed
-    Block *blocks;
+    MemoryBlock *blocks;
     VkDeviceSize max_spare_bytes; // of the empty blocks that are kept
     VkDeviceSize total_bytes;
-} Memory;
+} Allocator;
 
 void memory_start(Gpu *gpu);
 

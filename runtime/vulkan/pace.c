@@ -27,7 +27,7 @@ void pace_destroy(Pace *pace)
 
 // ---- Predicting --------------------------------------------------------------------------------
 
-static double parameter_size(const Workload *load, uint32_t place)
+static double parameter_size(const PacedDispatch *load, uint32_t place)
 {
     gpuc_type type = load->kernel->parameters[place].type;
     gpuc_value value = load->parameters[place];
@@ -36,12 +36,12 @@ static double parameter_size(const Workload *load, uint32_t place)
     return fmax(1, field_is_signed(type) ? fabs((double)value.i) : (double)value.u);
 }
 
-static double busy_groups(const Workload *load, uint64_t groups)
+static double busy_groups(const PacedDispatch *load, uint64_t groups)
 {
     return (double)(groups > load->wave ? groups : load->wave);
 }
 
-double pace_predict(const Pace *pace, const Workload *load)
+double pace_predict(const Pace *pace, const PacedDispatch *load)
 {
     if (pace->cost == 0)
         return load->target;
@@ -53,13 +53,13 @@ double pace_predict(const Pace *pace, const Workload *load)
 
 // ---- Measuring ---------------------------------------------------------------------------------
 
-bool pace_wants_timing(const Pace *pace, const Workload *load)
+bool pace_wants_timing(const Pace *pace, const PacedDispatch *load)
 {
     return !pace->timing &&
            (!load->kernel->light || pace_predict(pace, load) > load->target / NEGLIGIBLE_SHARE);
 }
 
-void pace_start_timing(Pace *pace, const Workload *load)
+void pace_start_timing(Pace *pace, const PacedDispatch *load)
 {
     pace->timing = true;
     pace->timed_iterations = load->group_iterations * busy_groups(load, load->groups);
@@ -83,14 +83,15 @@ void pace_finish_timing(Pace *pace, double elapsed)
 // ---- Slicing -----------------------------------------------------------------------------------
 
 // Whether the dispatch has iterations about which the earlier ones say little.
-static bool needs_sampling(const Pace *pace, const Workload *load)
+static bool needs_sampling(const Pace *pace, const PacedDispatch *load)
 {
     return !load->kernel->light &&
            load->group_iterations * (double)load->groups > 2 * pace->largest;
 }
 
 // Whole waves, so that no slice leaves the device half idle.
-static uint64_t round_slice(const Pace *pace, const Workload *load, double groups, uint64_t left)
+static uint64_t round_slice(const Pace *pace, const PacedDispatch *load, double groups,
+                            uint64_t left)
 {
     if (needs_sampling(pace, load))
         groups = fmin(groups, (double)load->groups / SAMPLING_SLICES);
@@ -100,15 +101,15 @@ static uint64_t round_slice(const Pace *pace, const Workload *load, double group
     return rounded < left ? rounded : left;
 }
 
-uint64_t pace_first_slice(const Pace *pace, const Workload *load)
+uint64_t pace_first_slice(const Pace *pace, const PacedDispatch *load)
 {
     double affordable =
         pace->cost == 0 ? 0 : (double)load->groups * load->target / pace_predict(pace, load);
     return round_slice(pace, load, affordable, load->groups);
 }
 
-uint64_t pace_next_slice(const Pace *pace, const Workload *load, uint64_t groups, double elapsed,
-                         uint64_t left)
+uint64_t pace_next_slice(const Pace *pace, const PacedDispatch *load, uint64_t groups,
+                         double elapsed, uint64_t left)
 {
     double growth = load->target / fmax(elapsed, 1);
     if (!load->kernel->light)

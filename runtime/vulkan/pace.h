@@ -26,25 +26,25 @@ typedef struct {
     uint64_t wave; // the groups that the device runs at once: fewer take just as long
     double group_iterations;
     double target; // the time that a submission should take
-} Workload;
+} PacedDispatch;
 
 // pace_destroy accepts a pace for which this has given false.
 bool pace_create(Pace *pace, const gpuc_kernel_desc *kernel);
 void pace_destroy(Pace *pace);
 
 // A kernel that has never been measured is taken to need the whole target.
-double pace_predict(const Pace *pace, const Workload *load);
+double pace_predict(const Pace *pace, const PacedDispatch *load);
 
 // Whether to time a dispatch that is not sliced.
-bool pace_wants_timing(const Pace *pace, const Workload *load);
-void pace_start_timing(Pace *pace, const Workload *load);
+bool pace_wants_timing(const Pace *pace, const PacedDispatch *load);
+void pace_start_timing(Pace *pace, const PacedDispatch *load);
 void pace_finish_timing(Pace *pace, double elapsed);
 
 // The groups of the first slice; load->groups if there is no need for slices.
-uint64_t pace_first_slice(const Pace *pace, const Workload *load);
+uint64_t pace_first_slice(const Pace *pace, const PacedDispatch *load);
 
 // The groups of the slice after one of `groups` that took `elapsed`, with `left` still to run.
-uint64_t pace_next_slice(const Pace *pace, const Workload *load, uint64_t groups, double elapsed,
-                         uint64_t left);
+uint64_t pace_next_slice(const Pace *pace, const PacedDispatch *load, uint64_t groups,
+                         double elapsed, uint64_t left);
 
 #endif

@@ -95,7 +95,7 @@ static const char *descriptor_mistake(const gpuc_kernel_desc *desc)
 
 // ---- Programs ----------------------------------------------------------------------------------
 
-static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, Program *program)
+static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, VulkanProgram *program)
 {
     program->uses = calloc(storage_count(desc) + 1, sizeof *program->uses);
     program->ranges = calloc(storage_count(desc) + 1, sizeof *program->ranges);
@@ -133,7 +133,7 @@ gpuc_status program_create(gpuc_kernel *kernel)
     if (status != GPUC_OK)
         return status;
 
-    kernel->state = calloc(1, sizeof(Program));
+    kernel->state = calloc(1, sizeof(VulkanProgram));
     if (!kernel->state)
         return device_out_of_memory(kernel->device);
     VkResult result = build_program(gpu_of(kernel->device), kernel->desc, kernel->state);
@@ -145,7 +145,7 @@ gpuc_status program_create(gpuc_kernel *kernel)
 void program_destroy(gpuc_kernel *kernel)
 {
     Gpu *gpu = gpu_of(kernel->device);
-    Program *program = kernel->state;
+    VulkanProgram *program = kernel->state;
     // A failure sticks to the queue, and the next call reports it.
     if (!queue_has_run(gpu, program->batch) && queue_drain(gpu) != GPUC_OK)
         gpu->vk.QueueWaitIdle(gpu->queue.handle);
@@ -153,7 +153,7 @@ void program_destroy(gpuc_kernel *kernel)
         gpu->queue.fault.site = NULL;
 
     while (program->pipelines) {
-        Pipeline *pipeline = program->pipelines;
+        GroupPipeline *pipeline = program->pipelines;
         program->pipelines = pipeline->next;
         gpu->vk.DestroyPipeline(gpu->device, pipeline->handle, NULL);
         free(pipeline);
@@ -168,12 +168,12 @@ void program_destroy(gpuc_kernel *kernel)
 
 // ---- Pipelines ---------------------------------------------------------------------------------
 
-static VkResult add_pipeline(Gpu *gpu, Program *program, const uint64_t size[3])
+static VkResult add_pipeline(Gpu *gpu, VulkanProgram *program, const uint64_t size[3])
 {
-    Pipeline *pipeline = malloc(sizeof *pipeline);
+    GroupPipeline *pipeline = malloc(sizeof *pipeline);
     if (!pipeline)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *pipeline = (Pipeline){.next = program->pipelines};
+    *pipeline = (GroupPipeline){.next = program->pipelines};
 
     // A module with a fixed group size has no such constants, and ignores them.
     VkSpecializationMapEntry constants[3];
@@ -204,10 +204,10 @@ static VkResult add_pipeline(Gpu *gpu, Program *program, const uint64_t size[3])
 }
 
 gpuc_status program_pipeline(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
-                             const Pipeline **out)
+                             const GroupPipeline **out)
 {
     const gpuc_kernel_desc *desc = kernel->desc;
-    Program *program = kernel->state;
+    VulkanProgram *program = kernel->state;
     uint64_t size[3];
     for (int axis = 0; axis < 3; axis++)
         size[axis] = desc->axes > 0 ? desc->group_size[axis] : (uint64_t)launch->block[axis];

@@ -18,12 +18,12 @@ enum {
     DEVICE_WRITES = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
 };
 
-static Batch *batch_numbered(Gpu *gpu, uint64_t number)
+static CommandBatch *batch_numbered(Gpu *gpu, uint64_t number)
 {
     return &gpu->queue.batches[number % BATCH_COUNT];
 }
 
-Batch *queue_batch(Gpu *gpu)
+CommandBatch *queue_batch(Gpu *gpu)
 {
     return batch_numbered(gpu, gpu->queue.current);
 }
@@ -116,7 +116,7 @@ static void record_barrier(Gpu *gpu, bool with_host)
 
 static VkResult begin(Gpu *gpu)
 {
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     VkResult result = gpu->vk.ResetCommandPool(gpu->device, batch->pool, 0);
     if (result == VK_SUCCESS)
         result = gpu->vk.ResetFences(gpu->device, 1, &batch->fence);
@@ -127,7 +127,7 @@ static VkResult begin(Gpu *gpu)
 
 static VkResult submit(Gpu *gpu)
 {
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     record_barrier(gpu, true);
     VkResult result = gpu->vk.EndCommandBuffer(batch->commands);
     VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
@@ -140,7 +140,7 @@ static VkResult submit(Gpu *gpu)
     return result;
 }
 
-static void destroy_garbage(Gpu *gpu, Batch *batch)
+static void destroy_garbage(Gpu *gpu, CommandBatch *batch)
 {
     while (batch->garbage) {
         Resource *resource = batch->garbage;
@@ -153,7 +153,7 @@ static void destroy_garbage(Gpu *gpu, Batch *batch)
 static VkResult finish_oldest(Gpu *gpu)
 {
     Queue *queue = &gpu->queue;
-    Batch *batch = batch_numbered(gpu, queue->finished + 1);
+    CommandBatch *batch = batch_numbered(gpu, queue->finished + 1);
     // A driver may shorten the timeout to the longest that it supports.
     VkResult result = VK_TIMEOUT;
     while (result == VK_TIMEOUT)
@@ -174,7 +174,7 @@ static gpuc_status check_failure(Gpu *gpu, const char *action)
 {
     if (gpu->queue.failure != VK_ERROR_DEVICE_LOST)
         return api_check(gpu->owner, gpu->queue.failure, action);
-    const Batch *running = batch_numbered(gpu, gpu->queue.finished + 1);
+    const CommandBatch *running = batch_numbered(gpu, gpu->queue.finished + 1);
     device_fail(gpu->owner, GPUC_DEVICE_LOST, "the device was lost while it ran this%s",
                 running->used.mixed_tags ? ", or shorter work that was submitted with it" : "");
     gpu->owner->error.tag = running->used.longest_tag;
@@ -211,7 +211,7 @@ double queue_target_time(const Gpu *gpu)
     return gpu->owner->desc.max_dispatch_ms * 1e6 / 2;
 }
 
-static void note_command(Batch *batch, const void *tag, double nanoseconds)
+static void note_command(CommandBatch *batch, const void *tag, double nanoseconds)
 {
     batch->used.mixed_tags |= batch->used.commands > 0 && tag != batch->used.longest_tag;
     if (nanoseconds >= batch->used.longest_time) {
@@ -225,7 +225,7 @@ static void note_command(Batch *batch, const void *tag, double nanoseconds)
 gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds)
 {
     Queue *queue = &gpu->queue;
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     if (batch->used.commands == BATCH_COMMANDS ||
         batch->used.scratch + scratch_bytes > SCRATCH_BYTES ||
         batch->used.time + nanoseconds > queue_target_time(gpu)) {
@@ -241,7 +241,7 @@ gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds)
 
 Scratch queue_scratch(Gpu *gpu, size_t size)
 {
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     size_t offset = batch->used.scratch;
     batch->used.scratch += align_up(size, SCRATCH_ALIGNMENT);
     assert(batch->used.scratch <= SCRATCH_BYTES);
@@ -257,15 +257,15 @@ void queue_barrier(Gpu *gpu)
     gpu->queue.epoch = epoch;
 }
 
-void queue_synchronize(Gpu *gpu, const Use *uses, size_t count)
+void queue_synchronize(Gpu *gpu, const ResourceUse *uses, size_t count)
 {
     Queue *queue = &gpu->queue;
-    for (const Use *use = uses; use < uses + count; use++) {
+    for (const ResourceUse *use = uses; use < uses + count; use++) {
         if (use->resource->write_epoch == queue->epoch ||
             (use->written && use->resource->read_epoch == queue->epoch))
             record_barrier(gpu, false);
     }
-    for (const Use *use = uses; use < uses + count; use++) {
+    for (const ResourceUse *use = uses; use < uses + count; use++) {
         *(use->written ? &use->resource->write_epoch : &use->resource->read_epoch) = queue->epoch;
         use->resource->batch = queue->current;
     }
@@ -296,7 +296,7 @@ void queue_discard(Gpu *gpu, Resource *resource)
         resource_destroy(gpu, resource);
         return;
     }
-    Batch *batch = batch_numbered(gpu, resource->batch);
+    CommandBatch *batch = batch_numbered(gpu, resource->batch);
     resource->next_garbage = batch->garbage;
     batch->garbage = resource;
     gpu->queue.garbage_bytes += resource->size;
@@ -304,7 +304,7 @@ void queue_discard(Gpu *gpu, Resource *resource)
 
 // ---- Starting and stopping ---------------------------------------------------------------------
 
-static VkResult create_batch(Gpu *gpu, Batch *batch)
+static VkResult create_batch(Gpu *gpu, CommandBatch *batch)
 {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
@@ -339,7 +339,7 @@ void queue_stop(Gpu *gpu)
 {
     gpu->vk.QueueWaitIdle(gpu->queue.handle);
     for (size_t i = 0; i < BATCH_COUNT; i++) {
-        Batch *batch = &gpu->queue.batches[i];
+        CommandBatch *batch = &gpu->queue.batches[i];
         gpu->vk.DestroyCommandPool(gpu->device, batch->pool, NULL);
         gpu->vk.DestroyFence(gpu->device, batch->fence, NULL);
         gpu->vk.DestroyQueryPool(gpu->device, batch->stopwatch.pool, NULL);

@@ -42,7 +42,7 @@ typedef struct {
     } used;
     FaultSlot slots[BATCH_COMMANDS];
     Stopwatch stopwatch;
-} Batch;
+} CommandBatch;
 
 // The earliest fault that has not been reported.
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
 
 typedef struct {
     VkQueue handle;
-    Batch batches[BATCH_COUNT];
+    CommandBatch batches[BATCH_COUNT];
     uint64_t current;  // the number of the batch being recorded; the first is 1
     uint64_t finished; // the number of the last batch that has run
     uint64_t epoch;    // advances at each barrier
@@ -80,7 +80,7 @@ double queue_target_time(const Gpu *gpu);
 // Makes room for one command, which is expected to take `nanoseconds`. It may then take one piece
 // of scratch, of `scratch_bytes`.
 gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds);
-Batch *queue_batch(Gpu *gpu);
+CommandBatch *queue_batch(Gpu *gpu);
 
 // Of the command just reserved: below PENDING_COMMANDS, and no other pending command's.
 size_t queue_command_place(Gpu *gpu);
@@ -90,10 +90,10 @@ Scratch queue_scratch(Gpu *gpu, size_t size);
 typedef struct {
     Resource *resource;
     bool written;
-} Use;
+} ResourceUse;
 
 // Orders the next command after the earlier ones that it conflicts with.
-void queue_synchronize(Gpu *gpu, const Use *uses, size_t count);
+void queue_synchronize(Gpu *gpu, const ResourceUse *uses, size_t count);
 
 // Orders the next command after all earlier ones.
 void queue_barrier(Gpu *gpu);

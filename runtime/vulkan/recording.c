@@ -17,7 +17,7 @@ typedef struct {
     Resource *memory;
     VkDescriptorPool pool;
     const gpuc_kernel *checked; // then `memory` begins with its fault record
-} Keepsake;
+} Retained;
 
 struct gpuc_recording {
     Gpu *gpu;
@@ -25,7 +25,7 @@ struct gpuc_recording {
     Backend backend;
     const Backend *usual;
     struct {
-        Keepsake *items;
+        Retained *items;
         size_t count;
         size_t capacity;
     } kept;
@@ -49,14 +49,14 @@ static void record_barrier(const gpuc_recording *r)
                                   0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
-// A new keepsake with `size` bytes that the host can reach. Null after a failure.
-static Keepsake *keep(gpuc_recording *r, size_t size)
+// A new entry with `size` bytes that the host can reach. Null after a failure.
+static Retained *keep(gpuc_recording *r, size_t size)
 {
-    Keepsake keepsake = {0};
+    Retained retained = {0};
     if (!heap_reserve(&r->kept, r->kept.count + 1))
         device_out_of_memory(r->gpu->owner);
-    else if (queue_allocate(r->gpu, size, FOR_HOST, "a recording", &keepsake.memory) == GPUC_OK)
-        return memcpy(&r->kept.items[r->kept.count++], &keepsake, sizeof keepsake);
+    else if (queue_allocate(r->gpu, size, FOR_HOST, "a recording", &retained.memory) == GPUC_OK)
+        return memcpy(&r->kept.items[r->kept.count++], &retained, sizeof retained);
     return NULL;
 }
 
@@ -92,7 +92,7 @@ static void destroy_buffer(gpuc_buffer *buffer)
 {
     gpuc_recording *r = recording_of(buffer->device);
     if (heap_reserve(&r->kept, r->kept.count + 1))
-        r->kept.items[r->kept.count++] = (Keepsake){.memory = buffer->state};
+        r->kept.items[r->kept.count++] = (Retained){.memory = buffer->state};
 }
 
 static void record_copy(const gpuc_recording *r, const Resource *to, const Resource *from,
@@ -108,7 +108,7 @@ static gpuc_status write_buffer(gpuc_buffer *buffer, size_t offset, size_t size,
     gpuc_recording *r = recording_of(buffer->device);
     if (gets_first_contents_now(buffer))
         return r->usual->buffer_write(buffer, offset, size, data);
-    const Keepsake *staged = keep(r, size);
+    const Retained *staged = keep(r, size);
     if (!staged)
         return buffer->device->error.status;
     memcpy(staged->memory->mapped, data, size);
@@ -137,25 +137,25 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
     return recording_of(kernel->device)->usual->launch(kernel, launch);
 }
 
-gpuc_status recording_dispatch(const Job *job, const gpuc_parameter_header *header,
+gpuc_status recording_dispatch(const LaunchJob *job, const gpuc_parameter_header *header,
                                const uint32_t groups[3])
 {
     Gpu *gpu = job->gpu;
     gpuc_recording *r = gpu->recording;
-    const Program *program = job->kernel->state;
-    Keepsake *keepsake = keep(r, dispatch_memory_bytes(job->kernel->desc));
-    if (!keepsake)
+    const VulkanProgram *program = job->kernel->state;
+    Retained *retained = keep(r, dispatch_memory_bytes(job->kernel->desc));
+    if (!retained)
         return gpu->owner->error.status;
-    VkResult result = descriptors_create_pool(gpu, program->family, 1, &keepsake->pool);
+    VkResult result = descriptors_create_pool(gpu, program->family, 1, &retained->pool);
     if (result != VK_SUCCESS)
         return api_check(gpu->owner, result, "bind a kernel's buffers");
 
-    keepsake->checked = job->kernel->desc->site_count > 0 ? job->kernel : NULL;
-    Scratch memory = {resource_range(gpu, keepsake->memory), keepsake->memory->mapped};
+    retained->checked = job->kernel->desc->site_count > 0 ? job->kernel : NULL;
+    Scratch memory = {resource_range(gpu, retained->memory), retained->memory->mapped};
     VkDescriptorSet set = VK_NULL_HANDLE;
     gpuc_status status = dispatch_bind(
         job, header,
-        (DispatchSpace){r->commands, dispatch_list_uses(job), memory, keepsake->pool, &set});
+        (DispatchSpace){r->commands, dispatch_list_uses(job), memory, retained->pool, &set});
     if (status != GPUC_OK)
         return status;
     gpu->vk.CmdBindPipeline(r->commands, VK_PIPELINE_BIND_POINT_COMPUTE, job->pipeline->handle);
@@ -208,11 +208,11 @@ gpuc_status gpuc_recording_check(gpuc_recording *recording)
     Gpu *gpu = recording->gpu;
     gpuc_status status = queue_drain(gpu);
     for (size_t k = 0; k < recording->kept.count; k++) {
-        const Keepsake *keepsake = &recording->kept.items[k];
-        if (!keepsake->checked)
+        const Retained *retained = &recording->kept.items[k];
+        if (!retained->checked)
             continue;
-        queue_read_fault(gpu, &(FaultSlot){keepsake->checked, keepsake->memory->mapped});
-        memset(keepsake->memory->mapped, 0, sizeof(gpuc_fault_record));
+        queue_read_fault(gpu, &(FaultSlot){retained->checked, retained->memory->mapped});
+        memset(retained->memory->mapped, 0, sizeof(gpuc_fault_record));
     }
     return status == GPUC_OK ? queue_report_fault(gpu) : status;
 }

@@ -84,7 +84,7 @@ static void fold_target(const gpuc_reduction *reduction, gpuc_value *restrict to
         fold_partial(reduction, &totals[element], &words[element * step]);
 }
 
-static void fold_records(const Job *job, uint64_t count)
+static void fold_records(const LaunchJob *job, uint64_t count)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     const uint32_t *words = job->partials->mapped;
@@ -99,7 +99,7 @@ static void fold_records(const Job *job, uint64_t count)
     }
 }
 
-static void exchange_totals(const Job *job, bool store)
+static void exchange_totals(const LaunchJob *job, bool store)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     gpuc_value *total = job->totals;
@@ -115,7 +115,7 @@ static void exchange_totals(const Job *job, bool store)
     }
 }
 
-void reduce_commit(const Job *job)
+void reduce_commit(const LaunchJob *job)
 {
     exchange_totals(job, true);
 }
@@ -137,7 +137,7 @@ static uint64_t group_words(const gpuc_kernel_desc *desc)
     return larger(words * desc->records_per_group, 1);
 }
 
-static Plan make_plan(const Job *job)
+static Plan make_plan(const LaunchJob *job)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     const gpuc_profile *profile = &job->gpu->owner->info.profile;
@@ -171,7 +171,7 @@ static Plan make_plan(const Job *job)
 
 // ---- Running -----------------------------------------------------------------------------------
 
-gpuc_status reduce_start(Job *job)
+gpuc_status reduce_start(LaunchJob *job)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     size_t elements = 0;
@@ -188,13 +188,13 @@ gpuc_status reduce_start(Job *job)
                           desc->name, &job->partials);
 }
 
-void reduce_stop(Job *job)
+void reduce_stop(LaunchJob *job)
 {
     queue_discard(job->gpu, job->partials);
     free(job->totals);
 }
 
-gpuc_status reduce_run(const Job *job)
+gpuc_status reduce_run(const LaunchJob *job)
 {
     exchange_totals(job, false);
     Plan plan = make_plan(job);

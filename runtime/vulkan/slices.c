@@ -4,11 +4,11 @@
 #include "vulkan/gpu.h"
 
 typedef struct {
-    const Job *job;
+    const LaunchJob *job;
     const gpuc_parameter_header *header;
     const uint32_t *groups;
     Pace *pace;
-    Workload load;
+    PacedDispatch load;
     // The dispatch's place in its launch, as fractions of that.
     double before;
     double share;
@@ -16,13 +16,13 @@ typedef struct {
 
 static void describe_dispatch(Slicer *s)
 {
-    const Job *job = s->job;
+    const LaunchJob *job = s->job;
     const gpuc_kernel_desc *desc = job->kernel->desc;
     Tiling launch = tiling_start(job);
     uint64_t threads = 1;
     double iterations = 1;
-    s->load = (Workload){desc, job->launch->parameters, .groups = 1,
-                         .target = queue_target_time(job->gpu)};
+    s->load = (PacedDispatch){desc, job->launch->parameters, .groups = 1,
+                              .target = queue_target_time(job->gpu)};
     s->share = 1;
     for (int axis = 0; axis < 3; axis++) {
         double size = (double)launch.size[axis];
@@ -61,15 +61,15 @@ static void record_groups(const Slicer *s, uint64_t first, uint64_t end)
 // Reserves a command in the current batch, and binds all that the kernel needs.
 static gpuc_status begin_command(const Slicer *s, double nanoseconds)
 {
-    const Job *job = s->job;
+    const LaunchJob *job = s->job;
     Gpu *gpu = job->gpu;
-    Program *program = job->kernel->state;
+    VulkanProgram *program = job->kernel->state;
     size_t bytes = dispatch_memory_bytes(job->kernel->desc);
     gpuc_status status = queue_reserve(gpu, bytes, nanoseconds);
     if (status != GPUC_OK)
         return status;
 
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     DispatchSpace space = {batch->commands, dispatch_list_uses(job), queue_scratch(gpu, bytes),
                            program->family->pool, &program->family->sets[queue_command_place(gpu)]};
     program->batch = gpu->queue.current;
@@ -132,10 +132,10 @@ static gpuc_status run_slices(Slicer *s, uint64_t size)
     return GPUC_OK;
 }
 
-gpuc_status slices_dispatch(const Job *job, const gpuc_parameter_header *header,
+gpuc_status slices_dispatch(const LaunchJob *job, const gpuc_parameter_header *header,
                             const uint32_t groups[3])
 {
-    Program *program = job->kernel->state;
+    VulkanProgram *program = job->kernel->state;
     Slicer s = {job, header, groups, .pace = &program->pace};
     describe_dispatch(&s);
     // A measurement that is on its way may show that no slices are needed.

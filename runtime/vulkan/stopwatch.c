@@ -20,7 +20,7 @@ bool stopwatch_start(Gpu *gpu, Timing timing, bool needed)
 {
     if (!needed && !device_is_profiled(gpu->owner))
         return false;
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     Stopwatch *stopwatch = &batch->stopwatch;
     uint32_t query = 2 * stopwatch->count;
     timing.event.tag = gpu->owner->tag;
@@ -38,7 +38,7 @@ bool stopwatch_start(Gpu *gpu, Timing timing, bool needed)
 
 void stopwatch_stop(Gpu *gpu, bool started)
 {
-    Batch *batch = queue_batch(gpu);
+    CommandBatch *batch = queue_batch(gpu);
     if (started && batch->stopwatch.pool)
         gpu->vk.CmdWriteTimestamp(batch->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
                                   batch->stopwatch.pool, 2 * batch->stopwatch.count - 1);

@@ -20,13 +20,13 @@ typedef struct {
     uint32_t values[];
 } Record;
 
-static size_t record_bytes(const Job *job)
+static size_t record_bytes(const LaunchJob *job)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
     return gpuc_trace_record_words(desc->traces, desc->trace_count) * sizeof(uint32_t);
 }
 
-static Record *record_at(const Job *job, size_t place)
+static Record *record_at(const LaunchJob *job, size_t place)
 {
     char *records = (char *)job->trace->mapped + sizeof(gpuc_trace_header);
     return (Record *)(records + place * record_bytes(job));
@@ -61,7 +61,7 @@ static size_t format_line(char *text, size_t size, const gpuc_trace *trace, cons
     return out.length;
 }
 
-static gpuc_status log_record(const Job *job, const Record *record)
+static gpuc_status log_record(const LaunchJob *job, const Record *record)
 {
     gpuc_device *device = job->gpu->owner;
     const gpuc_kernel_desc *desc = job->kernel->desc;
@@ -78,7 +78,7 @@ static gpuc_status log_record(const Job *job, const Record *record)
     return GPUC_OK;
 }
 
-static gpuc_status log_lines(const Job *job)
+static gpuc_status log_lines(const LaunchJob *job)
 {
     const gpuc_trace_header *header = job->trace->mapped;
     gpuc_status status = GPUC_OK;
@@ -93,7 +93,7 @@ static gpuc_status log_lines(const Job *job)
 // ---- Running -----------------------------------------------------------------------------------
 
 // `copies` has a place for each buffer, of which the written ones are filled.
-static gpuc_status save_buffers(const Job *job, Resource **copies)
+static gpuc_status save_buffers(const LaunchJob *job, Resource **copies)
 {
     gpuc_status status = GPUC_OK;
     for (uint32_t i = 0; status == GPUC_OK && i < job->kernel->desc->buffer_count; i++) {
@@ -108,7 +108,7 @@ static gpuc_status save_buffers(const Job *job, Resource **copies)
     return status;
 }
 
-static gpuc_status restore_buffers(const Job *job, Resource *const *copies)
+static gpuc_status restore_buffers(const LaunchJob *job, Resource *const *copies)
 {
     gpuc_status status = GPUC_OK;
     for (uint32_t i = 0; status == GPUC_OK && i < job->kernel->desc->buffer_count; i++) {
@@ -118,7 +118,7 @@ static gpuc_status restore_buffers(const Job *job, Resource *const *copies)
     return status;
 }
 
-static gpuc_status collect(const Job *job, gpuc_status (*run)(const Job *job),
+static gpuc_status collect(const LaunchJob *job, gpuc_status (*run)(const LaunchJob *job),
                            Resource *const *copies)
 {
     gpuc_trace_header *header = job->trace->mapped;
@@ -145,7 +145,7 @@ static gpuc_status collect(const Job *job, gpuc_status (*run)(const Job *job),
     }
 }
 
-gpuc_status trace_launch(Job *job, gpuc_status (*run)(const Job *job))
+gpuc_status trace_launch(LaunchJob *job, gpuc_status (*run)(const LaunchJob *job))
 {
     // Nothing that depends on an earlier fault may be printed.
     Gpu *gpu = job->gpu;

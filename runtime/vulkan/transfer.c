@@ -23,7 +23,7 @@ static gpuc_status clear(Gpu *gpu, Resource *resource)
     gpuc_status status = queue_reserve(gpu, 0, copy_time(resource->size));
     if (status != GPUC_OK)
         return status;
-    queue_synchronize(gpu, &(Use){resource, true}, 1);
+    queue_synchronize(gpu, &(ResourceUse){resource, true}, 1);
     gpu->vk.CmdFillBuffer(queue_batch(gpu)->commands, resource->handle, 0, resource->size, 0);
     return GPUC_OK;
 }
@@ -75,7 +75,7 @@ void transfer_destroy(gpuc_buffer *buffer)
 }
 
 // Records a copy between part of `resource` and a new piece of scratch.
-static gpuc_status stage(Gpu *gpu, Use use, size_t offset, size_t size, void **staged)
+static gpuc_status stage(Gpu *gpu, ResourceUse use, size_t offset, size_t size, void **staged)
 {
     gpuc_status status = queue_reserve(gpu, size, copy_time(size));
     if (status != GPUC_OK)
@@ -105,7 +105,8 @@ gpuc_status transfer_write(gpuc_buffer *buffer, size_t offset, size_t size, cons
     for (size_t done = 0; done < size; done += STAGING_BYTES) {
         size_t chunk = smaller(size - done, STAGING_BYTES);
         void *staged;
-        gpuc_status status = stage(gpu, (Use){resource, true}, offset + done, chunk, &staged);
+        gpuc_status status =
+            stage(gpu, (ResourceUse){resource, true}, offset + done, chunk, &staged);
         if (status != GPUC_OK)
             return status;
         memcpy(staged, (const char *)data + done, chunk);
@@ -121,7 +122,7 @@ static gpuc_status read_staged(Gpu *gpu, Resource *resource, size_t offset, size
         size_t chunk = smaller(size - asked, STAGING_BYTES);
         void *staged = NULL;
         gpuc_status status =
-            chunk > 0 ? stage(gpu, (Use){resource, false}, offset + asked, chunk, &staged)
+            chunk > 0 ? stage(gpu, (ResourceUse){resource, false}, offset + asked, chunk, &staged)
                       : GPUC_OK;
         if (status == GPUC_OK)
             status = chunk > 0 ? queue_advance(gpu) : queue_drain(gpu);
@@ -152,7 +153,7 @@ gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)
     gpuc_status status = queue_reserve(gpu, 0, copy_time(to->size));
     if (status != GPUC_OK)
         return status;
-    queue_synchronize(gpu, (Use[]){{to, true}, {from, false}}, 2);
+    queue_synchronize(gpu, (ResourceUse[]){{to, true}, {from, false}}, 2);
     bool timed =
         stopwatch_start(gpu, (Timing){.event = {GPUC_EVENT_COPY, .bytes = to->size}}, false);
     gpu->vk.CmdCopyBuffer(queue_batch(gpu)->commands, from->handle, to->handle, 1,

@@ -16,10 +16,10 @@
 struct gpuc_frames {
     gpuc_device *device;
     gpuc_frames_desc desc;
-    Window *window;
+    FrameWindow *window;
     Script *script;
     gpuc_outputs *own_outputs; // unless the caller has given some
-    Picture picture;
+    FramePicture picture;
     int64_t pictures; // taken so far
     bool has_run;     // a block has begun
     int64_t begun;    // frames of the current block

@@ -30,7 +30,7 @@ typedef struct {
     gpuc_type type;
 } Channel;
 
-static Channel channel_of(const Picture *picture, const gpuc_canvas *canvas, size_t which)
+static Channel channel_of(const FramePicture *picture, const gpuc_canvas *canvas, size_t which)
 {
     const gpuc_element *element = &canvas->buffer->element;
     bool by_field = element->field_count > 1;
@@ -97,7 +97,7 @@ static void draw_float_colours(Channel red, uint8_t *to)
     }
 }
 
-static bool has_float_colours(const Picture *picture, const gpuc_canvas *canvas)
+static bool has_float_colours(const FramePicture *picture, const gpuc_canvas *canvas)
 {
     bool side_by_side = canvas->channels >= RGB;
     for (size_t k = 0; side_by_side && k < (size_t)canvas->channels; k++) {
@@ -138,7 +138,7 @@ static void draw_mapped(Channel channel, uint8_t *to)
     }
 }
 
-static void draw(Picture *picture, const gpuc_canvas *canvas)
+static void draw(FramePicture *picture, const gpuc_canvas *canvas)
 {
     if (canvas->channels == GREY && canvas->mapped) {
         picture->channels = RGB;
@@ -182,7 +182,7 @@ static gpuc_status check_canvas(const gpuc_canvas *canvas)
                        buffer->label, canvas->width, canvas->height, canvas->channels);
 }
 
-static bool make_room(Picture *picture, const gpuc_canvas *canvas)
+static bool make_room(FramePicture *picture, const gpuc_canvas *canvas)
 {
     size_t width = (size_t)canvas->width, height = (size_t)canvas->height;
     size_t bytes = canvas->buffer->count * canvas->buffer->element.stride;
@@ -199,7 +199,7 @@ static bool make_room(Picture *picture, const gpuc_canvas *canvas)
     return true;
 }
 
-gpuc_status picture_take(Picture *picture, const gpuc_canvas *canvas)
+gpuc_status picture_take(FramePicture *picture, const gpuc_canvas *canvas)
 {
     gpuc_buffer *buffer = canvas->buffer;
     gpuc_device *device = buffer->device;
@@ -218,7 +218,7 @@ gpuc_status picture_take(Picture *picture, const gpuc_canvas *canvas)
     return status;
 }
 
-void picture_pack(Picture *picture)
+void picture_pack(FramePicture *picture)
 {
     size_t channels = picture->channels;
     uint8_t *to = picture->rgba;
@@ -228,9 +228,9 @@ void picture_pack(Picture *picture)
     }
 }
 
-void picture_free(Picture *picture)
+void picture_free(FramePicture *picture)
 {
     free(picture->rgba);
     free(picture->elements);
-    *picture = (Picture){0};
+    *picture = (FramePicture){0};
 }

@@ -16,14 +16,14 @@ typedef struct {
     uint8_t *rgba;
     void *elements; // the buffer's, as they were read
     size_t element_bytes;
-} Picture;
+} FramePicture;
 
 // Waits for the device, and leaves its counters as they were.
-gpuc_status picture_take(Picture *picture, const gpuc_canvas *canvas);
+gpuc_status picture_take(FramePicture *picture, const gpuc_canvas *canvas);
 
 // Leaves only `channels` bytes of each pixel in `rgba`, as an image file has them.
-void picture_pack(Picture *picture);
+void picture_pack(FramePicture *picture);
 
-void picture_free(Picture *picture);
+void picture_free(FramePicture *picture);
 
 #endif

@@ -20,12 +20,12 @@ typedef struct {
     int64_t index;
     size_t line;
     const double *values;
-} Row;
+} ScriptRow;
 
 struct Script {
     NamedTable table;
     gpuc_frame_field fields[GPUC_FRAME_FIELD_COUNT]; // of each column
-    Row *rows;                                       // by index
+    ScriptRow *rows;                                 // by index
 };
 
 static gpuc_status name_columns(const DataFile *file, Script *script)
@@ -68,11 +68,12 @@ static const char *unmet_rule(gpuc_type type, double value)
                                                                      : "a frame's number, from 0";
 }
 
-static gpuc_status read_row(const DataFile *file, const Script *script, size_t position, Row *row)
+static gpuc_status read_row(const DataFile *file, const Script *script, size_t position,
+                            ScriptRow *row)
 {
     const NamedTable *table = &script->table;
-    *row =
-        (Row){.line = table->lines[position], .values = table->values + position * table->columns};
+    *row = (ScriptRow){.line = table->lines[position],
+                       .values = table->values + position * table->columns};
     for (size_t column = 0; column < table->columns; column++) {
         gpuc_frame_field field = script->fields[column];
         const char *rule = unmet_rule(TYPES[field], row->values[column]);
@@ -87,14 +88,14 @@ static gpuc_status read_row(const DataFile *file, const Script *script, size_t p
 
 static int compare_indices(const void *a, const void *b)
 {
-    int64_t left = ((const Row *)a)->index, right = ((const Row *)b)->index;
+    int64_t left = ((const ScriptRow *)a)->index, right = ((const ScriptRow *)b)->index;
     return (left > right) - (left < right);
 }
 
 static gpuc_status read_rows(const DataFile *file, Script *script)
 {
     size_t count = script->table.rows;
-    Row *rows = script->rows = calloc(count + 1, sizeof *rows);
+    ScriptRow *rows = script->rows = calloc(count + 1, sizeof *rows);
     if (!rows)
         return device_out_of_memory(file->device);
     for (size_t i = 0; i < count; i++) {
@@ -134,8 +135,8 @@ void script_destroy(Script *script)
 
 void script_apply(const Script *script, int64_t index, gpuc_value *inputs)
 {
-    const Row *row = bsearch(&(Row){.index = index}, script->rows, script->table.rows, sizeof *row,
-                             compare_indices);
+    const ScriptRow *row = bsearch(&(ScriptRow){.index = index}, script->rows, script->table.rows,
+                                   sizeof *row, compare_indices);
     for (size_t column = 0; row && column < script->table.columns; column++) {
         gpuc_frame_field field = script->fields[column];
         double value = row->values[column];

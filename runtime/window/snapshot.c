@@ -46,7 +46,7 @@ static char *path_of(const char *pattern, int64_t number)
     return path;
 }
 
-static gpuc_array pixel_array(const Picture *picture)
+static gpuc_array pixel_array(const FramePicture *picture)
 {
     static const gpuc_field LEVEL = {GPUC_U8, 0};
     return (gpuc_array){
@@ -73,7 +73,7 @@ gpuc_status snapshot_check(gpuc_device *device, const char *pattern)
     DataFile file = {.device = device,
                      .path = path,
                      .writing = true,
-                     .array = pixel_array(&(Picture){.width = 1, .height = 1, .channels = 1})};
+                     .array = pixel_array(&(FramePicture){.width = 1, .height = 1, .channels = 1})};
     char *target = NULL;
     gpuc_status status = is_image_name(path)
                              ? output_check(&file, &target)
@@ -84,7 +84,7 @@ gpuc_status snapshot_check(gpuc_device *device, const char *pattern)
 }
 
 gpuc_status snapshot_add(gpuc_device *device, gpuc_outputs *outputs, const char *pattern,
-                         int64_t number, Picture *picture)
+                         int64_t number, FramePicture *picture)
 {
     char *path = path_of(pattern, number);
     if (!path)

@@ -12,6 +12,6 @@ gpuc_status snapshot_check(gpuc_device *device, const char *pattern);
 
 // Leaves the picture packed.
 gpuc_status snapshot_add(gpuc_device *device, gpuc_outputs *outputs, const char *pattern,
-                         int64_t number, Picture *picture);
+                         int64_t number, FramePicture *picture);
 
 #endif

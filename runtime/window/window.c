@@ -18,7 +18,7 @@ enum {
 #define SHARE_OF_SCREEN 0.9 // the most that a new window takes
 #define WITHOUT_A_WINDOW "run without a window, as in `--frames 600 --image last.png`"
 
-struct Window {
+struct FrameWindow {
     gpuc_device *device;
     const char *title;
     Sdl sdl;
@@ -34,7 +34,7 @@ struct Window {
     double due; // when the next frame may begin, by gpuc_clock
 };
 
-static gpuc_status fail(Window *window, gpuc_status status, const char *what, const char *why)
+static gpuc_status fail(FrameWindow *window, gpuc_status status, const char *what, const char *why)
 {
     device_fail(window->device, status, "cannot %s: %s", what, why);
     window->device->error.fix = WITHOUT_A_WINDOW;
@@ -52,7 +52,7 @@ static bool has_display(const Sdl *sdl)
                                    strcmp(driver, "evdev") != 0);
 }
 
-static gpuc_status start_video(Window *window)
+static gpuc_status start_video(FrameWindow *window)
 {
     const Sdl *sdl = &window->sdl;
     if (!sdl_load(&window->sdl))
@@ -74,9 +74,9 @@ static gpuc_status start_video(Window *window)
     return fail(window, GPUC_NO_DEVICE, "open a window", "there is no display");
 }
 
-gpuc_status window_create(gpuc_device *device, const char *title, Window **out)
+gpuc_status window_create(gpuc_device *device, const char *title, FrameWindow **out)
 {
-    Window *window = *out = calloc(1, sizeof *window);
+    FrameWindow *window = *out = calloc(1, sizeof *window);
     if (!window)
         return device_out_of_memory(device);
     window->device = device;
@@ -84,7 +84,7 @@ gpuc_status window_create(gpuc_device *device, const char *title, Window **out)
     return start_video(window);
 }
 
-void window_destroy(Window *window)
+void window_destroy(FrameWindow *window)
 {
     if (!window)
         return;
@@ -99,14 +99,14 @@ void window_destroy(Window *window)
 // ---- Opening and closing -----------------------------------------------------------------------
 
 // The largest rectangle of the canvas's shape that fits, in the middle.
-static SDL_Rect canvas_within(const Window *window, int width, int height)
+static SDL_Rect canvas_within(const FrameWindow *window, int width, int height)
 {
     int w = (int)fmax(1, fmin(width, round(height * window->aspect)));
     int h = (int)fmax(1, fmin(height, round(width / window->aspect)));
     return (SDL_Rect){(width - w) / 2, (height - h) / 2, w, h};
 }
 
-static SDL_Rect first_size(const Window *window, const Picture *picture)
+static SDL_Rect first_size(const FrameWindow *window, const FramePicture *picture)
 {
     SDL_Rect screen = {.w = COMFORTABLE_SIDE, .h = COMFORTABLE_SIDE};
     window->sdl.GetDisplayUsableBounds(0, &screen);
@@ -120,7 +120,7 @@ static SDL_Rect first_size(const Window *window, const Picture *picture)
     return canvas_within(window, magnified, magnified);
 }
 
-static gpuc_status open_for(Window *window, const Picture *picture)
+static gpuc_status open_for(FrameWindow *window, const FramePicture *picture)
 {
     const Sdl *sdl = &window->sdl;
     double aspect = (double)picture->width / (double)picture->height;
@@ -144,7 +144,7 @@ static gpuc_status open_for(Window *window, const Picture *picture)
                            : fail(window, GPUC_LIMIT_EXCEEDED, "show the canvas", sdl->GetError());
 }
 
-void window_close(Window *window)
+void window_close(FrameWindow *window)
 {
     if (window->renderer)
         window->sdl.DestroyRenderer(window->renderer);
@@ -159,7 +159,7 @@ void window_close(Window *window)
 
 // Presenting waits for the display where it can. It cannot in a hidden window or on a virtual
 // display, so the clock keeps the pace too: one frame a second faster, to stay out of its way.
-static void wait_for_next_frame(Window *window)
+static void wait_for_next_frame(FrameWindow *window)
 {
     const Sdl *sdl = &window->sdl;
     SDL_DisplayMode mode = {0};
@@ -171,7 +171,7 @@ static void wait_for_next_frame(Window *window)
     nanosleep(&(struct timespec){.tv_nsec = (long)(window->due - now)}, NULL);
 }
 
-gpuc_status window_show(Window *window, const Picture *picture)
+gpuc_status window_show(FrameWindow *window, const FramePicture *picture)
 {
     gpuc_status status = window->texture ? GPUC_OK : open_for(window, picture);
     if (status != GPUC_OK) {
@@ -202,7 +202,7 @@ static bool asks_to_close(const SDL_Event *event)
                                        event->key.keysym.sym == SDLK_ESCAPE && !event->key.repeat);
 }
 
-bool window_poll(Window *window, gpuc_value *inputs)
+bool window_poll(FrameWindow *window, gpuc_value *inputs)
 {
     bool stays_open = window->handle != NULL;
     SDL_Event event;

@@ -28,7 +28,7 @@ typedef struct {
     VkDescriptorBufferInfo bindings[MAX_BINDINGS];
     uint32_t binding_count;
     uint32_t block[MAX_PUSH_BYTES / 4];
-} Launch;
+} KernelLaunch;
 
 // ---- The manifest ------------------------------------------------------------------------------
 
@@ -65,7 +65,7 @@ static const json_t *named(const json_t *object, const char *key, const char *na
 
 // ---- Arguments ---------------------------------------------------------------------------------
 
-static void bind(Launch *launch, const json_t *entry, Buffer buffer)
+static void bind(KernelLaunch *launch, const json_t *entry, Buffer buffer)
 {
     uint32_t binding = number(entry, "binding");
     require(binding < MAX_BINDINGS, "few enough bindings");
@@ -73,13 +73,13 @@ static void bind(Launch *launch, const json_t *entry, Buffer buffer)
     launch->binding_count++;
 }
 
-static uint32_t *member(Launch *launch, const json_t *entry)
+static uint32_t *member(KernelLaunch *launch, const json_t *entry)
 {
     return &launch->block[number(entry, "offset") / 4];
 }
 
 // The buffer's `length` says which parameter, if any, the kernel takes it from.
-static void set_buffer(Launch *launch, const char *name, Buffer buffer, uint32_t count)
+static void set_buffer(KernelLaunch *launch, const char *name, Buffer buffer, uint32_t count)
 {
     const json_t *entry = named(launch->kernel, "buffers", name);
     const json_t *factor = item(json_object_get(entry, "length"), "factors", 0);
@@ -89,21 +89,21 @@ static void set_buffer(Launch *launch, const char *name, Buffer buffer, uint32_t
                              (size_t)json_integer_value(factor))) = count;
 }
 
-static void set_float(Launch *launch, const char *name, float value)
+static void set_float(KernelLaunch *launch, const char *name, float value)
 {
     const json_t *entry = named(json_object_get(launch->kernel, "parameters"), "members", name);
     memcpy(member(launch, entry), &value, sizeof value);
 }
 
-static uint32_t *header_field(const Host *host, Launch *launch, const char *name)
+static uint32_t *header_field(const Host *host, KernelLaunch *launch, const char *name)
 {
     return member(launch,
                   named(json_object_get(host->manifest, "parameter_header"), "members", name));
 }
 
-static Launch begin_launch(const Host *host, const char *name, uint32_t count)
+static KernelLaunch begin_launch(const Host *host, const char *name, uint32_t count)
 {
-    Launch launch = {.kernel = named(host->manifest, "kernels", name)};
+    KernelLaunch launch = {.kernel = named(host->manifest, "kernels", name)};
     require(!item(launch.kernel, "features", 0), "a kernel that needs no features");
     require(number(json_object_get(launch.kernel, "parameters"), "bytes") <= MAX_PUSH_BYTES,
             "push constants");
@@ -140,7 +140,7 @@ typedef struct {
     VkDescriptorSet set;
 } Pipeline;
 
-static void create_set(VkDevice device, const Launch *launch, Pipeline *p)
+static void create_set(VkDevice device, const KernelLaunch *launch, Pipeline *p)
 {
     VkDescriptorSetLayoutBinding bindings[MAX_BINDINGS];
     for (uint32_t k = 0; k < launch->binding_count; k++)
@@ -171,7 +171,7 @@ static void create_set(VkDevice device, const Launch *launch, Pipeline *p)
 }
 
 // A module whose `group_size` is compiled in ignores the specialization constants.
-static void create_pipeline(const Host *host, const Launch *launch, Pipeline *p)
+static void create_pipeline(const Host *host, const KernelLaunch *launch, Pipeline *p)
 {
     VkDevice device = host->engine->device;
     VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof launch->block};
@@ -209,7 +209,7 @@ static void report_fault(const json_t *faults, const uint32_t *record)
            text(site, "kind"), record[4], (int32_t)record[1], record[3]);
 }
 
-static void dispatch(const Host *host, Launch *launch, uint32_t groups)
+static void dispatch(const Host *host, KernelLaunch *launch, uint32_t groups)
 {
     const Engine *engine = host->engine;
     const json_t *faults = json_object_get(launch->kernel, "faults");
@@ -249,7 +249,7 @@ static uint32_t divide_up(uint32_t count, const json_t *object, const char *key,
 
 static void saxpy(const Host *host, float a, Buffer x, Buffer y)
 {
-    Launch launch = begin_launch(host, "saxpy", COUNT);
+    KernelLaunch launch = begin_launch(host, "saxpy", COUNT);
     set_float(&launch, "a", a);
     set_buffer(&launch, "x", x, COUNT);
     set_buffer(&launch, "y", y, COUNT);
@@ -259,7 +259,7 @@ static void saxpy(const Host *host, float a, Buffer x, Buffer y)
 
 static double dot_product(const Host *host, Buffer x, Buffer y)
 {
-    Launch launch = begin_launch(host, "dot_product", COUNT);
+    KernelLaunch launch = begin_launch(host, "dot_product", COUNT);
     const json_t *reductions = json_object_get(launch.kernel, "reductions");
     uint32_t run = RUN < number(reductions, "max_run") ? RUN : number(reductions, "max_run");
     uint32_t groups = divide_up(COUNT, launch.kernel, "group_size", run);
@@ -288,7 +288,7 @@ static void gather(const Host *host, Buffer x)
     Buffer places = engine_buffer(host->engine, sizeof wanted);
     Buffer picked = engine_buffer(host->engine, sizeof wanted);
     memcpy(places.mapped, wanted, sizeof wanted);
-    Launch launch = begin_launch(host, "gather", 1);
+    KernelLaunch launch = begin_launch(host, "gather", 1);
     set_buffer(&launch, "x", x, COUNT);
     set_buffer(&launch, "places", places, 3);
     set_buffer(&launch, "picked", picked, 3);

@@ -18,7 +18,7 @@ typedef struct {
     VkBuffer handle;
     VkDeviceMemory memory;
     size_t bytes;
-} Buffer;
+} BaselineBuffer;
 
 struct Baseline {
     VkInstance instance;
@@ -27,9 +27,9 @@ struct Baseline {
     VkQueue queue;
     VkCommandPool command_pool;
     uint32_t max_groups; // along x
-    Buffer buffers[MAX_BUFFERS];
+    BaselineBuffer buffers[MAX_BUFFERS];
     uint32_t buffer_count;
-    Buffer staging;
+    BaselineBuffer staging;
     char *staged;
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool descriptor_pool;
@@ -122,9 +122,10 @@ static uint32_t find_memory(const Baseline *b, uint32_t allowed, VkMemoryPropert
     bench_fail("the device has no suitable memory");
 }
 
-static Buffer create_buffer(const Baseline *b, size_t bytes, VkMemoryPropertyFlags properties)
+static BaselineBuffer create_buffer(const Baseline *b, size_t bytes,
+                                    VkMemoryPropertyFlags properties)
 {
-    Buffer buffer = {.bytes = bytes};
+    BaselineBuffer buffer = {.bytes = bytes};
     VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                .size = bytes,
                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
@@ -143,7 +144,7 @@ static Buffer create_buffer(const Baseline *b, size_t bytes, VkMemoryPropertyFla
     return buffer;
 }
 
-static void destroy_buffer(const Baseline *b, Buffer buffer)
+static void destroy_buffer(const Baseline *b, BaselineBuffer buffer)
 {
     vkDestroyBuffer(b->device, buffer.handle, NULL);
     vkFreeMemory(b->device, buffer.memory, NULL);
@@ -185,7 +186,8 @@ static void submit(const Baseline *b, VkCommandBuffer commands)
     MUST(vkQueueWaitIdle(b->queue));
 }
 
-static void copy_buffer(const Baseline *b, Buffer to, Buffer from, VkBufferCopy range)
+static void copy_buffer(const Baseline *b, BaselineBuffer to, BaselineBuffer from,
+                        VkBufferCopy range)
 {
     VkCommandBuffer commands = begin_commands(b);
     vkCmdCopyBuffer(commands, from.handle, to.handle, 1, &range);
@@ -194,14 +196,14 @@ static void copy_buffer(const Baseline *b, Buffer to, Buffer from, VkBufferCopy 
     submit(b, commands);
 }
 
-static size_t staged_bytes(Buffer buffer, size_t done)
+static size_t staged_bytes(BaselineBuffer buffer, size_t done)
 {
     return buffer.bytes - done < STAGING_BYTES ? buffer.bytes - done : STAGING_BYTES;
 }
 
 void baseline_write(Baseline *b, uint32_t buffer, const void *data)
 {
-    Buffer to = b->buffers[buffer];
+    BaselineBuffer to = b->buffers[buffer];
     for (size_t done = 0; done < to.bytes; done += STAGING_BYTES) {
         memcpy(b->staged, (const char *)data + done, staged_bytes(to, done));
         copy_buffer(b, to, b->staging, (VkBufferCopy){0, done, staged_bytes(to, done)});
@@ -210,7 +212,7 @@ void baseline_write(Baseline *b, uint32_t buffer, const void *data)
 
 void baseline_read(Baseline *b, uint32_t buffer, void *data)
 {
-    Buffer from = b->buffers[buffer];
+    BaselineBuffer from = b->buffers[buffer];
     for (size_t done = 0; done < from.bytes; done += STAGING_BYTES) {
         copy_buffer(b, b->staging, from, (VkBufferCopy){done, 0, staged_bytes(from, done)});
         memcpy((char *)data + done, b->staged, staged_bytes(from, done));

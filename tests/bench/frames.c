@@ -7,9 +7,9 @@
 typedef struct {
     double megabytes; // the peak of this run and those before it
     double seconds;
-} Cost;
+} FrameCost;
 
-static Cost run_frames(const Bench *bench, const char *count)
+static FrameCost run_frames(const Bench *bench, const char *count)
 {
     const char *path = arena_printf(bench->arena, "%s/frames.mi", bench->programs);
     BenchCommand command = {bench,
@@ -19,7 +19,7 @@ static Cost run_frames(const Bench *bench, const char *count)
     bench_run_command(&command);
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    return (Cost){(double)usage.ru_maxrss * 1024 / 1e6, bench_now() - start};
+    return (FrameCost){(double)usage.ru_maxrss * 1024 / 1e6, bench_now() - start};
 }
 
 BENCH_CASE(frames)
@@ -28,8 +28,8 @@ BENCH_CASE(frames)
     setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
     setenv("__GL_SHADER_DISK_CACHE", "0", 1);
     // Both are past the point where a kernel that runs often is compiled again, which takes 4 MB.
-    Cost few = run_frames(bench, "10000");
-    Cost many = run_frames(bench, "40000");
+    FrameCost few = run_frames(bench, "10000");
+    FrameCost many = run_frames(bench, "40000");
     Arena *arena = bench->arena;
     double growth = many.megabytes - few.megabytes;
     bench_row("Peak memory of 40,000 frames, against 10,000",

@@ -48,15 +48,15 @@ typedef struct {
     const char *command;
     const char *shape;
     void (*write)(FILE *file, int lines);
-} Workload;
+} ScalingCase;
 
 typedef struct {
     Contender time;
     double megabytes;
-} Cost;
+} CompileCost;
 
 // The system gives the peak of all the children so far, so smaller programs must go first.
-static Cost measure(const Bench *bench, const Workload *workload, int lines, bool emits)
+static CompileCost measure(const Bench *bench, const ScalingCase *workload, int lines, bool emits)
 {
     const char *path = arena_printf(bench->arena, "%s/scaling.mi", bench->built);
     FILE *file = fopen(path, "w");
@@ -69,7 +69,7 @@ static Cost measure(const Bench *bench, const Workload *workload, int lines, boo
     const char *folder = arena_printf(bench->arena, "%s/scaling", bench->built);
     BenchCommand command = {
         bench, {bench->gpuc, workload->command, path, emits ? "-o" : NULL, folder}, NULL};
-    Cost cost = {{bench_run_command, &command, 0}, 0};
+    CompileCost cost = {{bench_run_command, &command, 0}, 0};
     double start = bench_now();
     bench_run_command(&command);
     cost.time.seconds = bench_now() - start;
@@ -81,17 +81,17 @@ static Cost measure(const Bench *bench, const Workload *workload, int lines, boo
     return cost;
 }
 
-static const char *cost_text(const Bench *bench, const Cost *cost)
+static const char *cost_text(const Bench *bench, const CompileCost *cost)
 {
     return arena_printf(bench->arena, "%s, %.0f MB", bench_milliseconds(bench, &cost->time),
                         cost->megabytes);
 }
 
 // Ten times the lines may take a little over ten times as long, since they no longer fit the cache.
-static void compare_sizes(const Bench *bench, Workload workload, bool emits)
+static void compare_sizes(const Bench *bench, ScalingCase workload, bool emits)
 {
-    Cost few = measure(bench, &workload, FEW_LINES, emits);
-    Cost many = measure(bench, &workload, MANY_LINES, emits);
+    CompileCost few = measure(bench, &workload, FEW_LINES, emits);
+    CompileCost many = measure(bench, &workload, MANY_LINES, emits);
     double growth = many.time.seconds / few.time.seconds;
     double speed = MANY_LINES / many.time.seconds;
     bench_row(arena_printf(bench->arena, "`%s` of 50,000 lines as %s, against 5,000",
@@ -102,20 +102,20 @@ static void compare_sizes(const Bench *bench, Workload workload, bool emits)
 
 BENCH_CASE(check_one_kernel)
 {
-    compare_sizes(bench, (Workload){"check", "one kernel", write_one_kernel}, false);
+    compare_sizes(bench, (ScalingCase){"check", "one kernel", write_one_kernel}, false);
 }
 
 BENCH_CASE(check_many_kernels)
 {
-    compare_sizes(bench, (Workload){"check", "many kernels", write_many_kernels}, false);
+    compare_sizes(bench, (ScalingCase){"check", "many kernels", write_many_kernels}, false);
 }
 
 BENCH_CASE(emit_one_kernel)
 {
-    compare_sizes(bench, (Workload){"emit", "one kernel", write_one_kernel}, true);
+    compare_sizes(bench, (ScalingCase){"emit", "one kernel", write_one_kernel}, true);
 }
 
 BENCH_CASE(emit_many_kernels)
 {
-    compare_sizes(bench, (Workload){"emit", "many kernels", write_many_kernels}, true);
+    compare_sizes(bench, (ScalingCase){"emit", "many kernels", write_many_kernels}, true);
 }

@@ -225,10 +225,10 @@ def main() -> int:
     options = parser.parse_args()
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = range(options.seed, options.seed + options.count)
-        tally = Counter(pool.map(partial(judge, options.gpuc), seeds))
-    print(", ".join(f"{tally[kind]} {kind}" for kind in ("admitted", "refused", "invalid", "failed")))
-    is_telling = tally["admitted"] >= max(options.count // 4, 1)
-    return 0 if tally["failed"] == 0 and is_telling else 1
+        counts = Counter(pool.map(partial(judge, options.gpuc), seeds))
+    print(", ".join(f"{counts[kind]} {kind}" for kind in ("admitted", "refused", "invalid", "failed")))
+    is_telling = counts["admitted"] >= max(options.count // 4, 1)
+    return 0 if counts["failed"] == 0 and is_telling else 1
 
 
 if __name__ == "__main__":

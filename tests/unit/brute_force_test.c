@@ -27,7 +27,7 @@ typedef struct {
     size_t inside_waived;
     size_t launches_refused;
     size_t warnings;
-} Tally;
+} ProofCounts;
 
 typedef struct {
     Arena arena;
@@ -39,7 +39,7 @@ typedef struct {
     size_t judged;
     LoopRun run;
     Scalar *host_values;
-} Batch;
+} LoopBatch;
 
 #define expect_of(batch, loop, condition, what)                                             \
     do {                                                                                    \
@@ -49,7 +49,7 @@ typedef struct {
 
 static void visit(void *context, Ranges *ranges, IrInst *inst)
 {
-    Batch *batch = context;
+    LoopBatch *batch = context;
     if (ir_is_access(inst->op)) {
         overrun_check(ranges, &batch->diags, inst);
         independence_note(&batch->proof, ranges, inst);
@@ -63,7 +63,7 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
     }
 }
 
-static void analyse(Batch *batch, uint64_t *seed, LoopStyle style)
+static void analyse(LoopBatch *batch, uint64_t *seed, LoopStyle style)
 {
     IrModule *module = &batch->module;
     module->arena = batch->diags.arena = batch->proof.trial.arena = &batch->arena;
@@ -118,13 +118,13 @@ static bool has_race(const RandomLoop *loop, LoopRun *run)
     return false;
 }
 
-static Scalar host_value(const Batch *batch, const IrValue *value)
+static Scalar host_value(const LoopBatch *batch, const IrValue *value)
 {
     return value->is_constant ? value->constant : batch->host_values[value->id];
 }
 
 // The only branch before the loop is the check of the sizes.
-static bool launch_is_refused(Batch *batch, const RandomLoop *loop, const int32_t *sizes)
+static bool launch_is_refused(LoopBatch *batch, const RandomLoop *loop, const int32_t *sizes)
 {
     for (size_t i = 0; i < LOOP_SIZES; i++)
         batch->host_values[loop->func->body->parameters.items[i]->id].i = sizes[i];
@@ -146,7 +146,7 @@ static bool launch_is_refused(Batch *batch, const RandomLoop *loop, const int32_
 
 // ---- What was claimed --------------------------------------------------------------------------
 
-static bool was_warned(const Batch *batch, const IrInst *access)
+static bool was_warned(const LoopBatch *batch, const IrInst *access)
 {
     for (size_t i = 0; i < batch->diags.list.count; i++) {
         if (batch->diags.list.items[i]->span.start == access->span.start)
@@ -155,7 +155,8 @@ static bool was_warned(const Batch *batch, const IrInst *access)
     return false;
 }
 
-static void check_ranges(const Batch *batch, const RandomLoop *loop, size_t number, Tally *tally)
+static void check_ranges(const LoopBatch *batch, const RandomLoop *loop, size_t number,
+                         ProofCounts *counts)
 {
     const Statement *statement = &loop->statements[number];
     unsigned checked = statement->access->checks & ~(unsigned)statement->access->waived;
@@ -173,34 +174,34 @@ static void check_ranges(const Batch *batch, const RandomLoop *loop, size_t numb
         stays_inside &= failed == 0;
     }
     bool warned = was_warned(batch, statement->access);
-    tally->warnings += warned;
+    counts->warnings += warned;
     if (runs && stays_inside && !batch->run.is_cut_short) {
         expect_of(batch, loop, !warned, "a false alarm");
-        tally->inside++;
-        tally->inside_waived += checked == 0;
+        counts->inside++;
+        counts->inside_waived += checked == 0;
     }
 }
 
-static void check_launch(Batch *batch, size_t number, const int32_t *sizes, Tally *tally)
+static void check_launch(LoopBatch *batch, size_t number, const int32_t *sizes, ProofCounts *counts)
 {
     const RandomLoop *loop = batch->loops[number];
     Outcome outcome = batch->verdicts[number].outcome;
     random_loop_run(&batch->arena, loop, sizes, &batch->run);
     for (size_t i = 0; i < loop->statement_count; i++)
-        check_ranges(batch, loop, i, tally);
+        check_ranges(batch, loop, i, counts);
     if (batch->run.divides_by_zero)
         return;
 
     bool is_refused = launch_is_refused(batch, loop, sizes);
     bool is_proved = outcome == OUTCOME_PROVED && !is_refused;
-    tally->launches_refused += is_refused;
+    counts->launches_refused += is_refused;
     if (has_race(loop, &batch->run)) {
         expect_of(batch, loop, !is_proved && outcome != OUTCOME_EXHAUSTED, "a race is accepted");
-        tally->unsafe++;
-        tally->unsafe_disproved += outcome == OUTCOME_DISPROVED;
+        counts->unsafe++;
+        counts->unsafe_disproved += outcome == OUTCOME_DISPROVED;
     } else if (!overruns(&batch->run)) {
-        tally->safe++;
-        tally->safe_proved += is_proved;
+        counts->safe++;
+        counts->safe_proved += is_proved;
     }
 }
 
@@ -215,7 +216,7 @@ static bool shows(const RandomLoop *loop, const Witness *witness, size_t side, c
     return same;
 }
 
-static void check_witness(Batch *batch, const RandomLoop *loop, const Witness *witness)
+static void check_witness(LoopBatch *batch, const RandomLoop *loop, const Witness *witness)
 {
     int32_t sizes[LOOP_SIZES] = {1, 1, 1};
     for (size_t i = 0; i < witness->guesses.count; i++)
@@ -241,7 +242,8 @@ static int32_t random_size(uint64_t *seed)
     return random_between(seed, 1, 6);
 }
 
-static void check_loop(Batch *batch, size_t number, uint64_t *seed, size_t samples, Tally *tally)
+static void check_loop(LoopBatch *batch, size_t number, uint64_t *seed, size_t samples,
+                       ProofCounts *counts)
 {
     if (batch->verdicts[number].outcome == OUTCOME_DISPROVED)
         check_witness(batch, batch->loops[number], &batch->verdicts[number].witness);
@@ -250,7 +252,7 @@ static void check_loop(Batch *batch, size_t number, uint64_t *seed, size_t sampl
         for (size_t i = 0; i < LOOP_SIZES; i++)
             sizes[i] = random_size(seed);
         if (random_loop_can_launch(batch->loops[number], sizes))
-            check_launch(batch, number, sizes, tally);
+            check_launch(batch, number, sizes, counts);
     }
 }
 
@@ -261,48 +263,48 @@ static uint64_t setting(const char *variable, uint64_t otherwise)
 }
 
 // Each style has its share of the loops, in percent.
-static Tally compare_with_brute_force(LoopStyle style, size_t share)
+static ProofCounts compare_with_brute_force(LoopStyle style, size_t share)
 {
     uint64_t seed = setting("GPUC_SEED", 1);
-    Tally tally = {.loops = setting("GPUC_LOOPS", USUAL_LOOPS) * share / 100};
-    for (size_t done = 0; done < tally.loops; done += BATCH) {
-        Batch *batch = calloc(1, sizeof(Batch));
+    ProofCounts counts = {.loops = setting("GPUC_LOOPS", USUAL_LOOPS) * share / 100};
+    for (size_t done = 0; done < counts.loops; done += BATCH) {
+        LoopBatch *batch = calloc(1, sizeof(LoopBatch));
         cr_assert_not_null(batch);
         analyse(batch, &seed, style);
         for (size_t i = 0; i < BATCH; i++)
-            check_loop(batch, i, &seed, style == STYLE_AFFINE ? 1 : SAMPLES, &tally);
+            check_loop(batch, i, &seed, style == STYLE_AFFINE ? 1 : SAMPLES, &counts);
         arena_destroy(&batch->arena);
         free(batch);
     }
     cr_log_info(
         "%zu loops: %zu of %zu safe launches proved, %zu of %zu unsafe ones disproved, %zu "
         "refused by a check; %zu of %zu needless bounds checks waived; %zu overruns foreseen",
-        tally.loops, tally.safe_proved, tally.safe, tally.unsafe_disproved, tally.unsafe,
-        tally.launches_refused, tally.inside_waived, tally.inside, tally.warnings);
-    return tally;
+        counts.loops, counts.safe_proved, counts.safe, counts.unsafe_disproved, counts.unsafe,
+        counts.launches_refused, counts.inside_waived, counts.inside, counts.warnings);
+    return counts;
 }
 
 Test(brute_force, affine_indices)
 {
-    Tally tally = compare_with_brute_force(STYLE_AFFINE, 70);
-    cr_expect_geq(tally.safe_proved, tally.safe * 99 / 100);
-    cr_expect_geq(tally.inside_waived, tally.inside * 95 / 100);
-    cr_expect_eq(tally.unsafe_disproved, tally.unsafe);
-    cr_expect_gt(tally.safe, tally.loops / 4);
-    cr_expect_gt(tally.unsafe, tally.loops / 8);
-    cr_expect_gt(tally.warnings, tally.loops / 70);
+    ProofCounts counts = compare_with_brute_force(STYLE_AFFINE, 70);
+    cr_expect_geq(counts.safe_proved, counts.safe * 99 / 100);
+    cr_expect_geq(counts.inside_waived, counts.inside * 95 / 100);
+    cr_expect_eq(counts.unsafe_disproved, counts.unsafe);
+    cr_expect_gt(counts.safe, counts.loops / 4);
+    cr_expect_gt(counts.unsafe, counts.loops / 8);
+    cr_expect_gt(counts.warnings, counts.loops / 70);
 }
 
 Test(brute_force, run_time_sizes)
 {
-    Tally tally = compare_with_brute_force(STYLE_RUN_TIME, 10);
-    cr_expect_geq(tally.safe_proved, tally.safe * 70 / 100);
-    cr_expect_gt(tally.launches_refused, tally.loops / 10);
+    ProofCounts counts = compare_with_brute_force(STYLE_RUN_TIME, 10);
+    cr_expect_geq(counts.safe_proved, counts.safe * 70 / 100);
+    cr_expect_gt(counts.launches_refused, counts.loops / 10);
 }
 
 Test(brute_force, any_operator_and_wrap_around)
 {
-    Tally tally = compare_with_brute_force(STYLE_WILD, 20);
-    cr_expect_geq(tally.safe_proved, tally.safe * 60 / 100);
-    cr_expect_gt(tally.unsafe_disproved, tally.loops / 2);
+    ProofCounts counts = compare_with_brute_force(STYLE_WILD, 20);
+    cr_expect_geq(counts.safe_proved, counts.safe * 60 / 100);
+    cr_expect_gt(counts.unsafe_disproved, counts.loops / 2);
 }

@@ -23,14 +23,14 @@ typedef struct {
     GuardStatus inner;
     uintptr_t frames[3];
     char printed[2][8];
-} Bench;
+} GuardFixture;
 
-static void open_bench(Bench *bench)
+static void open_bench(GuardFixture *bench)
 {
-    *bench = (Bench){.lasting.guard = &bench->guard};
+    *bench = (GuardFixture){.lasting.guard = &bench->guard};
 }
 
-static void close_bench(Bench *bench)
+static void close_bench(GuardFixture *bench)
 {
     arena_destroy(&bench->lasting);
     cr_expect_eq(bench->guard.live_bytes, 0);
@@ -39,12 +39,12 @@ static void close_bench(Bench *bench)
 
 static void count_release(void *context)
 {
-    ((Bench *)context)->releases++;
+    ((GuardFixture *)context)->releases++;
 }
 
 static void ask_for_too_much(void *context)
 {
-    Bench *bench = context;
+    GuardFixture *bench = context;
     Cleanup cleanup = {count_release, .object = bench};
     guard_defer(&bench->guard, &cleanup);
     Arena scratch = arena_scratch(&bench->lasting);
@@ -55,7 +55,7 @@ static void ask_for_too_much(void *context)
 
 Test(guard, a_failed_run_frees_its_scratch_arenas_and_what_it_deferred)
 {
-    Bench bench;
+    GuardFixture bench;
     open_bench(&bench);
     cr_expect_eq(guard_run(&bench.guard, ask_for_too_much, &bench), GUARD_OUT_OF_MEMORY);
     cr_expect_eq(bench.releases, 1);
@@ -65,7 +65,7 @@ Test(guard, a_failed_run_frees_its_scratch_arenas_and_what_it_deferred)
 
 static void survive_an_inner_run(void *context)
 {
-    Bench *bench = context;
+    GuardFixture *bench = context;
     Arena scratch = arena_scratch(&bench->lasting);
     const char *text = arena_printf(&scratch, "kept");
     size_t before = bench->guard.live_bytes;
@@ -77,7 +77,7 @@ static void survive_an_inner_run(void *context)
 
 Test(guard, a_failure_ends_only_the_innermost_run)
 {
-    Bench bench;
+    GuardFixture bench;
     open_bench(&bench);
     cr_expect_eq(guard_run(&bench.guard, survive_an_inner_run, &bench), GUARD_OK);
     cr_expect_eq(bench.inner, GUARD_OUT_OF_MEMORY);
@@ -86,12 +86,12 @@ Test(guard, a_failure_ends_only_the_innermost_run)
 
 static void take_a_megabyte(void *context)
 {
-    arena_alloc(&((Bench *)context)->lasting, MEGABYTE, 1);
+    arena_alloc(&((GuardFixture *)context)->lasting, MEGABYTE, 1);
 }
 
 Test(guard, an_arena_stops_at_its_limit_and_outlives_the_run)
 {
-    Bench bench;
+    GuardFixture bench;
     open_bench(&bench);
     bench.lasting.limit = 3 * MEGABYTE / 2;
     cr_expect_eq(guard_run(&bench.guard, take_a_megabyte, &bench), GUARD_OK);
@@ -104,7 +104,7 @@ Test(guard, an_arena_stops_at_its_limit_and_outlives_the_run)
 
 static void callback(void *context)
 {
-    Bench *bench = context;
+    GuardFixture *bench = context;
     bench->frames[2] = (uintptr_t)__builtin_frame_address(0);
     bench->inner = guard_run(&bench->guard, ask_for_too_much, bench);
     snprintf(bench->printed[0], sizeof bench->printed[0], "%.1f", 2.5);
@@ -112,7 +112,7 @@ static void callback(void *context)
 
 static void call_back(void *context)
 {
-    Bench *bench = context;
+    GuardFixture *bench = context;
     bench->frames[1] = (uintptr_t)__builtin_frame_address(0);
     guard_call_out(&bench->guard, callback, bench);
     snprintf(bench->printed[1], sizeof bench->printed[1], "%.1f", 2.5);
@@ -126,7 +126,7 @@ static void speak_turkish(void)
 
 Test(guard, a_callback_has_the_callers_stack_and_locale_and_may_begin_a_run, .init = speak_turkish)
 {
-    Bench bench;
+    GuardFixture bench;
     open_bench(&bench);
     bench.frames[0] = (uintptr_t)__builtin_frame_address(0);
     cr_expect_eq(guard_run(&bench.guard, call_back, &bench), GUARD_OK);

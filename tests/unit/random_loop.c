@@ -13,9 +13,9 @@ enum {
 };
 
 // A leaf has no operands, and is the constant unless `leaf` is a leaf's number.
-struct Expr {
+struct RandomExpr {
     IrOp op;
-    const Expr *operands[3];
+    const RandomExpr *operands[3];
     int leaf;
     int32_t constant;
 };
@@ -28,7 +28,7 @@ typedef struct {
     LoopStyle style;
     size_t axes;
     bool has_counter;
-} Generator;
+} LoopGenerator;
 
 int32_t random_between(uint64_t *seed, int32_t low, int32_t high)
 {
@@ -36,64 +36,65 @@ int32_t random_between(uint64_t *seed, int32_t low, int32_t high)
     return low + (int32_t)((*seed >> 33) % (uint64_t)(high - low + 1));
 }
 
-static int32_t between(const Generator *g, int32_t low, int32_t high)
+static int32_t between(const LoopGenerator *g, int32_t low, int32_t high)
 {
     return random_between(g->seed, low, high);
 }
 
-static bool one_in(const Generator *g, int32_t count)
+static bool one_in(const LoopGenerator *g, int32_t count)
 {
     return between(g, 1, count) == 1;
 }
 
 #define ANY_OF(g, list) (list)[between(g, 0, COUNT_OF(list) - 1)]
 
-static const Expr *node(const Generator *g, Expr expr)
+static const RandomExpr *node(const LoopGenerator *g, RandomExpr expr)
 {
     return arena_copy(g->arena, &expr, sizeof expr);
 }
 
-static const Expr *constant(const Generator *g, int32_t value)
+static const RandomExpr *constant(const LoopGenerator *g, int32_t value)
 {
-    return node(g, (Expr){.leaf = -1, .constant = value});
+    return node(g, (RandomExpr){.leaf = -1, .constant = value});
 }
 
-static const Expr *leaf(const Generator *g, int number)
+static const RandomExpr *leaf(const LoopGenerator *g, int number)
 {
-    return node(g, (Expr){.leaf = number});
+    return node(g, (RandomExpr){.leaf = number});
 }
 
-static const Expr *binary(const Generator *g, IrOp op, const Expr *left, const Expr *right)
+static const RandomExpr *binary(const LoopGenerator *g, IrOp op, const RandomExpr *left,
+                                const RandomExpr *right)
 {
-    return node(g, (Expr){op, .operands = {left, right}});
+    return node(g, (RandomExpr){op, .operands = {left, right}});
 }
 
-static const Expr *size(const Generator *g)
+static const RandomExpr *size(const LoopGenerator *g)
 {
     return leaf(g, between(g, 0, LOOP_SIZES - 1));
 }
 
-static const Expr *amount(const Generator *g, int32_t low, int32_t high)
+static const RandomExpr *amount(const LoopGenerator *g, int32_t low, int32_t high)
 {
     if (g->style != STYLE_AFFINE && one_in(g, g->style == STYLE_RUN_TIME ? 2 : 6))
         return size(g);
     return constant(g, between(g, low, high));
 }
 
-static const Expr *digit(const Generator *g)
+static const RandomExpr *digit(const LoopGenerator *g)
 {
     int number = between(g, g->has_counter ? -1 : 0, (int32_t)g->axes - 1);
     return leaf(g, number < 0 ? COUNTER : FIRST_VARIABLE + number);
 }
 
-static const Expr *linear(const Generator *g)
+static const RandomExpr *linear(const LoopGenerator *g)
 {
-    const Expr *sum = amount(g, 0, 12);
+    const RandomExpr *sum = amount(g, 0, 12);
     for (int number = FIRST_VARIABLE; number < LEAF_COUNT; number++) {
         bool exists = number == COUNTER ? g->has_counter : number < FIRST_VARIABLE + (int)g->axes;
         if (!exists || one_in(g, 12))
             continue;
-        const Expr *stride = one_in(g, 3) ? constant(g, 1) : amount(g, 1, 24);
+        const RandomExpr *stride = one_in(g, 3) ? constant(g, 1) : amount(g, 1, 24);
         if (g->style == STYLE_RUN_TIME && one_in(g, 6))
             stride = binary(g, IR_MUL, stride, size(g));
         sum = binary(g, one_in(g, 8) ? IR_SUB : IR_ADD, sum,
@@ -102,26 +103,26 @@ static const Expr *linear(const Generator *g)
     return sum;
 }
 
-static const Expr *wild(const Generator *g, int depth);
+static const RandomExpr *wild(const LoopGenerator *g, int depth);
 
-static const Expr *comparison(const Generator *g, int depth)
+static const RandomExpr *comparison(const LoopGenerator *g, int depth)
 {
     static const IrOp TESTS[] = {IR_LT, IR_LT, IR_LE, IR_EQ, IR_NE};
-    const Expr *sides[2];
+    const RandomExpr *sides[2];
     sides[0] = g->style == STYLE_WILD ? wild(g, depth) : digit(g);
     sides[1] = one_in(g, 3) ? digit(g) : amount(g, 0, 4);
     bool swap = one_in(g, 2);
     return binary(g, ANY_OF(g, TESTS), sides[swap], sides[!swap]);
 }
 
-static const Expr *wild(const Generator *g, int depth)
+static const RandomExpr *wild(const LoopGenerator *g, int depth)
 {
     static const IrOp OPS[] = {IR_ADD, IR_ADD, IR_SUB, IR_MUL, IR_MUL, IR_DIV, IR_REM,    IR_AND,
                                IR_OR,  IR_XOR, IR_SHL, IR_SHR, IR_MIN, IR_MAX, IR_SELECT, IR_ABS};
     static const int32_t EDGES[] = {INT32_MAX, INT32_MIN, 1 << 30, 1 << 16, -1, -4, 0x55555555, 31};
     if (depth == 0)
         return one_in(g, 3) ? linear(g) : digit(g);
-    Expr expr = {ANY_OF(g, OPS), .leaf = -1};
+    RandomExpr expr = {ANY_OF(g, OPS), .leaf = -1};
     expr.operands[0] = expr.op == IR_SELECT ? comparison(g, depth - 1) : wild(g, depth - 1);
     if (expr.op != IR_ABS)
         expr.operands[1] = one_in(g, 3)   ? wild(g, depth - 1)
@@ -132,7 +133,7 @@ static const Expr *wild(const Generator *g, int depth)
     return node(g, expr);
 }
 
-static Statement random_statement(Generator *g, const RandomLoop *loop)
+static Statement random_statement(LoopGenerator *g, const RandomLoop *loop)
 {
     Statement statement = {.writes = loop->statement_count == 0 || one_in(g, 2)};
     g->has_counter = false;
@@ -164,7 +165,7 @@ static Statement random_statement(Generator *g, const RandomLoop *loop)
     return statement;
 }
 
-static void generate(Generator *g, RandomLoop *loop)
+static void generate(LoopGenerator *g, RandomLoop *loop)
 {
     g->axes = loop->axes = one_in(g, 12) ? 3 : (size_t)between(g, 1, 2);
     for (size_t axis = 0; axis < loop->axes; axis++) {
@@ -190,9 +191,9 @@ typedef struct {
     IrValue *leaves[LEAF_COUNT];
     IrValue *buffer;
     IrValue *lengths[2];
-} Lowering;
+} LoopBuilder;
 
-static IrValue *lower(Lowering *l, const Expr *expr)
+static IrValue *lower(LoopBuilder *l, const RandomExpr *expr)
 {
     if (!expr->operands[0]) {
         ScalarType type = l->b.side == SIDE_HOST ? SCALAR_I64 : SCALAR_I32;
@@ -208,12 +209,12 @@ static IrValue *lower(Lowering *l, const Expr *expr)
     return ir_select(&l->b, first, second, lower(l, expr->operands[2]));
 }
 
-static IrValue *capture(Lowering *l, IrValue *value)
+static IrValue *capture(LoopBuilder *l, IrValue *value)
 {
     return ir_add_result(l->b.module, ir_emit(&l->b, IR_CAPTURE, value), SCALAR_I32, NULL);
 }
 
-static IrInst *begin_loop(Lowering *l, const Statement *statement)
+static IrInst *begin_loop(LoopBuilder *l, const Statement *statement)
 {
     IrValue *start = lower(l, statement->start);
     IrValue *end = lower(l, statement->end);
@@ -226,7 +227,7 @@ static IrInst *begin_loop(Lowering *l, const Statement *statement)
     return loop;
 }
 
-static void lower_statement(Lowering *l, const RandomLoop *loop, Statement *statement)
+static void lower_statement(LoopBuilder *l, const RandomLoop *loop, Statement *statement)
 {
     IrModule *module = l->b.module;
     if (statement->start)
@@ -247,7 +248,7 @@ static void lower_statement(Lowering *l, const RandomLoop *loop, Statement *stat
         ir_end_count(&l->b, statement->loop, ir_integer(module, SCALAR_I32, statement->step));
 }
 
-static void lower_body(Lowering *l, RandomLoop *loop)
+static void lower_body(LoopBuilder *l, RandomLoop *loop)
 {
     IrRegion *body = loop->forall->regions[0];
     ir_enter(&l->b, body);
@@ -268,12 +269,12 @@ static void lower_body(Lowering *l, RandomLoop *loop)
 RandomLoop *random_loop(IrModule *module, uint64_t *seed, LoopStyle style)
 {
     RandomLoop *loop = arena_new(module->arena, RandomLoop);
-    generate(&(Generator){module->arena, seed, .style = style}, loop);
+    generate(&(LoopGenerator){module->arena, seed, .style = style}, loop);
 
     Span span = {(uint32_t)module->host_funcs.count * (LOOP_STATEMENTS + 1), 0};
     loop->func = ir_func_create(module, "f", span, SIDE_HOST);
     vec_push(module->arena, &module->host_funcs, loop->func);
-    Lowering l = {.b = {module, loop->func->body, .side = SIDE_HOST, .span = span}};
+    LoopBuilder l = {.b = {module, loop->func->body, .side = SIDE_HOST, .span = span}};
     for (size_t i = 0; i < LOOP_SIZES; i++)
         l.leaves[i] = ir_add_parameter(module, loop->func->body, SCALAR_I64, NULL);
     l.buffer = ir_storage(&l.b, ir_array_of(module, SPACE_BUFFER, SCALAR_I32, 0), "d");
@@ -331,7 +332,7 @@ static int64_t apply(Runner *r, IrOp op, int64_t a, int64_t b)
     // clang-format on
 }
 
-static int32_t evaluate(Runner *r, const Expr *expr)
+static int32_t evaluate(Runner *r, const RandomExpr *expr)
 {
     if (!expr->operands[0])
         return expr->leaf < 0 ? expr->constant : r->leaves[expr->leaf];
@@ -411,7 +412,7 @@ bool random_loop_can_launch(const RandomLoop *loop, const int32_t sizes[LOOP_SIZ
         runner.leaves[i] = sizes[i];
     bool can = true;
     for (size_t axis = 0; axis < loop->buffer_axes; axis++) {
-        const Expr *length = loop->lengths[axis];
+        const RandomExpr *length = loop->lengths[axis];
         int64_t value = length->operands[0] ? (int64_t)evaluate(&runner, length->operands[0]) *
                                                   evaluate(&runner, length->operands[1])
                                             : evaluate(&runner, length);

@@ -16,16 +16,16 @@ typedef enum {
     STYLE_WILD,     // any operator, and constants that wrap
 } LoopStyle;
 
-typedef struct Expr Expr;
+typedef struct RandomExpr RandomExpr;
 
 // [for (k = start; k < end; k += step)] [if guard] buffer[indices] is read or written. With a
 // negative step the test is k > end.
 typedef struct {
-    const Expr *start; // null without a loop
-    const Expr *end;
+    const RandomExpr *start; // null without a loop
+    const RandomExpr *end;
     int32_t step;
-    const Expr *guard; // may be null
-    const Expr *indices[2];
+    const RandomExpr *guard; // may be null
+    const RandomExpr *indices[2];
     bool writes;
     IrInst *access;
     IrInst *loop;
@@ -33,10 +33,10 @@ typedef struct {
 
 typedef struct {
     size_t axes;
-    const Expr *starts[MAX_FORALL_AXES];
-    const Expr *ends[MAX_FORALL_AXES];
+    const RandomExpr *starts[MAX_FORALL_AXES];
+    const RandomExpr *ends[MAX_FORALL_AXES];
     size_t buffer_axes;
-    const Expr *lengths[2];
+    const RandomExpr *lengths[2];
     Statement statements[LOOP_STATEMENTS];
     size_t statement_count;
     IrFunc *func;

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     uint64_t group, epoch, thread;
     Use use;
-} Event;
+} ShadowEvent;
 
 static uint64_t below(uint64_t *seed, uint64_t limit)
 {
@@ -21,7 +21,7 @@ static uint64_t below(uint64_t *seed, uint64_t limit)
     return (*seed >> 33) % limit;
 }
 
-static bool race(Event a, Event b, bool is_shared)
+static bool race(ShadowEvent a, ShadowEvent b, bool is_shared)
 {
     if (a.use == b.use && a.use != USE_WRITE)
         return false;
@@ -29,7 +29,7 @@ static bool race(Event a, Event b, bool is_shared)
 }
 
 // Mostly reads, so that a history goes on for a while before its first race.
-static size_t make_history(uint64_t seed, bool interleaved, Event *events)
+static size_t make_history(uint64_t seed, bool interleaved, ShadowEvent *events)
 {
     size_t count = 0;
     for (uint64_t epoch = 0; epoch < (uint64_t)GROUPS * EPOCHS; epoch++) {
@@ -37,13 +37,13 @@ static size_t make_history(uint64_t seed, bool interleaved, Event *events)
         for (uint64_t left = below(&seed, 4); left > 0; left--) {
             thread = interleaved ? below(&seed, THREADS) : thread + below(&seed, THREADS - thread);
             Use use = below(&seed, 2) ? USE_READ : (Use)below(&seed, USE_COUNT);
-            events[count++] = (Event){epoch / EPOCHS, epoch, thread, use};
+            events[count++] = (ShadowEvent){epoch / EPOCHS, epoch, thread, use};
         }
     }
     return count;
 }
 
-static Clock clock_at(Event event, bool interleaved)
+static Clock clock_at(ShadowEvent event, bool interleaved)
 {
     Mark epoch = (1 + event.epoch) * THREADS * MAX_USES;
     return (Clock){
@@ -58,7 +58,7 @@ static Clock clock_at(Event event, bool interleaved)
 // Gives whether the history has a race.
 static bool check_history(Arena *arena, uint64_t seed, bool interleaved, bool is_shared)
 {
-    Event events[MAX_USES];
+    ShadowEvent events[MAX_USES];
     size_t count = make_history(seed, interleaved, events);
     Shadow shadow = {.arena = arena, .locations = 1, .is_shared = is_shared};
     for (size_t k = 0; k < count; k++) {
@@ -91,8 +91,8 @@ Test(shadow, tells_distant_locations_apart)
 {
     Arena arena = {0};
     Shadow shadow = {.arena = &arena, .locations = (size_t)1 << 31};
-    Clock first = clock_at((Event){0}, false);
-    Clock second = clock_at((Event){.thread = 1}, false);
+    Clock first = clock_at((ShadowEvent){0}, false);
+    Clock second = clock_at((ShadowEvent){.thread = 1}, false);
     shadow_use(&shadow, &first, 0, USE_WRITE, first.thread, false);
     for (size_t location = 1; location < shadow.locations; location *= 2) {
         Rival rival = shadow_use(&shadow, &second, location, USE_WRITE, second.thread, false);

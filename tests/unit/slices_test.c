@@ -21,26 +21,27 @@ typedef struct {
     int slices;
     double longest;
     double total;
-} Run;
+} SimulatedRun;
 
 // A wave takes `base` nanoseconds, and `slope` more for each wave before it.
 typedef struct {
     double base;
     double slope;
-} Cost;
+} GroupCost;
 
-static Workload workload(const gpuc_kernel_desc *kernel, const gpuc_value *steps, uint64_t waves)
+static PacedDispatch workload(const gpuc_kernel_desc *kernel, const gpuc_value *steps,
+                              uint64_t waves)
 {
-    return (Workload){kernel, steps, waves * WAVE, WAVE, GROUP_ITERATIONS, TARGET};
+    return (PacedDispatch){kernel, steps, waves * WAVE, WAVE, GROUP_ITERATIONS, TARGET};
 }
 
-static Run simulate(Pace *pace, Workload load, Cost cost)
+static SimulatedRun simulate(Pace *pace, PacedDispatch load, GroupCost cost)
 {
-    Run run = {0};
+    SimulatedRun run = {0};
     for (uint64_t done = 0, size = pace_first_slice(pace, &load); done < load.groups;) {
         double waves = ceil((double)size / WAVE);
         double elapsed = waves * (cost.base + cost.slope * ((double)done / WAVE + waves / 2));
-        run = (Run){run.slices + 1, fmax(run.longest, elapsed), run.total + elapsed};
+        run = (SimulatedRun){run.slices + 1, fmax(run.longest, elapsed), run.total + elapsed};
         done += size;
         size = pace_next_slice(pace, &load, size, elapsed, load.groups - done);
     }
@@ -53,7 +54,8 @@ Test(pace, a_long_launch_keeps_to_the_target_in_few_slices)
 {
     Pace pace;
     cr_assert(pace_create(&pace, &HEAVY));
-    Run run = simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = 9}, 10000), (Cost){1e6, 0});
+    SimulatedRun run =
+        simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = 9}, 10000), (GroupCost){1e6, 0});
     cr_assert(run.longest <= TARGET);
     cr_assert(run.slices <= 105, "%d slices for 100 targets' worth", run.slices);
     pace_destroy(&pace);
@@ -64,9 +66,10 @@ Test(pace, work_that_grows_along_the_grid_stays_far_from_a_watchdog)
     for (uint64_t waves = 10; waves <= 100000; waves *= 10) {
         Pace pace;
         cr_assert(pace_create(&pace, &HEAVY));
-        Cost triangle = {0, TARGET / (double)waves};
+        GroupCost triangle = {0, TARGET / (double)waves};
         for (int launch = 0; launch < 3; launch++) {
-            Run run = simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = 9}, waves), triangle);
+            SimulatedRun run =
+                simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = 9}, waves), triangle);
             cr_assert(run.longest <= 5 * TARGET, "%g ms", run.longest / 1e6);
         }
         pace_destroy(&pace);
@@ -77,9 +80,9 @@ Test(pace, a_short_launch_is_whole_once_it_is_known)
 {
     Pace pace;
     cr_assert(pace_create(&pace, &LIGHT));
-    Workload load = workload(&LIGHT, NULL, 128);
-    cr_assert_eq(simulate(&pace, load, (Cost){2e3, 0}).slices, 2);
-    cr_assert_eq(simulate(&pace, load, (Cost){2e3, 0}).slices, 1);
+    PacedDispatch load = workload(&LIGHT, NULL, 128);
+    cr_assert_eq(simulate(&pace, load, (GroupCost){2e3, 0}).slices, 2);
+    cr_assert_eq(simulate(&pace, load, (GroupCost){2e3, 0}).slices, 1);
     cr_assert_not(pace_wants_timing(&pace, &load));
     pace_destroy(&pace);
 }
@@ -88,7 +91,8 @@ Test(pace, no_slice_leaves_the_device_idle)
 {
     Pace pace;
     cr_assert(pace_create(&pace, &HEAVY));
-    Run run = simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = 9}, 7), (Cost){3 * TARGET, 0});
+    SimulatedRun run =
+        simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = 9}, 7), (GroupCost){3 * TARGET, 0});
     cr_assert_eq(run.slices, 7);
     pace_destroy(&pace);
 }
@@ -99,8 +103,8 @@ Test(pace, a_parameter_that_grows_is_taken_for_a_trip_count)
     cr_assert(pace_create(&pace, &HEAVY));
     const int64_t steps[] = {10, 1000000, 10, 1000000};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
-        Run run = simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = steps[i]}, 1000),
-                           (Cost){10 * (double)steps[i], 0});
+        SimulatedRun run = simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = steps[i]}, 1000),
+                                    (GroupCost){10 * (double)steps[i], 0});
         cr_assert(run.longest <= TARGET);
     }
     pace_destroy(&pace);
@@ -111,10 +115,10 @@ Test(pace, a_parameter_that_costs_nothing_is_suspected_once)
     Pace pace;
     cr_assert(pace_create(&pace, &HEAVY));
     const int64_t offsets[] = {0, 1000000, 0, 1000000};
-    Run run = {0};
+    SimulatedRun run = {0};
     for (size_t i = 0; i < sizeof offsets / sizeof *offsets; i++)
-        run =
-            simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = offsets[i]}, 100), (Cost){1e4, 0});
+        run = simulate(&pace, workload(&HEAVY, &(gpuc_value){.i = offsets[i]}, 100),
+                       (GroupCost){1e4, 0});
     cr_assert_eq(run.slices, 1);
     pace_destroy(&pace);
 }

@@ -16,9 +16,9 @@ typedef struct {
     Buffer memory;
     int32_t *cells; // four, in `memory`
     gpuc_buffer *wrapped;
-} Rig;
+} RecordingRig;
 
-static gpuc_recording *begin(const Rig *rig)
+static gpuc_recording *begin(const RecordingRig *rig)
 {
     gpuc_device *device = rig->device;
     gpuc_recording *recording;
@@ -27,14 +27,14 @@ static gpuc_recording *begin(const Rig *rig)
     return recording;
 }
 
-static void end(const Rig *rig, gpuc_recording *recording)
+static void end(const RecordingRig *rig, gpuc_recording *recording)
 {
     gpuc_recording_end(recording);
     VK_REQUIRE(vkEndCommandBuffer(rig->engine.commands));
 }
 
 // Temporaries, uploads, swaps and copies all run again with each submission.
-static void test_replay(const Rig *rig)
+static void test_replay(const RecordingRig *rig)
 {
     gpuc_device *device = rig->device;
     gpuc_buffer *own = new_buffer(device, 4, (int32_t[]){1, 1, 1, 1});
@@ -55,7 +55,7 @@ static void test_replay(const Rig *rig)
     gpuc_buffer_destroy(own);
 }
 
-static void test_faults(const Rig *rig)
+static void test_faults(const RecordingRig *rig)
 {
     gpuc_device *device = rig->device;
     gpuc_buffer *from = new_buffer(device, 2, (int32_t[]){10, 20});
@@ -81,7 +81,7 @@ static void test_faults(const Rig *rig)
     gpuc_buffer_destroy(to);
 }
 
-static void test_refusals(const Rig *rig)
+static void test_refusals(const RecordingRig *rig)
 {
     gpuc_device *device = rig->device;
     gpuc_buffer *buffer;
@@ -95,7 +95,7 @@ static void test_refusals(const Rig *rig)
 
 int main(void)
 {
-    Rig rig = {.engine = engine_create()};
+    RecordingRig rig = {.engine = engine_create()};
     rig.memory = engine_buffer(&rig.engine, 2 * (VkDeviceSize)OFFSET);
     rig.cells = (int32_t *)rig.memory.mapped + OFFSET / sizeof(int32_t);
     gpuc_vulkan_desc vulkan = {rig.engine.instance, rig.engine.physical_device, rig.engine.device,
