@@ -204,7 +204,7 @@ class Chain:
             lambda: self.show(self.random.choice(self.buffers))]
         return self.random.choices(makers, [16, 5, 1, 1, 1])[0]()
 
-    def rounds(self) -> Code:
+    def host_loop(self) -> Code:
         body = [self.random.choice([self.map, self.map, self.reduction])() for _ in range(3)]
         return block("for again in 0..2", body, lambda s: run_all(body + body, s))
 
@@ -216,7 +216,7 @@ def make_chain(seed: int, widths: list[int], may_fault: bool) -> Program:
     chain = Chain(random, f"chain{seed}", random.choice([[""], [""], [".x", ".y"]]), may_fault)
     n = random.choice([2, 5, 19, 70])
     body = [chain.declare() for _ in range(3)]
-    body += [chain.rounds() if random.random() < 0.1 else chain.step() for _ in range(8)]
+    body += [chain.host_loop() if random.random() < 0.1 else chain.step() for _ in range(8)]
     body += [chain.show(b) for b in random.sample(chain.buffers, random.randint(1, 2))]
     counters = "{digest} {gpu_launches()} {gpu_uploads()} {gpu_readbacks()} {gpu_fences()}"
     body.append(Code(f'println(f"{counters}")', lambda s: s["output"].append(

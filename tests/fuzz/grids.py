@@ -128,14 +128,14 @@ class Grid:
 
     def loop(self, counters: list[str]) -> Lines:
         k = self.fresh("k")
-        ends = ["3", "11", "rounds", "rounds", f"{self.axes[-1]} % 4"] + ["70"] * (not counters)
+        ends = ["3", "11", "trips", "trips", f"{self.axes[-1]} % 4"] + ["70"] * (not counters)
         inner = [*counters, k]
         body = self.update(inner) + (self.statement(inner) if self.random.random() < 0.4 else [])
         return block(count(k, self.random.randrange(2), self.random.choice(ends)), body)
 
     def orbit(self, counters: list[str]) -> Lines:
-        """Pure arithmetic, which each iteration leaves in a round of its own."""
-        k, limit = self.fresh("k"), self.random.choice(["8", "13", "72", "rounds"])
+        """Pure arithmetic, which each thread leaves after a trip count of its own."""
+        k, limit = self.fresh("k"), self.random.choice(["8", "13", "72", "trips"])
         body = self.update([*counters, k], pure=True)
         if self.random.random() < 0.5:
             body += block(both("if t % 7 == 0"), [both("break")])
@@ -234,7 +234,7 @@ def make_grid(seed: int, _widths: list[int], may_fault: bool) -> Program:
     head = f"gpu forall {', '.join(grid.axes)} in {loops}", f"for {', '.join(grid.axes)}, in product(*ranges)"
 
     # Sizes that are arguments are unknown to the compiler.
-    sizes = {**{f"n{axis}": r.stop for axis, r in zip(grid.axes, ranges)}, "rounds": random.randint(0, 9)}
+    sizes = {**{f"n{axis}": r.stop for axis, r in zip(grid.axes, ranges)}, "trips": random.randint(0, 9)}
     passed = dict(random.sample(sorted(sizes.items()), random.randint(0, len(sizes))))
     lines: Lines = [(f"const {name} = {size}", "pass") for name, size in sizes.items() if name not in passed]
     for salt, buffer in enumerate([*grid.inputs, *grid.outputs]):

@@ -248,7 +248,7 @@ class Writer:
         return same(" + ".join(scope.variables + cells) + " * y")
 
     def long_loop(self, scope: Scope) -> list[Code]:
-        """Its result forgets nothing of the early rounds."""
+        """Its result forgets nothing of the early iterations."""
         end, v = f"n + {LONG_TRIPS}", self.chance.choice(scope.variables)
         step = f"{v} = {v} + sin({v} + w[k % {self.weights}]) * y / {LONG_TRIPS}"
         return [Code(f"for k in 0..{end}", f"for k in range({end}):"), same(f"    {step}")]

@@ -16,7 +16,7 @@ class Profile(ProgramTest):
 const DIVISOR = 1
 let ones = [1, 1, 1, 1, 1]
 gpu var g = ones
-for round in 0..3
+for iteration in 0..3
     forall i in 0..5
         g[i] += i / (DIVISOR * g[i])
 gpu var twin = Array<int, 5>()

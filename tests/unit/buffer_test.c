@@ -160,7 +160,7 @@ DeviceTest(buffer, reused_memory_is_zero_and_never_shared)
     int32_t marks[LIVE] = {0};
     gpuc_buffer *zeros = rig_buffer(rig, 1 << 18, NULL);
     uint32_t state = 7;
-    for (int32_t round = 1; round <= 200; round++) {
+    for (int32_t iteration = 1; iteration <= 200; iteration++) {
         state = state * 1664525 + 1013904223;
         size_t place = (state >> 8) % LIVE;
         if (buffers[place]) {
@@ -169,10 +169,10 @@ DeviceTest(buffer, reused_memory_is_zero_and_never_shared)
             cr_assert_eq(rig_element(rig, buffers[place], last), 0);
             gpuc_buffer_destroy(buffers[place]);
         }
-        size_t count = 2 + (state >> (14 + round % 16));
+        size_t count = 2 + (state >> (14 + iteration % 16));
         buffers[place] = rig_buffer(rig, count, NULL);
-        marks[place] = round;
-        expect_ok(rig, rig_step(rig, buffers[place], zeros, round,
+        marks[place] = iteration;
+        expect_ok(rig, rig_step(rig, buffers[place], zeros, iteration,
                                 count < 5000 ? (int64_t)count - 1 : 5000));
     }
     for (size_t place = 0; place < LIVE; place++)

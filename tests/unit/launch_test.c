@@ -88,8 +88,8 @@ DeviceTest(launch, a_split_gpu_fn_sees_one_grid_at_each_block_size)
 {
     gpuc_kernel_desc desc = census_desc(0);
     gpuc_kernel *kernel = census_on_a_small_device(rig, &desc);
-    for (int32_t round = 0; round < 3; round++) {
-        int32_t width = round == 1 ? 1 : 3;
+    for (int32_t iteration = 0; iteration < 3; iteration++) {
+        int32_t width = iteration == 1 ? 1 : 3;
         int32_t threads = 5 * width * 7 * 3;
         int32_t sums[CENSUS_SUMS];
         gpuc_launch_desc launch = {.grid = {5, 7, 3}, .block = {width, 1, 1}};
@@ -136,9 +136,9 @@ DeviceTest(launch, each_pending_launch_keeps_its_own_large_parameter_block)
     expect_ok(rig, gpuc_kernel_create(rig->device, &desc, &kernel));
     gpuc_buffer *sums = rig_buffer(rig, WIDE_PARAMETERS, NULL);
     gpuc_value values[WIDE_PARAMETERS];
-    for (int64_t round = 1; round <= 10; round++) {
+    for (int64_t iteration = 1; iteration <= 10; iteration++) {
         for (int64_t i = 0; i < WIDE_PARAMETERS; i++)
-            values[i].i = -round * i;
+            values[i].i = -iteration * i;
         gpuc_launch_desc launch = {
             .end = {WIDE_PARAMETERS}, .buffers = &sums, .parameters = values};
         expect_ok(rig, gpuc_launch(kernel, &launch));
@@ -216,12 +216,12 @@ DeviceTest(launch, a_long_chain_of_discarded_buffers_runs_in_flat_memory)
     gpuc_buffer *last = rig_buffer(rig, count, NULL);
     uint32_t expected = 0;
     VkDeviceSize peak = 0;
-    for (uint32_t round = 0; round < 700; round++) {
-        gpuc_buffer *next = rig_buffer(rig, round < 300 ? count : 1, NULL);
-        expect_ok(rig, rig_step(rig, next, last, 1000 + round, 1));
+    for (uint32_t iteration = 0; iteration < 700; iteration++) {
+        gpuc_buffer *next = rig_buffer(rig, iteration < 300 ? count : 1, NULL);
+        expect_ok(rig, rig_step(rig, next, last, 1000 + iteration, 1));
         gpuc_buffer_destroy(last);
         last = next;
-        expected = expected * 3 + 1000 + round;
+        expected = expected * 3 + 1000 + iteration;
         peak = larger(peak, gpu_of(rig->device)->memory.total_bytes);
     }
     cr_assert_eq((uint32_t)rig_element(rig, last, 0), expected);
@@ -236,8 +236,8 @@ DeviceTest(launch, the_earliest_fault_is_reported_once_at_the_next_wait)
     gpuc_buffer *from = rig_buffer(rig, 4, (int32_t[]){0, 1, BAD_INDEX, 3});
     gpuc_buffer *to = rig_buffer(rig, 4, NULL);
     expect_ok(rig, rig_step(rig, to, from, 5, 2));
-    for (int64_t round = 0; round < 600; round++)
-        expect_ok(rig, rig_step(rig, to, from, round - 9, 4));
+    for (int64_t iteration = 0; iteration < 600; iteration++)
+        expect_ok(rig, rig_step(rig, to, from, iteration - 9, 4));
     int32_t value;
     expect_status(rig, gpuc_buffer_read(from, 0, 1, NULL, &value), GPUC_FAULT);
     expect_message(rig, "index -9 is out of range for `src` of length 4, in iteration i = 2");

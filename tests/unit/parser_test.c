@@ -259,10 +259,10 @@ Test(parser, explains_every_refusal_of_token_soup)
         "\xFF",
     };
     uint32_t state = 1;
-    for (int round = 0; round < 5000; round++) {
+    for (int iteration = 0; iteration < 5000; iteration++) {
         Arena arena = {0};
         Text source = {0};
-        for (int i = 0; i <= round % 20; i++) {
+        for (int i = 0; i <= iteration % 20; i++) {
             state = state * 1664525 + 1013904223;
             text_printf(&arena, &source, "%s", PIECES[(state >> 16) % COUNT_OF(PIECES)]);
         }

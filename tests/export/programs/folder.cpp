@@ -34,13 +34,13 @@ void test_mistakes(gpuc_device *device, gpuc_module *module)
                    "must be a buffer");
     EXPECT_FAILURE(run(module, "add_primes", 3, {cells, gpuc_arg_buffer("primes", three)}), wrong,
                    "needs 4 elements in `primes`, but the buffer has 3");
-    EXPECT_FAILURE(run(module, "long_count", 5, {counts, gpuc_arg_int("rounds", 1)}), wrong,
+    EXPECT_FAILURE(run(module, "long_count", 5, {counts, gpuc_arg_int("trips", 1)}), wrong,
                    "its range ends at 4");
-    EXPECT_FAILURE(run(module, "long_count", -1, {counts, gpuc_arg_int("rounds", 1)}), wrong,
+    EXPECT_FAILURE(run(module, "long_count", -1, {counts, gpuc_arg_int("trips", 1)}), wrong,
                    "-1 invocations");
-    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_float("rounds", 1.5)}), wrong,
+    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_float("trips", 1.5)}), wrong,
                    "cannot be 1.5");
-    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_int("rounds", INT64_MAX)}),
+    EXPECT_FAILURE(run(module, "long_count", 4, {counts, gpuc_arg_int("trips", INT64_MAX)}),
                    GPUC_OUT_OF_RANGE, "`i32`");
     EXPECT_FAILURE(
         run(module, "brighten", 4, {gpuc_arg_buffer("levels", four), gpuc_arg_int("by", 1)}), wrong,
@@ -53,13 +53,13 @@ void test_mistakes(gpuc_device *device, gpuc_module *module)
 // The right count, or an error from a driver that cuts the loop short.
 void test_long_loop(gpuc_device *device, gpuc_module *module)
 {
-    const int rounds = 100000;
+    const int trips = 100000;
     int32_t wanted = 0;
-    for (int round = 0; round < rounds; round++)
+    for (int iteration = 0; iteration < trips; iteration++)
         wanted = wanted * 3 % 1000003 + 1;
     gpuc_buffer *counts = new_buffer(device, 1, nullptr);
     gpuc_status status = run(module, "long_count", 1,
-                             {gpuc_arg_buffer("counts", counts), gpuc_arg_int("rounds", rounds)});
+                             {gpuc_arg_buffer("counts", counts), gpuc_arg_int("trips", trips)});
     if (status == GPUC_OK)
         status = gpuc_device_wait(device);
     const gpuc_device_info *info;
@@ -106,7 +106,7 @@ void test_many_launches(gpuc_device *device, gpuc_module *module, int32_t seed)
     gpuc_buffer *from = new_buffer(device, count, numbers.data()),
                 *to = new_buffer(device, count, nullptr);
     gpuc_buffer *order = new_buffer(device, count, places.data());
-    for (int round = 0; round < 200; round++) {
+    for (int iteration = 0; iteration < 200; iteration++) {
         EXPECT_OK(run(module, "pick", count,
                       {gpuc_arg_buffer("source", from), gpuc_arg_buffer("places", order),
                        gpuc_arg_buffer("to", to)}));

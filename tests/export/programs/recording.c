@@ -45,7 +45,7 @@ static void test_replay(const RecordingRig *rig)
     end(rig, recording);
     EXPECT(rig->cells[3] == 0 && element_of(device, own, 3) == 1);
 
-    for (int round = 0; round < 2; round++) {
+    for (int iteration = 0; iteration < 2; iteration++) {
         engine_run(&rig->engine);
         EXPECT_OK(gpuc_recording_check(recording));
     }
