@@ -82,7 +82,7 @@ gpuc run $2/samples/mandelbrot.mi
 gpuc run $2/samples/sharpen.mi photo=in.jpg result=out.png
 gpuc run $2/samples/life.mi \\-\\-window
 gpuc emit program.mi \\-\\-to c \\-o out
-cc out/*.c \$(pkg\\-config \\-\\-cflags \\-\\-libs gpuc) \\-lm
+cc out/program.c \$(pkg\\-config \\-\\-cflags \\-\\-libs gpuc) \\-lm
 .EE
 .SH SEE ALSO
 The manual, which starts at
