@@ -21,11 +21,11 @@ typedef struct {
     gpuc_device *device;
     const gpuc_device_info *info;
     Baseline *baseline;
-} Rig;
+} KernelRig;
 
 // One workload at one size.
 typedef struct {
-    const Rig *rig;
+    const KernelRig *rig;
     const Workload *work;
     const DeviceClass *class;
     Arena arena;
@@ -46,10 +46,10 @@ typedef struct {
     Contender entrants[MAX_ENTRANTS];
     const char *labels[MAX_ENTRANTS];
     size_t entrant_count;
-} Trial;
+} KernelRace;
 
 typedef struct {
-    Trial *trial;
+    KernelRace *trial;
     EmittedKernel emitted;
     gpuc_kernel *kernel;
 } Ours;
@@ -72,7 +72,7 @@ static void fill(void *words, size_t count, bool of_integers, uint32_t seed)
     }
 }
 
-static void make_contents(Trial *t)
+static void make_contents(KernelRace *t)
 {
     const Workload *work = t->work;
     while (t->buffer_count < MAX_BUFFERS && work->buffers[t->buffer_count])
@@ -91,7 +91,7 @@ static void make_contents(Trial *t)
     t->expected = arena_copy(&t->arena, t->contents[last], t->bytes[last]);
 }
 
-static void check_results(const Trial *t, const char *whose)
+static void check_results(const KernelRace *t, const char *whose)
 {
     size_t count = t->bytes[t->buffer_count - 1] / sizeof(float), wrong = 0;
     if (memcmp(t->results, t->expected, count * sizeof(float)) == 0)
@@ -105,7 +105,7 @@ static void check_results(const Trial *t, const char *whose)
         bench_fail("%s at size %u: the results of %s are wrong", t->work->name, t->n, whose);
 }
 
-static void enter(Trial *t, const char *label, void (*run)(void *), void *context)
+static void enter(KernelRace *t, const char *label, void (*run)(void *), void *context)
 {
     if (t->entrant_count == MAX_ENTRANTS)
         bench_fail("too many tunings");
@@ -116,7 +116,7 @@ static void enter(Trial *t, const char *label, void (*run)(void *), void *contex
 
 // ---- C -----------------------------------------------------------------------------------------
 
-static void run_c(Trial *t, void *result)
+static void run_c(KernelRace *t, void *result)
 {
     void *buffers[MAX_BUFFERS];
     memcpy(buffers, t->contents, sizeof buffers);
@@ -126,12 +126,12 @@ static void run_c(Trial *t, void *result)
 
 static void rerun_c(void *context)
 {
-    Trial *t = context;
+    KernelRace *t = context;
     run_c(t, t->results);
 }
 
 // OpenMP's threads spin for a while after their work, so C does not race with the rest.
-static double time_c(Trial *t)
+static double time_c(KernelRace *t)
 {
     double start = bench_now();
     run_c(t, t->expected);
@@ -143,7 +143,7 @@ static double time_c(Trial *t)
 
 // ---- gpuc --------------------------------------------------------------------------------------
 
-static void compile_program(Trial *t)
+static void compile_program(KernelRace *t)
 {
     Compilation *c = &t->compilation;
     compilation_init(c, NULL);
@@ -159,7 +159,7 @@ static void compile_program(Trial *t)
     }
 }
 
-static uint32_t buffer_named(const Trial *t, const char *name)
+static uint32_t buffer_named(const KernelRace *t, const char *name)
 {
     for (uint32_t k = 0; k < t->buffer_count; k++) {
         if (strcmp(t->work->buffers[k], name) == 0)
@@ -168,7 +168,7 @@ static uint32_t buffer_named(const Trial *t, const char *name)
     bench_fail("%s has an unknown buffer, `%s`", t->work->name, name);
 }
 
-static void prepare_launch(Trial *t)
+static void prepare_launch(KernelRace *t)
 {
     gpuc_device *device = t->rig->device;
     gpuc_kernel_desc desc = emit_interface(&t->arena, t->source->kernel);
@@ -192,13 +192,13 @@ static void prepare_launch(Trial *t)
 static void run_ours(void *context)
 {
     const Ours *ours = context;
-    const Trial *t = ours->trial;
+    const KernelRace *t = ours->trial;
     for (uint32_t k = 0; k < t->repeats; k++)
         bench_must(t->rig->device, gpuc_launch(ours->kernel, &t->launch));
     bench_must(t->rig->device, gpuc_device_wait(t->rig->device));
 }
 
-static void run_ours_afresh(Trial *t, const Ours *ours)
+static void run_ours_afresh(KernelRace *t, const Ours *ours)
 {
     gpuc_device *device = t->rig->device;
     memset(t->target, 0, t->work->result_words * sizeof(uint64_t));
@@ -217,7 +217,7 @@ static void run_ours_afresh(Trial *t, const Ours *ours)
 }
 
 // `tuning` is null for the compiler's own choices.
-static void enter_ours(Trial *t, const char *tuning)
+static void enter_ours(KernelRace *t, const char *tuning)
 {
     Compilation *c = &t->compilation;
     Ours *ours = arena_new(&t->arena, Ours);
@@ -237,7 +237,7 @@ static void enter_ours(Trial *t, const char *tuning)
     enter(t, tuning ? tuning : "gpuc", run_ours, ours);
 }
 
-static void enter_other_tunings(Trial *t)
+static void enter_other_tunings(KernelRace *t)
 {
     const Bench *bench = t->rig->bench;
     for (char **word = bench->words; *word; word++) {
@@ -257,9 +257,9 @@ static void run_glsl(void *shader)
     baseline_run_repeats(shader);
 }
 
-static void enter_glsl(Trial *t, const Glsl *glsl)
+static void enter_glsl(KernelRace *t, const Glsl *glsl)
 {
-    const Rig *rig = t->rig;
+    const KernelRig *rig = t->rig;
     if (glsl->features & ~rig->info->profile.features)
         return;
     BaselineDesc desc = {
@@ -285,12 +285,12 @@ static void enter_glsl(Trial *t, const Glsl *glsl)
 
 // ---- The race ----------------------------------------------------------------------------------
 
-static double milliseconds(const Trial *t, size_t entrant)
+static double milliseconds(const KernelRace *t, size_t entrant)
 {
     return t->entrants[entrant].seconds * 1e3 / t->repeats;
 }
 
-static void end_trial(Trial *t)
+static void end_trial(KernelRace *t)
 {
     for (size_t k = 0; k < t->entrant_count; k++) {
         if (t->entrants[k].run == run_glsl)
@@ -304,7 +304,7 @@ static void end_trial(Trial *t)
     arena_destroy(&t->arena);
 }
 
-static Times run_trial(Trial *t)
+static Times run_trial(KernelRace *t)
 {
     make_contents(t);
     Times times = {.in_c = time_c(t)};
@@ -358,7 +358,7 @@ static void print_row(const Bench *bench, const Workload *work, uint32_t n, Time
 }
 
 // The mean is against tuned GLSL, since contention on atomics makes two plain shaders far too slow.
-static void print_table(const Rig *rig, size_t size)
+static void print_table(const KernelRig *rig, size_t size)
 {
     printf("| Kernel | Size | gpuc | Plain GLSL | Ratio | Tuned GLSL | Ratio | C, OpenMP |\n"
            "|---|---|---|---|---|---|---|---|\n");
@@ -368,7 +368,7 @@ static void print_table(const Rig *rig, size_t size)
         if (!bench_wants(rig->bench, "kernels") && !bench_wants(rig->bench, work->name))
             continue;
         const DeviceClass *class = rig->info->profile.software ? &work->software : &work->hardware;
-        Times times = run_trial(&(Trial){rig, work, class, .n = class->n[size]});
+        Times times = run_trial(&(KernelRace){rig, work, class, .n = class->n[size]});
         print_row(rig->bench, work, class->n[size], times);
         if (work->in_mean && times.tuned > 0) {
             logarithms += log(times.tuned / times.ours);
@@ -388,7 +388,7 @@ void bench_kernels(const Bench *bench)
         is_wanted |= bench_wants(bench, WORKLOADS[k].name);
     if (!is_wanted)
         return;
-    Rig rig = {.bench = bench};
+    KernelRig rig = {.bench = bench};
     rig.device = bench_open_device(&rig.info);
     rig.baseline = baseline_create(rig.info);
     printf("Device: %s, %s (%s)\n\n", rig.info->name, rig.info->driver,

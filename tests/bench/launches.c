@@ -14,7 +14,8 @@ static const char *ratio(const Bench *bench, double value, const char *meaning)
 BENCH_CASE(fusion)
 {
     // The mean of 1, 9, 25 and 49.
-    Rounds rounds = {"chain", rounds_run_on_software() ? 4000000 : 120000000, .expected = "21.000"};
+    TimedProgram rounds = {"chain", rounds_run_on_software() ? 4000000 : 120000000,
+                           .expected = "21.000"};
     Contender fused = rounds_time(bench, &rounds);
     rounds.unfused = true;
     Contender unfused = rounds_time(bench, &rounds);
@@ -70,7 +71,8 @@ static Contender time_batch_by_hand(const Bench *bench)
 
 BENCH_CASE(small_launches)
 {
-    Contender ours = rounds_time(bench, &(Rounds){"small_launches", SMALL, .expected = "5000"});
+    Contender ours =
+        rounds_time(bench, &(TimedProgram){"small_launches", SMALL, .expected = "5000"});
     Contender by_hand = time_batch_by_hand(bench);
     double cost = ours.seconds / by_hand.seconds;
     bench_row("1,000 small dependent launches, against a Vulkan batch by hand",
@@ -113,8 +115,8 @@ BENCH_CASE(slicing)
     // 16 times the sum of 0 to 1023. A GPU gets a tenth of the usual budget, for many slices.
     bool software = rounds_run_on_software();
     double budget = GPUC_DEFAULT_MAX_DISPATCH_MS / (software ? 1.0 : 10.0);
-    Rounds rounds = {"long_launch", software ? 40000 : 40000000, "8380416",
-                     .max_dispatch_ms = budget};
+    TimedProgram rounds = {"long_launch", software ? 40000 : 40000000, "8380416",
+                           .max_dispatch_ms = budget};
     Contender sliced = rounds_time(bench, &rounds);
     rounds.max_dispatch_ms = 1e9;
     Contender whole = rounds_time(bench, &rounds);

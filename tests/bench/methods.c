@@ -72,8 +72,8 @@ static void time_method(const Bench *bench, const Method *method, size_t n)
     if (in_c.seconds < 0.2)
         bench_race(&in_c, 1);
     arena_destroy(&arena);
-    Rounds rounds = {method->name, n,
-                     .expected = arena_printf(bench->arena, "%" PRIu32, work.answer)};
+    TimedProgram rounds = {method->name, n,
+                           .expected = arena_printf(bench->arena, "%" PRIu32, work.answer)};
     Contender ours = rounds_time(bench, &rounds);
     printf("| `%s` | %zu | %s | %s |\n", method->name, n, bench_milliseconds(bench, &ours),
            bench_milliseconds(bench, &in_c));

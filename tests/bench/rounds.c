@@ -12,11 +12,11 @@ typedef struct {
     const char *expected;
     double last_line; // when it came; 0 before the first
     Contender fastest;
-} Stopwatch;
+} LineTimer;
 
 static bool take_line(void *context, bool to_stderr, const char *bytes, size_t length)
 {
-    Stopwatch *watch = context;
+    LineTimer *watch = context;
     if (to_stderr || length < 2)
         return true;
     char line[32];
@@ -31,9 +31,9 @@ static bool take_line(void *context, bool to_stderr, const char *bytes, size_t l
     return true;
 }
 
-Contender rounds_time(const Bench *bench, const Rounds *rounds)
+Contender rounds_time(const Bench *bench, const TimedProgram *rounds)
 {
-    Stopwatch watch = {rounds->expected, .fastest.seconds = INFINITY};
+    LineTimer watch = {rounds->expected, .fastest.seconds = INFINITY};
     char path[PATH_MAX], size[32];
     snprintf(path, sizeof path, "%s/%s.mi", bench->programs, rounds->name);
     snprintf(size, sizeof size, "%zu", rounds->n);

@@ -10,10 +10,10 @@ typedef struct {
     const char *expected; // every line, without its newline
     bool unfused;
     double max_dispatch_ms;
-} Rounds;
+} TimedProgram;
 
 // The fastest round after the first.
-Contender rounds_time(const Bench *bench, const Rounds *rounds);
+Contender rounds_time(const Bench *bench, const TimedProgram *rounds);
 
 // Whether the device that GPUC_DEVICE selects is a software driver.
 bool rounds_run_on_software(void);

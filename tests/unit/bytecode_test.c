@@ -12,29 +12,29 @@ typedef struct {
     IrModule module;
     IrFunc *func;
     IrBuilder b;
-} Bench;
+} BytecodeFixture;
 
-static void bench_start(Bench *t)
+static void bench_start(BytecodeFixture *t)
 {
-    *t = (Bench){0};
+    *t = (BytecodeFixture){0};
     t->module.arena = &t->arena;
     t->func = ir_func_create(&t->module, "f", (Span){0}, SIDE_HOST);
     t->b = (IrBuilder){.module = &t->module, .region = t->func->body};
 }
 
-static IrValue *parameter(Bench *t, ScalarType type)
+static IrValue *parameter(BytecodeFixture *t, ScalarType type)
 {
     return ir_add_parameter(&t->module, t->func->body, type, NULL);
 }
 
-static const Code *assemble(Bench *t)
+static const Code *assemble(BytecodeFixture *t)
 {
     Bytecode bytecode = bytecode_create(&t->module);
     return bytecode_of(&bytecode, t->func);
 }
 
 // Stops at the function's yield, or at a failed check.
-static Step run(Bench *t, const Code *code, const Scalar *arguments)
+static Step run(BytecodeFixture *t, const Code *code, const Scalar *arguments)
 {
     Register *registers = arena_array(&t->arena, Register, code->register_count);
     memcpy(registers, code->constants.items, code->constants.count * sizeof(Register));
@@ -81,7 +81,7 @@ static bool applies(ArithOp op, ScalarType type)
 }
 
 // A comparison that only a branch uses has an opcode of its own.
-static IrValue *through_branch(Bench *t, IrValue *condition)
+static IrValue *through_branch(BytecodeFixture *t, IrValue *condition)
 {
     IrInst *branch = ir_emit(&t->b, IR_IF, condition);
     for (int arm = IR_THEN; arm <= IR_ELSE; arm++) {
@@ -94,7 +94,7 @@ static IrValue *through_branch(Bench *t, IrValue *condition)
 
 static void check_arith(ArithOp op, ScalarType type, bool branches)
 {
-    Bench t;
+    BytecodeFixture t;
     bench_start(&t);
     IrValue *left = parameter(&t, type);
     IrValue *result = arith_operand_count(op) == 1
@@ -131,7 +131,7 @@ Test(bytecode, computes_each_operation_as_scalar_arith_does)
 
 static void check_cast(ScalarType to, ScalarType from, Side side)
 {
-    Bench t;
+    BytecodeFixture t;
     bench_start(&t);
     t.b.side = side;
     IrValue *result = ir_cast(&t.b, to, parameter(&t, from));
@@ -164,7 +164,7 @@ enum {
 };
 
 typedef struct {
-    Bench t;
+    BytecodeFixture t;
     uint64_t seed;
     IrValues numbers; // those in scope
     IrValues bools;
@@ -352,7 +352,7 @@ Test(bytecode, shares_registers_without_changing_any_value)
 
 Test(bytecode, takes_three_instructions_for_a_trip_of_a_summing_loop)
 {
-    Bench t;
+    BytecodeFixture t;
     bench_start(&t);
     IrValue *zero = ir_integer(&t.module, SCALAR_I64, 0);
     IrValue *counter;

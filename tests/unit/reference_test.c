@@ -11,12 +11,12 @@ typedef struct {
     gpuc_session *session;
     Arena arena;
     Text output; // both streams, and the traces
-} Run;
+} ReferenceOutcome;
 
 static bool collect(void *context, bool to_stderr, const char *bytes, size_t length)
 {
     (void)to_stderr;
-    Run *run = context;
+    ReferenceOutcome *run = context;
     text_append(&run->arena, &run->output, bytes, length);
     return true;
 }
@@ -29,9 +29,9 @@ static void collect_trace(void *context, gpuc_log_kind kind, const char *line, s
 }
 
 // To verify, it takes the first Vulkan device.
-static void prepare(Run *run, const char *text, bool verify)
+static void prepare(ReferenceOutcome *run, const char *text, bool verify)
 {
-    *run = (Run){0};
+    *run = (ReferenceOutcome){0};
     gpuc_device_desc device = {"0", collect_trace, .log_context = run};
     cr_assert_eq(
         (verify ? gpuc_device_create : gpuc_reference_device_create)(&device, &run->device),
@@ -42,14 +42,14 @@ static void prepare(Run *run, const char *text, bool verify)
     cr_assert_eq(gpuc_session_compile(run->session, &program), GPUC_OK);
 }
 
-static void finish(Run *run)
+static void finish(ReferenceOutcome *run)
 {
     gpuc_session_destroy(run->session);
     gpuc_device_destroy(run->device);
     arena_destroy(&run->arena);
 }
 
-static const Diagnostic *expect_fault(Run *run, DiagCode code)
+static const Diagnostic *expect_fault(ReferenceOutcome *run, DiagCode code)
 {
     cr_assert_eq(gpuc_session_run(run->session, NULL), GPUC_FAULT);
     const Diagnostic *fault = vec_last(&run->session->compilation.diags.list);
@@ -57,7 +57,7 @@ static const Diagnostic *expect_fault(Run *run, DiagCode code)
     return fault;
 }
 
-static IrInst *find_in_kernel(const Run *run, IrOp op)
+static IrInst *find_in_kernel(const ReferenceOutcome *run, IrOp op)
 {
     IR_FOR_EACH (inst, run->session->compilation.module->kernels.items[0]->func->body) {
         if (inst->op == op)
@@ -69,7 +69,7 @@ static IrInst *find_in_kernel(const Run *run, IrOp op)
 
 Test(reference, makes_a_waived_check_and_blames_the_compiler)
 {
-    Run run;
+    ReferenceOutcome run;
     prepare(&run,
             "gpu let by = [1, 0]\n"
             "gpu var d = [0, 0]\n"
@@ -84,7 +84,7 @@ Test(reference, makes_a_waived_check_and_blames_the_compiler)
 // `check` would refuse the barrier, so the kernel has a `trace` where it is to go.
 static void expect_divergence(const char *text, const char *absent_thread)
 {
-    Run run;
+    ReferenceOutcome run;
     prepare(&run, text, false);
     find_in_kernel(&run, IR_TRACE)->op = IR_BARRIER;
     cr_assert(strstr(expect_fault(&run, DIAG_DIVERGENT_BARRIER)->message, absent_thread));
@@ -113,7 +113,7 @@ Test(reference, reports_a_barrier_that_threads_reach_on_different_trips)
 // The threads run in quite another order than that of their lines.
 static void expect_traces_in_order(bool verify)
 {
-    Run run;
+    ReferenceOutcome run;
     prepare(&run,
             "gpu fn k()\n"
             "    let x = kernel.global_idx.x\n"
