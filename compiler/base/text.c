@@ -20,6 +20,16 @@ void text_printf(Arena *arena, Text *text, const char *format, ...)
     text_append(arena, text, piece, strlen(piece));
 }
 
+void text_add_item(Arena *arena, Text *list, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *item = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    text_append(arena, list, ", ", list->count > 0 ? 2 : 0);
+    text_append(arena, list, item, strlen(item));
+}
+
 const char *text_string(const Text *text)
 {
     return text->count > 0 ? text->items : "";

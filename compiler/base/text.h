@@ -9,6 +9,9 @@ typedef VEC(char) Text;
 void text_append(Arena *arena, Text *text, const char *bytes, size_t length);
 void text_printf(Arena *arena, Text *text, const char *format, ...) PRINTF_LIKE(3, 4);
 
+// The same, after a comma and a space unless the text is empty.
+void text_add_item(Arena *arena, Text *list, const char *format, ...) PRINTF_LIKE(3, 4);
+
 // Zero-terminated, and valid until the next change.
 const char *text_string(const Text *text);
 

@@ -33,19 +33,9 @@ typedef struct {
 
 bool fusion_may_pass(IrOp op)
 {
-    switch (op) {
-    case IR_STORAGE:
-    case IR_LOAD:
-    case IR_STORE:
-    case IR_ALLOCATE:
-    case IR_FREE:
-    case IR_SWAP:
-    case IR_UPLOAD:
-    case IR_APPEND:
-        return true;
-    default:
-        return ir_op_effect(op) == EFFECT_NONE;
-    }
+    return ir_op_effect(op) == EFFECT_NONE || op == IR_STORAGE || op == IR_LOAD || op == IR_STORE ||
+           op == IR_ALLOCATE || op == IR_FREE || op == IR_SWAP || op == IR_UPLOAD ||
+           op == IR_APPEND;
 }
 
 // ---- Host code between launches ----------------------------------------------------------------

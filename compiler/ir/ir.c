@@ -5,12 +5,13 @@ static const struct {
     IrEffect effect;
     IrSides sides;
 } OPS[] = {
-#define X(name, text, ...) [IR_##name] = {text, EFFECT_NONE, ON_BOTH},
-    ARITH_OPS(X)
-#undef X
-#define X(name, text, effect, sides) [IR_##name] = {text, EFFECT_##effect, ON_##sides},
-        IR_OPS(X)
-#undef X
+// clang-format off
+#define ARITH(name, text, ...) [IR_##name] = {text, EFFECT_NONE, ON_BOTH},
+#define COMMON(name, text, effect) [IR_##name] = {text, EFFECT_##effect, ON_BOTH},
+#define DEVICE(name, text, effect) [IR_##name] = {text, EFFECT_##effect, ON_DEVICE},
+#define HOST(name, text, effect) [IR_##name] = {text, EFFECT_##effect, ON_HOST},
+    ARITH_OPS(ARITH) IR_COMMON_OPS(COMMON) IR_DEVICE_OPS(DEVICE) IR_HOST_OPS(HOST)
+    // clang-format on
 };
 
 const char *ir_op_name(IrOp op)

@@ -76,57 +76,56 @@ typedef enum {
 // axis; see IrAccess. Counts, sizes and bounds on the host are i64.
 //
 // clang-format off
-//    name            text              effect   sides      operands -> results
-#define IR_OPS(X)                                                                                  \
-    X(CAST,           "cast",           NONE,    BOTH)   /* x -> scalar_cast of it              */ \
-    X(BITCAST,        "bitcast",        NONE,    BOTH)   /* x -> scalar_bitcast of it           */ \
-    X(SELECT,         "select",         NONE,    BOTH)   /* condition, then, else -> one        */ \
-                                                                                                   \
-    X(IF,             "if",             CONTROL, BOTH)   /* condition -> what the arm yields    */ \
-    X(LOOP,           "loop",           CONTROL, BOTH)   /* first values -> last; see IrRegion  */ \
-    X(YIELD,          "yield",          WRITE,   BOTH)   /* values                              */ \
-    X(CALL,           "call",           WRITE,   BOTH)   /* arguments -> results                */ \
-                                                                                                   \
-    X(STORAGE,        "storage",        READ,    BOTH)   /* -> handle; see below                */ \
-    X(LOAD,           "load",           READ,    BOTH)   /* place -> fields                     */ \
-    X(STORE,          "store",          WRITE,   BOTH)   /* place, fields                       */ \
-    X(COPY,           "copy",           WRITE,   BOTH)   /* to, from: all of it, in one space   */ \
-    X(CLEAR,          "clear",          WRITE,   DEVICE) /* private handle: set to zeros        */ \
-    X(ALLOCATE,       "allocate",       WRITE,   HOST)   /* handle, count: now that many zeros  */ \
-    X(RESIZE,         "resize",         WRITE,   HOST)   /* host handle, count: keeps contents  */ \
-    X(FREE,           "free",           WRITE,   HOST)   /* handle: now empty                   */ \
-    X(SWAP,           "swap",           WRITE,   HOST)   /* two handles: exchange contents      */ \
-    X(UPLOAD,         "upload",         WRITE,   HOST)   /* buffer, host handle: all of it      */ \
-    X(READBACK,       "readback",       WRITE,   HOST)   /* host handle, buffer, first, count   */ \
-                                                                                                   \
-    X(FORALL,         "forall",         WRITE,   HOST)   /* start, end for each axis            */ \
-    X(LAUNCH,         "launch",         WRITE,   HOST)   /* see IrKernel                        */ \
-    X(CAPTURE,        "capture",        NONE,    DEVICE) /* host value -> the same; see below   */ \
-    X(ACCUMULATE,     "accumulate",     WRITE,   DEVICE) /* place, term; see below              */ \
-    X(ATOMIC,         "atomic",         WRITE,   DEVICE) /* place, [expected,] value -> old     */ \
-    X(THREAD,         "thread",         NONE,    DEVICE) /* -> i32                              */ \
-    X(BARRIER,        "barrier",        WRITE,   DEVICE) /* orders shared memory and buffers    */ \
-    X(WARP,           "warp",           WRITE,   DEVICE) /* value, [i32 lane or distance] -> one*/ \
-    X(ASSERT,         "assert",         WRITE,   DEVICE) /* condition                           */ \
-    X(TRACE,          "trace",          WRITE,   DEVICE) /* a value for each hole of the format */ \
-                                                                                                   \
-    X(ARGUMENT_GIVEN, "argument_given", READ,    HOST)   /* -> whether the command line has it  */ \
-    X(ARGUMENT,       "argument",       READ,    HOST)   /* -> its fields, or its string        */ \
-    X(INPUT,          "input",          WRITE,   HOST)   /* host handle -> a size for each axis */ \
-    X(OUTPUT,         "output",         WRITE,   HOST)   /* host handle, a size for each axis   */ \
-                                                                                                   \
-    X(APPEND,         "append",         WRITE,   HOST)   /* the same, to the pending text       */ \
-    X(TAKE_TEXT,      "take_text",      WRITE,   HOST)   /* -> the pending text, now emptied    */ \
-    X(PRINT,          "print",          WRITE,   HOST)   /* writes and empties the pending text */ \
-    X(FAULT,          "fault",          WRITE,   HOST)   /* ends the run with the pending text  */ \
-    X(STRING_LENGTH,  "string_length",  NONE,    HOST)   /* string -> its characters            */ \
-    X(FRAME_NEXT,     "frame_next",     WRITE,   HOST)   /* -> whether a frame has begun        */ \
-    X(FRAME_INPUT,    "frame_input",    READ,    HOST)   /* -> the field's value                */ \
-    X(FRAME_SHOW,     "frame_show",     WRITE,   HOST)   /* buffer, width, height, channels     */ \
-    X(COUNTER,        "counter",        READ,    HOST)   /* -> i64                              */ \
-    X(COUNT,          "count",          WRITE,   HOST)   /* amount to add to the counter        */ \
-    X(RESET_COUNTERS, "reset_counters", WRITE,   HOST)                                             \
-    X(GPU_AVAILABLE,  "gpu_available",  READ,    HOST)   /* -> whether a device opens           */
+//    name            text              effect      operands -> results
+#define IR_COMMON_OPS(X)                                                                           \
+    X(CAST,           "cast",           NONE)    /* x -> scalar_cast of it                       */\
+    X(BITCAST,        "bitcast",        NONE)    /* x -> scalar_bitcast of it                    */\
+    X(SELECT,         "select",         NONE)    /* condition, then, else -> one                 */\
+    X(IF,             "if",             CONTROL) /* condition -> what the arm yields             */\
+    X(LOOP,           "loop",           CONTROL) /* first values -> last; see IrRegion           */\
+    X(YIELD,          "yield",          WRITE)   /* values                                       */\
+    X(CALL,           "call",           WRITE)   /* arguments -> results                         */\
+    X(STORAGE,        "storage",        READ)    /* -> handle; see below                         */\
+    X(LOAD,           "load",           READ)    /* place -> fields                              */\
+    X(STORE,          "store",          WRITE)   /* place, fields                                */\
+    X(COPY,           "copy",           WRITE)   /* to, from: all of it, in one space            */
+
+#define IR_DEVICE_OPS(X)                                                                           \
+    X(CLEAR,          "clear",          WRITE)   /* private handle: set to zeros                 */\
+    X(CAPTURE,        "capture",        NONE)    /* host value -> the same; see below            */\
+    X(ACCUMULATE,     "accumulate",     WRITE)   /* place, term; see below                       */\
+    X(ATOMIC,         "atomic",         WRITE)   /* place, [expected,] value -> old              */\
+    X(THREAD,         "thread",         NONE)    /* -> i32                                       */\
+    X(BARRIER,        "barrier",        WRITE)   /* orders shared memory and buffers             */\
+    X(WARP,           "warp",           WRITE)   /* value, [i32 lane or distance] -> one         */\
+    X(ASSERT,         "assert",         WRITE)   /* condition                                    */\
+    X(TRACE,          "trace",          WRITE)   /* a value for each hole of the format          */
+
+#define IR_HOST_OPS(X)                                                                             \
+    X(ALLOCATE,       "allocate",       WRITE)   /* handle, count: now that many zeros           */\
+    X(RESIZE,         "resize",         WRITE)   /* host handle, count: keeps contents           */\
+    X(FREE,           "free",           WRITE)   /* handle: now empty                            */\
+    X(SWAP,           "swap",           WRITE)   /* two handles: exchange contents               */\
+    X(UPLOAD,         "upload",         WRITE)   /* buffer, host handle: all of it               */\
+    X(READBACK,       "readback",       WRITE)   /* host handle, buffer, first, count            */\
+    X(FORALL,         "forall",         WRITE)   /* start, end for each axis                     */\
+    X(LAUNCH,         "launch",         WRITE)   /* see IrKernel                                 */\
+    X(ARGUMENT_GIVEN, "argument_given", READ)    /* -> whether the command line has it           */\
+    X(ARGUMENT,       "argument",       READ)    /* -> its fields, or its string                 */\
+    X(INPUT,          "input",          WRITE)   /* host handle -> a size for each axis          */\
+    X(OUTPUT,         "output",         WRITE)   /* host handle, a size for each axis            */\
+    X(APPEND,         "append",         WRITE)   /* as TRACE, but to the pending text            */\
+    X(TAKE_TEXT,      "take_text",      WRITE)   /* -> the pending text, now emptied             */\
+    X(PRINT,          "print",          WRITE)   /* writes and empties the pending text          */\
+    X(FAULT,          "fault",          WRITE)   /* ends the run with the pending text           */\
+    X(STRING_LENGTH,  "string_length",  NONE)    /* string -> its characters                     */\
+    X(FRAME_NEXT,     "frame_next",     WRITE)   /* -> whether a frame has begun                 */\
+    X(FRAME_INPUT,    "frame_input",    READ)    /* -> the field's value                         */\
+    X(FRAME_SHOW,     "frame_show",     WRITE)   /* buffer, width, height, channels              */\
+    X(COUNTER,        "counter",        READ)    /* -> i64                                       */\
+    X(COUNT,          "count",          WRITE)   /* amount to add to the counter                 */\
+    X(RESET_COUNTERS, "reset_counters", WRITE)                                                     \
+    X(GPU_AVAILABLE,  "gpu_available",  READ)    /* -> whether a device opens                    */
 // clang-format on
 //
 // STORAGE names one cell for each activation of its function, however often it runs. A host or
@@ -154,13 +153,26 @@ typedef enum {
 // EQ and NE also compare the text of strings.
 
 typedef enum {
+// clang-format off
 #define X(name, ...) IR_##name = ARITH_##name,
     ARITH_OPS(X)
 #undef X
-#define X(name, text, effect, sides) IR_##name,
-    IR_OPS(X)
+#define X(name, ...) IR_##name,
+    IR_COMMON_OPS(X) IR_DEVICE_OPS(X) IR_HOST_OPS(X)
 #undef X
+    // clang-format on
 } IrOp;
+
+// With one of those lists, as in `IR_HOST_OPS(IR_CASE)`, the labels for all of its operations. A
+// switch that treats them alike then needs no `default`.
+#define IR_CASE(name, ...) case IR_##name:
+
+// The labels of the operations that are gone from a kernel by the time it is written out.
+// clang-format off
+#define IR_NOT_IN_SHADERS                                                          \
+    case IR_CALL: case IR_COPY: case IR_CLEAR: case IR_CAPTURE: case IR_ACCUMULATE: \
+    case IR_ASSERT: case IR_TRACE: IR_HOST_OPS(IR_CASE)
+// clang-format on
 
 // LOAD, STORE, ATOMIC and ACCUMULATE touch the element at ((i0 * n1 + i1) * n2 + i2) ... An index
 // is an i64 or u64 on the host, and any integer of 32 or 64 bits on the device. The sizes, i64 and
@@ -352,6 +364,12 @@ IrSides ir_op_sides(IrOp op);
 static inline bool ir_is_arith(IrOp op)
 {
     return (int)op < ARITH_OP_COUNT;
+}
+
+// Whether it serves a parameter of `main`.
+static inline bool ir_is_argument(IrOp op)
+{
+    return op == IR_ARGUMENT_GIVEN || op == IR_ARGUMENT || op == IR_INPUT || op == IR_OUTPUT;
 }
 
 static inline bool ir_is_access(IrOp op)

@@ -118,7 +118,7 @@ static void print_attribute(Printer *p, const IrInst *inst)
         put(p, " %s", inst->canvas.mapped ? "mapped" : "levels");
     else if (op == IR_FAULT)
         put(p, " %s", diag_code_text(inst->fault));
-    else if (op >= IR_ARGUMENT_GIVEN && op <= IR_OUTPUT)
+    else if (ir_is_argument(op))
         put(p, " #%" PRIu32, inst->argument);
     else if (op == IR_COUNTER || op == IR_COUNT)
         put(p, " #%d", (int)inst->counter);

@@ -174,6 +174,13 @@ static void verify_launch(Verifier *v, const IrInst *inst)
         REQUIRE(same_types(&inst->operands, shape, &kernel->func->body->parameters, kernel->axes));
 }
 
+static bool manages_storage(IrOp op)
+{
+    return op == IR_STORAGE || op == IR_COPY || op == IR_CLEAR || op == IR_ALLOCATE ||
+           op == IR_RESIZE || op == IR_FREE || op == IR_SWAP || op == IR_UPLOAD ||
+           op == IR_READBACK;
+}
+
 static void verify_storage(Verifier *v, const IrInst *inst)
 {
     IrValue *const *operands = inst->operands.items;
@@ -229,9 +236,9 @@ static void verify_types(Verifier *v, const IrInst *inst)
         verify_control(v, inst);
     } else if (op == IR_FORALL || op == IR_LAUNCH) {
         verify_launch(v, inst);
-    } else if (op >= IR_STORAGE && op <= IR_READBACK) {
+    } else if (manages_storage(op)) {
         verify_storage(v, inst);
-    } else if (op >= IR_ARGUMENT_GIVEN && op <= IR_OUTPUT) {
+    } else if (ir_is_argument(op)) {
         verify_argument(v, inst);
     } else if (op == IR_APPEND || op == IR_TRACE) {
         verify_format(v, inst);

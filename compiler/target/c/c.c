@@ -141,7 +141,7 @@ static void write_data(CWriter *w, CKernels kernels, const char *name)
         listing_line(l, ".kernels = KERNELS,\n    .kernel_count = %zu,", kernels.count);
     if (!w->module->is_library)
         listing_line(l, ".signature = &SIGNATURE,");
-    listing_line(l, ".recursive = %s,", w->recursive ? "true" : "false");
+    listing_line(l, ".recursive = %s,", phrase_bool(w->recursive));
     listing_close(l, ";");
 }
 

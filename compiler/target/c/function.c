@@ -1,7 +1,7 @@
 // Host functions and their statements. A function returns a single result, and gives several
 // through pointers. Its strings live in `scope_strings`, where the runtime finds them.
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "target/c/writer.h"
 
@@ -22,9 +22,15 @@ static bool holds_string(const IrValue *value)
     return !value->array && value->type == SCALAR_STRING;
 }
 
+// A string that no variable holds could be reclaimed while it is still an argument.
+static bool may_nest(const IrInst *inst)
+{
+    return ir_result(inst)->type != SCALAR_STRING;
+}
+
 static const char *home(Listing *l, const IrValue *value)
 {
-    CWriter *w = c_writer_of(l);
+    CWriter *w = (CWriter *)l;
     return holds_string(value) ? c_printf(w, "scope_strings[%zu]", w->string_count++) : NULL;
 }
 
@@ -45,12 +51,12 @@ bool c_enter_scope(CWriter *w, const char *const *cells, size_t cell_count, size
         for (size_t k = 0; k < cell_count; k++)
             listing_line(l, "%s,", cells[k]);
         listing_close(l, ";");
-        c_list_add(l->arena, &fields, ".cells = scope_cells, .cell_count = %zu", cell_count);
+        text_add_item(l->arena, &fields, ".cells = scope_cells, .cell_count = %zu", cell_count);
     }
     if (string_count > 0) {
         listing_line(l, "gpuc_string scope_strings[%zu] = {0};", string_count);
-        c_list_add(l->arena, &fields, ".strings = scope_strings, .string_count = %zu",
-                   string_count);
+        text_add_item(l->arena, &fields, ".strings = scope_strings, .string_count = %zu",
+                      string_count);
     }
     if (fields.count == 0)
         return false;
@@ -62,59 +68,21 @@ bool c_enter_scope(CWriter *w, const char *const *cells, size_t cell_count, size
 
 // ---- Statements --------------------------------------------------------------------------------
 
-// The operands from `first` up to `end`, with commas between.
-static const char *operand_list(CWriter *w, const IrInst *inst, size_t first, size_t end)
-{
-    Text list = {0};
-    for (size_t k = first; k < end; k++)
-        c_list_add(w->listing.arena, &list, "%s", listing_value(&w->listing, ir_operand(inst, k)));
-    return text_string(&list);
-}
-
-static const char *all_operands(CWriter *w, const IrInst *inst)
-{
-    return operand_list(w, inst, 0, inst->operands.count);
-}
-
-static void write_access(CWriter *w, const IrInst *inst)
-{
-    Listing *l = &w->listing;
-    size_t values = ir_access_values(inst);
-    size_t count = inst->op == IR_LOAD ? inst->results.count : inst->operands.count - values;
-    const char *index = c_flat_index(w, inst);
-    if (count != 1 && strchr(index, '('))
-        index = c_keep_index(w, index);
-    if (count == 0)
-        listing_line(l, "(void)%s;", index);
-    for (size_t k = 0; k < count; k++) {
-        const char *field = c_field(w, inst, index, k);
-        if (inst->op == IR_LOAD)
-            listing_define(l, inst->results.items[k], field);
-        else
-            listing_line(l, "%s = %s;", field, listing_value(l, ir_operand(inst, values + k)));
-    }
-}
-
-static void write_call(CWriter *w, const IrInst *call)
+static Phrase call_function(CWriter *w, const IrInst *call)
 {
     Listing *l = &w->listing;
     Text arguments = {0};
-    c_list_add(l->arena, &arguments, "host");
+    text_add_item(l->arena, &arguments, "host");
     if (w->recursive)
-        c_list_add(l->arena, &arguments, "gpuc_deeper(host, %s, %s, depth)", c_place(w, call->span),
-                   c_string(l->arena, call->callee->name));
+        text_add_item(l->arena, &arguments, "gpuc_deeper(host, %s, %s, depth)",
+                      c_place(w, call->span), c_string(l->arena, call->callee->name));
     if (call->operands.count > 0)
-        c_list_add(l->arena, &arguments, "%s", all_operands(w, call));
+        text_add_item(l->arena, &arguments, "%s", listing_arguments(l, call));
     for (size_t k = 0; call->results.count > 1 && k < call->results.count; k++) {
         listing_declare(l, call->results.items[k], NULL);
-        c_list_add(l->arena, &arguments, "&%s", listing_name(l, call->results.items[k]));
+        text_add_item(l->arena, &arguments, "&%s", listing_name(l, call->results.items[k]));
     }
-    const char *text =
-        c_printf(w, "%s(%s)", w->func_names[call->callee->id], text_string(&arguments));
-    if (call->results.count == 1 && l->uses[ir_result(call)->id].uses > 0)
-        listing_define(l, ir_result(call), text);
-    else
-        listing_line(l, "%s;", text);
+    return phrase_simple(l, "%s(%s)", w->func_names[call->callee->id], text_string(&arguments));
 }
 
 static const char *array_literal(CWriter *w, const char *type, const Text *items)
@@ -122,7 +90,7 @@ static const char *array_literal(CWriter *w, const char *type, const Text *items
     return items->count > 0 ? c_printf(w, "(%s[]){%s}", type, text_string(items)) : "NULL";
 }
 
-static void write_launch(CWriter *w, const IrInst *launch)
+static Phrase dispatch(CWriter *w, const IrInst *launch)
 {
     Listing *l = &w->listing;
     size_t first = ir_launch_arguments(launch);
@@ -130,15 +98,16 @@ static void write_launch(CWriter *w, const IrInst *launch)
     for (size_t k = first; k < launch->operands.count; k++) {
         const IrValue *value = ir_operand(launch, k);
         if (value->array)
-            c_list_add(l->arena, &cells, "%s", listing_value(l, value));
+            text_add_item(l->arena, &cells, "%s", listing_value(l, value));
         else
-            c_list_add(l->arena, &values, "{.%s = %s}", c_value_member(value->type),
-                       listing_value(l, value));
+            text_add_item(l->arena, &values, "{.%s = %s}", c_value_member(value->type),
+                          listing_value(l, value));
     }
     listing_line(l, "gpuc_dispatch(host, %s, %s, (int64_t[]){%s},", c_place(w, launch->span),
-                 w->kernel_names[launch->kernel->id], operand_list(w, launch, 0, first));
-    listing_line(l, "        %s, %s);", array_literal(w, "gpuc_cell *", &cells),
-                 array_literal(w, "gpuc_value", &values));
+                 w->kernel_names[launch->kernel->id],
+                 listing_values(l, &launch->operands, 0, first));
+    return phrase_simple(l, "        %s, %s)", array_literal(w, "gpuc_cell *", &cells),
+                         array_literal(w, "gpuc_value", &values));
 }
 
 // A call of gpuc_append being put together.
@@ -182,7 +151,7 @@ static void append_hole(CWriter *w, Appending *a, const IrFormatPiece *piece, co
                     listing_operand(l, value));
 }
 
-static void write_append(CWriter *w, const IrInst *inst)
+static Phrase append(CWriter *w, const IrInst *inst)
 {
     Appending a = {0};
     size_t holes = 0;
@@ -198,114 +167,140 @@ static void write_append(CWriter *w, const IrInst *inst)
             append_hole(w, &a, piece, ir_operand(inst, holes++));
     }
     finish_append(w, &a);
+    return WRITTEN;
 }
 
-static void write_input(CWriter *w, const IrInst *inst)
+static Phrase from_value(Listing *l, ScalarType type, const char *value)
+{
+    return phrase_simple(l, "(%s)%s.%s", c_type(type), value, c_value_member(type));
+}
+
+static Phrase main_values(CWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    for (size_t k = 0; k < inst->results.count; k++) {
+        const IrValue *result = inst->results.items[k];
+        if (result->type == SCALAR_STRING)
+            return phrase_simple(l, "gpuc_main_text(host, %" PRIu32 ")", inst->argument);
+        const char *value =
+            c_printf(w, "gpuc_main_value(host, %" PRIu32 ", %zu)", inst->argument, k);
+        listing_define(l, result, from_value(l, result->type, value).text);
+    }
+    return WRITTEN;
+}
+
+static Phrase main_input(CWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
     const char *sizes = names_claim(&l->names, "sizes");
     listing_line(l, "int64_t %s[GPUC_MAX_AXES];", sizes);
     listing_line(l, "gpuc_main_input(host, %" PRIu32 ", %s, %s);", inst->argument,
-                 all_operands(w, inst), sizes);
+                 listing_arguments(l, inst), sizes);
     for (size_t k = 0; k < inst->results.count; k++) {
         if (l->uses[inst->results.items[k]->id].uses > 0)
             listing_define(l, inst->results.items[k], c_printf(w, "%s[%zu]", sizes, k));
     }
+    return WRITTEN;
 }
 
-static void write_frame(CWriter *w, const IrInst *inst)
+static Phrase frame_input(CWriter *w, const IrInst *inst)
 {
-    Listing *l = &w->listing;
-    listing_line(l, "gpuc_show_frame(host, %s, %s, (gpuc_canvas){NULL, %s, .mapped = %s});",
-                 c_place(w, inst->span), listing_value(l, ir_operand(inst, IR_CANVAS_BUFFER)),
-                 operand_list(w, inst, IR_CANVAS_WIDTH, IR_CANVAS_CHANNELS + 1),
-                 inst->canvas.mapped ? "true" : "false");
+    const char *field =
+        c_enumerator(w->listing.arena, "FRAME_", phrase_frame_field(inst->frame_field));
+    return from_value(&w->listing, ir_result(inst)->type,
+                      c_printf(w, "gpuc_frame_input(host, %s)", field));
 }
 
-static void write_computation(CWriter *w, const IrInst *inst)
+static const char *counter_of(Listing *l, const IrInst *inst)
 {
-    Listing *l = &w->listing;
-    if (inst->checks & ~inst->waived) {
-        listing_line(l, "if (%s == 0)", listing_operand(l, ir_operand(inst, 1)));
-        listing_line(l, "    gpuc_bad_divisor(host, %s, %s);", c_place(w, inst->span),
-                     inst->op == IR_DIV ? "GPUC_SITE_DIVISION" : "GPUC_SITE_REMAINDER");
-    }
-    listing_define(l, ir_result(inst), c_expression(l, inst).text);
+    return c_enumerator(l->arena, "COUNTER_", phrase_counter(inst->counter));
 }
 
-static void write_statement(Listing *l, const IrInst *inst)
+static Phrase instruction(Listing *l, const IrInst *inst)
 {
-    CWriter *w = c_writer_of(l);
+    CWriter *w = (CWriter *)l;
     switch (inst->op) {
+        ARITH_OPS(IR_CASE)
+        return c_arithmetic(w, inst);
+    case IR_CAST:
+        return c_cast(l, inst);
+    case IR_BITCAST:
+        return c_bitcast(l, inst);
+    case IR_SELECT:
+        return c_narrowed(l, ir_result(inst)->type, phrase_choice(l, inst));
     case IR_STORAGE:
         listing_line(l, "gpuc_cell *const %s = &scope_cells[%zu];",
                      listing_name(l, ir_result(inst)), w->cell_count++);
-        break;
+        return WRITTEN;
     case IR_LOAD:
     case IR_STORE:
-        write_access(w, inst);
-        break;
+        return c_access(w, inst);
     case IR_ALLOCATE:
     case IR_RESIZE:
     case IR_COPY:
     case IR_UPLOAD:
     case IR_READBACK:
-        listing_line(l, "gpuc_%s(host, %s, %s);", ir_op_name(inst->op), c_place(w, inst->span),
-                     all_operands(w, inst));
-        break;
+        return phrase_simple(l, "gpuc_%s(host, %s, %s)", ir_op_name(inst->op),
+                             c_place(w, inst->span), listing_arguments(l, inst));
     case IR_FREE:
     case IR_SWAP:
-        listing_line(l, "gpuc_%s(%s);", ir_op_name(inst->op), all_operands(w, inst));
-        break;
+        return phrase_simple(l, "gpuc_%s(%s)", ir_op_name(inst->op), listing_arguments(l, inst));
     case IR_CALL:
-        write_call(w, inst);
-        break;
+        return call_function(w, inst);
     case IR_LAUNCH:
-        write_launch(w, inst);
-        break;
-    case IR_APPEND:
-        write_append(w, inst);
-        break;
-    case IR_PRINT:
-        listing_line(l, "gpuc_print%s(host);", inst->to_stderr ? "_error" : "");
-        break;
-    case IR_FAULT:
-        listing_line(l, "gpuc_fault(host, %s, \"%s\");", c_place(w, inst->span),
-                     diag_code_text(inst->fault));
-        break;
-    case IR_FRAME_SHOW:
-        write_frame(w, inst);
-        break;
-    case IR_COUNT:
-        listing_line(l, "gpuc_counter_add(gpuc_host_device(host), %s, %s);",
-                     c_counter(inst->counter), all_operands(w, inst));
-        break;
-    case IR_RESET_COUNTERS:
-        listing_line(l, "gpuc_counters_reset(gpuc_host_device(host));");
-        break;
+        return dispatch(w, inst);
+    case IR_ARGUMENT_GIVEN:
+        return phrase_simple(l, "gpuc_main_has(host, %" PRIu32 ")", inst->argument);
     case IR_ARGUMENT:
-        for (size_t k = 0; k < inst->results.count; k++)
-            listing_define(l, inst->results.items[k], c_main_value(w, inst, k));
-        break;
+        return main_values(w, inst);
     case IR_INPUT:
-        write_input(w, inst);
-        break;
+        return main_input(w, inst);
     case IR_OUTPUT:
-        listing_line(l, "gpuc_main_output(host, %s, %" PRIu32 ", %s, (int64_t[]){%s});",
-                     c_place(w, inst->span), inst->argument, operand_list(w, inst, 0, 1),
-                     operand_list(w, inst, 1, inst->operands.count));
+        return phrase_simple(l, "gpuc_main_output(host, %s, %" PRIu32 ", %s, (int64_t[]){%s})",
+                             c_place(w, inst->span), inst->argument, listing_value_at(l, inst, 0),
+                             listing_values(l, &inst->operands, 1, inst->operands.count));
+    case IR_APPEND:
+        return append(w, inst);
+    case IR_TAKE_TEXT:
+        return phrase_simple(l, "gpuc_take_text(host)");
+    case IR_PRINT:
+        return phrase_simple(l, "gpuc_print%s(host)", inst->to_stderr ? "_error" : "");
+    case IR_FAULT:
+        return phrase_simple(l, "gpuc_fault(host, %s, \"%s\")", c_place(w, inst->span),
+                             diag_code_text(inst->fault));
+    case IR_STRING_LENGTH:
+        return phrase_simple(l, "gpuc_string_length(host, %s)", listing_arguments(l, inst));
+    case IR_FRAME_NEXT:
+        return phrase_simple(l, "gpuc_next_frame(host, %s)", c_place(w, inst->span));
+    case IR_FRAME_INPUT:
+        return frame_input(w, inst);
+    case IR_FRAME_SHOW:
+        return phrase_simple(
+            l, "gpuc_show_frame(host, %s, %s, (gpuc_canvas){NULL, %s, .mapped = %s})",
+            c_place(w, inst->span), listing_value_at(l, inst, IR_CANVAS_BUFFER),
+            listing_values(l, &inst->operands, IR_CANVAS_WIDTH, IR_CANVAS_CHANNELS + 1),
+            phrase_bool(inst->canvas.mapped));
+    case IR_COUNTER:
+        return phrase_simple(l, "gpuc_counter_get(gpuc_host_device(host), %s)",
+                             counter_of(l, inst));
+    case IR_COUNT:
+        return phrase_simple(l, "gpuc_counter_add(gpuc_host_device(host), %s, %s)",
+                             counter_of(l, inst), listing_arguments(l, inst));
+    case IR_RESET_COUNTERS:
+        return phrase_simple(l, "gpuc_counters_reset(gpuc_host_device(host))");
+    case IR_GPU_AVAILABLE:
+        return phrase_simple(l, "(gpuc_device_open(gpuc_host_device(host), NULL) == GPUC_OK)");
+        NOT_SPELT_ON_HOST
         break;
-    default:
-        write_computation(w, inst);
     }
+    abort();
 }
 
 const Dialect C_DIALECT = {
     .declare = declare,
     .constant = c_constant,
-    .may_nest = c_may_nest,
-    .expression = c_expression,
-    .statement = write_statement,
+    .instruction = instruction,
+    .may_nest = may_nest,
     .home = home,
     .forever = "for (;;)",
 };
@@ -318,19 +313,19 @@ static const char *signature(CWriter *w, const IrFunc *func, const char **result
     Listing *l = &w->listing;
     const IrValues *given = &func->body->parameters, *yielded = &func->body->last->operands;
     Text list = {0};
-    c_list_add(l->arena, &list, "gpuc_host *%s", results ? "host" : "");
+    text_add_item(l->arena, &list, "gpuc_host *%s", results ? "host" : "");
     if (w->recursive)
-        c_list_add(l->arena, &list, "int%s", results ? " depth" : "");
+        text_add_item(l->arena, &list, "int%s", results ? " depth" : "");
     for (size_t k = 0; k < given->count; k++) {
         const IrValue *value = given->items[k];
-        c_list_add(l->arena, &list, "%s%s%s", value->array ? "gpuc_cell *" : c_type(value->type),
-                   value->array || !results ? "" : " ", results ? listing_name(l, value) : "");
+        text_add_item(l->arena, &list, "%s%s%s", value->array ? "gpuc_cell *" : c_type(value->type),
+                      value->array || !results ? "" : " ", results ? listing_name(l, value) : "");
     }
     for (size_t k = 0; yielded->count > 1 && k < yielded->count; k++) {
         if (results)
             results[k] = names_claim(&l->names, "result");
-        c_list_add(l->arena, &list, "%s *%s", c_type(yielded->items[k]->type),
-                   results ? results[k] : "");
+        text_add_item(l->arena, &list, "%s *%s", c_type(yielded->items[k]->type),
+                      results ? results[k] : "");
     }
     return c_printf(w, "static %s %s(%s)",
                     yielded->count == 1 ? c_type(yielded->items[0]->type) : "void",
@@ -363,8 +358,8 @@ static void write_results(CWriter *w, const IrInst *yield, const char **results,
     Listing *l = &w->listing;
     size_t count = yield->operands.count;
     for (size_t k = 0; count > 1 && k < count; k++)
-        listing_line(l, "*%s = %s;", results[k], listing_value(l, ir_operand(yield, k)));
-    const char *result = count == 1 ? listing_value(l, ir_operand(yield, 0)) : NULL;
+        listing_line(l, "*%s = %s;", results[k], listing_value_at(l, yield, k));
+    const char *result = count == 1 ? listing_value_at(l, yield, 0) : NULL;
     if (result && has_scope && l->uses[ir_operand(yield, 0)->id].is_nested) {
         const char *name = names_claim(&l->names, "result");
         listing_line(l, "%s = %s;", declare(l, ir_operand(yield, 0), name, false), result);

@@ -71,7 +71,7 @@ static const char *add_parameter(Wrapper *f, const char *type, const char *wante
 {
     const char *name = names_claim(&f->names, wanted);
     ADD_LINE(f, parameters, "%s%s", type, name);
-    c_list_add(f->arena, &f->members, "%s", name);
+    text_add_item(f->arena, &f->members, "%s", name);
     return name;
 }
 
@@ -85,7 +85,7 @@ static const char *add_pointer(Wrapper *f, const char *pointee, const char *want
 
 static void pass(Wrapper *f, const char *argument)
 {
-    c_list_add(f->arena, &f->arguments, "%s", argument);
+    text_add_item(f->arena, &f->arguments, "%s", argument);
     f->leaf_count++;
 }
 
@@ -121,11 +121,11 @@ static void take_sizes(Wrapper *f, size_t position, const char *name)
             continue;
         const char *size = f->export->source->size_names[position * MAX_AXES + axis];
         if (shape->axes == 1 && p->space == SPACE_BUFFER)
-            c_list_add(f->arena, &f->free_sizes, "(int64_t)gpuc_buffer_count(in->%s)", name);
+            text_add_item(f->arena, &f->free_sizes, "(int64_t)gpuc_buffer_count(in->%s)", name);
         else
-            c_list_add(f->arena, &f->free_sizes, "in->%s",
-                       add_parameter(f, "int64_t ",
-                                     size ? size : arena_printf(f->arena, "%s_length", name)));
+            text_add_item(f->arena, &f->free_sizes, "in->%s",
+                          add_parameter(f, "int64_t ",
+                                        size ? size : arena_printf(f->arena, "%s_length", name)));
     }
 }
 
@@ -148,7 +148,7 @@ static void take_array(Wrapper *f, size_t position)
     take_sizes(f, position, name);
     ADD_LINE(f, loans, "gpuc_borrow_%s(host, %s, %s, in->%s, sizes[%zu], %s);",
              is_buffer ? "buffer" : "items", f->place, cell, name, f->size_count++,
-             p->is_out ? "true" : "false");
+             phrase_bool(p->is_out));
 }
 
 static void take_string(Wrapper *f, const Variable *p)
@@ -279,12 +279,12 @@ static void write_call(Wrapper *f, const IrFunc *func, const Text *arguments, co
                        const char *ending)
 {
     Text list = {0};
-    c_list_add(f->arena, &list, "host%s", f->w->recursive ? ", 1" : "");
+    text_add_item(f->arena, &list, "host%s", f->w->recursive ? ", 1" : "");
     if (arguments->count > 0)
-        c_list_add(f->arena, &list, "%s", text_string(arguments));
+        text_add_item(f->arena, &list, "%s", text_string(arguments));
     size_t count = func->body->last->operands.count;
     for (size_t k = 0; count > 1 && k < count; k++)
-        c_list_add(f->arena, &list, "&%s%zu%s", result, k, ending);
+        text_add_item(f->arena, &list, "&%s%zu%s", result, k, ending);
     listing_line(&f->w->listing, "%s%s(%s);",
                  count == 1 ? arena_printf(f->arena, "%s0%s = ", result, ending) : "",
                  f->w->func_names[func->id], text_string(&list));
@@ -319,9 +319,9 @@ static void write_function(Wrapper *f, const char *name)
     CWriter *w = f->w;
     Listing *l = &w->listing, *header = f->types->header;
     Text list = {0};
-    c_list_add(f->arena, &list, "struct %s *self", w->prefix);
+    text_add_item(f->arena, &list, "struct %s *self", w->prefix);
     for (size_t k = 0; k < f->parameters.count; k++)
-        c_list_add(f->arena, &list, "%s", f->parameters.items[k]);
+        text_add_item(f->arena, &list, "%s", f->parameters.items[k]);
     const char *prototype = c_printf(w, "gpuc_status %s(%s)", name, text_string(&list));
     listing_line(header, "// %s", c_comment(f->arena, f->export->source->heading));
     write_lines(header, &f->notes, "//   ", "");

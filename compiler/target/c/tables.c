@@ -9,11 +9,6 @@ enum {
     WORDS_PER_LINE = 8
 };
 
-static const char *flag(bool value)
-{
-    return value ? "true" : "false";
-}
-
 // ---- Places and elements -----------------------------------------------------------------------
 
 static size_t place_number(CWriter *w, Span span)
@@ -55,8 +50,8 @@ const char *c_element_initializer(Arena *arena, const gpuc_element *element)
 {
     Text fields = {0};
     for (uint32_t k = 0; k < element->field_count; k++)
-        c_list_add(arena, &fields, "{%s, %" PRIu32 "}",
-                   c_type_enumerator(arena, element->fields[k].type), element->fields[k].offset);
+        text_add_item(arena, &fields, "{%s, %" PRIu32 "}",
+                      c_type_enumerator(arena, element->fields[k].type), element->fields[k].offset);
     if (element->field_count == 0)
         return "{0}";
     return arena_printf(arena, "{(const gpuc_field[]){%s}, %" PRIu32 ", %" PRIu32 "}",
@@ -123,8 +118,8 @@ static void write_arguments(Listing *l, const gpuc_kernel_desc *desc)
     if (open_array(l, "gpuc_binding", "buffer", desc->buffer_count)) {
         for (const gpuc_binding *b = desc->buffers; b < desc->buffers + desc->buffer_count; b++)
             listing_line(l, "{%s, %s, .read = %s, .written = %s},", c_string(arena, b->name),
-                         c_element_initializer(arena, &b->element), flag(b->read),
-                         flag(b->written));
+                         c_element_initializer(arena, &b->element), phrase_bool(b->read),
+                         phrase_bool(b->written));
         listing_close(l, ",");
     }
     if (open_array(l, "gpuc_parameter", "parameter", desc->parameter_count)) {
@@ -152,8 +147,9 @@ static void write_trace(Listing *l, const gpuc_trace *trace)
     open_array(l, "gpuc_trace_piece", "piece", trace->piece_count);
     for (const gpuc_trace_piece *p = trace->pieces; p < trace->pieces + trace->piece_count; p++)
         listing_line(l, "{%s, %zu, %s, {%s, %d, %d}},", c_bytes(l->arena, p->text, p->length),
-                     p->length, flag(p->has_value), c_type_enumerator(l->arena, p->format.type),
-                     p->format.width, p->format.precision);
+                     p->length, phrase_bool(p->has_value),
+                     c_type_enumerator(l->arena, p->format.type), p->format.width,
+                     p->format.precision);
     listing_close(l, ",");
     listing_close(l, ",");
 }
@@ -169,7 +165,7 @@ static void write_reports(Listing *l, const gpuc_kernel_desc *desc)
         for (const gpuc_site *s = desc->sites; s < desc->sites + desc->site_count; s++)
             listing_line(l, "{%s, %s, %d, %s, %s, %" PRIu32 ", %" PRIu32 "},",
                          c_enumerator(l->arena, "SITE_", abi_site_kind_name(s->kind)),
-                         c_string(l->arena, s->text), s->axis, flag(s->index_unsigned),
+                         c_string(l->arena, s->text), s->axis, phrase_bool(s->index_unsigned),
                          c_string(l->arena, s->file), s->line, s->column);
         listing_close(l, ",");
     }
@@ -200,7 +196,7 @@ static void write_descriptor(Listing *l, const gpuc_kernel_desc *desc)
                      c_string(l->arena, desc->axis_names[k]));
     write_triple(l, "group_size", desc->group_size);
     write_triple(l, "group_span", desc->group_span);
-    listing_line(l, ".light = %s,", flag(desc->light));
+    listing_line(l, ".light = %s,", phrase_bool(desc->light));
     write_number(l, "shared_bytes", desc->shared_bytes);
     write_number(l, "parameter_bytes", desc->parameter_bytes);
     write_number(l, "address_offset", desc->address_offset);
@@ -224,7 +220,7 @@ void c_write_kernels(CWriter *w, CKernels kernels)
                                           : c_printf(w, "%zu", k));
         Text places = {0};
         for (uint32_t s = 0; s < kernel->desc.site_count; s++)
-            c_list_add(l->arena, &places, "%zu", place_number(w, kernel->site_spans[s]));
+            text_add_item(l->arena, &places, "%zu", place_number(w, kernel->site_spans[s]));
         if (places.count > 0)
             listing_line(l, ".site_places = (const uint32_t[]){%s},", text_string(&places));
         write_number(l, "addressed", (uint32_t)kernels.items[k].addressed);
@@ -238,15 +234,10 @@ void c_write_kernels(CWriter *w, CKernels kernels)
 
 static void write_argument(Listing *l, const gpuc_argument_desc *argument)
 {
-    static const char *const KINDS[] = {
-        [GPUC_ARGUMENT_VALUE] = "VALUE",
-        [GPUC_ARGUMENT_TEXT] = "TEXT",
-        [GPUC_ARGUMENT_INPUT] = "INPUT",
-        [GPUC_ARGUMENT_OUTPUT] = "OUTPUT",
-    };
     listing_open(l, "%s", "");
     listing_line(l, ".name = %s,", c_string(l->arena, argument->name));
-    listing_line(l, ".kind = GPUC_ARGUMENT_%s,", KINDS[argument->kind]);
+    listing_line(l, ".kind = %s,",
+                 c_enumerator(l->arena, "ARGUMENT_", phrase_argument_kind(argument->kind)));
     listing_line(l, ".type_text = %s,", c_string(l->arena, argument->type_text));
     listing_line(l, ".default_text = %s,", c_string(l->arena, argument->default_text));
     listing_line(l, ".element = %s,", c_element_initializer(l->arena, &argument->element));

@@ -120,15 +120,6 @@ const char *c_type_enumerator(Arena *arena, gpuc_type type)
     return c_enumerator(arena, "", scalar_name((ScalarType)type));
 }
 
-void c_list_add(Arena *arena, Text *list, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *item = arena_vprintf(arena, format, arguments);
-    va_end(arguments);
-    text_printf(arena, list, "%s%s", list->count > 0 ? ", " : "", item);
-}
-
 // ---- Long lines --------------------------------------------------------------------------------
 
 // The last space after a comma, outside any literal, within `room` columns; or else the first such

@@ -5,7 +5,7 @@
 
 #include "diag/diag.h"
 #include "target/emit.h"
-#include "target/text/listing.h"
+#include "target/text/phrases.h"
 
 // An entry of the program's table of kernels.
 typedef struct {
@@ -41,14 +41,9 @@ typedef struct {
     size_t string_count;
 } CWriter;
 
-static inline CWriter *c_writer_of(Listing *l)
-{
-    return (CWriter *)l;
-}
-
 #define c_printf(w, ...) arena_printf((w)->listing.arena, __VA_ARGS__)
 
-// ---- c_text.c ----------------------------------------------------------------------------------
+// ---- text.c ------------------------------------------------------------------------------------
 
 bool c_is_reserved(const char *name);
 const char *c_type(ScalarType type);
@@ -66,32 +61,22 @@ const char *c_capitals(Arena *arena, const char *name);
 const char *c_enumerator(Arena *arena, const char *prefix, const char *name);
 const char *c_type_enumerator(Arena *arena, gpuc_type type);
 
-// Adds an item to a list with commas between.
-void c_list_add(Arena *arena, Text *list, const char *format, ...) PRINTF_LIKE(3, 4);
-
 // Breaks long lines of code after their commas.
 Text c_wrap_lines(Arena *arena, const Text *text);
 
-// ---- c_expression.c ----------------------------------------------------------------------------
+// ---- expression.c ------------------------------------------------------------------------------
 
 Phrase c_constant(Listing *l, const IrValue *constant);
-bool c_may_nest(const IrInst *inst);
-Phrase c_expression(Listing *l, const IrInst *inst);
-
-// The element's place in its array. Some of its checks may have been written as statements.
-const char *c_flat_index(CWriter *w, const IrInst *access);
-// Writes a variable for one, and gives its name.
-const char *c_keep_index(CWriter *w, const char *index);
-const char *c_field(CWriter *w, const IrInst *access, const char *index, size_t position);
-
-// One result of an ARGUMENT.
-const char *c_main_value(CWriter *w, const IrInst *inst, size_t field);
-const char *c_counter(gpuc_counter counter);
+Phrase c_arithmetic(CWriter *w, const IrInst *inst);
+Phrase c_cast(Listing *l, const IrInst *inst);
+Phrase c_bitcast(Listing *l, const IrInst *inst);
+Phrase c_narrowed(Listing *l, ScalarType type, Phrase wide);
+Phrase c_access(CWriter *w, const IrInst *access);
 
 // The member of a gpuc_value that holds the type.
 const char *c_value_member(ScalarType type);
 
-// ---- c_function.c ------------------------------------------------------------------------------
+// ---- function.c --------------------------------------------------------------------------------
 
 extern const Dialect C_DIALECT;
 
@@ -105,7 +90,7 @@ const char *c_cell(CWriter *w, const IrArrayType *type, const char *label);
 // empty.
 bool c_enter_scope(CWriter *w, const char *const *cells, size_t cell_count, size_t string_count);
 
-// ---- c_tables.c --------------------------------------------------------------------------------
+// ---- tables.c ----------------------------------------------------------------------------------
 
 // An expression for the gpuc_place.
 const char *c_place(CWriter *w, Span span);
@@ -119,7 +104,7 @@ void c_write_kernels(CWriter *w, CKernels kernels);
 void c_write_signature(CWriter *w);
 void c_write_places(CWriter *w);
 
-// ---- c_library.c -------------------------------------------------------------------------------
+// ---- library.c ---------------------------------------------------------------------------------
 
 // Null if it can have a C function.
 const char *c_export_obstacle(Arena *arena, const IrExport *export);

@@ -1,10 +1,9 @@
-// Spells the host instructions that give one value and have no effect.
+// Spells constants, arithmetic and conversions.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "target/js/writer.h"
-#include "target/text/phrases.h"
 
 static bool is_big(ScalarType type)
 {
@@ -28,7 +27,7 @@ static Phrase scalar_constant(const Listing *l, ScalarType type, Scalar value)
     if (type == SCALAR_STRING)
         return phrase_simple(l, "\"\"");
     if (type == SCALAR_BOOL)
-        return phrase_simple(l, "%s", value.u ? "true" : "false");
+        return phrase_simple(l, "%s", phrase_bool(value.u));
     if (scalar_is_float(type))
         return float_constant(l, type, value.f);
     const char *suffix = is_big(type) ? "n" : "";
@@ -57,46 +56,23 @@ static Phrase as_type(const Listing *l, ScalarType type, Phrase exact)
 
 // ---- Arithmetic --------------------------------------------------------------------------------
 
-static Phrase infix(Listing *l, const IrInst *inst, const char *symbol)
+// JavaScript's own `==` converts its operands.
+static Phrase with_operator(Listing *l, const IrInst *inst)
 {
-    return phrase_compound(l, "%s %s %s", listing_operand(l, ir_operand(inst, 0)), symbol,
-                           listing_operand(l, ir_operand(inst, 1)));
-}
-
-static Phrase call(Listing *l, const IrInst *inst, const char *function)
-{
-    const char *first = listing_value(l, ir_operand(inst, 0));
-    if (inst->operands.count == 1)
-        return phrase_simple(l, "%s(%s)", function, first);
-    return phrase_simple(l, "%s(%s, %s)", function, first, listing_value(l, ir_operand(inst, 1)));
-}
-
-static Phrase comparison(Listing *l, const IrInst *inst)
-{
-    if (inst->op == IR_EQ || inst->op == IR_NE)
-        return infix(l, inst, inst->op == IR_EQ ? "===" : "!==");
-    return infix(l, inst, phrase_operator(inst->op));
-}
-
-static Phrase logic(Listing *l, const IrInst *inst)
-{
-    if (inst->op == IR_NOT)
-        return phrase_simple(l, "!%s", listing_operand(l, ir_operand(inst, 0)));
-    return infix(l, inst, inst->op == IR_AND ? "&&" : inst->op == IR_OR ? "||" : "!==");
+    const char *symbol = phrase_operator(inst->op, ir_operand(inst, 0)->type);
+    bool is_equality = strcmp(symbol, "==") == 0 || strcmp(symbol, "!=") == 0;
+    return phrase_applied(l, inst, is_equality ? arena_printf(l->arena, "%s=", symbol) : symbol);
 }
 
 static Phrase float_arithmetic(Listing *l, const IrInst *inst)
 {
     ScalarType type = ir_result(inst)->type;
     IrOp op = inst->op;
-    const char *name = arith_name((ArithOp)op);
-    if (phrase_operator(op))
-        return as_type(l, type, infix(l, inst, phrase_operator(op)));
-    if (op == IR_NEG)
-        return phrase_compound(l, "-%s", listing_operand(l, ir_operand(inst, 0)));
+    if (ARITH_INFO[op].symbol)
+        return op == IR_NEG ? with_operator(l, inst) : as_type(l, type, with_operator(l, inst));
     if (!arith_is_function((ArithOp)op))
-        return call(l, inst, op == IR_ABS ? "Math.abs" : name);
-    Phrase result = call(l, inst, ARITH_INFO[op].in_javascript);
+        return phrase_call(l, inst, op == IR_ABS ? "Math.abs" : arith_name((ArithOp)op));
+    Phrase result = phrase_call(l, inst, ARITH_INFO[op].in_javascript);
     return ARITH_INFO[op].kind == ARITH_TO_WHOLE ? result : as_type(l, type, result);
 }
 
@@ -108,12 +84,12 @@ static Phrase division(JsWriter *w, const IrInst *inst)
     bool is_quotient = inst->op == IR_DIV;
     bool may_be_zero = !inst->waived && (!right->is_constant || ir_is_integer(right, 0));
     if (may_be_zero && inst->checks)
-        return phrase_compound(l, "%s %s(%s, %s)", listing_operand(l, ir_operand(inst, 0)),
+        return phrase_compound(l, "%s %s(%s, %s)", listing_operand_at(l, inst, 0),
                                is_quotient ? "/ divisor" : "% modulus", listing_value(l, right),
                                js_place(w, inst));
     if (may_be_zero && is_big(right->type))
-        return call(l, inst, is_quotient ? "quotientOrZero" : "remainderOrZero");
-    return infix(l, inst, phrase_operator(inst->op));
+        return phrase_call(l, inst, is_quotient ? "quotientOrZero" : "remainderOrZero");
+    return with_operator(l, inst);
 }
 
 static Phrase shift(Listing *l, const IrInst *inst)
@@ -126,8 +102,7 @@ static Phrase shift(Listing *l, const IrInst *inst)
             : arena_printf(l->arena, "(%s & %s)", listing_operand(l, count),
                            scalar_constant(l, count->type, mask).text);
     const char *symbol = inst->op == IR_SHL ? "<<" : count->type == SCALAR_U32 ? ">>>" : ">>";
-    return phrase_compound(l, "%s %s %s", listing_operand(l, ir_operand(inst, 0)), symbol,
-                           distance);
+    return phrase_compound(l, "%s %s %s", listing_operand_at(l, inst, 0), symbol, distance);
 }
 
 // Before it is wrapped. A product of two 32-bit Numbers would be rounded.
@@ -140,14 +115,11 @@ static Phrase exact_integer(JsWriter *w, const IrInst *inst)
     if (op == IR_SHL || op == IR_SHR)
         return shift(l, inst);
     if (op == IR_MUL && scalar_bits(ir_result(inst)->type) == 32)
-        return call(l, inst, "Math.imul");
-    if (phrase_operator(op))
-        return infix(l, inst, phrase_operator(op));
-    if (op == IR_NEG || op == IR_NOT)
-        return phrase_compound(l, "%c%s", op == IR_NEG ? '-' : '~',
-                               listing_operand(l, ir_operand(inst, 0)));
+        return phrase_call(l, inst, "Math.imul");
+    if (ARITH_INFO[op].symbol)
+        return with_operator(l, inst);
     const char *name = arith_name((ArithOp)op);
-    return call(l, inst, op == IR_ABS ? "magnitude" : op == IR_MUL_HIGH ? "mulHigh" : name);
+    return phrase_call(l, inst, op == IR_ABS ? "magnitude" : op == IR_MUL_HIGH ? "mulHigh" : name);
 }
 
 // Whether it adds 1 to a loop's counter, which the header has just found to be below something.
@@ -174,14 +146,12 @@ static bool needs_wrapping(const IrInst *inst)
            !steps_a_counter(inst);
 }
 
-static Phrase arithmetic(JsWriter *w, const IrInst *inst)
+Phrase js_arithmetic(JsWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
     ScalarType type = ir_operand(inst, 0)->type;
-    if (arith_is_comparison((ArithOp)inst->op))
-        return comparison(l, inst);
-    if (type == SCALAR_BOOL)
-        return logic(l, inst);
+    if (arith_is_comparison((ArithOp)inst->op) || type == SCALAR_BOOL)
+        return with_operator(l, inst);
     if (scalar_is_float(type))
         return float_arithmetic(l, inst);
     Phrase exact = exact_integer(w, inst);
@@ -194,7 +164,7 @@ static Phrase saturated(Listing *l, const IrInst *cast)
 {
     ScalarType to = ir_result(cast)->type, from = ir_operand(cast, 0)->type;
     Scalar highest = scalar_cast(to, from, (Scalar){.f = INFINITY}, cast->cast_side);
-    return phrase_simple(l, "saturate(%s, %s, %s)", listing_value(l, ir_operand(cast, 0)),
+    return phrase_simple(l, "saturate(%s, %s, %s)", listing_value_at(l, cast, 0),
                          scalar_constant(l, to, scalar_lowest(to)).text,
                          scalar_constant(l, to, highest).text);
 }
@@ -202,16 +172,16 @@ static Phrase saturated(Listing *l, const IrInst *cast)
 static Phrase from_big(Listing *l, ScalarType to, const IrInst *cast)
 {
     if (is_big(to))
-        return call(l, cast, scalar_name(to));
+        return phrase_call(l, cast, scalar_name(to));
     if (to == SCALAR_F32)
-        return call(l, cast, "wideToF32");
+        return phrase_call(l, cast, "wideToF32");
     if (scalar_is_integer(to))
-        return as_type(l, to, call(l, cast, "low32"));
+        return as_type(l, to, phrase_call(l, cast, "low32"));
     bool is_signed = scalar_is_signed(ir_operand(cast, 0)->type);
-    return as_type(l, to, call(l, cast, is_signed ? "i64ToF64" : "Number"));
+    return as_type(l, to, phrase_call(l, cast, is_signed ? "i64ToF64" : "Number"));
 }
 
-static Phrase conversion(Listing *l, const IrInst *cast)
+Phrase js_cast(Listing *l, const IrInst *cast)
 {
     const IrValue *value = ir_operand(cast, 0);
     ScalarType to = ir_result(cast)->type, from = value->type;
@@ -223,72 +193,22 @@ static Phrase conversion(Listing *l, const IrInst *cast)
     if (is_big(from))
         return from_big(l, to, cast);
     if (from == SCALAR_BOOL)
-        return call(l, cast, is_big(to) ? "BigInt" : "Number");
+        return phrase_call(l, cast, is_big(to) ? "BigInt" : "Number");
     if (to == SCALAR_F64)
         return (Phrase){listing_operand(l, value), false};
     if (!is_big(to))
-        return call(l, cast, scalar_name(to));
-    Phrase big = call(l, cast, "BigInt");
+        return phrase_call(l, cast, scalar_name(to));
+    Phrase big = phrase_call(l, cast, "BigInt");
     return to == SCALAR_U64 && scalar_is_signed(from) ? as_type(l, to, big) : big;
 }
 
-static Phrase reinterpretation(Listing *l, const IrInst *bitcast)
+Phrase js_bitcast(Listing *l, const IrInst *bitcast)
 {
     ScalarType to = ir_result(bitcast)->type, from = ir_operand(bitcast, 0)->type;
     if (scalar_is_float(from) == scalar_is_float(to))
-        return conversion(l, bitcast);
+        return js_cast(l, bitcast);
     if (scalar_is_float(to))
-        return call(l, bitcast, to == SCALAR_F32 ? "f32OfBits" : "f64OfBits");
-    Phrase bits = call(l, bitcast, from == SCALAR_F32 ? "bitsOfF32" : "bitsOfF64");
+        return phrase_call(l, bitcast, to == SCALAR_F32 ? "f32OfBits" : "f64OfBits");
+    Phrase bits = phrase_call(l, bitcast, from == SCALAR_F32 ? "bitsOfF32" : "bitsOfF64");
     return scalar_is_signed(to) ? as_type(l, to, bits) : bits;
-}
-
-// ---- The rest ----------------------------------------------------------------------------------
-
-static const char *frame_field_name(gpuc_frame_field field)
-{
-    static const char *const NAMES[] = {
-#define X(name, text, type) text,
-        GPUC_FRAME_FIELDS(X)
-#undef X
-    };
-    return NAMES[field];
-}
-
-static Phrase query(JsWriter *w, const IrInst *inst)
-{
-    Listing *l = &w->listing;
-    switch (inst->op) {
-    case IR_STRING_LENGTH:
-        return phrase_simple(l, "BigInt(characters(%s))", listing_value(l, ir_operand(inst, 0)));
-    case IR_COUNTER:
-        return phrase_simple(l, "BigInt(rt.counters.%s)", js_counter_name(inst->counter));
-    case IR_GPU_AVAILABLE:
-        return phrase_compound(l, "await rt.hasDevice()");
-    case IR_FRAME_NEXT:
-        return phrase_compound(l, "await rt.frames.next()");
-    case IR_FRAME_INPUT:
-        return phrase_simple(l, "rt.frames.inputs.%s", frame_field_name(inst->frame_field));
-    default:
-        w->untranslated = inst;
-        return (Phrase){"", false};
-    }
-}
-
-Phrase js_expression(Listing *l, const IrInst *inst)
-{
-    JsWriter *w = (JsWriter *)l;
-    if (ir_is_arith(inst->op))
-        return arithmetic(w, inst);
-    if (inst->op == IR_CAST)
-        return conversion(l, inst);
-    if (inst->op == IR_BITCAST)
-        return reinterpretation(l, inst);
-    if (inst->op == IR_LOAD)
-        return (Phrase){js_load(w, inst), false};
-    if (inst->op != IR_SELECT)
-        return query(w, inst);
-    return phrase_compound(l, "%s ? %s : %s", listing_operand(l, ir_operand(inst, 0)),
-                           listing_operand(l, ir_operand(inst, 1)),
-                           listing_operand(l, ir_operand(inst, 2)));
 }

@@ -32,18 +32,10 @@ static const char *declare(Listing *l, const IrValue *value, const char *name, b
     return arena_printf(l->arena, "%s %s", is_variable ? "let" : "const", name);
 }
 
-static bool may_nest(const IrInst *inst)
-{
-    (void)inst;
-    return true;
-}
-
 static const Dialect JAVASCRIPT = {
     .declare = declare,
     .constant = js_constant,
-    .may_nest = may_nest,
-    .expression = js_expression,
-    .statement = js_statement,
+    .instruction = js_instruction,
     .forever = "for (;;)",
 };
 
@@ -89,14 +81,6 @@ static void visit(JsWriter *w, const IrFunc *func)
 
 // ---- Functions ---------------------------------------------------------------------------------
 
-static const char *value_list(Listing *l, const IrValues *values)
-{
-    Text list = {0};
-    for (size_t k = 0; k < values->count; k++)
-        text_printf(l->arena, &list, "%s%s", k > 0 ? ", " : "", listing_value(l, values->items[k]));
-    return text_string(&list);
-}
-
 static void check_nesting(JsWriter *w, const IrFunc *func)
 {
     const IrInst *inst = webgpu_find_too_deep(func->body, MAX_NESTING);
@@ -114,16 +98,17 @@ static void write_function(JsWriter *w, const IrFunc *func)
     check_nesting(w, func);
     listing_begin(l, func->body, &w->globals);
     listing_open(l, "%sfunction %s(%s)", function->is_async ? "async " : "", function->name,
-                 value_list(l, &func->body->parameters));
+                 listing_values(l, &func->body->parameters, 0, func->body->parameters.count));
     // A cell lasts as long as its function's call, wherever it is named.
     IR_FOR_EACH (inst, func->body) {
         if (inst->op == IR_STORAGE && inst->parent->owner)
             js_declare_storage(w, ir_result(inst));
     }
     listing_region(l, func->body);
-    const IrValues *results = &func->body->last->operands;
-    if (results->count > 0)
-        listing_line(l, results->count > 1 ? "return [%s];" : "return %s;", value_list(l, results));
+    size_t results = func->body->last->operands.count;
+    if (results > 0)
+        listing_line(l, results > 1 ? "return [%s];" : "return %s;",
+                     listing_arguments(l, func->body->last));
     listing_close(l, "");
     listing_blank(l);
 }

@@ -1,17 +1,9 @@
-// Spells the host instructions that have effects. `rt` is the Runtime of runtime/web/runtime.js.
+// Spells the host's instructions. `rt` is the Runtime of runtime/web/runtime.js.
+#include <stdlib.h>
 #include <string.h>
 
 #include "target/js/writer.h"
 #include "target/wgsl/webgpu.h"
-
-static const char *operand_list(Listing *l, const IrInst *inst, size_t first, size_t end)
-{
-    Text list = {0};
-    for (size_t k = first; k < end; k++)
-        text_printf(l->arena, &list, "%s%s", k > first ? ", " : "",
-                    listing_value(l, ir_operand(inst, k)));
-    return text_string(&list);
-}
 
 // ---- Arrays ------------------------------------------------------------------------------------
 
@@ -24,8 +16,7 @@ static const char *buffer_layout(Arena *arena, const IrArrayType *type)
         return "";
     Text offsets = {0};
     for (uint32_t k = 0; k < stored.field_count; k++)
-        text_printf(arena, &offsets, "%s%zu", k > 0 ? ", " : "",
-                    stored.fields[k].offset / sizeof(uint32_t));
+        text_add_item(arena, &offsets, "%zu", stored.fields[k].offset / sizeof(uint32_t));
     return arena_printf(arena, ", { stride: %zu, offsets: [%s] }", stored.stride / sizeof(uint32_t),
                         text_string(&offsets));
 }
@@ -36,8 +27,7 @@ void js_declare_storage(JsWriter *w, const IrValue *handle)
     const IrArrayType *type = handle->array;
     Text types = {0};
     for (uint32_t k = 0; k < type->field_count; k++)
-        text_printf(l->arena, &types, "%s\"%s\"", k > 0 ? ", " : "",
-                    scalar_name(type->fields[k].type));
+        text_add_item(l->arena, &types, "\"%s\"", scalar_name(type->fields[k].type));
     if (type->space == SPACE_HOST) {
         listing_define(l, handle, arena_printf(l->arena, "new HostArray(%s)", text_string(&types)));
         return;
@@ -52,7 +42,7 @@ static const char *axis_index(JsWriter *w, const IrInst *access, uint32_t axis)
 {
     Listing *l = &w->listing;
     const IrValue *index = ir_access_index(access, axis);
-    if (!((access->checks & ~access->waived) >> axis & 1))
+    if (!(ir_live_checks(access) >> axis & 1))
         return js_number(l, index);
     return arena_printf(l->arena, "checkIndex(%s, %s, %s, %s%s)", listing_value(l, index),
                         listing_value(l, ir_access_size(access, axis)),
@@ -71,60 +61,40 @@ static const char *flat_index(JsWriter *w, const IrInst *access)
     return flat;
 }
 
-// The field at `position` among those that `access` covers.
-static const char *field_at(Listing *l, const IrInst *access, const char *index, size_t position)
+static const char *field(Listing *l, const IrInst *access, const char *index, size_t position,
+                         const char *stored)
 {
     const IrValue *handle = ir_access_array(access);
-    if (handle->array->field_count == 1)
-        return arena_printf(l->arena, "%s.data[%s]", listing_name(l, handle), index);
-    return arena_printf(l->arena, "%s.fields[%zu][%s]", listing_name(l, handle),
-                        access->access.first_field + position, index);
+    const char *name = listing_name(l, handle);
+    const char *place = handle->array->field_count == 1
+                            ? arena_printf(l->arena, "%s.data[%s]", name, index)
+                            : arena_printf(l->arena, "%s.fields[%zu][%s]", name,
+                                           access->access.first_field + position, index);
+    if (stored)
+        return arena_printf(l->arena, "%s = %s", place, stored);
+    bool is_bool = access->results.items[position]->type == SCALAR_BOOL;
+    return is_bool ? arena_printf(l->arena, "Boolean(%s)", place) : place;
 }
 
-static const char *load_field(Listing *l, const IrInst *load, const char *index, size_t position)
-{
-    const char *field = field_at(l, load, index, position);
-    bool is_bool = load->results.items[position]->type == SCALAR_BOOL;
-    return is_bool ? arena_printf(l->arena, "Boolean(%s)", field) : field;
-}
-
-const char *js_load(JsWriter *w, const IrInst *load)
-{
-    return load_field(&w->listing, load, flat_index(w, load), 0);
-}
-
-static void write_access(JsWriter *w, const IrInst *access)
+static Phrase access_fields(JsWriter *w, const IrInst *access)
 {
     Listing *l = &w->listing;
-    size_t first = ir_access_values(access), values = access->operands.count - first;
     const char *index = flat_index(w, access);
-    if (values + access->results.count != 1 && strchr(index, '(')) {
+    if (listing_field_count(access) != 1 && strchr(index, '(')) {
         const char *name = names_claim(&l->names, "at");
         listing_line(l, "const %s = %s;", name, index);
         index = name;
     }
-    for (size_t k = 0; k < values; k++)
-        listing_line(l, "%s = %s;", field_at(l, access, index, k),
-                     listing_value(l, ir_operand(access, first + k)));
-    for (size_t k = 0; k < access->results.count; k++)
-        listing_define(l, access->results.items[k], load_field(l, access, index, k));
+    return listing_access(l, access, index, field);
 }
 
 // A method of the first operand, which takes the others and, if it can fail, the place.
-static void write_method(JsWriter *w, const IrInst *inst, const char *method, bool can_fail)
+static Phrase method(JsWriter *w, const IrInst *inst, bool can_fail)
 {
     Listing *l = &w->listing;
-    listing_line(l, "%s.%s(%s%s%s);", listing_name(l, ir_operand(inst, 0)), method,
-                 operand_list(l, inst, 1, inst->operands.count), can_fail ? ", " : "",
-                 can_fail ? js_place(w, inst) : "");
-}
-
-static void write_readback(JsWriter *w, const IrInst *inst)
-{
-    Listing *l = &w->listing;
-    listing_line(l, "await %s.readBack(%s, %s, %s);", listing_name(l, ir_operand(inst, 1)),
-                 listing_name(l, ir_operand(inst, 0)), operand_list(l, inst, 2, 4),
-                 js_place(w, inst));
+    return phrase_simple(l, "%s.%s(%s%s%s)", listing_value_at(l, inst, 0), ir_op_name(inst->op),
+                         listing_values(l, &inst->operands, 1, inst->operands.count),
+                         can_fail ? ", " : "", can_fail ? js_place(w, inst) : "");
 }
 
 // ---- Text --------------------------------------------------------------------------------------
@@ -155,7 +125,7 @@ static bool takes_text(const Listing *l, const IrInst *inst)
 }
 
 // Text that the next statement takes becomes part of that one's literal.
-static void write_append(JsWriter *w, const IrInst *inst)
+static Phrase append(JsWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
     size_t holes = 0;
@@ -166,152 +136,129 @@ static void write_append(JsWriter *w, const IrInst *inst)
             text_printf(l->arena, &w->pending, "${%s}",
                         hole_text(l, piece, ir_operand(inst, holes++)));
     }
-    if (!takes_text(l, inst->next))
-        listing_line(l, "rt.append(%s);", take_pending(w));
+    return takes_text(l, inst->next) ? WRITTEN : phrase_simple(l, "rt.append(%s)", take_pending(w));
 }
 
-// ---- Calls and launches ------------------------------------------------------------------------
+// ---- Calls -------------------------------------------------------------------------------------
 
-// Gives the results of `inst` their values, which come as a list if `is_list`.
-static void define_results(Listing *l, const IrInst *inst, const char *text, bool is_list)
+// For an instruction whose results come as a list.
+static Phrase unpack(Listing *l, const IrInst *inst, const char *list)
 {
-    Text names = {0};
-    for (size_t k = 0; k < inst->results.count; k++)
-        text_printf(l->arena, &names, "%s%s", k > 0 ? ", " : "",
-                    listing_name(l, inst->results.items[k]));
-    if (names.count == 0)
-        listing_line(l, "%s;", text);
-    else
-        listing_line(l, is_list ? "const [%s] = %s;" : "const %s = %s;", text_string(&names), text);
+    if (inst->results.count == 0)
+        return (Phrase){list, false};
+    listing_line(l, "const [%s] = %s;", listing_values(l, &inst->results, 0, inst->results.count),
+                 list);
+    return WRITTEN;
 }
 
-static void write_call(JsWriter *w, const IrInst *inst)
+static Phrase call(JsWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
     const JsFunction *callee = &w->functions[inst->callee->id];
-    const char *call = arena_printf(l->arena, "%s(%s)", callee->name,
-                                    operand_list(l, inst, 0, inst->operands.count));
+    Phrase phrase = phrase_call(l, inst, callee->name);
     if (map_get(&w->recursive_calls, &inst, sizeof inst))
-        call = arena_printf(l->arena, "rt.recurse(%s, %s, () => %s)",
-                            js_quote(l->arena, inst->callee->name), js_place(w, inst), call);
+        phrase =
+            phrase_simple(l, "rt.recurse(%s, %s, () => %s)", js_quote(l->arena, inst->callee->name),
+                          js_place(w, inst), phrase.text);
     if (callee->is_async)
-        call = arena_printf(l->arena, "await %s", call);
-    define_results(l, inst, call, inst->results.count > 1);
+        phrase = phrase_compound(l, "await %s", phrase.text);
+    return inst->results.count == 1 ? phrase : unpack(l, inst, phrase.text);
 }
 
-static void write_argument(JsWriter *w, const IrInst *inst)
+static Phrase launch(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    size_t first = ir_launch_arguments(inst);
+    return phrase_compound(
+        l, "await rt.launch(%s, [%s], [%s], %s)", js_quote(l->arena, inst->kernel->name),
+        listing_values(l, &inst->operands, 0, first),
+        listing_values(l, &inst->operands, first, inst->operands.count), js_place(w, inst));
+}
+
+static Phrase main_argument(JsWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
     const char *name = js_quote(l->arena, w->signature->arguments[inst->argument].name);
-    const char *call;
     if (inst->op == IR_ARGUMENT_GIVEN)
-        call = arena_printf(l->arena, "has(%s)", name);
-    else if (inst->op == IR_ARGUMENT)
-        call = arena_printf(l->arena, "values(%s)", name);
-    else if (inst->op == IR_INPUT)
-        call = arena_printf(l->arena, "input(%s, %s)", name, listing_name(l, ir_operand(inst, 0)));
-    else
-        call = arena_printf(l->arena, "output(%s, %s, [%s])", name,
-                            listing_name(l, ir_operand(inst, 0)),
-                            operand_list(l, inst, 1, inst->operands.count));
-    define_results(l, inst, arena_printf(l->arena, "rt.arguments.%s", call),
-                   inst->op != IR_ARGUMENT_GIVEN);
+        return phrase_simple(l, "rt.arguments.has(%s)", name);
+    if (inst->op == IR_ARGUMENT)
+        return unpack(l, inst, arena_printf(l->arena, "rt.arguments.values(%s)", name));
+    const char *array = listing_value_at(l, inst, 0);
+    if (inst->op == IR_INPUT)
+        return unpack(l, inst, arena_printf(l->arena, "rt.arguments.input(%s, %s)", name, array));
+    return phrase_simple(l, "rt.arguments.output(%s, %s, [%s])", name, array,
+                         listing_values(l, &inst->operands, 1, inst->operands.count));
 }
 
-static void write_launch(JsWriter *w, const IrInst *inst)
-{
-    Listing *l = &w->listing;
-    size_t arguments = ir_launch_arguments(inst);
-    listing_line(l, "await rt.launch(%s, [%s], [%s], %s);", js_quote(l->arena, inst->kernel->name),
-                 operand_list(l, inst, 0, arguments),
-                 operand_list(l, inst, arguments, inst->operands.count), js_place(w, inst));
-}
-
-const char *js_counter_name(gpuc_counter counter)
-{
-    static const char *const NAMES[] = {
-        [GPUC_COUNTER_UPLOADS] = "uploads",     [GPUC_COUNTER_LAUNCHES] = "launches",
-        [GPUC_COUNTER_READBACKS] = "readbacks", [GPUC_COUNTER_FENCES] = "fences",
-        [GPUC_COUNTER_RELEASES] = "releases",
-    };
-    return NAMES[counter];
-}
-
-static void write_runtime_call(JsWriter *w, const IrInst *inst)
-{
-    Listing *l = &w->listing;
-    switch (inst->op) {
-    case IR_PRINT:
-        listing_line(l, "rt.%s(%s);", inst->to_stderr ? "printError" : "print", take_pending(w));
-        break;
-    case IR_TAKE_TEXT:
-        listing_define(l, ir_result(inst), arena_printf(l->arena, "rt.text(%s)", take_pending(w)));
-        break;
-    case IR_FAULT:
-        listing_line(l, "throw fault(\"%s\", rt.text(%s), %s);", diag_code_text(inst->fault),
-                     take_pending(w), js_place(w, inst));
-        break;
-    case IR_COUNT:
-        listing_line(l, "rt.counters.%s += Number(%s);", js_counter_name(inst->counter),
-                     listing_value(l, ir_operand(inst, 0)));
-        break;
-    case IR_RESET_COUNTERS:
-        listing_line(l, "rt.resetCounters();");
-        break;
-    case IR_FRAME_SHOW:
-        listing_line(l, "await rt.frames.show(%s, %s, %s);",
-                     operand_list(l, inst, 0, inst->operands.count),
-                     inst->canvas.mapped ? "true" : "false", js_place(w, inst));
-        break;
-    default:
-        if (inst->results.count == 1)
-            listing_define(l, ir_result(inst), js_expression(l, inst).text);
-        else
-            w->untranslated = inst;
-    }
-}
-
-void js_statement(Listing *l, const IrInst *inst)
+Phrase js_instruction(Listing *l, const IrInst *inst)
 {
     JsWriter *w = (JsWriter *)l;
     switch (inst->op) {
+        ARITH_OPS(IR_CASE)
+        return js_arithmetic(w, inst);
+    case IR_CAST:
+        return js_cast(l, inst);
+    case IR_BITCAST:
+        return js_bitcast(l, inst);
+    case IR_SELECT:
+        return phrase_choice(l, inst);
     case IR_STORAGE:
         if (!inst->parent->owner)
             js_declare_storage(w, ir_result(inst));
-        break;
+        return WRITTEN;
     case IR_LOAD:
     case IR_STORE:
-        write_access(w, inst);
-        break;
+        return access_fields(w, inst);
     case IR_ALLOCATE:
     case IR_RESIZE:
     case IR_COPY:
     case IR_UPLOAD:
-        write_method(w, inst, ir_op_name(inst->op), true);
-        break;
+        return method(w, inst, true);
     case IR_SWAP:
     case IR_FREE:
-        write_method(w, inst, ir_op_name(inst->op), false);
-        break;
+        return method(w, inst, false);
     case IR_READBACK:
-        write_readback(w, inst);
-        break;
-    case IR_APPEND:
-        write_append(w, inst);
-        break;
+        return phrase_compound(l, "await %s.readBack(%s, %s, %s)", listing_value_at(l, inst, 1),
+                               listing_value_at(l, inst, 0),
+                               listing_values(l, &inst->operands, 2, 4), js_place(w, inst));
     case IR_CALL:
-        write_call(w, inst);
-        break;
+        return call(w, inst);
+    case IR_LAUNCH:
+        return launch(w, inst);
     case IR_ARGUMENT_GIVEN:
     case IR_ARGUMENT:
     case IR_INPUT:
     case IR_OUTPUT:
-        write_argument(w, inst);
+        return main_argument(w, inst);
+    case IR_APPEND:
+        return append(w, inst);
+    case IR_TAKE_TEXT:
+        return phrase_simple(l, "rt.text(%s)", take_pending(w));
+    case IR_PRINT:
+        return phrase_simple(l, "rt.print%s(%s)", inst->to_stderr ? "Error" : "", take_pending(w));
+    case IR_FAULT:
+        return phrase_compound(l, "throw fault(\"%s\", rt.text(%s), %s)",
+                               diag_code_text(inst->fault), take_pending(w), js_place(w, inst));
+    case IR_STRING_LENGTH:
+        return phrase_simple(l, "BigInt(characters(%s))", listing_arguments(l, inst));
+    case IR_FRAME_NEXT:
+        return phrase_compound(l, "await rt.frames.next()");
+    case IR_FRAME_INPUT:
+        return phrase_simple(l, "rt.frames.inputs.%s", phrase_frame_field(inst->frame_field));
+    case IR_FRAME_SHOW:
+        return phrase_compound(l, "await rt.frames.show(%s, %s, %s)", listing_arguments(l, inst),
+                               phrase_bool(inst->canvas.mapped), js_place(w, inst));
+    case IR_COUNTER:
+        return phrase_simple(l, "BigInt(rt.counters.%s)", phrase_counter(inst->counter));
+    case IR_COUNT:
+        return phrase_compound(l, "rt.counters.%s += Number(%s)", phrase_counter(inst->counter),
+                               listing_arguments(l, inst));
+    case IR_RESET_COUNTERS:
+        return phrase_simple(l, "rt.resetCounters()");
+    case IR_GPU_AVAILABLE:
+        return phrase_compound(l, "await rt.hasDevice()");
+        NOT_SPELT_ON_HOST
         break;
-    case IR_LAUNCH:
-        write_launch(w, inst);
-        break;
-    default:
-        write_runtime_call(w, inst);
     }
+    abort();
 }

@@ -4,7 +4,7 @@
 #define TARGET_JS_WRITER_H
 
 #include "diag/diag.h"
-#include "target/text/listing.h"
+#include "target/text/phrases.h"
 
 typedef struct {
     const char *name; // null until a call has reached it
@@ -20,10 +20,9 @@ typedef struct {
     JsFunction *functions; // by IrFunc.id
     Map recursive_calls;   // by the instruction's address: a call in each cycle
     Text pending;          // what APPENDs have given, as the inside of a template literal
-    const IrInst *untranslated;
 } JsWriter;
 
-// ---- js_functions.c ----------------------------------------------------------------------------
+// ---- functions.c -------------------------------------------------------------------------------
 
 // What generated code may call without a prefix, separated by spaces.
 extern const char JS_HELPERS[];
@@ -32,25 +31,22 @@ extern const char JS_HELPERS[];
 void js_write_host(JsWriter *w, const IrModule *module);
 JsWriter js_writer_create(const IrModule *module, Diagnostics *diags);
 
-// ---- js_statements.c ---------------------------------------------------------------------------
+// ---- statements.c ------------------------------------------------------------------------------
 
-void js_statement(Listing *l, const IrInst *inst);
+Phrase js_instruction(Listing *l, const IrInst *inst);
 void js_declare_storage(JsWriter *w, const IrValue *handle);
 
-// For a load of one field.
-const char *js_load(JsWriter *w, const IrInst *load);
-
-const char *js_counter_name(gpuc_counter counter);
-
-// ---- js_expressions.c --------------------------------------------------------------------------
+// ---- expressions.c -----------------------------------------------------------------------------
 
 Phrase js_constant(Listing *l, const IrValue *constant);
-Phrase js_expression(Listing *l, const IrInst *inst);
+Phrase js_arithmetic(JsWriter *w, const IrInst *inst);
+Phrase js_cast(Listing *l, const IrInst *cast);
+Phrase js_bitcast(Listing *l, const IrInst *bitcast);
 
 // An index or a size, as a Number.
 const char *js_number(Listing *l, const IrValue *value);
 
-// ---- js_strings.c ------------------------------------------------------------------------------
+// ---- strings.c ---------------------------------------------------------------------------------
 
 // Whatever the bytes are, these are safe inside an HTML script element too.
 

@@ -77,7 +77,7 @@ static Phrase phrase_of(Listing *l, const IrValue *value)
     if (value->is_constant)
         return l->dialect->constant(l, value);
     if (l->uses[value->id].is_nested)
-        return l->dialect->expression(l, value->inst);
+        return l->dialect->instruction(l, value->inst);
     return (Phrase){listing_name(l, value), false};
 }
 
@@ -90,6 +90,29 @@ const char *listing_operand(Listing *l, const IrValue *value)
 {
     Phrase phrase = phrase_of(l, value);
     return phrase.is_compound ? arena_printf(l->arena, "(%s)", phrase.text) : phrase.text;
+}
+
+const char *listing_value_at(Listing *l, const IrInst *inst, size_t position)
+{
+    return listing_value(l, ir_operand(inst, position));
+}
+
+const char *listing_operand_at(Listing *l, const IrInst *inst, size_t position)
+{
+    return listing_operand(l, ir_operand(inst, position));
+}
+
+const char *listing_values(Listing *l, const IrValues *values, size_t first, size_t end)
+{
+    Text list = {0};
+    for (size_t k = first; k < end; k++)
+        text_add_item(l->arena, &list, "%s", listing_value(l, values->items[k]));
+    return text_string(&list);
+}
+
+const char *listing_arguments(Listing *l, const IrInst *inst)
+{
+    return listing_values(l, &inst->operands, 0, inst->operands.count);
 }
 
 static bool finds_home(Listing *l, const IrValue *value)
@@ -118,6 +141,17 @@ void listing_declare(Listing *l, const IrValue *value, const char *first)
         listing_line(l, "%s = %s;", declaration(l, value, true), first);
     else if (!finds_home(l, value))
         listing_line(l, "%s;", l->dialect->declare(l, value, listing_name(l, value), true));
+}
+
+Phrase listing_access(Listing *l, const IrInst *access, const char *index, FieldSpelling *field)
+{
+    if (access->results.count == 1)
+        return (Phrase){field(l, access, index, 0, NULL), false};
+    for (size_t k = 0; k < access->results.count; k++)
+        listing_define(l, access->results.items[k], field(l, access, index, k, NULL));
+    for (size_t first = ir_access_values(access), k = first; k < access->operands.count; k++)
+        listing_line(l, "%s;", field(l, access, index, k - first, listing_value_at(l, access, k)));
+    return WRITTEN;
 }
 
 // ---- Branches ----------------------------------------------------------------------------------
@@ -273,6 +307,19 @@ static void write_loop(Listing *l, const IrInst *loop)
     listing_close(l, "");
 }
 
+// ---- Regions -----------------------------------------------------------------------------------
+
+static void write_statement(Listing *l, const IrInst *inst)
+{
+    const char *text = l->dialect->instruction(l, inst).text;
+    // Only a call can stand as a statement with its result dropped.
+    bool is_call = inst->op == IR_CALL || inst->op == IR_ATOMIC;
+    if (text && inst->results.count == 1 && (!is_call || l->uses[ir_result(inst)->id].uses > 0))
+        listing_define(l, ir_result(inst), text);
+    else if (text)
+        listing_line(l, "%s;", text);
+}
+
 void listing_region(Listing *l, const IrRegion *region)
 {
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
@@ -281,6 +328,6 @@ void listing_region(Listing *l, const IrRegion *region)
         else if (inst->op == IR_LOOP)
             write_loop(l, inst);
         else if (inst->results.count != 1 || !l->uses[ir_result(inst)->id].is_nested)
-            l->dialect->statement(l, inst);
+            write_statement(l, inst);
     }
 }

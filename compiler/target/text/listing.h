@@ -14,15 +14,23 @@ typedef struct {
     bool is_compound; // it needs parentheses beside an operator
 } Phrase;
 
+#define WRITTEN ((Phrase){0})
+
+// The labels of the operations that a dialect for host code is never given.
+// clang-format off
+#define NOT_SPELT_ON_HOST \
+    case IR_IF: case IR_LOOP: case IR_YIELD: case IR_FORALL: IR_DEVICE_OPS(IR_CASE)
+// clang-format on
+
 typedef struct {
     // What stands before ` = ` or `;`, such as `const int64_t x`. A variable may be assigned later.
     const char *(*declare)(Listing *l, const IrValue *value, const char *name, bool is_variable);
     Phrase (*constant)(Listing *l, const IrValue *constant);
-    // Whether `expression` can spell the instruction, should nesting.h allow it.
+    // Spells any instruction but IF, LOOP and YIELD. It gives the expression for the one result, or
+    // if there is none, a statement without its semicolon. Or it writes lines, and gives WRITTEN.
+    Phrase (*instruction)(Listing *l, const IrInst *inst);
+    // Optional: refuses instructions that nesting.h would nest.
     bool (*may_nest)(const IrInst *inst);
-    Phrase (*expression)(Listing *l, const IrInst *inst);
-    // Writes any instruction that is not nested, except IF, LOOP and YIELD.
-    void (*statement)(Listing *l, const IrInst *inst);
     // Optional: a place for the value that needs no declaration, or null.
     const char *(*home)(Listing *l, const IrValue *value);
     const char *forever; // the head of a loop with no condition
@@ -66,10 +74,31 @@ const char *listing_name(Listing *l, const IrValue *value);
 const char *listing_value(Listing *l, const IrValue *value);
 const char *listing_operand(Listing *l, const IrValue *value);
 
+// The same for an instruction's operand.
+const char *listing_value_at(Listing *l, const IrInst *inst, size_t position);
+const char *listing_operand_at(Listing *l, const IrInst *inst, size_t position);
+
+// The values from `first` up to `end`, or all of an instruction's operands, with commas between.
+const char *listing_values(Listing *l, const IrValues *values, size_t first, size_t end);
+const char *listing_arguments(Listing *l, const IrInst *inst);
+
 // Writes the line that gives a result its value for good.
 void listing_define(Listing *l, const IrValue *value, const char *expression);
 
 // Declares a variable for the value. `first` may be null.
 void listing_declare(Listing *l, const IrValue *value, const char *first);
+
+// One field of a LOAD or a STORE, by its position among those that the access covers: the value
+// that is loaded if `stored` is null, and otherwise the statement that stores that.
+typedef const char *FieldSpelling(Listing *l, const IrInst *access, const char *index,
+                                  size_t position, const char *stored);
+
+// Dialect.instruction for a LOAD or a STORE. `index` appears once for each of listing_field_count.
+Phrase listing_access(Listing *l, const IrInst *access, const char *index, FieldSpelling *field);
+
+static inline size_t listing_field_count(const IrInst *access)
+{
+    return access->results.count + access->operands.count - ir_access_values(access);
+}
 
 #endif

@@ -20,10 +20,11 @@ static bool can_nest(const Nester *n, const IrValue *value, const IrInst *user, 
     const IrInst *inst = value->inst;
     const ValueUse *use = &n->uses[value->id];
     if (!inst || inst->parent != user->parent || value->name || value->array || use->uses != 1 ||
-        inst->results.count != 1 || use->operations > MAX_OPERATIONS || !n->may_nest(inst))
+        inst->results.count != 1 || use->operations > MAX_OPERATIONS ||
+        (n->may_nest && !n->may_nest(inst)))
         return false;
     bool may_be_overwritten = use->writes != writes || stores_in_turn(user);
-    if ((inst->checks & ~inst->waived) || (use->reads_memory && may_be_overwritten))
+    if (ir_live_checks(inst) || (use->reads_memory && may_be_overwritten))
         return false;
     return ir_op_effect(inst->op) == EFFECT_NONE || inst->op == IR_LOAD;
 }
@@ -47,7 +48,7 @@ static void nest_region(const Nester *n, const IrRegion *region)
         }
         for (size_t k = 0; k < inst->region_count; k++)
             nest_region(n, inst->regions[k]);
-        writes += ir_op_effect(inst->op) >= EFFECT_WRITE;
+        writes += ir_op_effect(inst->op) == EFFECT_WRITE || inst->region_count > 0;
     }
 }
 

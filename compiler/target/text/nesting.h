@@ -16,7 +16,8 @@ typedef struct {
     uint32_t writes;     // in its region, before it
 } ValueUse;
 
-// Fills in `uses`, by IrValue.id, for the values of one function. `may_nest` can refuse more.
+// Fills in `uses`, by IrValue.id, for the values of one function. `may_nest`, unless it is null,
+// can refuse more.
 void nesting_find(ValueUse *uses, const IrRegion *body, bool (*may_nest)(const IrInst *inst));
 
 // Whether the expression for `value` holds `part`, or is it.

@@ -31,14 +31,62 @@ Phrase phrase_number(const char *text)
     return (Phrase){text, text[0] == '-'};
 }
 
-const char *phrase_operator(IrOp op)
+const char *phrase_operator(IrOp op, ScalarType type)
 {
-    static const char *const OPERATORS[] = {
-        [IR_ADD] = "+", [IR_SUB] = "-", [IR_MUL] = "*", [IR_DIV] = "/",  [IR_REM] = "%",
-        [IR_AND] = "&", [IR_OR] = "|",  [IR_XOR] = "^", [IR_SHL] = "<<", [IR_SHR] = ">>",
-        [IR_EQ] = "==", [IR_NE] = "!=", [IR_LT] = "<",  [IR_LE] = "<=",
+    if (type != SCALAR_BOOL || !arith_is_bitwise((ArithOp)op))
+        return ARITH_INFO[op].symbol;
+    return op == IR_AND ? "&&" : op == IR_OR ? "||" : op == IR_XOR ? "!=" : "!";
+}
+
+Phrase phrase_applied(Listing *l, const IrInst *inst, const char *symbol)
+{
+    const char *first = listing_operand_at(l, inst, 0);
+    // Two minus signs in a row would be another operator.
+    if (inst->operands.count == 1)
+        return (Phrase){arena_printf(l->arena, "%s%s", symbol, first), inst->op == IR_NEG};
+    return phrase_compound(l, "%s %s %s", first, symbol, listing_operand_at(l, inst, 1));
+}
+
+Phrase phrase_call(Listing *l, const IrInst *inst, const char *function)
+{
+    return phrase_simple(l, "%s(%s)", function, listing_arguments(l, inst));
+}
+
+Phrase phrase_choice(Listing *l, const IrInst *select)
+{
+    return phrase_compound(l, "%s ? %s : %s", listing_operand_at(l, select, 0),
+                           listing_operand_at(l, select, 1), listing_operand_at(l, select, 2));
+}
+
+const char *phrase_counter(gpuc_counter counter)
+{
+    static const char *const NAMES[] = {
+        [GPUC_COUNTER_UPLOADS] = "uploads",     [GPUC_COUNTER_LAUNCHES] = "launches",
+        [GPUC_COUNTER_READBACKS] = "readbacks", [GPUC_COUNTER_FENCES] = "fences",
+        [GPUC_COUNTER_RELEASES] = "releases",
     };
-    return op < COUNT_OF(OPERATORS) ? OPERATORS[op] : NULL;
+    return NAMES[counter];
+}
+
+const char *phrase_frame_field(gpuc_frame_field field)
+{
+    static const char *const NAMES[] = {
+#define X(name, text, type) text,
+        GPUC_FRAME_FIELDS(X)
+#undef X
+    };
+    return NAMES[field];
+}
+
+const char *phrase_argument_kind(gpuc_argument_kind kind)
+{
+    static const char *const NAMES[] = {
+        [GPUC_ARGUMENT_VALUE] = "value",
+        [GPUC_ARGUMENT_TEXT] = "text",
+        [GPUC_ARGUMENT_INPUT] = "input",
+        [GPUC_ARGUMENT_OUTPUT] = "output",
+    };
+    return NAMES[kind];
 }
 
 static const char *with_exponent(Arena *arena, gpuc_type type, double value)

@@ -1,4 +1,4 @@
-// Spells the instructions that give one value.
+// Spells a kernel's instructions.
 //
 // WGSL works out an expression of constants when it compiles the module, and refuses one that
 // overflows or divides by zero even in code that never runs. So none is ever written.
@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "target/text/phrases.h"
 #include "target/wgsl/writer.h"
 
 const char *wgsl_type(ScalarType type)
@@ -27,7 +26,7 @@ Phrase wgsl_constant(Listing *l, const IrValue *constant)
 {
     Scalar value = constant->constant;
     if (constant->type == SCALAR_BOOL)
-        return phrase_simple(l, "%s", value.u ? "true" : "false");
+        return phrase_simple(l, "%s", phrase_bool(value.u));
     if (scalar_is_unsigned(constant->type))
         return phrase_simple(l, "%" PRIu64 "u", value.u);
     if (scalar_is_signed(constant->type))
@@ -84,19 +83,6 @@ static Phrase narrowed(WgslWriter *w, ScalarType type, Phrase wide)
 
 // ---- Arithmetic --------------------------------------------------------------------------------
 
-static Phrase logic(WgslWriter *w, const IrInst *inst)
-{
-    Listing *l = &w->listing;
-    const char *left = listing_operand(l, ir_operand(inst, 0));
-    if (inst->op == IR_NOT)
-        return phrase_simple(l, "!%s", left);
-    const char *operator= inst->op == IR_AND ? "&&"
-    : inst->op == IR_OR                      ? "||"
-    : inst->op == IR_EQ                      ? "=="
-                                             : "!=";
-    return phrase_compound(l, "%s %s %s", left, operator, listing_operand(l, ir_operand(inst, 1)));
-}
-
 // Browsers differ on `!=` with NaN, but not on `==`.
 static Phrase float_equality(WgslWriter *w, const IrInst *inst)
 {
@@ -104,8 +90,8 @@ static Phrase float_equality(WgslWriter *w, const IrInst *inst)
     if (ir_operand(inst, 0) == ir_operand(inst, 1))
         return phrase_simple(l, "%s%s(%s)", inst->op == IR_EQ ? "!" : "", wgsl_library(w, "is_nan"),
                              first_value(w, inst));
-    Phrase equal = phrase_compound(l, "%s == %s", first_operand(w, inst),
-                                   listing_operand(l, ir_operand(inst, 1)));
+    Phrase equal =
+        phrase_compound(l, "%s == %s", first_operand(w, inst), listing_operand_at(l, inst, 1));
     return inst->op == IR_EQ ? equal : phrase_simple(l, "!(%s)", equal.text);
 }
 
@@ -130,9 +116,9 @@ static const char *second_operand(WgslWriter *w, const IrInst *inst)
 static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
-    const char *operator= phrase_operator(inst->op);
-    if (operator)
-        return phrase_compound(l, "%s %s %s", first_operand(w, inst), operator,
+    const ArithInfo *info = &ARITH_INFO[inst->op];
+    if (info->symbol && info->operand_count == 2)
+        return phrase_compound(l, "%s %s %s", first_operand(w, inst), info->symbol,
                                second_operand(w, inst));
     if (inst->op == IR_NOT)
         return phrase_simple(l, "~%s", first_operand(w, inst));
@@ -140,14 +126,12 @@ static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
         bool is_unsigned = scalar_is_unsigned(ir_result(inst)->type);
         return phrase_compound(l, "%s%s", is_unsigned ? "0u - " : "-", first_operand(w, inst));
     }
-    const ArithInfo *info = &ARITH_INFO[inst->op];
     const char *name = info->in_wgsl ? info->in_wgsl : info->name;
     if (inst->op == IR_MUL_HIGH)
         wgsl_library(w, name);
     if (inst->operands.count == 1)
         return phrase_simple(l, "%s(%s)", name, first_value(w, inst));
-    return phrase_simple(l, "%s(%s, %s)", name, first_value(w, inst),
-                         listing_value(l, ir_operand(inst, 1)));
+    return phrase_simple(l, "%s(%s, %s)", name, first_value(w, inst), listing_value_at(l, inst, 1));
 }
 
 static bool stays_in_range(IrOp op)
@@ -160,7 +144,7 @@ static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
 {
     ScalarType type = ir_operand(inst, 0)->type;
     if (type == SCALAR_BOOL)
-        return logic(w, inst);
+        return phrase_applied(&w->listing, inst, phrase_operator(inst->op, type));
     if (scalar_is_float(type) && (inst->op == IR_EQ || inst->op == IR_NE))
         return float_equality(w, inst);
     Phrase wide = wide_arithmetic(w, inst);
@@ -233,24 +217,39 @@ static Phrase warp_operation(WgslWriter *w, const IrInst *inst)
                          wgsl_input(w, INPUT_LANE_ID));
 }
 
-Phrase wgsl_expression(Listing *l, const IrInst *inst)
+Phrase wgsl_instruction(Listing *l, const IrInst *inst)
 {
     WgslWriter *w = (WgslWriter *)l;
-    if (ir_is_arith(inst->op))
+    switch (inst->op) {
+        ARITH_OPS(IR_CASE)
         return arithmetic(w, inst);
-    if (inst->op == IR_CAST || inst->op == IR_BITCAST)
+    case IR_CAST:
+    case IR_BITCAST:
         return conversion(w, inst);
-    if (inst->op == IR_THREAD)
+    case IR_SELECT:
+        // The condition comes last, so no `<` can pair with a later `>` as a template's brackets.
+        return phrase_simple(l, "select(%s, %s, %s)", listing_operand_at(l, inst, 2),
+                             listing_operand_at(l, inst, 1), first_value(w, inst));
+    case IR_THREAD:
         return thread_value(w, inst);
-    if (inst->op == IR_WARP)
+    case IR_WARP:
         return warp_operation(w, inst);
-    if (inst->op == IR_LOAD)
-        return (Phrase){wgsl_load(w, inst), false};
-    if (inst->op != IR_SELECT) {
-        w->untranslated = inst;
-        return (Phrase){"", false};
+    case IR_STORAGE:
+        return WRITTEN;
+    case IR_LOAD:
+    case IR_STORE:
+    case IR_ATOMIC:
+        return wgsl_access(w, inst);
+    case IR_BARRIER:
+        if (w->writes_buffers)
+            listing_line(l, "storageBarrier();");
+        return phrase_simple(l, "workgroupBarrier()");
+    case IR_IF:
+    case IR_LOOP:
+    case IR_YIELD:
+        IR_NOT_IN_SHADERS
+        break;
     }
-    // The condition comes last, so no `<` can pair with a later `>` as a template's brackets.
-    return phrase_simple(l, "select(%s, %s, %s)", listing_operand(l, ir_operand(inst, 2)),
-                         listing_operand(l, ir_operand(inst, 1)), first_value(w, inst));
+    w->untranslated = inst;
+    return (Phrase){"", false};
 }

@@ -119,11 +119,11 @@ void wgsl_declare_private_arrays(WgslWriter *w)
 
 // ---- Accesses ----------------------------------------------------------------------------------
 
-// Gives `text` a name, unless it is one or a number.
-static const char *settled(WgslWriter *w, const IrValue *value, const char *text, const char *name)
+// The text for an operand that is written more than once: a name or a number.
+static const char *settled(Listing *l, const IrInst *inst, size_t position, const char *name)
 {
-    Listing *l = &w->listing;
-    if (!l->uses[value->id].is_nested)
+    const char *text = listing_value_at(l, inst, position);
+    if (!l->uses[ir_operand(inst, position)->id].is_nested)
         return text;
     name = names_claim(&l->names, name);
     listing_line(l, "let %s = %s;", name, text);
@@ -137,7 +137,11 @@ static const char *index_of(WgslWriter *w, const IrInst *access)
     uint64_t end =
         type->space == SPACE_BUFFER ? INT32_MAX / (WORD_BYTES * type->stride) : type->capacity;
     bool is_refused = index->is_constant && index->constant.u >= end;
-    return is_refused ? wgsl_late(w, index) : listing_value(&w->listing, index);
+    if (is_refused)
+        return wgsl_late(w, index);
+    bool is_repeated =
+        access->results.count > 1 || access->operands.count > ir_access_values(access) + 1;
+    return is_repeated ? settled(&w->listing, access, 1, "at") : listing_value(&w->listing, index);
 }
 
 // The field at `position` among those that `access` covers.
@@ -151,43 +155,22 @@ static const char *place_of(WgslWriter *w, const IrInst *access, const char *ind
                         access->access.first_field + position);
 }
 
-static const char *load_field(WgslWriter *w, const IrInst *load, const char *index, size_t position)
+static const char *field(Listing *l, const IrInst *access, const char *index, size_t position,
+                         const char *stored)
 {
-    const char *place = place_of(w, load, index, position);
-    if (is_atomic_field(w, ir_access_array(load), load->access.first_field + position))
-        return arena_printf(w->listing.arena, "atomicLoad(&%s)", place);
-    return place;
-}
-
-const char *wgsl_load(WgslWriter *w, const IrInst *load)
-{
-    return load_field(w, load, index_of(w, load), 0);
-}
-
-static void store_field(WgslWriter *w, const IrInst *store, const char *index, size_t position)
-{
-    Listing *l = &w->listing;
-    const char *place = place_of(w, store, index, position);
-    const char *value = listing_value(l, ir_operand(store, ir_access_values(store) + position));
-    if (is_atomic_field(w, ir_access_array(store), store->access.first_field + position))
-        listing_line(l, "atomicStore(&%s, %s);", place, value);
-    else
-        listing_line(l, "%s = %s;", place, value);
-}
-
-static const char *settled_operand(WgslWriter *w, const IrInst *inst, size_t position,
-                                   const char *name)
-{
-    const IrValue *value = ir_operand(inst, position);
-    return settled(w, value, listing_value(&w->listing, value), name);
+    WgslWriter *w = (WgslWriter *)l;
+    const char *place = place_of(w, access, index, position);
+    if (!is_atomic_field(w, ir_access_array(access), access->access.first_field + position))
+        return stored ? arena_printf(l->arena, "%s = %s", place, stored) : place;
+    return stored ? arena_printf(l->arena, "atomicStore(&%s, %s)", place, stored)
+                  : arena_printf(l->arena, "atomicLoad(&%s)", place);
 }
 
 // WGSL has only the weak form, which may fail for no reason.
-static void write_compare_exchange(WgslWriter *w, const IrInst *atomic, const char *place)
+static Phrase compare_exchange(Listing *l, const IrInst *atomic, const char *place)
 {
-    Listing *l = &w->listing;
-    const char *expected = settled_operand(w, atomic, ir_access_values(atomic), "expected");
-    const char *value = settled_operand(w, atomic, ir_access_values(atomic) + 1, "desired");
+    const char *expected = settled(l, atomic, ir_access_values(atomic), "expected");
+    const char *value = settled(l, atomic, ir_access_values(atomic) + 1, "desired");
     listing_declare(l, ir_result(atomic), NULL);
     const char *old = listing_name(l, ir_result(atomic));
     const char *attempt = names_claim(&l->names, "attempt");
@@ -197,9 +180,10 @@ static void write_compare_exchange(WgslWriter *w, const IrInst *atomic, const ch
     listing_line(l, "%s = %s.old_value;", old, attempt);
     listing_line(l, "if (%s.exchanged || %s != %s) { break; }", attempt, old, expected);
     listing_close(l, "");
+    return WRITTEN;
 }
 
-static void write_atomic(WgslWriter *w, const IrInst *atomic, const char *index)
+static Phrase atomic_operation(WgslWriter *w, const IrInst *atomic, const char *index)
 {
     static const char *const FUNCTIONS[] = {
         [ATOMIC_ADD] = "atomicAdd", [ATOMIC_SUB] = "atomicSub",
@@ -209,30 +193,15 @@ static void write_atomic(WgslWriter *w, const IrInst *atomic, const char *index)
     };
     Listing *l = &w->listing;
     const char *place = place_of(w, atomic, index, 0);
-    if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE) {
-        write_compare_exchange(w, atomic, place);
-        return;
-    }
-    const char *call = arena_printf(l->arena, "%s(&%s, %s)", FUNCTIONS[atomic->access.atomic],
-                                    place, listing_value(l, vec_last(&atomic->operands)));
-    if (l->uses[ir_result(atomic)->id].uses > 0)
-        listing_define(l, ir_result(atomic), call);
-    else
-        listing_line(l, "%s;", call);
+    if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE)
+        return compare_exchange(l, atomic, place);
+    return phrase_simple(l, "%s(&%s, %s)", FUNCTIONS[atomic->access.atomic], place,
+                         listing_value(l, vec_last(&atomic->operands)));
 }
 
-void wgsl_write_access(WgslWriter *w, const IrInst *access)
+Phrase wgsl_access(WgslWriter *w, const IrInst *access)
 {
-    size_t values = access->operands.count - ir_access_values(access);
     const char *index = index_of(w, access);
-    if (values > 1 || access->results.count > 1)
-        index = settled(w, ir_access_index(access, 0), index, "at");
-    if (access->op == IR_ATOMIC) {
-        write_atomic(w, access, index);
-        return;
-    }
-    for (size_t k = 0; k < values; k++)
-        store_field(w, access, index, k);
-    for (size_t k = 0; k < access->results.count; k++)
-        listing_define(&w->listing, access->results.items[k], load_field(w, access, index, k));
+    return access->op == IR_ATOMIC ? atomic_operation(w, access, index)
+                                   : listing_access(&w->listing, access, index, field);
 }

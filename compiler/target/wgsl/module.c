@@ -82,34 +82,10 @@ static const char *declare(Listing *l, const IrValue *value, const char *name, b
                        : arena_printf(l->arena, "let %s", name);
 }
 
-static bool may_nest(const IrInst *inst)
-{
-    (void)inst;
-    return true;
-}
-
-static void write_statement(Listing *l, const IrInst *inst)
-{
-    WgslWriter *w = (WgslWriter *)l;
-    if (ir_is_access(inst->op)) {
-        wgsl_write_access(w, inst);
-    } else if (inst->op == IR_BARRIER) {
-        if (w->writes_buffers)
-            listing_line(l, "storageBarrier();");
-        listing_line(l, "workgroupBarrier();");
-    } else if (inst->results.count != 1) {
-        w->untranslated = inst;
-    } else if (inst->op != IR_STORAGE) {
-        listing_define(l, ir_result(inst), wgsl_expression(l, inst).text);
-    }
-}
-
 static const Dialect WGSL = {
     .declare = declare,
     .constant = wgsl_constant,
-    .may_nest = may_nest,
-    .expression = wgsl_expression,
-    .statement = write_statement,
+    .instruction = wgsl_instruction,
     .forever = "loop",
 };
 

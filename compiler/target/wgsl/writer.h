@@ -4,7 +4,7 @@
 #define TARGET_WGSL_WRITER_H
 
 #include "legalize/shader.h"
-#include "target/text/listing.h"
+#include "target/text/phrases.h"
 
 // How an array is declared.
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     const IrInst *untranslated;
 } WgslWriter;
 
-// ---- wgsl_module.c -----------------------------------------------------------------------------
+// ---- module.c ----------------------------------------------------------------------------------
 
 // Gives the module's text, and completes the shader's descriptor. `w` serves all the kernels of a
 // program, whose values must all exist when it is created.
@@ -47,16 +47,16 @@ const char *wgsl_write(WgslWriter *w, Shader *shader);
 const char *wgsl_library(WgslWriter *w, const char *function);
 const char *wgsl_input(WgslWriter *w, WgslInput input);
 
-// ---- wgsl_expressions.c ------------------------------------------------------------------------
+// ---- expressions.c -----------------------------------------------------------------------------
 
 const char *wgsl_type(ScalarType type);
 Phrase wgsl_constant(Listing *l, const IrValue *constant);
-Phrase wgsl_expression(Listing *l, const IrInst *inst);
+Phrase wgsl_instruction(Listing *l, const IrInst *inst);
 
 // The value, but never as a constant expression.
 const char *wgsl_late(WgslWriter *w, const IrValue *value);
 
-// ---- wgsl_memory.c -----------------------------------------------------------------------------
+// ---- memory.c ----------------------------------------------------------------------------------
 
 // At the module's scope: the buffers, the shared arrays and the elements of all arrays. Gives the
 // number of bindings.
@@ -66,10 +66,10 @@ void wgsl_declare_private_arrays(WgslWriter *w);
 // Adds one variable to the descriptor's shared_bytes.
 void wgsl_count_shared(WgslWriter *w, uint64_t bytes);
 
-const char *wgsl_load(WgslWriter *w, const IrInst *load);
-void wgsl_write_access(WgslWriter *w, const IrInst *access);
+// A LOAD, a STORE or an ATOMIC.
+Phrase wgsl_access(WgslWriter *w, const IrInst *access);
 
-// ---- wgsl_uniformity.c -------------------------------------------------------------------------
+// ---- uniformity.c ------------------------------------------------------------------------------
 
 // Puts a cast from bool to bool on each condition that guards a barrier and that WGSL would not
 // find uniform. The writer spells it as a vote of the group.
