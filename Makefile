@@ -75,10 +75,10 @@ $(BUILD)/runtime/%.o: runtime/%.c runtime/package/package.mk
 
 $(BUILD)/compiler/%.o: compiler/%.c | $(BUILD)/generated/parser.c
 	@mkdir -p $(@D)
-	$(CC) $(COMPILER_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(COMPILER_FLAGS) $(POSITION_INDEPENDENT) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(BUILD)/generated/parser.c
-	$(CC) $(COMPILER_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(COMPILER_FLAGS) $(POSITION_INDEPENDENT) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/generated/lexer.c: grammar/lexer.re
 	@mkdir -p $(@D)

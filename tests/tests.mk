@@ -8,12 +8,12 @@ NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import numpy' 2>/dev/null && echo $(PYTHON
 
 GPUC := $(BUILD)/gpuc
 ARCHIVES := $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a
-TEST_FLAGS = $(COMPILER_FLAGS) $(shell pkg-config --cflags criterion 2>/dev/null)
+TEST_FLAGS = $(COMPILER_FLAGS) -Icompiler/driver $(shell pkg-config --cflags criterion 2>/dev/null)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
 GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 
 # What `make test` runs, and what takes too long for it.
-QUICK := unit test-command test-mistakes test-limits test-data test-frames test-launches \
+QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts \
          test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
@@ -25,7 +25,7 @@ LINTS := lint-format lint-includes lint-warnings lint-tidy lint-python
 
 test: $(QUICK)
 
-$(filter-out unit test-links test-verdicts test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
+$(filter-out unit test-session test-links test-verdicts test-kept-cases,$(QUICK) $(SLOW)) gallery bench-build: $(GPUC)
 
 $(BUILD)/tests/%.o: tests/%.c | $(BUILD)/generated/parser.c
 	@mkdir -p $(@D)
@@ -50,10 +50,38 @@ $(BUILD)/locales/tr_TR.ISO-8859-9:
 	localedef -i tr_TR -f ISO-8859-9 $@
 
 # Criterion succeeds after a leak report, and when no test ran, so its log is searched for both.
+RUN_CRITERION = GPUC_VALIDATE=1 LOCPATH=$(abspath $(BUILD)/locales) \
+                $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
+                [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log && grep -q 'Passing: [1-9]' $<.log
+
 unit: $(BUILD)/unit $(BUILD)/locales/tr_TR.ISO-8859-9
-	@GPUC_VALIDATE=1 LOCPATH=$(abspath $(BUILD)/locales) \
-	    $< --jobs $(JOBS) $(UNIT_ARGS) >$<.log 2>&1; status=$$?; cat $<.log; \
-	    [ $$status = 0 ] && ! grep -q 'Sanitizer' $<.log && grep -q 'Passing: [1-9]' $<.log
+	@$(RUN_CRITERION)
+
+# The compiler as a library, through its header and its archive alone
+
+SESSION := $(BUILD)/session
+
+# The library's calls of these go to tests/session/watched.c, which counts them and can fail them.
+$(SESSION)/watched.a: $(SESSION_LIBRARY)
+	@mkdir -p $(@D)
+	$(OBJCOPY) $(foreach name,malloc calloc realloc sigaction, \
+	    --redefine-sym $(name)=watched_$(name)) $< $@
+
+$(SESSION)/tests: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/session/*.c)) $(SESSION)/watched.a
+	$(LINK) $(shell pkg-config --libs criterion) $(COMPILER_LIBS)
+
+$(SESSION)/example: docs/internals/session.md $(SESSION_LIBRARY)
+	@mkdir -p $(@D)
+	sed -n '/^```c$$/,/^```$$/{/^```/!p;}' $< >$@.c
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -Icompiler/driver -Iruntime/include -c -o $@.o $@.c
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $@.o $(filter %.o %.a,$^) $(COMPILER_LIBS)
+
+# Without its per-thread cache, malloc counts live bytes exactly.
+test-session: $(SESSION)/tests $(SESSION)/example $(BUILD)/locales/tr_TR.ISO-8859-9
+	@nm -g --defined-only --format=just-symbols $(SESSION_LIBRARY) >$(SESSION)/symbols
+	@grep -qx gpuc_session_create $(SESSION)/symbols && ! grep -v '^gpuc_' $(SESSION)/symbols
+	@output=$$($(SESSION)/example) && [ "$$(echo $$output)" = "60 600" ]
+	@GLIBC_TUNABLES=glibc.malloc.tcache_count=0 $(RUN_CRITERION)
 
 # The command, its files and its window
 
@@ -204,7 +232,7 @@ SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
                    -fsanitize=address,undefined,float-cast-overflow
 
 # A share of the tests, since all of them would take longer than the rest of CI.
-SANITIZED ?= unit test-command test-lang test-generated test-chains test-data test-frames \
+SANITIZED ?= unit test-session test-command test-lang test-generated test-chains test-data test-frames \
              test-launches test-export test-mistakes test-kept-cases \
              ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
 
@@ -213,7 +241,7 @@ sanitize:
 	    BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZER_FLAGS)' $(SANITIZED)
 
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
-$(GPUC) $(BUILD)/unit: $(BUILD)/tests/sanitizers.o
+$(GPUC) $(BUILD)/unit $(SESSION)/tests $(SESSION)/example: $(BUILD)/tests/sanitizers.o
 endif
 
 # libFuzzer. Each tests/libfuzzer/NAME.c is a target, with its kept cases in the folder NAME and,

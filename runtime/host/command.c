@@ -144,10 +144,12 @@ ExitStatus command_exit_status(gpuc_status status)
     return EXIT_MACHINE_FAILURE;
 }
 
+static const struct sigaction IGNORE = {.sa_handler = SIG_IGN};
+
 void command_ignore_write_signals(void)
 {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    sigaction(SIGPIPE, &IGNORE, NULL);
+    sigaction(SIGXFSZ, &IGNORE, NULL);
 }
 
 // Blocking the signals would not do: the driver's threads would take them.
@@ -156,7 +158,7 @@ gpuc_status command_commit(gpuc_outputs *outputs)
     static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction before[sizeof SIGNALS / sizeof *SIGNALS];
     for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
-        sigaction(SIGNALS[i], &(struct sigaction){.sa_handler = SIG_IGN}, &before[i]);
+        sigaction(SIGNALS[i], &IGNORE, &before[i]);
     gpuc_status status = gpuc_outputs_commit(outputs);
     for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
         sigaction(SIGNALS[i], &before[i], NULL);

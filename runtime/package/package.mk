@@ -26,13 +26,18 @@ $(BUILD)/lib/$(SHARED): $(RUNTIME_OBJECTS) $(PACKAGE)/libgpuc.map
 	ln -sf $(SHARED) $(@D)/$(SONAME)
 	ln -sf $(SONAME) $(@D)/libgpuc.so
 
+# The compiler as a library, with libgpuc inside. It is for bindings in this tree, and is not
+# installed; docs/internals/session.md describes it.
+SESSION_LIBRARY := $(BUILD)/lib/libgpuc-compiler.a
+$(SESSION_LIBRARY): $(filter-out $(BUILD)/compiler/cli/%,$(COMPILER_OBJECTS))
+
 # One object, so that the library's own names can be made local to it.
-$(BUILD)/lib/libgpuc.a: $(RUNTIME_OBJECTS)
+$(BUILD)/lib/libgpuc.a $(SESSION_LIBRARY): $(BUILD)/lib/lib%.a: $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
-	$(LD) -r -o $(BUILD)/gpuc.o $^
-	$(OBJCOPY) --wildcard --keep-global-symbol='gpuc_*' $(BUILD)/gpuc.o
+	$(LD) -r -o $(BUILD)/$*.o $^
+	$(OBJCOPY) --wildcard --keep-global-symbol='gpuc_*' $(BUILD)/$*.o
 	@rm -f $@
-	$(AR) qcs $@ $(BUILD)/gpuc.o
+	$(AR) qcs $@ $(BUILD)/$*.o
 
 # Takes the folders of the headers and of the libraries.
 pkg_config_file = sh $(PACKAGE)/pkgconfig.sh $(VERSION) "$(1)" "$(2)"

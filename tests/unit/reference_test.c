@@ -11,12 +11,12 @@ typedef struct {
     gpuc_session *session;
     Arena arena;
     Text output; // both streams, and the traces
-} ReferenceOutcome;
+} ReferenceRun;
 
 static bool collect(void *context, bool to_stderr, const char *bytes, size_t length)
 {
     (void)to_stderr;
-    ReferenceOutcome *run = context;
+    ReferenceRun *run = context;
     text_append(&run->arena, &run->output, bytes, length);
     return true;
 }
@@ -29,9 +29,9 @@ static void collect_trace(void *context, gpuc_log_kind kind, const char *line, s
 }
 
 // To verify, it takes the first Vulkan device.
-static void prepare(ReferenceOutcome *run, const char *text, bool verify)
+static void prepare(ReferenceRun *run, const char *text, bool verify)
 {
-    *run = (ReferenceOutcome){0};
+    *run = (ReferenceRun){0};
     gpuc_device_desc device = {"0", collect_trace, .log_context = run};
     cr_assert_eq(
         (verify ? gpuc_device_create : gpuc_reference_device_create)(&device, &run->device),
@@ -42,14 +42,14 @@ static void prepare(ReferenceOutcome *run, const char *text, bool verify)
     cr_assert_eq(gpuc_session_compile(run->session, &program), GPUC_OK);
 }
 
-static void finish(ReferenceOutcome *run)
+static void finish(ReferenceRun *run)
 {
     gpuc_session_destroy(run->session);
     gpuc_device_destroy(run->device);
     arena_destroy(&run->arena);
 }
 
-static const Diagnostic *expect_fault(ReferenceOutcome *run, DiagCode code)
+static const Diagnostic *expect_fault(ReferenceRun *run, DiagCode code)
 {
     cr_assert_eq(gpuc_session_run(run->session, NULL), GPUC_FAULT);
     const Diagnostic *fault = vec_last(&run->session->compilation.diags.list);
@@ -57,7 +57,7 @@ static const Diagnostic *expect_fault(ReferenceOutcome *run, DiagCode code)
     return fault;
 }
 
-static IrInst *find_in_kernel(const ReferenceOutcome *run, IrOp op)
+static IrInst *find_in_kernel(const ReferenceRun *run, IrOp op)
 {
     IR_FOR_EACH (inst, run->session->compilation.module->kernels.items[0]->func->body) {
         if (inst->op == op)
@@ -69,7 +69,7 @@ static IrInst *find_in_kernel(const ReferenceOutcome *run, IrOp op)
 
 Test(reference, makes_a_waived_check_and_blames_the_compiler)
 {
-    ReferenceOutcome run;
+    ReferenceRun run;
     prepare(&run,
             "gpu let by = [1, 0]\n"
             "gpu var d = [0, 0]\n"
@@ -84,7 +84,7 @@ Test(reference, makes_a_waived_check_and_blames_the_compiler)
 // `check` would refuse the barrier, so the kernel has a `trace` where it is to go.
 static void expect_divergence(const char *text, const char *absent_thread)
 {
-    ReferenceOutcome run;
+    ReferenceRun run;
     prepare(&run, text, false);
     find_in_kernel(&run, IR_TRACE)->op = IR_BARRIER;
     cr_assert(strstr(expect_fault(&run, DIAG_DIVERGENT_BARRIER)->message, absent_thread));
@@ -113,7 +113,7 @@ Test(reference, reports_a_barrier_that_threads_reach_on_different_trips)
 // The threads run in quite another order than that of their lines.
 static void expect_traces_in_order(bool verify)
 {
-    ReferenceOutcome run;
+    ReferenceRun run;
     prepare(&run,
             "gpu fn k()\n"
             "    let x = kernel.global_idx.x\n"
@@ -145,4 +145,30 @@ Test(reference, prints_the_first_traces_in_order)
 Test(reference, prints_traces_once_when_it_verifies)
 {
     expect_traces_in_order(true);
+}
+
+// tests/session can fail only an arena's chunks. Here each request to an arena fails in turn.
+Test(reference, survives_the_failure_of_each_request_of_a_run)
+{
+    static const char TEXT[] = "gpu var a = Array<i32, 4>()\n"
+                               "var names = [\"x\"]\n"
+                               "forall i in 0..4\n"
+                               "    trace(f\"{i}\")\n"
+                               "    a[i * i] = i\n"
+                               "println(names[0])\n";
+    gpuc_status status = GPUC_OUT_OF_MEMORY;
+    uint64_t request = 0;
+    while (status == GPUC_OUT_OF_MEMORY) {
+        ReferenceRun run;
+        prepare(&run, TEXT, false);
+        Guard *guard = &run.session->own_guard;
+        guard->failing_allocation = guard->allocations + ++request;
+        status = gpuc_session_run(run.session, NULL);
+        cr_assert_eq(gpuc_counter_get(run.device, GPUC_COUNTER_RELEASES),
+                     gpuc_counter_get(run.device, GPUC_COUNTER_UPLOADS));
+        cr_assert_eq(gpuc_device_wait(run.device), GPUC_OK);
+        finish(&run);
+    }
+    cr_expect_eq(status, GPUC_FAULT);
+    cr_expect_gt(request, 10);
 }
