@@ -73,6 +73,7 @@ static void grammar_error(const Span *span, Parser *p, const char *message);
     INDEPENDENT "@independent"
     LPAREN "("  RPAREN ")"  LBRACKET "["  RBRACKET "]"  LBRACE "{"  RBRACE "}"
     COMMA ","  COLON ":"  SEMICOLON ";"  DOT "."  RANGE ".."  RANGE_INCLUSIVE "..="
+    // Operators, from PLUS to SHR_ASSIGN.
     PLUS "+"  MINUS "-"  STAR "*"  SLASH "/"  PERCENT "%"
     AMPERSAND "&"  BAR "|"  CARET "^"  TILDE "~"  SHL "<<"  SHR ">>"
     EQ "=="  NE "!="  LT "<"  LE "<="  GT ">"  GE ">="

@@ -15,4 +15,7 @@ void text_add_item(Arena *arena, Text *list, const char *format, ...) PRINTF_LIK
 // Zero-terminated, and valid until the next change.
 const char *text_string(const Text *text);
 
+// Whether `word` is among `words`, which single spaces separate.
+bool text_has_word(const char *words, const char *word);
+
 #endif

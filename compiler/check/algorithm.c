@@ -47,7 +47,7 @@ static Expr *check_function_argument(Checker *c, const AstExpr *node, size_t par
     if (node->kind == AST_LAMBDA) {
         closure = check_lambda(c, node);
     } else if (symbol && symbol->kind == SYMBOL_FUNCTION && !symbol->function->gpu) {
-        Callable callable = {.function = symbol->function, .module = symbol->module};
+        Callable callable = callable_of(symbol);
         closure = closure_of(c, type_create(&c->types, TYPE_FUNCTION, "a function"), callable,
                              node->span);
     } else {
@@ -79,23 +79,14 @@ static bool find_operator(Checker *c, const Callable *callable, ArithOp *op)
     const AstStmt *stmt = function->body.count == 1 ? function->body.items[0] : NULL;
     if (!stmt || (stmt->kind != AST_EXPRESSION && stmt->kind != AST_RETURN) || !stmt->value)
         return false;
-    const AstExpr *value = stmt->value;
-    bool is_call = value->kind == AST_CALL && value->operands.count == 3;
-    if (is_call) {
-        Body body;
-        Body *outer = enter_module(c, &body, callable->module, IN_HOST);
-        bool found = callee_operator(c, ast_operand(value, 0), op);
-        c->body = outer;
-        if (!found)
-            return false;
-    } else if (value->kind != AST_BINARY || !operator_arith(value->op, op) ||
-               !(*op == ARITH_ADD || *op == ARITH_MUL || (*op >= ARITH_AND && *op <= ARITH_XOR))) {
-        return false;
-    }
-    const AstExpr *left = ast_operand(value, is_call ? 1 : 0);
-    const AstExpr *right = ast_operand(value, is_call ? 2 : 1);
-    return (is_parameter(left, function, 0) && is_parameter(right, function, 1)) ||
-           (is_parameter(left, function, 1) && is_parameter(right, function, 0));
+    const AstExpr *operands[2];
+    Body body;
+    Body *outer = enter_module(c, &body, callable->module, IN_HOST);
+    bool found = split_fold_step(c, stmt->value, op, operands) && *op != ARITH_SUB;
+    c->body = outer;
+    return found &&
+           ((is_parameter(operands[0], function, 0) && is_parameter(operands[1], function, 1)) ||
+            (is_parameter(operands[0], function, 1) && is_parameter(operands[1], function, 0)));
 }
 
 // ---- Calling the library -----------------------------------------------------------------------

@@ -17,8 +17,7 @@ static bool check_fits_device(Checker *c, const Expr *value)
     report(c, DIAG_WIDE_GPU_ELEMENT, value->span,
            "%" PRId64 " does not fit an `int` on the device, which has 32 bits",
            value->constant.wide.i);
-    report_fix(c, "declare the array with elements of i64, or of u32");
-    return false;
+    return reject_fix(c, "declare the array with elements of i64, or of u32");
 }
 
 bool check_transfer(Checker *c, const Expr *value, Space space)
@@ -26,8 +25,7 @@ bool check_transfer(Checker *c, const Expr *value, Space space)
     if (on_device(c) && value->type->kind == TYPE_ARRAY && value->space != SPACE_PRIVATE) {
         report(c, DIAG_BAD_KERNEL_VALUE, value->span,
                "device code cannot bind the buffer `%s` to a second name", excerpt(c, value->span));
-        report_fix(c, "index it where it is, or pass it to a function");
-        return false;
+        return reject_fix(c, "index it where it is, or pass it to a function");
     }
     return check_storable(c, value->type, space, value->span) &&
            (space != SPACE_BUFFER || value->type->kind != TYPE_ARRAY ||
@@ -140,9 +138,8 @@ static void count_readback(Checker *c, Local *local, const Expr *value)
     local->unread = local->gpu && (is_unread || is_device_reduction(value));
     if (on_device(c) || local->unread == is_unread)
         return;
-    Expr *count = expr_builtin(c, BUILTIN_COUNT_READBACK, c->types.none, value->span);
-    expr_add(c, count, constant_integer(c, is_unread ? 1 : -1, value->span));
-    stmt_add(c, STMT_EVALUATE, value->span)->value = count;
+    stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_COUNT_READBACK, c->types.none, value->span,
+                                         constant_integer(c, is_unread ? 1 : -1, value->span)));
 }
 
 static bool bind_constant(Checker *c, const AstBinding *binding, Expr *value)

@@ -22,15 +22,13 @@ static Expr *check_print(Checker *c, const AstExpr *call, const Entry *entry)
                      : expr_text(c, "", 0, call->span);
     if (entry->detail == '\n')
         text = concatenate(c, text, expr_text(c, "\n", 1, call->span), call->span);
-    Expr *print = expr_builtin(c, entry->kind, c->types.none, call->span);
-    expr_add(c, print, text);
-    return print;
+    return expr_builtin_of(c, entry->kind, c->types.none, call->span, text);
 }
 
 static Expr *check_assert(Checker *c, const AstExpr *call, const Entry *entry)
 {
-    Expr *assertion = expr_builtin(c, entry->kind, c->types.none, call->span);
-    expr_add(c, assertion, check_condition(c, ast_operand(call, 1)));
+    Expr *assertion = expr_builtin_of(c, entry->kind, c->types.none, call->span,
+                                      check_condition(c, ast_operand(call, 1)));
     if (call->operands.count == 2)
         return assertion;
 
@@ -56,18 +54,15 @@ static Expr *check_trace(Checker *c, const AstExpr *call, const Entry *entry)
     // A helper may run on both sides, and on the host its lines go to stderr at once.
     if (!on_device(c))
         return check_print(c, call, &(Entry){.kind = BUILTIN_PRINT_ERROR, .detail = '\n'});
-    Expr *trace = expr_builtin(c, entry->kind, c->types.none, call->span);
-    expr_add(c, trace, check_format(c, text));
-    return trace;
+    return expr_builtin_of(c, entry->kind, c->types.none, call->span, check_format(c, text));
 }
 
 static Expr *check_bitcast(Checker *c, const AstExpr *call, const Entry *entry)
 {
     ScalarType to = (ScalarType)entry->detail;
     const Type *from = c->types.sized[to == SCALAR_F32 ? SCALAR_U32 : SCALAR_F32];
-    Expr *cast = expr_builtin(c, entry->kind, c->types.sized[to], call->span);
-    expr_add(c, cast, check_as(c, ast_operand(call, 1), from));
-    return cast;
+    return expr_builtin_of(c, entry->kind, c->types.sized[to], call->span,
+                           check_as(c, ast_operand(call, 1), from));
 }
 
 static Expr *check_swap(Checker *c, const AstExpr *call, const Entry *entry)
@@ -91,8 +86,7 @@ static Expr *check_swap(Checker *c, const AstExpr *call, const Entry *entry)
         local_assigned(c, expr_root(a));
         local_assigned(c, expr_root(b));
     }
-    Expr *swap = expr_builtin(c, entry->kind, c->types.none, call->span);
-    expr_add(c, swap, a);
+    Expr *swap = expr_builtin_of(c, entry->kind, c->types.none, call->span, a);
     expr_add(c, swap, b);
     return swap;
 }
@@ -115,9 +109,7 @@ static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Entr
         type =
             c->types
                 .sized[scalar_bits(type->widths[checker_side(c)]) == 64 ? SCALAR_U64 : SCALAR_U32];
-    Expr *expr = expr_builtin(c, entry->kind, type, call->span);
-    expr_add(c, expr, value);
-    return expr;
+    return expr_builtin_of(c, entry->kind, type, call->span, value);
 }
 
 static Expr *check_mul_high(Checker *c, const AstExpr *call, const Entry *entry)
@@ -136,9 +128,7 @@ static Expr *check_word(Checker *c, const AstExpr *call, const Entry *entry)
                       "random numbers are drawn by integers, not by %s", value->type->name);
     if (entry->detail == 0)
         return convert(c, value, c->types.sized[SCALAR_U32]);
-    Expr *word = expr_builtin(c, entry->kind, c->types.sized[SCALAR_U32], call->span);
-    expr_add(c, word, value);
-    return word;
+    return expr_builtin_of(c, entry->kind, c->types.sized[SCALAR_U32], call->span, value);
 }
 
 static const Entry FOR_PROGRAMS[] = {

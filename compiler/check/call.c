@@ -29,10 +29,8 @@ static bool match_named(Checker *c, const AstExpr *argument, const char *callee,
         vec_push(c->arena, &names, name);
         if (strcmp(name, argument->name.text) != 0)
             continue;
-        if (matched[i]) {
-            report(c, DIAG_ARGUMENT_COUNT, argument->span, "`%s` is given twice", name);
-            return false;
-        }
+        if (matched[i])
+            return reject(c, DIAG_ARGUMENT_COUNT, argument->span, "`%s` is given twice", name);
         matched[i] = ast_operand(argument, 0);
         return true;
     }
@@ -77,12 +75,10 @@ const AstExpr **match_arguments(Checker *c, const AstExpr *call, const char *cal
 static bool check_out_argument(Checker *c, const Expr *argument, const Variable *parameter)
 {
     const Expr *place = argument->kind == EXPR_RESHAPE ? expr_operand(argument, 0) : argument;
-    if (place->kind != EXPR_VARIABLE) {
-        report(c, DIAG_MISUSED_OUT, argument->span,
-               "`%s` is an `out` parameter, so its argument must be a `var` of type %s",
-               parameter->name, parameter->type->name);
-        return false;
-    }
+    if (place->kind != EXPR_VARIABLE)
+        return reject(c, DIAG_MISUSED_OUT, argument->span,
+                      "`%s` is an `out` parameter, so its argument must be a `var` of type %s",
+                      parameter->name, parameter->type->name);
     if (!place_write(c, place, DIAG_MISUSED_OUT))
         return false;
     if (parameter->type->kind != TYPE_ARRAY || parameter->type->shape.is_list)
@@ -103,8 +99,7 @@ static bool separate_from(Checker *c, Expr *call, size_t out)
         if (also_out || call->callee->is_kernel || (*other)->space != local_space(c)) {
             report(c, DIAG_MISUSED_OUT, expr_operand(call, i > out ? i : out)->span,
                    "`%s` is passed twice, and once as `out`", written->variable.name);
-            report_fix(c, "pass a separate variable for each `out` parameter");
-            return false;
+            return reject_fix(c, "pass a separate variable for each `out` parameter");
         }
         *other = expr_copy(c, *other, (*other)->space);
     }
@@ -148,8 +143,7 @@ Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span
 
 Expr *call_library(Checker *c, const char *path, const char *name, Exprs arguments, Span span)
 {
-    Module *module = module_library(c, path);
-    Callable callable = {.function = module_own_symbol(module, name)->function, .module = module};
+    Callable callable = callable_of(module_own_symbol(module_library(c, path), name));
     return call_with(c, &callable, arguments, span);
 }
 
@@ -198,7 +192,7 @@ static Expr *check_symbol_call(Checker *c, const AstExpr *call, Symbol *symbol)
     if (symbol->kind != SYMBOL_FUNCTION)
         return report(c, DIAG_NOT_CALLABLE, ast_operand(call, 0)->span, "`%s` is not a function",
                       symbol->name.text);
-    Callable callable = {.function = symbol->function, .module = symbol->module};
+    Callable callable = callable_of(symbol);
     return check_function_call(c, call, &callable, NULL);
 }
 
@@ -240,7 +234,7 @@ Expr *check_call(Checker *c, const AstExpr *node, const Type *hint)
     const Symbol *symbol = module_lookup(c, c->body->module, callee->name);
     if (!symbol || symbol->kind != SYMBOL_FUNCTION)
         return check_construction(c, node, NULL, hint);
-    Callable callable = {.function = symbol->function, .module = symbol->module};
+    Callable callable = callable_of(symbol);
     const AstNames *names = &symbol->function->type_parameters;
     if (callee->operands.count != names->count)
         return report(c, DIAG_ARGUMENT_COUNT, callee->span,

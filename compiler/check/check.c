@@ -87,7 +87,7 @@ static void check_uncalled_functions(Checker *c)
 }
 
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
-                             ConstOverride *overrides, size_t override_count)
+                             const ConstOverride *overrides, size_t override_count)
 {
     Checker checker = {
         .arena = arena, .diags = diags, .overrides = overrides, .override_count = override_count};

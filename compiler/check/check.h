@@ -12,11 +12,10 @@ typedef struct Program Program;
 typedef struct {
     const char *name;
     const AstExpr *value;
-    bool used; // set by the checker if the file has such a constant
 } ConstOverride;
 
 // Null if there was an error.
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
-                             ConstOverride *overrides, size_t override_count);
+                             const ConstOverride *overrides, size_t override_count);
 
 #endif

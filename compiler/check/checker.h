@@ -175,7 +175,7 @@ typedef struct {
     bool has_missing_module;
     Map by_path;
     VEC(Module *) modules;
-    ConstOverride *overrides;
+    const ConstOverride *overrides;
     size_t override_count;
     size_t const_depth;
     Map by_signature;
@@ -211,6 +211,16 @@ static inline bool is_gpu_array(const Expr *expr)
     return expr->type->kind == TYPE_ARRAY && expr->space == SPACE_BUFFER;
 }
 
+static inline bool ast_is_const(const AstStmt *stmt)
+{
+    return stmt->kind == AST_BINDING && stmt->binding.kind == BINDING_CONST;
+}
+
+static inline Callable callable_of(const Symbol *function)
+{
+    return (Callable){.function = function->function, .module = function->module};
+}
+
 static inline AstExpr *ast_operand(const AstExpr *node, size_t position)
 {
     return node->operands.items[position];
@@ -224,6 +234,10 @@ Expr *report(Checker *c, DiagCode code, Span span, const char *format, ...) PRIN
 // These add to the latest report, and also give the error expression.
 Expr *report_fix(Checker *c, const char *format, ...) PRINTF_LIKE(2, 3);
 Expr *report_note(Checker *c, Span span, const char *message);
+
+// For a function that gives false after a report.
+#define reject(...) (report(__VA_ARGS__), false)
+#define reject_fix(...) (report_fix(__VA_ARGS__), false)
 
 typedef VEC(const char *) Spellings;
 
@@ -253,6 +267,11 @@ Expr *expr_create(Checker *c, ExprKind kind, const Type *type, Span span);
 void expr_add(Checker *c, Expr *expr, Expr *operand);
 Expr *expr_wrap(Checker *c, ExprKind kind, const Type *type, Expr *operand);
 Expr *expr_builtin(Checker *c, Builtin kind, const Type *type, Span span);
+// The same, with one operand.
+Expr *expr_builtin_of(Checker *c, Builtin kind, const Type *type, Span span, Expr *operand);
+Expr *expr_conditional(Checker *c, const Type *type, Span span, Expr *condition, Expr *then,
+                       Expr *otherwise);
+Expr *expr_move(Checker *c, const Local *local, Span span);
 Expr *expr_variable(Checker *c, const Local *local, Span span);
 Expr *expr_field(Checker *c, Expr *record, const Field *field, Span span);
 Expr *expr_size(Checker *c, Expr *array, size_t axis, Span span);
@@ -271,6 +290,7 @@ Block *block_enter(Checker *c, Block *block);
 
 // Adds a statement to the current block.
 Stmt *stmt_add(Checker *c, StmtKind kind, Span span);
+void stmt_add_evaluate(Checker *c, Expr *value);
 void stmt_add_declare(Checker *c, const Local *local, Expr *value);
 
 // ---- module.c ----------------------------------------------------------------------------------
@@ -401,6 +421,9 @@ bool types_agree(const Checker *c, const Type *a, const Type *b);
 bool type_converts(const Checker *c, const Type *from, const Type *to);
 bool expr_converts(const Checker *c, const Expr *expr, const Type *to);
 
+// Sizes that are known only at run time are checked then.
+bool shapes_may_agree(Shape a, Shape b);
+
 // Any number to any other, or a vector's components.
 Expr *convert(Checker *c, Expr *expr, const Type *type);
 
@@ -484,6 +507,7 @@ Specialization *specialization_create(Checker *c, const Callable *callable, Cont
 bool function_require(Checker *c, Specialization *function, Span call);
 void functions_finish(Checker *c);
 void check_script(Checker *c);
+const Symbol *main_symbol(const Checker *c); // null unless the program has a `fn main`
 
 // ---- parameters.c ------------------------------------------------------------------------------
 
@@ -527,7 +551,6 @@ bool callee_operator(Checker *c, const AstExpr *callee, ArithOp *op);
 // last expression is the function's result.
 bool check_block(Checker *c, const AstBlock *block, Block *into, bool yields);
 bool check_statements(Checker *c, const AstBlock *block, bool yields);
-void check_assignment(Checker *c, const AstStmt *node);
 void check_binding(Checker *c, const AstStmt *node);
 
 // Whether the value may be put in a binding in `space`, with a report if not.
@@ -537,15 +560,10 @@ bool check_transfer(Checker *c, const Expr *value, Space space);
 void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span span);
 Expr *current_value(Checker *c, const Expr *target);
 
-typedef struct {
-    Expr *start;
-    Expr *end;
-    bool inclusive;
-} Range;
-
 Range check_range(Checker *c, const AstExpr *node, DiagCode code);
 Stmt *loop_begin(Checker *c, Loop *loop, StmtKind kind, Span span);
-Stmt *loop_begin_count(Checker *c, Loop *loop, Range range, Span span);
+// Also declares the counter, unless its name has no text.
+Stmt *loop_begin_count(Checker *c, Loop *loop, Range range, AstName counter, Span span);
 void loop_end(Checker *c, const Loop *loop);
 bool check_while(Checker *c, const AstStmt *node);
 void check_for(Checker *c, const AstStmt *node);
@@ -561,6 +579,8 @@ bool check_region(Checker *c, const AstStmt *node);
 
 // If the assignment is a reduction of the current `forall`, checks it and says so.
 bool check_reduction(Checker *c, const AstStmt *node);
+// Whether `node` is one of + - * & | ^ min max of two operands, which it then gives.
+bool split_fold_step(Checker *c, const AstExpr *node, ArithOp *op, const AstExpr *operands[2]);
 bool has_reduction_form(Checker *c, const AstStmt *node);
 bool is_reducible_array(const Type *type);
 bool is_reduction_target(const Forall *forall, const Local *local);

@@ -67,12 +67,10 @@ static bool add_rows(Checker *c, Expr *array, const AstExpr *node, size_t axis)
         return !is_error(array);
     }
     int64_t size = type->shape.sizes[axis];
-    if (node->kind != AST_ARRAY || (int64_t)node->operands.count != size) {
-        report(c, DIAG_TYPE_MISMATCH, node->span,
-               "axis %zu of %s takes a literal of %" PRId64 " elements here", axis, type->name,
-               size);
-        return false;
-    }
+    if (node->kind != AST_ARRAY || (int64_t)node->operands.count != size)
+        return reject(c, DIAG_TYPE_MISMATCH, node->span,
+                      "axis %zu of %s takes a literal of %" PRId64 " elements here", axis,
+                      type->name, size);
     bool is_whole = true;
     for (size_t i = 0; is_whole && i < node->operands.count; i++)
         is_whole = add_rows(c, array, ast_operand(node, i), axis + 1);

@@ -1,15 +1,12 @@
 // Conversions between types: which are implicit, and the nodes that carry them out.
+#include <string.h>
+
 #include "check/checker.h"
 
 static bool shapes_agree(Shape a, Shape b)
 {
-    if (a.axes != b.axes || a.is_list != b.is_list)
-        return false;
-    for (size_t axis = 0; axis < a.axes; axis++) {
-        if (a.sizes[axis] != b.sizes[axis])
-            return false;
-    }
-    return true;
+    return a.axes == b.axes && a.is_list == b.is_list &&
+           memcmp(a.sizes, b.sizes, a.axes * sizeof *a.sizes) == 0;
 }
 
 bool types_agree(const Checker *c, const Type *a, const Type *b)
@@ -33,19 +30,14 @@ static bool number_converts(const Type *from, const Type *to)
            scalar_bits(to->widths[SIDE_HOST]) >= scalar_bits(from->widths[SIDE_HOST]);
 }
 
-// Sizes that are known only at run time are checked then.
-static bool array_converts(const Checker *c, const Type *from, const Type *to)
+bool shapes_may_agree(Shape a, Shape b)
 {
-    if (!types_agree(c, from->element, to->element) || from->shape.axes != to->shape.axes ||
-        from->shape.is_list != to->shape.is_list)
-        return false;
-    for (size_t axis = 0; axis < from->shape.axes; axis++) {
-        int64_t has = from->shape.sizes[axis];
-        int64_t wants = to->shape.sizes[axis];
-        if (has != wants && has != RUN_TIME_SIZE && wants != RUN_TIME_SIZE)
+    for (size_t axis = 0; axis < a.axes; axis++) {
+        if (a.sizes[axis] != b.sizes[axis] && a.sizes[axis] != RUN_TIME_SIZE &&
+            b.sizes[axis] != RUN_TIME_SIZE)
             return false;
     }
-    return true;
+    return a.axes == b.axes;
 }
 
 bool type_converts(const Checker *c, const Type *from, const Type *to)
@@ -55,7 +47,8 @@ bool type_converts(const Checker *c, const Type *from, const Type *to)
     if (from->kind != to->kind)
         return false;
     if (from->kind == TYPE_ARRAY)
-        return array_converts(c, from, to);
+        return types_agree(c, from->element, to->element) &&
+               from->shape.is_list == to->shape.is_list && shapes_may_agree(from->shape, to->shape);
     if (from->kind == TYPE_VECTOR)
         return from->fields.count == to->fields.count &&
                number_converts(from->element, to->element);
@@ -123,9 +116,7 @@ Expr *exact_int(Checker *c, Expr *integer)
     if (is_error(integer) || scalar_highest(width).u <= scalar_highest(target).u ||
         (is_constant(integer) && integer->constant.wide.u <= scalar_highest(target).u))
         return convert(c, integer, c->types.integer);
-    Expr *exact = expr_builtin(c, BUILTIN_EXACT_INT, c->types.integer, integer->span);
-    expr_add(c, exact, integer);
-    return exact;
+    return expr_builtin_of(c, BUILTIN_EXACT_INT, c->types.integer, integer->span, integer);
 }
 
 Expr *reshape(Checker *c, Expr *array, const Type *type, const Sizes *sizes)

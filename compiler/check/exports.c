@@ -8,12 +8,10 @@ bool exports_wanted(const Checker *c)
 {
     const AstBlock *statements = &c->main->file->statements;
     for (size_t i = 0; i < statements->count; i++) {
-        const AstStmt *stmt = statements->items[i];
-        if (stmt->kind != AST_BINDING || stmt->binding.kind != BINDING_CONST)
+        if (!ast_is_const(statements->items[i]))
             return false;
     }
-    const Symbol *main = module_own_symbol(c->main, "main");
-    return !main || main->kind != SYMBOL_FUNCTION || main->function->gpu;
+    return !main_symbol(c);
 }
 
 // Its arrays are buffers if it can work with those, since only then do its loops run on the device.
@@ -68,11 +66,11 @@ static Export export_of(Checker *c, const AstFunction *function)
 Exports exports_check(Checker *c)
 {
     Exports exports = {0};
-    for (int round = 0; round < 2; round++) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < c->main->file->functions.count; i++) {
             const AstFunction *function = c->main->file->functions.items[i];
             bool is_exported = function->gpu ? !function->is_private : function->is_public;
-            if (is_exported && function->gpu == (round == 0))
+            if (is_exported && function->gpu == (pass == 0))
                 vec_push(c->arena, &exports, export_of(c, function));
         }
     }

@@ -72,12 +72,9 @@ static Expr *check_cast(Checker *c, const AstExpr *node)
         return report_fix(c,
                           "go through `float`, which converts both ways: `let wide float = half`");
     }
-    if (is_constant(value)) {
-        value = constant_convert(c, value, type);
-    } else {
-        // Even to its own type, since the result is no longer a place.
-        value = expr_wrap(c, EXPR_CONVERT, type, value);
-    }
+    // Even to its own type, since the result is no longer a place.
+    value = is_constant(value) ? constant_convert(c, value, type)
+                               : expr_wrap(c, EXPR_CONVERT, type, value);
     value->span = node->span;
     return value;
 }
@@ -126,11 +123,8 @@ static Expr *check_conditional(Checker *c, const AstExpr *node, const Type *hint
         report(c, DIAG_BAD_KERNEL_VALUE, node->span, "device code cannot choose between buffers");
         return report_fix(c, "choose between their elements: `a[i] if c else b[i]`");
     }
-    Expr *expr = expr_create(c, EXPR_CONDITIONAL, type, node->span);
+    Expr *expr = expr_conditional(c, type, node->span, condition, then, otherwise);
     expr->space = type->kind == TYPE_ARRAY ? then->space : expr->space;
-    expr_add(c, expr, condition);
-    expr_add(c, expr, then);
-    expr_add(c, expr, otherwise);
     return expr;
 }
 

@@ -1,12 +1,9 @@
 // `forall`: decides the side on which it runs, and checks it as a kernel or as nested loops.
 #include "check/checker.h"
 
-static void forall_begin(Checker *c, Forall *forall, bool is_on_device)
+static void forall_begin(Checker *c, Forall *forall, DeviceLoop *loop, bool is_on_device)
 {
-    *forall = (Forall){.outer = c->body->forall,
-                       .loop = arena_new(c->arena, DeviceLoop),
-                       .on_device = is_on_device,
-                       .first_serial = c->body->next_serial};
+    *forall = (Forall){c->body->forall, loop, is_on_device, .first_serial = c->body->next_serial};
     c->body->forall = forall;
 }
 
@@ -47,21 +44,14 @@ static void check_kernel_body(Checker *c, const AstStmt *node, DeviceLoop *loop,
 
 const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *frame)
 {
-    Range ranges[MAX_FORALL_AXES];
-    size_t axes = node->loop.variables.count;
-    for (size_t axis = 0; axis < axes; axis++)
-        ranges[axis] = check_range(c, node->loop.ranges.items[axis], DIAG_BAD_PARALLEL);
+    DeviceLoop *loop = arena_new(c->arena, DeviceLoop);
+    loop->axes = node->loop.variables.count;
+    loop->promised = node->loop.independent;
+    for (size_t axis = 0; axis < loop->axes; axis++)
+        loop->ranges[axis] = check_range(c, node->loop.ranges.items[axis], DIAG_BAD_PARALLEL);
 
     Forall forall;
-    forall_begin(c, &forall, true);
-    DeviceLoop *loop = forall.loop;
-    loop->axes = axes;
-    loop->promised = node->loop.independent;
-    for (size_t axis = 0; axis < axes; axis++) {
-        loop->starts[axis] = ranges[axis].start;
-        loop->ends[axis] = ranges[axis].end;
-        loop->inclusive[axis] = ranges[axis].inclusive;
-    }
+    forall_begin(c, &forall, loop, true);
     Loop edge;
     loop_begin(c, &edge, STMT_FORALL, node->span)->forall = loop;
     check_kernel_body(c, node, loop, frame);
@@ -81,14 +71,13 @@ static void check_sequential_forall(Checker *c, const AstStmt *node)
         ranges[axis].end = local_hold(c, ranges[axis].end);
     }
     Forall forall;
-    forall_begin(c, &forall, false);
+    forall_begin(c, &forall, arena_new(c->arena, DeviceLoop), false);
     ScopeMark scope = scope_open(c);
     Block *outer = c->body->block;
     Loop loops[MAX_FORALL_AXES];
     for (size_t axis = 0; axis < axes; axis++) {
         AstName name = node->loop.variables.items[axis];
-        Stmt *stmt = loop_begin_count(c, &loops[axis], ranges[axis], node->span);
-        stmt->loop.counter = &local_declare(c, name, LOCAL_COUNTER, c->types.integer)->variable;
+        Stmt *stmt = loop_begin_count(c, &loops[axis], ranges[axis], name, node->span);
         stmt->loop.is_host_forall = axis == 0 && !on_device(c);
         loops[axis].forbids_break = axes > 1;
         block_enter(c, &stmt->loop.body);

@@ -11,7 +11,7 @@
 
 typedef struct {
     Local *frame;
-    VEC(const DeviceLoop *) passes; // in order, without those in a repeat of no rounds
+    VEC(const DeviceLoop *) passes; // in order, without those in a repeat of no iterations
 } FrameBlock;
 
 // ---- Passes ------------------------------------------------------------------------------------
@@ -34,8 +34,9 @@ static void check_pass(Checker *c, const AstStmt *node, FrameBlock *block)
     const DeviceLoop *pass = check_device_forall(c, node, block->frame);
     if (c->diags->error_count > errors)
         return;
-    if (!is_constant(pass->starts[0]))
-        report(c, DIAG_BAD_PARALLEL, pass->starts[0]->span, "a frame pass starts at a constant");
+    if (!is_constant(pass->ranges[0].start))
+        report(c, DIAG_BAD_PARALLEL, pass->ranges[0].start->span,
+               "a frame pass starts at a constant");
     else if (pass->written.count == 0)
         report(c, DIAG_BAD_PARALLEL, node->span, "a frame pass must write a gpu array");
     else
@@ -56,9 +57,8 @@ static void check_repeat(Checker *c, const AstStmt *node, FrameBlock *block)
     }
     size_t earlier_passes = block->passes.count;
     Loop loop;
-    Stmt *stmt = loop_begin_count(c, &loop, check_range(c, range, DIAG_BAD_PARALLEL), node->span);
-    stmt->loop.counter =
-        &local_create(c, (AstName){NULL, range->span}, LOCAL_COUNTER, c->types.integer)->variable;
+    Stmt *stmt = loop_begin_count(c, &loop, check_range(c, range, DIAG_BAD_PARALLEL),
+                                  (AstName){NULL, range->span}, node->span);
     Block *outer = block_enter(c, &stmt->loop.body);
     check_passes(c, &node->loop.body, block, true);
     block_enter(c, outer);
@@ -141,9 +141,8 @@ static Expr *swap_pair(Checker *c, Local *const pair[2], Span span)
             const char *text = arena_printf(
                 c->arena, "`%s` swaps with `%s` between frames, so it must be an `out` parameter",
                 local->variable.name, pair[1 - i]->variable.name);
-            Expr *panic = expr_builtin(c, BUILTIN_PANIC, c->types.none, local->variable.span);
-            expr_add(c, panic, expr_text(c, text, strlen(text), span));
-            return panic;
+            return expr_builtin_of(c, BUILTIN_PANIC, c->types.none, local->variable.span,
+                                   expr_text(c, text, strlen(text), span));
         }
         local->written = true;
         local_assigned(c, local);
@@ -193,9 +192,8 @@ static void add_show(Checker *c, const FrameBlock *block, Span span)
     const Variable *canvas = block->passes.count > 0 ? find_canvas(vec_last(&block->passes)) : NULL;
     if (!canvas)
         return;
-    Expr *show = expr_builtin(c, BUILTIN_FRAME_SHOW, c->types.none, span);
-    expr_add(c, show, expr_variable(c, local_of(canvas), span));
-    stmt_add(c, STMT_EVALUATE, span)->value = show;
+    stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_SHOW, c->types.none, span,
+                                         expr_variable(c, local_of(canvas), span)));
 }
 
 // ---- The loop ----------------------------------------------------------------------------------

@@ -81,8 +81,7 @@ bool function_require(Checker *c, Specialization *function, Span call)
     if (function->progress == CHECKING && is_helper) {
         report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call,
                "`%s` is recursive, so it cannot run on the device", instance->name);
-        report_fix(c, "rewrite it with a loop");
-        return false;
+        return reject_fix(c, "rewrite it with a loop");
     }
     if (function->progress == CHECKING && needed_now)
         assume_result_space(function);
@@ -114,6 +113,12 @@ void functions_finish(Checker *c)
 
 // ---- The entry ---------------------------------------------------------------------------------
 
+const Symbol *main_symbol(const Checker *c)
+{
+    const Symbol *main = module_own_symbol(c->main, "main");
+    return main && main->kind == SYMBOL_FUNCTION && !main->function->gpu ? main : NULL;
+}
+
 static void call_main(Checker *c, const Symbol *main, const AstBlock *statements)
 {
     if (statements->count > 0) {
@@ -122,8 +127,7 @@ static void call_main(Checker *c, const Symbol *main, const AstBlock *statements
         report_note(c, main->name.span, "`main` is here");
         report_fix(c, "move it into `main`, or make it a `const`");
     }
-    Expr *call = main_call(c, main->function);
-    stmt_add(c, STMT_EVALUATE, call->span)->value = call;
+    stmt_add_evaluate(c, main_call(c, main->function));
 }
 
 void check_script(Checker *c)
@@ -139,12 +143,11 @@ void check_script(Checker *c)
     AstBlock statements = {0};
     for (size_t i = 0; i < c->main->file->statements.count; i++) {
         AstStmt *stmt = c->main->file->statements.items[i];
-        if (stmt->kind != AST_BINDING || stmt->binding.kind != BINDING_CONST)
+        if (!ast_is_const(stmt))
             vec_push(c->arena, &statements, stmt);
     }
-    const Symbol *main = module_own_symbol(c->main, "main");
-    if (main && main->kind == SYMBOL_FUNCTION && !main->function->gpu)
-        call_main(c, main, &statements);
+    if (main_symbol(c))
+        call_main(c, main_symbol(c), &statements);
     else
         check_statements(c, &statements, false);
     c->body = outer;

@@ -27,16 +27,12 @@ Expr *check_in_module(Checker *c, Module *module, const AstExpr *node, const Typ
 // Whether checking may start: a definition that needs itself, or a very long chain, is refused.
 static bool begin(Checker *c, Symbol *symbol)
 {
-    if (symbol->progress == CHECKING) {
-        report(c, symbol->kind == SYMBOL_CONST ? DIAG_NOT_CONSTANT : DIAG_BAD_SIGNATURE,
-               symbol->name.span, "`%s` is defined in terms of itself", symbol->name.text);
-        return false;
-    }
-    if (c->const_depth == MAX_CALL_CHAIN) {
-        report(c, DIAG_LIMIT_EXCEEDED, symbol->name.span,
-               "more than %d definitions each wait for a later one", MAX_CALL_CHAIN);
-        return false;
-    }
+    if (symbol->progress == CHECKING)
+        return reject(c, symbol->kind == SYMBOL_CONST ? DIAG_NOT_CONSTANT : DIAG_BAD_SIGNATURE,
+                      symbol->name.span, "`%s` is defined in terms of itself", symbol->name.text);
+    if (c->const_depth == MAX_CALL_CHAIN)
+        return reject(c, DIAG_LIMIT_EXCEEDED, symbol->name.span,
+                      "more than %d definitions each wait for a later one", MAX_CALL_CHAIN);
     symbol->progress = CHECKING;
     c->const_depth++;
     return true;
@@ -112,10 +108,8 @@ static const AstExpr *override_of(Checker *c, const Symbol *symbol)
 {
     const AstExpr *value = NULL;
     for (size_t i = 0; symbol->module == c->main && i < c->override_count; i++) {
-        if (strcmp(c->overrides[i].name, symbol->name.text) == 0) {
-            c->overrides[i].used = true;
+        if (strcmp(c->overrides[i].name, symbol->name.text) == 0)
             value = c->overrides[i].value;
-        }
     }
     return value;
 }
@@ -213,16 +207,12 @@ static bool add_field(Checker *c, Type *record, const AstParameter *field)
     const Type *type = resolve_type(c, field->type, NULL);
     if (type_is_error(type))
         return false;
-    if (type_field(record, field->name.text)) {
-        report(c, DIAG_DUPLICATE_DEFINITION, field->name.span, "`%s` has two fields named `%s`",
-               record->name, field->name.text);
-        return false;
-    }
-    if (record->leaves.count + type->leaves.count > MAX_RECORD_SCALARS) {
-        report(c, DIAG_LIMIT_EXCEEDED, field->name.span, "`%s` holds more than %d numbers",
-               record->name, MAX_RECORD_SCALARS);
-        return false;
-    }
+    if (type_field(record, field->name.text))
+        return reject(c, DIAG_DUPLICATE_DEFINITION, field->name.span,
+                      "`%s` has two fields named `%s`", record->name, field->name.text);
+    if (record->leaves.count + type->leaves.count > MAX_RECORD_SCALARS)
+        return reject(c, DIAG_LIMIT_EXCEEDED, field->name.span, "`%s` holds more than %d numbers",
+                      record->name, MAX_RECORD_SCALARS);
     if (record->accelerable && type_gpu_obstacle(type)) {
         report(c, DIAG_NOT_GPU_RESIDENT, field->type->span,
                "`%s` claims `Accelerable`, but %s cannot live on the device", record->name,

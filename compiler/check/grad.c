@@ -1,5 +1,5 @@
 // `grad(f, arguments...)` is checked as the call `f(arguments...)`, and given the type of its
-// array. What the body of `f` must be like is for passes/grad_check.c to say.
+// array. What the body of `f` must be like is for grad/check.c to say.
 #include "check/checker.h"
 
 static bool check_differentiated_name(Checker *c, const AstExpr *node)
@@ -34,8 +34,7 @@ static bool count_inputs(Checker *c, const Variable *parameter, Span span, int64
         report(c, DIAG_NOT_DIFFERENTIABLE, span,
                "`grad` cannot differentiate a function with an `out` parameter, such as `%s`",
                parameter->name);
-        report_fix(c, "call it from a function that keeps the variable to itself");
-        return false;
+        return reject_fix(c, "call it from a function that keeps the variable to itself");
     }
     *inputs += floats_in(parameter->type);
     for (size_t i = 0; i < parameter->type->leaves.count; i++) {
@@ -48,8 +47,8 @@ static bool count_inputs(Checker *c, const Variable *parameter, Span span, int64
                 c, DIAG_NOT_DIFFERENTIABLE, span,
                 "`grad` gives a derivative for each float in `%s`, so its size must be a constant",
                 parameter->name);
-            report_fix(c, "call `grad` for each element or row of the data, and sum the results");
-            return false;
+            return reject_fix(
+                c, "call `grad` for each element or row of the data, and sum the results");
         }
         *inputs +=
             (length > MAX_GRAD_INPUTS ? MAX_GRAD_INPUTS + 1 : length) * floats_in(leaf->element);

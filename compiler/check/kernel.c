@@ -9,17 +9,19 @@ enum {
 };
 
 #define X(name, text) text,
-static const char *const THREAD_NAMES[] = {THREAD_VALUES(X)};
+static const char *const GRID_NAMES[] = {GRID_VALUES(X)};
+static const char *const LANE_NAMES[] = {LANE_VALUES(X)};
 static const char *const WARP_NAMES[] = {WARP_OPS(X)};
 static const char *const ATOMIC_NAMES[] = {ATOMIC_OPS(X)};
 #undef X
 
-// Where `name` is among names[first..end), or `end`.
-static size_t position_of(const char *name, const char *const *names, size_t first, size_t end)
+// Where `name` is among the names, or `count`.
+static size_t position_of(const char *name, const char *const *names, size_t count)
 {
-    while (first < end && strcmp(names[first], name) != 0)
-        first++;
-    return first;
+    size_t at = 0;
+    while (at < count && strcmp(names[at], name) != 0)
+        at++;
+    return at;
 }
 
 // ---- The kernel object -------------------------------------------------------------------------
@@ -67,14 +69,17 @@ Expr *check_kernel_member(Checker *c, const AstExpr *node)
     const AstExpr *object = ast_operand(node, 0);
     if (!check_kernel_object(c, object))
         return c->error;
-    size_t first = is_warp(object) ? THREAD_WARP_SIZE : 0;
-    size_t end = is_warp(object) ? COUNT_OF(THREAD_NAMES) : THREAD_WARP_SIZE;
-    size_t found = position_of(node->name.text, THREAD_NAMES, first, end);
-    if (found == end)
-        return report_no_member(c, node, "value", THREAD_NAMES + first, end - first);
+#define X(name, text) THREAD_##name,
+    static const ThreadValue GRID[] = {GRID_VALUES(X)}, LANE[] = {LANE_VALUES(X)};
+#undef X
+    const char *const *names = is_warp(object) ? LANE_NAMES : GRID_NAMES;
+    size_t count = is_warp(object) ? COUNT_OF(LANE_NAMES) : COUNT_OF(GRID_NAMES);
+    size_t found = position_of(node->name.text, names, count);
+    if (found == count)
+        return report_no_member(c, node, "value", names, count);
     Expr *value = expr_builtin(c, BUILTIN_THREAD,
                                is_warp(object) ? c->types.integer : c->types.dim3, node->span);
-    value->builtin.thread = (ThreadValue)found;
+    value->builtin.thread = (is_warp(object) ? LANE : GRID)[found];
     return value;
 }
 
@@ -91,7 +96,10 @@ static Expr *check_lane(Checker *c, const AstExpr *node)
 
 static Expr *check_warp_call(Checker *c, const AstExpr *call, WarpOp op)
 {
-    size_t count = op < WARP_SUM ? 2 : 1;
+    size_t count = op == WARP_SHUFFLE || op == WARP_SHUFFLE_DOWN || op == WARP_SHUFFLE_UP ||
+                           op == WARP_SHUFFLE_XOR
+                       ? 2
+                       : 1;
     if (!check_argument_count(c, call, count, count))
         return c->error;
     bool votes = op == WARP_ANY || op == WARP_ALL;
@@ -117,7 +125,7 @@ Expr *check_kernel_call(Checker *c, const AstExpr *call)
         return c->error;
     const char *const *names = is_warp(object) ? WARP_NAMES : BARRIER;
     size_t count = is_warp(object) ? COUNT_OF(WARP_NAMES) : COUNT_OF(BARRIER);
-    size_t found = position_of(member->name.text, names, 0, count);
+    size_t found = position_of(member->name.text, names, count);
     if (found == count)
         return report_no_member(c, member, "function", names, count);
     if (is_warp(object))
@@ -142,8 +150,9 @@ static bool check_atomic_array(Checker *c, const AstExpr *call, const Expr *arra
                "`%s` is for device code", name);
     } else if (array->space == SPACE_PRIVATE) {
         report(c, DIAG_NOT_ATOMIC, array->span, "`%s` needs a gpu array or a `shared` one", name);
-    } else if (type_is_float(type_element_value(type)) && op > ATOMIC_MAX &&
-               op != ATOMIC_EXCHANGE) {
+    } else if (type_is_float(type_element_value(type)) &&
+               (op == ATOMIC_AND || op == ATOMIC_OR || op == ATOMIC_XOR ||
+                op == ATOMIC_COMPARE_EXCHANGE)) {
         report(c, DIAG_TYPE_MISMATCH, call->span, "`%s` needs integers, not %s", name,
                type->element->name);
     } else {
@@ -154,7 +163,7 @@ static bool check_atomic_array(Checker *c, const AstExpr *call, const Expr *arra
 
 Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name)
 {
-    size_t found = position_of(name, ATOMIC_NAMES, 0, COUNT_OF(ATOMIC_NAMES));
+    size_t found = position_of(name, ATOMIC_NAMES, COUNT_OF(ATOMIC_NAMES));
     if (found == COUNT_OF(ATOMIC_NAMES))
         return NULL;
     AtomicOp op = (AtomicOp)found;
@@ -186,8 +195,7 @@ static bool check_block_size(Checker *c, const Expr *block)
         if (is_constant(size) && size->constant.wide.i <= 0) {
             report(c, DIAG_ZERO_BLOCK, size->span,
                    "a block needs at least one thread on each axis");
-            report_fix(c, "write 1 for an axis that is not used");
-            return false;
+            return reject_fix(c, "write 1 for an axis that is not used");
         }
     }
     return true;
@@ -199,8 +207,7 @@ static bool check_launched_array(Checker *c, const Expr *array, Span launch)
     if (array->space == SPACE_HOST) {
         report(c, DIAG_HOST_ARRAY_IN_LAUNCH, array->span,
                "a kernel is launched with `%s`, which is a host array", excerpt(c, array->span));
-        report_fix(c, "declare it with `gpu let` or `gpu var`");
-        return false;
+        return reject_fix(c, "declare it with `gpu let` or `gpu var`");
     }
     Local *local = expr_root(array);
     return !local || !is_error(local_use(c, local, launch));
@@ -214,8 +221,7 @@ Expr *check_launch(Checker *c, const AstExpr *call, Expr *kernel)
         return c->error;
     if (kernel->kind == EXPR_VARIABLE)
         kernel = local_of(kernel->variable)->known;
-    Expr *launch = expr_builtin(c, BUILTIN_LAUNCH, c->types.none, call->span);
-    expr_add(c, launch, kernel);
+    Expr *launch = expr_builtin_of(c, BUILTIN_LAUNCH, c->types.none, call->span, kernel);
     expr_add(c, launch, check_as(c, written[0], c->types.dim3));
     expr_add(c, launch, check_as(c, written[1], c->types.dim3));
 

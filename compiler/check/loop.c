@@ -8,12 +8,14 @@ Stmt *loop_begin(Checker *c, Loop *loop, StmtKind kind, Span span)
     return loop->stmt;
 }
 
-Stmt *loop_begin_count(Checker *c, Loop *loop, Range range, Span span)
+Stmt *loop_begin_count(Checker *c, Loop *loop, Range range, AstName counter, Span span)
 {
     Stmt *stmt = loop_begin(c, loop, STMT_LOOP, span);
-    stmt->loop.start = range.start;
-    stmt->loop.end = range.end;
-    stmt->loop.inclusive = range.inclusive;
+    Local *local = local_create(c, counter, LOCAL_COUNTER, c->types.integer);
+    if (counter.text)
+        local_admit(c, local);
+    stmt->loop.counter = &local->variable;
+    stmt->loop.range = range;
     return stmt;
 }
 
@@ -92,12 +94,10 @@ static void check_for_each(Checker *c, const AstStmt *node)
                    false};
 
     Loop loop;
-    Stmt *stmt = loop_begin_count(c, &loop, range, node->span);
-    Local *position = local_create(c, (AstName){NULL, name.span}, LOCAL_COUNTER, c->types.integer);
-    stmt->loop.counter = &position->variable;
+    Stmt *stmt = loop_begin_count(c, &loop, range, (AstName){NULL, name.span}, node->span);
     const Type *type = is_error(array) ? array->type : type_element_value(array->type);
     Expr *element = expr_wrap(c, EXPR_ELEMENT, type, array);
-    expr_add(c, element, expr_variable(c, position, name.span));
+    expr_add(c, element, expr_variable(c, local_of(stmt->loop.counter), name.span));
 
     block_enter(c, &stmt->loop.body);
     stmt_add_declare(c, local_declare(c, name, LOCAL_COUNTER, type), element);
@@ -112,9 +112,8 @@ void check_for(Checker *c, const AstStmt *node)
     const AstExpr *over = node->loop.ranges.items[0];
     if (over->kind == AST_RANGE) {
         Loop loop;
-        Stmt *stmt = loop_begin_count(c, &loop, check_range(c, over, DIAG_BAD_RANGE), node->span);
-        AstName name = node->loop.variables.items[0];
-        stmt->loop.counter = &local_declare(c, name, LOCAL_COUNTER, c->types.integer)->variable;
+        Stmt *stmt = loop_begin_count(c, &loop, check_range(c, over, DIAG_BAD_RANGE),
+                                      node->loop.variables.items[0], node->span);
         check_block(c, &node->loop.body, &stmt->loop.body, false);
         loop_end(c, &loop);
     } else {

@@ -105,7 +105,7 @@ static Expr *call_by_component(Checker *c, const Symbol *symbol, Exprs arguments
     Exprs components = {0};
     for (size_t i = 0; i < arguments.count; i++)
         vec_push(c->arena, &components, expr_create(c, EXPR_CURRENT, type_component(type), span));
-    Callable callable = {.function = symbol->function, .module = symbol->module};
+    Callable callable = callable_of(symbol);
     Expr *scalar_call = call_with(c, &callable, components, span);
     if (is_error(scalar_call))
         return scalar_call;
@@ -220,13 +220,10 @@ Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name)
         report(c, DIAG_BAD_VECTOR_BUILTIN, call->span, "`%s` is for device code", name);
         return report_fix(c, "on the host, write it out by components");
     }
-    Module *module = module_library(c, "prelude/vector");
-    const AstFunction *function = module_own_symbol(module, name)->function;
+    Callable callable = callable_of(module_own_symbol(module_library(c, "prelude/vector"), name));
+    const AstName *generics = callable.function->type_parameters.items;
     const Type *type = arguments.items[0]->type;
-    Callable callable = {.function = function, .module = module};
-    vec_push(c->arena, &callable.given,
-             (Generic){function->type_parameters.items[0], .type = type});
-    vec_push(c->arena, &callable.given,
-             (Generic){function->type_parameters.items[1], .type = type->element});
+    vec_push(c->arena, &callable.given, (Generic){generics[0], .type = type});
+    vec_push(c->arena, &callable.given, (Generic){generics[1], .type = type->element});
     return call_with(c, &callable, arguments, call->span);
 }

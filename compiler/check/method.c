@@ -38,8 +38,7 @@ static bool check_slice_bounds(Checker *c, Range range, int64_t length, Span spa
     int64_t end = is_constant(range.end) ? range.end->constant.wide.i : start;
     if (start >= 0 && start <= end && (length == RUN_TIME_SIZE || end <= length))
         return true;
-    report(c, DIAG_BAD_SLICE, span, "a slice must have 0 <= start <= end <= length");
-    return false;
+    return reject(c, DIAG_BAD_SLICE, span, "a slice must have 0 <= start <= end <= length");
 }
 
 static Expr *check_slice(Checker *c, const AstExpr *call, Expr *array)
@@ -59,8 +58,7 @@ static Expr *check_slice(Checker *c, const AstExpr *call, Expr *array)
     if (!check_slice_bounds(c, range, type_length(array->type), bounds->span) ||
         !check_storable(c, list, SPACE_HOST, call->span))
         return c->error;
-    Expr *slice = expr_builtin(c, BUILTIN_SLICE, list, call->span);
-    expr_add(c, slice, array);
+    Expr *slice = expr_builtin_of(c, BUILTIN_SLICE, list, call->span, array);
     expr_add(c, slice, range.start);
     expr_add(c, slice, range.end);
     return slice;
@@ -80,9 +78,8 @@ static Expr *check_resize(Checker *c, const AstExpr *call, Expr *list)
     local_assigned(c, expr_root(list));
 
     const Type *element = type_element_value(list->type);
-    Expr *expr = expr_builtin(c, pushes ? BUILTIN_PUSH : BUILTIN_POP,
-                              pushes ? c->types.none : element, call->span);
-    expr_add(c, expr, list);
+    Expr *expr = expr_builtin_of(c, pushes ? BUILTIN_PUSH : BUILTIN_POP,
+                                 pushes ? c->types.none : element, call->span, list);
     if (pushes)
         expr_add(c, expr, check_as(c, ast_operand(call, 1), element));
     expr->mutates = true;
@@ -154,8 +151,8 @@ Expr *check_method_call(Checker *c, const AstExpr *call)
     if (type->kind == TYPE_KERNEL && strcmp(name, "launch") == 0)
         return check_launch(c, call, receiver);
     if (type_is(type, SCALAR_STRING) && strcmp(name, "length") == 0) {
-        Expr *length = expr_builtin(c, BUILTIN_STRING_LENGTH, c->types.integer, call->span);
-        expr_add(c, length, receiver);
+        Expr *length =
+            expr_builtin_of(c, BUILTIN_STRING_LENGTH, c->types.integer, call->span, receiver);
         return check_argument_count(c, call, 0, 0) ? length : c->error;
     }
     if (type_field(type, name))

@@ -31,7 +31,7 @@ static void declare_all(Checker *c, Module *module)
     const AstFile *file = module->file;
     for (size_t i = 0; i < file->statements.count; i++) {
         const AstStmt *stmt = file->statements.items[i];
-        if (stmt->kind == AST_BINDING && stmt->binding.kind == BINDING_CONST)
+        if (ast_is_const(stmt))
             declare(c, module, SYMBOL_CONST, stmt->binding.name)->binding = &stmt->binding;
         else if (module != c->main)
             report(c, DIAG_STATEMENT_BESIDE_MAIN, stmt->span,

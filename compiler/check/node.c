@@ -34,12 +34,36 @@ Expr *expr_builtin(Checker *c, Builtin kind, const Type *type, Span span)
     return expr;
 }
 
+Expr *expr_builtin_of(Checker *c, Builtin kind, const Type *type, Span span, Expr *operand)
+{
+    Expr *expr = expr_builtin(c, kind, type, span);
+    expr_add(c, expr, operand);
+    return expr;
+}
+
+Expr *expr_conditional(Checker *c, const Type *type, Span span, Expr *condition, Expr *then,
+                       Expr *otherwise)
+{
+    Expr *expr = expr_create(c, EXPR_CONDITIONAL, type, span);
+    expr_add(c, expr, condition);
+    expr_add(c, expr, then);
+    expr_add(c, expr, otherwise);
+    return expr;
+}
+
 Expr *expr_variable(Checker *c, const Local *local, Span span)
 {
     Expr *expr = expr_create(c, EXPR_VARIABLE, local->variable.type, span);
     expr->space = local->variable.space;
     expr->variable = &local->variable;
     return expr;
+}
+
+Expr *expr_move(Checker *c, const Local *local, Span span)
+{
+    Expr *move = expr_variable(c, local, span);
+    move->kind = EXPR_MOVE;
+    return move;
 }
 
 Expr *expr_field(Checker *c, Expr *record, const Field *field, Span span)
@@ -123,6 +147,11 @@ Stmt *stmt_add(Checker *c, StmtKind kind, Span span)
     stmt->span = span;
     vec_push(c->arena, c->body->block, stmt);
     return stmt;
+}
+
+void stmt_add_evaluate(Checker *c, Expr *value)
+{
+    stmt_add(c, STMT_EVALUATE, value->span)->value = value;
 }
 
 void stmt_add_declare(Checker *c, const Local *local, Expr *value)

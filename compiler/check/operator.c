@@ -1,38 +1,32 @@
 // Types the operators. `a op b` has the type of `a`; where the operands differ, the operation is
 // done in the wider of their types and its result is narrowed.
 #include <inttypes.h>
-
 #include <string.h>
 
 #include "check/checker.h"
 
 bool operator_arith(AstOperator op, ArithOp *arith)
 {
-    static const ArithOp ARITH[] = {
-        [OP_ADD] = ARITH_ADD,   [OP_SUB] = ARITH_SUB,     [OP_MUL] = ARITH_MUL,
-        [OP_DIV] = ARITH_DIV,   [OP_REM] = ARITH_REM,     [OP_BIT_AND] = ARITH_AND,
-        [OP_BIT_OR] = ARITH_OR, [OP_BIT_XOR] = ARITH_XOR, [OP_SHL] = ARITH_SHL,
-        [OP_SHR] = ARITH_SHR,
+    static const struct {
+        AstOperator written;
+        ArithOp op;
+    } PAIRS[] = {
+        {OP_ADD, ARITH_ADD},   {OP_SUB, ARITH_SUB},     {OP_MUL, ARITH_MUL},
+        {OP_DIV, ARITH_DIV},   {OP_REM, ARITH_REM},     {OP_BIT_AND, ARITH_AND},
+        {OP_BIT_OR, ARITH_OR}, {OP_BIT_XOR, ARITH_XOR}, {OP_SHL, ARITH_SHL},
+        {OP_SHR, ARITH_SHR},
     };
-    if (op < OP_ADD || op > OP_SHR)
-        return false;
-    *arith = ARITH[op];
-    return true;
+    for (size_t i = 0; i < COUNT_OF(PAIRS); i++) {
+        *arith = PAIRS[i].op;
+        if (PAIRS[i].written == op)
+            return true;
+    }
+    return false;
 }
 
 static const char *operator_text(ArithOp op)
 {
-    ArithOp found;
-    for (AstOperator written = OP_ADD; operator_arith(written, &found); written++) {
-        if (found == op)
-            return ast_operator_text(written);
-    }
-    return arith_name(op);
-}
-
-static bool is_bitwise(ArithOp op)
-{
-    return op == ARITH_AND || op == ARITH_OR || op == ARITH_XOR;
+    return ARITH_INFO[op].symbol ? ARITH_INFO[op].symbol : arith_name(op);
 }
 
 static bool is_shift(ArithOp op)
@@ -155,11 +149,9 @@ static Expr *convert_wrapping(Checker *c, Expr *operand, const Expr *beside, con
 static bool check_divisor(Checker *c, ArithOp op, Expr *left, Expr *right, const Type *type)
 {
     if (is_constant(right) &&
-        (type_is_float(right->type) ? right->constant.wide.f == 0 : right->constant.wide.u == 0)) {
-        report(c, DIAG_CONSTANT_ARITHMETIC, right->span, "%s by zero",
-               op == ARITH_DIV ? "division" : "remainder");
-        return false;
-    }
+        (type_is_float(right->type) ? right->constant.wide.f == 0 : right->constant.wide.u == 0))
+        return reject(c, DIAG_CONSTANT_ARITHMETIC, right->span, "%s by zero",
+                      op == ARITH_DIV ? "division" : "remainder");
     Expr *operands[] = {left, right};
     for (size_t i = 0; i < 2 && on_device(c) && type_is_integer(type); i++) {
         Constant *constant = &operands[i]->constant;
@@ -192,10 +184,10 @@ static Expr *number_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, 
     bool integers = type_is_integer(type) && type_is_integer(right->type);
     if (is_shift(op) && integers)
         return expr_arith(c, op, left, convert(c, right, type), span);
-    if (is_bitwise(op) && integers && type_is_unsized(type))
+    if (arith_is_bitwise(op) && integers && type_is_unsized(type))
         type = right->type;
 
-    bool allowed = is_bitwise(op) || is_shift(op)
+    bool allowed = arith_is_bitwise(op) || is_shift(op)
                        ? integers && (type == right->type || type_is_unsized(right->type))
                        : expr_converts(c, right, type);
     if (!allowed)
@@ -212,7 +204,7 @@ static Expr *vector_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, 
     const Type *left_type = left->type->kind == TYPE_VECTOR ? vector : vector->element;
     const Type *right_type = right->type->kind == TYPE_VECTOR ? vector : vector->element;
     if (!expr_converts(c, left, left_type) || !expr_converts(c, right, right_type) ||
-        ((is_bitwise(op) || is_shift(op)) && !type_is_integer(vector->element)))
+        ((arith_is_bitwise(op) || is_shift(op)) && !type_is_integer(vector->element)))
         return report_operands(c, operator_text(op), left, right, span);
     if (is_division(op) && !check_divisor(c, op, left, right, vector->element))
         return c->error;
@@ -267,11 +259,8 @@ static Expr *short_circuit(Checker *c, AstOperator op, Expr *left, Expr *right, 
         return constant_arith(c, op == OP_AND ? ARITH_AND : ARITH_OR, left, right, span);
     const Type *truth = c->types.sized[SCALAR_BOOL];
     Expr *settled = constant_sized(c, truth, (Scalar){.u = op == OP_OR}, span);
-    Expr *expr = expr_create(c, EXPR_CONDITIONAL, truth, span);
-    expr_add(c, expr, left);
-    expr_add(c, expr, op == OP_AND ? right : settled);
-    expr_add(c, expr, op == OP_AND ? settled : right);
-    return expr;
+    return expr_conditional(c, truth, span, left, op == OP_AND ? right : settled,
+                            op == OP_AND ? settled : right);
 }
 
 // `x in a..b` and `x in array`.
@@ -312,7 +301,8 @@ Expr *binary_operation(Checker *c, AstOperator op, Expr *left, Expr *right, Span
         return compare(c, op, left, right, span);
     if (op == OP_ADD && type_is(left->type, SCALAR_STRING) && left->type == right->type)
         return concatenate(c, left, right, span);
-    if (op <= OP_REM && is_gpu_number(c, left) != is_gpu_number(c, right)) {
+    if (ARITH_INFO[arith].kind == ARITH_ON_NUMBERS &&
+        is_gpu_number(c, left) != is_gpu_number(c, right)) {
         const Expr *gpu = is_gpu_number(c, left) ? left : right;
         report(c, DIAG_RESIDENCY, span, "`%s` is on the device, and the other operand on the host",
                gpu->variable->name);

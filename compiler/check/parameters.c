@@ -199,12 +199,10 @@ static Expr *argument_or_default(const Entry *e, size_t position)
     Expr *given = argument_builtin(e, BUILTIN_ARGUMENT, type, position);
     if (!written->fallback || type_is_error(type))
         return given;
-    Expr *choice = expr_create(c, EXPR_CONDITIONAL, type, written->name.span);
-    expr_add(c, choice,
-             argument_builtin(e, BUILTIN_ARGUMENT_GIVEN, c->types.sized[SCALAR_BOOL], position));
-    expr_add(c, choice, given);
-    expr_add(c, choice, coerce(c, check_in_module(c, c->main, written->fallback, type), type));
-    return choice;
+    Expr *is_given =
+        argument_builtin(e, BUILTIN_ARGUMENT_GIVEN, c->types.sized[SCALAR_BOOL], position);
+    Expr *fallback = coerce(c, check_in_module(c, c->main, written->fallback, type), type);
+    return expr_conditional(c, type, written->name.span, is_given, given, fallback);
 }
 
 static Local *declare(const Entry *e, size_t position, LocalKind kind, Expr *value)
@@ -275,7 +273,7 @@ static void hand_over_outputs(Entry *e)
         Expr *output = argument_builtin(e, BUILTIN_OUTPUT, c->types.none, i);
         Expr *array = expr_variable(c, e->locals[i], output->span);
         expr_add(c, output, reshape(c, array, array->type, &sizes));
-        stmt_add(c, STMT_EVALUATE, output->span)->value = output;
+        stmt_add_evaluate(c, output);
     }
 }
 

@@ -35,7 +35,8 @@ static bool ast_same(const AstExpr *a, const AstExpr *b)
 
 static bool reduction_operator(AstOperator written, ArithOp *op)
 {
-    return operator_arith(written, op) && *op != ARITH_DIV && *op != ARITH_REM && *op <= ARITH_XOR;
+    return operator_arith(written, op) &&
+           (*op == ARITH_ADD || *op == ARITH_SUB || *op == ARITH_MUL || arith_is_bitwise(*op));
 }
 
 static ArithOp family_of(ArithOp op)
@@ -43,18 +44,26 @@ static ArithOp family_of(ArithOp op)
     return op == ARITH_SUB ? ARITH_ADD : op;
 }
 
+bool split_fold_step(Checker *c, const AstExpr *node, ArithOp *op, const AstExpr *operands[2])
+{
+    bool is_call = node->kind == AST_CALL && node->operands.count == 3;
+    if (is_call ? !callee_operator(c, ast_operand(node, 0), op)
+                : node->kind != AST_BINARY || !reduction_operator(node->op, op))
+        return false;
+    operands[0] = ast_operand(node, is_call ? 1 : 0);
+    operands[1] = ast_operand(node, is_call ? 2 : 1);
+    return true;
+}
+
 // Splits `target op a op b ...`, `a op target` and the like with min and max.
 static bool find_terms(Checker *c, const AstExpr *target, const AstExpr *value, Terms *terms)
 {
     ArithOp op;
-    bool is_call = value->kind == AST_CALL && value->operands.count == 3;
-    if (is_call ? !callee_operator(c, ast_operand(value, 0), &op)
-                : value->kind != AST_BINARY || !reduction_operator(value->op, &op))
+    const AstExpr *operands[2];
+    if (!split_fold_step(c, value, &op, operands) ||
+        (terms->count > 0 && family_of(op) != family_of(terms->items[0].op)))
         return false;
-    if (terms->count > 0 && family_of(op) != family_of(terms->items[0].op))
-        return false;
-    const AstExpr *left = ast_operand(value, is_call ? 1 : 0);
-    const AstExpr *right = ast_operand(value, is_call ? 2 : 1);
+    const AstExpr *left = operands[0], *right = operands[1];
     bool target_is_right = op != ARITH_SUB && !ast_same(left, target) && ast_same(right, target);
     vec_push(c->arena, terms, (Term){op, target_is_right ? left : right});
     return target_is_right || ast_same(left, target) || find_terms(c, target, left, terms);
@@ -190,7 +199,7 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, T
 {
     const Type *component = type_component(target->type);
     Expr *value = check_value(c, term.value, NULL);
-    bool is_bitwise = term.op >= ARITH_AND && term.op <= ARITH_XOR;
+    bool is_bitwise = arith_is_bitwise(term.op);
     if (is_integer_literal(value) && type_is_float(component))
         value = convert(c, value, c->types.sized[SCALAR_F32]);
     else if (is_adaptable(value) && type_is(component, SCALAR_U32) && type_is_integer(value->type))

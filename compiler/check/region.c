@@ -35,7 +35,8 @@ static bool follows_iteration(const AstExpr *index, const AstStmt *forall)
         if (strcmp(forall->loop.variables.items[i].text, index->name.text) == 0)
             return true;
     }
-    return index->kind == AST_BINARY && index->op <= OP_MUL &&
+    return index->kind == AST_BINARY &&
+           (index->op == OP_ADD || index->op == OP_SUB || index->op == OP_MUL) &&
            (follows_iteration(ast_operand(index, 0), forall) ||
             follows_iteration(ast_operand(index, 1), forall));
 }

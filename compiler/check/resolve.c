@@ -156,8 +156,7 @@ bool check_element_type(Checker *c, const Type *element, Span span)
         return !type_is_error(element);
     report(c, c->body->in_gpu_initializer ? DIAG_NOT_GPU_RESIDENT : DIAG_LEFT_OUT, span,
            "an array cannot hold arrays");
-    report_fix(c, "give one array several axes: `Array<f32, H, W>`, indexed as `a[y, x]`");
-    return false;
+    return reject_fix(c, "give one array several axes: `Array<f32, H, W>`, indexed as `a[y, x]`");
 }
 
 static const Type *resolve_array(Checker *c, const AstExpr *node, Sizes *sizes)
@@ -250,8 +249,7 @@ static bool fits_on_chip(Checker *c, const Type *array, Space space, Span span)
         return true;
     report(c, DIAG_LIMIT_EXCEEDED, span,
            "an array in device code can take %" PRId64 " bytes at most", limit);
-    report_fix(c, "use a `gpu var` with a part for each thread");
-    return false;
+    return reject_fix(c, "use a `gpu var` with a part for each thread");
 }
 
 static bool check_in_device_code(Checker *c, const Type *type, Space space, Span span)
@@ -264,8 +262,7 @@ static bool check_in_device_code(Checker *c, const Type *type, Space space, Span
         const Type *leaf = type->leaves.items[i];
         if (leaf->shape.is_list) {
             report(c, DIAG_BAD_KERNEL_VALUE, span, "device code has no lists");
-            report_fix(c, "use an `Array` of constant size");
-            return false;
+            return reject_fix(c, "use an `Array` of constant size");
         }
         if (leaf->kind == TYPE_ARRAY && !fits_on_chip(c, leaf, space, span))
             return false;
@@ -295,6 +292,6 @@ bool check_storable(Checker *c, const Type *type, Space space, Span span)
     if (!type_holds(type, SCALAR_F16) || c->body->in_gpu_initializer)
         return true;
     report(c, DIAG_DEVICE_ONLY, span, "f16 exists only on the device");
-    report_fix(c, "keep f32 on the host, and convert in a `forall`: `let wide float = half[i]`");
-    return false;
+    return reject_fix(
+        c, "keep f32 on the host, and convert in a `forall`: `let wide float = half[i]`");
 }

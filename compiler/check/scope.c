@@ -110,8 +110,8 @@ static bool check_capturable(Checker *c, const Local *local, Span span)
         type_holds_array(variable->type)) {
         report(c, DIAG_BAD_KERNEL_VALUE, span, "device code cannot capture `%s`, of type %s",
                variable->name, variable->type->name);
-        report_fix(c, "only numbers, bools, vectors and structs of them are passed to a `forall`");
-        return false;
+        return reject_fix(
+            c, "only numbers, bools, vectors and structs of them are passed to a `forall`");
     }
     return true;
 }
@@ -159,9 +159,7 @@ Expr *local_move(Checker *c, Local *local, Span span)
     }
     local->moved_at = span;
     vec_push(c->arena, &c->body->moves, local);
-    Expr *move = expr_variable(c, local, span);
-    move->kind = EXPR_MOVE;
-    return move;
+    return expr_move(c, local, span);
 }
 
 // ---- Writing -----------------------------------------------------------------------------------
@@ -212,11 +210,9 @@ static bool is_in_array(const Expr *place)
 bool place_write(Checker *c, const Expr *place, DiagCode code)
 {
     Local *local = expr_root(place);
-    if (!local) {
-        report(c, code, place->span, "cannot change `%s`: it is not a variable",
-               excerpt(c, place->span));
-        return false;
-    }
+    if (!local)
+        return reject(c, code, place->span, "cannot change `%s`: it is not a variable",
+                      excerpt(c, place->span));
     Forall *forall = c->body->forall;
     bool is_scalar = !is_in_array(place) && place->type->kind != TYPE_ARRAY;
     if (local->kind != LOCAL_VAR && !local->variable.is_out) {
@@ -227,9 +223,9 @@ bool place_write(Checker *c, const Expr *place, DiagCode code)
         report(c, DIAG_BAD_PARALLEL, place->span,
                "every iteration of this `forall` would assign to the outer variable `%s`",
                local->variable.name);
-        report_fix(c, "make it a reduction (`+=`, `*=`, `min`, `max`), declare it inside the loop, "
-                      "or write to an array");
-        return false;
+        return reject_fix(
+            c, "make it a reduction (`+=`, `*=`, `min`, `max`), declare it inside the loop, "
+               "or write to an array");
     }
     local->written = true;
     for (; forall && local->variable.space == SPACE_BUFFER; forall = forall->outer)

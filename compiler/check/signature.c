@@ -73,21 +73,20 @@ static const Type *binding_type(const Checker *c, const Expr *argument)
 static bool bind_parameters(Checker *c, Fitting *f, Span call)
 {
     const AstFunction *function = f->callable->function;
-    for (int round = 0; round < 2; round++) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < function->parameters.count; i++) {
             const Expr *argument = f->arguments ? f->arguments->items[i] : NULL;
-            if ((argument && is_adaptable(argument)) == (round == 1))
+            if ((argument && is_adaptable(argument)) == (pass == 1))
                 bind(c, f, function->parameters.items[i].type,
                      argument ? binding_type(c, argument) : NULL, i);
         }
     }
     for (size_t i = 0; i < function->type_parameters.count; i++) {
         const char *name = function->type_parameters.items[i].text;
-        if (!generic_find(&f->body.generics, name)) {
-            report(c, DIAG_CANNOT_INFER, call, "the arguments do not say what `%s` is in `%s`",
-                   name, function->name.text);
-            return false;
-        }
+        if (!generic_find(&f->body.generics, name))
+            return reject(c, DIAG_CANNOT_INFER, call,
+                          "the arguments do not say what `%s` is in `%s`", name,
+                          function->name.text);
     }
     return true;
 }
@@ -139,15 +138,9 @@ static Variable *add_parameter(Checker *c, Fitting *f, AstName name, const Type 
 
 static bool array_fits(const Checker *c, const Type *given, const Type *declared)
 {
-    if (given->kind != TYPE_ARRAY || given->shape.axes != declared->shape.axes ||
+    if (given->kind != TYPE_ARRAY || !shapes_may_agree(given->shape, declared->shape) ||
         (declared->shape.is_list && !given->shape.is_list))
         return false;
-    for (size_t axis = 0; axis < declared->shape.axes; axis++) {
-        int64_t has = given->shape.sizes[axis];
-        int64_t wants = declared->shape.sizes[axis];
-        if (has != wants && has != RUN_TIME_SIZE && wants != RUN_TIME_SIZE)
-            return false;
-    }
     return types_agree(c, given->element, declared->element) ||
            types_agree(c, type_element_value(given), declared->element);
 }
@@ -222,8 +215,7 @@ static bool check_pinning(Checker *c, const AstParameter *parameter, const Expr 
         return true;
     report(c, DIAG_RESIDENCY, argument->span, "`%s` must be on the %s, and `%s` is not",
            parameter->name.text, is_on_host ? "device" : "host", excerpt(c, argument->span));
-    report_fix(c, "copy it first with `%slet`", is_on_host ? "gpu " : "");
-    return false;
+    return reject_fix(c, "copy it first with `%slet`", is_on_host ? "gpu " : "");
 }
 
 static Space parameter_space(const Fitting *f, const AstParameter *parameter, const Type *type,
@@ -277,8 +269,7 @@ static bool fit_result(Checker *c, Fitting *f)
     if (function->gpu) {
         report(c, DIAG_BAD_KERNEL_VALUE, function->result->span,
                "a `gpu fn` cannot return a value");
-        report_fix(c, "write the results to an `out` array parameter");
-        return false;
+        return reject_fix(c, "write the results to an `out` array parameter");
     }
     // A size name that only the result has stands for whatever is returned.
     size_t bound = f->body.generics.count;

@@ -37,7 +37,7 @@ static Expr *fit_array(Checker *c, Expr *target, Expr *value)
     return has_fixed_size ? reshape_like(c, value, target) : value;
 }
 
-void check_assignment(Checker *c, const AstStmt *node)
+static void check_assignment(Checker *c, const AstStmt *node)
 {
     if (c->body->forall && check_reduction(c, node))
         return;
@@ -109,9 +109,7 @@ static Expr *returned_array(Checker *c, Expr *value)
         return c->error;
     if (value->kind != EXPR_VARIABLE || local_of(value->variable)->kind == LOCAL_PARAMETER)
         return value;
-    Expr *move = expr_variable(c, local_of(value->variable), value->span);
-    move->kind = EXPR_MOVE;
-    return move;
+    return expr_move(c, local_of(value->variable), value->span);
 }
 
 static void add_return(Checker *c, Expr *value, Span span)

@@ -153,11 +153,15 @@ typedef struct {
 } Reduction;
 
 typedef struct {
+    Expr *start;
+    Expr *end;
+    bool inclusive;
+} Range;
+
+typedef struct {
     size_t axes;
     const Variable *variables[MAX_FORALL_AXES];
-    Expr *starts[MAX_FORALL_AXES];
-    Expr *ends[MAX_FORALL_AXES];
-    bool inclusive[MAX_FORALL_AXES];
+    Range ranges[MAX_FORALL_AXES];
     bool promised;
     Variables captures; // in the order of first use
     Variables written;  // the buffers among them, once for each write
@@ -207,9 +211,7 @@ struct Stmt {
         } branch;
         struct {
             const Variable *counter; // null in a `while`
-            Expr *start;
-            Expr *end;
-            bool inclusive;
+            Range range;
             Expr *condition;
             bool tests_last;
             bool has_break;

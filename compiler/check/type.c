@@ -56,7 +56,7 @@ void types_init(Types *types, Arena *arena)
     types->kernel = type_create(types, TYPE_KERNEL, "Kernel");
     types->integer = create_scalar(types, "int", SCALAR_I64, SCALAR_I32);
     types->real = create_scalar(types, "float", SCALAR_F64, SCALAR_F32);
-    for (ScalarType scalar = SCALAR_BOOL; scalar <= SCALAR_STRING; scalar++)
+    for (ScalarType scalar = 0; (int)scalar < SCALAR_TYPE_COUNT; scalar++)
         types->sized[scalar] = create_scalar(types, scalar_name(scalar), scalar, scalar);
 
     Type *dim3 = type_create(types, TYPE_STRUCT, "Dim3");
@@ -152,6 +152,14 @@ const Field *type_field(const Type *type, const char *name)
             return &type->fields.items[i];
     }
     return NULL;
+}
+
+const Field *type_field_at(const Type *record, size_t leaf)
+{
+    const Field *field = &vec_last(&record->fields);
+    while (field->first_leaf > leaf)
+        field--;
+    return field;
 }
 
 int64_t type_length(const Type *array)

@@ -85,6 +85,9 @@ void type_add_field(Types *types, Type *record, const char *name, const Type *ty
 // Null if there is none.
 const Field *type_field(const Type *type, const char *name);
 
+// The field of a vector or struct that holds this leaf.
+const Field *type_field_at(const Type *record, size_t leaf);
+
 // The number of elements, or RUN_TIME_SIZE.
 int64_t type_length(const Type *array);
 

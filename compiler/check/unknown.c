@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "check/checker.h"
 
 // Each search reads every name in sight, which a file full of mistakes cannot afford.
@@ -104,14 +105,9 @@ static const Habit VECTOR_HABITS[] = {
 
 static const char *find_habit(const char *name, const Habit *habits, size_t count)
 {
-    size_t length = strlen(name);
     for (size_t i = 0; i < count; i++) {
-        for (const char *word = habits[i].names; *word; word += *word == ' ') {
-            size_t size = strcspn(word, " ");
-            if (size == length && memcmp(word, name, size) == 0)
-                return habits[i].fix;
-            word += size;
-        }
+        if (text_has_word(habits[i].names, name))
+            return habits[i].fix;
     }
     return NULL;
 }

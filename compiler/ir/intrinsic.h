@@ -28,15 +28,15 @@ typedef enum {
 #undef X
 } AtomicOp;
 
-// The members of `kernel`, which have three axes, then those of `kernel.warp`, which have one.
-#define THREAD_VALUES(X)        \
+// The members of `kernel`, which have three axes, and those of `kernel.warp`, which have one.
+#define GRID_VALUES(X)          \
     X(THREAD_IDX, "thread_idx") \
     X(BLOCK_IDX, "block_idx")   \
     X(GLOBAL_IDX, "global_idx") \
     X(BLOCK_DIM, "block_dim")   \
-    X(GRID_DIM, "grid_dim")     \
-    X(WARP_SIZE, "size")        \
-    X(LANE_ID, "lane_id")
+    X(GRID_DIM, "grid_dim")
+#define LANE_VALUES(X) X(WARP_SIZE, "size") X(LANE_ID, "lane_id")
+#define THREAD_VALUES(X) GRID_VALUES(X) LANE_VALUES(X)
 
 typedef enum {
 #define X(name, text) THREAD_##name,

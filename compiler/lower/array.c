@@ -37,9 +37,7 @@ const char *leaf_name(Lowerer *l, const Variable *variable, size_t leaf)
     const char *name = variable->name;
     const Type *type = variable->type;
     while (name && type->fields.count > 0) {
-        const Field *field = &vec_last(&type->fields);
-        while (field->first_leaf > leaf)
-            field--;
+        const Field *field = type_field_at(type, leaf);
         name = arena_printf(l->arena, "%s.%s", name, field->name);
         leaf -= field->first_leaf;
         type = field->type;

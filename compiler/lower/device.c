@@ -143,16 +143,16 @@ static void lower_bounds(Lowerer *l, const Stmt *stmt, IrValue **bounds)
     const DeviceLoop *loop = stmt->forall;
     IrValue *runs = ir_bool(l->module, true);
     for (size_t axis = 0; axis < loop->axes; axis++) {
-        IrValue *start = bounds[2 * axis] = lower_scalar(l, loop->starts[axis]);
-        IrValue *end = bounds[2 * axis + 1] = lower_scalar(l, loop->ends[axis]);
+        IrValue *start = bounds[2 * axis] = lower_scalar(l, loop->ranges[axis].start);
+        IrValue *end = bounds[2 * axis + 1] = lower_scalar(l, loop->ranges[axis].end);
         runs = ir_binary(b, IR_AND, runs,
-                         ir_binary(b, loop->inclusive[axis] ? IR_LE : IR_LT, start, end));
+                         ir_binary(b, loop->ranges[axis].inclusive ? IR_LE : IR_LT, start, end));
     }
     IrInst *branch = ir_begin_if(b, runs);
     for (size_t axis = 0; axis < loop->axes; axis++) {
-        lower_at(l, loop->starts[axis]->span);
+        lower_at(l, loop->ranges[axis].start->span);
         require_32_bits(l, bounds[2 * axis], "the start of this range");
-        lower_at(l, loop->ends[axis]->span);
+        lower_at(l, loop->ranges[axis].end->span);
         require_32_bits(l, bounds[2 * axis + 1], "the end of this range");
     }
     lower_at(l, stmt->span);
@@ -162,8 +162,8 @@ static void lower_bounds(Lowerer *l, const Stmt *stmt, IrValue **bounds)
     }
     ir_end_if(b, branch);
     for (size_t axis = 0; axis < loop->axes; axis++)
-        bounds[2 * axis + 1] =
-            ir_binary(b, IR_ADD, bounds[2 * axis + 1], int_constant(l, loop->inclusive[axis]));
+        bounds[2 * axis + 1] = ir_binary(b, IR_ADD, bounds[2 * axis + 1],
+                                         int_constant(l, loop->ranges[axis].inclusive));
 }
 
 static void lower_forall_body(Lowerer *l, const DeviceLoop *loop, IrInst *inst)

@@ -55,10 +55,7 @@ static IrFunc *lower_measure(Lowering *shared, const Export *export)
     Value *values = arena_array(l->arena, Value, instance->parameters.count);
     for (size_t i = 0; i < instance->parameters.count; i++)
         values[i] = receive_free_sizes(l, export, i);
-    for (size_t i = 0; i < instance->size_rules.count; i++) {
-        const SizeRule *rule = &instance->size_rules.items[i];
-        array_set_size(values[rule->parameter], rule->axis, size_by_rule(l, rule, values));
-    }
+    apply_size_rules(l, values);
     IrValues results = {0};
     for (size_t i = 0; i < instance->parameters.count; i++) {
         if (values[i].type->kind == TYPE_ARRAY)

@@ -114,7 +114,9 @@ static Value lower_map(Lowerer *l, const Expr *expr)
     for (size_t component = 0; component < expr->type->leaves.count; component++) {
         for (size_t i = 0; i < count; i++)
             components[i] = value_component(arguments[i], component);
-        result.leaves[component] = call_with_scalars(l, expr->callee, components);
+        IrInst *call = ir_emit_list(&l->b, IR_CALL, components, count);
+        call->callee = func_of(l->shared, expr->callee);
+        result.leaves[component] = access_results(l, call, expr->callee->result).leaves[0];
     }
     return result;
 }

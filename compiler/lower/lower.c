@@ -77,7 +77,7 @@ static bool hands_back_leaves(const Variable *parameter)
 
 // ---- Calls -------------------------------------------------------------------------------------
 
-IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments)
+static IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments)
 {
     Span span = l->b.span;
     l->arguments = arguments;
@@ -86,14 +86,22 @@ IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments)
     return size;
 }
 
+void apply_size_rules(Lowerer *l, Value *parameters)
+{
+    for (size_t i = 0; i < l->instance->size_rules.count; i++) {
+        const SizeRule *rule = &l->instance->size_rules.items[i];
+        array_set_size(parameters[rule->parameter], rule->axis, size_by_rule(l, rule, parameters));
+    }
+}
+
 Value *lower_arguments(Lowerer *l, const Expr *call)
 {
     const Instance *callee = call->callee;
     Value *arguments = arena_array(l->arena, Value, call->operands.count);
     // An `out` argument is the variable itself, as the other arguments leave it.
-    for (int round = 0; round < 2; round++) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < call->operands.count; i++) {
-            if (callee->parameters.items[i]->is_out == (round == 1))
+            if (callee->parameters.items[i]->is_out == (pass == 1))
                 arguments[i] = lower_expr(l, expr_operand(call, i));
         }
     }
@@ -144,13 +152,6 @@ Value lower_call(Lowerer *l, const Expr *call)
     return result;
 }
 
-IrValue *call_with_scalars(Lowerer *l, const Instance *callee, IrValue *const *arguments)
-{
-    IrInst *inst = ir_emit_list(&l->b, IR_CALL, arguments, callee->parameters.count);
-    inst->callee = func_of(l->shared, callee);
-    return ir_add_result(l->module, inst, width_of(l, callee->result), NULL);
-}
-
 // ---- Bodies ------------------------------------------------------------------------------------
 
 static IrValue *add_parameter(Lowerer *l, const Type *leaf, Space space)
@@ -178,11 +179,8 @@ static void receive_parameters(Lowerer *l)
     Value *values = arena_array(l->arena, Value, instance->parameters.count);
     for (size_t i = 0; i < instance->parameters.count; i++)
         values[i] = receive_parameter(l, instance->parameters.items[i]);
-    bool rules_hold = instance->side == SIDE_HOST || instance->is_kernel;
-    for (size_t i = 0; rules_hold && i < instance->size_rules.count; i++) {
-        const SizeRule *rule = &instance->size_rules.items[i];
-        array_set_size(values[rule->parameter], rule->axis, size_by_rule(l, rule, values));
-    }
+    if (instance->side == SIDE_HOST || instance->is_kernel)
+        apply_size_rules(l, values);
     for (size_t i = 0; i < instance->parameters.count; i++)
         slots_write(l, instance->parameters.items[i]->first_leaf, values[i]);
 }
@@ -241,7 +239,7 @@ IrModule *lower_program(Arena *arena, Diagnostics *diags, const Program *program
     Lowering shared = {module, diags, arena_array(arena, IrFunc *, count),
                        .kernels = arena_array(arena, IrKernel *, count)};
 
-    module->signature = lower_signature(&shared, &program->signature);
+    module->signature = lower_signature(arena, &program->signature);
 
     // What nothing calls is lowered too, to be proved and emitted. A helper needs a kernel for
     // that.

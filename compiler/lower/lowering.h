@@ -95,14 +95,14 @@ IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised
 IrFunc *func_of(Lowering *shared, const Instance *instance);
 IrKernel *kernel_of(Lowering *shared, const Instance *instance);
 
-IrValue *size_by_rule(Lowerer *l, const SizeRule *rule, const Value *arguments);
+// Gives each size of the parameters that a rule fixes the rule's value.
+void apply_size_rules(Lowerer *l, Value *parameters);
 
 // Evaluates a call's arguments and checks its size rules.
 Value *lower_arguments(Lowerer *l, const Expr *call);
 Value lower_call(Lowerer *l, const Expr *call);
-IrValue *call_with_scalars(Lowerer *l, const Instance *callee, IrValue *const *arguments);
 
-// ---- lower_ssa.c: slots and branches -----------------------------------------------------------
+// ---- ssa.c: slots and branches -----------------------------------------------------------------
 
 void slot_set(Lowerer *l, size_t slot, IrValue *value);
 Value slots_read(Lowerer *l, size_t first, const Type *type);
@@ -124,7 +124,7 @@ Branch branch_begin(Lowerer *l, IrValue *condition);
 void branch_else(Lowerer *l, Branch *branch);
 void branch_end(Lowerer *l, Branch *branch);
 
-// ---- lower_array.c: values and their storage ---------------------------------------------------
+// ---- array.c: values and their storage ---------------------------------------------------------
 
 Value value_create(Lowerer *l, const Type *type);
 Value value_of(Lowerer *l, const Type *type, IrValue *scalar);
@@ -170,7 +170,7 @@ Value lower_array_literal(Lowerer *l, const Expr *expr);
 Value lower_new_array(Lowerer *l, const Expr *expr);
 Value lower_reshape(Lowerer *l, const Expr *expr);
 
-// ---- lower_expr.c ------------------------------------------------------------------------------
+// ---- expr.c ------------------------------------------------------------------------------------
 
 Value lower_expr(Lowerer *l, const Expr *expr);
 IrValue *lower_scalar(Lowerer *l, const Expr *expr);
@@ -189,12 +189,12 @@ IrInst *place_access(Lowerer *l, IrOp op, const Place *place);
 Value place_load(Lowerer *l, const Place *place);
 void place_store(Lowerer *l, const Place *place, Value value);
 
-// ---- lower_main.c ------------------------------------------------------------------------------
+// ---- main.c ------------------------------------------------------------------------------------
 
-gpuc_signature lower_signature(Lowering *shared, const MainSignature *signature);
+gpuc_signature lower_signature(Arena *arena, const MainSignature *signature);
 Value lower_main_argument(Lowerer *l, const Expr *expr);
 
-// ---- lower_builtin.c, lower_frame.c, lower_text.c, lower_stmt.c, lower_device.c ----------------
+// ---- builtin.c, frame.c, text.c, stmt.c, device.c ----------------------------------------------
 
 Value lower_builtin(Lowerer *l, const Expr *expr);
 Value lower_grad(Lowerer *l, const Expr *expr);
@@ -214,7 +214,7 @@ void lower_accumulate(Lowerer *l, const Stmt *stmt);
 void lower_launch(Lowerer *l, const Expr *launch);
 void lower_shared(Lowerer *l, const Variable *variable);
 
-// ---- lower_export.c -----------------------------------------------------------------------------
+// ---- export.c ----------------------------------------------------------------------------------
 
 // Its instance has been lowered.
 IrExport lower_export(Lowering *shared, const Export *source);

@@ -1,22 +1,21 @@
 // Lowers the parameters of `main`: their description for libgpuc, and the operations on them.
+#include "lower/lower.h"
 #include "lower/lowering.h"
 
 _Static_assert(MAX_AXES == GPUC_MAX_AXES && RUN_TIME_SIZE == GPUC_ANY_SIZE,
                "a shape is copied into gpuc_argument_desc");
 
-static gpuc_element host_element(Lowering *shared, const Type *type)
+static gpuc_element host_element(Arena *arena, const Type *type)
 {
-    Arena *arena = shared->module->arena;
-    Type *array = arena_new(arena, Type);
-    array->element = type;
-    const IrArrayType *layout = array_type_of(shared, array, SPACE_HOST);
-    gpuc_field *fields = arena_array(arena, gpuc_field, layout->field_count);
-    for (uint32_t i = 0; i < layout->field_count; i++)
-        fields[i] = (gpuc_field){(gpuc_type)layout->fields[i].type, layout->fields[i].offset};
-    return (gpuc_element){fields, layout->field_count, layout->stride};
+    Layout layout = lower_layout(arena, type, SIDE_HOST);
+    uint32_t count = (uint32_t)type->leaves.count;
+    gpuc_field *fields = arena_array(arena, gpuc_field, count);
+    for (uint32_t i = 0; i < count; i++)
+        fields[i] = (gpuc_field){(gpuc_type)layout.fields[i].type, layout.fields[i].offset};
+    return (gpuc_element){fields, count, layout.stride};
 }
 
-static gpuc_argument_desc describe(Lowering *shared, const MainParameter *parameter)
+static gpuc_argument_desc describe(Arena *arena, const MainParameter *parameter)
 {
     const Type *type = parameter->type;
     gpuc_argument_desc desc = {
@@ -30,7 +29,7 @@ static gpuc_argument_desc describe(Lowering *shared, const MainParameter *parame
         .axes = type->kind == TYPE_ARRAY ? (uint32_t)type->shape.axes : 0,
     };
     if (desc.kind != GPUC_ARGUMENT_TEXT)
-        desc.element = host_element(shared, desc.axes > 0 ? type->element : type);
+        desc.element = host_element(arena, desc.axes > 0 ? type->element : type);
     for (size_t axis = 0; axis < desc.axes; axis++) {
         desc.sizes[axis] = type->shape.sizes[axis];
         desc.size_names[axis] = parameter->size_names[axis];
@@ -38,12 +37,11 @@ static gpuc_argument_desc describe(Lowering *shared, const MainParameter *parame
     return desc;
 }
 
-gpuc_signature lower_signature(Lowering *shared, const MainSignature *signature)
+gpuc_signature lower_signature(Arena *arena, const MainSignature *signature)
 {
-    gpuc_argument_desc *arguments =
-        arena_array(shared->module->arena, gpuc_argument_desc, signature->count);
+    gpuc_argument_desc *arguments = arena_array(arena, gpuc_argument_desc, signature->count);
     for (size_t i = 0; i < signature->count; i++)
-        arguments[i] = describe(shared, &signature->parameters[i]);
+        arguments[i] = describe(arena, &signature->parameters[i]);
     return (gpuc_signature){signature->comment, arguments,
                             .argument_count = (uint32_t)signature->count};
 }

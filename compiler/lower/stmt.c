@@ -10,11 +10,13 @@ static IrValue *flag(const Lowerer *l, Flag which)
     return l->slots.items[flag_slot(l, which)].value;
 }
 
-// Sets FLAG_SKIPPING and the flags after it, up to `last`.
-static void set_flags(Lowerer *l, Flag last, IrValue *value)
+// Each flag implies those that jump less far, so they are set with it.
+static void set_flags(Lowerer *l, Flag furthest, IrValue *value)
 {
-    for (Flag which = FLAG_SKIPPING; which <= last; which++)
-        slot_set(l, flag_slot(l, which), value);
+    slot_set(l, flag_slot(l, FLAG_SKIPPING), value);
+    if (furthest != FLAG_SKIPPING)
+        slot_set(l, flag_slot(l, FLAG_STOPPING), value);
+    slot_set(l, flag_slot(l, furthest), value);
 }
 
 // A value whose temporaries are not needed afterwards.
@@ -111,7 +113,7 @@ static void begin_body(Lowerer *l, IrInst *loop, IrValue *runs)
     set_flags(l, FLAG_RETURNED, ir_bool(l->module, false));
 }
 
-// These fill in the loop's regions, all but the last yield, and give whether to go round again.
+// These fill in the loop's regions, all but the last yield, and give whether to iterate again.
 
 static IrValue *lower_counted(Lowerer *l, IrInst *loop, const Stmt *stmt, IrValue *end)
 {
@@ -120,9 +122,9 @@ static IrValue *lower_counted(Lowerer *l, IrInst *loop, const Stmt *stmt, IrValu
     IrValue *counter = l->slots.items[slot].value;
     IrValue *one = int_constant(l, 1);
     // An end that may be the highest `int` has no successor to stop at.
-    bool stops_at_end = stmt->loop.inclusive &&
+    bool stops_at_end = stmt->loop.range.inclusive &&
                         !(end->is_constant && end->constant.u != scalar_highest(end->type).u);
-    if (stmt->loop.inclusive && !stops_at_end)
+    if (stmt->loop.range.inclusive && !stops_at_end)
         end = ir_binary(b, IR_ADD, end, one);
     begin_body(l, loop, ir_binary(b, stops_at_end ? IR_LE : IR_LT, counter, end));
     lower_block(l, &stmt->loop.body);
@@ -164,8 +166,8 @@ static void lower_loop(Lowerer *l, const Stmt *stmt)
 {
     IrValue *end = NULL;
     if (stmt->loop.counter) {
-        slot_set(l, stmt->loop.counter->first_leaf, lower_alone(l, stmt->loop.start));
-        end = lower_alone(l, stmt->loop.end);
+        slot_set(l, stmt->loop.counter->first_leaf, lower_alone(l, stmt->loop.range.start));
+        end = lower_alone(l, stmt->loop.range.end);
     }
     lower_at(l, stmt->span);
     IrInst *loop = ir_emit_list(&l->b, IR_LOOP, NULL, 0);

@@ -24,7 +24,8 @@ static inline bool token_is_word(TokenKind kind)
 // A word that may name a variable.
 static inline bool token_is_name(TokenKind kind)
 {
-    return kind >= TOKEN_NAME && kind <= TOKEN_GPU;
+    return kind == TOKEN_NAME || kind == TOKEN_HOST || kind == TOKEN_OUT || kind == TOKEN_SHARED ||
+           kind == TOKEN_FRAME || kind == TOKEN_GPU;
 }
 
 static inline bool token_opens_bracket(TokenKind kind)
@@ -39,7 +40,9 @@ static inline bool token_closes_bracket(TokenKind kind)
 
 static inline bool token_is_arithmetic(TokenKind kind)
 {
-    return kind >= TOKEN_PLUS && kind <= TOKEN_SHR;
+    return kind == TOKEN_PLUS || kind == TOKEN_MINUS || kind == TOKEN_STAR || kind == TOKEN_SLASH ||
+           kind == TOKEN_PERCENT || kind == TOKEN_AMPERSAND || kind == TOKEN_BAR ||
+           kind == TOKEN_CARET || kind == TOKEN_TILDE || kind == TOKEN_SHL || kind == TOKEN_SHR;
 }
 
 static inline bool tokens_touch(Token left, Token right)

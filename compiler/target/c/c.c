@@ -73,10 +73,10 @@ static void reach_roots(CWriter *w)
 static bool is_bad_file_name(const char *name)
 {
     return strncmp(name, "gpuc", strlen("gpuc")) == 0 ||
-           names_among(name,
-                       "alloca assert complex ctype endian errno features fenv float inttypes "
-                       "limits locale math memory pthread sched setjmp signal stdarg stdbool "
-                       "stddef stdint stdio stdlib string strings threads time unistd wchar");
+           text_has_word("alloca assert complex ctype endian errno features fenv float inttypes "
+                         "limits locale math memory pthread sched setjmp signal stdarg stdbool "
+                         "stddef stdint stdio stdlib string strings threads time unistd wchar",
+                         name);
 }
 
 static void write_banner(const CWriter *w, Listing *l)

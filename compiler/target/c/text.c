@@ -48,9 +48,9 @@ static bool looks_like_a_macro(const char *name)
 bool c_is_reserved(const char *name)
 {
     size_t length = strlen(name);
-    return names_among(name, KEYWORDS) || names_among(name, MACROS) || names_among(name, OWN) ||
-           looks_like_a_macro(name) || starts_with(name, "gpuc") || starts_with(name, "si_") ||
-           (length > 2 && strcmp(name + length - 2, "_t") == 0);
+    return text_has_word(KEYWORDS, name) || text_has_word(MACROS, name) ||
+           text_has_word(OWN, name) || looks_like_a_macro(name) || starts_with(name, "gpuc") ||
+           starts_with(name, "si_") || (length > 2 && strcmp(name + length - 2, "_t") == 0);
 }
 
 // An f16 reaches the host only on its way to a kernel.

@@ -28,9 +28,7 @@ const char *c_leaf_path(Arena *arena, const Type *type, size_t leaf)
 {
     if (type->fields.count == 0)
         return "";
-    const Field *field = &vec_last(&type->fields);
-    while (field->first_leaf > leaf)
-        field--;
+    const Field *field = type_field_at(type, leaf);
     return arena_printf(arena, ".%s%s", member_name(arena, type, field),
                         c_leaf_path(arena, field->type, leaf - field->first_leaf));
 }

@@ -23,7 +23,7 @@ const char JS_HELPERS[] =
 
 static bool is_reserved(const char *name)
 {
-    return names_among(name, KEYWORDS) || names_among(name, JS_HELPERS);
+    return text_has_word(KEYWORDS, name) || text_has_word(JS_HELPERS, name);
 }
 
 static const char *declare(Listing *l, const IrValue *value, const char *name, bool is_variable)

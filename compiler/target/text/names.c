@@ -62,13 +62,3 @@ const char *names_claim(Names *names, const char *wanted)
     take(names, name);
     return name;
 }
-
-bool names_among(const char *name, const char *words)
-{
-    size_t length = strlen(name);
-    for (const char *at = words; length > 0 && (at = strstr(at, name)); at += length) {
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
-            return true;
-    }
-    return false;
-}

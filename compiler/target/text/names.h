@@ -21,7 +21,4 @@ const char *names_plain(Arena *arena, const char *wanted);
 // names_plain, changed further if that is reserved or has been given out.
 const char *names_claim(Names *names, const char *wanted);
 
-// Whether `name` is among `words`, which single spaces separate.
-bool names_among(const char *name, const char *words);
-
 #endif

@@ -57,8 +57,9 @@ static bool is_reserved(const char *name)
 {
     bool names_a_matrix =
         strncmp(name, "mat", 3) == 0 && strlen(name) == strlen("mat2x2") && name[4] == 'x';
-    return names_among(name, KEYWORDS) || names_among(name, FORMER_KEYWORDS) || names_a_matrix ||
-           strncmp(name, "texture_", strlen("texture_")) == 0 || names_among(name, NAMES_IN_USE);
+    return text_has_word(KEYWORDS, name) || text_has_word(FORMER_KEYWORDS, name) ||
+           names_a_matrix || strncmp(name, "texture_", strlen("texture_")) == 0 ||
+           text_has_word(NAMES_IN_USE, name);
 }
 
 const char *wgsl_library(WgslWriter *w, const char *function)
