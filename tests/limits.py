@@ -76,6 +76,8 @@ RUNAWAYS = {
     "open brackets": (TOO_DEEP, "let x = " + "(" * 100_000),
     "signs": (TOO_DEEP, "let x = " + "not " * 100_000 + "true"),
     "helpers that double": (TOO_LARGE, call_chain(60, "{f}(x) * {f}(x + 1)")),
+    "deep expressions in a long chain of helpers": (
+        TOO_LARGE, "use system.math\n" + call_chain(990, "abs(" * 1900 + "{f}(x)" + ")" * 1900)),
     "a generic that grows": (
         TOO_LARGE, "fn f(a Array<int, N>) int: f(Array<int, N + 1>())\nlet x = f([1])"),
     "structs that double": (

@@ -2,7 +2,8 @@
 // and may therefore assume three things:
 // - An allocation succeeds. One that cannot ends the run, and the scratch arenas made during the
 //   run are freed.
-// - The stack is deep enough for any program within base/limits.h.
+// - The stack is deep enough for any one limit of base/limits.h. Where recursion multiplies two
+//   of them, it asks guard_is_too_deep.
 // - The locale is "C", so that strtod, printf and <ctype.h> mean what the language means.
 //
 // A guard and its arenas are for one thread at a time. Guards share nothing.
@@ -54,6 +55,11 @@ _Noreturn void guard_fail(Guard *guard, GuardStatus status);
 // Calls code that is not ours, such as a callback, on the stack and in the locale of the caller of
 // guard_run. To use an arena, that code must begin a run of its own.
 void guard_call_out(Guard *guard, GuardFunction *function, void *context);
+
+static inline bool guard_is_too_deep(const Guard *guard)
+{
+    return guard && guard->run && stack_is_nearly_full(guard->stack);
+}
 
 // Its arenas are destroyed first, by their owners.
 void guard_destroy(Guard *guard);

@@ -84,6 +84,12 @@ bool stack_is_current(const Stack *stack)
     return stack->is_current;
 }
 
+bool stack_is_nearly_full(const Stack *stack)
+{
+    uintptr_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack->bottom;
+    return stack->is_current && left < FENCE_BYTES + stack->size / 64;
+}
+
 // Leaves for the other side, which is to resume this one at `here`, or never if that is null.
 static void depart(Stack *stack, StackCall call, ucontext_t *here, void **saved)
 {

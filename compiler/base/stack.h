@@ -14,6 +14,9 @@ void stack_destroy(Stack *stack);
 // Whether the thread is on this stack now, and not on its own.
 bool stack_is_current(const Stack *stack);
 
+// Whether the thread is on this stack, and has used all but a sixty-fourth of it.
+bool stack_is_nearly_full(const Stack *stack);
+
 // Calls the function on whichever of the two stacks the thread is not on. The function may cross
 // back in the same way, to any depth. It must return: no longjmp may lead from one to the other.
 void stack_cross(Stack *stack, void (*function)(void *context), void *context);

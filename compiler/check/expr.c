@@ -134,8 +134,20 @@ static Expr *check_member_or_symbol(Checker *c, const AstExpr *node)
     return symbol ? check_symbol(c, symbol, node->span) : check_member(c, node);
 }
 
+// A helper or a constant is checked where it is first used, so the depths of a chain of them add
+// up.
+static Expr *report_too_deep(Checker *c, Span span)
+{
+    if (c->diags->error_count > 0)
+        return c->error;
+    return report(c, DIAG_LIMIT_EXCEEDED, span,
+                  "expressions nest too deeply here, counting those of the calls that lead here");
+}
+
 Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
 {
+    if (guard_is_too_deep(c->arena->guard))
+        return report_too_deep(c, node->span);
     switch (node->kind) {
     case AST_INTEGER:
         return constant_integer(c, node->integer, node->span);
