@@ -97,9 +97,9 @@ typedef struct {
     Expr *array; // seen as one axis
     const Type *element;
     bool parallel; // it is a gpu array, and this is host code
-} Use;
+} MethodUse;
 
-static Expr *call_for(Checker *c, const Use *use, const char *name, Expr *second, Expr *third)
+static Expr *call_for(Checker *c, const MethodUse *use, const char *name, Expr *second, Expr *third)
 {
     Exprs arguments = {0};
     Expr *given[] = {use->array, second, third};
@@ -111,7 +111,7 @@ static Expr *call_for(Checker *c, const Use *use, const char *name, Expr *second
     return call_library(c, path, name, arguments, use->call->span);
 }
 
-static bool needs_numbers(Checker *c, const Use *use, const Type *type)
+static bool needs_numbers(Checker *c, const MethodUse *use, const Type *type)
 {
     if (!type_is_number(type))
         report(c, DIAG_TYPE_MISMATCH, use->call->span, "`%s` needs an array of numbers, not %s",
@@ -126,7 +126,7 @@ static const Type *result_type(const Checker *c, const Type *element)
 }
 
 // Narrow integers add up to an `int`, and floats are added in the side's widest free type.
-static Expr *check_sum(Checker *c, const Use *use)
+static Expr *check_sum(Checker *c, const MethodUse *use)
 {
     const Type *component = type_component(use->element);
     if (!needs_numbers(c, use, component))
@@ -146,7 +146,7 @@ static Expr *check_sum(Checker *c, const Use *use)
     return convert(c, sum, result);
 }
 
-static Expr *check_extreme(Checker *c, const Use *use)
+static Expr *check_extreme(Checker *c, const MethodUse *use)
 {
     if (!needs_numbers(c, use, use->element))
         return c->error;
@@ -163,7 +163,7 @@ static Expr *check_extreme(Checker *c, const Use *use)
 
 // What a fold by `function` carries: its result's type, or the element's where they differ only in
 // that the function's is no wider, as i32 is beside `int`.
-static const Type *carried_type(Checker *c, const Use *use, const Callable *callable)
+static const Type *carried_type(Checker *c, const MethodUse *use, const Callable *callable)
 {
     const Type *element = result_type(c, use->element);
     const AstFunction *function = callable->function;
@@ -184,7 +184,7 @@ static const Type *carried_type(Checker *c, const Use *use, const Callable *call
     return widens ? carried : element;
 }
 
-static Expr *check_fold(Checker *c, const Use *use)
+static Expr *check_fold(Checker *c, const MethodUse *use)
 {
     bool is_scan = strcmp(use->name, "scan") == 0;
     const AstExpr *written = ast_operand(use->call, 2);
@@ -213,13 +213,13 @@ static Expr *check_fold(Checker *c, const Use *use)
     return report_fix(c, "for anything else, write a `forall` with a reduction");
 }
 
-static Expr *check_filter(Checker *c, const Use *use)
+static Expr *check_filter(Checker *c, const MethodUse *use)
 {
     return call_for(c, use, "filter", check_function_argument(c, ast_operand(use->call, 1), 1),
                     NULL);
 }
 
-static Expr *check_sort(Checker *c, const Use *use)
+static Expr *check_sort(Checker *c, const MethodUse *use)
 {
     if (!needs_numbers(c, use, use->element))
         return c->error;
@@ -230,7 +230,7 @@ static Expr *check_sort(Checker *c, const Use *use)
 
 static const struct {
     const char *name;
-    Expr *(*check)(Checker *c, const Use *use);
+    Expr *(*check)(Checker *c, const MethodUse *use);
     size_t arguments;
     bool makes_array;
 } ALGORITHMS[] = {
@@ -253,8 +253,8 @@ Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *
         const Type *type = array->type;
         const Type *flat = type_flat_array(&c->types, type->element, type_length(type));
         Expr *flattened = reshape(c, array, flat, &(Sizes){0});
-        Use use = {call, name, flattened, type_element_value(type),
-                   is_gpu_array(array) && !on_device(c)};
+        MethodUse use = {call, name, flattened, type_element_value(type),
+                         is_gpu_array(array) && !on_device(c)};
         return ALGORITHMS[i].check(c, &use);
     }
     return NULL;

@@ -3,11 +3,11 @@
 
 #include "check/checker.h"
 
-typedef struct Entry Entry;
+typedef struct BuiltinFunction BuiltinFunction;
 
-struct Entry {
+struct BuiltinFunction {
     const char *name;
-    Expr *(*check)(Checker *c, const AstExpr *call, const Entry *entry);
+    Expr *(*check)(Checker *c, const AstExpr *call, const BuiltinFunction *entry);
     size_t least; // arguments
     size_t most;
     bool host_only;
@@ -15,7 +15,7 @@ struct Entry {
     int detail;
 };
 
-static Expr *check_print(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_print(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     Expr *text = call->operands.count > 1
                      ? check_as(c, ast_operand(call, 1), c->types.sized[SCALAR_STRING])
@@ -25,7 +25,7 @@ static Expr *check_print(Checker *c, const AstExpr *call, const Entry *entry)
     return expr_builtin_of(c, entry->kind, c->types.none, call->span, text);
 }
 
-static Expr *check_assert(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_assert(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     Expr *assertion = expr_builtin_of(c, entry->kind, c->types.none, call->span,
                                       check_condition(c, ast_operand(call, 1)));
@@ -44,7 +44,7 @@ static Expr *check_assert(Checker *c, const AstExpr *call, const Entry *entry)
     return assertion;
 }
 
-static Expr *check_trace(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_trace(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     const AstExpr *text = ast_operand(call, 1);
     if (text->kind != AST_STRING && text->kind != AST_FORMAT) {
@@ -53,11 +53,12 @@ static Expr *check_trace(Checker *c, const AstExpr *call, const Entry *entry)
     }
     // A helper may run on both sides, and on the host its lines go to stderr at once.
     if (!on_device(c))
-        return check_print(c, call, &(Entry){.kind = BUILTIN_PRINT_ERROR, .detail = '\n'});
+        return check_print(c, call,
+                           &(BuiltinFunction){.kind = BUILTIN_PRINT_ERROR, .detail = '\n'});
     return expr_builtin_of(c, entry->kind, c->types.none, call->span, check_format(c, text));
 }
 
-static Expr *check_bitcast(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_bitcast(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     ScalarType to = (ScalarType)entry->detail;
     const Type *from = c->types.sized[to == SCALAR_F32 ? SCALAR_U32 : SCALAR_F32];
@@ -65,7 +66,7 @@ static Expr *check_bitcast(Checker *c, const AstExpr *call, const Entry *entry)
                            check_as(c, ast_operand(call, 1), from));
 }
 
-static Expr *check_swap(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_swap(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     Expr *a = check_array_name(c, ast_operand(call, 1));
     Expr *b = check_array_name(c, ast_operand(call, 2));
@@ -91,7 +92,7 @@ static Expr *check_swap(Checker *c, const AstExpr *call, const Entry *entry)
     return swap;
 }
 
-static Expr *check_telemetry(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_telemetry(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     const Type *type = entry->kind == BUILTIN_COUNTER         ? c->types.integer
                        : entry->kind == BUILTIN_GPU_AVAILABLE ? c->types.sized[SCALAR_BOOL]
@@ -101,7 +102,7 @@ static Expr *check_telemetry(Checker *c, const AstExpr *call, const Entry *entry
     return expr;
 }
 
-static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_library_primitive(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     Expr *value = check_value(c, ast_operand(call, 1), NULL);
     const Type *type = type_component(value->type);
@@ -112,7 +113,7 @@ static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Entr
     return expr_builtin_of(c, entry->kind, type, call->span, value);
 }
 
-static Expr *check_mul_high(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_mul_high(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     const Type *word = c->types.sized[SCALAR_U32];
     Expr *left = check_as(c, ast_operand(call, 1), word);
@@ -120,7 +121,7 @@ static Expr *check_mul_high(Checker *c, const AstExpr *call, const Entry *entry)
     return expr_arith(c, (ArithOp)entry->detail, left, right, call->span);
 }
 
-static Expr *check_word(Checker *c, const AstExpr *call, const Entry *entry)
+static Expr *check_word(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     Expr *value = check_value(c, ast_operand(call, 1), NULL);
     if (!type_is_integer(value->type))
@@ -131,7 +132,7 @@ static Expr *check_word(Checker *c, const AstExpr *call, const Entry *entry)
     return expr_builtin_of(c, entry->kind, c->types.sized[SCALAR_U32], call->span, value);
 }
 
-static const Entry FOR_PROGRAMS[] = {
+static const BuiltinFunction FOR_PROGRAMS[] = {
     {"print", check_print, 1, 1, true, BUILTIN_PRINT, 0},
     {"println", check_print, 0, 1, true, BUILTIN_PRINT, '\n'},
     {"eprint", check_print, 1, 1, true, BUILTIN_PRINT_ERROR, 0},
@@ -152,7 +153,7 @@ static const Entry FOR_PROGRAMS[] = {
 };
 
 // What stdlib/ needs and generic code cannot say.
-static const Entry FOR_THE_LIBRARY[] = {
+static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"sort_key", check_library_primitive, 1, 1, false, BUILTIN_SORT_KEY, 0},
     {"component_sum", check_library_primitive, 1, 1, false, BUILTIN_COMPONENT_SUM, 0},
     {"low_word", check_word, 1, 1, .detail = 0},
@@ -160,7 +161,7 @@ static const Entry FOR_THE_LIBRARY[] = {
     {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
 };
 
-static const Entry *find(const Entry *entries, size_t count, const char *name)
+static const BuiltinFunction *find(const BuiltinFunction *entries, size_t count, const char *name)
 {
     for (size_t i = 0; i < count; i++) {
         if (strcmp(entries[i].name, name) == 0)
@@ -171,7 +172,7 @@ static const Entry *find(const Entry *entries, size_t count, const char *name)
 
 Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name)
 {
-    const Entry *entry = find(FOR_PROGRAMS, COUNT_OF(FOR_PROGRAMS), name);
+    const BuiltinFunction *entry = find(FOR_PROGRAMS, COUNT_OF(FOR_PROGRAMS), name);
     if (!entry && c->body->module->is_library)
         entry = find(FOR_THE_LIBRARY, COUNT_OF(FOR_THE_LIBRARY), name);
     if (strcmp(name, "grad") == 0)

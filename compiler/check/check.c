@@ -1,7 +1,7 @@
 // Checks a whole program: what runs, and then the functions that nothing calls.
 #include "check/checker.h"
 
-static const Usage USAGES[] = {
+static const FunctionUsage USAGES[] = {
     {IN_HOST, SPACE_HOST},
     {IN_HOST, SPACE_BUFFER},
     {IN_KERNEL, SPACE_BUFFER},
@@ -19,7 +19,7 @@ static void check_declarations(Checker *c, const Module *module)
     }
 }
 
-Specialization *check_as_used(Checker *c, const AstFunction *function, Usage usage)
+Specialization *check_as_used(Checker *c, const AstFunction *function, FunctionUsage usage)
 {
     Callable callable = {.function = function, .module = c->main};
     Body body;
@@ -31,7 +31,7 @@ Specialization *check_as_used(Checker *c, const AstFunction *function, Usage usa
     return used;
 }
 
-size_t try_usage(Checker *c, const AstFunction *function, Usage usage)
+size_t try_usage(Checker *c, const AstFunction *function, FunctionUsage usage)
 {
     Diagnostics *real = c->diags;
     Diagnostics trial = {.arena = real->arena, .sources = real->sources};
@@ -54,10 +54,10 @@ size_t try_usage(Checker *c, const AstFunction *function, Usage usage)
 static void check_uncalled(Checker *c, const AstFunction *function)
 {
     if (function->gpu) {
-        check_as_used(c, function, (Usage){IN_KERNEL, SPACE_BUFFER});
+        check_as_used(c, function, (FunctionUsage){IN_KERNEL, SPACE_BUFFER});
         return;
     }
-    Usage best = USAGES[0];
+    FunctionUsage best = USAGES[0];
     size_t fewest = SIZE_MAX;
     for (size_t i = 0; i < COUNT_OF(USAGES); i++) {
         size_t errors = try_usage(c, function, USAGES[i]);

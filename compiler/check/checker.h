@@ -24,13 +24,13 @@ typedef enum {
     UNCHECKED,
     CHECKING,
     CHECKED
-} Progress;
+} CheckState;
 
 typedef struct {
     SymbolKind kind;
     AstName name;
     Module *module; // where it is declared; for SYMBOL_MODULE, the one that it names
-    Progress progress;
+    CheckState progress;
     const AstBinding *binding;
     const AstFunction *function;
     const AstStruct *structure;
@@ -94,7 +94,7 @@ typedef struct Specialization {
     bool has_result_space;
     bool takes_command_line; // it is `main`, and has its parameters from there
     bool discarded;
-    Progress progress;
+    CheckState progress;
 } Specialization;
 
 // ---- Local names -------------------------------------------------------------------------------
@@ -127,13 +127,13 @@ static inline Local *local_of(const Variable *variable)
 }
 
 // A loop being checked. `stmt` is a STMT_LOOP or, at the edge of device code, a STMT_FORALL.
-typedef struct Loop {
-    struct Loop *outer;
+typedef struct OpenLoop {
+    struct OpenLoop *outer;
     Stmt *stmt;
     size_t first_serial;
     bool forbids_break;
     bool has_continue;
-} Loop;
+} OpenLoop;
 
 // A `forall` being checked, on either side.
 typedef struct Forall {
@@ -157,7 +157,7 @@ struct Body {
     VEC(Local *) visible;
     size_t scope_serial; // of the first local in the innermost scope
     size_t next_serial;
-    Loop *loop;
+    OpenLoop *loop;
     Forall *forall;
     Block *block; // where statements go
     VEC(Local *) moves;
@@ -561,10 +561,10 @@ void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span s
 Expr *current_value(Checker *c, const Expr *target);
 
 Range check_range(Checker *c, const AstExpr *node, DiagCode code);
-Stmt *loop_begin(Checker *c, Loop *loop, StmtKind kind, Span span);
+Stmt *loop_begin(Checker *c, OpenLoop *loop, StmtKind kind, Span span);
 // Also declares the counter, unless its name has no text.
-Stmt *loop_begin_count(Checker *c, Loop *loop, Range range, AstName counter, Span span);
-void loop_end(Checker *c, const Loop *loop);
+Stmt *loop_begin_count(Checker *c, OpenLoop *loop, Range range, AstName counter, Span span);
+void loop_end(Checker *c, const OpenLoop *loop);
 bool check_while(Checker *c, const AstStmt *node);
 void check_for(Checker *c, const AstStmt *node);
 void check_jump(Checker *c, const AstStmt *node);
@@ -592,14 +592,14 @@ void reductions_settle(Checker *c, const Forall *forall);
 typedef struct {
     Context context;
     Space arrays;
-} Usage;
+} FunctionUsage;
 
 // Null after a report.
-Specialization *check_as_used(Checker *c, const AstFunction *function, Usage usage);
+Specialization *check_as_used(Checker *c, const AstFunction *function, FunctionUsage usage);
 
 // The errors that the function would have if it were used this way. If there are any, the attempt
 // leaves no trace.
-size_t try_usage(Checker *c, const AstFunction *function, Usage usage);
+size_t try_usage(Checker *c, const AstFunction *function, FunctionUsage usage);
 
 // Whether the main file is a library.
 bool exports_wanted(const Checker *c);

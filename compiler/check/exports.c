@@ -17,9 +17,9 @@ bool exports_wanted(const Checker *c)
 // Its arrays are buffers if it can work with those, since only then do its loops run on the device.
 static const Specialization *instantiate(Checker *c, const AstFunction *function)
 {
-    static const Usage HOST_USAGES[] = {{IN_HOST, SPACE_BUFFER}, {IN_HOST, SPACE_HOST}};
+    static const FunctionUsage HOST_USAGES[] = {{IN_HOST, SPACE_BUFFER}, {IN_HOST, SPACE_HOST}};
     if (function->gpu)
-        return check_as_used(c, function, (Usage){IN_KERNEL, SPACE_BUFFER});
+        return check_as_used(c, function, (FunctionUsage){IN_KERNEL, SPACE_BUFFER});
     for (size_t i = 0; i < COUNT_OF(HOST_USAGES); i++) {
         if (try_usage(c, function, HOST_USAGES[i]) == 0)
             return check_as_used(c, function, HOST_USAGES[i]);

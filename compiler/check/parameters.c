@@ -14,7 +14,7 @@ typedef struct {
     const AstParameters *written;
     MainParameter *parameters;
     Local **locals; // of each array; null after a report
-} Entry;
+} EntryPoint;
 
 static bool is_array_type(const AstExpr *type)
 {
@@ -115,7 +115,7 @@ static bool check_kind(Checker *c, const AstParameter *written, const Type *type
     return false;
 }
 
-static void describe(Entry *e, size_t position)
+static void describe(EntryPoint *e, size_t position)
 {
     Checker *c = e->c;
     const AstParameter *written = &e->written->items[position];
@@ -159,7 +159,7 @@ static bool declare_sizes(Checker *c, const AstExpr *type, const Local *array)
 }
 
 // An array's type may use a size that a later one settles, so all are resolved ahead of loading.
-static void describe_arrays(Entry *e)
+static void describe_arrays(EntryPoint *e)
 {
     Checker *c = e->c;
     Block unused = {0};
@@ -175,7 +175,7 @@ static void describe_arrays(Entry *e)
     block_enter(c, outer);
 }
 
-static Sizes sizes_of(const Entry *e, size_t position)
+static Sizes sizes_of(const EntryPoint *e, size_t position)
 {
     Sizes sizes = {0};
     const Type *type = resolve_type(e->c, e->written->items[position].type, &sizes);
@@ -184,14 +184,14 @@ static Sizes sizes_of(const Entry *e, size_t position)
 
 // ---- Declarations ------------------------------------------------------------------------------
 
-static Expr *argument_builtin(const Entry *e, Builtin kind, const Type *type, size_t position)
+static Expr *argument_builtin(const EntryPoint *e, Builtin kind, const Type *type, size_t position)
 {
     Expr *expr = expr_builtin(e->c, kind, type, e->written->items[position].name.span);
     expr->builtin.argument = (uint32_t)position;
     return expr;
 }
 
-static Expr *argument_or_default(const Entry *e, size_t position)
+static Expr *argument_or_default(const EntryPoint *e, size_t position)
 {
     Checker *c = e->c;
     const AstParameter *written = &e->written->items[position];
@@ -205,7 +205,7 @@ static Expr *argument_or_default(const Entry *e, size_t position)
     return expr_conditional(c, type, written->name.span, is_given, given, fallback);
 }
 
-static Local *declare(const Entry *e, size_t position, LocalKind kind, Expr *value)
+static Local *declare(const EntryPoint *e, size_t position, LocalKind kind, Expr *value)
 {
     Local *local = local_create(e->c, e->written->items[position].name, kind, value->type);
     stmt_add_declare(e->c, local, value);
@@ -213,7 +213,7 @@ static Local *declare(const Entry *e, size_t position, LocalKind kind, Expr *val
 }
 
 // Checking an input against its size names also tells the proofs which sizes are equal.
-static void declare_inputs(Entry *e)
+static void declare_inputs(EntryPoint *e)
 {
     Checker *c = e->c;
     for (size_t i = 0; i < e->written->count; i++) {
@@ -239,7 +239,7 @@ static void declare_inputs(Entry *e)
     }
 }
 
-static void declare_output(Entry *e, size_t position)
+static void declare_output(EntryPoint *e, size_t position)
 {
     Checker *c = e->c;
     const AstParameter *written = &e->written->items[position];
@@ -259,7 +259,7 @@ static void declare_output(Entry *e, size_t position)
     e->locals[position] = is_error(value) ? NULL : local;
 }
 
-static void hand_over_outputs(Entry *e)
+static void hand_over_outputs(EntryPoint *e)
 {
     Checker *c = e->c;
     for (size_t i = 0; i < e->written->count; i++) {
@@ -280,9 +280,9 @@ static void hand_over_outputs(Entry *e)
 Block *main_declare_parameters(Checker *c)
 {
     const AstParameters *written = &c->body->function->callable.function->parameters;
-    Entry entry = {c, written, arena_array(c->arena, MainParameter, written->count),
-                   arena_array(c->arena, Local *, written->count)};
-    Entry *e = &entry;
+    EntryPoint entry = {c, written, arena_array(c->arena, MainParameter, written->count),
+                        arena_array(c->arena, Local *, written->count)};
+    EntryPoint *e = &entry;
     c->signature.parameters = e->parameters;
     c->signature.count = written->count;
 

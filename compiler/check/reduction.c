@@ -9,10 +9,10 @@
 typedef struct {
     ArithOp op;
     const AstExpr *value;
-} Term;
+} FoldTerm;
 
 // Last first.
-typedef VEC(Term) Terms;
+typedef VEC(FoldTerm) FoldTerms;
 
 // ---- Forms -------------------------------------------------------------------------------------
 
@@ -56,7 +56,7 @@ bool split_fold_step(Checker *c, const AstExpr *node, ArithOp *op, const AstExpr
 }
 
 // Splits `target op a op b ...`, `a op target` and the like with min and max.
-static bool find_terms(Checker *c, const AstExpr *target, const AstExpr *value, Terms *terms)
+static bool find_terms(Checker *c, const AstExpr *target, const AstExpr *value, FoldTerms *terms)
 {
     ArithOp op;
     const AstExpr *operands[2];
@@ -65,24 +65,24 @@ static bool find_terms(Checker *c, const AstExpr *target, const AstExpr *value, 
         return false;
     const AstExpr *left = operands[0], *right = operands[1];
     bool target_is_right = op != ARITH_SUB && !ast_same(left, target) && ast_same(right, target);
-    vec_push(c->arena, terms, (Term){op, target_is_right ? left : right});
+    vec_push(c->arena, terms, (FoldTerm){op, target_is_right ? left : right});
     return target_is_right || ast_same(left, target) || find_terms(c, target, left, terms);
 }
 
-static bool reduction_terms(Checker *c, const AstStmt *node, Terms *terms)
+static bool reduction_terms(Checker *c, const AstStmt *node, FoldTerms *terms)
 {
     ArithOp op;
     if (node->assign.op == OP_NONE)
         return find_terms(c, node->assign.target, node->assign.value, terms);
     if (!reduction_operator(node->assign.op, &op))
         return false;
-    vec_push(c->arena, terms, (Term){op, node->assign.value});
+    vec_push(c->arena, terms, (FoldTerm){op, node->assign.value});
     return true;
 }
 
 bool has_reduction_form(Checker *c, const AstStmt *node)
 {
-    return node->kind == AST_ASSIGN && reduction_terms(c, node, &(Terms){0});
+    return node->kind == AST_ASSIGN && reduction_terms(c, node, &(FoldTerms){0});
 }
 
 bool is_reducible_array(const Type *type)
@@ -195,7 +195,8 @@ void reductions_settle(Checker *c, const Forall *forall)
 
 // The term keeps its own type, which may be narrower than the target's: widening it here would need
 // a 64-bit feature of the device.
-static void add_accumulation(Checker *c, const Expr *target, size_t reduction, Term term, Span span)
+static void add_accumulation(Checker *c, const Expr *target, size_t reduction, FoldTerm term,
+                             Span span)
 {
     const Type *component = type_component(target->type);
     Expr *value = check_value(c, term.value, NULL);
@@ -219,7 +220,7 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, T
         vec_push(c->arena, &stmt->accumulate.indices, expr_operand(target, i));
 }
 
-static void add_host_update(Checker *c, Expr *target, Term term, Span span)
+static void add_host_update(Checker *c, Expr *target, FoldTerm term, Span span)
 {
     Expr *value = check_value(c, term.value, NULL);
     value = coerce(c, arithmetic(c, term.op, current_value(c, target), value, span), target->type);
@@ -228,7 +229,7 @@ static void add_host_update(Checker *c, Expr *target, Term term, Span span)
 
 bool check_reduction(Checker *c, const AstStmt *node)
 {
-    Terms terms = {0};
+    FoldTerms terms = {0};
     if (!reduction_terms(c, node, &terms) || terms.count == 0)
         return false;
     Reduction reduction = {.op = family_of(terms.items[0].op), .span = node->span};

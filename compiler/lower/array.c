@@ -90,11 +90,11 @@ static uint32_t lay_out(const Type *type, Side side, uint32_t offset, IrField *f
     return type->kind == TYPE_STRUCT ? round_up(offset, alignment) : offset;
 }
 
-Layout lower_layout(Arena *arena, const Type *type, Side side)
+ElementLayout lower_layout(Arena *arena, const Type *type, Side side)
 {
     IrField *fields = arena_array(arena, IrField, type->leaves.count);
     uint32_t size = lay_out(type, side, 0, fields);
-    return (Layout){fields, size, round_up(size, alignment_of(type, side))};
+    return (ElementLayout){fields, size, round_up(size, alignment_of(type, side))};
 }
 
 const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space space)
@@ -105,7 +105,7 @@ const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space spac
     if (!*slot) {
         const Type *element = array->element;
         Side side = space == SPACE_HOST ? SIDE_HOST : SIDE_DEVICE;
-        Layout layout = lower_layout(arena, element, side);
+        ElementLayout layout = lower_layout(arena, element, side);
         bool is_on_chip = space == SPACE_PRIVATE || space == SPACE_SHARED;
         IrArrayType type = {
             .space = space,

@@ -114,7 +114,8 @@ static IrValue *lower_component_sum(Lowerer *l, const Expr *expr)
 
 static void lower_swap(Lowerer *l, const Expr *expr)
 {
-    Place places[] = {lower_place(l, expr_operand(expr, 0)), lower_place(l, expr_operand(expr, 1))};
+    Lvalue places[] = {lower_place(l, expr_operand(expr, 0)),
+                       lower_place(l, expr_operand(expr, 1))};
     Value a = place_load(l, &places[0]);
     Value b = place_load(l, &places[1]);
     if (l->b.side == SIDE_DEVICE) {
@@ -154,7 +155,7 @@ static Value lower_slice(Lowerer *l, const Expr *expr)
     return list;
 }
 
-static void resize_list(Lowerer *l, const Place *place, Value list, IrValue *length)
+static void resize_list(Lowerer *l, const Lvalue *place, Value list, IrValue *length)
 {
     ir_emit(&l->b, IR_RESIZE, list.leaves[0], length);
     array_set_size(list, 0, length);
@@ -165,7 +166,7 @@ static void lower_push(Lowerer *l, const Expr *expr)
 {
     Value element = lower_expr(l, expr_operand(expr, 1));
     lower_at(l, expr->span);
-    Place place = lower_place(l, expr_operand(expr, 0));
+    Lvalue place = lower_place(l, expr_operand(expr, 0));
     Value list = place_load(l, &place);
     IrValue *end = array_size(l, list, 0);
     resize_list(l, &place, list, ir_binary(&l->b, IR_ADD, end, int_constant(l, 1)));
@@ -174,7 +175,7 @@ static void lower_push(Lowerer *l, const Expr *expr)
 
 static Value lower_pop(Lowerer *l, const Expr *expr)
 {
-    Place place = lower_place(l, expr_operand(expr, 0));
+    Lvalue place = lower_place(l, expr_operand(expr, 0));
     Value list = place_load(l, &place);
     IrValue *last = ir_binary(&l->b, IR_SUB, array_size(l, list, 0), int_constant(l, 1));
     ir_fault_if(&l->b, ir_binary(&l->b, IR_LT, last, int_constant(l, 0)), DIAG_INDEX_OUT_OF_RANGE,
@@ -211,7 +212,7 @@ static Value lower_warp(Lowerer *l, const Expr *expr)
 
 static Value lower_atomic(Lowerer *l, const Expr *expr)
 {
-    Place place = lower_place(l, expr_operand(expr, 0));
+    Lvalue place = lower_place(l, expr_operand(expr, 0));
     IrValues values = {0};
     for (size_t i = 1; i < expr->operands.count; i++)
         vec_push(l->arena, &values, scalar_operand(l, expr, i));

@@ -12,9 +12,9 @@ static const Expr *under_fields(const Expr *expr)
     return expr;
 }
 
-Place lower_place(Lowerer *l, const Expr *expr)
+Lvalue lower_place(Lowerer *l, const Expr *expr)
 {
-    Place place = {.type = expr->type};
+    Lvalue place = {.type = expr->type};
     for (; expr->kind == EXPR_FIELD; expr = expr_operand(expr, 0))
         place.first += expr->field->first_leaf;
     if (expr->kind == EXPR_VARIABLE) {
@@ -30,7 +30,7 @@ Place lower_place(Lowerer *l, const Expr *expr)
     return place;
 }
 
-IrInst *place_access(Lowerer *l, IrOp op, const Place *place)
+IrInst *place_access(Lowerer *l, IrOp op, const Lvalue *place)
 {
     const Expr *element = place->element;
     Value array = place->array.type ? place->array : lower_expr(l, expr_operand(element, 0));
@@ -40,14 +40,14 @@ IrInst *place_access(Lowerer *l, IrOp op, const Place *place)
     return access;
 }
 
-Value place_load(Lowerer *l, const Place *place)
+Value place_load(Lowerer *l, const Lvalue *place)
 {
     if (!place->element)
         return slots_read(l, place->first, place->type);
     return access_results(l, place_access(l, IR_LOAD, place), place->type);
 }
 
-void place_store(Lowerer *l, const Place *place, Value value)
+void place_store(Lowerer *l, const Lvalue *place, Value value)
 {
     if (place->element)
         access_operands(l, place_access(l, IR_STORE, place), value);
@@ -61,7 +61,7 @@ static Value lower_part(Lowerer *l, const Expr *expr)
     ExprKind base = under_fields(expr)->kind;
     if (base != EXPR_VARIABLE && base != EXPR_ELEMENT)
         return value_field(lower_expr(l, expr_operand(expr, 0)), expr->field);
-    Place place = lower_place(l, expr);
+    Lvalue place = lower_place(l, expr);
     return place_load(l, &place);
 }
 
@@ -121,7 +121,7 @@ static Value lower_map(Lowerer *l, const Expr *expr)
     return result;
 }
 
-static void lower_arm(Lowerer *l, const Expr *arm, const Place *result)
+static void lower_arm(Lowerer *l, const Expr *arm, const Lvalue *result)
 {
     size_t cells = l->cells.count;
     place_store(l, result, lower_expr(l, arm));
@@ -132,8 +132,8 @@ static Value lower_conditional(Lowerer *l, const Expr *expr)
 {
     IrValue *condition = lower_scalar(l, expr_operand(expr, 0));
     lower_at(l, expr->span);
-    Place result = {.type = expr->type,
-                    .first = slots_add(l, value_blank(l, expr->type, expr->space))};
+    Lvalue result = {.type = expr->type,
+                     .first = slots_add(l, value_blank(l, expr->type, expr->space))};
     Branch branch = branch_begin(l, condition);
     lower_arm(l, expr_operand(expr, 1), &result);
     branch_else(l, &branch);

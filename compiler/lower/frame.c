@@ -10,7 +10,7 @@ typedef struct {
     IrValue *width;
     IrValue *height;
     IrValue *channels;
-} Picture;
+} CanvasShape;
 
 Value lower_frame_inputs(Lowerer *l, const Expr *expr)
 {
@@ -30,7 +30,7 @@ static IrValue *element_channels(Lowerer *l, const Type *element)
 }
 
 // A square if the pixels make one, and otherwise one row.
-static Picture flat_picture(Lowerer *l, Value array)
+static CanvasShape flat_picture(Lowerer *l, Value array)
 {
     IrBuilder *b = &l->b;
     const Type *element = type_element_value(array.type);
@@ -45,13 +45,13 @@ static Picture flat_picture(Lowerer *l, Value array)
     }
     IrValue *side = ir_cast(b, SCALAR_I64, ir_unary(b, IR_SQRT, ir_cast(b, SCALAR_F64, pixels)));
     IrValue *is_square = ir_binary(b, IR_EQ, ir_binary(b, IR_MUL, side, side), pixels);
-    return (Picture){ir_select(b, is_square, side, pixels), ir_select(b, is_square, side, one),
-                     channels};
+    return (CanvasShape){ir_select(b, is_square, side, pixels), ir_select(b, is_square, side, one),
+                         channels};
 }
 
 // The last of three or more axes holds the channels if it is short enough. The axes before the
 // width are stacked into rows.
-static Picture shaped_picture(Lowerer *l, Value array)
+static CanvasShape shaped_picture(Lowerer *l, Value array)
 {
     IrBuilder *b = &l->b;
     const Type *element = type_element_value(array.type);
@@ -64,9 +64,9 @@ static Picture shaped_picture(Lowerer *l, Value array)
     IrValue *has_channels = axes > 2 && element->kind == TYPE_SCALAR
                                 ? ir_binary(b, IR_LE, last, int_constant(l, RGBA))
                                 : ir_bool(l->module, false);
-    return (Picture){ir_select(b, has_channels, middle, last),
-                     ir_select(b, has_channels, outer, ir_binary(b, IR_MUL, outer, middle)),
-                     ir_select(b, has_channels, last, element_channels(l, element))};
+    return (CanvasShape){ir_select(b, has_channels, middle, last),
+                         ir_select(b, has_channels, outer, ir_binary(b, IR_MUL, outer, middle)),
+                         ir_select(b, has_channels, last, element_channels(l, element))};
 }
 
 void lower_frame_show(Lowerer *l, const Expr *expr)
@@ -74,7 +74,7 @@ void lower_frame_show(Lowerer *l, const Expr *expr)
     Value array = lower_expr(l, expr_operand(expr, 0));
     lower_at(l, expr->span);
     bool has_axes = array.type->shape.axes > 1;
-    Picture picture = has_axes ? shaped_picture(l, array) : flat_picture(l, array);
+    CanvasShape picture = has_axes ? shaped_picture(l, array) : flat_picture(l, array);
     IrInst *show = ir_emit(&l->b, IR_FRAME_SHOW, array.leaves[0], picture.width, picture.height,
                            picture.channels);
     // The types that an image file would hold as grey are shown as grey.

@@ -14,8 +14,8 @@ typedef struct {
     const IrField *fields; // one for each leaf
     uint32_t size;         // in a struct, where another field may follow a three-vector closely
     uint32_t stride;       // in an array
-} Layout;
+} ElementLayout;
 
-Layout lower_layout(Arena *arena, const Type *type, Side side);
+ElementLayout lower_layout(Arena *arena, const Type *type, Side side);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     IrValue *value; // null outside its variable's scope
     IrValue *in_arm[2];
-} Slot;
+} LeafSlot;
 
 typedef struct {
     size_t slot;
@@ -54,7 +54,7 @@ typedef struct {
     Arena *arena;
     const Instance *instance;
     IrBuilder b;
-    VEC(Slot) slots;
+    VEC(LeafSlot) slots;
     Changes trail;  // each with the value from before
     IrValues cells; // host storage, freed as statements and scopes end
     size_t depth;
@@ -182,12 +182,12 @@ typedef struct {
     const Expr *element; // null for a variable
     Value array;         // has no type if it is a variable's, to be read when needed
     IrValue *indices[MAX_AXES];
-} Place;
+} Lvalue;
 
-Place lower_place(Lowerer *l, const Expr *expr);
-IrInst *place_access(Lowerer *l, IrOp op, const Place *place);
-Value place_load(Lowerer *l, const Place *place);
-void place_store(Lowerer *l, const Place *place, Value value);
+Lvalue lower_place(Lowerer *l, const Expr *expr);
+IrInst *place_access(Lowerer *l, IrOp op, const Lvalue *place);
+Value place_load(Lowerer *l, const Lvalue *place);
+void place_store(Lowerer *l, const Lvalue *place, Value value);
 
 // ---- main.c ------------------------------------------------------------------------------------
 

@@ -28,7 +28,7 @@ size_t slots_add(Lowerer *l, Value value)
 {
     size_t first = l->slots.count;
     for (size_t i = 0; i < value.type->leaves.count; i++)
-        vec_push(l->arena, &l->slots, (Slot){0});
+        vec_push(l->arena, &l->slots, (LeafSlot){0});
     slots_write(l, first, value);
     return first;
 }
@@ -72,7 +72,7 @@ void branch_else(Lowerer *l, Branch *branch)
 
 static void merge_slot(Lowerer *l, IrInst *branch, size_t position)
 {
-    Slot *slot = &l->slots.items[position];
+    LeafSlot *slot = &l->slots.items[position];
     IrValue *then = slot->in_arm[IR_THEN] ? slot->in_arm[IR_THEN] : slot->value;
     IrValue *otherwise = slot->in_arm[IR_ELSE] ? slot->in_arm[IR_ELSE] : slot->value;
     slot->in_arm[IR_THEN] = slot->in_arm[IR_ELSE] = NULL;

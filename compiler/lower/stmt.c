@@ -47,7 +47,7 @@ static void lower_declare(Lowerer *l, const Stmt *stmt)
 
 static void lower_assign(Lowerer *l, const Stmt *stmt)
 {
-    Place place = lower_place(l, stmt->assign.target);
+    Lvalue place = lower_place(l, stmt->assign.target);
     if (stmt->assign.compound)
         l->current = place_load(l, &place);
     Value value = lower_expr(l, stmt->assign.value);
@@ -58,7 +58,7 @@ static void lower_assign(Lowerer *l, const Stmt *stmt)
 static void lower_return(Lowerer *l, const Stmt *stmt)
 {
     if (stmt->value) {
-        Place result = {.type = l->instance->result, .first = result_slot(l)};
+        Lvalue result = {.type = l->instance->result, .first = result_slot(l)};
         place_store(l, &result, lower_expr(l, stmt->value));
     }
     set_flags(l, FLAG_RETURNED, ir_bool(l->module, true));

@@ -11,9 +11,9 @@ typedef struct {
     Value value;
     int width;
     int precision;
-} Part;
+} TextPart;
 
-typedef VEC(Part) Parts;
+typedef VEC(TextPart) TextParts;
 
 // An APPEND or TRACE being put together.
 typedef struct {
@@ -22,33 +22,33 @@ typedef struct {
     IrFormat format;
     IrValues values;
     Text text; // since the last hole
-} Writer;
+} Appender;
 
-static void evaluate(Lowerer *l, const Expr *text, Parts *parts)
+static void evaluate(Lowerer *l, const Expr *text, TextParts *parts)
 {
     if (text->kind != EXPR_FORMAT) {
-        vec_push(l->arena, parts, (Part){text, lower_expr(l, text), 0, -1});
+        vec_push(l->arena, parts, (TextPart){text, lower_expr(l, text), 0, -1});
         return;
     }
     for (size_t i = 0; i < text->operands.count; i++) {
         const Expr *part = expr_operand(text, i);
         if (part->kind == EXPR_TEXT)
-            vec_push(l->arena, parts, (Part){.expr = part});
+            vec_push(l->arena, parts, (TextPart){.expr = part});
         else if (expr_operand(part, 0)->kind == EXPR_FORMAT && part->hole.width == 0)
             evaluate(l, expr_operand(part, 0), parts);
         else
             vec_push(l->arena, parts,
-                     (Part){part, lower_expr(l, expr_operand(part, 0)), part->hole.width,
-                            part->hole.precision});
+                     (TextPart){part, lower_expr(l, expr_operand(part, 0)), part->hole.width,
+                                part->hole.precision});
     }
 }
 
-static void write_text(Writer *w, const char *text)
+static void write_text(Appender *w, const char *text)
 {
     text_append(w->l->arena, &w->text, text, strlen(text));
 }
 
-static void end_piece(Writer *w, IrFormatPiece piece)
+static void end_piece(Appender *w, IrFormatPiece piece)
 {
     piece.text = text_string(&w->text);
     piece.length = w->text.count;
@@ -56,7 +56,7 @@ static void end_piece(Writer *w, IrFormatPiece piece)
     w->text = (Text){0};
 }
 
-static void flush(Writer *w)
+static void flush(Appender *w)
 {
     if (w->text.count > 0 || (w->op == IR_TRACE && w->format.count == 0))
         end_piece(w, (IrFormatPiece){0});
@@ -64,12 +64,13 @@ static void flush(Writer *w)
         return;
     IrInst *inst = ir_emit_list(&w->l->b, w->op, w->values.items, w->values.count);
     inst->format = arena_copy(w->l->arena, &w->format, sizeof w->format);
-    *w = (Writer){.l = w->l, .op = w->op};
+    *w = (Appender){.l = w->l, .op = w->op};
 }
 
-static void write_value(Writer *w, Value value, const Part *part);
+static void write_value(Appender *w, Value value, const TextPart *part);
 
-static void write_axis(Writer *w, Value array, IrValue **indices, size_t axis, const Part *part)
+static void write_axis(Appender *w, Value array, IrValue **indices, size_t axis,
+                       const TextPart *part)
 {
     Lowerer *l = w->l;
     if (axis == array.type->shape.axes) {
@@ -91,7 +92,7 @@ static void write_axis(Writer *w, Value array, IrValue **indices, size_t axis, c
 }
 
 // `Vec2(1.0, 2.0)` and `Point(x: 1, y: 2)`, as they would be constructed.
-static void write_record(Writer *w, Value record, const Part *part)
+static void write_record(Appender *w, Value record, const TextPart *part)
 {
     const Type *type = record.type;
     text_append(w->l->arena, &w->text, type->name, strcspn(type->name, "<"));
@@ -105,7 +106,7 @@ static void write_record(Writer *w, Value record, const Part *part)
 }
 
 // The hole's width and precision go to each number within the value.
-static void write_value(Writer *w, Value value, const Part *part)
+static void write_value(Appender *w, Value value, const TextPart *part)
 {
     IrValue *indices[MAX_AXES];
     if (value.type->kind == TYPE_ARRAY) {
@@ -123,14 +124,14 @@ static void write_value(Writer *w, Value value, const Part *part)
 void lower_text(Lowerer *l, IrOp op, const char *prefix, const Expr *text)
 {
     Span span = l->b.span;
-    Parts parts = {0};
+    TextParts parts = {0};
     evaluate(l, text, &parts);
     l->b.span = span;
 
-    Writer w = {.l = l, .op = op};
+    Appender w = {.l = l, .op = op};
     write_text(&w, prefix);
     for (size_t i = 0; i < parts.count; i++) {
-        const Part *part = &parts.items[i];
+        const TextPart *part = &parts.items[i];
         if (part->value.type)
             write_value(&w, part->value, part);
         else

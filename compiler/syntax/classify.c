@@ -3,32 +3,32 @@
 typedef struct {
     Token *tokens;
     size_t count;
-} Line;
+} TokenLine;
 
 // Beyond either end of the line there is a NEWLINE.
-static Token token_at(Line line, size_t index)
+static Token token_at(TokenLine line, size_t index)
 {
     return index < line.count ? line.tokens[index] : (Token){.kind = TOKEN_NEWLINE};
 }
 
-static TokenKind kind_at(Line line, size_t index)
+static TokenKind kind_at(TokenLine line, size_t index)
 {
     return token_at(line, index).kind;
 }
 
-static bool touches_previous(Line line, size_t index, TokenKind kind)
+static bool touches_previous(TokenLine line, size_t index, TokenKind kind)
 {
     return kind_at(line, index) == kind && tokens_touch(line.tokens[index - 1], line.tokens[index]);
 }
 
-static bool else_opens_block(Line line, size_t index)
+static bool else_opens_block(TokenLine line, size_t index)
 {
     TokenKind next = kind_at(line, index + 1);
     return index == 0 || next == TOKEN_COLON || next == TOKEN_NEWLINE || next == TOKEN_IF ||
            next == TOKEN_UNLESS;
 }
 
-static void classify_word(Line line, size_t index)
+static void classify_word(TokenLine line, size_t index)
 {
     Token *word = &line.tokens[index];
     bool in_path = index > 0 && line.tokens[0].kind == TOKEN_USE && word->kind != TOKEN_AS;
@@ -39,14 +39,14 @@ static void classify_word(Line line, size_t index)
 }
 
 // In a declaration, where a name follows a name, a parameter list or `fn`, nothing is compared.
-static bool is_declared(Line line, size_t name)
+static bool is_declared(TokenLine line, size_t name)
 {
     TokenKind before = kind_at(line, name - 1);
     return token_is_name(before) || before == TOKEN_RPAREN || before == TOKEN_FN ||
            before == TOKEN_STRUCT;
 }
 
-static void open_angle(Classifier *classifier, Line line, size_t index)
+static void open_angle(Classifier *classifier, TokenLine line, size_t index)
 {
     Token *angle = &line.tokens[index];
     if (kind_at(line, index - 1) != TOKEN_NAME)
@@ -78,7 +78,7 @@ static void forget_angles(Classifier *classifier)
 }
 
 // True if the token after a `>` could not be the right side of a comparison, or is a touching `(`.
-static bool may_follow_type(Line line, size_t index)
+static bool may_follow_type(TokenLine line, size_t index)
 {
     TokenKind kind = kind_at(line, index);
     if (kind == TOKEN_LPAREN)
@@ -91,7 +91,7 @@ static bool may_follow_type(Line line, size_t index)
 }
 
 // Takes a run of touching `>`, and gives its length. One longer than the open angles is a shift.
-static size_t close_angles(Classifier *classifier, Line line, size_t index)
+static size_t close_angles(Classifier *classifier, TokenLine line, size_t index)
 {
     size_t run = 1;
     while (touches_previous(line, index + run, TOKEN_GT))
@@ -120,7 +120,7 @@ static bool may_be_in_type(TokenKind kind)
            kind == TOKEN_FALSE;
 }
 
-static void match_angles(Classifier *classifier, Line line)
+static void match_angles(Classifier *classifier, TokenLine line)
 {
     classifier->open.count = 0;
     for (size_t i = 0; i < line.count; i++) {
@@ -151,7 +151,7 @@ static TokenKind joined_kind(TokenKind left, TokenKind right)
     return left == TOKEN_SHR && right == TOKEN_ASSIGN ? TOKEN_SHR_ASSIGN : TOKEN_END;
 }
 
-static size_t join_operators(Line line)
+static size_t join_operators(TokenLine line)
 {
     Token *last = line.tokens;
     for (size_t i = 1; i < line.count; i++) {
@@ -167,7 +167,7 @@ static size_t join_operators(Line line)
 
 size_t classify_line(Classifier *classifier, Token *tokens, size_t count)
 {
-    Line line = {tokens, count};
+    TokenLine line = {tokens, count};
     bool has_angles = false;
     for (size_t i = 0; i < count; i++) {
         if (token_is_word(tokens[i].kind))

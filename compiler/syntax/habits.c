@@ -52,9 +52,9 @@ typedef struct {
     const SourceFile *source;
     const Token *tokens;
     size_t length;
-} Line;
+} SourceLine;
 
-static bool token_matches(const Line *line, Token token, const char *word, size_t size)
+static bool token_matches(const SourceLine *line, Token token, const char *word, size_t size)
 {
     const char *text = source_text(line->source, token.span.start);
     for (const char *end = word + size; word < end; word += size + 1) {
@@ -66,7 +66,7 @@ static bool token_matches(const Line *line, Token token, const char *word, size_
     return false;
 }
 
-static bool pattern_matches(const Line *line, const char *pattern, size_t place)
+static bool pattern_matches(const SourceLine *line, const char *pattern, size_t place)
 {
     bool at_start = pattern[0] == '^';
     pattern += at_start ? 2 : 0;
@@ -88,7 +88,7 @@ static bool pattern_matches(const Line *line, const char *pattern, size_t place)
 bool report_foreign_phrase(Parser *p, const Token *line, size_t length, size_t place)
 {
     for (size_t i = 0; i < COUNT_OF(PHRASES) && place < length; i++) {
-        if (pattern_matches(&(Line){p->source, line, length}, PHRASES[i].pattern, place)) {
+        if (pattern_matches(&(SourceLine){p->source, line, length}, PHRASES[i].pattern, place)) {
             parser_report(p, DIAG_UNEXPECTED_TOKEN, line[place].span, PHRASES[i].fix, "%s",
                           PHRASES[i].message);
             return true;

@@ -1,7 +1,7 @@
 #include "syntax/layout.h"
 #include "syntax_fixture.h"
 
-static const char *shown(Fixture *f, Token token)
+static const char *shown(SourceFixture *f, Token token)
 {
     switch (token.kind) {
     case TOKEN_NEWLINE:
@@ -21,7 +21,7 @@ static const char *shown(Fixture *f, Token token)
 
 static void expect_layout(const char *source, const char *tokens)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, source);
     Layout layout = layout_start(&f.arena, f.source);
     Text found = {0};

@@ -5,7 +5,7 @@
 // `pieces` is the text of each token, with `|` between them.
 static void expect_pieces(const char *source, const char *pieces)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, source);
     Lexer lexer = lexer_start(f.source, f.source->base);
     Text found = {0};
@@ -16,7 +16,7 @@ static void expect_pieces(const char *source, const char *pieces)
     fixture_close(&f);
 }
 
-static Token first_token(Fixture *f, const char *source)
+static Token first_token(SourceFixture *f, const char *source)
 {
     fixture_open(f, source);
     Lexer lexer = lexer_start(f->source, f->source->base);
@@ -25,7 +25,7 @@ static Token first_token(Fixture *f, const char *source)
 
 static void expect_kind(const char *source, TokenKind kind)
 {
-    Fixture f;
+    SourceFixture f;
     Token token = first_token(&f, source);
     cr_expect_eq(token.kind, kind, "%s", source);
     cr_expect_eq(token.span.end - token.span.start, strlen(source), "%s", source);
@@ -34,7 +34,7 @@ static void expect_kind(const char *source, TokenKind kind)
 
 static void expect_integer(const char *source, int64_t value)
 {
-    Fixture f;
+    SourceFixture f;
     Token token = first_token(&f, source);
     cr_expect_eq(token.kind, TOKEN_INTEGER, "%s", source);
     cr_expect_eq(literal_integer(f.source, token.span), value, "%s", source);
@@ -43,7 +43,7 @@ static void expect_integer(const char *source, int64_t value)
 
 static void expect_float(const char *source, double value)
 {
-    Fixture f;
+    SourceFixture f;
     Token token = first_token(&f, source);
     cr_expect_eq(token.kind, TOKEN_FLOAT, "%s", source);
     cr_expect_eq(literal_float(&f.arena, f.source, token.span), value, "%s", source);
@@ -116,7 +116,7 @@ Test(lexer, goes_on_after_an_f_string_with_a_bad_hole)
 Test(lexer, resolves_escapes_and_line_ends_in_a_string)
 {
     static const char MEANT[] = "\t\0\"{\\q\n!";
-    Fixture f;
+    SourceFixture f;
     Span span = first_token(&f, "\"\\t\\0\\\"\\{\\q\r\n!\"").span;
     Text value = literal_string(&f.arena, f.source, (Span){span.start + 1, span.end - 1});
     cr_expect_eq(value.count, sizeof MEANT - 1);

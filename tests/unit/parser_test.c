@@ -43,7 +43,7 @@ static const char *shown(Arena *arena, const AstExpr *e)
 
 static void expect_tree(const char *source, const char *tree)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, source);
     const AstExpr *expression = parse_expression(&f.arena, &f.diags, f.source);
     cr_assert_not_null(expression, "%s", source);
@@ -87,7 +87,7 @@ Test(parser, spells_out_bracket_types)
 
 // ---- Statements and declarations ---------------------------------------------------------------
 
-static const AstFile *parse_text(Fixture *f, const char *source)
+static const AstFile *parse_text(SourceFixture *f, const char *source)
 {
     fixture_open(f, source);
     const AstFile *file = parse_file(&f->arena, &f->diags, f->source);
@@ -97,7 +97,7 @@ static const AstFile *parse_text(Fixture *f, const char *source)
 
 Test(parser, tells_a_guard_from_a_conditional)
 {
-    Fixture f;
+    SourceFixture f;
     AstBlock body = parse_text(&f, "return a if c\nreturn a if c else b\n")->statements;
     cr_assert_eq(body.items[0]->kind, AST_IF);
     cr_expect_str_eq(shown(&f.arena, body.items[0]->branch.body.items[0]->value), "a");
@@ -108,7 +108,7 @@ Test(parser, tells_a_guard_from_a_conditional)
 
 Test(parser, assigns_a_chain_from_the_right)
 {
-    Fixture f;
+    SourceFixture f;
     AstBlock body = parse_text(&f, "a += b = 7")->statements;
     cr_assert_eq(body.count, 2);
     cr_expect_str_eq(shown(&f.arena, body.items[0]->assign.target), "b");
@@ -119,7 +119,7 @@ Test(parser, assigns_a_chain_from_the_right)
 
 Test(parser, reads_a_whole_signature)
 {
-    Fixture f;
+    SourceFixture f;
     const AstFile *file = parse_text(
         &f, "@independent\npublic gpu fn k<T>(a out gpu [T; N], host host int = 2)\n  use x.local");
     const AstFunction *k = file->functions.items[0];
@@ -135,7 +135,7 @@ Test(parser, reads_a_whole_signature)
 
 Test(parser, wraps_a_single_pass_in_a_frame)
 {
-    Fixture f;
+    SourceFixture f;
     const AstStmt *frame = parse_text(&f, "gpu frame i in 0..4: a[i] = 0")->statements.items[0];
     cr_assert_eq(frame->kind, AST_FRAME);
     cr_expect_eq(frame->block.items[0]->kind, AST_FORALL);
@@ -145,7 +145,7 @@ Test(parser, wraps_a_single_pass_in_a_frame)
 // ---- Mistakes ----------------------------------------------------------------------------------
 
 // `expected` lists every diagnostic as LINE:CODE.
-static void expect_reports_of(Fixture *f, const char *expected)
+static void expect_reports_of(SourceFixture *f, const char *expected)
 {
     bool parsed = parse_file(&f->arena, &f->diags, f->source);
     cr_expect_eq(parsed, f->diags.error_count == 0);
@@ -162,14 +162,14 @@ static void expect_reports_of(Fixture *f, const char *expected)
 
 static void expect_reports(const char *source, const char *expected)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, source);
     expect_reports_of(&f, expected);
 }
 
 static void expect_fix(const char *source, const char *spelling)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, source);
     cr_expect_null(parse_file(&f.arena, &f.diags, f.source));
     cr_assert_eq(f.diags.list.count, 1, "%s", source);
@@ -207,7 +207,7 @@ Test(parser, translates_habits_from_other_languages)
 
 Test(parser, names_utf16_once)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open_bytes(&f, "a\0=\0b\0\n\0c\0\n\0", 12);
     expect_reports_of(&f, "1:MER_LEX_001");
 }
@@ -266,7 +266,7 @@ Test(parser, explains_every_refusal_of_token_soup)
             state = state * 1664525 + 1013904223;
             text_printf(&arena, &source, "%s", PIECES[(state >> 16) % COUNT_OF(PIECES)]);
         }
-        Fixture f;
+        SourceFixture f;
         fixture_open(&f, text_string(&source));
         bool parsed = parse_file(&f.arena, &f.diags, f.source);
         if (parsed != (f.diags.error_count == 0))

@@ -3,20 +3,20 @@
 #include "gpuc.h"
 #include "syntax_fixture.h"
 
-static Span span_of(const Fixture *f, const char *piece)
+static Span span_of(const SourceFixture *f, const char *piece)
 {
     uint32_t start = f->source->base + (uint32_t)(strstr(f->source->text, piece) - f->source->text);
     return (Span){start, start + (uint32_t)strlen(piece)};
 }
 
-static Diagnostic *report(Fixture *f, DiagCode code, const char *piece)
+static Diagnostic *report(SourceFixture *f, DiagCode code, const char *piece)
 {
     return diag_report(&f->diags, code, span_of(f, piece), "about %s", piece);
 }
 
 Test(render, shows_diagnostics_in_order_with_notes_and_fixes)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, "one two\r\n\t\xC3\xA9 three\r\n");
     diag_report(&f.diags, DIAG_MACHINE_FAILURE, (Span){0}, "nowhere");
     Diagnostic *later = report(&f, DIAG_TYPE_MISMATCH, "three");
@@ -43,7 +43,7 @@ Test(render, shows_a_window_of_a_long_line)
     char line[2001] = {0};
     memset(line, 'a', 2000);
     line[1000] = 'X';
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, line);
     diag_report(&f.diags, DIAG_UNKNOWN_NAME, span_of(&f, "X"), "here");
     const char *text = diag_render_text(&f.diags, false);
@@ -57,7 +57,7 @@ Test(render, shows_a_window_of_a_long_line)
 
 Test(render, lets_no_source_steer_the_terminal)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, "a \x1b[2J \xFF");
     report(&f, DIAG_STRAY_CHARACTER, "\x1b[2J");
     cr_expect_null(strpbrk(diag_render_text(&f.diags, false), "\x1b\xFF"));
@@ -67,7 +67,7 @@ Test(render, lets_no_source_steer_the_terminal)
 
 Test(render, gives_json_for_any_bytes)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, "\n a\xC0\x80");
     report(&f, DIAG_STRAY_CHARACTER, "a\xC0");
     json_t *list = json_array();
@@ -85,7 +85,7 @@ Test(render, gives_json_for_any_bytes)
 
 Test(render, places_offsets_in_the_right_file)
 {
-    Fixture f;
+    SourceFixture f;
     fixture_open(&f, "ab\n");
     const SourceFile *second = sources_add(&f.sources, "second.mi", "cd", 2);
     Position end = sources_position(&f.sources, f.source->base + 3);

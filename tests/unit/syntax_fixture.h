@@ -13,21 +13,21 @@ typedef struct {
     Sources sources;
     Diagnostics diags;
     const SourceFile *source;
-} Fixture;
+} SourceFixture;
 
-static inline void fixture_open_bytes(Fixture *f, const char *bytes, size_t length)
+static inline void fixture_open_bytes(SourceFixture *f, const char *bytes, size_t length)
 {
-    *f = (Fixture){.sources.arena = &f->arena,
-                   .diags = {.arena = &f->arena, .sources = &f->sources}};
+    *f = (SourceFixture){.sources.arena = &f->arena,
+                         .diags = {.arena = &f->arena, .sources = &f->sources}};
     f->source = sources_add(&f->sources, "test.mi", bytes, length);
 }
 
-static inline void fixture_open(Fixture *f, const char *text)
+static inline void fixture_open(SourceFixture *f, const char *text)
 {
     fixture_open_bytes(f, text, strlen(text));
 }
 
-static inline void fixture_close(Fixture *f)
+static inline void fixture_close(SourceFixture *f)
 {
     arena_destroy(&f->arena);
 }

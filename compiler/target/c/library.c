@@ -5,7 +5,7 @@
 #include "check/tree.h"
 #include "target/c/types.h"
 
-typedef VEC(const char *) Lines;
+typedef VEC(const char *) CodeLines;
 
 // One C function being put together.
 typedef struct {
@@ -15,13 +15,13 @@ typedef struct {
     const IrExport *export;
     const Instance *instance;
     const char *place;
-    Names names;      // of its parameters
-    Lines parameters; // their declarations
-    Text members;     // their names, with commas between
-    Lines notes;      // for its comment
+    Names names;          // of its parameters
+    CodeLines parameters; // their declarations
+    Text members;         // their names, with commas between
+    CodeLines notes;      // for its comment
 
     // Its body, by stages.
-    Lines cells, requirements, loans, results, returns;
+    CodeLines cells, requirements, loans, results, returns;
     size_t string_count;
     Text free_sizes;   // the arguments of `measure`
     size_t size_count; // and its results
@@ -268,7 +268,7 @@ static void plan(Wrapper *f)
 
 // ---- Writing -----------------------------------------------------------------------------------
 
-static void write_lines(Listing *l, const Lines *lines, const char *before, const char *after)
+static void write_lines(Listing *l, const CodeLines *lines, const char *before, const char *after)
 {
     for (size_t k = 0; k < lines->count; k++)
         listing_line(l, "%s%s%s", before, lines->items[k], after);

@@ -75,7 +75,7 @@ static const char *define_record(CTypes *types, const Type *type, Side side, Rol
                                                      type->name, role == AS_PADDED ? "_padded" : "",
                                                      side == SIDE_DEVICE ? "_on_device" : ""));
 
-    Layout layout = lower_layout(arena, type, side);
+    ElementLayout layout = lower_layout(arena, type, side);
     uint32_t end = 0;
     listing_open(header, "typedef struct");
     for (size_t k = 0; k < type->fields.count; k++) {
@@ -114,7 +114,7 @@ const char *c_value_type(CTypes *types, const Type *type, Side side)
 
 const char *c_element_type(CTypes *types, const Type *type, Side side)
 {
-    Layout layout = lower_layout(types->header->arena, type, side);
+    ElementLayout layout = lower_layout(types->header->arena, type, side);
     return layout.stride == layout.size ? member_type(types, type, side)
                                         : record_type(types, type, side, AS_PADDED);
 }
