@@ -15,7 +15,7 @@ typedef struct {
     Cli *cli;
     double started;     // on gpuc_clock
     const char *device; // its name, from the first launch on
-    Progress progress;
+    ProgressLine progress;
     Profile profile;
     Timeline timeline;
     size_t validation_messages;

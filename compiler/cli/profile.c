@@ -76,7 +76,7 @@ typedef struct {
     Text text;
     int label_width;
     Costs total;
-} Table;
+} CostTable;
 
 static const char *count_text(Arena *arena, uint64_t count)
 {
@@ -105,7 +105,7 @@ static const char *label(Arena *arena, const ProfileRow *row)
     return row->at.file ? arena_printf(arena, "%s:%" PRIu32, row->at.file->path, row->at.line) : "";
 }
 
-static void put_costs(Table *table, const char *name, const Costs *costs)
+static void put_costs(CostTable *table, const char *name, const Costs *costs)
 {
     Arena *arena = table->arena;
     const char *share = costs->time > 0
@@ -117,7 +117,7 @@ static void put_costs(Table *table, const char *name, const Costs *costs)
                 size_text(arena, costs->copied), time_text(arena, costs->transfer_time));
 }
 
-static void put_row(Table *table, const ProfileRow *row)
+static void put_row(CostTable *table, const ProfileRow *row)
 {
     put_costs(table, label(table->arena, row), &row->costs);
     if (row->fused_into)
@@ -126,7 +126,7 @@ static void put_row(Table *table, const ProfileRow *row)
     text_printf(table->arena, &table->text, "\n");
 }
 
-static void include(Table *table, const ProfileRow *row)
+static void include(CostTable *table, const ProfileRow *row)
 {
     int width = (int)strlen(label(table->arena, row));
     table->label_width = width > table->label_width ? width : table->label_width;
@@ -154,7 +154,7 @@ const char *profile_table(Profile *profile, const char *device, double elapsed)
         return arena_printf(arena, "profile: %.3f ms in all, and nothing ran on a device\n",
                             elapsed / 1e6);
     qsort(profile->rows.items, profile->rows.count, sizeof(ProfileRow *), compare_rows);
-    Table table = {arena, .label_width = (int)strlen("total")};
+    CostTable table = {arena, .label_width = (int)strlen("total")};
     for (size_t i = 0; i < profile->rows.count; i++)
         include(&table, profile->rows.items[i]);
 

@@ -16,7 +16,7 @@ enum {
 };
 
 // Gives the text's length. Even the longest numbers leave room in LINE_BYTES.
-static int describe(Progress *p, char *text, double seconds)
+static int describe(ProgressLine *p, char *text, double seconds)
 {
     int length = snprintf(text, LINE_BYTES, "gpuc: %.0f s", seconds);
     uint64_t frames = p->frames;
@@ -36,7 +36,7 @@ static int describe(Progress *p, char *text, double seconds)
 }
 
 // Spaces clear the old text, which needs nothing of the terminal.
-static void show(Progress *p, const char *text, int width)
+static void show(ProgressLine *p, const char *text, int width)
 {
     if (width == 0 && p->drawn == 0)
         return;
@@ -47,7 +47,7 @@ static void show(Progress *p, const char *text, int width)
     p->drawn = width;
 }
 
-static void draw(Progress *p)
+static void draw(ProgressLine *p)
 {
     double seconds = (gpuc_clock() - p->started) / SECOND;
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
@@ -65,7 +65,7 @@ static void draw(Progress *p)
 
 static void *tick(void *context)
 {
-    Progress *p = context;
+    ProgressLine *p = context;
     pthread_mutex_lock(&p->lock);
     while (!p->stopping) {
         draw(p);
@@ -81,19 +81,19 @@ static void *tick(void *context)
     return NULL;
 }
 
-void progress_start(Progress *progress, const Sources *sources, uint64_t frame_count)
+void progress_start(ProgressLine *progress, const Sources *sources, uint64_t frame_count)
 {
     if (!isatty(STDERR_FILENO))
         return;
-    *progress = (Progress){.sources = sources,
-                           .frame_count = frame_count,
-                           .started = gpuc_clock(),
-                           .wake = PTHREAD_COND_INITIALIZER,
-                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    *progress = (ProgressLine){.sources = sources,
+                               .frame_count = frame_count,
+                               .started = gpuc_clock(),
+                               .wake = PTHREAD_COND_INITIALIZER,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
     progress->running = pthread_create(&progress->thread, NULL, tick, progress) == 0;
 }
 
-void progress_stop(Progress *progress)
+void progress_stop(ProgressLine *progress)
 {
     if (!progress->running)
         return;
@@ -105,7 +105,7 @@ void progress_stop(Progress *progress)
     progress->running = false;
 }
 
-void progress_step(Progress *progress, const IrInst *inst)
+void progress_step(ProgressLine *progress, const IrInst *inst)
 {
     if (inst->op != IR_LAUNCH) {
         progress->frames++;
@@ -116,7 +116,7 @@ void progress_step(Progress *progress, const IrInst *inst)
     progress->launch = inst;
 }
 
-void progress_hide(Progress *progress)
+void progress_hide(ProgressLine *progress)
 {
     if (!progress->running)
         return;
@@ -124,7 +124,7 @@ void progress_hide(Progress *progress)
     show(progress, "", 0);
 }
 
-void progress_resume(Progress *progress, bool mid_line)
+void progress_resume(ProgressLine *progress, bool mid_line)
 {
     if (!progress->running)
         return;

@@ -27,19 +27,19 @@ typedef struct {
     bool stopping;
     bool mid_line; // the program's own text is where the line would go
     int drawn;     // columns
-} Progress;
+} ProgressLine;
 
 // Does nothing unless standard error is a terminal.
-void progress_start(Progress *progress, const Sources *sources, uint64_t frame_count);
+void progress_start(ProgressLine *progress, const Sources *sources, uint64_t frame_count);
 
 // Leaves the terminal as it would have been without it.
-void progress_stop(Progress *progress);
+void progress_stop(ProgressLine *progress);
 
 // Notes a LAUNCH or a FRAME_NEXT.
-void progress_step(Progress *progress, const IrInst *inst);
+void progress_step(ProgressLine *progress, const IrInst *inst);
 
-// These go around any other write that may reach the terminal. `mid_line` is as in Progress.
-void progress_hide(Progress *progress);
-void progress_resume(Progress *progress, bool mid_line);
+// These go around any other write that may reach the terminal. `mid_line` is as in ProgressLine.
+void progress_hide(ProgressLine *progress);
+void progress_resume(ProgressLine *progress, bool mid_line);
 
 #endif

@@ -298,7 +298,7 @@ gpuc_status session_require_machine(gpuc_session *session)
     };
     options.kernels.by_address = session->tools.force_addresses;
     session->machine = vm_create(c->module, &c->diags, &options);
-    session->verifier = (Verifier){.tolerance = session->tools.tolerance};
+    session->verifier = (LaunchVerifier){.tolerance = session->tools.tolerance};
     if (session->tools.verify && !options.device_interprets)
         verify_launches(device, &session->verifier);
     return GPUC_OK;

@@ -36,7 +36,7 @@ struct gpuc_session {
     const gpuc_function *functions; // one for each of the module's exports
     size_t function_count;
     Machine *machine; // from the first run or call on
-    Verifier verifier;
+    LaunchVerifier verifier;
 
     // Of the latest operation, as are compilation.diags.
     Arena scratch;

@@ -14,37 +14,37 @@ typedef struct {
     Array *array;
     size_t index;
     size_t field;
-} Place;
+} Location;
 
-static Place access_place(Step step)
+static Location access_place(VmStep step)
 {
     const IrInst *access = step.at->source;
-    return (Place){ir_access_array(access), step_operand(step, 0).array,
-                   step.registers[step.at->c].u, access->access.first_field};
+    return (Location){ir_access_array(access), step_operand(step, 0).array,
+                      step.registers[step.at->c].u, access->access.first_field};
 }
 
-static ScalarType place_type(const Place *place)
+static ScalarType place_type(const Location *place)
 {
     return place->handle->array->fields[place->field].type;
 }
 
-static char *place_address(const Place *place)
+static char *place_address(const Location *place)
 {
     const IrArrayType *type = place->handle->array;
     return place->array->data + place->index * type->stride + type->fields[place->field].offset;
 }
 
-static Scalar place_load(const Place *place)
+static Scalar place_load(const Location *place)
 {
     return field_load((gpuc_type)place_type(place), place_address(place));
 }
 
-static void place_store(const Place *place, Scalar value)
+static void place_store(const Location *place, Scalar value)
 {
     field_store((gpuc_type)place_type(place), place_address(place), value);
 }
 
-static bool watch(Grid *grid, const Thread *thread, const Place *place, Use use,
+static bool watch(Grid *grid, const Thread *thread, const Location *place, MemoryUse use,
                   bool changes_nothing)
 {
     const IrArrayType *type = place->handle->array;
@@ -56,7 +56,7 @@ static bool watch(Grid *grid, const Thread *thread, const Place *place, Use use,
     return !rival.mark || report_race(grid, thread, place->handle, place->index, use, rival);
 }
 
-static bool read_place(Grid *grid, const Thread *thread, const Place *place, Scalar *value)
+static bool read_place(Grid *grid, const Thread *thread, const Location *place, Scalar *value)
 {
     // A report needs the index, whose register the value may take over.
     if (!watch(grid, thread, place, USE_READ, false))
@@ -66,7 +66,7 @@ static bool read_place(Grid *grid, const Thread *thread, const Place *place, Sca
 }
 
 // Only in a `gpu fn` may several threads store one value to one place.
-static bool write_place(Grid *grid, const Thread *thread, const Place *place, Scalar value)
+static bool write_place(Grid *grid, const Thread *thread, const Location *place, Scalar value)
 {
     bool changes_nothing = grid->kernel->axes == 0 && place_load(place).u == value.u;
     place_store(place, value);
@@ -75,8 +75,8 @@ static bool write_place(Grid *grid, const Thread *thread, const Place *place, Sc
 
 static bool load(Grid *grid, const Thread *thread)
 {
-    Step step = thread->step;
-    Place place = access_place(step);
+    VmStep step = thread->step;
+    Location place = access_place(step);
     for (size_t k = 0; k < step.at->source->results.count; k++, place.field++) {
         if (!read_place(grid, thread, &place, &step_result(step, k)->scalar))
             return false;
@@ -86,9 +86,9 @@ static bool load(Grid *grid, const Thread *thread)
 
 static bool store(Grid *grid, const Thread *thread)
 {
-    Step step = thread->step;
+    VmStep step = thread->step;
     const IrInst *inst = step.at->source;
-    Place place = access_place(step);
+    Location place = access_place(step);
     for (size_t k = ir_access_values(inst); k < inst->operands.count; k++, place.field++) {
         if (!write_place(grid, thread, &place, step_operand(step, k).scalar))
             return false;
@@ -98,9 +98,10 @@ static bool store(Grid *grid, const Thread *thread)
 
 static bool copy(Grid *grid, const Thread *thread)
 {
-    Step step = thread->step;
-    Place to = {.handle = ir_operand(step.at->source, 0), .array = step_operand(step, 0).array};
-    Place from = {.handle = ir_operand(step.at->source, 1), .array = step_operand(step, 1).array};
+    VmStep step = thread->step;
+    Location to = {.handle = ir_operand(step.at->source, 0), .array = step_operand(step, 0).array};
+    Location from = {.handle = ir_operand(step.at->source, 1),
+                     .array = step_operand(step, 1).array};
     for (; to.index < to.array->count; from.index = ++to.index) {
         for (from.field = to.field = 0; to.field < to.handle->array->field_count;
              from.field = ++to.field) {
@@ -112,13 +113,13 @@ static bool copy(Grid *grid, const Thread *thread)
     return true;
 }
 
-static void clear(Step step)
+static void clear(VmStep step)
 {
     Array *array = step_operand(step, 0).array;
     memset(array->data, 0, array->count * ir_operand(step.at->source, 0)->array->stride);
 }
 
-static Scalar atomic_outcome(Step step, ScalarType type, Scalar old)
+static Scalar atomic_outcome(VmStep step, ScalarType type, Scalar old)
 {
     static const ArithOp ARITH[] = {
         [ATOMIC_ADD] = ARITH_ADD, [ATOMIC_SUB] = ARITH_SUB, [ATOMIC_MIN] = ARITH_MIN,
@@ -136,7 +137,7 @@ static Scalar atomic_outcome(Step step, ScalarType type, Scalar old)
 
 static bool atomic(Grid *grid, const Thread *thread)
 {
-    Place place = access_place(thread->step);
+    Location place = access_place(thread->step);
     if (!watch(grid, thread, &place, USE_ATOMIC, false))
         return false;
     Scalar old = place_load(&place);
@@ -146,10 +147,10 @@ static bool atomic(Grid *grid, const Thread *thread)
 }
 
 // A canonical term is already extended as the total needs it.
-static void accumulate(Step step)
+static void accumulate(VmStep step)
 {
     const IrInst *inst = step.at->source;
-    Place place = access_place(step);
+    Location place = access_place(step);
     Memory *target = (Memory *)place.array;
     ScalarType type = total_type(place_type(&place));
     Scalar term = scalar_normalize(type, step_operand(step, ir_access_values(inst)).scalar);
@@ -173,7 +174,7 @@ static bool trace(Grid *grid, const Thread *thread)
 
 bool device_execute(Grid *grid, const Thread *thread)
 {
-    Step step = thread->step;
+    VmStep step = thread->step;
     const IrInst *inst = step.at->source;
     switch (inst->op) {
     case IR_LOAD:
@@ -216,7 +217,7 @@ bool device_execute(Grid *grid, const Thread *thread)
 
 // ---- Warps -------------------------------------------------------------------------------------
 
-static int64_t source_lane(Step step, int64_t lane)
+static int64_t source_lane(VmStep step, int64_t lane)
 {
     int64_t argument = step_operand(step, 1).i;
     WarpOp op = step.at->source->warp;
@@ -227,7 +228,7 @@ static int64_t source_lane(Step step, int64_t lane)
 }
 
 // A result may share its register with an operand, so all are found before any is written.
-static void shuffle(const Instruction *at, const Thread *lanes, uint32_t lane_count)
+static void shuffle(const VmInst *at, const Thread *lanes, uint32_t lane_count)
 {
     Register results[MAX_WARP_SIZE];
     for (uint32_t lane = 0; lane < lane_count; lane++) {
@@ -243,7 +244,7 @@ static void shuffle(const Instruction *at, const Thread *lanes, uint32_t lane_co
     }
 }
 
-static void combine(const Instruction *at, const Thread *lanes, uint32_t lane_count)
+static void combine(const VmInst *at, const Thread *lanes, uint32_t lane_count)
 {
     static const ArithOp ARITH[] = {
         [WARP_SUM] = ARITH_ADD, [WARP_MIN] = ARITH_MIN, [WARP_MAX] = ARITH_MAX,
@@ -265,7 +266,7 @@ static void combine(const Instruction *at, const Thread *lanes, uint32_t lane_co
     }
 }
 
-void device_execute_warp(const Instruction *at, const Thread *lanes, uint32_t lane_count)
+void device_execute_warp(const VmInst *at, const Thread *lanes, uint32_t lane_count)
 {
     if (at->source->operands.count > 1)
         shuffle(at, lanes, lane_count);

@@ -31,7 +31,7 @@ bool report_failed_check(Grid *grid, const Thread *thread)
 }
 
 // With as many indices as the access has.
-static const char *element_name(Arena *arena, Step step, const IrValue *handle, size_t flat_index)
+static const char *element_name(Arena *arena, VmStep step, const IrValue *handle, size_t flat_index)
 {
     const IrInst *inst = step.at->source;
     Text name = {0};
@@ -45,7 +45,7 @@ static const char *element_name(Arena *arena, Step step, const IrValue *handle, 
     return text_string(&name);
 }
 
-static const char *describe_use(Grid *grid, ThreadId id, Use use, Span span)
+static const char *describe_use(Grid *grid, ThreadId id, MemoryUse use, Span span)
 {
     static const char *const VERBS[USE_COUNT] = {
         [USE_READ] = "reads it",
@@ -68,8 +68,8 @@ static const char *race_fix(const Grid *grid, bool in_one_group)
                           "buffer or a second launch";
 }
 
-bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, Use use,
-                 Rival rival)
+bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index,
+                 MemoryUse use, Rival rival)
 {
     Diagnostics *diags = grid->diags;
     Span span = thread->step.at->source->span;

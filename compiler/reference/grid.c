@@ -82,12 +82,12 @@ void grid_switch_to(Grid *grid, const Thread *thread)
     grid->clock.thread = grid->clock.epoch + thread->number * grid->clock.marks_per_thread;
 }
 
-Mark grid_mark(const Grid *grid, const Thread *thread)
+ShadowMark grid_mark(const Grid *grid, const Thread *thread)
 {
-    return grid->clock.thread + (Mark)(thread->step.at - grid->code->instructions.items);
+    return grid->clock.thread + (ShadowMark)(thread->step.at - grid->code->instructions.items);
 }
 
-ThreadId grid_mark_thread(const Grid *grid, Mark mark)
+ThreadId grid_mark_thread(const Grid *grid, ShadowMark mark)
 {
     ThreadId id = {
         .group = mark / marks_per_epoch(grid) - 1,
@@ -101,7 +101,7 @@ ThreadId grid_mark_thread(const Grid *grid, Mark mark)
     return id;
 }
 
-const IrInst *grid_mark_source(const Grid *grid, Mark mark)
+const IrInst *grid_mark_source(const Grid *grid, ShadowMark mark)
 {
     return grid->code->instructions.items[mark % grid->clock.marks_per_thread].source;
 }

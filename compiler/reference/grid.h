@@ -18,7 +18,7 @@ typedef struct {
 } Memory;
 
 typedef struct {
-    Step step;       // where it stands
+    VmStep step;     // where it stands
     uint32_t number; // in its group, with x changing fastest
 } Thread;
 
@@ -34,7 +34,7 @@ typedef struct {
     uint32_t group_threads;
     uint64_t groups_begun;
     Clock clock;
-    VEC(Mark) group_marks; // if there are barriers: the first mark of each group so far
+    VEC(ShadowMark) group_marks; // if there are barriers: the first mark of each group so far
     Traces traces;
 } Grid;
 
@@ -61,17 +61,17 @@ void grid_begin_group(Grid *grid);
 void grid_begin_epoch(Grid *grid);
 void grid_switch_to(Grid *grid, const Thread *thread);
 
-Mark grid_mark(const Grid *grid, const Thread *thread);
+ShadowMark grid_mark(const Grid *grid, const Thread *thread);
 
 // Who has made a mark, and where.
-ThreadId grid_mark_thread(const Grid *grid, Mark mark);
-const IrInst *grid_mark_source(const Grid *grid, Mark mark);
+ThreadId grid_mark_thread(const Grid *grid, ShadowMark mark);
+const IrInst *grid_mark_source(const Grid *grid, ShadowMark mark);
 
 // ---- findings.c: each gives false --------------------------------------------------------------
 
 bool report_failed_check(Grid *grid, const Thread *thread);
-bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, Use use,
-                 Rival rival);
+bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index,
+                 MemoryUse use, Rival rival);
 bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent);
 
 // ---- device_ops.c ------------------------------------------------------------------------------
@@ -80,7 +80,7 @@ bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent);
 bool device_execute(Grid *grid, const Thread *thread);
 
 // Carries out the WARP instruction `at` for those lanes of one warp that stand there.
-void device_execute_warp(const Instruction *at, const Thread *lanes, uint32_t lane_count);
+void device_execute_warp(const VmInst *at, const Thread *lanes, uint32_t lane_count);
 
 // The type in which a reduction's totals are kept.
 static inline ScalarType total_type(ScalarType target)

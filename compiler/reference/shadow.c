@@ -7,49 +7,49 @@ enum {
     FOLDER_MARKS = FOLDER_PAGES * PAGE_MARKS,
 };
 
-static Mark look_up(Mark **const *table, size_t location)
+static ShadowMark look_up(ShadowMark **const *table, size_t location)
 {
-    Mark *const *folder = table ? table[location / FOLDER_MARKS] : NULL;
-    const Mark *page = folder ? folder[location / PAGE_MARKS % FOLDER_PAGES] : NULL;
+    ShadowMark *const *folder = table ? table[location / FOLDER_MARKS] : NULL;
+    const ShadowMark *page = folder ? folder[location / PAGE_MARKS % FOLDER_PAGES] : NULL;
     return page ? page[location % PAGE_MARKS] : 0;
 }
 
-static Mark *slot_of(Shadow *shadow, Use use, size_t rank, size_t location)
+static ShadowMark *slot_of(Shadow *shadow, MemoryUse use, size_t rank, size_t location)
 {
-    Mark ****table = &shadow->tables[use][rank];
+    ShadowMark ****table = &shadow->tables[use][rank];
     if (!*table)
-        *table = arena_array(shadow->arena, Mark **, shadow->locations / FOLDER_MARKS + 1);
-    Mark ***folder = &(*table)[location / FOLDER_MARKS];
+        *table = arena_array(shadow->arena, ShadowMark **, shadow->locations / FOLDER_MARKS + 1);
+    ShadowMark ***folder = &(*table)[location / FOLDER_MARKS];
     if (!*folder)
-        *folder = arena_array(shadow->arena, Mark *, FOLDER_PAGES);
-    Mark **page = &(*folder)[location / PAGE_MARKS % FOLDER_PAGES];
+        *folder = arena_array(shadow->arena, ShadowMark *, FOLDER_PAGES);
+    ShadowMark **page = &(*folder)[location / PAGE_MARKS % FOLDER_PAGES];
     if (!*page)
-        *page = arena_array(shadow->arena, Mark, PAGE_MARKS);
+        *page = arena_array(shadow->arena, ShadowMark, PAGE_MARKS);
     return &(*page)[location % PAGE_MARKS];
 }
 
-static bool is_unordered(const Shadow *shadow, const Clock *clock, Mark mark)
+static bool is_unordered(const Shadow *shadow, const Clock *clock, ShadowMark mark)
 {
     if (mark < clock->group)
         return mark != 0 && !shadow->is_shared;
     return mark >= clock->epoch && mark - clock->thread >= clock->marks_per_thread;
 }
 
-Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, Use use, Mark mark,
-                 bool changes_nothing)
+Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse use,
+                 ShadowMark mark, bool changes_nothing)
 {
     size_t ranks = clock->interleaved ? 2 : 1;
-    for (Use other = 0; other <= USE_ATOMIC; other++) {
+    for (MemoryUse other = 0; other <= USE_ATOMIC; other++) {
         if (other == use && (use != USE_WRITE || changes_nothing))
             continue;
         for (size_t rank = 0; rank < ranks; rank++) {
-            Mark earlier = look_up(shadow->tables[other][rank], location);
+            ShadowMark earlier = look_up(shadow->tables[other][rank], location);
             if (is_unordered(shadow, clock, earlier))
                 return (Rival){earlier, other};
         }
     }
     for (size_t rank = 0; rank < ranks; rank++) {
-        Mark *slot = slot_of(shadow, use, rank, location);
+        ShadowMark *slot = slot_of(shadow, use, rank, location);
         if (!is_unordered(shadow, clock, *slot)) {
             *slot = mark;
             break;

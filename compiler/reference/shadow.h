@@ -17,7 +17,7 @@ typedef enum {
     USE_READ,
     USE_WRITE,
     USE_ATOMIC,
-} Use;
+} MemoryUse;
 
 enum {
     USE_COUNT = USE_ATOMIC + 1
@@ -25,13 +25,13 @@ enum {
 
 // Names one instruction as run by one thread in one epoch. Each epoch has a range of marks above
 // those of the epochs before it, and each of its threads has a part of that range. Zero is nobody.
-typedef uint64_t Mark;
+typedef uint64_t ShadowMark;
 
 // Where the running thread stands among the marks.
 typedef struct {
-    Mark group; // the first marks of its group, of its epoch, and of itself
-    Mark epoch;
-    Mark thread;
+    ShadowMark group; // the first marks of its group, of its epoch, and of itself
+    ShadowMark epoch;
+    ShadowMark thread;
     uint64_t marks_per_thread;
     bool interleaved;
 } Clock;
@@ -41,17 +41,17 @@ typedef struct {
     Arena *arena;
     size_t locations;
     bool is_shared; // each group has the memory to itself
-    Mark ***tables[USE_COUNT][2];
+    ShadowMark ***tables[USE_COUNT][2];
 } Shadow;
 
 typedef struct {
-    Mark mark; // zero if there is no race
-    Use use;
+    ShadowMark mark; // zero if there is no race
+    MemoryUse use;
 } Rival;
 
 // Records a use, and gives an earlier one that it races with. A write that `changes_nothing` does
 // not race with other writes.
-Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, Use use, Mark mark,
-                 bool changes_nothing);
+Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse use,
+                 ShadowMark mark, bool changes_nothing);
 
 #endif

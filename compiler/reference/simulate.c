@@ -106,10 +106,10 @@ static bool is_meeting(const IrInst *inst)
            inst->op == IR_LOOP;
 }
 
-static bool run_to_meeting(Grid *grid, Thread *thread, const Instruction *from)
+static bool run_to_meeting(Grid *grid, Thread *thread, const VmInst *from)
 {
     grid_switch_to(grid, thread);
-    for (Step *step = &thread->step;; from = step->at + 1) {
+    for (VmStep *step = &thread->step;; from = step->at + 1) {
         step->at = interpret(from, step->registers);
         if (step->at->opcode != BC_DELEGATE)
             return report_failed_check(grid, thread);
@@ -149,7 +149,7 @@ static bool run_group_in_turn(Grid *grid, Thread *thread)
 
 static bool hold_meeting(Grid *grid, Thread *threads, const Thread *earliest)
 {
-    const Instruction *at = earliest->step.at;
+    const VmInst *at = earliest->step.at;
     uint32_t count = grid->group_threads;
     if (at->source->op == IR_BARRIER) {
         for (uint32_t k = 0; k < count; k++) {

@@ -14,7 +14,7 @@ static bool comes_before(const int64_t left[3], const int64_t right[3])
     return false;
 }
 
-bool traces_add(Traces *traces, Step trace, const int64_t iteration[3])
+bool traces_add(Traces *traces, VmStep trace, const int64_t iteration[3])
 {
     traces->total++;
     size_t place = traces->lines.count;
@@ -36,7 +36,7 @@ bool traces_add(Traces *traces, Step trace, const int64_t iteration[3])
 void traces_log(const Traces *traces, gpuc_device *device)
 {
     for (size_t k = 0; k < traces->lines.count; k++) {
-        Line text = traces->lines.items[k].text;
+        HeapLine text = traces->lines.items[k].text;
         device_log(device, GPUC_LOG_TRACE, text.count > 0 ? text.items : "", text.count);
     }
     trace_log_rest(device, traces->total);

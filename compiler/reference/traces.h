@@ -8,7 +8,7 @@
 
 typedef struct {
     int64_t iteration[3];
-    Line text;
+    HeapLine text;
 } TraceLine;
 
 // Ready for use when zeroed.
@@ -18,7 +18,7 @@ typedef struct {
 } Traces;
 
 // False if there is no memory.
-bool traces_add(Traces *traces, Step trace, const int64_t iteration[3]);
+bool traces_add(Traces *traces, VmStep trace, const int64_t iteration[3]);
 
 void traces_log(const Traces *traces, gpuc_device *device);
 void traces_free(void *traces);

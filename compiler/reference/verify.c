@@ -25,7 +25,7 @@ typedef struct {
 typedef void **Snapshot;
 
 typedef struct {
-    Verifier *verifier;
+    LaunchVerifier *verifier;
     gpuc_kernel *kernel;
     const KernelSource *source;
     const gpuc_launch_desc *launch;
@@ -177,7 +177,7 @@ static const char *place_text(Arena *arena, const Subject *subject, Difference d
 
 static gpuc_status report_difference(Comparison *c, const Subject *subject, Difference difference)
 {
-    Verifier *verifier = c->verifier;
+    LaunchVerifier *verifier = c->verifier;
     gpuc_device *device = c->kernel->device;
     gpuc_type type = subject->element.fields[difference.field].type;
     Diagnostic *diagnostic = diag_report(
@@ -194,7 +194,7 @@ static gpuc_status report_difference(Comparison *c, const Subject *subject, Diff
 
 static void excuse(Comparison *c, const Subject *subject)
 {
-    Verifier *verifier = c->verifier;
+    LaunchVerifier *verifier = c->verifier;
     const size_t key[] = {c->source->kernel->id, (size_t)(subject - c->subjects.items)};
     void **told = map_slot(c->source->bytecode->arena, &verifier->excused, key, sizeof key);
     if (*told)
@@ -238,7 +238,7 @@ static gpuc_status compare(Comparison *c, Snapshot inputs, Snapshot device)
 static gpuc_status launch_and_compare(void *context, gpuc_kernel *kernel,
                                       const gpuc_launch_desc *launch)
 {
-    Verifier *verifier = context;
+    LaunchVerifier *verifier = context;
     const KernelSource *source = kernel->context;
     Comparison c = {
         .verifier = verifier,
@@ -261,7 +261,7 @@ static gpuc_status launch_and_compare(void *context, gpuc_kernel *kernel,
     return status;
 }
 
-void verify_launches(gpuc_device *device, Verifier *verifier)
+void verify_launches(gpuc_device *device, LaunchVerifier *verifier)
 {
     device->wrapper = (LaunchWrapper){launch_and_compare, verifier};
 }

@@ -11,9 +11,9 @@ typedef struct {
     double tolerance; // docs/reference-device.md says how it is applied
     uint64_t launches;
     Map excused; // the arrays that the user has been told are not compared
-} Verifier;
+} LaunchVerifier;
 
 // Kernels and faults are as in reference.h, and a difference is a fault.
-void verify_launches(gpuc_device *device, Verifier *verifier);
+void verify_launches(gpuc_device *device, LaunchVerifier *verifier);
 
 #endif

@@ -27,7 +27,7 @@ struct ValueNotes {
 typedef struct {
     uint32_t to;
     uint32_t from;
-} Move;
+} RegisterMove;
 
 typedef struct {
     Arena *arena;
@@ -35,9 +35,9 @@ typedef struct {
     Code *code;
     uint32_t position;
     uint32_t next_register;
-    uint32_t meetings;     // barriers and warp operations so far
-    VEC(Move) moves;       // that are to happen all at once
-    VEC(bool) overwritten; // by register: whether one of `moves` goes there
+    uint32_t meetings;       // barriers and warp operations so far
+    VEC(RegisterMove) moves; // that are to happen all at once
+    VEC(bool) overwritten;   // by register: whether one of `moves` goes there
 } Assembler;
 
 // The first two constants of every function.
@@ -135,7 +135,7 @@ static size_t here(const Assembler *a)
     return a->code->instructions.count;
 }
 
-static size_t emit(Assembler *a, const IrInst *source, Instruction instruction)
+static size_t emit(Assembler *a, const IrInst *source, VmInst instruction)
 {
     instruction.source = source;
     vec_push(a->arena, &a->code->instructions, instruction);
@@ -145,7 +145,7 @@ static size_t emit(Assembler *a, const IrInst *source, Instruction instruction)
 static void add_move(Assembler *a, uint32_t to, uint32_t from)
 {
     if (to != from)
-        vec_push(a->arena, &a->moves, (Move){to, from});
+        vec_push(a->arena, &a->moves, (RegisterMove){to, from});
 }
 
 // Moves the operands of `inst`, from `first` on, to the results of `owner`, and makes any moves
@@ -157,18 +157,18 @@ static void emit_moves(Assembler *a, const IrInst *inst, size_t first, const IrI
     while (a->overwritten.count < a->code->register_count)
         vec_push(a->arena, &a->overwritten, false);
 
-    Move *moves = a->moves.items;
+    RegisterMove *moves = a->moves.items;
     for (size_t k = 0; k < a->moves.count; k++)
         a->overwritten.items[moves[k].to] = true;
     for (size_t k = 0; k < a->moves.count; k++) {
         if (!a->overwritten.items[moves[k].from])
             continue;
         uint32_t saved = new_register(a);
-        emit(a, inst, (Instruction){.opcode = BC_MOVE, .a = saved, .b = moves[k].from});
+        emit(a, inst, (VmInst){.opcode = BC_MOVE, .a = saved, .b = moves[k].from});
         moves[k].from = saved;
     }
     for (size_t k = 0; k < a->moves.count; k++) {
-        emit(a, inst, (Instruction){.opcode = BC_MOVE, .a = moves[k].to, .b = moves[k].from});
+        emit(a, inst, (VmInst){.opcode = BC_MOVE, .a = moves[k].to, .b = moves[k].from});
         a->overwritten.items[moves[k].to] = false;
     }
     a->moves.count = 0;
@@ -246,11 +246,11 @@ static void emit_computation(Assembler *a, const IrInst *inst, Opcode opcode)
     for (size_t k = 0; k < inst->operands.count; k++)
         operands[k] = operand_register(a, inst, k);
     emit(a, inst,
-         (Instruction){.opcode = opcode,
-                       .a = define(a, ir_result(inst)),
-                       .b = operands[0],
-                       .c = operands[1],
-                       .d = operands[2]});
+         (VmInst){.opcode = opcode,
+                  .a = define(a, ir_result(inst)),
+                  .b = operands[0],
+                  .c = operands[1],
+                  .d = operands[2]});
 }
 
 static void emit_delegate(Assembler *a, const IrInst *inst, uint32_t flat_index)
@@ -261,7 +261,7 @@ static void emit_delegate(Assembler *a, const IrInst *inst, uint32_t flat_index)
         registers[k] = operand_register(a, inst, k);
     for (size_t k = 0; k < inst->results.count; k++)
         registers[operands + k] = define(a, inst->results.items[k]);
-    emit(a, inst, (Instruction){.opcode = BC_DELEGATE, .c = flat_index, .registers = registers});
+    emit(a, inst, (VmInst){.opcode = BC_DELEGATE, .c = flat_index, .registers = registers});
 
     a->code->has_barriers |= inst->op == IR_BARRIER;
     a->code->has_warp_operations |= inst->op == IR_WARP;
@@ -273,12 +273,12 @@ static uint32_t emit_flat_index(Assembler *a, const IrInst *access)
     uint32_t flat = new_register(a);
     for (uint32_t axis = 0; axis < access->access.axes; axis++) {
         emit(a, access,
-             (Instruction){.opcode = BC_AXIS,
-                           .a = flat,
-                           .b = axis == 0 ? ZERO_REGISTER : flat,
-                           .c = notes(a, ir_access_index(access, axis))->reg,
-                           .d = notes(a, ir_access_size(access, axis))->reg,
-                           .axis = axis});
+             (VmInst){.opcode = BC_AXIS,
+                      .a = flat,
+                      .b = axis == 0 ? ZERO_REGISTER : flat,
+                      .c = notes(a, ir_access_index(access, axis))->reg,
+                      .d = notes(a, ir_access_size(access, axis))->reg,
+                      .axis = axis});
     }
     return flat;
 }
@@ -306,7 +306,7 @@ static void emit_access(Assembler *a, const IrInst *access)
     }
     const IrArrayType *type = ir_access_array(access)->array;
     bool is_flat = access->access.axes == 1;
-    Instruction move = {
+    VmInst move = {
         .b = operand_register(a, access, 0),
         .c = is_flat ? notes(a, ir_access_index(access, 0))->reg : emit_flat_index(a, access),
         .d = is_flat ? notes(a, ir_access_size(access, 0))->reg : NO_LIMIT_REGISTER,
@@ -340,13 +340,13 @@ static size_t emit_branch_unless(Assembler *a, const IrInst *inst, uint32_t reg)
 {
     const IrValue *condition = ir_operand(inst, 0);
     if (here(a) > 0 && condition->inst == inst->previous && notes(a, condition)->use_count == 1) {
-        Instruction *last = &vec_last(&a->code->instructions);
+        VmInst *last = &vec_last(&a->code->instructions);
         if (last->source == condition->inst && branch_opcode(last->opcode) != BC_BRANCH) {
             last->opcode = branch_opcode(last->opcode);
             return here(a) - 1;
         }
     }
-    return emit(a, inst, (Instruction){.opcode = BC_BRANCH, .b = reg});
+    return emit(a, inst, (VmInst){.opcode = BC_BRANCH, .b = reg});
 }
 
 static void emit_arm(Assembler *a, const IrInst *branch, const IrRegion *arm)
@@ -365,7 +365,7 @@ static void emit_if(Assembler *a, const IrInst *branch)
     for (size_t k = 0; k < branch->results.count; k++)
         define(a, branch->results.items[k]);
     emit_arm(a, branch, branch->regions[IR_THEN]);
-    size_t to_end = emit(a, branch, (Instruction){.opcode = BC_JUMP});
+    size_t to_end = emit(a, branch, (VmInst){.opcode = BC_JUMP});
     emit_arm(a, branch, branch->regions[IR_ELSE]);
 
     bool else_is_empty = here(a) == to_end + 1;
@@ -392,10 +392,10 @@ static size_t emit_body_yield(Assembler *a, const IrInst *loop)
 static void emit_back_edge(Assembler *a, const IrInst *loop, size_t top, size_t header_exit)
 {
     if (header_exit > top) {
-        aim(a, emit(a, loop, (Instruction){.opcode = BC_JUMP}), top);
+        aim(a, emit(a, loop, (VmInst){.opcode = BC_JUMP}), top);
         return;
     }
-    Instruction test = a->code->instructions.items[top];
+    VmInst test = a->code->instructions.items[top];
     test.jump.when = true;
     aim(a, emit(a, loop, test), top + 1);
 }
@@ -421,7 +421,7 @@ static void emit_loop(Assembler *a, const IrInst *loop)
     size_t body_exit = emit_body_yield(a, loop);
     // Threads wait for each other here, so that those on different trips never meet.
     if (a->meetings > meetings_before)
-        emit(a, loop, (Instruction){.opcode = BC_DELEGATE});
+        emit(a, loop, (VmInst){.opcode = BC_DELEGATE});
     emit_back_edge(a, loop, top, header_exit);
 
     aim(a, header_exit, here(a));

@@ -170,7 +170,7 @@ typedef struct {
         const uint32_t *registers;
     };
     const IrInst *source;
-} Instruction;
+} VmInst;
 
 // A STORAGE instruction. Whoever starts the function makes the cell and sets its register.
 typedef struct {
@@ -182,8 +182,8 @@ typedef struct {
 // A function's registers are its constants and storage handles, its parameters, then the rest.
 // Only the rest are ever written, so a kernel's registers serve one thread after another.
 typedef struct {
-    VEC(Instruction) instructions; // the last one delegates the function's YIELD
-    VEC(Register) constants;       // first values of the registers below the parameters
+    VEC(VmInst) instructions; // the last one delegates the function's YIELD
+    VEC(Register) constants;  // first values of the registers below the parameters
     VEC(Storage) storage;
     uint32_t register_count;
     bool has_barriers;
@@ -197,22 +197,22 @@ static inline Register *code_parameters(const Code *code, Register *registers)
 
 // Runs from `at`, and gives the instruction that it stops before: one that is delegated, or one
 // whose check fails.
-const Instruction *interpret(const Instruction *at, Register *registers);
+const VmInst *interpret(const VmInst *at, Register *registers);
 
 #define CASE_OF_OP(name, ...) case IR_##name:
 
 // A delegated instruction, as it is about to run.
 typedef struct {
-    const Instruction *at;
+    const VmInst *at;
     Register *registers;
-} Step;
+} VmStep;
 
-static inline Register step_operand(Step step, size_t position)
+static inline Register step_operand(VmStep step, size_t position)
 {
     return step.registers[step.at->registers[position]];
 }
 
-static inline Register *step_result(Step step, size_t position)
+static inline Register *step_result(VmStep step, size_t position)
 {
     return &step.registers[step.at->registers[step.at->source->operands.count + position]];
 }

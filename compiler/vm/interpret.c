@@ -5,13 +5,13 @@
 
 #include "vm/bytecode.h"
 
-static Scalar arith(const Instruction *at, Register left, Register right)
+static Scalar arith(const VmInst *at, Register left, Register right)
 {
     const IrInst *inst = at->source;
     return scalar_arith((ArithOp)inst->op, ir_operand(inst, 0)->type, left.scalar, right.scalar);
 }
 
-static Scalar cast(const Instruction *at, Register value)
+static Scalar cast(const VmInst *at, Register value)
 {
     const IrInst *inst = at->source;
     return scalar_cast(ir_result(inst)->type, ir_operand(inst, 0)->type, value.scalar,
@@ -19,12 +19,12 @@ static Scalar cast(const Instruction *at, Register value)
 }
 
 // From a float, to an i32 or i64. Only a large one needs saturating.
-static int64_t to_signed(const Instruction *at, Register value)
+static int64_t to_signed(const VmInst *at, Register value)
 {
     return fabs(value.f) < 0x1p31 ? (int64_t)value.f : cast(at, value).i;
 }
 
-static Scalar bitcast(const Instruction *at, Register value)
+static Scalar bitcast(const VmInst *at, Register value)
 {
     const IrInst *inst = at->source;
     return scalar_bitcast(ir_result(inst)->type, ir_operand(inst, 0)->type, value.scalar);
@@ -79,7 +79,7 @@ static Scalar bitcast(const Instruction *at, Register value)
         GO(1);                                                    \
     }
 
-const Instruction *interpret(const Instruction *at, Register *registers)
+const VmInst *interpret(const VmInst *at, Register *registers)
 {
     static const void *const HANDLERS[] = {
         ARITH_OPCODES(ONE_LABEL)

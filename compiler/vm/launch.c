@@ -65,7 +65,7 @@ static LoadedKernel *version_for(Machine *m, const IrInst *inst, const gpuc_laun
     return loaded;
 }
 
-void machine_launch(Machine *m, Step step)
+void machine_launch(Machine *m, VmStep step)
 {
     const IrInst *inst = step.at->source;
     int64_t shape[2 * MAX_FORALL_AXES];

@@ -13,9 +13,9 @@ typedef struct {
 // One activation of a host function.
 typedef struct {
     const Code *code;
-    const Instruction *at; // in all but the last frame, a call
-    size_t base;           // of its registers
-    Locals *locals;        // null if it has no arrays
+    const VmInst *at; // in all but the last frame, a call
+    size_t base;      // of its registers
+    Locals *locals;   // null if it has no arrays
 } Activation;
 
 // One version of a kernel.
@@ -52,7 +52,7 @@ static inline const gpuc_place *place_of(const IrInst *inst)
 }
 
 // On the host, the Array that a handle points to begins a cell.
-static inline gpuc_cell *step_cell(Step step, size_t position)
+static inline gpuc_cell *step_cell(VmStep step, size_t position)
 {
     return (gpuc_cell *)step_operand(step, position).array;
 }
@@ -63,6 +63,6 @@ void machine_announce(Machine *m, const IrInst *inst); // to VmWatcher.on_step
 
 // ---- launch.c ----------------------------------------------------------------------------------
 
-void machine_launch(Machine *m, Step step);
+void machine_launch(Machine *m, VmStep step);
 
 #endif

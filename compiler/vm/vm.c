@@ -7,9 +7,9 @@
 
 // ---- Calls -------------------------------------------------------------------------------------
 
-static Step step_of(const Machine *m, const Activation *activation)
+static VmStep step_of(const Machine *m, const Activation *activation)
 {
-    return (Step){activation->at, m->registers.items + activation->base};
+    return (VmStep){activation->at, m->registers.items + activation->base};
 }
 
 static bool reserve_registers(Machine *m, size_t needed)
@@ -75,12 +75,12 @@ static void call(Machine *m, const IrInst *inst)
 {
     gpuc_deeper(&m->host, place_of(inst), inst->callee->name, (int)m->stack.count);
     Register *parameters = enter(m, inst->callee);
-    Step caller = step_of(m, &vec_last(&m->stack) - 1);
+    VmStep caller = step_of(m, &vec_last(&m->stack) - 1);
     for (size_t k = 0; k < inst->operands.count; k++)
         parameters[k] = step_operand(caller, k);
 }
 
-static void return_to_caller(Machine *m, Step yield)
+static void return_to_caller(Machine *m, VmStep yield)
 {
     leave(m);
     Activation *caller = &vec_last(&m->stack);
@@ -99,7 +99,7 @@ static gpuc_host *with_roots(Machine *m)
     return &m->host;
 }
 
-static void take_argument(Machine *m, Step step)
+static void take_argument(Machine *m, VmStep step)
 {
     const IrInst *inst = step.at->source;
     if (m->module->signature.arguments[inst->argument].kind == GPUC_ARGUMENT_TEXT) {
@@ -110,7 +110,7 @@ static void take_argument(Machine *m, Step step)
         step_result(step, k)->scalar = gpuc_main_value(&m->host, inst->argument, k);
 }
 
-static void take_input(gpuc_host *host, Step step)
+static void take_input(gpuc_host *host, VmStep step)
 {
     const IrInst *inst = step.at->source;
     int64_t sizes[GPUC_MAX_AXES];
@@ -119,7 +119,7 @@ static void take_input(gpuc_host *host, Step step)
         step_result(step, axis)->i = sizes[axis];
 }
 
-static void give_output(gpuc_host *host, Step step)
+static void give_output(gpuc_host *host, VmStep step)
 {
     const IrInst *inst = step.at->source;
     int64_t sizes[GPUC_MAX_AXES];
@@ -128,7 +128,7 @@ static void give_output(gpuc_host *host, Step step)
     gpuc_main_output(host, place_of(inst), inst->argument, step_cell(step, 0), sizes);
 }
 
-static void show_frame(gpuc_host *host, Step step)
+static void show_frame(gpuc_host *host, VmStep step)
 {
     gpuc_canvas canvas = {
         .width = step_operand(step, IR_CANVAS_WIDTH).i,
@@ -140,7 +140,7 @@ static void show_frame(gpuc_host *host, Step step)
 }
 
 // Of arithmetic, only the comparison of strings is delegated.
-static bool compare_strings(const gpuc_host *host, Step step)
+static bool compare_strings(const gpuc_host *host, VmStep step)
 {
     return gpuc_string_equals(host, step_operand(step, 0).u, step_operand(step, 1).u) ==
            (step.at->source->op == IR_EQ);
@@ -151,7 +151,7 @@ static bool compare_strings(const gpuc_host *host, Step step)
 #define RESULT step_result(step, 0)
 
 // clang-format off
-static void execute(Machine *m, Step step)
+static void execute(Machine *m, VmStep step)
 {
     gpuc_host *host = &m->host;
     const IrInst *inst = step.at->source;
@@ -203,7 +203,7 @@ static void execute(Machine *m, Step step)
 
 // ---- Running -----------------------------------------------------------------------------------
 
-static _Noreturn void fail_check(Machine *m, Step step)
+static _Noreturn void fail_check(Machine *m, VmStep step)
 {
     FailedCheck check = describe_failed_check(m->diags->arena, step, (Fault){0});
     device_fail(m->host.device, GPUC_FAULT, "%s", check.message);
@@ -211,11 +211,11 @@ static _Noreturn void fail_check(Machine *m, Step step)
 }
 
 // Runs until the outermost function yields.
-static Step run_to_end(Machine *m)
+static VmStep run_to_end(Machine *m)
 {
     for (;;) {
         Activation *current = &vec_last(&m->stack);
-        Step step = step_of(m, current);
+        VmStep step = step_of(m, current);
         current->at = step.at = interpret(step.at, step.registers);
         const IrInst *inst = step.at->source;
         m->span = inst->span;
@@ -240,7 +240,7 @@ void vm_call(Machine *m, const IrFunc *func, const Register *arguments, Register
     Register *parameters = enter(m, func);
     for (size_t k = 0; k < func->body->parameters.count; k++)
         parameters[k] = arguments[k];
-    Step yield = run_to_end(m);
+    VmStep yield = run_to_end(m);
     for (size_t k = 0; k < yield.at->source->operands.count; k++)
         results[k] = step_operand(yield, k);
     leave(m);

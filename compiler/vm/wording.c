@@ -4,7 +4,7 @@
 
 #include "diag/explain.h"
 
-static bool format_hole(Line *line, const IrFormatPiece *piece, ScalarType type, Register value,
+static bool format_hole(HeapLine *line, const IrFormatPiece *piece, ScalarType type, Register value,
                         const Strings *strings)
 {
     if (type == SCALAR_STRING)
@@ -13,7 +13,7 @@ static bool format_hole(Line *line, const IrFormatPiece *piece, ScalarType type,
     return line_add_number(line, format, value.scalar);
 }
 
-bool format_step(Line *line, Step step, const Strings *strings)
+bool format_step(HeapLine *line, VmStep step, const Strings *strings)
 {
     const IrInst *inst = step.at->source;
     size_t hole = 0;
@@ -53,7 +53,7 @@ static gpuc_site site_of(const IrInst *inst, uint32_t axis)
     };
 }
 
-FailedCheck describe_failed_check(Arena *arena, Step step, Fault where)
+FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where)
 {
     const IrInst *inst = step.at->source;
     uint32_t axis = step.at->opcode == BC_AXIS ? step.at->axis : 0;

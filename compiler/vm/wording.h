@@ -9,7 +9,7 @@
 
 // Appends the format of an APPEND or a TRACE, or gives false if there is no memory. `strings` may
 // be null on the device.
-bool format_step(Line *line, Step step, const Strings *strings);
+bool format_step(HeapLine *line, VmStep step, const Strings *strings);
 
 typedef struct {
     const char *code;
@@ -18,7 +18,7 @@ typedef struct {
 
 // `step` is an ASSERT, or where the interpreter has stopped without delegating. `where` gives the
 // kernel and the iteration, and is zeroed on the host.
-FailedCheck describe_failed_check(Arena *arena, Step step, Fault where);
+FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where);
 
 // Takes a code as the runtime spells it.
 DiagCode diag_code_named(const char *text);

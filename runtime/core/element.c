@@ -62,7 +62,7 @@ typedef struct {
     gpuc_type type;
     char *first;
     size_t stride;
-} Column;
+} FieldColumn;
 
 #define CONVERT_WHILE(To, From, fits)                                      \
     for (; done < count; done++) {                                         \
@@ -74,7 +74,7 @@ typedef struct {
     }
 
 // Returns how many it converted before one did not fit.
-static size_t convert_column(Column to, Column from, size_t count)
+static size_t convert_column(FieldColumn to, FieldColumn from, size_t count)
 {
     size_t done = 0;
     if (to.type == GPUC_F32 && from.type == GPUC_F64) {
@@ -96,10 +96,10 @@ static size_t convert_column(Column to, Column from, size_t count)
     return done;
 }
 
-static Column column_of(const gpuc_element *layout, const void *data, uint32_t field)
+static FieldColumn column_of(const gpuc_element *layout, const void *data, uint32_t field)
 {
-    return (Column){layout->fields[field].type, (char *)data + layout->fields[field].offset,
-                    layout->stride};
+    return (FieldColumn){layout->fields[field].type, (char *)data + layout->fields[field].offset,
+                         layout->stride};
 }
 
 bool element_convert(const gpuc_element *to_layout, void *to, const gpuc_element *from_layout,
@@ -111,8 +111,8 @@ bool element_convert(const gpuc_element *to_layout, void *to, const gpuc_element
     }
     size_t fitting = count;
     for (uint32_t field = 0; field < to_layout->field_count; field++) {
-        Column source = column_of(from_layout, from, field);
-        Column target = column_of(to_layout, to, field);
+        FieldColumn source = column_of(from_layout, from, field);
+        FieldColumn target = column_of(to_layout, to, field);
         size_t done = convert_column(target, source, fitting);
         if (done < fitting) {
             fitting = done;

@@ -15,7 +15,7 @@ enum {
     SIGNATURE_BYTES = 16,
 };
 
-static const Format FORMATS[] = {
+static const FileFormat FORMATS[] = {
     {".npy", 0, npy_admit, npy_read, npy_write},
     {".png", 0, image_admit, image_read, image_write_png},
     {".jpg", 0, image_admit, image_read, image_write_jpeg},

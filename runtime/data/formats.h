@@ -20,20 +20,20 @@ typedef struct {
     int64_t sizes[MAX_FILE_AXES];
 } FileShape;
 
-typedef struct Format Format;
+typedef struct FileFormat FileFormat;
 
 // A file being read or written.
 typedef struct {
     gpuc_device *device;
     const char *path;
-    const Format *format;
+    const FileFormat *format;
     bool writing;
     FILE *stream;  // can seek, when reading
     uint64_t size; // in bytes, when reading
     gpuc_array array;
 } DataFile;
 
-struct Format {
+struct FileFormat {
     const char *extension;
     char separator; // that a table is written with
     // Whether the format can hold such an array. Sizes may be GPUC_ANY_SIZE. Null if it always can.

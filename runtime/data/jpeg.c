@@ -48,12 +48,12 @@ typedef struct {
     uint64_t padding;    // zeros before the last marker
     unsigned char *row;
     jmp_buf on_error;
-} Codec;
+} JpegCodec;
 
 static _Noreturn void on_error(j_common_ptr common)
 {
     int error = errno;
-    Codec *codec = (Codec *)common;
+    JpegCodec *codec = (JpegCodec *)common;
     const DataFile *file = codec->file;
     char message[JMSG_LENGTH_MAX];
     codec->errors.format_message(common, message);
@@ -71,7 +71,7 @@ static _Noreturn void on_error(j_common_ptr common)
 }
 
 // Bytes left over after the pixels are a sign of damage, unless they are a camera's padding.
-static bool is_padding(const Codec *codec)
+static bool is_padding(const JpegCodec *codec)
 {
     const int *details = codec->errors.msg_parm.i;
     return !codec->in_pixels || (details[1] == JPEG_EOI && (uint64_t)details[0] <= codec->padding);
@@ -79,7 +79,7 @@ static bool is_padding(const Codec *codec)
 
 static void on_message(j_common_ptr common, int level)
 {
-    const Codec *codec = (Codec *)common;
+    const JpegCodec *codec = (JpegCodec *)common;
     int code = codec->errors.msg_code;
     bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
                     (code == JWRN_EXTRANEOUS_DATA && is_padding(codec));
@@ -87,7 +87,7 @@ static void on_message(j_common_ptr common, int level)
         on_error(common);
 }
 
-static gpuc_status codec_start(Codec *codec)
+static gpuc_status codec_start(JpegCodec *codec)
 {
     static const char *const FILES[] = {
 #if JPEG_LIB_VERSION == 62
@@ -113,7 +113,7 @@ static gpuc_status codec_start(Codec *codec)
     return GPUC_OK;
 }
 
-static void codec_end(Codec *codec)
+static void codec_end(JpegCodec *codec)
 {
     if (codec->lib.jpeg_destroy)
         codec->lib.jpeg_destroy(&codec->common);
@@ -161,7 +161,7 @@ static uint32_t find_orientation(jpeg_saved_marker_ptr marker)
 // ---- Reading -----------------------------------------------------------------------------------
 
 // Follows the markers to the one that ends the image.
-static gpuc_status measure(Codec *codec)
+static gpuc_status measure(JpegCodec *codec)
 {
     const DataFile *file = codec->file;
     FILE *stream = file->stream;
@@ -190,7 +190,7 @@ static gpuc_status measure(Codec *codec)
 
 // Huffman coding spends a bit or more on each block. Arithmetic coding has no such floor, and its
 // decoder runs on past the end of the data, so a wrong size in its header would go unnoticed.
-static gpuc_status check_header(const Codec *codec)
+static gpuc_status check_header(const JpegCodec *codec)
 {
     const struct jpeg_decompress_struct *in = &codec->in;
     if (in->arith_code)
@@ -219,7 +219,7 @@ static void inks_to_rgb(unsigned char *row, size_t width)
     }
 }
 
-static gpuc_status decode(Codec *codec, DataFile *file)
+static gpuc_status decode(JpegCodec *codec, DataFile *file)
 {
     const Libjpeg *lib = &codec->lib;
     struct jpeg_decompress_struct *in = &codec->in;
@@ -229,8 +229,8 @@ static gpuc_status decode(Codec *codec, DataFile *file)
     lib->jpeg_stdio_src(in, file->stream);
     lib->jpeg_save_markers(in, MARKER_EXIF, UINT16_MAX);
     lib->jpeg_read_header(in, TRUE);
-    Picture picture = {in->image_width, in->image_height, in->num_components == 1 ? 1 : 3, 1,
-                       find_orientation(in->marker_list)};
+    ImageLayout picture = {in->image_width, in->image_height, in->num_components == 1 ? 1 : 3, 1,
+                           find_orientation(in->marker_list)};
     gpuc_status status = check_header(codec);
     if (status != GPUC_OK || (status = pixels_allocate(file, &picture)) != GPUC_OK)
         return status;
@@ -251,7 +251,7 @@ static gpuc_status decode(Codec *codec, DataFile *file)
 
 gpuc_status image_read_jpeg(DataFile *file)
 {
-    Codec codec = {.file = file};
+    JpegCodec codec = {.file = file};
     gpuc_status status = measure(&codec);
     if (status == GPUC_OK)
         status = codec_start(&codec);
@@ -263,7 +263,7 @@ gpuc_status image_read_jpeg(DataFile *file)
 
 // ---- Writing -----------------------------------------------------------------------------------
 
-static gpuc_status encode(Codec *codec, const Picture *picture)
+static gpuc_status encode(JpegCodec *codec, const ImageLayout *picture)
 {
     const Libjpeg *lib = &codec->lib;
     struct jpeg_compress_struct *out = &codec->out;
@@ -300,14 +300,14 @@ static void tell_of_lost_alpha(const DataFile *file)
 
 gpuc_status image_write_jpeg(const DataFile *file)
 {
-    Picture picture;
+    ImageLayout picture;
     gpuc_status status = pixels_describe(file, JPEG_MAX_DIMENSION, &picture);
     if (status != GPUC_OK)
         return status;
     picture.channels = picture.channels < 3 ? 1 : 3;
     picture.level_bytes = 1;
 
-    Codec codec = {.file = file};
+    JpegCodec codec = {.file = file};
     if ((status = codec_start(&codec)) == GPUC_OK)
         status = encode(&codec, &picture);
     codec_end(&codec);

@@ -21,7 +21,7 @@ typedef struct {
     Slice digits;
     bool has_exponent;
     int64_t exponent;
-} Parts;
+} NumeralParts;
 
 bool slice_equals_word(Slice text, const char *word)
 {
@@ -49,9 +49,9 @@ static bool take_sign(Slice *text)
 }
 
 // Fortran writes D for the exponent of a double.
-static bool split(Slice text, Parts *parts)
+static bool split(Slice text, NumeralParts *parts)
 {
-    *parts = (Parts){.negative = take_sign(&text)};
+    *parts = (NumeralParts){.negative = take_sign(&text)};
     size_t length = 0;
     while (length < text.length && (text.start[length] | 0x21) != 'e')
         length++;
@@ -141,7 +141,7 @@ static bool recognise_groups(Slice text, char mark, Notation *notation)
 bool numeral_recognise(Slice text, Notation *notation)
 {
     *notation = (Notation){MARKS_NONE, 0};
-    Parts parts;
+    NumeralParts parts;
     if (may_be_word(text) && read_word(text, &(double){0}))
         return true;
     if (!split(text, &parts))
@@ -171,7 +171,7 @@ typedef struct {
     int64_t exponent;
 } Decimal;
 
-static void collect(const Parts *parts, char point, Decimal *decimal)
+static void collect(const NumeralParts *parts, char point, Decimal *decimal)
 {
     decimal->count = 0;
     decimal->exponent = parts->exponent;
@@ -229,7 +229,7 @@ const char *numeral_convert(Slice text, char point, gpuc_type type, gpuc_value *
 {
     if (may_be_word(text) && read_word(text, &value->f))
         return number_convert(type, GPUC_F64, value, misfit) ? NULL : misfit;
-    Parts parts;
+    NumeralParts parts;
     Decimal decimal;
     split(text, &parts);
     collect(&parts, point, &decimal);

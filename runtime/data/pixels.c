@@ -91,7 +91,7 @@ static void convert_channels(double pixel[MAX_CHANNELS], uint32_t from, uint32_t
 }
 
 // Whether a pixel has the same bytes in the file and in the array.
-static bool is_verbatim(const gpuc_array *array, const Picture *picture)
+static bool is_verbatim(const gpuc_array *array, const ImageLayout *picture)
 {
     return array_is_packed(array) && array_number_type(array, 0) == GPUC_U8 &&
            picture->level_bytes == 1 && picture->channels == array_channels(array);
@@ -100,12 +100,12 @@ static bool is_verbatim(const gpuc_array *array, const Picture *picture)
 // ---- Reading -----------------------------------------------------------------------------------
 
 // Orientations 5 to 8 exchange the axes.
-static bool is_transposed(const Picture *picture)
+static bool is_transposed(const ImageLayout *picture)
 {
     return picture->orientation >= 5;
 }
 
-gpuc_status pixels_allocate(DataFile *file, const Picture *picture)
+gpuc_status pixels_allocate(DataFile *file, const ImageLayout *picture)
 {
     FileShape shape = array_file_shape(&file->array);
     shape.sizes[0] = is_transposed(picture) ? picture->width : picture->height;
@@ -115,7 +115,7 @@ gpuc_status pixels_allocate(DataFile *file, const Picture *picture)
     return file_allocate(file, shape);
 }
 
-static size_t upright_index(const Picture *picture, uint32_t x, uint32_t y)
+static size_t upright_index(const ImageLayout *picture, uint32_t x, uint32_t y)
 {
     uint32_t turn = picture->orientation;
     if (turn == 2 || turn == 3 || turn == 7 || turn == 8)
@@ -127,7 +127,7 @@ static size_t upright_index(const Picture *picture, uint32_t x, uint32_t y)
 }
 
 static void store_pixel(const gpuc_array *array, size_t first_number, uint32_t channels,
-                        const Picture *picture, const unsigned char *levels)
+                        const ImageLayout *picture, const unsigned char *levels)
 {
     double pixel[MAX_CHANNELS] = {0};
     for (size_t c = 0; c < picture->channels; c++) {
@@ -139,7 +139,7 @@ static void store_pixel(const gpuc_array *array, size_t first_number, uint32_t c
         store_fraction(array, first_number + c, pixel[c]);
 }
 
-void pixels_store(const DataFile *file, const Picture *picture, uint32_t y, uint32_t first,
+void pixels_store(const DataFile *file, const ImageLayout *picture, uint32_t y, uint32_t first,
                   uint32_t step, const unsigned char *levels)
 {
     const gpuc_array *array = &file->array;
@@ -162,7 +162,7 @@ void pixels_store(const DataFile *file, const Picture *picture, uint32_t y, uint
 
 // ---- Writing -----------------------------------------------------------------------------------
 
-gpuc_status pixels_describe(const DataFile *file, uint32_t limit, Picture *picture)
+gpuc_status pixels_describe(const DataFile *file, uint32_t limit, ImageLayout *picture)
 {
     const gpuc_array *array = &file->array;
     int64_t height = array->sizes[0];
@@ -172,14 +172,15 @@ gpuc_status pixels_describe(const DataFile *file, uint32_t limit, Picture *pictu
                          "the array is %" PRId64 " x %" PRId64 ", and this format takes 1 to "
                          "%" PRIu32 " pixels each way",
                          height, width, limit);
-    *picture = (Picture){.width = (uint32_t)width,
-                         .height = (uint32_t)height,
-                         .channels = array_channels(array),
-                         .level_bytes = array_number_type(array, 0) == GPUC_U16 ? 2 : 1};
+    *picture = (ImageLayout){.width = (uint32_t)width,
+                             .height = (uint32_t)height,
+                             .channels = array_channels(array),
+                             .level_bytes = array_number_type(array, 0) == GPUC_U16 ? 2 : 1};
     return GPUC_OK;
 }
 
-void pixels_fetch(const DataFile *file, const Picture *picture, uint32_t y, unsigned char *levels)
+void pixels_fetch(const DataFile *file, const ImageLayout *picture, uint32_t y,
+                  unsigned char *levels)
 {
     const gpuc_array *array = &file->array;
     uint32_t channels = array_channels(array);

@@ -14,24 +14,25 @@ typedef struct {
     uint32_t channels;
     uint32_t level_bytes;
     uint32_t orientation; // Exif's, 1 to 8; 0 is 1
-} Picture;
+} ImageLayout;
 
 // Gives file->array the size of the picture when upright.
-gpuc_status pixels_allocate(DataFile *file, const Picture *picture);
+gpuc_status pixels_allocate(DataFile *file, const ImageLayout *picture);
 
 // Stores the pixels of row `y` at x = first, first + step ..., which `levels` holds side by side.
-void pixels_store(const DataFile *file, const Picture *picture, uint32_t y, uint32_t first,
+void pixels_store(const DataFile *file, const ImageLayout *picture, uint32_t y, uint32_t first,
                   uint32_t step, const unsigned char *levels);
 
 // The picture that keeps all of file->array's channels and levels, if it is no larger than `limit`
 // each way.
-gpuc_status pixels_describe(const DataFile *file, uint32_t limit, Picture *picture);
+gpuc_status pixels_describe(const DataFile *file, uint32_t limit, ImageLayout *picture);
 
-void pixels_fetch(const DataFile *file, const Picture *picture, uint32_t y, unsigned char *levels);
+void pixels_fetch(const DataFile *file, const ImageLayout *picture, uint32_t y,
+                  unsigned char *levels);
 
 bool pixels_are_opaque(const DataFile *file);
 
-static inline size_t picture_row_bytes(const Picture *picture)
+static inline size_t picture_row_bytes(const ImageLayout *picture)
 {
     return (size_t)picture->width * picture->channels * picture->level_bytes;
 }

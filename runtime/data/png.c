@@ -41,7 +41,7 @@ typedef struct {
     png_infop info;
     unsigned char *row;
     jmp_buf on_error;
-} Codec;
+} PngCodec;
 
 static const char *libpng_load(Libpng *lib)
 {
@@ -58,7 +58,7 @@ static _Noreturn void on_error(png_structp png, const char *message)
     // Only a function of the library can say which codec this is.
     Libpng lib;
     libpng_load(&lib);
-    Codec *codec = lib.png_get_error_ptr(png);
+    PngCodec *codec = lib.png_get_error_ptr(png);
     const DataFile *file = codec->file;
     if (ferror(file->stream))
         file_fail_errno(file, error);
@@ -77,7 +77,7 @@ static void on_warning(png_structp png, const char *message)
     (void)message;
 }
 
-static gpuc_status codec_start(Codec *codec)
+static gpuc_status codec_start(PngCodec *codec)
 {
     const DataFile *file = codec->file;
     const Libpng *lib = &codec->lib;
@@ -122,7 +122,7 @@ static gpuc_status measure(const DataFile *file, uint64_t *compressed)
 }
 
 // The passes of an interlaced file are taken one by one, so no second copy of the image is needed.
-static void read_rows(Codec *codec, const Picture *picture)
+static void read_rows(PngCodec *codec, const ImageLayout *picture)
 {
     const Libpng *lib = &codec->lib;
     bool interlaced = lib->png_get_interlace_type(codec->png, codec->info) != PNG_INTERLACE_NONE;
@@ -138,7 +138,7 @@ static void read_rows(Codec *codec, const Picture *picture)
     }
 }
 
-static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
+static gpuc_status decode(PngCodec *codec, DataFile *file, uint64_t compressed)
 {
     const Libpng *lib = &codec->lib;
     if (setjmp(codec->on_error))
@@ -148,8 +148,8 @@ static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
         return status;
     lib->png_set_keep_unknown_chunks(codec->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     lib->png_read_info(codec->png, codec->info);
-    Picture picture = {.width = lib->png_get_image_width(codec->png, codec->info),
-                       .height = lib->png_get_image_height(codec->png, codec->info)};
+    ImageLayout picture = {.width = lib->png_get_image_width(codec->png, codec->info),
+                           .height = lib->png_get_image_height(codec->png, codec->info)};
     uint64_t claimed = (uint64_t)lib->png_get_rowbytes(codec->png, codec->info) * picture.height;
     if (claimed / MAX_DEFLATE_RATIO > compressed)
         return file_fail(file,
@@ -173,7 +173,7 @@ static gpuc_status decode(Codec *codec, DataFile *file, uint64_t compressed)
 
 gpuc_status image_read_png(DataFile *file)
 {
-    Codec codec = {.file = file};
+    PngCodec codec = {.file = file};
     uint64_t compressed = 0;
     gpuc_status status = measure(file, &compressed);
     if (status == GPUC_OK)
@@ -186,7 +186,7 @@ gpuc_status image_read_png(DataFile *file)
 
 // ---- Writing -----------------------------------------------------------------------------------
 
-static gpuc_status encode(Codec *codec, const Picture *picture)
+static gpuc_status encode(PngCodec *codec, const ImageLayout *picture)
 {
     static const int COLOUR_TYPES[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                        PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
@@ -214,8 +214,8 @@ static gpuc_status encode(Codec *codec, const Picture *picture)
 
 gpuc_status image_write_png(const DataFile *file)
 {
-    Codec codec = {.file = file};
-    Picture picture;
+    PngCodec codec = {.file = file};
+    ImageLayout picture;
     gpuc_status status = pixels_describe(file, PNG_USER_WIDTH_MAX, &picture);
     if (status == GPUC_OK)
         status = encode(&codec, &picture);

@@ -156,7 +156,7 @@ static bool read_cell(const Sheet *sheet, Cursor *cursor, Slice *cell)
     return true;
 }
 
-static bool row_add(Row *row, Slice cell)
+static bool row_add(SheetRow *row, Slice cell)
 {
     if (row->count == row->capacity) {
         size_t capacity = 2 * row->capacity + 16;
@@ -171,7 +171,7 @@ static bool row_add(Row *row, Slice cell)
 }
 
 // Leaves out the empty cells at the row's end.
-static gpuc_status read_row(const Sheet *sheet, Cursor *cursor, Row *row)
+static gpuc_status read_row(const Sheet *sheet, Cursor *cursor, SheetRow *row)
 {
     size_t filled = 0;
     row->line = cursor->line;
@@ -193,7 +193,7 @@ static gpuc_status read_row(const Sheet *sheet, Cursor *cursor, Row *row)
     return GPUC_OK;
 }
 
-gpuc_status sheet_next(const Sheet *sheet, Cursor *cursor, Row *row)
+gpuc_status sheet_next(const Sheet *sheet, Cursor *cursor, SheetRow *row)
 {
     gpuc_status status = GPUC_OK;
     for (row->count = 0; status == GPUC_OK && row->count == 0 && *cursor->at;)

@@ -10,7 +10,7 @@ typedef struct {
     size_t count;
     size_t capacity;
     size_t line; // from 1
-} Row;
+} SheetRow;
 
 // A place from which rows can be read.
 typedef struct {
@@ -30,6 +30,6 @@ gpuc_status sheet_open(Sheet *sheet, const DataFile *file);
 void sheet_close(Sheet *sheet);
 
 // Reads the next row that has a filled cell. At the end it leaves `row` with no cells.
-gpuc_status sheet_next(const Sheet *sheet, Cursor *cursor, Row *row);
+gpuc_status sheet_next(const Sheet *sheet, Cursor *cursor, SheetRow *row);
 
 #endif

@@ -20,29 +20,29 @@ typedef struct {
     Slice text;
     size_t line; // 0 for no cell
     size_t column;
-} Place;
+} CellPlace;
 
 typedef struct {
     Sheet sheet;
     Cursor data;
-    Row row;
-    Row first;  // of the numbers; its filled cells are the table's columns
-    Row header; // the last row above them
+    SheetRow row;
+    SheetRow first;  // of the numbers; its filled cells are the table's columns
+    SheetRow header; // the last row above them
     size_t rows;
     size_t columns;
     char point;
-    Place shows_point;
+    CellPlace shows_point;
     bool shows_grouping;
-    Place ambiguous[2]; // the first number like 1.234, and the first like 1,234
+    CellPlace ambiguous[2]; // the first number like 1.234, and the first like 1,234
 } Table;
 
-static Place place_in(const Row *row, size_t column)
+static CellPlace place_in(const SheetRow *row, size_t column)
 {
-    return (Place){column < row->count ? row->cells[column] : (Slice){"", 0}, row->line,
-                   column + 1};
+    return (CellPlace){column < row->count ? row->cells[column] : (Slice){"", 0}, row->line,
+                       column + 1};
 }
 
-static gpuc_status fail_at(const Table *t, Place place, const char *problem)
+static gpuc_status fail_at(const Table *t, CellPlace place, const char *problem)
 {
     char shown[SHOWN_BYTES + 1] = "";
     size_t length = place.text.length < SHOWN_BYTES ? place.text.length : SHOWN_BYTES;
@@ -91,10 +91,10 @@ typedef struct {
     size_t filled;
     size_t numbers;
     size_t words;
-    Place first_other; // the first filled cell that is no number
+    CellPlace first_other; // the first filled cell that is no number
 } Census;
 
-static Census take_census(const Row *row)
+static Census take_census(const SheetRow *row)
 {
     Census census = {0};
     for (size_t i = 0; i < row->count; i++) {
@@ -113,17 +113,17 @@ static Census take_census(const Row *row)
     return census;
 }
 
-static void swap_rows(Row *a, Row *b)
+static void swap_rows(SheetRow *a, SheetRow *b)
 {
-    Row kept = *a;
+    SheetRow kept = *a;
     *a = *b;
     *b = kept;
 }
 
 static gpuc_status find_numbers(Table *t)
 {
-    Place suspect = {0};
-    Place words = {0};
+    CellPlace suspect = {0};
+    CellPlace words = {0};
     for (Cursor cursor = t->sheet.start;; swap_rows(&t->header, &t->first)) {
         t->data = cursor;
         gpuc_status status = sheet_next(&t->sheet, &cursor, &t->first);
@@ -149,7 +149,7 @@ static gpuc_status find_numbers(Table *t)
 // width, or if a plain header follows it.
 static gpuc_status check_titles(Table *t)
 {
-    Place suspect = {0};
+    CellPlace suspect = {0};
     for (Cursor cursor = t->sheet.start; cursor.at < t->data.at;) {
         gpuc_status status = sheet_next(&t->sheet, &cursor, &t->row);
         if (status != GPUC_OK)
@@ -158,7 +158,7 @@ static gpuc_status check_titles(Table *t)
         bool is_plain = census.numbers == 0 && census.words > 0;
         bool could_be_data = census.filled == t->columns || census.numbers > census.words;
         if (is_plain && census.filled >= t->columns && t->columns > 1)
-            suspect = (Place){0};
+            suspect = (CellPlace){0};
         else if (!is_plain && could_be_data && !suspect.line)
             suspect = census.first_other;
     }
@@ -167,7 +167,7 @@ static gpuc_status check_titles(Table *t)
     return fail_at(t, suspect, "is not a number; if this row is not data, start it with #");
 }
 
-static bool has_space_after_separator(const Row *row)
+static bool has_space_after_separator(const SheetRow *row)
 {
     return row->count > 1 && row->cells[1].length > 0 && row->cells[1].start[-1] == ' ';
 }
@@ -184,7 +184,7 @@ static size_t count_names(const Table *t)
 // are not all data.
 static gpuc_status check_header(const Table *t)
 {
-    const Row *header = &t->header;
+    const SheetRow *header = &t->header;
     size_t names = count_names(t);
     if (names == 0)
         return GPUC_OK;
@@ -209,7 +209,7 @@ static gpuc_status check_empty_columns(const Table *t)
     bool has_header = names >= t->columns && names > 1;
     bool in_margin = t->rows > 1 || names > 0;
     for (size_t i = 0; i < t->first.count || (has_header && i < t->header.count); i++) {
-        Place cell = place_in(&t->first, i);
+        CellPlace cell = place_in(&t->first, i);
         in_margin &= cell.text.length == 0;
         bool is_needed = has_header ? place_in(&t->header, i).text.length > 0 : !in_margin;
         bool under_title = t->columns == 1 && i >= t->first.count;
@@ -226,7 +226,7 @@ static const char *mark_name(char mark)
     return mark == '.' ? "point" : "comma";
 }
 
-static gpuc_status survey_cell(Table *t, Place place)
+static gpuc_status survey_cell(Table *t, CellPlace place)
 {
     Notation notation;
     if (!numeral_recognise(place.text, &notation))
@@ -253,8 +253,8 @@ static gpuc_status survey_row(Table *t)
 {
     gpuc_status status = GPUC_OK;
     for (size_t i = 0; status == GPUC_OK && (i < t->row.count || i < t->first.count); i++) {
-        Place own = place_in(&t->row, i);
-        Place model = place_in(&t->first, i);
+        CellPlace own = place_in(&t->row, i);
+        CellPlace model = place_in(&t->first, i);
         if (own.text.length > 0)
             status = survey_cell(t, own);
         if (status != GPUC_OK || (own.text.length == 0) == (model.text.length == 0))
@@ -273,7 +273,7 @@ static gpuc_status settle_point(Table *t)
 {
     if (!t->point)
         t->point = t->sheet.separator == ';' ? ',' : '.';
-    Place doubtful = t->ambiguous[t->point == '.'];
+    CellPlace doubtful = t->ambiguous[t->point == '.'];
     if (!doubtful.line || t->shows_grouping)
         return GPUC_OK;
     char problem[MISFIT_TEXT_SIZE];
@@ -391,7 +391,7 @@ static bool copy_names(const Table *t, NamedTable *named)
 gpuc_status named_table_load(gpuc_device *device, const char *path, NamedTable *table)
 {
     static const gpuc_field NUMBER = {GPUC_F64, 0};
-    static const Format CSV = {.separator = ','};
+    static const FileFormat CSV = {.separator = ','};
     DataFile file = {
         device, path, &CSV,
         .array = {{&NUMBER, 1, sizeof(double)}, 2, .sizes = {GPUC_ANY_SIZE, GPUC_ANY_SIZE}}};

@@ -51,7 +51,7 @@ struct gpuc_host {
 
     gpuc_frames *frames;
     Strings strings;
-    Line pending;
+    HeapLine pending;
     bool has_printed; // since the last flush
     HEAP_LIST(Loan) loans;
     HEAP_LIST(gpuc_buffer *) buffers; // this and the next are the arguments of one launch

@@ -6,7 +6,7 @@ enum {
     USUAL_NUMBER_SIZE = 32
 };
 
-bool line_add_bytes(Line *line, const char *bytes, size_t length)
+bool line_add_bytes(HeapLine *line, const char *bytes, size_t length)
 {
     if (length == 0)
         return true;
@@ -17,7 +17,7 @@ bool line_add_bytes(Line *line, const char *bytes, size_t length)
     return true;
 }
 
-bool line_add_number(Line *line, gpuc_format format, gpuc_value value)
+bool line_add_number(HeapLine *line, gpuc_format format, gpuc_value value)
 {
     for (size_t size = USUAL_NUMBER_SIZE; heap_reserve(line, line->count + size);) {
         size_t length = gpuc_format_value(line->items + line->count, size, format, value);
@@ -30,7 +30,7 @@ bool line_add_number(Line *line, gpuc_format format, gpuc_value value)
     return false;
 }
 
-bool line_add_string(Line *line, const String *string, int width)
+bool line_add_string(HeapLine *line, const String *string, int width)
 {
     if (width > 0) {
         for (size_t filled = string_characters(string); filled < (size_t)width; filled++) {

@@ -6,12 +6,12 @@
 #include "gpuc.h"
 #include "host/strings.h"
 
-typedef HEAP_LIST(char) Line;
+typedef HEAP_LIST(char) HeapLine;
 
-bool line_add_bytes(Line *line, const char *bytes, size_t length);
-bool line_add_number(Line *line, gpuc_format format, gpuc_value value);
+bool line_add_bytes(HeapLine *line, const char *bytes, size_t length);
+bool line_add_number(HeapLine *line, gpuc_format format, gpuc_value value);
 
 // Padded on the left to `width` characters.
-bool line_add_string(Line *line, const String *string, int width);
+bool line_add_string(HeapLine *line, const String *string, int width);
 
 #endif

@@ -29,21 +29,21 @@ static const char LIBRARY[] = "gpu fn fill(a out Array<i32, N>, base i32)\n"
                               "public fn same<T>(x T) T: x\n"
                               "fn hidden() int: 1\n";
 
-#define ON_EACH_DEVICE(name)      \
-    static void name(Fixture *f); \
-    Test(reference, name)         \
-    {                             \
-        run_on(REFERENCE, name);  \
-    }                             \
-    Test(vulkan, name)            \
-    {                             \
-        run_on(VULKAN, name);     \
-    }                             \
-    static void name(Fixture *f)
+#define ON_EACH_DEVICE(name)             \
+    static void name(SessionFixture *f); \
+    Test(reference, name)                \
+    {                                    \
+        run_on(REFERENCE, name);         \
+    }                                    \
+    Test(vulkan, name)                   \
+    {                                    \
+        run_on(VULKAN, name);            \
+    }                                    \
+    static void name(SessionFixture *f)
 
-static void run_on(DeviceKind kind, void (*test)(Fixture *f))
+static void run_on(DeviceKind kind, void (*test)(SessionFixture *f))
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, kind, LIBRARY);
     test(&f);
     fixture_close(&f);
@@ -61,7 +61,7 @@ static void expect_contents(gpuc_buffer *buffer, const void *expected, size_t co
 
 Test(functions, are_listed_with_their_parameters)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, NO_DEVICE, LIBRARY);
     cr_expect(gpuc_session_function(f.session, 8) && !gpuc_session_function(f.session, 9));
     cr_expect_null(gpuc_session_find(f.session, "hidden"));
@@ -132,7 +132,7 @@ ON_EACH_DEVICE(launches_a_gpu_fn)
     expect_contents(a, (int32_t[]){-1, 0, 1, 2, 0}, 5);
 }
 
-static void expect_failure(Fixture *f, const char *code, uint32_t line, const char *cause)
+static void expect_failure(SessionFixture *f, const char *code, uint32_t line, const char *cause)
 {
     const gpuc_diagnostic *d = only_diagnostic(f);
     cr_expect_str_eq(d->code, code);
@@ -195,7 +195,7 @@ ON_EACH_DEVICE(names_a_wrong_operand)
 
 ON_EACH_DEVICE(shares_its_device_and_buffers_with_another_session)
 {
-    Fixture other = {.device = f->device};
+    SessionFixture other = {.device = f->device};
     cr_assert_eq(gpuc_session_create(&(gpuc_session_desc){.device = f->device}, &other.session),
                  GPUC_OK);
     cr_assert_eq(fixture_compile(&other, "public fn negate(a out Array<i32, N>)\n"
@@ -211,7 +211,7 @@ ON_EACH_DEVICE(shares_its_device_and_buffers_with_another_session)
 // Compiling a kernel takes far more memory than launching it.
 Test(vulkan, compiles_a_kernel_once)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, VULKAN, LIBRARY);
     size_t requested[3];
     for (size_t k = 0; k < 3; k++) {

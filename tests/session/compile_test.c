@@ -6,7 +6,7 @@
 
 Test(compile, takes_definitions_and_modules_from_memory_that_does_not_last)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, REFERENCE);
     char text[] = "use shapes.square\n"
                   "const SIDE = 1.0\n"
@@ -33,7 +33,7 @@ Test(compile, takes_definitions_and_modules_from_memory_that_does_not_last)
 
 Test(compile, gives_diagnostics_as_data_and_as_text)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, NO_DEVICE);
     cr_assert_eq(fixture_compile(&f, "let width = 3\nlet s = \"é\" + f\"{widht}\"\n"),
                  GPUC_REJECTED);
@@ -54,7 +54,7 @@ Test(compile, gives_diagnostics_as_data_and_as_text)
 
 Test(compile, gives_both_places_of_a_race)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, NO_DEVICE);
     cr_assert_eq(fixture_compile(&f, "gpu var a = Array<i32, 9>()\n"
                                      "forall i in 0..8\n"
@@ -69,7 +69,7 @@ Test(compile, gives_both_places_of_a_race)
 
 Test(compile, accepts_a_program_with_a_warning)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, NO_DEVICE,
                  "gpu var a = Array<i32, 4>()\n"
                  "forall i in 0..5: a[i] = i\n");
@@ -79,7 +79,7 @@ Test(compile, accepts_a_program_with_a_warning)
 
 Test(compile, names_a_missing_module_or_constant_or_file)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, NO_DEVICE);
     cr_expect_eq(fixture_compile(&f, "use shapes.circle\n"), GPUC_REJECTED);
     cr_expect(strstr(only_diagnostic(&f)->remark.message, "memory/shapes/circle.mi"));
@@ -96,7 +96,7 @@ Test(compile, names_a_missing_module_or_constant_or_file)
     fixture_close(&f);
 }
 
-static void expect_misuse(Fixture *f, gpuc_status status, const char *cause)
+static void expect_misuse(SessionFixture *f, gpuc_status status, const char *cause)
 {
     cr_expect_eq(status, GPUC_INVALID_ARGUMENT, "%s", cause);
     cr_expect(strstr(gpuc_session_error(f->session), cause), "%s", cause);
@@ -104,7 +104,7 @@ static void expect_misuse(Fixture *f, gpuc_status status, const char *cause)
 
 Test(compile, refuses_a_use_that_the_program_was_not_compiled_for)
 {
-    Fixture f;
+    SessionFixture f;
     const gpuc_file *files;
     size_t count;
     fixture_open(&f, NO_DEVICE);
@@ -123,7 +123,7 @@ Test(compile, refuses_a_use_that_the_program_was_not_compiled_for)
 
 Test(run, ends_an_endless_program_whose_output_is_refused)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, REFERENCE, "forever\n    println(\"y\")\n");
     f.refuses_output = true;
     cr_expect_eq(gpuc_session_run(f.session, NULL), GPUC_BAD_REQUEST);
@@ -161,7 +161,7 @@ Test(run, refuses_a_callback_that_uses_the_session)
 
 Test(emit, gives_files_in_memory)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, NO_DEVICE);
     gpuc_compile_desc desc = program_of("gpu fn fill(a out Array<i32, N>)\n"
                                         "    a[kernel.global_idx.x] = 7\n");

@@ -5,7 +5,7 @@
 
 static bool collect(void *context, bool to_stderr, const char *bytes, size_t length)
 {
-    Fixture *f = context;
+    SessionFixture *f = context;
     char *printed = f->printed[to_stderr];
     size_t used = strlen(printed);
     snprintf(printed + used, sizeof f->printed[0] - used, "%.*s", (int)length, bytes);
@@ -26,9 +26,9 @@ static void log_line(void *context, gpuc_log_kind kind, const char *line, size_t
     cr_expect_neq(kind, GPUC_LOG_VALIDATION, "%.*s", (int)length, line);
 }
 
-void fixture_open(Fixture *f, DeviceKind kind)
+void fixture_open(SessionFixture *f, DeviceKind kind)
 {
-    *f = (Fixture){0};
+    *f = (SessionFixture){0};
     gpuc_device_desc device = {.log = log_line, .validate = kind == VULKAN};
     if (kind == REFERENCE)
         cr_assert_eq(gpuc_reference_device_create(&device, &f->device), GPUC_OK);
@@ -41,7 +41,7 @@ void fixture_open(Fixture *f, DeviceKind kind)
     cr_assert_eq(gpuc_session_create(&desc, &f->session), GPUC_OK);
 }
 
-void fixture_close(Fixture *f)
+void fixture_close(SessionFixture *f)
 {
     gpuc_session_destroy(f->session);
     gpuc_device_destroy(f->device);
@@ -52,13 +52,13 @@ gpuc_compile_desc program_of(const char *text)
     return (gpuc_compile_desc){"memory/main.mi", text, .length = strlen(text)};
 }
 
-gpuc_status fixture_compile(Fixture *f, const char *text)
+gpuc_status fixture_compile(SessionFixture *f, const char *text)
 {
     gpuc_compile_desc desc = program_of(text);
     return gpuc_session_compile(f->session, &desc);
 }
 
-void fixture_load(Fixture *f, DeviceKind kind, const char *text)
+void fixture_load(SessionFixture *f, DeviceKind kind, const char *text)
 {
     fixture_open(f, kind);
     gpuc_status status = fixture_compile(f, text);
@@ -67,14 +67,14 @@ void fixture_load(Fixture *f, DeviceKind kind, const char *text)
     cr_assert_eq(status, GPUC_OK, "%s", rendered);
 }
 
-gpuc_status fixture_call(Fixture *f, const char *name, const gpuc_operand *operands, size_t count,
-                         gpuc_operand *result)
+gpuc_status fixture_call(SessionFixture *f, const char *name, const gpuc_operand *operands,
+                         size_t count, gpuc_operand *result)
 {
     gpuc_call_desc desc = {gpuc_session_find(f->session, name), operands, .operand_count = count};
     return gpuc_session_call(f->session, &desc, result);
 }
 
-const gpuc_diagnostic *only_diagnostic(Fixture *f)
+const gpuc_diagnostic *only_diagnostic(SessionFixture *f)
 {
     const gpuc_diagnostic *list;
     size_t count;
@@ -83,7 +83,7 @@ const gpuc_diagnostic *only_diagnostic(Fixture *f)
     return list;
 }
 
-gpuc_buffer *buffer_of(Fixture *f, gpuc_type type, const void *data, size_t count)
+gpuc_buffer *buffer_of(SessionFixture *f, gpuc_type type, const void *data, size_t count)
 {
     gpuc_buffer_desc desc = {.element = gpuc_element_of(type), .count = count, .data = data};
     gpuc_buffer *buffer;

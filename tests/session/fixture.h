@@ -18,24 +18,24 @@ typedef struct {
     gpuc_session *session;
     char printed[2][256]; // the start of standard output, and of standard error
     bool refuses_output;
-} Fixture;
+} SessionFixture;
 
 // It has one module, `shapes.square` beside `memory/main.mi`.
-void fixture_open(Fixture *f, DeviceKind kind);
-void fixture_close(Fixture *f);
+void fixture_open(SessionFixture *f, DeviceKind kind);
+void fixture_close(SessionFixture *f);
 
 gpuc_compile_desc program_of(const char *text); // as memory/main.mi
-gpuc_status fixture_compile(Fixture *f, const char *text);
+gpuc_status fixture_compile(SessionFixture *f, const char *text);
 // Opens the fixture, and fails the test unless the program is accepted.
-void fixture_load(Fixture *f, DeviceKind kind, const char *text);
+void fixture_load(SessionFixture *f, DeviceKind kind, const char *text);
 
-gpuc_status fixture_call(Fixture *f, const char *name, const gpuc_operand *operands, size_t count,
-                         gpuc_operand *result);
+gpuc_status fixture_call(SessionFixture *f, const char *name, const gpuc_operand *operands,
+                         size_t count, gpuc_operand *result);
 
 // Fails the test unless the latest operation has exactly one.
-const gpuc_diagnostic *only_diagnostic(Fixture *f);
+const gpuc_diagnostic *only_diagnostic(SessionFixture *f);
 
-gpuc_buffer *buffer_of(Fixture *f, gpuc_type type, const void *data, size_t count);
+gpuc_buffer *buffer_of(SessionFixture *f, gpuc_type type, const void *data, size_t count);
 
 #define INT(value) ((gpuc_operand){.values = &(gpuc_value){.i = (value)}})
 #define FLOAT(value) ((gpuc_operand){.values = &(gpuc_value){.f = (value)}})

@@ -23,7 +23,7 @@ static const char LIBRARY[] = "use shapes.square\n"
 // 0.25 + 2.25 + 6.25 + 12.25
 static const double SUM_OF_FOUR = 21;
 
-static gpuc_status add_up(Fixture *f, int64_t n, double *total)
+static gpuc_status add_up(SessionFixture *f, int64_t n, double *total)
 {
     gpuc_operand result;
     gpuc_status status = CALL(f, "sum_of_squares", &result, INT(n), {.text = "sum"});
@@ -31,7 +31,7 @@ static gpuc_status add_up(Fixture *f, int64_t n, double *total)
     return status;
 }
 
-static bool adds_up(Fixture *f)
+static bool adds_up(SessionFixture *f)
 {
     double total;
     return add_up(f, 4, &total) == GPUC_OK && total == SUM_OF_FOUR;
@@ -45,7 +45,7 @@ enum {
 };
 
 // The first few times, libraries set themselves up and lists grow to their sizes.
-static void expect_flat(Fixture *f, bool (*step)(Fixture *f), int times)
+static void expect_flat(SessionFixture *f, bool (*step)(SessionFixture *f), int times)
 {
     bool works = true;
     for (int k = 0; k < 10; k++)
@@ -58,13 +58,13 @@ static void expect_flat(Fixture *f, bool (*step)(Fixture *f), int times)
     cr_expect_leq(after, before + ROUNDING_BYTES, "from %zu to %zu bytes", before, after);
 }
 
-static bool compile_and_call(Fixture *f)
+static bool compile_and_call(SessionFixture *f)
 {
     return fixture_compile(f, "let x = y\n") == GPUC_REJECTED &&
            fixture_compile(f, LIBRARY) == GPUC_OK && adds_up(f);
 }
 
-static bool compile_and_emit(Fixture *f)
+static bool compile_and_emit(SessionFixture *f)
 {
     gpuc_compile_desc desc = program_of(LIBRARY);
     desc.format = "spirv";
@@ -74,7 +74,7 @@ static bool compile_and_emit(Fixture *f)
            gpuc_session_emit(f->session, NULL, &files, &count) == GPUC_OK && count > 1;
 }
 
-static bool call_and_fault(Fixture *f)
+static bool call_and_fault(SessionFixture *f)
 {
     const char *text;
     return adds_up(f) && add_up(f, 0, &(double){0}) == GPUC_FAULT &&
@@ -83,7 +83,7 @@ static bool call_and_fault(Fixture *f)
 
 Test(memory, stays_flat_over_a_thousand_compiles)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, REFERENCE);
     expect_flat(&f, compile_and_call, 1000);
     expect_flat(&f, compile_and_emit, 100);
@@ -92,7 +92,7 @@ Test(memory, stays_flat_over_a_thousand_compiles)
 
 Test(memory, stays_flat_over_a_hundred_thousand_calls)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, REFERENCE, LIBRARY);
     expect_flat(&f, adds_up, 100000);
     expect_flat(&f, call_and_fault, 1000);
@@ -101,14 +101,14 @@ Test(memory, stays_flat_over_a_hundred_thousand_calls)
 
 Test(memory, stays_flat_over_calls_on_vulkan)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, BARE_VULKAN, LIBRARY);
     expect_flat(&f, call_and_fault, 2000);
     fixture_close(&f);
 }
 
 // Gives the first status that is not as it should be.
-static gpuc_status use_a_session(Fixture *f, double *total)
+static gpuc_status use_a_session(SessionFixture *f, double *total)
 {
     const gpuc_diagnostic *list;
     gpuc_status status = fixture_compile(f, LIBRARY);
@@ -120,7 +120,7 @@ static gpuc_status use_a_session(Fixture *f, double *total)
 }
 
 // False once the allocation with this number is never reached.
-static bool survive_failure(Fixture *f, size_t number)
+static bool survive_failure(SessionFixture *f, size_t number)
 {
     double total = 0;
     watched = (Watched){.failing_allocation = number};
@@ -138,7 +138,7 @@ Test(memory, may_run_out_at_any_allocation_and_nothing_leaks)
 {
     size_t number = 0;
     for (bool has_failed = true; has_failed;) {
-        Fixture f;
+        SessionFixture f;
         size_t before = live_bytes();
         fixture_open(&f, REFERENCE);
         has_failed = survive_failure(&f, ++number);
@@ -152,7 +152,7 @@ Test(memory, may_run_out_at_any_allocation_and_nothing_leaks)
 
 Test(memory, may_run_out_at_any_allocation_on_vulkan)
 {
-    Fixture f;
+    SessionFixture f;
     fixture_open(&f, VULKAN);
     size_t number = 1;
     while (survive_failure(&f, number))
@@ -178,7 +178,7 @@ Test(memory, may_run_out_before_there_is_a_session)
 // ---- Threads -----------------------------------------------------------------------------------
 
 typedef struct {
-    Fixture fixture;
+    SessionFixture fixture;
     const char *text;
     bool works;
 } Worker;
@@ -255,7 +255,7 @@ Test(threads, sessions_work_side_by_side)
 Test(locale, does_not_change_numbers_and_is_not_changed)
 {
     cr_assert(setlocale(LC_ALL, "tr_TR.ISO-8859-9"), "LOCPATH has no Turkish locale");
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, VULKAN,
                  "fn main(x float)\n"
                  "    gpu var a = [0.0]\n"
@@ -278,7 +278,7 @@ Test(signals, stay_as_they_are_even_while_outputs_replace_their_files)
     for (int number = 1; number < SIGSYS; number++)
         sigaction(number, NULL, &before[number]);
 
-    Fixture f;
+    SessionFixture f;
     fixture_load(&f, REFERENCE, "fn main(result out Array<i32, 2>)\n    result[1] = 7\n");
     gpuc_run_desc desc = {(const char *[]){word}, .word_count = 1};
     cr_expect_eq(gpuc_session_run(f.session, &desc), GPUC_OK);

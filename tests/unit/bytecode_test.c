@@ -34,13 +34,13 @@ static const Code *assemble(BytecodeFixture *t)
 }
 
 // Stops at the function's yield, or at a failed check.
-static Step run(BytecodeFixture *t, const Code *code, const Scalar *arguments)
+static VmStep run(BytecodeFixture *t, const Code *code, const Scalar *arguments)
 {
     Register *registers = arena_array(&t->arena, Register, code->register_count);
     memcpy(registers, code->constants.items, code->constants.count * sizeof(Register));
     memcpy(code_parameters(code, registers), arguments,
            t->func->body->parameters.count * sizeof(Register));
-    return (Step){interpret(code->instructions.items, registers), registers};
+    return (VmStep){interpret(code->instructions.items, registers), registers};
 }
 
 // ---- Opcodes -----------------------------------------------------------------------------------
@@ -107,7 +107,7 @@ static void check_arith(ArithOp op, ScalarType type, bool branches)
     bool checks = (op == ARITH_DIV || op == ARITH_REM) && scalar_is_integer(type);
     for (size_t k = 0; k < (size_t)EDGE_COUNT * EDGE_COUNT; k++) {
         Scalar operands[] = {edge(type, k / EDGE_COUNT), edge(type, k % EDGE_COUNT)};
-        Step end = run(&t, code, operands);
+        VmStep end = run(&t, code, operands);
         bool faults = end.at->opcode != BC_DELEGATE;
         Scalar expected = scalar_arith(op, type, operands[0], operands[1]);
         if (faults != (checks && operands[1].u == 0) ||
@@ -336,7 +336,7 @@ static void check_random_function(uint64_t seed)
     for (size_t k = 0; k < COUNT_OF(ARGUMENTS); k++)
         values[g.t.func->body->parameters.items[k]->id] = ARGUMENTS[k];
     walk(values, g.t.func->body);
-    Step end = run(&g.t, assemble(&g.t), ARGUMENTS);
+    VmStep end = run(&g.t, assemble(&g.t), ARGUMENTS);
     for (size_t k = 0; k < yield->operands.count; k++) {
         if (step_operand(end, k).u != value_of(values, ir_operand(yield, k)).u)
             cr_assert_fail("seed %d, value %zu", (int)seed, k);
@@ -364,7 +364,7 @@ Test(bytecode, takes_three_instructions_for_a_trip_of_a_summing_loop)
     ir_add_operand(&t.module, loop->regions[IR_BODY]->last, next);
     ir_emit(&t.b, IR_YIELD, ir_add_result(&t.module, loop, SCALAR_I64, NULL));
 
-    Step end = run(&t, assemble(&t), &(Scalar){.i = 101});
+    VmStep end = run(&t, assemble(&t), &(Scalar){.i = 101});
     cr_assert_eq(step_operand(end, 0).i, 5050);
     cr_assert_eq(end.at[-1].jump.distance, -2);
     arena_destroy(&t.arena);

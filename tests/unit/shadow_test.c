@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
     uint64_t group, epoch, thread;
-    Use use;
+    MemoryUse use;
 } ShadowEvent;
 
 static uint64_t below(uint64_t *seed, uint64_t limit)
@@ -36,7 +36,7 @@ static size_t make_history(uint64_t seed, bool interleaved, ShadowEvent *events)
         uint64_t thread = 0;
         for (uint64_t left = below(&seed, 4); left > 0; left--) {
             thread = interleaved ? below(&seed, THREADS) : thread + below(&seed, THREADS - thread);
-            Use use = below(&seed, 2) ? USE_READ : (Use)below(&seed, USE_COUNT);
+            MemoryUse use = below(&seed, 2) ? USE_READ : (MemoryUse)below(&seed, USE_COUNT);
             events[count++] = (ShadowEvent){epoch / EPOCHS, epoch, thread, use};
         }
     }
@@ -45,7 +45,7 @@ static size_t make_history(uint64_t seed, bool interleaved, ShadowEvent *events)
 
 static Clock clock_at(ShadowEvent event, bool interleaved)
 {
-    Mark epoch = (1 + event.epoch) * THREADS * MAX_USES;
+    ShadowMark epoch = (1 + event.epoch) * THREADS * MAX_USES;
     return (Clock){
         .group = (1 + event.group * EPOCHS) * THREADS * MAX_USES,
         .epoch = epoch,
