@@ -247,7 +247,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "a program needs a path");
     if (desc->format && !session->format)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "`%s` is not a format", desc->format);
-    const char *problem;
+    const char *problem = NULL;
     const SourceFile *source =
         desc->text ? sources_add_copy(&c->sources, desc->path, desc->text, desc->length)
                    : sources_read(&c->sources, arena_printf(&c->arena, "%s", desc->path), &problem);

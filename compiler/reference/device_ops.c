@@ -172,6 +172,7 @@ static bool trace(Grid *grid, const Thread *thread)
     return false;
 }
 
+// clang-format off
 bool device_execute(Grid *grid, const Thread *thread)
 {
     VmStep step = thread->step;
@@ -199,21 +200,16 @@ bool device_execute(Grid *grid, const Thread *thread)
         return step_operand(step, 0).u || report_failed_check(grid, thread);
     case IR_TRACE:
         return trace(grid, thread);
-        // clang-format off
-    ARITH_OPS(CASE_OF_OP)
+    // The interpreter and the group's meetings take these, or a kernel does not have them.
+    ARITH_OPS(IR_CASE) IR_HOST_OPS(IR_CASE)
     case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
     case IR_CALL: case IR_STORAGE: case IR_CAPTURE: case IR_BARRIER: case IR_WARP:
-    case IR_ALLOCATE: case IR_RESIZE: case IR_FREE: case IR_SWAP: case IR_UPLOAD: case IR_READBACK:
-    case IR_FORALL: case IR_LAUNCH: case IR_ARGUMENT_GIVEN: case IR_ARGUMENT: case IR_INPUT:
-    case IR_OUTPUT: case IR_APPEND: case IR_TAKE_TEXT: case IR_PRINT: case IR_FAULT:
-    case IR_STRING_LENGTH: case IR_FRAME_NEXT: case IR_FRAME_INPUT: case IR_FRAME_SHOW:
-    case IR_COUNTER: case IR_COUNT: case IR_RESET_COUNTERS: case IR_GPU_AVAILABLE:
-        // clang-format on
         break;
     }
-    assert(!"this operation is never left to one thread");
+    assert(false);
     return true;
 }
+// clang-format on
 
 // ---- Warps -------------------------------------------------------------------------------------
 

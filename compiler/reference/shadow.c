@@ -39,7 +39,7 @@ Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse 
                  ShadowMark mark, bool changes_nothing)
 {
     size_t ranks = clock->interleaved ? 2 : 1;
-    for (MemoryUse other = 0; other <= USE_ATOMIC; other++) {
+    for (MemoryUse other = 0; other < USE_COUNT; other++) {
         if (other == use && (use != USE_WRITE || changes_nothing))
             continue;
         for (size_t rank = 0; rank < ranks; rank++) {

@@ -17,11 +17,8 @@ typedef enum {
     USE_READ,
     USE_WRITE,
     USE_ATOMIC,
+    USE_COUNT
 } MemoryUse;
-
-enum {
-    USE_COUNT = USE_ATOMIC + 1
-};
 
 // Names one instruction as run by one thread in one epoch. Each epoch has a range of marks above
 // those of the epochs before it, and each of its threads has a part of that range. Zero is nobody.

@@ -374,7 +374,7 @@ static void emit_if(Assembler *a, const IrInst *branch)
     a->code->instructions.count -= else_is_empty;
 }
 
-// Carries the values on. Gives the jump out of the loop, or 0 if the body always goes round again.
+// Carries the values on. Gives the jump out of the loop, or 0 if the body always repeats.
 static size_t emit_body_yield(Assembler *a, const IrInst *loop)
 {
     const IrInst *yield = loop->regions[IR_BODY]->last;
@@ -388,7 +388,7 @@ static size_t emit_body_yield(Assembler *a, const IrInst *loop)
     return ir_is_integer(again, true) ? 0 : emit_branch_unless(a, yield, reg);
 }
 
-// A header that is one branch is repeated here, which saves a jump on each trip.
+// A header that is one branch is repeated here, which saves a jump in each iteration.
 static void emit_back_edge(Assembler *a, const IrInst *loop, size_t top, size_t header_exit)
 {
     if (header_exit > top) {
@@ -419,7 +419,7 @@ static void emit_loop(Assembler *a, const IrInst *loop)
     size_t header_exit = emit_branch_unless(a, header->last, operand_register(a, header->last, 0));
     emit_instructions(a, body);
     size_t body_exit = emit_body_yield(a, loop);
-    // Threads wait for each other here, so that those on different trips never meet.
+    // Threads wait for each other here, so that those in different iterations never meet.
     if (a->meetings > meetings_before)
         emit(a, loop, (VmInst){.opcode = BC_DELEGATE});
     emit_back_edge(a, loop, top, header_exit);

@@ -82,7 +82,7 @@ typedef union {
     X(REM_SIGNED,   REM, SIGNED,    i, C.i == -1 ? 0 : B.i % C.i)                    \
     X(REM_UNSIGNED, REM, UNSIGNED,  u, B.u % C.u)
 
-// Each gives two opcodes: one that computes a bool, and the next one, which branches on it.
+// Each gives two opcodes: one that computes a bool, and one that branches on it.
 #define COMPARISON_OPCODES(X)                   \
     X(EQ_INT,      EQ, INTEGERS, u, B.u == C.u) \
     X(NE_INT,      NE, INTEGERS, u, B.u != C.u) \
@@ -108,7 +108,7 @@ typedef union {
     X(INT_TO_F64,   ONLY(F64),             FIT_I64,  f, (double)B.i)     \
     X(FLOAT_TO_INT, ONLY(I32) | ONLY(I64), FLOATS,   i, to_signed(at, B))
 
-// Each gives two opcodes: a load, and the next one, which stores. Accesses to f16 are delegated.
+// Each gives two opcodes: a load and a store. Accesses to f16 are delegated.
 //    name types                     in memory, in a register
 #define ACCESS_OPCODES(X)                       \
     X(I8,  ONLY(I8),              int8_t,   i)  \
@@ -198,8 +198,6 @@ static inline Register *code_parameters(const Code *code, Register *registers)
 // Runs from `at`, and gives the instruction that it stops before: one that is delegated, or one
 // whose check fails.
 const VmInst *interpret(const VmInst *at, Register *registers);
-
-#define CASE_OF_OP(name, ...) case IR_##name:
 
 // A delegated instruction, as it is about to run.
 typedef struct {

@@ -179,7 +179,7 @@ static void execute(Machine *m, VmStep step)
     case IR_PRINT:          (inst->to_stderr ? gpuc_print_error : gpuc_print)(host); break;
     case IR_FAULT:          gpuc_fault(host, place, diag_code_text(inst->fault));
     case IR_STRING_LENGTH:  RESULT->i = gpuc_string_length(host, step_operand(step, 0).u); break;
-    ARITH_OPS(CASE_OF_OP)   RESULT->u = compare_strings(host, step); break;
+    ARITH_OPS(IR_CASE)      RESULT->u = compare_strings(host, step); break;
 
     case IR_FRAME_NEXT:     machine_announce(m, inst);
                             RESULT->u = gpuc_next_frame(host, place);
@@ -192,11 +192,11 @@ static void execute(Machine *m, VmStep step)
     case IR_RESET_COUNTERS: gpuc_counters_reset(host->device); break;
     case IR_GPU_AVAILABLE:  RESULT->u = gpuc_device_open(host->device, NULL) == GPUC_OK; break;
 
+    // The interpreter and run_to_end take these, or host code no longer has them.
     case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
-    case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL: case IR_CLEAR:
-    case IR_CAPTURE: case IR_ACCUMULATE: case IR_ATOMIC: case IR_THREAD: case IR_BARRIER:
-    case IR_WARP: case IR_ASSERT: case IR_TRACE:
-        assert(!"this operation is never left to `execute`");
+    case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL:
+    IR_DEVICE_OPS(IR_CASE)
+        assert(false);
     }
 }
 // clang-format on

@@ -6,12 +6,12 @@
 
 static inline bool field_is_signed(gpuc_type type)
 {
-    return type >= GPUC_I8 && type <= GPUC_I64;
+    return type == GPUC_I8 || type == GPUC_I16 || type == GPUC_I32 || type == GPUC_I64;
 }
 
 static inline bool field_is_float(gpuc_type type)
 {
-    return type >= GPUC_F16;
+    return type == GPUC_F16 || type == GPUC_F32 || type == GPUC_F64;
 }
 
 uint32_t field_size(gpuc_type type); // in bytes; a bool takes one

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/ascii.h"
+
 #define COMPLAIN(line, ...) \
     (snprintf((line)->problem, sizeof(line)->problem, __VA_ARGS__), (line)->problem)
 
@@ -73,7 +75,7 @@ const char *command_read_frame_count(CommandLine *line, const char *value)
 static const char *read_budget(CommandLine *line, const char *origin, const char *value)
 {
     char *end;
-    double budget = line->device.max_dispatch_ms = strtod(value, &end);
+    double budget = line->device.max_dispatch_ms = ascii_strtod(value, &end);
     if (*end || !isfinite(budget) || budget <= 0)
         return COMPLAIN(line, "%s takes a number of milliseconds above 0, not `%s`", origin, value);
     return NULL;
