@@ -127,13 +127,13 @@ static inline Local *local_of(const Variable *variable)
 }
 
 // A loop being checked. `stmt` is a STMT_LOOP or, at the edge of device code, a STMT_FORALL.
-typedef struct OpenLoop {
-    struct OpenLoop *outer;
+typedef struct EnclosingLoop {
+    struct EnclosingLoop *outer;
     Stmt *stmt;
     size_t first_serial;
     bool forbids_break;
     bool has_continue;
-} OpenLoop;
+} EnclosingLoop;
 
 // A `forall` being checked, on either side.
 typedef struct Forall {
@@ -157,7 +157,7 @@ struct Body {
     VEC(Local *) visible;
     size_t scope_serial; // of the first local in the innermost scope
     size_t next_serial;
-    OpenLoop *loop;
+    EnclosingLoop *loop;
     Forall *forall;
     Block *block; // where statements go
     VEC(Local *) moves;
@@ -561,10 +561,10 @@ void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span s
 Expr *current_value(Checker *c, const Expr *target);
 
 Range check_range(Checker *c, const AstExpr *node, DiagCode code);
-Stmt *loop_begin(Checker *c, OpenLoop *loop, StmtKind kind, Span span);
+Stmt *loop_begin(Checker *c, EnclosingLoop *loop, StmtKind kind, Span span);
 // Also declares the counter, unless its name has no text.
-Stmt *loop_begin_count(Checker *c, OpenLoop *loop, Range range, AstName counter, Span span);
-void loop_end(Checker *c, const OpenLoop *loop);
+Stmt *loop_begin_count(Checker *c, EnclosingLoop *loop, Range range, AstName counter, Span span);
+void loop_end(Checker *c, const EnclosingLoop *loop);
 bool check_while(Checker *c, const AstStmt *node);
 void check_for(Checker *c, const AstStmt *node);
 void check_jump(Checker *c, const AstStmt *node);

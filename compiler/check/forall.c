@@ -52,7 +52,7 @@ const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *fr
 
     Forall forall;
     forall_begin(c, &forall, loop, true);
-    OpenLoop edge;
+    EnclosingLoop edge;
     loop_begin(c, &edge, STMT_FORALL, node->span)->forall = loop;
     check_kernel_body(c, node, loop, frame);
     loop_end(c, &edge);
@@ -74,7 +74,7 @@ static void check_sequential_forall(Checker *c, const AstStmt *node)
     forall_begin(c, &forall, arena_new(c->arena, DeviceLoop), false);
     ScopeMark scope = scope_open(c);
     Block *outer = c->body->block;
-    OpenLoop loops[MAX_FORALL_AXES];
+    EnclosingLoop loops[MAX_FORALL_AXES];
     for (size_t axis = 0; axis < axes; axis++) {
         AstName name = node->loop.variables.items[axis];
         Stmt *stmt = loop_begin_count(c, &loops[axis], ranges[axis], name, node->span);

@@ -56,7 +56,7 @@ static void check_repeat(Checker *c, const AstStmt *node, FrameBlock *block)
         return;
     }
     size_t earlier_passes = block->passes.count;
-    OpenLoop loop;
+    EnclosingLoop loop;
     Stmt *stmt = loop_begin_count(c, &loop, check_range(c, range, DIAG_BAD_PARALLEL),
                                   (AstName){NULL, range->span}, node->span);
     Block *outer = block_enter(c, &stmt->loop.body);
@@ -216,7 +216,7 @@ void check_frame(Checker *c, const AstStmt *node)
                "a frame block stands in host code, outside any `forall`");
         return;
     }
-    OpenLoop loop;
+    EnclosingLoop loop;
     Stmt *stmt = loop_begin(c, &loop, STMT_LOOP, span);
     stmt->loop.condition = expr_builtin(c, BUILTIN_FRAME_NEXT, c->types.sized[SCALAR_BOOL], span);
     Block *outer = block_enter(c, &stmt->loop.body);

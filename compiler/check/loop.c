@@ -1,15 +1,15 @@
 // Sequential loops and the jumps out of them.
 #include "check/checker.h"
 
-Stmt *loop_begin(Checker *c, OpenLoop *loop, StmtKind kind, Span span)
+Stmt *loop_begin(Checker *c, EnclosingLoop *loop, StmtKind kind, Span span)
 {
-    *loop =
-        (OpenLoop){c->body->loop, stmt_add(c, kind, span), .first_serial = c->body->next_serial};
+    *loop = (EnclosingLoop){c->body->loop, stmt_add(c, kind, span),
+                            .first_serial = c->body->next_serial};
     c->body->loop = loop;
     return loop->stmt;
 }
 
-Stmt *loop_begin_count(Checker *c, OpenLoop *loop, Range range, AstName counter, Span span)
+Stmt *loop_begin_count(Checker *c, EnclosingLoop *loop, Range range, AstName counter, Span span)
 {
     Stmt *stmt = loop_begin(c, loop, STMT_LOOP, span);
     Local *local = local_create(c, counter, LOCAL_COUNTER, c->types.integer);
@@ -20,7 +20,7 @@ Stmt *loop_begin_count(Checker *c, OpenLoop *loop, Range range, AstName counter,
     return stmt;
 }
 
-void loop_end(Checker *c, const OpenLoop *loop)
+void loop_end(Checker *c, const EnclosingLoop *loop)
 {
     c->body->loop = loop->outer;
 }
@@ -54,7 +54,7 @@ Range check_range(Checker *c, const AstExpr *node, DiagCode code)
 
 bool check_while(Checker *c, const AstStmt *node)
 {
-    OpenLoop loop;
+    EnclosingLoop loop;
     Stmt *stmt = loop_begin(c, &loop, STMT_LOOP, node->span);
     stmt->loop.tests_last = node->kind == AST_DO_WHILE;
     Expr *condition = stmt->loop.condition = check_condition(c, node->branch.condition);
@@ -94,7 +94,7 @@ static void check_for_each(Checker *c, const AstStmt *node)
     Range range = {constant_integer(c, 0, name.span), expr_size(c, array, WHOLE_LENGTH, name.span),
                    false};
 
-    OpenLoop loop;
+    EnclosingLoop loop;
     Stmt *stmt = loop_begin_count(c, &loop, range, (AstName){NULL, name.span}, node->span);
     const Type *type = is_error(array) ? array->type : type_element_value(array->type);
     Expr *element = expr_wrap(c, EXPR_ELEMENT, type, array);
@@ -112,7 +112,7 @@ void check_for(Checker *c, const AstStmt *node)
     ScopeMark scope = scope_open(c);
     const AstExpr *over = node->loop.ranges.items[0];
     if (over->kind == AST_RANGE) {
-        OpenLoop loop;
+        EnclosingLoop loop;
         Stmt *stmt = loop_begin_count(c, &loop, check_range(c, over, DIAG_BAD_RANGE),
                                       node->loop.variables.items[0], node->span);
         check_block(c, &node->loop.body, &stmt->loop.body, false);
@@ -127,7 +127,7 @@ void check_jump(Checker *c, const AstStmt *node)
 {
     bool breaks = node->kind == AST_BREAK;
     const char *word = breaks ? "break" : "continue";
-    OpenLoop *loop = c->body->loop;
+    EnclosingLoop *loop = c->body->loop;
     if (!loop) {
         report(c, DIAG_BREAK_OUTSIDE_LOOP, node->span, "`%s` is outside any loop", word);
     } else if (loop->stmt->kind == STMT_FORALL) {

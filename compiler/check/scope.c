@@ -166,7 +166,7 @@ Expr *local_move(Checker *c, Local *local, Span span)
 
 void local_assigned(Checker *c, const Local *local)
 {
-    for (OpenLoop *loop = c->body->loop; loop && local->serial < loop->first_serial;
+    for (EnclosingLoop *loop = c->body->loop; loop && local->serial < loop->first_serial;
          loop = loop->outer) {
         if (loop->stmt->kind == STMT_LOOP)
             vec_push(c->arena, &loop->stmt->loop.assigned, &local->variable);

@@ -89,7 +89,7 @@ static bool check_as_assignment(Checker *c, const AstExpr *call)
 // Marks the loops that a `return` leaves, and says whether it ends only a thread of a `forall`.
 static bool mark_return(const Checker *c)
 {
-    for (const OpenLoop *loop = c->body->loop; loop; loop = loop->outer) {
+    for (const EnclosingLoop *loop = c->body->loop; loop; loop = loop->outer) {
         if (loop->stmt->kind == STMT_FORALL)
             return true;
         loop->stmt->loop.has_return = true;
