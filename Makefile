@@ -5,7 +5,10 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+# With -Wswitch-enum, a `default` cannot hide a missing case. A switch that means to leave
+# cases out, over another library's enum or in a test, casts to int.
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+            -Wswitch-enum
 # Contraction would fuse a * b + c, and float arithmetic keeps its written order.
 LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off
 RUNTIME_FLAGS = $(LANGUAGE) -Iruntime/include -Iruntime -DGPUC_VERSION='"$(VERSION)"'

@@ -3,6 +3,10 @@
 #ifndef IR_INTRINSIC_H
 #define IR_INTRINSIC_H
 
+#include <stdlib.h>
+
+#include "base/arith.h"
+
 typedef enum {
     SPACE_HOST,
     SPACE_BUFFER,  // on the device, for all threads
@@ -11,14 +15,16 @@ typedef enum {
 } Space;
 
 // On i32 and u32. On f32: ADD, SUB, MIN, MAX and EXCHANGE.
+#define ARITHMETIC_ATOMICS(X) \
+    X(ADD, "atomic_add")      \
+    X(SUB, "atomic_sub")      \
+    X(MIN, "atomic_min")      \
+    X(MAX, "atomic_max")      \
+    X(AND, "atomic_and")      \
+    X(OR, "atomic_or")        \
+    X(XOR, "atomic_xor")
 #define ATOMIC_OPS(X)              \
-    X(ADD, "atomic_add")           \
-    X(SUB, "atomic_sub")           \
-    X(MIN, "atomic_min")           \
-    X(MAX, "atomic_max")           \
-    X(AND, "atomic_and")           \
-    X(OR, "atomic_or")             \
-    X(XOR, "atomic_xor")           \
+    ARITHMETIC_ATOMICS(X)          \
     X(EXCHANGE, "atomic_exchange") \
     X(COMPARE_EXCHANGE, "atomic_compare_exchange")
 
@@ -27,6 +33,20 @@ typedef enum {
     ATOMIC_OPS(X)
 #undef X
 } AtomicOp;
+
+// Not for an exchange.
+static inline ArithOp atomic_arith(AtomicOp op)
+{
+    // clang-format off
+    switch (op) {
+#define X(name, text) case ATOMIC_##name: return ARITH_##name;
+    ARITHMETIC_ATOMICS(X)
+#undef X
+    case ATOMIC_EXCHANGE: case ATOMIC_COMPARE_EXCHANGE: break;
+    }
+    // clang-format on
+    abort();
+}
 
 // The members of `kernel`, which have three axes, and those of `kernel.warp`, which have one.
 #define GRID_VALUES(X)          \
@@ -62,5 +82,21 @@ typedef enum {
     WARP_OPS(X)
 #undef X
 } WarpOp;
+
+// What combines the lanes. Not for a shuffle.
+static inline ArithOp warp_arith(WarpOp op)
+{
+    // clang-format off
+    switch (op) {
+    case WARP_SUM: return ARITH_ADD;
+    case WARP_MIN: return ARITH_MIN;
+    case WARP_MAX: return ARITH_MAX;
+    case WARP_ANY: return ARITH_OR;
+    case WARP_ALL: return ARITH_AND;
+    case WARP_SHUFFLE: case WARP_SHUFFLE_DOWN: case WARP_SHUFFLE_UP: case WARP_SHUFFLE_XOR: break;
+    }
+    // clang-format on
+    abort();
+}
 
 #endif

@@ -121,18 +121,13 @@ static void clear(VmStep step)
 
 static Scalar atomic_outcome(VmStep step, ScalarType type, Scalar old)
 {
-    static const ArithOp ARITH[] = {
-        [ATOMIC_ADD] = ARITH_ADD, [ATOMIC_SUB] = ARITH_SUB, [ATOMIC_MIN] = ARITH_MIN,
-        [ATOMIC_MAX] = ARITH_MAX, [ATOMIC_AND] = ARITH_AND, [ATOMIC_OR] = ARITH_OR,
-        [ATOMIC_XOR] = ARITH_XOR,
-    };
     const IrInst *inst = step.at->source;
     Scalar value = step_operand(step, inst->operands.count - 1).scalar;
     if (inst->access.atomic == ATOMIC_EXCHANGE)
         return value;
     if (inst->access.atomic == ATOMIC_COMPARE_EXCHANGE)
         return old.u == step_operand(step, ir_access_values(inst)).u ? value : old;
-    return scalar_arith(ARITH[inst->access.atomic], type, old, value);
+    return scalar_arith(atomic_arith(inst->access.atomic), type, old, value);
 }
 
 static bool atomic(Grid *grid, const Thread *thread)
@@ -242,10 +237,6 @@ static void shuffle(const VmInst *at, const Thread *lanes, uint32_t lane_count)
 
 static void combine(const VmInst *at, const Thread *lanes, uint32_t lane_count)
 {
-    static const ArithOp ARITH[] = {
-        [WARP_SUM] = ARITH_ADD, [WARP_MIN] = ARITH_MIN, [WARP_MAX] = ARITH_MAX,
-        [WARP_ANY] = ARITH_OR,  [WARP_ALL] = ARITH_AND,
-    };
     ScalarType type = ir_result(at->source)->type;
     Scalar total = {0};
     bool is_first = true;
@@ -253,7 +244,7 @@ static void combine(const VmInst *at, const Thread *lanes, uint32_t lane_count)
         if (lanes[lane].step.at != at)
             continue;
         Scalar value = step_operand(lanes[lane].step, 0).scalar;
-        total = is_first ? value : scalar_arith(ARITH[at->source->warp], type, total, value);
+        total = is_first ? value : scalar_arith(warp_arith(at->source->warp), type, total, value);
         is_first = false;
     }
     for (uint32_t lane = 0; lane < lane_count; lane++) {

@@ -43,7 +43,7 @@ void api_unload(VulkanApi *vk)
 
 gpuc_status api_check(gpuc_device *device, VkResult result, const char *action)
 {
-    switch (result) {
+    switch ((int)result) {
     case VK_SUCCESS:
     case VK_INCOMPLETE:
         return GPUC_OK;

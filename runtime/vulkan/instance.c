@@ -194,7 +194,7 @@ static bool matches(const VulkanInstance *instance, size_t place, const char *se
 
 static int rank(const Adapter *adapter)
 {
-    switch (adapter->properties.deviceType) {
+    switch ((int)adapter->properties.deviceType) {
     case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
         return 3;
     case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU:

@@ -3,7 +3,7 @@
 
 static const char *shown(SourceFixture *f, Token token)
 {
-    switch (token.kind) {
+    switch ((int)token.kind) {
     case TOKEN_NEWLINE:
         return ";";
     case TOKEN_INDENT:

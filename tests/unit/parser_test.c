@@ -8,7 +8,7 @@
 
 static const char *head_of(Arena *arena, const AstExpr *e)
 {
-    switch (e->kind) {
+    switch ((int)e->kind) {
     case AST_INTEGER:
         return arena_printf(arena, "%" PRId64, e->integer);
     case AST_STRING:

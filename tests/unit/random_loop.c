@@ -310,7 +310,7 @@ static int64_t apply(Runner *r, IrOp op, int64_t a, int64_t b)
         return -12345; // a device may give anything
     }
     // clang-format off
-    switch (op) {
+    switch ((int)op) {
     case IR_ADD: return a + b;
     case IR_SUB: return a - b;
     case IR_MUL: return a * b;

@@ -112,6 +112,7 @@ static SpvOp reduction_opcode(WarpOp op, ScalarType type)
 {
     if (op == WARP_SUM)
         return scalar_is_float(type) ? SpvOpGroupNonUniformFAdd : SpvOpGroupNonUniformIAdd;
+    assert(op == WARP_MIN || op == WARP_MAX);
     if (scalar_is_float(type))
         return op == WARP_MIN ? SpvOpGroupNonUniformFMin : SpvOpGroupNonUniformFMax;
     if (scalar_is_signed(type))

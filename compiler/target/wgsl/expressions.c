@@ -182,39 +182,60 @@ static Phrase conversion(WgslWriter *w, const IrInst *inst)
 
 // ---- Threads -----------------------------------------------------------------------------------
 
+// For what legalisation should have replaced.
+static Phrase untranslated(WgslWriter *w, const IrInst *inst)
+{
+    w->untranslated = inst;
+    return (Phrase){"", false};
+}
+
 static Phrase thread_value(WgslWriter *w, const IrInst *inst)
 {
-    static const WgslInput INPUTS[] = {
-        [THREAD_THREAD_IDX] = INPUT_THREAD_IDX, [THREAD_BLOCK_IDX] = INPUT_BLOCK_IDX,
-        [THREAD_GRID_DIM] = INPUT_GRID_DIM,     [THREAD_WARP_SIZE] = INPUT_WARP_SIZE,
-        [THREAD_LANE_ID] = INPUT_LANE_ID,
-    };
     Listing *l = &w->listing;
-    ThreadValue value = inst->thread.value;
     char axis = "xyz"[inst->thread.axis];
-    // An expression of overrides is worked out early too.
-    if (value == THREAD_BLOCK_DIM)
+    switch (inst->thread.value) {
+    case THREAD_THREAD_IDX:
+        return phrase_simple(l, "i32(%s.%c)", wgsl_input(w, INPUT_THREAD_IDX), axis);
+    case THREAD_BLOCK_IDX:
+        return phrase_simple(l, "i32(%s.%c)", wgsl_input(w, INPUT_BLOCK_IDX), axis);
+    case THREAD_GRID_DIM:
+        return phrase_simple(l, "i32(%s.%c)", wgsl_input(w, INPUT_GRID_DIM), axis);
+    case THREAD_BLOCK_DIM: // an expression of overrides is worked out early too
         return phrase_simple(l, "%s(i32(block_dim_%c))", wgsl_library(w, "late_i32"), axis);
-    const char *input = wgsl_input(w, INPUTS[value]);
-    if (value == THREAD_WARP_SIZE || value == THREAD_LANE_ID)
-        return phrase_simple(l, "i32(%s)", input);
-    return phrase_simple(l, "i32(%s.%c)", input, axis);
+    case THREAD_WARP_SIZE:
+        return phrase_simple(l, "i32(%s)", wgsl_input(w, INPUT_WARP_SIZE));
+    case THREAD_LANE_ID:
+        return phrase_simple(l, "i32(%s)", wgsl_input(w, INPUT_LANE_ID));
+    case THREAD_GLOBAL_IDX:
+        break;
+    }
+    return untranslated(w, inst);
 }
 
 static Phrase warp_operation(WgslWriter *w, const IrInst *inst)
 {
-    static const char *const FUNCTIONS[] = {
-        [WARP_SUM] = "subgroupAdd", [WARP_MIN] = "subgroupMin", [WARP_MAX] = "subgroupMax",
-        [WARP_ANY] = "subgroupAny", [WARP_ALL] = "subgroupAll",
-    };
     Listing *l = &w->listing;
     const char *value = wgsl_late(w, ir_operand(inst, 0));
     w->subgroups = true;
-    if (inst->warp != WARP_SHUFFLE)
-        return phrase_simple(l, "%s(%s)", FUNCTIONS[inst->warp], value);
-    return phrase_simple(l, "subgroupShuffle(%s, %s(u32(%s), %s))", value,
-                         wgsl_library(w, "present_lane"), wgsl_late(w, ir_operand(inst, 1)),
-                         wgsl_input(w, INPUT_LANE_ID));
+    switch (inst->warp) {
+    case WARP_SUM:
+        return phrase_simple(l, "subgroupAdd(%s)", value);
+    case WARP_MIN:
+    case WARP_MAX:
+        return phrase_simple(l, "subgroup%s(%s)", inst->warp == WARP_MIN ? "Min" : "Max", value);
+    case WARP_ANY:
+    case WARP_ALL:
+        return phrase_simple(l, "subgroup%s(%s)", inst->warp == WARP_ANY ? "Any" : "All", value);
+    case WARP_SHUFFLE:
+        return phrase_simple(l, "subgroupShuffle(%s, %s(u32(%s), %s))", value,
+                             wgsl_library(w, "present_lane"), wgsl_late(w, ir_operand(inst, 1)),
+                             wgsl_input(w, INPUT_LANE_ID));
+    case WARP_SHUFFLE_DOWN:
+    case WARP_SHUFFLE_UP:
+    case WARP_SHUFFLE_XOR:
+        break;
+    }
+    return untranslated(w, inst);
 }
 
 Phrase wgsl_instruction(Listing *l, const IrInst *inst)
@@ -250,6 +271,5 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst)
         IR_NOT_IN_SHADERS
         break;
     }
-    w->untranslated = inst;
-    return (Phrase){"", false};
+    return untranslated(w, inst);
 }
