@@ -19,7 +19,7 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
          test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
-LINTS := lint-format lint-includes lint-warnings lint-tidy lint-python
+LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
 
@@ -302,6 +302,9 @@ lint-format:
 
 lint-includes:
 	@$(PYTHON) tests/includes.py
+
+lint-type-names:
+	@$(PYTHON) tests/type_names.py
 
 lint-warnings: $(BUILD)/generated/parser.c
 	@echo $(LINTED) | xargs -n 8 -P $(JOBS) $(CC) $(TEST_FLAGS) $(WARNINGS) -Werror -fsyntax-only
