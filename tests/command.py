@@ -238,6 +238,9 @@ class Report(CommandTest):
             "  buffers: order (read), ranks (written)",
             "  bounds checks left: 1",
             "    line 4: order[order[i]]",
+            "  schedule:",
+            "    a group has 4 threads",
+            "    a thread takes one iteration",
             "<stdin>:5: forall runs on the host, in order",
         ])
 

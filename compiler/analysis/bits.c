@@ -118,12 +118,12 @@ static void evaluate_shift_right(Ranges *r, IrInst *inst)
 typedef struct {
     Poly low;
     Poly high;
-} Run;
+} BitRun;
 
-static Run run_of(Ranges *r, Poly mask)
+static BitRun run_of(Ranges *r, Poly mask)
 {
     Arena *scratch = &r->scratch;
-    Run run = {POLY_LOST, {0}};
+    BitRun run = {POLY_LOST, {0}};
     if (mask.count == 0)
         return run;
     Term last = mask.terms[mask.count - 1];
@@ -135,14 +135,14 @@ static Run run_of(Ranges *r, Poly mask)
     Poly high = poly_add(scratch, mask, low);
     if (bits_is_power(r, low) && !high.lost &&
         (high.count == 0 || (bits_is_power(r, high) && facts_prove(&r->facts, mask))))
-        run = (Run){low, high};
+        run = (BitRun){low, high};
     return run;
 }
 
 // `number & mask`, if the mask is one run of bits.
 static Poly masked(Ranges *r, Poly number, Poly mask)
 {
-    Run run = run_of(r, mask);
+    BitRun run = run_of(r, mask);
     if (run.low.lost)
         return POLY_LOST;
     Facts *facts = &r->facts;

@@ -1,21 +1,97 @@
 #include "analysis/cost.h"
 
-static uint64_t trips_of(const IrInst *inst)
+#include "analysis/loops.h"
+
+uint64_t cost_of(const CostModel *model, const IrInst *inst)
 {
-    if (inst->op == IR_CLEAR || inst->op == IR_COPY)
-        return ir_operand(inst, 0)->array->capacity;
-    if (inst->op == IR_LOOP && (inst->max_trips == 0 || inst->max_trips > LIGHT_TRIPS))
-        return LIGHT_TRIPS + 1;
-    uint64_t inner = 0;
+    uint64_t cost = model->weight(inst);
     for (size_t k = 0; k < inst->region_count; k++)
-        inner += trips_count(inst->regions[k]);
-    return inst->op == IR_LOOP ? inst->max_trips * (1 + inner) : inner;
+        cost += cost_of_region(model, inst->regions[k]);
+    return inst->op == IR_LOOP ? cost_product(cost, model->trips(model->context, inst)) : cost;
 }
 
-uint64_t trips_count(const IrRegion *region)
+uint64_t cost_of_region(const CostModel *model, const IrRegion *region)
 {
-    uint64_t trips = 0;
-    for (const IrInst *inst = region->first; inst && trips <= LIGHT_TRIPS; inst = inst->next)
-        trips += trips_of(inst);
-    return trips <= LIGHT_TRIPS ? trips : LIGHT_TRIPS + 1;
+    uint64_t cost = 0;
+    for (const IrInst *inst = region->first; inst; inst = inst->next)
+        cost += cost_of(model, inst);
+    return cost < COST_LIMIT ? cost : COST_LIMIT;
+}
+
+static bool is_transcendental(const IrInst *inst)
+{
+    return ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op);
+}
+
+static uint64_t elements_filled(const IrInst *inst)
+{
+    return inst->op == IR_CLEAR || inst->op == IR_COPY ? ir_operand(inst, 0)->array->capacity : 0;
+}
+
+// ---- Size --------------------------------------------------------------------------------------
+
+// A driver on the CPU makes an access for each thread in turn, and expands library functions.
+enum {
+    SIZE_OF_ACCESS = 4, // at an index that is not a constant
+    SIZE_OF_FOLD = 4,   // a reduction's access counts so many times
+    SIZE_OF_FUNCTION = 8,
+};
+
+uint64_t cost_size(const IrInst *inst)
+{
+    if (inst->op == IR_STORAGE)
+        return ir_result(inst)->array->capacity;
+    if (inst->op == IR_CLEAR || inst->op == IR_COPY)
+        return elements_filled(inst);
+    if (ir_is_access(inst->op))
+        return (uint64_t)(ir_access_index(inst, 0)->is_constant ? 1 : SIZE_OF_ACCESS) *
+               (inst->op == IR_ACCUMULATE ? SIZE_OF_FOLD : 1);
+    return is_transcendental(inst) ? SIZE_OF_FUNCTION : inst->op != IR_YIELD && inst->op != IR_CAST;
+}
+
+// ---- Time --------------------------------------------------------------------------------------
+
+enum {
+    TIME_OF_FUNCTION = 4, // a division, a root or a transcendental function
+    TIME_OF_ACCESS = 12,  // at an index that is not a constant
+    TYPICAL_TRIPS = 100,
+};
+
+static uint64_t time_of(const IrInst *inst)
+{
+    if (ir_is_access(inst->op) && !ir_access_index(inst, 0)->is_constant)
+        return TIME_OF_ACCESS;
+    if (inst->op == IR_DIV || inst->op == IR_SQRT || is_transcendental(inst))
+        return TIME_OF_FUNCTION;
+    return inst->op != IR_YIELD && inst->op != IR_LOOP;
+}
+
+static uint64_t typical_trips(void *context, const IrInst *loop)
+{
+    (void)context;
+    TripCount trips = loop_trip_count(loop);
+    return trips.is_bounded ? trips.most : TYPICAL_TRIPS;
+}
+
+uint64_t cost_time(const IrRegion *region)
+{
+    return cost_of_region(&(CostModel){time_of, typical_trips, NULL}, region);
+}
+
+// ---- Trips -------------------------------------------------------------------------------------
+
+static uint64_t own_trips(const IrInst *inst)
+{
+    return inst->op == IR_LOOP ? 1 : elements_filled(inst);
+}
+
+static uint64_t most_trips(void *context, const IrInst *loop)
+{
+    (void)context;
+    return loop->max_trips > 0 ? loop->max_trips : COST_LIMIT;
+}
+
+uint64_t cost_trips(const IrRegion *region)
+{
+    return cost_of_region(&(CostModel){own_trips, most_trips, NULL}, region);
 }

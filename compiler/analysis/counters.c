@@ -1,32 +1,8 @@
-// Finds how the values that a loop carries move from one trip to the next.
+// Turns the steps that analysis/loops.h finds into facts about the values that a loop carries.
 //
 // A value that adds a fixed amount is congruent to start + amount * trips whatever happens. If the
 // loop also stops before that value can overflow, the two are equal, by induction over the trips.
-#include "analysis/conditions.h"
 #include "analysis/values.h"
-
-enum {
-    STEP_FUEL = 64,
-    MOST_STEPS = 1 << 20, // that an inner loop may stand for
-};
-
-typedef enum {
-    STEP_NONE,
-    STEP_ADD,
-    STEP_SUBTRACT,
-    STEP_MULTIPLY,
-    STEP_DIVIDE,
-    STEP_UNKNOWN,
-} StepKind;
-
-// Each trip applies one operation at least `fewest` and at most `most` times.
-typedef struct {
-    StepKind kind;
-    IrValue *amount; // to add or subtract
-    int64_t factor;  // to multiply or divide by
-    int64_t fewest;
-    int64_t most;
-} Step;
 
 // The loop goes on only while direction * (limit - counter) >= 0.
 typedef struct {
@@ -43,144 +19,33 @@ typedef struct {
     Literals entering;  // what holds when the body runs
     Literals repeating; // and when it goes round again
     Atom *trips;
-    unsigned fuel;
     bool is_bounded; // the counter being defined, by the header
 } Loop;
 
 typedef struct {
     IrValue *value;
-    Step step;
+    LoopStep step;
     Poly first;
     Poly amount; // signed
 } Counter;
-
-// ---- Steps -------------------------------------------------------------------------------------
-
-static Step combine(Step a, Step b, int64_t fewest, int64_t most)
-{
-    Step step = a.kind == STEP_NONE ? b : a;
-    if (a.kind != STEP_NONE && b.kind != STEP_NONE &&
-        (a.kind != b.kind || a.amount != b.amount || a.factor != b.factor))
-        step.kind = STEP_UNKNOWN;
-    step.fewest = fewest;
-    step.most = most;
-    return step;
-}
-
-static Step one_after_another(Step a, Step b)
-{
-    return combine(a, b, a.fewest + b.fewest, a.most + b.most);
-}
-
-static Step either(Step a, Step b)
-{
-    return combine(a, b, a.fewest < b.fewest ? a.fewest : b.fewest,
-                   a.most > b.most ? a.most : b.most);
-}
-
-static Step single_step(const Loop *loop, IrOp op, IrValue *by)
-{
-    Step step = {STEP_UNKNOWN, .fewest = 1, .most = 1};
-    int64_t constant = by->is_constant ? by->constant.i : 0;
-    bool is_shift = op == IR_SHL || op == IR_SHR;
-    if ((op == IR_ADD || op == IR_SUB) && loop_leaves_alone(loop->loop, by)) {
-        step.kind = op == IR_ADD ? STEP_ADD : STEP_SUBTRACT;
-        step.amount = by;
-    } else if (is_shift ? constant > 0 && constant < scalar_bits(by->type) - 1
-                        : constant > 1 && (op == IR_MUL || op == IR_DIV)) {
-        step.kind = op == IR_MUL || op == IR_SHL ? STEP_MULTIPLY : STEP_DIVIDE;
-        step.factor = is_shift ? (int64_t)1 << constant : constant;
-    }
-    return step;
-}
-
-// The most trips of a loop like `for k in 2..6`; negative for any other.
-static int64_t constant_trips(const IrInst *loop)
-{
-    const IrRegion *header = loop->regions[IR_HEADER];
-    const IrInst *test = ir_defined_by(ir_yielded(header, 0), IR_LT);
-    if (!test || ir_operand(test, 0)->region != header || ir_operand(test, 0)->type != SCALAR_I32)
-        return -1;
-    const IrValue *counter = ir_operand(test, 0);
-    const IrValue *start = ir_operand(loop, counter->position);
-    const IrValue *end = ir_operand(test, 1);
-    const IrInst *step =
-        ir_defined_by(ir_yielded(loop->regions[IR_BODY], 1 + counter->position), IR_ADD);
-    bool counts = start->is_constant && end->is_constant && step &&
-                  ir_operand(step, 0) == counter && ir_is_integer(ir_operand(step, 1), 1);
-    return counts ? end->constant.i - start->constant.i : -1;
-}
-
-static Step find_step(Loop *loop, const IrValue *counter, const IrValue *next);
-
-// What all the trips of an inner loop add to one of its values.
-static Step inner_steps(Loop *loop, const IrInst *inner, size_t position)
-{
-    const IrRegion *body = inner->regions[IR_BODY];
-    int64_t trips = constant_trips(inner);
-    Step step = find_step(loop, inner->regions[IR_HEADER]->parameters.items[position],
-                          ir_yielded(body, 1 + position));
-    if (trips < 0 || (step.kind != STEP_ADD && step.kind != STEP_SUBTRACT) ||
-        step.most * trips > MOST_STEPS)
-        return (Step){.kind = STEP_UNKNOWN};
-    step.fewest *= ir_is_integer(ir_yielded(body, 0), true) ? trips : 0;
-    step.most *= trips;
-    return step;
-}
-
-// How `next` comes from `counter` on a trip after which there is another.
-static Step find_step(Loop *loop, const IrValue *counter, const IrValue *next)
-{
-    if (next == counter)
-        return (Step){.kind = STEP_NONE};
-    const IrInst *inst = next->inst;
-    if (!inst || loop->fuel == 0)
-        return (Step){.kind = STEP_UNKNOWN};
-    loop->fuel--;
-
-    Pick pick;
-    if (value_is_pick(next, &pick)) {
-        bool truth;
-        if (condition_follows(&loop->repeating, pick.condition, &truth))
-            return find_step(loop, counter, pick.arms[truth ? IR_THEN : IR_ELSE]);
-        Step then = find_step(loop, counter, pick.arms[IR_THEN]);
-        return either(then, find_step(loop, counter, pick.arms[IR_ELSE]));
-    }
-    if (inst->op == IR_LOOP) {
-        Step before = find_step(loop, counter, ir_operand(inst, next->position));
-        return one_after_another(before, inner_steps(loop, inst, next->position));
-    }
-    if (!ir_is_arith(inst->op) || inst->operands.count != 2)
-        return (Step){.kind = STEP_UNKNOWN};
-    size_t by = inst->op == IR_ADD && loop_leaves_alone(loop->loop, ir_operand(inst, 0)) ? 0 : 1;
-    Step last = single_step(loop, inst->op, ir_operand(inst, by));
-    if (last.kind == STEP_UNKNOWN)
-        return last;
-    return one_after_another(find_step(loop, counter, ir_operand(inst, 1 - by)), last);
-}
 
 // ---- Guards ------------------------------------------------------------------------------------
 
 static bool read_guard(const Loop *loop, const IrValue *counter, Literal literal, ExitTest *guard)
 {
-    const IrInst *test = literal.value->inst;
-    if (!test || (test->op != IR_LT && test->op != IR_LE))
-        return false;
-    bool on_left = ir_operand(test, 0) == counter;
-    if (!on_left && ir_operand(test, 1) != counter)
+    LoopTest test;
+    if (!loop_read_test(literal, counter, &test))
         return false;
 
     Ranges *r = loop->r;
-    IrValue *other = ir_operand(test, on_left ? 1 : 0);
-    guard->direction = on_left == literal.truth ? 1 : -1;
-    guard->compared = loop_leaves_alone(loop->loop, other) ? other : NULL;
+    guard->direction = test.direction;
+    guard->compared = loop_is_invariant(loop->loop, test.limit) ? test.limit : NULL;
     Interval type = interval_of_type(counter->type);
     Wide end = guard->direction > 0 ? type.high : type.low;
-    Poly bound = guard->compared   ? ranges_exact(r, other)
+    Poly bound = guard->compared   ? ranges_exact(r, test.limit)
                  : end > INT64_MAX ? POLY_LOST
                                    : poly_constant(&r->scratch, (int64_t)end);
-    bool is_strict = (test->op == IR_LT) == literal.truth;
-    guard->limit = poly_shift(&r->scratch, bound, is_strict ? -guard->direction : 0);
+    guard->limit = poly_shift(&r->scratch, bound, test.is_strict ? -guard->direction : 0);
     return !guard->limit.lost;
 }
 
@@ -214,7 +79,7 @@ static Poly distance_covered(const Loop *loop, const Counter *counter)
 {
     Facts *facts = &loop->r->facts;
     Arena *scratch = facts->scratch;
-    Step step = counter->step;
+    LoopStep step = counter->step;
     Poly trips = facts_poly(facts, loop->trips);
     if (step.fewest == step.most)
         return poly_multiply(scratch, poly_scale(scratch, trips, step.most), counter->amount);
@@ -288,8 +153,8 @@ static void note_sweep(const Loop *loop, const Counter *counter, const Atom *ato
     ExitTest header;
     ExitTest again;
     if (loop->entering.count != 1 || !find_guard(loop, counter->value, true, &header) ||
-        !header.compared || counter->step.fewest != 1 || counter->step.most != 1 ||
-        !poly_is_constant(counter->amount) || poly_offset(counter->amount) != header.direction)
+        !header.compared || !step_is_linear(counter->step) || !poly_is_constant(counter->amount) ||
+        poly_offset(counter->amount) != header.direction)
         return;
     if (loop->repeating.count > 1 ||
         (loop->repeating.count == 1 &&
@@ -392,12 +257,10 @@ static void define_counter(Loop *loop, size_t position)
 {
     Ranges *r = loop->r;
     Counter counter = {.value = loop->loop->regions[IR_HEADER]->parameters.items[position]};
-    *value_info(r, counter.value) = (ValueInfo){.variance = r->kernel ? VARYING : KNOWN_TO_HOST};
+    *value_info(r, counter.value) = (ValueInfo){.invariance = r->kernel ? VARYING : KNOWN_TO_HOST};
     if (!value_is_integer(counter.value))
         return;
-    loop->fuel = STEP_FUEL;
-    counter.step =
-        find_step(loop, counter.value, ir_yielded(loop->loop->regions[IR_BODY], 1 + position));
+    counter.step = loop_step(loop->loop, position);
     StepKind kind = counter.step.kind;
     if (kind == STEP_UNKNOWN || kind == STEP_NONE) {
         value_set_unknown(r, counter.value);

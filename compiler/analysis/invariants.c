@@ -47,7 +47,7 @@ static void search_region(Ranges *r, const IrInst *loop, size_t part, Landmarks 
         if (++searched > INSTRUCTIONS_SEARCHED)
             return;
         for (size_t i = 0; i < limiting_operands(inst); i++) {
-            if (loop_leaves_alone(loop, ir_operand(inst, i)))
+            if (loop_is_invariant(loop, ir_operand(inst, i)))
                 add_landmark(r, landmarks, ir_operand(inst, i));
         }
     }

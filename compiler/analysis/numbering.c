@@ -1,8 +1,8 @@
 #include "analysis/numbering.h"
 
-Number numbering_of_key(Numbering *n, const uint32_t *words, size_t count)
+Number numbering_of_key(Numbering *n, const void *key, size_t size)
 {
-    void **slot = map_slot(n->arena, &n->by_key, words, count * sizeof *words);
+    void **slot = map_slot(n->arena, &n->by_key, key, size);
     if (!*slot) {
         Number number = ++n->last;
         *slot = arena_copy(n->arena, &number, sizeof number);
@@ -30,8 +30,8 @@ void numbering_define(Numbering *n, const IrInst *inst, Side side)
         numbering_define_unknown(n, &inst->results);
         return;
     }
-    uint32_t key[] = {KEY_OPERATION, inst->op | ir_result(inst)->type << 8 | side << 16, 0, 0, 0};
+    OperationKey key = numbering_operation_key(inst, side);
     for (size_t i = 0; i < inst->operands.count; i++)
-        key[2 + i] = numbering_of(n, ir_operand(inst, i));
-    ir_result(inst)->scratch = numbering_of_key(n, key, COUNT_OF(key));
+        key.operands[i] = numbering_of(n, ir_operand(inst, i));
+    ir_result(inst)->scratch = numbering_of_key(n, &key, sizeof key);
 }

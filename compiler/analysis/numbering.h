@@ -1,7 +1,8 @@
-// Value numbering: two values that get one number are equal wherever both exist. It spans the
-// host's code and its kernels, so that the indexes of two launches can be compared.
+// Value numbering: two values that get one number are equal wherever both exist.
 //
-// A value's number is its `scratch`. The caller defines values in program order.
+// This is the one definition of when two operations are the same. Its users differ in the numbers
+// that they give the operands: simplifying uses the values themselves, affine.h their polynomials,
+// and fusion numbers that span the host's code and its kernels.
 #ifndef ANALYSIS_NUMBERING_H
 #define ANALYSIS_NUMBERING_H
 
@@ -17,21 +18,39 @@ typedef struct {
     Number last;
 } Numbering;
 
-// What a key stands for. It is the key's first word.
+// What a key stands for. It is the low byte of the key's first word.
 typedef enum {
     KEY_CONSTANT,
     KEY_OPERATION,
+    KEY_POLYNOMIAL,
     KEY_VARIABLE, // of a `forall`
     KEY_PLACE,    // in an array
     KEY_CHECK,    // of an index
     KEY_PATH,     // through branches
 } KeyKind;
 
-Number numbering_of_key(Numbering *n, const uint32_t *words, size_t count);
+Number numbering_of_key(Numbering *n, const void *key, size_t size);
 
-#define numbering_key(n, ...)                            \
-    numbering_of_key(n, (const uint32_t[]){__VA_ARGS__}, \
-                     sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
+#define numbering_key(n, ...) \
+    numbering_of_key(n, (const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}))
+
+// The key of an instruction without effects. The caller fills in the numbers of its operands.
+typedef struct {
+    uint32_t operation;
+    Number operands[3];
+} OperationKey;
+
+static inline OperationKey numbering_operation_key(const IrInst *inst, Side side)
+{
+    uint32_t operation = KEY_OPERATION | inst->op << 8 | ir_result(inst)->type << 16 | side << 24;
+    if (inst->op == IR_THREAD)
+        return (OperationKey){operation, {inst->thread.value, inst->thread.axis}};
+    return (OperationKey){operation | ir_operand(inst, 0)->type << 25, {0}};
+}
+
+// ---- Numbers that are kept in `scratch` --------------------------------------------------------
+//
+// The caller defines values in program order.
 
 Number numbering_of(Numbering *n, const IrValue *value);
 

@@ -10,15 +10,15 @@ enum {
 
 static void walk_instructions(Ranges *r, const IrRegion *region);
 
-static Variance variance_of_control(const Ranges *r)
+static Invariance invariance_of_control(const Ranges *r)
 {
     return r->kernel ? VARYING : KNOWN_TO_HOST;
 }
 
-static void set_unknown(Ranges *r, const IrValues *values, Variance variance)
+static void set_unknown(Ranges *r, const IrValues *values, Invariance invariance)
 {
     for (size_t i = 0; i < values->count; i++) {
-        *value_info(r, values->items[i]) = (ValueInfo){.variance = variance};
+        *value_info(r, values->items[i]) = (ValueInfo){.invariance = invariance};
         if (value_is_integer(values->items[i]))
             value_set_unknown(r, values->items[i]);
     }
@@ -62,7 +62,7 @@ static void set_results(Ranges *r, const IrInst *owner, const Choices *results)
 {
     for (size_t i = 0; i < owner->results.count; i++) {
         IrValue *result = owner->results.items[i];
-        *value_info(r, result) = (ValueInfo){.variance = variance_of_control(r)};
+        *value_info(r, result) = (ValueInfo){.invariance = invariance_of_control(r)};
         if (value_is_integer(result))
             value_set_choices(r, result, &results[i]);
     }
@@ -184,7 +184,7 @@ static void assume_launch_fits(Ranges *r, const IrInst *forall)
             ir_result(inst)->type == SCALAR_I32)
             vec_push(&r->arena, &narrowed, ir_operand(inst, 0));
     }
-    for (int round = 0; round < 2; round++) {
+    for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < forall->operands.count; i++)
             assume_within(r, ir_operand(forall, i), (Interval){INT32_MIN, (Wide)INT32_MAX + 1});
         for (size_t i = 0; i < narrowed.count; i++) {
@@ -207,7 +207,7 @@ static Sweep define_variable(Ranges *r, const IrInst *forall, size_t axis)
     assume_ordered(r, first, last, 0);
 
     IrValue *variable = forall->regions[0]->parameters.items[axis];
-    value_info(r, variable)->variance = VARYING;
+    value_info(r, variable)->invariance = VARYING;
     Interval range = {facts_range(facts, first).low, facts_range(facts, last).high};
     Atom *atom = value_set_atom(r, variable, range);
     Poly self = facts_poly(facts, atom);

@@ -8,17 +8,19 @@
 
 #include "analysis/facts.h"
 
-// How a value differs between the iterations of one launch. Host values are KNOWN_TO_HOST.
+// Whether a value is one number throughout a launch, as the proofs need. That is more than being
+// uniform: a loop's counter is the same for iterations in step, but not for any two accesses. Host
+// values are KNOWN_TO_HOST.
 typedef enum {
     KNOWN_TO_HOST, // which can repeat its computation, bit for bit
     SAME_EVERYWHERE,
     VARYING,
-} Variance;
+} Invariance;
 
 typedef struct {
     Poly poly;
     Atom *wrapped; // the value itself, once it has been needed where `poly` might not equal it
-    Variance variance;
+    Invariance invariance;
     uint32_t host_cost; // the operations that it takes the host to repeat it
 } ValueInfo;
 

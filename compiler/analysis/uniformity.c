@@ -1,154 +1,234 @@
-// One walk draws a graph and one search marks it, so loops need no iteration to a fixed point.
+// One walk draws a graph of what depends on what, and one search marks it. So loops need no
+// iteration to a fixed point.
 #include "analysis/uniformity.h"
 
-typedef struct Node Node;
+typedef struct FlowNode FlowNode;
 
-typedef struct Edge {
-    Node *to;
-    const struct Edge *next;
-} Edge;
+typedef struct FlowEdge {
+    FlowNode *to;
+    const struct FlowEdge *next;
+} FlowEdge;
 
-struct Node {
-    const Edge *edges;
+struct FlowNode {
+    const FlowEdge *edges;
+    Axes axes;
     const IrInst *source;
 };
 
-static Node *node_of(Flow *flow, const void *thing)
+typedef VEC(FlowNode *) FlowNodes;
+
+// ---- The graph ---------------------------------------------------------------------------------
+
+static FlowNode *node_of(Uniformity *u, const void *thing)
 {
-    void **slot = map_slot(flow->arena, &flow->nodes, (const void *)&thing, sizeof thing);
+    void **slot = map_slot(u->arena, &u->nodes, (const void *)&thing, sizeof thing);
     if (!*slot)
-        *slot = arena_new(flow->arena, Node);
+        *slot = arena_new(u->arena, FlowNode);
     return *slot;
 }
 
-static void connect(Flow *flow, const void *from, const void *to)
+static void connect(Uniformity *u, const void *from, const void *to)
 {
-    Node *node = node_of(flow, from);
-    Edge *edge = arena_new(flow->arena, Edge);
-    *edge = (Edge){node_of(flow, to), node->edges};
+    FlowNode *node = node_of(u, from);
+    FlowEdge *edge = arena_new(u->arena, FlowEdge);
+    *edge = (FlowEdge){node_of(u, to), node->edges};
     node->edges = edge;
 }
 
-static void connect_control(Flow *flow, const void *from, const void *to)
+static void connect_control(Uniformity *u, const void *from, const void *to)
 {
-    if (flow->kind == FLOW_FROM_THREADS)
-        connect(flow, from, to);
+    if (u->kind != AMONG_INPUTS)
+        connect(u, from, to);
 }
 
-// A condition decides which threads run the regions, and which values come out.
-static void connect_condition(Flow *flow, const IrValue *condition, const IrInst *owner)
+// A condition decides who runs the regions, and which values come out.
+static void connect_condition(Uniformity *u, const IrValue *condition, const IrInst *owner)
 {
-    for (size_t i = 0; i < owner->region_count; i++) {
-        connect_control(flow, condition, owner->regions[i]);
-        connect_control(flow, owner->parent, owner->regions[i]);
-    }
+    for (size_t i = 0; i < owner->region_count; i++)
+        connect_control(u, condition, owner->regions[i]);
     for (size_t i = 0; i < owner->results.count; i++)
-        connect_control(flow, condition, owner->results.items[i]);
+        connect_control(u, condition, owner->results.items[i]);
 }
 
-static void connect_if(Flow *flow, const IrInst *branch)
+static void connect_if(Uniformity *u, const IrInst *branch)
 {
-    connect_condition(flow, ir_operand(branch, 0), branch);
+    connect_condition(u, ir_operand(branch, 0), branch);
     for (size_t i = 0; i < branch->results.count; i++) {
-        connect(flow, ir_yielded(branch->regions[IR_THEN], i), branch->results.items[i]);
-        connect(flow, ir_yielded(branch->regions[IR_ELSE], i), branch->results.items[i]);
+        connect(u, ir_yielded(branch->regions[IR_THEN], i), branch->results.items[i]);
+        connect(u, ir_yielded(branch->regions[IR_ELSE], i), branch->results.items[i]);
     }
 }
 
-static void connect_loop(Flow *flow, const IrInst *loop)
+// A carried value is one variable, inside the loop and after it.
+static void connect_loop(Uniformity *u, const IrInst *loop)
 {
-    const IrRegion *header = loop->regions[IR_HEADER];
-    const IrRegion *body = loop->regions[IR_BODY];
-    connect_condition(flow, ir_yielded(header, 0), loop);
-    connect_condition(flow, ir_yielded(body, 0), loop);
+    const IrRegion *header = loop->regions[IR_HEADER], *body = loop->regions[IR_BODY];
+    if (u->kind != AMONG_ITERATIONS || !(loop->facts & FACT_PREDICATED)) {
+        connect_condition(u, ir_yielded(header, 0), loop);
+        connect_condition(u, ir_yielded(body, 0), loop);
+    }
     for (size_t i = 0; i < loop->results.count; i++) {
-        const IrValue *carried = header->parameters.items[i];
-        connect(flow, ir_operand(loop, i), carried);
-        connect(flow, ir_yielded(body, 1 + i), carried);
-        connect(flow, carried, loop->results.items[i]);
+        const IrValue *result = loop->results.items[i];
+        connect(u, ir_operand(loop, i), result);
+        connect(u, ir_yielded(body, 1 + i), result);
+        connect(u, result, header->parameters.items[i]);
     }
 }
 
-// An array counts as one value. Memory that threads share looks the same to all of them.
-static void connect_write(Flow *flow, const IrInst *write)
+static void connect_write(Uniformity *u, const IrInst *write)
 {
     const IrValue *array = ir_operand(write, 0);
-    if (flow->kind == FLOW_FROM_THREADS && array->array->space != SPACE_PRIVATE)
+    if (u->kind == AMONG_THREADS && array->array->space != SPACE_PRIVATE)
         return;
-    connect_control(flow, write->parent, array);
+    connect_control(u, write->parent, array);
     for (size_t i = 1; i < write->operands.count; i++) {
         if (write->op == IR_COPY || i >= ir_access_values(write))
-            connect(flow, ir_operand(write, i), array);
+            connect(u, ir_operand(write, i), array);
         else
-            connect_control(flow, ir_operand(write, i), array);
+            connect_control(u, ir_operand(write, i), array);
     }
 }
 
-static void connect_operation(Flow *flow, const IrInst *inst)
+static void connect_operation(Uniformity *u, const IrInst *inst)
 {
     for (size_t i = 0; i < inst->results.count; i++) {
         for (size_t k = 0; k < inst->operands.count; k++) {
             if (inst->op == IR_SELECT && k == 0)
-                connect_control(flow, ir_operand(inst, k), inst->results.items[i]);
+                connect_control(u, ir_operand(inst, k), inst->results.items[i]);
             else if (!ir_operand(inst, k)->is_constant)
-                connect(flow, ir_operand(inst, k), inst->results.items[i]);
+                connect(u, ir_operand(inst, k), inst->results.items[i]);
         }
     }
 }
 
-static bool is_source(const Flow *flow, const IrInst *inst)
+static bool writes_an_array(const IrInst *inst)
 {
-    if (flow->kind == FLOW_FROM_BUFFERS)
-        return (inst->op == IR_LOAD || inst->op == IR_ATOMIC) &&
-               ir_access_array(inst)->array->space == SPACE_BUFFER;
-    if (inst->op != IR_THREAD)
-        return inst->op == IR_ATOMIC || inst->op == IR_WARP;
-    ThreadValue value = inst->thread.value;
+    return (ir_is_access(inst->op) && inst->op != IR_LOAD) || inst->op == IR_COPY ||
+           inst->op == IR_CLEAR;
+}
+
+static void connect_inst(Uniformity *u, const IrInst *inst)
+{
+    for (size_t i = 0; i < inst->region_count; i++)
+        connect_control(u, inst->parent, inst->regions[i]);
+    if (inst->op == IR_IF)
+        connect_if(u, inst);
+    else if (inst->op == IR_LOOP)
+        connect_loop(u, inst);
+    else
+        connect_operation(u, inst);
+    if (writes_an_array(inst))
+        connect_write(u, inst);
+}
+
+// ---- Where differences begin -------------------------------------------------------------------
+
+static bool names_one_thread(ThreadValue value)
+{
     return value == THREAD_THREAD_IDX || value == THREAD_GLOBAL_IDX || value == THREAD_LANE_ID;
 }
 
-Flow flow_trace(Arena *arena, const IrRegion *body, FlowKind kind)
+static bool results_differ(UniformityKind kind, const IrInst *inst)
 {
-    Flow flow = {arena, .kind = kind};
-    VEC(Node *) reached = {0};
+    bool is_own = inst->op == IR_ATOMIC || inst->op == IR_WARP;
+    switch (kind) {
+    case AMONG_THREADS:
+        return is_own || (inst->op == IR_THREAD && names_one_thread(inst->thread.value));
+    case AMONG_THREADS_IN_WGSL:
+        return is_own || inst->op == IR_STORAGE ||
+               (inst->op == IR_THREAD && inst->thread.value != THREAD_BLOCK_IDX &&
+                inst->thread.value != THREAD_BLOCK_DIM);
+    case AMONG_ITERATIONS:
+        return inst->facts & FACT_STOPS_AT_FAULT;
+    case AMONG_INPUTS:
+        return (inst->op == IR_LOAD || inst->op == IR_ATOMIC) &&
+               ir_access_array(inst)->array->space == SPACE_BUFFER;
+    }
+    return true;
+}
+
+static void mark(Uniformity *u, FlowNodes *pending, FlowNode *node, Axes axes, const IrInst *source)
+{
+    if (!(axes & ~node->axes))
+        return;
+    node->source = node->axes ? node->source : source;
+    node->axes |= axes;
+    vec_push(u->arena, pending, node);
+}
+
+Uniformity uniformity_find(Arena *arena, const IrRegion *body, UniformityKind kind,
+                           uint32_t variables)
+{
+    Uniformity u = {arena, .kind = kind};
+    FlowNodes pending = {0};
+    Axes all = variables > 0 ? (1U << variables) - 1 : 1;
+    for (uint32_t k = 0; k < variables; k++)
+        mark(&u, &pending, node_of(&u, body->parameters.items[k]), 1U << k, NULL);
+    bool distrusts_writes = kind == AMONG_THREADS_IN_WGSL || kind == AMONG_ITERATIONS;
     IR_FOR_EACH (inst, body) {
-        if (inst->op == IR_IF)
-            connect_if(&flow, inst);
-        else if (inst->op == IR_LOOP)
-            connect_loop(&flow, inst);
-        else
-            connect_operation(&flow, inst);
-        if (inst->op == IR_STORE || inst->op == IR_ATOMIC || inst->op == IR_COPY ||
-            inst->op == IR_CLEAR)
-            connect_write(&flow, inst);
-        for (size_t i = 0; i < inst->results.count && is_source(&flow, inst); i++) {
-            vec_push(arena, &reached, node_of(&flow, inst->results.items[i]));
-            vec_last(&reached)->source = inst;
+        connect_inst(&u, inst);
+        if (results_differ(kind, inst)) {
+            for (size_t i = 0; i < inst->results.count; i++)
+                mark(&u, &pending, node_of(&u, inst->results.items[i]), all, inst);
+            for (size_t i = 0; i < inst->region_count; i++)
+                mark(&u, &pending, node_of(&u, inst->regions[i]), all, inst);
         }
+        const IrValue *array =
+            distrusts_writes && writes_an_array(inst) ? ir_operand(inst, 0) : NULL;
+        if (array && !(array->inst && ir_defined_within(array, body)))
+            mark(&u, &pending, node_of(&u, array), all, inst);
     }
-    for (size_t i = 0; i < reached.count; i++) {
-        const Node *node = reached.items[i];
-        for (const Edge *edge = node->edges; edge; edge = edge->next) {
-            if (!edge->to->source) {
-                edge->to->source = node->source;
-                vec_push(arena, &reached, edge->to);
-            }
-        }
+    for (size_t i = 0; i < pending.count; i++) {
+        const FlowNode *node = pending.items[i];
+        for (const FlowEdge *edge = node->edges; edge; edge = edge->next)
+            mark(&u, &pending, edge->to, node->axes, node->source);
     }
-    return flow;
+    return u;
 }
 
-const IrInst *flow_source(const Flow *flow, const void *value_or_region)
+// ---- Questions ---------------------------------------------------------------------------------
+
+static const FlowNode *find_node(const Uniformity *u, const void *thing)
 {
-    const Node *node =
-        map_get(&flow->nodes, (const void *)&value_or_region, sizeof value_or_region);
-    return node ? node->source : NULL;
+    static const FlowNode UNIFORM = {0};
+    const FlowNode *node = map_get(&u->nodes, (const void *)&thing, sizeof thing);
+    return node ? node : &UNIFORM;
 }
 
-const IrInst *flow_index_source(const Flow *flow, const IrInst *access)
+Axes uniformity_axes(const Uniformity *u, const void *value_or_region)
+{
+    return find_node(u, value_or_region)->axes;
+}
+
+Axes uniformity_of_exit(const Uniformity *u, const IrInst *loop)
+{
+    Axes axes = uniformity_axes(u, ir_yielded(loop->regions[IR_HEADER], 0)) |
+                uniformity_axes(u, ir_yielded(loop->regions[IR_BODY], 0));
+    return loop->facts & FACT_STOPS_AT_FAULT ? axes | uniformity_axes(u, loop->regions[IR_BODY])
+                                             : axes;
+}
+
+Axes uniformity_of_inst(const Uniformity *u, const IrInst *inst)
+{
+    if (inst->op == IR_LOOP)
+        return inst->facts & FACT_PREDICATED ? 0 : uniformity_of_exit(u, inst);
+    if (inst->op == IR_STORAGE)
+        return uniformity_axes(u, ir_result(inst));
+    Axes axes = 0;
+    for (size_t k = 0; k < inst->operands.count; k++)
+        axes |= uniformity_axes(u, ir_operand(inst, k));
+    return axes;
+}
+
+const IrInst *uniformity_source(const Uniformity *u, const void *value_or_region)
+{
+    return find_node(u, value_or_region)->source;
+}
+
+const IrInst *uniformity_index_source(const Uniformity *u, const IrInst *access)
 {
     const IrInst *source = NULL;
     for (size_t axis = 0; axis < access->access.axes && !source; axis++)
-        source = flow_source(flow, ir_access_index(access, axis));
+        source = uniformity_source(u, ir_access_index(access, axis));
     return source;
 }

@@ -1,29 +1,51 @@
-// Follows values through a kernel, to find all that one kind of source can affect.
+// Uniformity analysis: which values may differ between the threads or iterations of a kernel, and
+// which regions only some of them run. An array counts as one value.
 #ifndef ANALYSIS_UNIFORMITY_H
 #define ANALYSIS_UNIFORMITY_H
 
 #include "ir/ir.h"
 
-typedef enum {
-    // What may differ between the threads of a group. It spreads through conditions too, to the
-    // regions that only some threads run.
-    FLOW_FROM_THREADS,
-    // What is computed from the contents of a buffer.
-    FLOW_FROM_BUFFERS,
-} FlowKind;
+// A bit for each variable of a `forall`. Where there are none to tell apart, the first stands for
+// any difference.
+typedef unsigned Axes;
 
+typedef enum {
+    // Between the threads of a group. Memory that they share looks the same to all of them.
+    AMONG_THREADS,
+    // The same as WGSL's own analysis sees it, which trusts no memory that can be written.
+    AMONG_THREADS_IN_WGSL,
+    // Between iterations of a `forall` that go in step. Each makes its own accesses to an array
+    // from outside that is written. A predicated loop goes on for all while any is still in it.
+    AMONG_ITERATIONS,
+    // Between two runs that find different contents in their buffers. Only arithmetic passes this
+    // on, and no condition.
+    AMONG_INPUTS,
+} UniformityKind;
+
+// It describes the IR as it was found. A value that is made later counts as uniform.
 typedef struct {
     Arena *arena;
-    FlowKind kind;
+    UniformityKind kind;
     Map nodes;
-} Flow;
+} Uniformity;
 
-Flow flow_trace(Arena *arena, const IrRegion *body, FlowKind kind);
+// For AMONG_ITERATIONS, the first `variables` parameters of `body` are those of the `forall`.
+Uniformity uniformity_find(Arena *arena, const IrRegion *body, UniformityKind kind,
+                           uint32_t variables);
 
-// An instruction from which the flow reaches an IrValue or an IrRegion; null if it does not.
-const IrInst *flow_source(const Flow *flow, const void *value_or_region);
+// Those along which an IrValue differs, or along which it differs whether an IrRegion runs.
+Axes uniformity_axes(const Uniformity *u, const void *value_or_region);
+
+// Those along which the instruction must be run anew, wherever its region runs.
+Axes uniformity_of_inst(const Uniformity *u, const IrInst *inst);
+
+// Those along which the loop's trip count differs.
+Axes uniformity_of_exit(const Uniformity *u, const IrInst *loop);
+
+// An instruction whose result is to blame for a difference, or null.
+const IrInst *uniformity_source(const Uniformity *u, const void *value_or_region);
 
 // The same for any index of an access.
-const IrInst *flow_index_source(const Flow *flow, const IrInst *access);
+const IrInst *uniformity_index_source(const Uniformity *u, const IrInst *access);
 
 #endif

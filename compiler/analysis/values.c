@@ -13,11 +13,11 @@ enum {
 
 static Atom *new_atom(Ranges *r, IrValue *value, Interval range)
 {
-    Variance variance = value_info(r, value)->variance;
+    Invariance invariance = value_info(r, value)->invariance;
     Atom *atom = facts_new_atom(&r->facts, interval_meet(range, interval_of_type(value->type)),
-                                variance == VARYING);
+                                invariance == VARYING);
     atom->value = value;
-    atom->on_host = variance == KNOWN_TO_HOST;
+    atom->on_host = invariance == KNOWN_TO_HOST;
     return atom;
 }
 
@@ -167,7 +167,7 @@ static bool read_comparison(Ranges *r, const IrValue *condition, bool truth, Fac
 static void assume_flag(Ranges *r, IrValue *flag, bool truth)
 {
     ValueInfo *info = value_info(r, flag);
-    if (info->variance == VARYING || !r->kernel)
+    if (info->invariance == VARYING || !r->kernel)
         return;
     if (!flag->is_constant && info->poly.count == 0)
         value_set_unknown(r, flag);
@@ -354,7 +354,7 @@ void value_set_part(Ranges *r, IrValue *value, Atom *part)
 {
     if (!part->now.in_scope) {
         part->value = value;
-        part->on_host = value_info(r, value)->variance == KNOWN_TO_HOST;
+        part->on_host = value_info(r, value)->invariance == KNOWN_TO_HOST;
         facts_change(&r->facts, part)->in_scope = true;
     }
     value_set(r, value, facts_poly(&r->facts, part));
@@ -446,22 +446,22 @@ static bool reads_only(const Ranges *r, const IrInst *inst)
 }
 
 // The host does not round floats as a driver does, and cannot read a buffer.
-static ValueInfo device_variance(const Ranges *r, const IrInst *inst)
+static ValueInfo device_invariance(const Ranges *r, const IrInst *inst)
 {
-    ValueInfo info = {.variance = KNOWN_TO_HOST, .host_cost = 1};
+    ValueInfo info = {.invariance = KNOWN_TO_HOST, .host_cost = 1};
     if (inst->op == IR_THREAD || (ir_op_effect(inst->op) != EFFECT_NONE && !reads_only(r, inst)))
-        return (ValueInfo){.variance = VARYING};
+        return (ValueInfo){.invariance = VARYING};
     for (size_t i = 0; i < inst->operands.count; i++) {
         const IrValue *operand = ir_operand(inst, i);
         const ValueInfo *of_operand = value_info(r, operand);
-        Variance variance = of_operand->variance;
-        if (variance == KNOWN_TO_HOST && (operand->array || scalar_is_float(operand->type)))
-            variance = SAME_EVERYWHERE;
-        info.variance = variance > info.variance ? variance : info.variance;
-        info.host_cost += of_operand->variance == KNOWN_TO_HOST ? of_operand->host_cost : 0;
+        Invariance invariance = of_operand->invariance;
+        if (invariance == KNOWN_TO_HOST && (operand->array || scalar_is_float(operand->type)))
+            invariance = SAME_EVERYWHERE;
+        info.invariance = invariance > info.invariance ? invariance : info.invariance;
+        info.host_cost += of_operand->invariance == KNOWN_TO_HOST ? of_operand->host_cost : 0;
     }
-    if (info.variance == KNOWN_TO_HOST && info.host_cost > MAX_HOST_COST)
-        info.variance = SAME_EVERYWHERE;
+    if (info.invariance == KNOWN_TO_HOST && info.host_cost > MAX_HOST_COST)
+        info.invariance = SAME_EVERYWHERE;
     return info;
 }
 
@@ -470,7 +470,7 @@ void values_evaluate(Ranges *r, IrInst *inst)
     for (size_t i = 0; i < inst->results.count; i++) {
         IrValue *value = inst->results.items[i];
         if (r->kernel)
-            *value_info(r, value) = device_variance(r, inst);
+            *value_info(r, value) = device_invariance(r, inst);
         if (value_is_integer(value) && ir_op_effect(inst->op) == EFFECT_NONE)
             evaluate_integer(r, inst);
         else if (value_is_integer(value))

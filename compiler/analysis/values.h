@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_VALUES_H
 #define ANALYSIS_VALUES_H
 
+#include "analysis/loops.h"
 #include "analysis/ranges.h"
 
 static inline ValueInfo *value_info(const Ranges *r, const IrValue *value)
@@ -67,14 +68,6 @@ void bits_evaluate(Ranges *r, IrInst *inst);
 bool bits_is_power(Ranges *r, Poly poly);
 
 // ---- Loops -------------------------------------------------------------------------------------
-
-static inline bool loop_leaves_alone(const IrInst *loop, const IrValue *value)
-{
-    const IrRegion *home = value->inst ? value->inst->parent : value->region;
-    while (home && home != loop->parent && home->owner != loop)
-        home = home->owner ? home->owner->parent : NULL;
-    return !home || home == loop->parent;
-}
 
 // Sets the parameters of the frame's loop, its bound on trips and its sweep. Gives the integers
 // among them that the loop's header does not keep in bounds.

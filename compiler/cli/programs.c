@@ -52,7 +52,9 @@ ExitStatus cli_check(Cli *cli)
         else
             cli_show_diagnostics(session);
         if (options->report && c->module)
-            cli_print(cli, report_module(c->module, &c->sources));
+            cli_print(cli, report_module(c->module, &c->sources,
+                                         &(EmitOptions){gpuc_portable_profile(),
+                                                        .tuning = options->tools.tuning}));
     }
     gpuc_session_destroy(session);
     if (options->json)

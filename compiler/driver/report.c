@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "analysis/array_uses.h"
 #include "prove/races.h"
 
 // A loop or kernel as the source has it.
@@ -12,19 +14,21 @@ typedef struct {
     const IrKernel *kernel; // null for a `forall` on the host
     bool is_launched;
     const IrKernel *fused_into; // if it is a later loop of that kernel
-} Entry;
+} ReportEntry;
 
-typedef VEC(Entry) Entries;
+typedef VEC(ReportEntry) ReportEntries;
 
 typedef struct {
     Arena *arena;
+    const IrModule *module;
     const Sources *sources;
+    const EmitOptions *options;
     Text text;
 } Report;
 
 #define put(report, ...) text_printf((report)->arena, &(report)->text, __VA_ARGS__)
 
-static void put_grid(Report *report, const Entry *entry)
+static void put_grid(Report *report, const ReportEntry *entry)
 {
     const IrKernel *kernel = entry->kernel;
     put(report, "  grid: ");
@@ -44,33 +48,20 @@ static void put_grid(Report *report, const Entry *entry)
     put(report, kernel->axes > 0 ? " iterations\n" : " threads\n");
 }
 
-static void put_buffers(Report *report, const IrRegion *body)
+static void put_buffers(Report *report, const IrFunc *func)
 {
-    static const struct {
-        IrOp op;
-        const char *text;
-    } USES[] = {{IR_LOAD, "read"},
-                {IR_STORE, "written"},
-                {IR_ATOMIC, "atomic"},
-                {IR_ACCUMULATE, "reduced"}};
-
-    unsigned *uses = arena_array(report->arena, unsigned, body->parameters.count);
-    IR_FOR_EACH (inst, body) {
-        for (unsigned k = 0; k < COUNT_OF(USES); k++) {
-            if (inst->op == USES[k].op && ir_access_array(inst)->region == body)
-                uses[ir_access_array(inst)->position] |= 1U << k;
-        }
-    }
+    const IrValues *parameters = &func->body->parameters;
+    const ArrayUse *uses = array_uses_find(report->arena, func);
     size_t listed = 0;
     put(report, "  buffers:");
-    for (size_t i = 0; i < body->parameters.count; i++) {
-        if (uses[i] == 0)
-            continue;
-        put(report, "%s %s (", listed++ > 0 ? "," : "", array_name(body->parameters.items[i]));
-        for (unsigned k = 0; k < COUNT_OF(USES); k++) {
-            if (uses[i] >> k & 1)
-                put(report, "%s%s", USES[k].text, uses[i] >> k > 1 ? ", " : ")");
-        }
+    for (size_t i = 0; i < parameters->count; i++) {
+        const char *ways =
+            arena_printf(report->arena, "%s%s%s%s", uses[i].loaded ? ", read" : "",
+                         uses[i].stored ? ", written" : "", uses[i].atomic ? ", atomic" : "",
+                         uses[i].reduced ? ", reduced" : "");
+        if (*ways)
+            put(report, "%s %s (%s)", listed++ > 0 ? "," : "", array_name(parameters->items[i]),
+                ways + strlen(", "));
     }
     put(report, listed > 0 ? "\n" : " none\n");
 }
@@ -123,7 +114,7 @@ static void put_fusion(Report *report, const IrKernel *kernel)
     put(report, "\n");
 }
 
-static void put_entry(Report *report, const Entry *entry)
+static void put_entry(Report *report, const ReportEntry *entry)
 {
     const IrKernel *kernel = entry->kernel;
     Position at = sources_position(report->sources, entry->span.start);
@@ -145,34 +136,36 @@ static void put_entry(Report *report, const Entry *entry)
     if (kernel->fused.count > 0)
         put_fusion(report, kernel);
     put_grid(report, entry);
-    put_buffers(report, kernel->func->body);
+    put_buffers(report, kernel->func);
     if (!kernel->in_library)
         put_checks(report, kernel->func->body);
+    put(report, "  schedule:\n%s",
+        emit_schedule_text(report->module, report->sources, kernel, report->options, "    "));
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-    const Entry *a = left;
-    const Entry *b = right;
+    const ReportEntry *a = left;
+    const ReportEntry *b = right;
     if (a->span.start != b->span.start)
         return a->span.start < b->span.start ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static Entries find_entries(const IrModule *module)
+static ReportEntries find_entries(const IrModule *module)
 {
-    Entries entries = {0};
+    ReportEntries entries = {0};
     vec_reserve(module->arena, &entries, module->kernels.count + 1);
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
-        vec_push(module->arena, &entries, (Entry){kernel->span, i, .kernel = kernel});
+        vec_push(module->arena, &entries, (ReportEntry){kernel->span, i, .kernel = kernel});
     }
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
         for (size_t k = 1; k < kernel->fused.count; k++) {
             const IrKernel *loop = kernel->fused.items[k];
             vec_push(module->arena, &entries,
-                     (Entry){loop->span, entries.count, loop, .fused_into = kernel});
+                     (ReportEntry){loop->span, entries.count, loop, .fused_into = kernel});
         }
     }
     for (size_t i = 0; i < module->host_funcs.count; i++) {
@@ -180,17 +173,19 @@ static Entries find_entries(const IrModule *module)
             if (inst->op == IR_LAUNCH)
                 entries.items[inst->kernel->id].is_launched = true;
             if (inst->op == IR_LOOP && (inst->facts & FACT_WRITTEN_AS_FORALL))
-                vec_push(module->arena, &entries, (Entry){inst->span, .order = entries.count});
+                vec_push(module->arena, &entries,
+                         (ReportEntry){inst->span, .order = entries.count});
         }
     }
-    qsort(entries.items, entries.count, sizeof(Entry), compare_entries);
+    qsort(entries.items, entries.count, sizeof(ReportEntry), compare_entries);
     return entries;
 }
 
-const char *report_module(const IrModule *module, const Sources *sources)
+const char *report_module(const IrModule *module, const Sources *sources,
+                          const EmitOptions *options)
 {
-    Report report = {module->arena, .sources = sources};
-    Entries entries = find_entries(module);
+    Report report = {module->arena, module, sources, .options = options};
+    ReportEntries entries = find_entries(module);
     for (size_t i = 0; i < entries.count; i++)
         put_entry(&report, &entries.items[i]);
     if (entries.count == 0)

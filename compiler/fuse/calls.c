@@ -19,11 +19,11 @@ typedef struct {
     IrModule *module;
     Callee *callees; // by the function's id
     size_t growth;
-} Inliner;
+} CallInliner;
 
-static size_t launcher_size(Inliner *in, const IrFunc *func);
+static size_t launcher_size(CallInliner *in, const IrFunc *func);
 
-static bool launches_forall(Inliner *in, const IrInst *inst)
+static bool launches_forall(CallInliner *in, const IrInst *inst)
 {
     return inst->op == IR_CALL ? launcher_size(in, inst->callee) > 0
                                : inst->op == IR_LAUNCH && inst->kernel->axes > 0;
@@ -31,7 +31,7 @@ static bool launches_forall(Inliner *in, const IrInst *inst)
 
 // A launcher is small, always launches a `forall`, and calls only launchers. One that is being
 // measured is not yet one, which rules out recursion.
-static size_t launcher_size(Inliner *in, const IrFunc *func)
+static size_t launcher_size(CallInliner *in, const IrFunc *func)
 {
     Callee *callee = &in->callees[func->id];
     if (callee->measured)
@@ -61,7 +61,7 @@ static bool share_a_buffer(const IrInst *a, const IrInst *b)
     return false;
 }
 
-static bool has_partner(Inliner *in, const IrInst *call, bool forwards)
+static bool has_partner(CallInliner *in, const IrInst *call, bool forwards)
 {
     const IrInst *other = call;
     do
@@ -70,13 +70,13 @@ static bool has_partner(Inliner *in, const IrInst *call, bool forwards)
     return other && launches_forall(in, other) && share_a_buffer(call, other);
 }
 
-static bool is_worth_inlining(Inliner *in, const IrInst *inst)
+static bool is_worth_inlining(CallInliner *in, const IrInst *inst)
 {
     return inst->op == IR_CALL && in->growth < MAX_GROWTH && launches_forall(in, inst) &&
            (has_partner(in, inst, false) || has_partner(in, inst, true));
 }
 
-static void inline_in(Inliner *in, const IrRegion *body)
+static void inline_in(CallInliner *in, const IrRegion *body)
 {
     for (IrInst *inst = body->first; inst;) {
         ir_resolve_operands(inst);
@@ -92,7 +92,7 @@ static void inline_in(Inliner *in, const IrRegion *body)
 }
 
 // Only launchers can have lost their callers, and those are few calls deep.
-static void keep_launchers_of(Inliner *in, const IrFunc *func)
+static void keep_launchers_of(CallInliner *in, const IrFunc *func)
 {
     in->callees[func->id].needed = true;
     IR_FOR_EACH (inst, func->body) {
@@ -102,7 +102,7 @@ static void keep_launchers_of(Inliner *in, const IrFunc *func)
     }
 }
 
-static void drop_uncalled(Inliner *in)
+static void drop_uncalled(CallInliner *in)
 {
     IrModule *module = in->module;
     for (size_t i = 0; i < module->host_funcs.count; i++) {
@@ -119,7 +119,7 @@ static void drop_uncalled(Inliner *in)
 
 void fusion_inline_launchers(IrModule *module)
 {
-    Inliner in = {module, .callees = arena_array(module->arena, Callee, module->func_count)};
+    CallInliner in = {module, .callees = arena_array(module->arena, Callee, module->func_count)};
     for (size_t i = 0; i < module->host_funcs.count; i++)
         inline_in(&in, module->host_funcs.items[i]->body);
     if (in.growth > 0)

@@ -78,8 +78,7 @@ static void drop_stores(IrModule *module, const IrInst *launch)
             ((buffer->scratch & READ) && !is_discarded_next(launch, buffer)))
             continue;
         IR_FOR_EACH (inst, kernel->func->body) {
-            if (inst->op == IR_STORE && ir_access_array(inst) == parameter &&
-                !ir_live_checks(inst))
+            if (inst->op == IR_STORE && ir_access_array(inst) == parameter && !ir_live_checks(inst))
                 ir_remove(inst);
         }
     }

@@ -18,10 +18,10 @@ typedef struct {
     const IrInst *launch;
     const IrRegion *body;
     Footprint *out;
-} Surveyor;
+} FootprintWalk;
 
 // The host's handle for a buffer that the kernel sees; null for any other value.
-static IrValue *host_buffer(const Surveyor *s, const IrValue *value)
+static IrValue *host_buffer(const FootprintWalk *s, const IrValue *value)
 {
     if (!value->array || value->array->space != SPACE_BUFFER)
         return NULL;
@@ -30,7 +30,7 @@ static IrValue *host_buffer(const Surveyor *s, const IrValue *value)
 }
 
 // The first axis's size takes no part in an element's address.
-static Number place_of(const Surveyor *s, const IrInst *access)
+static Number place_of(const FootprintWalk *s, const IrInst *access)
 {
     uint32_t key[2 * MAX_AXES] = {KEY_PLACE};
     size_t count = 1;
@@ -39,10 +39,10 @@ static Number place_of(const Surveyor *s, const IrInst *access)
         if (axis > 0)
             key[count++] = numbering_of(s->n, ir_access_size(access, axis));
     }
-    return numbering_of_key(s->n, key, count);
+    return numbering_of_key(s->n, key, count * sizeof *key);
 }
 
-static bool is_indexed_by_every_variable(const Surveyor *s, const IrInst *access)
+static bool is_indexed_by_every_variable(const FootprintWalk *s, const IrInst *access)
 {
     uint32_t axes = s->launch->kernel->axes;
     unsigned seen = 0;
@@ -54,17 +54,17 @@ static bool is_indexed_by_every_variable(const Surveyor *s, const IrInst *access
     return seen == (1U << axes) - 1;
 }
 
-static void note_touch(const Surveyor *s, const IrInst *access, const IrValue *buffer)
+static void note_touch(const FootprintWalk *s, const IrInst *access, const IrValue *buffer)
 {
     bool always_stores = access->op == IR_STORE && access->parent == s->body;
     size_t fields = access->operands.count - ir_access_values(access);
     vec_push(s->n->arena, &s->out->touches,
-             (Touch){buffer, place_of(s, access), .writes = access->op != IR_LOAD,
-                     .distinct = always_stores || is_indexed_by_every_variable(s, access),
-                     .exclusive = always_stores && fields == buffer->array->field_count});
+             (BufferTouch){buffer, place_of(s, access), .writes = access->op != IR_LOAD,
+                           .distinct = always_stores || is_indexed_by_every_variable(s, access),
+                           .exclusive = always_stores && fields == buffer->array->field_count});
 }
 
-static void note_checks(const Surveyor *s, const IrInst *inst)
+static void note_checks(const FootprintWalk *s, const IrInst *inst)
 {
     unsigned left = ir_live_checks(inst);
     if (inst->op == IR_ASSERT || (left && !ir_is_access(inst->op))) {
@@ -81,7 +81,7 @@ static void note_checks(const Surveyor *s, const IrInst *inst)
     }
 }
 
-static bool note_inst(const Surveyor *s, const IrInst *inst)
+static bool note_inst(const FootprintWalk *s, const IrInst *inst)
 {
     // A launch's traces are printed together, and only its first thousand.
     if (inst->op == IR_TRACE || inst->op == IR_THREAD || ++s->out->size > MAX_FUSED_SIZE)
@@ -99,7 +99,7 @@ static bool note_inst(const Surveyor *s, const IrInst *inst)
     return true;
 }
 
-static void note_parameters(const Surveyor *s)
+static void note_parameters(const FootprintWalk *s)
 {
     uint32_t axes = s->launch->kernel->axes;
     for (size_t i = 0; i < 2 * (size_t)axes; i++)
@@ -121,8 +121,8 @@ bool footprint_of(Numbering *n, const IrInst *launch, Footprint *out)
     const IrKernel *kernel = launch->kernel;
     if (kernel->axes == 0 || kernel->promised || launch->operands.count > MAX_FUSED_SIZE)
         return false;
-    const Surveyor s = {n, launch, kernel->func->body, out};
-    *out = (Footprint){.trips = trips_count(s.body)};
+    const FootprintWalk s = {n, launch, kernel->func->body, out};
+    *out = (Footprint){.trips = cost_trips(s.body)};
     if (out->trips > LIGHT_TRIPS)
         return false;
     note_parameters(&s);
@@ -138,7 +138,7 @@ bool footprint_of(Numbering *n, const IrInst *launch, Footprint *out)
 static bool touches(const Footprint *loop, const IrValue *buffer, bool only_writes)
 {
     for (size_t k = 0; k < loop->touches.count; k++) {
-        const Touch *touch = &loop->touches.items[k];
+        const BufferTouch *touch = &loop->touches.items[k];
         if (touch->buffer == buffer && (touch->writes || !only_writes))
             return true;
     }
@@ -148,7 +148,7 @@ static bool touches(const Footprint *loop, const IrValue *buffer, bool only_writ
 static bool owns(const Footprint *owner, const IrValue *buffer, Number place)
 {
     for (size_t k = 0; k < owner->touches.count; k++) {
-        const Touch *touch = &owner->touches.items[k];
+        const BufferTouch *touch = &owner->touches.items[k];
         if (touch->buffer == buffer && touch->exclusive && touch->place == place)
             return true;
     }
@@ -159,7 +159,7 @@ static bool owns(const Footprint *owner, const IrValue *buffer, Number place)
 static bool keeps_within(const Footprint *guest, const Footprint *owner, const IrValue *buffer)
 {
     for (size_t k = 0; k < guest->touches.count; k++) {
-        const Touch *touch = &guest->touches.items[k];
+        const BufferTouch *touch = &guest->touches.items[k];
         if (touch->buffer == buffer && !owns(owner, buffer, touch->place))
             return false;
     }
@@ -172,7 +172,7 @@ static bool share_one_distinct_place(const Footprint *const loops[2], const IrVa
     bool distinct = false;
     for (size_t i = 0; i < 2; i++) {
         for (size_t k = 0; k < loops[i]->touches.count; k++) {
-            const Touch *touch = &loops[i]->touches.items[k];
+            const BufferTouch *touch = &loops[i]->touches.items[k];
             if (touch->buffer != buffer)
                 continue;
             if (place && touch->place != place)

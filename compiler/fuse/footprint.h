@@ -11,7 +11,7 @@ typedef struct {
     bool writes;
     bool distinct;  // no two iterations have the same place
     bool exclusive; // and no other iteration of its loop touches that element in any way
-} Touch;
+} BufferTouch;
 
 typedef struct {
     Number check; // 0 for a division or an assertion
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Number range[2 * MAX_FORALL_AXES]; // zeros for an axis that it lacks
-    VEC(Touch) touches;
+    VEC(BufferTouch) touches;
     VEC(Check) checks; // that may fail
     IrValues buffers;  // among the arguments
     uint32_t reducing_loops;

@@ -4,6 +4,7 @@
 // Only what every iteration does is remembered. Inside a branch or a loop it is merely used.
 #include "fuse/fusion.h"
 
+#include "analysis/affine.h"
 #include "ir/build.h"
 
 // The value of one field of one element.
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    Affine affine;
     VEC(Known) known;
     IrValues forwarded; // the buffers
 } Forwarder;
@@ -44,25 +46,15 @@ static bool same_element(const IrInst *a, const IrInst *b)
     return same;
 }
 
-// An index as base + offset, where a constant has no base.
-static const IrValue *split_index(const IrValue *index, int64_t *offset)
-{
-    const IrInst *sum = ir_defined_by(index, IR_ADD);
-    bool has_base = sum && ir_operand(sum, 1)->is_constant;
-    const IrValue *constant = has_base ? ir_operand(sum, 1) : index;
-    *offset = constant->is_constant ? constant->constant.i : 0;
-    return has_base ? ir_operand(sum, 0) : index->is_constant ? NULL : index;
-}
-
-static bool may_overlap(const IrInst *a, const IrInst *b)
+static bool may_overlap(Forwarder *f, const IrInst *a, const IrInst *b)
 {
     if (ir_access_array(a) != ir_access_array(b))
         return false;
     for (size_t axis = 0; same_shape(a, b) && axis < a->access.axes; axis++) {
-        int64_t offsets[2];
-        if (split_index(ir_access_index(a, axis), &offsets[0]) ==
-                split_index(ir_access_index(b, axis), &offsets[1]) &&
-            offsets[0] != offsets[1])
+        Poly from = affine_of(&f->affine, ir_access_index(a, axis));
+        int64_t distance;
+        if (affine_distance(from, affine_of(&f->affine, ir_access_index(b, axis)), &distance) &&
+            distance != 0)
             return false;
     }
     return true;
@@ -107,7 +99,7 @@ static void remember(Forwarder *f, IrInst *access)
 static void note_read(Forwarder *f, const IrInst *access)
 {
     for (size_t i = 0; i < f->known.count; i++)
-        f->known.items[i].unread &= !may_overlap(f->known.items[i].access, access);
+        f->known.items[i].unread &= !may_overlap(f, f->known.items[i].access, access);
 }
 
 static void note_write(Forwarder *f, const IrInst *access)
@@ -115,7 +107,7 @@ static void note_write(Forwarder *f, const IrInst *access)
     size_t kept = 0;
     for (size_t i = 0; i < f->known.count; i++) {
         const Known *known = &f->known.items[i];
-        if (!covers(access, known->field, 1) || !may_overlap(known->access, access))
+        if (!covers(access, known->field, 1) || !may_overlap(f, known->access, access))
             f->known.items[kept++] = *known;
     }
     f->known.count = kept;
@@ -167,7 +159,7 @@ static void visit_access(Forwarder *f, IrInst *access, bool certain)
         remember(f, access);
 }
 
-// A write may come before any load of a loop, from the round before.
+// A write may come before any load of a loop, from the iteration before.
 static void forget_what_loop_writes(Forwarder *f, const IrInst *loop)
 {
     for (size_t i = 0; i < loop->region_count; i++) {
@@ -180,7 +172,7 @@ static void forget_what_loop_writes(Forwarder *f, const IrInst *loop)
 
 IrValues fusion_forward_stores(Arena *arena, IrFunc *func)
 {
-    Forwarder f = {.arena = arena};
+    Forwarder f = {arena, .affine = affine_create(arena, SIDE_DEVICE)};
     IR_FOR_EACH (inst, func->body) {
         ir_resolve_operands(inst);
         if (inst->op == IR_LOOP)

@@ -21,7 +21,7 @@ typedef struct {
     size_t deferred_inside; // how many of those lie before its last launch
     IrValues handles;       // that the launches use
     IrValues pending;       // values and handles that are not ready until `deferred` has run
-} Chain;
+} LaunchChain;
 
 typedef struct {
     IrModule *module;
@@ -49,7 +49,7 @@ static bool uses_any(const IrInst *inst, const IrValues *values)
     return false;
 }
 
-static bool is_unrelated(const Chain *chain, const IrInst *inst)
+static bool is_unrelated(const LaunchChain *chain, const IrInst *inst)
 {
     bool allowed = fusion_may_pass(inst->op) || inst->op == IR_IF || inst->op == IR_FAULT ||
                    inst->op == IR_YIELD;
@@ -92,7 +92,7 @@ static void hold(Fuser *f, IrValues *held, const IrValues *values, bool only_han
     }
 }
 
-static bool defer(Fuser *f, Chain *chain, IrInst *inst)
+static bool defer(Fuser *f, LaunchChain *chain, IrInst *inst)
 {
     bool movable = ir_op_effect(inst->op) == EFFECT_NONE || inst->op == IR_LOAD ||
                    inst->op == IR_FREE || inst->op == IR_SWAP;
@@ -105,7 +105,7 @@ static bool defer(Fuser *f, Chain *chain, IrInst *inst)
 }
 
 // A fault of the chain must come out before a later one of the host.
-static bool carries_on(Fuser *f, Chain *chain, IrInst *inst)
+static bool carries_on(Fuser *f, LaunchChain *chain, IrInst *inst)
 {
     bool faults = may_fault(f, inst->parent, inst, 0);
     if (chain->launches.count == 0 || (faults && chain->speaker))
@@ -121,7 +121,7 @@ static void add_to_counter(IrBuilder *b, gpuc_counter counter, size_t amount)
         ir_emit(b, IR_COUNT, ir_integer(b->module, SCALAR_I64, (int64_t)amount))->counter = counter;
 }
 
-static void end_chain(Fuser *f, Chain *chain)
+static void end_chain(Fuser *f, LaunchChain *chain)
 {
     if (chain->launches.count > 1) {
         IrInst *launch = vec_last(&chain->launches);
@@ -137,10 +137,10 @@ static void end_chain(Fuser *f, Chain *chain)
             ir_move(&b, chain->deferred.items[i]);
         f->fused = true;
     }
-    *chain = (Chain){0};
+    *chain = (LaunchChain){0};
 }
 
-static void visit_launch(Fuser *f, Chain *chain, IrInst *launch)
+static void visit_launch(Fuser *f, LaunchChain *chain, IrInst *launch)
 {
     Footprint footprint;
     if (!footprint_of(&f->numbering, launch, &footprint)) {
@@ -164,7 +164,7 @@ static void visit_launch(Fuser *f, Chain *chain, IrInst *launch)
 
 static void fuse_region(Fuser *f, const IrRegion *region)
 {
-    Chain chain = {0};
+    LaunchChain chain = {0};
     for (IrInst *inst = region->first; inst; inst = inst->next) {
         numbering_define(&f->numbering, inst, SIDE_HOST);
         for (size_t i = 0; i < inst->region_count; i++)

@@ -13,9 +13,9 @@ typedef struct {
     IrRegion *body;
     IrValues operands; // of the new launch
     Map parameters;    // by the number of the argument
-} Merger;
+} KernelMerger;
 
-static IrValue *parameter_for(Merger *m, IrValue *argument, const IrValue *old)
+static IrValue *parameter_for(KernelMerger *m, IrValue *argument, const IrValue *old)
 {
     Number number = numbering_of(m->numbering, argument);
     void **slot = map_slot(m->numbering->arena, &m->parameters, &number, sizeof number);
@@ -27,7 +27,7 @@ static IrValue *parameter_for(Merger *m, IrValue *argument, const IrValue *old)
     return *slot;
 }
 
-static void append_body(Merger *m, const IrInst *launch, bool gives_names)
+static void append_body(KernelMerger *m, const IrInst *launch, bool gives_names)
 {
     const IrKernel *kernel = launch->kernel;
     const IrValues *old = &kernel->func->body->parameters;
@@ -68,7 +68,7 @@ void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, const
 {
     IrKernel *kernel = add_kernel(module, launches);
     IrInst *last = vec_last(launches);
-    Merger m = {module, n, .body = kernel->func->body};
+    KernelMerger m = {module, n, .body = kernel->func->body};
     for (size_t i = 0; i < ir_launch_arguments(last); i++)
         vec_push(module->arena, &m.operands, ir_operand(last, i));
     for (size_t axis = 0; axis < kernel->axes; axis++)

@@ -2,7 +2,7 @@
 // length, but its work grows with the number of inputs.
 //
 // The function is rewritten once for each input, or *direction*; merging then shares the slopes.
-// If there are too many, it runs in several rounds, each for the next few inputs.
+// If there are too many, it runs in several sweeps, each for the next few inputs.
 #include "grad/grad.h"
 
 enum {
@@ -232,36 +232,36 @@ uint32_t grad_directions(const Gradient *g, IrFunc *func)
     return count;
 }
 
-static void trace_in_first_round(IrModule *module, const IrFunc *round, IrValue *first)
+static void trace_in_first_sweep(IrModule *module, const IrFunc *sweep, IrValue *first)
 {
-    for (IrInst *inst = round->body->first, *next; inst; inst = next) {
-        next = ir_next(round->body, inst);
+    for (IrInst *inst = sweep->body->first, *next; inst; inst = next) {
+        next = ir_next(sweep->body, inst);
         if (inst->op != IR_TRACE)
             continue;
-        IrBuilder b = ir_builder_before(module, inst, round->side);
+        IrBuilder b = ir_builder_before(module, inst, sweep->side);
         IrInst *branch = ir_begin_if(&b, ir_binary_int(&b, IR_EQ, first, 0));
         ir_move(&b, inst);
         ir_end_if(&b, branch);
     }
 }
 
-// `round` takes the number of its first input last. The final round overlaps the one before, rather
+// `sweep` takes the number of its first input last. The final sweep overlaps the one before, rather
 // than run past the inputs.
-static IrFunc *repeat_rounds(const Gradient *g, const IrFunc *round, uint32_t directions)
+static IrFunc *repeat_sweeps(const Gradient *g, const IrFunc *sweep, uint32_t directions)
 {
     IrModule *module = g->module;
-    IrFunc *func = ir_func_create(module, round->name, round->span, round->side);
+    IrFunc *func = ir_func_create(module, sweep->name, sweep->span, sweep->side);
     IrBuilder b = {module, func->body, .side = func->side, .span = func->span};
     IrValues arguments = {0};
     for (size_t i = 0; i <= g->output; i++) {
-        const IrValue *like = round->body->parameters.items[i];
+        const IrValue *like = sweep->body->parameters.items[i];
         vec_push(g->arena, &arguments,
                  ir_add_parameter(module, func->body, like->type, like->array));
     }
     IrValue *first;
     IrInst *loop = ir_begin_count(&b, grad_int(&b, 0), grad_int(&b, g->input_count), &first);
     vec_push(g->arena, &arguments, ir_binary_int(&b, IR_MIN, first, g->input_count - directions));
-    IrValue *value = ir_clone_into(&b, round->body, arguments.items).items[0];
+    IrValue *value = ir_clone_into(&b, sweep->body, arguments.items).items[0];
     ir_end_count(&b, loop, grad_int(&b, directions));
     ir_carry(module, loop, ir_integer(module, value->type, 0));
     ir_add_operand(module, loop->regions[IR_BODY]->last, value);
@@ -272,15 +272,15 @@ static IrFunc *repeat_rounds(const Gradient *g, const IrFunc *round, uint32_t di
 IrFunc *grad_forward(const Gradient *g, IrFunc *func)
 {
     uint32_t most = grad_directions(g, func);
-    uint32_t rounds = (g->input_count + most - 1) / most;
-    uint32_t directions = rounds > 1 ? (g->input_count + rounds - 1) / rounds : g->input_count;
-    IrFunc *round = ir_clone_func(g->module, func);
+    uint32_t sweeps = (g->input_count + most - 1) / most;
+    uint32_t directions = sweeps > 1 ? (g->input_count + sweeps - 1) / sweeps : g->input_count;
+    IrFunc *sweep = ir_clone_func(g->module, func);
     IrValue *first = grad_int(&(IrBuilder){g->module, .side = func->side}, 0);
-    if (rounds > 1) {
-        first = ir_add_parameter(g->module, round->body, first->type, NULL);
-        trace_in_first_round(g->module, round, first);
+    if (sweeps > 1) {
+        first = ir_add_parameter(g->module, sweep->body, first->type, NULL);
+        trace_in_first_sweep(g->module, sweep, first);
     }
     for (uint32_t offset = 0; offset < directions; offset++)
-        add_direction(g, round, first, offset);
-    return rounds > 1 ? repeat_rounds(g, round, directions) : round;
+        add_direction(g, sweep, first, offset);
+    return sweeps > 1 ? repeat_sweeps(g, sweep, directions) : sweep;
 }

@@ -6,6 +6,7 @@
 // both.
 #include "grad/grad.h"
 
+#include "analysis/cost.h"
 #include "grad/differentiate.h"
 #include "passes/passes.h"
 
@@ -27,40 +28,11 @@ typedef struct {
 
 // ---- Choosing a mode ---------------------------------------------------------------------------
 
-// Rough costs, in additions, on a GPU and on a software driver alike.
-enum {
-    COST_OF_FUNCTION = 4, // a division, a root or a transcendental function
-    COST_OF_ACCESS = 12,  // at an index that is not a constant
-    TYPICAL_TRIPS = 100,
-};
-
-static double cost_of(const IrRegion *region)
-{
-    double cost = 0;
-    for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
-        double nested = 0;
-        for (size_t i = 0; i < inst->region_count; i++)
-            nested += cost_of(inst->regions[i]);
-        if (inst->op == IR_LOOP) {
-            Trips trips = grad_trips(inst);
-            cost += nested * (trips.is_bounded ? (double)trips.most : TYPICAL_TRIPS);
-        } else if (ir_is_access(inst->op) && !ir_access_index(inst, 0)->is_constant) {
-            cost += COST_OF_ACCESS;
-        } else if (inst->op == IR_DIV || inst->op == IR_SQRT ||
-                   (ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op))) {
-            cost += COST_OF_FUNCTION;
-        } else {
-            cost += 1 + nested;
-        }
-    }
-    return cost;
-}
-
-static double cost_once_simplified(IrModule *module, const IrFunc *func)
+static uint64_t cost_once_simplified(IrModule *module, const IrFunc *func)
 {
     IrFunc *copy = ir_clone_func(module, func);
     pass_tidy(module, copy);
-    return cost_of(copy->body);
+    return cost_time(copy->body);
 }
 
 static IrFunc *with_derivatives(const Gradient *g, IrFunc *func)

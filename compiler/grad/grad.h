@@ -113,24 +113,6 @@ IrValue *grad_input_number(IrBuilder *b, const Inputs *inputs, const IrValue *ar
 void grad_give(IrBuilder *b, const Gradient *g, const IrFunc *func, IrValue *input,
                IrValue *derivative);
 
-// What a loop adds to or subtracts from a carried integer in each round. `step` is null if that is
-// not the same in every round.
-typedef struct {
-    IrOp op;
-    IrValue *step;
-} Induction;
-
-Induction grad_induction(const IrInst *loop, size_t carried);
-
-// How often a loop's body runs.
-typedef struct {
-    bool is_bounded;
-    bool is_exact;
-    uint64_t most;
-} Trips;
-
-Trips grad_trips(const IrInst *loop);
-
 // ---- grad_forward.c, grad_reverse.c ------------------------------------------------------------
 
 // How many inputs one run of `func` can carry tangents for.

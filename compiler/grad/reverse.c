@@ -16,11 +16,11 @@ typedef struct {
     IrBuilder *b;
     const Gradient *g;
     Map entries; // by value
-} Sweep;
+} BackwardSweep;
 
-static void pull_region(Sweep *s, const IrRegion *region);
+static void pull_region(BackwardSweep *s, const IrRegion *region);
 
-static Entry *entry_of(Sweep *s, const IrValue *value)
+static Entry *entry_of(BackwardSweep *s, const IrValue *value)
 {
     void **slot = map_slot(s->g->arena, &s->entries, &value->id, sizeof value->id);
     if (!*slot)
@@ -28,23 +28,23 @@ static Entry *entry_of(Sweep *s, const IrValue *value)
     return *slot;
 }
 
-static IrValue *adjoint_of(Sweep *s, const IrValue *value)
+static IrValue *adjoint_of(BackwardSweep *s, const IrValue *value)
 {
     return is_active(value) ? entry_of(s, value)->adjoint : NULL;
 }
 
-static IrValue *adjoint_or_zero(Sweep *s, const IrValue *value)
+static IrValue *adjoint_or_zero(BackwardSweep *s, const IrValue *value)
 {
     return derivative_or_zero(s->b, adjoint_of(s, value), value->type);
 }
 
-static void add_adjoint(Sweep *s, const IrValue *value, IrValue *term)
+static void add_adjoint(BackwardSweep *s, const IrValue *value, IrValue *term)
 {
     if (is_active(value))
         entry_of(s, value)->adjoint = derivative_add(s->b, adjoint_of(s, value), term);
 }
 
-static IrValue *primal(Sweep *s, IrValue *value)
+static IrValue *primal(BackwardSweep *s, IrValue *value)
 {
     return s->tapes.chain.recall(&s->tapes.chain, value);
 }
@@ -52,7 +52,7 @@ static IrValue *primal(Sweep *s, IrValue *value)
 // ---- Arrays ------------------------------------------------------------------------------------
 
 // Every array of the function itself is empty by its end on the host.
-static void add_shadow(Sweep *s, const IrValue *array, uint32_t length)
+static void add_shadow(BackwardSweep *s, const IrValue *array, uint32_t length)
 {
     IrBuilder prologue = tapes_prologue(&s->tapes);
     Entry *entry = entry_of(s, array);
@@ -68,7 +68,7 @@ static void add_shadow(Sweep *s, const IrValue *array, uint32_t length)
 }
 
 // A load or a store at the same place in the shadow, as yet without values or results.
-static IrInst *access_shadow(Sweep *s, IrOp op, const IrInst *access)
+static IrInst *access_shadow(BackwardSweep *s, IrOp op, const IrInst *access)
 {
     IrValue *place[1 + 2 * MAX_AXES] = {adjoint_of(s, ir_access_array(access))};
     for (size_t i = 1; i < ir_access_values(access); i++)
@@ -79,7 +79,7 @@ static IrInst *access_shadow(Sweep *s, IrOp op, const IrInst *access)
     return twin;
 }
 
-static void pull_load(Sweep *s, const IrInst *load)
+static void pull_load(BackwardSweep *s, const IrInst *load)
 {
     for (uint32_t i = 0; i < load->results.count; i++) {
         IrValue *term = adjoint_of(s, load->results.items[i]);
@@ -96,7 +96,7 @@ static void pull_load(Sweep *s, const IrInst *load)
 }
 
 // What the element held before has had no say in anything since.
-static void pull_store(Sweep *s, const IrInst *store)
+static void pull_store(BackwardSweep *s, const IrInst *store)
 {
     IrModule *module = s->g->module;
     IrInst *read = access_shadow(s, IR_LOAD, store);
@@ -122,7 +122,7 @@ static void add_shadow_to(IrBuilder *b, IrValue *sums, IrValue *terms, IrValue *
     ir_end_count(b, loop, grad_int(b, 1));
 }
 
-static void pull_private_fill(Sweep *s, const IrInst *inst)
+static void pull_private_fill(BackwardSweep *s, const IrInst *inst)
 {
     IrValue *shadow = adjoint_of(s, ir_operand(inst, 0));
     if (inst->op == IR_COPY)
@@ -132,7 +132,7 @@ static void pull_private_fill(Sweep *s, const IrInst *inst)
 }
 
 // ALLOCATE, RESIZE, FREE, COPY or SWAP.
-static void pull_host_change(Sweep *s, IrInst *inst)
+static void pull_host_change(BackwardSweep *s, IrInst *inst)
 {
     IrOp op = inst->op;
     const Entry *array = entry_of(s, ir_operand(inst, 0));
@@ -154,7 +154,7 @@ static void pull_host_change(Sweep *s, IrInst *inst)
     ir_emit(s->b, op == IR_RESIZE ? IR_RESIZE : IR_ALLOCATE, array->adjoint, length);
 }
 
-static void pull_array_operation(Sweep *s, IrInst *inst)
+static void pull_array_operation(BackwardSweep *s, IrInst *inst)
 {
     if (inst->op == IR_LOAD)
         pull_load(s, inst);
@@ -170,7 +170,8 @@ static void pull_array_operation(Sweep *s, IrInst *inst)
 
 // ---- Branches and loops ------------------------------------------------------------------------
 
-static void see_all(Sweep *s, const IrInst *control, const IrValues *values, IrValues *unseen)
+static void see_all(BackwardSweep *s, const IrInst *control, const IrValues *values,
+                    IrValues *unseen)
 {
     for (size_t i = 0; i < values->count; i++) {
         IrValue *value = values->items[i];
@@ -184,7 +185,7 @@ static void see_all(Sweep *s, const IrInst *control, const IrValues *values, IrV
 
 // Lists the active scalars from outside that the regions use, whose adjoints the mirror hands back.
 // Says whether a mirror is needed at all.
-static bool find_outsiders(Sweep *s, const IrInst *control, IrValues *outsiders)
+static bool find_outsiders(BackwardSweep *s, const IrInst *control, IrValues *outsiders)
 {
     bool is_needed = false;
     for (size_t i = 0; i < control->results.count; i++)
@@ -202,7 +203,7 @@ static bool find_outsiders(Sweep *s, const IrInst *control, IrValues *outsiders)
     return is_needed;
 }
 
-static void pull_branch(Sweep *s, const IrInst *branch, const IrValues *outsiders)
+static void pull_branch(BackwardSweep *s, const IrInst *branch, const IrValues *outsiders)
 {
     IrModule *module = s->g->module;
     IrValue *condition = primal(s, ir_operand(branch, 0));
@@ -231,7 +232,7 @@ static void pull_branch(Sweep *s, const IrInst *branch, const IrValues *outsider
 
 // The mirror carries the adjoints of `values`: the outsiders, to which the active carried values
 // are added here. The header's last run, which ends the loop, has no say in the results.
-static void pull_loop(Sweep *s, IrInst *loop, IrValues *values)
+static void pull_loop(BackwardSweep *s, IrInst *loop, IrValues *values)
 {
     IrModule *module = s->g->module;
     const IrRegion *header = loop->regions[IR_HEADER];
@@ -265,7 +266,7 @@ static void pull_loop(Sweep *s, IrInst *loop, IrValues *values)
 
 // ---- The sweep ---------------------------------------------------------------------------------
 
-static void pull_operation(Sweep *s, const IrInst *inst)
+static void pull_operation(BackwardSweep *s, const IrInst *inst)
 {
     IrValue *adjoint = adjoint_of(s, ir_result(inst));
     for (size_t i = 0; adjoint && i < inst->operands.count; i++) {
@@ -277,7 +278,7 @@ static void pull_operation(Sweep *s, const IrInst *inst)
     }
 }
 
-static void pull_region(Sweep *s, const IrRegion *region)
+static void pull_region(BackwardSweep *s, const IrRegion *region)
 {
     for (IrInst *inst = region->last; inst; inst = inst->previous) {
         IrValues outsiders = {0};
@@ -295,7 +296,7 @@ static void pull_region(Sweep *s, const IrRegion *region)
     }
 }
 
-static void give_array(Sweep *s, const IrValue *parameter, const Inputs *inputs)
+static void give_array(BackwardSweep *s, const IrValue *parameter, const Inputs *inputs)
 {
     IrBuilder *b = s->b;
     IrValue *shadow = adjoint_of(s, parameter);
@@ -317,7 +318,7 @@ IrFunc *grad_reverse(const Gradient *g, const IrFunc *func, IrRegion **on_overfl
     IrFunc *copy = ir_clone_func(g->module, func);
     const IrRegion *body = copy->body;
     grad_mark(g, copy, 0, g->input_count);
-    Sweep s = {.b = &s.tapes.chain.b, .g = g};
+    BackwardSweep s = {.b = &s.tapes.chain.b, .g = g};
     tapes_begin(&s.tapes, g, copy);
     for (const IrInst *inst = body->first; inst->op == IR_STORAGE; inst = inst->next) {
         if (is_active(ir_result(inst)))

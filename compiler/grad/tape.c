@@ -1,8 +1,10 @@
 #include "grad/tape.h"
 
+#include "analysis/loops.h"
+
 // A region whose mirror is being written. A loop's header and body share one.
-struct Frame {
-    Frame *outer;
+struct TapeFrame {
+    TapeFrame *outer;
     const IrRegion *region;
     IrRegion *mirror;
     IrInst *nested; // the branch or loop in the mirror that is being written, if any
@@ -19,11 +21,11 @@ typedef struct {
 // A nested loop runs many times, and each run stacks its records on those of the one before.
 struct Tape {
     Tape *outer;
-    Frame *frame;
+    TapeFrame *frame;
     IrInst *loop;
-    IrValue *round; // the forward loop's count from zero
-    IrValue *trips; // and where it ended
-    IrValue *mirror_round;
+    IrValue *iteration; // the forward loop's count from zero
+    IrValue *trips;     // and where it ended
+    IrValue *mirror_iteration;
     IrValue *mirror_trips;
     IrValue *mirror_record; // null while there are no columns
     IrValue *height;        // for a nested loop, a counter of its records
@@ -78,19 +80,19 @@ void counter_set(IrBuilder *b, IrValue *counter, IrValue *value)
 
 // ---- Recalling ---------------------------------------------------------------------------------
 
-static Frame *home_of(const Tapes *t, const IrValue *value)
+static TapeFrame *home_of(const Tapes *t, const IrValue *value)
 {
     const IrRegion *region = value->inst ? value->inst->parent : value->region;
     if (region->owner && region->owner->op == IR_LOOP)
         region = region->owner->regions[IR_BODY];
-    Frame *frame = t->frame;
+    TapeFrame *frame = t->frame;
     while (frame->region != region)
         frame = frame->outer;
     return frame;
 }
 
 // What is put here is visible to all of the mirror that is still to be written.
-static IrBuilder builder_in(const Tapes *t, const Frame *frame)
+static IrBuilder builder_in(const Tapes *t, const TapeFrame *frame)
 {
     IrBuilder b = t->chain.b;
     b.region = frame->mirror;
@@ -115,17 +117,17 @@ static IrValue *out_of_branches(IrModule *module, IrValue *value)
 static IrValue *find_record(Tapes *t, Tape *tape)
 {
     if (!tape->outer)
-        return tape->mirror_round;
+        return tape->mirror_iteration;
     tape->height = tapes_counter(t, 0);
     IrBuilder b = builder_in(t, tape->frame->outer);
     IrValue *base = ir_binary(&b, IR_SUB, counter_get(&b, tape->height), tape->mirror_trips);
     counter_set(&b, tape->height, base);
     b = builder_in(t, tape->frame);
-    return ir_binary(&b, IR_ADD, base, tape->mirror_round);
+    return ir_binary(&b, IR_ADD, base, tape->mirror_iteration);
 }
 
 // The array's size is left for tapes_finish to set.
-static IrValue *read_from_tape(Tapes *t, const Frame *home, IrValue *value)
+static IrValue *read_from_tape(Tapes *t, const TapeFrame *home, IrValue *value)
 {
     Tape *tape = home->tape;
     if (!tape->mirror_record)
@@ -139,20 +141,21 @@ static IrValue *read_from_tape(Tapes *t, const Frame *home, IrValue *value)
     return read;
 }
 
-static IrValue *recall_carried(Tapes *t, const Frame *home, IrValue *carried)
+static IrValue *recall_carried(Tapes *t, const TapeFrame *home, IrValue *carried)
 {
     const Tape *tape = home->tape;
-    Induction induction = grad_induction(tape->loop, carried->position);
-    if (!induction.step)
+    LoopStep step = loop_step(tape->loop, carried->position);
+    if (!step_is_linear(step))
         return read_from_tape(t, home, carried);
     IrValue *first = recall(t, ir_operand(tape->loop, carried->position));
-    IrValue *step = recall(t, induction.step);
+    IrValue *amount = recall(t, step.amount);
     IrBuilder b = builder_in(t, home);
-    IrValue *rounds = ir_cast(&b, carried->type, tape->mirror_round);
-    return ir_binary(&b, induction.op, first, ir_binary(&b, IR_MUL, rounds, step));
+    IrValue *iterations = ir_cast(&b, carried->type, tape->mirror_iteration);
+    return ir_binary(&b, step.kind == STEP_ADD ? IR_ADD : IR_SUB, first,
+                     ir_binary(&b, IR_MUL, iterations, amount));
 }
 
-// Whether the array still holds, in the backward sweep, what every round found there. An
+// Whether the array still holds, in the backward sweep, what every iteration found there. An
 // instruction's `scratch` is its place in program order.
 static bool is_unchanged(const Tapes *t, const IrValue *array, const Tape *tape)
 {
@@ -179,7 +182,7 @@ static IrValue *recalled(const Tapes *t, IrValue *value)
 }
 
 // Null if operands must be recalled first, which are then wanted.
-static IrValue *repeat(Tapes *t, const Frame *home, const IrValue *value)
+static IrValue *repeat(Tapes *t, const TapeFrame *home, const IrValue *value)
 {
     const IrInst *inst = value->inst;
     size_t wanted = t->wanted.count;
@@ -198,7 +201,7 @@ static IrValue *repeat(Tapes *t, const Frame *home, const IrValue *value)
 
 static IrValue *try_to_recall(Tapes *t, IrValue *value)
 {
-    const Frame *home = home_of(t, value);
+    const TapeFrame *home = home_of(t, value);
     if (!home->tape)
         return out_of_branches(t->g->module, value);
     if (!value->inst)
@@ -232,9 +235,9 @@ static IrValue *recall_for_chain(Chain *chain, IrValue *value)
 
 static void enter(Tapes *t, const IrRegion *region, IrRegion *mirror)
 {
-    Frame *outer = t->frame;
-    t->frame = arena_new(t->g->arena, Frame);
-    *t->frame = (Frame){outer, region, mirror, .tape = outer ? outer->tape : NULL};
+    TapeFrame *outer = t->frame;
+    t->frame = arena_new(t->g->arena, TapeFrame);
+    *t->frame = (TapeFrame){outer, region, mirror, .tape = outer ? outer->tape : NULL};
     if (outer)
         outer->nested = mirror->owner;
     ir_enter(&t->chain.b, mirror);
@@ -257,12 +260,12 @@ void tapes_leave_arm(Tapes *t)
     leave(t);
 }
 
-static void count_rounds(const Tapes *t, Tape *tape, Trips trips)
+static void count_iterations(const Tapes *t, Tape *tape, TripCount trips)
 {
     IrInst *yield = tape->loop->regions[IR_BODY]->last;
     IrBuilder b = ir_builder_before(t->g->module, yield, t->func->side);
-    tape->round = ir_carry(b.module, tape->loop, grad_int(&b, 0));
-    ir_add_operand(b.module, yield, ir_binary_int(&b, IR_ADD, tape->round, 1));
+    tape->iteration = ir_carry(b.module, tape->loop, grad_int(&b, 0));
+    ir_add_operand(b.module, yield, ir_binary_int(&b, IR_ADD, tape->iteration, 1));
     tape->trips =
         trips.is_exact ? grad_int(&b, (int64_t)trips.most) : vec_last(&tape->loop->results);
 
@@ -274,11 +277,11 @@ static void count_rounds(const Tapes *t, Tape *tape, Trips trips)
 IrInst *tapes_enter_loop(Tapes *t, IrInst *loop)
 {
     IrBuilder *b = &t->chain.b;
-    Trips trips = grad_trips(loop);
+    TripCount trips = loop_trip_count(loop);
     Tape *tape = arena_new(t->g->arena, Tape);
     *tape = (Tape){.outer = t->frame->tape, .loop = loop};
     vec_push(t->g->arena, &t->tapes, tape);
-    count_rounds(t, tape, trips);
+    count_iterations(t, tape, trips);
 
     tape->mirror_trips = recall(t, tape->trips);
     IrValue *last = ir_binary_int(b, IR_SUB, tape->mirror_trips, 1);
@@ -288,7 +291,7 @@ IrInst *tapes_enter_loop(Tapes *t, IrInst *loop)
     enter(t, loop->regions[IR_BODY], mirror->regions[IR_BODY]);
     t->frame->tape = tape;
     tape->frame = t->frame;
-    tape->mirror_round = ir_binary(b, IR_SUB, last, done);
+    tape->mirror_iteration = ir_binary(b, IR_SUB, last, done);
     return mirror;
 }
 
@@ -378,7 +381,7 @@ static IrValue *record(const Tapes *t, const Tape *tape, uint64_t limit)
     IrValue *total = tape->height ? counter_get(&end, tape->height) : tape->mirror_trips;
 
     b = ir_builder_before(b.module, tape->loop->regions[IR_BODY]->last, b.side);
-    IrValue *index = ir_binary(&b, IR_ADD, base, tape->round);
+    IrValue *index = ir_binary(&b, IR_ADD, base, tape->iteration);
     if (may_overflow)
         index = ir_binary_int(&b, IR_MIN, index, capacity - 1);
     IrValue *size = grows ? ir_binary_int(&b, IR_ADD, index, 1) : grad_int(&b, capacity);

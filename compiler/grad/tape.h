@@ -1,15 +1,16 @@
 // Gives the backward sweep the values that the function computed on its way forward.
 //
 // The backward sweep *mirrors* the function: a branch for each branch, and for each loop one that
-// takes the rounds from last to first. Outside loops a value is still at hand, once the branches
-// around it have been made to yield it. In a loop, what follows from other values is computed
-// again, counters included. The rest goes on the loop's *tape*, which has a record for each round.
+// takes the iterations from last to first. Outside loops a value is still at hand, once the
+// branches around it have been made to yield it. In a loop, what follows from other values is
+// computed again, counters included. The rest goes on the loop's *tape*, which has a record for
+// each iteration.
 #ifndef GRAD_TAPE_H
 #define GRAD_TAPE_H
 
 #include "grad/grad.h"
 
-typedef struct Frame Frame;
+typedef struct TapeFrame TapeFrame;
 typedef struct Tape Tape;
 
 // A zeroed one is ready for tapes_begin.
@@ -18,7 +19,7 @@ typedef struct {
     const Gradient *g;
     IrFunc *func;
     IrInst *sweep; // the branch whose first arm is the backward sweep
-    Frame *frame;
+    TapeFrame *frame;
     VEC(Tape *) tapes;
     IrValues cells;  // on the host, to be freed at the end
     Map recalled;    // by value

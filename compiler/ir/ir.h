@@ -235,6 +235,7 @@ typedef enum {
     FACT_WRITTEN_AS_FORALL = 1 << 2,    // the outermost LOOP of a `forall` on the host
     FACT_PREDICATED = 1 << 3,           // a finished LOOP may run on, and changes nothing in use
     FACT_HAS_NO_WRITTEN_ORDER = 1 << 4, // of a derivative's arithmetic, which may be fused
+    FACT_STOPS_AT_FAULT = 1 << 5,       // a LOOP that a thread must leave once it has faulted
 } IrFact;
 
 struct IrInst {

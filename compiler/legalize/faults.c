@@ -1,10 +1,9 @@
-// Turns checks and assertions into plain IR.
+// Turns checks and assertions into ordinary operations.
 //
 // A thread never leaves early, which would break barriers. It notes its first fault in private
 // storage, which drivers keep in registers, and writes it out once at the end. Meanwhile a bad read
 // takes element 0, which even an empty buffer has, and a bad write is skipped.
-#include "ir/shorthand.h"
-#include "legalize/shader.h"
+#include "legalize/faults.h"
 
 // The start of gpuc_fault_record, as one thread keeps it.
 enum {
@@ -23,26 +22,67 @@ static unsigned live_checks(const Shader *s, const IrInst *inst)
     return s->options->unchecked ? 0 : ir_live_checks(inst);
 }
 
-static IrValue *noted_word(const Faults *f, IrBuilder *b, int64_t word)
+// ---- Beforehand --------------------------------------------------------------------------------
+
+bool faults_are_possible(const Shader *s, const IrInst *inst)
 {
+    return inst->op == IR_ASSERT || live_checks(s, inst);
+}
+
+FaultCost faults_cost(const Shader *s, const IrInst *inst)
+{
+    enum {
+        SIZE_OF_AXIS = 1, // the sum in a flat index; its product tends to be shared
+        SIZE_OF_INDEX_CHECK = 15,
+        SIZE_OF_CHECK = 8,
+    };
+    if (inst->facts & FACT_STOPS_AT_FAULT)
+        return (FaultCost){.size = 3};
+    if (!ir_is_access(inst->op))
+        return (FaultCost){.size = faults_are_possible(s, inst) ? SIZE_OF_CHECK : 0};
+    uint64_t checks = (uint64_t)__builtin_popcount(live_checks(s, inst));
+    return (FaultCost){(uint64_t)(inst->access.axes - 1) * SIZE_OF_AXIS +
+                           checks * SIZE_OF_INDEX_CHECK,
+                       checks > 0 && inst->op != IR_LOAD};
+}
+
+// What a bad read gives could keep a loop going for ever. One with a barrier cannot be left by a
+// single thread.
+void faults_mark_loops(Shader *s)
+{
+    const IrRegion *body = s->func->body;
+    IrInst *first = body->first;
+    while (first && !faults_are_possible(s, first))
+        first = ir_next(body, first);
+    for (IrInst *around = first; around; around = around->parent->owner)
+        first = around->op == IR_LOOP ? around : first;
+    for (IrInst *inst = first; inst; inst = ir_next(body, inst)) {
+        if (inst->op == IR_LOOP && inst->max_trips == 0 &&
+            !ir_contains(inst->regions[IR_HEADER], IR_BARRIER) &&
+            !ir_contains(inst->regions[IR_BODY], IR_BARRIER))
+            inst->facts |= FACT_STOPS_AT_FAULT;
+    }
+}
+
+// ---- Noting a fault ----------------------------------------------------------------------------
+
+static IrValue *noted_word(Faults *f, IrBuilder *b, int64_t word)
+{
+    if (!f->noted) {
+        IrBuilder start = shader_start(f->shader);
+        const IrArrayType *type = ir_array_of(b->module, SPACE_PRIVATE, SCALAR_U32, NOTED_WORDS);
+        f->noted = ir_storage(&start, type, "first_fault");
+        ir_emit(&start, IR_CLEAR, f->noted);
+    }
     return ir_flat_load(b, f->noted, ir_i32(b, word), 0);
 }
 
-static IrValue *has_no_fault(const Faults *f, IrBuilder *b)
+static IrValue *has_no_fault(Faults *f, IrBuilder *b)
 {
     return ir_binary_int(b, IR_EQ, noted_word(f, b, FAULT_WORD(site)), 0);
 }
 
-static void declare_noted_words(Faults *f)
-{
-    IrBuilder b = shader_start(f->shader);
-    const IrArrayType *type = ir_array_of(b.module, SPACE_PRIVATE, SCALAR_U32, NOTED_WORDS);
-    f->noted = ir_storage(&b, type, "first_fault");
-    ir_emit(&b, IR_CLEAR, f->noted);
-}
-
-static void note_word(const Faults *f, IrBuilder *b, IrValue *is_first, int64_t word,
-                      IrValue *value)
+static void note_word(Faults *f, IrBuilder *b, IrValue *is_first, int64_t word, IrValue *value)
 {
     IrValue *bits = ir_cast(b, SCALAR_U32, value);
     IrValue *kept = ir_select(b, is_first, bits, noted_word(f, b, word));
@@ -52,8 +92,6 @@ static void note_word(const Faults *f, IrBuilder *b, IrValue *is_first, int64_t 
 // Notes `site` unless `passes`, and gives whether that is the thread's first fault.
 static IrValue *note_site(Faults *f, IrBuilder *b, IrValue *passes, gpuc_site site, Span span)
 {
-    if (!f->noted)
-        declare_noted_words(f);
     IrValue *fails = ir_unary(b, IR_NOT, passes);
     IrValue *is_first = ir_binary(b, IR_AND, fails, has_no_fault(f, b));
     note_word(f, b, is_first, FAULT_WORD(site), shader_add_site(f->shader, site, span));
@@ -165,45 +203,26 @@ static void lower_assertion(Faults *f, IrBuilder *b, IrInst *assertion)
 // What follows a fault is not worth printing.
 static void silence_after_fault(Faults *f, IrBuilder *b, IrInst *trace)
 {
-    if (!f->noted)
-        declare_noted_words(f);
     ir_continue_after(b, trace);
     IrInst *sound = ir_begin_if(b, has_no_fault(f, b));
     ir_move(b, trace);
     ir_end_if(b, sound);
 }
 
-// What a bad read gives could keep a loop going for ever. One with a barrier cannot be left by a
-// single thread.
-static void stop_after_fault(const Faults *f, IrInst *loop)
+static void stop_at_fault(Faults *f, const IrInst *loop)
 {
-    IrRegion *header = loop->regions[IR_HEADER];
-    if (loop->max_trips != 0 || ir_contains(header, IR_BARRIER) ||
-        ir_contains(loop->regions[IR_BODY], IR_BARRIER))
-        return;
-    IrBuilder b = ir_builder_before(f->shader->module, header->last, SIDE_DEVICE);
-    header->last->operands.items[0] =
-        ir_binary(&b, IR_AND, ir_yielded(header, 0), has_no_fault(f, &b));
+    IrInst *yield = loop->regions[IR_HEADER]->last;
+    IrBuilder b = ir_builder_before(f->shader->module, yield, SIDE_DEVICE);
+    yield->operands.items[0] = ir_binary(&b, IR_AND, ir_operand(yield, 0), has_no_fault(f, &b));
 }
 
-static void stop_nest_after_fault(const Faults *f, IrInst *outermost)
-{
-    stop_after_fault(f, outermost);
-    for (size_t k = 0; k < outermost->region_count; k++) {
-        IR_FOR_EACH (inst, outermost->regions[k]) {
-            if (inst->op == IR_LOOP)
-                stop_after_fault(f, inst);
-        }
-    }
-}
-
-static void lower_region(Faults *f, IrRegion *region, bool in_loop)
+static void lower_region(Faults *f, IrRegion *region)
 {
     for (IrInst *inst = region->first, *next; inst; inst = next) {
         next = inst->next;
         ir_resolve_operands(inst);
         for (size_t k = 0; k < inst->region_count; k++)
-            lower_region(f, inst->regions[k], in_loop || inst->op == IR_LOOP);
+            lower_region(f, inst->regions[k]);
 
         IrBuilder b = ir_builder_before(f->shader->module, inst, SIDE_DEVICE);
         if (ir_is_access(inst->op))
@@ -214,8 +233,8 @@ static void lower_region(Faults *f, IrRegion *region, bool in_loop)
             silence_after_fault(f, &b, inst);
         else if ((inst->op == IR_DIV || inst->op == IR_REM) && live_checks(f->shader, inst))
             check_divisor(f, &b, inst);
-        else if (inst->op == IR_LOOP && !in_loop && f->noted)
-            stop_nest_after_fault(f, inst);
+        else if (inst->facts & FACT_STOPS_AT_FAULT)
+            stop_at_fault(f, inst);
     }
 }
 
@@ -230,12 +249,14 @@ static bool checks_other_than_i32(const Shader *s)
     return false;
 }
 
+// ---- Reporting it ------------------------------------------------------------------------------
+
 static void record_word(IrBuilder *b, IrValue *record, int64_t word, IrValue *value)
 {
     ir_flat_store(b, record, ir_i32(b, word), 0, ir_cast(b, SCALAR_U32, value));
 }
 
-static void record_details(const Faults *f, IrBuilder *b, IrValue *record)
+static void record_details(Faults *f, IrBuilder *b, IrValue *record)
 {
     IrValue *low = noted_word(f, b, FAULT_WORD(index_low));
     IrValue *high = f->notes_high_word ? noted_word(f, b, FAULT_WORD(index_high))
@@ -247,7 +268,7 @@ static void record_details(const Faults *f, IrBuilder *b, IrValue *record)
         record_word(b, record, FAULT_WORD(iteration) + k, shader_iteration(f->shader, b, k));
 }
 
-static void record_first_fault(const Faults *f)
+static void record_first_fault(Faults *f)
 {
     IrBuilder b = shader_end(f->shader);
     IrValue *site = noted_word(f, &b, FAULT_WORD(site));
@@ -258,16 +279,15 @@ static void record_first_fault(const Faults *f)
     ir_end_if(&b, faulted);
 }
 
-// The cell joins the function only once the iterations have been mapped, so that they share it.
-static void leave_fault_to_thread(const Faults *f)
+static void leave_fault_to_thread(Faults *f)
 {
     Shader *s = f->shader;
-    IrBuilder b = shader_end(s), apart = b;
-    ir_enter(&apart, arena_new(s->arena, IrRegion));
+    IrBuilder b = shader_start(s);
     const IrArrayType *type =
         ir_array_of(s->module, SPACE_PRIVATE, SCALAR_U32, FAULT_WORD(cut_loop));
-    s->thread_fault = ir_storage(&apart, type, "thread_fault");
+    s->thread_fault = ir_storage(&b, type, "thread_fault");
 
+    b = shader_end(s);
     IrValue *site = noted_word(f, &b, FAULT_WORD(site));
     IrInst *faulted = ir_begin_if(&b, ir_binary_int(&b, IR_NE, site, 0));
     record_word(&b, s->thread_fault, FAULT_WORD(site), site);
@@ -275,11 +295,11 @@ static void leave_fault_to_thread(const Faults *f)
     ir_end_if(&b, faulted);
 }
 
-void legalize_faults(Shader *s)
+void legalize_faults(Shader *s, bool by_thread)
 {
     Faults f = {.shader = s, .notes_high_word = checks_other_than_i32(s)};
-    lower_region(&f, s->func->body, false);
-    if (s->fault_record && s->is_heavy)
+    lower_region(&f, s->func->body);
+    if (s->fault_record && by_thread)
         leave_fault_to_thread(&f);
     else if (s->fault_record)
         record_first_fault(&f);
@@ -290,7 +310,7 @@ void legalize_fault_report(Shader *s)
     if (!s->thread_fault)
         return;
     IrBuilder b = shader_start(s);
-    ir_move(&b, s->thread_fault->inst);
+    ir_continue_after(&b, s->thread_fault->inst);
     ir_emit(&b, IR_CLEAR, s->thread_fault);
 
     b = shader_end(s);

@@ -1,72 +1,9 @@
-// Maps a launch onto the driver's groups and threads.
+// Expresses a thread's place in its launch by its place in one dispatch.
 //
 // The host may split one launch into several dispatches. The parameter header says where each one
 // starts, so that the program sees a single grid.
 #include "ir/shorthand.h"
 #include "legalize/shader.h"
-
-// The shortest axis that is worth doubling, or -1.
-static int axis_to_grow(const Shader *s)
-{
-    const uint32_t *size = s->desc.group_size;
-    int shortest = -1;
-    for (int k = 0; k < (int)s->kernel->axes; k++) {
-        bool covers_extent = s->kernel->extent[k] != 0 && size[k] >= s->kernel->extent[k];
-        if (covers_extent || 2 * size[k] > s->options->profile.max_group_size[k])
-            continue;
-        if (shortest < 0 || size[k] < size[shortest])
-            shortest = k;
-    }
-    return shortest;
-}
-
-// A `forall` gets 256, 16x16 or 8x8x4 threads, and a thin axis leaves its share to the others.
-void shader_choose_group(Shader *s)
-{
-    for (size_t k = 0; k < MAX_FORALL_AXES; k++)
-        s->desc.group_size[k] = s->kernel->axes > 0 ? 1 : s->kernel->extent[k];
-    for (uint32_t threads = 2; threads <= s->tuning.group_threads; threads *= 2) {
-        int axis = axis_to_grow(s);
-        if (axis < 0 || threads > s->options->profile.max_group_invocations)
-            break;
-        s->desc.group_size[axis] *= 2;
-    }
-}
-
-// Moves a `forall`'s body, from `first` on, to the builder. The variables get successors.
-static void move_iteration(Shader *s, IrBuilder *b, IrInst *first, IrValue *const *offsets)
-{
-    IrRegion *body = s->func->body;
-    for (uint32_t k = 0; k < s->kernel->axes; k++) {
-        IrValue *variable = body->parameters.items[k];
-        IrValue *offset = ir_cast(b, SCALAR_I32, offsets[k]);
-        variable->successor = ir_binary(b, IR_ADD, s->header.first[k], offset);
-        variable->successor->name = variable->name;
-    }
-    for (IrInst *inst = first, *next; inst != body->last; inst = next) {
-        next = inst->next;
-        ir_move(b, inst);
-    }
-}
-
-void shader_map_iterations(Shader *s)
-{
-    IrRegion *body = s->func->body;
-    IrInst *first = body->first;
-    IrBuilder b = shader_start(s);
-    IrValue *has_iteration = ir_bool(s->module, true);
-    IrValue *offsets[MAX_FORALL_AXES] = {0};
-    for (uint32_t k = 0; k < s->kernel->axes; k++) {
-        offsets[k] = ir_thread(&b, THREAD_GLOBAL_IDX, k);
-        IrValue *inside = ir_binary(&b, IR_LT, ir_as_unsigned(&b, offsets[k]), s->header.count[k]);
-        has_iteration = ir_binary(&b, IR_AND, has_iteration, inside);
-    }
-    IrInst *guard = ir_begin_if(&b, has_iteration);
-    move_iteration(s, &b, first, offsets);
-    ir_end_if(&b, guard);
-    IR_FOR_EACH (inst, body)
-        ir_resolve_operands(inst);
-}
 
 static IrValue *block_dim(const Shader *s, IrBuilder *b, uint32_t axis)
 {
@@ -76,6 +13,8 @@ static IrValue *block_dim(const Shader *s, IrBuilder *b, uint32_t axis)
 
 static IrValue *thread_idx(const Shader *s, IrBuilder *b, uint32_t axis)
 {
+    if (s->desc.group_size[axis] == 1)
+        return ir_i32(b, 0);
     if (!s->flat_groups)
         return ir_thread(b, THREAD_THREAD_IDX, axis);
     IrValue *place = ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 0));

@@ -2,8 +2,8 @@
 //
 // Such a driver gives all the loops of a shader one budget of iterations, which threads that run in
 // step share, so both arms of a branch draw on it. Once it is spent, every loop ends after one
-// round. A *canary* tells: it is a loop of two rounds whose count the driver cannot see.
-#include "ir/shorthand.h"
+// iteration. A *canary* tells: it is a loop of two iterations whose count the driver cannot see.
+#include "analysis/cost.h"
 #include "legalize/shader.h"
 
 enum {
@@ -19,35 +19,25 @@ typedef struct {
 
 typedef VEC(Nest) Nests;
 
-// Counts saturate here, far above any budget, so that a product of two cannot overflow.
-#define ENDLESS ((uint64_t)1 << 31)
-
-static uint64_t saturated(uint64_t count)
+// The test that ends a loop takes an iteration too.
+static uint64_t charged_trips(void *context, const IrInst *loop)
 {
-    return count < ENDLESS ? count : ENDLESS;
+    (void)context;
+    return loop->max_trips == 0 ? UINT64_MAX : loop->max_trips + 1;
 }
 
-// The test that ends a loop takes a round too.
-static uint64_t rounds(const IrInst *loop)
+static uint64_t is_loop(const IrInst *inst)
 {
-    return loop->max_trips == 0 ? ENDLESS + 2 : saturated(loop->max_trips) + 1;
+    return inst->op == IR_LOOP;
 }
 
-static uint64_t cost_of(const IrInst *inst)
-{
-    uint64_t inner = 0;
-    for (size_t k = 0; k < inst->region_count; k++) {
-        for (const IrInst *nested = inst->regions[k]->first; nested; nested = nested->next)
-            inner = saturated(inner + cost_of(nested));
-    }
-    return inst->op == IR_LOOP ? saturated(rounds(inst) * (1 + inner)) : inner;
-}
+static const CostModel BUDGET = {is_loop, charged_trips, NULL};
 
 static void find_nests(Arena *arena, const IrRegion *region, Nests *nests)
 {
     for (IrInst *inst = region->first; inst; inst = inst->next) {
         if (inst->op == IR_LOOP) {
-            vec_push(arena, nests, (Nest){inst, cost_of(inst)});
+            vec_push(arena, nests, (Nest){inst, cost_of(&BUDGET, inst)});
             continue;
         }
         for (size_t k = 0; k < inst->region_count; k++)
@@ -60,7 +50,7 @@ static const IrInst *longest_loop(const IrInst *outermost)
     const IrInst *longest = outermost;
     for (size_t k = 0; k < outermost->region_count; k++) {
         IR_FOR_EACH (inst, outermost->regions[k]) {
-            if (inst->op == IR_LOOP && rounds(inst) > rounds(longest))
+            if (inst->op == IR_LOOP && charged_trips(NULL, inst) > charged_trips(NULL, longest))
                 longest = inst;
         }
     }
@@ -72,10 +62,10 @@ static void add_canary(Shader *s, IrBuilder *b, const IrInst *blamed_nest)
 {
     IrValue *zero = ir_integer_like(b, s->header.two, 0);
     IrValue *carried[] = {zero, zero};
-    IrValue **round = &carried[0], **song = &carried[1];
+    IrValue **count = &carried[0], **song = &carried[1];
     IrInst *loop = ir_begin_loop(b, carried, COUNT_OF(carried));
-    ir_loop_while(b, loop, ir_binary(b, IR_LT, *round, s->header.two));
-    *round = ir_binary_int(b, IR_ADD, *round, 1);
+    ir_loop_while(b, loop, ir_binary(b, IR_LT, *count, s->header.two));
+    *count = ir_binary_int(b, IR_ADD, *count, 1);
     *song = ir_binary_int(b, IR_ADD, ir_binary_int(b, IR_MUL, *song, 3), 1);
     ir_end_loop(b, loop, ir_bool(b->module, true), carried);
 
@@ -86,23 +76,6 @@ static void add_canary(Shader *s, IrBuilder *b, const IrInst *blamed_nest)
     ir_end_if(b, was_cut);
 }
 
-static uint64_t total_cost(const Nests *nests)
-{
-    uint64_t total = 0;
-    for (size_t k = 0; k < nests->count; k++)
-        total += cost_of(nests->items[k].loop);
-    return total;
-}
-
-// A reduction must not use up a budget that its iterations, taken singly, would have kept.
-static void shorten_run(Shader *s, uint64_t safe_cost)
-{
-    Nests nests = {0};
-    find_nests(s->arena, s->func->body, &nests);
-    while (s->run_loop && s->desc.max_run > 1 && total_cost(&nests) > safe_cost)
-        s->run_loop->max_trips = s->desc.max_run /= 2;
-}
-
 // The canary at the end, which every thread reaches, is the one that soundness needs. One after
 // each earlier suspect finds the nest in which the budget ran out.
 void legalize_loop_cap(Shader *s)
@@ -111,7 +84,11 @@ void legalize_loop_cap(Shader *s)
     if (budget == 0)
         return;
     uint64_t safe_cost = budget - budget / MARGIN_SHARE;
-    shorten_run(s, safe_cost);
+    // A reduction must not use up a budget that its iterations, taken singly, would have kept.
+    while (s->run_loop && s->desc.max_run > 1 && cost_of_region(&BUDGET, s->func->body) > safe_cost)
+        s->run_loop->max_trips = s->desc.max_run /= 2;
+    if (cost_of_region(&BUDGET, s->func->body) <= safe_cost)
+        return;
     Nests nests = {0};
     find_nests(s->arena, s->func->body, &nests);
     uint64_t suspect_cost = 0;
@@ -119,8 +96,6 @@ void legalize_loop_cap(Shader *s)
         if (nests.items[k].cost > suspect_cost)
             suspect_cost = nests.items[k].cost;
     }
-    if (total_cost(&nests) <= safe_cost)
-        return;
     if (suspect_cost > budget / SUSPECT_SHARE)
         suspect_cost = budget / SUSPECT_SHARE;
 

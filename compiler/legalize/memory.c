@@ -6,8 +6,8 @@
 enum {
     // With constant indices a driver can keep a small array in registers.
     MAX_UNROLLED_ELEMENTS = 64,
-    // Fewer rounds use less of a driver's budget for loops.
-    ELEMENTS_PER_ROUND = 8,
+    // Fewer iterations use less of a driver's budget for loops.
+    ELEMENTS_PER_ITERATION = 8,
 };
 
 // Copies `count` elements from `start` on; zeros if `from` is null.
@@ -31,14 +31,14 @@ static void expand_fill(Shader *s, IrBuilder *b, IrInst *inst)
     IrValue *to = ir_operand(inst, 0);
     IrValue *from = inst->op == IR_COPY ? ir_operand(inst, 1) : NULL;
     uint32_t count = to->array->capacity;
-    uint32_t rounds = count > MAX_UNROLLED_ELEMENTS ? count / ELEMENTS_PER_ROUND : 0;
-    uint32_t looped = rounds * ELEMENTS_PER_ROUND;
-    if (rounds > 0) {
+    uint32_t trips = count > MAX_UNROLLED_ELEMENTS ? count / ELEMENTS_PER_ITERATION : 0;
+    uint32_t looped = trips * ELEMENTS_PER_ITERATION;
+    if (trips > 0) {
         IrValue *start;
         IrInst *loop = ir_begin_count(b, ir_i32(b, 0), ir_i32(b, looped), &start);
-        fill_elements(b, to, from, start, ELEMENTS_PER_ROUND);
-        ir_end_count(b, loop, ir_i32(b, ELEMENTS_PER_ROUND));
-        loop->max_trips = rounds;
+        fill_elements(b, to, from, start, ELEMENTS_PER_ITERATION);
+        ir_end_count(b, loop, ir_i32(b, ELEMENTS_PER_ITERATION));
+        loop->max_trips = trips;
     }
     fill_elements(b, to, from, ir_i32(b, looped), count - looped);
     ir_remove(inst);

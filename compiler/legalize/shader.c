@@ -1,10 +1,6 @@
 // The state that the steps of shader.h share, and their common way of editing it.
 #include "legalize/shader.h"
 
-#include "ir/shorthand.h"
-#include "passes/passes.h"
-#include "schedule/estimate.h"
-
 static IrValue *add_header_field(Shader *s, const char *name, ScalarType type, size_t offset)
 {
     IrValue *value = ir_add_parameter(s->module, s->func->body, type, NULL);
@@ -29,23 +25,14 @@ static void add_header(Shader *s)
     s->header.run = add_header_field(s, "run", SCALAR_U32, offsetof(gpuc_parameter_header, run));
 }
 
-Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *kernel,
-                     const EmitOptions *options)
+Shader shader_create(Arena *arena, const IrModule *module, const Sources *sources,
+                     const IrKernel *kernel, gpuc_kernel_desc interface,
+                     const ShaderOptions *options)
 {
-    Shader s = {
-        .arena = module->arena,
-        .module = module,
-        .sources = sources,
-        .options = options,
-        .kernel = kernel,
-        .desc = emit_interface(module->arena, kernel),
-        .first_value = module->value_count,
-    };
-    tuning_choose(&options->profile, options->tuning, &s.tuning);
-    s.forecast = (EmitForecast){forecast_iterations(&s),
-                                arena_array(s.arena, uint64_t, s.desc.parameter_count), 0};
-    s.func = ir_clone_func(module, kernel->func);
-    pass_share_iterations(module, s.func);
+    Shader s = {arena,   module->arena, sources,
+                options, interface,     .module = ir_isolate_kernel(arena, module, kernel)};
+    s.kernel = s.module->kernels.items[0];
+    s.func = s.kernel->func;
     add_header(&s);
     const gpuc_parameter *next_scalar = s.desc.parameters;
     for (size_t k = kernel->axes; k < kernel->func->body->parameters.count; k++) {
@@ -81,8 +68,10 @@ IrValue *shader_add_site(Shader *s, gpuc_site site, Span span)
     site.file = position.file ? position.file->path : "";
     site.line = position.line;
     site.column = position.column;
-    vec_push(s->arena, &s->sites, site);
-    vec_push(s->arena, &s->site_spans, span);
+    vec_push(s->kept, &s->sites, site);
+    vec_push(s->kept, &s->site_spans, span);
+    s->desc.sites = s->sites.items;
+    s->desc.site_count = (uint32_t)s->sites.count;
     return ir_integer(s->module, SCALAR_U32, (int64_t)s->sites.count);
 }
 

@@ -1,7 +1,8 @@
-// A kernel on its way from portable IR to a shader, and the steps that take it there.
+// A kernel on its way from portable IR to a shader, and the steps that make it legal for a driver.
+// target/kernel.c runs them, and those of the kernel's schedule, in order.
 //
-// Each step rewrites IR to IR, on a private copy of the kernel's function, so that a back end only
-// has to translate one instruction at a time. What is left at the end is *plain* IR:
+// Each step rewrites IR to IR, on a private copy of the kernel, so that a back end only has to
+// translate one instruction at a time. What is left at the end is *legal* IR:
 //
 // - Nothing is checked, and every access has one axis and an index that is in range.
 // - Arithmetic stays where every driver agrees: see arithmetic.c.
@@ -14,9 +15,14 @@
 
 #include <stddef.h>
 
-#include "ir/build.h"
-#include "schedule/tuning.h"
-#include "target/emit.h"
+#include "ir/shorthand.h"
+
+typedef struct {
+    gpuc_profile profile;
+    bool fast_math;    // the driver may reassociate and fuse float arithmetic
+    bool unchecked;    // no index or divisor checks; assertions stay
+    bool source_lines; // the code says which line each instruction comes from
+} ShaderOptions;
 
 // A parameter of the function that comes from the parameter block.
 typedef struct {
@@ -31,33 +37,22 @@ typedef struct {
     IrValue *handle;
 } View;
 
-// A small buffer that is touched only by one atomic operation, whose order does not matter.
 typedef struct {
-    IrValue *buffer;
-    uint32_t count;
-    AtomicOp op; // ADD stands for SUB too
-} Tally;
-
-typedef struct {
-    Arena *arena;
-    IrModule *module;
+    Arena *arena; // dies with the shader
+    Arena *kept;  // for what `desc` and `site_spans` point to
     const Sources *sources;
-    const EmitOptions *options;
-    const IrKernel *kernel;
-    Tuning tuning;
-    EmitForecast forecast;
-    bool is_heavy;         // the forecast is of enough work to be worth more code
-    gpuc_kernel_desc desc; // takes its sites and code at the end
+    const ShaderOptions *options;
+    gpuc_kernel_desc desc;
 
-    // The copy. Its values are numbered from `first_value`, constants aside.
+    // The copy, alone in a module of its own.
+    IrModule *module;
+    const IrKernel *kernel;
     IrFunc *func;
-    uint32_t first_value;
 
     // Parameters of the copy, by where they come from.
     IrValues buffers;      // in the order of their bindings
     IrValue *fault_record; // an array of u32; null until a site needs it
     VEC(View) views;
-    VEC(Tally) tallies;
     VEC(BlockMember) block; // in the order of their offsets
     struct {
         IrValue *first[MAX_FORALL_AXES];
@@ -68,7 +63,7 @@ typedef struct {
 
     VEC(gpuc_site) sites;
     VEC(Span) site_spans;
-    // In a heavy kernel, an iteration leaves its fault here, and the thread reports it at the end.
+    // Where iterations leave their faults, if their thread is to report one at its end.
     IrValue *thread_fault;
 
     // With reductions, the loop over a thread's iterations, if the driver's cap may have to
@@ -79,36 +74,22 @@ typedef struct {
     bool flat_groups;
 } Shader;
 
-// Copies the kernel's function and gives it the header's fields as further parameters.
-Shader shader_create(IrModule *module, const Sources *sources, const IrKernel *kernel,
-                     const EmitOptions *options);
+// Copies the kernel into `arena`, and gives its function the header's fields as further parameters.
+// `interface` is the descriptor that the steps complete.
+Shader shader_create(Arena *arena, const IrModule *module, const Sources *sources,
+                     const IrKernel *kernel, gpuc_kernel_desc interface,
+                     const ShaderOptions *options);
 
-// ---- The steps, in order -----------------------------------------------------------------------
-//
-// A back end may leave out unrolling, tiles and merging, and then never sets `is_heavy`.
+// ---- The steps, beside those of faults.h --------------------------------------------------------
 
-// Sets desc.group_size.
-void shader_choose_group(Shader *s);
-
-void shader_find_tallies(Shader *s);
-
-// Makes checks and assertions explicit. A `forall`'s body is still one iteration at this point.
-void legalize_faults(Shader *s);
-
+// A `forall`'s body is still one iteration at this point.
 void legalize_traces(Shader *s);
-void shader_unroll_loops(Shader *s);
 
-// A `forall` takes one of these. The first runs its body once in each thread that has an iteration.
-void shader_map_iterations(Shader *s);
-void shader_map_tiles(Shader *s);
-void shader_lower_reductions(Shader *s);
-
-void legalize_fault_report(Shader *s);
+// These come after its iterations have been mapped onto threads.
 void legalize_threads(Shader *s);
 void legalize_memory(Shader *s);
 void legalize_warps(Shader *s);
 void legalize_arithmetic(Shader *s);
-void shader_merge_accesses(Shader *s);
 
 // Comes last, since other steps add loops.
 void legalize_loop_cap(Shader *s);

@@ -139,7 +139,7 @@ void legalize_traces(Shader *s)
     IR_FOR_EACH (inst, s->func->body) {
         if (inst->op == IR_TRACE) {
             vec_push(s->arena, &insts, inst);
-            vec_push(s->arena, &traces, describe(s->arena, inst));
+            vec_push(s->kept, &traces, describe(s->kept, inst));
         }
     }
     if (traces.count == 0)

@@ -5,7 +5,7 @@
 #include "ir/build.h"
 
 enum {
-    MAX_ROUNDS = 8 // of following the canvas from handle to handle
+    MAX_ATTEMPTS = 8 // of following the canvas from handle to handle
 };
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     IrValue *pixels; // as lowering guessed them
     IrValue *channels;
     IrValue *settled; // whether an earlier `forall` has given the size
-} Search;
+} CanvasSearch;
 
 static void unmark(const IrModule *module)
 {
@@ -81,7 +81,7 @@ static bool precedes(const IrInst *earlier, const IrInst *later)
     return later != NULL;
 }
 
-static void choose(Search *s, size_t operand, IrValue *condition, IrValue *value)
+static void choose(CanvasSearch *s, size_t operand, IrValue *condition, IrValue *value)
 {
     IrValue **chosen = &s->show->operands.items[operand];
     *chosen = ir_select(&s->b, condition, value, *chosen);
@@ -89,7 +89,7 @@ static void choose(Search *s, size_t operand, IrValue *condition, IrValue *value
 
 // The extent counts if it has one iteration for each pixel. If it has one for each element of what
 // was taken for RGBA, the canvas has one channel after all.
-static void try_extent(Search *s, const IrInst *forall)
+static void try_extent(CanvasSearch *s, const IrInst *forall)
 {
     IrBuilder *b = &s->b;
     IrValue *width = ir_binary(b, IR_SUB, ir_operand(forall, 1), ir_operand(forall, 0));
@@ -110,7 +110,7 @@ static void try_extent(Search *s, const IrInst *forall)
     s->settled = ir_binary(b, IR_OR, s->settled, fits);
 }
 
-static void try_extents(Search *s)
+static void try_extents(CanvasSearch *s)
 {
     for (size_t f = 0; f < s->module->host_funcs.count; f++) {
         IR_FOR_EACH_ON_HOST (inst, s->module->host_funcs.items[f]->body) {
@@ -124,15 +124,15 @@ static void try_extents(Search *s)
 // A `forall` that names the canvas itself comes before one that names what may become it.
 static void size_canvas(IrModule *module, IrInst *show)
 {
-    Search s = {module, show, ir_builder_before(module, show, SIDE_HOST),
-                .channels = ir_operand(show, IR_CANVAS_CHANNELS),
-                .settled = ir_bool(module, false)};
+    CanvasSearch s = {module, show, ir_builder_before(module, show, SIDE_HOST),
+                      .channels = ir_operand(show, IR_CANVAS_CHANNELS),
+                      .settled = ir_bool(module, false)};
     s.pixels = ir_binary(&s.b, IR_MUL, ir_operand(show, IR_CANVAS_WIDTH),
                          ir_operand(show, IR_CANVAS_HEIGHT));
     unmark(module);
     ir_operand(show, IR_CANVAS_BUFFER)->scratch = true;
     try_extents(&s);
-    for (size_t round = 0; round < MAX_ROUNDS && !ir_is_integer(s.settled, true); round++) {
+    for (size_t attempt = 0; attempt < MAX_ATTEMPTS && !ir_is_integer(s.settled, true); attempt++) {
         if (!follow_canvas(module))
             break;
         try_extents(&s);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// All rounds share the cells that the loop declares.
+// All iterations share the cells that the loop declares.
 static void move_storage_out(IrBuilder *b, const IrRegion *region)
 {
     for (IrInst *inst = region->first, *next; inst; inst = next) {
@@ -29,45 +29,48 @@ static IrValues skip_otherwise(IrBuilder *b, IrInst *branch, IrValue *const *car
     return branch->results;
 }
 
-IrRegion *round_take(IrBuilder *b, IrInst *loop, bool guarded)
+IrRegion *loop_take_iteration(IrBuilder *b, IrInst *loop, bool guarded)
 {
-    IrRegion *round = loop->regions[IR_HEADER];
+    IrRegion *iteration = loop->regions[IR_HEADER];
     const IrRegion *body = loop->regions[IR_BODY];
-    move_storage_out(b, round);
+    move_storage_out(b, iteration);
     move_storage_out(b, body);
-    IrBuilder inside = ir_builder_before(b->module, round->last, b->side);
+    IrBuilder inside = ir_builder_before(b->module, iteration->last, b->side);
     IrValues outcome = body->last->operands;
     if (guarded) {
-        IrInst *branch = ir_emit(&inside, IR_IF, ir_yielded(round, ROUND_RUNS));
+        IrInst *branch = ir_emit(&inside, IR_IF, ir_yielded(iteration, ITERATION_RUNS));
         ir_enter(&inside, branch->regions[IR_THEN]);
         ir_move_code(&inside, body);
         ir_move(&inside, body->last);
-        outcome = skip_otherwise(&inside, branch, round->parameters.items, loop->results.count);
+        outcome = skip_otherwise(&inside, branch, iteration->parameters.items, loop->results.count);
     } else {
         ir_move_code(&inside, body);
     }
-    add_operands(b->module, round->last, outcome.items, outcome.count);
-    return round;
+    add_operands(b->module, iteration->last, outcome.items, outcome.count);
+    return iteration;
 }
 
-void round_run(IrBuilder *b, const IrRegion *round, IrValue **carried)
+void iteration_run(IrBuilder *b, const IrRegion *iteration, IrValue **carried)
 {
-    IrValues yielded = ir_clone_into(b, round, carried);
-    memcpy(carried, yielded.items + ROUND_NEXT, round->parameters.count * sizeof(IrValue *));
+    IrValues yielded = ir_clone_into(b, iteration, carried);
+    memcpy(carried, yielded.items + ITERATION_NEXT,
+           iteration->parameters.count * sizeof(IrValue *));
 }
 
-IrValue *round_run_if(IrBuilder *b, IrValue *condition, const IrRegion *round, IrValue **carried)
+IrValue *iteration_run_if(IrBuilder *b, IrValue *condition, const IrRegion *iteration,
+                          IrValue **carried)
 {
-    size_t count = round->parameters.count;
+    size_t count = iteration->parameters.count;
     IrInst *branch = ir_emit(b, IR_IF, condition);
     ir_enter(b, branch->regions[IR_THEN]);
-    ir_emit_list(b, IR_YIELD, ir_clone_into(b, round, carried).items + ROUND_AGAIN, 1 + count);
+    ir_emit_list(b, IR_YIELD, ir_clone_into(b, iteration, carried).items + ITERATION_AGAIN,
+                 1 + count);
     IrValues outcome = skip_otherwise(b, branch, carried, count);
     memcpy(carried, outcome.items + 1, count * sizeof(IrValue *));
     return outcome.items[0];
 }
 
-IrValue **round_first_values(Arena *arena, const IrInst *loop, size_t extra)
+IrValue **loop_first_values(Arena *arena, const IrInst *loop, size_t extra)
 {
     IrValue **values = arena_array(arena, IrValue *, extra + loop->operands.count);
     for (size_t k = 0; k < loop->operands.count; k++)
@@ -75,7 +78,7 @@ IrValue **round_first_values(Arena *arena, const IrInst *loop, size_t extra)
     return values;
 }
 
-void round_replace_loop(IrInst *loop, IrValue *const *results)
+void loop_replace(IrInst *loop, IrValue *const *results)
 {
     for (size_t k = 0; k < loop->results.count; k++)
         loop->results.items[k]->successor = results[k];

@@ -4,6 +4,7 @@
 // the edge of a `forall`, where the side changes.
 #include "passes/passes.h"
 
+#include "analysis/numbering.h"
 #include "ir/fold.h"
 
 // The most instructions that may run needlessly for a branch to become selects.
@@ -14,23 +15,23 @@ enum {
 // A region during the walk. Its values can be reused while it is open.
 typedef struct {
     bool open;
-} Scope;
+} OpenRegion;
 
 typedef struct {
     IrInst *loop;
-    Scope *around;
+    OpenRegion *around;
 } OpenLoop;
 
 typedef struct {
     IrValue *value;
-    const Scope *scope;
+    const OpenRegion *scope;
 } Available;
 
 typedef struct {
     IrModule *module;
     Arena arena; // for the tables, which die with the pass
     Side side;
-    Scope *scope;
+    OpenRegion *scope;
     VEC(OpenLoop) loops;
     size_t host_loops; // inside a `forall`, how many of `loops` are outside it
     Map available;
@@ -46,15 +47,15 @@ static void define_here(const Simplifier *s, const IrValues *values)
 }
 
 // Gives the scope to go back to.
-static Scope *open_scope(Simplifier *s)
+static OpenRegion *open_scope(Simplifier *s)
 {
-    Scope *outer = s->scope;
-    s->scope = arena_new(&s->arena, Scope);
+    OpenRegion *outer = s->scope;
+    s->scope = arena_new(&s->arena, OpenRegion);
     s->scope->open = true;
     return outer;
 }
 
-static void close_scope(Simplifier *s, Scope *outer)
+static void close_scope(Simplifier *s, OpenRegion *outer)
 {
     s->scope->open = false;
     s->scope = outer;
@@ -83,7 +84,7 @@ static bool is_pinned(const Simplifier *s, const IrInst *inst)
 }
 
 // Moves `inst` out of the loops that do not change it, and gives the scope where it ends up.
-static Scope *hoist(Simplifier *s, IrInst *inst)
+static OpenRegion *hoist(Simplifier *s, IrInst *inst)
 {
     size_t depth = s->host_loops;
     for (size_t i = 0; i < inst->operands.count; i++) {
@@ -116,14 +117,10 @@ static void merge_facts(IrInst *kept, const IrInst *dropped)
 static void merge(Simplifier *s, IrInst *inst)
 {
     IrValue *result = ir_result(inst);
-    uint32_t key[] = {inst->op | result->type << 8 | s->side << 16, 0, 0, 0};
+    OperationKey key = numbering_operation_key(inst, s->side);
     for (size_t i = 0; i < inst->operands.count; i++)
-        key[1 + i] = ir_operand(inst, i)->id;
-    if (inst->op == IR_THREAD) {
-        key[1] = inst->thread.value;
-        key[2] = inst->thread.axis;
-    }
-    void **slot = map_slot(&s->arena, &s->available, key, sizeof key);
+        key.operands[i] = ir_operand(inst, i)->id;
+    void **slot = map_slot(&s->arena, &s->available, &key, sizeof key);
     Available *earlier = *slot;
     if (earlier && earlier->scope->open && earlier->value != result) {
         result->successor = earlier->value;
@@ -251,7 +248,7 @@ static void simplify_loop(Simplifier *s, IrInst *loop)
     define_here(s, &loop->results);
 
     vec_push(&s->arena, &s->loops, (OpenLoop){loop, s->scope});
-    Scope *outer = open_scope(s);
+    OpenRegion *outer = open_scope(s);
     simplify_instructions(s, header);
     simplify_instructions(s, body);
     close_scope(s, outer);
@@ -298,7 +295,7 @@ static void simplify_instructions(Simplifier *s, IrRegion *region)
 
 static void simplify_region(Simplifier *s, IrRegion *region)
 {
-    Scope *outer = open_scope(s);
+    OpenRegion *outer = open_scope(s);
     simplify_instructions(s, region);
     close_scope(s, outer);
 }

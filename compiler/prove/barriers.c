@@ -28,9 +28,9 @@ static void report(Diagnostics *diags, const IrInst *barrier, const IrInst *sour
 }
 
 // The barriers under one divergent branch or loop are one mistake.
-static void check_region(Diagnostics *diags, const Flow *flow, const IrRegion *region)
+static void check_region(Diagnostics *diags, const Uniformity *uniformity, const IrRegion *region)
 {
-    const IrInst *source = flow_source(flow, region);
+    const IrInst *source = uniformity_source(uniformity, region);
     if (source) {
         IR_FOR_EACH (inst, region) {
             if (inst->op == IR_BARRIER) {
@@ -42,7 +42,7 @@ static void check_region(Diagnostics *diags, const Flow *flow, const IrRegion *r
     }
     for (const IrInst *inst = region->first; inst; inst = inst->next) {
         for (size_t i = 0; i < inst->region_count; i++)
-            check_region(diags, flow, inst->regions[i]);
+            check_region(diags, uniformity, inst->regions[i]);
     }
 }
 
@@ -51,6 +51,6 @@ void barriers_check(Arena *scratch, Diagnostics *diags, const IrKernel *kernel)
     const IrRegion *body = kernel->func->body;
     if (!ir_contains(body, IR_BARRIER))
         return;
-    Flow flow = flow_trace(scratch, body, FLOW_FROM_THREADS);
-    check_region(diags, &flow, body);
+    Uniformity uniformity = uniformity_find(scratch, body, AMONG_THREADS, 0);
+    check_region(diags, &uniformity, body);
 }

@@ -9,9 +9,9 @@ static const ScalarType OPTIONAL_TYPES[] = {SCALAR_I64, SCALAR_U64, SCALAR_F64, 
 typedef struct {
     unsigned used; // a bit for each ScalarType
     Span first;
-} Usage;
+} FeatureUse;
 
-static void note_type(Usage *usage, ScalarType type, Span span)
+static void note_type(FeatureUse *usage, ScalarType type, Span span)
 {
     for (size_t i = 0; i < COUNT_OF(OPTIONAL_TYPES); i++) {
         if (OPTIONAL_TYPES[i] != type)
@@ -22,7 +22,7 @@ static void note_type(Usage *usage, ScalarType type, Span span)
     }
 }
 
-static void note_values(Usage *usage, const IrValues *values, Span span)
+static void note_values(FeatureUse *usage, const IrValues *values, Span span)
 {
     for (size_t i = 0; i < values->count; i++) {
         const IrArrayType *array = values->items[i]->array;
@@ -34,7 +34,7 @@ static void note_values(Usage *usage, const IrValues *values, Span span)
     }
 }
 
-static void note_kernel(Usage *usage, const IrRegion *body)
+static void note_kernel(FeatureUse *usage, const IrRegion *body)
 {
     IR_FOR_EACH (inst, body) {
         if (inst->op != IR_CAPTURE)
@@ -44,7 +44,7 @@ static void note_kernel(Usage *usage, const IrRegion *body)
 
 void features_warn(const IrModule *module, Diagnostics *diags)
 {
-    Usage usage = {0};
+    FeatureUse usage = {0};
     for (size_t i = 0; i < module->kernels.count; i++) {
         if (module->kernels.items[i]->func)
             note_kernel(&usage, module->kernels.items[i]->func->body);

@@ -111,10 +111,10 @@ void races_report_scatter(Diagnostics *diags, const IrInst *const accesses[2], c
 static void explain_unknown(Diagnostics *diags, const IrInst *forall, const Verdict *verdict)
 {
     Arena scratch = arena_scratch(diags->arena);
-    Flow flow = flow_trace(&scratch, forall->regions[0], FLOW_FROM_BUFFERS);
-    const IrInst *source = flow_index_source(&flow, verdict->accesses[0]);
+    Uniformity uniformity = uniformity_find(&scratch, forall->regions[0], AMONG_INPUTS, 0);
+    const IrInst *source = uniformity_index_source(&uniformity, verdict->accesses[0]);
     if (!source)
-        source = flow_index_source(&flow, verdict->accesses[1]);
+        source = uniformity_index_source(&uniformity, verdict->accesses[1]);
     arena_destroy(&scratch);
 
     if (source)

@@ -14,9 +14,9 @@ typedef struct {
     Map on_host; // by the id of a value in the body
     Text message;
     IrValues shown;
-} Checker;
+} SizeChecker;
 
-static void show(Checker *c, IrValue *value, const char *name)
+static void show(SizeChecker *c, IrValue *value, const char *name)
 {
     for (size_t i = 0; i < c->shown.count; i++) {
         if (c->shown.items[i] == value)
@@ -30,7 +30,7 @@ static void show(Checker *c, IrValue *value, const char *name)
 }
 
 // Repeats a computation of the kernel on the host. A division that would fault there gives zero.
-static IrValue *host_value(Checker *c, IrValue *value)
+static IrValue *host_value(SizeChecker *c, IrValue *value)
 {
     if (value->is_constant || !ir_defined_within(value, c->body))
         return value;
@@ -52,15 +52,15 @@ static IrValue *host_value(Checker *c, IrValue *value)
     return done;
 }
 
-static IrValue *number(Checker *c, ScalarType type, int64_t value)
+static IrValue *number(SizeChecker *c, ScalarType type, int64_t value)
 {
     Scalar scalar = scalar_cast(type, SCALAR_I64, (Scalar){.i = value}, SIDE_HOST);
     return ir_constant(c->b.module, type, scalar);
 }
 
-static IrValue *evaluate(Checker *c, Poly poly, ScalarType type);
+static IrValue *evaluate(SizeChecker *c, Poly poly, ScalarType type);
 
-static IrValue *atom_value(Checker *c, AtomId id, ScalarType type)
+static IrValue *atom_value(SizeChecker *c, AtomId id, ScalarType type)
 {
     const Atom *atom = facts_atom(c->facts, id);
     IrValue *value = atom->value ? host_value(c, atom->value)
@@ -72,7 +72,7 @@ static IrValue *atom_value(Checker *c, AtomId id, ScalarType type)
     return ir_cast(&c->b, type, value);
 }
 
-static IrValue *evaluate(Checker *c, Poly poly, ScalarType type)
+static IrValue *evaluate(SizeChecker *c, Poly poly, ScalarType type)
 {
     IrValue *sum = NULL;
     for (uint32_t i = 0; i < poly.count; i++) {
@@ -86,7 +86,7 @@ static IrValue *evaluate(Checker *c, Poly poly, ScalarType type)
 
 // In 64 bits a polynomial is right if it fits. A float estimate tells whether it does, and gives
 // the sign where it does not: the proof keeps the terms small enough for that.
-static IrValue *row_holds(Checker *c, const Row *row)
+static IrValue *row_holds(SizeChecker *c, const Row *row)
 {
     IrBuilder *b = &c->b;
     IrValue *exact = evaluate(c, row->poly, SCALAR_I64);
@@ -113,7 +113,8 @@ static IrValue *row_holds(Checker *c, const Row *row)
 void size_checks_insert(IrModule *module, const Facts *facts, IrInst *forall,
                         const Verdict *verdict)
 {
-    Checker c = {ir_builder_before(module, forall, SIDE_HOST), facts, .body = forall->regions[0]};
+    SizeChecker c = {ir_builder_before(module, forall, SIDE_HOST), facts,
+                     .body = forall->regions[0]};
     IrBuilder *b = &c.b;
     b->span = verdict->accesses[0]->span;
     text_printf(module->arena, &c.message, "two iterations may use the same element of `%s`",

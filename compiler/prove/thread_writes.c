@@ -116,9 +116,10 @@ static void check_folds(Arena *scratch, Diagnostics *diags, Trial *trial, const 
 
 static void check_scatters(Arena *scratch, Diagnostics *diags, const IrRegion *body)
 {
-    Flow flow = flow_trace(scratch, body, FLOW_FROM_BUFFERS);
+    Uniformity uniformity = uniformity_find(scratch, body, AMONG_INPUTS, 0);
     IR_FOR_EACH (inst, body) {
-        const IrInst *source = is_buffer_store(inst) ? flow_index_source(&flow, inst) : NULL;
+        const IrInst *source =
+            is_buffer_store(inst) ? uniformity_index_source(&uniformity, inst) : NULL;
         if (source)
             races_report_scatter(diags, (const IrInst *[]){inst, inst}, source, "threads");
     }

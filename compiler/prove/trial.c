@@ -27,7 +27,7 @@ void trial_begin(Trial *trial, unsigned guess, int64_t fuel)
 {
     if (!trial->values)
         trial->values = arena_array(trial->arena, TrialValue, trial->module->value_count);
-    trial->round++;
+    trial->epoch++;
     trial->guess = guess;
     trial->fuel = fuel;
     trial->wanted = (IrValues){0};
@@ -107,7 +107,7 @@ static bool is_computed_from_integers(const IrValue *value)
 
 static void work_out(Trial *trial, IrValue *value, unsigned depth)
 {
-    if (value->is_constant || trial->values[value->id].round == trial->round)
+    if (value->is_constant || trial->values[value->id].epoch == trial->epoch)
         return;
     TrialValue result = UNKNOWN;
     if (is_whole(value) && !is_computed_from_integers(value)) {
@@ -117,7 +117,7 @@ static void work_out(Trial *trial, IrValue *value, unsigned depth)
             work_out(trial, ir_operand(value->inst, i), depth + 1);
         result = compute(trial, value->inst);
     }
-    result.round = trial->round;
+    result.epoch = trial->epoch;
     trial->values[value->id] = result;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     Scalar value;
     bool is_known;
-    uint32_t round; // of a host value: when it was worked out
+    uint32_t epoch; // of a host value: when it was worked out
 } TrialValue;
 
 enum {
@@ -31,7 +31,7 @@ typedef struct {
     Arena *arena;
     const IrModule *module;
     TrialValue *values; // by id
-    uint32_t round;
+    uint32_t epoch;
 
     void (*on_touch)(void *context, const Touch *touch);
     void *context;

@@ -4,39 +4,24 @@
 
 #include "legalize/shader.h"
 
-// Of the launch in EmitOptions, or of every launch, or else of a large one.
-uint64_t forecast_count(const Shader *s, uint32_t axis);
-uint64_t forecast_iterations(const Shader *s);
-
-// A loop that goes on while `counter < end`, and only then, adding `step` each round.
+// The launch that a schedule was chosen for.
 typedef struct {
-    size_t position; // of the counter among the carried values
-    IrValue *end;    // computed before the loop
-    int64_t step;    // positive
-    bool inclusive;  // the test is `<=`
-} CountedLoop;
+    uint64_t counts[MAX_FORALL_AXES]; // of that launch, or of every launch, or else of a large one
+    uint64_t iterations;
+    uint64_t *parameters; // the largest magnitude that was foreseen; 0 for one that does not matter
+    uint64_t launches;    // after which it is worth scheduling as frequent; 0 for never
+} LaunchEstimate;
 
-bool forecast_is_counted(const IrInst *loop, CountedLoop *counted);
+// `launch` may be null.
+LaunchEstimate estimate_launch(const Shader *s, const gpuc_launch_desc *launch);
 
-// The same, but the loop may also end sooner.
-bool forecast_has_bound(const IrInst *loop, CountedLoop *bound);
+// The most iterations that the loop is likely to make, or 0 if that depends on data. The estimate
+// comes to depend on the parameters that this reads.
+uint64_t estimate_trips(LaunchEstimate *estimate, const Shader *s, const gpuc_launch_desc *launch,
+                        const IrInst *loop);
 
-// Whether the counter runs between constants, and so passes its test exactly `*trips` times.
-bool forecast_constant_trips(const IrInst *loop, const CountedLoop *counted, uint64_t *trips);
-
-// The most rounds that the loop is likely to make, or 0 if that depends on data.
-uint64_t forecast_trips(Shader *s, const IrInst *loop);
-
-// A measure of what a driver must compile for the instruction and its regions. Arithmetic is 1.
-uint64_t forecast_code(const IrInst *inst);
-
-// The time that SwiftShader takes to compile a loop doubles with each branch in it, so no step
-// multiplies them past this.
-enum {
-    MAX_LOOP_BRANCHES = 16
-};
-
-// Sets Shader.is_heavy, or else says in the forecast when the kernel will have become so.
-void forecast_weigh(Shader *s);
+// Whether the launch is so much larger that the kernel is worth scheduling again.
+bool estimate_is_outgrown(const LaunchEstimate *estimate, const gpuc_kernel_desc *desc,
+                          const gpuc_launch_desc *launch);
 
 #endif

@@ -4,8 +4,8 @@
 // far as the next access to the same buffer that could tell.
 #include <stdlib.h>
 
+#include "analysis/array_uses.h"
 #include "schedule/wide.h"
-#include "target/interface.h"
 
 // One field of one access.
 typedef struct {
@@ -19,13 +19,14 @@ typedef struct {
 typedef struct {
     IrValue *array;
     IrOp op;
-    Offset index; // of the first
+    Poly index; // of the first
     VEC(Word) words;
 } Batch;
 
 typedef struct {
     Shader *shader;
-    OffsetTable offsets;
+    const Schedule *schedule;
+    Affine affine;
     const ArrayUse *uses;
 } Merger;
 
@@ -39,7 +40,7 @@ enum {
 // ---- Writing a batch ---------------------------------------------------------------------------
 
 // Writes the accesses for `count` words of the batch, whose places have no gap.
-static void write_stretch(const Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
+static void write_stretch(Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
                           size_t count)
 {
     Shader *s = m->shader;
@@ -54,9 +55,10 @@ static void write_stretch(const Merger *m, const Batch *batch, IrValue *anchor, 
             ir_operand(word->access, ir_access_values(word->access) + word->position);
 
     IrBuilder b = ir_builder_before(s->module, site->access, SIDE_DEVICE);
-    wide_move(s, &b,
-              &(Stretch){batch->array, anchor, batch->index.low_bits, words->place, length,
-                         is_store, values});
+    Poly first_word = poly_scale(s->arena, batch->index, wide_words_in_element(batch->array));
+    wide_move(s, m->schedule, &b,
+              &(Stretch){batch->array, anchor, affine_low_bits(&m->affine, first_word),
+                         words->place, length, is_store, values});
     for (const Word *word = words; word < words + count && !is_store; word++) {
         IrValue *result = word->access->results.items[word->position];
         IrValue *value = values[word->place - words->place];
@@ -73,7 +75,7 @@ static int compare_words(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static void write_batch(const Merger *m, const Batch *batch)
+static void write_batch(Merger *m, const Batch *batch)
 {
     Word *words = batch->words.items;
     size_t count = batch->words.count;
@@ -81,7 +83,7 @@ static void write_batch(const Merger *m, const Batch *batch)
         return;
     IrValue *anchor = ir_access_index(words[0].access, 0);
     qsort(words, count, sizeof *words, compare_words);
-    int64_t reach = wide_limit(m->shader) > 1;
+    int64_t reach = m->schedule->access_words > 1;
     for (size_t first = 0, end = 1; first < count; end++) {
         if (end == count || words[end].place > words[end - 1].place + reach) {
             write_stretch(m, batch, anchor, words + first, end - first);
@@ -96,7 +98,7 @@ static void write_batch(const Merger *m, const Batch *batch)
 
 // ---- Finding batches ---------------------------------------------------------------------------
 
-static bool is_mergeable(const Merger *m, const IrInst *inst)
+static bool is_mergeable(Merger *m, const IrInst *inst)
 {
     if ((inst->op != IR_LOAD && inst->op != IR_STORE) ||
         ir_access_array(inst) == m->shader->fault_record)
@@ -110,15 +112,16 @@ static bool is_mergeable(const Merger *m, const IrInst *inst)
            ir_access_index(inst, 0)->type == SCALAR_I32;
 }
 
-static bool belongs(const Merger *m, const IrInst *inst, const Batch *batch)
+static bool belongs(Merger *m, const IrInst *inst, const Batch *batch)
 {
+    int64_t distance;
     return inst->op == batch->op && ir_access_array(inst) == batch->array &&
            is_mergeable(m, inst) &&
-           offsets_of(&m->offsets, ir_access_index(inst, 0)).base == batch->index.base;
+           affine_distance(batch->index, affine_index(&m->affine, inst), &distance);
 }
 
 // Whether the batch's accesses must stay on their side of `inst`.
-static bool separates(const Merger *m, const IrInst *inst, const Batch *batch)
+static bool separates(Merger *m, const IrInst *inst, const Batch *batch)
 {
     if (!m->uses[batch->array->position].written)
         return false;
@@ -128,19 +131,20 @@ static bool separates(const Merger *m, const IrInst *inst, const Batch *batch)
            !belongs(m, inst, batch) && (inst->op != IR_LOAD || batch->op != IR_LOAD);
 }
 
-static void add_access(const Merger *m, Batches *open, IrInst *access)
+static void add_access(Merger *m, Batches *open, IrInst *access)
 {
     Arena *arena = m->shader->arena;
     IrValue *array = ir_access_array(access);
-    Offset index = offsets_of(&m->offsets, ir_access_index(access, 0));
+    Poly index = affine_index(&m->affine, access);
     size_t at = 0;
     while (at < open->count && !belongs(m, access, &open->items[at]))
         at++;
     if (at == open->count)
         vec_push(arena, open, (Batch){array, access->op, .index = index});
     Batch *batch = &open->items[at];
-    int64_t start =
-        (int32_t)(index.offset - batch->index.offset) * (int64_t)wide_words_in_element(array);
+    int64_t distance;
+    affine_distance(batch->index, index, &distance);
+    int64_t start = (int32_t)distance * (int64_t)wide_words_in_element(array);
     size_t count = access->results.count + access->operands.count - ir_access_values(access);
     for (uint32_t k = 0; k < count; k++) {
         uint32_t offset = array->array->fields[access->access.first_field + k].offset;
@@ -149,7 +153,7 @@ static void add_access(const Merger *m, Batches *open, IrInst *access)
     }
 }
 
-static void merge_region(const Merger *m, IrRegion *region)
+static void merge_region(Merger *m, IrRegion *region)
 {
     Batches open = {0};
     for (IrInst *inst = region->first; inst; inst = inst->next) {
@@ -169,9 +173,10 @@ static void merge_region(const Merger *m, IrRegion *region)
     }
 }
 
-void shader_merge_accesses(Shader *s)
+void schedule_merge_accesses(Shader *s, const Schedule *schedule)
 {
-    Merger m = {s, offsets_find(s), interface_array_uses(s->arena, s->func)};
+    Merger m = {s, schedule, affine_create(s->arena, SIDE_DEVICE),
+                array_uses_find(s->arena, s->func)};
     merge_region(&m, s->func->body);
     ir_resolve_region(s->func->body);
 }

@@ -1,41 +1,17 @@
-// Lets a loop of pure arithmetic run on past its end, so that it need not be tested every round.
+// Lets a loop of pure arithmetic run on past its end, so that it need not be tested in every
+// iteration.
 //
 // A flag that goes round with the loop says whether it is still running. Once that is false, the
 // values that are used afterwards stay as they are, and the others may become anything. Such a loop
-// has no branch between its rounds, and several iterations can go through it together.
-#include "ir/shorthand.h"
+// has no branch between its iterations, and several iterations can go through it together.
+#include "schedule/predicate.h"
+
+#include "analysis/loops.h"
 #include "passes/loop_body.h"
-#include "schedule/estimate.h"
-#include "schedule/loops.h"
 
 enum {
-    MAX_CONDITION_DEPTH = 4,
-    MAX_ROUND_CODE = 64, // with more, the test is no longer a large share of the cost
+    MAX_CONDITION_DEPTH = 4
 };
-
-// Whether it can run on any operands, and is cheap enough to run where a branch would not have.
-static bool may_run_idly(const IrInst *inst, const IrInst *loop)
-{
-    if (inst->op == IR_LOAD)
-        return ir_access_array(inst)->array->space == SPACE_PRIVATE &&
-               ir_access_index(inst, 0)->is_constant;
-    if (ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op))
-        return inst->parent->owner == loop;
-    if (inst->op == IR_DIV || inst->op == IR_REM)
-        return scalar_is_float(ir_result(inst)->type) ? inst->op == IR_DIV : inst->checks == 0;
-    return inst->op == IR_IF || inst->op == IR_YIELD || ir_is_pure(inst);
-}
-
-bool loop_can_idle(const IrInst *loop)
-{
-    for (size_t k = 0; k < loop->region_count; k++) {
-        IR_FOR_EACH (inst, loop->regions[k]) {
-            if (!may_run_idly(inst, loop))
-                return false;
-        }
-    }
-    return forecast_code(loop) <= MAX_ROUND_CODE;
-}
 
 static void flatten_branches(IrModule *module, IrRegion *region)
 {
@@ -85,7 +61,7 @@ static IrValue *without_bound(IrBuilder *b, IrValue *condition, const IrValue *c
 }
 
 // The flag is a word, all ones or zero. A driver on the CPU would pack and unpack a bool in every
-// round.
+// iteration.
 static IrValue *flag_if(IrBuilder *b, IrValue *flag, IrValue *condition)
 {
     return ir_binary(b, IR_AND, flag, ir_select(b, condition, ir_i32(b, -1), ir_i32(b, 0)));
@@ -105,54 +81,55 @@ static IrValue *next_if(IrBuilder *b, IrValue *running, IrValue *next, IrValue *
 }
 
 typedef struct {
-    const IrRegion *round;
+    const IrRegion *iteration;
     const bool *used;
-    // If the loop has a limit that can be reached only between two batches of rounds.
-    const CountedLoop *limit;
-} Idler;
+    // If the loop has a limit that can be reached only between two batches of iterations.
+    const LoopCounter *limit;
+} PredicatedBatch;
 
-// `state` is the flag, then the carried values. The first round's test has already been made.
-static void run_rounds(IrBuilder *b, const Idler *idler, uint32_t rounds, IrValue **state)
+// `state` is the flag, then the carried values. The first iteration's test has already been made.
+static void run_batch(IrBuilder *b, const PredicatedBatch *batch, uint32_t factor, IrValue **state)
 {
     IrValue **running = &state[0], **carried = &state[1];
-    for (uint32_t round = 0; round < rounds; round++) {
-        IrValues yielded = ir_clone_into(b, idler->round, carried);
-        IrValue *runs = yielded.items[ROUND_RUNS];
-        if (idler->limit)
-            runs = without_bound(b, runs, carried[idler->limit->position], idler->limit->end,
+    for (uint32_t copy = 0; copy < factor; copy++) {
+        IrValues yielded = ir_clone_into(b, batch->iteration, carried);
+        IrValue *runs = yielded.items[ITERATION_RUNS];
+        if (batch->limit)
+            runs = without_bound(b, runs, carried[batch->limit->value->position], batch->limit->end,
                                  MAX_CONDITION_DEPTH);
-        if (round > 0)
+        if (copy > 0)
             *running = flag_if(b, *running, runs);
-        for (size_t k = 0; k < idler->round->parameters.count; k++) {
-            IrValue *next = yielded.items[ROUND_NEXT + k];
-            carried[k] = idler->used[k] ? next_if(b, *running, next, carried[k]) : next;
+        for (size_t k = 0; k < batch->iteration->parameters.count; k++) {
+            IrValue *next = yielded.items[ITERATION_NEXT + k];
+            carried[k] = batch->used[k] ? next_if(b, *running, next, carried[k]) : next;
         }
-        *running = flag_if(b, *running, yielded.items[ROUND_AGAIN]);
+        *running = flag_if(b, *running, yielded.items[ITERATION_AGAIN]);
     }
-    IrValue *runs = ir_clone_into(b, idler->round, carried).items[ROUND_RUNS];
+    IrValue *runs = ir_clone_into(b, batch->iteration, carried).items[ITERATION_RUNS];
     *running = flag_if(b, *running, runs);
 }
 
-void loop_make_idle(Shader *s, IrInst *loop, uint32_t rounds)
+void predicate_loop(Shader *s, IrInst *loop, uint32_t factor)
 {
     IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
     for (size_t k = 0; k < loop->region_count; k++)
         flatten_branches(s->module, loop->regions[k]);
-    CountedLoop limit;
+    LoopCounter limit;
     uint64_t trips;
-    bool ends_between = forecast_has_bound(loop, &limit) &&
-                        forecast_constant_trips(loop, &limit, &trips) && trips % rounds == 0;
-    Idler idler = {.used = find_used_results(s, loop), .limit = ends_between ? &limit : NULL};
-    idler.round = round_take(&b, loop, false);
+    bool ends_between =
+        loop_counter(loop, &limit) && loop_constant_trips(&limit, &trips) && trips % factor == 0;
+    PredicatedBatch batch = {.used = find_used_results(s, loop),
+                             .limit = ends_between ? &limit : NULL};
+    batch.iteration = loop_take_iteration(&b, loop, false);
 
-    IrValue **state = round_first_values(s->arena, loop, 1);
-    state[0] =
-        flag_if(&b, ir_i32(&b, -1), ir_clone_into(&b, idler.round, state + 1).items[ROUND_RUNS]);
-    IrInst *idle = ir_begin_loop(&b, state, 1 + loop->results.count);
-    idle->facts = FACT_PREDICATED;
-    idle->max_trips = loop->max_trips / rounds + (loop->max_trips % rounds != 0);
-    ir_loop_while(&b, idle, is_set(&b, state[0]));
-    run_rounds(&b, &idler, rounds, state);
-    ir_end_loop(&b, idle, ir_bool(s->module, true), state);
-    round_replace_loop(loop, state + 1);
+    IrValue **state = loop_first_values(s->arena, loop, 1);
+    state[0] = flag_if(&b, ir_i32(&b, -1),
+                       ir_clone_into(&b, batch.iteration, state + 1).items[ITERATION_RUNS]);
+    IrInst *predicated = ir_begin_loop(&b, state, 1 + loop->results.count);
+    predicated->facts = FACT_PREDICATED;
+    predicated->max_trips = loop->max_trips / factor + (loop->max_trips % factor != 0);
+    ir_loop_while(&b, predicated, is_set(&b, state[0]));
+    run_batch(&b, &batch, factor, state);
+    ir_end_loop(&b, predicated, ir_bool(s->module, true), state);
+    loop_replace(loop, state + 1);
 }

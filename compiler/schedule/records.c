@@ -2,7 +2,6 @@
 //
 // On a GPU a group combines its threads' results into one record, by subgroups and then in shared
 // memory. A software driver is faster with no barriers, so there each thread writes a record.
-#include "schedule/bins.h"
 #include "schedule/reducer.h"
 
 enum {
@@ -57,17 +56,17 @@ static Slot tile_slot(const Reducer *r, const Target *target, IrValue *tile, IrV
     return (Slot){tile, first, target->words, r->threads + 1};
 }
 
-IrInst *reducer_begin_rounds(IrBuilder *b, uint32_t rounds, IrValue **counter)
+IrInst *reducer_begin_count(IrBuilder *b, uint32_t trips, IrValue **counter)
 {
     *counter = ir_u32(b, 0);
-    if (rounds == 1)
+    if (trips == 1)
         return NULL;
-    IrInst *loop = ir_begin_count(b, *counter, ir_u32(b, rounds), counter);
-    loop->max_trips = rounds > 0 ? rounds : 1;
+    IrInst *loop = ir_begin_count(b, *counter, ir_u32(b, trips), counter);
+    loop->max_trips = trips > 0 ? trips : 1;
     return loop;
 }
 
-void reducer_end_rounds(IrBuilder *b, IrInst *loop)
+void reducer_end_count(IrBuilder *b, IrInst *loop)
 {
     if (loop)
         ir_end_count(b, loop, ir_u32(b, 1));
@@ -78,31 +77,21 @@ void reducer_end_rounds(IrBuilder *b, IrInst *loop)
 static void write_thread_record(const Reducer *r, const Target *target)
 {
     IrValue *element;
-    IrInst *loop = reducer_begin_rounds(r->b, target->reduction->count, &element);
+    IrInst *loop = reducer_begin_count(r->b, target->reduction->count, &element);
     IrWords partial = slot_load(r->b, slot_of_partial(r->b, target, element));
     slot_store(r->b, record_slot(r, target, r->thread, element), partial);
-    reducer_end_rounds(r->b, loop);
+    reducer_end_count(r->b, loop);
 }
 
 static void write_binned_record(const Reducer *r, const Target *target)
 {
     IrBuilder *b = r->b;
     IrValue *place;
-    IrInst *visit =
-        bins_begin_visit(r->shader, b, target->reduction->count * target->words, &place);
+    IrInst *visit = bins_begin_visit(r->mapper, target->reduction->count * target->words, &place);
     IrValue *start = record_slot(r, target, r->group, ir_u32(b, 0)).first;
     ir_flat_store(b, r->records, ir_binary(b, IR_ADD, start, ir_as_unsigned(b, place)), 0,
                   ir_as_unsigned(b, ir_flat_load(b, target->partials, place, 0)));
-    bins_end_visit(r->shader, b, visit);
-}
-
-// Only where a group is known to be whole subgroups.
-static bool folds_by_subgroups(const Reducer *r, const Target *target)
-{
-    const gpuc_profile *profile = &r->shader->options->profile;
-    return r->shader->is_heavy && target->reduction->count <= FEW_ELEMENTS &&
-           (profile->features & GPUC_FEATURE_SUBGROUP_SHUFFLE) && profile->subgroup_size > 0 &&
-           r->threads % profile->subgroup_size == 0;
+    bins_end_visit(r->mapper, visit);
 }
 
 // Leaves the subgroup's result in its first thread.
@@ -140,7 +129,7 @@ static IrWords combine_column(const Reducer *r, const Target *target, IrValue *t
     total = (IrWords){total.count, {carried[1], carried[2]}};
     total = partial_combine(b, target->reduction, total, next);
     IrValue *step =
-        folds_by_subgroups(r, target) ? ir_thread(b, THREAD_WARP_SIZE, 0) : ir_i32(b, 1);
+        target->schedule.by_subgroups ? ir_thread(b, THREAD_WARP_SIZE, 0) : ir_i32(b, 1);
     carried[0] = ir_binary(b, IR_ADD, carried[0], ir_as_unsigned(b, step));
     carried[1] = total.at[0];
     carried[2] = total.at[1];
@@ -163,20 +152,20 @@ static void write_group_record(const Reducer *r, const Target *target, IrValue *
     IrBuilder *b = r->b;
     uint32_t count = target->reduction->count;
     uint32_t width = tile_width(r, target);
-    IrValue *round, *column;
-    IrInst *rounds = reducer_begin_rounds(b, (count + width - 1) / width, &round);
+    IrValue *part, *column;
+    IrInst *parts = reducer_begin_count(b, (count + width - 1) / width, &part);
 
-    IrInst *columns = reducer_begin_rounds(b, width, &column);
+    IrInst *columns = reducer_begin_count(b, width, &column);
     IrValue *element =
-        ir_binary_int(b, IR_MIN, reducer_scale_add(b, round, width, column), count - 1);
+        ir_binary_int(b, IR_MIN, reducer_scale_add(b, part, width, column), count - 1);
     IrWords partial = slot_load(b, slot_of_partial(b, target, element));
-    if (folds_by_subgroups(r, target))
+    if (target->schedule.by_subgroups)
         partial = fold_subgroup(r, target, partial);
     slot_store(b, tile_slot(r, target, tile, column, r->lane), partial);
-    reducer_end_rounds(b, columns);
+    reducer_end_count(b, columns);
     ir_emit_list(b, IR_BARRIER, NULL, 0);
 
-    element = reducer_scale_add(b, round, width, r->lane);
+    element = reducer_scale_add(b, part, width, r->lane);
     IrValue *in_tile = ir_binary_int(b, IR_LT, r->lane, width);
     IrValue *in_target = ir_binary_int(b, IR_LT, element, count);
     IrInst *has_column = ir_begin_if(b, ir_binary(b, IR_AND, in_tile, in_target));
@@ -184,7 +173,7 @@ static void write_group_record(const Reducer *r, const Target *target, IrValue *
     slot_store(b, record_slot(r, target, r->group, element), partial);
     ir_end_if(b, has_column);
     ir_emit_list(b, IR_BARRIER, NULL, 0);
-    reducer_end_rounds(b, rounds);
+    reducer_end_count(b, parts);
 }
 
 static uint32_t count_tile_rows(const Reducer *r)
@@ -193,7 +182,7 @@ static uint32_t count_tile_rows(const Reducer *r)
     for (const Target *target = r->targets.items; target < r->targets.items + r->targets.count;
          target++) {
         uint32_t rows = tile_width(r, target) * target->words;
-        most = !target->is_binned && rows > most ? rows : most;
+        most = !target->schedule.is_binned && rows > most ? rows : most;
     }
     return most;
 }
@@ -201,16 +190,17 @@ static uint32_t count_tile_rows(const Reducer *r)
 void reducer_write_records(const Reducer *r)
 {
     Shader *s = r->shader;
+    bool by_group = r->mapper->schedule->gathers_by_group;
     IrValue *tile = NULL;
     uint32_t rows = count_tile_rows(r);
-    if (s->tuning.share_results && rows > 0)
+    if (by_group && rows > 0)
         tile = ir_storage(r->b,
                           ir_array_of(s->module, SPACE_SHARED, SCALAR_U32, rows * (r->threads + 1)),
                           "tile");
-    s->desc.records_per_group = s->tuning.share_results ? 1 : r->threads;
+    s->desc.records_per_group = by_group ? 1 : r->threads;
     for (const Target *target = r->targets.items; target < r->targets.items + r->targets.count;
          target++) {
-        if (target->is_binned)
+        if (target->schedule.is_binned)
             write_binned_record(r, target);
         else if (tile)
             write_group_record(r, target, tile);

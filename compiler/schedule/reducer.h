@@ -3,22 +3,19 @@
 #ifndef SCHEDULE_REDUCER_H
 #define SCHEDULE_REDUCER_H
 
-#include "legalize/shader.h"
+#include "schedule/mapping.h"
 #include "schedule/partial.h"
 
-enum {
-    FEW_ELEMENTS = 8 // a target of more is too large for registers
-};
-
 typedef struct {
-    gpuc_reduction *reduction;
+    const gpuc_reduction *reduction;
+    ReductionSchedule schedule;
     uint32_t words;        // of one element
     uint32_t record_start; // in words
-    bool is_binned;        // the group updates one copy of it atomically
-    IrValue *partials;     // private, or else that copy
+    IrValue *partials;     // private, or else the group's bins
 } Target;
 
 typedef struct {
+    const Mapper *mapper;
     Shader *shader;
     IrBuilder *b;
     VEC(Target) targets;
@@ -47,9 +44,9 @@ Slot slot_of_partial(IrBuilder *b, const Target *target, IrValue *element);
 
 IrValue *reducer_scale_add(IrBuilder *b, IrValue *index, uint32_t scale, IrValue *start);
 
-// A count from zero, or no loop at all for a single round.
-IrInst *reducer_begin_rounds(IrBuilder *b, uint32_t rounds, IrValue **counter);
-void reducer_end_rounds(IrBuilder *b, IrInst *loop);
+// A count from zero, or no loop at all for a single iteration.
+IrInst *reducer_begin_count(IrBuilder *b, uint32_t trips, IrValue **counter);
+void reducer_end_count(IrBuilder *b, IrInst *loop);
 
 // Sets desc.records_per_group.
 void reducer_write_records(const Reducer *r);

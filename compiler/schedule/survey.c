@@ -1,233 +1,200 @@
-// Finds what varies between the iterations of a tile, and what interleaving them would gain.
-#include "schedule/jam.h"
+// Finds what it would gain and cost to jam several iterations of a `forall` together.
+#include <stdlib.h>
 
-#include "schedule/estimate.h"
+#include "analysis/affine.h"
+#include "analysis/cost.h"
+#include "analysis/loops.h"
+#include "analysis/uniformity.h"
+#include "legalize/faults.h"
+#include "schedule/scheduler.h"
 
 enum {
     // In arithmetic instructions.
     THREAD_TIME = 16,
     ACCESS_TIME = 32,
     WORTHWHILE_SHARE = 5,
-    MAX_INDEX_DEPTH = 6,
-    MAX_NEAR_STEP = 4,
+    MAX_NEAR_STRIDE = 4,
+    SIZE_OF_PREDICATION = 4, // in each copy of a loop's body
 };
 
-static Axes all_axes(const Jam *jam)
-{
-    return (1U << jam->shader->kernel->axes) - 1;
-}
-
-Axes jam_axes_of(const Jam *jam, const IrValue *value)
-{
-    return value->is_constant ? 0 : jam->varies[value->id - jam->shader->first_value];
-}
-
-static bool is_only_read(const Jam *jam, const IrValue *handle)
-{
-    return handle->region && handle->array->space == SPACE_BUFFER &&
-           !jam->uses[handle->position].written;
-}
-
-// An array from outside is one for all, so if it is written, each iteration makes its own accesses.
-static bool touches_common_memory(const Jam *jam, const IrInst *inst)
-{
-    for (size_t k = 0; k < inst->operands.count; k++) {
-        const IrValue *operand = ir_operand(inst, k);
-        if (operand->array && !ir_defined_within(operand, jam->iteration) &&
-            !is_only_read(jam, operand))
-            return true;
-    }
-    return false;
-}
-
-Axes jam_exit_axes(const Jam *jam, const IrInst *loop)
-{
-    return jam_axes_of(jam, ir_yielded(loop->regions[IR_HEADER], 0)) |
-           jam_axes_of(jam, ir_yielded(loop->regions[IR_BODY], 0));
-}
-
-Axes jam_repeats_of(const Jam *jam, const IrInst *inst)
-{
-    if (inst->op == IR_LOOP)
-        return inst->facts & FACT_PREDICATED ? 0 : jam_exit_axes(jam, inst);
-    if (inst->op == IR_STORAGE)
-        return jam_axes_of(jam, ir_result(inst));
-    Axes axes = touches_common_memory(jam, inst) ? all_axes(jam) : 0;
-    for (size_t k = 0; k < inst->operands.count; k++)
-        axes |= jam_axes_of(jam, ir_operand(inst, k));
-    return axes;
-}
-
-// Gives whether that is news.
-static bool vary(const Jam *jam, const IrValue *value, Axes axes)
-{
-    uint8_t *known = &jam->varies[value->id - jam->shader->first_value];
-    bool is_news = axes & ~(Axes)*known;
-    *known |= (uint8_t)axes;
-    return is_news;
-}
-
-static bool spread_to_results(const Jam *jam, const IrInst *inst, Axes axes)
-{
-    bool changed = false;
-    for (size_t k = 0; k < inst->results.count; k++) {
-        Axes of_result = axes;
-        if (inst->op == IR_IF) {
-            of_result |= jam_axes_of(jam, ir_yielded(inst->regions[IR_THEN], k)) |
-                         jam_axes_of(jam, ir_yielded(inst->regions[IR_ELSE], k));
-        } else if (inst->op == IR_LOOP) {
-            of_result |= jam_axes_of(jam, ir_operand(inst, k)) |
-                         jam_axes_of(jam, ir_yielded(inst->regions[IR_BODY], 1 + k));
-            changed |= vary(jam, inst->regions[IR_HEADER]->parameters.items[k], of_result);
-        }
-        changed |= vary(jam, inst->results.items[k], of_result);
-    }
-    return changed;
-}
-
-// `around` is what decides whether the region runs.
-static bool spread(const Jam *jam, const IrRegion *region, Axes around)
-{
-    bool changed = false;
-    for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
-        Axes axes = jam_repeats_of(jam, inst);
-        for (size_t k = 0; k < inst->region_count; k++)
-            changed |= spread(jam, inst->regions[k], around | axes);
-        changed |= spread_to_results(jam, inst, axes);
-        if (ir_op_effect(inst->op) == EFFECT_WRITE && inst->operands.count > 0 &&
-            ir_defined_within(ir_operand(inst, 0), jam->iteration))
-            changed |= vary(jam, ir_operand(inst, 0), around | axes);
-    }
-    return changed;
-}
-
-// Later steps turn these into loops.
-static bool hides_a_loop(const IrInst *inst)
-{
-    return (inst->op == IR_REM || inst->op == IR_ATOMIC) && scalar_is_float(ir_result(inst)->type);
-}
-
-static void note_load(Jam *jam, const IrInst *load, Axes around, bool in_loop, bool *loaded)
-{
-    const IrValue *array = ir_access_array(load);
-    if (is_only_read(jam, array)) {
-        jam->traits.shares_loads |=
-            in_loop && (around | jam_repeats_of(jam, load)) != all_axes(jam);
-        jam->traits.reads_a_window |= loaded[array->position];
-        loaded[array->position] = true;
-    } else if (around != 0 && touches_common_memory(jam, load)) {
-        // Out of step, the second of two equal iterations would read what the first has written.
-        jam->traits.can_repeat = false;
-    }
-}
-
-static void find_traits(Jam *jam, const IrRegion *region, Axes around, bool in_loop, bool *loaded)
-{
-    JamTraits *traits = &jam->traits;
-    for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
-        Axes axes = around | jam_repeats_of(jam, inst);
-        bool is_loop = inst->op == IR_LOOP;
-        traits->has_loops |= is_loop;
-        traits->hides_a_loop |= hides_a_loop(inst);
-        traits->has_own_loop |= (is_loop && axes != 0) || traits->hides_a_loop;
-        traits->can_repeat &= inst->op != IR_ATOMIC && inst->op != IR_ACCUMULATE;
-        if (inst->op == IR_LOAD)
-            note_load(jam, inst, around, in_loop, loaded);
-        for (size_t k = 0; k < inst->region_count; k++)
-            find_traits(jam, inst->regions[k], axes, in_loop || is_loop, loaded);
-    }
-}
-
-// Whether the value is the same for neighbours along x, or steps from one to the next.
-static bool follows_x(const Jam *jam, const IrValue *value, int depth)
-{
-    if (!(jam_axes_of(jam, value) & 1) || value == jam->iteration->parameters.items[0])
-        return true;
-    const IrInst *inst = value->inst;
-    if (!inst || depth == MAX_INDEX_DEPTH)
-        return false;
-    bool keeps_order = inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_CAST ||
-                       inst->op == IR_MIN || inst->op == IR_MAX || inst->op == IR_REM;
-    if (inst->op == IR_MUL)
-        keeps_order =
-            ir_operand(inst, 1)->is_constant && ir_operand(inst, 1)->constant.u <= MAX_NEAR_STEP;
-    return keeps_order && follows_x(jam, ir_operand(inst, 0), depth + 1) &&
-           follows_x(jam, vec_last(&inst->operands), depth + 1);
-}
-
-// A tile saves the starting of threads, and about half of the accesses that are next to each other.
-static bool moves_neighbours(const Jam *jam)
-{
-    uint64_t time = THREAD_TIME, saved = THREAD_TIME;
-    IR_FOR_EACH (inst, jam->iteration) {
-        if (!ir_is_access(inst->op) || ir_access_array(inst)->array->space != SPACE_BUFFER) {
-            time += inst->region_count == 0 ? forecast_code(inst) : 0;
-            continue;
-        }
-        time += ACCESS_TIME;
-        if (inst->parent == jam->iteration && follows_x(jam, ir_access_index(inst, 0), 0))
-            saved += ACCESS_TIME / 2;
-    }
-    return saved * WORTHWHILE_SHARE >= time || jam->shader->tuning.min_work == 0;
-}
-
-static IrRegion *take_code(Shader *s)
-{
-    IrRegion *body = s->func->body, *iteration = arena_new(s->arena, IrRegion);
-    for (uint32_t k = 0; k < s->kernel->axes; k++)
-        body->parameters.items[k]->successor =
-            ir_add_parameter(s->module, iteration, SCALAR_I32, NULL);
-    IrBuilder b = {.module = s->module, .region = iteration, .side = SIDE_DEVICE};
-    while (body->first != body->last)
-        ir_move(&b, body->first);
-    ir_emit_list(&b, IR_YIELD, NULL, 0);
-    IR_FOR_EACH (inst, iteration)
-        ir_resolve_operands(inst);
-    return iteration;
-}
-
-Jam jam_take_iteration(Shader *s)
-{
-    Jam jam = {s, .uses = interface_array_uses(s->arena, s->func), .traits.can_repeat = true};
-    jam.iteration = take_code(s);
-    if (!s->is_heavy)
-        return jam;
-    jam.varies = arena_array(s->arena, uint8_t, s->module->value_count - s->first_value);
-    for (uint32_t k = 0; k < s->kernel->axes; k++)
-        vary(&jam, jam.iteration->parameters.items[k], 1U << k);
-    while (spread(&jam, jam.iteration, 0))
-        continue;
-    bool *loaded = arena_array(s->arena, bool, s->func->body->parameters.count);
-    find_traits(&jam, jam.iteration, 0, false, loaded);
-    jam.traits.moves_neighbours = moves_neighbours(&jam);
-    return jam;
-}
-
 typedef struct {
-    const Jam *jam;
-    const uint32_t *size;
-    uint64_t code; // in the units of forecast_code
-    uint64_t loop_branches;
-} TileCost;
+    const Scheduler *scheduler;
+    Uniformity uniformity;
+    Affine affine;
+    Axes all_axes;
+    bool *loaded; // by the function's parameter
+    bool may_fault;
+    uint64_t time;
+    uint64_t saved_time; // by a tile
+    Survey survey;
+} Surveyor;
 
-static void add_cost(TileCost *cost, const IrRegion *region, Axes around, bool in_loop)
+// Where a region stands.
+typedef struct {
+    Axes axes;       // along which it differs whether the region runs
+    uint64_t copies; // that unrolling makes of it
+    uint64_t runs;   // at most, in one iteration of the `forall`
+    bool in_loop;
+    bool in_branch;
+    bool is_predicated;
+} Nesting;
+
+static void survey_region(Surveyor *v, const IrRegion *region, Nesting at);
+
+static void add_branches(Surveyor *v, Nesting at, Axes axes, uint64_t count)
+{
+    v->survey.branches[axes] += at.copies * count;
+    v->survey.branches_in_loops[axes] += at.in_loop ? at.copies * count : 0;
+}
+
+// ---- Accesses ----------------------------------------------------------------------------------
+
+// Whether neighbours along the first axis touch one element, or elements that are close together.
+static bool is_near(Surveyor *v, const IrInst *access)
+{
+    const Shader *s = v->scheduler->shader;
+    Axes axes = 0;
+    for (size_t k = 1; k < ir_access_values(access); k++)
+        axes |= uniformity_axes(&v->uniformity, ir_operand(access, k));
+    if (!(axes & 1))
+        return true;
+    Poly stride = affine_stride(&v->affine, affine_index(&v->affine, access),
+                                s->func->body->parameters.items[0], poly_constant(s->arena, 1));
+    return !faults_are_possible(s, access) && poly_is_constant(stride) &&
+           llabs(poly_offset(stride)) <= MAX_NEAR_STRIDE;
+}
+
+// A tile saves about half of the accesses that are next to each other.
+static void survey_buffer_access(Surveyor *v, const IrInst *access, Nesting at)
+{
+    Survey *survey = &v->survey;
+    v->time += at.copies * ACCESS_TIME;
+    if (!at.in_loop && !at.in_branch && is_near(v, access))
+        v->saved_time += at.copies * ACCESS_TIME / 2;
+    if (access->op != IR_LOAD)
+        return;
+    const IrValue *buffer = ir_access_array(access);
+    if (uniformity_axes(&v->uniformity, buffer) != 0) {
+        // It is written too. Out of step, the second of two equal iterations would read what the
+        // first has written.
+        survey->is_idempotent &= at.axes == 0;
+        return;
+    }
+    survey->shares_loads |=
+        at.in_loop && (at.axes | uniformity_of_inst(&v->uniformity, access)) != v->all_axes;
+    survey->reads_a_window |= v->loaded[buffer->position] || at.copies > 1;
+    v->loaded[buffer->position] = true;
+}
+
+// ---- Loops -------------------------------------------------------------------------------------
+
+static uint64_t count_copies(const IrInst *loop, LoopSchedule unroll)
+{
+    switch (unroll.kind) {
+    case UNROLL_CONSTANT:
+        return unroll.factor + loop_trip_count(loop).most % unroll.factor;
+    case UNROLL_COUNTED:
+        return 2 * (uint64_t)unroll.factor - 1;
+    case UNROLL_NONE:
+    case UNROLL_FULLY:
+    case UNROLL_PREDICATED:
+    case UNROLL_GUARDED:
+        break;
+    }
+    return unroll.factor;
+}
+
+static void survey_loop(Surveyor *v, const IrInst *loop, Nesting at)
+{
+    Survey *survey = &v->survey;
+    LoopSchedule unroll = v->scheduler->schedule->loops.items[loop->scratch];
+    uint64_t trips = loop->max_trips > 0 ? cost_product(loop->max_trips, 1) : COST_LIMIT;
+    Nesting inside = at;
+    inside.copies *= count_copies(loop, unroll);
+    inside.runs = cost_product(at.runs, trips);
+    if (unroll.kind != UNROLL_FULLY) {
+        Axes exit = at.axes | uniformity_of_exit(&v->uniformity, loop);
+        inside.in_loop = true;
+        inside.is_predicated = unroll.kind == UNROLL_PREDICATED;
+        inside.axes = inside.is_predicated ? at.axes : exit;
+        survey->has_loops = true;
+        survey->has_divergent_loop |= inside.axes != 0;
+        survey->trips += cost_product(at.runs, (trips + unroll.factor - 1) / unroll.factor);
+        survey->size[exit] +=
+            inside.is_predicated ? inside.copies * SIZE_OF_PREDICATION : at.copies;
+        if (unroll.kind == UNROLL_COUNTED)
+            add_branches(v, at, exit, unroll.factor - 1);
+        if (unroll.kind == UNROLL_GUARDED)
+            add_branches(v, inside, exit, 2);
+    }
+    survey_region(v, loop->regions[IR_HEADER], inside);
+    survey_region(v, loop->regions[IR_BODY], inside);
+}
+
+// ---- The walk ----------------------------------------------------------------------------------
+
+static void survey_inst(Surveyor *v, const IrInst *inst, Nesting at)
+{
+    const Shader *s = v->scheduler->shader;
+    Survey *survey = &v->survey;
+    Axes axes = at.axes | uniformity_of_inst(&v->uniformity, inst);
+    // Each iteration has its own note of faults, so it repeats even the checks that all share.
+    FaultCost checks = faults_cost(s, inst);
+    bool may_fault = faults_are_possible(s, inst);
+    v->may_fault |= may_fault;
+    v->time += at.copies * checks.size;
+    survey->size[may_fault ? v->all_axes : axes] += at.copies * checks.size;
+    survey->size[axes] += at.copies * cost_size(inst);
+    add_branches(v, at, axes, checks.branches + (inst->op == IR_IF && !at.is_predicated));
+
+    survey->hides_a_loop |=
+        (inst->op == IR_REM || inst->op == IR_ATOMIC) && scalar_is_float(ir_result(inst)->type);
+    survey->is_idempotent &= inst->op != IR_ATOMIC && inst->op != IR_ACCUMULATE;
+    if (inst->op == IR_CLEAR || inst->op == IR_COPY)
+        survey->trips += cost_product(at.runs, ir_operand(inst, 0)->array->capacity);
+    if (ir_is_access(inst->op) && ir_access_array(inst)->array->space == SPACE_BUFFER)
+        survey_buffer_access(v, inst, at);
+    else if (inst->op != IR_IF)
+        v->time += at.copies * cost_size(inst);
+
+    at.axes = axes;
+    at.in_branch = true;
+    for (size_t k = 0; k < inst->region_count; k++)
+        survey_region(v, inst->regions[k], at);
+}
+
+static void survey_region(Surveyor *v, const IrRegion *region, Nesting at)
 {
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
-        Axes axes = around | jam_repeats_of(cost->jam, inst);
-        uint64_t copies = 1;
-        for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
-            copies *= axes >> k & 1 ? cost->size[k] : 1;
-        cost->code += copies * (inst->region_count > 0 ? 1 : forecast_code(inst));
-        if (in_loop && inst->op == IR_IF && copies > 1)
-            cost->loop_branches += copies;
-        for (size_t k = 0; k < inst->region_count; k++)
-            add_cost(cost, inst->regions[k], axes, in_loop || inst->op == IR_LOOP);
+        if (inst->op == IR_LOOP)
+            survey_loop(v, inst, at);
+        else
+            survey_inst(v, inst, at);
     }
 }
 
-bool jam_fits(const Jam *jam, const uint32_t size[MAX_FORALL_AXES], bool in_loop)
+Survey survey_iteration(const Scheduler *c)
 {
-    TileCost cost = {jam, .size = size};
-    add_cost(&cost, jam->iteration, 0, in_loop);
-    return cost.code <= jam->shader->tuning.max_code && cost.loop_branches <= MAX_LOOP_BRANCHES;
+    const Shader *s = c->shader;
+    const IrRegion *body = s->func->body;
+    // A tile saves the starting of threads in any case.
+    Surveyor v = {c,
+                  uniformity_find(s->arena, body, AMONG_ITERATIONS, s->kernel->axes),
+                  affine_create(s->arena, SIDE_DEVICE),
+                  (1U << s->kernel->axes) - 1,
+                  arena_array(s->arena, bool, body->parameters.count),
+                  .time = THREAD_TIME,
+                  .saved_time = THREAD_TIME,
+                  .survey.is_idempotent = true};
+    const Nesting top = {.copies = 1, .runs = 1};
+    survey_region(&v, body, top);
+    if (v.may_fault) {
+        v.time += FAULT_REPORT_SIZE;
+        v.survey.size[v.all_axes] += FAULT_REPORT_SIZE;
+        v.survey.trips += FAULT_REPORT_TRIPS;
+        add_branches(&v, top, v.all_axes, 1);
+    }
+    v.survey.has_divergent_loop |= v.survey.hides_a_loop;
+    v.survey.is_streaming = v.saved_time * WORTHWHILE_SHARE >= v.time || c->tuning.min_work == 0;
+    return v.survey;
 }

@@ -28,17 +28,16 @@
     X(reuse_line,     8,       4,       64)                                                        \
     X(reuse_x,        8,       4,       64)                                                        \
     X(reuse_y,        16,      16,      64)                                                        \
-    /* Iterations that go together through a loop of pure arithmetic, to hide its latency, and */  \
-    /* the rounds of such a loop between two tests. */                                             \
+    /* Iterations that go together through a loop of pure arithmetic, to hide its latency. */      \
     X(joined_x,       1,       1,       8)                                                         \
     X(joined_y,       2,       1,       8)                                                         \
-    X(idle_rounds,    8,       8,       64)                                                        \
-    /* Rounds of a counted loop between two tests. */                                              \
+    /* The factors by which such a loop, and a counted one, are unrolled. */                       \
+    X(predicated,     8,       8,       64)                                                        \
     X(unroll,         2,       8,       64)                                                        \
     /* The most 32-bit words in one access, and whether they travel in pairs, as 64 bits. */       \
     X(wide_words,     8,       4,       8)                                                         \
     X(pairs,          1,       0,       1)                                                         \
-    /* With reductions: threads in a group, and iterations in one round of a thread. */            \
+    /* With reductions: threads in a group, and the iterations that a run jams. */                 \
     X(fold_threads,   16,      512,     1024)                                                      \
     X(fold_width,     16,      8,       64)                                                        \
     /* A group gathers its results in shared memory. */                                            \

@@ -1,13 +1,12 @@
 #include "schedule/wide.h"
 
-#include "ir/shorthand.h"
-
 enum {
     MAX_COMPONENTS = 4 // of a vector
 };
 
 typedef struct {
     Shader *shader;
+    const Schedule *schedule;
     IrBuilder *b;
     const Stretch *stretch;
 } Mover;
@@ -17,25 +16,16 @@ uint32_t wide_words_in_element(const IrValue *buffer)
     return buffer->array->stride / sizeof(uint32_t);
 }
 
-static bool uses_pairs(const Shader *s)
+static IrValue *view_of(const Mover *m, uint32_t words)
 {
-    return s->tuning.pairs && (s->options->profile.features & GPUC_FEATURE_INT64);
-}
-
-uint32_t wide_limit(const Shader *s)
-{
-    uint32_t most = MAX_COMPONENTS * (uses_pairs(s) ? 2 : 1);
-    return s->desc.address_offset ? 1 : s->tuning.wide_words < most ? s->tuning.wide_words : most;
-}
-
-static IrValue *view_of(Shader *s, const IrValue *buffer, uint32_t words)
-{
+    Shader *s = m->shader;
+    const IrValue *buffer = m->stretch->buffer;
     for (size_t k = 0; k < s->views.count; k++) {
         const View *view = &s->views.items[k];
         if (view->buffer == buffer && wide_words_in_element(view->handle) == words)
             return view->handle;
     }
-    ScalarType type = uses_pairs(s) ? SCALAR_U64 : SCALAR_U32;
+    ScalarType type = m->schedule->pairs_words ? SCALAR_U64 : SCALAR_U32;
     uint32_t stride = words * (uint32_t)sizeof(uint32_t), count = stride / scalar_size(type);
     IrField *fields = arena_array(s->arena, IrField, count);
     for (uint32_t k = 0; k < count; k++)
@@ -89,7 +79,7 @@ static IrValue *joined(IrBuilder *b, ScalarType type, IrValue *const *values)
 static void move_aligned(const Mover *m, IrValue *word, IrValue **values, uint32_t count)
 {
     IrBuilder *b = m->b;
-    IrValue *view = view_of(m->shader, m->stretch->buffer, count);
+    IrValue *view = view_of(m, count);
     IrValue *index = ir_binary_int(b, IR_SHR, word, __builtin_ctz(count));
     size_t components = view->array->field_count, step = count / components;
     IrValue *parts[MAX_COMPONENTS];
@@ -129,20 +119,20 @@ static void move_at_either_parity(const Mover *m, size_t count)
         values[k] = ir_select(b, is_odd, moved[(k + last) % count], moved[k]);
 }
 
-void wide_move(Shader *s, IrBuilder *b, const Stretch *stretch)
+void wide_move(Shader *s, const Schedule *schedule, IrBuilder *b, const Stretch *stretch)
 {
-    const Mover m = {s, b, stretch};
+    const Mover m = {s, schedule, b, stretch};
     uint32_t stride = wide_words_in_element(stretch->buffer);
-    LowBits start = low_bits_product(stretch->low_bits, low_bits_of(stride));
+    LowBits start = stretch->low_bits;
     size_t done = 0;
-    if (start.count == 0 && stride == 1 && uses_pairs(s) && wide_limit(s) > 1 &&
+    if (start.count == 0 && stride == 1 && schedule->pairs_words && schedule->access_words > 1 &&
         stretch->count > 2) {
         done = stretch->count - (stretch->count % 2 == 0);
         move_at_either_parity(&m, done);
     }
     for (uint32_t words; done < stretch->count; done += words) {
-        LowBits here = low_bits_sum(start, low_bits_of(stretch->first + (int64_t)done));
-        words = wide_limit(s);
+        LowBits here = {start.count, start.bits + (uint32_t)stretch->first + (uint32_t)done};
+        words = schedule->access_words;
         while (words > stretch->count - done || words > 1U << low_bits_zeros(here))
             words /= 2;
         if (words > 1)

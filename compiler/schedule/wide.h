@@ -3,12 +3,13 @@
 #ifndef SCHEDULE_WIDE_H
 #define SCHEDULE_WIDE_H
 
-#include "schedule/offsets.h"
+#include "analysis/affine.h"
+#include "schedule/schedule.h"
 
 typedef struct {
     IrValue *buffer;
     IrValue *element; // an index
-    LowBits low_bits; // of that index
+    LowBits low_bits; // of the number of that element's first word
     int64_t first;    // in words, from the start of that element
     size_t count;
     bool is_store;
@@ -17,9 +18,6 @@ typedef struct {
 
 uint32_t wide_words_in_element(const IrValue *buffer);
 
-// The most words in one access: 1, 2, 4 or 8.
-uint32_t wide_limit(const Shader *s);
-
-void wide_move(Shader *s, IrBuilder *b, const Stretch *stretch);
+void wide_move(Shader *s, const Schedule *schedule, IrBuilder *b, const Stretch *stretch);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "ir/ir.h"
+#include "schedule/schedule.h"
 
 typedef struct {
     gpuc_profile profile;
@@ -20,7 +20,8 @@ typedef struct {
     bool by_address;    // buffers are reached by device address; see gpuc_kernel_desc
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
-    bool is_frequent; // however small that launch, it comes often enough to be worth tuning
+    bool is_frequent;         // however small that launch, it comes often enough to be worth tuning
+    const Schedule *schedule; // if not null, it stands in for the one that would be chosen
 } EmitOptions;
 
 gpuc_element emit_element(Arena *arena, const IrArrayType *type);
@@ -29,29 +30,25 @@ gpuc_element emit_element(Arena *arena, const IrArrayType *type);
 // scalar parameters and the reductions are each in the order of the function's parameters.
 gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel);
 
-// The launch that a kernel was tuned for.
-typedef struct {
-    uint64_t iterations;
-    uint64_t *parameters; // the largest magnitude that was foreseen; 0 for one that does not matter
-    uint64_t launches;    // after which it is worth emitting as frequent; 0 for never
-} EmitForecast;
-
 typedef struct {
     gpuc_kernel_desc desc;  // the interface, completed, with validated SPIR-V
     const Span *site_spans; // one for each of desc.sites
     const char *error;      // null, unless a bug of the compiler has made the rest unusable
-    EmitForecast forecast;
+    Schedule schedule;
+    LaunchEstimate estimate;
     bool has_flat_groups; // it uses warps, so the driver sees its group as one row
 } EmittedKernel;
 
-// Whether the launch is so much larger than the forecast that the kernel is worth emitting again.
-bool emit_is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch);
-
-// Leaves the kernel's function as it is, but works on a copy, which adds values and a function
-// number to the module. A feature or a limit that the profile lacks is no error here: the
-// descriptor says what the code needs, and gpuc_kernel_create compares.
-EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKernel *kernel,
+// Leaves the module as it is, and keeps nothing but the result. A feature or a limit that the
+// profile lacks is no error here: the descriptor says what the code needs, and gpuc_kernel_create
+// compares.
+EmittedKernel emit_kernel(const IrModule *module, const Sources *sources, const IrKernel *kernel,
                           const EmitOptions *options);
+
+// The schedule that emit_kernel would apply, as schedule_describe words it.
+const char *emit_schedule_text(const IrModule *module, const Sources *sources,
+                               const IrKernel *kernel, const EmitOptions *options,
+                               const char *margin);
 
 typedef struct {
     const char *name; // without a folder

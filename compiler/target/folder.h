@@ -14,7 +14,8 @@ typedef struct {
     const char *language;
     const char *extension;
     const char *entry_point;
-    bool never_pushes; // the parameter block is a uniform buffer whatever its size
+    bool is_for_webgpu; // which has no push constants, no 16-bit storage and its own names for
+                        // features
 } KernelForm;
 
 // The binding that follows all of a kernel's storage buffers.

@@ -1,9 +1,8 @@
 // Describes a kernel's parameters in the terms of gpuc.h. This depends on no device and no option,
 // so the reference device and every driver take the same launch.
-#include "target/interface.h"
-
 #include <assert.h>
 
+#include "analysis/array_uses.h"
 #include "analysis/cost.h"
 #include "target/emit.h"
 
@@ -26,21 +25,6 @@ static gpuc_reduce_op reduce_op(ArithOp op)
     return OPS[op];
 }
 
-const ArrayUse *interface_array_uses(Arena *arena, const IrFunc *func)
-{
-    ArrayUse *uses = arena_array(arena, ArrayUse, func->body->parameters.count);
-    IR_FOR_EACH (inst, func->body) {
-        if (!ir_is_access(inst->op) || ir_access_array(inst)->region != func->body)
-            continue;
-        ArrayUse *use = &uses[ir_access_array(inst)->position];
-        use->read |= inst->op != IR_STORE;
-        use->written |= inst->op != IR_LOAD;
-        if (inst->op == IR_ACCUMULATE)
-            use->reduction = reduce_op(inst->access.reduction);
-    }
-    return uses;
-}
-
 static gpuc_parameter place_parameter(gpuc_kernel_desc *desc, const char *name, ScalarType type)
 {
     uint32_t size = scalar_size(type) == 8 ? 8 : 4;
@@ -52,14 +36,14 @@ static gpuc_parameter place_parameter(gpuc_kernel_desc *desc, const char *name, 
 gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel)
 {
     const IrValues *values = &kernel->func->body->parameters;
-    const ArrayUse *uses = interface_array_uses(arena, kernel->func);
+    const ArrayUse *uses = array_uses_find(arena, kernel->func);
     gpuc_binding *buffers = arena_array(arena, gpuc_binding, values->count);
     gpuc_parameter *parameters = arena_array(arena, gpuc_parameter, values->count);
     gpuc_reduction *reductions = arena_array(arena, gpuc_reduction, values->count);
     gpuc_kernel_desc desc = {
         .name = kernel->name,
         .axes = kernel->axes,
-        .light = trips_count(kernel->func->body) <= LIGHT_TRIPS,
+        .light = cost_trips(kernel->func->body) <= LIGHT_TRIPS,
         .parameter_bytes = sizeof(gpuc_parameter_header),
         .buffers = buffers,
         .parameters = parameters,
@@ -76,13 +60,14 @@ gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel)
         } else if (array->space == SPACE_HOST) {
             reductions[desc.reduction_count++] = (gpuc_reduction){
                 .name = name,
-                .op = uses[k].reduction,
+                .op = reduce_op(uses[k].reduction),
                 .type = (gpuc_type)array->fields[0].type,
                 .count = array->capacity,
             };
         } else {
             buffers[desc.buffer_count++] =
-                (gpuc_binding){name, emit_element(arena, array), uses[k].read, uses[k].written};
+                (gpuc_binding){name, emit_element(arena, array), uses[k].loaded || uses[k].atomic,
+                               uses[k].written};
         }
     }
     return desc;

@@ -1,70 +1,110 @@
-// Takes one kernel through the steps of shader.h and on to SPIR-V.
+#include "target/kernel.h"
+
+#include "ir/verify.h"
+#include "legalize/faults.h"
 #include "passes/passes.h"
-#include "schedule/estimate.h"
 #include "target/spirv/spirv.h"
 
-static void tidy(Shader *s)
+// ---- The pipeline ------------------------------------------------------------------------------
+
+// Makes the call, and has the shader `s` dumped and verified under that name.
+#define STEP(name, call) ((call), ir_finish_step(s->module, name))
+
+// What depends on no device comes before the schedule is chosen.
+static void normalise(Shader *s)
 {
-    pass_simplify(s->module, s->func);
-    pass_remove_dead(s->module, s->func);
+    STEP("share iterations", pass_share_iterations(s->module, s->func));
+    STEP("mark loops", faults_mark_loops(s));
 }
 
-static void map_iterations(Shader *s)
+static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back_end)
 {
-    if (s->desc.reduction_count > 0)
-        shader_lower_reductions(s);
-    else if (s->is_heavy)
-        shader_map_tiles(s);
-    else if (s->kernel->axes > 0)
-        shader_map_iterations(s);
-}
-
-static void lower(Shader *s)
-{
-    forecast_weigh(s);
-    shader_choose_group(s);
-    if (s->is_heavy)
-        shader_find_tallies(s);
-    legalize_faults(s);
-    legalize_traces(s);
-    shader_unroll_loops(s);
-    map_iterations(s);
-    legalize_fault_report(s);
-    legalize_threads(s);
-    legalize_memory(s);
-    legalize_warps(s);
-    legalize_arithmetic(s);
-    if (s->is_heavy) {
-        tidy(s);
-        shader_merge_accesses(s);
-        tidy(s);
+    STEP("faults", legalize_faults(s, schedule->is_tuned));
+    STEP("traces", legalize_traces(s));
+    STEP("unroll", schedule_unroll(s, schedule));
+    STEP("map", schedule_map(s, schedule));
+    STEP("fault report", legalize_fault_report(s));
+    STEP("threads", legalize_threads(s));
+    STEP("memory", legalize_memory(s));
+    STEP("warps", legalize_warps(s));
+    STEP("arithmetic", legalize_arithmetic(s));
+    if (schedule->is_tuned) {
+        STEP("tidy", pass_tidy(s->module, s->func));
+        STEP("merge accesses", schedule_merge_accesses(s, schedule));
     }
-    legalize_loop_cap(s);
+    if (schedule->is_tuned || back_end->is_for_reading)
+        STEP("tidy", pass_tidy(s->module, s->func));
+    STEP("loop cap", legalize_loop_cap(s));
+    if (back_end->adapt)
+        STEP("adapt", back_end->adapt(s));
 }
 
-static void place_addresses(gpuc_kernel_desc *desc)
+// ---- Around it ---------------------------------------------------------------------------------
+
+static Shader begin(Arena *scratch, const IrModule *module, const Sources *sources,
+                    const IrKernel *kernel, const EmitOptions *options)
 {
-    uint32_t size = sizeof(uint64_t);
-    desc->address_offset = (desc->parameter_bytes + size - 1) / size * size;
-    desc->parameter_bytes = desc->address_offset + size * desc->buffer_count;
+    gpuc_kernel_desc desc = emit_interface(module->arena, kernel);
+    desc.widened = GPUC_STORAGE_FEATURES & ~options->profile.features;
+    if (options->by_address && desc.buffer_count > 0) {
+        uint32_t size = sizeof(uint64_t);
+        desc.address_offset = (desc.parameter_bytes + size - 1) / size * size;
+        desc.parameter_bytes = desc.address_offset + size * desc.buffer_count;
+    }
+    ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
+    *of_shader = (ShaderOptions){options->profile, options->fast_math, options->unchecked,
+                                 options->source_lines};
+    Shader s = shader_create(scratch, module, sources, kernel, desc, of_shader);
+    normalise(&s);
+    return s;
 }
 
-EmittedKernel emit_kernel(IrModule *module, const Sources *sources, const IrKernel *kernel,
+static Schedule choose(const Shader *s, const EmitOptions *options, bool is_for_reading,
+                       LaunchEstimate *estimate)
+{
+    ScheduleRequest request = {options->tuning, options->launch, options->is_frequent,
+                               is_for_reading};
+    Schedule schedule = schedule_choose(s, &request, estimate);
+    return options->schedule ? *options->schedule : schedule;
+}
+
+EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, const IrKernel *kernel,
+                             const EmitOptions *options, const KernelBackEnd *back_end)
+{
+    Arena scratch = arena_scratch(module->arena);
+    Shader s = begin(&scratch, module, sources, kernel, options);
+    EmittedKernel out = {0};
+    out.schedule = choose(&s, options, back_end->is_for_reading, &out.estimate);
+    const IrWatch *watch = &module->watch;
+    if (watch->dump)
+        watch->dump(watch->context, arena_printf(&scratch, "// schedule of %s\n%s\n", kernel->name,
+                                                 schedule_describe(&s, &out.schedule, "//   ")));
+    lower(&s, &out.schedule, back_end);
+
+    const char *bug =
+        s.module->violation ? s.module->violation : back_end->write(&s, back_end->context);
+    out.error = bug ? arena_printf(module->arena, "in kernel `%s`: %s", kernel->name, bug) : NULL;
+    out.desc = s.desc;
+    out.site_spans = s.site_spans.items;
+    out.has_flat_groups = s.flat_groups;
+    arena_destroy(&scratch);
+    return out;
+}
+
+EmittedKernel emit_kernel(const IrModule *module, const Sources *sources, const IrKernel *kernel,
                           const EmitOptions *options)
 {
-    Shader s = shader_create(module, sources, kernel, options);
-    if (options->by_address && s.desc.buffer_count > 0)
-        place_addresses(&s.desc);
-    lower(&s);
-    s.desc.widened = GPUC_STORAGE_FEATURES & ~options->profile.features;
-    s.desc.sites = s.sites.items;
-    s.desc.site_count = (uint32_t)s.sites.count;
-    const char *problem = spirv_write(&s);
-    EmittedKernel emitted = {
-        .desc = s.desc, .site_spans = s.site_spans.items, .forecast = s.forecast};
-    emitted.has_flat_groups = s.flat_groups;
-    if (problem)
-        emitted.error =
-            arena_printf(s.arena, "no valid SPIR-V for `%s`: %s", kernel->name, problem);
-    return emitted;
+    return kernel_compile(module, sources, kernel, options, &(KernelBackEnd){.write = spirv_write});
+}
+
+const char *emit_schedule_text(const IrModule *module, const Sources *sources,
+                               const IrKernel *kernel, const EmitOptions *options,
+                               const char *margin)
+{
+    Arena scratch = arena_scratch(module->arena);
+    Shader s = begin(&scratch, module, sources, kernel, options);
+    Schedule schedule = choose(&s, options, false, &(LaunchEstimate){0});
+    const char *text = arena_printf(module->arena, "%s", schedule_describe(&s, &schedule, margin));
+    arena_destroy(&scratch);
+    return text;
 }

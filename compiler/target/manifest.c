@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "core/spelling.h"
 #include "target/folder.h"
+#include "target/wgsl/webgpu.h"
 
 static const char *type_name(gpuc_type type)
 {
@@ -55,12 +56,13 @@ static json_t *formula_json(const gpuc_formula *formula)
                      "offset", (json_int_t)formula->offset);
 }
 
-static json_t *element_json(const gpuc_element *element, uint32_t features)
+static json_t *element_json(const gpuc_element *element, const KernelForm *form, uint32_t features)
 {
     gpuc_field *scratch = calloc(element->field_count + 1, sizeof(gpuc_field));
     if (!scratch)
         return NULL;
-    gpuc_element stored = gpuc_element_on_device(element, features, scratch);
+    gpuc_element stored = form->is_for_webgpu ? webgpu_element(element, scratch)
+                                              : gpuc_element_on_device(element, features, scratch);
     json_t *fields = json_array();
     for (uint32_t k = 0; k < stored.field_count; k++) {
         // clang-format off
@@ -82,7 +84,7 @@ static const char *access_name(const gpuc_binding *buffer)
     return abi_access_name(buffer->read * ACCESS_READ | buffer->written * ACCESS_WRITTEN);
 }
 
-static json_t *buffers_json(const gpuc_kernel_desc *desc, uint32_t features)
+static json_t *buffers_json(const gpuc_kernel_desc *desc, const KernelForm *form, uint32_t features)
 {
     json_t *buffers = json_array();
     for (uint32_t k = 0; k < desc->buffer_count; k++) {
@@ -94,7 +96,7 @@ static json_t *buffers_json(const gpuc_kernel_desc *desc, uint32_t features)
                                   "binding", (json_int_t)k,
                                   "access", access_name(buffer),
                                   "length", formula_json(length),
-                                  "element", element_json(&buffer->element, features));
+                                  "element", element_json(&buffer->element, form, features));
         // clang-format on
         buffers = json_appended(buffers, entry);
     }
@@ -130,7 +132,7 @@ static json_t *parameters_json(const gpuc_kernel_desc *desc, const KernelForm *f
         const gpuc_parameter *p = &desc->parameters[k];
         members = json_appended(members, member_json(p->name, p->type, p->offset));
     }
-    bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES && !form->never_pushes;
+    bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES && !form->is_for_webgpu;
     json_int_t binding = emit_parameters_binding(desc);
     // clang-format off
     return json_pack("{ss so sI so}",
@@ -259,6 +261,9 @@ static json_t *grid_json(const gpuc_kernel_desc *desc)
 static json_t *kernel_json(const gpuc_kernel_desc *desc, const KernelForm *form,
                            const gpuc_profile *profile)
 {
+    bool names_subgroups = form->is_for_webgpu && desc->features;
+    json_t *features =
+        names_subgroups ? json_pack("[s]", "subgroups") : features_json(desc->features);
     bool is_specialized = desc->group_size[0] == 0;
     // clang-format off
     return json_pack("{so so ss ss so so so sI sb so so so so so}",
@@ -266,12 +271,12 @@ static json_t *kernel_json(const gpuc_kernel_desc *desc, const KernelForm *form,
                      "file", json_sprintf("%s.%s", desc->name, form->extension),
                      "entry_point", form->entry_point,
                      "kind", desc->axes > 0 ? "forall" : "gpu_fn",
-                     "features", features_json(desc->features),
+                     "features", features,
                      "group_size", is_specialized ? json_null() : triple_json(desc->group_size),
                      "grid", grid_json(desc),
                      "shared_bytes", (json_int_t)desc->shared_bytes,
                      "light", desc->light,
-                     "buffers", buffers_json(desc, profile->features),
+                     "buffers", buffers_json(desc, form, profile->features),
                      "parameters", parameters_json(desc, form),
                      "traces", traces_json(desc),
                      "reductions", reductions_json(desc),

@@ -37,13 +37,13 @@ static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
 
 static bool is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch)
 {
-    return emit_is_outgrown(kernel, launch) ||
+    return estimate_is_outgrown(&kernel->estimate, &kernel->desc, launch) ||
            (!kernel->desc.address_offset && host_needs_addresses(&kernel->desc, launch));
 }
 
 static bool has_become_frequent(const LoadedKernel *loaded)
 {
-    return loaded->launches > 0 && loaded->launches == loaded->emitted.forecast.launches;
+    return loaded->launches > 0 && loaded->launches == loaded->emitted.estimate.launches;
 }
 
 // The first version of the kernel that suits the launch. So equal launches of a reduction get the

@@ -38,7 +38,8 @@ static void write_as(Compilation *compilation, const char *name, const char *tun
 // Exported C holds SPIR-V too, so the two cover both classes of device.
 static void use_every_back_end(Compilation *compilation)
 {
-    report_module(compilation->module, &compilation->sources);
+    report_module(compilation->module, &compilation->sources,
+                  &(EmitOptions){.profile = gpuc_portable_profile()});
     write_as(compilation, "spirv", "cpu");
     write_as(compilation, "c", NULL);
     write_as(compilation, "web", NULL);

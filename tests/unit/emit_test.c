@@ -1,13 +1,7 @@
-#include <criterion/criterion.h>
-#include <spirv/unified1/spirv.h>
-#include <string.h>
-
-#include "driver/compile.h"
-#include "target/emit.h"
+#include "compile_fixture.h"
 
 enum {
-    SPIRV_HEADER_WORDS = 5,
-    LOOP_CAP = 65535,
+    LOOP_CAP = 65535
 };
 
 static const char GATHER[] = "struct Pixel implements Accelerable\n"
@@ -16,28 +10,7 @@ static const char GATHER[] = "struct Pixel implements Accelerable\n"
                              "gpu fn gather(at Array<int, 8>, pixels out Array<Pixel, 8>, k i16)\n"
                              "    pixels[kernel.global_idx.x].level = at[at[k]]\n";
 
-// Criterion runs each test in a process of its own.
-static Compilation compilation;
-
-static void start(void)
-{
-    compilation_init(&compilation, NULL);
-}
-
-static void finish(void)
-{
-    compilation_destroy(&compilation);
-}
-
-TestSuite(emit, .init = start, .fini = finish);
-
-static IrModule *module_of(const char *text)
-{
-    const SourceFile *source = sources_add(&compilation.sources, "test.mi", text, strlen(text));
-    CompileOptions options = {.prepare = true, .verify_ir = true};
-    cr_assert(compile(&compilation, source, &options), "does not compile:\n%s", text);
-    return compilation.module;
-}
+CompilingSuite(emit);
 
 static EmitOptions portable(void)
 {
@@ -46,11 +19,7 @@ static EmitOptions portable(void)
 
 static gpuc_kernel_desc kernel_of(const char *text, EmitOptions options)
 {
-    IrModule *module = module_of(text);
-    EmittedKernel kernel =
-        emit_kernel(module, &compilation.sources, module->kernels.items[0], &options);
-    cr_assert_null(kernel.error, "%s", kernel.error);
-    return kernel.desc;
+    return emit_first(text, options).desc;
 }
 
 static EmittedFiles files_of(IrModule *module, EmitOptions options)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/loops.h"
 #include "target/c/writer.h"
 
 const char *c_value_member(ScalarType type)
@@ -82,17 +83,6 @@ static Phrase float_arithmetic(Listing *l, const IrInst *inst, bool is_single)
     return phrase_simple(l, "%s%s(%s)", is_single ? "(float)" : "", function, as_doubles(l, inst));
 }
 
-// Whether it adds 1 to a value that the loop around it has just found to be below another.
-static bool steps_a_counter(const IrInst *inst)
-{
-    const IrInst *loop = inst->parent->owner;
-    if (inst->op != IR_ADD || !ir_is_integer(ir_operand(inst, 1), 1) || !loop ||
-        loop->op != IR_LOOP || inst->parent != loop->regions[IR_BODY])
-        return false;
-    const IrInst *test = ir_defined_by(ir_yielded(loop->regions[IR_HEADER], 0), IR_LT);
-    return test && ir_operand(test, 0) == ir_operand(inst, 0);
-}
-
 static bool has_plain_operator(const IrInst *inst, ScalarType type)
 {
     if (scalar_bits(type) < 32)
@@ -101,7 +91,7 @@ static bool has_plain_operator(const IrInst *inst, ScalarType type)
     if (inst->op == IR_DIV || inst->op == IR_REM)
         return last->is_constant && last->constant.i > 0;
     return (inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_MUL) &&
-           (scalar_is_unsigned(type) || steps_a_counter(inst));
+           (scalar_is_unsigned(type) || loop_increment_cannot_wrap(inst));
 }
 
 // C has widened the operands of a narrow integer's operation to `int`.

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/loops.h"
 #include "target/js/writer.h"
 
 static bool is_big(ScalarType type)
@@ -122,18 +123,6 @@ static Phrase exact_integer(JsWriter *w, const IrInst *inst)
     return phrase_call(l, inst, op == IR_ABS ? "magnitude" : op == IR_MUL_HIGH ? "mulHigh" : name);
 }
 
-// Whether it adds 1 to a loop's counter, which the header has just found to be below something.
-static bool steps_a_counter(const IrInst *inst)
-{
-    const IrValue *counter = ir_operand(inst, 0);
-    const IrInst *loop = inst->parent->owner;
-    if (inst->op != IR_ADD || !ir_is_integer(ir_operand(inst, 1), 1) || !loop ||
-        loop->op != IR_LOOP || inst->parent != loop->regions[IR_BODY])
-        return false;
-    const IrInst *test = ir_defined_by(ir_yielded(loop->regions[IR_HEADER], 0), IR_LT);
-    return test && ir_operand(test, 0) == counter;
-}
-
 static bool needs_wrapping(const IrInst *inst)
 {
     IrOp op = inst->op;
@@ -143,7 +132,7 @@ static bool needs_wrapping(const IrInst *inst)
     if (op == IR_REM)
         return !is_big(type); // a Number may be -0
     return op != IR_MIN && op != IR_MAX && op != IR_SHR && op != IR_MUL_HIGH &&
-           !steps_a_counter(inst);
+           !loop_increment_cannot_wrap(inst);
 }
 
 Phrase js_arithmetic(JsWriter *w, const IrInst *inst)

@@ -102,7 +102,7 @@ static void write_kernels(Listing *l, const IrModule *module, const WgslKernels 
 {
     for (size_t k = 0; k < module->kernels.count; k++)
         shorten_site_files(l->arena, &kernels->emitted[k].desc);
-    json_t *manifest = wgsl_manifest(module, kernels);
+    json_t *manifest = emit_manifest_json(module, kernels->emitted, &WGSL_FORM, &kernels->options);
     Cleanup cleanup;
     json_defer(l->arena->guard, &cleanup, manifest);
     listing_line(l, "const kernels = [");

@@ -10,8 +10,7 @@
 // Nothing if the fields follow one another.
 static const char *buffer_layout(Arena *arena, const IrArrayType *type)
 {
-    gpuc_element element = emit_element(arena, type);
-    gpuc_element stored = webgpu_element(arena, &element);
+    gpuc_element stored = webgpu_element_of(arena, type);
     if (stored.stride == stored.field_count * sizeof(uint32_t))
         return "";
     Text offsets = {0};

@@ -51,7 +51,7 @@ static Instruction instruction_for(IrOp op, ScalarType type)
     return scalar_is_signed(type) ? INSTRUCTIONS[op].of_signed : INSTRUCTIONS[op].of_unsigned;
 }
 
-static SpvId extend_sign(Writer *w, ScalarType type, SpvId value, unsigned spare_bits)
+static SpvId extend_sign(SpirvWriter *w, ScalarType type, SpvId value, unsigned spare_bits)
 {
     SpvId count = writer_u32(w, spare_bits);
     SpvId raised = writer_compute(w, SpvOpShiftLeftLogical, type, value, count);
@@ -59,7 +59,7 @@ static SpvId extend_sign(Writer *w, ScalarType type, SpvId value, unsigned spare
 }
 
 // Extends the low bits of a 32-bit value again, if its type is narrower.
-static SpvId wrap(Writer *w, ScalarType type, SpvId value)
+static SpvId wrap(SpirvWriter *w, ScalarType type, SpvId value)
 {
     if (!scalar_is_integer(type) || scalar_bits(type) >= 32)
         return value;
@@ -71,7 +71,7 @@ static SpvId wrap(Writer *w, ScalarType type, SpvId value)
 }
 
 // Stops a driver from fusing, reordering or skipping the step that gives `result`.
-static SpvId keep_rounding(Writer *w, SpvId result)
+static SpvId keep_rounding(SpirvWriter *w, SpvId result)
 {
     if (!w->shader->options->fast_math)
         spirv_decorate(&w->module, result, SpvDecorationNoContraction);
@@ -87,7 +87,7 @@ static bool is_low_word(const IrInst *inst)
            ir_operand(high, 0) == ir_operand(inst, 0) && ir_operand(high, 1) == ir_operand(inst, 1);
 }
 
-static SpvId word_of_product(Writer *w, SpvId left, SpvId right, uint32_t word)
+static SpvId word_of_product(SpirvWriter *w, SpvId left, SpvId right, uint32_t word)
 {
     SpvId u32 = writer_type(w, SCALAR_U32);
     SpvId pair = spirv_intern(&w->module, SpvOpTypeStruct, 0, OPERANDS(u32, u32));
@@ -96,7 +96,7 @@ static SpvId word_of_product(Writer *w, SpvId left, SpvId right, uint32_t word)
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, product, word);
 }
 
-SpvId writer_arithmetic(Writer *w, const IrInst *inst)
+SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst)
 {
     ScalarType operand_type = ir_operand(inst, 0)->type;
     ScalarType type = ir_result(inst)->type;
@@ -125,7 +125,7 @@ SpvId writer_arithmetic(Writer *w, const IrInst *inst)
     return wrap(w, type, result);
 }
 
-static SpvId convert_integer(Writer *w, ScalarType to, ScalarType from, SpvId value)
+static SpvId convert_integer(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value)
 {
     if ((scalar_bits(to) == 64) != (scalar_bits(from) == 64))
         value = writer_compute(w, SpvOpUConvert, to, value);
@@ -135,7 +135,7 @@ static SpvId convert_integer(Writer *w, ScalarType to, ScalarType from, SpvId va
     return wrap(w, to, value);
 }
 
-SpvId writer_convert(Writer *w, ScalarType to, ScalarType from, SpvId value)
+SpvId writer_convert(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value)
 {
     if (to == from)
         return value;

@@ -2,7 +2,8 @@
 //
 // An element with one field is that scalar, and any other is a struct. Only a buffer can hold
 // integers of fewer than 32 bits, and no memory holds a bool as such.
-#include "target/interface.h"
+#include "analysis/array_uses.h"
+#include "target/emit.h"
 #include "target/spirv/writer.h"
 
 static bool is_narrow(ScalarType type)
@@ -15,7 +16,7 @@ static ScalarType at_least_a_word(ScalarType type)
     return type == SCALAR_BOOL || is_narrow(type) ? SCALAR_U32 : type;
 }
 
-static SpvStorageClass storage_class(const Writer *w, const IrValue *handle)
+static SpvStorageClass storage_class(const SpirvWriter *w, const IrValue *handle)
 {
     if (writer_translation(w, handle)->address_type)
         return SpvStorageClassPhysicalStorageBuffer;
@@ -25,7 +26,7 @@ static SpvStorageClass storage_class(const Writer *w, const IrValue *handle)
                                                 : SpvStorageClassFunction;
 }
 
-static SpvId memory_type(Writer *w, ScalarType type)
+static SpvId memory_type(SpirvWriter *w, ScalarType type)
 {
     if (is_narrow(type))
         return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(scalar_bits(type), false));
@@ -35,7 +36,7 @@ static SpvId memory_type(Writer *w, ScalarType type)
 // ---- Declarations ------------------------------------------------------------------------------
 
 // A struct is new each time, since it may get offsets.
-static SpvId element_type(Writer *w, const gpuc_field *fields, uint32_t count)
+static SpvId element_type(SpirvWriter *w, const gpuc_field *fields, uint32_t count)
 {
     SpvId *members = arena_array(w->module.arena, SpvId, count);
     for (uint32_t k = 0; k < count; k++)
@@ -46,20 +47,20 @@ static SpvId element_type(Writer *w, const gpuc_field *fields, uint32_t count)
                         (Operands){members, count});
 }
 
-static SpvId declare_variable(Writer *w, SpvStorageClass storage, SpvId type)
+static SpvId declare_variable(SpirvWriter *w, SpvStorageClass storage, SpvId type)
 {
     Section section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
     SpvId pointer = writer_pointer(w, storage, type);
     return spirv_define(&w->module, section, SpvOpVariable, pointer, OPERANDS(storage));
 }
 
-static void bind_descriptor(Writer *w, SpvId variable, uint32_t binding)
+static void bind_descriptor(SpirvWriter *w, SpvId variable, uint32_t binding)
 {
     spirv_decorate(&w->module, variable, SpvDecorationDescriptorSet, 0);
     spirv_decorate(&w->module, variable, SpvDecorationBinding, binding);
 }
 
-static void require_buffer_access(Writer *w, ScalarType type)
+static void require_buffer_access(SpirvWriter *w, ScalarType type)
 {
     // Without these, SPIRV-Tools refuses to make a pointer to such numbers from an address.
     if (w->shader->desc.address_offset && is_narrow(type))
@@ -85,7 +86,7 @@ static SpvId block_of(SpirvModule *m, SpvId item, uint32_t stride)
     return block;
 }
 
-static SpvId buffer_type(Writer *w, const gpuc_element *element)
+static SpvId buffer_type(SpirvWriter *w, const gpuc_element *element)
 {
     SpirvModule *m = &w->module;
     SpvId item = element_type(w, element->fields, element->field_count);
@@ -98,13 +99,13 @@ static SpvId buffer_type(Writer *w, const gpuc_element *element)
 }
 
 // How many of Shader.buffers, from the first, are reached by address.
-static uint32_t address_count(const Writer *w)
+static uint32_t address_count(const SpirvWriter *w)
 {
     return w->shader->desc.address_offset ? w->shader->desc.buffer_count : 0;
 }
 
 // Gives the type of its block.
-static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
+static SpvId declare_buffer(SpirvWriter *w, const IrValue *handle, uint32_t binding)
 {
     Arena *arena = w->module.arena;
     gpuc_element portable = emit_element(arena, handle->array);
@@ -125,7 +126,8 @@ static SpvId declare_buffer(Writer *w, const IrValue *handle, uint32_t binding)
 }
 
 // Gives whether the buffer is written, directly or through a view.
-static bool declare_views(Writer *w, const IrValue *buffer, uint32_t binding, const ArrayUse *uses)
+static bool declare_views(SpirvWriter *w, const IrValue *buffer, uint32_t binding,
+                          const ArrayUse *uses)
 {
     const View *views = w->shader->views.items;
     size_t count = w->shader->views.count;
@@ -157,10 +159,10 @@ static bool declare_views(Writer *w, const IrValue *buffer, uint32_t binding, co
 }
 
 // Gives the number of bindings.
-static uint32_t declare_buffers(Writer *w)
+static uint32_t declare_buffers(SpirvWriter *w)
 {
     const Shader *s = w->shader;
-    const ArrayUse *uses = interface_array_uses(s->arena, s->func);
+    const ArrayUse *uses = array_uses_find(s->arena, s->func);
     bool has_barrier = s->kernel->axes == 0 && ir_contains(s->func->body, IR_BARRIER);
     uint32_t binding = 0;
     for (; binding < s->buffers.count; binding++) {
@@ -184,12 +186,12 @@ static ScalarType type_in_block(const IrValue *parameter)
 }
 
 // An address travels as two words, which needs no 64-bit integers.
-static SpvId address_words(Writer *w)
+static SpvId address_words(SpirvWriter *w)
 {
     return spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(writer_type(w, SCALAR_U32), 2));
 }
 
-static SpvId parameter_block_type(Writer *w)
+static SpvId parameter_block_type(SpirvWriter *w)
 {
     const Shader *s = w->shader;
     uint32_t scalars = (uint32_t)s->block.count;
@@ -211,7 +213,8 @@ static SpvId parameter_block_type(Writer *w)
     return block;
 }
 
-static SpvId load_member(Writer *w, SpvStorageClass storage, SpvId block, size_t member, SpvId type)
+static SpvId load_member(SpirvWriter *w, SpvStorageClass storage, SpvId block, size_t member,
+                         SpvId type)
 {
     SpvId pointer = writer_pointer(w, storage, type);
     SpvId place = spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, pointer,
@@ -219,8 +222,8 @@ static SpvId load_member(Writer *w, SpvStorageClass storage, SpvId block, size_t
     return spirv_define(&w->module, SECTION_CODE, SpvOpLoad, type, OPERANDS(place));
 }
 
-// Some drivers would repeat a load in every round of a loop, so all are made at the top.
-void writer_declare_parameters(Writer *w)
+// Some drivers would repeat a load in every iteration of a loop, so all are made at the top.
+void writer_declare_parameters(SpirvWriter *w)
 {
     const Shader *s = w->shader;
     uint32_t next_binding = declare_buffers(w);
@@ -250,7 +253,7 @@ static uint32_t round_up(uint32_t size, uint32_t alignment)
 }
 
 // Vulkan counts shared memory by the rules for a storage buffer's layout.
-static void count_shared_bytes(Writer *w, const gpuc_field *fields, const IrArrayType *type)
+static void count_shared_bytes(SpirvWriter *w, const gpuc_field *fields, const IrArrayType *type)
 {
     uint32_t stride = 0;
     uint32_t alignment = 1;
@@ -265,7 +268,7 @@ static void count_shared_bytes(Writer *w, const gpuc_field *fields, const IrArra
     *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
 }
 
-void writer_declare_storage(Writer *w, const IrValue *handle)
+void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
 {
     const IrArrayType *type = handle->array;
     gpuc_field *fields = arena_array(w->module.arena, gpuc_field, type->field_count);
@@ -290,7 +293,7 @@ typedef struct {
 } Place;
 
 // The field at `position` among those that `access` covers.
-static Place locate(Writer *w, const IrInst *access, size_t position)
+static Place locate(SpirvWriter *w, const IrInst *access, size_t position)
 {
     const IrValue *handle = ir_access_array(access);
     const Translation *array = writer_translation(w, handle);
@@ -311,7 +314,7 @@ static Place locate(Writer *w, const IrInst *access, size_t position)
 }
 
 // Gives false, and does nothing, unless the access is to a view.
-static bool access_whole_element(Writer *w, const IrInst *access)
+static bool access_whole_element(SpirvWriter *w, const IrInst *access)
 {
     SpirvModule *m = &w->module;
     const IrValue *handle = ir_access_array(access);
@@ -342,7 +345,7 @@ static bool access_whole_element(Writer *w, const IrInst *access)
     return true;
 }
 
-void writer_load(Writer *w, const IrInst *load)
+void writer_load(SpirvWriter *w, const IrInst *load)
 {
     if (access_whole_element(w, load))
         return;
@@ -362,7 +365,7 @@ void writer_load(Writer *w, const IrInst *load)
     }
 }
 
-void writer_store(Writer *w, const IrInst *store)
+void writer_store(SpirvWriter *w, const IrInst *store)
 {
     if (access_whole_element(w, store))
         return;
@@ -384,7 +387,7 @@ void writer_store(Writer *w, const IrInst *store)
     }
 }
 
-static SpvOp atomic_opcode(Writer *w, AtomicOp op, ScalarType type)
+static SpvOp atomic_opcode(SpirvWriter *w, AtomicOp op, ScalarType type)
 {
     static const SpvOp OF_UNSIGNED[] = {
         [ATOMIC_ADD] = SpvOpAtomicIAdd, [ATOMIC_SUB] = SpvOpAtomicISub,
@@ -402,7 +405,7 @@ static SpvOp atomic_opcode(Writer *w, AtomicOp op, ScalarType type)
     return OF_UNSIGNED[op];
 }
 
-SpvId writer_atomic(Writer *w, const IrInst *atomic)
+SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic)
 {
     ScalarType type = ir_result(atomic)->type;
     SpvId pointer = locate(w, atomic, 0).pointer;

@@ -5,15 +5,15 @@
 
 #include "target/spirv/writer.h"
 
-static void write_region(Writer *w, const IrRegion *region);
+static void write_region(SpirvWriter *w, const IrRegion *region);
 
-static void begin_block(Writer *w, SpvId label)
+static void begin_block(SpirvWriter *w, SpvId label)
 {
     writer_put(w, SpvOpLabel, label);
     w->block = label;
 }
 
-static void write_if(Writer *w, const IrInst *branch)
+static void write_if(SpirvWriter *w, const IrInst *branch)
 {
     SpvId arms[] = {spirv_new_id(&w->module), spirv_new_id(&w->module)};
     SpvId merge = spirv_new_id(&w->module);
@@ -48,7 +48,7 @@ typedef struct {
     SpvId now, next;
 } Carried;
 
-static Carried carry(Writer *w, const LoopBlocks *blocks, ScalarType type, SpvId first)
+static Carried carry(SpirvWriter *w, const LoopBlocks *blocks, ScalarType type, SpvId first)
 {
     SpvId next = spirv_new_id(&w->module);
     SpvId now = writer_compute(w, SpvOpPhi, type, first, blocks->entry, next, blocks->latch);
@@ -57,7 +57,7 @@ static Carried carry(Writer *w, const LoopBlocks *blocks, ScalarType type, SpvId
 
 // Gives one Carried for each value that the body yields. The first is zeroed if the body always
 // goes round again.
-static const Carried *write_loop_top(Writer *w, const IrInst *loop, const LoopBlocks *blocks)
+static const Carried *write_loop_top(SpirvWriter *w, const IrInst *loop, const LoopBlocks *blocks)
 {
     const IrValues *parameters = &loop->regions[IR_HEADER]->parameters;
     Carried *carried = arena_array(w->module.arena, Carried, 1 + parameters->count);
@@ -77,9 +77,9 @@ static const Carried *write_loop_top(Writer *w, const IrInst *loop, const LoopBl
     return carried;
 }
 
-// The body never leaves the loop itself: the next round's top does, so the results are always the
-// phis there. SwiftShader loses any other value of a thread that leaves before its neighbours.
-static void write_loop(Writer *w, const IrInst *loop)
+// The body never leaves the loop itself: the next iteration's top does, so the results are always
+// the phis there. SwiftShader loses any other value of a thread that leaves before its neighbours.
+static void write_loop(SpirvWriter *w, const IrInst *loop)
 {
     const IrRegion *header = loop->regions[IR_HEADER];
     const IrRegion *body = loop->regions[IR_BODY];
@@ -111,7 +111,7 @@ static void write_loop(Writer *w, const IrInst *loop)
     begin_block(w, blocks.merge);
 }
 
-static SpvId write_value(Writer *w, const IrInst *inst)
+static SpvId write_value(SpirvWriter *w, const IrInst *inst)
 {
     ScalarType type = ir_result(inst)->type;
     if (ir_is_arith(inst->op))
@@ -141,7 +141,7 @@ static bool computes_a_value(IrOp op)
 }
 
 // A line lasts until the next one or the end of its block.
-static void write_line(Writer *w, const IrInst *inst)
+static void write_line(SpirvWriter *w, const IrInst *inst)
 {
     const IrInst *previous = inst->previous;
     if (previous && previous->region_count == 0 && previous->span.start == inst->span.start)
@@ -151,7 +151,7 @@ static void write_line(Writer *w, const IrInst *inst)
         spirv_line(&w->module, position.file->path, position.line, position.column);
 }
 
-static void write_region(Writer *w, const IrRegion *region)
+static void write_region(SpirvWriter *w, const IrRegion *region)
 {
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
         if (w->shader->options->source_lines)
@@ -175,7 +175,7 @@ static void write_region(Writer *w, const IrRegion *region)
     }
 }
 
-static SpvId write_function(Writer *w)
+static SpvId write_function(SpirvWriter *w)
 {
     SpirvModule *m = &w->module;
     SpvId nothing = spirv_intern(m, SpvOpTypeVoid, 0, NO_OPERANDS);
@@ -191,10 +191,10 @@ static SpvId write_function(Writer *w)
     return function;
 }
 
-static void write_entry_point(Writer *w, SpvId function, const uint32_t *local_size)
+static void write_entry_point(SpirvWriter *w, SpvId function, const uint32_t *local_size)
 {
     SpirvModule *m = &w->module;
-    const EmitOptions *options = w->shader->options;
+    const ShaderOptions *options = w->shader->options;
     SpvAddressingModel addressing = SpvAddressingModelLogical;
     if (w->shader->desc.address_offset) {
         spirv_extension(m, "SPV_KHR_physical_storage_buffer");
@@ -220,12 +220,13 @@ static void write_entry_point(Writer *w, SpvId function, const uint32_t *local_s
     }
 }
 
-const char *spirv_write(Shader *s)
+const char *spirv_write(Shader *s, void *unused)
 {
-    Writer w = {
+    (void)unused;
+    SpirvWriter w = {
         .shader = s,
         .module = {.arena = s->arena},
-        .values = arena_array(s->arena, Translation, s->module->value_count - s->first_value),
+        .values = arena_array(s->arena, Translation, s->module->value_count),
     };
     spirv_capability(&w.module, SpvCapabilityShader);
     w.glsl = spirv_new_id(&w.module);
@@ -238,7 +239,7 @@ const char *spirv_write(Shader *s)
         return arena_printf(s->arena, "`%s` was not lowered", ir_op_name(w.untranslated->op));
 
     Words binary = spirv_assemble(&w.module);
-    s->desc.code = binary.items;
+    s->desc.code = arena_copy(s->kept, binary.items, binary.count * sizeof *binary.items);
     s->desc.code_words = binary.count;
     return spirv_validate(s->arena, binary);
 }

@@ -4,8 +4,8 @@
 
 #include "legalize/shader.h"
 
-// Translates the shader's plain IR for Vulkan 1.1, and sets the code, features and shared bytes of
+// Translates the shader's legal IR for Vulkan 1.1, and sets the code, features and shared bytes of
 // its descriptor. Gives null, or why the module is not valid.
-const char *spirv_write(Shader *s);
+const char *spirv_write(Shader *s, void *unused);
 
 #endif

@@ -4,13 +4,13 @@
 
 #include "target/spirv/writer.h"
 
-static SpvId u32_vector(Writer *w, uint32_t length)
+static SpvId u32_vector(SpirvWriter *w, uint32_t length)
 {
     SpvId u32 = writer_type(w, SCALAR_U32);
     return spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(u32, length));
 }
 
-static void declare_specialized_group(Writer *w)
+static void declare_specialized_group(SpirvWriter *w)
 {
     SpirvModule *m = &w->module;
     SpvId u32 = writer_type(w, SCALAR_U32);
@@ -37,7 +37,7 @@ static void declare_specialized_group(Writer *w)
     }
 }
 
-void writer_declare_group(Writer *w, uint32_t *local_size)
+void writer_declare_group(SpirvWriter *w, uint32_t *local_size)
 {
     const Shader *s = w->shader;
     local_size[0] = local_size[1] = local_size[2] = 1;
@@ -49,7 +49,7 @@ void writer_declare_group(Writer *w, uint32_t *local_size)
         local_size[s->flat_groups ? 0 : k] *= s->desc.group_size[k];
 }
 
-static SpvId load_builtin(Writer *w, ThreadValue value, SpvId type)
+static SpvId load_builtin(SpirvWriter *w, ThreadValue value, SpvId type)
 {
     static const SpvBuiltIn BUILTINS[] = {
         [THREAD_THREAD_IDX] = SpvBuiltInLocalInvocationId,
@@ -70,7 +70,7 @@ static SpvId load_builtin(Writer *w, ThreadValue value, SpvId type)
     return spirv_define(m, SECTION_CODE, SpvOpLoad, type, OPERANDS(*variable));
 }
 
-SpvId writer_thread(Writer *w, ThreadValue value, uint32_t axis)
+SpvId writer_thread(SpirvWriter *w, ThreadValue value, uint32_t axis)
 {
     assert(value != THREAD_GLOBAL_IDX);
     if (value == THREAD_BLOCK_DIM)
@@ -83,7 +83,7 @@ SpvId writer_thread(Writer *w, ThreadValue value, uint32_t axis)
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, axes, axis);
 }
 
-void writer_barrier(Writer *w)
+void writer_barrier(SpirvWriter *w)
 {
     SpvId group = writer_u32(w, SpvScopeWorkgroup);
     SpvId semantics =
@@ -93,7 +93,7 @@ void writer_barrier(Writer *w)
 }
 
 // `lane` if it takes part in this call, else the thread's own. Vulkan defines no other source.
-static SpvId present_lane(Writer *w, SpvId scope, SpvId lane)
+static SpvId present_lane(SpirvWriter *w, SpvId scope, SpvId lane)
 {
     writer_require(w, SpvCapabilityGroupNonUniformBallot, GPUC_FEATURE_SUBGROUP_BALLOT);
     SpvId own = writer_thread(w, THREAD_LANE_ID, 0);
@@ -120,7 +120,7 @@ static SpvOp reduction_opcode(WarpOp op, ScalarType type)
     return op == WARP_MIN ? SpvOpGroupNonUniformUMin : SpvOpGroupNonUniformUMax;
 }
 
-SpvId writer_warp(Writer *w, const IrInst *inst)
+SpvId writer_warp(SpirvWriter *w, const IrInst *inst)
 {
     ScalarType type = ir_result(inst)->type;
     SpvId scope = writer_u32(w, SpvScopeSubgroup);

@@ -5,13 +5,13 @@
 
 #include "target/spirv/writer.h"
 
-void writer_require(Writer *w, SpvCapability capability, gpuc_feature feature)
+void writer_require(SpirvWriter *w, SpvCapability capability, gpuc_feature feature)
 {
     spirv_capability(&w->module, capability);
     w->shader->desc.features |= feature;
 }
 
-static SpvId declare_type(Writer *w, ScalarType type)
+static SpvId declare_type(SpirvWriter *w, ScalarType type)
 {
     if (type == SCALAR_BOOL)
         return spirv_intern(&w->module, SpvOpTypeBool, 0, NO_OPERANDS);
@@ -27,7 +27,7 @@ static SpvId declare_type(Writer *w, ScalarType type)
     return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(64, false));
 }
 
-SpvId writer_type(Writer *w, ScalarType type)
+SpvId writer_type(SpirvWriter *w, ScalarType type)
 {
     assert(type != SCALAR_STRING);
     if (!w->types[type])
@@ -35,7 +35,7 @@ SpvId writer_type(Writer *w, ScalarType type)
     return w->types[type];
 }
 
-SpvId writer_pointer(Writer *w, SpvStorageClass storage, SpvId pointee)
+SpvId writer_pointer(SpirvWriter *w, SpvStorageClass storage, SpvId pointee)
 {
     return spirv_intern(&w->module, SpvOpTypePointer, 0, OPERANDS(storage, pointee));
 }
@@ -59,7 +59,7 @@ static uint32_t half_bits(double value)
     return sign | (((uint32_t)(exponent - LOWEST_EXPONENT) << FRACTION_BITS) + digits);
 }
 
-SpvId writer_constant(Writer *w, ScalarType type, Scalar value)
+SpvId writer_constant(SpirvWriter *w, ScalarType type, Scalar value)
 {
     SpvId type_id = writer_type(w, type);
     if (type == SCALAR_BOOL) {
@@ -76,30 +76,29 @@ SpvId writer_constant(Writer *w, ScalarType type, Scalar value)
     return spirv_intern(&w->module, SpvOpConstant, type_id, literal);
 }
 
-SpvId writer_u32(Writer *w, uint32_t value)
+SpvId writer_u32(SpirvWriter *w, uint32_t value)
 {
     return writer_constant(w, SCALAR_U32, (Scalar){.u = value});
 }
 
-Translation *writer_translation(const Writer *w, const IrValue *value)
+Translation *writer_translation(const SpirvWriter *w, const IrValue *value)
 {
-    assert(value->id >= w->shader->first_value);
-    return &w->values[value->id - w->shader->first_value];
+    return &w->values[value->id];
 }
 
-SpvId writer_id(Writer *w, const IrValue *value)
+SpvId writer_id(SpirvWriter *w, const IrValue *value)
 {
     if (value->is_constant)
         return writer_constant(w, value->type, value->constant);
     return writer_translation(w, value)->id;
 }
 
-SpvId writer_operand(Writer *w, const IrInst *inst, size_t position)
+SpvId writer_operand(SpirvWriter *w, const IrInst *inst, size_t position)
 {
     return writer_id(w, ir_operand(inst, position));
 }
 
-void writer_bind(Writer *w, const IrValue *value, SpvId id)
+void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id)
 {
     writer_translation(w, value)->id = id;
     spirv_name(&w->module, id, value->name);

@@ -19,30 +19,30 @@ typedef struct {
 typedef struct {
     Shader *shader;
     SpirvModule module;
-    Translation *values; // from Shader.first_value on
+    Translation *values; // by IrValue.id
     SpvId block;         // the label of the block that is being written
     SpvId glsl;          // the GLSL.std.450 instructions
     SpvId block_dim[MAX_FORALL_AXES];
     Words inputs; // the built-in variables in use
     SpvId builtins[THREAD_LANE_ID + 1];
     SpvId types[SCALAR_TYPE_COUNT]; // 0 for one that is not in use
-    const IrInst *untranslated;     // an instruction that plain IR should not have
-} Writer;
+    const IrInst *untranslated;     // an instruction that legal IR should not have
+} SpirvWriter;
 
 // ---- spirv_values.c ----------------------------------------------------------------------------
 
 // Declares a capability, and notes the device feature that it takes.
-void writer_require(Writer *w, SpvCapability capability, gpuc_feature feature);
+void writer_require(SpirvWriter *w, SpvCapability capability, gpuc_feature feature);
 
-SpvId writer_type(Writer *w, ScalarType type);
-SpvId writer_pointer(Writer *w, SpvStorageClass storage, SpvId pointee);
-SpvId writer_constant(Writer *w, ScalarType type, Scalar value);
-SpvId writer_u32(Writer *w, uint32_t value);
+SpvId writer_type(SpirvWriter *w, ScalarType type);
+SpvId writer_pointer(SpirvWriter *w, SpvStorageClass storage, SpvId pointee);
+SpvId writer_constant(SpirvWriter *w, ScalarType type, Scalar value);
+SpvId writer_u32(SpirvWriter *w, uint32_t value);
 
-Translation *writer_translation(const Writer *w, const IrValue *value);
-SpvId writer_id(Writer *w, const IrValue *value);
-SpvId writer_operand(Writer *w, const IrInst *inst, size_t position);
-void writer_bind(Writer *w, const IrValue *value, SpvId id);
+Translation *writer_translation(const SpirvWriter *w, const IrValue *value);
+SpvId writer_id(SpirvWriter *w, const IrValue *value);
+SpvId writer_operand(SpirvWriter *w, const IrInst *inst, size_t position);
+void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id);
 
 // An instruction in the current block: with a result of a scalar type, or with none.
 #define writer_compute(w, op, type, ...) \
@@ -51,26 +51,26 @@ void writer_bind(Writer *w, const IrValue *value, SpvId id);
 
 // ---- spirv_arithmetic.c ------------------------------------------------------------------------
 
-SpvId writer_arithmetic(Writer *w, const IrInst *inst);
-SpvId writer_convert(Writer *w, ScalarType to, ScalarType from, SpvId value);
+SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst);
+SpvId writer_convert(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value);
 
 // ---- spirv_memory.c ----------------------------------------------------------------------------
 
 // Declares the buffers and the parameter block, and loads the latter.
-void writer_declare_parameters(Writer *w);
+void writer_declare_parameters(SpirvWriter *w);
 
-void writer_declare_storage(Writer *w, const IrValue *handle);
-void writer_load(Writer *w, const IrInst *load);
-void writer_store(Writer *w, const IrInst *store);
-SpvId writer_atomic(Writer *w, const IrInst *atomic);
+void writer_declare_storage(SpirvWriter *w, const IrValue *handle);
+void writer_load(SpirvWriter *w, const IrInst *load);
+void writer_store(SpirvWriter *w, const IrInst *store);
+SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic);
 
 // ---- spirv_threads.c ---------------------------------------------------------------------------
 
 // Gives the three sizes for the LocalSize mode, which specialization constants may override.
-void writer_declare_group(Writer *w, uint32_t *local_size);
+void writer_declare_group(SpirvWriter *w, uint32_t *local_size);
 
-SpvId writer_thread(Writer *w, ThreadValue value, uint32_t axis);
-SpvId writer_warp(Writer *w, const IrInst *inst);
-void writer_barrier(Writer *w);
+SpvId writer_thread(SpirvWriter *w, ThreadValue value, uint32_t axis);
+SpvId writer_warp(SpirvWriter *w, const IrInst *inst);
+void writer_barrier(SpirvWriter *w);
 
 #endif

@@ -28,8 +28,7 @@ static const char *field_type(const WgslWriter *w, const IrValue *handle, size_t
 static void declare_struct(WgslWriter *w, const IrValue *handle, const char *name)
 {
     Listing *l = &w->listing;
-    gpuc_element portable = emit_element(l->arena, handle->array);
-    gpuc_element layout = webgpu_element(l->arena, &portable);
+    gpuc_element layout = webgpu_element_of(l->arena, handle->array);
     listing_open(l, "struct %s", name);
     for (uint32_t k = 0; k < layout.field_count; k++) {
         uint32_t end = k + 1 < layout.field_count ? layout.fields[k + 1].offset : layout.stride;

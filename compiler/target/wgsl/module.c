@@ -184,23 +184,15 @@ static void write_library(WgslWriter *w)
         wgsl_count_shared(w, sizeof(uint32_t));
 }
 
-WgslWriter wgsl_writer_create(const IrModule *module)
+const IrInst *wgsl_write(Shader *shader, const char **text)
 {
-    return (WgslWriter){
-        .listing = listing_create(module, &WGSL),
-        .arrays = arena_array(module->arena, WgslArray, module->value_count),
-    };
-}
-
-const char *wgsl_write(WgslWriter *w, Shader *shader)
-{
-    Listing *l = &w->listing;
-    *w = (WgslWriter){
-        .listing = *l,
+    WgslWriter *w = &(WgslWriter){
+        .listing = listing_create(shader->module, &WGSL),
         .shader = shader,
-        .globals = {l->arena, is_reserved, NULL, {0}},
-        .arrays = w->arrays,
+        .globals = {shader->arena, is_reserved, NULL, {0}},
+        .arrays = arena_array(shader->arena, WgslArray, shader->module->value_count),
     };
+    Listing *l = &w->listing;
     const char **members = declare_parameters(w, wgsl_declare_arrays(w));
     const char *declarations = take_text(l);
 
@@ -222,5 +214,6 @@ const char *wgsl_write(WgslWriter *w, Shader *shader)
     listing_line(l, "\n%s", declarations);
     write_entry_point(w, body);
     write_library(w);
-    return take_text(l);
+    *text = arena_copy(shader->kept, l->text.items, l->text.count);
+    return w->untranslated;
 }

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#include "target/emit.h"
+
 enum {
     // WGSL allows 127 levels of statements. A branch or a loop takes two, and the function and the
     // writer's own exits and retries take the rest.
@@ -25,19 +27,25 @@ gpuc_profile webgpu_profile(void)
     };
 }
 
-gpuc_element webgpu_element(Arena *arena, const gpuc_element *element)
+gpuc_element webgpu_element(const gpuc_element *element, gpuc_field *fields)
 {
     // An f16 is widened as a 16-bit integer would be.
     uint32_t count = element->field_count;
-    gpuc_field *fields = arena_copy(arena, element->fields, count * sizeof *fields);
-    for (uint32_t k = 0; k < count; k++)
+    for (uint32_t k = 0; k < count; k++) {
+        fields[k] = element->fields[k];
         fields[k].type = fields[k].type == GPUC_F16 ? GPUC_U16 : fields[k].type;
-    gpuc_field *stored = arena_array(arena, gpuc_field, count);
+    }
     gpuc_element layout =
-        gpuc_element_on_device(&(gpuc_element){fields, count, element->stride}, 0, stored);
+        gpuc_element_on_device(&(gpuc_element){fields, count, element->stride}, 0, fields);
     for (uint32_t k = 0; k < count; k++)
-        stored[k].type = element->fields[k].type == GPUC_F16 ? GPUC_F32 : stored[k].type;
+        fields[k].type = element->fields[k].type == GPUC_F16 ? GPUC_F32 : fields[k].type;
     return layout;
+}
+
+gpuc_element webgpu_element_of(Arena *arena, const IrArrayType *type)
+{
+    gpuc_element element = emit_element(arena, type);
+    return webgpu_element(&element, arena_array(arena, gpuc_field, element.field_count));
 }
 
 // ---- Types -------------------------------------------------------------------------------------
@@ -213,9 +221,8 @@ static void check_block(Diagnostics *diags, const IrInst *launch)
 static void check_allocation(Diagnostics *diags, const IrInst *allocate)
 {
     const IrValue *handle = ir_operand(allocate, 0);
-    gpuc_element element = emit_element(diags->arena, handle->array);
-    uint64_t bytes =
-        constant_or_one(ir_operand(allocate, 1)) * webgpu_element(diags->arena, &element).stride;
+    uint64_t bytes = constant_or_one(ir_operand(allocate, 1)) *
+                     webgpu_element_of(diags->arena, handle->array).stride;
     check_limit(diags, allocate->span, "this array", bytes, "bytes in one buffer",
                 webgpu_profile().max_buffer_bytes);
 }

@@ -14,8 +14,9 @@ enum {
 // What every WebGPU device guarantees.
 gpuc_profile webgpu_profile(void);
 
-// How the element lies in a buffer: every field takes one word.
-gpuc_element webgpu_element(Arena *arena, const gpuc_element *element);
+// How the element lies in a buffer: every field takes one word. `fields` has room for them.
+gpuc_element webgpu_element(const gpuc_element *element, gpuc_field *fields);
+gpuc_element webgpu_element_of(Arena *arena, const IrArrayType *type);
 
 // Before a kernel is lowered, and once it has been written.
 void webgpu_check_types(Diagnostics *diags, const IrKernel *kernel);

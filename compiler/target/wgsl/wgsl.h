@@ -3,7 +3,7 @@
 #define TARGET_WGSL_WGSL_H
 
 #include "diag/diag.h"
-#include "target/emit.h"
+#include "target/folder.h"
 
 typedef struct {
     EmitOptions options;    // with WebGPU's profile
@@ -15,8 +15,7 @@ typedef struct {
 // Reports what WebGPU cannot do as an error, and what only some of its devices can as a warning.
 WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions *options);
 
-// The caller releases it.
-json_t *wgsl_manifest(const IrModule *module, const WgslKernels *kernels);
+extern const KernelForm WGSL_FORM;
 
 // `--to wgsl`: a .wgsl file for each kernel, then manifest.json.
 EmittedFiles wgsl_files(IrModule *module, Diagnostics *diags, const EmitOptions *options);

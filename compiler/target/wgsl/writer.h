@@ -1,4 +1,4 @@
-// What the parts of the WGSL writer share. It takes the plain IR of legalize/shader.h, with no
+// What the parts of the WGSL writer share. It takes the legal IR of legalize/shader.h, with no
 // 64-bit types. A narrow integer is held extended in 32 bits, and an f16 in an f32.
 #ifndef TARGET_WGSL_WRITER_H
 #define TARGET_WGSL_WRITER_H
@@ -38,10 +38,9 @@ typedef struct {
 
 // ---- module.c ----------------------------------------------------------------------------------
 
-// Gives the module's text, and completes the shader's descriptor. `w` serves all the kernels of a
-// program, whose values must all exist when it is created.
-WgslWriter wgsl_writer_create(const IrModule *module);
-const char *wgsl_write(WgslWriter *w, Shader *shader);
+// Puts the module's text into Shader.kept, and completes the shader's descriptor. Gives null, or an
+// instruction that legal IR should not have.
+const IrInst *wgsl_write(Shader *shader, const char **text);
 
 // Each gives the name, and sees that it is declared.
 const char *wgsl_library(WgslWriter *w, const char *function);

@@ -1,0 +1,225 @@
+// Chooses how far to unroll each loop: for speed, and to stretch the budget of a driver that cuts
+// long loops short.
+#include "analysis/cost.h"
+#include "analysis/loops.h"
+#include "legalize/faults.h"
+#include "schedule/scheduler.h"
+
+enum {
+    // A loop this short goes altogether, which makes its indices constants.
+    MAX_FULL_TRIPS = 9,
+    MAX_FULL_SIZE = 600,
+    MAX_BODY_SIZE = 64, // with more, the loop's own cost is small
+    MAX_STEP = 1 << 16,
+    // A launch of so few threads gives a loop that depends on data the room for this many
+    // iterations.
+    FEW_THREADS = 256,
+    PRESUMED_TRIPS = 1000000,
+    // The code that unrolling may add to a kernel. What rests on that presumption counts for more.
+    MAX_ADDED_SIZE = 6000,
+    PRESUMED_PRICE = 6,
+    OUT_OF_REACH = 2,
+    SPARE_SHARE = 32, // of the budget, for the loops that later steps add
+    TEST_TRIPS = 2,   // a nested loop's last test, and the iteration of the loop around it
+};
+
+// Some code as it will be with its checks, and with its own loops unrolled.
+typedef struct {
+    uint64_t size;
+    uint64_t branches;
+    bool has_loop;
+    bool has_barrier;
+    bool is_speculable; // it can run on any operands, and is cheap enough to run for nothing
+} CodeSummary;
+
+typedef struct {
+    const Scheduler *scheduler;
+    uint64_t spare_size;
+} Unroller;
+
+// ---- The factor --------------------------------------------------------------------------------
+
+static uint64_t likely_trips(const Scheduler *c, const IrInst *loop)
+{
+    return estimate_trips(c->estimate, c->shader, c->launch, loop);
+}
+
+static bool has_few_threads(const Scheduler *c)
+{
+    if (c->shader->kernel->axes > 0)
+        return c->estimate->iterations <= FEW_THREADS;
+    double threads = 1;
+    for (size_t k = 0; k < MAX_FORALL_AXES; k++)
+        threads *= (double)c->launch->grid[k] * (double)c->launch->block[k];
+    return threads <= FEW_THREADS;
+}
+
+// The factor that keeps an innermost loop within its share of the driver's budget, as far as the
+// limits on code allow. A module for an unseen device only detects a cap.
+static uint32_t stretch_factor(Unroller *u, const IrInst *loop, CodeSummary code, uint64_t share)
+{
+    const Scheduler *c = u->scheduler;
+    if (c->shader->options->profile.loop_cap == 0 || !c->launch)
+        return 1;
+    uint64_t trips = likely_trips(c, loop), price = code.size;
+    // A bound that is far out of reach is either a mere safeguard or a lost cause.
+    if (trips / OUT_OF_REACH > (share + 1) * (u->spare_size / price + 1))
+        trips = 0;
+    if (trips == 0 && has_few_threads(c) && !code.has_barrier) {
+        trips = PRESUMED_TRIPS;
+        price *= PRESUMED_PRICE;
+    }
+    uint32_t factor = 1;
+    while (trips / factor >= share && factor < trips && price * (2 * factor - 1) <= u->spare_size)
+        factor *= 2;
+    u->spare_size -= price * (factor - 1);
+    return factor;
+}
+
+// Gives the factor that is wanted for speed if there is room for it, and at least `stretch`.
+static uint32_t afford(Unroller *u, CodeSummary code, uint64_t wanted, uint32_t stretch)
+{
+    if (!u->scheduler->schedule->is_tuned || wanted <= stretch ||
+        wanted * code.branches > MAX_LOOP_BRANCHES ||
+        (wanted - stretch) * code.size > u->spare_size)
+        return stretch;
+    u->spare_size -= (wanted - stretch) * code.size;
+    return (uint32_t)wanted;
+}
+
+// ---- The kind ----------------------------------------------------------------------------------
+
+// Whether a rising counter alone ends the loop, so that its header need not run.
+static bool is_counted(const IrInst *loop, LoopCounter *counter)
+{
+    const IrRegion *header = loop->regions[IR_HEADER];
+    for (const IrInst *inst = header->first; inst != header->last; inst = inst->next) {
+        if (!ir_is_pure(inst))
+            return false;
+    }
+    return !(loop->facts & FACT_STOPS_AT_FAULT) && loop_counter(loop, counter) &&
+           counter->is_only_exit && counter->step > 0 && counter->step <= MAX_STEP &&
+           scalar_bits(counter->value->type) >= 32;
+}
+
+static LoopSchedule choose_for_innermost(Unroller *u, const IrInst *loop, CodeSummary code,
+                                         uint64_t share)
+{
+    const Tuning *tuning = &u->scheduler->tuning;
+    uint32_t stretch = stretch_factor(u, loop, code, share);
+    bool is_small = code.size <= MAX_BODY_SIZE;
+    uint64_t for_speed = is_small ? tuning->unroll : 1, trips;
+    LoopSchedule choice = {loop->span, UNROLL_GUARDED, stretch};
+    LoopCounter counter;
+    bool counts = is_counted(loop, &counter);
+    if (counts && loop_constant_trips(&counter, &trips)) {
+        bool is_short = trips <= MAX_FULL_TRIPS && trips * code.size <= MAX_FULL_SIZE;
+        choice.factor = afford(u, code, is_short ? trips : for_speed, stretch);
+        choice.kind = UNROLL_CONSTANT;
+        if (choice.factor > 1 && trips <= choice.factor)
+            return (LoopSchedule){loop->span, UNROLL_FULLY, (uint32_t)trips};
+    } else if (counts && !counter.includes_end && stretch == 1) {
+        choice.factor = afford(u, code, for_speed, stretch);
+        choice.kind = UNROLL_COUNTED;
+    } else if (code.is_speculable && is_small) {
+        choice.factor = afford(u, code, tuning->predicated, stretch);
+        choice.kind = UNROLL_PREDICATED;
+    }
+    choice.kind = choice.factor > 1 ? choice.kind : UNROLL_NONE;
+    return choice;
+}
+
+// ---- The walk ----------------------------------------------------------------------------------
+
+static bool is_speculable(const Shader *s, const IrInst *inst)
+{
+    if (inst->op == IR_LOAD) {
+        bool is_fixed = ir_access_array(inst)->array->space == SPACE_PRIVATE;
+        for (size_t axis = 0; axis < inst->access.axes; axis++)
+            is_fixed &= ir_access_index(inst, axis)->is_constant;
+        return is_fixed && !faults_are_possible(s, inst);
+    }
+    if (ir_is_arith(inst->op) && arith_is_transcendental((ArithOp)inst->op))
+        return !inst->parent->owner || inst->parent->owner->op == IR_LOOP;
+    if (inst->op == IR_REM && scalar_is_float(ir_result(inst)->type))
+        return false;
+    return inst->region_count > 0 || inst->op == IR_YIELD || ir_is_pure(inst);
+}
+
+static void add_copies(CodeSummary *sum, CodeSummary part, uint64_t copies)
+{
+    sum->size += part.size * copies;
+    sum->branches += part.branches * copies;
+    sum->has_loop |= part.has_loop;
+    sum->has_barrier |= part.has_barrier;
+    sum->is_speculable &= part.is_speculable;
+}
+
+// Those that no other loop of the region holds. Threads in step may run both arms of a branch.
+static uint64_t count_loops(const IrRegion *region)
+{
+    uint64_t count = 0;
+    for (const IrInst *inst = region->first; inst; inst = inst->next) {
+        if (inst->op == IR_IF)
+            count += count_loops(inst->regions[IR_THEN]) + count_loops(inst->regions[IR_ELSE]);
+        count += inst->op == IR_LOOP;
+    }
+    return count;
+}
+
+static uint64_t divide_among(uint64_t budget, uint64_t takers)
+{
+    return takers > 1 ? budget / takers : budget;
+}
+
+static CodeSummary choose_in_region(Unroller *u, const IrRegion *region, uint64_t share);
+
+static CodeSummary choose_in_inst(Unroller *u, const IrInst *inst, uint64_t share)
+{
+    const Shader *s = u->scheduler->shader;
+    FaultCost checks = faults_cost(s, inst);
+    CodeSummary code = {cost_size(inst) + checks.size, (inst->op == IR_IF) + checks.branches,
+                        .has_barrier = inst->op == IR_BARRIER,
+                        .is_speculable = is_speculable(s, inst)};
+    for (size_t k = 0; k < inst->region_count; k++)
+        add_copies(&code, choose_in_region(u, inst->regions[k], share), 1);
+    return code;
+}
+
+static void choose_for_loop(Unroller *u, IrInst *loop, uint64_t share, CodeSummary *sum)
+{
+    const Scheduler *c = u->scheduler;
+    loop->scratch = (uint32_t)c->schedule->loops.count;
+    vec_push(c->shader->kept, &c->schedule->loops, (LoopSchedule){loop->span, UNROLL_NONE, 1});
+    uint64_t loops = count_loops(loop->regions[IR_HEADER]) + count_loops(loop->regions[IR_BODY]);
+    uint64_t inner = divide_among(divide_among(share, likely_trips(c, loop)), loops);
+    CodeSummary code = choose_in_inst(u, loop, inner - (inner < TEST_TRIPS ? inner : TEST_TRIPS));
+
+    LoopSchedule *choice = &c->schedule->loops.items[loop->scratch];
+    if (!code.has_loop)
+        *choice = choose_for_innermost(u, loop, code, share);
+    code.has_loop = choice->kind != UNROLL_FULLY;
+    code.size -= cost_size(loop);
+    add_copies(sum, code, choice->factor);
+}
+
+// `share` is the number of iterations that each of the region's loops may spend.
+static CodeSummary choose_in_region(Unroller *u, const IrRegion *region, uint64_t share)
+{
+    CodeSummary sum = {.is_speculable = true};
+    for (IrInst *inst = region->first; inst; inst = inst->next) {
+        if (inst->op == IR_LOOP)
+            choose_for_loop(u, inst, share, &sum);
+        else
+            add_copies(&sum, choose_in_inst(u, inst, share), 1);
+    }
+    return sum;
+}
+
+void scheduler_choose_loops(const Scheduler *c)
+{
+    uint32_t cap = c->shader->options->profile.loop_cap;
+    const IrRegion *body = c->shader->func->body;
+    choose_in_region(&(Unroller){c, MAX_ADDED_SIZE}, body,
+                     divide_among(cap - cap / SPARE_SHARE, count_loops(body)));
+}

@@ -1,0 +1,115 @@
+// Puts a schedule into words, for `check --report` and `--dump-ir`.
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "schedule/schedule.h"
+
+typedef struct {
+    const Shader *shader;
+    const Schedule *schedule;
+    const char *margin;
+    Text text;
+} Describer;
+
+#define say(d, format, ...) \
+    text_printf((d)->shader->arena, &(d)->text, "%s" format "\n", (d)->margin, __VA_ARGS__)
+
+// Such as "16 x 4".
+static const char *shape(const Describer *d, const uint32_t *size, uint32_t axes)
+{
+    Text text = {0};
+    for (uint32_t k = 0; k < axes; k++)
+        text_printf(d->shader->arena, &text, "%s%" PRIu32, k > 0 ? " x " : "", size[k]);
+    return text_string(&text);
+}
+
+static void describe_mapping(Describer *d)
+{
+    const Schedule *schedule = d->schedule;
+    const gpuc_kernel_desc *desc = &d->shader->desc;
+    const uint32_t *tile = schedule->tile;
+    if (schedule->mapping != MAPPING_AS_LAUNCHED)
+        say(d, "a group has %s threads",
+            shape(d, schedule->group, desc->reduction_count > 0 ? 1 : desc->axes));
+    switch (schedule->mapping) {
+    case MAPPING_AS_LAUNCHED:
+        say(d, "%s", "threads and groups are as the launch gives them");
+        break;
+    case MAPPING_TILES:
+        if (tile[0] * tile[1] * tile[2] == 1)
+            say(d, "%s", "a thread takes one iteration");
+        else
+            say(d, "a thread takes a tile of %s iterations, unrolled and jammed",
+                shape(d, tile, desc->axes));
+        break;
+    case MAPPING_RUNS:
+        say(d, "a thread takes a run of up to %" PRIu32 " iterations, %" PRIu32 " at a time",
+            tile[0], schedule->run_width);
+        break;
+    case MAPPING_FLAT_RUNS:
+        say(d, "a thread takes a run of up to %" PRIu32 " iterations, 1 at a time", tile[0]);
+        break;
+    }
+    if (schedule->is_interleaved)
+        say(d, "neighbouring threads take neighbouring values of %s", desc->axis_names[0]);
+    else if (tile[0] > 1)
+        say(d, "a thread's values of %s are neighbours", desc->axis_names[0]);
+}
+
+static const char *manner_of(UnrollKind kind)
+{
+    switch (kind) {
+    case UNROLL_FULLY:
+        return ", which removes it";
+    case UNROLL_PREDICATED:
+        return ", and holds its results once it has ended";
+    case UNROLL_GUARDED:
+        return ", with a test in each copy";
+    case UNROLL_NONE:
+    case UNROLL_CONSTANT:
+    case UNROLL_COUNTED:
+        break;
+    }
+    return "";
+}
+
+static void describe_updates(Describer *d)
+{
+    const Shader *s = d->shader;
+    const Schedule *schedule = d->schedule;
+    const char *copies = schedule->gathers_by_group ? "each group counts in shared memory"
+                                                    : "each thread counts in its own copy";
+    for (size_t k = 0; k < schedule->privatised.count; k++) {
+        const IrValue *buffer =
+            s->func->body->parameters.items[schedule->privatised.items[k].parameter];
+        say(d, "%s is privatised: %s", buffer->name ? buffer->name : "an array", copies);
+    }
+    for (size_t k = 0; k < schedule->reductions.count; k++) {
+        const ReductionSchedule *choice = &schedule->reductions.items[k];
+        const char *name = s->desc.reductions[k].name;
+        if (choice->is_binned)
+            say(d, "%s is privatised: %s", name, copies);
+        else
+            say(d, "%s is reduced by each thread, %s%sthen by the host", name,
+                choice->by_subgroups ? "each subgroup, " : "",
+                schedule->gathers_by_group ? "each group, " : "");
+    }
+}
+
+const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin)
+{
+    Describer d = {s, schedule, .margin = margin};
+    describe_mapping(&d);
+    for (size_t k = 0; k < schedule->loops.count; k++) {
+        const LoopSchedule *loop = &schedule->loops.items[k];
+        if (loop->kind != UNROLL_NONE)
+            say(&d, "the loop on line %" PRIu32 " is unrolled by %" PRIu32 "%s",
+                sources_position(s->sources, loop->span.start).line, loop->factor,
+                manner_of(loop->kind));
+    }
+    describe_updates(&d);
+    if (schedule->is_tuned && schedule->access_words > 1)
+        say(&d, "a thread's neighbouring accesses merge, up to %" PRIu32 " words of 32 bits",
+            schedule->access_words);
+    return text_string(&d.text);
+}

@@ -1,0 +1,51 @@
+// Takes the code of one iteration out of a `forall`'s function, and writes that of one thread.
+#include "schedule/mapping.h"
+
+// The cell for the thread's fault stays behind, since its iterations share it.
+static IrRegion *take_iteration(Shader *s)
+{
+    IrRegion *body = s->func->body, *iteration = arena_new(s->arena, IrRegion);
+    for (uint32_t k = 0; k < s->kernel->axes; k++) {
+        IrValue *variable = body->parameters.items[k];
+        variable->successor = ir_add_parameter(s->module, iteration, SCALAR_I32, NULL);
+    }
+    IrBuilder b = {.module = s->module, .region = iteration, .side = SIDE_DEVICE};
+    ir_move_code(&b, body);
+    ir_emit_list(&b, IR_YIELD, NULL, 0);
+    ir_resolve_region(iteration);
+    b = shader_start(s);
+    if (s->thread_fault)
+        ir_move(&b, s->thread_fault->inst);
+    return iteration;
+}
+
+void mapper_place_iteration(const Mapper *m, IrValue *const *offsets)
+{
+    const Shader *s = m->shader;
+    for (uint32_t k = 0; k < s->kernel->axes; k++) {
+        IrValue *variable =
+            ir_binary(m->b, IR_ADD, s->header.first[k], ir_cast(m->b, SCALAR_I32, offsets[k]));
+        variable->name = s->func->body->parameters.items[k]->name;
+        m->iteration->parameters.items[k]->successor = variable;
+    }
+    ir_resolve_region(m->iteration);
+    ir_move_code(m->b, m->iteration);
+}
+
+void schedule_map(Shader *s, const Schedule *schedule)
+{
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+        s->desc.group_size[k] = schedule->group[k];
+    if (schedule->mapping == MAPPING_AS_LAUNCHED)
+        return;
+    IrRegion *iteration = take_iteration(s);
+    IrBuilder b = shader_end(s);
+    b.span = s->kernel->span;
+    const Mapper m = {s, schedule, iteration, &b};
+    if (schedule->reductions.count > 0)
+        map_reductions(&m);
+    else
+        map_tiles(&m);
+    for (size_t k = 0; k < schedule->privatised.count; k++)
+        bins_privatise(&m, &schedule->privatised.items[k]);
+}

@@ -1,0 +1,108 @@
+// A kernel's schedule: which thread runs which iterations, and what is unrolled, privatised and
+// merged. It changes how fast the kernel is, and no integer result.
+//
+// A schedule is data, and points into no IR. It is chosen from the analyses while the kernel is
+// still as it was written. The steps at the end of this file then apply it, and decide nothing.
+#ifndef SCHEDULE_SCHEDULE_H
+#define SCHEDULE_SCHEDULE_H
+
+#include "schedule/estimate.h"
+
+typedef enum {
+    UNROLL_NONE,
+    UNROLL_FULLY,      // its trip count is the factor, and no loop is left
+    UNROLL_CONSTANT,   // its trip count is a constant, and the remainder follows as straight code
+    UNROLL_COUNTED,    // a counter alone ends it, and the remainder follows under branches
+    UNROLL_PREDICATED, // it runs on past its end, with its results held; see predicate.c
+    UNROLL_GUARDED,    // any loop: each copy of the body keeps its test
+} UnrollKind;
+
+// Only a loop with no loop left inside it is unrolled.
+typedef struct {
+    Span span;
+    UnrollKind kind;
+    uint32_t factor; // iterations between two tests
+} LoopSchedule;
+
+typedef enum {
+    MAPPING_AS_LAUNCHED, // a `gpu fn`, whose author has mapped it
+    MAPPING_TILES,       // a thread takes a box of iterations, unrolled and jammed
+    MAPPING_RUNS,        // it loops over a long run of iterations along the first axis
+    MAPPING_FLAT_RUNS,   // the same through all axes, the first fastest; for reductions alone
+} Mapping;
+
+// A small buffer of integers that only one atomic operation touches, in any order. Threads update a
+// copy, which is added to the buffer at their end.
+typedef struct {
+    uint32_t parameter; // of the function
+    uint32_t count;
+    AtomicOp op; // ADD stands for SUB too
+} PrivatisedBuffer;
+
+// How the partial results for one of a reduction's targets are kept.
+typedef struct {
+    gpuc_type partial_type;
+    bool is_binned;    // the group updates one copy atomically, and its threads have none
+    bool by_subgroups; // shuffles combine a subgroup's results, before the group combines those
+} ReductionSchedule;
+
+typedef struct {
+    bool is_tuned;           // the kernel is expected to do enough work to repay more code
+    VEC(LoopSchedule) loops; // one for each, in program order
+
+    Mapping mapping;
+    uint32_t group[MAX_FORALL_AXES]; // threads; zeros if each launch says
+    uint32_t tile[MAX_FORALL_AXES];  // a thread's iterations; for a run, the most that it may have
+    // Along the first axis a thread's iterations lie a group's width apart, so that neighbouring
+    // threads take neighbouring ones. Otherwise they are neighbours themselves.
+    bool is_interleaved;
+    uint32_t run_width; // MAPPING_RUNS: the iterations that are jammed in one pass of the loop
+
+    // A tile at the edge of a dispatch repeats iterations in place of those that it lacks.
+    // Otherwise it takes the ones that it has singly.
+    bool pads_edges;
+    uint32_t count_divisor[MAX_FORALL_AXES]; // of every dispatch's iterations along the axis
+    // Whole tiles test that the first axis starts at `start_phase`, modulo this power of two, and
+    // then rely on it for wide accesses.
+    uint32_t start_alignment;
+    uint32_t start_phase;
+
+    VEC(PrivatisedBuffer) privatised;
+    VEC(ReductionSchedule) reductions; // one for each target
+    // Partial results and privatised buffers are gathered for the group, in shared memory.
+    // Otherwise each thread has its own to the end, and there is no barrier.
+    bool gathers_by_group;
+    uint32_t
+        sum_tree; // so many neighbouring f32 terms are added in pairs, before a compensated step
+
+    // If it is tuned, neighbouring accesses merge: up to 8 words of 32 bits, perhaps two to a u64.
+    uint32_t access_words;
+    bool pairs_words;
+} Schedule;
+
+typedef struct {
+    const char *tuning; // changes to the table of tuning.h, which it accepts; may be null
+    // A launch to tune for; may be null. The schedule is right for every other launch too.
+    const gpuc_launch_desc *launch;
+    bool is_frequent;    // however small that launch, it comes often enough to be worth tuning
+    bool is_for_reading; // people will read the code, so it is never tuned
+} ScheduleRequest;
+
+// Reads the shader, which no step has changed yet. Both results live in Shader.kept.
+Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, LaunchEstimate *estimate);
+
+// The schedule in words, each line after `margin`.
+const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin);
+
+// ---- The steps that apply it, in order
+// -----------------------------------------------------------
+
+void schedule_unroll(Shader *s, const Schedule *schedule);
+
+// Turns the code of one iteration into that of one thread.
+void schedule_map(Shader *s, const Schedule *schedule);
+
+// Takes IR that has been tidied, so that equal indices are one value.
+void schedule_merge_accesses(Shader *s, const Schedule *schedule);
+
+#endif

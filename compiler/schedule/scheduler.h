@@ -1,0 +1,61 @@
+// What the files that choose a schedule share. They read the IR and never change it.
+#ifndef SCHEDULE_SCHEDULER_H
+#define SCHEDULE_SCHEDULER_H
+
+#include "schedule/schedule.h"
+#include "schedule/tuning.h"
+
+typedef struct {
+    const Shader *shader;
+    const gpuc_launch_desc *launch; // may be null
+    Tuning tuning;
+    LaunchEstimate *estimate;
+    Schedule *schedule;
+} Scheduler;
+
+// The time that SwiftShader takes to compile a loop doubles with each branch in it, so no choice
+// multiplies them past this.
+enum {
+    MAX_LOOP_BRANCHES = 16
+};
+
+// ---- choose_loops.c ----------------------------------------------------------------------------
+
+// Leaves each loop's place in Schedule.loops in its `scratch`.
+void scheduler_choose_loops(const Scheduler *c);
+
+// ---- survey.c ----------------------------------------------------------------------------------
+
+enum {
+    AXIS_SETS = 1 << MAX_FORALL_AXES
+};
+
+// What one iteration of a `forall` will be like once it has its checks and its loops are unrolled.
+typedef struct {
+    bool has_loops;
+    bool has_divergent_loop; // one that each iteration must go through alone
+    bool hides_a_loop;       // one that legalising will add
+    bool shares_loads;       // a loop loads something that does not vary along every axis
+    bool reads_a_window;     // a buffer that is only read is loaded more than once
+    bool is_streaming;       // much of the time goes on what neighbouring iterations can share
+    bool is_idempotent;      // an iteration that is in a tile twice has the effect of one
+    uint64_t trips;          // as in cost_trips
+
+    // By the set of axes along which a tile repeats them.
+    uint64_t size[AXIS_SETS];
+    uint64_t branches[AXIS_SETS];
+    uint64_t branches_in_loops[AXIS_SETS];
+} Survey;
+
+// The loops have their schedules.
+Survey survey_iteration(const Scheduler *c);
+
+// ---- choose_updates.c --------------------------------------------------------------------------
+
+// Lists the buffers that could be privatised, and gives how many elements they have in all.
+uint64_t scheduler_find_privatisable(const Scheduler *c);
+
+// Sets the form of each reduction's target, and the size of the group.
+void scheduler_choose_reductions(const Scheduler *c);
+
+#endif
