@@ -65,3 +65,18 @@ bool ir_values_hold(const IrValues *values, const IrValue *value)
     }
     return false;
 }
+
+gpuc_site ir_check_site(const IrInst *inst, uint32_t axis)
+{
+    if (inst->op == IR_ASSERT)
+        return (gpuc_site){.kind = GPUC_SITE_ASSERT, .text = inst->message, .axis = -1};
+    if (!ir_is_access(inst->op))
+        return (gpuc_site){.kind = inst->op == IR_DIV ? GPUC_SITE_DIVISION : GPUC_SITE_REMAINDER,
+                           .axis = -1};
+    return (gpuc_site){
+        .kind = GPUC_SITE_INDEX,
+        .text = ir_access_array(inst)->name,
+        .axis = inst->access.axes > 1 ? (int)axis : -1,
+        .index_unsigned = scalar_is_unsigned(ir_access_index(inst, axis)->type),
+    };
+}

@@ -434,6 +434,10 @@ static inline unsigned ir_live_checks(const IrInst *inst)
     return inst->checks & ~(unsigned)inst->waived;
 }
 
+// Describes an ASSERT, the check of a divisor, or that of one axis of an access. It has no place
+// yet.
+gpuc_site ir_check_site(const IrInst *inst, uint32_t axis);
+
 // Whether the instruction only computes a value, and so may run where it was not going to.
 static inline bool ir_is_pure(const IrInst *inst)
 {

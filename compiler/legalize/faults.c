@@ -89,12 +89,15 @@ static void note_word(Faults *f, IrBuilder *b, IrValue *is_first, int64_t word, 
     ir_flat_store(b, f->noted, ir_i32(b, word), 0, kept);
 }
 
-// Notes `site` unless `passes`, and gives whether that is the thread's first fault.
-static IrValue *note_site(Faults *f, IrBuilder *b, IrValue *passes, gpuc_site site, Span span)
+// Notes the instruction's check unless `passes`, and gives whether that is the thread's first
+// fault.
+static IrValue *note_site(Faults *f, IrBuilder *b, IrValue *passes, const IrInst *inst,
+                          uint32_t axis)
 {
     IrValue *fails = ir_unary(b, IR_NOT, passes);
     IrValue *is_first = ir_binary(b, IR_AND, fails, has_no_fault(f, b));
-    note_word(f, b, is_first, FAULT_WORD(site), shader_add_site(f->shader, site, span));
+    note_word(f, b, is_first, FAULT_WORD(site),
+              shader_add_site(f->shader, ir_check_site(inst, axis), inst->span));
     return is_first;
 }
 
@@ -113,13 +116,7 @@ static IrValue *check_axis(Faults *f, IrBuilder *b, const IrInst *access, uint32
     IrValue *size = ir_access_size(access, axis);
     IrValue *magnitude = ir_as_unsigned(b, index);
     IrValue *inside = ir_binary(b, IR_LT, magnitude, ir_cast(b, magnitude->type, size));
-    gpuc_site site = {
-        .kind = GPUC_SITE_INDEX,
-        .text = ir_access_array(access)->name,
-        .axis = access->access.axes > 1 ? (int)axis : -1,
-        .index_unsigned = scalar_is_unsigned(index->type),
-    };
-    IrValue *is_first = note_site(f, b, inside, site, access->span);
+    IrValue *is_first = note_site(f, b, inside, access, axis);
     note_word(f, b, is_first, FAULT_WORD(index_low), index);
     if (f->notes_high_word)
         note_word(f, b, is_first, FAULT_WORD(index_high), high_word(b, index));
@@ -186,17 +183,9 @@ static void lower_access(Faults *f, IrBuilder *b, IrInst *access)
     ir_remove(access);
 }
 
-static void check_divisor(Faults *f, IrBuilder *b, const IrInst *division)
-{
-    gpuc_site_kind kind = division->op == IR_DIV ? GPUC_SITE_DIVISION : GPUC_SITE_REMAINDER;
-    IrValue *is_not_zero = ir_binary_int(b, IR_NE, ir_operand(division, 1), 0);
-    note_site(f, b, is_not_zero, (gpuc_site){.kind = kind, .axis = -1}, division->span);
-}
-
 static void lower_assertion(Faults *f, IrBuilder *b, IrInst *assertion)
 {
-    gpuc_site site = {.kind = GPUC_SITE_ASSERT, .text = assertion->message, .axis = -1};
-    note_site(f, b, ir_operand(assertion, 0), site, assertion->span);
+    note_site(f, b, ir_operand(assertion, 0), assertion, 0);
     ir_remove(assertion);
 }
 
@@ -231,8 +220,8 @@ static void lower_region(Faults *f, IrRegion *region)
             lower_assertion(f, &b, inst);
         else if (inst->op == IR_TRACE)
             silence_after_fault(f, &b, inst);
-        else if ((inst->op == IR_DIV || inst->op == IR_REM) && live_checks(f->shader, inst))
-            check_divisor(f, &b, inst);
+        else if (live_checks(f->shader, inst))
+            note_site(f, &b, ir_binary_int(&b, IR_NE, ir_operand(inst, 1), 0), inst, 0);
         else if (inst->facts & FACT_STOPS_AT_FAULT)
             stop_at_fault(f, inst);
     }

@@ -39,25 +39,11 @@ DiagCode diag_code_named(const char *text)
     return is_known ? code : DIAG_MACHINE_FAILURE;
 }
 
-static gpuc_site site_of(const IrInst *inst, uint32_t axis)
-{
-    if (inst->op == IR_ASSERT)
-        return (gpuc_site){.kind = GPUC_SITE_ASSERT, .text = inst->message};
-    if (!ir_is_access(inst->op))
-        return (gpuc_site){.kind = inst->op == IR_DIV ? GPUC_SITE_DIVISION : GPUC_SITE_REMAINDER};
-    return (gpuc_site){
-        .kind = GPUC_SITE_INDEX,
-        .text = ir_access_array(inst)->name,
-        .axis = inst->access.axes > 1 ? (int)axis : -1,
-        .index_unsigned = scalar_is_unsigned(ir_access_index(inst, axis)->type),
-    };
-}
-
 FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where)
 {
     const IrInst *inst = step.at->source;
     uint32_t axis = step.at->opcode == BC_AXIS ? step.at->axis : 0;
-    gpuc_site site = site_of(inst, axis);
+    gpuc_site site = ir_check_site(inst, axis);
     where.site = &site;
     where.index = step.registers[step.at->c].scalar;
     where.length = step.registers[step.at->d].i;
@@ -65,7 +51,7 @@ FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where)
     size_t size = fault_describe(NULL, 0, &where) + 1;
     char *text = arena_array(arena, char, size);
     fault_describe(text, size, &where);
-    bool was_ruled_out = inst->op != IR_ASSERT && !((inst->checks & ~inst->waived) >> axis & 1);
+    bool was_ruled_out = inst->op != IR_ASSERT && !(ir_live_checks(inst) >> axis & 1);
     if (was_ruled_out)
         text = arena_printf(arena, "%s; the compiler had ruled this out, so this is a bug in gpuc",
                             text);
