@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "ir/fold.h"
-
 // ---- Values ------------------------------------------------------------------------------------
 
 static IrValue *new_value(IrModule *module, ScalarType type, const IrArrayType *array)

@@ -80,6 +80,15 @@ void ir_append(IrBuilder *b, const char *text, IrValue *value);
 void ir_fault_if(IrBuilder *b, IrValue *condition, DiagCode code, const char *message,
                  IrValue *const *values);
 
+// ---- Folding ------------------------------------------------------------------------------------
+
+// A simpler value equal to `op` of `operands` as a `type`, built where `b` points, or null.
+// Either way the operands may be put in canonical order: a constant goes on the right.
+IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands);
+
+// The checks of `inst` that its constant operands do not already settle.
+uint8_t ir_unsettled_checks(const IrInst *inst);
+
 // ---- Editing -----------------------------------------------------------------------------------
 
 void ir_remove(IrInst *inst);

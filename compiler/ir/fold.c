@@ -1,6 +1,6 @@
 // Every rewrite here is exact for all operands, wrap-around and NaN included. So float arithmetic
 // is folded only when all of it is constant.
-#include "ir/fold.h"
+#include "ir/build.h"
 
 // On a tie MIN and MAX give their left operand, and 0.0 ties with -0.0.
 static bool is_commutative(IrOp op, ScalarType type)

@@ -5,7 +5,7 @@
 #include "passes/passes.h"
 
 #include "analysis/numbering.h"
-#include "ir/fold.h"
+#include "ir/build.h"
 
 // The most instructions that may run needlessly for a branch to become selects.
 enum {

@@ -1,6 +1,6 @@
 // Partial results: 64-bit integers as pairs of words, f32 sums with Kahan's compensation, and f32
 // products with an exponent of their own, so that they reach the range of an f64 target.
-#include "schedule/partial.h"
+#include "schedule/reducer.h"
 
 #include <math.h>
 

@@ -1,10 +1,9 @@
-// What the two halves of lowering reductions share: reductions.c folds terms into partial results,
-// and records.c hands those to the host.
+// What the parts of mapping a reduction share: reductions.c folds terms into partial results,
+// partial.c does their arithmetic, and records.c hands them to the host.
 #ifndef SCHEDULE_REDUCER_H
 #define SCHEDULE_REDUCER_H
 
 #include "schedule/mapping.h"
-#include "schedule/partial.h"
 
 typedef struct {
     const gpuc_reduction *reduction;
@@ -28,6 +27,8 @@ typedef struct {
     IrValue *thread; // and in the dispatch
 } Reducer;
 
+// ---- records.c ----------------------------------------------------------------------------------
+
 // The words of one partial result, `step` apart.
 typedef struct {
     IrValue *array;
@@ -50,5 +51,19 @@ void reducer_end_count(IrBuilder *b, IrInst *loop);
 
 // Sets desc.records_per_group.
 void reducer_write_records(const Reducer *r);
+
+// ---- partial.c ----------------------------------------------------------------------------------
+//
+// The arithmetic of a reduction's partial results, in the form that gpuc_partial_words describes.
+//
+// A partial result is one or two u32 words whatever the target's type, so a 64-bit target needs no
+// 64-bit feature unless its terms do.
+
+// The partial result of no terms, which leaves the target as it is.
+IrWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction);
+
+IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term, bool negated);
+
+IrWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, IrWords left, IrWords right);
 
 #endif
