@@ -162,7 +162,7 @@ void map_tiles(const Mapper *m)
         s->desc.group_span[k] = schedule->group[k] * t.size[k];
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
         t.origin[k] = thread_origin(&t, k);
-        if (!comes_in(&t, k, s->desc.group_span[k]))
+        if (!schedule->is_tuned || !comes_in(&t, k, s->desc.group_span[k]))
             has_work = ir_binary(t.b, IR_AND, has_work, exists(&t, k, t.origin[k]));
     }
     IrInst *guard = ir_begin_if(t.b, has_work);
