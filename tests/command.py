@@ -244,6 +244,34 @@ class Report(CommandTest):
             "<stdin>:5: forall runs on the host, in order",
         ])
 
+    PRODUCT = ("gpu let a = Array<f32, 2048, 2048>()\ngpu var c = Array<f32, 2048, 2048>()\n"
+               "forall x, y in 0..2048, 0..2048\n    var sum = 0.0\n"
+               "    for k in 0..2048: sum += a[y, k] * a[k, x]\n    c[y, x] = sum\n")
+
+    def test_words_the_schedule_that_the_tuning_gives(self) -> None:
+        tuning = {"GPUC_TUNING": "gpu,reuse_x=2,reuse_y=4,unroll=4,tile_threads=64,tile_row=32"}
+        report = self.gpuc("check --report -", stdin=self.PRODUCT, env=tuning).stdout
+        self.assertEqual(report.split("  schedule:\n")[1].splitlines(), [
+            "    a group has 32 x 2 threads",
+            "    a thread takes a tile of 2 x 4 iterations, unrolled and jammed",
+            "    neighbouring threads take neighbouring values of x",
+            "    the loop on line 5 is unrolled by 4",
+            "    a thread's neighbouring accesses merge, up to 4 words of 32 bits",
+        ])
+        result = self.gpuc("check --report -", WRONG_USAGE, stdin=self.PRODUCT,
+                           env={"GPUC_TUNING": "fast"})
+        self.assertIn("GPUC_TUNING", result.stderr)
+
+    def test_both_back_ends_dump_the_same_steps(self) -> None:
+        def steps(to: str) -> list[str]:
+            dump = self.gpuc(f"emit device.mi --dump-ir --to {to} -o {to}").stderr
+            return [line.removeprefix("// after ") for line in dump.splitlines()
+                    if line.startswith("// after ")]
+        spirv = steps("spirv")
+        self.assertEqual([step for step in steps("wgsl") if step not in ("tidy", "adapt")], spirv)
+        self.assertLess(spirv.index("outline"), spirv.index("faults"))
+        self.assertEqual(spirv[-1], "loop cap")
+
 
 class NoDriver(CommandTest):
     def test_run_fails_and_does_not_fall_back(self) -> None:

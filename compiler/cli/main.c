@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "diag/explain.h"
+#include "schedule/tuning.h"
 
 typedef struct {
     Cli cli;
@@ -35,6 +36,14 @@ static ExitStatus perform(Cli *cli)
     const Options *options = &cli->options;
     if (options->version)
         return print(cli, "gpuc " GPUC_VERSION "\n");
+    const char *tuning = options->tools.tuning;
+    bool schedules =
+        options->command == COMMAND_RUN || options->command == COMMAND_EMIT || options->report;
+    if (schedules && !options->line.help &&
+        !tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
+        return cli_fail(EXIT_BAD_REQUEST,
+                        "GPUC_TUNING: `%s` is not a list of choices such as `cpu,stream=8`",
+                        tuning);
     bool asks_of_program = options->command == COMMAND_RUN && options->operands.count > 0;
     switch (options->line.help && !asks_of_program ? COMMAND_NONE : options->command) {
     case COMMAND_CHECK:

@@ -5,7 +5,6 @@
 #include "cli/monitor.h"
 #include "diag/render.h"
 #include "driver/report.h"
-#include "schedule/tuning.h"
 
 static ExitStatus worse(ExitStatus a, ExitStatus b)
 {
@@ -67,16 +66,6 @@ ExitStatus cli_check(Cli *cli)
 
 // ---- run and emit ------------------------------------------------------------------------------
 
-static ExitStatus compile_for_kernels(const Cli *cli, gpuc_session *session)
-{
-    const char *tuning = cli->options.tools.tuning;
-    if (!tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
-        return cli_fail(EXIT_BAD_REQUEST,
-                        "GPUC_TUNING: `%s` is not a list of choices such as `cpu,stream=8`",
-                        tuning);
-    return conclude(cli, session, compile_operand(cli, session, 0));
-}
-
 static ExitStatus describe_program(Cli *cli, const gpuc_session *session)
 {
     const gpuc_signature *signature = &session->compilation.module->signature;
@@ -125,7 +114,7 @@ ExitStatus cli_run(Cli *cli)
     gpuc_session_desc desc = monitor_attach(monitor, cli);
     desc.device = create_device(cli);
     gpuc_session *session = create_session(cli, &desc);
-    ExitStatus status = compile_for_kernels(cli, session);
+    ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));
     if (status == EXIT_OK)
         status = cli->options.line.help ? describe_program(cli, session)
                                         : run_program(cli, session, monitor, problem);
@@ -158,7 +147,7 @@ ExitStatus cli_emit(Cli *cli)
     gpuc_session *session = create_session(cli, NULL);
     const gpuc_file *files;
     size_t count;
-    ExitStatus status = compile_for_kernels(cli, session);
+    ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));
     if (status == EXIT_OK)
         status =
             conclude(cli, session, gpuc_session_emit(session, &cli->options.emit, &files, &count));

@@ -29,7 +29,8 @@ static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
         loaded->source = (KernelSource){inst->kernel, &m->bytecode, .diags = m->diags};
     }
     if (loaded->emitted.error)
-        host_refuse(host, place_of(inst), GPUC_LIMIT_EXCEEDED, "%s", loaded->emitted.error);
+        host_refuse(host, place_of(inst), GPUC_INTERNAL_ERROR,
+                    "this is a bug in gpuc, not in the program: %s", loaded->emitted.error);
     host_accept(
         host, place_of(inst),
         kernel_create(host->device, &loaded->emitted.desc, &loaded->source, &loaded->handle));
