@@ -75,6 +75,14 @@ void **map_slot(Arena *arena, Map *map, const void *key, size_t key_size)
     return &entry->value;
 }
 
+void *map_entry(Arena *arena, Map *map, const void *key, size_t key_size, size_t size)
+{
+    void **slot = map_slot(arena, map, key, key_size);
+    if (!*slot)
+        *slot = arena_alloc(arena, 1, size);
+    return *slot;
+}
+
 void *map_get_string(const Map *map, const char *key)
 {
     return map_get(map, key, strlen(key));

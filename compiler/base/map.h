@@ -20,6 +20,9 @@ void *map_get(const Map *map, const void *key, size_t key_size);
 // Where the key's value is kept, null at first. The key is copied. Valid until the next map_slot.
 void **map_slot(Arena *arena, Map *map, const void *key, size_t key_size);
 
+// The key's value: a block of `size` bytes, which is made and zeroed when it is first asked for.
+void *map_entry(Arena *arena, Map *map, const void *key, size_t key_size, size_t size);
+
 void *map_get_string(const Map *map, const char *key);
 void **map_slot_string(Arena *arena, Map *map, const char *key);
 

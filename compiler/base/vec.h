@@ -28,6 +28,10 @@ void *vec_grow(Arena *arena, void *items, size_t count, size_t *capacity, size_t
         (vec)->items[(vec)->count++] = vec_item;            \
     } while (0)
 
+#define vec_append(arena, vec, more, number)             \
+    for (size_t vec_at = 0; vec_at < (number); vec_at++) \
+    vec_push(arena, vec, (more)[vec_at])
+
 #define vec_last(vec) ((vec)->items[(vec)->count - 1])
 #define vec_pop(vec) ((vec)->items[--(vec)->count])
 

@@ -57,7 +57,7 @@ static bool is_indexed_by_every_variable(const FootprintWalk *s, const IrInst *a
 static void note_touch(const FootprintWalk *s, const IrInst *access, const IrValue *buffer)
 {
     bool always_stores = access->op == IR_STORE && access->parent == s->body;
-    size_t fields = access->operands.count - ir_access_values(access);
+    size_t fields = ir_access_field_count(access);
     vec_push(s->n->arena, &s->out->touches,
              (BufferTouch){buffer, place_of(s, access), .writes = access->op != IR_LOAD,
                            .distinct = always_stores || is_indexed_by_every_variable(s, access),

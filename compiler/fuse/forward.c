@@ -22,11 +22,6 @@ typedef struct {
     IrValues forwarded; // the buffers
 } Forwarder;
 
-static bool is_on_buffer(const IrInst *inst)
-{
-    return ir_is_access(inst->op) && ir_access_array(inst)->array->space == SPACE_BUFFER;
-}
-
 // ---- Places ------------------------------------------------------------------------------------
 
 // Whether both see the buffer with the same axes. The first one's size follows from the others.
@@ -60,17 +55,10 @@ static bool may_overlap(Forwarder *f, const IrInst *a, const IrInst *b)
     return true;
 }
 
-static size_t field_count(const IrInst *access)
-{
-    if (access->op == IR_STORE)
-        return access->operands.count - ir_access_values(access);
-    return access->results.count;
-}
-
 static bool covers(const IrInst *access, size_t first_field, size_t count)
 {
     return access->access.first_field <= first_field &&
-           first_field + count <= access->access.first_field + field_count(access);
+           first_field + count <= access->access.first_field + ir_access_field_count(access);
 }
 
 // ---- What is known -----------------------------------------------------------------------------
@@ -88,7 +76,7 @@ static const Known *find(const Forwarder *f, const IrInst *load, size_t field)
 static void remember(Forwarder *f, IrInst *access)
 {
     bool stores = access->op == IR_STORE;
-    for (uint32_t k = 0; k < field_count(access); k++) {
+    for (uint32_t k = 0; k < ir_access_field_count(access); k++) {
         IrValue *value =
             stores ? ir_operand(access, ir_access_values(access) + k) : access->results.items[k];
         vec_push(f->arena, &f->known,
@@ -140,7 +128,7 @@ static void remove_overwritten(const Forwarder *f, const IrInst *store)
         IrInst *earlier = known->access;
         if (known->unread && known->field == earlier->access.first_field &&
             !ir_live_checks(earlier) && same_element(earlier, store) &&
-            covers(store, known->field, field_count(earlier)))
+            covers(store, known->field, ir_access_field_count(earlier)))
             ir_remove(earlier);
     }
 }
@@ -164,7 +152,7 @@ static void forget_what_loop_writes(Forwarder *f, const IrInst *loop)
 {
     for (size_t i = 0; i < loop->region_count; i++) {
         IR_FOR_EACH (inst, loop->regions[i]) {
-            if (is_on_buffer(inst) && inst->op != IR_LOAD)
+            if (ir_accesses_buffer(inst) && inst->op != IR_LOAD)
                 note_write(f, inst);
         }
     }
@@ -177,7 +165,7 @@ IrValues fusion_forward_stores(Arena *arena, IrFunc *func)
         ir_resolve_operands(inst);
         if (inst->op == IR_LOOP)
             forget_what_loop_writes(&f, inst);
-        if (is_on_buffer(inst))
+        if (ir_accesses_buffer(inst))
             visit_access(&f, inst, inst->parent == func->body);
     }
     return f.forwarded;

@@ -69,8 +69,7 @@ void fusion_merge(IrModule *module, Numbering *n, const IrInsts *launches, const
     IrKernel *kernel = add_kernel(module, launches);
     IrInst *last = vec_last(launches);
     KernelMerger m = {module, n, .body = kernel->func->body};
-    for (size_t i = 0; i < ir_launch_arguments(last); i++)
-        vec_push(module->arena, &m.operands, ir_operand(last, i));
+    vec_append(module->arena, &m.operands, last->operands.items, ir_launch_arguments(last));
     for (size_t axis = 0; axis < kernel->axes; axis++)
         ir_add_parameter(module, m.body, SCALAR_I32, NULL);
     for (size_t i = 0; i < launches->count; i++)

@@ -22,10 +22,7 @@ static void pull_region(BackwardSweep *s, const IrRegion *region);
 
 static Entry *entry_of(BackwardSweep *s, const IrValue *value)
 {
-    void **slot = map_slot(s->g->arena, &s->entries, &value->id, sizeof value->id);
-    if (!*slot)
-        *slot = arena_new(s->g->arena, Entry);
-    return *slot;
+    return map_entry(s->g->arena, &s->entries, &value->id, sizeof value->id, sizeof(Entry));
 }
 
 static IrValue *adjoint_of(BackwardSweep *s, const IrValue *value)

@@ -416,6 +416,19 @@ static inline size_t ir_access_values(const IrInst *access)
     return 1 + 2 * (size_t)access->access.axes;
 }
 
+// How many fields of the element it covers, from IrAccess.first_field on.
+static inline size_t ir_access_field_count(const IrInst *access)
+{
+    if (access->op == IR_STORE)
+        return access->operands.count - ir_access_values(access);
+    return access->op == IR_LOAD ? access->results.count : 1;
+}
+
+static inline bool ir_accesses_buffer(const IrInst *inst)
+{
+    return ir_is_access(inst->op) && ir_access_array(inst)->array->space == SPACE_BUFFER;
+}
+
 // The position of a LAUNCH's first argument.
 static inline size_t ir_launch_arguments(const IrInst *launch)
 {

@@ -169,12 +169,6 @@ static bool is_worth_checking(const Problem *p, Scope scope, Cases *cases)
     return worth;
 }
 
-static void append_cases(const Problem *p, Cases *to, const Cases *from)
-{
-    for (size_t i = 0; i < from->count; i++)
-        vec_push(p->arena, to, from->items[i]);
-}
-
 // ---- Premises ----------------------------------------------------------------------------------
 
 // What the problem says of the iteration that the atom belongs to.
@@ -223,7 +217,7 @@ static bool grant_premises(Problem *p, AtomId id, Cases *cases)
     if (!premises_can_be_checked(&own, id, 0, &failures) &&
         !(has_choices(p) && premises_can_be_checked(&own, id, own.atom_count, &failures)))
         return false;
-    append_cases(p, cases, &failures);
+    vec_append(p->arena, cases, failures.items, failures.count);
     problem_include_facts(p, facts_atom(p->facts, id)->consequences, NULL, id);
     return true;
 }
@@ -255,7 +249,7 @@ static bool grant_shared(Problem *p, Cases *cases)
          p->unwrapped_count < MAX_UNWRAPPED && (id = wrapped_below(p, &whole.system, id));) {
         Cases failures;
         if (premises_can_be_checked(p, id, 0, &failures)) {
-            append_cases(p, cases, &failures);
+            vec_append(p->arena, cases, failures.items, failures.count);
             p->unwrapped[p->unwrapped_count++] = id;
         }
     }
@@ -340,13 +334,13 @@ bool collision_is_avoidable(Ranges *ranges, const Access *a, const Access *b, Ca
         bool is_clean = collisions.count == 0;
         if (is_clean || (!found && is_worth_checking(&p, scope, &collisions))) {
             best = failures;
-            append_cases(&p, &best, &collisions);
+            vec_append(p.arena, &best, collisions.items, collisions.count);
             found = true;
         }
         if (is_clean)
             break;
     }
-    append_cases(&p, cases, &best);
+    vec_append(p.arena, cases, best.items, best.count);
     return found;
 }
 

@@ -33,11 +33,6 @@ typedef struct {
     int64_t thread;
 } Probe;
 
-static bool is_buffer_store(const IrInst *inst)
-{
-    return inst->op == IR_STORE && ir_access_array(inst)->array->space == SPACE_BUFFER;
-}
-
 static void on_touch(void *context, const Touch *touch)
 {
     Probe *probe = context;
@@ -118,8 +113,8 @@ static void check_scatters(Arena *scratch, Diagnostics *diags, const IrRegion *b
 {
     Uniformity uniformity = uniformity_find(scratch, body, AMONG_INPUTS, 0);
     IR_FOR_EACH (inst, body) {
-        const IrInst *source =
-            is_buffer_store(inst) ? uniformity_index_source(&uniformity, inst) : NULL;
+        bool stores = inst->op == IR_STORE && ir_accesses_buffer(inst);
+        const IrInst *source = stores ? uniformity_index_source(&uniformity, inst) : NULL;
         if (source)
             races_report_scatter(diags, (const IrInst *[]){inst, inst}, source, "threads");
     }

@@ -212,7 +212,7 @@ static void run_region(Trial *trial, const IrRegion *region, bool certain)
     for (const IrInst *inst = region->first; inst && trial->fuel-- > 0; inst = inst->next) {
         if (inst->op == IR_CAPTURE)
             work_out(trial, ir_operand(inst, 0), 0);
-        if (ir_is_access(inst->op) && ir_access_array(inst)->array->space == SPACE_BUFFER)
+        if (ir_accesses_buffer(inst))
             touch(trial, inst, certain);
 
         if (inst->op == IR_IF)

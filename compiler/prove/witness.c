@@ -30,10 +30,7 @@ typedef struct {
 
 static size_t field_end(const IrInst *access)
 {
-    size_t stored = access->operands.count - ir_access_values(access);
-    return access->access.first_field + (access->op == IR_STORE  ? stored
-                                         : access->op == IR_LOAD ? access->results.count
-                                                                 : 1);
+    return access->access.first_field + ir_access_field_count(access);
 }
 
 bool accesses_conflict(const IrInst *a, const IrInst *b)

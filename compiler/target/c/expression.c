@@ -224,7 +224,7 @@ static const char *field_at(Listing *l, const IrInst *access, const char *index,
 
 Phrase c_access(CWriter *w, const IrInst *access)
 {
-    size_t count = listing_field_count(access);
+    size_t count = ir_access_field_count(access);
     const char *index = flat_index(w, access);
     if (count != 1 && strchr(index, '('))
         index = keep_index(w, index);

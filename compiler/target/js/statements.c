@@ -79,7 +79,7 @@ static Phrase access_fields(JsWriter *w, const IrInst *access)
 {
     Listing *l = &w->listing;
     const char *index = flat_index(w, access);
-    if (listing_field_count(access) != 1 && strchr(index, '(')) {
+    if (ir_access_field_count(access) != 1 && strchr(index, '(')) {
         const char *name = names_claim(&l->names, "at");
         listing_line(l, "const %s = %s;", name, index);
         index = name;

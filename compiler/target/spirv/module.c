@@ -74,10 +74,7 @@ SpvId spirv_define(SpirvModule *m, Section section, SpvOp op, SpvId type, Operan
 // A number that is kept for `key`, 0 at first.
 static uint32_t *remembered(SpirvModule *m, const void *key, size_t size)
 {
-    void **slot = map_slot(m->arena, &m->interned, key, size);
-    if (!*slot)
-        *slot = arena_new(m->arena, uint32_t);
-    return *slot;
+    return map_entry(m->arena, &m->interned, key, size, sizeof(uint32_t));
 }
 
 SpvId spirv_intern(SpirvModule *m, SpvOp op, SpvId type, Operands operands)
@@ -117,8 +114,7 @@ void spirv_name(SpirvModule *m, SpvId id, const char *name)
     };
     if (!name)
         return;
-    void **slot = map_slot_string(m->arena, &m->name_counts, name);
-    size_t *count = *slot = *slot ? *slot : arena_new(m->arena, size_t);
+    size_t *count = map_entry(m->arena, &m->name_counts, name, strlen(name), sizeof *count);
     if (++*count > MOST_NAMESAKES)
         name = arena_printf(m->arena, "%s_id%u", name, id);
     spirv_put_text(m, SECTION_NAMES, SpvOpName, OPERANDS(id), name, NO_OPERANDS);

@@ -93,12 +93,7 @@ void listing_declare(Listing *l, const IrValue *value, const char *first);
 typedef const char *FieldSpelling(Listing *l, const IrInst *access, const char *index,
                                   size_t position, const char *stored);
 
-// Dialect.instruction for a LOAD or a STORE. `index` appears once for each of listing_field_count.
+// Dialect.instruction for a LOAD or a STORE. `index` appears once for each field.
 Phrase listing_access(Listing *l, const IrInst *access, const char *index, FieldSpelling *field);
-
-static inline size_t listing_field_count(const IrInst *access)
-{
-    return access->results.count + access->operands.count - ir_access_values(access);
-}
 
 #endif

@@ -39,10 +39,7 @@ static bool is_taken(const Names *names, const char *name)
 // Each name keeps the last number that was put after it, so claiming it again takes one try.
 static size_t *take(Names *names, const char *name)
 {
-    void **slot = map_slot_string(names->arena, &names->taken, name);
-    if (!*slot)
-        *slot = arena_new(names->arena, size_t);
-    return *slot;
+    return map_entry(names->arena, &names->taken, name, strlen(name), sizeof(size_t));
 }
 
 const char *names_claim(Names *names, const char *wanted)

@@ -12,7 +12,7 @@ typedef struct {
 // Its fields are written one by one, and the first may change what a later one would load.
 static bool stores_in_turn(const IrInst *inst)
 {
-    return inst->op == IR_STORE && inst->operands.count > ir_access_values(inst) + 1;
+    return inst->op == IR_STORE && ir_access_field_count(inst) > 1;
 }
 
 static bool can_nest(const Nester *n, const IrValue *value, const IrInst *user, uint32_t writes)
