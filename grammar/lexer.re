@@ -232,7 +232,7 @@ static TokenKind scan_code(Lexer *lexer)
         "^="  { return TOKEN_XOR_ASSIGN; }
         "<<=" { return TOKEN_SHL_ASSIGN; }
 
-        // Other languages' operators, kept whole so that syntax/mistake.c can translate them.
+        // Other languages' operators, kept whole so that syntax/malformed.c can translate them.
         "&&" | "||" | "!" | "**" | "->" | "=>" | ":=" | "::" | "===" | "!==" | "?" | "\\"
             { return TOKEN_FOREIGN; }
         "#" { skip_to_line_end(lexer); return TOKEN_STRAY; }

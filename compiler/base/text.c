@@ -44,3 +44,12 @@ bool text_has_word(const char *words, const char *word)
     }
     return false;
 }
+
+const void *table_find_row(const void *rows, size_t count, size_t row_size, const char *word)
+{
+    for (const char *row = rows; count > 0; count--, row += row_size) {
+        if (text_has_word(*(const char *const *)row, word))
+            return row;
+    }
+    return NULL;
+}

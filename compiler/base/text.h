@@ -18,4 +18,9 @@ const char *text_string(const Text *text);
 // Whether `word` is among `words`, which single spaces separate.
 bool text_has_word(const char *words, const char *word);
 
+// For an array of structs that each begin with such words: the first that has `word`, or null.
+#define table_find(table, word) \
+    ((__typeof__(&(table)[0]))table_find_row(table, COUNT_OF(table), sizeof((table)[0]), word))
+const void *table_find_row(const void *rows, size_t count, size_t row_size, const char *word);
+
 #endif

@@ -1,8 +1,7 @@
-#include "syntax/habits.h"
-
-#include <string.h>
-
+// Words and phrases from other languages, and misspelt keywords, with what to write in their place.
+#include "base/text.h"
 #include "gpuc.h"
+#include "syntax/mistake.h"
 
 static const char RANGE[] = "write `for i in 0..n`, or `0..=n` to include the end";
 static const char STEPS[] = "count the steps and multiply, or use `while`";
@@ -48,15 +47,38 @@ static const struct {
     {"^ gpu @ _ =", "`gpu` goes before `let` or `var`", "write `gpu let` or `gpu var`"},
 };
 
-typedef struct {
-    const SourceFile *source;
-    const Token *tokens;
-    size_t length;
-} SourceLine;
+// Words that open a statement in other languages.
+static const struct ForeignWord {
+    const char *words;
+    const char *fix;
+} FOREIGN_WORDS[] = {
+    {"elif elsif elseif", "write `else if`"},
+    {"def func fun function", "write `fn`"},
+    {"void", "a function is written `fn name(x int)`"},
+    {"pub", "write `public`"},
+    {"import", "write `use`"},
+    {"from", "write `use module.{name}`"},
+    {"loop", "write `forever`"},
+    {"foreach", "write `for`"},
+    {"switch", "use `if` and `else if`"},
+    {"val", "write `let`"},
+    {"auto", "write `let` or `var`"},
+    {"static", "write `const`"},
+    {"i32", "write `var x i32`"},
+    {"u32 uint", "write `var x u32`"},
+    {"f32", "write `var x f32`"},
+    {"f64 double", "write `var x f64`"},
+    {"int", "write `var x int`"},
+    {"float", "write `var x float`"},
+    {"bool", "write `var x bool`"},
+    {"print", "write `print(\"text\")`"},
+    {"println", "write `println(\"text\")`"},
+    {"assert", "write `assert(condition)`"},
+};
 
-static bool token_matches(const SourceLine *line, Token token, const char *word, size_t size)
+static bool token_matches(const Mistake *m, Token token, const char *word, size_t size)
 {
-    const char *text = source_text(line->source, token.span.start);
+    const char *text = source_text(m->p->source, token.span.start);
     for (const char *end = word + size; word < end; word += size + 1) {
         size = strcspn(word, "/ ");
         bool same = size == token.span.end - token.span.start && memcmp(word, text, size) == 0;
@@ -66,56 +88,70 @@ static bool token_matches(const SourceLine *line, Token token, const char *word,
     return false;
 }
 
-static bool pattern_matches(const SourceLine *line, const char *pattern, size_t place)
+static bool pattern_matches(const Mistake *m, const char *pattern)
 {
     bool at_start = pattern[0] == '^';
     pattern += at_start ? 2 : 0;
     size_t before = 0;
     for (const char *at = pattern; *at != '@'; at++)
         before += *at == ' ';
-    if (before > place || (at_start && before != place))
+    if (before > m->place || (at_start && before != m->place))
         return false;
-    for (size_t next = place - before; *pattern;) {
+    for (size_t next = m->place - before; *pattern;) {
         size_t size = strcspn(pattern, " ");
         if (*pattern != '@' &&
-            (next == line->length || !token_matches(line, line->tokens[next++], pattern, size)))
+            (next == m->line_length || !token_matches(m, m->line[next++], pattern, size)))
             return false;
         pattern += size + (pattern[size] == ' ');
     }
     return true;
 }
 
-bool report_foreign_phrase(Parser *p, const Token *line, size_t length, size_t place)
+bool explain_foreign_phrase(const Mistake *m)
 {
-    for (size_t i = 0; i < COUNT_OF(PHRASES) && place < length; i++) {
-        if (pattern_matches(&(SourceLine){p->source, line, length}, PHRASES[i].pattern, place)) {
-            parser_report(p, DIAG_UNEXPECTED_TOKEN, line[place].span, PHRASES[i].fix, "%s",
-                          PHRASES[i].message);
-            return true;
-        }
+    for (size_t i = 0; i < COUNT_OF(PHRASES) && m->place < m->line_length; i++) {
+        if (pattern_matches(m, PHRASES[i].pattern))
+            return parser_report(m->p, DIAG_UNEXPECTED_TOKEN, m->line[m->place].span,
+                                 PHRASES[i].fix, "%s", PHRASES[i].message);
     }
     return false;
 }
 
+bool explain_foreign_word(const Mistake *m)
+{
+    const char *word = token_text(m->p, m->line[0]);
+    // `elif (x)` reads as a call, and goes wrong only where its block begins.
+    bool is_late_arm =
+        strcmp(word, "elif") == 0 && (m->found.kind == TOKEN_COLON || m->place == m->line_length);
+    bool is_early = m->place == 1 || (m->place == 0 && m->found.kind == TOKEN_RESERVED);
+    const struct ForeignWord *foreign = table_find(FOREIGN_WORDS, word);
+    if (!foreign || !(is_early || is_late_arm))
+        return false;
+    return parser_report(m->p, DIAG_UNEXPECTED_TOKEN, m->line[0].span, foreign->fix,
+                         "this use of `%s` is from another language", word);
+}
+
 // A misspelt keyword reads as a name, so the parser stops at the word after it, or where a block
 // begins. After `gpu` it stops at once.
-bool report_misspelt_keyword(Parser *p, const Token *line, size_t length, size_t place)
+bool explain_misspelt_keyword(const Mistake *m)
 {
     static const char *const KEYWORDS[] = {
         "let",  "var",    "const",  "fn",     "for",     "forall", "while", "until",  "if",
         "else", "return", "struct", "shared", "forever", "unless", "gpu",   "public", "private"};
-    size_t at = length > 1 && line[0].kind == TOKEN_GPU;
-    bool opens_block = p->layout.latest.kind == TOKEN_INDENT;
-    bool ends_header = place + 1 == length && line[place].kind == TOKEN_COLON;
-    bool is_alone = length == 1 || (length > 1 && line[1].kind == TOKEN_LPAREN);
-    if (length == 0 || line[at].kind != TOKEN_NAME ||
-        !((place == 1 && length > 1) || (is_alone && (opens_block || ends_header))))
+    const Layout *layout = &m->p->layout;
+    Token first = m->line[m->line_length > 1 && m->line[0].kind == TOKEN_GPU];
+    bool opens_block =
+        m->found.kind == TOKEN_INDENT ||
+        (m->place + 1 == m->line_length && line_kind(layout, m->place) == TOKEN_COLON);
+    bool is_alone = m->line_length == 1 || line_kind(layout, 1) == TOKEN_LPAREN;
+    if (first.kind != TOKEN_NAME ||
+        !((m->place == 1 && m->line_length > 1) || (is_alone && opens_block)))
         return false;
-    const char *word = sources_excerpt(p->diags->sources, line[at].span);
+    const char *word = token_text(m->p, first);
     const char *keyword = gpuc_nearest_name(word, KEYWORDS, COUNT_OF(KEYWORDS));
-    if (keyword)
-        parser_report(p, DIAG_UNEXPECTED_TOKEN, line[at].span,
-                      arena_printf(p->arena, "did you mean `%s`?", keyword),
-                      "`%s` is not a keyword", word);
-    return keyword;
+    if (!keyword)
+        return false;
+    return parser_report(m->p, DIAG_UNEXPECTED_TOKEN, first.span,
+                         arena_printf(m->p->arena, "did you mean `%s`?", keyword),
+                         "`%s` is not a keyword", word);
 }

@@ -62,15 +62,14 @@ static void read_line(Layout *layout)
         layout->following = find_line_end(layout, first, peek(layout, first).indent, &closed);
     }
     layout->line = layout->tokens.items + first;
-    layout->line_length =
-        classify_line(&layout->classifier, layout->line, layout->following - first);
+    layout->line_length = layout->following - first;
+    classify_line(layout);
     layout->given = 0;
 }
 
 Layout layout_start(Arena *arena, const SourceFile *source)
 {
-    Layout layout = {
-        .arena = arena, .lexer = lexer_start(source, source->base), .classifier.arena = arena};
+    Layout layout = {.arena = arena, .lexer = lexer_start(source, source->base)};
     read_line(&layout);
     vec_push(arena, &layout.levels, layout.line[0].indent);
     return layout;

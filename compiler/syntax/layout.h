@@ -6,19 +6,18 @@
 #ifndef SYNTAX_LAYOUT_H
 #define SYNTAX_LAYOUT_H
 
-#include "syntax/classify.h"
 #include "syntax/lexer.h"
 
 typedef struct {
     Arena *arena;
     Lexer lexer;
-    Classifier classifier;
     VEC(Token) tokens; // the current line, and what has been read beyond it
     size_t following;  // the place in `tokens` where the next line begins
     Token *line;
     size_t line_length;
     size_t given;        // tokens of the line that the parser has had, its ending included
     VEC(int32_t) levels; // the indentation of each open block
+    VEC(Token *) open;   // for classify_line: brackets, and each `<` that may open type arguments
     size_t unclosed_brackets;
     Token latest;
     bool has_inserted; // `latest` is still to be given
@@ -38,5 +37,14 @@ void layout_abandon_statement(Layout *layout);
 
 // Forgets what was read beyond the physical line that holds `offset`, to read it afresh.
 void layout_reread_after(Layout *layout, uint32_t offset);
+
+// Beyond either end of the line there is a NEWLINE.
+static inline TokenKind line_kind(const Layout *layout, size_t index)
+{
+    return index < layout->line_length ? layout->line[index].kind : TOKEN_NEWLINE;
+}
+
+// In classify.c. The line gets shorter where tokens are joined.
+void classify_line(Layout *layout);
 
 #endif

@@ -1,8 +1,7 @@
-#include "syntax/malformed.h"
-
-#include <string.h>
-
+// Reports the tokens that are wrong wherever they stand.
+#include "base/text.h"
 #include "core/utf8.h"
+#include "syntax/mistake.h"
 
 // Each message follows the token's text if `quoted`.
 static const struct {
@@ -38,7 +37,7 @@ static const struct {
      "the only attribute is `@independent`"},
 };
 
-static const struct {
+static const struct ForeignOperator {
     const char *text;
     DiagCode code;
     const char *fix;
@@ -95,58 +94,47 @@ bool report_wrong_encoding(Parser *p)
 {
     if (!is_utf16(p->source))
         return false;
-    parser_report(p, DIAG_STRAY_CHARACTER, (Span){p->source->base, p->source->base},
-                  "save it as UTF-8", "this file is encoded as UTF-16");
-    return true;
+    return parser_report(p, DIAG_STRAY_CHARACTER, (Span){p->source->base, p->source->base},
+                         "save it as UTF-8", "this file is encoded as UTF-16");
 }
 
-static void report_stray(Parser *p, uint32_t offset)
+static bool report_stray(Parser *p, uint32_t offset)
 {
     const char *text = source_text(p->source, offset);
     Utf8Character stray = utf8_decode(text, p->source->base + p->source->length - offset);
     Span span = {offset, offset + stray.size};
     bool defines = strncmp(text, "#define", strlen("#define")) == 0;
-    if (defines || strncmp(text, "#include", strlen("#include")) == 0) {
-        parser_report(p, DIAG_STRAY_CHARACTER, span,
-                      defines ? "write `const N = 64`" : "write `use helpers` for helpers.mi",
-                      "there is no preprocessor");
-        return;
-    }
+    if (defines || strncmp(text, "#include", strlen("#include")) == 0)
+        return parser_report(p, DIAG_STRAY_CHARACTER, span,
+                             defines ? "write `const N = 64`"
+                                     : "write `use helpers` for helpers.mi",
+                             "there is no preprocessor");
     for (size_t i = 0; i < COUNT_OF(LOOKALIKES); i++) {
-        if (stray.code >= LOOKALIKES[i].first && stray.code <= LOOKALIKES[i].last) {
-            parser_report(p, DIAG_STRAY_CHARACTER, span, LOOKALIKES[i].fix, "%s cannot stand here",
-                          LOOKALIKES[i].name);
-            return;
-        }
+        if (stray.code >= LOOKALIKES[i].first && stray.code <= LOOKALIKES[i].last)
+            return parser_report(p, DIAG_STRAY_CHARACTER, span, LOOKALIKES[i].fix,
+                                 "%s cannot stand here", LOOKALIKES[i].name);
     }
     if (stray.code > ' ' && stray.code <= '~')
-        parser_report(p, DIAG_STRAY_CHARACTER, span, NULL, "`%c` cannot stand here", text[0]);
-    else
-        parser_report(p, DIAG_STRAY_CHARACTER, span, "outside strings and comments, write ASCII",
-                      "the character U+%04X cannot stand here", stray.code);
+        return parser_report(p, DIAG_STRAY_CHARACTER, span, NULL, "`%c` cannot stand here",
+                             text[0]);
+    return parser_report(p, DIAG_STRAY_CHARACTER, span, "outside strings and comments, write ASCII",
+                         "the character U+%04X cannot stand here", stray.code);
 }
 
 bool report_malformed_token(Parser *p, Token token)
 {
-    if (token.kind == TOKEN_STRAY) {
-        report_stray(p, token.span.start);
-        return true;
-    }
-    const char *text = sources_excerpt(p->diags->sources, token.span);
+    if (token.kind == TOKEN_STRAY)
+        return report_stray(p, token.span.start);
+    const char *text = token_text(p, token);
+    const struct ForeignOperator *foreign = table_find(FOREIGN, text);
+    if (token.kind == TOKEN_FOREIGN && foreign)
+        return parser_report(p, foreign->code, token.span, foreign->fix,
+                             "`%s` is not an operator of this language", text);
     for (size_t i = 0; i < COUNT_OF(MALFORMED); i++) {
-        if (MALFORMED[i].kind != token.kind)
-            continue;
-        const char *subject = MALFORMED[i].quoted ? arena_printf(p->arena, "`%s` ", text) : "";
-        parser_report(p, MALFORMED[i].code, token.span, MALFORMED[i].fix, "%s%s", subject,
-                      MALFORMED[i].message);
-        return true;
-    }
-    for (size_t i = 0; token.kind == TOKEN_FOREIGN && i < COUNT_OF(FOREIGN); i++) {
-        if (strcmp(FOREIGN[i].text, text) == 0) {
-            parser_report(p, FOREIGN[i].code, token.span, FOREIGN[i].fix,
-                          "`%s` is not an operator of this language", text);
-            return true;
-        }
+        if (MALFORMED[i].kind == token.kind)
+            return parser_report(p, MALFORMED[i].code, token.span, MALFORMED[i].fix, "%s%s",
+                                 MALFORMED[i].quoted ? arena_printf(p->arena, "`%s` ", text) : "",
+                                 MALFORMED[i].message);
     }
     return false;
 }

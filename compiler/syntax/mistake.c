@@ -2,37 +2,16 @@
 // and they are asked from the most particular to the most general.
 #include "syntax/mistake.h"
 
-#include <string.h>
-
 #include "base/text.h"
-#include "syntax/habits.h"
-#include "syntax/malformed.h"
 
-typedef struct {
-    Parser *p;
-    const Expectation *expected;
-    size_t expected_count;
-    const Token *line;
-    size_t line_length;
-    size_t place; // of `found` in the line; line_length if it is the line's ending
-    Token found;
-    Token previous; // a NEWLINE at the start of a line
-    size_t bracket; // the place of the innermost bracket, hole or `<` that is open; else `place`
-} Mistake;
-
-typedef struct {
-    const char *word;
+static const struct LeftOutWord {
+    const char *words;
     const char *subject;
     const char *fix;
-} Advice;
-
-static const Advice LEFT_OUT_WORDS[] = {
-    {"class", "classes", "use a `struct`, and functions that take it"},
-    {"abstract", "classes", "use a `struct`, and functions that take it"},
-    {"extends", "classes", "make the other struct a field"},
-    {"includes", "classes", "make the other struct a field"},
-    {"super", "classes", NULL},
-    {"protected", "classes", NULL},
+} LEFT_OUT_WORDS[] = {
+    {"class abstract", "classes", "use a `struct`, and functions that take it"},
+    {"extends includes", "classes", "make the other struct a field"},
+    {"super protected", "classes", NULL},
     {"trait", "traits other than `Accelerable`", "use a generic function"},
     {"enum", "enums", "give each case a `const`"},
     {"match", "`match` expressions", "use `if` and `else if`"},
@@ -46,63 +25,16 @@ static const Advice LEFT_OUT_WORDS[] = {
     {"intrinsic", "`intrinsic` functions", NULL},
 };
 
-// Words that open a statement in other languages.
-static const Advice FOREIGN_WORDS[] = {
-    {"elif", NULL, "write `else if`"},
-    {"elsif", NULL, "write `else if`"},
-    {"elseif", NULL, "write `else if`"},
-    {"def", NULL, "write `fn`"},
-    {"func", NULL, "write `fn`"},
-    {"fun", NULL, "write `fn`"},
-    {"function", NULL, "write `fn`"},
-    {"void", NULL, "a function is written `fn name(x int)`"},
-    {"pub", NULL, "write `public`"},
-    {"import", NULL, "write `use`"},
-    {"from", NULL, "write `use module.{name}`"},
-    {"loop", NULL, "write `forever`"},
-    {"foreach", NULL, "write `for`"},
-    {"switch", NULL, "use `if` and `else if`"},
-    {"val", NULL, "write `let`"},
-    {"auto", NULL, "write `let` or `var`"},
-    {"static", NULL, "write `const`"},
-    {"uint", NULL, "write `var x u32`"},
-    {"i32", NULL, "write `var x i32`"},
-    {"u32", NULL, "write `var x u32`"},
-    {"f32", NULL, "write `var x f32`"},
-    {"f64", NULL, "write `var x f64`"},
-    {"int", NULL, "write `var x int`"},
-    {"float", NULL, "write `var x float`"},
-    {"double", NULL, "write `var x f64`"},
-    {"bool", NULL, "write `var x bool`"},
-    {"print", NULL, "write `print(\"text\")`"},
-    {"println", NULL, "write `println(\"text\")`"},
-    {"assert", NULL, "write `assert(condition)`"},
-};
-
 // ---- The scene ---------------------------------------------------------------------------------
 
 static TokenKind kind_at(const Mistake *m, size_t place)
 {
-    return place < m->line_length ? m->line[place].kind : TOKEN_NEWLINE;
+    return line_kind(&m->p->layout, place);
 }
 
 static bool spells(const Mistake *m, Token token, const char *text)
 {
     return token_spells(m->p->source, token, text);
-}
-
-static const char *text_of(const Mistake *m, Token token)
-{
-    return sources_excerpt(m->p->diags->sources, token.span);
-}
-
-static const Advice *find_advice(const Mistake *m, Token word, const Advice *table, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (spells(m, word, table[i].word))
-            return &table[i];
-    }
-    return NULL;
 }
 
 static bool expects(const Mistake *m, TokenKind kind)
@@ -153,8 +85,7 @@ static size_t find_open_bracket(const Token *line, size_t place)
 
 static bool refuse(const Mistake *m, DiagCode code, Token at, const char *message, const char *fix)
 {
-    parser_report(m->p, code, at.span, fix, "%s", message);
-    return true;
+    return parser_report(m->p, code, at.span, fix, "%s", message);
 }
 
 static bool unexpected(const Mistake *m, const char *message, const char *fix)
@@ -164,8 +95,7 @@ static bool unexpected(const Mistake *m, const char *message, const char *fix)
 
 static bool left_out(const Mistake *m, Token at, const char *feature, const char *fix)
 {
-    parser_report(m->p, DIAG_LEFT_OUT, at.span, fix, "gpuc leaves out %s", feature);
-    return true;
+    return parser_report(m->p, DIAG_LEFT_OUT, at.span, fix, "gpuc leaves out %s", feature);
 }
 
 // ---- Families of mistakes ----------------------------------------------------------------------
@@ -181,10 +111,9 @@ static bool explain_unclosed_string(const Mistake *m)
                        memchr(source_text(m->p->source, span.start), '\n', span.end - span.start);
         if (kind != TOKEN_UNCLOSED_STRING && !runs_on)
             continue;
-        refuse(m, DIAG_STRAY_CHARACTER, m->line[i], "this string is not closed",
-               "end it with the quote that it begins with");
         layout_reread_after(&m->p->layout, span.start);
-        return true;
+        return refuse(m, DIAG_STRAY_CHARACTER, m->line[i], "this string is not closed",
+                      "end it with the quote that it begins with");
     }
     return false;
 }
@@ -241,16 +170,17 @@ static bool explain_reserved_word(const Mistake *m)
 {
     if (!token_is_word(m->found.kind) || token_is_name(m->found.kind))
         return false;
-    const Advice *advice = find_advice(m, m->found, LEFT_OUT_WORDS, COUNT_OF(LEFT_OUT_WORDS));
+    const char *word = token_text(m->p, m->found);
+    const struct LeftOutWord *advice = table_find(LEFT_OUT_WORDS, word);
     bool names_something = expects(m, TOKEN_NAME) && !expects_expression(m) && m->place > 0;
     if (advice && !names_something)
         return left_out(m, m->found, advice->subject, advice->fix);
     if (names_something ? m->found.kind == TOKEN_IN || expects_type(m)
                         : m->found.kind != TOKEN_RESERVED)
         return false;
-    const char *message =
-        arena_printf(m->p->arena, "`%s` is a reserved word", text_of(m, m->found));
-    return unexpected(m, message, expects(m, TOKEN_NAME) ? "choose another name" : NULL);
+    return parser_report(m->p, DIAG_UNEXPECTED_TOKEN, m->found.span,
+                         expects(m, TOKEN_NAME) ? "choose another name" : NULL,
+                         "`%s` is a reserved word", word);
 }
 
 static bool explain_collection(const Mistake *m)
@@ -296,20 +226,6 @@ static bool explain_left_out_syntax(const Mistake *m)
     if (found == TOKEN_TYPE_OPEN && m->line[0].kind == TOKEN_STRUCT)
         return left_out(m, m->found, "generic structs", NULL);
     return explain_collection(m);
-}
-
-static bool explain_foreign_word(const Mistake *m)
-{
-    // `elif (x)` reads as a call, and goes wrong only where its block begins.
-    bool is_late_arm =
-        spells(m, m->line[0], "elif") && (m->found.kind == TOKEN_COLON || at_line_end(m));
-    bool is_early = m->place == 1 || (m->place == 0 && m->found.kind == TOKEN_RESERVED);
-    const Advice *advice = find_advice(m, m->line[0], FOREIGN_WORDS, COUNT_OF(FOREIGN_WORDS));
-    if (!advice || !(is_early || is_late_arm))
-        return false;
-    const char *message =
-        arena_printf(m->p->arena, "this use of `%s` is from another language", advice->word);
-    return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[0], message, advice->fix);
 }
 
 // A header whose block seems to be missing may be right, and the line below it wrong.
@@ -390,17 +306,12 @@ static bool explain_line_break(const Mistake *m)
     static const char CONTINUE[] = "to continue a line, put the expression in parentheses";
     if (!at_line_end(m))
         return false;
-    if (token_opens_bracket(open_bracket(m))) {
-        Token bracket = m->line[m->bracket];
-        parser_report(m->p, code_for_gap(m), bracket.span, NULL, "this `%s` is never closed",
-                      text_of(m, bracket));
-        return true;
-    }
+    if (token_opens_bracket(open_bracket(m)))
+        return parser_report(m->p, code_for_gap(m), m->line[m->bracket].span, NULL,
+                             "this `%s` is never closed", token_text(m->p, m->line[m->bracket]));
     if (is_operator(m->previous.kind))
-        return refuse(
-            m, code_for_gap(m), m->previous,
-            arena_printf(m->p->arena, "the line ends after `%s`", text_of(m, m->previous)),
-            CONTINUE);
+        return parser_report(m->p, code_for_gap(m), m->previous.span, CONTINUE,
+                             "the line ends after `%s`", token_text(m->p, m->previous));
     if (m->found.kind != TOKEN_INDENT || expects(m, TOKEN_NAME) ||
         !(expects(m, TOKEN_NEWLINE) || expects(m, TOKEN_BLOCK_ELSE)))
         return false;
@@ -414,10 +325,9 @@ static bool explain_declaration(const Mistake *m)
     TokenKind found = m->found.kind;
     bool after_parameter = expects_type(m) && expects(m, TOKEN_OUT);
     if (after_parameter && (found == TOKEN_COMMA || found == TOKEN_RPAREN || found == TOKEN_ASSIGN))
-        return refuse(
-            m, DIAG_PARAMETER_WITHOUT_TYPE, m->previous,
-            arena_printf(m->p->arena, "the parameter `%s` has no type", text_of(m, m->previous)),
-            "write the type after the name, as in `x f32`");
+        return parser_report(m->p, DIAG_PARAMETER_WITHOUT_TYPE, m->previous.span,
+                             "write the type after the name, as in `x f32`",
+                             "the parameter `%s` has no type", token_text(m->p, m->previous));
     bool is_declaration = found == TOKEN_FN || found == TOKEN_STRUCT || found == TOKEN_PUBLIC ||
                           found == TOKEN_PRIVATE;
     if (is_declaration && m->p->layout.levels.count > 1 &&
@@ -465,7 +375,7 @@ static const char *describe_found(const Mistake *m)
         return "the end of the block";
     if (at_line_end(m))
         return "the end of the line";
-    return arena_printf(m->p->arena, "`%s`", text_of(m, m->found));
+    return arena_printf(m->p->arena, "`%s`", token_text(m->p, m->found));
 }
 
 static bool explain_expectation(const Mistake *m)
@@ -473,24 +383,13 @@ static bool explain_expectation(const Mistake *m)
     bool in_type = expects_type(m) || open_bracket(m) == TOKEN_TYPE_OPEN ||
                    (open_bracket(m) == TOKEN_LBRACKET &&
                     (expects(m, TOKEN_SEMICOLON) || m->previous.kind == TOKEN_SEMICOLON));
-    parser_report(m->p, in_type ? DIAG_MALFORMED_TYPE : code_for_gap(m), m->found.span, NULL,
-                  "expected %s, found %s", describe_expected(m), describe_found(m));
-    return true;
+    return parser_report(m->p, in_type ? DIAG_MALFORMED_TYPE : code_for_gap(m), m->found.span, NULL,
+                         "expected %s, found %s", describe_expected(m), describe_found(m));
 }
 
 static bool explain_malformed_token(const Mistake *m)
 {
     return report_malformed_token(m->p, m->found);
-}
-
-static bool explain_foreign_phrase(const Mistake *m)
-{
-    return report_foreign_phrase(m->p, m->line, m->line_length, m->place);
-}
-
-static bool explain_misspelt_keyword(const Mistake *m)
-{
-    return report_misspelt_keyword(m->p, m->line, m->line_length, m->place);
 }
 
 void recover_from_mistake(Parser *p, const Expectation *expected, size_t count)

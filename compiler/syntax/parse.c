@@ -1,17 +1,32 @@
 #include "syntax/parse.h"
 
 #include "base/limits.h"
-#include "syntax/malformed.h"
+#include "syntax/mistake.h"
+
+bool parser_report(Parser *p, DiagCode code, Span span, const char *fix, const char *format, ...)
+{
+    if (p->error_count == MAX_SYNTAX_ERRORS)
+        return true;
+    va_list arguments;
+    va_start(arguments, format);
+    Diagnostic *diagnostic = diag_vreport(p->diags, code, span, format, arguments);
+    va_end(arguments);
+    diagnostic->fix = fix;
+    if (diag_severity(code) != SEVERITY_ERROR)
+        return true;
+
+    p->latest_error = span.start;
+    if (++p->error_count == MAX_SYNTAX_ERRORS)
+        diag_note(p->diags, diagnostic, (Span){0}, "after %d errors, the rest of %s was not read",
+                  MAX_SYNTAX_ERRORS, p->source->path);
+    return true;
+}
 
 static Parser parser_start(Arena *arena, Diagnostics *diags, const SourceFile *source)
 {
     AstFile *file = arena_new(arena, AstFile);
     file->source = source;
-    return (Parser){.arena = arena,
-                    .diags = diags,
-                    .source = source,
-                    .layout = layout_start(arena, source),
-                    .file = file};
+    return (Parser){arena, diags, source, layout_start(arena, source), .file = file};
 }
 
 AstFile *parse_file(Arena *arena, Diagnostics *diags, const SourceFile *source)

@@ -22,8 +22,13 @@ struct Parser {
     bool too_deep;         // has been reported
 };
 
-// `fix` may be null.
-void parser_report(Parser *p, DiagCode code, Span span, const char *fix, const char *format, ...)
+// `fix` may be null. Gives true, which is how mistake.h says that a mistake has been explained.
+bool parser_report(Parser *p, DiagCode code, Span span, const char *fix, const char *format, ...)
     PRINTF_LIKE(5, 6);
+
+static inline const char *token_text(const Parser *p, Token token)
+{
+    return sources_excerpt(p->diags->sources, token.span);
+}
 
 #endif

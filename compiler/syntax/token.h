@@ -2,6 +2,8 @@
 #ifndef SYNTAX_TOKEN_H
 #define SYNTAX_TOKEN_H
 
+#include <string.h>
+
 #include "parser.h"
 
 typedef grammar_token_kind_t TokenKind;
@@ -50,6 +52,11 @@ static inline bool tokens_touch(Token left, Token right)
     return left.span.end == right.span.start;
 }
 
-bool token_spells(const SourceFile *source, Token token, const char *text);
+static inline bool token_spells(const SourceFile *source, Token token, const char *text)
+{
+    size_t length = token.span.end - token.span.start;
+    return length == strlen(text) &&
+           memcmp(source_text(source, token.span.start), text, length) == 0;
+}
 
 #endif
