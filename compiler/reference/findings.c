@@ -16,7 +16,8 @@ static const char *thread_name(Grid *grid, ThreadId id)
     int64_t iteration[3];
     grid_iteration(grid, id, iteration);
     char *name = arena_array(&grid->arena, char, ITERATION_TEXT_SIZE);
-    fault_describe_iteration(name, ITERATION_TEXT_SIZE, grid->simulation->kernel->desc, iteration);
+    Writer out = writer_start(name, ITERATION_TEXT_SIZE);
+    fault_write_iteration(&out, grid->simulation->kernel->desc, iteration);
     return name;
 }
 

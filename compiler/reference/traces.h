@@ -3,12 +3,13 @@
 #ifndef REFERENCE_TRACES_H
 #define REFERENCE_TRACES_H
 
-#include "host/line.h"
+#include "core/heap.h"
+#include "core/writer.h"
 #include "vm/bytecode.h"
 
 typedef struct {
     int64_t iteration[3];
-    HeapLine text;
+    Writer out;
 } TraceLine;
 
 // Ready for use when zeroed.

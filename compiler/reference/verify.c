@@ -201,11 +201,10 @@ static void excuse(Comparison *c, const Subject *subject)
         return;
     *told = verifier;
     Position position = sources_position(c->source->diags->sources, c->source->launch.start);
-    const char *line = arena_printf(&c->arena,
-                                    "`%s` is not compared after the launch on line %" PRIu32
-                                    ", since it depends on the order of atomic calls",
-                                    subject->name, position.line);
-    device_log(c->kernel->device, GPUC_LOG_NOTICE, line, strlen(line));
+    device_log_printf(c->kernel->device, GPUC_LOG_NOTICE,
+                      "`%s` is not compared after the launch on line %" PRIu32
+                      ", since it depends on the order of atomic calls",
+                      subject->name, position.line);
 }
 
 // Atomic calls may come in any order. Where the reference device disagrees with itself once its

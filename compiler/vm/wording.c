@@ -4,31 +4,24 @@
 
 #include "diag/explain.h"
 
-static bool format_hole(HeapLine *line, const IrFormatPiece *piece, ScalarType type, Register value,
-                        const Strings *strings)
-{
-    if (type == SCALAR_STRING)
-        return line_add_string(line, strings_get(strings, value.u), piece->width);
-    gpuc_format format = {(gpuc_type)type, piece->width, piece->precision};
-    return line_add_number(line, format, value.scalar);
-}
-
-bool format_step(HeapLine *line, VmStep step, const Strings *strings)
+bool format_step(Writer *line, VmStep step, const Strings *strings)
 {
     const IrInst *inst = step.at->source;
     size_t hole = 0;
     for (size_t k = 0; k < inst->format->count; k++) {
         const IrFormatPiece *piece = &inst->format->items[k];
-        if (!line_add_bytes(line, piece->text, piece->length))
-            return false;
+        writer_bytes(line, piece->text, piece->length);
         if (!piece->has_hole)
             continue;
-        if (!format_hole(line, piece, ir_operand(inst, hole)->type, step_operand(step, hole),
-                         strings))
-            return false;
-        hole++;
+        ScalarType type = ir_operand(inst, hole)->type;
+        Register value = step_operand(step, hole++);
+        if (type == SCALAR_STRING)
+            string_write(line, strings_get(strings, value.u), piece->width);
+        else
+            writer_value(line, (gpuc_format){(gpuc_type)type, piece->width, piece->precision},
+                         value.scalar);
     }
-    return true;
+    return writer_is_whole(line);
 }
 
 DiagCode diag_code_named(const char *text)
@@ -48,9 +41,11 @@ FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where)
     where.index = step.registers[step.at->c].scalar;
     where.length = step.registers[step.at->d].i;
 
-    size_t size = fault_describe(NULL, 0, &where) + 1;
-    char *text = arena_array(arena, char, size);
-    fault_describe(text, size, &where);
+    Writer out = writer_start(NULL, 0);
+    fault_write(&out, &where);
+    char *text = arena_array(arena, char, out.length + 1);
+    out = writer_start(text, out.length + 1);
+    fault_write(&out, &where);
     bool was_ruled_out = inst->op != IR_ASSERT && !(ir_live_checks(inst) >> axis & 1);
     if (was_ruled_out)
         text = arena_printf(arena, "%s; the compiler had ruled this out, so this is a bug in gpuc",

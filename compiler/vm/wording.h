@@ -4,12 +4,12 @@
 
 #include "core/fault.h"
 #include "diag/diag.h"
-#include "host/line.h"
+#include "host/strings.h"
 #include "vm/bytecode.h"
 
 // Appends the format of an APPEND or a TRACE, or gives false if there is no memory. `strings` may
 // be null on the device.
-bool format_step(HeapLine *line, VmStep step, const Strings *strings);
+bool format_step(Writer *line, VmStep step, const Strings *strings);
 
 typedef struct {
     const char *code;

@@ -99,6 +99,8 @@ gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *mess
 gpuc_status device_out_of_memory(gpuc_device *device);
 
 void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length);
+void device_log_printf(gpuc_device *device, gpuc_log_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 static inline bool device_is_profiled(const gpuc_device *device)
 {

@@ -1,11 +1,11 @@
 // Devices: their lifetime, errors and counters. A backend is not touched until it is needed.
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/backend.h"
 #include "core/reserved.h"
+#include "core/writer.h"
 
 gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, void *state,
                           gpuc_device **out)
@@ -69,6 +69,16 @@ void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_
         device->desc.log(device->desc.log_context, kind, line, length);
 }
 
+void device_log_printf(gpuc_device *device, gpuc_log_kind kind, const char *format, ...)
+{
+    char line[FILENAME_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    device_log(device, kind, line, strlen(line));
+}
+
 // ---- Errors ------------------------------------------------------------------------------------
 
 const gpuc_error *gpuc_device_error(const gpuc_device *device)
@@ -86,18 +96,12 @@ gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *mess
 
 gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *format, ...)
 {
+    Writer message = {0};
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    writer_vprintf(&message, format, arguments);
     va_end(arguments);
-
-    char *message = malloc(size);
-    if (message) {
-        va_start(arguments, format);
-        vsnprintf(message, size, format, arguments);
-        va_end(arguments);
-    }
-    return device_fail_with(device, status, message);
+    return device_fail_with(device, status, writer_finish(&message));
 }
 
 gpuc_status device_out_of_memory(gpuc_device *device)

@@ -2,12 +2,10 @@
 #include "core/fault.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "core/backend.h"
-#include "core/writer.h"
 
-static void write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const int64_t at[3])
+void fault_write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const int64_t at[3])
 {
     if (kernel->axes == 0) {
         writer_printf(out, "thread (%" PRId64 ", %" PRId64 ", %" PRId64 ")", at[0], at[1], at[2]);
@@ -36,7 +34,7 @@ static void write_bad_index(Writer *out, const Fault *fault)
     writer_printf(out, " of %s %" PRId64, site->axis >= 0 ? "size" : "length", fault->length);
 }
 
-static void write_cause(Writer *out, const Fault *fault)
+void fault_write(Writer *out, const Fault *fault)
 {
     switch (fault->site->kind) {
     case GPUC_SITE_INDEX:
@@ -57,34 +55,17 @@ static void write_cause(Writer *out, const Fault *fault)
         writer_printf(out, "the driver ended this loop early");
         break;
     }
-}
-
-size_t fault_describe(char *text, size_t size, const Fault *fault)
-{
-    Writer out = writer_start(text, size);
-    write_cause(&out, fault);
     if (fault->kernel) {
-        writer_printf(&out, ", in ");
-        write_iteration(&out, fault->kernel, fault->iteration);
+        writer_printf(out, ", in ");
+        fault_write_iteration(out, fault->kernel, fault->iteration);
     }
-    return out.length;
-}
-
-size_t fault_describe_iteration(char *text, size_t size, const gpuc_kernel_desc *kernel,
-                                const int64_t iteration[3])
-{
-    Writer out = writer_start(text, size);
-    write_iteration(&out, kernel, iteration);
-    return out.length;
 }
 
 char *fault_message(const Fault *fault)
 {
-    size_t size = fault_describe(NULL, 0, fault) + 1;
-    char *message = malloc(size);
-    if (message)
-        fault_describe(message, size, fault);
-    return message;
+    Writer out = {0};
+    fault_write(&out, fault);
+    return writer_finish(&out);
 }
 
 const char *fault_site_code(gpuc_site_kind kind)
@@ -111,8 +92,6 @@ void trace_log_rest(gpuc_device *device, uint64_t total_lines)
     if (total_lines <= GPUC_TRACE_LINE_LIMIT)
         return;
     uint64_t rest = total_lines - GPUC_TRACE_LINE_LIMIT;
-    char text[64];
-    Writer line = writer_start(text, sizeof text);
-    writer_printf(&line, "... and %" PRIu64 " more trace line%s", rest, rest == 1 ? "" : "s");
-    device_log(device, GPUC_LOG_TRACE, text, line.length);
+    device_log_printf(device, GPUC_LOG_TRACE, "... and %" PRIu64 " more trace line%s", rest,
+                      rest == 1 ? "" : "s");
 }

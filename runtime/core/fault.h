@@ -2,7 +2,7 @@
 #ifndef CORE_FAULT_H
 #define CORE_FAULT_H
 
-#include "gpuc.h"
+#include "core/writer.h"
 
 enum {
     ITERATION_TEXT_SIZE = 512,
@@ -16,24 +16,18 @@ typedef struct {
     int64_t iteration[3];           // the `forall` variables, or kernel.global_idx
 } Fault;
 
-// "index 9 is out of range for `src` of length 4, in iteration i = 2". Works as snprintf does.
-size_t fault_describe(char *text, size_t size, const Fault *fault);
+// "index 9 is out of range for `src` of length 4, in iteration i = 2".
+void fault_write(Writer *out, const Fault *fault);
 
-// "iteration x = 1, y = 2", or for a `gpu fn` "thread (5, 0, 0)". Works as snprintf does.
-size_t fault_describe_iteration(char *text, size_t size, const gpuc_kernel_desc *kernel,
-                                const int64_t iteration[3]);
-
-// The text of fault_describe, from malloc; null if memory runs out.
+// The same text from malloc; null if memory runs out.
 char *fault_message(const Fault *fault);
+
+// "iteration x = 1, y = 2", or for a `gpu fn` "thread (5, 0, 0)".
+void fault_write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const int64_t at[3]);
 
 // The diagnostic codes, as docs/diagnostics.md has them, of a failed check and of any error.
 const char *fault_site_code(gpuc_site_kind kind);
 const char *fault_code(const gpuc_error *error);
-
-static inline bool fault_is_in_kernel(gpuc_status status)
-{
-    return status == GPUC_FAULT || status == GPUC_LOOP_CUT_SHORT;
-}
 
 // Logs the line that follows a launch's first GPUC_TRACE_LINE_LIMIT, if it had more than those.
 void trace_log_rest(gpuc_device *device, uint64_t total_lines);

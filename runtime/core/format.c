@@ -133,7 +133,8 @@ static void write_float(Writer *out, gpuc_format format, double value)
 static void write_number(Writer *out, gpuc_format format, gpuc_value value)
 {
     if (format.type == GPUC_BOOL) {
-        writer_printf(out, "%s", value.u ? "true" : "false");
+        const char *word = value.u ? "true" : "false";
+        writer_bytes(out, word, strlen(word));
     } else if (field_is_float(format.type)) {
         write_float(out, format, value.f);
     } else if (field_is_signed(format.type) && value.i < 0) {

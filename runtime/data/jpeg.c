@@ -290,14 +290,6 @@ static gpuc_status encode(JpegCodec *codec, const ImageLayout *picture)
     return GPUC_OK;
 }
 
-static void tell_of_lost_alpha(const DataFile *file)
-{
-    char line[FILENAME_MAX];
-    snprintf(line, sizeof line, "%s is written without its transparency, which JPEG cannot hold",
-             file->path);
-    device_log(file->device, GPUC_LOG_NOTICE, line, strlen(line));
-}
-
 gpuc_status image_write_jpeg(const DataFile *file)
 {
     ImageLayout picture;
@@ -312,6 +304,8 @@ gpuc_status image_write_jpeg(const DataFile *file)
         status = encode(&codec, &picture);
     codec_end(&codec);
     if (status == GPUC_OK && !pixels_are_opaque(file))
-        tell_of_lost_alpha(file);
+        device_log_printf(file->device, GPUC_LOG_NOTICE,
+                          "%s is written without its transparency, which JPEG cannot hold",
+                          file->path);
     return status;
 }

@@ -7,7 +7,7 @@
 gpuc_status host_run(gpuc_host *host, HostBody *body, void *arguments)
 {
     host->last_launch = NULL;
-    host->pending.count = host->loans.count = 0;
+    host->pending.length = host->loans.count = 0;
     if (setjmp(host->exit) != 0)
         return host->device->error.status;
     body(host, arguments);
@@ -22,7 +22,7 @@ void host_clear(gpuc_host *host)
     gpuc_arguments_destroy(host->arguments);
     gpuc_outputs_destroy(host->outputs);
     strings_destroy(&host->strings);
-    free(host->pending.items);
+    free(host->pending.text);
     free(host->loans.items);
     free(host->buffers.items);
     free(host->targets.items);
@@ -56,13 +56,18 @@ void host_wait(gpuc_host *host, const gpuc_place *place)
 
 // ---- Failing -----------------------------------------------------------------------------------
 
+static bool is_kernel_fault(gpuc_status status)
+{
+    return status == GPUC_FAULT || status == GPUC_LOOP_CUT_SHORT;
+}
+
 // Waits for the device, and keeps its error unless a kernel has faulted.
 static bool has_earlier_fault(gpuc_device *device)
 {
     gpuc_error error = device->error;
     char *message = device->message;
     device->message = NULL;
-    if (fault_is_in_kernel(gpuc_device_wait(device))) {
+    if (is_kernel_fault(gpuc_device_wait(device))) {
         free(message);
         return true;
     }
@@ -76,7 +81,7 @@ void host_fail(gpuc_host *host, const gpuc_place *place, const char *code)
     const gpuc_error *error = &host->device->error;
     if (host->has_printed)
         host->output.flush(host->output.context);
-    bool in_kernel = (!code && fault_is_in_kernel(error->status)) ||
+    bool in_kernel = (!code && is_kernel_fault(error->status)) ||
                      (error->status != GPUC_BAD_REQUEST && has_earlier_fault(host->device));
     if (in_kernel)
         place = host->last_launch;

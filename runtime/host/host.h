@@ -10,7 +10,7 @@
 #include "core/backend.h"
 #include "core/heap.h"
 #include "gpuc_host.h"
-#include "host/line.h"
+#include "host/strings.h"
 
 // Where `print` goes. Each function gives false, with errno set, to end the run.
 typedef struct {
@@ -51,7 +51,7 @@ struct gpuc_host {
 
     gpuc_frames *frames;
     Strings strings;
-    HeapLine pending;
+    Writer pending;
     bool has_printed; // since the last flush
     HEAP_LIST(Loan) loans;
     HEAP_LIST(gpuc_buffer *) buffers; // this and the next are the arguments of one launch

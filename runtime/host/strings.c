@@ -43,9 +43,12 @@ bool strings_equal(const Strings *strings, uint64_t left, uint64_t right)
            memcmp(first->bytes, second->bytes, first->length) == 0;
 }
 
-size_t string_characters(const String *string)
+void string_write(Writer *out, const String *string, int width)
 {
-    return utf8_count(string->bytes, string->length);
+    size_t characters = width > 0 ? utf8_count(string->bytes, string->length) : 0;
+    if (width > 0 && characters < (size_t)width)
+        writer_repeat(out, ' ', (size_t)width - characters);
+    writer_bytes(out, string->bytes, string->length);
 }
 
 bool strings_want_sweep(const Strings *strings)

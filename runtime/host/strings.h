@@ -6,6 +6,7 @@
 #define HOST_STRINGS_H
 
 #include "core/heap.h"
+#include "core/writer.h"
 
 typedef struct {
     char *bytes; // null in a free slot
@@ -28,7 +29,9 @@ bool strings_add(Strings *strings, const char *bytes, size_t length, uint64_t *h
 
 const String *strings_get(const Strings *strings, uint64_t handle);
 bool strings_equal(const Strings *strings, uint64_t left, uint64_t right);
-size_t string_characters(const String *string);
+
+// Padded on the left to `width` characters.
+void string_write(Writer *out, const String *string, int width);
 
 // Whether enough has been added to pay for marking and sweeping.
 bool strings_want_sweep(const Strings *strings);

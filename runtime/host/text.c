@@ -1,11 +1,10 @@
 // Strings and printing.
 #include <errno.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/field.h"
+#include "core/utf8.h"
 #include "host/host.h"
 
 // ---- The pending text --------------------------------------------------------------------------
@@ -46,48 +45,50 @@ static gpuc_value next_argument(gpuc_type type, va_list *arguments)
                                               : va_arg(*arguments, int)};
 }
 
-static bool fill_hole(gpuc_host *host, const char *hole, va_list *arguments)
+static void fill_hole(gpuc_host *host, const char *hole, va_list *arguments)
 {
-    if (*hole == '{' || *hole == 'n')
-        return line_add_bytes(&host->pending, *hole == '{' ? "{" : "", 1);
+    if (*hole == '{' || *hole == 'n') {
+        writer_bytes(&host->pending, *hole == '{' ? "{" : "", 1);
+        return;
+    }
     gpuc_format format = read_hole(hole);
     gpuc_value value = next_argument(format.type, arguments);
     if (format.type == GPUC_STRING)
-        return line_add_string(&host->pending, strings_get(&host->strings, value.u), format.width);
-    return line_add_number(&host->pending, format, value);
+        string_write(&host->pending, strings_get(&host->strings, value.u), format.width);
+    else
+        writer_value(&host->pending, format, value);
 }
 
 void gpuc_append(gpuc_host *host, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    bool ok = true;
-    while (ok && *format) {
+    while (*format) {
         size_t length = strcspn(format, "{");
-        ok = line_add_bytes(&host->pending, format, length);
+        writer_bytes(&host->pending, format, length);
         format += length;
-        if (ok && *format) {
-            ok = fill_hole(host, ++format, &arguments);
+        if (*format) {
+            fill_hole(host, ++format, &arguments);
             format += strcspn(format, "{}") + 1;
         }
     }
     va_end(arguments);
-    if (!ok)
+    if (!writer_is_whole(&host->pending))
         host_out_of_memory(host);
 }
 
 // Empties the pending text, whose bytes stay where they are, and gives its length.
 static size_t take_pending(gpuc_host *host)
 {
-    size_t length = host->pending.count;
-    host->pending.count = 0;
+    size_t length = host->pending.length;
+    host->pending.length = 0;
     return length;
 }
 
 void gpuc_fault(gpuc_host *host, const gpuc_place *place, const char *code)
 {
-    int length = host->pending.count < INT_MAX / 2 ? (int)host->pending.count : INT_MAX / 2;
-    device_fail(host->device, GPUC_FAULT, "%.*s", length, length > 0 ? host->pending.items : "");
+    int length = host->pending.length < INT_MAX / 2 ? (int)host->pending.length : INT_MAX / 2;
+    device_fail(host->device, GPUC_FAULT, "%.*s", length, length > 0 ? host->pending.text : "");
     host_fail(host, place, code);
 }
 
@@ -112,7 +113,7 @@ static void write_pending(gpuc_host *host, bool to_stderr)
 {
     size_t length = take_pending(host);
     if (length > 0 &&
-        !host->output.write(host->output.context, to_stderr, host->pending.items, length))
+        !host->output.write(host->output.context, to_stderr, host->pending.text, length))
         fail_to_write(host, to_stderr ? "error" : "output");
 }
 
@@ -169,7 +170,7 @@ static gpuc_string add_string(gpuc_host *host, const char *bytes, size_t length)
 
 gpuc_string gpuc_take_text(gpuc_host *host)
 {
-    return add_string(host, host->pending.items, take_pending(host));
+    return add_string(host, host->pending.text, take_pending(host));
 }
 
 gpuc_string gpuc_string_from(gpuc_host *host, const char *text)
@@ -193,5 +194,6 @@ bool gpuc_string_equals(const gpuc_host *host, gpuc_string a, gpuc_string b)
 
 int64_t gpuc_string_length(const gpuc_host *host, gpuc_string string)
 {
-    return (int64_t)string_characters(strings_get(&host->strings, string));
+    const String *text = strings_get(&host->strings, string);
+    return (int64_t)utf8_count(text->bytes, text->length);
 }

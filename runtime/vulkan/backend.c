@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/writer.h"
 #include "vulkan/dispatch.h"
 #include "vulkan/gpu.h"
 #include "vulkan/transfer.h"
@@ -44,15 +43,6 @@ gpuc_status gpu_start(Gpu *gpu, VkDevice device, VkQueue queue)
     return status;
 }
 
-static void name_software_driver(gpuc_device *device)
-{
-    char text[sizeof device->info.name + 128];
-    Writer line = writer_start(text, sizeof text);
-    writer_printf(&line, "no GPU found: running on the CPU, through the software driver %s",
-                  device->info.name);
-    device_log(device, GPUC_LOG_NOTICE, text, line.length);
-}
-
 static gpuc_status open_device(gpuc_device *device)
 {
     Gpu *gpu = gpu_of(device);
@@ -71,7 +61,9 @@ static gpuc_status open_device(gpuc_device *device)
                                   : api_check(device, result, "open the Vulkan device");
     if (status == GPUC_OK && device->info.profile.software &&
         strcmp(device->desc.selector, "auto") == 0)
-        name_software_driver(device);
+        device_log_printf(device, GPUC_LOG_NOTICE,
+                          "no GPU found: running on the CPU, through the software driver %s",
+                          device->info.name);
     // So that tests reach the code that is generated for a GPU, as well as its transfers.
     device->info.profile.software &= !device->desc.force_staging;
     return status;

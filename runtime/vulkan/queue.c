@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "core/fault.h"
-#include "core/writer.h"
 #include "vulkan/gpu.h"
 
 enum {
@@ -42,14 +41,12 @@ bool queue_has_run(const Gpu *gpu, uint64_t batch)
 
 static char *cut_loop_message(const gpuc_device_info *info)
 {
-    size_t size = sizeof info->name + sizeof info->driver + 256;
-    char *message = malloc(size);
-    Writer out = writer_start(message, message ? size : 0);
+    Writer out = {0};
     writer_printf(&out,
                   "this loop was cut short: the driver (%s) silently ends a kernel's loops after "
                   "%" PRIu32 " iterations in all, so the results are void",
                   *info->driver ? info->driver : info->name, info->profile.loop_cap);
-    return message;
+    return writer_finish(&out);
 }
 
 void queue_read_fault(Gpu *gpu, const FaultSlot *slot)

@@ -5,7 +5,6 @@
 
 #include "core/fault.h"
 #include "core/field.h"
-#include "core/writer.h"
 #include "vulkan/dispatch.h"
 #include "vulkan/gpu.h"
 #include "vulkan/transfer.h"
@@ -45,22 +44,6 @@ static int compare_records(const void *left, const void *right)
 
 // ---- Printing ----------------------------------------------------------------------------------
 
-static size_t format_line(char *text, size_t size, const gpuc_trace *trace, const uint32_t *values)
-{
-    Writer out = writer_start(text, size);
-    for (uint32_t i = 0; i < trace->piece_count; i++) {
-        const gpuc_trace_piece *piece = &trace->pieces[i];
-        if (piece->length > 0)
-            writer_bytes(&out, piece->text, piece->length);
-        if (piece->has_value) {
-            writer_value(&out, piece->format,
-                         field_load(field_carrier(piece->format.type), values));
-            values += field_words(piece->format.type);
-        }
-    }
-    return out.length;
-}
-
 static gpuc_status log_record(const LaunchJob *job, const Record *record)
 {
     gpuc_device *device = job->gpu->owner;
@@ -69,13 +52,21 @@ static gpuc_status log_record(const LaunchJob *job, const Record *record)
         return device_fail(device, GPUC_INVALID_ARGUMENT,
                            "kernel `%s` recorded a trace that it does not have", desc->name);
     const gpuc_trace *trace = &desc->traces[record->trace];
-    size_t size = format_line(NULL, 0, trace, record->values) + 1;
-    char *line = malloc(size);
-    if (!line)
-        return device_out_of_memory(device);
-    device_log(device, GPUC_LOG_TRACE, line, format_line(line, size, trace, record->values));
-    free(line);
-    return GPUC_OK;
+    const uint32_t *values = record->values;
+    Writer line = {0};
+    for (uint32_t i = 0; i < trace->piece_count; i++) {
+        const gpuc_trace_piece *piece = &trace->pieces[i];
+        writer_bytes(&line, piece->text, piece->length);
+        if (piece->has_value) {
+            writer_value(&line, piece->format,
+                         field_load(field_carrier(piece->format.type), values));
+            values += field_words(piece->format.type);
+        }
+    }
+    if (writer_is_whole(&line))
+        device_log(device, GPUC_LOG_TRACE, line.text ? line.text : "", line.length);
+    free(line.text);
+    return writer_is_whole(&line) ? GPUC_OK : device_out_of_memory(device);
 }
 
 static gpuc_status log_lines(const LaunchJob *job)

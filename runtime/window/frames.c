@@ -1,6 +1,5 @@
 // The frame driver: counts frames, gathers their inputs and hands on their canvas.
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/backend.h"
 #include "core/reserved.h"
@@ -9,9 +8,6 @@
 #include "window/window.h"
 
 #define HEADLESS_RATE 60.0 // frames a second
-#define HOW_TO_SEE_IT \
-    "the `gpu frame` block runs once; add --window to see it live, or --frames N --image FILE.png"
-#define NOTHING_TO_SEE "the program ran no `gpu frame` block, so there were no frames"
 
 struct gpuc_frames {
     gpuc_device *device;
@@ -104,7 +100,9 @@ gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs)
 {
     const gpuc_frames_desc *desc = &frames->desc;
     if (!frames->has_run && desc->count == 0 && !desc->window && !desc->image)
-        device_log(frames->device, GPUC_LOG_NOTICE, HOW_TO_SEE_IT, strlen(HOW_TO_SEE_IT));
+        device_log_printf(frames->device, GPUC_LOG_NOTICE,
+                          "the `gpu frame` block runs once; add --window to see it live, or "
+                          "--frames N --image FILE.png");
     frames->has_run = true;
 
     begin_inputs(frames);
@@ -156,7 +154,8 @@ gpuc_status gpuc_frames_commit(gpuc_frames *frames)
         return device_fail(frames->device, GPUC_BAD_REQUEST,
                            "cannot write %s: the program ran no `gpu frame` block", desc->image);
     if (!frames->has_run && (desc->count > 0 || desc->window || desc->input))
-        device_log(frames->device, GPUC_LOG_NOTICE, NOTHING_TO_SEE, strlen(NOTHING_TO_SEE));
+        device_log_printf(frames->device, GPUC_LOG_NOTICE,
+                          "the program ran no `gpu frame` block, so there were no frames");
     gpuc_status status =
         desc->image && !snapshot_is_numbered(desc->image) ? save_picture(frames) : GPUC_OK;
     return status == GPUC_OK && frames->own_outputs ? gpuc_outputs_commit(frames->own_outputs)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/ascii.h"
+#include "core/writer.h"
 #include "data/outputs.h"
 
 enum {
@@ -29,21 +30,15 @@ bool snapshot_is_numbered(const char *pattern)
 // From malloc. Any other `%` is itself.
 static char *path_of(const char *pattern, int64_t number)
 {
-    char *path = NULL;
-    size_t length;
-    FILE *text = open_memstream(&path, &length);
-    if (!text)
-        return NULL;
-    while (*pattern) {
-        size_t mark = number_mark(pattern);
+    Writer path = {0};
+    for (size_t mark; *pattern; pattern += mark ? mark : 1) {
+        mark = number_mark(pattern);
         if (mark)
-            fprintf(text, "%0*" PRId64, (int)strtol(pattern + 1, NULL, DECIMAL), number);
+            writer_printf(&path, "%0*" PRId64, (int)strtol(pattern + 1, NULL, DECIMAL), number);
         else
-            fputc(*pattern, text);
-        pattern += mark ? mark : 1;
+            writer_bytes(&path, pattern, 1);
     }
-    fclose(text);
-    return path;
+    return writer_finish(&path);
 }
 
 static gpuc_array pixel_array(const FramePicture *picture)

@@ -51,8 +51,11 @@ static void use_kernel(gpuc_device *device, const gpuc_kernel_desc *desc)
     for (uint32_t k = 0; k < desc->reduction_count; k++)
         require(gpuc_partial_words(&desc->reductions[k]) <= 2);
     require(gpuc_trace_record_words(desc->traces, desc->trace_count) > 0);
-    for (uint32_t k = 0; k < desc->site_count; k++)
-        require(fault_describe(NULL, 0, &(Fault){&desc->sites[k], .kernel = desc}) > 0);
+    for (uint32_t k = 0; k < desc->site_count; k++) {
+        Writer out = writer_start(NULL, 0);
+        fault_write(&out, &(Fault){&desc->sites[k], .kernel = desc});
+        require(out.length > 0);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
