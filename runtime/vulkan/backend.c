@@ -84,31 +84,18 @@ static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
     return transfer_copy(gpu_of(to->device), to->state, from->state);
 }
 
-static gpuc_status run_job(const LaunchJob *job)
-{
-    return job->partials ? reduce_run(job) : dispatch_grid(job);
-}
-
 static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
     LaunchJob job = {.gpu = gpu_of(kernel->device), .kernel = kernel, .launch = launch};
-    bool reduces = kernel->desc->reduction_count > 0;
-    bool traces = kernel->desc->trace_count > 0;
     gpuc_status status = GPUC_OK;
     for (uint32_t i = 0; status == GPUC_OK && i < kernel->desc->buffer_count; i++)
         status = transfer_check_size(launch->buffers[i], kernel->desc->address_offset != 0);
     if (status == GPUC_OK)
         status = program_pipeline(kernel, launch, &job.pipeline);
-    if (status == GPUC_OK && reduces)
-        status = reduce_start(&job);
-    if (status == GPUC_OK)
-        status = traces ? trace_launch(&job, run_job) : run_job(&job);
-    if (status == GPUC_OK && (reduces || traces))
-        status = queue_report_fault(job.gpu);
-    if (status == GPUC_OK && reduces)
-        reduce_commit(&job);
-    reduce_stop(&job);
-    return status;
+    if (status != GPUC_OK)
+        return status;
+    return kernel->desc->reduction_count > 0 ? reduce_launch(&job)
+                                             : trace_launch(&job, dispatch_grid);
 }
 
 static gpuc_status wait_for_device(gpuc_device *device)

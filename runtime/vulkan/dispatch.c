@@ -24,18 +24,17 @@ static void write_parameters(const LaunchJob *job, const gpuc_parameter_header *
     }
 }
 
-size_t dispatch_list_uses(const LaunchJob *job)
+size_t dispatch_list_uses(const LaunchJob *job, ResourceUse uses[MAX_KERNEL_BUFFERS])
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
-    VulkanProgram *program = job->kernel->state;
     size_t count = 0;
     for (; count < desc->buffer_count; count++)
-        program->uses[count] =
+        uses[count] =
             (ResourceUse){job->launch->buffers[count]->state, desc->buffers[count].written};
     if (job->trace)
-        program->uses[count++] = (ResourceUse){job->trace, true};
+        uses[count++] = (ResourceUse){job->trace, true};
     if (job->partials)
-        program->uses[count++] = (ResourceUse){job->partials, true};
+        uses[count++] = (ResourceUse){job->partials, true};
     return count;
 }
 
@@ -45,9 +44,11 @@ gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *hea
     Gpu *gpu = job->gpu;
     const gpuc_kernel_desc *desc = job->kernel->desc;
     VulkanProgram *program = job->kernel->state;
-    VkDescriptorBufferInfo *range = program->ranges, own = space.memory.range;
-    for (size_t i = 0; i < space.use_count; i++)
-        *range++ = resource_range(gpu, program->uses[i].resource);
+    ResourceUse uses[MAX_KERNEL_BUFFERS];
+    VkDescriptorBufferInfo ranges[MAX_KERNEL_BUFFERS + 1], *range = ranges,
+                                                           own = space.memory.range;
+    for (size_t i = 0, count = dispatch_list_uses(job, uses); i < count; i++)
+        *range++ = resource_range(gpu, uses[i].resource);
     memset(space.memory.mapped, 0, sizeof(gpuc_fault_record));
     if (desc->site_count > 0)
         *range++ = (VkDescriptorBufferInfo){own.buffer, own.offset, sizeof(gpuc_fault_record)};
@@ -62,8 +63,7 @@ gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *hea
         *range = (VkDescriptorBufferInfo){own.buffer, own.offset + SCRATCH_ALIGNMENT,
                                           own.range - SCRATCH_ALIGNMENT};
     }
-    VkResult result =
-        descriptors_write(gpu, program->family, space.pool, program->ranges, space.set);
+    VkResult result = descriptors_write(gpu, program->family, space.pool, ranges, space.set);
     if (result == VK_SUCCESS)
         gpu->vk.CmdBindDescriptorSets(space.commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                                       program->layout, 0, 1, space.set, 0, NULL);

@@ -4,6 +4,7 @@
 #ifndef VULKAN_DISPATCH_H
 #define VULKAN_DISPATCH_H
 
+#include "vulkan/adapter.h"
 #include "vulkan/pipeline.h"
 
 typedef struct {
@@ -38,8 +39,7 @@ bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
 // What one dispatch is recorded with: parts of the current batch, or of a recording.
 typedef struct {
     VkCommandBuffer commands;
-    size_t use_count; // from dispatch_list_uses
-    Scratch memory;   // of dispatch_memory_bytes: the fault record, then the parameter block
+    Scratch memory; // of dispatch_memory_bytes: the fault record, then the parameter block
     VkDescriptorPool pool;
     VkDescriptorSet *set; // taken from the pool if it is null
 } DispatchSpace;
@@ -49,8 +49,8 @@ static inline size_t dispatch_memory_bytes(const gpuc_kernel_desc *desc)
     return SCRATCH_ALIGNMENT + align_up(desc->parameter_bytes, UNIFORM_UNIT);
 }
 
-// Lists the job's storage buffers in its program's `uses`, and gives their number.
-size_t dispatch_list_uses(const LaunchJob *job);
+// Lists the job's storage buffers, and gives their number.
+size_t dispatch_list_uses(const LaunchJob *job, ResourceUse uses[MAX_KERNEL_BUFFERS]);
 
 // Binds the kernel's buffers, fault record and parameters.
 gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *header,
@@ -75,18 +75,11 @@ gpuc_status recording_dispatch(const LaunchJob *job, const gpuc_parameter_header
 
 // ---- reduce.c and trace.c ----------------------------------------------------------------------
 
-// Gives the job its partial records and totals. reduce_stop frees them, even if this fails.
-gpuc_status reduce_start(LaunchJob *job);
-void reduce_stop(LaunchJob *job);
+// Runs a launch that has reductions. It changes the targets only if it succeeds.
+gpuc_status reduce_launch(LaunchJob *job);
 
-// Runs the whole launch, and leaves in job->totals the targets with every term folded in.
-gpuc_status reduce_run(const LaunchJob *job);
-
-// Stores the totals in the targets.
-void reduce_commit(const LaunchJob *job);
-
-// Calls `run`, as often as it takes to learn the launch's first lines, and logs them. The buffers
-// end as after one run, and a fault of the launch stays pending.
+// Calls `run`. If the kernel has traces, it does so as often as it takes to learn the launch's
+// first lines, logs them, and reports the launch's fault. The buffers end as after one run.
 gpuc_status trace_launch(LaunchJob *job, gpuc_status (*run)(const LaunchJob *job));
 
 #endif

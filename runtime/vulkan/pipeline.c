@@ -97,9 +97,7 @@ static const char *descriptor_mistake(const gpuc_kernel_desc *desc)
 
 static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, VulkanProgram *program)
 {
-    program->uses = calloc(storage_count(desc) + 1, sizeof *program->uses);
-    program->ranges = calloc(storage_count(desc) + 1, sizeof *program->ranges);
-    if (!program->uses || !program->ranges || !pace_create(&program->pace, desc))
+    if (!pace_create(&program->pace, desc))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     VkResult result = descriptors_find(gpu, storage_count(desc), !program_pushes_parameters(desc),
                                        &program->family);
@@ -161,8 +159,6 @@ void program_destroy(gpuc_kernel *kernel)
     gpu->vk.DestroyPipelineLayout(gpu->device, program->layout, NULL);
     gpu->vk.DestroyShaderModule(gpu->device, program->module, NULL);
     pace_destroy(&program->pace);
-    free(program->uses);
-    free(program->ranges);
     free(program);
 }
 

@@ -17,9 +17,6 @@ typedef struct {
     GroupPipeline *pipelines; // one for each group size so far
     uint64_t batch;           // the last that uses it
     Pace pace;
-    // Room for one dispatch's bindings.
-    ResourceUse *uses;
-    VkDescriptorBufferInfo *ranges;
 } VulkanProgram;
 
 gpuc_status program_create(gpuc_kernel *kernel);

@@ -3,6 +3,7 @@
 // written since the last. Each dispatch has a fault record of its own, read when its batch has run.
 #include <assert.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,7 +99,7 @@ void queue_forget_fault(Gpu *gpu)
 
 // ---- The life of a batch -----------------------------------------------------------------------
 
-static void record_barrier(Gpu *gpu, bool with_host)
+void queue_barrier(Gpu *gpu, bool with_host)
 {
     VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
@@ -108,7 +109,6 @@ static void record_barrier(Gpu *gpu, bool with_host)
     gpu->vk.CmdPipelineBarrier(queue_batch(gpu)->commands, DEVICE_STAGES,
                                DEVICE_STAGES | (with_host ? VK_PIPELINE_STAGE_HOST_BIT : 0), 0, 1,
                                &barrier, 0, NULL, 0, NULL);
-    gpu->queue.epoch++;
 }
 
 static VkResult begin(Gpu *gpu)
@@ -125,7 +125,8 @@ static VkResult begin(Gpu *gpu)
 static VkResult submit(Gpu *gpu)
 {
     CommandBatch *batch = queue_batch(gpu);
-    record_barrier(gpu, true);
+    queue_barrier(gpu, true);
+    gpu->queue.epoch++;
     VkResult result = gpu->vk.EndCommandBuffer(batch->commands);
     VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                          .commandBufferCount = 1,
@@ -180,8 +181,7 @@ static gpuc_status check_failure(Gpu *gpu, const char *action)
     return GPUC_DEVICE_LOST;
 }
 
-// Submits what has been recorded, and waits until at most `running` batches are left.
-static gpuc_status flush(Gpu *gpu, uint64_t running)
+gpuc_status queue_flush(Gpu *gpu, uint64_t running)
 {
     Queue *queue = &gpu->queue;
     if (queue->failure == VK_SUCCESS && queue_batch(gpu)->used.commands > 0)
@@ -191,14 +191,9 @@ static gpuc_status flush(Gpu *gpu, uint64_t running)
     return check_failure(gpu, "run the pending launches");
 }
 
-gpuc_status queue_advance(Gpu *gpu)
-{
-    return flush(gpu, 1);
-}
-
 gpuc_status queue_drain(Gpu *gpu)
 {
-    return flush(gpu, 0);
+    return queue_flush(gpu, 0);
 }
 
 // ---- Recording ---------------------------------------------------------------------------------
@@ -219,53 +214,47 @@ static void note_command(CommandBatch *batch, const void *tag, double nanosecond
     batch->used.commands++;
 }
 
-gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds)
+// Orders the next command after the earlier ones that it conflicts with.
+static void synchronize(Gpu *gpu, const ResourceUse *uses, size_t count)
+{
+    Queue *queue = &gpu->queue;
+    for (const ResourceUse *use = uses; use < uses + count; use++) {
+        if (use->resource->write_epoch == queue->epoch ||
+            (use->written && use->resource->read_epoch == queue->epoch)) {
+            queue_barrier(gpu, false);
+            queue->epoch++;
+        }
+    }
+    for (const ResourceUse *use = uses; use < uses + count; use++) {
+        *(use->written ? &use->resource->write_epoch : &use->resource->read_epoch) = queue->epoch;
+        use->resource->batch = queue->current;
+    }
+}
+
+gpuc_status queue_reserve(Gpu *gpu, const ResourceUse *uses, size_t use_count, double nanoseconds,
+                          size_t scratch_bytes, Scratch *scratch)
 {
     Queue *queue = &gpu->queue;
     CommandBatch *batch = queue_batch(gpu);
     if (batch->used.commands == BATCH_COMMANDS ||
         batch->used.scratch + scratch_bytes > SCRATCH_BYTES ||
         batch->used.time + nanoseconds > queue_target_time(gpu)) {
-        flush(gpu, BATCH_COUNT - 1);
+        queue_flush(gpu, BATCH_COUNT - 1);
         batch = queue_batch(gpu);
     }
     if (queue->failure == VK_SUCCESS && batch->used.commands == 0)
         queue->failure = begin(gpu);
-    if (queue->failure == VK_SUCCESS)
-        note_command(batch, gpu->owner->tag, nanoseconds);
-    return check_failure(gpu, "queue a command");
-}
+    if (queue->failure != VK_SUCCESS)
+        return check_failure(gpu, "queue a command");
 
-Scratch queue_scratch(Gpu *gpu, size_t size)
-{
-    CommandBatch *batch = queue_batch(gpu);
-    size_t offset = batch->used.scratch;
-    batch->used.scratch += align_up(size, SCRATCH_ALIGNMENT);
+    note_command(batch, gpu->owner->tag, nanoseconds);
+    synchronize(gpu, uses, use_count);
+    if (scratch)
+        *scratch = (Scratch){{batch->scratch->handle, batch->used.scratch, scratch_bytes},
+                             (char *)batch->scratch->mapped + batch->used.scratch};
+    batch->used.scratch += align_up(scratch_bytes, SCRATCH_ALIGNMENT);
     assert(batch->used.scratch <= SCRATCH_BYTES);
-    return (Scratch){{batch->scratch->handle, offset, size},
-                     (char *)batch->scratch->mapped + offset};
-}
-
-void queue_barrier(Gpu *gpu)
-{
-    // The resources of the command that follows have been noted already, so the epoch stays.
-    uint64_t epoch = gpu->queue.epoch;
-    record_barrier(gpu, false);
-    gpu->queue.epoch = epoch;
-}
-
-void queue_synchronize(Gpu *gpu, const ResourceUse *uses, size_t count)
-{
-    Queue *queue = &gpu->queue;
-    for (const ResourceUse *use = uses; use < uses + count; use++) {
-        if (use->resource->write_epoch == queue->epoch ||
-            (use->written && use->resource->read_epoch == queue->epoch))
-            record_barrier(gpu, false);
-    }
-    for (const ResourceUse *use = uses; use < uses + count; use++) {
-        *(use->written ? &use->resource->write_epoch : &use->resource->read_epoch) = queue->epoch;
-        use->resource->batch = queue->current;
-    }
+    return GPUC_OK;
 }
 
 // ---- Resources ---------------------------------------------------------------------------------
@@ -282,8 +271,7 @@ gpuc_status queue_allocate(Gpu *gpu, VkDeviceSize size, Placement placement, con
         return status;
 
     char action[256];
-    Writer text = writer_start(action, sizeof action);
-    writer_printf(&text, "allocate %" PRIu64 " bytes for `%s`", size, label);
+    snprintf(action, sizeof action, "allocate %" PRIu64 " bytes for `%s`", size, label);
     return api_check(gpu->owner, resource_create(gpu, size, placement, out), action);
 }
 

@@ -1,7 +1,4 @@
 // Commands on their way to the device, in batches: the host records one while the other runs.
-//
-// To record a command: queue_reserve, then queue_synchronize, then the command itself into
-// queue_batch()->commands.
 #ifndef VULKAN_QUEUE_H
 #define VULKAN_QUEUE_H
 
@@ -57,7 +54,7 @@ typedef struct {
     CommandBatch batches[BATCH_COUNT];
     uint64_t current;  // the number of the batch being recorded; the first is 1
     uint64_t finished; // the number of the last batch that has run
-    uint64_t epoch;    // advances at each barrier
+    uint64_t epoch;    // advances at each barrier that resolves a conflict or ends a batch
     VkDeviceSize garbage_bytes;
     double last_timing; // the duration of the last timed command that has run
     double busy_until;  // its end, on the host's clock
@@ -71,37 +68,34 @@ typedef struct {
     void *mapped;
 } Scratch;
 
+typedef struct {
+    Resource *resource;
+    bool written;
+} ResourceUse;
+
 gpuc_status queue_start(Gpu *gpu, VkQueue handle);
 void queue_stop(Gpu *gpu); // accepts a half-started queue
 
 // The nanoseconds that a submission should take, which leaves room for a poor prediction.
 double queue_target_time(const Gpu *gpu);
 
-// Makes room for one command, which is expected to take `nanoseconds`. It may then take one piece
-// of scratch, of `scratch_bytes`.
-gpuc_status queue_reserve(Gpu *gpu, size_t scratch_bytes, double nanoseconds);
+// Makes room for one command, which the caller then records into queue_batch()->commands. It is
+// expected to take `nanoseconds`, and comes after the earlier commands that its `uses` conflict
+// with. `scratch` may be null if it needs no bytes.
+gpuc_status queue_reserve(Gpu *gpu, const ResourceUse *uses, size_t use_count, double nanoseconds,
+                          size_t scratch_bytes, Scratch *scratch);
 CommandBatch *queue_batch(Gpu *gpu);
 
 // Of the command just reserved: below PENDING_COMMANDS, and no other pending command's.
 size_t queue_command_place(Gpu *gpu);
 
-Scratch queue_scratch(Gpu *gpu, size_t size);
-
-typedef struct {
-    Resource *resource;
-    bool written;
-} ResourceUse;
-
-// Orders the next command after the earlier ones that it conflicts with.
-void queue_synchronize(Gpu *gpu, const ResourceUse *uses, size_t count);
-
-// Orders the next command after all earlier ones.
-void queue_barrier(Gpu *gpu);
+// Orders the next command, and perhaps the host, after all earlier commands.
+void queue_barrier(Gpu *gpu, bool with_host);
 
 bool queue_has_run(const Gpu *gpu, uint64_t batch);
 
-// Submits what has been recorded, and waits for all that was submitted before it.
-gpuc_status queue_advance(Gpu *gpu);
+// Submits what has been recorded, and waits until at most `running` batches are left.
+gpuc_status queue_flush(Gpu *gpu, uint64_t running);
 
 // Runs all that has been recorded. A fault stays pending.
 gpuc_status queue_drain(Gpu *gpu);

@@ -24,11 +24,7 @@ struct gpuc_recording {
     VkCommandBuffer commands;
     Backend backend;
     const Backend *usual;
-    struct {
-        Retained *items;
-        size_t count;
-        size_t capacity;
-    } kept;
+    HEAP_LIST(Retained) kept;
 };
 
 static gpuc_recording *recording_of(const gpuc_device *device)
@@ -153,9 +149,8 @@ gpuc_status recording_dispatch(const LaunchJob *job, const gpuc_parameter_header
     retained->checked = job->kernel->desc->site_count > 0 ? job->kernel : NULL;
     Scratch memory = {resource_range(gpu, retained->memory), retained->memory->mapped};
     VkDescriptorSet set = VK_NULL_HANDLE;
-    gpuc_status status = dispatch_bind(
-        job, header,
-        (DispatchSpace){r->commands, dispatch_list_uses(job), memory, retained->pool, &set});
+    gpuc_status status =
+        dispatch_bind(job, header, (DispatchSpace){r->commands, memory, retained->pool, &set});
     if (status != GPUC_OK)
         return status;
     gpu->vk.CmdBindPipeline(r->commands, VK_PIPELINE_BIND_POINT_COMPUTE, job->pipeline->handle);

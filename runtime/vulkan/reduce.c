@@ -115,11 +115,6 @@ static void exchange_totals(const LaunchJob *job, bool store)
     }
 }
 
-void reduce_commit(const LaunchJob *job)
-{
-    exchange_totals(job, true);
-}
-
 // ---- Planning ----------------------------------------------------------------------------------
 
 typedef struct {
@@ -171,30 +166,8 @@ static Plan make_plan(const LaunchJob *job)
 
 // ---- Running -----------------------------------------------------------------------------------
 
-gpuc_status reduce_start(LaunchJob *job)
-{
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    size_t elements = 0;
-    for (uint32_t i = 0; i < desc->reduction_count; i++)
-        elements += desc->reductions[i].count;
-    job->totals = calloc(larger(elements, 1), sizeof *job->totals);
-    if (!job->totals)
-        return device_out_of_memory(job->gpu->owner);
-
-    Plan plan = make_plan(job);
-    const uint64_t *tile = plan.tiling.tile;
-    uint64_t groups = divide_up(tile[0] * tile[1] * tile[2], plan.group_iterations);
-    return queue_allocate(job->gpu, groups * plan.group_words * sizeof(uint32_t), FOR_HOST,
-                          desc->name, &job->partials);
-}
-
-void reduce_stop(LaunchJob *job)
-{
-    queue_discard(job->gpu, job->partials);
-    free(job->totals);
-}
-
-gpuc_status reduce_run(const LaunchJob *job)
+// Leaves in job->totals the targets with every term folded in.
+static gpuc_status run_tiles(const LaunchJob *job)
 {
     exchange_totals(job, false);
     Plan plan = make_plan(job);
@@ -210,4 +183,30 @@ gpuc_status reduce_run(const LaunchJob *job)
         fold_records(job, groups * job->kernel->desc->records_per_group);
     }
     return GPUC_OK;
+}
+
+gpuc_status reduce_launch(LaunchJob *job)
+{
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    size_t elements = 0;
+    for (uint32_t i = 0; i < desc->reduction_count; i++)
+        elements += desc->reductions[i].count;
+    job->totals = calloc(larger(elements, 1), sizeof *job->totals);
+    if (!job->totals)
+        return device_out_of_memory(job->gpu->owner);
+
+    Plan plan = make_plan(job);
+    const uint64_t *tile = plan.tiling.tile;
+    uint64_t groups = divide_up(tile[0] * tile[1] * tile[2], plan.group_iterations);
+    gpuc_status status = queue_allocate(job->gpu, groups * plan.group_words * sizeof(uint32_t),
+                                        FOR_HOST, desc->name, &job->partials);
+    if (status == GPUC_OK)
+        status = trace_launch(job, run_tiles);
+    if (status == GPUC_OK)
+        status = queue_report_fault(job->gpu);
+    if (status == GPUC_OK)
+        exchange_totals(job, true);
+    queue_discard(job->gpu, job->partials);
+    free(job->totals);
+    return status;
 }

@@ -64,18 +64,19 @@ static gpuc_status begin_command(const Slicer *s, double nanoseconds)
     const LaunchJob *job = s->job;
     Gpu *gpu = job->gpu;
     VulkanProgram *program = job->kernel->state;
-    size_t bytes = dispatch_memory_bytes(job->kernel->desc);
-    gpuc_status status = queue_reserve(gpu, bytes, nanoseconds);
+    ResourceUse uses[MAX_KERNEL_BUFFERS];
+    Scratch memory;
+    gpuc_status status = queue_reserve(gpu, uses, dispatch_list_uses(job, uses), nanoseconds,
+                                       dispatch_memory_bytes(job->kernel->desc), &memory);
     if (status != GPUC_OK)
         return status;
 
     CommandBatch *batch = queue_batch(gpu);
-    DispatchSpace space = {batch->commands, dispatch_list_uses(job), queue_scratch(gpu, bytes),
-                           program->family->pool, &program->family->sets[queue_command_place(gpu)]};
+    DispatchSpace space = {batch->commands, memory, program->family->pool,
+                           &program->family->sets[queue_command_place(gpu)]};
     program->batch = gpu->queue.current;
-    queue_synchronize(gpu, program->uses, space.use_count);
     if (job->kernel->desc->site_count > 0)
-        batch->slots[batch->used.slots++] = (FaultSlot){job->kernel, space.memory.mapped};
+        batch->slots[batch->used.slots++] = (FaultSlot){job->kernel, memory.mapped};
     if (batch->used.pipeline != job->pipeline->handle)
         gpu->vk.CmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                                 job->pipeline->handle);
@@ -83,31 +84,23 @@ static gpuc_status begin_command(const Slicer *s, double nanoseconds)
     return dispatch_bind(job, s->header, space);
 }
 
-static gpuc_status record_whole(Slicer *s)
+// A slice is always timed, since it sizes the next one.
+static gpuc_status record(const Slicer *s, uint64_t first, uint64_t end)
 {
     Gpu *gpu = s->job->gpu;
-    gpuc_status status = begin_command(s, pace_predict(s->pace, &s->load));
+    bool is_slice = end - first < s->load.groups;
+    gpuc_status status =
+        begin_command(s, is_slice ? s->load.target : pace_predict(s->pace, &s->load));
     if (status != GPUC_OK)
         return status;
-    Pace *pace = pace_wants_timing(s->pace, &s->load) ? s->pace : NULL;
+    Pace *pace = !is_slice && pace_wants_timing(s->pace, &s->load) ? s->pace : NULL;
     if (pace)
         pace_start_timing(pace, &s->load);
-    bool timed = stopwatch_start(gpu, (Timing){{.kind = GPUC_EVENT_KERNEL}, pace}, pace);
-    gpu->vk.CmdDispatch(queue_batch(gpu)->commands, s->groups[0], s->groups[1], s->groups[2]);
-    stopwatch_stop(gpu, timed);
-    return GPUC_OK;
-}
-
-static gpuc_status run_slice(const Slicer *s, uint64_t first, uint64_t end)
-{
-    Gpu *gpu = s->job->gpu;
-    gpuc_status status = begin_command(s, s->load.target);
-    if (status != GPUC_OK)
-        return status;
-    bool timed = stopwatch_start(gpu, (Timing){.event.kind = GPUC_EVENT_KERNEL}, true);
+    bool timed =
+        stopwatch_start(gpu, (Timing){{.kind = GPUC_EVENT_KERNEL}, pace}, pace || is_slice);
     record_groups(s, first, end);
     stopwatch_stop(gpu, timed);
-    return queue_drain(gpu);
+    return is_slice ? queue_drain(gpu) : GPUC_OK;
 }
 
 // Waiting for each slice costs microseconds, and lets the next be sized by it.
@@ -118,7 +111,7 @@ static gpuc_status run_slices(Slicer *s, uint64_t size)
     for (uint64_t done = 0; done < s->load.groups;) {
         device_report_progress(gpu->owner,
                                s->before + s->share * (double)done / (double)s->load.groups);
-        gpuc_status status = run_slice(s, done, done + size);
+        gpuc_status status = record(s, done, done + size);
         // After a fault the results are void, but traces are still printed.
         if (status != GPUC_OK || (gpu->queue.fault.status != GPUC_OK && !s->job->trace))
             return status;
@@ -146,7 +139,7 @@ gpuc_status slices_dispatch(const LaunchJob *job, const gpuc_parameter_header *h
             return status;
     }
     uint64_t size = pace_first_slice(s.pace, &s.load);
-    gpuc_status status = size < s.load.groups ? run_slices(&s, size) : record_whole(&s);
+    gpuc_status status = size < s.load.groups ? run_slices(&s, size) : record(&s, 0, size);
     if (size < s.load.groups || s.share < 1)
         device_report_progress(job->gpu->owner, s.before + s.share);
     return status;

@@ -27,7 +27,7 @@ bool stopwatch_start(Gpu *gpu, Timing timing, bool needed)
     stopwatch->timings[stopwatch->count++] = timing;
     // Commands that overlapped would be charged with each other's time.
     if (device_is_profiled(gpu->owner))
-        queue_barrier(gpu);
+        queue_barrier(gpu, false);
     if (stopwatch->pool) {
         gpu->vk.CmdResetQueryPool(batch->commands, stopwatch->pool, query, 2);
         gpu->vk.CmdWriteTimestamp(batch->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,

@@ -83,40 +83,36 @@ static gpuc_status log_lines(const LaunchJob *job)
 
 // ---- Running -----------------------------------------------------------------------------------
 
-// `copies` has a place for each buffer, of which the written ones are filled.
-static gpuc_status save_buffers(const LaunchJob *job, Resource **copies)
+// Saves the written buffers in `copies`, which has a place for each buffer. Once they are saved, it
+// restores them instead.
+static gpuc_status save_or_restore(const LaunchJob *job, Resource **copies)
 {
     gpuc_status status = GPUC_OK;
     for (uint32_t i = 0; status == GPUC_OK && i < job->kernel->desc->buffer_count; i++) {
-        if (!job->kernel->desc->buffers[i].written)
-            continue;
         const gpuc_buffer *buffer = job->launch->buffers[i];
         Resource *original = buffer->state;
-        status = queue_allocate(job->gpu, original->size, FOR_KERNELS, buffer->label, &copies[i]);
-        if (status == GPUC_OK)
-            status = transfer_copy(job->gpu, copies[i], original);
-    }
-    return status;
-}
-
-static gpuc_status restore_buffers(const LaunchJob *job, Resource *const *copies)
-{
-    gpuc_status status = GPUC_OK;
-    for (uint32_t i = 0; status == GPUC_OK && i < job->kernel->desc->buffer_count; i++) {
-        if (copies[i])
-            status = transfer_copy(job->gpu, job->launch->buffers[i]->state, copies[i]);
+        if (copies[i]) {
+            status = transfer_copy(job->gpu, original, copies[i]);
+        } else if (job->kernel->desc->buffers[i].written) {
+            status =
+                queue_allocate(job->gpu, original->size, FOR_KERNELS, buffer->label, &copies[i]);
+            if (status == GPUC_OK)
+                status = transfer_copy(job->gpu, copies[i], original);
+        }
     }
     return status;
 }
 
 static gpuc_status collect(const LaunchJob *job, gpuc_status (*run)(const LaunchJob *job),
-                           Resource *const *copies)
+                           Resource **copies)
 {
     gpuc_trace_header *header = job->trace->mapped;
     gpuc_trace_key cutoff = {{INT32_MAX, INT32_MAX, INT32_MAX}, INT32_MAX};
     for (;;) {
         *header = (gpuc_trace_header){.capacity = RECORD_CAPACITY, .cutoff = cutoff};
-        gpuc_status status = run(job);
+        gpuc_status status = save_or_restore(job, copies);
+        if (status == GPUC_OK)
+            status = run(job);
         if (status == GPUC_OK)
             status = queue_drain(job->gpu);
         // A kernel that was cut short has traced wrong values.
@@ -130,28 +126,25 @@ static gpuc_status collect(const LaunchJob *job, gpuc_status (*run)(const Launch
 
         cutoff = record_at(job, GPUC_TRACE_LINE_LIMIT - 1)->key;
         queue_forget_fault(job->gpu);
-        status = restore_buffers(job, copies);
-        if (status != GPUC_OK)
-            return status;
     }
 }
 
 gpuc_status trace_launch(LaunchJob *job, gpuc_status (*run)(const LaunchJob *job))
 {
-    // Nothing that depends on an earlier fault may be printed.
     Gpu *gpu = job->gpu;
+    const gpuc_kernel_desc *desc = job->kernel->desc;
+    if (desc->trace_count == 0)
+        return run(job);
+    // Nothing that depends on an earlier fault may be printed.
     gpuc_status status = gpuc_device_wait(gpu->owner);
     if (status != GPUC_OK)
         return status;
 
-    const gpuc_kernel_desc *desc = job->kernel->desc;
     Resource **copies = calloc(desc->buffer_count + 1, sizeof *copies);
     if (!copies)
         return device_out_of_memory(gpu->owner);
     status = queue_allocate(gpu, sizeof(gpuc_trace_header) + RECORD_CAPACITY * record_bytes(job),
                             FOR_HOST, desc->name, &job->trace);
-    if (status == GPUC_OK)
-        status = save_buffers(job, copies);
     if (status == GPUC_OK)
         status = collect(job, run, copies);
 
@@ -159,5 +152,5 @@ gpuc_status trace_launch(LaunchJob *job, gpuc_status (*run)(const LaunchJob *job
         queue_discard(gpu, copies[i]);
     queue_discard(gpu, job->trace);
     free(copies);
-    return status;
+    return status == GPUC_OK ? queue_report_fault(gpu) : status;
 }

@@ -20,12 +20,11 @@ static gpuc_status clear(Gpu *gpu, Resource *resource)
         memset(resource->mapped, 0, resource->size);
         return GPUC_OK;
     }
-    gpuc_status status = queue_reserve(gpu, 0, copy_time(resource->size));
-    if (status != GPUC_OK)
-        return status;
-    queue_synchronize(gpu, &(ResourceUse){resource, true}, 1);
-    gpu->vk.CmdFillBuffer(queue_batch(gpu)->commands, resource->handle, 0, resource->size, 0);
-    return GPUC_OK;
+    ResourceUse use = {resource, true};
+    gpuc_status status = queue_reserve(gpu, &use, 1, copy_time(resource->size), 0, NULL);
+    if (status == GPUC_OK)
+        gpu->vk.CmdFillBuffer(queue_batch(gpu)->commands, resource->handle, 0, resource->size, 0);
+    return status;
 }
 
 gpuc_status transfer_check_size(const gpuc_buffer *buffer, bool addressed)
@@ -77,11 +76,10 @@ void transfer_destroy(gpuc_buffer *buffer)
 // Records a copy between part of `resource` and a new piece of scratch.
 static gpuc_status stage(Gpu *gpu, ResourceUse use, size_t offset, size_t size, void **staged)
 {
-    gpuc_status status = queue_reserve(gpu, size, copy_time(size));
+    Scratch scratch;
+    gpuc_status status = queue_reserve(gpu, &use, 1, copy_time(size), size, &scratch);
     if (status != GPUC_OK)
         return status;
-    Scratch scratch = queue_scratch(gpu, size);
-    queue_synchronize(gpu, &use, 1);
     VkCommandBuffer commands = queue_batch(gpu)->commands;
     offset += use.resource->offset;
     if (use.written)
@@ -125,7 +123,7 @@ static gpuc_status read_staged(Gpu *gpu, Resource *resource, size_t offset, size
             chunk > 0 ? stage(gpu, (ResourceUse){resource, false}, offset + asked, chunk, &staged)
                       : GPUC_OK;
         if (status == GPUC_OK)
-            status = chunk > 0 ? queue_advance(gpu) : queue_drain(gpu);
+            status = queue_flush(gpu, chunk > 0 ? 1 : 0);
         if (status != GPUC_OK)
             return status;
         if (arrived)
@@ -150,10 +148,10 @@ gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void 
 
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)
 {
-    gpuc_status status = queue_reserve(gpu, 0, copy_time(to->size));
+    const ResourceUse uses[] = {{to, true}, {from, false}};
+    gpuc_status status = queue_reserve(gpu, uses, 2, copy_time(to->size), 0, NULL);
     if (status != GPUC_OK)
         return status;
-    queue_synchronize(gpu, (ResourceUse[]){{to, true}, {from, false}}, 2);
     bool timed =
         stopwatch_start(gpu, (Timing){.event = {GPUC_EVENT_COPY, .bytes = to->size}}, false);
     gpu->vk.CmdCopyBuffer(queue_batch(gpu)->commands, from->handle, to->handle, 1,
