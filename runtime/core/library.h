@@ -5,17 +5,12 @@
 
 #include "gpuc.h"
 
-// A member of a table of functions, with the name and type of the library's own.
+// Given a list of functions, these make the members of a table, and the names to fill it by.
 #define LIBRARY_POINTER(name) __typeof__(name) *name;
-#define LIBRARY_SYMBOL(Table, name) {#name, offsetof(Table, name)},
+#define LIBRARY_NAME(name) #name,
 
-typedef struct {
-    const char *name;
-    size_t offset;
-} LibrarySymbol;
-
-// Fills `table` from the first of `files` that loads. Both lists end with a null. Gives null, or
-// the name of what is missing.
-const char *library_load(const char *const *files, const LibrarySymbol *symbols, void *table);
+// Fills `table`, which has a pointer for each name, from the first of `files` that loads. Both
+// lists end with a null. Gives null, or the name of what is missing.
+const char *library_load(const char *const *files, const char *const *names, void *table);
 
 #endif

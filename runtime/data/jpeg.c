@@ -100,10 +100,8 @@ static gpuc_status codec_start(JpegCodec *codec)
         "libjpeg.so",
         NULL
     };
-#define X(name) LIBRARY_SYMBOL(Libjpeg, name)
-    static const LibrarySymbol SYMBOLS[] = {FUNCTIONS(X){0}};
-#undef X
-    const char *missing = library_load(FILES, SYMBOLS, &codec->lib);
+    static const char *const NAMES[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+    const char *missing = library_load(FILES, NAMES, &codec->lib);
     if (missing)
         return device_fail(codec->file->device, GPUC_MISSING_FEATURE,
                            "%s needs libjpeg-turbo, and %s is missing", codec->file->path, missing);

@@ -46,10 +46,8 @@ typedef struct {
 static const char *libpng_load(Libpng *lib)
 {
     static const char *const FILES[] = {"libpng16.so.16", "libpng16.16.dylib", NULL};
-#define X(name) LIBRARY_SYMBOL(Libpng, name)
-    static const LibrarySymbol SYMBOLS[] = {FUNCTIONS(X){0}};
-#undef X
-    return library_load(FILES, SYMBOLS, lib);
+    static const char *const NAMES[] = {FUNCTIONS(LIBRARY_NAME) NULL};
+    return library_load(FILES, NAMES, lib);
 }
 
 static _Noreturn void on_error(png_structp png, const char *message)

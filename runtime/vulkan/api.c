@@ -1,20 +1,17 @@
 // Loads Vulkan, and turns its results into statuses.
 #include "vulkan/api.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
-static const char *const LOADER_NAMES[] = {"libvulkan.so.1", "libvulkan.so", "libvulkan.1.dylib",
-                                           "libMoltenVK.dylib"};
+#include "core/library.h"
 
 bool api_load(VulkanApi *vk)
 {
-    for (size_t i = 0; !vk->library && i < sizeof LOADER_NAMES / sizeof *LOADER_NAMES; i++)
-        vk->library = dlopen(LOADER_NAMES[i], RTLD_NOW | RTLD_LOCAL);
-    void *entry = vk->library ? dlsym(vk->library, "vkGetInstanceProcAddr") : NULL;
-    if (!entry)
+    static const char *const FILES[] = {"libvulkan.so.1", "libvulkan.so", "libvulkan.1.dylib",
+                                        "libMoltenVK.dylib", NULL};
+    static const char *const NAMES[] = {"vkGetInstanceProcAddr", NULL};
+    if (library_load(FILES, NAMES, &vk->GetInstanceProcAddr))
         return false;
-    memcpy(&vk->GetInstanceProcAddr, &entry, sizeof entry);
 #define X(name) vk->name = (PFN_vk##name)vk->GetInstanceProcAddr(NULL, "vk" #name);
     VULKAN_GLOBAL_FUNCTIONS(X)
 #undef X
@@ -33,12 +30,6 @@ void api_load_device(VulkanApi *vk, VkDevice device)
 #define X(name) vk->name = (PFN_vk##name)vk->GetDeviceProcAddr(device, "vk" #name);
     VULKAN_DEVICE_FUNCTIONS(X)
 #undef X
-}
-
-void api_unload(VulkanApi *vk)
-{
-    if (vk->library)
-        dlclose(vk->library);
 }
 
 gpuc_status api_check(gpuc_device *device, VkResult result, const char *action)

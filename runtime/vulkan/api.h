@@ -76,7 +76,6 @@
     X(WaitForFences)
 
 typedef struct {
-    void *library;
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
 #define X(name) PFN_vk##name name;
     VULKAN_GLOBAL_FUNCTIONS(X)
@@ -91,7 +90,6 @@ typedef struct Gpu Gpu;
 bool api_load(VulkanApi *vk);
 void api_load_instance(VulkanApi *vk, VkInstance instance);
 void api_load_device(VulkanApi *vk, VkDevice device);
-void api_unload(VulkanApi *vk);
 
 // Makes a failed `result` the device's error. `action` completes "cannot ...".
 gpuc_status api_check(gpuc_device *device, VkResult result, const char *action);

@@ -75,7 +75,6 @@ static void close_device(gpuc_device *device)
     if (gpu->device)
         stop_device(gpu);
     instance_close(gpu);
-    api_unload(&gpu->vk);
     free(gpu);
 }
 

@@ -40,10 +40,6 @@ typedef struct {
 #undef X
 } Sdl;
 
-// False if there is no SDL2 that is recent enough. It stays loaded: the display's libraries, which
-// it loads in turn, leave threads and exit handlers behind.
-bool sdl_load(Sdl *sdl);
-
 #define SDL_OLDEST_VERSION "2.0.18"
 
 #endif

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "core/backend.h"
+#include "core/library.h"
 #include "window/pointer.h"
 
 enum {
@@ -52,10 +53,22 @@ static bool has_display(const Sdl *sdl)
                                    strcmp(driver, "evdev") != 0);
 }
 
+// False if there is no SDL2 that is recent enough. It stays loaded: the display's libraries, which
+// it loads in turn, leave threads and exit handlers behind.
+static bool load_sdl(Sdl *sdl)
+{
+    static const char *const FILES[] = {"libSDL2-2.0.so.0", "libSDL2.so", "libSDL2-2.0.0.dylib",
+                                        NULL};
+#define X(name) "SDL_" #name,
+    static const char *const NAMES[] = {SDL_FUNCTIONS(X) NULL};
+#undef X
+    return !library_load(FILES, NAMES, sdl);
+}
+
 static gpuc_status start_video(FrameWindow *window)
 {
     const Sdl *sdl = &window->sdl;
-    if (!sdl_load(&window->sdl))
+    if (!load_sdl(&window->sdl))
         return fail(window, GPUC_NO_DEVICE, "open a window",
                     "SDL2 " SDL_OLDEST_VERSION " or later is not installed");
     sdl->SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");

@@ -72,10 +72,8 @@ static bool load(Cross *cross)
 {
     static const char *const FILES[] = {"libspirv-cross-c-shared.so.0",
                                         "libspirv-cross-c-shared.0.dylib", NULL};
-#define X(name) LIBRARY_SYMBOL(Cross, name)
-    static const LibrarySymbol SYMBOLS[] = {CROSS_FUNCTIONS(X){0}};
-#undef X
-    return !library_load(FILES, SYMBOLS, cross);
+    static const char *const NAMES[] = {CROSS_FUNCTIONS(LIBRARY_NAME) NULL};
+    return !library_load(FILES, NAMES, cross);
 }
 
 static bool configure(const Cross *cross, spvc_compiler compiler, const Language *language,
