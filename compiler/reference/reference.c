@@ -31,11 +31,6 @@ static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **li
     return gpuc_device_open(device, list);
 }
 
-static void close_device(gpuc_device *device)
-{
-    free(device->state);
-}
-
 static gpuc_status create_buffer(gpuc_buffer *buffer)
 {
     buffer->state = calloc(buffer_bytes(buffer) + 1, 1);
@@ -126,9 +121,9 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
 }
 
 static const Backend BACKEND = {
+    .state_size = sizeof(Reference),
     .list = list_devices,
     .open = open_device,
-    .close = close_device,
     .buffer_create = create_buffer,
     .buffer_destroy = destroy_buffer,
     .buffer_write = write_buffer,
@@ -142,13 +137,7 @@ static const Backend BACKEND = {
 
 gpuc_status reference_device_create(const gpuc_device_desc *desc, gpuc_device **out)
 {
-    *out = NULL;
-    Reference *reference = calloc(1, sizeof *reference);
-    gpuc_status status =
-        reference ? device_create(desc, &BACKEND, reference, out) : GPUC_OUT_OF_MEMORY;
-    if (status != GPUC_OK)
-        free(reference);
-    return status;
+    return device_create(desc, &BACKEND, out);
 }
 
 bool reference_is_device(const gpuc_device *device)

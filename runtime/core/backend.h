@@ -10,9 +10,11 @@
 // Calls take effect in the order in which they are made. A call that fails says why through
 // device_fail. Nothing but `list` and `close` is called until `open` has succeeded.
 typedef struct {
+    size_t state_size; // of device->state, which starts zeroed
+
     gpuc_status (*list)(gpuc_device *device, const gpuc_device_info **list, size_t *count);
     gpuc_status (*open)(gpuc_device *device); // fills in device->info
-    void (*close)(gpuc_device *device);       // also if it was never opened
+    void (*close)(gpuc_device *device);       // also if it was never opened; may be null
 
     // Sets buffer->state, and makes buffer_bytes(buffer) bytes of zeros. The size may be zero.
     gpuc_status (*buffer_create)(gpuc_buffer *buffer);
@@ -80,10 +82,8 @@ struct gpuc_kernel {
     void *context; // the creator's, for its own backend or wrapper
 };
 
-// gpuc_device_create on another backend than Vulkan. `state` is the backend's to free in `close`,
-// unless this call fails.
-gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, void *state,
-                          gpuc_device **out);
+// gpuc_device_create on any backend.
+gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, gpuc_device **out);
 
 // gpuc_kernel_create, with kernel->context set before the backend sees the kernel.
 gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, void *context,

@@ -7,8 +7,7 @@
 #include "core/reserved.h"
 #include "core/writer.h"
 
-gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, void *state,
-                          gpuc_device **out)
+gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, gpuc_device **out)
 {
     *out = NULL;
     gpuc_device_desc chosen = desc ? *desc : (gpuc_device_desc){0};
@@ -18,11 +17,12 @@ gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, 
     if (!(chosen.max_dispatch_ms > 0))
         chosen.max_dispatch_ms = GPUC_DEFAULT_MAX_DISPATCH_MS;
     size_t selector_size = strlen(selector) + 1;
-    gpuc_device *device = malloc(sizeof *device + selector_size);
+    gpuc_device *device = calloc(1, sizeof *device + backend->state_size + selector_size);
     if (!device)
         return GPUC_OUT_OF_MEMORY;
 
-    chosen.selector = memcpy(device + 1, selector, selector_size);
+    char *state = (char *)(device + 1);
+    chosen.selector = memcpy(state + backend->state_size, selector, selector_size);
     *device = (gpuc_device){
         .backend = backend,
         .state = state,
@@ -37,7 +37,8 @@ void gpuc_device_destroy(gpuc_device *device)
 {
     if (!device)
         return;
-    device->backend->close(device);
+    if (device->backend->close)
+        device->backend->close(device);
     free(device->message);
     free(device);
 }

@@ -1,5 +1,4 @@
 // The Vulkan backend's table, which gpuc_device_create installs.
-#include <stdlib.h>
 #include <string.h>
 
 #include "vulkan/dispatch.h"
@@ -46,15 +45,12 @@ gpuc_status gpu_start(Gpu *gpu, VkDevice device, VkQueue queue)
 static gpuc_status open_device(gpuc_device *device)
 {
     Gpu *gpu = gpu_of(device);
-    size_t chosen = 0;
     gpuc_status status = instance_open(gpu);
     if (status == GPUC_OK)
-        status = instance_select(gpu, &chosen);
+        status = instance_select(gpu);
     if (status != GPUC_OK)
         return status;
 
-    gpu->adapter = &gpu->instance.adapters[chosen];
-    device->info = gpu->instance.infos[chosen];
     VkDevice handle;
     VkResult result = adapter_open(&gpu->vk, gpu->adapter, &handle);
     status = result == VK_SUCCESS ? gpu_start(gpu, handle, VK_NULL_HANDLE)
@@ -75,7 +71,6 @@ static void close_device(gpuc_device *device)
     if (gpu->device)
         stop_device(gpu);
     instance_close(gpu);
-    free(gpu);
 }
 
 static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
@@ -104,6 +99,7 @@ static gpuc_status wait_for_device(gpuc_device *device)
 }
 
 static const Backend VULKAN_BACKEND = {
+    .state_size = sizeof(Gpu),
     .list = list_devices,
     .open = open_device,
     .close = close_device,
@@ -120,14 +116,8 @@ static const Backend VULKAN_BACKEND = {
 
 gpuc_status gpuc_device_create(const gpuc_device_desc *desc, gpuc_device **out)
 {
-    *out = NULL;
-    Gpu *gpu = calloc(1, sizeof *gpu);
-    if (!gpu)
-        return GPUC_OUT_OF_MEMORY;
-    gpuc_status status = device_create(desc, &VULKAN_BACKEND, gpu, out);
+    gpuc_status status = device_create(desc, &VULKAN_BACKEND, out);
     if (status == GPUC_OK)
-        gpu->owner = *out;
-    else
-        free(gpu);
+        gpu_of(*out)->owner = *out;
     return status;
 }

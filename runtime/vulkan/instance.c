@@ -12,13 +12,11 @@
 #define VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR 1
 #endif
 
-static const char INSTALL_A_DRIVER[] =
-    "install your GPU's Vulkan driver, or a software one such as mesa-vulkan-drivers";
-
 static gpuc_status no_vulkan(Gpu *gpu, const char *missing)
 {
     device_fail(gpu->owner, GPUC_NO_DEVICE, "no Vulkan device: this machine has no %s", missing);
-    gpu->owner->error.fix = INSTALL_A_DRIVER;
+    gpu->owner->error.fix =
+        "install your GPU's Vulkan driver, or a software one such as mesa-vulkan-drivers";
     return GPUC_NO_DEVICE;
 }
 
@@ -222,7 +220,7 @@ static gpuc_status no_match(Gpu *gpu)
                        names);
 }
 
-gpuc_status instance_select(Gpu *gpu, size_t *chosen)
+gpuc_status instance_select(Gpu *gpu)
 {
     const VulkanInstance *instance = &gpu->instance;
     if (instance->count == 0)
@@ -233,7 +231,8 @@ gpuc_status instance_select(Gpu *gpu, size_t *chosen)
         if (matches(instance, i, gpu->owner->desc.selector) &&
             rank(&instance->adapters[i]) > best) {
             best = rank(&instance->adapters[i]);
-            *chosen = i;
+            gpu->adapter = &instance->adapters[i];
+            gpu->owner->info = instance->infos[i];
         }
     }
     return best >= 0 ? GPUC_OK : no_match(gpu);

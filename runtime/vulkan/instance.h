@@ -16,7 +16,7 @@ typedef struct {
 gpuc_status instance_open(Gpu *gpu);
 void instance_close(Gpu *gpu);
 
-// The place of the adapter that the device's selector asks for.
-gpuc_status instance_select(Gpu *gpu, size_t *chosen);
+// Sets gpu->adapter, and the device's `info`, to those that its selector asks for.
+gpuc_status instance_select(Gpu *gpu);
 
 #endif
