@@ -98,6 +98,13 @@ gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *mess
 
 gpuc_status device_out_of_memory(gpuc_device *device);
 
+// A descriptor ends in `reserved`, which later versions turn into fields. So a caller that has set
+// any of it was built for a later libgpuc, and wants something that this one cannot do.
+#define reserved_is_clear(desc) \
+    reserved_words_are_clear((desc)->reserved, sizeof(desc)->reserved / sizeof(uint64_t))
+bool reserved_words_are_clear(const uint64_t *words, size_t count);
+gpuc_status reserved_fail(gpuc_device *device, const char *type);
+
 void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length);
 void device_log_printf(gpuc_device *device, gpuc_log_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -123,5 +130,11 @@ static inline size_t buffer_bytes(const gpuc_buffer *buffer)
 {
     return buffer->count * buffer->layout.stride;
 }
+
+// False if the formula is unknown. A value beyond 64 bits saturates.
+bool formula_value(const gpuc_formula *formula, const gpuc_value *parameters, int64_t *value);
+
+// The launch is not empty, and has all its buffers and parameters.
+gpuc_status contract_check(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
 #endif

@@ -6,7 +6,6 @@
 #include "core/backend.h"
 #include "core/element.h"
 #include "core/field.h"
-#include "core/reserved.h"
 
 enum {
     CHUNK_BYTES = 1 << 20 // converted at a time, so that no second copy of a whole array is made

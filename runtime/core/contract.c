@@ -1,6 +1,7 @@
-#include "core/contract.h"
-
+// Holds a launch to its kernel's gpuc_contract.
 #include <inttypes.h>
+
+#include "core/backend.h"
 
 bool formula_value(const gpuc_formula *formula, const gpuc_value *parameters, int64_t *value)
 {

@@ -1,10 +1,10 @@
-// Devices: their lifetime, errors and counters. A backend is not touched until it is needed.
+// Devices: their lifetime, errors, counters and clock. A backend is not touched until it is needed.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "core/backend.h"
-#include "core/reserved.h"
 #include "core/writer.h"
 
 gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, gpuc_device **out)
@@ -110,6 +110,18 @@ gpuc_status device_out_of_memory(gpuc_device *device)
     return device_fail_with(device, GPUC_OUT_OF_MEMORY, NULL);
 }
 
+bool reserved_words_are_clear(const uint64_t *words, size_t count)
+{
+    return count == 0 || (words[0] == 0 && reserved_words_are_clear(words + 1, count - 1));
+}
+
+gpuc_status reserved_fail(gpuc_device *device, const char *type)
+{
+    return device_fail(device, GPUC_WRONG_VERSION,
+                       "this %s was not zeroed, or is for a later libgpuc than %s", type,
+                       gpuc_version());
+}
+
 // ---- Counters ----------------------------------------------------------------------------------
 
 int64_t gpuc_counter_get(const gpuc_device *device, gpuc_counter counter)
@@ -125,4 +137,36 @@ void gpuc_counter_add(gpuc_device *device, gpuc_counter counter, int64_t amount)
 void gpuc_counters_reset(gpuc_device *device)
 {
     memset(device->counters, 0, sizeof device->counters);
+}
+
+// ---- Time: the events of a profile, and progress -----------------------------------------------
+
+void gpuc_device_tag(gpuc_device *device, const void *tag)
+{
+    device->tag = tag;
+}
+
+double gpuc_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+void device_report(gpuc_device *device, const gpuc_event *event)
+{
+    if (device_is_profiled(device))
+        device->desc.observer.event(device->desc.observer.context, event);
+}
+
+void device_report_since(gpuc_device *device, gpuc_event_kind kind, uint64_t bytes, double start)
+{
+    if (device_is_profiled(device))
+        device_report(device, &(gpuc_event){kind, device->tag, bytes, start, gpuc_clock() - start});
+}
+
+void device_report_progress(gpuc_device *device, double fraction)
+{
+    if (device->desc.observer.progress)
+        device->desc.observer.progress(device->desc.observer.context, fraction);
 }

@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "core/backend.h"
-#include "core/contract.h"
 #include "core/element.h"
 #include "core/field.h"
-#include "core/reserved.h"
 #include "core/writer.h"
 
 static const int64_t INDEX_END = (int64_t)INT32_MAX + 1;

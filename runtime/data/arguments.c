@@ -6,10 +6,9 @@
 #include <string.h>
 
 #include "core/field.h"
-#include "core/reserved.h"
 #include "core/writer.h"
+#include "data/formats.h"
 #include "data/numeral.h"
-#include "data/outputs.h"
 
 enum {
     LIST_TEXT_SIZE = 512

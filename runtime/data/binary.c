@@ -1,12 +1,11 @@
 // Reads binary numbers a block at a time, and is the whole of the .bin format.
-#include "data/binary.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "core/ascii.h"
 #include "core/field.h"
 #include "core/writer.h"
+#include "data/formats.h"
 
 enum {
     BLOCK_BYTES = 16 * 1024,

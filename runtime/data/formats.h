@@ -86,6 +86,24 @@ gpuc_status file_allocate(DataFile *file, FileShape shape);
 // reason in `misfit`, worded to follow the number: "does not fit u8".
 bool number_convert(gpuc_type to, gpuc_type from, gpuc_value *value, char misfit[MISFIT_TEXT_SIZE]);
 
+// ---- binary.c ----------------------------------------------------------------------------------
+
+// Like Vulkan's buffers, this takes the host to be little-endian.
+typedef struct {
+    gpuc_type type;
+    bool big_endian;
+    bool column_major;
+} Encoding;
+
+// Fills file->array from the stream. A number that does not convert is an error with its index.
+gpuc_status binary_read(const DataFile *file, Encoding encoding);
+
+// ---- outputs.c ---------------------------------------------------------------------------------
+
+// Finds what can be known against writing `file` before its data exists. `*target` receives the
+// path without links, from malloc.
+gpuc_status output_check(DataFile *file, char **target);
+
 // ---- The formats -------------------------------------------------------------------------------
 
 gpuc_status npy_admit(const DataFile *file);

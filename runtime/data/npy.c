@@ -6,7 +6,7 @@
 
 #include "core/field.h"
 #include "core/writer.h"
-#include "data/binary.h"
+#include "data/formats.h"
 
 #define SIGNATURE "\x93NUMPY"
 

@@ -2,8 +2,6 @@
 //
 // Where the system allows, a file has no name until then, so even a killed process leaves nothing.
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for O_TMPFILE
-#include "data/outputs.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/heap.h"
+#include "data/formats.h"
 
 enum {
     MAX_NAMELESS = 200, // each holds a descriptor, so any more share the spool

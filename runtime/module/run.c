@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/contract.h"
+#include "core/backend.h"
 #include "core/field.h"
-#include "core/reserved.h"
 #include "core/writer.h"
 
 gpuc_arg gpuc_arg_buffer(const char *name, gpuc_buffer *buffer)

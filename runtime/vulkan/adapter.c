@@ -1,11 +1,11 @@
 // Reads a device's features and limits into a profile. Only Vulkan 1.1 is assumed; anything later
 // comes through its extension, and a structure is chained only if the device lists that extension.
-#include "vulkan/adapter.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "vulkan/gpu.h"
 
 typedef enum {
     EXTENSION_STORAGE8,

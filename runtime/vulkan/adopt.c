@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 #include "core/field.h"
-#include "core/reserved.h"
 #include "vulkan/gpu.h"
-#include "vulkan/transfer.h"
 
 // These need no enabling, so a device has them whatever it was created with.
 static const uint32_t PROPERTIES = GPUC_FEATURE_SUBGROUP_VOTE | GPUC_FEATURE_SUBGROUP_SHUFFLE |

@@ -2,8 +2,6 @@
 #include <string.h>
 
 #include "vulkan/dispatch.h"
-#include "vulkan/gpu.h"
-#include "vulkan/transfer.h"
 
 static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **list, size_t *count)
 {

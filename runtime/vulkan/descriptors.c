@@ -1,7 +1,5 @@
 // Allocating a set can cost as much as a small dispatch. So each place in a batch keeps its set,
 // and rewrites it for whatever command takes that place next.
-#include "vulkan/descriptors.h"
-
 #include <stdlib.h>
 
 #include "vulkan/gpu.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/field.h"
-#include "vulkan/gpu.h"
 
 // ---- One dispatch ------------------------------------------------------------------------------
 

@@ -1,11 +1,41 @@
-// One launch, as the dispatches that cover it. trace.c and reduce.c run a launch and collect what
-// it leaves for the host, dispatch.c cuts it into dispatches, and slices.c or recording.c records
-// each of those.
+// Kernels, and a launch as the dispatches that cover it. trace.c and reduce.c run a launch and
+// collect what it leaves for the host, dispatch.c cuts it into dispatches, and slices.c or
+// recording.c records each of those.
 #ifndef VULKAN_DISPATCH_H
 #define VULKAN_DISPATCH_H
 
-#include "vulkan/adapter.h"
-#include "vulkan/pipeline.h"
+#include "vulkan/gpu.h"
+
+// ---- pipeline.c: the backend's kernels, each with a VulkanProgram as its state -----------------
+
+typedef struct GroupPipeline {
+    uint32_t group_size[3];
+    VkPipeline handle;
+    struct GroupPipeline *next;
+} GroupPipeline;
+
+typedef struct {
+    VkShaderModule module;
+    SetFamily *family;
+    VkPipelineLayout layout;
+    GroupPipeline *pipelines; // one for each group size so far
+    uint64_t batch;           // the last that uses it
+    Pace pace;
+} VulkanProgram;
+
+gpuc_status program_create(gpuc_kernel *kernel);
+void program_destroy(gpuc_kernel *kernel);
+
+// Checks the group's size against the device's limits.
+gpuc_status program_pipeline(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                             const GroupPipeline **out);
+
+static inline bool program_pushes_parameters(const gpuc_kernel_desc *desc)
+{
+    return desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES;
+}
+
+// ---- dispatch.c --------------------------------------------------------------------------------
 
 typedef struct {
     Gpu *gpu;
@@ -16,8 +46,6 @@ typedef struct {
     Resource *partials; // if it has reductions
     gpuc_value *totals; // likewise: the elements of every target, in order
 } LaunchJob;
-
-// ---- dispatch.c --------------------------------------------------------------------------------
 
 // Walks the tiles of a box: a `forall`'s iterations, or a `gpu fn`'s groups.
 typedef struct {

@@ -1,12 +1,10 @@
 // Turns a kernel's descriptor into Vulkan objects, after checking it against the device's limits,
 // which drivers do not enforce.
-#include "vulkan/pipeline.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "core/field.h"
-#include "vulkan/gpu.h"
+#include "vulkan/dispatch.h"
 
 enum {
     SPIRV_HEADER_WORDS = 5

@@ -3,16 +3,44 @@
 #define VULKAN_QUEUE_H
 
 #include "vulkan/memory.h"
-#include "vulkan/stopwatch.h"
+#include "vulkan/pace.h"
 
 enum {
     BATCH_COUNT = 2,
+    BATCH_COMMANDS = 64,
     PENDING_COMMANDS = BATCH_COUNT * BATCH_COMMANDS,
     SCRATCH_BYTES = 2 << 20,
     SCRATCH_ALIGNMENT = 256,           // the most that a device may demand of a descriptor's offset
     UNIFORM_UNIT = 16,                 // some drivers check a uniform block's bounds in these
     STAGING_BYTES = SCRATCH_BYTES / 2, // the most data that one command may carry
 };
+
+// ---- stopwatch.c: times commands, for the pace of kernels and for the caller's profile ---------
+
+typedef struct {
+    gpuc_event event;
+    Pace *pace; // told how long it took; may be null
+} Timing;
+
+typedef struct {
+    VkQueryPool pool; // null if the queue has no timestamps
+    double submitted; // on the host's clock
+    uint32_t count;
+    Timing timings[BATCH_COMMANDS];
+} Stopwatch;
+
+// The batch destroys the pool with its other objects.
+VkResult stopwatch_create(Gpu *gpu, Stopwatch *stopwatch);
+
+// These go around a command of the current batch. It is timed if `needed`, or for a profile.
+// stopwatch_stop takes what stopwatch_start gave.
+bool stopwatch_start(Gpu *gpu, Timing timing, bool needed);
+void stopwatch_stop(Gpu *gpu, bool started);
+
+// Passes on the times of a batch that has run, and empties the stopwatch.
+VkResult stopwatch_read(Gpu *gpu, Stopwatch *stopwatch);
+
+// ---- queue.c -----------------------------------------------------------------------------------
 
 // Where one dispatch reports a failed check.
 typedef struct {

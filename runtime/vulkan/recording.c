@@ -9,8 +9,6 @@
 
 #include "core/heap.h"
 #include "vulkan/dispatch.h"
-#include "vulkan/gpu.h"
-#include "vulkan/transfer.h"
 
 // What one command keeps alive. Any part may be null.
 typedef struct {

@@ -7,7 +7,6 @@
 
 #include "core/field.h"
 #include "vulkan/dispatch.h"
-#include "vulkan/gpu.h"
 
 enum {
     PARTIAL_WORDS = 1 << 20, // in the buffer, unless one group needs more

@@ -1,7 +1,6 @@
 // A slice is a run of the dispatch's groups, started with vkCmdDispatchBase. Every group sees the
 // same numbers and parameters as in one dispatch, so no result can depend on where slices fall.
 #include "vulkan/dispatch.h"
-#include "vulkan/gpu.h"
 
 typedef struct {
     const LaunchJob *job;

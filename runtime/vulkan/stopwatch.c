@@ -1,7 +1,5 @@
 // A timestamp is written once all earlier commands have ended. The device's clock is laid beside
 // the host's by taking a batch to start when it was submitted, or when the one before it ended.
-#include "vulkan/stopwatch.h"
-
 #include <math.h>
 
 #include "vulkan/gpu.h"

@@ -6,8 +6,6 @@
 #include "core/fault.h"
 #include "core/field.h"
 #include "vulkan/dispatch.h"
-#include "vulkan/gpu.h"
-#include "vulkan/transfer.h"
 
 enum {
     RECORD_CAPACITY = 32 * GPUC_TRACE_LINE_LIMIT

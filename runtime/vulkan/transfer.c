@@ -1,7 +1,5 @@
 // Moves data to and from buffers: directly if the memory is mapped and no pending command uses it,
 // and otherwise in chunks through the batches' scratch buffers.
-#include "vulkan/transfer.h"
-
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,11 +1,7 @@
 // The frame driver: counts frames, gathers their inputs and hands on their canvas.
 #include <stdlib.h>
 
-#include "core/backend.h"
-#include "core/reserved.h"
-#include "window/script.h"
-#include "window/snapshot.h"
-#include "window/window.h"
+#include "window/frames.h"
 
 #define HEADLESS_RATE 60.0 // frames a second
 

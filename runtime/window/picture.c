@@ -1,12 +1,11 @@
-#include "window/picture.h"
-
+// Draws a canvas as RGBA pixels.
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/backend.h"
 #include "core/field.h"
+#include "window/frames.h"
 
 enum {
     GREY = 1,

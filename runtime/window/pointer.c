@@ -1,6 +1,7 @@
-#include "window/pointer.h"
-
+// The pointer's part of a frame's inputs.
 #include <math.h>
+
+#include "window/sdl.h"
 
 // A browser counts a notch towards the user as this much, and SDL as -1.
 #define WHEEL_NOTCH (-100.0)

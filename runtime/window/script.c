@@ -1,5 +1,4 @@
-#include "window/script.h"
-
+// Frame inputs from a table.
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include "core/ascii.h"
 #include "data/formats.h"
 #include "data/table.h"
+#include "window/frames.h"
 
 #define X(name, text, type) text,
 static const char *const NAMES[] = {GPUC_FRAME_FIELDS(X)};

@@ -1,12 +1,12 @@
-#include "window/snapshot.h"
-
+// Saves pictures as image files.
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/ascii.h"
 #include "core/writer.h"
-#include "data/outputs.h"
+#include "data/formats.h"
+#include "window/frames.h"
 
 enum {
     MAX_WIDTH_DIGITS = 3, // as in %010d

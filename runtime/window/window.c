@@ -1,14 +1,12 @@
-#include "window/window.h"
-
+// The window, through SDL2.
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "core/backend.h"
 #include "core/library.h"
-#include "window/pointer.h"
+#include "window/sdl.h"
 
 enum {
     COMFORTABLE_SIDE = 1024, // a small canvas is magnified by a whole number, up to this

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/contract.h"
+#include "core/backend.h"
 #include "core/element.h"
 #include "core/fault.h"
 #include "core/field.h"

@@ -1,0 +1,75 @@
+// The parts of the frame driver, frames.c.
+#ifndef WINDOW_FRAMES_H
+#define WINDOW_FRAMES_H
+
+#include "core/backend.h"
+#include "gpuc_frames.h"
+
+// ---- script.c: inputs from a table, with a row for each frame in which something happens -------
+
+typedef struct Script Script;
+
+// The script must be destroyed whatever the status.
+gpuc_status script_load(gpuc_device *device, const char *path, Script **out);
+void script_destroy(Script *script);
+
+// Sets the fields that the table has, if it has a row for this frame.
+void script_apply(const Script *script, int64_t index, gpuc_value *inputs);
+
+// ---- picture.c: a canvas, read back and turned into 8-bit pixels -------------------------------
+
+enum {
+    PICTURE_PIXEL_BYTES = 4
+};
+
+// It starts zeroed, and keeps its memory from one frame to the next.
+typedef struct {
+    size_t width;
+    size_t height;
+    size_t channels; // that carry information: grey, grey and alpha, RGB or RGBA
+    uint8_t *rgba;
+    void *elements; // the buffer's, as they were read
+    size_t element_bytes;
+} FramePicture;
+
+// Waits for the device, and leaves its counters as they were.
+gpuc_status picture_take(FramePicture *picture, const gpuc_canvas *canvas);
+
+// Leaves only `channels` bytes of each pixel in `rgba`, as an image file has them.
+void picture_pack(FramePicture *picture);
+
+void picture_free(FramePicture *picture);
+
+// ---- snapshot.c: pictures as image files -------------------------------------------------------
+
+// In a file's name, `%d` or `%04d` stands for the picture's number.
+bool snapshot_is_numbered(const char *pattern);
+
+// Finds what can be known against writing the first file, before there is a picture.
+gpuc_status snapshot_check(gpuc_device *device, const char *pattern);
+
+// Leaves the picture packed.
+gpuc_status snapshot_add(gpuc_device *device, gpuc_outputs *outputs, const char *pattern,
+                         int64_t number, FramePicture *picture);
+
+// ---- window.c: shows pictures at the display's rate, and gathers the pointer's events ----------
+
+#define NANOSECONDS 1e9 // in a second
+
+typedef struct FrameWindow FrameWindow;
+
+// Finds the display. Nothing appears until the first picture, which gives the window its size.
+// The window must be destroyed whatever the status.
+gpuc_status window_create(gpuc_device *device, const char *title, FrameWindow **out);
+void window_destroy(FrameWindow *window);
+
+// Returns when the next frame is due. Until window_close, every picture has the same size.
+gpuc_status window_show(FrameWindow *window, const FramePicture *picture);
+
+// Applies the events since the last call to the pointer's fields. False if the user has closed it.
+bool window_poll(FrameWindow *window, gpuc_value *inputs);
+
+// The next picture opens it again.
+void window_close(FrameWindow *window);
+
+#endif
