@@ -4,7 +4,6 @@
 #include "grad/differentiate.h"
 #include "ir/verify.h"
 #include "passes/passes.h"
-#include "prove/features.h"
 #include "prove/prove.h"
 
 static void on_each_func(IrModule *module, void (*pass)(IrModule *, IrFunc *))

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "analysis/array_uses.h"
-#include "prove/races.h"
+#include "base/text.h"
+#include "prove/prove.h"
 
 // A loop or kernel as the source has it.
 typedef struct {

@@ -1,6 +1,6 @@
-#include "prove/barriers.h"
-
+// Barrier uniformity: all the threads of a group reach a barrier, or none does.
 #include "analysis/uniformity.h"
+#include "prove/checks.h"
 
 static const char *describe(const IrInst *source)
 {

@@ -117,15 +117,14 @@ static void add_if_possible(System *system, Poly poly)
 static Poly beyond_start(const Problem *p, size_t axis, int64_t distance)
 {
     Poly first = p->ranges->frame->sweeps[axis].first;
-    return poly_shift(p->arena, poly_subtract(p->arena, problem_variable(p, axis), first),
-                      -distance);
+    return poly_shift(p->arena, poly_subtract(p->arena, p->variables[axis], first), -distance);
 }
 
 // The launches in which both accesses run, and every loop around them more than once.
 static System real_launches(const Problem *p)
 {
     System system = system_copy(&p->system);
-    for (size_t axis = 0; axis < problem_axis_count(p); axis++) {
+    for (size_t axis = 0; axis < p->axes; axis++) {
         add_if_possible(&system, beyond_start(p, axis, 1));
         add_if_possible(&system, poly_second(p->arena, beyond_start(p, axis, 1)));
     }
@@ -144,15 +143,14 @@ static bool always_collides_along(const Problem *p, Scope scope, size_t axis)
     for (size_t i = 0; i < p->atom_count; i++) {
         Poly atom = poly_atom(p->arena, p->atoms[i]);
         bool is_digit = facts_atom(p->facts, p->atoms[i])->counts_trips ||
-                        (i < problem_axis_count(p) && !poly_equal(atom, problem_variable(p, axis)));
+                        (i < p->axes && !poly_equal(atom, p->variables[axis]));
         if (is_digit && !(p->atoms[i] & ATOM_SECOND))
             system_add(&alone.system, problem_across(p, atom, atom), IS_ZERO);
     }
     Poly far = beyond_start(p, axis, USEFUL_LENGTH);
     System launches = system_with(&alone.system, far, IS_NOT_NEGATIVE);
     system_add(&launches, poly_second(p->arena, far), IS_NOT_NEGATIVE);
-    system_add(&launches, problem_across(p, problem_variable(p, axis), problem_variable(p, axis)),
-               IS_NOT_ZERO);
+    system_add(&launches, problem_across(p, p->variables[axis], p->variables[axis]), IS_NOT_ZERO);
     Cases cases = {0};
     problem_ask_by_choices(&alone, problem_may_collide, 0, atoms_in(p, scope), &cases);
     return !some_launch_passes(p, &launches, &cases);
@@ -164,7 +162,7 @@ static bool is_worth_checking(const Problem *p, Scope scope, Cases *cases)
         return false;
     System launches = real_launches(p);
     bool worth = some_launch_passes(p, &launches, cases);
-    for (size_t axis = 0; worth && axis < problem_axis_count(p); axis++)
+    for (size_t axis = 0; worth && axis < p->axes; axis++)
         worth = !always_collides_along(p, scope, axis);
     return worth;
 }
@@ -371,10 +369,10 @@ bool collision_suspects(Ranges *ranges, const Access *a, const Access *b, Iterat
         if (!system_solve(&apart, NULL))
             continue;
         for (AtomId which = 0; which < 2; which++) {
-            for (size_t axis = 0; axis < problem_axis_count(&p); axis++)
-                suspects[which].variables[axis] = fix_lowest(
-                    &p, &apart, problem_in_iteration(&p, problem_variable(&p, axis), which),
-                    ranges->frame->sweeps[axis].atom->range);
+            for (size_t axis = 0; axis < p.axes; axis++)
+                suspects[which].variables[axis] =
+                    fix_lowest(&p, &apart, problem_in_iteration(&p, p.variables[axis], which),
+                               ranges->frame->sweeps[axis].atom->range);
         }
         return true;
     }

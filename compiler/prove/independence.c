@@ -40,7 +40,6 @@ struct BufferUse {
 // One buffer being judged.
 typedef struct {
     Ranges *ranges;
-    Arena *arena;
     Verdict verdict;
     Map cases_seen;
     uint64_t work_limit;
@@ -96,7 +95,7 @@ static BufferUse *use_of(Independence *proof, Arena *arena, const IrValue *buffe
 void independence_note(Independence *proof, Ranges *ranges, const IrInst *access)
 {
     const IrValue *buffer = ir_access_array(access);
-    if (buffer->array->space != SPACE_BUFFER || ranges->facts.impossible ||
+    if (!ir_accesses_buffer(access) || ranges->facts.impossible ||
         !ranges_kernel_writes(ranges, buffer))
         return;
     Arena *arena = &ranges->arena;
@@ -190,25 +189,22 @@ static Families find_families(Ranges *ranges, const BufferUse *use)
 
 static void keep_case(Judge *judge, Rows rows)
 {
-    Arena *scratch = &judge->ranges->scratch;
+    Arena *arena = &judge->ranges->arena, *scratch = &judge->ranges->scratch;
     Text key = {0};
     for (size_t i = 0; i < rows.count; i++) {
         text_append(scratch, &key, (const char *)&rows.items[i].kind, sizeof(RowKind));
         poly_append_key(scratch, &key, rows.items[i].poly);
         poly_append_key(scratch, &key, rows.items[i].other);
     }
-    void **slot = map_slot(judge->arena, &judge->cases_seen, key.items, key.count);
+    void **slot = map_slot(arena, &judge->cases_seen, key.items, key.count);
     if (*slot)
         return;
-    *slot = judge;
-    Rows kept = {0};
+    Row *kept = *slot = arena_copy(arena, rows.items, rows.count * sizeof(Row));
     for (size_t i = 0; i < rows.count; i++) {
-        Row row = rows.items[i];
-        row.poly = poly_copy(judge->arena, row.poly);
-        row.other = poly_copy(judge->arena, row.other);
-        vec_push(judge->arena, &kept, row);
+        kept[i].poly = poly_copy(arena, kept[i].poly);
+        kept[i].other = poly_copy(arena, kept[i].other);
     }
-    vec_push(judge->arena, &judge->verdict.cases, kept);
+    vec_push(arena, &judge->verdict.cases, (Rows){kept, rows.count, rows.count});
 }
 
 static void blame(Judge *judge, const Access *a, const Access *b)
@@ -320,7 +316,7 @@ static void search_for_witness(Judge *judge, Trial *trial)
 
 static Verdict judge_buffer(Independence *proof, Ranges *ranges, const BufferUse *use)
 {
-    Judge judge = {ranges, &ranges->arena, .verdict = {.buffer = use->buffer}};
+    Judge judge = {ranges, .verdict = {.buffer = use->buffer}};
     judge.work_limit = ranges->facts.work + WORK_PER_BUFFER + WORK_PER_ACCESS * use->members.count;
     Families families = find_families(ranges, use);
     judge.verdict.outcome = compare_all(&judge, &families);

@@ -1,10 +1,10 @@
+// Finds accesses that are certain to leave their array.
+//
 // Going outwards from the access, each loop variable is replaced by the end of its range that does
 // the most harm. Every condition passed on the way must then be certain to hold.
-#include "prove/overrun.h"
-
 #include <inttypes.h>
 
-#include "prove/races.h"
+#include "prove/checks.h"
 
 enum {
     MAX_FRAMES = 12,

@@ -75,16 +75,6 @@ static void include_atoms(Problem *p, Poly poly)
     }
 }
 
-Poly problem_variable(const Problem *p, size_t axis)
-{
-    return facts_poly(p->facts, p->ranges->frame->sweeps[axis].atom);
-}
-
-size_t problem_axis_count(const Problem *p)
-{
-    return p->ranges->frame->sweep_count;
-}
-
 // An access whose check fails does not happen. Saying so of an index with run-time strides would
 // multiply the cases, only to tell one fault from another.
 static void include_index(Problem *p, Poly index, Poly size)
@@ -100,11 +90,14 @@ static void include_index(Problem *p, Poly index, Poly size)
 
 void problem_state(Problem *p, Ranges *ranges, const Access *a, const Access *b)
 {
-    *p = (Problem){
-        ranges, &ranges->facts, &ranges->scratch, {a, b}, .system = {.facts = &ranges->facts}};
+    const Frame *forall = ranges->frame;
+    *p = (Problem){ranges, &ranges->facts,      &ranges->scratch,
+                   {a, b}, forall->sweep_count, .system = {.facts = &ranges->facts}};
+    for (size_t axis = 0; axis < p->axes; axis++)
+        p->variables[axis] = facts_poly(p->facts, forall->sweeps[axis].atom);
     for (AtomId which = 0; which < 2; which++) {
-        for (size_t axis = 0; axis < problem_axis_count(p); axis++)
-            include_atoms(p, problem_in_iteration(p, problem_variable(p, axis), which));
+        for (size_t axis = 0; axis < p->axes; axis++)
+            include_atoms(p, problem_in_iteration(p, p->variables[axis], which));
     }
     for (AtomId which = 0; which < 2; which++) {
         const Access *access = p->accesses[which];
@@ -246,18 +239,17 @@ System problem_with_one_element(const Problem *p)
 
 size_t problem_way_count(const Problem *p)
 {
-    return problem_axis_count(p) * (p->accesses[0] == p->accesses[1] ? 1 : 2);
+    return p->axes * (p->accesses[0] == p->accesses[1] ? 1 : 2);
 }
 
 System problem_with_way(const Problem *p, const System *system, size_t way)
 {
-    size_t axis = way % problem_axis_count(p);
-    Poly gap = problem_across(p, problem_variable(p, axis), problem_variable(p, axis));
-    gap = poly_scale(p->arena, gap, way < problem_axis_count(p) ? 1 : -1);
+    size_t axis = way % p->axes;
+    Poly gap = problem_across(p, p->variables[axis], p->variables[axis]);
+    gap = poly_scale(p->arena, gap, way < p->axes ? 1 : -1);
     System apart = system_with(system, poly_complement(p->arena, gap), IS_NOT_NEGATIVE);
     for (size_t earlier = 0; earlier < axis; earlier++)
-        system_add(&apart,
-                   problem_across(p, problem_variable(p, earlier), problem_variable(p, earlier)),
+        system_add(&apart, problem_across(p, p->variables[earlier], p->variables[earlier]),
                    IS_ZERO);
     return apart;
 }

@@ -17,6 +17,8 @@ typedef struct {
     Facts *facts;
     Arena *arena;
     const Access *accesses[2];
+    size_t axes;
+    Poly variables[MAX_FORALL_AXES]; // of the loop, in the first iteration
     System system;
     AtomId atoms[MAX_ATOMS]; // those of the indices first
     size_t atom_count;
@@ -38,10 +40,6 @@ Poly problem_across(const Problem *p, Poly first, Poly second);
 
 // Adds the facts up to `end`, in the iteration of `which`, and all that is known of their atoms.
 void problem_include_facts(Problem *p, const Fact *fact, const Fact *end, AtomId which);
-
-// The loop's variables, in the first iteration.
-Poly problem_variable(const Problem *p, size_t axis);
-size_t problem_axis_count(const Problem *p);
 
 // Both accesses run.
 void problem_state(Problem *p, Ranges *ranges, const Access *a, const Access *b);

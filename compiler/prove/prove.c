@@ -1,11 +1,5 @@
-#include "prove/prove.h"
-
-#include "ir/build.h"
-#include "prove/barriers.h"
-#include "prove/overrun.h"
-#include "prove/races.h"
-#include "prove/size_checks.h"
-#include "prove/thread_writes.h"
+#include "ir/shorthand.h"
+#include "prove/checks.h"
 
 // A witness may take milliseconds to find, which a file full of races cannot afford.
 enum {
@@ -25,7 +19,7 @@ static void run_once(IrModule *module, IrInst *forall)
     for (size_t axis = 0; axis < forall->kernel->axes; axis++) {
         IrValue *start = ir_operand(forall, 2 * axis);
         IrValue **end = &forall->operands.items[2 * axis + 1];
-        IrValue *next = ir_binary(&b, IR_ADD, start, ir_integer(module, SCALAR_I64, 1));
+        IrValue *next = ir_binary_int(&b, IR_ADD, start, 1);
         *end = ir_select(&b, ir_binary(&b, IR_LT, start, *end), next, *end);
     }
 }

@@ -1,17 +1,15 @@
-#include "prove/races.h"
-
+// Words the refusals of the independence proof.
 #include <inttypes.h>
 
 #include "analysis/uniformity.h"
+#include "prove/checks.h"
 
 const char *element_text(Arena *arena, const IrInst *access, const int64_t *indices)
 {
-    Text text = {0};
-    text_printf(arena, &text, "%s[", array_name(ir_access_array(access)));
+    Text list = {0};
     for (size_t axis = 0; axis < access->access.axes; axis++)
-        text_printf(arena, &text, "%s%" PRId64, axis > 0 ? ", " : "", indices[axis]);
-    text_printf(arena, &text, "]");
-    return text_string(&text);
+        text_add_item(arena, &list, "%" PRId64, indices[axis]);
+    return arena_printf(arena, "%s[%s]", array_name(ir_access_array(access)), text_string(&list));
 }
 
 static const char *iteration_text(Arena *arena, const IrInst *forall, Iteration iteration)
@@ -20,8 +18,7 @@ static const char *iteration_text(Arena *arena, const IrInst *forall, Iteration 
     Text text = {0};
     for (size_t axis = 0; axis < variables->count; axis++) {
         const char *name = variables->items[axis]->name;
-        text_printf(arena, &text, "%s%s = %" PRId64, axis > 0 ? ", " : "", name ? name : "_",
-                    iteration.variables[axis]);
+        text_add_item(arena, &text, "%s = %" PRId64, name ? name : "_", iteration.variables[axis]);
     }
     return arena_printf(arena, variables->count > 1 ? "(%s)" : "%s", text_string(&text));
 }
@@ -85,8 +82,8 @@ static void report_witness(Diagnostics *diags, const IrInst *forall, const Verdi
     races_suggest(diags, diagnostic, is_certain);
 }
 
-static Diagnostic *report_unknown(Diagnostics *diags, const IrInst *const accesses[2],
-                                  const char *who, const char *why)
+static void report_unknown(Diagnostics *diags, const IrInst *const accesses[2], const char *who,
+                           const char *why)
 {
     Diagnostic *diagnostic = diag_report(diags, DIAG_BAD_PARALLEL, accesses[0]->span,
                                          "cannot prove that %s use different elements of `%s`: %s",
@@ -95,7 +92,6 @@ static Diagnostic *report_unknown(Diagnostics *diags, const IrInst *const access
         diag_note(diags, diagnostic, accesses[1]->span, "another may %s the same element here",
                   verb(accesses[1]));
     races_suggest(diags, diagnostic, false);
-    return diagnostic;
 }
 
 void races_report_scatter(Diagnostics *diags, const IrInst *const accesses[2], const IrInst *source,

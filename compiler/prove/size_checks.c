@@ -1,7 +1,7 @@
-#include "prove/size_checks.h"
-
+// Has the host test, before a launch, what the independence proof could not decide without the
+// run-time sizes.
 #include "ir/build.h"
-#include "prove/races.h"
+#include "prove/checks.h"
 
 enum {
     MAX_VALUES_SHOWN = 6
@@ -18,11 +18,7 @@ typedef struct {
 
 static void show(SizeChecker *c, IrValue *value, const char *name)
 {
-    for (size_t i = 0; i < c->shown.count; i++) {
-        if (c->shown.items[i] == value)
-            return;
-    }
-    if (!name || c->shown.count == MAX_VALUES_SHOWN)
+    if (!name || c->shown.count == MAX_VALUES_SHOWN || ir_values_hold(&c->shown, value))
         return;
     Arena *arena = c->b.module->arena;
     text_printf(arena, &c->message, "%s %s = {}", c->shown.count > 0 ? "," : " when", name);

@@ -1,13 +1,15 @@
+// The rules for the writes of a `gpu fn`, whose launch shape is not known. Two kinds are refused:
+// an index that comes from a buffer, and one that folds neighbouring threads together. The rest is
+// left to the reference device.
+//
 // A fold is found by running threads of a wide group along each axis, and comparing the first
 // element that each store touches. An index that is the same for all of them is no fold: a whole
 // group may store one value to one element.
-#include "prove/thread_writes.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "analysis/uniformity.h"
-#include "prove/races.h"
+#include "prove/checks.h"
 
 enum {
     GROUP_SIZE = 1024,
@@ -21,9 +23,8 @@ typedef struct {
     Touch latest;
     int64_t latest_thread;
     bool varies;
-    bool folds;
     Touch folded;
-    int64_t folded_thread; // the later of the two
+    int64_t folded_thread; // the later of the two; 0 unless it folds
 } History;
 
 typedef struct {
@@ -46,8 +47,7 @@ static void on_touch(void *context, const Touch *touch)
     } else if (history->latest.element != touch->element) {
         history->varies = true;
     } else if (history->latest_thread == probe->thread - 1 && probe->thread < NEIGHBOURS &&
-               !touch->is_outside && !history->folds) {
-        history->folds = true;
+               !touch->is_outside && history->folded_thread == 0) {
         history->folded = *touch;
         history->folded.is_certain &= history->latest.is_certain;
         history->folded_thread = probe->thread;

@@ -6,9 +6,7 @@
 
 #include "ir/print.h"
 #include "passes/passes.h"
-#include "prove/independence.h"
-#include "prove/overrun.h"
-#include "prove/size_checks.h"
+#include "prove/checks.h"
 #include "random_loop.h"
 
 enum {

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "prove/prove.h"
 #include "target/emit.h"
 
 enum {
@@ -50,45 +51,21 @@ gpuc_element webgpu_element_of(Arena *arena, const IrArrayType *type)
 
 // ---- Types -------------------------------------------------------------------------------------
 
-// The first use of a 64-bit type in the source.
-typedef struct {
-    bool is_found;
-    ScalarType type;
-    Span span;
-} WideUse;
-
-static void note_type(WideUse *use, ScalarType type, Span span)
-{
-    if (scalar_size(type) == sizeof(uint64_t) && (!use->is_found || span.start < use->span.start))
-        *use = (WideUse){true, type, span};
-}
-
-static void note_values(WideUse *use, const IrValues *values, Span span)
-{
-    for (size_t k = 0; k < values->count; k++) {
-        const IrArrayType *array = values->items[k]->array;
-        if (!array)
-            note_type(use, values->items[k]->type, span);
-        for (uint32_t f = 0; array && array->space != SPACE_HOST && f < array->field_count; f++)
-            note_type(use, array->fields[f].type, span);
-    }
-}
-
 void webgpu_check_types(Diagnostics *diags, const IrKernel *kernel)
 {
-    WideUse use = {0};
+    TypeSearch search = {.wanted = 1U << SCALAR_I64 | 1U << SCALAR_U64 | 1U << SCALAR_F64};
     IR_FOR_EACH (inst, kernel->func->body) {
         Span span = inst->span.start ? inst->span : kernel->span;
-        note_values(&use, &inst->operands, span);
-        note_values(&use, &inst->results, span);
+        features_search(&search, &inst->operands, span);
+        features_search(&search, &inst->results, span);
     }
-    if (!use.is_found)
-        note_values(&use, &kernel->func->body->parameters, kernel->span);
-    if (!use.is_found)
+    if (!search.found)
+        features_search(&search, &kernel->func->body->parameters, kernel->span);
+    if (!search.found)
         return;
-    Diagnostic *error =
-        diag_report(diags, DIAG_NOT_IN_FORMAT, use.span,
-                    "device code uses %s, and WebGPU has no 64-bit types", scalar_name(use.type));
+    Diagnostic *error = diag_report(diags, DIAG_NOT_IN_FORMAT, search.first_span,
+                                    "device code uses %s, and WebGPU has no 64-bit types",
+                                    scalar_name(search.first));
     diag_fix(diags, error,
              "use i32, u32 or f32 here; host code and a reduction's target may stay 64-bit");
 }
