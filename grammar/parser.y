@@ -39,7 +39,9 @@ typedef struct Parser Parser;
 #define YYLLOC_DEFAULT(whole, parts, count) \
     ((whole) = (Span){(count) ? (parts)[1].start : (parts)[0].end, (parts)[count].end})
 
-#define PUSH(list, item) vec_push(p->arena, &(list), item)
+#define PUSH(list, ...) vec_push(p->arena, &(list), __VA_ARGS__)
+#define EXPR(...) new_expr(p, (AstExpr){__VA_ARGS__})
+#define STMT(...) new_statement(p, (AstStmt){__VA_ARGS__})
 
 static int grammar_lex(GRAMMAR_STYPE *value, Span *span, Parser *p);
 static void grammar_error(const Span *span, Parser *p, const char *message);
@@ -175,9 +177,9 @@ placed_type:
 
 struct:
     "struct" identifier traits optional_colon INDENT field_lines DEDENT
-                                                { add_struct(p, $2, $3, $6); }
+                                                { PUSH(p->file->structs, (AstStruct){$2, $3, $6}); }
   | "struct" identifier traits ":" fields NEWLINE
-                                                { add_struct(p, $2, $3, $5); }
+                                                { PUSH(p->file->structs, (AstStruct){$2, $3, $5}); }
   | "struct" identifier traits optional_colon NEWLINE
                                                 { refuse_empty_struct(p, $2); }
   ;
@@ -189,7 +191,7 @@ traits:
 
 field_lines:
     %empty                                      { $$ = (AstParameters){0}; }
-  | field_lines field_line                      { $$ = join_fields(p, $1, $2); }
+  | field_lines field_line                      { $$ = $1; vec_append(p->arena, &$$, $2.items, $2.count); }
   ;
 
 field_line:
@@ -205,11 +207,11 @@ fields:
 field: name optional_type initializer           { $$ = new_field(p, $1, $2, $3); } ;
 
 use:
-    "use" path                                  { add_use(p, (AstUse){@$, $2}); }
-  | "use" path "." "*"                          { add_use(p, (AstUse){@$, $2}); }
-  | "use" path "as" identifier                  { add_use(p, (AstUse){@$, $2, .alias = $4}); }
+    "use" path                                  { PUSH(p->file->uses, (AstUse){@$, $2}); }
+  | "use" path "." "*"                          { PUSH(p->file->uses, (AstUse){@$, $2}); }
+  | "use" path "as" identifier                  { PUSH(p->file->uses, (AstUse){@$, $2, .alias = $4}); }
   | "use" path "." "{" identifiers optional_comma "}"
-                                                { add_use(p, (AstUse){@$, $2, .only = $5}); }
+                                                { PUSH(p->file->uses, (AstUse){@$, $2, .only = $5}); }
   ;
 
 path:
@@ -236,7 +238,7 @@ statement:
 simple:
     binding                                     { $$ = block_of(p, $1); }
   | jump                                        { $$ = block_of(p, $1); }
-  | conditional                                 { $$ = block_of(p, new_value(p, AST_EXPRESSION, @$, $1)); }
+  | conditional                                 { $$ = block_of(p, STMT(AST_EXPRESSION, @$, .value = $1)); }
   | assignment
   ;
 
@@ -266,15 +268,15 @@ assignment:
 jump:
     bare_jump
   | bare_jump guard                             { $$ = new_guarded(p, @$, $1, $2); }
-  | "return" expression                         { $$ = new_value(p, AST_RETURN, @$, $2); }
-  | "return" disjunction guard                  { $$ = new_guarded(p, @$, new_value(p, AST_RETURN, span_join(@1, @2), $2), $3); }
-  | "return"                                    { $$ = new_statement(p, AST_RETURN, @$); }
-  | "return" guard                              { $$ = new_guarded(p, @$, new_statement(p, AST_RETURN, @1), $2); }
+  | "return" expression                         { $$ = STMT(AST_RETURN, @$, .value = $2); }
+  | "return" disjunction guard                  { $$ = new_guarded(p, @$, STMT(AST_RETURN, span_join(@1, @2), .value = $2), $3); }
+  | "return"                                    { $$ = STMT(AST_RETURN, @$); }
+  | "return" guard                              { $$ = new_guarded(p, @$, STMT(AST_RETURN, @1), $2); }
   ;
 
 bare_jump:
-    "break"                                     { $$ = new_statement(p, AST_BREAK, @$); }
-  | "continue"                                  { $$ = new_statement(p, AST_CONTINUE, @$); }
+    "break"                                     { $$ = STMT(AST_BREAK, @$); }
+  | "continue"                                  { $$ = STMT(AST_CONTINUE, @$); }
   ;
 
 guard:
@@ -285,12 +287,12 @@ guard:
 compound:
     if_statement
   | parallel
-  | while_header body                           { $$ = new_branch(p, AST_WHILE, @1, $1, $2); }
-  | "forever" body                              { $$ = new_branch(p, AST_WHILE, @1, new_bool(p, @1, true), $2); }
-  | "do" leading_body while_header NEWLINE      { $$ = new_branch(p, AST_DO_WHILE, @1, $3, $2); }
+  | while_header body                           { $$ = STMT(AST_WHILE, @1, $1, .body = $2); }
+  | "forever" body                              { $$ = STMT(AST_WHILE, @1, EXPR(AST_BOOL, @1, .truth = true), .body = $2); }
+  | "do" leading_body while_header NEWLINE      { $$ = STMT(AST_DO_WHILE, @1, $3, .body = $2); }
   | "for" name "in" expression body             { $$ = new_for(p, span_join(@1, @4), $2, $4, $5); }
-  | "gpu" "frame" body                          { $$ = new_block(p, AST_FRAME, span_join(@1, @2), $3); }
-  | "gpu" body                                  { $$ = new_block(p, AST_REGION, @1, $2); }
+  | "gpu" "frame" body                          { $$ = STMT(AST_FRAME, span_join(@1, @2), .body = $3); }
+  | "gpu" body                                  { $$ = STMT(AST_REGION, @1, .body = $2); }
   ;
 
 parallel:
@@ -411,15 +413,15 @@ postfix:
 primary:
     name                                        { $$ = new_name(p, $1); }
   | generic
-  | INTEGER                                     { $$ = new_integer(p, @$, literal_integer(p->source, @$)); }
-  | "-" LOWEST_MAGNITUDE                        { $$ = new_integer(p, @$, INT64_MIN); }
-  | FLOAT                                       { $$ = new_float(p, @$); }
-  | "true"                                      { $$ = new_bool(p, @$, true); }
-  | "false"                                     { $$ = new_bool(p, @$, false); }
+  | INTEGER                                     { $$ = EXPR(AST_INTEGER, @$, .integer = literal_integer(p->source, @$)); }
+  | "-" LOWEST_MAGNITUDE                        { $$ = EXPR(AST_INTEGER, @$, .integer = INT64_MIN); }
+  | FLOAT                                       { $$ = EXPR(AST_FLOAT, @$, .real = literal_float(p->arena, p->source, @$)); }
+  | "true"                                      { $$ = EXPR(AST_BOOL, @$, .truth = true); }
+  | "false"                                     { $$ = EXPR(AST_BOOL, @$, .truth = false); }
   | STRING                                      { $$ = new_string(p, @$, (Span){@1.start + 1, @1.end - 1}); }
-  | FORMAT_OPEN pieces FORMAT_CLOSE             { $$ = new_list(p, AST_FORMAT, @$, $2); }
-  | "[" "]"                                     { $$ = new_list(p, AST_ARRAY, @$, (AstExprs){0}); }
-  | "[" expressions optional_comma "]"          { $$ = new_list(p, AST_ARRAY, @$, $2); }
+  | FORMAT_OPEN pieces FORMAT_CLOSE             { $$ = EXPR(AST_FORMAT, @$, .operands = $2); }
+  | "[" "]"                                     { $$ = EXPR(AST_ARRAY, @$); }
+  | "[" expressions optional_comma "]"          { $$ = EXPR(AST_ARRAY, @$, .operands = $2); }
   | "(" expression ")"                          { $$ = parenthesize(p, $2); }
   ;
 
@@ -482,7 +484,7 @@ plain_type:
   ;
 
 generic: identifier TYPE_OPEN type_arguments TYPE_CLOSE
-                                                { $$ = new_list(p, AST_GENERIC, @$, $3); $$->name = $1; } ;
+                                                { $$ = EXPR(AST_GENERIC, @$, .operands = $3, .name = $1); } ;
 
 type_arguments:
     type_argument                               { $$ = (AstExprs){0}; PUSH($$, $1); }

@@ -360,8 +360,7 @@ typedef struct {
 
 typedef VEC(FreeName) FreeNames;
 
-FreeNames free_names_in_block(Arena *arena, const AstBlock *block);
-FreeNames free_names_in_forall(Arena *arena, const AstStmt *forall); // its body alone
+FreeNames free_names_in_body(Arena *arena, const AstStmt *stmt);
 FreeNames free_names_in_lambda(Arena *arena, const AstFunction *lambda);
 
 // ---- resolve.c: types as written ---------------------------------------------------------------

@@ -15,7 +15,7 @@ static void forall_end(Checker *c, const Forall *forall)
 
 bool names_gpu_binding(Checker *c, const AstStmt *forall)
 {
-    FreeNames names = free_names_in_forall(c->arena, forall);
+    FreeNames names = free_names_in_body(c->arena, forall);
     for (size_t i = 0; i < names.count; i++) {
         const Local *local = scope_find(c, names.items[i].name->name.text);
         if (local && local->gpu)
@@ -36,7 +36,7 @@ static void check_kernel_body(Checker *c, const AstStmt *node, DeviceLoop *loop,
         AstName name = node->loop.variables.items[axis];
         loop->variables[axis] = &local_declare(c, name, LOCAL_COUNTER, c->types.integer)->variable;
     }
-    check_block(c, &node->loop.body, &loop->body, false);
+    check_block(c, &node->body, &loop->body, false);
     body->context = IN_HOST;
     body->narrow_literals = false;
     scope_close(c, scope);
@@ -82,7 +82,7 @@ static void check_sequential_forall(Checker *c, const AstStmt *node)
         loops[axis].forbids_break = axes > 1;
         block_enter(c, &stmt->loop.body);
     }
-    check_block(c, &node->loop.body, c->body->block, false);
+    check_block(c, &node->body, c->body->block, false);
     block_enter(c, outer);
     while (axes > 0)
         loop_end(c, &loops[--axes]);

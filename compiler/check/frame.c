@@ -60,7 +60,7 @@ static void check_repeat(Checker *c, const AstStmt *node, FrameBlock *block)
     Stmt *stmt = loop_begin_count(c, &loop, check_range(c, range, DIAG_BAD_PARALLEL),
                                   (AstName){NULL, range->span}, node->span);
     Block *outer = block_enter(c, &stmt->loop.body);
-    check_passes(c, &node->loop.body, block, true);
+    check_passes(c, &node->body, block, true);
     block_enter(c, outer);
     loop_end(c, &loop);
     if (ast_operand(range, 0)->integer == ast_operand(range, 1)->integer && !range->inclusive)
@@ -224,7 +224,7 @@ void check_frame(Checker *c, const AstStmt *node)
     FrameBlock block = {local_create(c, (AstName){"frame", span}, LOCAL_LET, c->types.frame), {0}};
     stmt_add_declare(c, block.frame, expr_builtin(c, BUILTIN_FRAME, c->types.frame, span));
     Block *between_frames = add_later_frames(c, block.frame, span);
-    check_passes(c, &node->block, &block, false);
+    check_passes(c, &node->body, &block, false);
     add_show(c, &block, span);
     block_enter(c, between_frames);
     add_swaps(c, &block, span);

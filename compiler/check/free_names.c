@@ -50,15 +50,20 @@ static void walk_expr(Walker *w, const AstExpr *node, const AstExpr *parent)
         walk_expr(w, ast_operand(node, i), node);
 }
 
-static void walk_loop_body(Walker *w, const AstStmt *loop)
+static bool has_ranges(const AstStmt *stmt)
+{
+    return stmt->kind == AST_FOR || stmt->kind == AST_FORALL;
+}
+
+static void walk_body(Walker *w, const AstStmt *stmt)
 {
     size_t outer = w->bound.count;
     const AstStmt *outer_forall = w->forall;
-    if (loop->kind == AST_FORALL && !w->forall)
-        w->forall = loop;
-    for (size_t i = 0; i < loop->loop.variables.count; i++)
-        bind(w, loop->loop.variables.items[i]);
-    walk_block(w, &loop->loop.body);
+    if (stmt->kind == AST_FORALL && !w->forall)
+        w->forall = stmt;
+    for (size_t i = 0; has_ranges(stmt) && i < stmt->loop.variables.count; i++)
+        bind(w, stmt->loop.variables.items[i]);
+    walk_block(w, &stmt->body);
     w->forall = outer_forall;
     unbind_to(w, outer);
 }
@@ -66,40 +71,18 @@ static void walk_loop_body(Walker *w, const AstStmt *loop)
 static void walk_stmt(Walker *w, const AstStmt *stmt)
 {
     w->statement = stmt;
-    switch (stmt->kind) {
-    case AST_BINDING:
+    if (stmt->kind == AST_BINDING) {
         walk_expr(w, stmt->binding.value, NULL);
         bind(w, stmt->binding.name);
-        break;
-    case AST_ASSIGN:
-        walk_expr(w, stmt->assign.target, NULL);
-        walk_expr(w, stmt->assign.value, NULL);
-        break;
-    case AST_EXPRESSION:
-    case AST_RETURN:
-        walk_expr(w, stmt->value, NULL);
-        break;
-    case AST_IF:
-    case AST_WHILE:
-    case AST_DO_WHILE:
-        walk_expr(w, stmt->branch.condition, NULL);
-        walk_block(w, &stmt->branch.body);
-        walk_block(w, &stmt->branch.otherwise);
-        break;
-    case AST_FOR:
-    case AST_FORALL:
-        for (size_t i = 0; i < stmt->loop.ranges.count; i++)
-            walk_expr(w, stmt->loop.ranges.items[i], NULL);
-        walk_loop_body(w, stmt);
-        break;
-    case AST_FRAME:
-    case AST_REGION:
-        walk_block(w, &stmt->block);
-        break;
-    case AST_BREAK:
-    case AST_CONTINUE:
-        break;
     }
+    if (stmt->kind == AST_ASSIGN)
+        walk_expr(w, stmt->assign.target, NULL);
+    walk_expr(w, stmt->value, NULL);
+    for (size_t i = 0; has_ranges(stmt) && i < stmt->loop.ranges.count; i++)
+        walk_expr(w, stmt->loop.ranges.items[i], NULL);
+    walk_body(w, stmt);
+    if (stmt->kind == AST_IF)
+        walk_block(w, &stmt->otherwise);
 }
 
 static void walk_block(Walker *w, const AstBlock *block)
@@ -110,17 +93,10 @@ static void walk_block(Walker *w, const AstBlock *block)
     unbind_to(w, outer);
 }
 
-FreeNames free_names_in_block(Arena *arena, const AstBlock *block)
+FreeNames free_names_in_body(Arena *arena, const AstStmt *stmt)
 {
     Walker w = {.arena = arena};
-    walk_block(&w, block);
-    return w.found;
-}
-
-FreeNames free_names_in_forall(Arena *arena, const AstStmt *forall)
-{
-    Walker w = {.arena = arena};
-    walk_loop_body(&w, forall);
+    walk_body(&w, stmt);
     return w.found;
 }
 

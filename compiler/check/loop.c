@@ -57,8 +57,8 @@ bool check_while(Checker *c, const AstStmt *node)
     EnclosingLoop loop;
     Stmt *stmt = loop_begin(c, &loop, STMT_LOOP, node->span);
     stmt->loop.tests_last = node->kind == AST_DO_WHILE;
-    Expr *condition = stmt->loop.condition = check_condition(c, node->branch.condition);
-    bool body_goes_on = check_block(c, &node->branch.body, &stmt->loop.body, false);
+    Expr *condition = stmt->loop.condition = check_condition(c, node->value);
+    bool body_goes_on = check_block(c, &node->body, &stmt->loop.body, false);
     loop_end(c, &loop);
 
     bool is_endless = is_constant(condition) && condition->constant.wide.u;
@@ -102,7 +102,7 @@ static void check_for_each(Checker *c, const AstStmt *node)
 
     block_enter(c, &stmt->loop.body);
     stmt_add_declare(c, local_declare(c, name, LOCAL_COUNTER, type), element);
-    check_block(c, &node->loop.body, &stmt->loop.body, false);
+    check_block(c, &node->body, &stmt->loop.body, false);
     loop_end(c, &loop);
     block_enter(c, outer);
 }
@@ -115,7 +115,7 @@ void check_for(Checker *c, const AstStmt *node)
         EnclosingLoop loop;
         Stmt *stmt = loop_begin_count(c, &loop, check_range(c, over, DIAG_BAD_RANGE),
                                       node->loop.variables.items[0], node->span);
-        check_block(c, &node->loop.body, &stmt->loop.body, false);
+        check_block(c, &node->body, &stmt->loop.body, false);
         loop_end(c, &loop);
     } else {
         check_for_each(c, node);

@@ -38,7 +38,7 @@ static void declare_all(Checker *c, Module *module)
                    "a module holds only functions, structs and constants");
     }
     for (size_t i = 0; i < file->structs.count; i++) {
-        const AstStruct *structure = file->structs.items[i];
+        const AstStruct *structure = &file->structs.items[i];
         declare(c, module, SYMBOL_STRUCT, structure->name)->structure = structure;
     }
     for (size_t i = 0; i < file->functions.count; i++) {

@@ -73,10 +73,10 @@ static bool reduction_terms(Checker *c, const AstStmt *node, FoldTerms *terms)
 {
     ArithOp op;
     if (node->assign.op == OP_NONE)
-        return find_terms(c, node->assign.target, node->assign.value, terms);
+        return find_terms(c, node->assign.target, node->value, terms);
     if (!reduction_operator(node->assign.op, &op))
         return false;
-    vec_push(c->arena, terms, (FoldTerm){op, node->assign.value});
+    vec_push(c->arena, terms, (FoldTerm){op, node->value});
     return true;
 }
 

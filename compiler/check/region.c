@@ -90,10 +90,10 @@ static bool follow_swaps(Checker *c, Candidates *candidates, const FreeNames *na
     return changed;
 }
 
-static Candidates find_candidates(Checker *c, const AstBlock *block)
+static Candidates find_candidates(Checker *c, const AstStmt *region)
 {
     Candidates candidates = {0};
-    FreeNames names = free_names_in_block(c->arena, block);
+    FreeNames names = free_names_in_body(c->arena, region);
     for (size_t i = 0; i < names.count; i++) {
         const FreeName *use = &names.items[i];
         Candidate *candidate = use->forall ? candidate_for(c, &candidates, use->name) : NULL;
@@ -128,7 +128,7 @@ bool check_region(Checker *c, const AstStmt *node)
         report(c, DIAG_RESIDENCY, node->span, "a `gpu` region stands in host code");
         return true;
     }
-    Candidates candidates = find_candidates(c, &node->block);
+    Candidates candidates = find_candidates(c, node);
     ScopeMark scope = scope_open(c);
     Block *outer = block_enter(c, &stmt_add(c, STMT_SCOPE, node->span)->scope.body);
     for (size_t i = 0; i < candidates.count; i++) {
@@ -140,7 +140,7 @@ bool check_region(Checker *c, const AstStmt *node)
     Stmt *region = stmt_add(c, STMT_SCOPE, node->span);
     bool was_in_region = c->body->in_region;
     c->body->in_region = true;
-    bool goes_on = check_block(c, &node->block, &region->scope.body, false);
+    bool goes_on = check_block(c, &node->body, &region->scope.body, false);
     c->body->in_region = was_in_region;
 
     block_enter(c, &region->scope.on_leaving);

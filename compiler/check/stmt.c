@@ -58,7 +58,7 @@ static void check_assignment(Checker *c, const AstStmt *node)
     bool compound = node->assign.op != OP_NONE;
     bool was_in_initializer = c->body->in_gpu_initializer;
     c->body->in_gpu_initializer = is_gpu_array(target) && !on_device(c);
-    Expr *value = check_value(c, node->assign.value, target->type);
+    Expr *value = check_value(c, node->value, target->type);
     c->body->in_gpu_initializer = was_in_initializer;
     if (compound)
         value = binary_operation(c, node->assign.op, current_value(c, target), value, node->span);
@@ -78,9 +78,8 @@ static bool check_as_assignment(Checker *c, const AstExpr *call)
         return false;
     AstExpr *parts[] = {ast_operand(member, 0), ast_operand(call, 1)};
     AstExpr element = {.kind = AST_INDEX, .span = call->span, .operands = {parts, 2, 2}};
-    check_assignment(c, &(AstStmt){.kind = AST_ASSIGN,
-                                   .span = call->span,
-                                   .assign = {&element, OP_NONE, ast_operand(call, 2)}});
+    check_assignment(
+        c, &(AstStmt){AST_ASSIGN, call->span, ast_operand(call, 2), .assign = {&element, OP_NONE}});
     return true;
 }
 
@@ -153,20 +152,20 @@ static bool check_expression_statement(Checker *c, const AstStmt *node, bool yie
 static bool check_if(Checker *c, const AstStmt *node, bool yields)
 {
     Body *body = c->body;
-    Expr *condition = check_condition(c, node->branch.condition);
+    Expr *condition = check_condition(c, node->value);
     Stmt *stmt = stmt_add(c, STMT_IF, node->span);
     stmt->branch.condition = condition;
 
     // What one arm moves is still there in the other.
     size_t first_move = body->moves.count;
-    bool then_goes_on = check_block(c, &node->branch.body, &stmt->branch.then, yields);
+    bool then_goes_on = check_block(c, &node->body, &stmt->branch.then, yields);
     size_t move_count = body->moves.count - first_move;
     Span *moved_at = arena_array(c->arena, Span, move_count);
     for (size_t i = 0; i < move_count; i++) {
         moved_at[i] = body->moves.items[first_move + i]->moved_at;
         body->moves.items[first_move + i]->moved_at = (Span){0};
     }
-    bool else_goes_on = check_block(c, &node->branch.otherwise, &stmt->branch.otherwise, yields);
+    bool else_goes_on = check_block(c, &node->otherwise, &stmt->branch.otherwise, yields);
     for (size_t i = 0; i < move_count && then_goes_on; i++) {
         if (moved_at[i].start != 0)
             body->moves.items[first_move + i]->moved_at = moved_at[i];

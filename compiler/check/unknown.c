@@ -271,7 +271,7 @@ Expr *report_unknown_type_name(Checker *c, AstName name)
         vec_push(c->arena, &names, c->types.sized[i]->name);
     const AstFile *file = c->body->module->file;
     for (size_t i = 0; i < file->structs.count && c->diags->error_count <= MAX_SEARCHES; i++)
-        vec_push(c->arena, &names, file->structs.items[i]->name.text);
+        vec_push(c->arena, &names, file->structs.items[i].name.text);
     return report_nearest(c, name.text, &names);
 }
 

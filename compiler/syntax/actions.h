@@ -7,16 +7,15 @@
 
 // ---- expressions.c -----------------------------------------------------------------------------
 
+// A copy of `node`, with its depth worked out from its operands.
+AstExpr *new_expr(Parser *p, AstExpr node);
+
 AstName name_at(Parser *p, Span span);
 AstExpr *new_name(Parser *p, AstName name);
-AstExpr *new_integer(Parser *p, Span span, int64_t value);
-AstExpr *new_float(Parser *p, Span span);
-AstExpr *new_bool(Parser *p, Span span, bool truth);
 AstExpr *new_string(Parser *p, Span span, Span text);
 // `spec` is the token after the value: `:8.3`, or the closing brace.
 AstExpr *new_hole(Parser *p, Span span, AstExpr *value, Span spec);
 
-AstExpr *new_list(Parser *p, AstExprKind kind, Span span, AstExprs operands);
 AstExpr *new_pair(Parser *p, AstExprKind kind, Span span, AstExpr *first, AstExpr *second);
 AstExpr *new_named(Parser *p, AstExprKind kind, Span span, AstName name, AstExpr *value);
 AstExpr *new_applied(Parser *p, AstExprKind kind, Span span, AstExpr *subject, AstExprs rest);
@@ -40,13 +39,10 @@ AstExpr *as_type(Parser *p, AstExpr *argument);
 AstBlock block_of(Parser *p, AstStmt *statement);
 AstBlock join_blocks(Parser *p, AstBlock first, AstBlock second);
 
-AstStmt *new_statement(Parser *p, AstStmtKind kind, Span span);
-AstStmt *new_value(Parser *p, AstStmtKind kind, Span span, AstExpr *value);
-AstStmt *new_block(Parser *p, AstStmtKind kind, Span span, AstBlock block);
+AstStmt *new_statement(Parser *p, AstStmt statement);
 AstStmt *new_binding(Parser *p, Span span, AstBinding binding);
 AstStmt *new_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, AstExpr *value);
 AstBlock chain_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, AstBlock inner);
-AstStmt *new_branch(Parser *p, AstStmtKind kind, Span span, AstExpr *condition, AstBlock body);
 AstStmt *new_if(Parser *p, Span span, AstExpr *condition, AstBlock body, AstBlock otherwise);
 AstStmt *new_guarded(Parser *p, Span span, AstStmt *jump, AstExpr *condition);
 AstStmt *new_for(Parser *p, Span span, AstName variable, AstExpr *range, AstBlock body);
@@ -59,7 +55,6 @@ AstStmt *promise_loop(AstStmt *parallel);
 AstParameter *new_parameter(Parser *p, AstExpr *type, AstPinning pinning);
 AstParameter *name_parameter(Parser *p, AstName name, AstParameter *parameter, AstExpr *fallback);
 AstParameter *new_field(Parser *p, AstName name, AstExpr *type, AstExpr *fallback);
-AstParameters join_fields(Parser *p, AstParameters first, AstParameters second);
 AstFunction *new_function(Parser *p, AstName name, AstNames type_parameters,
                           AstParameters parameters, AstExpr *result);
 AstFunction *promise_function(Parser *p, Span attribute, AstFunction *function);
@@ -67,7 +62,5 @@ void refuse_empty_struct(Parser *p, AstName name);
 
 void add_top_level(Parser *p, AstBlock statements);
 void add_function(Parser *p, AstFunction *function);
-void add_struct(Parser *p, AstName name, AstNames traits, AstParameters fields);
-void add_use(Parser *p, AstUse use);
 
 #endif

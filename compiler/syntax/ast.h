@@ -58,7 +58,13 @@ typedef enum {
 #undef X
 } AstOperator;
 
-const char *ast_operator_text(AstOperator op);
+static inline const char *ast_operator_text(AstOperator op)
+{
+#define X(name, text) text,
+    static const char *const TEXTS[] = {AST_OPERATORS(X)};
+#undef X
+    return TEXTS[op];
+}
 
 //                      operands                 other fields
 typedef enum {
@@ -85,8 +91,8 @@ typedef enum {
 
 struct AstExpr {
     AstExprKind kind;
-    uint32_t depth; // of the tree below; never more than MAX_EXPRESSION_DEPTH
     Span span;
+    uint32_t depth; // of the tree below; never more than MAX_EXPRESSION_DEPTH
     AstExprs operands;
     union {
         int64_t integer;
@@ -125,15 +131,15 @@ typedef struct {
 // `gpu frame i in a..b` is a frame block around one `forall`.
 typedef enum {
     AST_BINDING,    // binding
-    AST_ASSIGN,     // assign
+    AST_ASSIGN,     // assign, value
     AST_EXPRESSION, // value
-    AST_IF,         // branch
-    AST_WHILE,      // branch, with no `otherwise`
-    AST_DO_WHILE,   // the same
-    AST_FOR,        // loop: one variable, over a range or an array
-    AST_FORALL,     // loop: one to three variables, each over an expression that should be a range
-    AST_FRAME,      // block
-    AST_REGION,     // block
+    AST_IF,         // value, body, otherwise
+    AST_WHILE,      // value, body
+    AST_DO_WHILE,   // value, body
+    AST_FOR,        // loop, body: one variable, over a range or an array
+    AST_FORALL,     // loop, body: one to three variables, each over what should be a range
+    AST_FRAME,      // body
+    AST_REGION,     // body
     AST_BREAK,
     AST_CONTINUE,
     AST_RETURN, // value, or null
@@ -141,28 +147,22 @@ typedef enum {
 
 struct AstStmt {
     AstStmtKind kind;
-    Span span; // of a compound statement, the header alone
+    Span span;      // of a compound statement, the header alone
+    AstExpr *value; // of a branch or a loop, the condition
+    AstBlock body;
     union {
         AstBinding binding;
         struct {
             AstExpr *target; // AST_NAME, AST_INDEX or AST_MEMBER
             AstOperator op;  // OP_NONE for plain `=`
-            AstExpr *value;
         } assign;
-        AstExpr *value;
-        struct {
-            AstExpr *condition;
-            AstBlock body;
-            AstBlock otherwise; // `else if` is a block of one `if`
-        } branch;
+        AstBlock otherwise; // `else if` is a block of one `if`
         struct {
             AstNames variables;
             AstExprs ranges;
-            AstBlock body;
             bool gpu;
             bool independent;
         } loop;
-        AstBlock block;
     };
 };
 
@@ -212,7 +212,7 @@ typedef struct {
 typedef struct {
     const SourceFile *source;
     VEC(AstUse) uses; // from anywhere in the file
-    VEC(AstStruct *) structs;
+    VEC(AstStruct) structs;
     VEC(AstFunction *) functions;
     AstBlock statements; // those at top level, `const` included
 } AstFile;

@@ -38,13 +38,6 @@ AstParameter *new_field(Parser *p, AstName name, AstExpr *type, AstExpr *fallbac
     return field;
 }
 
-AstParameters join_fields(Parser *p, AstParameters first, AstParameters second)
-{
-    for (size_t i = 0; i < second.count; i++)
-        vec_push(p->arena, &first, second.items[i]);
-    return first;
-}
-
 AstFunction *new_function(Parser *p, AstName name, AstNames type_parameters,
                           AstParameters parameters, AstExpr *result)
 {
@@ -72,19 +65,6 @@ void refuse_empty_struct(Parser *p, AstName name)
                   "the struct `%s` has no fields", name.text);
 }
 
-static void bound_depth(Parser *p, AstBlock block, unsigned depth);
-
-// The arms of an `else if` chain lie side by side. The parser's stack bounds their number.
-static void bound_arms(Parser *p, const AstStmt *arm, unsigned depth)
-{
-    while (arm->branch.otherwise.count == 1 && arm->branch.otherwise.items[0]->kind == AST_IF) {
-        bound_depth(p, arm->branch.body, depth);
-        arm = arm->branch.otherwise.items[0];
-    }
-    bound_depth(p, arm->branch.body, depth);
-    bound_depth(p, arm->branch.otherwise, depth);
-}
-
 static void bound_depth(Parser *p, AstBlock block, unsigned depth)
 {
     if (depth > MAX_BLOCK_DEPTH && block.count > 0 && !p->too_deep) {
@@ -95,13 +75,10 @@ static void bound_depth(Parser *p, AstBlock block, unsigned depth)
     }
     for (size_t i = 0; i < block.count && !p->too_deep; i++) {
         const AstStmt *statement = block.items[i];
-        AstStmtKind kind = statement->kind;
-        if (kind == AST_IF || kind == AST_WHILE || kind == AST_DO_WHILE)
-            bound_arms(p, statement, depth + 1);
-        else if (kind == AST_FOR || kind == AST_FORALL)
-            bound_depth(p, statement->loop.body, depth + 1);
-        else if (kind == AST_FRAME || kind == AST_REGION)
-            bound_depth(p, statement->block, depth + 1);
+        bound_depth(p, statement->body, depth + 1);
+        // The arms of an `else if` chain lie side by side. The parser's stack bounds their number.
+        AstBlock rest = statement->kind == AST_IF ? statement->otherwise : (AstBlock){0};
+        bound_depth(p, rest, rest.count == 1 && rest.items[0]->kind == AST_IF ? depth : depth + 1);
     }
 }
 
@@ -115,16 +92,4 @@ void add_function(Parser *p, AstFunction *function)
 {
     bound_depth(p, function->body, 1);
     vec_push(p->arena, &p->file->functions, function);
-}
-
-void add_struct(Parser *p, AstName name, AstNames traits, AstParameters fields)
-{
-    AstStruct *record = arena_new(p->arena, AstStruct);
-    *record = (AstStruct){name, traits, fields};
-    vec_push(p->arena, &p->file->structs, record);
-}
-
-void add_use(Parser *p, AstUse use)
-{
-    vec_push(p->arena, &p->file->uses, use);
 }

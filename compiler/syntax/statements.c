@@ -16,31 +16,13 @@ AstBlock join_blocks(Parser *p, AstBlock first, AstBlock second)
 {
     if (first.count == 0)
         return second;
-    for (size_t i = 0; i < second.count; i++)
-        vec_push(p->arena, &first, second.items[i]);
+    vec_append(p->arena, &first, second.items, second.count);
     return first;
 }
 
-AstStmt *new_statement(Parser *p, AstStmtKind kind, Span span)
+AstStmt *new_statement(Parser *p, AstStmt statement)
 {
-    AstStmt *statement = arena_new(p->arena, AstStmt);
-    statement->kind = kind;
-    statement->span = span;
-    return statement;
-}
-
-AstStmt *new_value(Parser *p, AstStmtKind kind, Span span, AstExpr *value)
-{
-    AstStmt *statement = new_statement(p, kind, span);
-    statement->value = value;
-    return statement;
-}
-
-AstStmt *new_block(Parser *p, AstStmtKind kind, Span span, AstBlock block)
-{
-    AstStmt *statement = new_statement(p, kind, span);
-    statement->block = block;
-    return statement;
+    return arena_copy(p->arena, &statement, sizeof statement);
 }
 
 AstStmt *new_binding(Parser *p, Span span, AstBinding binding)
@@ -53,9 +35,7 @@ AstStmt *new_binding(Parser *p, Span span, AstBinding binding)
     if (binding.type && binding.value && strcmp(name.text, "mut") == 0)
         parser_report(p, DIAG_UNEXPECTED_TOKEN, name.span, "write `var` in place of `let mut`",
                       "there is no `mut`");
-    AstStmt *statement = new_statement(p, AST_BINDING, span);
-    statement->binding = binding;
-    return statement;
+    return new_statement(p, (AstStmt){AST_BINDING, span, .binding = binding});
 }
 
 AstStmt *new_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, AstExpr *value)
@@ -63,11 +43,7 @@ AstStmt *new_assignment(Parser *p, Span span, AstExpr *target, AstOperator op, A
     if (target->kind != AST_NAME && target->kind != AST_INDEX && target->kind != AST_MEMBER)
         parser_report(p, DIAG_NOT_ASSIGNABLE, target->span, NULL,
                       "only a variable, an element or a field can be assigned to");
-    AstStmt *statement = new_statement(p, AST_ASSIGN, span);
-    statement->assign.target = target;
-    statement->assign.op = op;
-    statement->assign.value = value;
-    return statement;
+    return new_statement(p, (AstStmt){AST_ASSIGN, span, value, .assign = {target, op}});
 }
 
 // A name that no program can write.
@@ -91,9 +67,8 @@ static void hold_indices(Parser *p, AstExpr *place, AstBlock *bindings)
             continue;
         Span span = (*index)->span;
         AstName name = {arena_printf(p->arena, HELD_INDEX "%u", span.start), span};
-        AstStmt *binding = new_statement(p, AST_BINDING, span);
-        binding->binding = (AstBinding){.kind = BINDING_LET, .name = name, .value = *index};
-        vec_push(p->arena, bindings, binding);
+        AstBinding binding = {BINDING_LET, .name = name, .value = *index};
+        vec_push(p->arena, bindings, new_binding(p, span, binding));
         *index = new_name(p, name);
     }
 }
@@ -111,14 +86,6 @@ AstBlock chain_assignment(Parser *p, Span span, AstExpr *target, AstOperator op,
     return inner;
 }
 
-AstStmt *new_branch(Parser *p, AstStmtKind kind, Span span, AstExpr *condition, AstBlock body)
-{
-    AstStmt *statement = new_statement(p, kind, span);
-    statement->branch.condition = condition;
-    statement->branch.body = body;
-    return statement;
-}
-
 static bool on_one_line(const Parser *p, uint32_t start, uint32_t end)
 {
     return !memchr(source_text(p->source, start), '\n', end - start);
@@ -130,9 +97,9 @@ static void refuse_misleading_else(Parser *p, Span header, AstBlock body)
     if (body.count != 1 || body.items[0]->kind != AST_IF)
         return;
     const AstStmt *inner = body.items[0];
-    if (inner->branch.otherwise.count == 0 || !on_one_line(p, header.end, inner->span.start))
+    if (inner->otherwise.count == 0 || !on_one_line(p, header.end, inner->span.start))
         return;
-    Span arm = inner->branch.otherwise.items[0]->span;
+    Span arm = inner->otherwise.items[0]->span;
     if (!on_one_line(p, inner->span.start, arm.start))
         parser_report(p, DIAG_UNEXPECTED_TOKEN, inner->span,
                       "move this `if` to an indented line of its own",
@@ -142,22 +109,19 @@ static void refuse_misleading_else(Parser *p, Span header, AstBlock body)
 AstStmt *new_if(Parser *p, Span span, AstExpr *condition, AstBlock body, AstBlock otherwise)
 {
     refuse_misleading_else(p, span, body);
-    AstStmt *statement = new_branch(p, AST_IF, span, condition, body);
-    statement->branch.otherwise = otherwise;
-    return statement;
+    return new_statement(p, (AstStmt){AST_IF, span, condition, body, .otherwise = otherwise});
 }
 
 AstStmt *new_guarded(Parser *p, Span span, AstStmt *jump, AstExpr *condition)
 {
-    return new_branch(p, AST_IF, span, condition, block_of(p, jump));
+    return new_if(p, span, condition, block_of(p, jump), (AstBlock){0});
 }
 
 AstStmt *new_for(Parser *p, Span span, AstName variable, AstExpr *range, AstBlock body)
 {
-    AstStmt *statement = new_statement(p, AST_FOR, span);
+    AstStmt *statement = new_statement(p, (AstStmt){AST_FOR, span, .body = body});
     vec_push(p->arena, &statement->loop.variables, variable);
     vec_push(p->arena, &statement->loop.ranges, range);
-    statement->loop.body = body;
     return statement;
 }
 
@@ -175,21 +139,19 @@ AstStmt *new_forall(Parser *p, Span span, AstNames variables, AstExprs ranges, A
         parser_report(p, DIAG_UNEXPECTED_TOKEN, ranges.items[variables.count]->span,
                       "list the variables and then their ranges: `forall x, y in 0..w, 0..h`",
                       "this range has no variable");
-    AstStmt *statement = new_statement(p, AST_FORALL, span);
-    statement->loop.variables = variables;
-    statement->loop.ranges = ranges;
-    statement->loop.body = body;
-    return statement;
+    return new_statement(p, (AstStmt){AST_FORALL, span, .body = body,
+                                      .loop = {.variables = variables, .ranges = ranges}});
 }
 
 AstStmt *new_frame_pass(Parser *p, Span span, AstNames variables, AstExprs ranges, AstBlock body)
 {
-    return new_block(p, AST_FRAME, span, block_of(p, new_forall(p, span, variables, ranges, body)));
+    AstBlock passes = block_of(p, new_forall(p, span, variables, ranges, body));
+    return new_statement(p, (AstStmt){AST_FRAME, span, .body = passes});
 }
 
 AstStmt *promise_loop(AstStmt *parallel)
 {
-    AstStmt *forall = parallel->kind == AST_FRAME ? parallel->block.items[0] : parallel;
+    AstStmt *forall = parallel->kind == AST_FRAME ? parallel->body.items[0] : parallel;
     forall->loop.independent = true;
     return parallel;
 }

@@ -100,7 +100,7 @@ Test(parser, tells_a_guard_from_a_conditional)
     SourceFixture f;
     AstBlock body = parse_text(&f, "return a if c\nreturn a if c else b\n")->statements;
     cr_assert_eq(body.items[0]->kind, AST_IF);
-    cr_expect_str_eq(shown(&f.arena, body.items[0]->branch.body.items[0]->value), "a");
+    cr_expect_str_eq(shown(&f.arena, body.items[0]->body.items[0]->value), "a");
     cr_assert_eq(body.items[1]->kind, AST_RETURN);
     cr_expect_str_eq(shown(&f.arena, body.items[1]->value), "(if c a b)");
     fixture_close(&f);
@@ -112,7 +112,7 @@ Test(parser, assigns_a_chain_from_the_right)
     AstBlock body = parse_text(&f, "a += b = 7")->statements;
     cr_assert_eq(body.count, 2);
     cr_expect_str_eq(shown(&f.arena, body.items[0]->assign.target), "b");
-    cr_expect_str_eq(shown(&f.arena, body.items[1]->assign.value), "b");
+    cr_expect_str_eq(shown(&f.arena, body.items[1]->value), "b");
     cr_expect_eq(body.items[1]->assign.op, OP_ADD);
     fixture_close(&f);
 }
@@ -138,7 +138,7 @@ Test(parser, wraps_a_single_pass_in_a_frame)
     SourceFixture f;
     const AstStmt *frame = parse_text(&f, "gpu frame i in 0..4: a[i] = 0")->statements.items[0];
     cr_assert_eq(frame->kind, AST_FRAME);
-    cr_expect_eq(frame->block.items[0]->kind, AST_FORALL);
+    cr_expect_eq(frame->body.items[0]->kind, AST_FORALL);
     fixture_close(&f);
 }
 
