@@ -7,8 +7,9 @@
 
 // ---- Functions as arguments --------------------------------------------------------------------
 
-static Expr *closure_of(Checker *c, Type *type, Callable callable, Span span)
+static Expr *closure_of(Checker *c, Callable callable, Span span)
 {
+    Type *type = type_create(&c->types, TYPE_FUNCTION, "a function");
     callable.captures = type;
     type->callable = arena_copy(c->arena, &callable, sizeof callable);
     return expr_create(c, EXPR_RECORD, type, span);
@@ -16,15 +17,14 @@ static Expr *closure_of(Checker *c, Type *type, Callable callable, Span span)
 
 static Expr *operator_closure(Checker *c, ArithOp op, Span span)
 {
-    Type *type = type_create(&c->types, TYPE_FUNCTION, "a function");
-    return closure_of(c, type, (Callable){.is_operator = true, .op = op}, span);
+    return closure_of(c, (Callable){.is_operator = true, .op = op}, span);
 }
 
 static Expr *check_lambda(Checker *c, const AstExpr *node)
 {
-    Type *type = type_create(&c->types, TYPE_FUNCTION, "a function");
     Callable callable = {node->lambda, c->body->module, c->body->generics, .is_operator = false};
-    Expr *closure = closure_of(c, type, callable, node->span);
+    Expr *closure = closure_of(c, callable, node->span);
+    Type *type = (Type *)closure->type;
     FreeNames names = free_names_in_lambda(c->arena, node->lambda);
     for (size_t i = 0; i < names.count; i++) {
         const AstExpr *name = names.items[i].name;
@@ -47,9 +47,7 @@ static Expr *check_function_argument(Checker *c, const AstExpr *node, size_t par
     if (node->kind == AST_LAMBDA) {
         closure = check_lambda(c, node);
     } else if (symbol && symbol->kind == SYMBOL_FUNCTION && !symbol->function->gpu) {
-        Callable callable = callable_of(symbol);
-        closure = closure_of(c, type_create(&c->types, TYPE_FUNCTION, "a function"), callable,
-                             node->span);
+        closure = closure_of(c, callable_of(symbol), node->span);
     } else {
         ArithOp op;
         if (parameters == 2 && callee_operator(c, node, &op))
@@ -101,14 +99,10 @@ typedef struct {
 
 static Expr *call_for(Checker *c, const MethodUse *use, const char *name, Expr *second, Expr *third)
 {
-    Exprs arguments = {0};
-    Expr *given[] = {use->array, second, third};
-    for (size_t i = 0; i < COUNT_OF(given) && given[i]; i++)
-        vec_push(c->arena, &arguments, given[i]);
     const char *path = "arrays/fold";
     if (!module_own_symbol(module_library(c, path), name))
         path = use->parallel ? "arrays/parallel" : "arrays/serial";
-    return call_library(c, path, name, arguments, use->call->span);
+    return call_library(c, path, name, use->call->span, use->array, second, third);
 }
 
 static bool needs_numbers(Checker *c, const MethodUse *use, const Type *type)
@@ -152,7 +146,7 @@ static Expr *check_extreme(Checker *c, const MethodUse *use)
         return c->error;
     bool is_min = strcmp(use->name, "min") == 0;
     const Type *type = result_type(c, use->element);
-    ScalarType width = type->widths[checker_side(c)];
+    ScalarType width = width_here(c, type);
     Scalar start = scalar_is_float(width) ? (Scalar){.f = is_min ? INFINITY : -INFINITY}
                    : is_min               ? scalar_highest(width)
                                           : scalar_lowest(width);
@@ -228,7 +222,7 @@ static Expr *check_sort(Checker *c, const MethodUse *use)
     return call_for(c, use, use->name, constant_integer(c, key_bits, use->call->span), NULL);
 }
 
-static const struct {
+static const struct Algorithm {
     const char *name;
     Expr *(*check)(Checker *c, const MethodUse *use);
     size_t arguments;
@@ -242,20 +236,17 @@ static const struct {
 
 Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(ALGORITHMS); i++) {
-        if (strcmp(ALGORITHMS[i].name, name) != 0)
-            continue;
-        if (!check_argument_count(c, call, ALGORITHMS[i].arguments, ALGORITHMS[i].arguments))
-            return c->error;
-        if (ALGORITHMS[i].makes_array && on_device(c))
-            return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call->span, "only host code can call `%s`",
-                          name);
-        const Type *type = array->type;
-        const Type *flat = type_flat_array(&c->types, type->element, type_length(type));
-        Expr *flattened = reshape(c, array, flat, &(Sizes){0});
-        MethodUse use = {call, name, flattened, type_element_value(type),
-                         is_gpu_array(array) && !on_device(c)};
-        return ALGORITHMS[i].check(c, &use);
-    }
-    return NULL;
+    const struct Algorithm *algorithm = table_find(ALGORITHMS, name);
+    if (!algorithm)
+        return NULL;
+    if (!check_argument_count(c, call, algorithm->arguments, algorithm->arguments))
+        return c->error;
+    if (algorithm->makes_array && on_device(c))
+        return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call->span, "only host code can call `%s`",
+                      name);
+    const Type *flat = type_flat_array(&c->types, array->type->element, type_length(array->type));
+    Expr *flattened = reshape(c, array, flat, &(Sizes){0});
+    MethodUse use = {call, name, flattened, type_element_value(flat),
+                     is_gpu_array(array) && !on_device(c)};
+    return algorithm->check(c, &use);
 }

@@ -38,10 +38,9 @@ static Expr *check_assert(Checker *c, const AstExpr *call, const BuiltinFunction
                "in device code, the message of an `assert` is a plain string");
         return report_fix(c, "print values with `trace(f\"...\")`");
     }
-    expr_add(c, assertion,
-             on_device(c) ? check_format(c, message)
-                          : check_as(c, message, c->types.sized[SCALAR_STRING]));
-    return assertion;
+    return expr_add(c, assertion,
+                    on_device(c) ? check_format(c, message)
+                                 : check_as(c, message, c->types.sized[SCALAR_STRING]));
 }
 
 static Expr *check_trace(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -87,9 +86,7 @@ static Expr *check_swap(Checker *c, const AstExpr *call, const BuiltinFunction *
         local_assigned(c, expr_root(a));
         local_assigned(c, expr_root(b));
     }
-    Expr *swap = expr_builtin_of(c, entry->kind, c->types.none, call->span, a);
-    expr_add(c, swap, b);
-    return swap;
+    return expr_add(c, expr_builtin_of(c, entry->kind, c->types.none, call->span, a), b);
 }
 
 static Expr *check_telemetry(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -107,9 +104,7 @@ static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Buil
     Expr *value = check_value(c, ast_operand(call, 1), NULL);
     const Type *type = type_component(value->type);
     if (entry->kind == BUILTIN_SORT_KEY)
-        type =
-            c->types
-                .sized[scalar_bits(type->widths[checker_side(c)]) == 64 ? SCALAR_U64 : SCALAR_U32];
+        type = c->types.sized[scalar_bits(width_here(c, type)) == 64 ? SCALAR_U64 : SCALAR_U32];
     return expr_builtin_of(c, entry->kind, type, call->span, value);
 }
 
@@ -161,20 +156,11 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
 };
 
-static const BuiltinFunction *find(const BuiltinFunction *entries, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(entries[i].name, name) == 0)
-            return &entries[i];
-    }
-    return NULL;
-}
-
 Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name)
 {
-    const BuiltinFunction *entry = find(FOR_PROGRAMS, COUNT_OF(FOR_PROGRAMS), name);
+    const BuiltinFunction *entry = table_find(FOR_PROGRAMS, name);
     if (!entry && c->body->module->is_library)
-        entry = find(FOR_THE_LIBRARY, COUNT_OF(FOR_THE_LIBRARY), name);
+        entry = table_find(FOR_THE_LIBRARY, name);
     if (strcmp(name, "grad") == 0)
         return check_grad(c, call);
     if (!entry) {

@@ -12,12 +12,10 @@ bool check_argument_count(Checker *c, const AstExpr *call, size_t least, size_t 
         return true;
     const char *name = ast_operand(call, 0)->name.text;
     if (least == most)
-        report(c, DIAG_ARGUMENT_COUNT, call->span, "`%s` takes %zu argument%s, not %zu", name,
-               least, least == 1 ? "" : "s", count);
-    else
-        report(c, DIAG_ARGUMENT_COUNT, call->span, "`%s` takes %zu or %zu arguments, not %zu", name,
-               least, most, count);
-    return false;
+        return reject(c, DIAG_ARGUMENT_COUNT, call->span, "`%s` takes %zu argument%s, not %zu",
+                      name, least, least == 1 ? "" : "s", count);
+    return reject(c, DIAG_ARGUMENT_COUNT, call->span, "`%s` takes %zu or %zu arguments, not %zu",
+                  name, least, most, count);
 }
 
 static bool match_named(Checker *c, const AstExpr *argument, const char *callee,
@@ -141,8 +139,12 @@ Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span
     return call;
 }
 
-Expr *call_library(Checker *c, const char *path, const char *name, Exprs arguments, Span span)
+Expr *call_library(Checker *c, const char *path, const char *name, Span span, Expr *first,
+                   Expr *second, Expr *third)
 {
+    Exprs arguments = {0};
+    Expr *given[] = {first, second, third};
+    vec_append(c->arena, &arguments, given, third ? 3U : second ? 2U : 1U);
     Callable callable = callable_of(module_own_symbol(module_library(c, path), name));
     return call_with(c, &callable, arguments, span);
 }

@@ -12,10 +12,8 @@ static void check_declarations(Checker *c, const Module *module)
 {
     for (size_t i = 0; i < module->symbols.count; i++) {
         Symbol *symbol = module->symbols.items[i];
-        if (symbol->kind == SYMBOL_CONST)
-            const_value(c, symbol);
-        else if (symbol->kind == SYMBOL_STRUCT)
-            struct_type(c, symbol);
+        if (symbol->kind == SYMBOL_CONST || symbol->kind == SYMBOL_STRUCT)
+            global_check(c, symbol);
     }
 }
 

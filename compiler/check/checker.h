@@ -5,6 +5,7 @@
 #ifndef CHECK_CHECKER_H
 #define CHECK_CHECKER_H
 
+#include "base/text.h"
 #include "check/tree.h"
 
 typedef struct Module Module;
@@ -190,6 +191,12 @@ static inline Side checker_side(const Checker *c)
     return c->body->context == IN_HOST ? SIDE_HOST : SIDE_DEVICE;
 }
 
+// What a number's type is on the side being checked.
+static inline ScalarType width_here(const Checker *c, const Type *number)
+{
+    return number->widths[checker_side(c)];
+}
+
 static inline bool on_device(const Checker *c)
 {
     return c->body->context != IN_HOST;
@@ -264,13 +271,12 @@ const char *array_member_fix(Checker *c, const char *name);
 // ---- node.c: building the tree -----------------------------------------------------------------
 
 Expr *expr_create(Checker *c, ExprKind kind, const Type *type, Span span);
-void expr_add(Checker *c, Expr *expr, Expr *operand);
+Expr *expr_add(Checker *c, Expr *expr, Expr *operand); // gives `expr`
 Expr *expr_wrap(Checker *c, ExprKind kind, const Type *type, Expr *operand);
 Expr *expr_builtin(Checker *c, Builtin kind, const Type *type, Span span);
 // The same, with one operand.
 Expr *expr_builtin_of(Checker *c, Builtin kind, const Type *type, Span span, Expr *operand);
-Expr *expr_conditional(Checker *c, const Type *type, Span span, Expr *condition, Expr *then,
-                       Expr *otherwise);
+Expr *expr_conditional(Checker *c, Span span, Expr *condition, Expr *then, Expr *otherwise);
 Expr *expr_move(Checker *c, const Local *local, Span span);
 Expr *expr_variable(Checker *c, const Local *local, Span span);
 Expr *expr_field(Checker *c, Expr *record, const Field *field, Span span);
@@ -307,7 +313,8 @@ Symbol *symbol_of(Checker *c, const AstExpr *node);
 
 // ---- global.c: constants and structs -----------------------------------------------------------
 
-Expr *const_value(Checker *c, Symbol *symbol);
+// Checks a constant or a struct, unless that has been done.
+void global_check(Checker *c, Symbol *symbol);
 Expr *const_use(Checker *c, Symbol *symbol, Span span);
 const Type *struct_type(Checker *c, Symbol *symbol);
 
@@ -489,7 +496,10 @@ const AstExpr **match_arguments(Checker *c, const AstExpr *call, const char *cal
 
 // A call with one checked argument for each parameter.
 Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span);
-Expr *call_library(Checker *c, const char *path, const char *name, Exprs arguments, Span span);
+
+// The same for a function of stdlib/. Arguments that are null are left out.
+Expr *call_library(Checker *c, const char *path, const char *name, Span span, Expr *first,
+                   Expr *second, Expr *third);
 
 // Works out the generics and the parameters' types from the arguments, converts the arguments, and
 // finds or makes the instance. With `arguments` null, arrays are in `space`. Null after a report.

@@ -47,7 +47,7 @@ Expr *constant_real(Checker *c, double value, Span span)
 
 Expr *constant_sized(Checker *c, const Type *type, Scalar value, Span span)
 {
-    value = scalar_normalize(type->widths[checker_side(c)], value);
+    value = scalar_normalize(width_here(c, type), value);
     return create(c, type, (Constant){.wide = value, .narrow = value}, span);
 }
 
@@ -66,7 +66,7 @@ Expr *constant_reuse(Checker *c, const Expr *constant, Span span)
 // Whether arithmetic on literals would have been done in 32 bits had it been left to run time.
 static bool computes_narrow(const Checker *c, const Expr *constant)
 {
-    return scalar_bits(constant->type->widths[checker_side(c)]) == 32;
+    return scalar_bits(width_here(c, constant->type)) == 32;
 }
 
 Expr *constant_convert(Checker *c, Expr *constant, const Type *type)
@@ -137,8 +137,7 @@ Expr *constant_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
         result.wide = result.narrow =
             scalar_arith(op, is_float ? SCALAR_F64 : SCALAR_I64, a.wide, b.wide);
     } else {
-        result.wide = result.narrow =
-            scalar_arith(op, type->widths[checker_side(c)], a.narrow, b.narrow);
+        result.wide = result.narrow = scalar_arith(op, width_here(c, type), a.narrow, b.narrow);
     }
     result.overflowed = a.overflowed || b.overflowed ||
                         (type == c->types.integer && overflows(op, a.wide.i, b.wide.i));

@@ -111,8 +111,8 @@ Expr *check_as(Checker *c, const AstExpr *node, const Type *type)
 Expr *exact_int(Checker *c, Expr *integer)
 {
     const Type *type = integer->type;
-    ScalarType width = type->widths[checker_side(c)];
-    ScalarType target = c->types.integer->widths[checker_side(c)];
+    ScalarType width = width_here(c, type);
+    ScalarType target = width_here(c, c->types.integer);
     if (is_error(integer) || scalar_highest(width).u <= scalar_highest(target).u ||
         (is_constant(integer) && integer->constant.wide.u <= scalar_highest(target).u))
         return convert(c, integer, c->types.integer);

@@ -123,7 +123,7 @@ static Expr *check_conditional(Checker *c, const AstExpr *node, const Type *hint
         report(c, DIAG_BAD_KERNEL_VALUE, node->span, "device code cannot choose between buffers");
         return report_fix(c, "choose between their elements: `a[i] if c else b[i]`");
     }
-    Expr *expr = expr_conditional(c, type, node->span, condition, then, otherwise);
+    Expr *expr = expr_conditional(c, node->span, condition, then, otherwise);
     expr->space = type->kind == TYPE_ARRAY ? then->space : expr->space;
     return expr;
 }

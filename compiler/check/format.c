@@ -64,6 +64,5 @@ Expr *concatenate(Checker *c, Expr *left, Expr *right, Span span)
 {
     Expr *format = expr_create(c, EXPR_FORMAT, left->type, span);
     expr_add(c, format, hole_of(c, left, 0, -1));
-    expr_add(c, format, hole_of(c, right, 0, -1));
-    return format;
+    return expr_add(c, format, hole_of(c, right, 0, -1));
 }

@@ -24,26 +24,6 @@ Expr *check_in_module(Checker *c, Module *module, const AstExpr *node, const Typ
     return value;
 }
 
-// Whether checking may start: a definition that needs itself, or a very long chain, is refused.
-static bool begin(Checker *c, Symbol *symbol)
-{
-    if (symbol->progress == CHECKING)
-        return reject(c, symbol->kind == SYMBOL_CONST ? DIAG_NOT_CONSTANT : DIAG_BAD_SIGNATURE,
-                      symbol->name.span, "`%s` is defined in terms of itself", symbol->name.text);
-    if (c->const_depth == MAX_CALL_CHAIN)
-        return reject(c, DIAG_LIMIT_EXCEEDED, symbol->name.span,
-                      "more than %d definitions each wait for a later one", MAX_CALL_CHAIN);
-    symbol->progress = CHECKING;
-    c->const_depth++;
-    return true;
-}
-
-static void end(Checker *c, Symbol *symbol)
-{
-    symbol->progress = CHECKED;
-    c->const_depth--;
-}
-
 // ---- Constants ---------------------------------------------------------------------------------
 
 static bool is_made_of_constants(const Expr *expr)
@@ -147,20 +127,6 @@ static Expr *check_const(Checker *c, const Symbol *symbol)
     return value;
 }
 
-Expr *const_value(Checker *c, Symbol *symbol)
-{
-    if (symbol->progress == CHECKED)
-        return symbol->value;
-    if (!begin(c, symbol))
-        return c->error;
-    Body body;
-    Body *outer = enter_module(c, &body, symbol->module, IN_HOST);
-    symbol->value = check_const(c, symbol);
-    c->body = outer;
-    end(c, symbol);
-    return symbol->value;
-}
-
 // A constant that is no single number is built anew at each use, on that side and in its space.
 static Expr *rebuild(Checker *c, const Expr *value, Span span)
 {
@@ -176,8 +142,9 @@ static Expr *rebuild(Checker *c, const Expr *value, Span span)
 
 Expr *const_use(Checker *c, Symbol *symbol, Span span)
 {
-    Expr *value = const_value(c, symbol);
-    if (is_error(value))
+    global_check(c, symbol);
+    Expr *value = symbol->value;
+    if (!value || is_error(value))
         return c->error;
     if (is_constant(value))
         return constant_reuse(c, value, span);
@@ -235,14 +202,32 @@ static const Type *check_struct(Checker *c, const AstStruct *structure)
 
 const Type *struct_type(Checker *c, Symbol *symbol)
 {
-    if (symbol->progress == CHECKED)
-        return symbol->type;
-    if (!begin(c, symbol))
-        return c->types.error;
-    Body body;
-    Body *outer = enter_module(c, &body, symbol->module, IN_HOST);
-    symbol->type = check_struct(c, symbol->structure);
-    c->body = outer;
-    end(c, symbol);
-    return symbol->type;
+    global_check(c, symbol);
+    return symbol->type ? symbol->type : c->types.error;
+}
+
+// ---- Either ------------------------------------------------------------------------------------
+
+// A definition that needs itself, or a very long chain, is refused and stays without a result.
+void global_check(Checker *c, Symbol *symbol)
+{
+    if (symbol->progress == CHECKING) {
+        report(c, symbol->kind == SYMBOL_CONST ? DIAG_NOT_CONSTANT : DIAG_BAD_SIGNATURE,
+               symbol->name.span, "`%s` is defined in terms of itself", symbol->name.text);
+    } else if (symbol->progress == UNCHECKED && c->const_depth == MAX_CALL_CHAIN) {
+        report(c, DIAG_LIMIT_EXCEEDED, symbol->name.span,
+               "more than %d definitions each wait for a later one", MAX_CALL_CHAIN);
+    } else if (symbol->progress == UNCHECKED) {
+        Body body;
+        Body *outer = enter_module(c, &body, symbol->module, IN_HOST);
+        symbol->progress = CHECKING;
+        c->const_depth++;
+        if (symbol->kind == SYMBOL_CONST)
+            symbol->value = check_const(c, symbol);
+        else
+            symbol->type = check_struct(c, symbol->structure);
+        c->const_depth--;
+        symbol->progress = CHECKED;
+        c->body = outer;
+    }
 }

@@ -94,8 +94,5 @@ Expr *check_grad(Checker *c, const AstExpr *node)
     const Type *type = is_error(call) ? NULL : gradient_type(c, call);
     if (!type)
         return c->error;
-    Expr *gradient = expr_builtin(c, BUILTIN_GRAD, type, node->span);
-    gradient->space = local_space(c);
-    expr_add(c, gradient, call);
-    return gradient;
+    return expr_builtin_of(c, BUILTIN_GRAD, type, node->span, call);
 }

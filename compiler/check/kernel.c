@@ -35,9 +35,7 @@ bool is_kernel_object(const Checker *c, const AstExpr *node)
 {
     if (is_warp(node))
         node = ast_operand(node, 0);
-    return node->kind == AST_NAME &&
-           (strcmp(node->name.text, "kernel") == 0 ||
-            strcmp(node->name.text, "gpu_context") == 0) &&
+    return node->kind == AST_NAME && text_has_word("kernel gpu_context", node->name.text) &&
            !scope_find(c, node->name.text) && !module_own_symbol(c->body->module, node->name.text);
 }
 
@@ -96,10 +94,7 @@ static Expr *check_lane(Checker *c, const AstExpr *node)
 
 static Expr *check_warp_call(Checker *c, const AstExpr *call, WarpOp op)
 {
-    size_t count = op == WARP_SHUFFLE || op == WARP_SHUFFLE_DOWN || op == WARP_SHUFFLE_UP ||
-                           op == WARP_SHUFFLE_XOR
-                       ? 2
-                       : 1;
+    size_t count = warp_is_shuffle(op) ? 2 : 1;
     if (!check_argument_count(c, call, count, count))
         return c->error;
     bool votes = op == WARP_ANY || op == WARP_ALL;
@@ -108,12 +103,9 @@ static Expr *check_warp_call(Checker *c, const AstExpr *call, WarpOp op)
     if (!votes && !is_error(value) && !type_is_number(type_component(value->type)))
         return report(c, DIAG_TYPE_MISMATCH, value->span, "`%s` takes a number or a vector, not %s",
                       WARP_NAMES[op], value->type->name);
-    Expr *warp = expr_builtin(c, BUILTIN_WARP, value->type, call->span);
+    Expr *warp = expr_builtin_of(c, BUILTIN_WARP, value->type, call->span, value);
     warp->builtin.warp = op;
-    expr_add(c, warp, value);
-    if (count == 2)
-        expr_add(c, warp, check_lane(c, ast_operand(call, 2)));
-    return warp;
+    return count == 2 ? expr_add(c, warp, check_lane(c, ast_operand(call, 2))) : warp;
 }
 
 Expr *check_kernel_call(Checker *c, const AstExpr *call)

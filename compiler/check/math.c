@@ -176,7 +176,7 @@ Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
 
 // ---- Vector functions --------------------------------------------------------------------------
 
-static const struct {
+static const struct VectorFunction {
     const char *name;
     size_t arguments;
     size_t size; // 0 for any
@@ -198,17 +198,15 @@ static Expr *check_vector_argument(Checker *c, const AstExpr *node, const char *
 
 Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name)
 {
-    size_t which = 0;
-    while (which < COUNT_OF(VECTOR_FUNCTIONS) && strcmp(VECTOR_FUNCTIONS[which].name, name) != 0)
-        which++;
-    if (which == COUNT_OF(VECTOR_FUNCTIONS))
+    const struct VectorFunction *function = table_find(VECTOR_FUNCTIONS, name);
+    if (!function)
         return NULL;
-    size_t count = VECTOR_FUNCTIONS[which].arguments;
+    size_t count = function->arguments;
     if (!check_argument_count(c, call, count, count))
         return c->error;
 
     Exprs arguments = {0};
-    size_t size = VECTOR_FUNCTIONS[which].size;
+    size_t size = function->size;
     for (size_t i = 0; i < count; i++) {
         Expr *vector = check_vector_argument(c, ast_operand(call, 1 + i), name, size);
         if (is_error(vector))

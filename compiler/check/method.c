@@ -26,10 +26,8 @@ static Expr *check_element_at(Checker *c, const AstExpr *call, Expr *array)
 
 static Expr *check_contains(Checker *c, const AstExpr *call, Expr *array)
 {
-    Exprs arguments = {0};
-    vec_push(c->arena, &arguments, check_value(c, ast_operand(call, 1), NULL));
-    vec_push(c->arena, &arguments, array);
-    return call_library(c, "prelude/operators", "in_array", arguments, call->span);
+    return call_library(c, "prelude/operators", "in_array", call->span,
+                        check_value(c, ast_operand(call, 1), NULL), array, NULL);
 }
 
 static bool check_slice_bounds(Checker *c, Range range, int64_t length, Span span)
@@ -60,8 +58,7 @@ static Expr *check_slice(Checker *c, const AstExpr *call, Expr *array)
         return c->error;
     Expr *slice = expr_builtin_of(c, BUILTIN_SLICE, list, call->span, array);
     expr_add(c, slice, range.start);
-    expr_add(c, slice, range.end);
-    return slice;
+    return expr_add(c, slice, range.end);
 }
 
 static Expr *check_resize(Checker *c, const AstExpr *call, Expr *list)
@@ -93,7 +90,7 @@ static Expr *check_set(Checker *c, const AstExpr *call, Expr *array)
                   excerpt(c, array->span));
 }
 
-static const struct {
+static const struct ArrayMethod {
     const char *name;
     Expr *(*check)(Checker *c, const AstExpr *call, Expr *array);
     size_t arguments;
@@ -114,20 +111,15 @@ static Expr *check_array_method(Checker *c, const AstExpr *call, Expr *array, As
     Expr *algorithm = check_algorithm(c, call, array, name.text);
     if (algorithm)
         return algorithm;
-    size_t which = 0;
-    while (which < COUNT_OF(METHODS) && strcmp(METHODS[which].name, name.text) != 0)
-        which++;
-    bool known = which < COUNT_OF(METHODS);
-    bool is_out_of_reach = known ? !METHODS[which].on_gpu_arrays : !array_member_fix(c, name.text);
+    const struct ArrayMethod *method = table_find(METHODS, name.text);
+    bool is_out_of_reach = method ? !method->on_gpu_arrays : !array_member_fix(c, name.text);
     if (is_gpu_array(array) && !on_device(c) && is_out_of_reach)
         return report_host_access(c, array, call->span,
                                   arena_printf(c->arena, "call `%s`", name.text));
-    if (known) {
-        size_t count = METHODS[which].arguments;
-        return check_argument_count(c, call, count, count) ? METHODS[which].check(c, call, array)
-                                                           : c->error;
-    }
-    return report_unknown_member(c, array->type, name, "method");
+    if (!method)
+        return report_unknown_member(c, array->type, name, "method");
+    bool is_whole = check_argument_count(c, call, method->arguments, method->arguments);
+    return is_whole ? method->check(c, call, array) : c->error;
 }
 
 Expr *check_method_call(Checker *c, const AstExpr *call)

@@ -50,21 +50,12 @@ static void declare_all(Checker *c, Module *module)
 // ---- Loading -----------------------------------------------------------------------------------
 
 // Miri's modules whose contents are built in here, or left out: using one changes nothing.
-static bool is_built_in_module(const char *path)
+static bool is_built_in_module(Checker *c, const char *path)
 {
-    static const char *const NAMES[] = {
-        "accelerator", "collections", "gpu",    "io",   "memory",  "ops",  "prelude",
-        "result",      "string",      "stream", "text", "testing", "time",
-    };
     const char *name = strchr(path, '/');
-    if (!name)
-        return false;
-    size_t length = strcspn(++name, "/");
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (strlen(NAMES[i]) == length && strncmp(NAMES[i], name, length) == 0)
-            return true;
-    }
-    return false;
+    return name && text_has_word("accelerator collections gpu io memory ops prelude result string "
+                                 "stream text testing time",
+                                 arena_copy(c->arena, name + 1, strcspn(name + 1, "/")));
 }
 
 static const char *path_of_use(Checker *c, const AstUse *use)
@@ -126,7 +117,7 @@ static Module *load(Checker *c, const Module *importer, const AstUse *use)
         return module;
     }
     Module *module = module_library(c, path);
-    if (!module && !is_built_in_module(path)) {
+    if (!module && !is_built_in_module(c, path)) {
         report(c, DIAG_NO_SUCH_MODULE, use->span, "there is no such module in `system`");
         report_fix(
             c, "only `system.math` and `system.random` need a `use` line; the rest is built in");

@@ -11,20 +11,20 @@ Expr *expr_create(Checker *c, ExprKind kind, const Type *type, Span span)
     return expr;
 }
 
-void expr_add(Checker *c, Expr *expr, Expr *operand)
+Expr *expr_add(Checker *c, Expr *expr, Expr *operand)
 {
     vec_push(c->arena, &expr->operands, operand);
     expr->mutates |= operand->mutates;
     if (is_error(operand))
         expr->type = c->types.error;
+    return expr;
 }
 
 Expr *expr_wrap(Checker *c, ExprKind kind, const Type *type, Expr *operand)
 {
     Expr *expr = expr_create(c, kind, type, operand->span);
     expr->space = operand->space;
-    expr_add(c, expr, operand);
-    return expr;
+    return expr_add(c, expr, operand);
 }
 
 Expr *expr_builtin(Checker *c, Builtin kind, const Type *type, Span span)
@@ -36,19 +36,13 @@ Expr *expr_builtin(Checker *c, Builtin kind, const Type *type, Span span)
 
 Expr *expr_builtin_of(Checker *c, Builtin kind, const Type *type, Span span, Expr *operand)
 {
-    Expr *expr = expr_builtin(c, kind, type, span);
-    expr_add(c, expr, operand);
-    return expr;
+    return expr_add(c, expr_builtin(c, kind, type, span), operand);
 }
 
-Expr *expr_conditional(Checker *c, const Type *type, Span span, Expr *condition, Expr *then,
-                       Expr *otherwise)
+Expr *expr_conditional(Checker *c, Span span, Expr *condition, Expr *then, Expr *otherwise)
 {
-    Expr *expr = expr_create(c, EXPR_CONDITIONAL, type, span);
-    expr_add(c, expr, condition);
-    expr_add(c, expr, then);
-    expr_add(c, expr, otherwise);
-    return expr;
+    Expr *expr = expr_add(c, expr_create(c, EXPR_CONDITIONAL, then->type, span), condition);
+    return expr_add(c, expr_add(c, expr, then), otherwise);
 }
 
 Expr *expr_variable(Checker *c, const Local *local, Span span)

@@ -48,9 +48,7 @@ Expr *expr_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
                              arith_is_comparison(op) ? c->types.sized[SCALAR_BOOL] : type, span);
     expr->op = op;
     expr_add(c, expr, left);
-    if (right)
-        expr_add(c, expr, right);
-    return expr;
+    return right ? expr_add(c, expr, right) : expr;
 }
 
 static Expr *report_operands(Checker *c, const char *op, const Expr *left, const Expr *right,
@@ -110,7 +108,7 @@ static Expr *adapt(Checker *c, Expr *operand, const Expr *beside)
 static bool literal_fits(const Checker *c, const Expr *literal, const Type *type)
 {
     return is_adaptable(literal) &&
-           literal->constant.wide.u <= scalar_highest(type->widths[checker_side(c)]).u;
+           literal->constant.wide.u <= scalar_highest(width_here(c, type)).u;
 }
 
 // The type in which two numbers of one kind meet: the wider, and unsigned if either is.
@@ -118,8 +116,8 @@ static const Type *common_type(const Checker *c, const Expr *left, const Expr *r
 {
     if (left->type == right->type)
         return left->type;
-    ScalarType a = left->type->widths[checker_side(c)];
-    ScalarType b = right->type->widths[checker_side(c)];
+    ScalarType a = width_here(c, left->type);
+    ScalarType b = width_here(c, right->type);
     if (scalar_is_float(a))
         return scalar_bits(b) > scalar_bits(a) ? right->type : left->type;
     if (scalar_is_unsigned(a) && literal_fits(c, right, left->type))
@@ -259,7 +257,7 @@ static Expr *short_circuit(Checker *c, AstOperator op, Expr *left, Expr *right, 
         return constant_arith(c, op == OP_AND ? ARITH_AND : ARITH_OR, left, right, span);
     const Type *truth = c->types.sized[SCALAR_BOOL];
     Expr *settled = constant_sized(c, truth, (Scalar){.u = op == OP_OR}, span);
-    return expr_conditional(c, truth, span, left, op == OP_AND ? right : settled,
+    return expr_conditional(c, span, left, op == OP_AND ? right : settled,
                             op == OP_AND ? settled : right);
 }
 
@@ -267,21 +265,18 @@ static Expr *short_circuit(Checker *c, AstOperator op, Expr *left, Expr *right, 
 static Expr *check_membership(Checker *c, const AstExpr *node)
 {
     const AstExpr *within = ast_operand(node, 1);
-    Exprs arguments = {0};
-    vec_push(c->arena, &arguments, check_value(c, ast_operand(node, 0), NULL));
+    Expr *value = check_value(c, ast_operand(node, 0), NULL);
     if (within->kind == AST_RANGE) {
-        for (size_t i = 0; i < 2; i++)
-            vec_push(c->arena, &arguments, check_value(c, ast_operand(within, i), NULL));
+        Expr *start = check_value(c, ast_operand(within, 0), NULL);
         return call_library(c, "prelude/operators",
-                            within->inclusive ? "in_closed_range" : "in_range", arguments,
-                            node->span);
+                            within->inclusive ? "in_closed_range" : "in_range", node->span, value,
+                            start, check_value(c, ast_operand(within, 1), NULL));
     }
     Expr *array = check_value(c, within, NULL);
-    vec_push(c->arena, &arguments, array);
     if (!is_error(array) && array->type->kind != TYPE_ARRAY)
         return report(c, DIAG_TYPE_MISMATCH, within->span, "`in` takes a range or an array, not %s",
                       array->type->name);
-    return call_library(c, "prelude/operators", "in_array", arguments, node->span);
+    return call_library(c, "prelude/operators", "in_array", node->span, value, array, NULL);
 }
 
 // ---- Operators ---------------------------------------------------------------------------------

@@ -18,17 +18,10 @@ typedef struct {
 
 static bool is_array_type(const AstExpr *type)
 {
-    return type->kind == AST_GENERIC &&
-           (strcmp(type->name.text, "Array") == 0 || strcmp(type->name.text, "List") == 0);
+    return type->kind == AST_GENERIC && text_has_word("Array List", type->name.text);
 }
 
 // ---- Text for --help ---------------------------------------------------------------------------
-
-static const char *source_of(const Checker *c, Span span)
-{
-    return arena_copy(c->arena, source_text(c->main->file->source, span.start),
-                      span.end - span.start);
-}
 
 static const char *line_start(const SourceFile *source, size_t line)
 {
@@ -127,8 +120,8 @@ static void describe(EntryPoint *e, size_t position)
         .name = written->name.text,
         .type = type,
         .is_out = written->out,
-        .type_text = source_of(c, written->type->span),
-        .default_text = written->fallback ? source_of(c, written->fallback->span) : NULL,
+        .type_text = excerpt(c, written->type->span),
+        .default_text = written->fallback ? excerpt(c, written->fallback->span) : NULL,
     };
     bool has_sizes = type->kind == TYPE_ARRAY && !type->shape.is_list;
     for (size_t axis = 0; has_sizes && axis < type->shape.axes; axis++) {
@@ -202,7 +195,7 @@ static Expr *argument_or_default(const EntryPoint *e, size_t position)
     Expr *is_given =
         argument_builtin(e, BUILTIN_ARGUMENT_GIVEN, c->types.sized[SCALAR_BOOL], position);
     Expr *fallback = coerce(c, check_in_module(c, c->main, written->fallback, type), type);
-    return expr_conditional(c, type, written->name.span, is_given, given, fallback);
+    return expr_conditional(c, written->name.span, is_given, given, fallback);
 }
 
 static Local *declare(const EntryPoint *e, size_t position, LocalKind kind, Expr *value)

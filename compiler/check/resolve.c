@@ -26,17 +26,18 @@ size_t vector_size_of_name(const char *name)
 
 bool is_generic_type_name(const char *name)
 {
-    return strcmp(name, "Array") == 0 || strcmp(name, "List") == 0 || strcmp(name, "Atomic") == 0 ||
-           vector_size_of_name(name) > 0;
+    return text_has_word("Array List Atomic Vec2 Vec3 Vec4", name);
 }
 
 // ---- Names -------------------------------------------------------------------------------------
 
-static const char *left_out_type(const char *name)
+static const Type *report_unknown_type(Checker *c, AstName name)
 {
-    static const char *const LEFT_OUT[][2] = {
-        {"i128", "128-bit integers"},
-        {"u128", "128-bit integers"},
+    static const struct LeftOutType {
+        const char *names;
+        const char *subject;
+    } LEFT_OUT[] = {
+        {"i128 u128", "128-bit integers"},
         {"Map", "maps"},
         {"Set", "sets"},
         {"Tuple", "tuples"},
@@ -44,18 +45,9 @@ static const char *left_out_type(const char *name)
         {"Result", "enums"},
         {"Future", "`async` values"},
     };
-    for (size_t i = 0; i < COUNT_OF(LEFT_OUT); i++) {
-        if (strcmp(LEFT_OUT[i][0], name) == 0)
-            return LEFT_OUT[i][1];
-    }
-    return NULL;
-}
-
-static const Type *report_unknown_type(Checker *c, AstName name)
-{
-    if (left_out_type(name.text))
-        return report(c, DIAG_LEFT_OUT, name.span, "gpuc has no %s", left_out_type(name.text))
-            ->type;
+    const struct LeftOutType *left_out = table_find(LEFT_OUT, name.text);
+    if (left_out)
+        return report(c, DIAG_LEFT_OUT, name.span, "gpuc has no %s", left_out->subject)->type;
     if (is_generic_type_name(name.text)) {
         report(c, DIAG_MALFORMED_TYPE, name.span, "`%s` needs type arguments", name.text);
         bool is_array = strcmp(name.text, "Array") == 0;

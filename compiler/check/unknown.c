@@ -103,22 +103,12 @@ static const Habit VECTOR_HABITS[] = {
     {"normalize normalized", "write `normalize(v)`"},
 };
 
-static const char *find_habit(const char *name, const Habit *habits, size_t count)
+static const char *fix_of(const Habit *habit)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (text_has_word(habits[i].names, name))
-            return habits[i].fix;
-    }
-    return NULL;
+    return habit ? habit->fix : NULL;
 }
 
-#define HABIT_FIX(name, habits) find_habit(name, habits, COUNT_OF(habits))
-
-static void add_spellings(Checker *c, Spellings *spellings, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        vec_push(c->arena, spellings, words[i]);
-}
+#define HABIT_FIX(name, habits) fix_of(table_find(habits, name))
 
 Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates)
 {
@@ -156,7 +146,7 @@ static Spellings visible_names(Checker *c)
     for (size_t i = 0; i < body->module->imports.count; i++)
         add_symbols(c, &names, body->module->imports.items[i].module);
     builtin_spellings(c, &names);
-    add_spellings(c, &names, KEYWORDS, COUNT_OF(KEYWORDS));
+    vec_append(c->arena, &names, KEYWORDS, COUNT_OF(KEYWORDS));
     return names;
 }
 
@@ -266,7 +256,7 @@ Expr *report_unknown_type_name(Checker *c, AstName name)
         return report_fix(c, "%s", HABIT_FIX(name.text, TYPE_HABITS));
 
     Spellings names = {0};
-    add_spellings(c, &names, OTHERS, COUNT_OF(OTHERS));
+    vec_append(c->arena, &names, OTHERS, COUNT_OF(OTHERS));
     for (size_t i = 0; i < SCALAR_TYPE_COUNT; i++)
         vec_push(c->arena, &names, c->types.sized[i]->name);
     const AstFile *file = c->body->module->file;

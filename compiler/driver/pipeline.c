@@ -2,7 +2,7 @@
 
 #include "fuse/fuse.h"
 #include "grad/differentiate.h"
-#include "ir/verify.h"
+#include "ir/inspect.h"
 #include "passes/passes.h"
 #include "prove/prove.h"
 

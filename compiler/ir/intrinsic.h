@@ -83,6 +83,12 @@ typedef enum {
 #undef X
 } WarpOp;
 
+static inline bool warp_is_shuffle(WarpOp op)
+{
+    return op == WARP_SHUFFLE || op == WARP_SHUFFLE_DOWN || op == WARP_SHUFFLE_UP ||
+           op == WARP_SHUFFLE_XOR;
+}
+
 // What combines the lanes. Not for a shuffle.
 static inline ArithOp warp_arith(WarpOp op)
 {

@@ -490,6 +490,11 @@ static inline IrInst *ir_next(const IrRegion *root, const IrInst *inst)
     for (IrInst *inst = (root)->first; inst; \
          inst = inst->op == IR_FORALL ? ir_next_beyond(root, inst) : ir_next(root, inst))
 
+// The same through all host functions.
+#define IR_FOR_EACH_IN_HOST_CODE(inst, module)                                      \
+    for (size_t host_func = 0; host_func < (module)->host_funcs.count; host_func++) \
+        IR_FOR_EACH_ON_HOST (inst, (module)->host_funcs.items[host_func]->body)
+
 // Whether `value` is defined in `region` or in one nested there.
 bool ir_defined_within(const IrValue *value, const IrRegion *region);
 

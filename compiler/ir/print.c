@@ -1,6 +1,6 @@
 // Values are numbered in the order in which they are printed, so the text of a function does not
 // depend on the rest of the module.
-#include "ir/print.h"
+#include "ir/inspect.h"
 
 #include <inttypes.h>
 
@@ -16,14 +16,12 @@ typedef struct {
 
 #define put(p, ...) text_printf((p)->arena, &(p)->text, __VA_ARGS__)
 
-#define X(name, text, ...) text,
-#define X2(name, text) text,
-static const char *const ATOMIC_NAMES[] = {ATOMIC_OPS(X2)};
-static const char *const THREAD_NAMES[] = {THREAD_VALUES(X2)};
-static const char *const WARP_NAMES[] = {WARP_OPS(X2)};
-static const char *const FRAME_NAMES[] = {GPUC_FRAME_FIELDS(X)};
-#undef X2
-#undef X
+#define X(name, text) text,
+static const char *const ATOMIC_NAMES[] = {ATOMIC_OPS(X)};
+static const char *const THREAD_NAMES[] = {THREAD_VALUES(X)};
+static const char *const WARP_NAMES[] = {WARP_OPS(X)};
+#define FRAME_FIELD(name, text, type) text,
+static const char *const FRAME_NAMES[] = {GPUC_FRAME_FIELDS(FRAME_FIELD)};
 
 static const char *const SPACE_NAMES[] = {
     [SPACE_HOST] = "host",

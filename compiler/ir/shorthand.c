@@ -99,12 +99,10 @@ IrValue *ir_flat_atomic(IrBuilder *b, AtomicOp op, IrValue *array, IrValue *inde
 IrValue *ir_flat_compare_exchange(IrBuilder *b, IrValue *array, IrValue *index, uint32_t field,
                                   IrValue *expected, IrValue *value)
 {
-    IrInst *atomic = ir_flat_access(b, IR_ATOMIC, array, index);
-    atomic->access.first_field = field;
-    atomic->access.atomic = ATOMIC_COMPARE_EXCHANGE;
-    ir_add_operand(b->module, atomic, expected);
-    ir_add_operand(b->module, atomic, value);
-    return ir_add_result(b->module, atomic, value->type, NULL);
+    IrValue *held = ir_flat_atomic(b, ATOMIC_COMPARE_EXCHANGE, array, index, expected);
+    held->inst->access.first_field = field;
+    ir_add_operand(b->module, held->inst, value);
+    return held;
 }
 
 IrInst *ir_begin_loop(IrBuilder *b, IrValue **carried, size_t count)

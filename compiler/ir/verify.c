@@ -1,8 +1,6 @@
-#include "ir/verify.h"
+#include "ir/inspect.h"
 
 #include <string.h>
-
-#include "ir/print.h"
 
 // Where a value is visible from.
 typedef enum {

@@ -75,13 +75,6 @@ static void hold_floats_as_bits(Arena *arena, IrValue *handle)
     handle->array = type;
 }
 
-static IrOp combining_op(AtomicOp op)
-{
-    if (op == ATOMIC_ADD || op == ATOMIC_SUB)
-        return op == ATOMIC_ADD ? IR_ADD : IR_SUB;
-    return op == ATOMIC_MIN ? IR_MIN : IR_MAX;
-}
-
 // Gives the old value. The first read is only a guess, so it need not be atomic.
 static IrValue *retry_until_exchanged(IrBuilder *b, const IrInst *atomic)
 {
@@ -92,9 +85,8 @@ static IrValue *retry_until_exchanged(IrBuilder *b, const IrInst *atomic)
     IrInst *loop = ir_begin_loop(b, &held, 1);
     ir_loop_while(b, loop, ir_bool(b->module, true));
     IrValue *expected = held;
-    IrValue *combined =
-        ir_binary(b, combining_op(atomic->access.atomic), ir_bitcast(b, SCALAR_F32, expected),
-                  ir_operand(atomic, ir_access_values(atomic)));
+    IrValue *combined = ir_binary(b, (IrOp)atomic_arith(atomic->access.atomic),
+                                  ir_bitcast(b, SCALAR_F32, expected), vec_last(&atomic->operands));
     held = ir_flat_compare_exchange(b, array, index, field, expected,
                                     ir_bitcast(b, SCALAR_U32, combined));
     ir_end_loop(b, loop, ir_binary(b, IR_NE, held, expected), &held);

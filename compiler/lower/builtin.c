@@ -10,11 +10,6 @@ static IrValue *scalar_operand(Lowerer *l, const Expr *expr, size_t position)
     return value;
 }
 
-static IrInst *emit_plain(Lowerer *l, IrOp op)
-{
-    return ir_emit_list(&l->b, op, NULL, 0);
-}
-
 // ---- Messages ----------------------------------------------------------------------------------
 
 static void lower_assert(Lowerer *l, const Expr *expr)
@@ -34,7 +29,7 @@ static void lower_assert(Lowerer *l, const Expr *expr)
         lower_text(l, IR_APPEND, "assertion failed: ", message);
     else
         ir_append(&l->b, "assertion failed", NULL);
-    emit_plain(l, IR_FAULT)->fault = DIAG_ASSERTION_FAILED;
+    ir_emit_list(&l->b, IR_FAULT, NULL, 0)->fault = DIAG_ASSERTION_FAILED;
     cells_release(l, cells, NULL);
     branch_end(l, &branch);
 }
@@ -96,9 +91,8 @@ static IrValue *lower_high_word(Lowerer *l, const Expr *expr)
     bool is_wide = scalar_bits(value->type) == 64;
     if (!is_wide && !scalar_is_signed(value->type))
         return ir_integer(l->module, SCALAR_U32, 0);
-    IrValue *count =
-        ir_integer(l->module, value->type, is_wide ? 32 : scalar_bits(value->type) - 1);
-    return ir_cast(b, SCALAR_U32, ir_binary(b, IR_SHR, value, count));
+    return ir_cast(b, SCALAR_U32,
+                   ir_binary_int(b, IR_SHR, value, is_wide ? 32 : scalar_bits(value->type) - 1));
 }
 
 static IrValue *lower_component_sum(Lowerer *l, const Expr *expr)
@@ -227,7 +221,7 @@ static Value lower_atomic(Lowerer *l, const Expr *expr)
 
 static Value lower_counter(Lowerer *l, const Expr *expr)
 {
-    IrInst *counter = emit_plain(l, IR_COUNTER);
+    IrInst *counter = ir_emit_list(&l->b, IR_COUNTER, NULL, 0);
     counter->counter = expr->builtin.counter;
     return access_results(l, counter, expr->type);
 }
@@ -246,11 +240,12 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_PRINT:
     case BUILTIN_PRINT_ERROR:
         lower_text(l, IR_APPEND, "", expr_operand(expr, 0));
-        emit_plain(l, IR_PRINT)->to_stderr = expr->builtin.kind == BUILTIN_PRINT_ERROR;
+        ir_emit_list(&l->b, IR_PRINT, NULL, 0)->to_stderr =
+            expr->builtin.kind == BUILTIN_PRINT_ERROR;
         break;
     case BUILTIN_PANIC:
         lower_text(l, IR_APPEND, "panic: ", expr_operand(expr, 0));
-        emit_plain(l, IR_FAULT)->fault = DIAG_PANIC;
+        ir_emit_list(&l->b, IR_FAULT, NULL, 0)->fault = DIAG_PANIC;
         break;
     case BUILTIN_ASSERT:
         lower_assert(l, expr);
@@ -289,7 +284,7 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_THREAD:
         return lower_thread(l, expr);
     case BUILTIN_BARRIER:
-        emit_plain(l, IR_BARRIER);
+        ir_emit_list(&l->b, IR_BARRIER, NULL, 0);
         break;
     case BUILTIN_WARP:
         return lower_warp(l, expr);
@@ -298,7 +293,7 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_FRAME:
         return lower_frame_inputs(l, expr);
     case BUILTIN_FRAME_NEXT:
-        return access_results(l, emit_plain(l, IR_FRAME_NEXT), type);
+        return access_results(l, ir_emit_list(&l->b, IR_FRAME_NEXT, NULL, 0), type);
     case BUILTIN_FRAME_SHOW:
         lower_frame_show(l, expr);
         break;
@@ -308,14 +303,14 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         lower_count_readback(l, expr);
         break;
     case BUILTIN_RESET_COUNTERS:
-        emit_plain(l, IR_RESET_COUNTERS);
+        ir_emit_list(&l->b, IR_RESET_COUNTERS, NULL, 0);
         break;
     case BUILTIN_ARGUMENT_GIVEN:
     case BUILTIN_ARGUMENT:
     case BUILTIN_OUTPUT:
         return lower_main_argument(l, expr);
     case BUILTIN_GPU_AVAILABLE:
-        return access_results(l, emit_plain(l, IR_GPU_AVAILABLE), type);
+        return access_results(l, ir_emit_list(&l->b, IR_GPU_AVAILABLE, NULL, 0), type);
     }
     return value_create(l, type);
 }

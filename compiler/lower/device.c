@@ -9,8 +9,6 @@ static void require_32_bits(Lowerer *l, IrValue *value, const char *what)
     IrValue *below = ir_binary(b, IR_LT, value, int_constant(l, INT32_MIN));
     IrValue *above = ir_binary(b, IR_LT, int_constant(l, INT32_MAX), value);
     IrValue *outside = ir_binary(b, IR_OR, below, above);
-    if (ir_is_integer(outside, 0))
-        return;
     ir_fault_if(b, outside, DIAG_INTEGER_OVERFLOW,
                 arena_printf(l->arena,
                              "%s is {}, which does not fit the 32 bits of an `int` on the device",
@@ -240,14 +238,14 @@ void lower_launch(Lowerer *l, const Expr *launch)
 // The threads of a group take the elements in turn.
 static void zero_shared(IrBuilder *b, IrValue *array)
 {
-    IrValue *thread = ir_integer(b->module, SCALAR_I32, 0);
-    IrValue *threads = ir_integer(b->module, SCALAR_I32, 1);
+    IrValue *thread = ir_i32(b, 0);
+    IrValue *threads = ir_i32(b, 1);
     for (uint32_t axis = 0; axis < MAX_FORALL_AXES; axis++) {
         IrValue *offset = ir_binary(b, IR_MUL, ir_thread(b, THREAD_THREAD_IDX, axis), threads);
         thread = ir_binary(b, IR_ADD, thread, offset);
         threads = ir_binary(b, IR_MUL, threads, ir_thread(b, THREAD_BLOCK_DIM, axis));
     }
-    IrValue *length = ir_integer(b->module, SCALAR_I32, array->array->capacity);
+    IrValue *length = ir_i32(b, array->array->capacity);
     IrValue *index;
     IrInst *loop = ir_begin_count(b, thread, length, &index);
     IrInst *store = ir_access(b, IR_STORE, array, 1, &index, &length);

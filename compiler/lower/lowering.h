@@ -7,7 +7,7 @@
 #define LOWER_LOWERING_H
 
 #include "check/tree.h"
-#include "ir/build.h"
+#include "ir/shorthand.h"
 
 // A source value: one IR value for each leaf of its type.
 typedef struct {

@@ -2,7 +2,7 @@
 // it. `scratch` marks the handles that may hold the canvas, through calls, moves and swaps.
 #include "passes/passes.h"
 
-#include "ir/build.h"
+#include "ir/shorthand.h"
 
 enum {
     MAX_ATTEMPTS = 8 // of following the canvas from handle to handle
@@ -42,13 +42,11 @@ static bool join(IrValue *a, IrValue *b)
 static bool follow_canvas(const IrModule *module)
 {
     bool changed = false;
-    for (size_t f = 0; f < module->host_funcs.count; f++) {
-        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[f]->body) {
-            if (inst->op == IR_SWAP)
-                changed |= join(ir_operand(inst, 0), ir_operand(inst, 1));
-            for (size_t i = 0; inst->op == IR_CALL && i < inst->operands.count; i++)
-                changed |= join(ir_operand(inst, i), inst->callee->body->parameters.items[i]);
-        }
+    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
+        if (inst->op == IR_SWAP)
+            changed |= join(ir_operand(inst, 0), ir_operand(inst, 1));
+        for (size_t i = 0; inst->op == IR_CALL && i < inst->operands.count; i++)
+            changed |= join(ir_operand(inst, i), inst->callee->body->parameters.items[i]);
     }
     return changed;
 }
@@ -100,24 +98,21 @@ static void try_extent(CanvasSearch *s, const IrInst *forall)
 
     IrValue *by_pixel = ir_binary(b, IR_EQ, iterations, s->pixels);
     IrValue *fits = ir_binary(b, IR_OR, by_pixel, ir_binary(b, IR_EQ, iterations, elements));
-    fits = ir_binary(b, IR_AND, fits,
-                     ir_binary(b, IR_LT, ir_integer(s->module, SCALAR_I64, 0), width));
+    fits = ir_binary(b, IR_AND, fits, ir_binary(b, IR_LT, ir_integer_like(b, width, 0), width));
     IrValue *taken = ir_binary(b, IR_AND, fits, ir_unary(b, IR_NOT, s->settled));
     choose(s, IR_CANVAS_WIDTH, taken, width);
     choose(s, IR_CANVAS_HEIGHT, taken, height);
     choose(s, IR_CANVAS_CHANNELS, taken,
-           ir_select(b, by_pixel, s->channels, ir_integer(s->module, SCALAR_I64, 1)));
+           ir_select(b, by_pixel, s->channels, ir_integer_like(b, width, 1)));
     s->settled = ir_binary(b, IR_OR, s->settled, fits);
 }
 
 static void try_extents(CanvasSearch *s)
 {
-    for (size_t f = 0; f < s->module->host_funcs.count; f++) {
-        IR_FOR_EACH_ON_HOST (inst, s->module->host_funcs.items[f]->body) {
-            if (inst->op == IR_FORALL && inst->kernel->axes == 2 && writes_canvas(inst) &&
-                (has_constant_bounds(inst) || precedes(inst, s->show)))
-                try_extent(s, inst);
-        }
+    IR_FOR_EACH_IN_HOST_CODE (inst, s->module) {
+        if (inst->op == IR_FORALL && inst->kernel->axes == 2 && writes_canvas(inst) &&
+            (has_constant_bounds(inst) || precedes(inst, s->show)))
+            try_extent(s, inst);
     }
 }
 
@@ -141,10 +136,8 @@ static void size_canvas(IrModule *module, IrInst *show)
 
 void pass_size_canvases(IrModule *module)
 {
-    for (size_t f = 0; f < module->host_funcs.count; f++) {
-        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[f]->body) {
-            if (inst->op == IR_FRAME_SHOW && !inst->canvas.has_axes)
-                size_canvas(module, inst);
-        }
+    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
+        if (inst->op == IR_FRAME_SHOW && !inst->canvas.has_axes)
+            size_canvas(module, inst);
     }
 }

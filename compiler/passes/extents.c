@@ -24,17 +24,15 @@ static bool launch_extent(const IrInst *launch, uint32_t extent[MAX_FORALL_AXES]
 void pass_find_extents(IrModule *module)
 {
     bool *launched = arena_array(module->arena, bool, module->kernels.count);
-    for (size_t i = 0; i < module->host_funcs.count; i++) {
-        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[i]->body) {
-            if (inst->op != IR_FORALL && inst->op != IR_LAUNCH)
-                continue;
-            IrKernel *kernel = inst->kernel;
-            uint32_t extent[MAX_FORALL_AXES] = {0};
-            if (!launch_extent(inst, extent) ||
-                (launched[kernel->id] && memcmp(extent, kernel->extent, sizeof extent) != 0))
-                memset(extent, 0, sizeof extent);
-            memcpy(kernel->extent, extent, sizeof extent);
-            launched[kernel->id] = true;
-        }
+    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
+        if (inst->op != IR_FORALL && inst->op != IR_LAUNCH)
+            continue;
+        IrKernel *kernel = inst->kernel;
+        uint32_t extent[MAX_FORALL_AXES] = {0};
+        if (!launch_extent(inst, extent) ||
+            (launched[kernel->id] && memcmp(extent, kernel->extent, sizeof extent) != 0))
+            memset(extent, 0, sizeof extent);
+        memcpy(kernel->extent, extent, sizeof extent);
+        launched[kernel->id] = true;
     }
 }

@@ -108,10 +108,8 @@ void pass_inline(IrModule *module, Diagnostics *diags)
         if (kernel->func)
             inline_within(&in, kernel->span, kernel->func->body);
     }
-    for (size_t i = 0; i < module->host_funcs.count; i++) {
-        IR_FOR_EACH_ON_HOST (inst, module->host_funcs.items[i]->body) {
-            if (inst->op == IR_FORALL)
-                inline_within(&in, inst->kernel->span, inst->regions[0]);
-        }
+    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
+        if (inst->op == IR_FORALL)
+            inline_within(&in, inst->kernel->span, inst->regions[0]);
     }
 }

@@ -11,8 +11,7 @@ enum {
     MIN_GROUP_THREADS = 8, // but fill a CPU's vector
     MAX_VECTOR_COMPONENTS = 4,
     MAX_THREAD_TRIPS = 32768, // of all the loops in a run, which then fit the budget of any driver
-    MAX_FLAT_RUN =
-        4000, // not a power of two, so that contiguous runs fall into different cache sets
+    MAX_FLAT_RUN = 4000,      // no power of two, so that runs fall into different cache sets
     MIN_UPDATES_FOR_A_BIN = 2,
 };
 

@@ -41,35 +41,14 @@ static IrWords negate_pair(IrBuilder *b, IrWords x)
     return add_pairs(b, inverse, pair(ir_u32(b, 1), ir_u32(b, 0)));
 }
 
-static IrValue *low_half(IrBuilder *b, IrValue *word)
-{
-    return ir_binary_int(b, IR_AND, word, UINT16_MAX);
-}
-
-static IrValue *high_half(IrBuilder *b, IrValue *word)
-{
-    return ir_binary_int(b, IR_SHR, word, 16);
-}
-
 static IrValue *multiply_add(IrBuilder *b, IrValue *x, IrValue *y, IrValue *addend)
 {
     return ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, x, y), addend);
 }
 
-// Long multiplication in 16-bit digits, in which no step overflows.
-static IrValue *high_word_of_product(IrBuilder *b, IrValue *x, IrValue *y)
-{
-    IrValue *x0 = low_half(b, x), *x1 = high_half(b, x);
-    IrValue *y0 = low_half(b, y), *y1 = high_half(b, y);
-    IrValue *first = multiply_add(b, x1, y0, high_half(b, ir_binary(b, IR_MUL, x0, y0)));
-    IrValue *second = multiply_add(b, x0, y1, low_half(b, first));
-    IrValue *high = multiply_add(b, x1, y1, high_half(b, first));
-    return ir_binary(b, IR_ADD, high, high_half(b, second));
-}
-
 static IrWords multiply_pairs(IrBuilder *b, IrWords x, IrWords y)
 {
-    IrValue *high = high_word_of_product(b, x.at[0], y.at[0]);
+    IrValue *high = ir_binary(b, IR_MUL_HIGH, x.at[0], y.at[0]);
     high = multiply_add(b, x.at[0], y.at[1], high);
     high = multiply_add(b, x.at[1], y.at[0], high);
     return pair(ir_binary(b, IR_MUL, x.at[0], y.at[0]), high);

@@ -72,8 +72,7 @@ typedef struct {
     // Partial results and privatised buffers are gathered for the group, in shared memory.
     // Otherwise each thread has its own to the end, and there is no barrier.
     bool gathers_by_group;
-    uint32_t
-        sum_tree; // so many neighbouring f32 terms are added in pairs, before a compensated step
+    uint32_t sum_tree; // so many neighbouring f32 terms are added in pairs, and then compensated
 
     // If it is tuned, neighbouring accesses merge: up to 8 words of 32 bits, perhaps two to a u64.
     uint32_t access_words;
@@ -94,8 +93,7 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
 // The schedule in words, each line after `margin`.
 const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin);
 
-// ---- The steps that apply it, in order
-// -----------------------------------------------------------
+// ---- The steps that apply it, in order ----------------------------------------------------------
 
 void schedule_unroll(Shader *s, const Schedule *schedule);
 

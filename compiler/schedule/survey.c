@@ -152,7 +152,7 @@ static void survey_inst(Surveyor *v, const IrInst *inst, Nesting at)
     survey->is_idempotent &= inst->op != IR_ATOMIC && inst->op != IR_ACCUMULATE;
     if (inst->op == IR_CLEAR || inst->op == IR_COPY)
         survey->trips += cost_product(at.runs, ir_operand(inst, 0)->array->capacity);
-    if (ir_is_access(inst->op) && ir_access_array(inst)->array->space == SPACE_BUFFER)
+    if (ir_accesses_buffer(inst))
         survey_buffer_access(v, inst, at);
     else if (inst->op != IR_IF)
         v->time += at.copies * cost_size(inst);

@@ -1,6 +1,6 @@
 #include "target/kernel.h"
 
-#include "ir/verify.h"
+#include "ir/inspect.h"
 #include "legalize/faults.h"
 #include "passes/passes.h"
 #include "target/spirv/spirv.h"

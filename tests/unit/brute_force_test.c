@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/print.h"
+#include "ir/inspect.h"
 #include "passes/passes.h"
 #include "prove/checks.h"
 #include "random_loop.h"
