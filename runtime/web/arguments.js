@@ -5,17 +5,11 @@
 import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
 import { arrayOfImage, isImageShape } from "./images.js";
-import { f32, isFloatType, isWideInteger, rangeOf } from "./numbers.js";
+import { f32, isFloatType, isWideInteger, product, rangeOf } from "./numbers.js";
 
 const TRUTHS = new Map([
-  [true, true],
-  ["true", true],
-  [1, true],
-  ["1", true],
-  [false, false],
-  ["false", false],
-  [0, false],
-  ["0", false],
+  ...[true, "true", 1, "1"].map((given) => [given, true]),
+  ...[false, "false", 0, "0"].map((given) => [given, false]),
 ]);
 const WHOLE_NUMERAL = /^([-+]?\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/;
 const DECIMAL_NUMERAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/;
@@ -68,7 +62,6 @@ function bindValue({ name, type, fields }, given) {
 // ---- Arrays ----
 
 const isList = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
-const countOf = (shape) => shape.reduce((total, size) => total * size, 1);
 
 export const outerShape = ({ sizes, fields }) =>
   fields.length > 1 ? [...sizes, fields.length] : sizes;
@@ -86,11 +79,11 @@ function flatten(rows) {
 
 // A flat list takes the parameter's shape, in which one size may be open.
 function shapeFlat(wanted, data) {
-  const known = countOf(wanted.filter((size) => size !== null));
+  const known = product(wanted.filter((size) => size !== null));
   const shape = wanted.map((size) => size ?? data.length / (known || 1));
   const isSettled =
     wanted.filter((size) => size === null).length <= 1 && shape.every(Number.isInteger);
-  return { shape: isSettled && countOf(shape) === data.length ? shape : [data.length], data };
+  return { shape: isSettled && product(shape) === data.length ? shape : [data.length], data };
 }
 
 function asArray(parameter, given, refuse) {
@@ -102,10 +95,8 @@ function asArray(parameter, given, refuse) {
   if (!isList(given)) {
     const { shape, data } = given;
     if (!isList(shape) || !isList(data)) refuse("give a list, {shape, data} or an ImageData");
-    if (
-      !shape.every((size) => Number.isInteger(size) && size >= 0) ||
-      countOf(shape) !== data.length
-    )
+    const isShape = shape.every((size) => Number.isInteger(size) && size >= 0);
+    if (!isShape || product(shape) !== data.length)
       refuse(`the shape [${shape}] does not go with ${data.length} numbers`);
     return given;
   }
@@ -120,10 +111,8 @@ function bindInput(parameter, given) {
   };
   const { shape, data } = asArray(parameter, given, refuse);
   const wanted = outerShape(parameter);
-  if (
-    shape.length !== wanted.length ||
-    wanted.some((size, axis) => size !== null && size !== shape[axis])
-  )
+  const fits = wanted.every((size, axis) => size === null || size === shape[axis]);
+  if (shape.length !== wanted.length || !fits)
     refuse(`the data has the shape ${shape.join(" x ")}`);
   const count = data.length / fields.length;
   const columns = fields.map((fieldType, k) => {
@@ -173,13 +162,10 @@ export class Arguments {
       if (value !== undefined && value !== null)
         this.bound.set(name, BINDERS[parameter.kind](parameter, value));
     }
-    const missing = taken.filter(
-      (parameter) => parameter.default === null && !this.bound.has(parameter.name),
-    );
-    if (missing.length > 0)
-      throw badRequest(
-        `the program needs ${missing.map(({ name, type }) => `\`${name}\` (${type})`).join(", ")}`,
-      );
+    const missing = taken
+      .filter((parameter) => parameter.default === null && !this.bound.has(parameter.name))
+      .map(({ name, type }) => `\`${name}\` (${type})`);
+    if (missing.length > 0) throw badRequest(`the program needs ${missing.join(", ")}`);
     checkSizes(parameters, this.bound);
   }
 
@@ -206,10 +192,7 @@ export class Arguments {
     fields.forEach((field, k) => {
       for (let i = 0; i < count; i++) data[i * types.length + k] = field[i];
     });
-    this.outputs.set(name, {
-      type,
-      shape: outerShape({ sizes: sizes.map(Number), fields: types }),
-      data,
-    });
+    const shape = outerShape({ sizes: sizes.map(Number), fields: types });
+    this.outputs.set(name, { type, shape, data });
   }
 }

@@ -49,7 +49,8 @@ function makePalette() {
 }
 
 // From the frame's lowest finite value to its highest.
-function mapColours(numbers, step, palette) {
+function mapColours({ types, stride: step }, bytes, palette) {
+  const numbers = wordsAs(types[0], bytes);
   let lowest = Infinity;
   let highest = -Infinity;
   for (let at = 0; at < numbers.length; at += step) {
@@ -74,11 +75,8 @@ function pixelFormat(array, pixels, channels) {
     const type = array.types[byField ? channel : 0];
     words[colour] = byField ? array.offsets[channel] : channel;
     words[4 + colour] = "fiu".indexOf(type[0]);
-    new Float32Array(bytes)[8 + colour] = isFloatType(type)
-      ? 255
-      : type === "u16"
-        ? 255 / 65535
-        : 1;
+    const highest = isFloatType(type) ? 1 : type === "u16" ? 65535 : 255;
+    new Float32Array(bytes)[8 + colour] = 255 / highest;
   }
   words[3] = pixels;
   words[7] = byField ? array.stride : channels;
@@ -120,21 +118,14 @@ export class Screen {
 
   async show(array, width, height, channels, isMapped, place) {
     const pixels = width * height;
-    if (
-      pixels === 0 ||
-      array.count !== pixels * (array.types.length > 1 ? 1 : channels) ||
-      channels > 4
-    ) {
+    const elements = pixels * (array.types.length > 1 ? 1 : channels);
+    if (pixels === 0 || array.count !== elements || channels > 4) {
       const shape = `${width} x ${height} pixels of ${channels} channels`;
       throw fault("MER_RT_013", `\`${array.name}\` does not hold ${shape}`, place);
     }
     const bytes =
       isMapped && channels === 1
-        ? mapColours(
-            wordsAs(array.types[0], await array.fetch(0, pixels, place)),
-            array.stride,
-            this.palette,
-          )
+        ? mapColours(array, await array.fetch(0, pixels, place), this.palette)
         : await this.pack(array, pixels, channels, place);
     const { element } = this;
     if (element.width !== width || element.height !== height)

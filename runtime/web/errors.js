@@ -40,18 +40,9 @@ function describeBadIndex({ text, axis }, index, length) {
 
 // `site` is as in the manifest. `where` follows the cause, and names a kernel's iteration.
 export function failedCheck(site, place, index, length, where = "") {
-  switch (site.kind) {
-    case "index":
-      return fault("MER_RT_011", describeBadIndex(site, index, length) + where, place);
-    case "division":
-      return fault("MER_RT_001", `division by zero${where}`, place);
-    case "remainder":
-      return fault("MER_RT_002", `remainder of a division by zero${where}`, place);
-    default:
-      return fault(
-        "MER_RT_005",
-        `assertion failed${site.text ? `: ${site.text}` : ""}${where}`,
-        place,
-      );
-  }
+  const failure = (code, cause) => fault(code, cause + where, place);
+  if (site.kind === "index") return failure("MER_RT_011", describeBadIndex(site, index, length));
+  if (site.kind === "division") return failure("MER_RT_001", "division by zero");
+  if (site.kind === "remainder") return failure("MER_RT_002", "remainder of a division by zero");
+  return failure("MER_RT_005", `assertion failed${site.text ? `: ${site.text}` : ""}`);
 }

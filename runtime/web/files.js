@@ -1,23 +1,12 @@
 // The files that a page takes and gives: images that the browser decodes, and NumPy's .npy.
 import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
+import { product } from "./numbers.js";
 
 const NPY_MAGIC = "\x93NUMPY";
 const NPY_ALIGNMENT = 64;
-const NPY_TYPES = {
-  bool: "b1",
-  i8: "i1",
-  i16: "i2",
-  i32: "i4",
-  i64: "i8",
-  u8: "u1",
-  u16: "u2",
-  u32: "u4",
-  u64: "u8",
-  f32: "f4",
-  f64: "f8",
-};
 
+const npyCode = (type) => type[0] + TYPED_ARRAYS[type].BYTES_PER_ELEMENT;
 const asText = (bytes) =>
   Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join("");
 
@@ -29,15 +18,12 @@ function readNpy(bytes, refuse) {
     view.getUint8(6) === 1 ? 10 + view.getUint16(8, true) : 12 + view.getUint32(8, true);
   const header = asText(bytes.slice(10, start));
   const code = /'descr':\s*'[<|](\w+)'/.exec(header)?.[1];
-  const type = Object.keys(NPY_TYPES).find((name) => NPY_TYPES[name] === code);
+  const type = Object.keys(TYPED_ARRAYS).find((name) => npyCode(name) === code);
   const sizes = /'shape':\s*\(([\d,\s]*)\)/.exec(header)?.[1];
   if (!type || sizes === undefined || !/'fortran_order':\s*False/.test(header))
     refuse("a page reads integers, f32 and f64, little-endian and in C order");
   const shape = (sizes.match(/\d+/g) ?? []).map(Number);
-  const size = shape.reduce(
-    (total, length) => total * length,
-    TYPED_ARRAYS[type].BYTES_PER_ELEMENT,
-  );
+  const size = product(shape) * TYPED_ARRAYS[type].BYTES_PER_ELEMENT;
   if (start + size !== bytes.byteLength) refuse("its length does not go with its header");
   return { shape, data: new TYPED_ARRAYS[type](bytes.slice(start)) };
 }
@@ -45,7 +31,7 @@ function readNpy(bytes, refuse) {
 // Takes an output of `run`.
 export function writeNpy({ type, shape, data }) {
   const sizes = shape.map((size) => `${size},`).join(" ");
-  const code = NPY_TYPES[type ?? "f64"];
+  const code = npyCode(type ?? "f64");
   const text = `{'descr': '<${code}', 'fortran_order': False, 'shape': (${sizes})}`;
   const length = Math.ceil((10 + text.length + 1) / NPY_ALIGNMENT) * NPY_ALIGNMENT - 10;
   const versionAndLength = String.fromCharCode(1, 0, length & 0xff, length >> 8);
@@ -55,11 +41,8 @@ export function writeNpy({ type, shape, data }) {
 }
 
 async function readImage(file, refuse) {
-  const decoding = createImageBitmap(file, {
-    colorSpaceConversion: "none",
-    premultiplyAlpha: "none",
-  });
-  const bitmap = await decoding.catch(() =>
+  const asStored = { colorSpaceConversion: "none", premultiplyAlpha: "none" };
+  const bitmap = await createImageBitmap(file, asStored).catch(() =>
     refuse("a page reads .npy files, and images that the browser can decode"),
   );
   const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");

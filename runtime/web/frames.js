@@ -77,13 +77,6 @@ export class Frames {
   }
 
   async show(array, width, height, channels, isMapped, place) {
-    await this.screen?.show(
-      array,
-      Number(width),
-      Number(height),
-      Number(channels),
-      isMapped,
-      place,
-    );
+    await this.screen?.show(array, ...[width, height, channels].map(Number), isMapped, place);
   }
 }

@@ -199,14 +199,9 @@ export class Gpu {
     this.unsubmittedMs = 0;
     if (this.encoder) {
       this.guarded("WebGPU refused a launch", null, () => {
-        this.device.queue.writeBuffer(
-          this.parameters,
-          0,
-          this.parameterBytes,
-          0,
-          this.parameterEnd,
-        );
-        this.device.queue.submit([this.commands().finish()]);
+        const { queue } = this.device;
+        queue.writeBuffer(this.parameters, 0, this.parameterBytes, 0, this.parameterEnd);
+        queue.submit([this.commands().finish()]);
       });
       this.encoder = null;
     }
@@ -231,17 +226,16 @@ export class Gpu {
   async download(parts, place) {
     const starts = [0];
     parts.forEach(({ size }, k) => starts.push(starts[k] + Math.ceil(size / 8) * 8));
-    const staging = this.stagingFor(starts.at(-1), place);
+    const end = starts.at(-1);
+    const staging = this.stagingFor(end, place);
     parts.forEach(({ buffer, offset, size }, k) =>
       this.commands().copyBufferToBuffer(buffer, offset, staging, starts[k], size),
     );
     this.submit();
-    const failure = await staging
-      .mapAsync(GPUMapMode.READ, 0, starts.at(-1))
-      .catch((error) => error);
+    const failure = await staging.mapAsync(GPUMapMode.READ, 0, end).catch((error) => error);
     await this.throwErrors();
     if (failure) throw machineFailure(`the WebGPU device failed: ${failure.message}`, place);
-    const mapped = staging.getMappedRange(0, starts.at(-1));
+    const mapped = staging.getMappedRange(0, end);
     const copies = parts.map(({ size }, k) => mapped.slice(starts[k], starts[k] + size));
     staging.unmap();
     return copies;

@@ -3,10 +3,6 @@
 import { GpucError, failedCheck, machineFailure } from "./errors.js";
 import { Pace } from "./pace.js";
 
-function placeOf({ file, line, column }) {
-  return `${file}:${line}:${column}`;
-}
-
 export class Kernel {
   constructor(gpu, description, place) {
     this.gpu = gpu;
@@ -25,11 +21,8 @@ export class Kernel {
     this.require(types.length, "buffers", "maxStorageBuffersPerShaderStage", place);
     this.require(shared_bytes, "bytes of shared memory", "maxComputeWorkgroupStorageSize", place);
     const visibility = GPUShaderStage.COMPUTE;
-    const entries = [...types, "uniform"].map((type, binding) => ({
-      binding,
-      visibility,
-      buffer: { type },
-    }));
+    const entry = (type, binding) => ({ binding, visibility, buffer: { type } });
+    const entries = [...types, "uniform"].map(entry);
     gpu.guarded(`WebGPU refused kernel \`${name}\``, place, () => {
       this.layout = gpu.device.createBindGroupLayout({ entries });
       this.module = gpu.device.createShaderModule({ label: name, code });
@@ -46,14 +39,10 @@ export class Kernel {
   async createPipeline(block, place) {
     const { name, entry_point: entryPoint, group_size } = this.description;
     const [x, y, z] = block;
-    block.forEach((size, axis) =>
-      this.require(
-        size,
-        `threads in a block along ${"xyz"[axis]}`,
-        `maxComputeWorkgroupSize${"XYZ"[axis]}`,
-        place,
-      ),
-    );
+    for (const [axis, size] of Object.entries({ x, y, z })) {
+      const limit = `maxComputeWorkgroupSize${axis.toUpperCase()}`;
+      this.require(size, `threads in a block along ${axis}`, limit, place);
+    }
     this.require(x * y * z, "threads in a block", "maxComputeInvocationsPerWorkgroup", place);
     const { device } = this.gpu;
     try {
@@ -90,6 +79,7 @@ export class Kernel {
       grid.variables.length === 0
         ? `thread (${at.join(", ")})`
         : `iteration ${grid.variables.map((name, axis) => `${name} = ${at[axis]}`).join(", ")}`;
-    return failedCheck(site, placeOf(site), index, length, `, in ${where}`);
+    const place = `${site.file}:${site.line}:${site.column}`;
+    return failedCheck(site, place, index, length, `, in ${where}`);
   }
 }

@@ -2,15 +2,13 @@
 import { HostArray } from "./arrays.js";
 import { DeviceArray, WORD_BYTES, wordsAs } from "./buffers.js";
 import { fault } from "./errors.js";
-import { rangeOf } from "./numbers.js";
+import { product, rangeOf } from "./numbers.js";
 
 const INDEX_END = 1n << 31n;
 const AXES = [0, 1, 2];
 
 // Words of the parameter header.
 const HEADER = { first: 0, count: 3, two: 6, run: 7 };
-
-export const product = (sizes) => sizes.reduce((total, size) => total * size);
 
 const groupsOf = (size, span) => AXES.map((axis) => Math.ceil(size[axis] / span[axis]));
 
@@ -83,12 +81,8 @@ export class Launch {
     for (const axis of AXES) {
       const mistake = gridMistake(grid[axis], block[axis], this.isEmpty);
       const shape = `${grid[axis]} blocks of ${block[axis]} threads along ${"xyz"[axis]}`;
-      if (mistake)
-        throw fault(
-          "MER_RT_013",
-          `\`${this.description.name}\` is launched with ${shape}: ${mistake}`,
-          this.place,
-        );
+      const launched = `\`${this.description.name}\` is launched with ${shape}`;
+      if (mistake) throw fault("MER_RT_013", `${launched}: ${mistake}`, this.place);
     }
     this.start = [0, 0, 0];
     this.size = grid.map(Number);
@@ -101,12 +95,10 @@ export class Launch {
     parameters.members.forEach(({ type, offset }, k) => {
       const value = this.scalars[k];
       const [lowest, highest] = typeof value === "bigint" ? rangeOf(type) : [];
-      if (value < lowest || value > highest)
-        throw fault(
-          "MER_RT_003",
-          `parameter ${k} of kernel \`${name}\` is ${value}, which does not fit \`${type}\``,
-          this.place,
-        );
+      if (value < lowest || value > highest) {
+        const given = `parameter ${k} of kernel \`${name}\` is ${value}`;
+        throw fault("MER_RT_003", `${given}, which does not fit \`${type}\``, this.place);
+      }
       wordsAs(type, bytes)[offset / WORD_BYTES] = Number(value);
     });
     this.words = new Uint32Array(bytes);
@@ -121,10 +113,8 @@ export class Launch {
   async dispatch(offset, count, groups, run = 0) {
     const { gpu, kernel, words } = this;
     if (!gpu.hasRoom(words.byteLength)) await gpu.drain(null, this.place);
-    words.set(
-      AXES.map((axis) => this.start[axis] + offset[axis]),
-      HEADER.first,
-    );
+    const first = AXES.map((axis) => this.start[axis] + offset[axis]);
+    words.set(first, HEADER.first);
     words.set(count, HEADER.count);
     words[HEADER.run] = run;
     const resources = [...this.buffers, this.traceBuffer, this.partials]
@@ -155,16 +145,11 @@ export class Launch {
   async dispatchSlices(offset, size, span) {
     const { pace } = this.kernel;
     const groups = groupsOf(size, span);
-    const axis = Math.max(
-      groups.findLastIndex((count) => count > 1),
-      0,
-    );
+    const axis = AXES.findLast((k) => groups[k] > 1) ?? 0;
     const layerGroups = product(groups) / groups[axis];
     for (let done = 0, layers; done < groups[axis]; done += layers) {
-      layers = Math.min(
-        Math.max(Math.floor(pace.mostGroups / layerGroups), 1),
-        groups[axis] - done,
-      );
+      const fitting = Math.max(Math.floor(pace.mostGroups / layerGroups), 1);
+      layers = Math.min(fitting, groups[axis] - done);
       const skipped = done * span[axis];
       const slice = size.with(axis, Math.min(layers * span[axis], size[axis] - skipped));
       const dispatch = () =>

@@ -59,6 +59,7 @@ export function mulHigh(x, y) {
   return Math.floor((x * (y >>> 16) + low) / 0x10000);
 }
 
+export const product = (sizes) => sizes.reduce((total, size) => total * size, 1);
 export const magnitude = (x) => (x < 0 ? -x : x);
 
 // Unlike Math.min and Math.max, these take BigInts too, and keep the first of two zeros.

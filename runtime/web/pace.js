@@ -20,10 +20,8 @@ export class Pace {
     this.groupMs = ms / groups;
     // Aiming at half leaves room for error.
     const fitting = Math.floor(this.gpu.budgetMs / 2 / this.groupMs);
-    this.mostGroups = Math.max(
-      Math.min(fitting, MOST_GROWTH * Math.max(groups, this.mostGroups)),
-      FIRST_GROUPS,
-    );
+    const grown = MOST_GROWTH * Math.max(groups, this.mostGroups);
+    this.mostGroups = Math.max(Math.min(fitting, grown), FIRST_GROUPS);
   }
 
   // `dispatch` records `groups` groups. A whole launch of a known speed need not be waited for.

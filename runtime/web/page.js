@@ -40,15 +40,8 @@ function addField({ name, kind, type, default: usual }, query) {
   });
   input.dataset.parameter = name;
   if (!isFile) input.value = query.get(name) ?? "";
-  byId("fields").append(
-    createElement(
-      "label",
-      {},
-      createElement("b", {}, name),
-      input,
-      createElement("code", {}, type),
-    ),
-  );
+  const parts = [createElement("b", {}, name), input, createElement("code", {}, type)];
+  byId("fields").append(createElement("label", {}, ...parts));
   return input;
 }
 
@@ -59,25 +52,17 @@ async function readField({ kind, default: usual }, input) {
 }
 
 function showOutput(name, array) {
-  const link = (blob, extension) =>
-    createElement(
-      "a",
-      { href: URL.createObjectURL(blob), download: name + extension },
-      name + extension,
-    );
-  const caption = createElement(
-    "figcaption",
-    {},
-    link(writeNpy(array), ".npy"),
-    ` ${array.shape.join(" × ")} `,
-  );
+  const link = (blob, download) =>
+    createElement("a", { href: URL.createObjectURL(blob), download }, download);
+  const shape = ` ${array.shape.join(" × ")} `;
+  const caption = createElement("figcaption", {}, link(writeNpy(array), `${name}.npy`), shape);
   const figure = createElement("figure", {}, caption);
   byId("results").append(figure);
   const image = imageOfArray(array);
   if (!image) return;
   const canvas = createElement("canvas", { width: image.width, height: image.height });
   canvas.getContext("2d").putImageData(image, 0, 0);
-  canvas.toBlob((blob) => blob && caption.append(link(blob, ".png")));
+  canvas.toBlob((blob) => blob && caption.append(link(blob, `${name}.png`)));
   figure.prepend(canvas);
 }
 

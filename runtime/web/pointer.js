@@ -3,7 +3,7 @@
 const WHEEL_PIXELS = [1, 100 / 3, 300]; // for each of WheelEvent's units: pixels, lines and pages
 
 // What tells of one frame, rather than staying until something changes it.
-export const NO_MOTION = {
+const NO_MOTION = {
   move_x: 0,
   move_y: 0,
   drag_dx: 0,

@@ -2,8 +2,8 @@
 // with partial records, which the host folds in order. Tiles and runs depend only on the iteration
 // counts and the kernel, so a float result has the same bits every time.
 import { WORD_BYTES } from "./buffers.js";
-import { product, tiles } from "./launch.js";
-import { isFloatType, isWideInteger, max, min, u64 } from "./numbers.js";
+import { tiles } from "./launch.js";
+import { isFloatType, isWideInteger, max, min, product, u64 } from "./numbers.js";
 
 const PARTIAL_WORDS = 1 << 20; // in the buffer, unless one group needs more
 const WANTED_THREADS = 1 << 17; // enough to fill a device
@@ -92,18 +92,14 @@ export class Reduction {
         (isFloatType(type) ? Number : BigInt)(launch.targets[k].data[i]),
       ),
     );
-    const buffer = gpu.createStorage(
-      "partial records",
-      this.groupsFor(this.tile) * this.groupBytes,
-      place,
-    );
+    const mostBytes = this.groupsFor(this.tile) * this.groupBytes;
+    const buffer = gpu.createStorage("partial records", mostBytes, place);
     launch.partials = buffer;
     for (const [offset, size] of tiles(launch.size, this.tile)) {
       const groups = this.groupsFor(size);
       await launch.dispatch(offset, size, [groups, 1, 1], this.run);
-      this.fold(
-        new DataView(await gpu.drain({ buffer, offset: 0, size: groups * this.groupBytes }, place)),
-      );
+      const records = { buffer, offset: 0, size: groups * this.groupBytes };
+      this.fold(new DataView(await gpu.drain(records, place)));
     }
     gpu.discard(buffer);
   }
