@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "base/text.h"
 #include "target/emit.h"
 
@@ -24,7 +23,7 @@ static const char *features_text(Arena *arena, uint32_t features)
     Text text = {0};
     for (uint32_t bit = 1; bit != 0; bit <<= 1) {
         if (features & bit)
-            text_printf(arena, &text, "%s%s", text.count ? ", " : "", gpuc_feature_name(bit));
+            text_add_item(arena, &text, "%s", gpuc_feature_name(bit));
     }
     return features ? text_string(&text) : "none";
 }
@@ -65,19 +64,6 @@ static json_t *device_json(Arena *arena, size_t number, const gpuc_device_info *
     return device;
 }
 
-static void print_devices(Cli *cli, const gpuc_device_info *list, size_t count)
-{
-    if (!cli->options.json) {
-        for (size_t i = 0; i < count; i++)
-            cli_print(cli, describe_device(&cli->arena, i, &list[i]));
-        return;
-    }
-    json_t *devices = json_array();
-    for (size_t i = 0; i < count; i++)
-        devices = json_appended(devices, device_json(&cli->arena, i, &list[i]));
-    cli_print_json(cli, devices);
-}
-
 ExitStatus cli_devices(Cli *cli)
 {
     gpuc_device *device;
@@ -87,7 +73,15 @@ ExitStatus cli_devices(Cli *cli)
     const gpuc_device_info *list = NULL;
     size_t count = 0;
     gpuc_status status = gpuc_device_list(device, &list, &count);
-    print_devices(cli, list, status == GPUC_OK ? count : 0);
+    json_t *devices = cli->options.json ? json_array() : NULL;
+    for (size_t i = 0; status == GPUC_OK && i < count; i++) {
+        if (cli->options.json)
+            devices = json_appended(devices, device_json(&cli->arena, i, &list[i]));
+        else
+            cli_print(cli, describe_device(&cli->arena, i, &list[i]));
+    }
+    if (cli->options.json)
+        cli_print_json(cli, devices);
     ExitStatus exit_status = EXIT_OK;
     if (status != GPUC_OK || count == 0)
         exit_status = cli_fail(

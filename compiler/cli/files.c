@@ -1,4 +1,4 @@
-#include "cli/files.h"
+#include "cli/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 typedef struct {
     Arena *arena;
@@ -88,20 +90,17 @@ static bool write_temporary(Publication *p, const gpuc_file *file, size_t number
     return !error || fail(p, "write", final, error);
 }
 
-static bool take_name(Publication *p, const gpuc_file *file, size_t number)
-{
-    const char *final = final_path(p, file);
-    return rename(temporary_path(p, number), final) == 0 || fail(p, "write", final, errno);
-}
-
 const char *files_publish(Arena *arena, const char *folder, const gpuc_file *files, size_t count)
 {
     Publication publication = {.arena = arena, .folder = folder};
     bool ok = make_folders(&publication);
     for (size_t i = 0; ok && i < count; i++)
         ok = write_temporary(&publication, &files[i], i);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = take_name(&publication, &files[i], i);
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *final = final_path(&publication, &files[i]);
+        ok = rename(temporary_path(&publication, i), final) == 0 ||
+             fail(&publication, "write", final, errno);
+    }
     while (!ok && publication.made.count > 0)
         remove(vec_pop(&publication.made));
     return publication.problem;
@@ -130,7 +129,7 @@ const char *files_check_target(Arena *arena, const char *path)
     return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
 }
 
-const char *files_publish_one(Arena *arena, const char *path, const void *bytes, size_t size)
+static const char *publish_one(Arena *arena, const char *path, const void *bytes, size_t size)
 {
     gpuc_file file = {.bytes = bytes, .size = size};
     const char *folder = folder_of(arena, path, &file.name);
@@ -140,10 +139,51 @@ const char *files_publish_one(Arena *arena, const char *path, const void *bytes,
 const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size)
 {
     if (!is_special(path))
-        return files_publish_one(arena, path, bytes, size);
+        return publish_one(arena, path, bytes, size);
     int descriptor = open(path, O_WRONLY | O_TRUNC);
     int error = descriptor >= 0 && files_write_all(descriptor, bytes, size) ? 0 : errno;
     if (descriptor >= 0)
         close(descriptor);
     return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
+}
+
+// ---- `--depfile` -------------------------------------------------------------------------------
+
+// As C compilers quote a name: backslashes count double only before a character that takes one.
+static void put_name(Arena *arena, Text *text, const char *name)
+{
+    for (const char *c = name; *c; c++) {
+        char next = c[strspn(c, "\\")];
+        if (next && strchr(" \t#:", next))
+            text_append(arena, text, "\\", 1);
+        if (*c == '$')
+            text_append(arena, text, "$", 1);
+        text_append(arena, text, c, 1);
+    }
+}
+
+// Each module also gets a rule with nothing in it, so that deleting one does not stop make.
+const char *depfile_write(Arena *arena, const char *path, const char *target,
+                          const Sources *sources)
+{
+    Text rule = {0}, empty_rules = {0};
+    bool has_newline = strchr(target, '\n');
+    put_name(arena, &rule, target);
+    text_printf(arena, &rule, ":");
+    for (size_t k = 0; k < sources->files.count; k++) {
+        const SourceFile *file = sources->files.items[k];
+        if (!file->is_on_disk)
+            continue;
+        has_newline |= strchr(file->path, '\n') != NULL;
+        text_printf(arena, &rule, " ");
+        put_name(arena, &rule, file->path);
+        if (k > 0) {
+            put_name(arena, &empty_rules, file->path);
+            text_printf(arena, &empty_rules, ":\n");
+        }
+    }
+    if (has_newline)
+        return arena_printf(arena, "cannot write %s: it cannot name a file with a newline", path);
+    text_printf(arena, &rule, "\n%s", text_string(&empty_rules));
+    return publish_one(arena, path, rule.items, rule.count);
 }

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/files.h"
-
 // ---- Output ------------------------------------------------------------------------------------
 
 static bool write_now(Monitor *m, bool to_stderr, const char *bytes, size_t length)
@@ -76,16 +74,6 @@ static void on_progress(void *context, double fraction)
     ((Monitor *)context)->progress.fraction = fraction;
 }
 
-static const char *write_trace(Monitor *m, const char *device, double elapsed)
-{
-    const char *path = m->cli->options.trace;
-    if (m->timeline.dropped > 0)
-        fprintf(stderr, "gpuc: %s has the first %d events, and leaves out %" PRIu64 "\n", path,
-                MAX_TIMELINE_EVENTS, m->timeline.dropped);
-    Text json = timeline_json(&m->timeline, device, elapsed);
-    return files_replace(&m->cli->arena, path, json.items, json.count);
-}
-
 static const char *on_success(void *context)
 {
     Monitor *m = context;
@@ -96,7 +84,14 @@ static const char *on_success(void *context)
     const char *device = m->device ? m->device : "no device";
     if (m->cli->options.profile)
         fputs(profile_table(&m->profile, device, elapsed), stderr);
-    return m->cli->options.trace ? write_trace(m, device, elapsed) : NULL;
+    const char *path = m->cli->options.trace;
+    if (!path)
+        return NULL;
+    if (m->timeline.dropped > 0)
+        fprintf(stderr, "gpuc: %s has the first %d events, and leaves out %" PRIu64 "\n", path,
+                MAX_TIMELINE_EVENTS, m->timeline.dropped);
+    Text json = timeline_json(&m->timeline, device, elapsed);
+    return files_replace(&m->cli->arena, path, json.items, json.count);
 }
 
 gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
@@ -122,9 +117,4 @@ void monitor_start(Monitor *m, const Sources *sources)
     // A window shows for itself that the program runs.
     if (!frames->window)
         progress_start(&m->progress, sources, (uint64_t)frames->count);
-}
-
-void monitor_stop(Monitor *m)
-{
-    progress_stop(&m->progress);
 }

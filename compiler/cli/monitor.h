@@ -2,10 +2,90 @@
 #ifndef CLI_MONITOR_H
 #define CLI_MONITOR_H
 
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/text.h"
 #include "cli/cli.h"
-#include "cli/profile.h"
-#include "cli/progress.h"
-#include "cli/timeline.h"
+
+// ---- progress.c: a line on the terminal that says how a long run is getting on -----------------
+
+// A zeroed one shows nothing, and every call accepts it.
+typedef struct {
+    bool running;
+    const Sources *sources;
+    uint64_t frame_count; // 0 if unknown
+    double started;       // on gpuc_clock
+
+    // The program's thread writes these.
+    _Atomic(const IrInst *) launch;
+    _Atomic uint64_t launches;
+    _Atomic uint64_t frames;
+    _Atomic double fraction; // of that launch; 0 unless it is sliced
+
+    pthread_t thread;
+    pthread_cond_t wake;
+    pthread_mutex_t lock; // for the terminal, and what follows
+    bool stopping;
+    bool mid_line; // the program's own text is where the line would go
+    int drawn;     // columns
+} ProgressLine;
+
+// Does nothing unless standard error is a terminal.
+void progress_start(ProgressLine *progress, const Sources *sources, uint64_t frame_count);
+
+// Leaves the terminal as it would have been without it.
+void progress_stop(ProgressLine *progress);
+
+// Notes a LAUNCH or a FRAME_NEXT.
+void progress_step(ProgressLine *progress, const IrInst *inst);
+
+// These go around any other write that may reach the terminal. `mid_line` is as in ProgressLine.
+void progress_hide(ProgressLine *progress);
+void progress_resume(ProgressLine *progress, bool mid_line);
+
+// ---- profile.c: `--profile`, what each line of the source has cost the device ------------------
+
+typedef struct ProfileRow ProfileRow;
+
+// Ready for use when all but `arena` and `sources` is zero.
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    Map by_line;
+    VEC(ProfileRow *) rows;
+} Profile;
+
+void profile_launch(Profile *profile, const IrInst *launch);
+
+// `span` is that of the instruction that the event is tagged with.
+void profile_event(Profile *profile, Span span, const gpuc_event *event);
+
+// `elapsed` is the whole run's time, in nanoseconds.
+const char *profile_table(Profile *profile, const char *device, double elapsed);
+
+// ---- timeline.c: `--trace`, the events of a run in Chrome's Trace Event Format -----------------
+
+enum {
+    MAX_TIMELINE_EVENTS = 500000 // about what a viewer can open
+};
+
+// Ready for use when all but the first three fields is zero.
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    double started; // on gpuc_clock
+    VEC(gpuc_event) events;
+    uint64_t dropped;
+} Timeline;
+
+// Its tag is an IrInst.
+void timeline_add(Timeline *timeline, const gpuc_event *event);
+
+// `elapsed` is the whole run's time, in nanoseconds.
+Text timeline_json(const Timeline *timeline, const char *device, double elapsed);
+
+// ---- monitor.c ---------------------------------------------------------------------------------
 
 enum {
     OUTPUT_BUFFER_BYTES = 64 * 1024
@@ -30,8 +110,7 @@ typedef struct {
 // session's callbacks.
 gpuc_session_desc monitor_attach(Monitor *m, Cli *cli);
 
-// These go around the run. One that succeeds gives its profile and its trace.
+// Comes before the run, and progress_stop after. One that succeeds gives its profile and its trace.
 void monitor_start(Monitor *m, const Sources *sources);
-void monitor_stop(Monitor *m);
 
 #endif

@@ -1,4 +1,5 @@
-#include "cli/options.h"
+// The command line. One table describes the commands and one the options, for parsing and for help.
+#include "cli/cli.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static const char *read_format(CommandLine *line, const char *text)
         return NULL;
     Text known = {0};
     for (const Format *format = FORMATS; format->name; format++)
-        text_printf(o->arena, &known, "%s%s", format == FORMATS ? "" : ", ", format->name);
+        text_add_item(o->arena, &known, "%s", format->name);
     return arena_printf(o->arena, "`%s` is not a format; --to takes %s", text, text_string(&known));
 }
 
@@ -87,32 +88,25 @@ static const char *read_tolerance(CommandLine *line, const char *text)
     return NULL;
 }
 
-static const char *add_feature(Options *o, const char *name)
-{
-    uint32_t named = 0;
-    Text known = {0};
-    for (uint32_t bit = 1; gpuc_feature_name(bit); bit <<= 1) {
-        if (strcmp(name, "all") == 0 || strcmp(name, gpuc_feature_name(bit)) == 0)
-            named |= bit;
-        text_printf(o->arena, &known, "%s, ", gpuc_feature_name(bit));
-    }
-    o->emit.features |= named;
-    if (named)
-        return NULL;
-    return arena_printf(o->arena, "`%s` is not a feature; --features takes %sor all", name,
-                        text_string(&known));
-}
-
 static const char *read_features(CommandLine *line, const char *text)
 {
     Options *o = (Options *)line;
-    for (;; text++) {
-        size_t length = strcspn(text, ",");
-        const char *problem = add_feature(o, arena_copy(o->arena, text, length));
-        text += length;
-        if (problem || !*text)
-            return problem;
-    }
+    do {
+        const char *name = arena_copy(o->arena, text, strcspn(text, ","));
+        uint32_t named = 0;
+        Text known = {0};
+        for (uint32_t bit = 1; gpuc_feature_name(bit); bit <<= 1) {
+            if (strcmp(name, "all") == 0 || strcmp(name, gpuc_feature_name(bit)) == 0)
+                named |= bit;
+            text_add_item(o->arena, &known, "%s", gpuc_feature_name(bit));
+        }
+        if (!named)
+            return arena_printf(o->arena, "`%s` is not a feature; --features takes %s, or all",
+                                name, text_string(&known));
+        o->emit.features |= named;
+        text += strlen(name);
+    } while (*text++ == ',');
+    return NULL;
 }
 
 // ---- The table ---------------------------------------------------------------------------------

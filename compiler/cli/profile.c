@@ -1,10 +1,8 @@
-#include "cli/profile.h"
+#include "cli/monitor.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/text.h"
 
 typedef struct {
     uint64_t launches;
@@ -105,25 +103,20 @@ static const char *label(Arena *arena, const ProfileRow *row)
     return row->at.file ? arena_printf(arena, "%s:%" PRIu32, row->at.file->path, row->at.line) : "";
 }
 
-static void put_costs(CostTable *table, const char *name, const Costs *costs)
+static void put_row(CostTable *table, const char *name, const ProfileRow *row)
 {
     Arena *arena = table->arena;
+    const Costs *costs = &row->costs;
+    const char *remark = row->fused_into
+                             ? arena_printf(arena, "  fused into %s", label(arena, row->fused_into))
+                             : "";
     const char *share = costs->time > 0
                             ? arena_printf(arena, "%.0f%%", 100 * costs->time / table->total.time)
                             : "-";
-    text_printf(arena, &table->text, COLUMNS, table->label_width, name,
+    text_printf(arena, &table->text, COLUMNS "%s\n", table->label_width, name,
                 count_text(arena, costs->launches), time_text(arena, costs->time), share,
                 size_text(arena, costs->uploaded), size_text(arena, costs->read_back),
-                size_text(arena, costs->copied), time_text(arena, costs->transfer_time));
-}
-
-static void put_row(CostTable *table, const ProfileRow *row)
-{
-    put_costs(table, label(table->arena, row), &row->costs);
-    if (row->fused_into)
-        text_printf(table->arena, &table->text, "  fused into %s",
-                    label(table->arena, row->fused_into));
-    text_printf(table->arena, &table->text, "\n");
+                size_text(arena, costs->copied), time_text(arena, costs->transfer_time), remark);
 }
 
 static void include(CostTable *table, const ProfileRow *row)
@@ -162,8 +155,7 @@ const char *profile_table(Profile *profile, const char *device, double elapsed)
                 device, table.label_width, "line", "launches", "device ms", "share", "uploaded",
                 "read back", "copied", "transfer ms");
     for (size_t i = 0; i < profile->rows.count; i++)
-        put_row(&table, profile->rows.items[i]);
-    put_costs(&table, "total", &table.total);
-    text_printf(arena, &table.text, "\n");
+        put_row(&table, label(arena, profile->rows.items[i]), profile->rows.items[i]);
+    put_row(&table, "total", &(ProfileRow){.costs = table.total});
     return text_string(&table.text);
 }

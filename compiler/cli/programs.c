@@ -1,10 +1,10 @@
 // The commands that take a program: check, run and emit.
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "cli/files.h"
 #include "cli/monitor.h"
 #include "diag/render.h"
-#include "driver/report.h"
 
 static ExitStatus worse(ExitStatus a, ExitStatus b)
 {
@@ -26,11 +26,31 @@ static gpuc_status compile_operand(const Cli *cli, gpuc_session *session, size_t
     return gpuc_session_compile(session, &desc);
 }
 
+static void show_diagnostics(gpuc_session *session)
+{
+    const char *terminal = environment_text("TERM");
+    bool colour = isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
+                  !(terminal && strcmp(terminal, "dumb") == 0);
+    const char *text;
+    if (gpuc_session_render(session, colour, &text) != GPUC_OK)
+        guard_fail(session->tools.guard, GUARD_OUT_OF_MEMORY);
+    fputs(text, stderr);
+}
+
+static ExitStatus show_error(const Cli *cli, const gpuc_session *session, gpuc_status status)
+{
+    // `main` reports a failure of standard output, whoever has met it.
+    bool is_failed_write = status == GPUC_BAD_REQUEST && cli->output_error;
+    if (gpuc_session_error(session) && !is_failed_write)
+        cli_fail(EXIT_OK, "%s", gpuc_session_error(session));
+    return command_exit_status(status);
+}
+
 // Takes the status of the session's latest operation.
 static ExitStatus conclude(const Cli *cli, gpuc_session *session, gpuc_status status)
 {
-    cli_show_diagnostics(session);
-    return cli_show_error(cli, session, status);
+    show_diagnostics(session);
+    return show_error(cli, session, status);
 }
 
 // ---- check -------------------------------------------------------------------------------------
@@ -44,12 +64,12 @@ ExitStatus cli_check(Cli *cli)
     json_t *json = options->json ? json_array() : NULL;
     ExitStatus status = EXIT_OK;
     for (size_t i = 0; i < options->operands.count; i++) {
-        status = worse(status, cli_show_error(cli, session, compile_operand(cli, session, i)));
+        status = worse(status, show_error(cli, session, compile_operand(cli, session, i)));
         constant_names_add(&cli->arena, &constants, c->file);
         if (options->json)
             json = diag_render_json(&c->diags, json);
         else
-            cli_show_diagnostics(session);
+            show_diagnostics(session);
         if (options->report && c->module)
             cli_print(cli, report_module(c->module, &c->sources,
                                          &(EmitOptions){gpuc_portable_profile(),
@@ -92,7 +112,7 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
     desc.frames.title = options->operands.items[0];
     monitor_start(monitor, &session->compilation.sources);
     gpuc_status status = gpuc_session_run(session, &desc);
-    monitor_stop(monitor);
+    progress_stop(&monitor->progress);
     return conclude(cli, session, status);
 }
 

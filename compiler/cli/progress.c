@@ -1,12 +1,12 @@
-#include "cli/progress.h"
+// A thread of its own draws the line, so it moves while the program's thread computes or waits for
+// the device.
+#include "cli/monitor.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "cli/files.h"
 
 enum {
     QUIET_SECONDS = 2,

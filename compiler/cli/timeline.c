@@ -1,9 +1,7 @@
 // Events are turned into JSON one at a time, since a tree of them all would take far more memory.
-#include "cli/timeline.h"
+#include "cli/monitor.h"
 
 #include <inttypes.h>
-
-#include "base/json.h"
 
 enum {
     HOST_TRACK = 1,
@@ -25,7 +23,6 @@ typedef struct {
     const Timeline *timeline;
     Text text;
     Arena scratch; // for one event
-    const char *separator;
 } Exporter;
 
 void timeline_add(Timeline *timeline, const gpuc_event *event)
@@ -40,9 +37,9 @@ void timeline_add(Timeline *timeline, const gpuc_event *event)
 static void put(Exporter *e, int track, json_t *event)
 {
     event = json_merged(event, json_pack("{si si}", "pid", 1, "tid", track));
-    text_printf(e->timeline->arena, &e->text, "%s\n%s", e->separator,
+    text_printf(e->timeline->arena, &e->text, "%s\n%s",
+                e->text.count > 0 ? "," : "{\"traceEvents\":[",
                 json_text(&e->scratch, event, JSON_COMPACT | JSON_REAL_PRECISION(DIGITS)));
-    e->separator = ",";
     arena_clear(&e->scratch);
 }
 
@@ -88,8 +85,7 @@ static void put_event(Exporter *e, const gpuc_event *event)
 
 Text timeline_json(const Timeline *timeline, const char *device, double elapsed)
 {
-    Exporter e = {timeline, .scratch = arena_scratch(timeline->arena), .separator = ""};
-    text_printf(timeline->arena, &e.text, "{\"traceEvents\":[");
+    Exporter e = {timeline, .scratch = arena_scratch(timeline->arena)};
     put_track(&e, HOST_TRACK, "host");
     put_track(&e, DEVICE_TRACK, device);
     put(&e, HOST_TRACK, interval("run", 0, elapsed));

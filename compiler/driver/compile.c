@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "check/check.h"
-#include "driver/pipeline.h"
 #include "lower/lower.h"
 #include "syntax/parse.h"
 

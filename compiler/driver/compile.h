@@ -6,8 +6,8 @@
 
 #include "diag/diag.h"
 #include "driver/gpuc_session.h"
-#include "ir/ir.h"
 #include "syntax/ast.h"
+#include "target/emit.h"
 
 typedef struct {
     const gpuc_definition *items;
@@ -53,5 +53,40 @@ const char *constant_names_check(Arena *arena, const ConstantNames *constants,
 
 // Ends a message with a guess at the word that was meant, if there is one.
 const char *suggest_word(Arena *arena, const char *word, const char *const *known, size_t count);
+
+// ---- pipeline.c --------------------------------------------------------------------------------
+
+// Takes a module from lowering as far as `gpuc check` goes. No option reaches these passes, so none
+// can change what they accept.
+void pipeline_prove(IrModule *module, Diagnostics *diags);
+
+// Takes an accepted module on to what the back ends need: each kernel is a function.
+void pipeline_prepare(IrModule *module, bool fuse);
+
+// ---- report.c: the text of `gpuc check --report` -----------------------------------------------
+
+// For each `forall` and `gpu fn` of a module that has been through pipeline_prepare: where it runs,
+// its grid, its buffers, the checks that are left and its schedule under `options`. Whole lines, in
+// the module's arena.
+const char *report_module(const IrModule *module, const Sources *sources,
+                          const EmitOptions *options);
+
+// ---- emit.c: what `gpuc emit --to` can write ---------------------------------------------------
+
+typedef struct {
+    const char *name;
+    // Whatever in the program the format cannot express is an error in `diags`, and then no file
+    // is written.
+    EmittedFiles (*write)(IrModule *module, Diagnostics *diags, const EmitOptions *options);
+    // The driver may then be one that cuts long loops short, which the kernels must detect.
+    bool runs_on_vulkan;
+    bool has_host_code; // so the program's loops may be fused
+} Format;
+
+// The first is the default. Ends with a null name.
+extern const Format FORMATS[];
+
+// Null if there is none.
+const Format *format_named(const char *name);
 
 #endif

@@ -2,16 +2,6 @@
 #include "diag/render.h"
 #include "driver/session.h"
 
-typedef struct {
-    const gpuc_diagnostic **list;
-    size_t *count;
-} ListRequest;
-
-typedef struct {
-    bool colour;
-    const char **text;
-} RenderRequest;
-
 static gpuc_remark remark_at(const Sources *sources, Span span, const char *message)
 {
     Position start = sources_position(sources, span.start);
@@ -45,34 +35,34 @@ static gpuc_diagnostic describe(gpuc_session *session, const Diagnostic *diagnos
 
 static gpuc_status list_diagnostics(gpuc_session *session, const void *context)
 {
-    const ListRequest *request = context;
+    (void)context;
     Diagnostics *diags = &session->compilation.diags;
     diag_sort_by_place(diags);
     gpuc_diagnostic *list = arena_array(&session->scratch, gpuc_diagnostic, diags->list.count);
     for (size_t i = 0; i < diags->list.count; i++)
         list[i] = describe(session, diags->list.items[i]);
-    *request->list = list;
-    *request->count = diags->list.count;
+    session->listed = list;
     return GPUC_OK;
 }
 
 gpuc_status gpuc_session_diagnostics(gpuc_session *session, const gpuc_diagnostic **list,
                                      size_t *count)
 {
-    *list = NULL;
-    *count = 0;
-    return session_query(session, list_diagnostics, &(ListRequest){list, count});
+    gpuc_status status = session_query(session, list_diagnostics, NULL);
+    *list = status == GPUC_OK ? session->listed : NULL;
+    *count = status == GPUC_OK ? session->compilation.diags.list.count : 0;
+    return status;
 }
 
-static gpuc_status render(gpuc_session *session, const void *context)
+static gpuc_status render(gpuc_session *session, const void *colour)
 {
-    const RenderRequest *request = context;
-    *request->text = diag_render_text(&session->compilation.diags, request->colour);
+    session->rendered = diag_render_text(&session->compilation.diags, *(const bool *)colour);
     return GPUC_OK;
 }
 
 gpuc_status gpuc_session_render(gpuc_session *session, bool colour, const char **text)
 {
-    *text = "";
-    return session_query(session, render, &(RenderRequest){colour, text});
+    gpuc_status status = session_query(session, render, &colour);
+    *text = status == GPUC_OK ? session->rendered : "";
+    return status;
 }

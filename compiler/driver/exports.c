@@ -88,8 +88,6 @@ const gpuc_function *gpuc_session_find(const gpuc_session *session, const char *
 
 // ---- Passing operands --------------------------------------------------------------------------
 
-typedef VEC(Register) Registers;
-
 typedef struct {
     gpuc_session *session;
     const gpuc_call_desc *desc;
@@ -97,7 +95,7 @@ typedef struct {
     const IrExport *export;
     gpuc_host *host;
     gpuc_scope scope; // its last cell is that of the result, if that is an array
-    Registers arguments;
+    VEC(Register) arguments;
 } ExportCall;
 
 static void pass(ExportCall *call, Register value)
@@ -304,8 +302,7 @@ static gpuc_status call_function(gpuc_session *session, const void *context)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "`%s` takes %zu operands, not %zu",
                             function->name, function->parameter_count, call.desc->operand_count);
     call.export = &session->compilation.module->exports.items[position];
-    return session_end_run(
-        session, vm_perform(session->machine, call.export->source->name.span, run_function, &call));
+    return vm_perform(session->machine, call.export->source->name.span, run_function, &call);
 }
 
 gpuc_status gpuc_session_call(gpuc_session *session, const gpuc_call_desc *desc,

@@ -1,4 +1,5 @@
-#include "driver/pipeline.h"
+// The order of the passes over a whole program. target/kernel.c continues it for each kernel.
+#include "driver/compile.h"
 
 #include "fuse/fuse.h"
 #include "grad/differentiate.h"

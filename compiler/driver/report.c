@@ -1,4 +1,4 @@
-#include "driver/report.h"
+#include "driver/compile.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -67,6 +67,11 @@ static void put_buffers(Report *report, const IrFunc *func)
     put(report, listed > 0 ? "\n" : " none\n");
 }
 
+static uint32_t line_of(const Report *report, Span span)
+{
+    return sources_position(report->sources, span.start).line;
+}
+
 static bool has_bounds_check(const IrInst *inst)
 {
     return ir_is_access(inst->op) && ir_live_checks(inst) != 0;
@@ -80,15 +85,9 @@ static void put_checks(Report *report, const IrRegion *body)
     put(report, "  bounds checks left: %zu\n", count);
     IR_FOR_EACH (inst, body) {
         if (has_bounds_check(inst))
-            put(report, "    line %" PRIu32 ": %s\n",
-                sources_position(report->sources, inst->span.start).line,
+            put(report, "    line %" PRIu32 ": %s\n", line_of(report, inst->span),
                 sources_excerpt(report->sources, inst->span));
     }
-}
-
-static uint32_t line_of(const Report *report, Span span)
-{
-    return sources_position(report->sources, span.start).line;
 }
 
 static bool is_accessed(const IrValue *parameter)

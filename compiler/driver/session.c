@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "reference/reference.h"
 #include "target/js/page.h"
 
 gpuc_status session_create(const gpuc_session_desc *desc, const SessionTools *tools,
@@ -295,6 +294,7 @@ gpuc_status session_require_machine(gpuc_session *session)
         .kernels = session->kernels,
         .output = {write_output, flush_output, session},
         .watcher = session->tools.watcher,
+        .refusal = &session->error,
     };
     options.kernels.by_address = session->tools.force_addresses;
     session->machine = vm_create(c->module, &c->diags, &options);
@@ -304,20 +304,13 @@ gpuc_status session_require_machine(gpuc_session *session)
     return GPUC_OK;
 }
 
-gpuc_status session_end_run(gpuc_session *session, VmOutcome outcome)
-{
-    session->error = outcome.refusal;
-    return outcome.status;
-}
-
 static gpuc_status run_program(gpuc_session *session, const void *context)
 {
     const gpuc_run_desc *desc = context;
     gpuc_status status = session_require_machine(session);
     if (status != GPUC_OK)
         return status;
-    return session_end_run(session,
-                           vm_run(session->machine, desc->words, desc->word_count, &desc->frames));
+    return vm_run(session->machine, desc->words, desc->word_count, &desc->frames);
 }
 
 gpuc_status gpuc_session_run(gpuc_session *session, const gpuc_run_desc *desc)

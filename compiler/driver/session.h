@@ -3,8 +3,7 @@
 #define DRIVER_SESSION_H
 
 #include "driver/compile.h"
-#include "driver/formats.h"
-#include "reference/verify.h"
+#include "reference/reference.h"
 #include "vm/vm.h"
 
 // What only the command asks of a session.
@@ -41,6 +40,10 @@ struct gpuc_session {
     // Of the latest operation, as are compilation.diags.
     Arena scratch;
     const char *error;
+    const gpuc_file *files; // if it was an emit
+    size_t file_count;
+    const gpuc_diagnostic *listed; // this and the next are what the latest query has made
+    const char *rendered;
 };
 
 gpuc_status session_create(const gpuc_session_desc *desc, const SessionTools *tools,
@@ -60,7 +63,6 @@ gpuc_status session_report_bug(gpuc_session *session, const char *description);
 
 // Makes session->machine, unless the program cannot run.
 gpuc_status session_require_machine(gpuc_session *session);
-gpuc_status session_end_run(gpuc_session *session, VmOutcome outcome);
 
 // exports.c
 void session_describe_functions(gpuc_session *session);

@@ -73,27 +73,17 @@ static bool write_place(Grid *grid, const Thread *thread, const Location *place,
     return watch(grid, thread, place, USE_WRITE, changes_nothing);
 }
 
-static bool load(Grid *grid, const Thread *thread)
-{
-    VmStep step = thread->step;
-    Location place = access_place(step);
-    for (size_t k = 0; k < step.at->source->results.count; k++, place.field++) {
-        if (!read_place(grid, thread, &place, &step_result(step, k)->scalar))
-            return false;
-    }
-    return true;
-}
-
-static bool store(Grid *grid, const Thread *thread)
+static bool load_or_store(Grid *grid, const Thread *thread)
 {
     VmStep step = thread->step;
     const IrInst *inst = step.at->source;
     Location place = access_place(step);
-    for (size_t k = ir_access_values(inst); k < inst->operands.count; k++, place.field++) {
-        if (!write_place(grid, thread, &place, step_operand(step, k).scalar))
-            return false;
-    }
-    return true;
+    bool ok = true;
+    for (size_t k = 0; ok && k < inst->results.count; k++, place.field++)
+        ok = read_place(grid, thread, &place, &step_result(step, k)->scalar);
+    for (size_t k = ir_access_values(inst); ok && k < inst->operands.count; k++, place.field++)
+        ok = write_place(grid, thread, &place, step_operand(step, k).scalar);
+    return ok;
 }
 
 static bool copy(Grid *grid, const Thread *thread)
@@ -111,12 +101,6 @@ static bool copy(Grid *grid, const Thread *thread)
         }
     }
     return true;
-}
-
-static void clear(VmStep step)
-{
-    Array *array = step_operand(step, 0).array;
-    memset(array->data, 0, array->count * ir_operand(step.at->source, 0)->array->stride);
 }
 
 static Scalar atomic_outcome(VmStep step, ScalarType type, Scalar old)
@@ -147,7 +131,7 @@ static void accumulate(VmStep step)
     const IrInst *inst = step.at->source;
     Location place = access_place(step);
     Memory *target = (Memory *)place.array;
-    ScalarType type = total_type(place_type(&place));
+    ScalarType type = scalar_is_float(place_type(&place)) ? SCALAR_F64 : place_type(&place);
     Scalar term = scalar_normalize(type, step_operand(step, ir_access_values(inst)).scalar);
     ArithOp op = inst->access.reduction;
     target->totals[place.index] = scalar_arith(op, type, target->totals[place.index], term);
@@ -174,15 +158,15 @@ bool device_execute(Grid *grid, const Thread *thread)
     const IrInst *inst = step.at->source;
     switch (inst->op) {
     case IR_LOAD:
-        return load(grid, thread);
     case IR_STORE:
-        return store(grid, thread);
+        return load_or_store(grid, thread);
     case IR_COPY:
         return copy(grid, thread);
     case IR_ATOMIC:
         return atomic(grid, thread);
     case IR_CLEAR:
-        clear(step);
+        memset(step_operand(step, 0).array->data, 0,
+               step_operand(step, 0).array->count * ir_operand(inst, 0)->array->stride);
         return true;
     case IR_ACCUMULATE:
         accumulate(step);
@@ -218,45 +202,34 @@ static int64_t source_lane(VmStep step, int64_t lane)
                                     : argument;
 }
 
-// A result may share its register with an operand, so all are found before any is written.
-static void shuffle(const VmInst *at, const Thread *lanes, uint32_t lane_count)
+static Scalar shuffled(const Thread *lanes, uint32_t lane_count, uint32_t lane)
 {
-    Register results[MAX_WARP_SIZE];
-    for (uint32_t lane = 0; lane < lane_count; lane++) {
-        if (lanes[lane].step.at != at)
-            continue;
-        int64_t source = source_lane(lanes[lane].step, lane);
-        bool is_there = source >= 0 && source < lane_count && lanes[source].step.at == at;
-        results[lane] = step_operand(lanes[is_there ? source : lane].step, 0);
-    }
-    for (uint32_t lane = 0; lane < lane_count; lane++) {
-        if (lanes[lane].step.at == at)
-            *step_result(lanes[lane].step, 0) = results[lane];
-    }
+    int64_t source = source_lane(lanes[lane].step, lane);
+    bool is_there =
+        source >= 0 && source < lane_count && lanes[source].step.at == lanes[lane].step.at;
+    return step_operand(lanes[is_there ? source : lane].step, 0).scalar;
 }
 
-static void combine(const VmInst *at, const Thread *lanes, uint32_t lane_count)
+// A result may share its register with an operand, so all are found before any is written.
+void device_execute_warp(const VmInst *at, const Thread *lanes, uint32_t lane_count)
 {
-    ScalarType type = ir_result(at->source)->type;
-    Scalar total = {0};
-    bool is_first = true;
+    const IrInst *inst = at->source;
+    bool shuffles = inst->operands.count > 1, is_first = true;
+    Scalar results[MAX_WARP_SIZE], total = {0};
     for (uint32_t lane = 0; lane < lane_count; lane++) {
         if (lanes[lane].step.at != at)
             continue;
         Scalar value = step_operand(lanes[lane].step, 0).scalar;
-        total = is_first ? value : scalar_arith(warp_arith(at->source->warp), type, total, value);
+        if (shuffles)
+            results[lane] = shuffled(lanes, lane_count, lane);
+        else
+            total = is_first
+                        ? value
+                        : scalar_arith(warp_arith(inst->warp), ir_result(inst)->type, total, value);
         is_first = false;
     }
     for (uint32_t lane = 0; lane < lane_count; lane++) {
         if (lanes[lane].step.at == at)
-            step_result(lanes[lane].step, 0)->scalar = total;
+            step_result(lanes[lane].step, 0)->scalar = shuffles ? results[lane] : total;
     }
-}
-
-void device_execute_warp(const VmInst *at, const Thread *lanes, uint32_t lane_count)
-{
-    if (at->source->operands.count > 1)
-        shuffle(at, lanes, lane_count);
-    else
-        combine(at, lanes, lane_count);
 }

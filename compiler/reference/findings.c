@@ -3,13 +3,6 @@
 
 #include "base/text.h"
 #include "reference/grid.h"
-#include "vm/wording.h"
-
-static bool stop(Grid *grid)
-{
-    grid->status = GPUC_FAULT;
-    return false;
-}
 
 static const char *thread_name(Grid *grid, ThreadId id)
 {
@@ -28,7 +21,7 @@ bool report_failed_check(Grid *grid, const Thread *thread)
     FailedCheck check = describe_failed_check(&grid->arena, thread->step, where);
     diag_report(grid->diags, diag_code_named(check.code), thread->step.at->source->span, "%s",
                 check.message);
-    return stop(grid);
+    return false;
 }
 
 // With as many indices as the access has.
@@ -87,7 +80,7 @@ bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t
     if (rival_span.start != span.start)
         diag_note(diags, race, rival_span, "%s", first);
     diag_fix(diags, race, "%s", race_fix(grid, rival_id.group == id.group));
-    return stop(grid);
+    return false;
 }
 
 bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent)
@@ -96,5 +89,5 @@ bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent)
                 "%s waits at this barrier, and %s of the same group does not come to it",
                 thread_name(grid, grid_id_of(grid, waiting)),
                 thread_name(grid, grid_id_of(grid, absent)));
-    return stop(grid);
+    return false;
 }

@@ -1,4 +1,4 @@
-// Where a thread is: in the launch's space of indices, and among the marks of shadow.h.
+// Where a thread is: in the launch's space of indices, and among the marks of shadow.c.
 #include "reference/grid.h"
 
 // Coordinate `axis` of the cell with this number, in a box whose x changes fastest.

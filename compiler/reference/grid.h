@@ -4,9 +4,49 @@
 #ifndef REFERENCE_GRID_H
 #define REFERENCE_GRID_H
 
-#include "reference/shadow.h"
-#include "reference/simulate.h"
-#include "reference/traces.h"
+#include "reference/reference.h"
+
+// ---- shadow.c: finds races ---------------------------------------------------------------------
+
+typedef enum {
+    USE_READ,
+    USE_WRITE,
+    USE_ATOMIC,
+    USE_COUNT
+} MemoryUse;
+
+// Names one instruction as run by one thread in one epoch. Each epoch has a range of marks above
+// those of the epochs before it, and each of its threads has a part of that range. Zero is nobody.
+typedef uint64_t ShadowMark;
+
+// Where the running thread stands among the marks.
+typedef struct {
+    ShadowMark group; // the first marks of its group, of its epoch, and of itself
+    ShadowMark epoch;
+    ShadowMark thread;
+    uint64_t marks_per_thread;
+    bool interleaved;
+} Clock;
+
+// Memory is taken a page at a time, as locations are first used.
+typedef struct {
+    Arena *arena;
+    size_t locations;
+    bool is_shared; // each group has the memory to itself
+    ShadowMark ***tables[USE_COUNT][2];
+} Shadow;
+
+typedef struct {
+    ShadowMark mark; // zero if there is no race
+    MemoryUse use;
+} Rival;
+
+// Records a use, and gives an earlier one that it races with. A write that `changes_nothing` does
+// not race with other writes.
+Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse use,
+                 ShadowMark mark, bool changes_nothing);
+
+// ---- The state of a launch ---------------------------------------------------------------------
 
 // What a handle of a kernel points to.
 typedef struct {
@@ -23,12 +63,24 @@ typedef struct {
 } Thread;
 
 typedef struct {
+    int64_t iteration[3];
+    Writer out;
+} TraceLine;
+
+// The first GPUC_TRACE_LINE_LIMIT lines of a launch in iteration order, whatever order they come
+// in.
+typedef struct {
+    HEAP_LIST(TraceLine) lines; // in order
+    uint64_t total;
+} Traces;
+
+typedef struct {
     const Simulation *simulation;
     const IrKernel *kernel;
     const Code *code;
     Diagnostics *diags;
     Arena arena;        // for this launch alone
-    gpuc_status status; // set by a call that gives false
+    gpuc_status status; // why a call has given false: a fault, unless it sets another
 
     uint64_t group_count;
     uint32_t group_threads;
@@ -74,6 +126,14 @@ bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t
                  MemoryUse use, Rival rival);
 bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent);
 
+// ---- traces.c ----------------------------------------------------------------------------------
+
+// False if there is no memory.
+bool traces_add(Traces *traces, VmStep trace, const int64_t iteration[3]);
+
+void traces_log(const Traces *traces, gpuc_device *device);
+void traces_free(void *traces);
+
 // ---- device_ops.c ------------------------------------------------------------------------------
 
 // Carries out a delegated instruction that concerns one thread alone.
@@ -81,11 +141,5 @@ bool device_execute(Grid *grid, const Thread *thread);
 
 // Carries out the WARP instruction `at` for those lanes of one warp that stand there.
 void device_execute_warp(const VmInst *at, const Thread *lanes, uint32_t lane_count);
-
-// The type in which a reduction's totals are kept.
-static inline ScalarType total_type(ScalarType target)
-{
-    return scalar_is_float(target) ? SCALAR_F64 : target;
-}
 
 #endif

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reference/simulate.h"
-
 enum {
     MAX_GROUP_THREADS = 1024
 };
@@ -74,11 +72,6 @@ static gpuc_status create_kernel(gpuc_kernel *kernel)
                                          kernel->desc->name);
 }
 
-static void destroy_kernel(gpuc_kernel *kernel)
-{
-    (void)kernel;
-}
-
 static gpuc_status wait_for_launches(gpuc_device *device)
 {
     Reference *reference = device->state;
@@ -130,7 +123,6 @@ static const Backend BACKEND = {
     .buffer_read = read_buffer,
     .buffer_copy = copy_buffer,
     .kernel_create = create_kernel,
-    .kernel_destroy = destroy_kernel,
     .launch = launch_kernel,
     .wait = wait_for_launches,
 };

@@ -1,4 +1,11 @@
-#include "reference/shadow.h"
+// Finds races by remembering, for each number in an array, who has used it during this launch.
+//
+// Groups run one after another, and barriers cut a group's run into epochs. Two uses are ordered if
+// one thread makes both, or if they lie in different epochs of one group. So of each kind of use it
+// is enough to keep the oldest that is not ordered before the latest: if a future use races with
+// any, it races with that one. Warp operations interleave the threads of an epoch, and then the
+// oldest may be the future user's own, so a second one is kept.
+#include "reference/grid.h"
 
 // A table lists folders of pages of marks.
 enum {

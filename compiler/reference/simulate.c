@@ -93,7 +93,7 @@ static Thread *create_threads(Grid *grid, uint32_t count)
     for (uint32_t number = 0; number < count; number++) {
         Register *own = arena_copy(&grid->arena, common, code->register_count * sizeof *own);
         add_storage(grid, own, SPACE_PRIVATE);
-        threads[number] = (Thread){.step.registers = own, .number = number};
+        threads[number] = (Thread){.step.registers = own};
     }
     return threads;
 }
@@ -136,17 +136,6 @@ static uint32_t thread_in_turn(const Grid *grid, uint32_t turn)
     return grid->simulation->backwards ? grid->group_threads - 1 - turn : turn;
 }
 
-// For a kernel in which threads never meet, one Thread plays them all.
-static bool run_group_in_turn(Grid *grid, Thread *thread)
-{
-    for (uint32_t turn = 0; turn < grid->group_threads; turn++) {
-        thread->number = thread_in_turn(grid, turn);
-        if (!start(grid, thread))
-            return false;
-    }
-    return true;
-}
-
 static bool hold_meeting(Grid *grid, Thread *threads, const Thread *earliest)
 {
     const VmInst *at = earliest->step.at;
@@ -170,12 +159,18 @@ static bool hold_meeting(Grid *grid, Thread *threads, const Thread *earliest)
     return true;
 }
 
-static bool run_group_together(Grid *grid, Thread *threads)
+// For a kernel in which threads never meet, one Thread plays them all.
+static bool run_group(Grid *grid, Thread *threads, bool threads_meet)
 {
     for (uint32_t turn = 0; turn < grid->group_threads; turn++) {
-        if (!start(grid, &threads[thread_in_turn(grid, turn)]))
+        uint32_t number = thread_in_turn(grid, turn);
+        Thread *thread = &threads[threads_meet ? number : 0];
+        thread->number = number;
+        if (!start(grid, thread))
             return false;
     }
+    if (!threads_meet)
+        return true;
     for (;;) {
         const Thread *earliest = threads;
         for (uint32_t k = 1; k < grid->group_threads; k++) {
@@ -215,6 +210,7 @@ gpuc_status simulate(const Simulation *simulation)
         .kernel = source->kernel,
         .diags = source->diags,
         .code = code,
+        .status = GPUC_FAULT,
         .arena = arena_scratch(source->bytecode->arena),
         .clock.marks_per_thread = code->instructions.count,
         .clock.interleaved = code->has_warp_operations,
@@ -223,13 +219,14 @@ gpuc_status simulate(const Simulation *simulation)
     guard_defer(grid.arena.guard, &freeing);
     measure(&grid);
     Thread *threads = create_threads(&grid, threads_meet ? grid.group_threads : 1);
-    for (bool ok = true; ok && grid.groups_begun < grid.group_count;) {
+    bool ok = true;
+    while (ok && grid.groups_begun < grid.group_count) {
         grid_begin_group(&grid);
-        ok = threads_meet ? run_group_together(&grid, threads) : run_group_in_turn(&grid, threads);
+        ok = run_group(&grid, threads, threads_meet);
     }
     store_totals(&grid, threads->step.registers);
     traces_log(&grid.traces, simulation->kernel->device);
     guard_release(grid.arena.guard, &freeing);
     arena_destroy(&grid.arena);
-    return grid.status;
+    return ok ? GPUC_OK : grid.status;
 }

@@ -1,9 +1,6 @@
-#include "reference/traces.h"
+#include "reference/grid.h"
 
 #include <string.h>
-
-#include "core/backend.h"
-#include "vm/wording.h"
 
 static bool comes_before(const int64_t left[3], const int64_t right[3])
 {

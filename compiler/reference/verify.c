@@ -1,13 +1,12 @@
 // Both sides start each launch from what the device holds, so rounding differences do not add up
 // from one launch to the next.
-#include "reference/verify.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "core/field.h"
-#include "reference/simulate.h"
+#include "reference/reference.h"
 
 // A half has 13 binary digits fewer than an f32, and drivers may round it toward zero.
 static const double HALF_TOLERANCE_FACTOR = 100;
@@ -48,14 +47,9 @@ static void list_subjects(Comparison *c)
     c->magnitudes = arena_array(&c->arena, double *, desc->reduction_count);
     for (size_t k = 0; k < desc->reduction_count; k++) {
         const gpuc_reduction *target = &desc->reductions[k];
-        gpuc_field *field = arena_new(&c->arena, gpuc_field);
-        field->type = target->type;
         c->magnitudes[k] = arena_array(&c->arena, double, target->count);
         vec_push(&c->arena, &c->subjects,
-                 (Subject){target->name,
-                           {field, 1, field_size(target->type)},
-                           target->count,
-                           true,
+                 (Subject){target->name, gpuc_element_of(target->type), target->count, true,
                            c->magnitudes[k]});
     }
 }

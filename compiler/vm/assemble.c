@@ -3,7 +3,7 @@
 //
 // A region's registers are reused after its end. To save the moves at a yield, a value is computed
 // straight into the register that it is yielded to, if what that register held is dead by then.
-#include "vm/assemble.h"
+#include "vm/bytecode.h"
 
 #include "target/emit.h"
 
@@ -314,8 +314,7 @@ static void emit_access(Assembler *a, const IrInst *access)
     };
     bool loads = access->op == IR_LOAD;
     size_t values = ir_access_values(access);
-    size_t count = loads ? access->results.count : access->operands.count - values;
-    for (size_t k = 0; k < count; k++) {
+    for (size_t k = 0; k < ir_access_field_count(access); k++) {
         IrField field = type->fields[access->access.first_field + k];
         move.opcode = access_opcode(access->op, field.type);
         move.field.offset = field.offset;

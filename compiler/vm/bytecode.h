@@ -7,6 +7,7 @@
 #ifndef VM_BYTECODE_H
 #define VM_BYTECODE_H
 
+#include "diag/diag.h"
 #include "gpuc_host.h"
 #include "ir/ir.h"
 
@@ -136,17 +137,15 @@ typedef enum {
 #define ONE(name, ...) BC_##name,
 #define COMPARISON(name, ...) BC_##name, BC_BRANCH_##name,
 #define ACCESS(name, ...) BC_LOAD_##name, BC_STORE_##name,
-#define OTHER(name) BC_##name,
     ARITH_OPCODES(ONE)
     DIVISION_OPCODES(ONE)
     CAST_OPCODES(ONE)
     COMPARISON_OPCODES(COMPARISON)
     ACCESS_OPCODES(ACCESS)
-    OTHER_OPCODES(OTHER)
+    OTHER_OPCODES(ONE)
 #undef ONE
 #undef COMPARISON
 #undef ACCESS
-#undef OTHER
 } Opcode;
 // clang-format on
 
@@ -214,5 +213,28 @@ static inline Register *step_result(VmStep step, size_t position)
 {
     return &step.registers[step.at->registers[step.at->source->operands.count + position]];
 }
+
+// ---- assemble.c: turns a module's functions into bytecode, each when it is first needed --------
+
+typedef struct ValueNotes ValueNotes;
+
+typedef struct {
+    Arena *arena;
+    ValueNotes *values; // by IrValue.id
+    Code **code;        // by IrFunc.id
+} Bytecode;
+
+// Covers the functions that the module has now.
+Bytecode bytecode_create(const IrModule *module);
+
+const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func);
+
+// The context of each gpuc_kernel that the VM creates: all that it takes to interpret the kernel.
+typedef struct {
+    const IrKernel *kernel;
+    const Bytecode *bytecode;
+    Diagnostics *diags; // for what is found
+    Span launch;        // the latest
+} KernelSource;
 
 #endif

@@ -49,8 +49,7 @@ static Scalar bitcast(const VmInst *at, Register value)
 #define FIELD_ADDRESS (B.array->data + C.u * at->field.stride + at->field.offset)
 
 // clang-format off
-#define LABEL(name) [BC_##name] = &&handle_##name,
-#define ONE_LABEL(name, ...) [BC_##name] = &&handle_##name,
+#define LABEL(name, ...) [BC_##name] = &&handle_##name,
 #define COMPARISON_LABELS(name, ...) LABEL(name) LABEL(BRANCH_##name)
 #define ACCESS_LABELS(name, ...) LABEL(LOAD_##name) LABEL(STORE_##name)
 
@@ -82,9 +81,9 @@ static Scalar bitcast(const VmInst *at, Register value)
 const VmInst *interpret(const VmInst *at, Register *registers)
 {
     static const void *const HANDLERS[] = {
-        ARITH_OPCODES(ONE_LABEL)
-        DIVISION_OPCODES(ONE_LABEL)
-        CAST_OPCODES(ONE_LABEL)
+        ARITH_OPCODES(LABEL)
+        DIVISION_OPCODES(LABEL)
+        CAST_OPCODES(LABEL)
         COMPARISON_OPCODES(COMPARISON_LABELS)
         ACCESS_OPCODES(ACCESS_LABELS)
         OTHER_OPCODES(LABEL)

@@ -57,12 +57,7 @@ static inline gpuc_cell *step_cell(VmStep step, size_t position)
     return (gpuc_cell *)step_operand(step, position).array;
 }
 
-// ---- perform.c ---------------------------------------------------------------------------------
-
 void machine_announce(Machine *m, const IrInst *inst); // to VmWatcher.on_step
-
-// ---- launch.c ----------------------------------------------------------------------------------
-
 void machine_launch(Machine *m, VmStep step);
 
 #endif

@@ -1,6 +1,5 @@
 // The machine's lifetime, and the start and end of each run on it.
 #include "vm/machine.h"
-#include "vm/wording.h"
 
 Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *options)
 {
@@ -83,7 +82,7 @@ static void clear(void *context)
     m->registers.count = 0;
 }
 
-VmOutcome vm_perform(Machine *m, Span span, HostBody *body, void *context)
+gpuc_status vm_perform(Machine *m, Span span, HostBody *body, void *context)
 {
     Guard *guard = m->module->arena->guard;
     Cleanup clearing = {clear, .object = m};
@@ -91,13 +90,13 @@ VmOutcome vm_perform(Machine *m, Span span, HostBody *body, void *context)
     m->span = span;
     m->roots = (gpuc_scope){0};
     gpuc_enter(&m->host, &m->roots);
-    VmOutcome outcome = {.status = host_run(&m->host, body, context)};
-    if (outcome.status == GPUC_BAD_REQUEST)
-        outcome.refusal = arena_printf(m->diags->arena, "%s", m->host.device->error.message);
-    else if (outcome.status != GPUC_OK)
+    gpuc_status status = host_run(&m->host, body, context);
+    if (status == GPUC_BAD_REQUEST)
+        *m->options.refusal = arena_printf(m->diags->arena, "%s", m->host.device->error.message);
+    else if (status != GPUC_OK)
         report_failure(m);
     guard_release(guard, &clearing);
-    return outcome;
+    return status;
 }
 
 typedef struct {
@@ -122,8 +121,8 @@ static void run_entry(gpuc_host *host, void *context)
                 (watcher->commit ? watcher->commit : gpuc_outputs_commit)(host->outputs));
 }
 
-VmOutcome vm_run(Machine *m, const char *const *words, size_t word_count,
-                 const gpuc_frames_desc *frames)
+gpuc_status vm_run(Machine *m, const char *const *words, size_t word_count,
+                   const gpuc_frames_desc *frames)
 {
     return vm_perform(m, m->module->entry->span, run_entry,
                       &(EntryRun){m, words, word_count, frames});

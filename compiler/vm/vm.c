@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "vm/machine.h"
-#include "vm/wording.h"
 
 // ---- Calls -------------------------------------------------------------------------------------
 

@@ -3,9 +3,10 @@
 #ifndef VM_VM_H
 #define VM_VM_H
 
+#include "core/fault.h"
 #include "host/host.h"
 #include "target/emit.h"
-#include "vm/assemble.h"
+#include "vm/bytecode.h"
 
 // Any function may be null. The first two give null, or why the run must end as a bad request.
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     EmitOptions kernels;    // the VM adds the profile and the launch, and `by_address` if it must
     HostOutput output;
     VmWatcher watcher;
+    const char **refusal; // receives the reason for GPUC_BAD_REQUEST; any other is a diagnostic
 } VmOptions;
 
 typedef struct Machine Machine;
@@ -31,19 +33,32 @@ typedef struct Machine Machine;
 Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *options);
 void vm_destroy(Machine *m);
 
-typedef struct {
-    gpuc_status status;
-    const char *refusal; // the reason for GPUC_BAD_REQUEST; any other failure is a diagnostic
-} VmOutcome;
-
 // Calls `body`, which may use vm_call and the operations of runtime/host. A failure there without a
 // place is put at `span`.
-VmOutcome vm_perform(Machine *m, Span span, HostBody *body, void *context);
+gpuc_status vm_perform(Machine *m, Span span, HostBody *body, void *context);
 
 void vm_call(Machine *m, const IrFunc *func, const Register *arguments, Register *results);
 
 // Performs the module's entry. `words` are name=value, for the parameters of `main`.
-VmOutcome vm_run(Machine *m, const char *const *words, size_t word_count,
-                 const gpuc_frames_desc *frames);
+gpuc_status vm_run(Machine *m, const char *const *words, size_t word_count,
+                   const gpuc_frames_desc *frames);
+
+// ---- wording.c: the text that bytecode gives, on the host and the reference device alike -------
+
+// Appends the format of an APPEND or a TRACE, or gives false if there is no memory. `strings` may
+// be null on the device.
+bool format_step(Writer *line, VmStep step, const Strings *strings);
+
+typedef struct {
+    const char *code;
+    const char *message; // in the words that libgpuc uses for a device's checks
+} FailedCheck;
+
+// `step` is an ASSERT, or where the interpreter has stopped without delegating. `where` gives the
+// kernel and the iteration, and is zeroed on the host.
+FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where);
+
+// Takes a code as the runtime spells it.
+DiagCode diag_code_named(const char *text);
 
 #endif

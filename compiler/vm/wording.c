@@ -1,4 +1,4 @@
-#include "vm/wording.h"
+#include "vm/vm.h"
 
 #include <assert.h>
 

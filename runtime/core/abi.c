@@ -97,8 +97,9 @@ static uint32_t round_up(uint32_t value, uint32_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
-// Gives the stride. `fields` may be null.
-static uint32_t lay_out(const gpuc_element *element, uint32_t features, gpuc_field *fields)
+// `fields` may be null, for a caller that wants only the stride.
+gpuc_element gpuc_element_on_device(const gpuc_element *element, uint32_t features,
+                                    gpuc_field *fields)
 {
     bool widened = false;
     for (uint32_t i = 0; i < element->field_count; i++)
@@ -115,18 +116,8 @@ static uint32_t lay_out(const gpuc_element *element, uint32_t features, gpuc_fie
         end = offset + size;
         alignment = size > alignment ? size : alignment;
     }
-    return widened ? round_up(end, alignment) : element->stride;
-}
-
-uint32_t field_stride_on_device(const gpuc_element *element, uint32_t features)
-{
-    return lay_out(element, features, NULL);
-}
-
-gpuc_element gpuc_element_on_device(const gpuc_element *element, uint32_t features,
-                                    gpuc_field *fields)
-{
-    return (gpuc_element){fields, element->field_count, lay_out(element, features, fields)};
+    return (gpuc_element){fields, element->field_count,
+                          widened ? round_up(end, alignment) : element->stride};
 }
 
 uint32_t gpuc_partial_words(const gpuc_reduction *reduction)

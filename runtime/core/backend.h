@@ -26,7 +26,7 @@ typedef struct {
 
     // May set kernel->state. The device has the features that the descriptor asks for.
     gpuc_status (*kernel_create)(gpuc_kernel *kernel);
-    void (*kernel_destroy)(gpuc_kernel *kernel);
+    void (*kernel_destroy)(gpuc_kernel *kernel); // may be null
 
     // The buffers are resident, the launch has at least one thread, and every iteration or global
     // index fits 32 bits. Reductions are folded into their targets before it returns. A fault may
@@ -133,8 +133,5 @@ static inline size_t buffer_bytes(const gpuc_buffer *buffer)
 
 // False if the formula is unknown. A value beyond 64 bits saturates.
 bool formula_value(const gpuc_formula *formula, const gpuc_value *parameters, int64_t *value);
-
-// The launch is not empty, and has all its buffers and parameters.
-gpuc_status contract_check(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
 #endif

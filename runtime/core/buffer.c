@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/backend.h"
-#include "core/element.h"
 #include "core/field.h"
 
 enum {
@@ -42,6 +41,68 @@ static size_t chunk_count(const gpuc_buffer *buffer, size_t remaining)
 {
     size_t most = buffer->layout.stride < CHUNK_BYTES ? CHUNK_BYTES / buffer->layout.stride : 1;
     return remaining < most ? remaining : most;
+}
+
+// ---- Reading -----------------------------------------------------------------------------------
+
+static gpuc_status read_converted(gpuc_buffer *buffer, size_t first, size_t total,
+                                  const gpuc_element *layout, char *data)
+{
+    const Backend *backend = buffer->device->backend;
+    size_t stride = buffer->layout.stride;
+    if (element_equals(layout, &buffer->layout))
+        return backend->buffer_read(buffer, first * stride, total * stride, data);
+
+    void *chunk = malloc(chunk_count(buffer, total) * stride);
+    gpuc_status status = chunk ? GPUC_OK : device_out_of_memory(buffer->device);
+    for (size_t done = 0, count; status == GPUC_OK && done < total; done += count) {
+        count = chunk_count(buffer, total - done);
+        status = backend->buffer_read(buffer, (first + done) * stride, count * stride, chunk);
+        if (status == GPUC_OK)
+            status = convert(buffer, first + done, count, layout, data + done * layout->stride,
+                             &buffer->layout, chunk);
+    }
+    free(chunk);
+    return status;
+}
+
+static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count,
+                                 const gpuc_element *layout, void *data)
+{
+    if (count == 0)
+        return GPUC_OK;
+    if (buffer->resident) {
+        double start = gpuc_clock();
+        gpuc_status status = read_converted(buffer, first, count, layout, data);
+        device_report_since(buffer->device, GPUC_EVENT_READBACK, count * buffer->layout.stride,
+                            start);
+        return status;
+    }
+    if (buffer->contents)
+        return convert(buffer, first, count, layout, data, &buffer->element,
+                       (char *)buffer->contents + first * buffer->element.stride);
+    memset(data, 0, count * layout->stride);
+    return GPUC_OK;
+}
+
+gpuc_status gpuc_buffer_read(gpuc_buffer *buffer, size_t first, size_t count,
+                             const gpuc_element *layout, void *data)
+{
+    gpuc_device *device = buffer->device;
+    if (first > buffer->count || count > buffer->count - first)
+        return device_fail(device, GPUC_INVALID_ARGUMENT,
+                           "cannot read %zu elements from element %zu of `%s`, which has %zu",
+                           count, first, buffer->label, buffer->count);
+    layout = layout ? layout : &buffer->element;
+    gpuc_status status = check_layout(buffer, layout, data, count);
+    if (status == GPUC_OK)
+        status = gpuc_device_wait(device);
+    if (status != GPUC_OK)
+        return status;
+
+    device->counters[GPUC_COUNTER_READBACKS] += buffer->uploaded;
+    device->counters[GPUC_COUNTER_FENCES] += buffer->uploaded;
+    return read_contents(buffer, first, count, layout, data);
 }
 
 // ---- Writing -----------------------------------------------------------------------------------
@@ -120,9 +181,6 @@ void buffer_count_first_use(gpuc_buffer *buffer)
     buffer->device->counters[GPUC_COUNTER_UPLOADS] += !buffer->uploaded;
     buffer->uploaded = true;
 }
-
-static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count,
-                                 const gpuc_element *layout, void *data);
 
 // Whether the resident layout is the one that `widened` asks for.
 static bool is_laid_out_for(const gpuc_buffer *buffer, uint32_t widened)
@@ -205,89 +263,7 @@ gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from)
     return status == GPUC_OK && to->count > 0 ? to->device->backend->buffer_copy(to, from) : status;
 }
 
-// ---- Reading -----------------------------------------------------------------------------------
-
-static gpuc_status read_converted(gpuc_buffer *buffer, size_t first, size_t total,
-                                  const gpuc_element *layout, char *data)
-{
-    const Backend *backend = buffer->device->backend;
-    size_t stride = buffer->layout.stride;
-    if (element_equals(layout, &buffer->layout))
-        return backend->buffer_read(buffer, first * stride, total * stride, data);
-
-    void *chunk = malloc(chunk_count(buffer, total) * stride);
-    gpuc_status status = chunk ? GPUC_OK : device_out_of_memory(buffer->device);
-    for (size_t done = 0, count; status == GPUC_OK && done < total; done += count) {
-        count = chunk_count(buffer, total - done);
-        status = backend->buffer_read(buffer, (first + done) * stride, count * stride, chunk);
-        if (status == GPUC_OK)
-            status = convert(buffer, first + done, count, layout, data + done * layout->stride,
-                             &buffer->layout, chunk);
-    }
-    free(chunk);
-    return status;
-}
-
-static gpuc_status read_resident(gpuc_buffer *buffer, size_t first, size_t count,
-                                 const gpuc_element *layout, char *data)
-{
-    double start = gpuc_clock();
-    gpuc_status status = read_converted(buffer, first, count, layout, data);
-    device_report_since(buffer->device, GPUC_EVENT_READBACK, count * buffer->layout.stride, start);
-    return status;
-}
-
-static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count,
-                                 const gpuc_element *layout, void *data)
-{
-    if (count == 0)
-        return GPUC_OK;
-    if (buffer->resident)
-        return read_resident(buffer, first, count, layout, data);
-    if (buffer->contents)
-        return convert(buffer, first, count, layout, data, &buffer->element,
-                       (char *)buffer->contents + first * buffer->element.stride);
-    memset(data, 0, count * layout->stride);
-    return GPUC_OK;
-}
-
-gpuc_status gpuc_buffer_read(gpuc_buffer *buffer, size_t first, size_t count,
-                             const gpuc_element *layout, void *data)
-{
-    gpuc_device *device = buffer->device;
-    if (first > buffer->count || count > buffer->count - first)
-        return device_fail(device, GPUC_INVALID_ARGUMENT,
-                           "cannot read %zu elements from element %zu of `%s`, which has %zu",
-                           count, first, buffer->label, buffer->count);
-    layout = layout ? layout : &buffer->element;
-    gpuc_status status = check_layout(buffer, layout, data, count);
-    if (status == GPUC_OK)
-        status = gpuc_device_wait(device);
-    if (status != GPUC_OK)
-        return status;
-
-    device->counters[GPUC_COUNTER_READBACKS] += buffer->uploaded;
-    device->counters[GPUC_COUNTER_FENCES] += buffer->uploaded;
-    return read_contents(buffer, first, count, layout, data);
-}
-
 // ---- Lifetime ----------------------------------------------------------------------------------
-
-static gpuc_buffer *buffer_new(gpuc_device *device, const gpuc_buffer_desc *desc, const char *label)
-{
-    size_t field_bytes = desc->element.field_count * sizeof(gpuc_field);
-    size_t label_size = strlen(label) + 1;
-    gpuc_buffer *buffer = calloc(1, sizeof *buffer + 2 * field_bytes + label_size);
-    if (!buffer)
-        return NULL;
-    buffer->device = device;
-    buffer->label = memcpy((char *)buffer->fields + 2 * field_bytes, label, label_size);
-    buffer->birth = device->era;
-    buffer->count = desc->count;
-    buffer->element = desc->element;
-    buffer->element.fields = memcpy(buffer->fields, desc->element.fields, field_bytes);
-    return buffer;
-}
 
 gpuc_status gpuc_buffer_create(gpuc_device *device, const gpuc_buffer_desc *desc, gpuc_buffer **out)
 {
@@ -303,9 +279,18 @@ gpuc_status gpuc_buffer_create(gpuc_device *device, const gpuc_buffer_desc *desc
         return device_fail(device, GPUC_OUT_OF_MEMORY, "`%s` cannot hold %zu elements", label,
                            desc->count);
 
-    gpuc_buffer *buffer = buffer_new(device, desc, label);
+    size_t field_bytes = desc->element.field_count * sizeof(gpuc_field);
+    size_t label_size = strlen(label) + 1;
+    gpuc_buffer *buffer = calloc(1, sizeof *buffer + 2 * field_bytes + label_size);
     if (!buffer)
         return device_out_of_memory(device);
+    buffer->device = device;
+    buffer->label = memcpy((char *)buffer->fields + 2 * field_bytes, label, label_size);
+    buffer->birth = device->era;
+    buffer->count = desc->count;
+    buffer->element = desc->element;
+    buffer->element.fields = memcpy(buffer->fields, desc->element.fields, field_bytes);
+
     gpuc_status status =
         desc->data ? write_checked(buffer, &desc->data_layout, desc->data) : GPUC_OK;
     if (status != GPUC_OK) {
@@ -336,6 +321,8 @@ bool gpuc_buffer_needs_address(const gpuc_buffer *buffer, uint32_t widened)
 {
     const gpuc_profile *profile = &buffer->device->info.profile;
     return profile->max_addressed_bytes > 0 &&
-           buffer->count * field_stride_on_device(&buffer->element, profile->features & ~widened) >
+           buffer->count *
+                   gpuc_element_on_device(&buffer->element, profile->features & ~widened, NULL)
+                       .stride >
                profile->max_buffer_bytes;
 }

@@ -1,6 +1,5 @@
 // Converts arrays one field at a time. The language's `int` and `float` differ in width between
 // host and device, so those four conversions have loops of their own.
-#include "core/element.h"
 
 #include <string.h>
 

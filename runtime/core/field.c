@@ -74,64 +74,38 @@ static uint16_t to_half(double value)
 #define LOAD(Type, address) (*(Type *)memcpy(&(Type){0}, address, sizeof(Type)))
 #define STORE(Type, address, value) memcpy(address, &(Type){(Type)(value)}, sizeof(Type))
 
+// The types that C converts as the language does: as they are in memory, and in a gpuc_value.
+// clang-format off
+#define PLAIN_TYPES(X)                                                            \
+    X(I8, int8_t, i)  X(I16, int16_t, i)  X(I32, int32_t, i)  X(I64, int64_t, i)  \
+    X(U8, uint8_t, u) X(U16, uint16_t, u) X(U32, uint32_t, u) X(U64, uint64_t, u) \
+    X(F32, float, f)  X(F64, uint64_t, u)
+
 gpuc_value field_load(gpuc_type type, const void *address)
 {
+    gpuc_value value = {0};
     switch (type) {
-    case GPUC_BOOL:
-        return (gpuc_value){.u = LOAD(uint8_t, address) != 0};
-    case GPUC_I8:
-        return (gpuc_value){.i = (int64_t)LOAD(int8_t, address)};
-    case GPUC_I16:
-        return (gpuc_value){.i = LOAD(int16_t, address)};
-    case GPUC_I32:
-        return (gpuc_value){.i = LOAD(int32_t, address)};
-    case GPUC_U8:
-        return (gpuc_value){.u = LOAD(uint8_t, address)};
-    case GPUC_U16:
-        return (gpuc_value){.u = LOAD(uint16_t, address)};
-    case GPUC_U32:
-        return (gpuc_value){.u = LOAD(uint32_t, address)};
-    case GPUC_F16:
-        return (gpuc_value){.f = from_half(LOAD(uint16_t, address))};
-    case GPUC_F32:
-        return (gpuc_value){.f = LOAD(float, address)};
-    case GPUC_I64:
-    case GPUC_U64:
-    case GPUC_F64:
-        break;
+#define X(name, Stored, member) \
+    case GPUC_##name: value.member = (__typeof__(value.member))LOAD(Stored, address); break;
+    PLAIN_TYPES(X)
+#undef X
+    case GPUC_BOOL: value.u = LOAD(uint8_t, address) != 0; break;
+    case GPUC_F16:  value.f = from_half(LOAD(uint16_t, address)); break;
     }
-    return (gpuc_value){.u = LOAD(uint64_t, address)};
+    return value;
 }
 
 void field_store(gpuc_type type, void *address, gpuc_value value)
 {
     switch (type) {
-    case GPUC_BOOL:
-    case GPUC_I8:
-    case GPUC_U8:
-        STORE(uint8_t, address, value.u);
-        break;
-    case GPUC_I16:
-    case GPUC_U16:
-        STORE(uint16_t, address, value.u);
-        break;
-    case GPUC_I32:
-    case GPUC_U32:
-        STORE(uint32_t, address, value.u);
-        break;
-    case GPUC_F16:
-        STORE(uint16_t, address, to_half(value.f));
-        break;
-    case GPUC_F32:
-        STORE(float, address, value.f);
-        break;
-    case GPUC_I64:
-    case GPUC_U64:
-    case GPUC_F64:
-        STORE(uint64_t, address, value.u);
-        break;
+#define X(name, Stored, member) case GPUC_##name: STORE(Stored, address, value.member); break;
+    PLAIN_TYPES(X)
+#undef X
+    case GPUC_BOOL: STORE(uint8_t, address, value.u); break;
+    case GPUC_F16:  STORE(uint16_t, address, to_half(value.f)); break;
     }
 }
+// clang-format on
 
 bool field_fits(gpuc_type to, gpuc_type from, gpuc_value value)
 {

@@ -1,4 +1,4 @@
-// One number in memory, by its type. Addresses need no alignment.
+// One number in memory, by its type, and elements of several. Addresses need no alignment.
 #ifndef CORE_FIELD_H
 #define CORE_FIELD_H
 
@@ -28,15 +28,48 @@ static inline uint32_t field_words(gpuc_type type)
     return field_size(field_carrier(type)) / (uint32_t)sizeof(uint32_t);
 }
 
-// The stride that gpuc_element_on_device gives.
-uint32_t field_stride_on_device(const gpuc_element *element, uint32_t features);
-
 gpuc_value field_load(gpuc_type type, const void *address);
 
 // An integer wraps, and a float rounds to the nearest.
 void field_store(gpuc_type type, void *address, gpuc_value value);
 
+// The nearest value of a float type.
+static inline double field_round(gpuc_type type, double value)
+{
+    unsigned char rounded[sizeof value];
+    field_store(type, rounded, (gpuc_value){.f = value});
+    return field_load(type, rounded).f;
+}
+
 // Whether a value of integer type `from` is also a value of integer type `to`.
 bool field_fits(gpuc_type to, gpuc_type from, gpuc_value value);
+
+// ---- element.c: array elements, and conversion between two layouts of one ----------------------
+
+// It has fields, each of a known type and inside the stride.
+bool element_is_valid(const gpuc_element *element);
+
+bool element_equals(const gpuc_element *a, const gpuc_element *b);
+
+enum {
+    ELEMENT_TEXT_SIZE = 160
+};
+
+// "f32", or "{f32 at 0, u8 at 4} in 8 bytes". Gives `text`.
+const char *element_describe(const gpuc_element *element, char text[ELEMENT_TEXT_SIZE]);
+
+// Their fields pair up, integer with integer and float with float.
+bool element_converts(const gpuc_element *a, const gpuc_element *b);
+
+typedef struct {
+    size_t index;
+    gpuc_type from;
+    gpuc_type to;
+    gpuc_value value;
+} Misfit;
+
+// Returns false, and says which, if an integer does not fit. Padding in `to` may be overwritten.
+bool element_convert(const gpuc_element *to_layout, void *to, const gpuc_element *from_layout,
+                     const void *from, size_t count, Misfit *misfit);
 
 #endif

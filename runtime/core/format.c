@@ -48,11 +48,8 @@ static uint64_t nearest_digits(gpuc_type type, double value, int places)
 
 static double read_back(gpuc_type type, uint64_t digits, int places)
 {
-    if (is_short(type, (double)digits, places)) {
-        unsigned char rounded[sizeof(double)];
-        field_store(type, rounded, (gpuc_value){.f = (double)digits / POWERS_OF_TEN[places]});
-        return field_load(type, rounded).f;
-    }
+    if (is_short(type, (double)digits, places))
+        return field_round(type, (double)digits / POWERS_OF_TEN[places]);
     char text[2 * MAX_INTEGER_DIGITS];
     snprintf(text, sizeof text, "%" PRIu64 "e%d", digits, -places);
     return type == GPUC_F64 ? strtod(text, NULL) : strtof(text, NULL);
@@ -114,9 +111,7 @@ static void write_float(Writer *out, gpuc_format format, double value)
 {
     if (signbit(value) && !isnan(value))
         writer_bytes(out, "-", 1);
-    unsigned char rounded[sizeof(double)];
-    field_store(format.type, rounded, (gpuc_value){.f = fabs(value)});
-    value = field_load(format.type, rounded).f;
+    value = field_round(format.type, fabs(value));
 
     if (!isfinite(value))
         writer_bytes(out, isnan(value) ? "NaN" : "inf", 3);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/backend.h"
-#include "core/element.h"
 #include "core/field.h"
 #include "core/writer.h"
 
@@ -65,9 +64,8 @@ gpuc_status gpuc_kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc
 
 void gpuc_kernel_destroy(gpuc_kernel *kernel)
 {
-    if (!kernel)
-        return;
-    kernel->device->backend->kernel_destroy(kernel);
+    if (kernel && kernel->device->backend->kernel_destroy)
+        kernel->device->backend->kernel_destroy(kernel);
     free(kernel);
 }
 
@@ -140,28 +138,23 @@ static const char *buffer_mistake(const gpuc_kernel *kernel, gpuc_buffer *const 
     return NULL;
 }
 
-static gpuc_status wrong_element(gpuc_kernel *kernel, const gpuc_binding *binding,
-                                 const gpuc_buffer *buffer)
-{
-    char wanted[ELEMENT_TEXT_SIZE], given[ELEMENT_TEXT_SIZE];
-    return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
-                       "the buffer for `%s` of kernel `%s` has the wrong element type: %s, not %s",
-                       binding->name ? binding->name : "_", kernel->desc->name,
-                       element_describe(&buffer->element, given),
-                       element_describe(&binding->element, wanted));
-}
-
 static gpuc_status check_buffers(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
     const gpuc_kernel_desc *desc = kernel->desc;
     for (uint32_t i = 0; i < desc->buffer_count; i++) {
+        const gpuc_binding *binding = &desc->buffers[i];
+        const char *name = binding->name ? binding->name : "_";
         const char *mistake = buffer_mistake(kernel, launch->buffers, i);
-        if (!mistake && !element_equals(&launch->buffers[i]->element, &desc->buffers[i].element))
-            return wrong_element(kernel, &desc->buffers[i], launch->buffers[i]);
         if (mistake)
+            return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                               "the buffer for `%s` of kernel `%s` %s", name, desc->name, mistake);
+        char wanted[ELEMENT_TEXT_SIZE], given[ELEMENT_TEXT_SIZE];
+        if (!element_equals(&launch->buffers[i]->element, &binding->element))
             return device_fail(
-                kernel->device, GPUC_INVALID_ARGUMENT, "the buffer for `%s` of kernel `%s` %s",
-                desc->buffers[i].name ? desc->buffers[i].name : "_", desc->name, mistake);
+                kernel->device, GPUC_INVALID_ARGUMENT,
+                "the buffer for `%s` of kernel `%s` has the wrong element type: %s, not %s", name,
+                desc->name, element_describe(&launch->buffers[i]->element, given),
+                element_describe(&binding->element, wanted));
     }
     return GPUC_OK;
 }
@@ -211,6 +204,75 @@ static gpuc_status check_values(gpuc_kernel *kernel, const gpuc_launch_desc *lau
     return GPUC_OK;
 }
 
+// ---- The kernel's gpuc_contract ----------------------------------------------------------------
+
+bool formula_value(const gpuc_formula *formula, const gpuc_value *parameters, int64_t *value)
+{
+    *value = formula->scale;
+    for (uint32_t k = 0; formula->known && k < formula->factor_count; k++) {
+        int64_t factor = parameters[formula->factors[k]].i;
+        bool is_negative = (*value < 0) != (factor < 0);
+        if (__builtin_mul_overflow(*value, factor, value))
+            *value = is_negative ? INT64_MIN : INT64_MAX;
+    }
+    if (__builtin_add_overflow(*value, formula->offset, value))
+        *value = formula->offset < 0 ? INT64_MIN : INT64_MAX;
+    return formula->known;
+}
+
+static gpuc_status check_contract_length(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                                         uint32_t k)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    const gpuc_formula *formula = &desc->contract->lengths[k];
+    for (uint32_t f = 0; formula->known && f < formula->factor_count; f++) {
+        uint32_t size = formula->factors[f];
+        if (launch->parameters[size].i < 0)
+            return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                               "`%s` is a size of kernel `%s`, and cannot be %" PRId64,
+                               desc->parameters[size].name, desc->name, launch->parameters[size].i);
+    }
+    int64_t length;
+    size_t count = launch->buffers[k]->count;
+    if (!formula_value(formula, launch->parameters, &length) || (uint64_t)length <= count)
+        return GPUC_OK;
+    return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                       "kernel `%s` needs %" PRId64 " elements in `%s`, but the buffer has %zu",
+                       desc->name, length, desc->buffers[k].name, count);
+}
+
+static gpuc_status check_contract_range(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                                        uint32_t axis)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    int64_t start, end;
+    bool too_early = formula_value(&desc->contract->starts[axis], launch->parameters, &start) &&
+                     launch->start[axis] < start;
+    bool too_late = formula_value(&desc->contract->ends[axis], launch->parameters, &end) &&
+                    launch->end[axis] > end;
+    if (!too_early && !too_late)
+        return GPUC_OK;
+    return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                       "kernel `%s` cannot run `%s` over %" PRId64 "..%" PRId64
+                       ": its range %s at %" PRId64,
+                       desc->name, desc->axis_names[axis], launch->start[axis], launch->end[axis],
+                       too_early ? "starts" : "ends", too_early ? start : end);
+}
+
+// The launch is not empty, and has all its buffers and parameters.
+static gpuc_status check_contract(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    gpuc_status status = GPUC_OK;
+    for (uint32_t k = 0; desc->contract && status == GPUC_OK && k < desc->buffer_count; k++)
+        status = check_contract_length(kernel, launch, k);
+    for (uint32_t axis = 0; desc->contract && status == GPUC_OK && axis < desc->axes; axis++)
+        status = check_contract_range(kernel, launch, axis);
+    return status;
+}
+
+// ---- Launching ---------------------------------------------------------------------------------
+
 static gpuc_status check_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch, bool empty)
 {
     gpuc_status status = check_buffers(kernel, launch);
@@ -222,10 +284,8 @@ static gpuc_status check_launch(gpuc_kernel *kernel, const gpuc_launch_desc *lau
         status = check_lengths(kernel, launch);
     if (status == GPUC_OK && !empty)
         status = check_values(kernel, launch);
-    return status == GPUC_OK && !empty ? contract_check(kernel, launch) : status;
+    return status == GPUC_OK && !empty ? check_contract(kernel, launch) : status;
 }
-
-// ---- Launching ---------------------------------------------------------------------------------
 
 static void count_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/field.h"
 #include "core/writer.h"
 #include "data/formats.h"
 #include "data/numeral.h"

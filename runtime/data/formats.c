@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "core/ascii.h"
-#include "core/element.h"
+#include "core/field.h"
 
 enum {
     CAUSE_SIZE = 512,

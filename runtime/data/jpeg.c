@@ -11,7 +11,7 @@
 #include <jpeglib.h>
 
 #include "core/library.h"
-#include "data/pixels.h"
+#include "data/formats.h"
 
 // clang-format off
 #define FUNCTIONS(X)                                                                              \

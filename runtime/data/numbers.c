@@ -118,9 +118,7 @@ static bool convert_to_float(gpuc_type to, gpuc_type from, gpuc_value *value)
         value->f = field_is_signed(from) ? (double)value->i : (double)value->u;
     if (to == GPUC_F64 || !isfinite(value->f))
         return true;
-    unsigned char rounded[sizeof(double)];
-    field_store(to, rounded, *value);
-    *value = field_load(to, rounded);
+    value->f = field_round(to, value->f);
     return isfinite(value->f);
 }
 

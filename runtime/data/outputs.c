@@ -40,12 +40,6 @@ struct gpuc_outputs {
 
 // ---- Paths -------------------------------------------------------------------------------------
 
-static char *join(const char *folder, size_t length, const char *name)
-{
-    char *path;
-    return asprintf(&path, "%.*s%s", (int)length, folder, name) < 0 ? NULL : path;
-}
-
 // With its last slash.
 static size_t folder_length(const char *path)
 {
@@ -55,7 +49,8 @@ static size_t folder_length(const char *path)
 
 static char *beside(const char *path, const char *name)
 {
-    return join(path, folder_length(path), name);
+    char *joined;
+    return asprintf(&joined, "%.*s%s", (int)folder_length(path), path, name) < 0 ? NULL : joined;
 }
 
 // As realpath, except that the file itself need not exist.

@@ -1,6 +1,6 @@
 // What PNG and JPEG share: which arrays are images, and the conversion of levels and channels.
 // Between file and array a level is a fraction from 0 to 1.
-#include "data/pixels.h"
+#include "data/formats.h"
 
 #include <inttypes.h>
 #include <string.h>

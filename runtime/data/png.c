@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "core/library.h"
-#include "data/pixels.h"
+#include "data/formats.h"
 
 // clang-format off
 #define FUNCTIONS(X)                                                                       \

@@ -13,15 +13,6 @@
 
 // ---- Words -------------------------------------------------------------------------------------
 
-static const Option *find_option(const Option *table, const char *name, size_t length)
-{
-    for (const Option *option = table; option->name; option++) {
-        if (strncmp(option->name, name, length) == 0 && !option->name[length])
-            return option;
-    }
-    return NULL;
-}
-
 bool command_next_word(CommandLine *line, const Option *table, CommandWord *word)
 {
     if (!line->only_operands && line->next < line->end && strcmp(*line->next, "--") == 0) {
@@ -38,7 +29,10 @@ bool command_next_word(CommandLine *line, const Option *table, CommandWord *word
     bool is_long = text[1] == '-';
     size_t length = is_long ? strcspn(text, "=") : 2;
     word->name_length = (int)length;
-    word->option = find_option(table, text, length);
+    for (const Option *option = table; option->name && !word->option; option++) {
+        if (strncmp(option->name, text, length) == 0 && !option->name[length])
+            word->option = option;
+    }
     if (text[length])
         word->value = text + length + is_long;
     else if (word->option && word->option->value)

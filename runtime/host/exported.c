@@ -97,26 +97,20 @@ static void *make_call(void *context)
     return NULL;
 }
 
-static bool make_call_on_stack(Call *call)
-{
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    pthread_t thread;
-    bool started = pthread_attr_setstacksize(&attributes, call->stack_size) == 0 &&
-                   pthread_create(&thread, &attributes, make_call, call) == 0;
-    pthread_attr_destroy(&attributes);
-    if (started)
-        pthread_join(thread, NULL);
-    return started;
-}
-
 static gpuc_status run_on_largest_stack(gpuc_host *host, HostBody *body, void *arguments)
 {
     Call call = {host, body, arguments, .stack_size = LARGEST_STACK};
-    for (; call.stack_size >= SMALLEST_STACK; call.stack_size /= 2) {
-        if (make_call_on_stack(&call))
+    pthread_attr_t attributes;
+    for (; call.stack_size >= SMALLEST_STACK && pthread_attr_init(&attributes) == 0;
+         call.stack_size /= 2) {
+        pthread_t thread;
+        bool started = pthread_attr_setstacksize(&attributes, call.stack_size) == 0 &&
+                       pthread_create(&thread, &attributes, make_call, &call) == 0;
+        pthread_attr_destroy(&attributes);
+        if (started) {
+            pthread_join(thread, NULL);
             return call.status;
+        }
     }
     device_out_of_memory(host->device);
     host->failure = (HostFailure){.code = fault_code(&host->device->error)};

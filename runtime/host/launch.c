@@ -48,9 +48,7 @@ void host_launch(gpuc_host *host, const gpuc_place *place, gpuc_kernel *kernel,
 
 float gpuc_to_f16(double value)
 {
-    uint16_t half;
-    field_store(GPUC_F16, &half, (gpuc_value){.f = value});
-    return (float)field_load(GPUC_F16, &half).f;
+    return (float)field_round(GPUC_F16, value);
 }
 
 // ---- Frames ------------------------------------------------------------------------------------

@@ -1,9 +1,8 @@
 // The arrays that a caller passes to a library. A function may swap them with its own, so at its
 // end a cell need not hold what it borrowed, and what it borrowed may be in another cell.
 #include <inttypes.h>
-#include <string.h>
 
-#include "core/element.h"
+#include "core/field.h"
 #include "host/host.h"
 
 #define REFUSE(host, place, ...) host_refuse(host, place, GPUC_INVALID_ARGUMENT, __VA_ARGS__)

@@ -22,18 +22,13 @@ static const Option OPTIONS[] = {
 typedef struct {
     const gpuc_program *program;
     void (*script)(gpuc_host *host);
-    const char *command; // as the user typed it
+    const char *command;      // as the user typed it
+    gpuc_signature signature; // empty if the program has none
     CommandLine line;
     const char **words; // name=value
     size_t word_count;
     size_t validation_messages;
 } Process;
-
-static const gpuc_signature *signature_of(const Process *p)
-{
-    static const gpuc_signature NONE = {0};
-    return p->program->signature ? p->program->signature : &NONE;
-}
 
 // ---- Messages ----------------------------------------------------------------------------------
 
@@ -83,11 +78,11 @@ static ExitStatus report(const gpuc_host *host)
 
 static ExitStatus show_help(const Process *p)
 {
-    size_t size = gpuc_signature_help(NULL, 0, signature_of(p), p->command) + 1;
+    size_t size = gpuc_signature_help(NULL, 0, &p->signature, p->command) + 1;
     char *text = malloc(size);
     if (!text)
         return complain(EXIT_MACHINE_FAILURE, "out of memory");
-    gpuc_signature_help(text, size, signature_of(p), p->command);
+    gpuc_signature_help(text, size, &p->signature, p->command);
     printf("%sOptions:\n", text);
     free(text);
     for (const Option *option = OPTIONS; option->name; option++) {
@@ -129,7 +124,7 @@ static void run_script(gpuc_host *host, void *context)
 {
     const Process *p = context;
     host->tags_device = true;
-    host_begin_program(host, signature_of(p), p->words, p->word_count, p->line.frames);
+    host_begin_program(host, &p->signature, p->words, p->word_count, p->line.frames);
     p->script(host);
     host_end_program(host);
     host_accept(host, host->last_launch, command_commit(host->outputs));
@@ -161,6 +156,7 @@ int gpuc_host_main(const gpuc_program *program, void (*script)(gpuc_host *host),
 {
     command_ignore_write_signals();
     Process p = {program, script, .command = argc > 0 ? argv[0] : program->name};
+    p.signature = program->signature ? *program->signature : (gpuc_signature){0};
     p.line = command_line_of(argc, argv);
     p.words = calloc((size_t)argc + 1, sizeof *p.words);
     if (!p.words)

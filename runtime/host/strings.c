@@ -1,4 +1,6 @@
-#include "host/strings.h"
+// The VM's registers have no types, so reclaiming is conservative: any number that could be a
+// handle keeps its string.
+#include "host/host.h"
 
 #include <string.h>
 

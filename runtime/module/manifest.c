@@ -1,11 +1,13 @@
 // The bounds here keep the runtime's own arithmetic and memory safe. That a module's code matches
 // its description cannot be checked.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "core/element.h"
 #include "core/field.h"
 #include "core/spelling.h"
-#include "module/reader.h"
+#include "module/manifest.h"
 
 enum {
     MAX_ITEMS = 1 << 20, // in any list
@@ -14,10 +16,147 @@ enum {
     MAX_SPAN = 1 << 30,
 };
 
-// Gives `items` one element for each of a list's, then runs the statement that follows on each.
+struct Allocation {
+    Allocation *next;
+    max_align_t bytes[];
+};
+
+void manifest_destroy(Manifest *manifest)
+{
+    while (manifest->allocations) {
+        Allocation *allocation = manifest->allocations;
+        manifest->allocations = allocation->next;
+        free(allocation);
+    }
+    json_decref(manifest->json);
+    *manifest = (Manifest){0};
+}
+
+// ---- Typed access to the JSON ------------------------------------------------------------------
+
+// The first mistake becomes the device's error, and from then on every call gives a harmless value,
+// so that a caller need test the status only at the end.
+typedef struct {
+    gpuc_device *device;
+    const char *path;
+    const char *kernel; // the name of the one being read; may be null
+    Manifest *manifest;
+    gpuc_status status;
+} ManifestReader;
+
+// `problem` follows the key's name.
+static void reader_refuse(ManifestReader *r, const char *key, const char *problem)
+{
+    if (r->status != GPUC_OK)
+        return;
+    r->status =
+        r->kernel ? device_fail(r->device, GPUC_BAD_REQUEST, "%s: in kernel `%s`, `%s` %s", r->path,
+                                r->kernel, key, problem)
+                  : device_fail(r->device, GPUC_BAD_REQUEST, "%s: `%s` %s", r->path, key, problem);
+}
+
+// Zeroed, and the manifest's. Null after any failure.
+// The count is that of a JSON array in memory, so the product cannot overflow.
+static void *reader_allocate(ManifestReader *r, size_t count, size_t size)
+{
+    if (r->status != GPUC_OK)
+        return NULL;
+    Allocation *allocation = calloc(1, sizeof *allocation + count * size);
+    if (!allocation) {
+        r->status = device_out_of_memory(r->device);
+        return NULL;
+    }
+    allocation->next = r->manifest->allocations;
+    r->manifest->allocations = allocation;
+    return allocation->bytes;
+}
+
+// Null if the key's value is `null`.
+static const json_t *reader_optional(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+// An array of at most `most` items, or null.
+static const json_t *reader_list(ManifestReader *r, const json_t *object, const char *key,
+                                 size_t most)
+{
+    const json_t *list = json_object_get(object, key);
+    if (json_is_array(list) && json_array_size(list) <= most)
+        return list;
+    reader_refuse(r, key, json_is_array(list) ? "is too long" : "must be a list");
+    return NULL;
+}
+
+static bool reader_flag(ManifestReader *r, const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    if (!json_is_boolean(value))
+        reader_refuse(r, key, "must be true or false");
+    return json_is_true(value);
+}
+
+static const char *reader_text(ManifestReader *r, const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    if (!text)
+        reader_refuse(r, key, "must be a string");
+    return text ? text : "";
+}
+
+// This and the next take the value itself, and its key for the message.
+static int64_t reader_integer(ManifestReader *r, const json_t *value, const char *key,
+                              int64_t least, int64_t most)
+{
+    int64_t integer = json_integer_value(value);
+    if (json_is_integer(value) && integer >= least && integer <= most)
+        return integer;
+    char problem[96];
+    snprintf(problem, sizeof problem, "must be an integer from %" PRId64 " to %" PRId64, least,
+             most);
+    reader_refuse(r, key, problem);
+    return least;
+}
+
+// The place of a string among those that `name_of` gives for 0, 1, ... up to a null.
+static uint32_t reader_choice(ManifestReader *r, const json_t *value, const char *key,
+                              const char *(*name_of)(uint32_t place))
+{
+    const char *name = json_string_value(value);
+    for (uint32_t place = 0; name && name_of(place); place++) {
+        if (strcmp(name, name_of(place)) == 0)
+            return place;
+    }
+    char problem[96];
+    snprintf(problem, sizeof problem, "holds `%.40s`, which this libgpuc does not know",
+             name ? name : "");
+    reader_refuse(r, key, name ? problem : "must be a string");
+    return 0;
+}
+
+static uint32_t reader_count(ManifestReader *r, const json_t *object, const char *key,
+                             uint32_t least, uint32_t most)
+{
+    return (uint32_t)reader_integer(r, json_object_get(object, key), key, least, most);
+}
+
+static const char *type_at(uint32_t place)
+{
+    return place <= GPUC_F64 ? field_type_name((gpuc_type)place) : NULL;
+}
+
+static gpuc_type reader_type(ManifestReader *r, const json_t *object, const char *key)
+{
+    return (gpuc_type)reader_choice(r, json_object_get(object, key), key, type_at);
+}
+
+// Gives `items` one element for each of a list's, then runs the statement that follows on each
+// `item` of the list.
 #define FOR_EACH_ITEM(r, list, items, k)                                  \
     (items) = reader_allocate(r, json_array_size(list), sizeof *(items)); \
-    for (size_t k = 0; (r)->status == GPUC_OK && (k) < json_array_size(list); (k)++)
+    const json_t *item;                                                   \
+    for (size_t k = 0; (r)->status == GPUC_OK && (item = json_array_get(list, k)); (k)++)
 
 static uint32_t length_of(const json_t *list)
 {
@@ -76,7 +215,6 @@ static void read_parameters(ManifestReader *r, const json_t *json, gpuc_kernel_d
     desc->parameter_bytes = reader_count(r, json, "bytes", header, MAX_SIZE);
     gpuc_parameter *parameters;
     FOR_EACH_ITEM (r, list, parameters, k) {
-        const json_t *item = json_array_get(list, k);
         parameters[k].name = reader_text(r, item, "name");
         parameters[k].type = reader_type(r, item, "type");
         uint32_t size = field_size(field_carrier(parameters[k].type));
@@ -92,8 +230,8 @@ static gpuc_element read_element(ManifestReader *r, const json_t *json)
     const json_t *list = reader_list(r, json, "fields", MAX_ITEMS);
     gpuc_field *fields;
     FOR_EACH_ITEM (r, list, fields, k) {
-        fields[k].type = reader_type(r, json_array_get(list, k), "type");
-        fields[k].offset = reader_count(r, json_array_get(list, k), "natural_offset", 0, MAX_SIZE);
+        fields[k].type = reader_type(r, item, "type");
+        fields[k].offset = reader_count(r, item, "natural_offset", 0, MAX_SIZE);
     }
     gpuc_element element = {fields, length_of(list),
                             reader_count(r, json, "natural_stride", 1, MAX_SIZE)};
@@ -109,7 +247,6 @@ static void read_buffers(ManifestReader *r, const json_t *json, gpuc_kernel_desc
     gpuc_formula *lengths = reader_allocate(r, length_of(list), sizeof *lengths);
     gpuc_binding *buffers;
     FOR_EACH_ITEM (r, list, buffers, k) {
-        const json_t *item = json_array_get(list, k);
         uint32_t access =
             reader_choice(r, json_object_get(item, "access"), "access", abi_access_name);
         buffers[k].name = reader_text(r, item, "name");
@@ -144,7 +281,6 @@ static void read_reductions(ManifestReader *r, const json_t *json, gpuc_kernel_d
     const json_t *list = reader_list(r, json, "targets", MAX_TARGET_COUNT);
     gpuc_reduction *targets;
     FOR_EACH_ITEM (r, list, targets, k) {
-        const json_t *item = json_array_get(list, k);
         targets[k].name = reader_text(r, item, "name");
         targets[k].op =
             (gpuc_reduce_op)reader_choice(r, json_object_get(item, "op"), "op", abi_reduce_op_name);
@@ -164,7 +300,6 @@ static gpuc_trace read_trace(ManifestReader *r, const json_t *list)
         reader_refuse(r, "lines", "must hold lists");
     gpuc_trace_piece *pieces;
     FOR_EACH_ITEM (r, list, pieces, k) {
-        const json_t *item = json_array_get(list, k);
         pieces[k].text = json_string_value(item);
         pieces[k].length = json_string_length(item);
         pieces[k].has_value = !json_is_string(item);
@@ -183,7 +318,7 @@ static void read_traces(ManifestReader *r, const json_t *json, gpuc_kernel_desc 
     const json_t *list = reader_list(r, json, "lines", MAX_ITEMS);
     gpuc_trace *traces;
     FOR_EACH_ITEM (r, list, traces, k)
-        traces[k] = read_trace(r, json_array_get(list, k));
+        traces[k] = read_trace(r, item);
     desc->traces = traces;
     desc->trace_count = length_of(list);
 }
@@ -193,7 +328,6 @@ static void read_sites(ManifestReader *r, const json_t *json, gpuc_kernel_desc *
     const json_t *list = reader_list(r, json, "sites", MAX_ITEMS);
     gpuc_site *sites;
     FOR_EACH_ITEM (r, list, sites, k) {
-        const json_t *item = json_array_get(list, k);
         sites[k].kind = (gpuc_site_kind)reader_choice(r, json_object_get(item, "kind"), "kind",
                                                       abi_site_kind_name);
         sites[k].text = reader_optional(item, "text") ? reader_text(r, item, "text") : NULL;
@@ -266,7 +400,7 @@ gpuc_status manifest_read(gpuc_device *device, const char *path, const char *tex
     uint32_t features = read_features(r, json_object_get(json, "profile"));
     const json_t *list = reader_list(r, json, "kernels", MAX_ITEMS);
     FOR_EACH_ITEM (r, list, manifest->kernels, k) {
-        read_kernel(r, json_array_get(list, k), &manifest->kernels[k]);
+        read_kernel(r, item, &manifest->kernels[k]);
         manifest->kernels[k].desc.widened = GPUC_STORAGE_FEATURES & ~features;
     }
     manifest->kernel_count = r->status == GPUC_OK ? json_array_size(list) : 0;

@@ -51,12 +51,11 @@ static int read_whole(int descriptor, File *file)
 // The caller frees the path and the bytes, whatever the status.
 static gpuc_status read_file(gpuc_device *device, const char *folder, const char *name, File *file)
 {
-    size_t size = strlen(folder) + strlen(name) + sizeof "/";
-    *file = (File){.path = malloc(size)};
+    Writer path = {0};
+    writer_printf(&path, "%s%s%s", folder, *folder ? "/" : "", name);
+    *file = (File){.path = writer_finish(&path)};
     if (!file->path)
         return device_out_of_memory(device);
-    Writer path = writer_start(file->path, size);
-    writer_printf(&path, "%s%s%s", folder, *folder ? "/" : "", name);
 
     // Without O_NONBLOCK, opening a pipe would wait for a writer.
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -95,19 +94,6 @@ static gpuc_status load_code(gpuc_module *module, const char *folder, ManifestKe
     return status;
 }
 
-static gpuc_status load(gpuc_module *module, const char *folder)
-{
-    File file;
-    gpuc_status status = read_file(module->device, folder, "manifest.json", &file);
-    if (status == GPUC_OK)
-        status = manifest_read(module->device, file.path, file.bytes, file.size, &module->manifest);
-    free(file.path);
-    free(file.bytes);
-    for (size_t k = 0; status == GPUC_OK && k < module->manifest.kernel_count; k++)
-        status = load_code(module, folder, &module->manifest.kernels[k]);
-    return status;
-}
-
 // ---- Modules -----------------------------------------------------------------------------------
 
 gpuc_status gpuc_module_load(gpuc_device *device, const char *folder, gpuc_module **out)
@@ -117,7 +103,15 @@ gpuc_status gpuc_module_load(gpuc_device *device, const char *folder, gpuc_modul
     if (!module)
         return device_out_of_memory(device);
     module->device = device;
-    gpuc_status status = load(module, folder);
+
+    File file;
+    gpuc_status status = read_file(device, folder, "manifest.json", &file);
+    if (status == GPUC_OK)
+        status = manifest_read(device, file.path, file.bytes, file.size, &module->manifest);
+    free(file.path);
+    free(file.bytes);
+    for (size_t k = 0; status == GPUC_OK && k < module->manifest.kernel_count; k++)
+        status = load_code(module, folder, &module->manifest.kernels[k]);
     if (status == GPUC_OK)
         *out = module;
     else

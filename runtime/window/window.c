@@ -1,12 +1,57 @@
-// The window, through SDL2.
+// The window, through SDL2. That is loaded on first use, so that a program with no window needs
+// neither it nor a display.
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#define SDL_MAIN_HANDLED
+#define SDL_DISABLE_IMMINTRIN_H // which alone takes longer to compile than the rest of a file
+#include <SDL2/SDL.h>
+
 #include "core/library.h"
-#include "window/sdl.h"
+#include "window/frames.h"
+
+// GetTicks64 is never called: it came in the same release, 2.0.18, as the wheel's fractions.
+#define SDL_FUNCTIONS(X)      \
+    X(CreateRenderer)         \
+    X(CreateTexture)          \
+    X(CreateWindow)           \
+    X(DestroyRenderer)        \
+    X(DestroyWindow)          \
+    X(GetCurrentDisplayMode)  \
+    X(GetCurrentVideoDriver)  \
+    X(GetDisplayUsableBounds) \
+    X(GetError)               \
+    X(GetRendererOutputSize)  \
+    X(GetTicks64)             \
+    X(GetWindowDisplayIndex)  \
+    X(GetWindowSize)          \
+    X(InitSubSystem)          \
+    X(PollEvent)              \
+    X(Quit)                   \
+    X(QuitSubSystem)          \
+    X(RenderClear)            \
+    X(RenderCopy)             \
+    X(RenderPresent)          \
+    X(SetHint)                \
+    X(SetTextureScaleMode)    \
+    X(UpdateTexture)          \
+    X(WasInit)
+
+typedef struct {
+#define X(name) __typeof__(&SDL_##name) name;
+    SDL_FUNCTIONS(X)
+#undef X
+} Sdl;
+
+// It starts zeroed.
+typedef struct {
+    bool placed; // it is in the window or being dragged, at (x, y)
+    int x;
+    int y;
+} Pointer;
 
 enum {
     COMFORTABLE_SIDE = 1024, // a small canvas is magnified by a whole number, up to this
@@ -51,24 +96,19 @@ static bool has_display(const Sdl *sdl)
                                    strcmp(driver, "evdev") != 0);
 }
 
-// False if there is no SDL2 that is recent enough. It stays loaded: the display's libraries, which
-// it loads in turn, leave threads and exit handlers behind.
-static bool load_sdl(Sdl *sdl)
+// SDL2 stays loaded: the display's libraries, which it loads in turn, leave threads and exit
+// handlers behind.
+static gpuc_status start_video(FrameWindow *window)
 {
     static const char *const FILES[] = {"libSDL2-2.0.so.0", "libSDL2.so", "libSDL2-2.0.0.dylib",
                                         NULL};
 #define X(name) "SDL_" #name,
     static const char *const NAMES[] = {SDL_FUNCTIONS(X) NULL};
 #undef X
-    return !library_load(FILES, NAMES, sdl);
-}
-
-static gpuc_status start_video(FrameWindow *window)
-{
     const Sdl *sdl = &window->sdl;
-    if (!load_sdl(&window->sdl))
+    if (library_load(FILES, NAMES, &window->sdl))
         return fail(window, GPUC_NO_DEVICE, "open a window",
-                    "SDL2 " SDL_OLDEST_VERSION " or later is not installed");
+                    "SDL2 2.0.18 or later is not installed");
     sdl->SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     sdl->SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
     sdl->SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
@@ -164,6 +204,61 @@ void window_close(FrameWindow *window)
     window->handle = NULL;
     window->renderer = NULL;
     window->texture = NULL;
+}
+
+// ---- The pointer's events as a frame's inputs, in the units that a browser has -----------------
+
+// A browser counts a notch towards the user as this much, and SDL as -1.
+#define WHEEL_NOTCH (-100.0)
+
+static double across(int position, int start, int size)
+{
+    return fmin(fmax((double)(position - start) / size, 0), 1);
+}
+
+static void move_to(Pointer *pointer, int x, int y, SDL_Rect canvas, gpuc_value *inputs)
+{
+    int right = pointer->placed ? x - pointer->x : 0;
+    int down = pointer->placed ? y - pointer->y : 0;
+    *pointer = (Pointer){true, x, y};
+    inputs[GPUC_FRAME_MOUSE_X].f = across(x, canvas.x, canvas.w);
+    inputs[GPUC_FRAME_MOUSE_Y].f = across(y, canvas.y, canvas.h);
+    inputs[GPUC_FRAME_MOVE_X].f += (double)right / canvas.w;
+    inputs[GPUC_FRAME_MOVE_Y].f += (double)down / canvas.h;
+    inputs[GPUC_FRAME_HOVERING].u = SDL_PointInRect(&(SDL_Point){x, y}, &canvas);
+    if (inputs[GPUC_FRAME_MOUSE_DOWN].u) {
+        inputs[GPUC_FRAME_DRAG_DX].f += right;
+        inputs[GPUC_FRAME_DRAG_DY].f -= down;
+    }
+}
+
+// A click is a press and a release, both on the canvas.
+static void press_or_release(const SDL_MouseButtonEvent *button, gpuc_value *inputs)
+{
+    bool hovering = inputs[GPUC_FRAME_HOVERING].u;
+    if (button->state == SDL_RELEASED && inputs[GPUC_FRAME_MOUSE_DOWN].u && hovering) {
+        inputs[GPUC_FRAME_CLICKED].u = true;
+        inputs[GPUC_FRAME_DOUBLE_CLICKED].u |= button->clicks == 2;
+    }
+    inputs[GPUC_FRAME_MOUSE_DOWN].u = button->state == SDL_PRESSED && hovering;
+}
+
+// `canvas` is where the window shows it. States are set, and motion and pulses are added.
+static void pointer_apply(Pointer *pointer, const SDL_Event *event, SDL_Rect canvas,
+                          gpuc_value *inputs)
+{
+    bool is_button = event->type == SDL_MOUSEBUTTONDOWN || event->type == SDL_MOUSEBUTTONUP;
+    if (event->type == SDL_MOUSEMOTION) {
+        move_to(pointer, event->motion.x, event->motion.y, canvas, inputs);
+    } else if (is_button && event->button.button == SDL_BUTTON_LEFT) {
+        move_to(pointer, event->button.x, event->button.y, canvas, inputs);
+        press_or_release(&event->button, inputs);
+    } else if (event->type == SDL_MOUSEWHEEL) {
+        inputs[GPUC_FRAME_WHEEL].f += event->wheel.preciseY * WHEEL_NOTCH;
+    } else if (event->type == SDL_WINDOWEVENT && event->window.event == SDL_WINDOWEVENT_LEAVE) {
+        inputs[GPUC_FRAME_HOVERING].u = false;
+        pointer->placed = inputs[GPUC_FRAME_MOUSE_DOWN].u;
+    }
 }
 
 // ---- Each frame --------------------------------------------------------------------------------

@@ -5,8 +5,6 @@
 
 #include "diag/render.h"
 #include "driver/compile.h"
-#include "driver/formats.h"
-#include "driver/report.h"
 #include "target.h"
 
 static void expect_no_bug(const char *bug)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/backend.h"
-#include "core/element.h"
 #include "core/fault.h"
 #include "core/field.h"
 #include "module/manifest.h"

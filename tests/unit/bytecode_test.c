@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "ir/build.h"
-#include "vm/assemble.h"
+#include "vm/bytecode.h"
 
 typedef struct {
     Arena arena;

@@ -8,7 +8,6 @@
 #include "core/ascii.h"
 #include "diag/render.h"
 #include "driver/compile.h"
-#include "driver/formats.h"
 
 enum {
     MEGABYTE = 1 << 20

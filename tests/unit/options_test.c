@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/cli.h"
 
 static const char *parse_line(Arena *arena, const char *line, Options *options)
 {

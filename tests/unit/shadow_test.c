@@ -1,7 +1,7 @@
 // The race finder against a comparison of every pair of uses.
 #include <criterion/criterion.h>
 
-#include "reference/shadow.h"
+#include "reference/grid.h"
 
 enum {
     THREADS = 3,

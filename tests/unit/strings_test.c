@@ -1,7 +1,7 @@
 // The reclaiming of a running program's strings.
 #include <criterion/criterion.h>
 
-#include "host/strings.h"
+#include "host/host.h"
 
 Test(strings, keep_what_is_marked_in_bounded_memory)
 {
