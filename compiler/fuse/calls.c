@@ -1,8 +1,6 @@
 // Brings launches in different host functions side by side, where fusion can see them.
 #include "fuse/fusion.h"
 
-#include "ir/build.h"
-
 enum {
     MAX_LAUNCHER_SIZE = 150, // instructions, with those of the launchers that it calls
     MAX_GROWTH = 100000,     // of the module
@@ -53,10 +51,8 @@ static bool share_a_buffer(const IrInst *a, const IrInst *b)
 {
     for (size_t i = 0; i < a->operands.count; i++) {
         const IrArrayType *array = ir_operand(a, i)->array;
-        for (size_t k = 0; array && array->space == SPACE_BUFFER && k < b->operands.count; k++) {
-            if (ir_operand(a, i) == ir_operand(b, k))
-                return true;
-        }
+        if (array && array->space == SPACE_BUFFER && ir_values_hold(&b->operands, ir_operand(a, i)))
+            return true;
     }
     return false;
 }

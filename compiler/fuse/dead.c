@@ -3,7 +3,6 @@
 // A buffer handle's `scratch` says how its function uses it.
 #include "fuse/fusion.h"
 
-#include "ir/build.h"
 #include "passes/passes.h"
 
 enum {
@@ -22,12 +21,6 @@ static unsigned kernel_use(const IrValue *parameter)
         }
     }
     return use;
-}
-
-static IrValue *argument_for(const IrInst *launch, const IrValue *parameter)
-{
-    return ir_operand(launch,
-                      ir_launch_arguments(launch) + parameter->position - launch->kernel->axes);
 }
 
 static unsigned operand_use(const IrInst *inst, size_t position)
@@ -73,7 +66,7 @@ static void drop_stores(IrModule *module, const IrInst *launch)
     const IrKernel *kernel = launch->kernel;
     for (size_t i = 0; i < kernel->forwarded.count; i++) {
         const IrValue *parameter = kernel->forwarded.items[i];
-        const IrValue *buffer = argument_for(launch, parameter);
+        const IrValue *buffer = fusion_argument(launch, parameter);
         if ((kernel_use(parameter) & READ) ||
             ((buffer->scratch & READ) && !is_discarded_next(launch, buffer)))
             continue;

@@ -1,6 +1,6 @@
 // The reasoning rests on the independence proofs. If every iteration stores to its place P, the
 // proof has shown that the places differ, and that no other iteration of that loop touches P.
-#include "fuse/footprint.h"
+#include "fuse/fusion.h"
 
 #include <string.h>
 
@@ -23,10 +23,8 @@ typedef struct {
 // The host's handle for a buffer that the kernel sees; null for any other value.
 static IrValue *host_buffer(const FootprintWalk *s, const IrValue *value)
 {
-    if (!value->array || value->array->space != SPACE_BUFFER)
-        return NULL;
-    size_t argument = value->position - s->launch->kernel->axes;
-    return ir_operand(s->launch, ir_launch_arguments(s->launch) + argument);
+    bool is_buffer = value->array && value->array->space == SPACE_BUFFER;
+    return is_buffer ? fusion_argument(s->launch, value) : NULL;
 }
 
 // The first axis's size takes no part in an element's address.
@@ -107,7 +105,7 @@ static void note_parameters(const FootprintWalk *s)
     for (uint32_t i = 0; i < s->body->parameters.count; i++) {
         IrValue *parameter = s->body->parameters.items[i];
         parameter->scratch = i < axes ? numbering_key(s->n, KEY_VARIABLE, i)
-                                      : numbering_of(s->n, ir_operand(s->launch, axes + i));
+                                      : numbering_of(s->n, fusion_argument(s->launch, parameter));
         IrValue *buffer = host_buffer(s, parameter);
         if (buffer && !ir_values_hold(&s->out->buffers, buffer))
             vec_push(s->n->arena, &s->out->buffers, buffer);
@@ -251,10 +249,8 @@ bool footprint_rewards_fusion(const Footprint *first, const Footprint *second)
 
 void footprint_include(Arena *arena, Footprint *first, const Footprint *second)
 {
-    for (size_t i = 0; i < second->touches.count; i++)
-        vec_push(arena, &first->touches, second->touches.items[i]);
-    for (size_t i = 0; i < second->checks.count; i++)
-        vec_push(arena, &first->checks, second->checks.items[i]);
+    vec_append(arena, &first->touches, second->touches.items, second->touches.count);
+    vec_append(arena, &first->checks, second->checks.items, second->checks.count);
     for (size_t i = 0; i < second->buffers.count; i++) {
         if (!ir_values_hold(&first->buffers, second->buffers.items[i]))
             vec_push(arena, &first->buffers, second->buffers.items[i]);

@@ -5,7 +5,6 @@
 #include "fuse/fusion.h"
 
 #include "analysis/affine.h"
-#include "ir/build.h"
 
 // The value of one field of one element.
 typedef struct {

@@ -5,9 +5,7 @@
 // down too. Whatever can do neither ends the chain.
 #include "fuse/fuse.h"
 
-#include "fuse/footprint.h"
 #include "fuse/fusion.h"
-#include "ir/build.h"
 
 enum {
     MAX_DEFERRED = 64

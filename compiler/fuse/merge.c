@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "ir/build.h"
 #include "passes/passes.h"
 
 typedef struct {
@@ -33,9 +32,9 @@ static void append_body(KernelMerger *m, const IrInst *launch, bool gives_names)
     const IrValues *old = &kernel->func->body->parameters;
     IrValue **arguments = arena_array(m->numbering->arena, IrValue *, old->count);
     for (size_t i = 0; i < old->count; i++) {
-        arguments[i] = i < kernel->axes
-                           ? m->body->parameters.items[i]
-                           : parameter_for(m, ir_operand(launch, kernel->axes + i), old->items[i]);
+        arguments[i] = i < kernel->axes ? m->body->parameters.items[i]
+                                        : parameter_for(m, fusion_argument(launch, old->items[i]),
+                                                        old->items[i]);
         if (gives_names || !arguments[i]->name)
             arguments[i]->name = old->items[i]->name;
     }

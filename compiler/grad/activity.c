@@ -45,23 +45,16 @@ static void add_node(Graph *graph, IrValue *value, bool is_float)
     vec_push(&graph->arena, &graph->nodes, node);
 }
 
-static bool holds_floats(const IrArrayType *array)
-{
-    for (uint32_t i = 0; i < array->field_count; i++) {
-        if (scalar_is_float(array->fields[i].type))
-            return true;
-    }
-    return false;
-}
-
 static void add_nodes(Graph *graph, const IrValues *values)
 {
     for (size_t i = 0; i < values->count; i++) {
         IrValue *value = values->items[i];
         value->scratch = (uint32_t)graph->nodes.count;
+        const IrArrayType *array = value->array;
         add_node(graph, value,
-                 value->array ? holds_floats(value->array) : scalar_is_float(value->type));
-        if (value->array)
+                 array ? grad_count_floats(array, array->field_count) > 0
+                       : scalar_is_float(value->type));
+        if (array)
             add_node(graph, value, false);
     }
 }
@@ -73,21 +66,17 @@ static Node *node_of(const Graph *graph, const IrValue *value, bool floats)
                               : graph->nodes.items[value->scratch + (value->array && !floats)];
 }
 
-static void add_edge(Graph *graph, Node *from, Node *to, Flow flow, Way way)
-{
-    Edge *edge = arena_new(&graph->arena, Edge);
-    *edge = (Edge){to, flow, from->edges[way]};
-    from->edges[way] = edge;
-}
-
 static void link_nodes(Graph *graph, Node *from, Node *to, Flow flow)
 {
     if (!from || !to)
         return;
     if (!from->is_float || !to->is_float)
         flow &= FLOW_DEPENDENCE;
-    add_edge(graph, from, to, flow, DOWNSTREAM);
-    add_edge(graph, to, from, flow, UPSTREAM);
+    Edge *edges = arena_array(&graph->arena, Edge, 2);
+    edges[DOWNSTREAM] = (Edge){to, flow, from->edges[DOWNSTREAM]};
+    edges[UPSTREAM] = (Edge){from, flow, to->edges[UPSTREAM]};
+    from->edges[DOWNSTREAM] = &edges[DOWNSTREAM];
+    to->edges[UPSTREAM] = &edges[UPSTREAM];
 }
 
 // A scalar meets the part of an array that is of its own kind, and arrays meet part by part.

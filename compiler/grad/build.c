@@ -38,12 +38,18 @@ IrValue *grad_shadow(IrBuilder *b, const IrValue *like, uint32_t capacity)
     return ir_storage(b, type, like->name);
 }
 
+uint32_t grad_count_floats(const IrArrayType *array, uint32_t fields)
+{
+    uint32_t floats = 0;
+    for (uint32_t i = 0; i < fields; i++)
+        floats += scalar_is_float(array->fields[i].type);
+    return floats;
+}
+
 IrValue *grad_input_number(IrBuilder *b, const Inputs *inputs, const IrValue *array,
                            IrValue *element, uint32_t field)
 {
-    int64_t first = inputs->first;
-    for (uint32_t earlier = 0; earlier < field; earlier++)
-        first += scalar_is_float(array->array->fields[earlier].type);
+    int64_t first = (int64_t)inputs->first + grad_count_floats(array->array, field);
     return ir_binary_int(b, IR_ADD, ir_binary_int(b, IR_MUL, element, inputs->floats), first);
 }
 

@@ -2,15 +2,6 @@
 #include "grad/grad.h"
 #include "passes/passes.h"
 
-static bool any_active(const IrValues *values)
-{
-    for (size_t i = 0; i < values->count; i++) {
-        if (is_active(values->items[i]))
-            return true;
-    }
-    return false;
-}
-
 static bool changes_active_array(const IrInst *call)
 {
     for (size_t i = 0; i < call->operands.count; i++) {

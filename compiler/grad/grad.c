@@ -57,14 +57,6 @@ static IrFunc *with_derivatives(const Gradient *g, IrFunc *func)
 
 // ---- One use of `grad` -------------------------------------------------------------------------
 
-static uint32_t floats_in(const IrValue *parameter)
-{
-    uint32_t floats = !parameter->array && scalar_is_float(parameter->type);
-    for (uint32_t i = 0; parameter->array && i < parameter->array->field_count; i++)
-        floats += scalar_is_float(parameter->array->fields[i].type);
-    return floats;
-}
-
 static void differentiate(Differentiator *d, const IrGradient *gradient)
 {
     IrFunc *func = gradient->func;
@@ -73,7 +65,9 @@ static void differentiate(Differentiator *d, const IrGradient *gradient)
     Inputs *inputs = arena_array(&arena, Inputs, parameters->count);
     Gradient g = {d->module, &arena, d->diags, inputs, .output = parameters->count - 1};
     for (size_t i = 0; i < g.output; i++) {
-        uint32_t floats = floats_in(parameters->items[i]);
+        const IrArrayType *array = parameters->items[i]->array;
+        uint32_t floats = array ? grad_count_floats(array, array->field_count)
+                                : scalar_is_float(parameters->items[i]->type);
         inputs[i] = (Inputs){g.input_count, floats, floats ? (uint32_t)gradient->lengths[i] : 0};
         g.input_count += floats * inputs[i].length;
     }

@@ -33,7 +33,7 @@ typedef struct {
     size_t output; // the position of the parameter that takes the derivatives
 } Gradient;
 
-// ---- grad_activity.c ---------------------------------------------------------------------------
+// ---- activity.c ---------------------------------------------------------------------------------
 
 // The bits of a value's `scratch`. A new value has none.
 typedef enum {
@@ -58,6 +58,15 @@ static inline bool is_active(const IrValue *value)
     return has_marks(value, MARK_VARIED | MARK_USEFUL);
 }
 
+static inline bool any_active(const IrValues *values)
+{
+    for (size_t i = 0; i < values->count; i++) {
+        if (is_active(values->items[i]))
+            return true;
+    }
+    return false;
+}
+
 // Whether the instruction reads or changes an active array. A call that is left has no say.
 static inline bool is_on_active_array(const IrInst *inst)
 {
@@ -65,7 +74,7 @@ static inline bool is_on_active_array(const IrInst *inst)
            is_active(ir_operand(inst, 0));
 }
 
-// ---- grad_check.c ------------------------------------------------------------------------------
+// ---- check.c ------------------------------------------------------------------------------------
 
 // Reports what cannot be differentiated, and says whether all can. Warns of jumps.
 bool grad_check(const Gradient *g, IrFunc *func);
@@ -73,13 +82,14 @@ bool grad_check(const Gradient *g, IrFunc *func);
 // A copy that neither prints, traces nor asserts.
 IrFunc *grad_silent_copy(IrModule *module, const IrFunc *func);
 
-// ---- grad_rules.c ------------------------------------------------------------------------------
+// ---- rules.c ------------------------------------------------------------------------------------
+
+typedef struct Tapes Tapes;
 
 // Where the chain rule is applied.
-typedef struct Chain {
+typedef struct {
     IrBuilder b;
-    // Makes a value of the function itself usable at `b`. Null in forward mode, where it is.
-    IrValue *(*recall)(struct Chain *chain, IrValue *value);
+    Tapes *tapes; // null in forward mode, where the function's own values are usable at `b`
 } Chain;
 
 // `seed` times the derivative of a pure instruction by one of its operands, in the type of `seed`.
@@ -94,9 +104,9 @@ IrValue *derivative_times(IrBuilder *b, IrValue *derivative, IrValue *factor);
 IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right);
 IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType type);
 
-// ---- grad_build.c ------------------------------------------------------------------------------
+// ---- build.c ------------------------------------------------------------------------------------
 
-// A constant of the side's `int`, and `value op constant` for such a value.
+// A constant of the side's `int`.
 IrValue *grad_int(const IrBuilder *b, int64_t value);
 
 // Accesses to one field, at an index that is known to be in range.
@@ -107,13 +117,60 @@ void grad_store(IrBuilder *b, IrValue *array, IrValue *index, IrValue *size, uin
 // New storage of the side's own space, with the elements of `like`.
 IrValue *grad_shadow(IrBuilder *b, const IrValue *like, uint32_t capacity);
 
+// How many of the first `fields` fields of an element are floats.
+uint32_t grad_count_floats(const IrArrayType *array, uint32_t fields);
+
 // The number of the input in a field of an element.
 IrValue *grad_input_number(IrBuilder *b, const Inputs *inputs, const IrValue *array,
                            IrValue *element, uint32_t field);
 void grad_give(IrBuilder *b, const Gradient *g, const IrFunc *func, IrValue *input,
                IrValue *derivative);
 
-// ---- grad_forward.c, grad_reverse.c ------------------------------------------------------------
+// ---- tape.c -------------------------------------------------------------------------------------
+
+typedef struct TapeFrame TapeFrame;
+typedef struct Tape Tape;
+
+struct Tapes {
+    Chain chain; // at the end of the backward sweep so far
+    const Gradient *g;
+    IrFunc *func;
+    IrInst *sweep; // the branch whose first arm is the backward sweep
+    TapeFrame *frame;
+    VEC(Tape *) tapes;
+    IrValues cells;  // on the host, to be freed at the end
+    Map recalled;    // by value
+    Map last_writes; // by handle
+    IrValues wanted;
+};
+
+// Starts the backward sweep at the end of `func`.
+void tapes_begin(Tapes *t, const Gradient *g, IrFunc *func);
+
+// A builder at the start of the function, for what both sweeps must see.
+IrBuilder tapes_prologue(const Tapes *t);
+
+// Storage for one `int`, which starts as `first`.
+IrValue *tapes_counter(Tapes *t, int64_t first);
+IrValue *counter_get(IrBuilder *b, IrValue *counter);
+void counter_set(IrBuilder *b, IrValue *counter, IrValue *value);
+
+// Makes a value of the function itself usable in the backward sweep.
+IrValue *tapes_recall(Tapes *t, IrValue *value);
+
+// These move the builder into the mirror of a region, and out again.
+void tapes_enter(Tapes *t, const IrRegion *region, IrRegion *mirror);
+void tapes_leave(Tapes *t);
+
+// Likewise for a loop. The mirror carries its counter alone at first.
+IrInst *tapes_enter_loop(Tapes *t, IrInst *loop);
+void tapes_leave_loop(Tapes *t);
+
+// Makes the forward sweep record what has been recalled. Fails, and sets `*on_overflow`, as
+// grad_reverse does.
+bool tapes_finish(Tapes *t, IrRegion **on_overflow);
+
+// ---- forward.c, reverse.c -----------------------------------------------------------------------
 
 // How many inputs one run of `func` can carry tangents for.
 uint32_t grad_directions(const Gradient *g, IrFunc *func);

@@ -3,7 +3,7 @@
 //
 // On the host an array's length changes. Its shadow has, at each point of the backward sweep, the
 // length that the array had there, for which a counter follows the length on the way forward.
-#include "grad/tape.h"
+#include "grad/grad.h"
 
 typedef struct {
     IrValue *adjoint;      // of a scalar, or the shadow of an array
@@ -41,11 +41,6 @@ static void add_adjoint(BackwardSweep *s, const IrValue *value, IrValue *term)
         entry_of(s, value)->adjoint = derivative_add(s->b, adjoint_of(s, value), term);
 }
 
-static IrValue *primal(BackwardSweep *s, IrValue *value)
-{
-    return s->tapes.chain.recall(&s->tapes.chain, value);
-}
-
 // ---- Arrays ------------------------------------------------------------------------------------
 
 // Every array of the function itself is empty by its end on the host.
@@ -69,7 +64,7 @@ static IrInst *access_shadow(BackwardSweep *s, IrOp op, const IrInst *access)
 {
     IrValue *place[1 + 2 * MAX_AXES] = {adjoint_of(s, ir_access_array(access))};
     for (size_t i = 1; i < ir_access_values(access); i++)
-        place[i] = primal(s, ir_operand(access, i));
+        place[i] = tapes_recall(&s->tapes, ir_operand(access, i));
     IrInst *twin = ir_emit_list(s->b, op, place, ir_access_values(access));
     twin->access = access->access;
     twin->checks = access->checks;
@@ -119,15 +114,6 @@ static void add_shadow_to(IrBuilder *b, IrValue *sums, IrValue *terms, IrValue *
     ir_end_count(b, loop, grad_int(b, 1));
 }
 
-static void pull_private_fill(BackwardSweep *s, const IrInst *inst)
-{
-    IrValue *shadow = adjoint_of(s, ir_operand(inst, 0));
-    if (inst->op == IR_COPY)
-        add_shadow_to(s->b, adjoint_of(s, ir_operand(inst, 1)), shadow,
-                      grad_int(s->b, shadow->array->capacity));
-    ir_emit(s->b, IR_CLEAR, shadow);
-}
-
 // ALLOCATE, RESIZE, FREE, COPY or SWAP.
 static void pull_host_change(BackwardSweep *s, IrInst *inst)
 {
@@ -146,23 +132,28 @@ static void pull_host_change(BackwardSweep *s, IrInst *inst)
         return;
     }
     if (other)
-        add_shadow_to(s->b, other->adjoint, array->adjoint, primal(s, after));
-    IrValue *length = primal(s, before);
+        add_shadow_to(s->b, other->adjoint, array->adjoint, tapes_recall(&s->tapes, after));
+    IrValue *length = tapes_recall(&s->tapes, before);
     ir_emit(s->b, op == IR_RESIZE ? IR_RESIZE : IR_ALLOCATE, array->adjoint, length);
 }
 
 static void pull_array_operation(BackwardSweep *s, IrInst *inst)
 {
-    if (inst->op == IR_LOAD)
-        pull_load(s, inst);
-    else if (inst->op == IR_STORE)
-        pull_store(s, inst);
-    else if (inst->op == IR_COPY && ir_operand(inst, 0) == ir_operand(inst, 1))
+    IrValue *shadow = adjoint_of(s, ir_operand(inst, 0));
+    if (inst->op == IR_COPY && ir_operand(inst, 0) == ir_operand(inst, 1))
         return;
-    else if (s->b->side == SIDE_DEVICE)
-        pull_private_fill(s, inst);
-    else
+    if (inst->op == IR_LOAD) {
+        pull_load(s, inst);
+    } else if (inst->op == IR_STORE) {
+        pull_store(s, inst);
+    } else if (s->b->side == SIDE_HOST) {
         pull_host_change(s, inst);
+    } else {
+        if (inst->op == IR_COPY)
+            add_shadow_to(s->b, adjoint_of(s, ir_operand(inst, 1)), shadow,
+                          grad_int(s->b, shadow->array->capacity));
+        ir_emit(s->b, IR_CLEAR, shadow);
+    }
 }
 
 // ---- Branches and loops ------------------------------------------------------------------------
@@ -184,9 +175,7 @@ static void see_all(BackwardSweep *s, const IrInst *control, const IrValues *val
 // Says whether a mirror is needed at all.
 static bool find_outsiders(BackwardSweep *s, const IrInst *control, IrValues *outsiders)
 {
-    bool is_needed = false;
-    for (size_t i = 0; i < control->results.count; i++)
-        is_needed |= is_active(control->results.items[i]);
+    bool is_needed = any_active(&control->results);
     for (size_t k = 0; k < control->region_count; k++) {
         see_all(s, control, &control->regions[k]->parameters, NULL);
         IR_FOR_EACH (inst, control->regions[k]) {
@@ -203,7 +192,7 @@ static bool find_outsiders(BackwardSweep *s, const IrInst *control, IrValues *ou
 static void pull_branch(BackwardSweep *s, const IrInst *branch, const IrValues *outsiders)
 {
     IrModule *module = s->g->module;
-    IrValue *condition = primal(s, ir_operand(branch, 0));
+    IrValue *condition = tapes_recall(&s->tapes, ir_operand(branch, 0));
     IrInst *mirror = ir_emit(s->b, IR_IF, condition);
     IrValue **before = arena_array(s->g->arena, IrValue *, outsiders->count);
     for (size_t i = 0; i < outsiders->count; i++)
@@ -211,7 +200,7 @@ static void pull_branch(BackwardSweep *s, const IrInst *branch, const IrValues *
 
     for (size_t k = 0; k < branch->region_count; k++) {
         const IrRegion *arm = branch->regions[k];
-        tapes_enter_arm(&s->tapes, arm, mirror, k);
+        tapes_enter(&s->tapes, arm, mirror->regions[k]);
         for (size_t i = 0; i < branch->results.count; i++)
             add_adjoint(s, ir_yielded(arm, i), adjoint_of(s, branch->results.items[i]));
         pull_region(s, arm);
@@ -220,7 +209,7 @@ static void pull_branch(BackwardSweep *s, const IrInst *branch, const IrValues *
             ir_add_operand(module, yield, adjoint_or_zero(s, outsiders->items[i]));
             entry_of(s, outsiders->items[i])->adjoint = before[i];
         }
-        tapes_leave_arm(&s->tapes);
+        tapes_leave(&s->tapes);
     }
     for (size_t i = 0; i < outsiders->count; i++)
         entry_of(s, outsiders->items[i])->adjoint =

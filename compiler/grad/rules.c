@@ -6,24 +6,14 @@
 
 #define LN_2 0.693147180559945309417
 
-static IrValue *number(const IrBuilder *b, const IrValue *like, double value)
-{
-    return ir_constant(b->module, like->type, (Scalar){.f = value});
-}
-
 static bool is_number(const IrValue *value, double constant)
 {
     return value->is_constant && value->constant.f == constant;
 }
 
-static IrValue *with_number(IrBuilder *b, IrOp op, IrValue *left, double right)
-{
-    return ir_binary(b, op, left, number(b, left, right));
-}
-
 static IrValue *reciprocal(IrBuilder *b, double numerator, IrValue *x)
 {
-    return ir_binary(b, IR_DIV, number(b, x, numerator), x);
+    return ir_binary(b, IR_DIV, ir_float_like(b, x, numerator), x);
 }
 
 static IrValue *square(IrBuilder *b, IrValue *x)
@@ -33,7 +23,7 @@ static IrValue *square(IrBuilder *b, IrValue *x)
 
 static IrValue *zero_if(IrBuilder *b, IrValue *condition, IrValue *x)
 {
-    return ir_select(b, condition, number(b, x, 0), x);
+    return ir_select(b, condition, ir_float_like(b, x, 0), x);
 }
 
 static IrValue *fusable(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
@@ -67,7 +57,7 @@ IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType 
 
 static IrValue *primal(Chain *chain, IrValue *value)
 {
-    return chain->recall ? chain->recall(chain, value) : value;
+    return chain->tapes ? tapes_recall(chain->tapes, value) : value;
 }
 
 static IrValue *operand_of(Chain *chain, const IrInst *inst, size_t position)
@@ -90,12 +80,13 @@ static IrValue *slope_of_power(Chain *chain, const IrInst *inst, size_t operand)
     if (operand == 1) {
         IrValue *power = result_of(chain, inst);
         IrValue *slope = ir_binary(b, IR_MUL, power, ir_unary(b, IR_LOG, x));
-        return zero_if(b, with_number(b, IR_EQ, x, 0), slope);
+        return zero_if(b, ir_binary_float(b, IR_EQ, x, 0), slope);
     }
     IrValue *y = operand_of(chain, inst, 1);
-    IrValue *lower = is_number(y, 2) ? x : ir_binary(b, IR_POW, x, with_number(b, IR_SUB, y, 1));
+    IrValue *lower =
+        is_number(y, 2) ? x : ir_binary(b, IR_POW, x, ir_binary_float(b, IR_SUB, y, 1));
     IrValue *slope = ir_binary(b, IR_MUL, y, lower);
-    return zero_if(b, with_number(b, IR_EQ, y, 0), slope);
+    return zero_if(b, ir_binary_float(b, IR_EQ, y, 0), slope);
 }
 
 static IrValue *slope_of_angle(Chain *chain, const IrInst *inst, size_t operand)
@@ -123,10 +114,10 @@ static IrValue *slope_of_division(Chain *chain, const IrInst *inst, size_t opera
 
 static IrValue *slope_of_magnitude(IrBuilder *b, IrValue *x)
 {
-    IrValue *is_zero = with_number(b, IR_EQ, x, 0);
-    IrValue *is_negative = with_number(b, IR_LT, x, 0);
-    IrValue *falling = number(b, x, -1);
-    return zero_if(b, is_zero, ir_select(b, is_negative, falling, number(b, x, 1)));
+    IrValue *is_zero = ir_binary_float(b, IR_EQ, x, 0);
+    IrValue *is_negative = ir_binary_float(b, IR_LT, x, 0);
+    IrValue *falling = ir_float_like(b, x, -1);
+    return zero_if(b, is_zero, ir_select(b, is_negative, falling, ir_float_like(b, x, 1)));
 }
 
 // Where the result tells the slope, the operand is not asked for: it may have to be kept.
@@ -141,13 +132,14 @@ static IrValue *slope_of_function(Chain *chain, const IrInst *inst, size_t opera
     case MATH_COS:
         return ir_unary(b, IR_NEG, ir_unary(b, IR_SIN, operand_of(chain, inst, 0)));
     case MATH_TAN:
-        return with_number(b, IR_ADD, square(b, result_of(chain, inst)), 1);
+        return ir_binary_float(b, IR_ADD, square(b, result_of(chain, inst)), 1);
     case MATH_TANH:
-        return with_number(b, IR_ADD, ir_unary(b, IR_NEG, square(b, result_of(chain, inst))), 1);
+        return ir_binary_float(b, IR_ADD, ir_unary(b, IR_NEG, square(b, result_of(chain, inst))),
+                               1);
     case MATH_EXP:
         return result_of(chain, inst);
     case MATH_EXP2:
-        return with_number(b, IR_MUL, result_of(chain, inst), LN_2);
+        return ir_binary_float(b, IR_MUL, result_of(chain, inst), LN_2);
     case MATH_LOG:
         return reciprocal(b, 1, operand_of(chain, inst, 0));
     case MATH_LOG2:
@@ -161,7 +153,7 @@ static IrValue *slope_of_function(Chain *chain, const IrInst *inst, size_t opera
     case MATH_ROUND:
         break;
     }
-    return number(b, ir_result(inst), 0);
+    return ir_float_like(b, ir_result(inst), 0);
 }
 
 static IrValue *slope_of(Chain *chain, const IrInst *inst, size_t operand)
@@ -183,7 +175,7 @@ static IrValue *slope_of(Chain *chain, const IrInst *inst, size_t operand)
 static bool may_meet_infinity(const Chain *chain, const IrInst *inst)
 {
     IrOp op = inst->op;
-    if (chain->recall &&
+    if (chain->tapes &&
         (op == IR_EXP || op == IR_EXP2 || has_marks(ir_result(inst), MARK_UNDER_ROOT)))
         return true;
     bool is_tame = op == IR_MUL || op == IR_REM || op == IR_ABS || op == IR_SIN || op == IR_COS ||
@@ -195,9 +187,10 @@ static bool may_meet_infinity(const Chain *chain, const IrInst *inst)
 // can be differentiated again.
 static IrValue *guard_product(IrBuilder *b, IrValue *product, IrValue *seed, IrValue *slope)
 {
-    IrValue *has_zero = with_number(b, IR_EQ, seed, 0);
-    has_zero = ir_binary(b, IR_OR, has_zero, with_number(b, IR_EQ, slope, 0));
-    return zero_if(b, ir_binary(b, IR_AND, has_zero, with_number(b, IR_NE, product, 0)), product);
+    IrValue *has_zero = ir_binary_float(b, IR_EQ, seed, 0);
+    has_zero = ir_binary(b, IR_OR, has_zero, ir_binary_float(b, IR_EQ, slope, 0));
+    return zero_if(b, ir_binary(b, IR_AND, has_zero, ir_binary_float(b, IR_NE, product, 0)),
+                   product);
 }
 
 // On a tie `min` and `max` give their first operand.
@@ -223,7 +216,7 @@ IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue
     if (takes_last) {
         return operand + 1 < inst->operands.count
                    ? zero_if(b, takes_last, seed)
-                   : ir_select(b, takes_last, seed, number(b, seed, 0));
+                   : ir_select(b, takes_last, seed, ir_float_like(b, seed, 0));
     }
     IrValue *slope = slope_of(chain, inst, operand);
     IrValue *product = derivative_times(b, seed, slope);

@@ -1,4 +1,11 @@
-#include "grad/tape.h"
+// Gives the backward sweep the values that the function computed on its way forward.
+//
+// The backward sweep *mirrors* the function: a branch for each branch, and for each loop one that
+// takes the iterations from last to first. Outside loops a value is still at hand, once the
+// branches around it have been made to yield it. In a loop, what follows from other values is
+// computed again, counters included. The rest goes on the loop's *tape*, which has a record for
+// each iteration.
+#include "grad/grad.h"
 
 #include "analysis/loops.h"
 
@@ -35,8 +42,6 @@ struct Tape {
 
 // Counts of records saturate here, so that a product of two cannot overflow.
 #define UNBOUNDED ((uint64_t)1 << 31)
-
-static IrValue *recall(Tapes *t, IrValue *value);
 
 // ---- Storage -----------------------------------------------------------------------------------
 
@@ -147,8 +152,8 @@ static IrValue *recall_carried(Tapes *t, const TapeFrame *home, IrValue *carried
     LoopStep step = loop_step(tape->loop, carried->position);
     if (!step_is_linear(step))
         return read_from_tape(t, home, carried);
-    IrValue *first = recall(t, ir_operand(tape->loop, carried->position));
-    IrValue *amount = recall(t, step.amount);
+    IrValue *first = tapes_recall(t, ir_operand(tape->loop, carried->position));
+    IrValue *amount = tapes_recall(t, step.amount);
     IrBuilder b = builder_in(t, home);
     IrValue *iterations = ir_cast(&b, carried->type, tape->mirror_iteration);
     return ir_binary(&b, step.kind == STEP_ADD ? IR_ADD : IR_SUB, first,
@@ -211,7 +216,7 @@ static IrValue *try_to_recall(Tapes *t, IrValue *value)
 }
 
 // A chain of operands may be as long as the function, so it is followed without recursion.
-static IrValue *recall(Tapes *t, IrValue *value)
+IrValue *tapes_recall(Tapes *t, IrValue *value)
 {
     size_t outer = t->wanted.count;
     vec_push(t->g->arena, &t->wanted, value);
@@ -226,14 +231,9 @@ static IrValue *recall(Tapes *t, IrValue *value)
     return recalled(t, value);
 }
 
-static IrValue *recall_for_chain(Chain *chain, IrValue *value)
-{
-    return recall((Tapes *)chain, value);
-}
-
 // ---- Frames ------------------------------------------------------------------------------------
 
-static void enter(Tapes *t, const IrRegion *region, IrRegion *mirror)
+void tapes_enter(Tapes *t, const IrRegion *region, IrRegion *mirror)
 {
     TapeFrame *outer = t->frame;
     t->frame = arena_new(t->g->arena, TapeFrame);
@@ -243,21 +243,11 @@ static void enter(Tapes *t, const IrRegion *region, IrRegion *mirror)
     ir_enter(&t->chain.b, mirror);
 }
 
-static void leave(Tapes *t)
+void tapes_leave(Tapes *t)
 {
     t->frame = t->frame->outer;
     t->frame->nested = NULL;
     ir_enter(&t->chain.b, t->frame->mirror);
-}
-
-void tapes_enter_arm(Tapes *t, const IrRegion *arm, IrInst *mirror, size_t which)
-{
-    enter(t, arm, mirror->regions[which]);
-}
-
-void tapes_leave_arm(Tapes *t)
-{
-    leave(t);
 }
 
 static void count_iterations(const Tapes *t, Tape *tape, TripCount trips)
@@ -283,12 +273,12 @@ IrInst *tapes_enter_loop(Tapes *t, IrInst *loop)
     vec_push(t->g->arena, &t->tapes, tape);
     count_iterations(t, tape, trips);
 
-    tape->mirror_trips = recall(t, tape->trips);
+    tape->mirror_trips = tapes_recall(t, tape->trips);
     IrValue *last = ir_binary_int(b, IR_SUB, tape->mirror_trips, 1);
     IrValue *done;
     IrInst *mirror = ir_begin_count(b, grad_int(b, 0), tape->mirror_trips, &done);
     mirror->max_trips = trips.most;
-    enter(t, loop->regions[IR_BODY], mirror->regions[IR_BODY]);
+    tapes_enter(t, loop->regions[IR_BODY], mirror->regions[IR_BODY]);
     t->frame->tape = tape;
     tape->frame = t->frame;
     tape->mirror_iteration = ir_binary(b, IR_SUB, last, done);
@@ -298,13 +288,13 @@ IrInst *tapes_enter_loop(Tapes *t, IrInst *loop)
 void tapes_leave_loop(Tapes *t)
 {
     ir_end_count(&t->chain.b, t->frame->mirror->owner, grad_int(&t->chain.b, 1));
-    leave(t);
+    tapes_leave(t);
 }
 
 // Storage moves to the start, where the backward sweep sees it too.
 void tapes_begin(Tapes *t, const Gradient *g, IrFunc *func)
 {
-    *t = (Tapes){.chain.recall = recall_for_chain, .g = g, .func = func};
+    *t = (Tapes){.chain.tapes = t, .g = g, .func = func};
     uint32_t place = 0;
     for (IrInst *inst = func->body->first, *next; inst; inst = next) {
         next = ir_next(func->body, inst);
@@ -321,7 +311,7 @@ void tapes_begin(Tapes *t, const Gradient *g, IrFunc *func)
     }
     t->chain.b = ir_builder_before(g->module, func->body->last, func->side);
     t->sweep = ir_begin_if(&t->chain.b, ir_bool(g->module, true));
-    enter(t, func->body, t->sweep->regions[IR_THEN]);
+    tapes_enter(t, func->body, t->sweep->regions[IR_THEN]);
 }
 
 // ---- Recording ---------------------------------------------------------------------------------

@@ -1,9 +1,88 @@
-// The checks that pass_prove makes beside the independence proof, and what becomes of its verdicts.
+// The checks that pass_prove makes, and what becomes of their verdicts.
 #ifndef PROVE_CHECKS_H
 #define PROVE_CHECKS_H
 
-#include "prove/independence.h"
+#include "prove/collision.h"
 #include "prove/prove.h"
+#include "prove/trial.h"
+
+// ---- witness.c ----------------------------------------------------------------------------------
+
+typedef struct {
+    const IrValue *value;
+    Scalar guess;
+} Guess;
+
+// The first access writes.
+typedef struct {
+    const IrInst *accesses[2];
+    Iteration iterations[2];
+    int64_t indices[MAX_AXES]; // of the first
+    VEC(Guess) guesses;        // the run-time values for which it was found
+} Witness;
+
+// From the least to the most that is known against the loop.
+typedef enum {
+    SEARCH_CLEAN, // every iteration was run, and none can clash
+    SEARCH_OPEN,
+    SEARCH_POSSIBLE, // the witness holds for some unknown values
+    SEARCH_CERTAIN,
+} SearchResult;
+
+// Whether two accesses to one element from different iterations would be a race.
+bool accesses_conflict(const IrInst *a, const IrInst *b);
+
+// Runs the first iterations, or all if they are few, and the `suspects` unless that is null.
+// `trial->ranges` is at the end of the `forall`.
+SearchResult witness_search(Trial *trial, const IrValue *buffer, const Iteration suspects[2],
+                            Witness *witness);
+
+// ---- independence.c -----------------------------------------------------------------------------
+
+// The proof that the iterations of a `forall` are independent, buffer by buffer: no element that
+// one of them writes is read or written by another, unless both accesses are atomic calls.
+
+typedef enum {
+    OUTCOME_PROVED,    // unless one of `cases` holds at the launch
+    OUTCOME_EXHAUSTED, // proved by running every iteration
+    OUTCOME_DISPROVED, // by `witness`
+    OUTCOME_SUSPECTED, // unknown, and `witness` shows how it could go wrong
+    OUTCOME_UNKNOWN,
+    OUTCOME_TOO_LARGE, // unknown, with too many accesses to compare
+} Outcome;
+
+typedef struct {
+    const IrValue *buffer;
+    Outcome outcome;
+    const IrInst *accesses[2]; // a write and another access that the proof could not keep apart
+    Witness witness;
+    Cases cases;
+} Verdict;
+
+typedef VEC(Verdict) Verdicts;
+typedef struct BufferUse BufferUse;
+
+// Ready for use when all but the trial's arena and module is zero.
+typedef struct {
+    Trial trial;
+    Map by_buffer;
+    VEC(BufferUse *) buffers;
+} Independence;
+
+// Takes note of an access that the range analysis is visiting inside a `forall`.
+void independence_note(Independence *proof, Ranges *ranges, const IrInst *access);
+
+// At the end of the `forall`, judges each buffer that it writes, and starts afresh.
+Verdicts independence_judge(Independence *proof, Ranges *ranges);
+
+// Starts afresh without judging.
+void independence_forget(Independence *proof);
+
+// Whether every iteration does the same and reads nothing that the loop writes, so that one can
+// stand for all.
+bool independence_once_is_enough(const Ranges *ranges, const IrInst *forall);
+
+// ---- overrun.c, barriers.c, thread_writes.c, size_checks.c --------------------------------------
 
 // Warns if the access that `ranges` is visiting fails whenever it runs, or in an iteration of the
 // loops around it that nothing can skip.

@@ -1,7 +1,7 @@
 // Comparing every two accesses would take quadratic time. So those whose indices differ only in a
 // bounded offset form a family, and families are compared first, each as one access to all of its
 // offsets. Members are compared only where that fails, under a budget.
-#include "prove/independence.h"
+#include "prove/checks.h"
 
 enum {
     // Work as Facts counts it.
@@ -81,17 +81,6 @@ static Text key_of(Arena *arena, const IrInst *access, IrOp op, const void *extr
     return key;
 }
 
-static BufferUse *use_of(Independence *proof, Arena *arena, const IrValue *buffer)
-{
-    void **slot = map_slot(arena, &proof->by_buffer, &buffer->id, sizeof buffer->id);
-    if (!*slot) {
-        BufferUse *use = *slot = arena_new(arena, BufferUse);
-        use->buffer = buffer;
-        vec_push(arena, &proof->buffers, use);
-    }
-    return *slot;
-}
-
 void independence_note(Independence *proof, Ranges *ranges, const IrInst *access)
 {
     const IrValue *buffer = ir_access_array(access);
@@ -112,7 +101,11 @@ void independence_note(Independence *proof, Ranges *ranges, const IrInst *access
         key_of(&ranges->scratch, access, access->op == IR_LOAD ? IR_STORE : access->op, noted.path);
     for (size_t axis = 0; axis < noted.axes; axis++)
         poly_append_key(&ranges->scratch, &key, noted.indices[axis]);
-    BufferUse *use = use_of(proof, arena, buffer);
+    BufferUse *use =
+        map_entry(arena, &proof->by_buffer, &buffer->id, sizeof buffer->id, sizeof *use);
+    if (!use->buffer)
+        vec_push(arena, &proof->buffers, use);
+    use->buffer = buffer;
     void **slot = map_slot(arena, &use->distinct, key.items, key.count);
     Member *member = *slot;
     if (!member) {
@@ -346,7 +339,7 @@ bool independence_once_is_enough(const Ranges *ranges, const IrInst *forall)
     IR_FOR_EACH (inst, body) {
         if (inst->op == IR_ATOMIC || inst->op == IR_ACCUMULATE || inst->op == IR_TRACE)
             return false;
-        if (inst->op == IR_LOAD && ir_access_array(inst)->array->space == SPACE_BUFFER &&
+        if (inst->op == IR_LOAD && ir_accesses_buffer(inst) &&
             ranges_kernel_writes(ranges, ir_access_array(inst)))
             return false;
         for (size_t i = 0; i < inst->operands.count; i++) {

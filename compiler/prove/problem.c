@@ -136,12 +136,6 @@ typedef struct {
     Poly operand;
 } Bitwise;
 
-static Bitwise bitwise_of(const Problem *p, AtomId id)
-{
-    return (Bitwise){poly_atom(p->arena, id),
-                     problem_in_iteration(p, facts_atom(p->facts, id)->operand, id)};
-}
-
 // Flipping the same bits is one to one, and its own inverse.
 static void relate_flips(const Problem *p, System *system, Bitwise a, Bitwise b)
 {
@@ -167,19 +161,19 @@ static void relate_ands(const Problem *p, System *system, Bitwise a, Bitwise b, 
 // to the divisions that stand for them.
 static void relate_bitwise(const Problem *p, System *system, AtomId first, AtomId second)
 {
-    IrOp ops[] = {facts_atom(p->facts, first)->op, facts_atom(p->facts, second)->op};
-    Poly mask = facts_atom(p->facts, first)->mask;
-    Bitwise a = bitwise_of(p, first);
-    Bitwise b = bitwise_of(p, second);
-    if (ops[0] == IR_XOR && ops[1] == IR_XOR && !(first & ATOM_SECOND) && (second & ATOM_SECOND))
+    const Atom *x = facts_atom(p->facts, first), *y = facts_atom(p->facts, second);
+    Poly mask = x->mask;
+    Bitwise a = {poly_atom(p->arena, first), problem_in_iteration(p, x->operand, first)};
+    Bitwise b = {poly_atom(p->arena, second), problem_in_iteration(p, y->operand, second)};
+    if (x->op == IR_XOR && y->op == IR_XOR && !(first & ATOM_SECOND) && (second & ATOM_SECOND))
         relate_flips(p, system, a, b);
-    if (ops[0] != IR_AND || poly_is_constant(mask))
+    if (x->op != IR_AND || poly_is_constant(mask))
         return;
-    if (ops[1] == IR_AND && (first & ATOM_SECOND) != (second & ATOM_SECOND)) {
+    if (y->op == IR_AND && (first & ATOM_SECOND) != (second & ATOM_SECOND)) {
         relate_ands(p, system, a, b, mask);
-    } else if (ops[1] != IR_AND && poly_equal(a.operand, b.operand)) {
+    } else if (y->op != IR_AND && poly_equal(a.operand, b.operand)) {
         Poly sum = poly_add(p->arena, a.operand, mask);
-        Poly same = poly_combine(p->arena, sum, 1, a.result, ops[1] == IR_OR ? -1 : -2);
+        Poly same = poly_combine(p->arena, sum, 1, a.result, y->op == IR_OR ? -1 : -2);
         system_add(system, poly_subtract(p->arena, b.result, same), IS_ZERO);
     }
 }

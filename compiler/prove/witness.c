@@ -1,4 +1,5 @@
-#include "prove/witness.h"
+// Looks for two iterations of a `forall` that clash on a buffer, by running them.
+#include "prove/checks.h"
 
 #include <string.h>
 
