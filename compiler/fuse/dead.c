@@ -2,7 +2,6 @@
 //
 // A buffer handle's `scratch` says how its function uses it.
 #include "fuse/fusion.h"
-
 #include "passes/passes.h"
 
 enum {

@@ -1,10 +1,9 @@
 // The reasoning rests on the independence proofs. If every iteration stores to its place P, the
 // proof has shown that the places differ, and that no other iteration of that loop touches P.
-#include "fuse/fusion.h"
-
 #include <string.h>
 
 #include "analysis/cost.h"
+#include "fuse/fusion.h"
 
 enum {
     MAX_FUSED_SIZE = 600, // instructions; it also bounds the work of comparing

@@ -2,9 +2,8 @@
 // No other iteration touches what this one writes, so only its own accesses matter.
 //
 // Only what every iteration does is remembered. Inside a branch or a loop it is merely used.
-#include "fuse/fusion.h"
-
 #include "analysis/affine.h"
+#include "fuse/fusion.h"
 
 // The value of one field of one element.
 typedef struct {

@@ -1,9 +1,8 @@
 // Builds the kernel of a chain. It takes every argument of the launches that it replaces, even one
 // that it ends up not using, so each buffer's first use is counted as written.
-#include "fuse/fusion.h"
-
 #include <string.h>
 
+#include "fuse/fusion.h"
 #include "passes/passes.h"
 
 typedef struct {

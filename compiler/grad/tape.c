@@ -5,9 +5,8 @@
 // branches around it have been made to yield it. In a loop, what follows from other values is
 // computed again, counters included. The rest goes on the loop's *tape*, which has a record for
 // each iteration.
-#include "grad/grad.h"
-
 #include "analysis/loops.h"
+#include "grad/grad.h"
 
 // A region whose mirror is being written. A loop's header and body share one.
 struct TapeFrame {

@@ -1,7 +1,7 @@
 // Looks for two iterations of a `forall` that clash on a buffer, by running them.
-#include "prove/checks.h"
-
 #include <string.h>
+
+#include "prove/checks.h"
 
 // The budgets are counts, so the outcome is the same on every machine.
 enum {

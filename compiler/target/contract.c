@@ -1,6 +1,6 @@
-#include "target/contract.h"
-
+// Finds what a kernel's proofs assumed about its launch, as far as a foreign host can check it.
 #include "analysis/affine.h"
+#include "target/back_end.h"
 
 // The values that stand for a kernel's scalar parameters, in order: its own, or its launch's.
 typedef struct {

@@ -1,8 +1,7 @@
-#include "target/folder.h"
-
+// The folders of `gpuc emit` that hold kernels alone: a file for each, and manifest.json.
 #include <string.h>
 
-#include "target/contract.h"
+#include "target/back_end.h"
 #include "target/spirv/module.h"
 
 EmittedKernel *emit_kernels(IrModule *module, const Sources *sources, const EmitOptions *options,
@@ -20,10 +19,9 @@ EmittedKernel *emit_kernels(IrModule *module, const Sources *sources, const Emit
     return kernels;
 }
 
-static EmittedFile disassembly(Arena *arena, const gpuc_kernel_desc *desc)
+void emit_text_file(Arena *arena, EmittedFiles *out, const char *name, const char *text)
 {
-    const char *text = spirv_disassemble(arena, desc->code, desc->code_words);
-    return (EmittedFile){arena_printf(arena, "%s.spvasm", desc->name), text, strlen(text)};
+    vec_push(arena, &out->files, (EmittedFile){name, text, strlen(text)});
 }
 
 EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOptions *options)
@@ -40,7 +38,8 @@ EmittedFiles emit_files(IrModule *module, const Sources *sources, const EmitOpti
                  (EmittedFile){arena_printf(arena, "%s.%s", desc->name, SPIRV.extension),
                                desc->code, desc->code_words * sizeof(uint32_t)});
         if (options->disassemble)
-            vec_push(arena, &out.files, disassembly(arena, desc));
+            emit_text_file(arena, &out, arena_printf(arena, "%s.spvasm", desc->name),
+                           spirv_disassemble(arena, desc->code, desc->code_words));
     }
     emit_manifest(module, kernels, &SPIRV, options, &out);
     return out;

@@ -1,21 +1,11 @@
-#include "target/kernel.h"
-
+// The one pipeline that takes a kernel from portable IR to a back end.
 #include "ir/inspect.h"
 #include "legalize/faults.h"
 #include "passes/passes.h"
-#include "target/spirv/spirv.h"
-
-// ---- The pipeline ------------------------------------------------------------------------------
+#include "target/back_end.h"
 
 // Makes the call, and has the shader `s` dumped and verified under that name.
 #define STEP(name, call) ((call), ir_finish_step(s->module, name))
-
-// What depends on no device comes before the schedule is chosen.
-static void normalise(Shader *s)
-{
-    STEP("share iterations", pass_share_iterations(s->module, s->func));
-    STEP("mark loops", faults_mark_loops(s));
-}
 
 static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back_end)
 {
@@ -39,10 +29,8 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
         STEP("adapt", back_end->adapt(s));
 }
 
-// ---- Around it ---------------------------------------------------------------------------------
-
-static Shader begin(Arena *scratch, const IrModule *module, const Sources *sources,
-                    const IrKernel *kernel, const EmitOptions *options)
+static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sources,
+                     const IrKernel *kernel, const EmitOptions *options)
 {
     gpuc_kernel_desc desc = emit_interface(module->arena, kernel);
     desc.widened = GPUC_STORAGE_FEATURES & ~options->profile.features;
@@ -54,8 +42,11 @@ static Shader begin(Arena *scratch, const IrModule *module, const Sources *sourc
     ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
     *of_shader = (ShaderOptions){options->profile, options->fast_math, options->unchecked,
                                  options->source_lines};
-    Shader s = shader_create(scratch, module, sources, kernel, desc, of_shader);
-    normalise(&s);
+    Shader *s = arena_new(scratch, Shader);
+    *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
+    // What depends on no device comes before the schedule is chosen.
+    STEP("share iterations", pass_share_iterations(s->module, s->func));
+    STEP("mark loops", faults_mark_loops(s));
     return s;
 }
 
@@ -72,21 +63,21 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
                              const EmitOptions *options, const KernelBackEnd *back_end)
 {
     Arena scratch = arena_scratch(module->arena);
-    Shader s = begin(&scratch, module, sources, kernel, options);
+    Shader *s = begin(&scratch, module, sources, kernel, options);
     EmittedKernel out = {0};
-    out.schedule = choose(&s, options, back_end->is_for_reading, &out.estimate);
+    out.schedule = choose(s, options, back_end->is_for_reading, &out.estimate);
     const IrWatch *watch = &module->watch;
     if (watch->dump)
         watch->dump(watch->context, arena_printf(&scratch, "// schedule of %s\n%s\n", kernel->name,
-                                                 schedule_describe(&s, &out.schedule, "//   ")));
-    lower(&s, &out.schedule, back_end);
+                                                 schedule_describe(s, &out.schedule, "//   ")));
+    lower(s, &out.schedule, back_end);
 
     const char *bug =
-        s.module->violation ? s.module->violation : back_end->write(&s, back_end->context);
+        s->module->violation ? s->module->violation : back_end->write(s, back_end->context);
     out.error = bug ? arena_printf(module->arena, "in kernel `%s`: %s", kernel->name, bug) : NULL;
-    out.desc = s.desc;
-    out.site_spans = s.site_spans.items;
-    out.has_flat_groups = s.flat_groups;
+    out.desc = s->desc;
+    out.site_spans = s->site_spans.items;
+    out.has_flat_groups = s->flat_groups;
     arena_destroy(&scratch);
     return out;
 }
@@ -102,9 +93,9 @@ const char *emit_schedule_text(const IrModule *module, const Sources *sources,
                                const char *margin)
 {
     Arena scratch = arena_scratch(module->arena);
-    Shader s = begin(&scratch, module, sources, kernel, options);
-    Schedule schedule = choose(&s, options, false, &(LaunchEstimate){0});
-    const char *text = arena_printf(module->arena, "%s", schedule_describe(&s, &schedule, margin));
+    Shader *s = begin(&scratch, module, sources, kernel, options);
+    Schedule schedule = choose(s, options, false, &(LaunchEstimate){0});
+    const char *text = arena_printf(module->arena, "%s", schedule_describe(s, &schedule, margin));
     arena_destroy(&scratch);
     return text;
 }

@@ -1,12 +1,11 @@
 // Writes manifest.json, which docs/kernel-abi.md describes and runtime/module/manifest.c reads.
 #include <stddef.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "core/spelling.h"
-#include "target/folder.h"
-#include "target/wgsl/webgpu.h"
+#include "target/back_end.h"
+#include "target/wgsl/wgsl.h"
 
 static const char *type_name(gpuc_type type)
 {
@@ -79,34 +78,24 @@ static json_t *element_json(const gpuc_element *element, const KernelForm *form,
                      (json_int_t)element->stride, "fields", fields);
 }
 
-static const char *access_name(const gpuc_binding *buffer)
-{
-    return abi_access_name(buffer->read * ACCESS_READ | buffer->written * ACCESS_WRITTEN);
-}
-
 static json_t *buffers_json(const gpuc_kernel_desc *desc, const KernelForm *form, uint32_t features)
 {
     json_t *buffers = json_array();
     for (uint32_t k = 0; k < desc->buffer_count; k++) {
         const gpuc_binding *buffer = &desc->buffers[k];
+        uint32_t access = buffer->read * ACCESS_READ | buffer->written * ACCESS_WRITTEN;
         const gpuc_formula *length = desc->contract ? &desc->contract->lengths[k] : NULL;
         // clang-format off
         json_t *entry = json_pack("{so sI ss so so}",
                                   "name", json_any_string(buffer->name),
                                   "binding", (json_int_t)k,
-                                  "access", access_name(buffer),
+                                  "access", abi_access_name(access),
                                   "length", formula_json(length),
                                   "element", element_json(&buffer->element, form, features));
         // clang-format on
         buffers = json_appended(buffers, entry);
     }
     return buffers;
-}
-
-static json_t *member_json(const char *name, gpuc_type type, size_t offset)
-{
-    return json_pack("{so ss sI}", "name", json_any_string(name), "type", type_name(type), "offset",
-                     (json_int_t)offset);
 }
 
 // The buffers of the runtime's own follow the kernel's, in this order.
@@ -130,7 +119,9 @@ static json_t *parameters_json(const gpuc_kernel_desc *desc, const KernelForm *f
     json_t *members = json_array();
     for (uint32_t k = 0; k < desc->parameter_count; k++) {
         const gpuc_parameter *p = &desc->parameters[k];
-        members = json_appended(members, member_json(p->name, p->type, p->offset));
+        json_t *member = json_pack("{so ss sI}", "name", json_any_string(p->name), "type",
+                                   type_name(p->type), "offset", (json_int_t)p->offset);
+        members = json_appended(members, member);
     }
     bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES && !form->is_for_webgpu;
     json_int_t binding = emit_parameters_binding(desc);
@@ -143,43 +134,27 @@ static json_t *parameters_json(const gpuc_kernel_desc *desc, const KernelForm *f
     // clang-format on
 }
 
-static json_t *site_json(const gpuc_site *site, uint32_t number)
-{
-    // clang-format off
-    return json_pack("{sI ss so so sb so sI sI}",
-                     "site", (json_int_t)number,
-                     "kind", abi_site_kind_name(site->kind),
-                     "text", json_any_string(site->text),
-                     "axis", site->axis < 0 ? json_null() : json_integer(site->axis),
-                     "index_unsigned", site->index_unsigned,
-                     "file", json_any_string(site->file),
-                     "line", (json_int_t)site->line,
-                     "column", (json_int_t)site->column);
-    // clang-format on
-}
-
 static json_t *faults_json(const gpuc_kernel_desc *desc)
 {
     if (desc->site_count == 0)
         return json_null();
     json_t *sites = json_array();
-    for (uint32_t k = 0; k < desc->site_count; k++)
-        sites = json_appended(sites, site_json(&desc->sites[k], k + 1));
+    for (uint32_t k = 0; k < desc->site_count; k++) {
+        const gpuc_site *site = &desc->sites[k];
+        // clang-format off
+        json_t *entry = json_pack("{sI ss so so sb so sI sI}",
+                                  "site", (json_int_t)k + 1,
+                                  "kind", abi_site_kind_name(site->kind),
+                                  "text", json_any_string(site->text),
+                                  "axis", site->axis < 0 ? json_null() : json_integer(site->axis),
+                                  "index_unsigned", site->index_unsigned,
+                                  "file", json_any_string(site->file),
+                                  "line", (json_int_t)site->line,
+                                  "column", (json_int_t)site->column);
+        // clang-format on
+        sites = json_appended(sites, entry);
+    }
     return json_pack("{sI so}", "binding", faults_binding(desc), "sites", sites);
-}
-
-static json_t *target_json(const gpuc_reduction *target, json_int_t first_word)
-{
-    // clang-format off
-    return json_pack("{so ss ss sI ss sI sI}",
-                     "name", json_any_string(target->name),
-                     "op", abi_reduce_op_name(target->op),
-                     "type", type_name(target->type),
-                     "count", (json_int_t)target->count,
-                     "partial_type", type_name(target->partial_type),
-                     "partial_words", (json_int_t)gpuc_partial_words(target),
-                     "first_word", first_word);
-    // clang-format on
 }
 
 static json_t *reductions_json(const gpuc_kernel_desc *desc)
@@ -190,7 +165,17 @@ static json_t *reductions_json(const gpuc_kernel_desc *desc)
     json_int_t words = 0;
     for (uint32_t k = 0; k < desc->reduction_count; k++) {
         const gpuc_reduction *target = &desc->reductions[k];
-        targets = json_appended(targets, target_json(target, words));
+        // clang-format off
+        json_t *entry = json_pack("{so ss ss sI ss sI sI}",
+                                  "name", json_any_string(target->name),
+                                  "op", abi_reduce_op_name(target->op),
+                                  "type", type_name(target->type),
+                                  "count", (json_int_t)target->count,
+                                  "partial_type", type_name(target->partial_type),
+                                  "partial_words", (json_int_t)gpuc_partial_words(target),
+                                  "first_word", words);
+        // clang-format on
+        targets = json_appended(targets, entry);
         words += (json_int_t)target->count * gpuc_partial_words(target);
     }
     // clang-format off
@@ -231,31 +216,24 @@ static json_t *traces_json(const gpuc_kernel_desc *desc)
                      "lines", lines);
 }
 
-static json_t *ranges_json(const gpuc_kernel_desc *desc)
-{
-    const gpuc_contract *contract = desc->contract;
-    json_t *ranges = json_array();
-    for (uint32_t k = 0; k < desc->axes; k++)
-        ranges = json_appended(
-            ranges,
-            json_pack("{so so}", "start", formula_json(contract ? &contract->starts[k] : NULL),
-                      "end", formula_json(contract ? &contract->ends[k] : NULL)));
-    return ranges;
-}
-
 static json_t *grid_json(const gpuc_kernel_desc *desc)
 {
-    json_t *variables = json_array();
-    for (uint32_t k = 0; k < desc->axes; k++)
+    const gpuc_contract *contract = desc->contract;
+    json_t *variables = json_array(), *ranges = json_array();
+    for (uint32_t k = 0; k < desc->axes; k++) {
+        json_t *start = formula_json(contract ? &contract->starts[k] : NULL);
+        json_t *end = formula_json(contract ? &contract->ends[k] : NULL);
         variables = json_appended(variables, json_any_string(desc->axis_names[k]));
+        ranges = json_appended(ranges, json_pack("{so so}", "start", start, "end", end));
+    }
     const char *groups = desc->axes > 0 ? "ceil(count / group_span)" : "count";
     if (desc->reduction_count > 0)
         groups = "ceil(product(count) / (group_size * run))";
     uint32_t span[] = {gpuc_group_span(desc, 0), gpuc_group_span(desc, 1),
                        gpuc_group_span(desc, 2)};
     bool has_span = desc->axes > 0 && desc->reduction_count == 0;
-    return json_pack("{so so so ss}", "variables", variables, "ranges", ranges_json(desc),
-                     "group_span", has_span ? triple_json(span) : json_null(), "groups", groups);
+    return json_pack("{so so so ss}", "variables", variables, "ranges", ranges, "group_span",
+                     has_span ? triple_json(span) : json_null(), "groups", groups);
 }
 
 static json_t *kernel_json(const gpuc_kernel_desc *desc, const KernelForm *form,
@@ -319,17 +297,21 @@ static json_t *struct_json(const AbiField *fields, size_t count, size_t bytes)
     for (const AbiField *field = fields; field < fields + count; field++) {
         // clang-format off
         members = json_appended(members, json_pack("{ss ss sI sI}",
-                                              "name", field->name,
-                                              "type", type_name(field->type),
-                                              "count", (json_int_t)field->bytes / 4,
-                                              "offset", (json_int_t)field->offset));
+                                                   "name", field->name,
+                                                   "type", type_name(field->type),
+                                                   "count", (json_int_t)field->bytes / 4,
+                                                   "offset", (json_int_t)field->offset));
         // clang-format on
     }
     return json_pack("{sI so}", "bytes", (json_int_t)bytes, "members", members);
 }
 
-static json_t *manifest_json(const KernelForm *form, const EmitOptions *options, json_t *kernels)
+json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
+                           const KernelForm *form, const EmitOptions *options)
 {
+    json_t *list = json_array();
+    for (size_t k = 0; k < module->kernels.count; k++)
+        list = json_appended(list, kernel_json(&kernels[k].desc, form, &options->profile));
     // clang-format off
     return json_pack("{si si ss ss s{sb sb} so so so so}",
                      "manifest_version", GPUC_MANIFEST_VERSION,
@@ -342,17 +324,8 @@ static json_t *manifest_json(const KernelForm *form, const EmitOptions *options,
                                                      sizeof(gpuc_parameter_header)),
                      "fault_record", struct_json(FAULT_FIELDS, COUNT_OF(FAULT_FIELDS),
                                                  sizeof(gpuc_fault_record)),
-                     "kernels", kernels);
+                     "kernels", list);
     // clang-format on
-}
-
-json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
-                           const KernelForm *form, const EmitOptions *options)
-{
-    json_t *list = json_array();
-    for (size_t k = 0; k < module->kernels.count; k++)
-        list = json_appended(list, kernel_json(&kernels[k].desc, form, &options->profile));
-    return manifest_json(form, options, list);
 }
 
 void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const KernelForm *form,
@@ -361,5 +334,5 @@ void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const K
     Arena *arena = module->arena;
     json_t *manifest = emit_manifest_json(module, kernels, form, options);
     const char *text = arena_printf(arena, "%s\n", json_text(arena, manifest, JSON_INDENT(2)));
-    vec_push(arena, &out->files, (EmittedFile){"manifest.json", text, strlen(text)});
+    emit_text_file(arena, out, "manifest.json", text);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "core/field.h"
-#include "target/text/phrases.h"
+#include "target/text/listing.h"
 
 enum {
     TEXT_SIZE = 2048

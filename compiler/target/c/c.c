@@ -4,20 +4,9 @@
 #include <string.h>
 
 #include "check/tree.h"
-#include "gpuc_host.h"
 #include "target/c/writer.h"
-#include "target/contract.h"
 
 // ---- What the roots reach ----------------------------------------------------------------------
-
-static void reach_kernel(CWriter *w, const IrKernel *kernel)
-{
-    Arena *arena = w->listing.arena;
-    if (w->kernel_names[kernel->id])
-        return;
-    w->kernel_names[kernel->id] = names_claim(&w->globals, c_printf(w, "kernel_%s", kernel->name));
-    vec_push(arena, &w->kernels, kernel);
-}
 
 // A function is listed after those that it calls, unless it is recursive.
 static void reach(CWriter *w, bool *is_open, const IrFunc *func)
@@ -30,8 +19,11 @@ static void reach(CWriter *w, bool *is_open, const IrFunc *func)
     IR_FOR_EACH (inst, func->body) {
         if (inst->op == IR_CALL)
             reach(w, is_open, inst->callee);
-        else if (inst->op == IR_LAUNCH)
-            reach_kernel(w, inst->kernel);
+        if (inst->op != IR_LAUNCH || w->kernel_names[inst->kernel->id])
+            continue;
+        w->kernel_names[inst->kernel->id] =
+            names_claim(&w->globals, c_printf(w, "kernel_%s", inst->kernel->name));
+        vec_push(w->module->arena, &w->kernels, inst->kernel);
     }
     is_open[func->id] = false;
     vec_push(w->module->arena, &w->funcs, func);
@@ -85,9 +77,9 @@ static void write_banner(const CWriter *w, Listing *l)
                  c_comment(l->arena, w->diags->sources->files.items[0]->path));
 }
 
-static void write_program_api(CWriter *w, Listing *header)
+static void write_program_api(CWriter *w)
 {
-    Listing *l = &w->listing;
+    Listing *l = &w->listing, *header = &w->header;
     const char *entry = w->func_names[w->module->entry->id];
     const char *no_main = c_printf(w, "%s_NO_MAIN", c_capitals(l->arena, w->prefix));
     listing_line(
@@ -108,8 +100,9 @@ static void write_program_api(CWriter *w, Listing *header)
     listing_line(l, "    return %s_main(argc, argv);\n}\n#endif", w->prefix);
 }
 
-static void write_header(CWriter *w, Listing *header)
+static void write_header(CWriter *w)
 {
+    Listing *header = &w->header;
     const char *guard = c_printf(w, "GPUC_EXPORT_%s_H", w->prefix);
     write_banner(w, header);
     listing_line(header, "#ifndef %s\n#define %s\n", guard, guard);
@@ -117,32 +110,10 @@ static void write_header(CWriter *w, Listing *header)
         listing_line(header, "#include <gpuc.h>\n");
     listing_line(header, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
     if (w->module->is_library)
-        c_write_library(w, header);
+        c_write_library(w);
     else
-        write_program_api(w, header);
+        write_program_api(w);
     listing_line(header, "#ifdef __cplusplus\n}\n#endif\n\n#endif");
-}
-
-static void write_data(CWriter *w, CKernels kernels, const char *name)
-{
-    Listing *l = &w->listing;
-    listing_line(l, "\n// ---- Data ----");
-    if (w->kernels.count > 0)
-        c_write_kernels(w, kernels);
-    if (!w->module->is_library)
-        c_write_signature(w);
-    c_write_places(w);
-    listing_blank(l);
-    listing_open(l, "static const gpuc_program PROGRAM =");
-    listing_line(l, ".version = %d,", GPUC_HOST_VERSION);
-    listing_line(l, ".name = %s,", c_string(l->arena, name));
-    listing_line(l, ".places = PLACES,");
-    if (w->kernels.count > 0)
-        listing_line(l, ".kernels = KERNELS,\n    .kernel_count = %zu,", kernels.count);
-    if (!w->module->is_library)
-        listing_line(l, ".signature = &SIGNATURE,");
-    listing_line(l, ".recursive = %s,", phrase_bool(w->recursive));
-    listing_close(l, ";");
 }
 
 // What the functions need to have been declared, which is known only once they are written.
@@ -216,8 +187,9 @@ static EmittedFile file_of(const CWriter *w, const char *extension, const Text *
 EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
     Arena *arena = module->arena;
-    CWriter writer = {
+    CWriter *w = &(CWriter){
         .listing = listing_create(module, &C_DIALECT),
+        .header = {.arena = arena},
         .module = module,
         .diags = diags,
         .file = names_claim(&(Names){arena, .is_reserved = is_bad_file_name}, options->name),
@@ -226,29 +198,22 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
         .func_names = arena_array(arena, const char *, module->func_count),
         .kernel_names = arena_array(arena, const char *, module->kernels.count),
     };
-    CWriter *w = &writer;
     EmittedFiles out = {0};
     c_place(w, module->entry->span);
     claim_api_names(w);
     reach_roots(w);
-    if (w->recursive)
-        listing_blank(&w->listing);
-    for (size_t k = 0; w->recursive && k < w->funcs.count; k++)
-        c_declare_function(w, w->funcs.items[k]);
-    for (size_t k = 0; k < w->funcs.count; k++)
-        c_write_function(w, w->funcs.items[k]);
-    Listing header = {.arena = arena};
-    write_header(w, &header);
+    c_write_functions(w);
+    write_header(w);
 
     CKernels kernels = emit_reached(w, options);
     for (size_t k = 0; k < kernels.count && !out.error; k++)
         out.error = kernels.items[k].emitted.error;
     if (out.error)
         return out;
-    write_data(w, kernels, options->name);
+    c_write_data(w, kernels, options->name);
     Text source = preamble(w);
     text_append(arena, &source, w->listing.text.items, w->listing.text.count);
-    vec_push(arena, &out.files, file_of(w, "h", &header.text));
+    vec_push(arena, &out.files, file_of(w, "h", &w->header.text));
     vec_push(arena, &out.files, file_of(w, "c", &source));
     return out;
 }

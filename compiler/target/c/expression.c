@@ -31,14 +31,10 @@ static Phrase float_constant(Listing *l, ScalarType type, double value)
                                       is_single ? "f" : ""));
 }
 
-Phrase c_constant(Listing *l, const IrValue *constant)
+Phrase c_constant(Listing *l, ScalarType type, Scalar value)
 {
-    ScalarType type = constant->type;
-    Scalar value = constant->constant;
     if (scalar_is_float(type))
         return float_constant(l, type, value.f);
-    if (type == SCALAR_BOOL)
-        return phrase_simple(l, "%s", phrase_bool(value.u));
     if (type == SCALAR_U32)
         return phrase_simple(l, "%" PRIu64 "u", value.u);
     if (type == SCALAR_U64)

@@ -170,11 +170,6 @@ static Phrase append(CWriter *w, const IrInst *inst)
     return WRITTEN;
 }
 
-static Phrase from_value(Listing *l, ScalarType type, const char *value)
-{
-    return phrase_simple(l, "(%s)%s.%s", c_type(type), value, c_value_member(type));
-}
-
 static Phrase main_values(CWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
@@ -182,9 +177,10 @@ static Phrase main_values(CWriter *w, const IrInst *inst)
         const IrValue *result = inst->results.items[k];
         if (result->type == SCALAR_STRING)
             return phrase_simple(l, "gpuc_main_text(host, %" PRIu32 ")", inst->argument);
-        const char *value =
-            c_printf(w, "gpuc_main_value(host, %" PRIu32 ", %zu)", inst->argument, k);
-        listing_define(l, result, from_value(l, result->type, value).text);
+        listing_define(l, result,
+                       c_printf(w, "(%s)gpuc_main_value(host, %" PRIu32 ", %zu).%s",
+                                c_type(result->type), inst->argument, k,
+                                c_value_member(result->type)));
     }
     return WRITTEN;
 }
@@ -201,14 +197,6 @@ static Phrase main_input(CWriter *w, const IrInst *inst)
             listing_define(l, inst->results.items[k], c_printf(w, "%s[%zu]", sizes, k));
     }
     return WRITTEN;
-}
-
-static Phrase frame_input(CWriter *w, const IrInst *inst)
-{
-    const char *field =
-        c_enumerator(w->listing.arena, "FRAME_", phrase_frame_field(inst->frame_field));
-    return from_value(&w->listing, ir_result(inst)->type,
-                      c_printf(w, "gpuc_frame_input(host, %s)", field));
 }
 
 static const char *counter_of(Listing *l, const IrInst *inst)
@@ -273,7 +261,10 @@ static Phrase instruction(Listing *l, const IrInst *inst)
     case IR_FRAME_NEXT:
         return phrase_simple(l, "gpuc_next_frame(host, %s)", c_place(w, inst->span));
     case IR_FRAME_INPUT:
-        return frame_input(w, inst);
+        return phrase_simple(
+            l, "(%s)gpuc_frame_input(host, %s).%s", c_type(ir_result(inst)->type),
+            c_enumerator(l->arena, "FRAME_", phrase_frame_field(inst->frame_field)),
+            c_value_member(ir_result(inst)->type));
     case IR_FRAME_SHOW:
         return phrase_simple(
             l, "gpuc_show_frame(host, %s, %s, (gpuc_canvas){NULL, %s, .mapped = %s})",
@@ -332,11 +323,6 @@ static const char *signature(CWriter *w, const IrFunc *func, const char **result
                     w->func_names[func->id], text_string(&list));
 }
 
-void c_declare_function(CWriter *w, const IrFunc *func)
-{
-    listing_line(&w->listing, "%s;", signature(w, func, NULL));
-}
-
 // A loop's result is its carried value.
 static bool enter_own_scope(CWriter *w, const IrFunc *func)
 {
@@ -360,18 +346,15 @@ static void write_results(CWriter *w, const IrInst *yield, const char **results,
     for (size_t k = 0; count > 1 && k < count; k++)
         listing_line(l, "*%s = %s;", results[k], listing_value_at(l, yield, k));
     const char *result = count == 1 ? listing_value_at(l, yield, 0) : NULL;
-    if (result && has_scope && l->uses[ir_operand(yield, 0)->id].is_nested) {
-        const char *name = names_claim(&l->names, "result");
-        listing_line(l, "%s = %s;", declare(l, ir_operand(yield, 0), name, false), result);
-        result = name;
-    }
+    if (result && has_scope && l->uses[ir_operand(yield, 0)->id].is_nested)
+        result = listing_keep(l, ir_operand(yield, 0), "result", result);
     if (has_scope)
         listing_line(l, "gpuc_leave(host);");
     if (result)
         listing_line(l, "return %s;", result);
 }
 
-void c_write_function(CWriter *w, const IrFunc *func)
+static void write_function(CWriter *w, const IrFunc *func)
 {
     Listing *l = &w->listing;
     listing_begin(l, func->body, &w->globals);
@@ -383,4 +366,14 @@ void c_write_function(CWriter *w, const IrFunc *func)
     listing_region(l, func->body);
     write_results(w, func->body->last, results, has_scope);
     listing_close(l, "");
+}
+
+void c_write_functions(CWriter *w)
+{
+    if (w->recursive)
+        listing_blank(&w->listing);
+    for (size_t k = 0; w->recursive && k < w->funcs.count; k++)
+        listing_line(&w->listing, "%s;", signature(w, w->funcs.items[k], NULL));
+    for (size_t k = 0; k < w->funcs.count; k++)
+        write_function(w, w->funcs.items[k]);
 }

@@ -3,13 +3,12 @@
 #include <string.h>
 
 #include "check/tree.h"
-#include "target/c/types.h"
+#include "target/c/writer.h"
 
 typedef VEC(const char *) CodeLines;
 
 // One C function being put together.
 typedef struct {
-    CTypes *types;
     CWriter *w;
     Arena *arena;
     const IrExport *export;
@@ -104,8 +103,8 @@ static void describe_buffer(Wrapper *f, const char *name, const Type *type,
 {
     ADD_LINE(f, notes, "%s: %s of %s (%s), %s", name,
              type->shape.axes > 1 ? "row-major buffer" : "buffer",
-             c_element_type(f->types, type->element, SIDE_DEVICE),
-             c_buffer_element(f->types, type->element, array), use);
+             c_element_type(f->w, type->element, SIDE_DEVICE),
+             c_buffer_element(f->w, type->element, array), use);
 }
 
 // A buffer with one axis knows its own size. Any other size that no rule gives is a parameter.
@@ -142,7 +141,7 @@ static void take_array(Wrapper *f, size_t position)
     } else {
         name = add_parameter(f,
                              arena_printf(f->arena, "%s%s *", p->is_out ? "" : "const ",
-                                          c_element_type(f->types, p->type->element, SIDE_HOST)),
+                                          c_element_type(f->w, p->type->element, SIDE_HOST)),
                              p->name);
     }
     take_sizes(f, position, name);
@@ -162,7 +161,7 @@ static void take_string(Wrapper *f, const Variable *p)
 // Gives an expression for the value.
 static const char *take_value(Wrapper *f, const Variable *p)
 {
-    const char *type = c_value_type(f->types, p->type, f->instance->side);
+    const char *type = c_value_type(f->w, p->type, f->instance->side);
     const char *value =
         p->is_out ? arena_printf(f->arena, "(*in->%s)", add_pointer(f, type, p->name))
                   : arena_printf(f->arena, "in->%s",
@@ -207,7 +206,7 @@ static void give_array(Wrapper *f, const Type *type)
                  cell);
     } else {
         const char *name = add_pointer(
-            f, arena_printf(f->arena, "%s *", c_element_type(f->types, type->element, SIDE_HOST)),
+            f, arena_printf(f->arena, "%s *", c_element_type(f->w, type->element, SIDE_HOST)),
             "result");
         ADD_LINE(f, notes, "%s: new; release it with free", name);
         ADD_LINE(f, returns, "*in->%s = gpuc_hand_over_items(%s);", name, cell);
@@ -237,7 +236,7 @@ static void give_result(Wrapper *f, const Type *type)
         ADD_LINE(f, notes, "%s: new; release it with free", name);
         ADD_LINE(f, returns, "*in->%s = gpuc_string_copy(host, %s);", name, next_result(f));
     } else if (type->kind != TYPE_NONE) {
-        const char *name = add_pointer(f, c_value_type(f->types, type, SIDE_HOST), "result");
+        const char *name = add_pointer(f, c_value_type(f->w, type, SIDE_HOST), "result");
         give_value(f, arena_printf(f->arena, "(*in->%s)", name), type);
     }
 }
@@ -317,7 +316,7 @@ static void write_body(Wrapper *f, const char *body, const char *packed)
 static void write_function(Wrapper *f, const char *name)
 {
     CWriter *w = f->w;
-    Listing *l = &w->listing, *header = f->types->header;
+    Listing *l = &w->listing, *header = &w->header;
     Text list = {0};
     text_add_item(f->arena, &list, "struct %s *self", w->prefix);
     for (size_t k = 0; k < f->parameters.count; k++)
@@ -342,32 +341,30 @@ static void write_function(Wrapper *f, const char *name)
     listing_line(l, "    return gpuc_host_call((gpuc_host *)self, %s, %s);\n}", body, packed);
 }
 
-static void write_lifetime(CWriter *w, Listing *header)
+static void write_lifetime(CWriter *w)
 {
-    Listing *l = &w->listing;
+    Listing *l = &w->listing, *header = &w->header;
     const char *p = w->prefix;
-    const char *create = c_printf(w, "%s_create", p), *destroy = c_printf(w, "%s_destroy", p);
+    const char *create =
+        c_printf(w, "gpuc_status %s_create(gpuc_device *device, struct %s **out)", p, p);
+    const char *destroy = c_printf(w, "void %s_destroy(struct %s *self)", p, p);
     listing_line(header,
                  "// The library's kernels on one device, which must outlive it. After a failure,");
     listing_line(header, "// gpuc_device_error says what happened. A function may return before "
                          "its kernels have run.");
-    listing_line(header, "struct %s;", p);
-    listing_line(header, "gpuc_status %s(gpuc_device *device, struct %s **out);", create, p);
-    listing_line(header, "void %s(struct %s *self);\n", destroy, p);
+    listing_line(header, "struct %s;\n%s;\n%s;\n", p, create, destroy);
 
-    listing_line(l, "\ngpuc_status %s(gpuc_device *device, struct %s **out)\n{", create, p);
+    listing_line(l, "\n%s\n{", create);
     listing_line(l, "    gpuc_host *host;\n    gpuc_status status = gpuc_host_create(device, "
                     "&PROGRAM, &host);");
     listing_line(l, "    *out = (struct %s *)host;\n    return status;\n}", p);
-    listing_line(l, "\nvoid %s(struct %s *self)\n{\n    gpuc_host_destroy((gpuc_host *)self);\n}",
-                 destroy, p);
+    listing_line(l, "\n%s\n{\n    gpuc_host_destroy((gpuc_host *)self);\n}", destroy);
 }
 
-void c_write_library(CWriter *w, Listing *header)
+void c_write_library(CWriter *w)
 {
-    Arena *arena = header->arena;
-    write_lifetime(w, header);
-    CTypes types = {w, .header = header};
+    Arena *arena = w->listing.arena;
+    write_lifetime(w);
     for (size_t k = 0; k < w->module->exports.count; k++) {
         const IrExport *export = &w->module->exports.items[k];
         const Export *source = export->source;
@@ -377,13 +374,8 @@ void c_write_library(CWriter *w, Listing *header)
                         "`%s` gets no C function: %s", source->name.text, obstacle);
             continue;
         }
-        Wrapper f = {&types,
-                     w,
-                     arena,
-                     export,
-                     source->instance,
-                     c_place(w, source->name.span),
-                     .names = {arena, c_is_reserved, .outer = &w->globals}};
+        Wrapper f = {w, arena, export, source->instance, .place = c_place(w, source->name.span)};
+        f.names = (Names){arena, c_is_reserved, .outer = &w->globals};
         names_claim(&f.names, "self");
         plan(&f);
         write_function(&f, w->export_names[k]);

@@ -3,6 +3,7 @@
 
 #include "core/spelling.h"
 #include "diag/render.h"
+#include "gpuc_host.h"
 #include "target/c/writer.h"
 
 enum {
@@ -27,7 +28,7 @@ const char *c_place(CWriter *w, Span span)
     return c_printf(w, "AT(%zu)", place_number(w, span));
 }
 
-void c_write_places(CWriter *w)
+static void write_places(CWriter *w)
 {
     Listing *l = &w->listing;
     listing_blank(l);
@@ -208,7 +209,7 @@ static void write_descriptor(Listing *l, const gpuc_kernel_desc *desc)
     listing_close(l, ",");
 }
 
-void c_write_kernels(CWriter *w, CKernels kernels)
+static void write_kernels(CWriter *w, CKernels kernels)
 {
     Listing *l = &w->listing;
     listing_blank(l);
@@ -230,7 +231,7 @@ void c_write_kernels(CWriter *w, CKernels kernels)
     listing_close(l, ";");
 }
 
-// ---- The signature -----------------------------------------------------------------------------
+// ---- The program -------------------------------------------------------------------------------
 
 static void write_argument(Listing *l, const gpuc_argument_desc *argument)
 {
@@ -248,7 +249,7 @@ static void write_argument(Listing *l, const gpuc_argument_desc *argument)
     listing_close(l, ",");
 }
 
-void c_write_signature(CWriter *w)
+static void write_signature(CWriter *w)
 {
     Listing *l = &w->listing;
     const gpuc_signature *signature = &w->module->signature;
@@ -260,5 +261,27 @@ void c_write_signature(CWriter *w)
             write_argument(l, &signature->arguments[k]);
         listing_close(l, ",");
     }
+    listing_close(l, ";");
+}
+
+void c_write_data(CWriter *w, CKernels kernels, const char *name)
+{
+    Listing *l = &w->listing;
+    listing_line(l, "\n// ---- Data ----");
+    if (w->kernels.count > 0)
+        write_kernels(w, kernels);
+    if (!w->module->is_library)
+        write_signature(w);
+    write_places(w);
+    listing_blank(l);
+    listing_open(l, "static const gpuc_program PROGRAM =");
+    listing_line(l, ".version = %d,", GPUC_HOST_VERSION);
+    listing_line(l, ".name = %s,", c_string(l->arena, name));
+    listing_line(l, ".places = PLACES,");
+    if (w->kernels.count > 0)
+        listing_line(l, ".kernels = KERNELS,\n    .kernel_count = %zu,", kernels.count);
+    if (!w->module->is_library)
+        listing_line(l, ".signature = &SIGNATURE,");
+    listing_line(l, ".recursive = %s,", phrase_bool(w->recursive));
     listing_close(l, ";");
 }

@@ -1,8 +1,8 @@
-#include "target/c/types.h"
-
+// The C types of a library's header. A struct has the layout that the language gives its elements.
 #include <inttypes.h>
 
 #include "lower/lower.h"
+#include "target/c/writer.h"
 
 typedef enum {
     AS_VALUE,
@@ -10,10 +10,11 @@ typedef enum {
     AS_ELEMENT, // the name of its gpuc_element
 } Role;
 
-static void **slot_of(CTypes *types, const Type *type, Side side, Role role)
+// Null until it has been defined.
+static const char **name_of(CWriter *w, const Type *type, Side side, Role role)
 {
     const uintptr_t key[] = {(uintptr_t)type, side, role};
-    return map_slot(types->header->arena, &types->known, key, sizeof key);
+    return map_entry(w->header.arena, &w->types, key, sizeof key, sizeof(const char *));
 }
 
 static const char *member_name(Arena *arena, const Type *record, const Field *wanted)
@@ -59,21 +60,21 @@ static void pad(Listing *header, uint32_t end, uint32_t alignment, uint32_t offs
         listing_line(header, "char gpuc_padding_%" PRIu32 "[%" PRIu32 "];", end, offset - end);
 }
 
-static const char *member_type(CTypes *types, const Type *type, Side side)
+static const char *member_type(CWriter *w, const Type *type, Side side)
 {
-    return type_is(type, SCALAR_F16) ? "uint16_t" : c_value_type(types, type, side);
+    return type_is(type, SCALAR_F16) ? "uint16_t" : c_value_type(w, type, side);
 }
 
-static const char *define_record(CTypes *types, const Type *type, Side side, Role role)
+static const char *define_record(CWriter *w, const Type *type, Side side, Role role)
 {
-    Listing *header = types->header;
+    Listing *header = &w->header;
     Arena *arena = header->arena;
     for (size_t k = 0; k < type->fields.count; k++)
-        member_type(types, type->fields.items[k].type, side);
+        member_type(w, type->fields.items[k].type, side);
     const char *name =
-        names_claim(&types->w->globals, arena_printf(arena, "%s_%s%s%s", types->w->prefix,
-                                                     type->name, role == AS_PADDED ? "_padded" : "",
-                                                     side == SIDE_DEVICE ? "_on_device" : ""));
+        names_claim(&w->globals, arena_printf(arena, "%s_%s%s%s", w->prefix, type->name,
+                                              role == AS_PADDED ? "_padded" : "",
+                                              side == SIDE_DEVICE ? "_on_device" : ""));
 
     ElementLayout layout = lower_layout(arena, type, side);
     uint32_t end = 0;
@@ -82,59 +83,56 @@ static const char *define_record(CTypes *types, const Type *type, Side side, Rol
         const Field *field = &type->fields.items[k];
         uint32_t offset = layout.fields[field->first_leaf].offset;
         pad(header, end, c_alignment(field->type, side), offset);
-        listing_line(header, "%s %s;%s", member_type(types, field->type, side),
+        listing_line(header, "%s %s;%s", member_type(w, field->type, side),
                      member_name(arena, type, field),
                      type_is(field->type, SCALAR_F16) ? " // the bits of an f16" : "");
         end = offset + lower_layout(arena, field->type, side).size;
     }
     pad(header, end, c_alignment(type, side), role == AS_PADDED ? layout.stride : layout.size);
     listing_close(header, arena_printf(arena, " %s;\n", name));
-    listing_line(&types->w->listing,
+    listing_line(&w->listing,
                  "\n_Static_assert(sizeof(%s) == %" PRIu32 ", \"the layout of the language\");",
                  name, role == AS_PADDED ? layout.stride : layout.size);
     return name;
 }
 
-static const char *record_type(CTypes *types, const Type *type, Side side, Role role)
+static const char *record_type(CWriter *w, const Type *type, Side side, Role role)
 {
     side = differs_by_side(type) ? side : SIDE_HOST;
-    if (!*slot_of(types, type, side, role)) {
-        const char *name = define_record(types, type, side, role);
-        *slot_of(types, type, side, role) = (void *)name;
-    }
-    return *slot_of(types, type, side, role);
+    const char **name = name_of(w, type, side, role);
+    if (!*name)
+        *name = define_record(w, type, side, role);
+    return *name;
 }
 
-const char *c_value_type(CTypes *types, const Type *type, Side side)
+const char *c_value_type(CWriter *w, const Type *type, Side side)
 {
     if (type->fields.count == 0)
         return c_type(type->leaves.items[0]->widths[side]);
-    return record_type(types, type, side, AS_VALUE);
+    return record_type(w, type, side, AS_VALUE);
 }
 
-const char *c_element_type(CTypes *types, const Type *type, Side side)
+const char *c_element_type(CWriter *w, const Type *type, Side side)
 {
-    ElementLayout layout = lower_layout(types->header->arena, type, side);
-    return layout.stride == layout.size ? member_type(types, type, side)
-                                        : record_type(types, type, side, AS_PADDED);
+    ElementLayout layout = lower_layout(w->header.arena, type, side);
+    return layout.stride == layout.size ? member_type(w, type, side)
+                                        : record_type(w, type, side, AS_PADDED);
 }
 
-const char *c_buffer_element(CTypes *types, const Type *type, const IrArrayType *array)
+const char *c_buffer_element(CWriter *w, const Type *type, const IrArrayType *array)
 {
-    CWriter *w = types->w;
     Arena *arena = w->listing.arena;
     if (type->fields.count == 0)
         return c_printf(w, "gpuc_element_of(%s)",
                         c_type_enumerator(arena, (gpuc_type)array->fields->type));
-    const char *record = c_element_type(types, type, SIDE_DEVICE);
-    void **slot = slot_of(types, type, SIDE_DEVICE, AS_ELEMENT);
-    if (!*slot) {
+    const char *record = c_element_type(w, type, SIDE_DEVICE);
+    const char **name = name_of(w, type, SIDE_DEVICE, AS_ELEMENT);
+    if (!*name) {
         gpuc_element element = emit_element(arena, array);
-        const char *name = names_claim(&w->globals, c_printf(w, "%s_element", record));
-        listing_line(types->header, "extern const gpuc_element %s;\n", name);
-        listing_line(&w->listing, "const gpuc_element %s = %s;", name,
+        *name = names_claim(&w->globals, c_printf(w, "%s_element", record));
+        listing_line(&w->header, "extern const gpuc_element %s;\n", *name);
+        listing_line(&w->listing, "const gpuc_element %s = %s;", *name,
                      c_element_initializer(arena, &element));
-        *slot = (void *)name;
     }
-    return *slot;
+    return *name;
 }

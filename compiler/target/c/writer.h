@@ -3,9 +3,10 @@
 #ifndef TARGET_C_WRITER_H
 #define TARGET_C_WRITER_H
 
+#include "check/type.h"
 #include "diag/diag.h"
-#include "target/emit.h"
-#include "target/text/phrases.h"
+#include "target/back_end.h"
+#include "target/text/listing.h"
 
 // An entry of the program's table of kernels.
 typedef struct {
@@ -17,6 +18,7 @@ typedef VEC(CKernel) CKernels;
 
 typedef struct {
     Listing listing; // the source file's functions
+    Listing header;
     IrModule *module;
     Diagnostics *diags;
     const char *file;   // the name of both, without an extension
@@ -35,6 +37,7 @@ typedef struct {
     Map place_numbers;
     Text elements; // their definitions
     Map element_names;
+    Map types; // those that the header has defined, each when it was first needed
 
     // Of the current function.
     size_t cell_count;
@@ -66,7 +69,7 @@ Text c_wrap_lines(Arena *arena, const Text *text);
 
 // ---- expression.c ------------------------------------------------------------------------------
 
-Phrase c_constant(Listing *l, const IrValue *constant);
+Phrase c_constant(Listing *l, ScalarType type, Scalar value);
 Phrase c_arithmetic(CWriter *w, const IrInst *inst);
 Phrase c_cast(Listing *l, const IrInst *inst);
 Phrase c_bitcast(Listing *l, const IrInst *inst);
@@ -80,8 +83,7 @@ const char *c_value_member(ScalarType type);
 
 extern const Dialect C_DIALECT;
 
-void c_declare_function(CWriter *w, const IrFunc *func);
-void c_write_function(CWriter *w, const IrFunc *func);
+void c_write_functions(CWriter *w);
 
 // An initializer for an empty gpuc_cell.
 const char *c_cell(CWriter *w, const IrArrayType *type, const char *label);
@@ -99,10 +101,22 @@ const char *c_place(CWriter *w, Span span);
 const char *c_element(CWriter *w, const gpuc_element *element);
 const char *c_element_initializer(Arena *arena, const gpuc_element *element);
 
-// Each writes the definition of its table. `kernels` begins with those of w->kernels.
-void c_write_kernels(CWriter *w, CKernels kernels);
-void c_write_signature(CWriter *w);
-void c_write_places(CWriter *w);
+// Writes PROGRAM and the tables that it points to. `kernels` begins with those of w->kernels.
+void c_write_data(CWriter *w, CKernels kernels, const char *name);
+
+// ---- types.c ------------------------------------------------------------------------------------
+
+// Of a number, a vector or a struct of them.
+const char *c_value_type(CWriter *w, const Type *type, Side side);
+
+// The same as an array's element.
+const char *c_element_type(CWriter *w, const Type *type, Side side);
+
+// An expression for the gpuc_element of a buffer of them.
+const char *c_buffer_element(CWriter *w, const Type *type, const IrArrayType *array);
+
+// What follows a value of the type to reach one of its leaves: nothing, or such as `.speed.x`.
+const char *c_leaf_path(Arena *arena, const Type *type, size_t leaf);
 
 // ---- library.c ---------------------------------------------------------------------------------
 
@@ -110,6 +124,6 @@ void c_write_places(CWriter *w);
 const char *c_export_obstacle(Arena *arena, const IrExport *export);
 
 // Adds the API to the header, and its definitions to the source.
-void c_write_library(CWriter *w, Listing *header);
+void c_write_library(CWriter *w);
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/library.h"
-#include "target/folder.h"
+#include "target/back_end.h"
 #include "target/spirv/module.h"
 
 #define CROSS_FUNCTIONS(X)                    \
@@ -22,6 +22,7 @@
 
 typedef struct {
     CROSS_FUNCTIONS(LIBRARY_POINTER)
+    spvc_context context; // of the kernel that is being translated
 } Cross;
 
 typedef struct {
@@ -68,14 +69,6 @@ static const Language MSL = {
      {SPVC_COMPILER_OPTION_MSL_ENABLE_DECORATION_BINDING, true, 0}},
 };
 
-static bool load(Cross *cross)
-{
-    static const char *const FILES[] = {"libspirv-cross-c-shared.so.0",
-                                        "libspirv-cross-c-shared.0.dylib", NULL};
-    static const char *const NAMES[] = {CROSS_FUNCTIONS(LIBRARY_NAME) NULL};
-    return !library_load(FILES, NAMES, cross);
-}
-
 static bool configure(const Cross *cross, spvc_compiler compiler, const Language *language,
                       uint32_t features)
 {
@@ -105,15 +98,15 @@ static bool place_parameters(const Cross *cross, spvc_compiler compiler,
 }
 
 // The text belongs to the context. Null if the kernel is refused.
-static const char *translate(const Cross *cross, spvc_context context, const Language *language,
+static const char *translate(const Cross *cross, const Language *language,
                              const gpuc_kernel_desc *desc)
 {
     spvc_parsed_ir parsed;
     spvc_compiler compiler;
     const char *text;
-    bool ok = cross->spvc_context_parse_spirv(context, desc->code, desc->code_words, &parsed) ==
-                  SPVC_SUCCESS &&
-              cross->spvc_context_create_compiler(context, language->backend, parsed,
+    bool ok = cross->spvc_context_parse_spirv(cross->context, desc->code, desc->code_words,
+                                              &parsed) == SPVC_SUCCESS &&
+              cross->spvc_context_create_compiler(cross->context, language->backend, parsed,
                                                   SPVC_CAPTURE_MODE_TAKE_OWNERSHIP,
                                                   &compiler) == SPVC_SUCCESS &&
               configure(cross, compiler, language, desc->features) &&
@@ -122,36 +115,30 @@ static const char *translate(const Cross *cross, spvc_context context, const Lan
     return ok ? text : NULL;
 }
 
-typedef struct {
-    const Cross *cross;
-    spvc_context context;
-} CrossContext;
-
 static void destroy_context(void *object)
 {
-    const CrossContext *held = object;
-    held->cross->spvc_context_destroy(held->context);
+    const Cross *cross = object;
+    cross->spvc_context_destroy(cross->context);
 }
 
-static EmittedFile write_kernel(const Cross *cross, const Language *language, Diagnostics *diags,
+static EmittedFile write_kernel(Cross *cross, const Language *language, Diagnostics *diags,
                                 const IrKernel *kernel, const gpuc_kernel_desc *desc)
 {
     Arena *arena = diags->arena;
     EmittedFile file = {.name = arena_printf(arena, "%s.%s", desc->name, language->form.extension)};
     spirv_require_room(arena->guard, desc->code_words);
-    spvc_context context;
-    if (cross->spvc_context_create(&context) != SPVC_SUCCESS)
+    if (cross->spvc_context_create(&cross->context) != SPVC_SUCCESS)
         guard_fail(arena->guard, GUARD_OUT_OF_MEMORY);
-    Cleanup cleanup = {destroy_context, .object = &(CrossContext){cross, context}};
+    Cleanup cleanup = {destroy_context, .object = cross};
     guard_defer(arena->guard, &cleanup);
-    const char *text = translate(cross, context, language, desc);
+    const char *text = translate(cross, language, desc);
     if (text) {
         file.size = strlen(text);
         file.bytes = arena_copy(arena, text, file.size);
     } else {
         diag_report(diags, DIAG_NOT_IN_FORMAT, kernel->span,
                     "SPIRV-Cross cannot write this kernel as %s: %s", language->title,
-                    cross->spvc_context_get_last_error_string(context));
+                    cross->spvc_context_get_last_error_string(cross->context));
     }
     guard_release(arena->guard, &cleanup);
     return file;
@@ -176,9 +163,12 @@ static bool refuse(const Language *language, Diagnostics *diags, Span span,
 static EmittedFiles export_as(const Language *language, IrModule *module, Diagnostics *diags,
                               const EmitOptions *options)
 {
+    static const char *const FILES[] = {"libspirv-cross-c-shared.so.0",
+                                        "libspirv-cross-c-shared.0.dylib", NULL};
+    static const char *const NAMES[] = {CROSS_FUNCTIONS(LIBRARY_NAME) NULL};
     EmittedFiles out = {0};
     Cross cross;
-    if (!load(&cross)) {
+    if (library_load(FILES, NAMES, &cross)) {
         diag_report(diags, DIAG_MACHINE_FAILURE, (Span){0},
                     "%s needs SPIRV-Cross, which is not installed", language->title)
             ->fix = "install libspirv-cross-c-shared0";

@@ -23,23 +23,16 @@ static Phrase float_constant(const Listing *l, ScalarType type, double value)
                                            : phrase_number(exact);
 }
 
-static Phrase scalar_constant(const Listing *l, ScalarType type, Scalar value)
+Phrase js_constant(Listing *l, ScalarType type, Scalar value)
 {
     if (type == SCALAR_STRING)
         return phrase_simple(l, "\"\"");
-    if (type == SCALAR_BOOL)
-        return phrase_simple(l, "%s", phrase_bool(value.u));
     if (scalar_is_float(type))
         return float_constant(l, type, value.f);
     const char *suffix = is_big(type) ? "n" : "";
     if (scalar_is_signed(type))
         return phrase_number(arena_printf(l->arena, "%" PRId64 "%s", value.i, suffix));
     return phrase_simple(l, "%" PRIu64 "%s", value.u, suffix);
-}
-
-Phrase js_constant(Listing *l, const IrValue *constant)
-{
-    return scalar_constant(l, constant->type, constant->constant);
 }
 
 const char *js_number(Listing *l, const IrValue *value)
@@ -99,9 +92,9 @@ static Phrase shift(Listing *l, const IrInst *inst)
     Scalar mask = {.u = scalar_bits(count->type) - 1};
     const char *distance =
         count->is_constant
-            ? scalar_constant(l, count->type, (Scalar){.u = count->constant.u & mask.u}).text
+            ? js_constant(l, count->type, (Scalar){.u = count->constant.u & mask.u}).text
             : arena_printf(l->arena, "(%s & %s)", listing_operand(l, count),
-                           scalar_constant(l, count->type, mask).text);
+                           js_constant(l, count->type, mask).text);
     const char *symbol = inst->op == IR_SHL ? "<<" : count->type == SCALAR_U32 ? ">>>" : ">>";
     return phrase_compound(l, "%s %s %s", listing_operand_at(l, inst, 0), symbol, distance);
 }
@@ -154,8 +147,8 @@ static Phrase saturated(Listing *l, const IrInst *cast)
     ScalarType to = ir_result(cast)->type, from = ir_operand(cast, 0)->type;
     Scalar highest = scalar_cast(to, from, (Scalar){.f = INFINITY}, cast->cast_side);
     return phrase_simple(l, "saturate(%s, %s, %s)", listing_value_at(l, cast, 0),
-                         scalar_constant(l, to, scalar_lowest(to)).text,
-                         scalar_constant(l, to, highest).text);
+                         js_constant(l, to, scalar_lowest(to)).text,
+                         js_constant(l, to, highest).text);
 }
 
 static Phrase from_big(Listing *l, ScalarType to, const IrInst *cast)

@@ -1,7 +1,7 @@
 // Writes the host's functions. One that may wait for the device is `async`, and so is one that
 // recurses: an `await` unwinds the browser's small stack, so calls nest as deep as in `gpuc run`.
 #include "target/js/writer.h"
-#include "target/wgsl/webgpu.h"
+#include "target/wgsl/wgsl.h"
 
 enum {
     MAX_NESTING = 500 // of branches and loops; browsers' parsers run out of stack not far beyond
@@ -38,17 +38,6 @@ static const Dialect JAVASCRIPT = {
     .instruction = js_instruction,
     .forever = "for (;;)",
 };
-
-JsWriter js_writer_create(const IrModule *module, Diagnostics *diags)
-{
-    return (JsWriter){
-        .listing = listing_create(module, &JAVASCRIPT),
-        .diags = diags,
-        .signature = &module->signature,
-        .globals = {module->arena, is_reserved, NULL, {0}},
-        .functions = arena_array(module->arena, JsFunction, module->func_count),
-    };
-}
 
 // ---- The call graph ----------------------------------------------------------------------------
 
@@ -113,8 +102,15 @@ static void write_function(JsWriter *w, const IrFunc *func)
     listing_blank(l);
 }
 
-void js_write_host(JsWriter *w, const IrModule *module)
+Listing js_write_host(const IrModule *module, Diagnostics *diags)
 {
+    JsWriter *w = &(JsWriter){
+        .listing = listing_create(module, &JAVASCRIPT),
+        .diags = diags,
+        .signature = &module->signature,
+        .globals = {module->arena, .is_reserved = is_reserved},
+        .functions = arena_array(module->arena, JsFunction, module->func_count),
+    };
     Listing *l = &w->listing;
     visit(w, module->entry);
     listing_open(l, "function host(rt)");
@@ -124,4 +120,5 @@ void js_write_host(JsWriter *w, const IrModule *module)
     }
     listing_line(l, "return %s;", w->functions[module->entry->id].name);
     listing_close(l, "");
+    return (Listing){l->arena, .text = l->text};
 }

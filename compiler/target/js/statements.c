@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "target/js/writer.h"
-#include "target/wgsl/webgpu.h"
+#include "target/wgsl/wgsl.h"
 
 // ---- Arrays ------------------------------------------------------------------------------------
 
@@ -27,14 +27,13 @@ void js_declare_storage(JsWriter *w, const IrValue *handle)
     Text types = {0};
     for (uint32_t k = 0; k < type->field_count; k++)
         text_add_item(l->arena, &types, "\"%s\"", scalar_name(type->fields[k].type));
-    if (type->space == SPACE_HOST) {
+    if (type->space == SPACE_HOST)
         listing_define(l, handle, arena_printf(l->arena, "new HostArray(%s)", text_string(&types)));
-        return;
-    }
-    listing_define(l, handle,
-                   arena_printf(l->arena, "new DeviceArray(rt, %s, [%s]%s)",
-                                js_quote(l->arena, handle->name), text_string(&types),
-                                buffer_layout(l->arena, type)));
+    else
+        listing_define(l, handle,
+                       arena_printf(l->arena, "new DeviceArray(rt, %s, [%s]%s)",
+                                    js_quote(l->arena, handle->name), text_string(&types),
+                                    buffer_layout(l->arena, type)));
 }
 
 static const char *axis_index(JsWriter *w, const IrInst *access, uint32_t axis)
@@ -79,11 +78,8 @@ static Phrase access_fields(JsWriter *w, const IrInst *access)
 {
     Listing *l = &w->listing;
     const char *index = flat_index(w, access);
-    if (ir_access_field_count(access) != 1 && strchr(index, '(')) {
-        const char *name = names_claim(&l->names, "at");
-        listing_line(l, "const %s = %s;", name, index);
-        index = name;
-    }
+    if (ir_access_field_count(access) != 1 && strchr(index, '('))
+        index = listing_keep(l, ir_access_index(access, 0), "at", index);
     return listing_access(l, access, index, field);
 }
 
@@ -130,7 +126,7 @@ static Phrase append(JsWriter *w, const IrInst *inst)
     size_t holes = 0;
     for (size_t k = 0; k < inst->format->count; k++) {
         const IrFormatPiece *piece = &inst->format->items[k];
-        js_append_template(l->arena, &w->pending, piece->text, piece->length, false);
+        js_append_escaped(l->arena, &w->pending, piece->text, piece->length, '`', false);
         if (piece->has_hole)
             text_printf(l->arena, &w->pending, "${%s}",
                         hole_text(l, piece, ir_operand(inst, holes++)));

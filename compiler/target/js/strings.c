@@ -32,8 +32,8 @@ static const char *escape_of(uint32_t code, char next, char quote)
     return code == UTF8_INVALID ? "\\ufffd" : NULL;
 }
 
-static void append_escaped(Arena *arena, Text *out, const char *bytes, size_t length, char quote,
-                           bool keeps_lines)
+void js_append_escaped(Arena *arena, Text *out, const char *bytes, size_t length, char quote,
+                       bool keeps_lines)
 {
     for (size_t at = 0; at < length;) {
         Utf8Character c = utf8_decode(bytes + at, length - at);
@@ -54,13 +54,8 @@ const char *js_quote(Arena *arena, const char *text)
     if (!text)
         return "null";
     Text inside = {0};
-    append_escaped(arena, &inside, text, strlen(text), '"', false);
+    js_append_escaped(arena, &inside, text, strlen(text), '"', false);
     return arena_printf(arena, "\"%s\"", text_string(&inside));
-}
-
-void js_append_template(Arena *arena, Text *out, const char *bytes, size_t length, bool keeps_lines)
-{
-    append_escaped(arena, out, bytes, length, '`', keeps_lines);
 }
 
 const char *js_file_name(const char *path)

@@ -4,7 +4,7 @@
 #define TARGET_JS_WRITER_H
 
 #include "diag/diag.h"
-#include "target/text/phrases.h"
+#include "target/text/listing.h"
 
 typedef struct {
     const char *name; // null until a call has reached it
@@ -27,9 +27,8 @@ typedef struct {
 // What generated code may call without a prefix, separated by spaces.
 extern const char JS_HELPERS[];
 
-// Writes `function host(rt)`, which gives the program's entry function.
-void js_write_host(JsWriter *w, const IrModule *module);
-JsWriter js_writer_create(const IrModule *module, Diagnostics *diags);
+// A listing that starts with `function host(rt)`, which gives the program's entry function.
+Listing js_write_host(const IrModule *module, Diagnostics *diags);
 
 // ---- statements.c ------------------------------------------------------------------------------
 
@@ -38,7 +37,7 @@ void js_declare_storage(JsWriter *w, const IrValue *handle);
 
 // ---- expressions.c -----------------------------------------------------------------------------
 
-Phrase js_constant(Listing *l, const IrValue *constant);
+Phrase js_constant(Listing *l, ScalarType type, Scalar value);
 Phrase js_arithmetic(JsWriter *w, const IrInst *inst);
 Phrase js_cast(Listing *l, const IrInst *cast);
 Phrase js_bitcast(Listing *l, const IrInst *bitcast);
@@ -53,9 +52,9 @@ const char *js_number(Listing *l, const IrValue *value);
 // A string literal, or `null`.
 const char *js_quote(Arena *arena, const char *text);
 
-// Adds to the inside of a template literal.
-void js_append_template(Arena *arena, Text *out, const char *bytes, size_t length,
-                        bool keeps_lines);
+// Adds to the inside of a literal between `quote`s.
+void js_append_escaped(Arena *arena, Text *out, const char *bytes, size_t length, char quote,
+                       bool keeps_lines);
 
 // The name that a page shows for a source file: without its folder.
 const char *js_file_name(const char *path);

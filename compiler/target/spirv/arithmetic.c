@@ -1,4 +1,4 @@
-// Translates arithmetic and conversions, which arithmetic.c has made safe to take as they are.
+// Translates arithmetic and conversions, which legalize/arithmetic.c has made safe as they are.
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include "target/spirv/writer.h"
@@ -70,14 +70,6 @@ static SpvId wrap(SpirvWriter *w, ScalarType type, SpvId value)
     return extend_sign(w, type, value, 32 - scalar_bits(type));
 }
 
-// Stops a driver from fusing, reordering or skipping the step that gives `result`.
-static SpvId keep_rounding(SpirvWriter *w, SpvId result)
-{
-    if (!w->shader->options->fast_math)
-        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
-    return result;
-}
-
 // Whether a MUL gives the other word of the product before it. Written alike, the two become one
 // instruction in the driver.
 static bool is_low_word(const IrInst *inst)
@@ -91,8 +83,7 @@ static SpvId word_of_product(SpirvWriter *w, SpvId left, SpvId right, uint32_t w
 {
     SpvId u32 = writer_type(w, SCALAR_U32);
     SpvId pair = spirv_intern(&w->module, SpvOpTypeStruct, 0, OPERANDS(u32, u32));
-    SpvId product =
-        spirv_define(&w->module, SECTION_CODE, SpvOpUMulExtended, pair, OPERANDS(left, right));
+    SpvId product = writer_define(w, SpvOpUMulExtended, pair, left, right);
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, product, word);
 }
 
@@ -155,5 +146,9 @@ SpvId writer_convert(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value
         op = scalar_is_signed(from) ? SpvOpConvertSToF : SpvOpConvertUToF;
     if (scalar_is_integer(to))
         op = scalar_is_signed(to) ? SpvOpConvertFToS : SpvOpConvertFToU;
-    return keep_rounding(w, writer_compute(w, op, to, value));
+    SpvId result = writer_compute(w, op, to, value);
+    // Stops a driver from fusing, reordering or skipping the step.
+    if (!w->shader->options->fast_math)
+        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
+    return result;
 }

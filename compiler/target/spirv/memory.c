@@ -47,13 +47,6 @@ static SpvId element_type(SpirvWriter *w, const gpuc_field *fields, uint32_t cou
                         (Operands){members, count});
 }
 
-static SpvId declare_variable(SpirvWriter *w, SpvStorageClass storage, SpvId type)
-{
-    Section section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
-    SpvId pointer = writer_pointer(w, storage, type);
-    return spirv_define(&w->module, section, SpvOpVariable, pointer, OPERANDS(storage));
-}
-
 static void bind_descriptor(SpirvWriter *w, SpvId variable, uint32_t binding)
 {
     spirv_decorate(&w->module, variable, SpvDecorationDescriptorSet, 0);
@@ -118,7 +111,7 @@ static SpvId declare_buffer(SpirvWriter *w, const IrValue *handle, uint32_t bind
     if (binding < address_count(w)) {
         buffer->address_type = writer_pointer(w, SpvStorageClassPhysicalStorageBuffer, block);
     } else {
-        buffer->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
+        buffer->id = writer_variable(w, SpvStorageClassStorageBuffer, block);
         bind_descriptor(w, buffer->id, binding);
         spirv_name(&w->module, buffer->id, handle->name);
     }
@@ -139,13 +132,9 @@ static bool declare_views(SpirvWriter *w, const IrValue *buffer, uint32_t bindin
         if (views[k].buffer != buffer)
             continue;
         Translation *view = writer_translation(w, handle);
-        uint32_t components = handle->array->field_count;
-        view->whole_type = writer_type(w, handle->type);
-        if (components > 1)
-            view->whole_type = spirv_intern(&w->module, SpvOpTypeVector, 0,
-                                            OPERANDS(view->whole_type, components));
+        view->whole_type = writer_vector(w, handle->type, handle->array->field_count);
         SpvId block = block_of(&w->module, view->whole_type, handle->array->stride);
-        view->id = declare_variable(w, SpvStorageClassStorageBuffer, block);
+        view->id = writer_variable(w, SpvStorageClassStorageBuffer, block);
         bind_descriptor(w, view->id, binding);
         if (written)
             spirv_decorate(&w->module, view->id, SpvDecorationAliased);
@@ -186,11 +175,6 @@ static ScalarType type_in_block(const IrValue *parameter)
 }
 
 // An address travels as two words, which needs no 64-bit integers.
-static SpvId address_words(SpirvWriter *w)
-{
-    return spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(writer_type(w, SCALAR_U32), 2));
-}
-
 static SpvId parameter_block_type(SpirvWriter *w)
 {
     const Shader *s = w->shader;
@@ -199,7 +183,7 @@ static SpvId parameter_block_type(SpirvWriter *w)
     for (size_t k = 0; k < scalars; k++)
         members[k] = writer_type(w, type_in_block(s->block.items[k].value));
     for (size_t k = 0; k < address_count(w); k++)
-        members[scalars + k] = address_words(w);
+        members[scalars + k] = writer_vector(w, SCALAR_U32, 2);
     SpvId block = spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
                                (Operands){members, scalars + address_count(w)});
     for (uint32_t k = 0; k < address_count(w); k++)
@@ -208,7 +192,10 @@ static SpvId parameter_block_type(SpirvWriter *w)
     spirv_decorate(&w->module, block, SpvDecorationBlock);
     for (uint32_t k = 0; k < s->block.count; k++) {
         spirv_decorate_member(&w->module, block, k, SpvDecorationOffset, s->block.items[k].offset);
-        spirv_member_name(&w->module, block, k, s->block.items[k].value->name);
+        const char *name = s->block.items[k].value->name;
+        if (name)
+            spirv_put_text(&w->module, SECTION_NAMES, SpvOpMemberName, OPERANDS(block, k), name,
+                           NO_OPERANDS);
     }
     return block;
 }
@@ -217,9 +204,9 @@ static SpvId load_member(SpirvWriter *w, SpvStorageClass storage, SpvId block, s
                          SpvId type)
 {
     SpvId pointer = writer_pointer(w, storage, type);
-    SpvId place = spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, pointer,
-                               OPERANDS(block, writer_u32(w, (uint32_t)member)));
-    return spirv_define(&w->module, SECTION_CODE, SpvOpLoad, type, OPERANDS(place));
+    SpvId place =
+        writer_define(w, SpvOpAccessChain, pointer, block, writer_u32(w, (uint32_t)member));
+    return writer_define(w, SpvOpLoad, type, place);
 }
 
 // Some drivers would repeat a load in every iteration of a loop, so all are made at the top.
@@ -229,7 +216,7 @@ void writer_declare_parameters(SpirvWriter *w)
     uint32_t next_binding = declare_buffers(w);
     bool is_pushed = s->desc.parameter_bytes <= GPUC_MAX_PUSH_BYTES;
     SpvStorageClass storage = is_pushed ? SpvStorageClassPushConstant : SpvStorageClassUniform;
-    SpvId block = declare_variable(w, storage, parameter_block_type(w));
+    SpvId block = writer_variable(w, storage, parameter_block_type(w));
     spirv_name(&w->module, block, "parameters");
     if (!is_pushed)
         bind_descriptor(w, block, next_binding);
@@ -241,9 +228,9 @@ void writer_declare_parameters(SpirvWriter *w)
     }
     for (size_t k = 0; k < address_count(w); k++) {
         Translation *buffer = writer_translation(w, s->buffers.items[k]);
-        SpvId words = load_member(w, storage, block, s->block.count + k, address_words(w));
-        buffer->id = spirv_define(&w->module, SECTION_CODE, SpvOpBitcast, buffer->address_type,
-                                  OPERANDS(words));
+        SpvId words =
+            load_member(w, storage, block, s->block.count + k, writer_vector(w, SCALAR_U32, 2));
+        buffer->id = writer_define(w, SpvOpBitcast, buffer->address_type, words);
     }
 }
 
@@ -278,7 +265,7 @@ void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
     // A read that is out of range takes element 0.
     SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
     SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
-    writer_bind(w, handle, declare_variable(w, storage_class(w, handle), array));
+    writer_bind(w, handle, writer_variable(w, storage_class(w, handle), array));
     writer_translation(w, handle)->storage = fields;
     if (type->space == SPACE_SHARED)
         count_shared_bytes(w, fields, type);
@@ -322,12 +309,11 @@ static bool access_whole_element(SpirvWriter *w, const IrInst *access)
     if (!view->whole_type)
         return false;
     SpvId type = writer_pointer(w, SpvStorageClassStorageBuffer, view->whole_type);
-    SpvId pointer = spirv_define(
-        m, SECTION_CODE, SpvOpAccessChain, type,
-        OPERANDS(view->id, writer_u32(w, 0), writer_id(w, ir_access_index(access, 0))));
+    SpvId pointer = writer_define(w, SpvOpAccessChain, type, view->id, writer_u32(w, 0),
+                                  writer_id(w, ir_access_index(access, 0)));
     uint32_t count = handle->array->field_count;
     if (access->op == IR_LOAD) {
-        SpvId whole = spirv_define(m, SECTION_CODE, SpvOpLoad, view->whole_type, OPERANDS(pointer));
+        SpvId whole = writer_define(w, SpvOpLoad, view->whole_type, pointer);
         for (uint32_t k = 0; k < count; k++)
             writer_bind(w, access->results.items[k],
                         count == 1
@@ -374,8 +360,7 @@ void writer_store(SpirvWriter *w, const IrInst *store)
         Place place = locate(w, store, k - first);
         SpvId value = writer_operand(w, store, k);
         if (is_narrow(place.held)) {
-            value = spirv_define(&w->module, SECTION_CODE, SpvOpUConvert,
-                                 memory_type(w, place.held), OPERANDS(value));
+            value = writer_define(w, SpvOpUConvert, memory_type(w, place.held), value);
         } else if (ir_operand(store, k)->type == SCALAR_BOOL) {
             value = writer_convert(w, place.held, SCALAR_BOOL, value);
         }

@@ -14,6 +14,7 @@ enum {
     TOOL_BYTES_PER_WORD = 320,
     // Names are only for debugging, and an instruction's length has 16 bits.
     MAX_TEXT_BYTES = 1024,
+    MOST_NAMESAKES = 16,
 };
 
 SpvId spirv_new_id(SpirvModule *m)
@@ -23,8 +24,7 @@ SpvId spirv_new_id(SpirvModule *m)
 
 static void append(Arena *arena, Words *words, Operands operands)
 {
-    for (size_t k = 0; k < operands.count; k++)
-        vec_push(arena, words, operands.words[k]);
+    vec_append(arena, words, operands.words, operands.count);
 }
 
 // Gives the instruction's place, for end_instruction.
@@ -109,23 +109,12 @@ void spirv_extension(SpirvModule *m, const char *name)
 // The validator tells namesakes apart by trying each suffix in turn, which takes quadratic time.
 void spirv_name(SpirvModule *m, SpvId id, const char *name)
 {
-    enum {
-        MOST_NAMESAKES = 16
-    };
     if (!name)
         return;
     size_t *count = map_entry(m->arena, &m->name_counts, name, strlen(name), sizeof *count);
     if (++*count > MOST_NAMESAKES)
         name = arena_printf(m->arena, "%s_id%u", name, id);
     spirv_put_text(m, SECTION_NAMES, SpvOpName, OPERANDS(id), name, NO_OPERANDS);
-}
-
-void spirv_member_name(SpirvModule *m, SpvId structure, uint32_t member, const char *name)
-{
-    if (name) {
-        spirv_put_text(m, SECTION_NAMES, SpvOpMemberName, OPERANDS(structure, member), name,
-                       NO_OPERANDS);
-    }
 }
 
 void spirv_line(SpirvModule *m, const char *path, uint32_t line, uint32_t column)

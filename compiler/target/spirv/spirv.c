@@ -1,8 +1,7 @@
 // Writes the one function of a SPIR-V module, and its entry point.
 //
 // Regions map straight onto structured control flow, and the values that they yield onto phis.
-#include "target/spirv/spirv.h"
-
+#include "target/back_end.h"
 #include "target/spirv/writer.h"
 
 static void write_region(SpirvWriter *w, const IrRegion *region);

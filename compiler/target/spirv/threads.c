@@ -4,12 +4,6 @@
 
 #include "target/spirv/writer.h"
 
-static SpvId u32_vector(SpirvWriter *w, uint32_t length)
-{
-    SpvId u32 = writer_type(w, SCALAR_U32);
-    return spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(u32, length));
-}
-
 static void declare_specialized_group(SpirvWriter *w)
 {
     SpirvModule *m = &w->module;
@@ -26,7 +20,8 @@ static void declare_specialized_group(SpirvWriter *w)
         size[k] = writer_u32(w, 1);
     }
     SpvId group = spirv_define(m, SECTION_GLOBALS, SpvOpSpecConstantComposite,
-                               u32_vector(w, MAX_FORALL_AXES), (Operands){size, MAX_FORALL_AXES});
+                               writer_vector(w, SCALAR_U32, MAX_FORALL_AXES),
+                               (Operands){size, MAX_FORALL_AXES});
     spirv_decorate(m, group, SpvDecorationBuiltIn, SpvBuiltInWorkgroupSize);
     // SPIRV-Cross declares the parts of that constant in GLSL only as gl_WorkGroupSize.
     for (uint32_t k = 0; k < MAX_FORALL_AXES; k++) {
@@ -61,13 +56,11 @@ static SpvId load_builtin(SpirvWriter *w, ThreadValue value, SpvId type)
     SpirvModule *m = &w->module;
     SpvId *variable = &w->builtins[value];
     if (!*variable) {
-        SpvId pointer = writer_pointer(w, SpvStorageClassInput, type);
-        *variable = spirv_define(m, SECTION_GLOBALS, SpvOpVariable, pointer,
-                                 OPERANDS(SpvStorageClassInput));
+        *variable = writer_variable(w, SpvStorageClassInput, type);
         spirv_decorate(m, *variable, SpvDecorationBuiltIn, BUILTINS[value]);
         vec_push(m->arena, &w->inputs, *variable);
     }
-    return spirv_define(m, SECTION_CODE, SpvOpLoad, type, OPERANDS(*variable));
+    return writer_define(w, SpvOpLoad, type, *variable);
 }
 
 SpvId writer_thread(SpirvWriter *w, ThreadValue value, uint32_t axis)
@@ -79,7 +72,7 @@ SpvId writer_thread(SpirvWriter *w, ThreadValue value, uint32_t axis)
         spirv_capability(&w->module, SpvCapabilityGroupNonUniform);
         return load_builtin(w, value, writer_type(w, SCALAR_U32));
     }
-    SpvId axes = load_builtin(w, value, u32_vector(w, MAX_FORALL_AXES));
+    SpvId axes = load_builtin(w, value, writer_vector(w, SCALAR_U32, MAX_FORALL_AXES));
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, axes, axis);
 }
 
@@ -101,8 +94,8 @@ static SpvId present_lane(SpirvWriter *w, SpvId scope, SpvId lane)
     SpvId exists = writer_compute(w, SpvOpULessThan, SCALAR_BOOL, lane, size);
     lane = writer_compute(w, SpvOpSelect, SCALAR_U32, exists, lane, own);
     SpvId yes = writer_constant(w, SCALAR_BOOL, (Scalar){.u = true});
-    SpvId ballot = spirv_define(&w->module, SECTION_CODE, SpvOpGroupNonUniformBallot,
-                                u32_vector(w, 4), OPERANDS(scope, yes));
+    SpvId ballot =
+        writer_define(w, SpvOpGroupNonUniformBallot, writer_vector(w, SCALAR_U32, 4), scope, yes);
     SpvId is_present =
         writer_compute(w, SpvOpGroupNonUniformBallotBitExtract, SCALAR_BOOL, scope, ballot, lane);
     return writer_compute(w, SpvOpSelect, SCALAR_U32, is_present, lane, own);

@@ -35,9 +35,24 @@ SpvId writer_type(SpirvWriter *w, ScalarType type)
     return w->types[type];
 }
 
+// A vector of one is its scalar.
+SpvId writer_vector(SpirvWriter *w, ScalarType type, uint32_t length)
+{
+    SpvId scalar = writer_type(w, type);
+    return length > 1 ? spirv_intern(&w->module, SpvOpTypeVector, 0, OPERANDS(scalar, length))
+                      : scalar;
+}
+
 SpvId writer_pointer(SpirvWriter *w, SpvStorageClass storage, SpvId pointee)
 {
     return spirv_intern(&w->module, SpvOpTypePointer, 0, OPERANDS(storage, pointee));
+}
+
+SpvId writer_variable(SpirvWriter *w, SpvStorageClass storage, SpvId type)
+{
+    Section section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
+    SpvId pointer = writer_pointer(w, storage, type);
+    return spirv_define(&w->module, section, SpvOpVariable, pointer, OPERANDS(storage));
 }
 
 // IEEE 754 binary16, for a value that it holds exactly.

@@ -29,13 +29,15 @@ typedef struct {
     const IrInst *untranslated;     // an instruction that legal IR should not have
 } SpirvWriter;
 
-// ---- spirv_values.c ----------------------------------------------------------------------------
+// ---- values.c -----------------------------------------------------------------------------------
 
 // Declares a capability, and notes the device feature that it takes.
 void writer_require(SpirvWriter *w, SpvCapability capability, gpuc_feature feature);
 
 SpvId writer_type(SpirvWriter *w, ScalarType type);
+SpvId writer_vector(SpirvWriter *w, ScalarType type, uint32_t length);
 SpvId writer_pointer(SpirvWriter *w, SpvStorageClass storage, SpvId pointee);
+SpvId writer_variable(SpirvWriter *w, SpvStorageClass storage, SpvId type);
 SpvId writer_constant(SpirvWriter *w, ScalarType type, Scalar value);
 SpvId writer_u32(SpirvWriter *w, uint32_t value);
 
@@ -44,17 +46,18 @@ SpvId writer_id(SpirvWriter *w, const IrValue *value);
 SpvId writer_operand(SpirvWriter *w, const IrInst *inst, size_t position);
 void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id);
 
-// An instruction in the current block: with a result of a scalar type, or with none.
-#define writer_compute(w, op, type, ...) \
-    spirv_define(&(w)->module, SECTION_CODE, op, writer_type(w, type), OPERANDS(__VA_ARGS__))
+// An instruction in the current block: with a result of any type, of a scalar type, or with none.
+#define writer_define(w, op, type, ...) \
+    spirv_define(&(w)->module, SECTION_CODE, op, type, OPERANDS(__VA_ARGS__))
+#define writer_compute(w, op, type, ...) writer_define(w, op, writer_type(w, type), __VA_ARGS__)
 #define writer_put(w, op, ...) spirv_put(&(w)->module, SECTION_CODE, op, OPERANDS(__VA_ARGS__))
 
-// ---- spirv_arithmetic.c ------------------------------------------------------------------------
+// ---- arithmetic.c -------------------------------------------------------------------------------
 
 SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst);
 SpvId writer_convert(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value);
 
-// ---- spirv_memory.c ----------------------------------------------------------------------------
+// ---- memory.c -----------------------------------------------------------------------------------
 
 // Declares the buffers and the parameter block, and loads the latter.
 void writer_declare_parameters(SpirvWriter *w);
@@ -64,7 +67,7 @@ void writer_load(SpirvWriter *w, const IrInst *load);
 void writer_store(SpirvWriter *w, const IrInst *store);
 SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic);
 
-// ---- spirv_threads.c ---------------------------------------------------------------------------
+// ---- threads.c ----------------------------------------------------------------------------------
 
 // Gives the three sizes for the LocalSize mode, which specialization constants may override.
 void writer_declare_group(SpirvWriter *w, uint32_t *local_size);

@@ -5,8 +5,7 @@
 
 enum {
     INDENT_COLUMNS = 4,
-    MAX_INDENT =
-        40, // levels; deeper code stays there, so that the text grows no faster than the IR
+    MAX_INDENT = 40, // levels; deeper code stays there, so the text grows no faster than the IR
     NO_COUNTER = -1,
 };
 
@@ -62,7 +61,7 @@ void listing_close(Listing *l, const char *ending)
 void listing_begin(Listing *l, const IrRegion *body, const Names *globals)
 {
     l->names = (Names){l->arena, globals->is_reserved, .outer = globals};
-    nesting_find(l->uses, body, l->dialect->may_nest);
+    nesting_find(l, body);
 }
 
 const char *listing_name(Listing *l, const IrValue *value)
@@ -74,8 +73,10 @@ const char *listing_name(Listing *l, const IrValue *value)
 
 static Phrase phrase_of(Listing *l, const IrValue *value)
 {
+    if (value->is_constant && value->type == SCALAR_BOOL)
+        return (Phrase){phrase_bool(value->constant.u), false};
     if (value->is_constant)
-        return l->dialect->constant(l, value);
+        return l->dialect->constant(l, value->type, value->constant);
     if (l->uses[value->id].is_nested)
         return l->dialect->instruction(l, value->inst);
     return (Phrase){listing_name(l, value), false};
@@ -133,6 +134,13 @@ static const char *declaration(Listing *l, const IrValue *value, bool is_variabl
 void listing_define(Listing *l, const IrValue *value, const char *expression)
 {
     listing_line(l, "%s = %s;", declaration(l, value, false), expression);
+}
+
+const char *listing_keep(Listing *l, const IrValue *like, const char *wanted, const char *text)
+{
+    const char *name = names_claim(&l->names, wanted);
+    listing_line(l, "%s = %s;", l->dialect->declare(l, like, name, false), text);
+    return name;
 }
 
 void listing_declare(Listing *l, const IrValue *value, const char *first)
@@ -235,11 +243,8 @@ static const char *kept_from(Listing *l, const IrInst *loop, const IrValue *valu
 {
     const char *text = listing_value(l, value);
     for (size_t k = 0; k < count; k++) {
-        if (is_assigned(loop, k, counter) && nesting_mentions(l->uses, value, carried(loop, k))) {
-            const char *name = names_claim(&l->names, "next");
-            listing_line(l, "%s = %s;", l->dialect->declare(l, value, name, false), text);
-            return name;
-        }
+        if (is_assigned(loop, k, counter) && nesting_mentions(l->uses, value, carried(loop, k)))
+            return listing_keep(l, value, "next", text);
     }
     return text;
 }

@@ -1,8 +1,7 @@
-#include "target/text/names.h"
-
+// Identifiers for generated code: as close to the user's names as the target language allows.
 #include <string.h>
 
-#include "base/text.h"
+#include "target/text/listing.h"
 
 enum {
     MAX_NAME_LENGTH = 60

@@ -1,5 +1,4 @@
-#include "target/text/phrases.h"
-
+// What C, WGSL and JavaScript spell alike.
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -7,24 +6,7 @@
 #include <string.h>
 
 #include "core/format.h"
-
-Phrase phrase_simple(const Listing *l, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    Phrase phrase = {arena_vprintf(l->arena, format, arguments), false};
-    va_end(arguments);
-    return phrase;
-}
-
-Phrase phrase_compound(const Listing *l, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    Phrase phrase = {arena_vprintf(l->arena, format, arguments), true};
-    va_end(arguments);
-    return phrase;
-}
+#include "target/text/listing.h"
 
 Phrase phrase_number(const char *text)
 {

@@ -15,23 +15,20 @@ const char *wgsl_type(ScalarType type)
     return scalar_is_float(type) ? "f32" : scalar_is_signed(type) ? "i32" : "u32";
 }
 
-static bool has_literal(const IrValue *constant)
+static bool has_literal(ScalarType type, Scalar value)
 {
-    double x = constant->constant.f;
-    return !scalar_is_float(constant->type) || (x == 0 && !signbit(x)) ||
+    double x = value.f;
+    return !scalar_is_float(type) || (x == 0 && !signbit(x)) ||
            (fabs(x) >= FLT_MIN && fabs(x) <= FLT_MAX);
 }
 
-Phrase wgsl_constant(Listing *l, const IrValue *constant)
+Phrase wgsl_constant(Listing *l, ScalarType type, Scalar value)
 {
-    Scalar value = constant->constant;
-    if (constant->type == SCALAR_BOOL)
-        return phrase_simple(l, "%s", phrase_bool(value.u));
-    if (scalar_is_unsigned(constant->type))
+    if (scalar_is_unsigned(type))
         return phrase_simple(l, "%" PRIu64 "u", value.u);
-    if (scalar_is_signed(constant->type))
+    if (scalar_is_signed(type))
         return phrase_number(arena_printf(l->arena, "%" PRId64, value.i));
-    if (has_literal(constant))
+    if (has_literal(type, value))
         return phrase_number(phrase_decimal(l->arena, SCALAR_F32, value.f));
     return phrase_simple(l, "%s(0x%08" PRIx64 "u)", wgsl_library((WgslWriter *)l, "from_bits"),
                          scalar_bitcast(SCALAR_U32, SCALAR_F32, value).u);
@@ -40,7 +37,7 @@ Phrase wgsl_constant(Listing *l, const IrValue *constant)
 const char *wgsl_late(WgslWriter *w, const IrValue *value)
 {
     Listing *l = &w->listing;
-    if (!value->is_constant || !has_literal(value))
+    if (!value->is_constant || !has_literal(value->type, value->constant))
         return listing_operand(l, value);
     if (value->type == SCALAR_BOOL)
         return arena_printf(l->arena, "(%s(%" PRIu64 "u) != 0u)", wgsl_library(w, "late_u32"),
@@ -214,28 +211,20 @@ static Phrase thread_value(WgslWriter *w, const IrInst *inst)
 
 static Phrase warp_operation(WgslWriter *w, const IrInst *inst)
 {
+    static const char *const FUNCTIONS[] = {
+        [WARP_SUM] = "Add", [WARP_MIN] = "Min", [WARP_MAX] = "Max",
+        [WARP_ANY] = "Any", [WARP_ALL] = "All",
+    };
     Listing *l = &w->listing;
     const char *value = wgsl_late(w, ir_operand(inst, 0));
     w->subgroups = true;
-    switch (inst->warp) {
-    case WARP_SUM:
-        return phrase_simple(l, "subgroupAdd(%s)", value);
-    case WARP_MIN:
-    case WARP_MAX:
-        return phrase_simple(l, "subgroup%s(%s)", inst->warp == WARP_MIN ? "Min" : "Max", value);
-    case WARP_ANY:
-    case WARP_ALL:
-        return phrase_simple(l, "subgroup%s(%s)", inst->warp == WARP_ANY ? "Any" : "All", value);
-    case WARP_SHUFFLE:
-        return phrase_simple(l, "subgroupShuffle(%s, %s(u32(%s), %s))", value,
-                             wgsl_library(w, "present_lane"), wgsl_late(w, ir_operand(inst, 1)),
-                             wgsl_input(w, INPUT_LANE_ID));
-    case WARP_SHUFFLE_DOWN:
-    case WARP_SHUFFLE_UP:
-    case WARP_SHUFFLE_XOR:
-        break;
-    }
-    return untranslated(w, inst);
+    if (inst->operands.count == 1)
+        return phrase_simple(l, "subgroup%s(%s)", FUNCTIONS[inst->warp], value);
+    if (inst->warp != WARP_SHUFFLE)
+        return untranslated(w, inst);
+    return phrase_simple(l, "subgroupShuffle(%s, %s(u32(%s), %s))", value,
+                         wgsl_library(w, "present_lane"), wgsl_late(w, ir_operand(inst, 1)),
+                         wgsl_input(w, INPUT_LANE_ID));
 }
 
 Phrase wgsl_instruction(Listing *l, const IrInst *inst)

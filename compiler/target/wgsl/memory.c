@@ -2,7 +2,7 @@
 //
 // An element with one field is that scalar, and any other is a struct of f0, f1 and so on. In WGSL
 // the type says what is atomic, so an array with one atomic access has only such.
-#include "target/wgsl/webgpu.h"
+#include "target/wgsl/wgsl.h"
 #include "target/wgsl/writer.h"
 
 enum {
@@ -121,12 +121,9 @@ void wgsl_declare_private_arrays(WgslWriter *w)
 // The text for an operand that is written more than once: a name or a number.
 static const char *settled(Listing *l, const IrInst *inst, size_t position, const char *name)
 {
-    const char *text = listing_value_at(l, inst, position);
-    if (!l->uses[ir_operand(inst, position)->id].is_nested)
-        return text;
-    name = names_claim(&l->names, name);
-    listing_line(l, "let %s = %s;", name, text);
-    return name;
+    const IrValue *value = ir_operand(inst, position);
+    const char *text = listing_value(l, value);
+    return l->uses[value->id].is_nested ? listing_keep(l, value, name, text) : text;
 }
 
 static const char *index_of(WgslWriter *w, const IrInst *access)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "target/wgsl/webgpu.h"
+#include "target/wgsl/wgsl.h"
 #include "target/wgsl/writer.h"
 
 static const char KEYWORDS[] =
@@ -36,10 +36,8 @@ static const char NAMES_IN_USE[] = MATH_FUNCTIONS(
        "workgroupBarrier workgroupUniformLoad subgroupAdd subgroupAll subgroupAny subgroupBallot "
        "subgroupMax subgroupMin subgroupShuffle "
        "main Parameters parameters block_dim_x block_dim_y block_dim_z thread_idx block_idx "
-       "grid_dim "
-       "warp_size lane_id thread_index late_i32 late_u32 late_f32 from_bits is_nan as_written "
-       "to_f16 "
-       "mul_high agreement agreed present_lane";
+       "grid_dim warp_size lane_id thread_index late_i32 late_u32 late_f32 from_bits is_nan "
+       "as_written to_f16 mul_high agreement agreed present_lane";
 #undef X
 
 static const struct {

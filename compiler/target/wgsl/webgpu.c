@@ -1,11 +1,10 @@
+// What WebGPU can do, and the diagnostics of `--target webgpu`.
 // What no browser can do is an error. What passes WebGPU's default limits is a warning, since the
 // page asks for all that its adapter has.
-#include "target/wgsl/webgpu.h"
-
 #include <inttypes.h>
 
 #include "prove/prove.h"
-#include "target/emit.h"
+#include "target/wgsl/wgsl.h"
 
 enum {
     // WGSL allows 127 levels of statements. A branch or a loop takes two, and the function and the
@@ -16,17 +15,14 @@ enum {
     PRIVATE_BYTES = 8192, // what WGSL guarantees
 };
 
-gpuc_profile webgpu_profile(void)
-{
-    return (gpuc_profile){
-        .max_group_invocations = 256,
-        .max_group_size = {256, 256, 64},
-        .max_group_count = {65535, 65535, 65535},
-        .max_shared_bytes = 16384,
-        .max_buffers = 8,
-        .max_buffer_bytes = 1 << 27,
-    };
-}
+const gpuc_profile WEBGPU_PROFILE = {
+    .max_group_invocations = 256,
+    .max_group_size = {256, 256, 64},
+    .max_group_count = {65535, 65535, 65535},
+    .max_shared_bytes = 16384,
+    .max_buffers = 8,
+    .max_buffer_bytes = 1 << 27,
+};
 
 gpuc_element webgpu_element(const gpuc_element *element, gpuc_field *fields)
 {
@@ -151,7 +147,7 @@ static void check_shared_bytes(Diagnostics *diags, const Shader *s, const char *
             span = inst->span;
     }
     check_limit(diags, span, subject, s->desc.shared_bytes, "bytes of shared memory",
-                webgpu_profile().max_shared_bytes);
+                WEBGPU_PROFILE.max_shared_bytes);
 }
 
 void webgpu_check_shader(Diagnostics *diags, const Shader *s)
@@ -161,7 +157,7 @@ void webgpu_check_shader(Diagnostics *diags, const Shader *s)
     const char *unit = buffers == s->desc.buffer_count
                            ? "buffers"
                            : "buffers, counting those for its faults, reductions and traces";
-    check_limit(diags, s->kernel->span, subject, buffers, unit, webgpu_profile().max_buffers);
+    check_limit(diags, s->kernel->span, subject, buffers, unit, WEBGPU_PROFILE.max_buffers);
     check_shared_bytes(diags, s, subject);
     check_private_arrays(diags, s, subject);
     check_nesting(diags, s);
@@ -183,16 +179,15 @@ static uint64_t constant_or_one(const IrValue *value)
 
 static void check_block(Diagnostics *diags, const IrInst *launch)
 {
-    gpuc_profile profile = webgpu_profile();
     const char *subject = arena_printf(diags->arena, "this launch of `%s`", launch->kernel->name);
     uint64_t threads = 1;
     for (size_t k = 0; k < MAX_FORALL_AXES && threads <= UINT32_MAX; k++)
         threads *= constant_or_one(ir_operand(launch, MAX_FORALL_AXES + k));
     check_limit(diags, launch->span, subject, threads, "threads in a block",
-                profile.max_group_invocations);
+                WEBGPU_PROFILE.max_group_invocations);
     check_limit(diags, launch->span, subject,
                 constant_or_one(ir_operand(launch, 2 * MAX_FORALL_AXES - 1)),
-                "threads in a block along z", profile.max_group_size[2]);
+                "threads in a block along z", WEBGPU_PROFILE.max_group_size[2]);
 }
 
 static void check_allocation(Diagnostics *diags, const IrInst *allocate)
@@ -201,7 +196,7 @@ static void check_allocation(Diagnostics *diags, const IrInst *allocate)
     uint64_t bytes = constant_or_one(ir_operand(allocate, 1)) *
                      webgpu_element_of(diags->arena, handle->array).stride;
     check_limit(diags, allocate->span, "this array", bytes, "bytes in one buffer",
-                webgpu_profile().max_buffer_bytes);
+                WEBGPU_PROFILE.max_buffer_bytes);
 }
 
 void webgpu_check_host(Diagnostics *diags, const IrModule *module)

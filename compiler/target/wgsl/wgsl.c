@@ -1,10 +1,6 @@
 // The back end that takes kernels on to WGSL, and the folder that holds them.
 #include "target/wgsl/wgsl.h"
 
-#include <string.h>
-
-#include "target/kernel.h"
-#include "target/wgsl/webgpu.h"
 #include "target/wgsl/writer.h"
 
 const KernelForm WGSL_FORM = {"wgsl", "wgsl", "main", .is_for_webgpu = true};
@@ -29,10 +25,9 @@ static void write_kernels(const IrModule *module, Diagnostics *diags, WgslKernel
     out->emitted = arena_array(module->arena, EmittedKernel, count);
     out->texts = arena_array(module->arena, const char *, count);
     for (size_t k = 0; k < count && !out->error; k++) {
-        KernelBackEnd back_end = {.is_for_reading = true,
-                                  wgsl_mark_agreements,
-                                  write_kernel,
-                                  &(WgslRequest){diags, &out->texts[k]}};
+        WgslRequest request = {diags, &out->texts[k]};
+        KernelBackEnd back_end = {
+            .is_for_reading = true, wgsl_mark_agreements, write_kernel, &request};
         out->emitted[k] = kernel_compile(module, diags->sources, module->kernels.items[k],
                                          &out->options, &back_end);
         out->error = out->emitted[k].error;
@@ -42,7 +37,7 @@ static void write_kernels(const IrModule *module, Diagnostics *diags, WgslKernel
 WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
     WgslKernels out = {.options = *options};
-    out.options.profile = webgpu_profile();
+    out.options.profile = WEBGPU_PROFILE;
     webgpu_check_host(diags, module);
     for (size_t k = 0; k < module->kernels.count; k++)
         webgpu_check_types(diags, module->kernels.items[k]);
@@ -62,8 +57,7 @@ EmittedFiles wgsl_files(IrModule *module, Diagnostics *diags, const EmitOptions 
         return out;
     for (size_t k = 0; k < module->kernels.count; k++) {
         const char *name = arena_printf(arena, "%s.wgsl", module->kernels.items[k]->name);
-        vec_push(arena, &out.files,
-                 (EmittedFile){name, kernels.texts[k], strlen(kernels.texts[k])});
+        emit_text_file(arena, &out, name, kernels.texts[k]);
     }
     emit_manifest(module, kernels.emitted, &WGSL_FORM, &kernels.options, &out);
     return out;

@@ -4,7 +4,7 @@
 #define TARGET_WGSL_WRITER_H
 
 #include "legalize/shader.h"
-#include "target/text/phrases.h"
+#include "target/text/listing.h"
 
 // How an array is declared.
 typedef struct {
@@ -49,7 +49,7 @@ const char *wgsl_input(WgslWriter *w, WgslInput input);
 // ---- expressions.c -----------------------------------------------------------------------------
 
 const char *wgsl_type(ScalarType type);
-Phrase wgsl_constant(Listing *l, const IrValue *constant);
+Phrase wgsl_constant(Listing *l, ScalarType type, Scalar value);
 Phrase wgsl_instruction(Listing *l, const IrInst *inst);
 
 // The value, but never as a constant expression.
