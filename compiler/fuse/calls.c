@@ -66,17 +66,14 @@ static bool has_partner(CallInliner *in, const IrInst *call, bool forwards)
     return other && launches_forall(in, other) && share_a_buffer(call, other);
 }
 
-static bool is_worth_inlining(CallInliner *in, const IrInst *inst)
-{
-    return inst->op == IR_CALL && in->growth < MAX_GROWTH && launches_forall(in, inst) &&
-           (has_partner(in, inst, false) || has_partner(in, inst, true));
-}
-
 static void inline_in(CallInliner *in, const IrRegion *body)
 {
     for (IrInst *inst = body->first; inst;) {
         ir_resolve_operands(inst);
-        if (!is_worth_inlining(in, inst)) {
+        bool is_worthwhile = inst->op == IR_CALL && in->growth < MAX_GROWTH &&
+                             launches_forall(in, inst) &&
+                             (has_partner(in, inst, false) || has_partner(in, inst, true));
+        if (!is_worthwhile) {
             inst = ir_next(body, inst);
             continue;
         }

@@ -82,12 +82,6 @@ static void remember(Forwarder *f, IrInst *access)
     }
 }
 
-static void note_read(Forwarder *f, const IrInst *access)
-{
-    for (size_t i = 0; i < f->known.count; i++)
-        f->known.items[i].unread &= !may_overlap(f, f->known.items[i].access, access);
-}
-
 static void note_write(Forwarder *f, const IrInst *access)
 {
     size_t kept = 0;
@@ -135,9 +129,9 @@ static void visit_access(Forwarder *f, IrInst *access, bool certain)
 {
     if (access->op == IR_LOAD && forward(f, access))
         return;
-    if (access->op != IR_STORE)
-        note_read(f, access);
-    else if (certain)
+    for (size_t i = 0; access->op != IR_STORE && i < f->known.count; i++)
+        f->known.items[i].unread &= !may_overlap(f, f->known.items[i].access, access);
+    if (access->op == IR_STORE && certain)
         remove_overwritten(f, access);
     if (access->op != IR_LOAD)
         note_write(f, access);

@@ -33,7 +33,7 @@ IrValues fusion_forward_stores(Arena *arena, IrFunc *func);
 // gives a buffer that is left unused no elements.
 void fusion_drop_dead_stores(IrModule *module, IrFunc *func);
 
-// ---- footprint.c --------------------------------------------------------------------------------
+// ---- footprint.c -------------------------------------------------------------------------------
 
 // What one iteration of a launched `forall` touches, and whether two loops over one range may
 // become one, in which each iteration runs the first body and then the second.

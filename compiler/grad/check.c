@@ -33,16 +33,13 @@ static void note_use(const Gradient *g, Diagnostic *diagnostic, const IrFunc *fu
         diag_note(g->diags, diagnostic, func->span, "differentiated here");
 }
 
-static bool is_report(IrOp op)
-{
-    return op == IR_TRACE || op == IR_ASSERT || op == IR_APPEND || op == IR_PRINT || op == IR_FAULT;
-}
-
 IrFunc *grad_silent_copy(IrModule *module, const IrFunc *func)
 {
     IrFunc *copy = ir_clone_func(module, func);
     IR_FOR_EACH (inst, copy->body) {
-        if (is_report(inst->op))
+        IrOp op = inst->op;
+        if (op == IR_TRACE || op == IR_ASSERT || op == IR_APPEND || op == IR_PRINT ||
+            op == IR_FAULT)
             ir_remove(inst);
     }
     pass_remove_dead(module, copy);

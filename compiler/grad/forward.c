@@ -89,14 +89,6 @@ static void push_parameter_copy(Direction *d, IrValue *shadow, const IrValue *pa
 // Whatever is done to an array is done to its shadow, with tangents for the values.
 static void push_array_operation(Direction *d, const IrInst *inst)
 {
-    if (inst->op == IR_LOAD && ir_access_array(inst)->region) {
-        push_parameter_load(d, inst);
-        return;
-    }
-    if (inst->op == IR_COPY && ir_operand(inst, 1)->region) {
-        push_parameter_copy(d, tangent_of(d, ir_operand(inst, 0)), ir_operand(inst, 1));
-        return;
-    }
     IrInst *twin = ir_clone_operation(&d->chain.b, inst);
     for (size_t i = 0; i < inst->operands.count; i++) {
         if (ir_operand(inst, i)->array || (inst->op == IR_STORE && i >= ir_access_values(inst)))
@@ -175,6 +167,10 @@ static void push_inst(Direction *d, IrInst *inst)
     else if (inst->op == IR_STORAGE && has_active_result)
         set_tangent(d, ir_result(inst),
                     grad_shadow(b, ir_result(inst), ir_result(inst)->array->capacity));
+    else if (is_on_active_array(inst) && inst->op == IR_LOAD && ir_access_array(inst)->region)
+        push_parameter_load(d, inst);
+    else if (is_on_active_array(inst) && inst->op == IR_COPY && ir_operand(inst, 1)->region)
+        push_parameter_copy(d, tangent_of(d, ir_operand(inst, 0)), ir_operand(inst, 1));
     else if (is_on_active_array(inst))
         push_array_operation(d, inst);
     else if (has_active_result)

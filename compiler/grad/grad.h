@@ -33,7 +33,7 @@ typedef struct {
     size_t output; // the position of the parameter that takes the derivatives
 } Gradient;
 
-// ---- activity.c ---------------------------------------------------------------------------------
+// ---- activity.c --------------------------------------------------------------------------------
 
 // The bits of a value's `scratch`. A new value has none.
 typedef enum {
@@ -74,7 +74,7 @@ static inline bool is_on_active_array(const IrInst *inst)
            is_active(ir_operand(inst, 0));
 }
 
-// ---- check.c ------------------------------------------------------------------------------------
+// ---- check.c -----------------------------------------------------------------------------------
 
 // Reports what cannot be differentiated, and says whether all can. Warns of jumps.
 bool grad_check(const Gradient *g, IrFunc *func);
@@ -82,7 +82,7 @@ bool grad_check(const Gradient *g, IrFunc *func);
 // A copy that neither prints, traces nor asserts.
 IrFunc *grad_silent_copy(IrModule *module, const IrFunc *func);
 
-// ---- rules.c ------------------------------------------------------------------------------------
+// ---- rules.c -----------------------------------------------------------------------------------
 
 typedef struct Tapes Tapes;
 
@@ -104,7 +104,7 @@ IrValue *derivative_times(IrBuilder *b, IrValue *derivative, IrValue *factor);
 IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right);
 IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType type);
 
-// ---- build.c ------------------------------------------------------------------------------------
+// ---- build.c -----------------------------------------------------------------------------------
 
 // A constant of the side's `int`.
 IrValue *grad_int(const IrBuilder *b, int64_t value);
@@ -126,7 +126,7 @@ IrValue *grad_input_number(IrBuilder *b, const Inputs *inputs, const IrValue *ar
 void grad_give(IrBuilder *b, const Gradient *g, const IrFunc *func, IrValue *input,
                IrValue *derivative);
 
-// ---- tape.c -------------------------------------------------------------------------------------
+// ---- tape.c ------------------------------------------------------------------------------------
 
 typedef struct TapeFrame TapeFrame;
 typedef struct Tape Tape;
@@ -155,7 +155,7 @@ IrValue *tapes_counter(Tapes *t, int64_t first);
 IrValue *counter_get(IrBuilder *b, IrValue *counter);
 void counter_set(IrBuilder *b, IrValue *counter, IrValue *value);
 
-// Makes a value of the function itself usable in the backward sweep.
+// Makes a value of the function itself usable in the backward sweep, if `t` is not null.
 IrValue *tapes_recall(Tapes *t, IrValue *value);
 
 // These move the builder into the mirror of a region, and out again.
@@ -170,7 +170,7 @@ void tapes_leave_loop(Tapes *t);
 // grad_reverse does.
 bool tapes_finish(Tapes *t, IrRegion **on_overflow);
 
-// ---- forward.c, reverse.c -----------------------------------------------------------------------
+// ---- forward.c, reverse.c ----------------------------------------------------------------------
 
 // How many inputs one run of `func` can carry tangents for.
 uint32_t grad_directions(const Gradient *g, IrFunc *func);

@@ -55,19 +55,14 @@ IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType 
     return derivative ? derivative : ir_integer(b->module, type, 0);
 }
 
-static IrValue *primal(Chain *chain, IrValue *value)
-{
-    return chain->tapes ? tapes_recall(chain->tapes, value) : value;
-}
-
 static IrValue *operand_of(Chain *chain, const IrInst *inst, size_t position)
 {
-    return primal(chain, ir_operand(inst, position));
+    return tapes_recall(chain->tapes, ir_operand(inst, position));
 }
 
 static IrValue *result_of(Chain *chain, const IrInst *inst)
 {
-    return primal(chain, ir_result(inst));
+    return tapes_recall(chain->tapes, ir_result(inst));
 }
 
 // ---- Slopes ------------------------------------------------------------------------------------
@@ -213,11 +208,10 @@ IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue
     if (op == IR_ADD || op == IR_SUB || op == IR_CAST || (op == IR_REM && operand == 0))
         return seed;
     IrValue *takes_last = chain_takes_last(chain, inst);
-    if (takes_last) {
+    if (takes_last)
         return operand + 1 < inst->operands.count
                    ? zero_if(b, takes_last, seed)
                    : ir_select(b, takes_last, seed, ir_float_like(b, seed, 0));
-    }
     IrValue *slope = slope_of(chain, inst, operand);
     IrValue *product = derivative_times(b, seed, slope);
     bool is_plain = is_number(seed, 1) || (slope->is_constant && slope->constant.f != 0) ||

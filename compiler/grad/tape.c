@@ -217,6 +217,8 @@ static IrValue *try_to_recall(Tapes *t, IrValue *value)
 // A chain of operands may be as long as the function, so it is followed without recursion.
 IrValue *tapes_recall(Tapes *t, IrValue *value)
 {
+    if (!t)
+        return value;
     size_t outer = t->wanted.count;
     vec_push(t->g->arena, &t->wanted, value);
     while (t->wanted.count > outer) {

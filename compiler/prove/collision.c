@@ -1,8 +1,6 @@
 // Asks a problem ever more searching questions, and keeps the conditions that the host can check.
 #include "prove/collision.h"
 
-#include "prove/problem.h"
-
 enum {
     ESCAPE_FUEL = 400,
     // A loop that races as soon as it has this many iterations is wrong, not in need of a check.
@@ -197,23 +195,17 @@ static bool premises_can_be_checked(const Problem *own, AtomId id, size_t atoms,
     return prune_all(own, failures) && some_launch_passes(own, &own->system, failures);
 }
 
-static bool has_choices(const Problem *p)
-{
-    for (size_t i = 0; i < p->atom_count; i++) {
-        if (facts_atom(p->facts, p->atoms[i])->choice_count > 0)
-            return true;
-    }
-    return false;
-}
-
 // Takes an atom's premises for granted if the host can rule out that they fail, adding the cases
 // in which they do.
 static bool grant_premises(Problem *p, AtomId id, Cases *cases)
 {
     Problem own = one_iteration(p, id);
+    bool has_choices = false;
+    for (size_t i = 0; i < p->atom_count; i++)
+        has_choices |= facts_atom(p->facts, p->atoms[i])->choice_count > 0;
     Cases failures;
     if (!premises_can_be_checked(&own, id, 0, &failures) &&
-        !(has_choices(p) && premises_can_be_checked(&own, id, own.atom_count, &failures)))
+        !(has_choices && premises_can_be_checked(&own, id, own.atom_count, &failures)))
         return false;
     vec_append(p->arena, cases, failures.items, failures.count);
     problem_include_facts(p, facts_atom(p->facts, id)->consequences, NULL, id);

@@ -1,4 +1,7 @@
-#include "prove/problem.h"
+// Whether two accesses collide, as a system with two copies of each varying atom, one for each
+// iteration: both accesses run, their indices are inside the array and agree, and the iterations
+// differ.
+#include "prove/collision.h"
 
 enum {
     MAX_GUARDS = 48, // of one access, innermost first

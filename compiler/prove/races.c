@@ -30,12 +30,10 @@ static const char *guesses_text(Arena *arena, const Witness *witness)
         const Guess *guess = &witness->guesses.items[i];
         if (!guess->value->name)
             continue;
-        text_printf(arena, &text, "%s %s = ", text.count > 0 ? "," : ", for example when",
-                    guess->value->name);
-        if (guess->value->type == SCALAR_BOOL)
-            text_printf(arena, &text, "true");
-        else
-            text_printf(arena, &text, "%" PRId64, guess->guess.i);
+        bool is_bool = guess->value->type == SCALAR_BOOL;
+        text_printf(arena, &text, "%s %s = %s", text.count > 0 ? "," : ", for example when",
+                    guess->value->name,
+                    is_bool ? "true" : arena_printf(arena, "%" PRId64, guess->guess.i));
     }
     return text_string(&text);
 }

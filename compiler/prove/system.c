@@ -148,11 +148,6 @@ System system_with(const System *system, Poly poly, Relation relation)
     return wider;
 }
 
-static bool row_mentions(const Row *row, AtomId atom)
-{
-    return poly_mentions(row->poly, atom) || poly_mentions(row->other, atom);
-}
-
 // Removes the rows that mention the atom, and gives them.
 static Rows take_rows(System *system, AtomId atom)
 {
@@ -160,7 +155,7 @@ static Rows take_rows(System *system, AtomId atom)
     size_t kept = 0;
     for (size_t i = 0; i < system->rows.count; i++) {
         Row row = system->rows.items[i];
-        if (row_mentions(&row, atom))
+        if (poly_mentions(row.poly, atom) || poly_mentions(row.other, atom))
             vec_push(system->facts->scratch, &taken, row);
         else
             system->rows.items[kept++] = row;
@@ -222,13 +217,6 @@ bool case_suppose(Facts *facts, Rows rows)
             facts_suppose(facts, rows.items[i].poly, (Relation)rows.items[i].kind);
     }
     return !facts->impossible;
-}
-
-static void give_up(Solver *s)
-{
-    s->found = true;
-    if (s->cases)
-        vec_push(s->arena, s->cases, (Rows){0});
 }
 
 static void finish(Solver *s, const System *system)
@@ -553,7 +541,9 @@ static void solve(Solver *s, System system)
 {
     while (!system.refuted && (s->cases || !s->found)) {
         if (facts_are_spent(s->facts)) {
-            give_up(s);
+            s->found = true;
+            if (s->cases)
+                vec_push(s->arena, s->cases, (Rows){0});
             return;
         }
         s->facts->work += 1 + system.rows.count / 4;

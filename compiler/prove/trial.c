@@ -1,4 +1,8 @@
-#include "prove/trial.h"
+// Runs a kernel's integer arithmetic at compile time, to see which elements it touches.
+//
+// What arrays hold, what floats round to and what only the running host knows are unknown, and so
+// is all that depends on them. Both arms of a branch on an unknown condition run.
+#include "prove/checks.h"
 
 enum {
     MAX_HOST_DEPTH = 64

@@ -4,7 +4,7 @@
 
 #include "target/emit.h"
 
-// ---- kernel.c -----------------------------------------------------------------------------------
+// ---- kernel.c ----------------------------------------------------------------------------------
 
 // What a back end adds to the pipeline.
 typedef struct {
@@ -23,7 +23,7 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
 // shared bytes of its descriptor. Gives null, or why the module is not valid.
 const char *spirv_write(Shader *s, void *unused);
 
-// ---- folder.c, manifest.c -----------------------------------------------------------------------
+// ---- folder.c, manifest.c ----------------------------------------------------------------------
 
 // Every kernel of the module, by IrKernel.id, for a host that the compiler has not seen. Null, with
 // `*error` set, as for EmittedKernel.
@@ -50,7 +50,7 @@ void emit_manifest(const IrModule *module, const EmittedKernel *kernels, const K
 json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
                            const KernelForm *form, const EmitOptions *options);
 
-// ---- contract.c ---------------------------------------------------------------------------------
+// ---- contract.c --------------------------------------------------------------------------------
 
 // One for each of the module's kernels, by IrKernel.id.
 const gpuc_contract *contracts_find(const IrModule *module);

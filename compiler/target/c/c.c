@@ -29,23 +29,18 @@ static void reach(CWriter *w, bool *is_open, const IrFunc *func)
     vec_push(w->module->arena, &w->funcs, func);
 }
 
-// These come first, so that nothing private can take them.
-static void claim_api_names(CWriter *w)
+// The names of the API are claimed first, so that nothing private can take them.
+static void reach_roots(CWriter *w)
 {
     static const char *const FIXED[] = {"main", "create", "destroy"};
     const IrModule *module = w->module;
     for (size_t k = 0; k < COUNT_OF(FIXED); k++)
         names_claim(&w->globals, c_printf(w, "%s_%s", w->prefix, FIXED[k]));
-    w->export_names = arena_array(module->arena, const char *, module->exports.count);
-    for (size_t k = 0; k < module->exports.count; k++)
-        w->export_names[k] =
-            names_claim(&w->globals, c_printf(w, "%s_%s", w->prefix,
-                                              module->exports.items[k].source->name.text));
-}
+    for (size_t k = 0; k < module->exports.count; k++) {
+        const char *name = module->exports.items[k].source->name.text;
+        w->export_names[k] = names_claim(&w->globals, c_printf(w, "%s_%s", w->prefix, name));
+    }
 
-static void reach_roots(CWriter *w)
-{
-    const IrModule *module = w->module;
     bool *is_open = arena_array(module->arena, bool, module->func_count);
     if (!module->is_library)
         reach(w, is_open, module->entry);
@@ -195,12 +190,12 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
         .file = names_claim(&(Names){arena, .is_reserved = is_bad_file_name}, options->name),
         .prefix = names_claim(&(Names){arena, .is_reserved = c_is_reserved}, options->name),
         .globals = {arena, .is_reserved = c_is_reserved},
+        .export_names = arena_array(arena, const char *, module->exports.count),
         .func_names = arena_array(arena, const char *, module->func_count),
         .kernel_names = arena_array(arena, const char *, module->kernels.count),
     };
     EmittedFiles out = {0};
     c_place(w, module->entry->span);
-    claim_api_names(w);
     reach_roots(w);
     c_write_functions(w);
     write_header(w);

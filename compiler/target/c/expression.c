@@ -210,11 +210,10 @@ static const char *field_at(Listing *l, const IrInst *access, const char *index,
     const IrArrayType *array = ir_access_array(access)->array;
     IrField field = array->fields[access->access.first_field + position];
     const char *type = c_type(field.type), *cell = listing_value(l, ir_access_array(access));
-    const char *place =
-        array->stride == scalar_size(field.type)
-            ? arena_printf(l->arena, "GPUC_AT(%s, %s, %s)", type, cell, index)
-            : arena_printf(l->arena, "GPUC_FIELD(%s, %s, %s, %" PRIu32 ", %" PRIu32 ")", type, cell,
-                           index, array->stride, field.offset);
+    const char *place = array->stride == scalar_size(field.type)
+                            ? arena_printf(l->arena, "GPUC_AT(%s, %s, %s)", type, cell, index)
+                            : arena_printf(l->arena, "GPUC_FIELD(%s, %s, %s, %u, %u)", type, cell,
+                                           index, array->stride, field.offset);
     return stored ? arena_printf(l->arena, "%s = %s", place, stored) : place;
 }
 

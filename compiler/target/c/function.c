@@ -176,11 +176,10 @@ static Phrase main_values(CWriter *w, const IrInst *inst)
     for (size_t k = 0; k < inst->results.count; k++) {
         const IrValue *result = inst->results.items[k];
         if (result->type == SCALAR_STRING)
-            return phrase_simple(l, "gpuc_main_text(host, %" PRIu32 ")", inst->argument);
+            return phrase_simple(l, "gpuc_main_text(host, %u)", inst->argument);
         listing_define(l, result,
-                       c_printf(w, "(%s)gpuc_main_value(host, %" PRIu32 ", %zu).%s",
-                                c_type(result->type), inst->argument, k,
-                                c_value_member(result->type)));
+                       c_printf(w, "(%s)gpuc_main_value(host, %u, %zu).%s", c_type(result->type),
+                                inst->argument, k, c_value_member(result->type)));
     }
     return WRITTEN;
 }
@@ -190,18 +189,13 @@ static Phrase main_input(CWriter *w, const IrInst *inst)
     Listing *l = &w->listing;
     const char *sizes = names_claim(&l->names, "sizes");
     listing_line(l, "int64_t %s[GPUC_MAX_AXES];", sizes);
-    listing_line(l, "gpuc_main_input(host, %" PRIu32 ", %s, %s);", inst->argument,
+    listing_line(l, "gpuc_main_input(host, %u, %s, %s);", inst->argument,
                  listing_arguments(l, inst), sizes);
     for (size_t k = 0; k < inst->results.count; k++) {
         if (l->uses[inst->results.items[k]->id].uses > 0)
             listing_define(l, inst->results.items[k], c_printf(w, "%s[%zu]", sizes, k));
     }
     return WRITTEN;
-}
-
-static const char *counter_of(Listing *l, const IrInst *inst)
-{
-    return c_enumerator(l->arena, "COUNTER_", phrase_counter(inst->counter));
 }
 
 static Phrase instruction(Listing *l, const IrInst *inst)
@@ -238,13 +232,13 @@ static Phrase instruction(Listing *l, const IrInst *inst)
     case IR_LAUNCH:
         return dispatch(w, inst);
     case IR_ARGUMENT_GIVEN:
-        return phrase_simple(l, "gpuc_main_has(host, %" PRIu32 ")", inst->argument);
+        return phrase_simple(l, "gpuc_main_has(host, %u)", inst->argument);
     case IR_ARGUMENT:
         return main_values(w, inst);
     case IR_INPUT:
         return main_input(w, inst);
     case IR_OUTPUT:
-        return phrase_simple(l, "gpuc_main_output(host, %s, %" PRIu32 ", %s, (int64_t[]){%s})",
+        return phrase_simple(l, "gpuc_main_output(host, %s, %u, %s, (int64_t[]){%s})",
                              c_place(w, inst->span), inst->argument, listing_value_at(l, inst, 0),
                              listing_values(l, &inst->operands, 1, inst->operands.count));
     case IR_APPEND:
@@ -263,7 +257,7 @@ static Phrase instruction(Listing *l, const IrInst *inst)
     case IR_FRAME_INPUT:
         return phrase_simple(
             l, "(%s)gpuc_frame_input(host, %s).%s", c_type(ir_result(inst)->type),
-            c_enumerator(l->arena, "FRAME_", phrase_frame_field(inst->frame_field)),
+            c_enumerator(l->arena, "FRAME_", PHRASE_FRAME_FIELDS[inst->frame_field]),
             c_value_member(ir_result(inst)->type));
     case IR_FRAME_SHOW:
         return phrase_simple(
@@ -273,10 +267,11 @@ static Phrase instruction(Listing *l, const IrInst *inst)
             phrase_bool(inst->canvas.mapped));
     case IR_COUNTER:
         return phrase_simple(l, "gpuc_counter_get(gpuc_host_device(host), %s)",
-                             counter_of(l, inst));
+                             c_enumerator(l->arena, "COUNTER_", PHRASE_COUNTERS[inst->counter]));
     case IR_COUNT:
         return phrase_simple(l, "gpuc_counter_add(gpuc_host_device(host), %s, %s)",
-                             counter_of(l, inst), listing_arguments(l, inst));
+                             c_enumerator(l->arena, "COUNTER_", PHRASE_COUNTERS[inst->counter]),
+                             listing_arguments(l, inst));
     case IR_RESET_COUNTERS:
         return phrase_simple(l, "gpuc_counters_reset(gpuc_host_device(host))");
     case IR_GPU_AVAILABLE:

@@ -76,8 +76,8 @@ static const char *add_parameter(Wrapper *f, const char *type, const char *wante
 
 static const char *add_pointer(Wrapper *f, const char *pointee, const char *wanted)
 {
-    const char *name = add_parameter(
-        f, arena_printf(f->arena, "%s%s*", pointee, strchr(pointee, '*') ? "" : " "), wanted);
+    const char *name =
+        add_parameter(f, c_printf(f->w, "%s%s*", pointee, strchr(pointee, '*') ? "" : " "), wanted);
     ADD_LINE(f, requirements, "gpuc_require(host, %s, \"%s\", in->%s);", f->place, name, name);
     return name;
 }
@@ -92,7 +92,7 @@ static void pass(Wrapper *f, const char *argument)
 static const char *pass_cell(Wrapper *f, const char *label, const IrArrayType **type)
 {
     *type = f->export->func->body->parameters.items[f->leaf_count]->array;
-    const char *cell = arena_printf(f->arena, "&scope_cells[%zu]", f->cells.count);
+    const char *cell = c_printf(f->w, "&scope_cells[%zu]", f->cells.count);
     vec_push(f->arena, &f->cells, c_cell(f->w, *type, label));
     pass(f, cell);
     return cell;
@@ -115,16 +115,16 @@ static void take_sizes(Wrapper *f, size_t position, const char *name)
     for (size_t axis = 0; axis < shape->axes; axis++) {
         if (shape->sizes[axis] != RUN_TIME_SIZE)
             continue;
-        pass(f, arena_printf(f->arena, "sizes[%zu]", f->size_count++));
+        pass(f, c_printf(f->w, "sizes[%zu]", f->size_count++));
         if (instance_size_rule(f->instance, position, axis))
             continue;
         const char *size = f->export->source->size_names[position * MAX_AXES + axis];
         if (shape->axes == 1 && p->space == SPACE_BUFFER)
             text_add_item(f->arena, &f->free_sizes, "(int64_t)gpuc_buffer_count(in->%s)", name);
         else
-            text_add_item(f->arena, &f->free_sizes, "in->%s",
-                          add_parameter(f, "int64_t ",
-                                        size ? size : arena_printf(f->arena, "%s_length", name)));
+            text_add_item(
+                f->arena, &f->free_sizes, "in->%s",
+                add_parameter(f, "int64_t ", size ? size : c_printf(f->w, "%s_length", name)));
     }
 }
 
@@ -139,10 +139,8 @@ static void take_array(Wrapper *f, size_t position)
         name = add_pointer(f, "gpuc_buffer", p->name);
         describe_buffer(f, name, p->type, array, p->is_out ? "written" : "read");
     } else {
-        name = add_parameter(f,
-                             arena_printf(f->arena, "%s%s *", p->is_out ? "" : "const ",
-                                          c_element_type(f->w, p->type->element, SIDE_HOST)),
-                             p->name);
+        const char *item = c_element_type(f->w, p->type->element, SIDE_HOST);
+        name = add_parameter(f, c_printf(f->w, "%s%s *", p->is_out ? "" : "const ", item), p->name);
     }
     take_sizes(f, position, name);
     ADD_LINE(f, loans, "gpuc_borrow_%s(host, %s, %s, in->%s, sizes[%zu], %s);",
@@ -153,7 +151,7 @@ static void take_array(Wrapper *f, size_t position)
 static void take_string(Wrapper *f, const Variable *p)
 {
     const char *name = add_pointer(f, "const char", p->name);
-    const char *string = arena_printf(f->arena, "scope_strings[%zu]", f->string_count++);
+    const char *string = c_printf(f->w, "scope_strings[%zu]", f->string_count++);
     ADD_LINE(f, loans, "%s = gpuc_string_from(host, in->%s);", string, name);
     pass(f, string);
 }
@@ -163,18 +161,18 @@ static const char *take_value(Wrapper *f, const Variable *p)
 {
     const char *type = c_value_type(f->w, p->type, f->instance->side);
     const char *value =
-        p->is_out ? arena_printf(f->arena, "(*in->%s)", add_pointer(f, type, p->name))
-                  : arena_printf(f->arena, "in->%s",
-                                 add_parameter(f, arena_printf(f->arena, "%s ", type), p->name));
+        p->is_out
+            ? c_printf(f->w, "(*in->%s)", add_pointer(f, type, p->name))
+            : c_printf(f->w, "in->%s", add_parameter(f, c_printf(f->w, "%s ", type), p->name));
     for (size_t leaf = 0; leaf < p->type->leaves.count; leaf++)
-        pass(f, arena_printf(f->arena, "%s%s", value, c_leaf_path(f->arena, p->type, leaf)));
+        pass(f, c_printf(f->w, "%s%s", value, c_leaf_path(f->arena, p->type, leaf)));
     return value;
 }
 
 static void take_shape(Wrapper *f, const char *wanted)
 {
     const char *name = add_parameter(f, "gpuc_dim3 ", wanted);
-    pass(f, arena_printf(f->arena, "in->%s.x, in->%s.y, in->%s.z", name, name, name));
+    pass(f, c_printf(f->w, "in->%s.x, in->%s.y, in->%s.z", name, name, name));
 }
 
 // ---- Results -----------------------------------------------------------------------------------
@@ -183,7 +181,7 @@ static void take_shape(Wrapper *f, const char *wanted)
 static const char *next_result(Wrapper *f)
 {
     size_t position = f->results.count;
-    const char *name = arena_printf(f->arena, "result_%zu", position);
+    const char *name = c_printf(f->w, "result_%zu", position);
     ADD_LINE(f, results, "%s %s", c_type(ir_yielded(f->export->func->body, position)->type), name);
     return name;
 }
@@ -206,8 +204,7 @@ static void give_array(Wrapper *f, const Type *type)
                  cell);
     } else {
         const char *name = add_pointer(
-            f, arena_printf(f->arena, "%s *", c_element_type(f->w, type->element, SIDE_HOST)),
-            "result");
+            f, c_printf(f->w, "%s *", c_element_type(f->w, type->element, SIDE_HOST)), "result");
         ADD_LINE(f, notes, "%s: new; release it with free", name);
         ADD_LINE(f, returns, "*in->%s = gpuc_hand_over_items(%s);", name, cell);
     }
@@ -220,9 +217,8 @@ static void give_array(Wrapper *f, const Type *type)
         else
             ADD_LINE(f, returns, "*in->%s = %s;",
                      add_pointer(f, "int64_t",
-                                 type->shape.axes == 1
-                                     ? "result_length"
-                                     : arena_printf(f->arena, "result_size_%zu", axis)),
+                                 type->shape.axes == 1 ? "result_length"
+                                                       : c_printf(f->w, "result_size_%zu", axis)),
                      size);
     }
 }
@@ -237,7 +233,7 @@ static void give_result(Wrapper *f, const Type *type)
         ADD_LINE(f, returns, "*in->%s = gpuc_string_copy(host, %s);", name, next_result(f));
     } else if (type->kind != TYPE_NONE) {
         const char *name = add_pointer(f, c_value_type(f->w, type, SIDE_HOST), "result");
-        give_value(f, arena_printf(f->arena, "(*in->%s)", name), type);
+        give_value(f, c_printf(f->w, "(*in->%s)", name), type);
     }
 }
 
@@ -285,7 +281,7 @@ static void write_call(Wrapper *f, const IrFunc *func, const Text *arguments, co
     for (size_t k = 0; count > 1 && k < count; k++)
         text_add_item(f->arena, &list, "&%s%zu%s", result, k, ending);
     listing_line(&f->w->listing, "%s%s(%s);",
-                 count == 1 ? arena_printf(f->arena, "%s0%s = ", result, ending) : "",
+                 count == 1 ? c_printf(f->w, "%s0%s = ", result, ending) : "",
                  f->w->func_names[func->id], text_string(&list));
 }
 

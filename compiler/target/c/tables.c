@@ -40,8 +40,8 @@ static void write_places(CWriter *w)
             listing_line(l, "[%zu] = {0},", k);
             continue;
         }
-        listing_line(l, "[%zu] = {%s, %" PRIu32 ", %" PRIu32 ",", k,
-                     c_string(l->arena, position.file->path), position.line, position.column);
+        listing_line(l, "[%zu] = {%s, %u, %u,", k, c_string(l->arena, position.file->path),
+                     position.line, position.column);
         listing_line(l, "    %s},", c_string(l->arena, diag_render_excerpt(w->diags, span)));
     }
     listing_close(l, ";");
@@ -51,12 +51,12 @@ const char *c_element_initializer(Arena *arena, const gpuc_element *element)
 {
     Text fields = {0};
     for (uint32_t k = 0; k < element->field_count; k++)
-        text_add_item(arena, &fields, "{%s, %" PRIu32 "}",
-                      c_type_enumerator(arena, element->fields[k].type), element->fields[k].offset);
+        text_add_item(arena, &fields, "{%s, %u}", c_type_enumerator(arena, element->fields[k].type),
+                      element->fields[k].offset);
     if (element->field_count == 0)
         return "{0}";
-    return arena_printf(arena, "{(const gpuc_field[]){%s}, %" PRIu32 ", %" PRIu32 "}",
-                        text_string(&fields), element->field_count, element->stride);
+    return arena_printf(arena, "{(const gpuc_field[]){%s}, %u, %u}", text_string(&fields),
+                        element->field_count, element->stride);
 }
 
 const char *c_element(CWriter *w, const gpuc_element *element)
@@ -82,7 +82,7 @@ const char *c_element(CWriter *w, const gpuc_element *element)
 static bool open_array(Listing *l, const char *type, const char *member, uint32_t count)
 {
     if (count > 0) {
-        listing_line(l, ".%s_count = %" PRIu32 ",", member, count);
+        listing_line(l, ".%s_count = %u,", member, count);
         listing_open(l, ".%ss = (const %s[])", member, type);
     }
     return count > 0;
@@ -91,14 +91,13 @@ static bool open_array(Listing *l, const char *type, const char *member, uint32_
 static void write_number(Listing *l, const char *member, uint32_t value)
 {
     if (value != 0)
-        listing_line(l, ".%s = %" PRIu32 ",", member, value);
+        listing_line(l, ".%s = %u,", member, value);
 }
 
 static void write_triple(Listing *l, const char *member, const uint32_t values[3])
 {
     if (values[0] != 0)
-        listing_line(l, ".%s = {%" PRIu32 ", %" PRIu32 ", %" PRIu32 "},", member, values[0],
-                     values[1], values[2]);
+        listing_line(l, ".%s = {%u, %u, %u},", member, values[0], values[1], values[2]);
 }
 
 static void write_features(Listing *l, const char *member, uint32_t features)
@@ -126,14 +125,14 @@ static void write_arguments(Listing *l, const gpuc_kernel_desc *desc)
     if (open_array(l, "gpuc_parameter", "parameter", desc->parameter_count)) {
         for (const gpuc_parameter *p = desc->parameters;
              p < desc->parameters + desc->parameter_count; p++)
-            listing_line(l, "{%s, %s, .offset = %" PRIu32 "},", c_string(arena, p->name),
+            listing_line(l, "{%s, %s, .offset = %u},", c_string(arena, p->name),
                          c_type_enumerator(arena, p->type), p->offset);
         listing_close(l, ",");
     }
     if (open_array(l, "gpuc_reduction", "reduction", desc->reduction_count)) {
         for (const gpuc_reduction *r = desc->reductions;
              r < desc->reductions + desc->reduction_count; r++)
-            listing_line(l, "{%s, %s, %s, .count = %" PRIu32 ", .partial_type = %s},",
+            listing_line(l, "{%s, %s, %s, .count = %u, .partial_type = %s},",
                          c_string(arena, r->name),
                          c_enumerator(arena, "REDUCE_", abi_reduce_op_name(r->op)),
                          c_type_enumerator(arena, r->type), r->count,
@@ -164,7 +163,7 @@ static void write_reports(Listing *l, const gpuc_kernel_desc *desc)
     }
     if (open_array(l, "gpuc_site", "site", desc->site_count)) {
         for (const gpuc_site *s = desc->sites; s < desc->sites + desc->site_count; s++)
-            listing_line(l, "{%s, %s, %d, %s, %s, %" PRIu32 ", %" PRIu32 "},",
+            listing_line(l, "{%s, %s, %d, %s, %s, %u, %u},",
                          c_enumerator(l->arena, "SITE_", abi_site_kind_name(s->kind)),
                          c_string(l->arena, s->text), s->axis, phrase_bool(s->index_unsigned),
                          c_string(l->arena, s->file), s->line, s->column);
@@ -179,7 +178,7 @@ static void write_code(Listing *l, const gpuc_kernel_desc *desc)
     for (size_t first = 0; first < desc->code_words; first += WORDS_PER_LINE) {
         Text line = {0};
         for (size_t k = first; k < first + WORDS_PER_LINE && k < desc->code_words; k++)
-            text_printf(l->arena, &line, "%s0x%" PRIx32 ",", k > first ? " " : "", desc->code[k]);
+            text_printf(l->arena, &line, "%s0x%x,", k > first ? " " : "", desc->code[k]);
         listing_line(l, "%s", text_string(&line));
     }
     listing_close(l, ",");
@@ -193,8 +192,7 @@ static void write_descriptor(Listing *l, const gpuc_kernel_desc *desc)
     write_features(l, "widened", desc->widened);
     write_number(l, "axes", desc->axes);
     for (uint32_t k = 0; k < desc->axes; k++)
-        listing_line(l, ".axis_names[%" PRIu32 "] = %s,", k,
-                     c_string(l->arena, desc->axis_names[k]));
+        listing_line(l, ".axis_names[%u] = %s,", k, c_string(l->arena, desc->axis_names[k]));
     write_triple(l, "group_size", desc->group_size);
     write_triple(l, "group_span", desc->group_span);
     listing_line(l, ".light = %s,", phrase_bool(desc->light));
@@ -238,14 +236,14 @@ static void write_argument(Listing *l, const gpuc_argument_desc *argument)
     listing_open(l, "%s", "");
     listing_line(l, ".name = %s,", c_string(l->arena, argument->name));
     listing_line(l, ".kind = %s,",
-                 c_enumerator(l->arena, "ARGUMENT_", phrase_argument_kind(argument->kind)));
+                 c_enumerator(l->arena, "ARGUMENT_", PHRASE_ARGUMENT_KINDS[argument->kind]));
     listing_line(l, ".type_text = %s,", c_string(l->arena, argument->type_text));
     listing_line(l, ".default_text = %s,", c_string(l->arena, argument->default_text));
     listing_line(l, ".element = %s,", c_element_initializer(l->arena, &argument->element));
     write_number(l, "axes", argument->axes);
     for (uint32_t k = 0; k < argument->axes; k++)
-        listing_line(l, ".sizes[%" PRIu32 "] = %" PRId64 ", .size_names[%" PRIu32 "] = %s,", k,
-                     argument->sizes[k], k, c_string(l->arena, argument->size_names[k]));
+        listing_line(l, ".sizes[%u] = %" PRId64 ", .size_names[%u] = %s,", k, argument->sizes[k], k,
+                     c_string(l->arena, argument->size_names[k]));
     listing_close(l, ",");
 }
 

@@ -1,5 +1,4 @@
 // The C types of a library's header. A struct has the layout that the language gives its elements.
-#include <inttypes.h>
 
 #include "lower/lower.h"
 #include "target/c/writer.h"
@@ -57,7 +56,7 @@ static uint32_t c_alignment(const Type *type, Side side)
 static void pad(Listing *header, uint32_t end, uint32_t alignment, uint32_t offset)
 {
     if (offset - end >= alignment)
-        listing_line(header, "char gpuc_padding_%" PRIu32 "[%" PRIu32 "];", end, offset - end);
+        listing_line(header, "char gpuc_padding_%u[%u];", end, offset - end);
 }
 
 static const char *member_type(CWriter *w, const Type *type, Side side)
@@ -71,10 +70,9 @@ static const char *define_record(CWriter *w, const Type *type, Side side, Role r
     Arena *arena = header->arena;
     for (size_t k = 0; k < type->fields.count; k++)
         member_type(w, type->fields.items[k].type, side);
-    const char *name =
-        names_claim(&w->globals, arena_printf(arena, "%s_%s%s%s", w->prefix, type->name,
-                                              role == AS_PADDED ? "_padded" : "",
-                                              side == SIDE_DEVICE ? "_on_device" : ""));
+    const char *name = names_claim(&w->globals, c_printf(w, "%s_%s%s%s", w->prefix, type->name,
+                                                         role == AS_PADDED ? "_padded" : "",
+                                                         side == SIDE_DEVICE ? "_on_device" : ""));
 
     ElementLayout layout = lower_layout(arena, type, side);
     uint32_t end = 0;
@@ -89,9 +87,8 @@ static const char *define_record(CWriter *w, const Type *type, Side side, Role r
         end = offset + lower_layout(arena, field->type, side).size;
     }
     pad(header, end, c_alignment(type, side), role == AS_PADDED ? layout.stride : layout.size);
-    listing_close(header, arena_printf(arena, " %s;\n", name));
-    listing_line(&w->listing,
-                 "\n_Static_assert(sizeof(%s) == %" PRIu32 ", \"the layout of the language\");",
+    listing_close(header, c_printf(w, " %s;\n", name));
+    listing_line(&w->listing, "\n_Static_assert(sizeof(%s) == %u, \"the layout of the language\");",
                  name, role == AS_PADDED ? layout.stride : layout.size);
     return name;
 }

@@ -104,7 +104,7 @@ const char *c_element_initializer(Arena *arena, const gpuc_element *element);
 // Writes PROGRAM and the tables that it points to. `kernels` begins with those of w->kernels.
 void c_write_data(CWriter *w, CKernels kernels, const char *name);
 
-// ---- types.c ------------------------------------------------------------------------------------
+// ---- types.c -----------------------------------------------------------------------------------
 
 // Of a number, a vector or a struct of them.
 const char *c_value_type(CWriter *w, const Type *type, Side side);

@@ -70,21 +70,16 @@ static void visit(JsWriter *w, const IrFunc *func)
 
 // ---- Functions ---------------------------------------------------------------------------------
 
-static void check_nesting(JsWriter *w, const IrFunc *func)
-{
-    const IrInst *inst = webgpu_find_too_deep(func->body, MAX_NESTING);
-    if (inst)
-        diag_report(w->diags, DIAG_NOT_IN_FORMAT, inst->span,
-                    "branches and loops are nested more than the %d deep that browsers can read; "
-                    "each `else if`, and what follows each early exit, is a level",
-                    MAX_NESTING);
-}
-
 static void write_function(JsWriter *w, const IrFunc *func)
 {
     Listing *l = &w->listing;
     const JsFunction *function = &w->functions[func->id];
-    check_nesting(w, func);
+    const IrInst *too_deep = webgpu_find_too_deep(func->body, MAX_NESTING);
+    if (too_deep)
+        diag_report(w->diags, DIAG_NOT_IN_FORMAT, too_deep->span,
+                    "branches and loops are nested more than the %d deep that browsers can read; "
+                    "each `else if`, and what follows each early exit, is a level",
+                    MAX_NESTING);
     listing_begin(l, func->body, &w->globals);
     listing_open(l, "%sfunction %s(%s)", function->is_async ? "async " : "", function->name,
                  listing_values(l, &func->body->parameters, 0, func->body->parameters.count));

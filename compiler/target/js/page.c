@@ -82,28 +82,26 @@ static void write_kernel(Listing *l, json_t *kernel, const char *wgsl)
     listing_close(l, ",");
 }
 
-// A published page should not tell where its source was kept.
-static void shorten_site_files(Arena *arena, gpuc_kernel_desc *desc)
-{
-    gpuc_site *sites = arena_array(arena, gpuc_site, desc->site_count);
-    for (uint32_t k = 0; k < desc->site_count; k++) {
-        sites[k] = desc->sites[k];
-        sites[k].file = js_file_name(sites[k].file);
-    }
-    desc->sites = sites;
-}
-
 static void write_kernels(Listing *l, const IrModule *module, const WgslKernels *kernels)
 {
-    for (size_t k = 0; k < module->kernels.count; k++)
-        shorten_site_files(l->arena, &kernels->emitted[k].desc);
+    // A published page should not tell where its source was kept.
+    for (size_t k = 0; k < module->kernels.count; k++) {
+        gpuc_kernel_desc *desc = &kernels->emitted[k].desc;
+        gpuc_site *sites = arena_array(l->arena, gpuc_site, desc->site_count);
+        for (uint32_t s = 0; s < desc->site_count; s++) {
+            sites[s] = desc->sites[s];
+            sites[s].file = js_file_name(sites[s].file);
+        }
+        desc->sites = sites;
+    }
     json_t *manifest = emit_manifest_json(module, kernels->emitted, &WGSL_FORM, &kernels->options);
     Cleanup cleanup;
     json_defer(l->arena->guard, &cleanup, manifest);
     listing_line(l, "const kernels = [");
     l->depth++;
     for (size_t k = 0; k < module->kernels.count; k++)
-        write_kernel(l, json_array_get(json_object_get(manifest, "kernels"), k), kernels->texts[k]);
+        write_kernel(l, json_array_get(json_object_get(manifest, "kernels"), k),
+                     kernels->texts.items[k]);
     l->depth--;
     listing_line(l, "];");
     guard_release(l->arena->guard, &cleanup);
@@ -131,15 +129,6 @@ static const char *import_line(Arena *arena, const char *code)
     return arena_printf(arena, "import { %sexecute } from \"./gpuc.js\";", text_string(&names));
 }
 
-static bool has_frames(const IrModule *module)
-{
-    for (size_t k = 0; k < module->host_funcs.count; k++) {
-        if (ir_contains(module->host_funcs.items[k]->body, IR_FRAME_NEXT))
-            return true;
-    }
-    return false;
-}
-
 static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
 {
     Arena *arena = l->arena;
@@ -154,7 +143,7 @@ static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
         text_add_item(arena, &names, "%s", js_quote(arena, desc->size_names[axis]));
     }
     listing_line(l, "{ name: %s, kind: \"%s\", type: %s, default: %s,", js_quote(arena, desc->name),
-                 phrase_argument_kind(desc->kind), js_quote(arena, desc->type_text),
+                 PHRASE_ARGUMENT_KINDS[desc->kind], js_quote(arena, desc->type_text),
                  js_quote(arena, desc->default_text));
     listing_line(l, "  fields: [%s], sizes: [%s], size_names: [%s] },", text_string(&fields),
                  text_string(&sizes), text_string(&names));
@@ -162,6 +151,9 @@ static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
 
 static void write_exports(Listing *l, const IrModule *module, const char *name)
 {
+    bool has_frames = false;
+    for (size_t k = 0; k < module->host_funcs.count && !has_frames; k++)
+        has_frames = ir_contains(module->host_funcs.items[k]->body, IR_FRAME_NEXT);
     listing_open(l, "export const program =");
     listing_line(l, "name: %s,", js_quote(l->arena, name));
     listing_line(l, "comment: %s,", js_quote(l->arena, module->signature.comment));
@@ -171,7 +163,7 @@ static void write_exports(Listing *l, const IrModule *module, const char *name)
         write_parameter(l, &module->signature.arguments[k]);
     l->depth--;
     listing_line(l, "],");
-    listing_line(l, "hasFrames: %s,", phrase_bool(has_frames(module)));
+    listing_line(l, "hasFrames: %s,", phrase_bool(has_frames));
     listing_line(l, "host,");
     listing_line(l, "kernels,");
     listing_close(l, ";");

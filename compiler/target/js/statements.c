@@ -83,15 +83,6 @@ static Phrase access_fields(JsWriter *w, const IrInst *access)
     return listing_access(l, access, index, field);
 }
 
-// A method of the first operand, which takes the others and, if it can fail, the place.
-static Phrase method(JsWriter *w, const IrInst *inst, bool can_fail)
-{
-    Listing *l = &w->listing;
-    return phrase_simple(l, "%s.%s(%s%s%s)", listing_value_at(l, inst, 0), ir_op_name(inst->op),
-                         listing_values(l, &inst->operands, 1, inst->operands.count),
-                         can_fail ? ", " : "", can_fail ? js_place(w, inst) : "");
-}
-
 // ---- Text --------------------------------------------------------------------------------------
 
 static const char *hole_text(Listing *l, const IrFormatPiece *piece, const IrValue *value)
@@ -208,10 +199,12 @@ Phrase js_instruction(Listing *l, const IrInst *inst)
     case IR_RESIZE:
     case IR_COPY:
     case IR_UPLOAD:
-        return method(w, inst, true);
+        return phrase_simple(l, "%s.%s(%s, %s)", listing_value_at(l, inst, 0), ir_op_name(inst->op),
+                             listing_value_at(l, inst, 1), js_place(w, inst));
     case IR_SWAP:
     case IR_FREE:
-        return method(w, inst, false);
+        return phrase_simple(l, "%s.%s(%s)", listing_value_at(l, inst, 0), ir_op_name(inst->op),
+                             listing_values(l, &inst->operands, 1, inst->operands.count));
     case IR_READBACK:
         return phrase_compound(l, "await %s.readBack(%s, %s, %s)", listing_value_at(l, inst, 1),
                                listing_value_at(l, inst, 0),
@@ -239,14 +232,14 @@ Phrase js_instruction(Listing *l, const IrInst *inst)
     case IR_FRAME_NEXT:
         return phrase_compound(l, "await rt.frames.next()");
     case IR_FRAME_INPUT:
-        return phrase_simple(l, "rt.frames.inputs.%s", phrase_frame_field(inst->frame_field));
+        return phrase_simple(l, "rt.frames.inputs.%s", PHRASE_FRAME_FIELDS[inst->frame_field]);
     case IR_FRAME_SHOW:
         return phrase_compound(l, "await rt.frames.show(%s, %s, %s)", listing_arguments(l, inst),
                                phrase_bool(inst->canvas.mapped), js_place(w, inst));
     case IR_COUNTER:
-        return phrase_simple(l, "BigInt(rt.counters.%s)", phrase_counter(inst->counter));
+        return phrase_simple(l, "BigInt(rt.counters.%s)", PHRASE_COUNTERS[inst->counter]);
     case IR_COUNT:
-        return phrase_compound(l, "rt.counters.%s += Number(%s)", phrase_counter(inst->counter),
+        return phrase_compound(l, "rt.counters.%s += Number(%s)", PHRASE_COUNTERS[inst->counter],
                                listing_arguments(l, inst));
     case IR_RESET_COUNTERS:
         return phrase_simple(l, "rt.resetCounters()");

@@ -10,13 +10,6 @@ enum {
     PARAGRAPH_SEPARATOR = 0x2029,
 };
 
-static bool is_printable(uint32_t code)
-{
-    if (code < FIRST_PRINTABLE_PAST_ASCII)
-        return code >= ' ' && code <= '~';
-    return code != LINE_SEPARATOR && code != PARAGRAPH_SEPARATOR;
-}
-
 // `next` is the byte that follows, or 0 if that is not known yet. In a script element, `</` and
 // `<!` can end the script or hide its end.
 static const char *escape_of(uint32_t code, char next, char quote)
@@ -39,7 +32,10 @@ void js_append_escaped(Arena *arena, Text *out, const char *bytes, size_t length
         Utf8Character c = utf8_decode(bytes + at, length - at);
         char next = (char)(at + c.size < length ? bytes[at + c.size] : 0);
         const char *escape = escape_of(c.code, next, quote);
-        if (c.code == '\n' ? keeps_lines : !escape && is_printable(c.code))
+        bool is_printable = c.code < FIRST_PRINTABLE_PAST_ASCII
+                                ? c.code >= ' ' && c.code <= '~'
+                                : c.code != LINE_SEPARATOR && c.code != PARAGRAPH_SEPARATOR;
+        if (c.code == '\n' ? keeps_lines : !escape && is_printable)
             text_append(arena, out, bytes + at, c.size);
         else if (escape)
             text_append(arena, out, escape, strlen(escape));

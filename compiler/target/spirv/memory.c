@@ -18,7 +18,7 @@ static ScalarType at_least_a_word(ScalarType type)
 
 static SpvStorageClass storage_class(const SpirvWriter *w, const IrValue *handle)
 {
-    if (writer_translation(w, handle)->address_type)
+    if (w->values[handle->id].address_type)
         return SpvStorageClassPhysicalStorageBuffer;
     if (handle->array->space == SPACE_BUFFER)
         return SpvStorageClassStorageBuffer;
@@ -106,7 +106,7 @@ static SpvId declare_buffer(SpirvWriter *w, const IrValue *handle, uint32_t bind
     gpuc_element element =
         gpuc_element_on_device(&portable, w->shader->options->profile.features, fields);
     SpvId block = buffer_type(w, &element);
-    Translation *buffer = writer_translation(w, handle);
+    Translation *buffer = &w->values[handle->id];
     buffer->storage = element.fields;
     if (binding < address_count(w)) {
         buffer->address_type = writer_pointer(w, SpvStorageClassPhysicalStorageBuffer, block);
@@ -131,7 +131,7 @@ static bool declare_views(SpirvWriter *w, const IrValue *buffer, uint32_t bindin
         const IrValue *handle = views[k].handle;
         if (views[k].buffer != buffer)
             continue;
-        Translation *view = writer_translation(w, handle);
+        Translation *view = &w->values[handle->id];
         view->whole_type = writer_vector(w, handle->type, handle->array->field_count);
         SpvId block = block_of(&w->module, view->whole_type, handle->array->stride);
         view->id = writer_variable(w, SpvStorageClassStorageBuffer, block);
@@ -227,14 +227,14 @@ void writer_declare_parameters(SpirvWriter *w)
         writer_bind(w, parameter, writer_convert(w, parameter->type, held, loaded));
     }
     for (size_t k = 0; k < address_count(w); k++) {
-        Translation *buffer = writer_translation(w, s->buffers.items[k]);
+        Translation *buffer = &w->values[s->buffers.items[k]->id];
         SpvId words =
             load_member(w, storage, block, s->block.count + k, writer_vector(w, SCALAR_U32, 2));
         buffer->id = writer_define(w, SpvOpBitcast, buffer->address_type, words);
     }
 }
 
-static uint32_t round_up(uint32_t size, uint32_t alignment)
+static uint64_t round_up(uint64_t size, uint64_t alignment)
 {
     return (size + alignment - 1) / alignment * alignment;
 }
@@ -242,7 +242,7 @@ static uint32_t round_up(uint32_t size, uint32_t alignment)
 // Vulkan counts shared memory by the rules for a storage buffer's layout.
 static void count_shared_bytes(SpirvWriter *w, const gpuc_field *fields, const IrArrayType *type)
 {
-    uint32_t stride = 0;
+    uint64_t stride = 0;
     uint32_t alignment = 1;
     for (uint32_t k = 0; k < type->field_count; k++) {
         uint32_t size = scalar_size((ScalarType)fields[k].type);
@@ -250,8 +250,7 @@ static void count_shared_bytes(SpirvWriter *w, const gpuc_field *fields, const I
         alignment = size > alignment ? size : alignment;
     }
     uint32_t *total = &w->shader->desc.shared_bytes;
-    uint64_t end = ((uint64_t)*total + alignment - 1) / alignment * alignment +
-                   (uint64_t)round_up(stride, alignment) * type->capacity;
+    uint64_t end = round_up(*total, alignment) + round_up(stride, alignment) * type->capacity;
     *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
 }
 
@@ -266,7 +265,7 @@ void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
     SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
     SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
     writer_bind(w, handle, writer_variable(w, storage_class(w, handle), array));
-    writer_translation(w, handle)->storage = fields;
+    w->values[handle->id].storage = fields;
     if (type->space == SPACE_SHARED)
         count_shared_bytes(w, fields, type);
 }
@@ -283,7 +282,7 @@ typedef struct {
 static Place locate(SpirvWriter *w, const IrInst *access, size_t position)
 {
     const IrValue *handle = ir_access_array(access);
-    const Translation *array = writer_translation(w, handle);
+    const Translation *array = &w->values[handle->id];
     uint32_t field = access->access.first_field + (uint32_t)position;
     ScalarType held = (ScalarType)array->storage[field].type;
 
@@ -305,7 +304,7 @@ static bool access_whole_element(SpirvWriter *w, const IrInst *access)
 {
     SpirvModule *m = &w->module;
     const IrValue *handle = ir_access_array(access);
-    const Translation *view = writer_translation(w, handle);
+    const Translation *view = &w->values[handle->id];
     if (!view->whole_type)
         return false;
     SpvId type = writer_pointer(w, SpvStorageClassStorageBuffer, view->whole_type);
@@ -359,16 +358,14 @@ void writer_store(SpirvWriter *w, const IrInst *store)
     for (size_t k = first; k < store->operands.count; k++) {
         Place place = locate(w, store, k - first);
         SpvId value = writer_operand(w, store, k);
-        if (is_narrow(place.held)) {
+        if (is_narrow(place.held))
             value = writer_define(w, SpvOpUConvert, memory_type(w, place.held), value);
-        } else if (ir_operand(store, k)->type == SCALAR_BOOL) {
+        else if (ir_operand(store, k)->type == SCALAR_BOOL)
             value = writer_convert(w, place.held, SCALAR_BOOL, value);
-        }
-        if (place.by_address)
-            writer_put(w, SpvOpStore, place.pointer, value, SpvMemoryAccessAlignedMask,
-                       scalar_size(place.held));
-        else
-            writer_put(w, SpvOpStore, place.pointer, value);
+        uint32_t words[] = {place.pointer, value, SpvMemoryAccessAlignedMask,
+                            scalar_size(place.held)};
+        spirv_put(&w->module, SECTION_CODE, SpvOpStore,
+                  (Operands){words, place.by_address ? 4 : 2});
     }
 }
 

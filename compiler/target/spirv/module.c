@@ -27,47 +27,40 @@ static void append(Arena *arena, Words *words, Operands operands)
     vec_append(arena, words, operands.words, operands.count);
 }
 
-// Gives the instruction's place, for end_instruction.
-static size_t begin_instruction(SpirvModule *m, Section section, SpvOp op)
+// `length` words must follow.
+static Words *begin_instruction(SpirvModule *m, Section section, SpvOp op, size_t length)
 {
-    vec_push(m->arena, &m->sections[section], op);
-    return m->sections[section].count - 1;
-}
-
-static void end_instruction(SpirvModule *m, Section section, size_t start, Operands last)
-{
-    Words *words = &m->sections[section];
-    append(m->arena, words, last);
-    words->items[start] |= (uint32_t)(words->count - start) << SpvWordCountShift;
+    vec_push(m->arena, &m->sections[section], (uint32_t)(1 + length) << SpvWordCountShift | op);
+    return &m->sections[section];
 }
 
 void spirv_put(SpirvModule *m, Section section, SpvOp op, Operands operands)
 {
-    end_instruction(m, section, begin_instruction(m, section, op), operands);
+    append(m->arena, begin_instruction(m, section, op, operands.count), operands);
 }
 
 void spirv_put_text(SpirvModule *m, Section section, SpvOp op, Operands before, const char *text,
                     Operands after)
 {
-    Words *words = &m->sections[section];
-    size_t start = begin_instruction(m, section, op);
-    append(m->arena, words, before);
     size_t length = strnlen(text, MAX_TEXT_BYTES);
+    Words *words = begin_instruction(m, section, op, before.count + length / 4 + 1 + after.count);
+    append(m->arena, words, before);
     for (size_t k = 0; k <= length; k++) {
         if (k % 4 == 0)
             vec_push(m->arena, words, 0);
         if (k < length)
             vec_last(words) |= (uint32_t)(unsigned char)text[k] << (8 * (k % 4));
     }
-    end_instruction(m, section, start, after);
+    append(m->arena, words, after);
 }
 
 SpvId spirv_define(SpirvModule *m, Section section, SpvOp op, SpvId type, Operands operands)
 {
     SpvId id = spirv_new_id(m);
-    size_t start = begin_instruction(m, section, op);
-    append(m->arena, &m->sections[section], type ? OPERANDS(type, id) : OPERANDS(id));
-    end_instruction(m, section, start, operands);
+    Operands result = type ? OPERANDS(type, id) : OPERANDS(id);
+    Words *words = begin_instruction(m, section, op, result.count + operands.count);
+    append(m->arena, words, result);
+    append(m->arena, words, operands);
     return id;
 }
 

@@ -66,7 +66,7 @@ static const Carried *write_loop_top(SpirvWriter *w, const IrInst *loop, const L
     for (size_t k = 0; k < parameters->count; k++) {
         carried[1 + k] = carry(w, blocks, parameters->items[k]->type, writer_operand(w, loop, k));
         writer_bind(w, parameters->items[k], carried[1 + k].now);
-        writer_translation(w, loop->results.items[k])->id = carried[1 + k].now;
+        w->values[loop->results.items[k]->id].id = carried[1 + k].now;
     }
     writer_put(w, SpvOpLoopMerge, blocks->merge, blocks->latch, SpvLoopControlMaskNone);
     if (carried[0].now)
@@ -110,9 +110,9 @@ static void write_loop(SpirvWriter *w, const IrInst *loop)
     begin_block(w, blocks.merge);
 }
 
+// Gives 0 unless the instruction is one that computes a value.
 static SpvId write_value(SpirvWriter *w, const IrInst *inst)
 {
-    ScalarType type = ir_result(inst)->type;
     if (ir_is_arith(inst->op))
         return writer_arithmetic(w, inst);
     if (inst->op == IR_THREAD)
@@ -121,9 +121,11 @@ static SpvId write_value(SpirvWriter *w, const IrInst *inst)
         return writer_warp(w, inst);
     if (inst->op == IR_ATOMIC)
         return writer_atomic(w, inst);
+    if (inst->op != IR_SELECT && inst->op != IR_CAST && inst->op != IR_BITCAST)
+        return 0;
 
     SpvId first = writer_operand(w, inst, 0);
-    ScalarType first_type = ir_operand(inst, 0)->type;
+    ScalarType type = ir_result(inst)->type, first_type = ir_operand(inst, 0)->type;
     if (inst->op == IR_SELECT) {
         SpvId then = writer_operand(w, inst, 1);
         return writer_compute(w, SpvOpSelect, type, first, then, writer_operand(w, inst, 2));
@@ -131,12 +133,6 @@ static SpvId write_value(SpirvWriter *w, const IrInst *inst)
     if (inst->op == IR_BITCAST && scalar_is_float(type) != scalar_is_float(first_type))
         return writer_compute(w, SpvOpBitcast, type, first);
     return writer_convert(w, type, first_type, first);
-}
-
-static bool computes_a_value(IrOp op)
-{
-    return ir_is_arith(op) || op == IR_CAST || op == IR_BITCAST || op == IR_SELECT ||
-           op == IR_THREAD || op == IR_WARP || op == IR_ATOMIC;
 }
 
 // A line lasts until the next one or the end of its block.
@@ -155,8 +151,9 @@ static void write_region(SpirvWriter *w, const IrRegion *region)
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
         if (w->shader->options->source_lines)
             write_line(w, inst);
-        if (computes_a_value(inst->op))
-            writer_bind(w, ir_result(inst), write_value(w, inst));
+        SpvId value = write_value(w, inst);
+        if (value)
+            writer_bind(w, ir_result(inst), value);
         else if (inst->op == IR_IF)
             write_if(w, inst);
         else if (inst->op == IR_LOOP)

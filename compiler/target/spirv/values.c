@@ -96,25 +96,15 @@ SpvId writer_u32(SpirvWriter *w, uint32_t value)
     return writer_constant(w, SCALAR_U32, (Scalar){.u = value});
 }
 
-Translation *writer_translation(const SpirvWriter *w, const IrValue *value)
-{
-    return &w->values[value->id];
-}
-
 SpvId writer_id(SpirvWriter *w, const IrValue *value)
 {
     if (value->is_constant)
         return writer_constant(w, value->type, value->constant);
-    return writer_translation(w, value)->id;
-}
-
-SpvId writer_operand(SpirvWriter *w, const IrInst *inst, size_t position)
-{
-    return writer_id(w, ir_operand(inst, position));
+    return w->values[value->id].id;
 }
 
 void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id)
 {
-    writer_translation(w, value)->id = id;
+    w->values[value->id].id = id;
     spirv_name(&w->module, id, value->name);
 }

@@ -29,7 +29,7 @@ typedef struct {
     const IrInst *untranslated;     // an instruction that legal IR should not have
 } SpirvWriter;
 
-// ---- values.c -----------------------------------------------------------------------------------
+// ---- values.c ----------------------------------------------------------------------------------
 
 // Declares a capability, and notes the device feature that it takes.
 void writer_require(SpirvWriter *w, SpvCapability capability, gpuc_feature feature);
@@ -41,9 +41,8 @@ SpvId writer_variable(SpirvWriter *w, SpvStorageClass storage, SpvId type);
 SpvId writer_constant(SpirvWriter *w, ScalarType type, Scalar value);
 SpvId writer_u32(SpirvWriter *w, uint32_t value);
 
-Translation *writer_translation(const SpirvWriter *w, const IrValue *value);
 SpvId writer_id(SpirvWriter *w, const IrValue *value);
-SpvId writer_operand(SpirvWriter *w, const IrInst *inst, size_t position);
+#define writer_operand(w, inst, position) writer_id(w, ir_operand(inst, position))
 void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id);
 
 // An instruction in the current block: with a result of any type, of a scalar type, or with none.
@@ -52,12 +51,12 @@ void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id);
 #define writer_compute(w, op, type, ...) writer_define(w, op, writer_type(w, type), __VA_ARGS__)
 #define writer_put(w, op, ...) spirv_put(&(w)->module, SECTION_CODE, op, OPERANDS(__VA_ARGS__))
 
-// ---- arithmetic.c -------------------------------------------------------------------------------
+// ---- arithmetic.c ------------------------------------------------------------------------------
 
 SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst);
 SpvId writer_convert(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value);
 
-// ---- memory.c -----------------------------------------------------------------------------------
+// ---- memory.c ----------------------------------------------------------------------------------
 
 // Declares the buffers and the parameter block, and loads the latter.
 void writer_declare_parameters(SpirvWriter *w);
@@ -67,7 +66,7 @@ void writer_load(SpirvWriter *w, const IrInst *load);
 void writer_store(SpirvWriter *w, const IrInst *store);
 SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic);
 
-// ---- threads.c ----------------------------------------------------------------------------------
+// ---- threads.c ---------------------------------------------------------------------------------
 
 // Gives the three sizes for the LocalSize mode, which specialization constants may override.
 void writer_declare_group(SpirvWriter *w, uint32_t *local_size);

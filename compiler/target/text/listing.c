@@ -93,16 +93,6 @@ const char *listing_operand(Listing *l, const IrValue *value)
     return phrase.is_compound ? arena_printf(l->arena, "(%s)", phrase.text) : phrase.text;
 }
 
-const char *listing_value_at(Listing *l, const IrInst *inst, size_t position)
-{
-    return listing_value(l, ir_operand(inst, position));
-}
-
-const char *listing_operand_at(Listing *l, const IrInst *inst, size_t position)
-{
-    return listing_operand(l, ir_operand(inst, position));
-}
-
 const char *listing_values(Listing *l, const IrValues *values, size_t first, size_t end)
 {
     Text list = {0};

@@ -8,7 +8,7 @@
 
 typedef struct Listing Listing;
 
-// ---- names.c ------------------------------------------------------------------------------------
+// ---- names.c -----------------------------------------------------------------------------------
 
 // One scope. It is ready for use once `arena` and `is_reserved` are set.
 typedef struct Names {
@@ -25,7 +25,7 @@ const char *names_plain(Arena *arena, const char *wanted);
 // names_plain, changed further if that is reserved or has been given out.
 const char *names_claim(Names *names, const char *wanted);
 
-// ---- nesting.c ----------------------------------------------------------------------------------
+// ---- nesting.c ---------------------------------------------------------------------------------
 
 typedef struct {
     uint32_t uses;
@@ -41,7 +41,7 @@ void nesting_find(Listing *l, const IrRegion *body);
 // Whether the expression for `value` holds `part`, or is it.
 bool nesting_mentions(const ValueUse *uses, const IrValue *value, const IrValue *part);
 
-// ---- listing.c ----------------------------------------------------------------------------------
+// ---- listing.c ---------------------------------------------------------------------------------
 
 typedef struct {
     const char *text;
@@ -105,8 +105,8 @@ const char *listing_value(Listing *l, const IrValue *value);
 const char *listing_operand(Listing *l, const IrValue *value);
 
 // The same for an instruction's operand.
-const char *listing_value_at(Listing *l, const IrInst *inst, size_t position);
-const char *listing_operand_at(Listing *l, const IrInst *inst, size_t position);
+#define listing_value_at(l, inst, position) listing_value(l, ir_operand(inst, position))
+#define listing_operand_at(l, inst, position) listing_operand(l, ir_operand(inst, position))
 
 // The values from `first` up to `end`, or all of an instruction's operands, with commas between.
 const char *listing_values(Listing *l, const IrValues *values, size_t first, size_t end);
@@ -129,7 +129,7 @@ typedef const char *FieldSpelling(Listing *l, const IrInst *access, const char *
 // Dialect.instruction for a LOAD or a STORE. `index` appears once for each field.
 Phrase listing_access(Listing *l, const IrInst *access, const char *index, FieldSpelling *field);
 
-// ---- phrases.c ----------------------------------------------------------------------------------
+// ---- phrases.c ---------------------------------------------------------------------------------
 
 // Formatted text that needs no parentheses, and text that does.
 #define phrase_simple(l, ...) ((Phrase){arena_printf((l)->arena, __VA_ARGS__), false})
@@ -148,9 +148,9 @@ Phrase phrase_call(Listing *l, const IrInst *inst, const char *function);
 Phrase phrase_choice(Listing *l, const IrInst *select);
 
 // Enumerators of libgpuc, in small letters and without their prefix.
-const char *phrase_counter(gpuc_counter counter);
-const char *phrase_frame_field(gpuc_frame_field field);
-const char *phrase_argument_kind(gpuc_argument_kind kind);
+extern const char *const PHRASE_COUNTERS[];
+extern const char *const PHRASE_FRAME_FIELDS[];
+extern const char *const PHRASE_ARGUMENT_KINDS[];
 
 static inline const char *phrase_bool(bool value)
 {

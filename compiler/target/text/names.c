@@ -7,18 +7,14 @@ enum {
     MAX_NAME_LENGTH = 60
 };
 
-static bool is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 const char *names_plain(Arena *arena, const char *wanted)
 {
     Text name = {0};
     bool after_gap = false;
     for (const char *c = wanted ? wanted : ""; *c && name.count < MAX_NAME_LENGTH; c++) {
         bool is_digit = *c >= '0' && *c <= '9';
-        if (!is_digit && !is_letter(*c)) {
+        bool is_letter = (*c >= 'a' && *c <= 'z') || (*c >= 'A' && *c <= 'Z');
+        if (!is_digit && !is_letter) {
             after_gap = true;
             continue;
         }

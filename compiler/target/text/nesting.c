@@ -9,12 +9,6 @@ enum {
     MAX_OPERATIONS = 6 // in one nested expression, which keeps most lines short
 };
 
-// Its fields are written one by one, and the first may change what a later one would load.
-static bool stores_in_turn(const IrInst *inst)
-{
-    return inst->op == IR_STORE && ir_access_field_count(inst) > 1;
-}
-
 static bool can_nest(const Listing *l, const IrValue *value, const IrInst *user, uint32_t writes)
 {
     const IrInst *inst = value->inst;
@@ -23,7 +17,9 @@ static bool can_nest(const Listing *l, const IrValue *value, const IrInst *user,
         inst->results.count != 1 || use->operations > MAX_OPERATIONS ||
         (l->dialect->may_nest && !l->dialect->may_nest(inst)))
         return false;
-    bool may_be_overwritten = use->writes != writes || stores_in_turn(user);
+    // A store's fields are written one by one, and the first may change what a later one loads.
+    bool stores_in_turn = user->op == IR_STORE && ir_access_field_count(user) > 1;
+    bool may_be_overwritten = use->writes != writes || stores_in_turn;
     if (ir_live_checks(inst) || (use->reads_memory && may_be_overwritten))
         return false;
     return ir_op_effect(inst->op) == EFFECT_NONE || inst->op == IR_LOAD;

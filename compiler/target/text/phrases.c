@@ -40,36 +40,24 @@ Phrase phrase_choice(Listing *l, const IrInst *select)
                            listing_operand_at(l, select, 1), listing_operand_at(l, select, 2));
 }
 
-const char *phrase_counter(gpuc_counter counter)
-{
-    static const char *const NAMES[] = {
-        [GPUC_COUNTER_UPLOADS] = "uploads",     [GPUC_COUNTER_LAUNCHES] = "launches",
-        [GPUC_COUNTER_READBACKS] = "readbacks", [GPUC_COUNTER_FENCES] = "fences",
-        [GPUC_COUNTER_RELEASES] = "releases",
-    };
-    return NAMES[counter];
-}
+const char *const PHRASE_COUNTERS[] = {
+    [GPUC_COUNTER_UPLOADS] = "uploads",     [GPUC_COUNTER_LAUNCHES] = "launches",
+    [GPUC_COUNTER_READBACKS] = "readbacks", [GPUC_COUNTER_FENCES] = "fences",
+    [GPUC_COUNTER_RELEASES] = "releases",
+};
 
-const char *phrase_frame_field(gpuc_frame_field field)
-{
-    static const char *const NAMES[] = {
+const char *const PHRASE_FRAME_FIELDS[] = {
 #define X(name, text, type) text,
-        GPUC_FRAME_FIELDS(X)
+    GPUC_FRAME_FIELDS(X)
 #undef X
-    };
-    return NAMES[field];
-}
+};
 
-const char *phrase_argument_kind(gpuc_argument_kind kind)
-{
-    static const char *const NAMES[] = {
-        [GPUC_ARGUMENT_VALUE] = "value",
-        [GPUC_ARGUMENT_TEXT] = "text",
-        [GPUC_ARGUMENT_INPUT] = "input",
-        [GPUC_ARGUMENT_OUTPUT] = "output",
-    };
-    return NAMES[kind];
-}
+const char *const PHRASE_ARGUMENT_KINDS[] = {
+    [GPUC_ARGUMENT_VALUE] = "value",
+    [GPUC_ARGUMENT_TEXT] = "text",
+    [GPUC_ARGUMENT_INPUT] = "input",
+    [GPUC_ARGUMENT_OUTPUT] = "output",
+};
 
 static const char *with_exponent(Arena *arena, gpuc_type type, double value)
 {

@@ -92,22 +92,17 @@ static Phrase float_equality(WgslWriter *w, const IrInst *inst)
     return inst->op == IR_EQ ? equal : phrase_simple(l, "!(%s)", equal.text);
 }
 
-static const char *shift_count(Listing *l, const IrValue *count)
-{
-    if (count->is_constant)
-        return arena_printf(l->arena, "%" PRIu64 "u", count->constant.u % 32);
-    if (scalar_is_signed(count->type))
-        return arena_printf(l->arena, "u32(%s)", listing_value(l, count));
-    return listing_operand(l, count);
-}
-
 static const char *second_operand(WgslWriter *w, const IrInst *inst)
 {
+    Listing *l = &w->listing;
     const IrValue *right = ir_operand(inst, 1);
-    if (inst->op == IR_SHL || inst->op == IR_SHR)
-        return shift_count(&w->listing, right);
+    bool shifts = inst->op == IR_SHL || inst->op == IR_SHR;
+    if (shifts && right->is_constant)
+        return arena_printf(l->arena, "%" PRIu64 "u", right->constant.u % 32);
+    if (shifts && scalar_is_signed(right->type))
+        return arena_printf(l->arena, "u32(%s)", listing_value(l, right));
     bool divides_by_zero = (inst->op == IR_DIV || inst->op == IR_REM) && ir_is_integer(right, 0);
-    return divides_by_zero ? wgsl_late(w, right) : listing_operand(&w->listing, right);
+    return divides_by_zero ? wgsl_late(w, right) : listing_operand(l, right);
 }
 
 static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
@@ -131,12 +126,6 @@ static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
     return phrase_simple(l, "%s(%s, %s)", name, first_value(w, inst), listing_value_at(l, inst, 1));
 }
 
-static bool stays_in_range(IrOp op)
-{
-    return op == IR_AND || op == IR_OR || op == IR_XOR || op == IR_SHR || op == IR_MIN ||
-           op == IR_MAX || op == IR_REM;
-}
-
 static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
 {
     ScalarType type = ir_operand(inst, 0)->type;
@@ -147,7 +136,10 @@ static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
     Phrase wide = wide_arithmetic(w, inst);
     if (inst->facts & FACT_ROUNDED_AS_WRITTEN)
         wide = phrase_simple(&w->listing, "%s(%s)", wgsl_library(w, "as_written"), wide.text);
-    return stays_in_range(inst->op) ? wide : narrowed(w, ir_result(inst)->type, wide);
+    IrOp op = inst->op;
+    bool stays_in_range = op == IR_AND || op == IR_OR || op == IR_XOR || op == IR_SHR ||
+                          op == IR_MIN || op == IR_MAX || op == IR_REM;
+    return stays_in_range ? wide : narrowed(w, ir_result(inst)->type, wide);
 }
 
 // ---- Conversions -------------------------------------------------------------------------------

@@ -139,18 +139,16 @@ static void write_group_size(WgslWriter *w)
 {
     Listing *l = &w->listing;
     const uint32_t *size = w->shader->desc.group_size;
-    bool is_flat = w->shader->flat_groups;
-    if (size[0] != 0 && is_flat) {
-        listing_line(l, "@compute @workgroup_size(%u * %u * %u)", size[0], size[1], size[2]);
-    } else if (size[0] != 0) {
-        listing_line(l, "@compute @workgroup_size(%u, %u, %u)", size[0], size[1], size[2]);
+    const char *by = w->shader->flat_groups ? " *" : ",";
+    if (size[0] != 0) {
+        listing_line(l, "@compute @workgroup_size(%u%s %u%s %u)", size[0], by, size[1], by,
+                     size[2]);
     } else {
         for (int k = 0; k < MAX_FORALL_AXES; k++)
             listing_line(l, "@id(%d) override block_dim_%c: u32 = 1;", k, "xyz"[k]);
         listing_blank(l);
-        const char *between = is_flat ? " *" : ",";
-        listing_line(l, "@compute @workgroup_size(block_dim_x%s block_dim_y%s block_dim_z)",
-                     between, between);
+        listing_line(l, "@compute @workgroup_size(block_dim_x%s block_dim_y%s block_dim_z)", by,
+                     by);
     }
 }
 
@@ -182,7 +180,7 @@ static void write_library(WgslWriter *w)
         wgsl_count_shared(w, sizeof(uint32_t));
 }
 
-const IrInst *wgsl_write(Shader *shader, const char **text)
+const char *wgsl_write(Shader *shader, const IrInst **untranslated)
 {
     WgslWriter *w = &(WgslWriter){
         .listing = listing_create(shader->module, &WGSL),
@@ -212,6 +210,6 @@ const IrInst *wgsl_write(Shader *shader, const char **text)
     listing_line(l, "\n%s", declarations);
     write_entry_point(w, body);
     write_library(w);
-    *text = arena_copy(shader->kept, l->text.items, l->text.count);
-    return w->untranslated;
+    *untranslated = w->untranslated;
+    return arena_copy(shader->kept, l->text.items, l->text.count);
 }

@@ -94,13 +94,12 @@ const IrInst *webgpu_find_too_deep(const IrRegion *region, size_t levels)
 static void check_nesting(Diagnostics *diags, const Shader *s)
 {
     const IrInst *inst = webgpu_find_too_deep(s->func->body, MAX_NESTING);
-    if (!inst)
-        return;
-    Diagnostic *error = diag_report(
-        diags, DIAG_NOT_IN_FORMAT, inst->span.start ? inst->span : s->kernel->span,
-        "branches and loops are nested more than the %d deep that WGSL allows", MAX_NESTING);
-    diag_fix(diags, error,
-             "each `else if`, and what follows each early exit, is a level; use fewer in a row");
+    if (inst)
+        diag_report(diags, DIAG_NOT_IN_FORMAT, inst->span.start ? inst->span : s->kernel->span,
+                    "branches and loops are nested more than the %d deep that WGSL allows",
+                    MAX_NESTING)
+            ->fix =
+            "each `else if`, and what follows each early exit, is a level; use fewer in a row";
 }
 
 static void check_private_arrays(Diagnostics *diags, const Shader *s, const char *subject)
@@ -139,17 +138,6 @@ static void check_warps(Diagnostics *diags, const IrKernel *kernel)
     }
 }
 
-static void check_shared_bytes(Diagnostics *diags, const Shader *s, const char *subject)
-{
-    Span span = s->kernel->span;
-    IR_FOR_EACH (inst, s->kernel->func->body) {
-        if (inst->op == IR_STORAGE && ir_result(inst)->array->space == SPACE_SHARED)
-            span = inst->span;
-    }
-    check_limit(diags, span, subject, s->desc.shared_bytes, "bytes of shared memory",
-                WEBGPU_PROFILE.max_shared_bytes);
-}
-
 void webgpu_check_shader(Diagnostics *diags, const Shader *s)
 {
     const char *subject = arena_printf(diags->arena, "kernel `%s`", s->kernel->name);
@@ -158,7 +146,13 @@ void webgpu_check_shader(Diagnostics *diags, const Shader *s)
                            ? "buffers"
                            : "buffers, counting those for its faults, reductions and traces";
     check_limit(diags, s->kernel->span, subject, buffers, unit, WEBGPU_PROFILE.max_buffers);
-    check_shared_bytes(diags, s, subject);
+    Span shared = s->kernel->span;
+    IR_FOR_EACH (inst, s->kernel->func->body) {
+        if (inst->op == IR_STORAGE && ir_result(inst)->array->space == SPACE_SHARED)
+            shared = inst->span;
+    }
+    check_limit(diags, shared, subject, s->desc.shared_bytes, "bytes of shared memory",
+                WEBGPU_PROFILE.max_shared_bytes);
     check_private_arrays(diags, s, subject);
     check_nesting(diags, s);
     if (s->desc.parameter_bytes > MAX_PARAMETER_BYTES)

@@ -6,10 +6,11 @@
 #include "target/back_end.h"
 
 typedef struct {
-    EmitOptions options;    // with WebGPU's profile
-    EmittedKernel *emitted; // by IrKernel.id, without SPIR-V; null after an error
-    const char **texts;     // likewise
-    const char *error;      // as in EmittedKernel
+    Diagnostics *diags;
+    EmitOptions options;     // with WebGPU's profile
+    EmittedKernel *emitted;  // by IrKernel.id, without SPIR-V; null after an error
+    VEC(const char *) texts; // likewise
+    const char *error;       // as in EmittedKernel
 } WgslKernels;
 
 // Reports what WebGPU cannot do as an error, and what only some of its devices can as a warning.
@@ -20,7 +21,7 @@ extern const KernelForm WGSL_FORM;
 // `--to wgsl`: a .wgsl file for each kernel, then manifest.json.
 EmittedFiles wgsl_files(IrModule *module, Diagnostics *diags, const EmitOptions *options);
 
-// ---- webgpu.c -----------------------------------------------------------------------------------
+// ---- webgpu.c ----------------------------------------------------------------------------------
 
 // WebGPU has one feature for all of these.
 enum {

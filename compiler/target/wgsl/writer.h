@@ -38,9 +38,9 @@ typedef struct {
 
 // ---- module.c ----------------------------------------------------------------------------------
 
-// Puts the module's text into Shader.kept, and completes the shader's descriptor. Gives null, or an
-// instruction that legal IR should not have.
-const IrInst *wgsl_write(Shader *shader, const char **text);
+// Gives the module's text, in Shader.kept, and completes the shader's descriptor. Sets
+// `*untranslated` to null, or to an instruction that legal IR should not have.
+const char *wgsl_write(Shader *shader, const IrInst **untranslated);
 
 // Each gives the name, and sees that it is declared.
 const char *wgsl_library(WgslWriter *w, const char *function);
