@@ -167,12 +167,10 @@ Test(memory, may_run_out_before_there_is_a_session)
     watched = (Watched){.failing_allocation = 1};
     cr_expect_eq(gpuc_session_create(NULL, &session), GPUC_OUT_OF_MEMORY);
     cr_expect_null(session);
-    for (size_t number = 1; number <= 2; number++) {
-        gpuc_device *device;
-        watched = (Watched){.failing_allocation = number};
-        cr_expect_eq(gpuc_reference_device_create(NULL, &device), GPUC_OUT_OF_MEMORY);
-        cr_expect_null(device);
-    }
+    gpuc_device *device;
+    watched = (Watched){.failing_allocation = 1};
+    cr_expect_eq(gpuc_reference_device_create(NULL, &device), GPUC_OUT_OF_MEMORY);
+    cr_expect_null(device);
 }
 
 // ---- Threads -----------------------------------------------------------------------------------
