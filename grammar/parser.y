@@ -40,7 +40,6 @@ typedef struct Parser Parser;
     ((whole) = (Span){(count) ? (parts)[1].start : (parts)[0].end, (parts)[count].end})
 
 #define PUSH(list, ...) vec_push(p->arena, &(list), __VA_ARGS__)
-#define EXPR(...) new_expr(p, (AstExpr){__VA_ARGS__})
 #define STMT(...) new_statement(p, (AstStmt){__VA_ARGS__})
 
 static int grammar_lex(GRAMMAR_STYPE *value, Span *span, Parser *p);
@@ -288,7 +287,7 @@ compound:
     if_statement
   | parallel
   | while_header body                           { $$ = STMT(AST_WHILE, @1, $1, .body = $2); }
-  | "forever" body                              { $$ = STMT(AST_WHILE, @1, EXPR(AST_BOOL, @1, .truth = true), .body = $2); }
+  | "forever" body                              { $$ = STMT(AST_WHILE, @1, new_leaf(p, AST_BOOL, @1), .body = $2); $$->value->truth = true; }
   | "do" leading_body while_header NEWLINE      { $$ = STMT(AST_DO_WHILE, @1, $3, .body = $2); }
   | "for" name "in" expression body             { $$ = new_for(p, span_join(@1, @4), $2, $4, $5); }
   | "gpu" "frame" body                          { $$ = STMT(AST_FRAME, span_join(@1, @2), .body = $3); }
@@ -413,15 +412,15 @@ postfix:
 primary:
     name                                        { $$ = new_name(p, $1); }
   | generic
-  | INTEGER                                     { $$ = EXPR(AST_INTEGER, @$, .integer = literal_integer(p->source, @$)); }
-  | "-" LOWEST_MAGNITUDE                        { $$ = EXPR(AST_INTEGER, @$, .integer = INT64_MIN); }
-  | FLOAT                                       { $$ = EXPR(AST_FLOAT, @$, .real = literal_float(p->arena, p->source, @$)); }
-  | "true"                                      { $$ = EXPR(AST_BOOL, @$, .truth = true); }
-  | "false"                                     { $$ = EXPR(AST_BOOL, @$, .truth = false); }
+  | INTEGER                                     { $$ = new_leaf(p, AST_INTEGER, @$); $$->integer = literal_integer(p->source, @$); }
+  | "-" LOWEST_MAGNITUDE                        { $$ = new_leaf(p, AST_INTEGER, @$); $$->integer = INT64_MIN; }
+  | FLOAT                                       { $$ = new_leaf(p, AST_FLOAT, @$); $$->real = literal_float(p->arena, p->source, @$); }
+  | "true"                                      { $$ = new_leaf(p, AST_BOOL, @$); $$->truth = true; }
+  | "false"                                     { $$ = new_leaf(p, AST_BOOL, @$); $$->truth = false; }
   | STRING                                      { $$ = new_string(p, @$, (Span){@1.start + 1, @1.end - 1}); }
-  | FORMAT_OPEN pieces FORMAT_CLOSE             { $$ = EXPR(AST_FORMAT, @$, .operands = $2); }
-  | "[" "]"                                     { $$ = EXPR(AST_ARRAY, @$); }
-  | "[" expressions optional_comma "]"          { $$ = EXPR(AST_ARRAY, @$, .operands = $2); }
+  | FORMAT_OPEN pieces FORMAT_CLOSE             { $$ = new_list(p, AST_FORMAT, @$, $2); }
+  | "[" "]"                                     { $$ = new_leaf(p, AST_ARRAY, @$); }
+  | "[" expressions optional_comma "]"          { $$ = new_list(p, AST_ARRAY, @$, $2); }
   | "(" expression ")"                          { $$ = parenthesize(p, $2); }
   ;
 
@@ -484,7 +483,7 @@ plain_type:
   ;
 
 generic: identifier TYPE_OPEN type_arguments TYPE_CLOSE
-                                                { $$ = EXPR(AST_GENERIC, @$, .operands = $3, .name = $1); } ;
+                                                { $$ = new_list(p, AST_GENERIC, @$, $3); $$->name = $1; } ;
 
 type_arguments:
     type_argument                               { $$ = (AstExprs){0}; PUSH($$, $1); }

@@ -7,8 +7,8 @@
 
 // ---- expressions.c -----------------------------------------------------------------------------
 
-// A copy of `node`, with its depth worked out from its operands.
-AstExpr *new_expr(Parser *p, AstExpr node);
+AstExpr *new_leaf(Parser *p, AstExprKind kind, Span span);
+AstExpr *new_list(Parser *p, AstExprKind kind, Span span, AstExprs operands);
 
 AstName name_at(Parser *p, Span span);
 AstExpr *new_name(Parser *p, AstName name);

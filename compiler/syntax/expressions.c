@@ -7,6 +7,14 @@
 #include "base/limits.h"
 #include "syntax/literal.h"
 
+AstExpr *new_leaf(Parser *p, AstExprKind kind, Span span)
+{
+    AstExpr *leaf = arena_new(p->arena, AstExpr);
+    leaf->kind = kind;
+    leaf->span = span;
+    return leaf;
+}
+
 static void place_above(Parser *p, AstExpr *node, const AstExpr *below)
 {
     if (below->depth >= node->depth)
@@ -18,24 +26,31 @@ static void place_above(Parser *p, AstExpr *node, const AstExpr *below)
                   "this expression is more than %d levels deep", MAX_EXPRESSION_DEPTH);
 }
 
-static AstExprs operands_of(Parser *p, AstExpr *const *items, size_t count)
+static AstExprs operands_of(Parser *p, AstExpr *const *items, size_t count, size_t capacity)
 {
-    return (AstExprs){arena_copy(p->arena, items, count * sizeof *items), count, count};
+    AstExprs operands = {arena_array(p->arena, AstExpr *, capacity), count, capacity};
+    for (size_t i = 0; i < count; i++)
+        operands.items[i] = items[i];
+    return operands;
 }
 
-AstExpr *new_expr(Parser *p, AstExpr node)
+AstExpr *new_list(Parser *p, AstExprKind kind, Span span, AstExprs operands)
 {
-    for (size_t i = 0; i < node.operands.count; i++)
-        place_above(p, &node, node.operands.items[i]);
-    AstExpr *copy = arena_new(p->arena, AstExpr);
-    *copy = node;
-    return copy;
+    AstExpr *node = new_leaf(p, kind, span);
+    node->operands = operands;
+    for (size_t i = 0; i < operands.count; i++)
+        place_above(p, node, operands.items[i]);
+    return node;
+}
+
+static AstExpr *new_single(Parser *p, AstExprKind kind, Span span, AstExpr *value)
+{
+    return new_list(p, kind, span, operands_of(p, &value, 1, 1));
 }
 
 AstExpr *new_pair(Parser *p, AstExprKind kind, Span span, AstExpr *first, AstExpr *second)
 {
-    return new_expr(
-        p, (AstExpr){kind, span, .operands = operands_of(p, (AstExpr *[]){first, second}, 2)});
+    return new_list(p, kind, span, operands_of(p, (AstExpr *[]){first, second}, 2, 2));
 }
 
 AstName name_at(Parser *p, Span span)
@@ -46,40 +61,48 @@ AstName name_at(Parser *p, Span span)
 
 AstExpr *new_name(Parser *p, AstName name)
 {
-    return new_expr(p, (AstExpr){AST_NAME, name.span, .name = name});
+    AstExpr *node = new_leaf(p, AST_NAME, name.span);
+    node->name = name;
+    return node;
 }
 
 AstExpr *new_string(Parser *p, Span span, Span text)
 {
     Text value = literal_string(p->arena, p->source, text);
-    return new_expr(p, (AstExpr){AST_STRING, span, .string = {value.items, value.count}});
+    AstExpr *node = new_leaf(p, AST_STRING, span);
+    node->string.bytes = value.items;
+    node->string.length = value.count;
+    return node;
 }
 
 AstExpr *new_hole(Parser *p, Span span, AstExpr *value, Span spec)
 {
-    AstExpr node = {AST_HOLE, span, .operands = operands_of(p, &value, 1), .hole.precision = -1};
+    AstExpr *node = new_single(p, AST_HOLE, span, value);
+    node->hole.precision = -1;
     const char *text = source_text(p->source, spec.start);
-    if (text[0] == ':') {
-        char *after_width;
-        node.hole.width = (int)strtol(text + 1, &after_width, 10);
-        if (after_width[0] == '.')
-            node.hole.precision = (int)strtol(after_width + 1, NULL, 10);
-    }
-    return new_expr(p, node);
+    if (text[0] != ':')
+        return node;
+
+    char *after_width;
+    node->hole.width = (int)strtol(text + 1, &after_width, 10);
+    if (after_width[0] == '.')
+        node->hole.precision = (int)strtol(after_width + 1, NULL, 10);
+    return node;
 }
 
 AstExpr *new_named(Parser *p, AstExprKind kind, Span span, AstName name, AstExpr *value)
 {
-    return new_expr(p, (AstExpr){kind, span, .operands = operands_of(p, &value, 1), .name = name});
+    AstExpr *node = new_single(p, kind, span, value);
+    node->name = name;
+    return node;
 }
 
 AstExpr *new_applied(Parser *p, AstExprKind kind, Span span, AstExpr *subject, AstExprs rest)
 {
-    AstExprs operands = {0};
-    vec_reserve(p->arena, &operands, 1 + rest.count);
-    vec_push(p->arena, &operands, subject);
-    vec_append(p->arena, &operands, rest.items, rest.count);
-    return new_expr(p, (AstExpr){kind, span, .operands = operands});
+    AstExprs operands = operands_of(p, &subject, 1, 1 + rest.count);
+    for (size_t i = 0; i < rest.count; i++)
+        operands.items[operands.count++] = rest.items[i];
+    return new_list(p, kind, span, operands);
 }
 
 AstExpr *new_unary(Parser *p, Span span, AstOperator op, AstExpr *value)
@@ -90,7 +113,9 @@ AstExpr *new_unary(Parser *p, Span span, AstOperator op, AstExpr *value)
                       op == OP_SUB ? "to subtract one, write `x -= 1`"
                                    : "to add one, write `x += 1`",
                       "`%.2s` is two signs, and changes nothing", text);
-    return new_expr(p, (AstExpr){AST_UNARY, span, .operands = operands_of(p, &value, 1), .op = op});
+    AstExpr *node = new_single(p, AST_UNARY, span, value);
+    node->op = op;
+    return node;
 }
 
 AstExpr *new_negation(Parser *p, AstExpr *condition)
@@ -109,17 +134,16 @@ AstExpr *new_conditional(Parser *p, Span span, AstExpr *condition, AstExpr *then
                          AstExpr *otherwise)
 {
     AstExpr *operands[] = {condition, then, otherwise};
-    return new_expr(p, (AstExpr){AST_CONDITIONAL, span, .operands = operands_of(p, operands, 3)});
+    return new_list(p, AST_CONDITIONAL, span, operands_of(p, operands, 3, 3));
 }
 
 AstExpr *new_lambda(Parser *p, Span span, Span keyword, AstParameters parameters, AstExpr *result,
                     AstExpr *body)
 {
-    AstFunction *lambda =
-        new_function(p, (AstName){NULL, keyword}, (AstNames){0}, parameters, result);
-    lambda->body =
+    AstExpr *node = new_leaf(p, AST_LAMBDA, span);
+    node->lambda = new_function(p, (AstName){NULL, keyword}, (AstNames){0}, parameters, result);
+    node->lambda->body =
         block_of(p, new_statement(p, (AstStmt){AST_EXPRESSION, body->span, .value = body}));
-    AstExpr *node = new_expr(p, (AstExpr){AST_LAMBDA, span, .lambda = lambda});
     place_above(p, node, body);
     return node;
 }
@@ -135,7 +159,7 @@ AstExpr *refuse_open_range(Parser *p, Span span)
 {
     parser_report(p, DIAG_SLICE_WITHOUT_BOUNDS, span, "write both, as in `g.slice(0..g.length())`",
                   "a slice needs a start and an end");
-    return new_expr(p, (AstExpr){AST_RANGE, .span = span});
+    return new_leaf(p, AST_RANGE, span);
 }
 
 AstExpr *new_list_type(Parser *p, Span span, AstExpr *element)
