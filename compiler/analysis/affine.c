@@ -238,9 +238,9 @@ static Poly stride_of_division(Move *m, const IrInst *inst, Poly divisor)
 {
     Arena *arena = m->affine->arena;
     Poly stride = stride_of_value(m, ir_operand(inst, 0));
-    Poly whole = poly_is_constant(stride) && poly_is_constant(divisor)
-                     ? poly_constant(arena, poly_offset(stride) / poly_offset(divisor))
-                     : poly_divide(arena, stride, divisor);
+    int64_t by = poly_is_constant(stride) && poly_is_constant(divisor) ? poly_offset(divisor) : 0;
+    Poly whole = by != 0 ? poly_constant(arena, poly_offset(stride) / by)
+                         : poly_divide(arena, stride, divisor);
     bool is_quotient = inst->op == IR_DIV || inst->op == IR_SHR;
     return is_quotient ? whole : poly_subtract(arena, stride, poly_multiply(arena, whole, divisor));
 }

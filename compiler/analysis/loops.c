@@ -146,8 +146,8 @@ static bool counts_towards(const IrInst *loop, Literal literal, IrValue *value,
                            LoopCounter *counter, unsigned *fuel)
 {
     LoopTest test;
-    if (value->region != loop->regions[IR_HEADER] || !loop_read_test(literal, value, &test) ||
-        !loop_is_invariant(loop, test.limit))
+    if (!value->region || value->region != loop->regions[IR_HEADER] ||
+        !loop_read_test(literal, value, &test) || !loop_is_invariant(loop, test.limit))
         return false;
     LoopStep step = step_of(loop, value->position, fuel);
     if (!step_is_linear(step) || !step.amount->is_constant)

@@ -196,9 +196,9 @@ static const char SUM[] = "gpu let xs = Array<f32, 16777216>()\n"
 
 Test(schedule, a_sum_adds_a_pass_of_its_run_before_one_compensated_step)
 {
-    Schedule schedule = kernel_of(SUM, "gpu,fold_width=1", NULL).schedule;
+    kernel_of(SUM, "gpu,fold_width=1", NULL);
     size_t of_one = count_after("map", "f32 = add");
-    schedule = kernel_of(SUM, "gpu,fold_width=8", NULL).schedule;
+    Schedule schedule = kernel_of(SUM, "gpu,fold_width=8", NULL).schedule;
     cr_expect(schedule.mapping == MAPPING_RUNS && schedule.run_width == 8);
     cr_expect_eq(count_after("map", "= load %xs"), 8 + 1, "one is for the rest of the run");
     cr_expect_eq(count_after("map", "f32 = add") - of_one, 7 + 1);
