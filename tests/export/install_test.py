@@ -39,6 +39,10 @@ class Install(InstallTest):
         self.call(*CC, *CFLAGS, f"-I{prefix}/include", "sample/load_folder.c",
                   prefix / "lib/libgpuc.a", *SANITIZER_SOURCES, "-ljansson", "-lm")
         self.assertEqual(self.call("./a.out", "sample/out/kernels").stdout, SUMS)
+        # The same sample, as each release emitted it.
+        for released in ("manifest-1",):
+            folder = ROOT / "tests/export/released" / released
+            self.assertEqual(self.call("./a.out", folder).stdout, SUMS)
         self.assertNotIn(b"gpuc", self.call("nm", "sample/out/plain_vulkan").stdout)
 
     def test_what_is_installed_and_removed(self) -> None:
