@@ -23,6 +23,13 @@ static bool is_array_type(const AstExpr *type)
 
 // ---- Text for --help ---------------------------------------------------------------------------
 
+// Whole, where an excerpt would be shortened.
+static const char *source_of(const Checker *c, Span span)
+{
+    return arena_copy(c->arena, source_text(c->main->file->source, span.start),
+                      span.end - span.start);
+}
+
 static const char *line_start(const SourceFile *source, size_t line)
 {
     const char *start = source->text + source->line_starts.items[line - 1];
@@ -120,8 +127,8 @@ static void describe(EntryPoint *e, size_t position)
         .name = written->name.text,
         .type = type,
         .is_out = written->out,
-        .type_text = excerpt(c, written->type->span),
-        .default_text = written->fallback ? excerpt(c, written->fallback->span) : NULL,
+        .type_text = source_of(c, written->type->span),
+        .default_text = written->fallback ? source_of(c, written->fallback->span) : NULL,
     };
     bool has_sizes = type->kind == TYPE_ARRAY && !type->shape.is_list;
     for (size_t axis = 0; has_sizes && axis < type->shape.axes; axis++) {
