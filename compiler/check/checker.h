@@ -250,6 +250,9 @@ typedef VEC(const char *) Spellings;
 
 const char *excerpt(const Checker *c, Span span);
 
+// The same, in brackets unless an operator beside it would leave it whole.
+const char *excerpt_as_operand(const Checker *c, Span span);
+
 // ---- unknown.c: names that mean nothing --------------------------------------------------------
 
 // These two add a fix to the latest diagnostic, if they have one.

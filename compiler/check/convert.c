@@ -1,4 +1,5 @@
 // Conversions between types: which are implicit, and the nodes that carry them out.
+#include <inttypes.h>
 #include <string.h>
 
 #include "check/checker.h"
@@ -74,14 +75,12 @@ Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
 {
     report(c, DIAG_TYPE_MISMATCH, found->span, "expected %s, found %s", wanted->name,
            found->type->name);
-    const char *text = excerpt(c, found->span);
-    bool needs_brackets = found->kind == EXPR_ARITH || found->kind == EXPR_CONDITIONAL;
+    const char *text = excerpt_as_operand(c, found->span);
     if (is_integer_literal(found) && type_is_float(wanted))
-        return report_fix(c, "write `%s.0`", text);
+        return report_fix(c, "write `%" PRId64 ".0`", found->constant.wide.i);
     if (type_is_number(found->type) && type_is_number(wanted) && !type_is(wanted, SCALAR_F16) &&
         !type_is(found->type, SCALAR_F16))
-        return report_fix(c, needs_brackets ? "convert it: `(%s) as %s`" : "convert it: `%s as %s`",
-                          text, wanted->name);
+        return report_fix(c, "convert it: `%s as %s`", text, wanted->name);
     if (type_is_number(found->type) && type_is(wanted, SCALAR_BOOL))
         return report_fix(c, "compare it: `%s != 0`", text);
     if (found->type->kind == TYPE_ARRAY && wanted->kind == TYPE_ARRAY &&
@@ -90,7 +89,7 @@ Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
         return report_fix(c, "declare the array's type: float literals make `float` elements in a "
                              "host binding, and `f32` ones in a gpu binding");
     if (type_is(wanted, SCALAR_STRING))
-        return report_fix(c, "format it: `f\"{%s}\"`", text);
+        return report_fix(c, "format it: `f\"{%s}\"`", excerpt(c, found->span));
     return c->error;
 }
 

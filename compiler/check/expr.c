@@ -62,9 +62,9 @@ static Expr *check_cast(Checker *c, const AstExpr *node)
         report(c, DIAG_BAD_CAST, node->span, "cannot cast %s to %s: `as` joins numbers only",
                value->type->name, type->name);
         if (type_is(value->type, SCALAR_BOOL))
-            report_fix(c, "write `1 if %s else 0`", excerpt(c, value->span));
+            report_fix(c, "write `(1 if %s else 0)`", excerpt_as_operand(c, value->span));
         else if (type_is(type, SCALAR_BOOL))
-            report_fix(c, "compare it: `%s != 0`", excerpt(c, value->span));
+            report_fix(c, "compare it: `(%s != 0)`", excerpt_as_operand(c, value->span));
         return c->error;
     }
     if (type_holds(type, SCALAR_F16) || type_holds(value->type, SCALAR_F16)) {

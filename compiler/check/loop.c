@@ -34,7 +34,7 @@ static Expr *check_bound(Checker *c, const AstExpr *node, DiagCode code)
     if (node->kind == AST_FLOAT && excerpt(c, node->span)[0] == '.')
         return report_fix(c, "a range has two dots: `a..b`, or `a..=b` to include the end");
     return type_is_float(bound->type)
-               ? report_fix(c, "convert it: `(%s) as int`", excerpt(c, node->span))
+               ? report_fix(c, "convert it: `%s as int`", excerpt_as_operand(c, node->span))
                : c->error;
 }
 
@@ -75,8 +75,9 @@ static Expr *check_iterated_array(Checker *c, const AstExpr *node)
     if (array->type->kind != TYPE_ARRAY) {
         report(c, DIAG_TYPE_MISMATCH, node->span, "`for` runs over a range or an array, not %s",
                array->type->name);
-        return type_is_integer(array->type) ? report_fix(c, "write `0..%s`", excerpt(c, node->span))
-                                            : c->error;
+        return type_is_integer(array->type)
+                   ? report_fix(c, "write `0..%s`", excerpt_as_operand(c, node->span))
+                   : c->error;
     }
     if (is_gpu_array(array) && !on_device(c)) {
         if (!check_storable(c, array->type, SPACE_HOST, node->span))

@@ -83,7 +83,7 @@ static Expr *float_argument(Checker *c, Expr *argument, const Type *type, const 
     report(c, DIAG_TYPE_MISMATCH, argument->span, "`%s` takes floats, not %s", name,
            argument->type->name);
     return type_is_integer(argument->type)
-               ? report_fix(c, "convert it: `(%s) as float`", excerpt(c, argument->span))
+               ? report_fix(c, "convert it: `%s as float`", excerpt_as_operand(c, argument->span))
                : c->error;
 }
 

@@ -63,10 +63,8 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
                 ? scalar_bits(a->widths[SIDE_HOST]) < scalar_bits(b->widths[SIDE_HOST])
                 : type_is_float(b);
         const Expr *operand = convert_left ? left : right;
-        report_fix(c,
-                   operand->kind == EXPR_ARITH ? "convert one: `(%s) as %s`"
-                                               : "convert one: `%s as %s`",
-                   excerpt(c, operand->span), (convert_left ? b : a)->name);
+        report_fix(c, "convert one: `%s as %s`", excerpt_as_operand(c, operand->span),
+                   (convert_left ? b : a)->name);
     } else if (type_is(a, SCALAR_BOOL) && a == b) {
         report_fix(c, "bools combine with `and`, `or`, `==` and `!=`");
     } else if (type_is(a, SCALAR_BOOL) && left->kind == EXPR_ARITH && type_is_number(b)) {

@@ -1,4 +1,7 @@
 // Reporting mistakes, with the calls that led to them.
+#include <ctype.h>
+#include <string.h>
+
 #include "check/checker.h"
 
 enum {
@@ -51,4 +54,17 @@ Expr *report_note(Checker *c, Span span, const char *message)
 const char *excerpt(const Checker *c, Span span)
 {
     return sources_excerpt(c->diags->sources, span);
+}
+
+const char *excerpt_as_operand(const Checker *c, Span span)
+{
+    const char *text = excerpt(c, span);
+    int depth = 0;
+    for (const char *at = text; *at; at++) {
+        depth += *at == '(' || *at == '[';
+        if (depth == 0 && !isalnum((unsigned char)*at) && !strchr("_.", *at))
+            return arena_printf(c->arena, "(%s)", text);
+        depth -= *at == ')' || *at == ']';
+    }
+    return text;
 }

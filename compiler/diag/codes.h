@@ -99,7 +99,9 @@
     X(BEYOND_WEBGPU_DEFAULTS,    "GPUC_019",     WARNING)  \
     X(NOT_DIFFERENTIABLE,        "GPUC_020",     ERROR)    \
     X(BRANCH_ON_INPUT,           "GPUC_021",     WARNING)  \
-    X(NOT_LAUNCHED,              "GPUC_022",     WARNING)
+    X(NOT_LAUNCHED,              "GPUC_022",     WARNING)  \
+    X(READS_OTHERWISE_IN_C,      "GPUC_023",     WARNING)  \
+    X(CERTAIN_OVERFLOW,          "GPUC_024",     WARNING)
 // clang-format on
 
 typedef enum {

@@ -92,7 +92,8 @@ typedef enum {
 struct AstExpr {
     AstExprKind kind;
     Span span;
-    uint32_t depth; // of the tree below; never more than MAX_EXPRESSION_DEPTH
+    bool is_bracketed;
+    uint16_t depth; // of the tree below; never more than MAX_EXPRESSION_DEPTH
     AstExprs operands;
     union {
         int64_t integer;

@@ -18,7 +18,7 @@ AstExpr *new_leaf(Parser *p, AstExprKind kind, Span span)
 static void place_above(Parser *p, AstExpr *node, const AstExpr *below)
 {
     if (below->depth >= node->depth)
-        node->depth = below->depth + 1;
+        node->depth = (uint16_t)(below->depth + 1);
     if (node->depth <= MAX_EXPRESSION_DEPTH || p->too_deep)
         return;
     p->too_deep = true;
@@ -123,10 +123,34 @@ AstExpr *new_negation(Parser *p, AstExpr *condition)
     return new_unary(p, condition->span, OP_NOT, condition);
 }
 
+// How tightly C binds an operator on numbers; 0 for any other.
+static int binding_in_c(AstOperator op)
+{
+    static const int BINDINGS[] = {
+        [OP_MUL] = 6, [OP_DIV] = 6, [OP_REM] = 6,     [OP_ADD] = 5,     [OP_SUB] = 5,
+        [OP_SHL] = 4, [OP_SHR] = 4, [OP_BIT_AND] = 3, [OP_BIT_XOR] = 2, [OP_BIT_OR] = 1};
+    return (size_t)op < COUNT_OF(BINDINGS) ? BINDINGS[op] : 0;
+}
+
+static void compare_grouping_with_c(Parser *p, const AstExpr *outer, const AstExpr *inner)
+{
+    int binding = inner->kind == AST_BINARY && !inner->is_bracketed ? binding_in_c(inner->op) : 0;
+    if (binding == 0 || binding >= binding_in_c(outer->op))
+        return;
+    const char *first = ast_operator_text(inner->op), *second = ast_operator_text(outer->op);
+    parser_report(p, DIAG_READS_OTHERWISE_IN_C, inner->span,
+                  arena_printf(p->arena,
+                               "to keep this meaning, write `(%s)`; for C's, bracket the `%s`",
+                               sources_excerpt(p->diags->sources, inner->span), second),
+                  "`%s` is done before `%s` here, and after it in C", first, second);
+}
+
 AstExpr *new_binary(Parser *p, Span span, AstExpr *left, AstOperator op, AstExpr *right)
 {
     AstExpr *node = new_pair(p, AST_BINARY, span, left, right);
     node->op = op;
+    compare_grouping_with_c(p, node, left);
+    compare_grouping_with_c(p, node, right);
     return node;
 }
 
@@ -152,6 +176,7 @@ AstExpr *new_lambda(Parser *p, Span span, Span keyword, AstParameters parameters
 AstExpr *parenthesize(Parser *p, AstExpr *inner)
 {
     place_above(p, inner, inner);
+    inner->is_bracketed = true;
     return inner;
 }
 
