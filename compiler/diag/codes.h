@@ -101,7 +101,8 @@
     X(BRANCH_ON_INPUT,           "GPUC_021",     WARNING)  \
     X(NOT_LAUNCHED,              "GPUC_022",     WARNING)  \
     X(READS_OTHERWISE_IN_C,      "GPUC_023",     WARNING)  \
-    X(CERTAIN_OVERFLOW,          "GPUC_024",     WARNING)
+    X(CERTAIN_OVERFLOW,          "GPUC_024",     WARNING)  \
+    X(RACE_UNDECIDED,            "GPUC_025",     WARNING)
 // clang-format on
 
 typedef enum {
