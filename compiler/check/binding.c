@@ -117,7 +117,7 @@ static Expr *check_gpu_value(Checker *c, const AstStmt *node)
         return local_move(c, source, value->span);
     if (value->kind == EXPR_NEW_ARRAY)
         value->space = SPACE_BUFFER;
-    return value;
+    return check_floats_for_device(c, value) ? value : c->error;
 }
 
 static bool is_device_reduction(const Expr *value)

@@ -133,6 +133,8 @@ Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span
         if (parameter->is_out &&
             (!check_out_argument(c, arguments.items[i], parameter) || !separate_from(c, call, i)))
             return c->error;
+        if (is_kernel && !check_floats_for_device(c, arguments.items[i]))
+            return c->error;
         call->mutates |= parameter->is_out && !is_kernel;
     }
     expr_protect_operands(c, call);

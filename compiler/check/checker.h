@@ -568,6 +568,10 @@ void check_binding(Checker *c, const AstStmt *node);
 // Whether the value may be put in a binding in `space`, with a report if not.
 bool check_transfer(Checker *c, const Expr *value, Space space);
 
+// For the value of a gpu binding or an argument of a `gpu fn`. Reports a finite constant that
+// would be infinite there, and has the implicit conversions tested at run time.
+bool check_floats_for_device(Checker *c, Expr *value);
+
 // Adds `target = value`; with `compound`, the value is built on `current_value(target)`.
 void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span span);
 Expr *current_value(Checker *c, const Expr *target);

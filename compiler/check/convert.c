@@ -1,5 +1,6 @@
 // Conversions between types: which are implicit, and the nodes that carry them out.
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "check/checker.h"
@@ -67,8 +68,13 @@ Expr *convert(Checker *c, Expr *expr, const Type *type)
 {
     if (is_error(expr) || expr->type == type)
         return expr;
-    return is_constant(expr) ? constant_convert(c, expr, type)
-                             : expr_wrap(c, EXPR_CONVERT, type, expr);
+    if (!is_constant(expr))
+        return expr_wrap(c, EXPR_CONVERT, type, expr);
+    Expr *converted = constant_convert(c, expr, type);
+    converted->constant.rounded_to_infinity = type_is_float(expr->type) && type_is_float(type) &&
+                                              isfinite(expr->constant.wide.f) &&
+                                              !isfinite(converted->constant.wide.f);
+    return converted;
 }
 
 Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)

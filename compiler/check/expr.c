@@ -75,6 +75,8 @@ static Expr *check_cast(Checker *c, const AstExpr *node)
     // Even to its own type, since the result is no longer a place.
     value = is_constant(value) ? constant_convert(c, value, type)
                                : expr_wrap(c, EXPR_CONVERT, type, value);
+    if (value->kind == EXPR_CONVERT)
+        value->conversion.is_cast = true;
     value->span = node->span;
     return value;
 }

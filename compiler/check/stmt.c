@@ -65,6 +65,9 @@ static void check_assignment(Checker *c, const AstStmt *node)
     value = coerce(c, value, target->type);
     if (target->type->kind == TYPE_ARRAY)
         value = fit_array(c, target, value);
+    const Local *root = is_error(value) ? NULL : expr_root(target);
+    if (root && root->gpu && !check_floats_for_device(c, value))
+        return;
     if (!is_error(value))
         add_assignment(c, target, value, compound, node->span);
 }

@@ -28,12 +28,13 @@ typedef VEC(const Variable *) Variables;
 // A literal keeps its full value until it meets a type, and so does arithmetic on literals. So a
 // constant is worked out twice: in 64 bits, and in 32 as the device would.
 typedef struct {
-    Scalar wide;     // used where its type has 64 bits
-    Scalar narrow;   // used elsewhere
-    bool adaptable;  // it has not met a type yet
-    bool literal;    // written as one number, with or without a sign
-    bool too_wide;   // an `int` that has no 32-bit value
-    bool overflowed; // its arithmetic wrapped in 64 bits
+    Scalar wide;              // used where its type has 64 bits
+    Scalar narrow;            // used elsewhere
+    bool adaptable;           // it has not met a type yet
+    bool literal;             // written as one number, with or without a sign
+    bool too_wide;            // an `int` that has no 32-bit value
+    bool overflowed;          // its arithmetic wrapped in 64 bits
+    bool rounded_to_infinity; // by an implicit conversion of a finite float
 } Constant;
 
 //                             operands
@@ -122,6 +123,10 @@ struct Expr {
             int width;
             int precision;
         } hole;
+        struct {
+            bool is_cast;          // written with `as`
+            bool must_stay_finite; // it rounds a float on its way to the device
+        } conversion;
         const Variable *variable;
         const Field *field;
         struct {

@@ -1,6 +1,7 @@
 // Describes a library's functions, and calls them. A call takes the steps that target/c/library.c
 // writes out for exported C, with the same operations of runtime/host.
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "check/tree.h"
@@ -183,6 +184,10 @@ static void pass_value(ExportCall *call, const gpuc_operand_desc *parameter,
             host_refuse(call->host, NULL, GPUC_OUT_OF_RANGE,
                         "`%s` is given %" PRId64 ", which does not fit `%s`", parameter->name,
                         values[k].i, scalar_name(type));
+        if (scalar_is_float(type) && isfinite(values[k].f) && !isfinite(value.f))
+            host_refuse(call->host, NULL, GPUC_OUT_OF_RANGE,
+                        "`%s` is given %g, which does not fit `%s`", parameter->name, values[k].f,
+                        scalar_name(type));
         pass(call, (Register){.scalar = value});
     }
 }

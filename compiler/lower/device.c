@@ -1,4 +1,7 @@
 // Lowers the edge between host and device: `forall`, its reductions, launches and shared memory.
+#include <math.h>
+
+#include "core/field.h"
 #include "lower/lowering.h"
 
 // ---- Values that cross -------------------------------------------------------------------------
@@ -29,7 +32,25 @@ void require_fit(Lowerer *l, const Variable *variable, Value value)
     }
 }
 
-static void capture(Lowerer *l, const Variable *variable)
+void require_finite_as(IrBuilder *host, ScalarType type, IrValue *value, const char *name)
+{
+    if (!scalar_is_float(value->type) || !scalar_is_float(type) ||
+        scalar_bits(type) >= scalar_bits(value->type))
+        return;
+    IrValue *size = ir_unary(host, IR_ABS, value);
+    IrValue *limit = ir_float_like(host, value, field_overflow_threshold((gpuc_type)type));
+    IrValue *is_large = ir_binary(host, IR_LE, limit, size);
+    IrValue *is_finite = ir_binary_float(host, IR_LT, size, INFINITY);
+    Arena *arena = host->module->arena;
+    ir_fault_if(host, ir_binary(host, IR_AND, is_large, is_finite), DIAG_INTEGER_OVERFLOW,
+                arena_printf(arena, "%s is {}, which does not fit an `%s` on the device",
+                             name ? arena_printf(arena, "`%s`", name) : "this value",
+                             scalar_name(type)),
+                &value);
+}
+
+// `checks` is where host code runs before a launch that is not empty.
+static void capture(Lowerer *l, const Variable *variable, IrBuilder *checks)
 {
     for (size_t i = 0; i < variable->type->leaves.count; i++) {
         const Type *leaf = variable->type->leaves.items[i];
@@ -40,6 +61,7 @@ static void capture(Lowerer *l, const Variable *variable)
             access_results(l, ir_emit(&l->b, IR_CAPTURE, l->slots.items[slot].value), leaf)
                 .leaves[0];
         captured->name = leaf_name(l, variable, i);
+        require_finite_as(checks, captured->type, l->slots.items[slot].value, captured->name);
         slot_set(l, slot, captured);
     }
 }
@@ -134,8 +156,8 @@ void lower_accumulate(Lowerer *l, const Stmt *stmt)
 // ---- forall ------------------------------------------------------------------------------------
 
 // Gives start and exclusive end for each axis. An empty range is judged first, in 64 bits, and then
-// nothing has to fit.
-static void lower_bounds(Lowerer *l, const Stmt *stmt, IrValue **bounds)
+// nothing has to fit. Returns the place for further checks.
+static IrBuilder lower_bounds(Lowerer *l, const Stmt *stmt, IrValue **bounds)
 {
     IrBuilder *b = &l->b;
     const DeviceLoop *loop = stmt->forall;
@@ -162,9 +184,10 @@ static void lower_bounds(Lowerer *l, const Stmt *stmt, IrValue **bounds)
     for (size_t axis = 0; axis < loop->axes; axis++)
         bounds[2 * axis + 1] = ir_binary(b, IR_ADD, bounds[2 * axis + 1],
                                          int_constant(l, loop->ranges[axis].inclusive));
+    return ir_builder_before(l->module, branch->regions[IR_THEN]->last, SIDE_HOST);
 }
 
-static void lower_forall_body(Lowerer *l, const DeviceLoop *loop, IrInst *inst)
+static void lower_forall_body(Lowerer *l, const DeviceLoop *loop, IrInst *inst, IrBuilder *checks)
 {
     size_t mark = l->trail.count;
     l->forall = loop;
@@ -177,7 +200,7 @@ static void lower_forall_body(Lowerer *l, const DeviceLoop *loop, IrInst *inst)
         slot_set(l, loop->variables[axis]->first_leaf, index);
     }
     for (size_t i = 0; i < loop->captures.count; i++)
-        capture(l, loop->captures.items[i]);
+        capture(l, loop->captures.items[i], checks);
     lower_block(l, &loop->body);
     ir_emit_list(&l->b, IR_YIELD, NULL, 0);
 
@@ -192,7 +215,7 @@ void lower_forall(Lowerer *l, const Stmt *stmt)
 {
     const DeviceLoop *loop = stmt->forall;
     IrValue *bounds[2 * MAX_FORALL_AXES];
-    lower_bounds(l, stmt, bounds);
+    IrBuilder checks = lower_bounds(l, stmt, bounds);
     l->targets = arena_array(l->arena, IrValue *, loop->reductions.count);
     for (size_t i = 0; i < loop->reductions.count; i++)
         l->targets[i] = open_target(l, &loop->reductions.items[i]);
@@ -200,7 +223,7 @@ void lower_forall(Lowerer *l, const Stmt *stmt)
     IrInst *inst = ir_emit_list(&l->b, IR_FORALL, bounds, 2 * loop->axes);
     inst->kernel = forall_kernel(l, l->instance->id == 0 ? "forall" : l->instance->name, loop->axes,
                                  loop->promised);
-    lower_forall_body(l, loop, inst);
+    lower_forall_body(l, loop, inst, &checks);
 
     lower_at(l, stmt->span);
     for (size_t i = 0; i < loop->reductions.count; i++)
@@ -228,6 +251,9 @@ void lower_launch(Lowerer *l, const Expr *launch)
         for (size_t leaf = 0; leaf < type->leaves.count; leaf++) {
             IrValue *value = arguments[i].leaves[leaf];
             ScalarType width = type->leaves.items[leaf]->widths[SIDE_DEVICE];
+            if (!value->array)
+                require_finite_as(&l->b, width, value,
+                                  leaf_name(l, callee->parameters.items[i], leaf));
             vec_push(l->arena, &operands, value->array ? value : ir_cast(&l->b, width, value));
         }
     }

@@ -97,8 +97,12 @@ static Value lower_convert(Lowerer *l, const Expr *expr)
 {
     Value from = lower_expr(l, expr_operand(expr, 0));
     Value to = value_create(l, expr->type);
-    for (size_t i = 0; i < expr->type->leaves.count; i++)
-        to.leaves[i] = ir_cast(&l->b, width_of(l, expr->type->leaves.items[i]), from.leaves[i]);
+    for (size_t i = 0; i < expr->type->leaves.count; i++) {
+        ScalarType type = width_of(l, expr->type->leaves.items[i]);
+        if (expr->conversion.must_stay_finite)
+            require_finite_as(&l->b, type, from.leaves[i], NULL);
+        to.leaves[i] = ir_cast(&l->b, type, from.leaves[i]);
+    }
     return to;
 }
 

@@ -209,6 +209,9 @@ void lower_block(Lowerer *l, const Block *block);
 // Faults unless each `int` of the value fits the device.
 void require_fit(Lowerer *l, const Variable *variable, Value value);
 
+// Faults if rounding to `type` would make a finite float infinite. `name` may be null.
+void require_finite_as(IrBuilder *host, ScalarType type, IrValue *value, const char *name);
+
 void lower_forall(Lowerer *l, const Stmt *stmt);
 void lower_accumulate(Lowerer *l, const Stmt *stmt);
 void lower_launch(Lowerer *l, const Expr *launch);

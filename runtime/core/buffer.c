@@ -30,8 +30,9 @@ static gpuc_status convert(gpuc_buffer *buffer, size_t first, size_t count,
     Misfit misfit;
     if (element_convert(to_layout, to, from_layout, from, count, &misfit))
         return GPUC_OK;
-    char value[32];
-    gpuc_format_value(value, sizeof value, (gpuc_format){.type = misfit.from}, misfit.value);
+    char value[VALUE_TEXT_SIZE];
+    gpuc_format_value(value, sizeof value, (gpuc_format){misfit.from, .precision = -1},
+                      misfit.value);
     return device_fail(buffer->device, GPUC_OUT_OF_RANGE,
                        "element %zu of `%s` is %s, which does not fit `%s`", first + misfit.index,
                        buffer->label, value, field_type_name(misfit.to));

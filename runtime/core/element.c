@@ -1,6 +1,7 @@
 // Converts arrays one field at a time. The language's `int` and `float` differ in width between
 // host and device, so those four conversions have loops of their own.
 
+#include <float.h>
 #include <string.h>
 
 #include "core/field.h"
@@ -72,12 +73,17 @@ typedef struct {
         memcpy(to.first + done * to.stride, &(To){(To)value}, sizeof(To)); \
     }
 
+static bool fits_f32(double value)
+{
+    return field_fits(GPUC_F32, GPUC_F64, (gpuc_value){.f = value});
+}
+
 // Returns how many it converted before one did not fit.
 static size_t convert_column(FieldColumn to, FieldColumn from, size_t count)
 {
     size_t done = 0;
     if (to.type == GPUC_F32 && from.type == GPUC_F64) {
-        CONVERT_WHILE(float, double, true)
+        CONVERT_WHILE(float, double, fabs(value) <= FLT_MAX || fits_f32(value))
     } else if (to.type == GPUC_F64 && from.type == GPUC_F32) {
         CONVERT_WHILE(double, float, true)
     } else if (to.type == GPUC_I32 && from.type == GPUC_I64) {
@@ -87,7 +93,7 @@ static size_t convert_column(FieldColumn to, FieldColumn from, size_t count)
     } else {
         for (; done < count; done++) {
             gpuc_value value = field_load(from.type, from.first + done * from.stride);
-            if (!field_is_float(to.type) && !field_fits(to.type, from.type, value))
+            if (!field_fits(to.type, from.type, value))
                 break;
             field_store(to.type, to.first + done * to.stride, value);
         }

@@ -2,6 +2,8 @@
 #ifndef CORE_FIELD_H
 #define CORE_FIELD_H
 
+#include <math.h>
+
 #include "gpuc.h"
 
 static inline bool field_is_signed(gpuc_type type)
@@ -41,7 +43,14 @@ static inline double field_round(gpuc_type type, double value)
     return field_load(type, rounded).f;
 }
 
-// Whether a value of integer type `from` is also a value of integer type `to`.
+// The smallest number that rounds to infinity in a float type: halfway past its largest.
+static inline double field_overflow_threshold(gpuc_type type)
+{
+    return type == GPUC_F16 ? 0x1.ffep15 : type == GPUC_F32 ? 0x1.ffffffp127 : INFINITY;
+}
+
+// Whether a value of integer type `from` is also a value of integer type `to`, or a float that is
+// finite stays so when it is rounded to the float type `to`.
 bool field_fits(gpuc_type to, gpuc_type from, gpuc_value value);
 
 // ---- element.c: array elements, and conversion between two layouts of one ----------------------
@@ -52,7 +61,8 @@ bool element_is_valid(const gpuc_element *element);
 bool element_equals(const gpuc_element *a, const gpuc_element *b);
 
 enum {
-    ELEMENT_TEXT_SIZE = 160
+    ELEMENT_TEXT_SIZE = 160,
+    VALUE_TEXT_SIZE = 320, // the largest f64 prints with 309 digits
 };
 
 // "f32", or "{f32 at 0, u8 at 4} in 8 bytes". Gives `text`.
@@ -68,7 +78,7 @@ typedef struct {
     gpuc_value value;
 } Misfit;
 
-// Returns false, and says which, if an integer does not fit. Padding in `to` may be overwritten.
+// Returns false, and says which, if a number does not fit. Padding in `to` may be overwritten.
 bool element_convert(const gpuc_element *to_layout, void *to, const gpuc_element *from_layout,
                      const void *from, size_t count, Misfit *misfit);
 

@@ -192,11 +192,14 @@ static gpuc_status check_values(gpuc_kernel *kernel, const gpuc_launch_desc *lau
 
     for (uint32_t i = 0; i < desc->parameter_count; i++) {
         gpuc_type type = desc->parameters[i].type;
-        gpuc_type given = field_is_signed(type) ? GPUC_I64 : GPUC_U64;
-        if (field_is_float(type) || field_fits(type, given, launch->parameters[i]))
+        gpuc_type given = field_is_float(type)    ? GPUC_F64
+                          : field_is_signed(type) ? GPUC_I64
+                                                  : GPUC_U64;
+        if (field_fits(type, given, launch->parameters[i]))
             continue;
-        char value[32];
-        gpuc_format_value(value, sizeof value, (gpuc_format){.type = given}, launch->parameters[i]);
+        char value[VALUE_TEXT_SIZE];
+        gpuc_format_value(value, sizeof value, (gpuc_format){given, .precision = -1},
+                          launch->parameters[i]);
         return device_fail(kernel->device, GPUC_OUT_OF_RANGE,
                            "parameter %" PRIu32 " of kernel `%s` is %s, which does not fit `%s`", i,
                            desc->name, value, field_type_name(type));

@@ -262,7 +262,8 @@ bool gpuc_buffer_needs_address(const gpuc_buffer *buffer, uint32_t widened);
 
 // Replaces the whole contents, after the launches so far. `layout` describes `data`, and null means
 // the buffer's own element. Its fields may be wider or narrower than the buffer's: floats round,
-// and an integer that does not fit is GPUC_OUT_OF_RANGE, which may leave the buffer half written.
+// but one that would become infinite, like an integer that does not fit, is GPUC_OUT_OF_RANGE. That
+// may leave the buffer half written.
 gpuc_status gpuc_buffer_write(gpuc_buffer *buffer, const gpuc_element *layout, const void *data);
 
 // Waits as gpuc_device_wait does, then copies `count` elements out.

@@ -84,13 +84,13 @@ static gpuc_status take_value(NamedLaunch *call, const gpuc_arg *argument, uint3
     if (field_is_float(type) && !field_is_float(argument->type))
         value.f = field_is_signed(argument->type) ? (double)value.i : (double)value.u;
     call->parameters[place] = value;
-    if (field_is_float(type) ||
-        (!field_is_float(argument->type) && field_fits(type, argument->type, value)))
+    bool converts = field_is_float(type) || !field_is_float(argument->type);
+    if (converts && field_fits(type, argument->type, value))
         return GPUC_OK;
-    char text[64];
-    gpuc_format_value(text, sizeof text, (gpuc_format){argument->type, .precision = -1}, value);
-    return device_fail(call->device,
-                       field_is_float(argument->type) ? GPUC_INVALID_ARGUMENT : GPUC_OUT_OF_RANGE,
+    char text[VALUE_TEXT_SIZE];
+    gpuc_format_value(text, sizeof text, (gpuc_format){argument->type, .precision = -1},
+                      argument->value);
+    return device_fail(call->device, converts ? GPUC_OUT_OF_RANGE : GPUC_INVALID_ARGUMENT,
                        "`%s` of kernel `%s` has the type `%s`, so it cannot be %s", argument->name,
                        call->desc->name, field_type_name(type), text);
 }

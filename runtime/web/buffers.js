@@ -2,7 +2,8 @@
 // kernel needs them. The counters follow the program as written, not where the bytes are.
 import { TYPED_ARRAYS, allocating } from "./arrays.js";
 import { fault } from "./errors.js";
-import { f16, isWideInteger } from "./numbers.js";
+import { f16, f32, isFloatType, isWideInteger } from "./numbers.js";
+import { decimal } from "./text.js";
 
 // Every field of a buffer takes one 32-bit word.
 export const WORD_BYTES = 4;
@@ -139,7 +140,8 @@ export class DeviceArray {
       const type = this.types[k];
       let numbers = values.subarray(0, count);
       if (isWideInteger(from.types[k])) numbers = this.narrow(numbers, place);
-      else if (type === "f16") numbers = numbers.map(f16);
+      else if (type !== from.types[k] && isFloatType(type)) this.requireFinite(numbers, type, place);
+      if (type === "f16") numbers = numbers.map(f16);
       const words = wordsAs(type, bytes);
       if (this.stride === 1) words.set(numbers);
       else for (let i = 0; i < count; i++) words[i * this.stride + this.offsets[k]] = numbers[i];
@@ -153,10 +155,22 @@ export class DeviceArray {
     for (let i = 0; i < words.length; i++) {
       words[i] = halves[2 * i];
       if (halves[2 * i + 1] === words[i] >> 31) continue;
-      const element = `element ${i} of \`${this.name ?? "buffer"}\``;
-      throw fault("MER_RT_003", `${element} is ${values[i]}, which does not fit \`i32\``, place);
+      throw this.misfit(i, values[i], "i32", place);
     }
     return words;
+  }
+
+  requireFinite(values, type, place) {
+    const round = type === "f16" ? f16 : f32;
+    for (let i = 0; i < values.length; i++) {
+      if (!Number.isFinite(round(values[i])) && Number.isFinite(values[i]))
+        throw this.misfit(i, decimal(values[i], "f64"), type, place);
+    }
+  }
+
+  misfit(index, value, type, place) {
+    const element = `element ${index} of \`${this.name ?? "buffer"}\``;
+    return fault("MER_RT_003", `${element} is ${value}, which does not fit \`${type}\``, place);
   }
 
   unpack(to, bytes) {
