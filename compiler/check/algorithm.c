@@ -137,7 +137,11 @@ static Expr *check_sum(Checker *c, const MethodUse *use)
     Span span = use->call->span;
     Expr *sum = call_for(c, use, "combine", expr_zero(c, total, span),
                          operator_closure(c, ARITH_ADD, span));
-    return convert(c, sum, result);
+    Expr *rounded = convert(c, sum, result);
+    if (rounded != sum && !on_device(c))
+        rounded->conversion.if_too_large = "this sum is {}, which does not fit an `f32`: add the "
+                                           "elements into a `float` with a `forall`";
+    return rounded;
 }
 
 static Expr *check_extreme(Checker *c, const MethodUse *use)

@@ -27,8 +27,10 @@ static bool check_rounding(Checker *c, Expr *value, bool crosses, bool is_stored
         return !type_is_float(value->type) || !(crosses || value->constant.adaptable) ||
                check_float_constant(c, value, is_stored && crosses);
     bool is_implicit = value->kind == EXPR_CONVERT && !value->conversion.is_cast;
-    if (is_implicit)
-        value->conversion.must_stay_finite = crosses;
+    if (is_implicit && crosses && !value->conversion.if_too_large)
+        value->conversion.if_too_large =
+            arena_printf(c->arena, "this value is {}, which does not fit an `%s` on the device",
+                         type_component(value->type)->name);
     bool passes_on = is_implicit || value->kind == EXPR_ARRAY || value->kind == EXPR_RECORD ||
                      value->kind == EXPR_RESHAPE || value->kind == EXPR_CONDITIONAL;
     for (size_t i = 0; i < value->operands.count; i++) {

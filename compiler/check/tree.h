@@ -124,8 +124,9 @@ struct Expr {
             int precision;
         } hole;
         struct {
-            bool is_cast;          // written with `as`
-            bool must_stay_finite; // it rounds a float on its way to the device
+            bool is_cast; // written with `as`
+            const char
+                *if_too_large; // the fault if it makes a finite float infinite; null for none
         } conversion;
         const Variable *variable;
         const Field *field;

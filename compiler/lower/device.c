@@ -1,7 +1,6 @@
 // Lowers the edge between host and device: `forall`, its reductions, launches and shared memory.
 #include <math.h>
 
-#include "core/field.h"
 #include "lower/lowering.h"
 
 // ---- Values that cross -------------------------------------------------------------------------
@@ -32,21 +31,24 @@ void require_fit(Lowerer *l, const Variable *variable, Value value)
     }
 }
 
-void require_finite_as(IrBuilder *host, ScalarType type, IrValue *value, const char *name)
+void require_finite_as(IrBuilder *host, ScalarType type, IrValue *value, const char *message)
 {
     if (!scalar_is_float(value->type) || !scalar_is_float(type) ||
         scalar_bits(type) >= scalar_bits(value->type))
         return;
     IrValue *size = ir_unary(host, IR_ABS, value);
-    IrValue *limit = ir_float_like(host, value, field_overflow_threshold((gpuc_type)type));
-    IrValue *is_large = ir_binary(host, IR_LE, limit, size);
-    IrValue *is_finite = ir_binary_float(host, IR_LT, size, INFINITY);
-    Arena *arena = host->module->arena;
-    ir_fault_if(host, ir_binary(host, IR_AND, is_large, is_finite), DIAG_INTEGER_OVERFLOW,
-                arena_printf(arena, "%s is {}, which does not fit an `%s` on the device",
-                             name ? arena_printf(arena, "`%s`", name) : "this value",
-                             scalar_name(type)),
-                &value);
+    IrValue *rounded = ir_cast(host, value->type, ir_cast(host, type, size));
+    IrValue *overflows = ir_binary(host, IR_AND, ir_binary_float(host, IR_LT, size, INFINITY),
+                                   ir_binary_float(host, IR_EQ, rounded, INFINITY));
+    ir_fault_if(host, overflows, DIAG_INTEGER_OVERFLOW, message, &value);
+}
+
+void require_finite_on_device(IrBuilder *host, ScalarType type, IrValue *value, const char *name)
+{
+    require_finite_as(host, type, value,
+                      arena_printf(host->module->arena,
+                                   "`%s` is {}, which does not fit an `%s` on the device",
+                                   name ? name : "_", scalar_name(type)));
 }
 
 // `checks` is where host code runs before a launch that is not empty.
@@ -61,7 +63,8 @@ static void capture(Lowerer *l, const Variable *variable, IrBuilder *checks)
             access_results(l, ir_emit(&l->b, IR_CAPTURE, l->slots.items[slot].value), leaf)
                 .leaves[0];
         captured->name = leaf_name(l, variable, i);
-        require_finite_as(checks, captured->type, l->slots.items[slot].value, captured->name);
+        require_finite_on_device(checks, captured->type, l->slots.items[slot].value,
+                                 captured->name);
         slot_set(l, slot, captured);
     }
 }
@@ -252,8 +255,8 @@ void lower_launch(Lowerer *l, const Expr *launch)
             IrValue *value = arguments[i].leaves[leaf];
             ScalarType width = type->leaves.items[leaf]->widths[SIDE_DEVICE];
             if (!value->array)
-                require_finite_as(&l->b, width, value,
-                                  leaf_name(l, callee->parameters.items[i], leaf));
+                require_finite_on_device(&l->b, width, value,
+                                         leaf_name(l, callee->parameters.items[i], leaf));
             vec_push(l->arena, &operands, value->array ? value : ir_cast(&l->b, width, value));
         }
     }

@@ -99,7 +99,7 @@ static void forward_to_kernel(Lowerer *l, IrKernel *kernel)
             IrValue *value =
                 receive_like(l, model, type->kind == TYPE_ARRAY && leaf > 0 ? SCALAR_I64 : given);
             if (!value->array)
-                require_finite_as(&l->b, model->type, value, model->name);
+                require_finite_on_device(&l->b, model->type, value, model->name);
             vec_push(l->arena, &arguments,
                      value->array ? value : ir_cast(&l->b, model->type, value));
         }

@@ -99,8 +99,8 @@ static Value lower_convert(Lowerer *l, const Expr *expr)
     Value to = value_create(l, expr->type);
     for (size_t i = 0; i < expr->type->leaves.count; i++) {
         ScalarType type = width_of(l, expr->type->leaves.items[i]);
-        if (expr->conversion.must_stay_finite)
-            require_finite_as(&l->b, type, from.leaves[i], NULL);
+        if (expr->conversion.if_too_large)
+            require_finite_as(&l->b, type, from.leaves[i], expr->conversion.if_too_large);
         to.leaves[i] = ir_cast(&l->b, type, from.leaves[i]);
     }
     return to;

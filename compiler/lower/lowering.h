@@ -209,8 +209,10 @@ void lower_block(Lowerer *l, const Block *block);
 // Faults unless each `int` of the value fits the device.
 void require_fit(Lowerer *l, const Variable *variable, Value value);
 
-// Faults if rounding to `type` would make a finite float infinite. `name` may be null.
-void require_finite_as(IrBuilder *host, ScalarType type, IrValue *value, const char *name);
+// These fault if rounding to `type` would make a finite float infinite. A "{}" in the message takes
+// the value.
+void require_finite_as(IrBuilder *host, ScalarType type, IrValue *value, const char *message);
+void require_finite_on_device(IrBuilder *host, ScalarType type, IrValue *value, const char *name);
 
 void lower_forall(Lowerer *l, const Stmt *stmt);
 void lower_accumulate(Lowerer *l, const Stmt *stmt);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/field.h"
+#include "core/product.h"
 #include "reference/grid.h"
 
 // ---- Memory ------------------------------------------------------------------------------------
@@ -134,7 +135,11 @@ static void accumulate(VmStep step)
     ScalarType type = scalar_is_float(place_type(&place)) ? SCALAR_F64 : place_type(&place);
     Scalar term = scalar_normalize(type, step_operand(step, ir_access_values(inst)).scalar);
     ArithOp op = inst->access.reduction;
-    target->totals[place.index] = scalar_arith(op, type, target->totals[place.index], term);
+    Scalar *total = &target->totals[place.index];
+    if (type == SCALAR_F64 && op == ARITH_MUL)
+        product_fold(&total->f, &target->exponents[place.index], term.f);
+    else
+        *total = scalar_arith(op, type, *total, term);
     if (target->magnitudes && type == SCALAR_F64 && (op == ARITH_ADD || op == ARITH_SUB))
         target->magnitudes[place.index] += fabs(term.f);
 }

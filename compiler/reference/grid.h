@@ -54,6 +54,7 @@ typedef struct {
     Shadow shadow;
     // A reduction's target: its elements so far, with floats as f64.
     Scalar *totals;
+    int64_t *exponents; // of float products, kept apart as the devices keep them
     double *magnitudes;
 } Memory;
 

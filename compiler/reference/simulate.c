@@ -5,6 +5,7 @@
 // meeting in the code go on. Since only the end of a loop leads backwards, those are exactly the
 // threads that have come there together.
 #include "core/field.h"
+#include "core/product.h"
 #include "reference/grid.h"
 
 // ---- Memory and threads ------------------------------------------------------------------------
@@ -28,6 +29,7 @@ static Array *new_target(Grid *grid, const IrArrayType *type, size_t position)
     Memory *target = (Memory *)new_memory(grid, type, data, type->capacity);
     target->magnitudes = simulation->magnitudes ? simulation->magnitudes[position] : NULL;
     target->totals = arena_array(&grid->arena, Scalar, type->capacity);
+    target->exponents = arena_array(&grid->arena, int64_t, type->capacity);
     for (size_t k = 0; k < type->capacity; k++)
         target->totals[k] = field_load((gpuc_type)type->fields->type, data + k * type->stride);
     return &target->array;
@@ -43,7 +45,7 @@ static void store_totals(const Grid *grid, Register *registers)
         const Memory *target = (Memory *)code_parameters(grid->code, registers)[p].array;
         for (size_t k = 0; k < type->capacity; k++)
             field_store((gpuc_type)type->fields->type, target->array.data + k * type->stride,
-                        target->totals[k]);
+                        product_finish(target->totals[k], target->exponents[k]));
     }
 }
 

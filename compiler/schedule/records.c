@@ -79,7 +79,8 @@ static void write_thread_record(const Reducer *r, const Target *target)
     IrValue *element;
     IrInst *loop = reducer_begin_count(r->b, target->reduction->count, &element);
     IrWords partial = slot_load(r->b, slot_of_partial(r->b, target, element));
-    slot_store(r->b, record_slot(r, target, r->thread, element), partial);
+    slot_store(r->b, record_slot(r, target, r->thread, element),
+               partial_for_host(r->b, target->reduction, partial));
     reducer_end_count(r->b, loop);
 }
 
@@ -169,7 +170,7 @@ static void write_group_record(const Reducer *r, const Target *target, IrValue *
     IrValue *in_tile = ir_binary_int(b, IR_LT, r->lane, width);
     IrValue *in_target = ir_binary_int(b, IR_LT, element, count);
     IrInst *has_column = ir_begin_if(b, ir_binary(b, IR_AND, in_tile, in_target));
-    partial = combine_column(r, target, tile);
+    partial = partial_for_host(b, target->reduction, combine_column(r, target, tile));
     slot_store(b, record_slot(r, target, r->group, element), partial);
     ir_end_if(b, has_column);
     ir_emit_list(b, IR_BARRIER, NULL, 0);

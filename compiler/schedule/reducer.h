@@ -25,6 +25,7 @@ typedef struct {
     IrValue *group;  // u32, like every index here
     IrValue *lane;   // the thread's place in its group
     IrValue *thread; // and in the dispatch
+    Map addends;     // by ACCUMULATE
 } Reducer;
 
 // ---- records.c ----------------------------------------------------------------------------------
@@ -54,7 +55,7 @@ void reducer_write_records(const Reducer *r);
 
 // ---- partial.c ----------------------------------------------------------------------------------
 //
-// The arithmetic of a reduction's partial results, in the form that gpuc_partial_words describes.
+// The arithmetic of a reduction's partial results, much as gpuc_partial_words describes them.
 //
 // A partial result is one or two u32 words whatever the target's type, so a 64-bit target needs no
 // 64-bit feature unless its terms do.
@@ -65,5 +66,22 @@ IrWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction);
 IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term, bool negated);
 
 IrWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, IrWords left, IrWords right);
+
+// The words that go into a record.
+IrWords partial_for_host(IrBuilder *b, const gpuc_reduction *reduction, IrWords partial);
+
+static inline bool partial_is_compensated(const gpuc_reduction *reduction)
+{
+    return reduction->partial_type == GPUC_F32 && reduction->op == GPUC_REDUCE_ADD;
+}
+
+// A term of such a sum, or a tree of terms that are added without compensation.
+typedef struct Addend {
+    IrValue *value;
+    const struct Addend *left; // this and the next are null for one term
+    const struct Addend *right;
+} Addend;
+
+IrWords partial_add(IrBuilder *b, IrWords sum, const Addend *addend, bool negated);
 
 #endif

@@ -97,36 +97,54 @@ static IrInst *first_of_neighbours(IrInst *accumulate)
     return accumulate;
 }
 
+static Addend *addend_at(Reducer *r, IrBuilder *b, const IrInst *accumulate)
+{
+    Arena *arena = r->shader->arena;
+    void **slot = map_slot(arena, &r->addends, (const void *)&accumulate, sizeof(void *));
+    if (!*slot) {
+        Addend term = {.value = ir_cast(b, SCALAR_F32, vec_last(&accumulate->operands))};
+        *slot = arena_copy(arena, &term, sizeof term);
+    }
+    return *slot;
+}
+
 // The f32 terms of one pass are added in pairs, and the pairs in pairs, before a compensated step.
 // Each level costs half a unit in the last place, which is well within what a sum promises.
-static void add_neighbours_first(const Reducer *r)
+static void add_neighbours_first(Reducer *r)
 {
     const Shader *s = r->shader;
     for (uint32_t width = r->mapper->schedule->sum_tree; width > 1; width /= 2) {
         IR_FOR_EACH (inst, s->func->body) {
             if (inst->op != IR_ACCUMULATE || vec_last(&inst->operands)->type != SCALAR_F32 ||
-                target_of(r, inst)->reduction->op != GPUC_REDUCE_ADD ||
-                target_of(r, inst)->reduction->partial_type != GPUC_F32 || !joins_next(inst))
+                !partial_is_compensated(target_of(r, inst)->reduction) || !joins_next(inst))
                 continue;
             IrBuilder b = ir_builder_before(s->module, first_of_neighbours(inst), SIDE_DEVICE);
-            IrValue **term = &vec_last(&inst->operands);
-            *term = ir_binary(&b, IR_ADD, *term, vec_last(&inst->next->operands));
+            Addend *both = addend_at(r, &b, inst);
+            const Addend *left = arena_copy(s->arena, both, sizeof *both);
+            const Addend *right = addend_at(r, &b, inst->next);
+            *both = (Addend){ir_binary(&b, IR_ADD, left->value, right->value), left, right};
             ir_remove(inst->next);
         }
     }
 }
 
-static void lower_accumulate(const Reducer *r, IrInst *accumulate)
+static void lower_accumulate(Reducer *r, IrInst *accumulate)
 {
     IrBuilder b = ir_builder_before(r->shader->module, accumulate, SIDE_DEVICE);
     const Target *target = target_of(r, accumulate);
-    IrWords term = partial_of_term(&b, target->reduction, vec_last(&accumulate->operands),
-                                   accumulate->access.reduction == ARITH_SUB);
+    bool negated = accumulate->access.reduction == ARITH_SUB;
     Slot slot = slot_of_partial(&b, target, ir_access_index(accumulate, 0));
-    if (target->schedule.is_binned)
-        add_to_bin(&b, target, slot.first, term);
-    else
-        slot_store(&b, slot, partial_combine(&b, target->reduction, slot_load(&b, slot), term));
+    if (partial_is_compensated(target->reduction)) {
+        const Addend *addend = addend_at(r, &b, accumulate);
+        slot_store(&b, slot, partial_add(&b, slot_load(&b, slot), addend, negated));
+    } else {
+        IrWords term =
+            partial_of_term(&b, target->reduction, vec_last(&accumulate->operands), negated);
+        if (target->schedule.is_binned)
+            add_to_bin(&b, target, slot.first, term);
+        else
+            slot_store(&b, slot, partial_combine(&b, target->reduction, slot_load(&b, slot), term));
+    }
     ir_remove(accumulate);
 }
 

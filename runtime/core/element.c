@@ -2,6 +2,7 @@
 // host and device, so those four conversions have loops of their own.
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "core/field.h"

@@ -110,7 +110,7 @@ void field_store(gpuc_type type, void *address, gpuc_value value)
 bool field_fits(gpuc_type to, gpuc_type from, gpuc_value value)
 {
     if (field_is_float(to))
-        return !isfinite(value.f) || fabs(value.f) < field_overflow_threshold(to);
+        return !isfinite(value.f) || isfinite(field_round(to, value.f));
     uint32_t value_bits = to == GPUC_BOOL ? 1 : 8 * field_size(to) - field_is_signed(to);
     uint64_t highest = UINT64_MAX >> (64 - value_bits);
     if (field_is_signed(from) && value.i < 0)

@@ -2,8 +2,6 @@
 #ifndef CORE_FIELD_H
 #define CORE_FIELD_H
 
-#include <math.h>
-
 #include "gpuc.h"
 
 static inline bool field_is_signed(gpuc_type type)
@@ -41,12 +39,6 @@ static inline double field_round(gpuc_type type, double value)
     unsigned char rounded[sizeof value];
     field_store(type, rounded, (gpuc_value){.f = value});
     return field_load(type, rounded).f;
-}
-
-// The smallest number that rounds to infinity in a float type: halfway past its largest.
-static inline double field_overflow_threshold(gpuc_type type)
-{
-    return type == GPUC_F16 ? 0x1.ffep15 : type == GPUC_F32 ? 0x1.ffffffp127 : INFINITY;
 }
 
 // Whether a value of integer type `from` is also a value of integer type `to`, or a float that is

@@ -354,6 +354,10 @@ typedef struct {
 // power of the second, an i32.
 uint32_t gpuc_partial_words(const gpuc_reduction *reduction);
 
+// If the first word of an f32 sum is infinite and the second is not zero, the sum is finite: the
+// second word times two to this power.
+#define GPUC_LARGE_SUM_EXPONENT 64
+
 // Text, then a value if there is one.
 typedef struct {
     const char *text;

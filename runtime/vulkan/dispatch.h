@@ -37,6 +37,12 @@ static inline bool program_pushes_parameters(const gpuc_kernel_desc *desc)
 
 // ---- dispatch.c --------------------------------------------------------------------------------
 
+// An element of a reduction's target, while records are folded into it.
+typedef struct {
+    gpuc_value value;
+    int64_t exponent; // of a product, as in core/product.h
+} Total;
+
 typedef struct {
     Gpu *gpu;
     gpuc_kernel *kernel;
@@ -44,7 +50,7 @@ typedef struct {
     const GroupPipeline *pipeline;
     Resource *trace;    // if the kernel has traces
     Resource *partials; // if it has reductions
-    gpuc_value *totals; // likewise: the elements of every target, in order
+    Total *totals;      // likewise: the elements of every target, in order
 } LaunchJob;
 
 // Walks the tiles of a box: a `forall`'s iterations, or a `gpu fn`'s groups.

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/field.h"
+#include "core/product.h"
 #include "vulkan/dispatch.h"
 
 enum {
@@ -55,28 +56,39 @@ static uint64_t fold_integers(gpuc_reduce_op op, bool is_signed, gpuc_value tota
     return total.u ^ term.u;
 }
 
-static void fold_partial(const gpuc_reduction *reduction, gpuc_value *total, const uint32_t *words)
+static double sum_of_pair(double first, double second)
 {
-    gpuc_value term = field_load(reduction->partial_type, words);
-    bool paired = reduction->partial_type == GPUC_F32;
-    if (!field_is_float(reduction->type))
-        total->u = fold_integers(reduction->op, field_is_signed(reduction->type), *total, term);
-    else if (paired && reduction->op == GPUC_REDUCE_ADD)
-        total->f += term.f - field_load(GPUC_F32, words + 1).f;
-    else if (paired && reduction->op == GPUC_REDUCE_MUL)
-        total->f = ldexp(total->f * term.f, (int)field_load(GPUC_I32, words + 1).i);
-    else
-        total->f = fold_floats(reduction->op, total->f, term.f);
+    return isinf(first) && second != 0 ? ldexp(second, GPUC_LARGE_SUM_EXPONENT) : first - second;
 }
 
-static void fold_target(const gpuc_reduction *reduction, gpuc_value *restrict totals,
+static void fold_factor(Total *total, double significand, int64_t exponent)
+{
+    product_fold(&total->value.f, &total->exponent, significand);
+    total->exponent += exponent;
+}
+
+static void fold_partial(const gpuc_reduction *reduction, Total *total, const uint32_t *words)
+{
+    gpuc_value *value = &total->value, term = field_load(reduction->partial_type, words);
+    bool paired = reduction->partial_type == GPUC_F32;
+    if (!field_is_float(reduction->type))
+        value->u = fold_integers(reduction->op, field_is_signed(reduction->type), *value, term);
+    else if (paired && reduction->op == GPUC_REDUCE_ADD)
+        value->f += sum_of_pair(term.f, field_load(GPUC_F32, words + 1).f);
+    else if (paired && reduction->op == GPUC_REDUCE_MUL)
+        fold_factor(total, term.f, field_load(GPUC_I32, words + 1).i);
+    else
+        value->f = fold_floats(reduction->op, value->f, term.f);
+}
+
+static void fold_target(const gpuc_reduction *reduction, Total *restrict totals,
                         const uint32_t *restrict words)
 {
     uint32_t count = reduction->count, step = gpuc_partial_words(reduction);
     // Counts are the only records that come in bulk.
     if (reduction->op == GPUC_REDUCE_ADD && reduction->partial_type == GPUC_U32) {
         for (uint32_t element = 0; element < count; element++)
-            totals[element].u += words[element];
+            totals[element].value.u += words[element];
         return;
     }
     for (size_t element = 0; element < count; element++)
@@ -88,7 +100,7 @@ static void fold_records(const LaunchJob *job, uint64_t count)
     const gpuc_kernel_desc *desc = job->kernel->desc;
     const uint32_t *words = job->partials->mapped;
     for (; count > 0; count--) {
-        gpuc_value *total = job->totals;
+        Total *total = job->totals;
         for (uint32_t i = 0; i < desc->reduction_count; i++) {
             const gpuc_reduction *reduction = &desc->reductions[i];
             fold_target(reduction, total, words);
@@ -101,15 +113,15 @@ static void fold_records(const LaunchJob *job, uint64_t count)
 static void exchange_totals(const LaunchJob *job, bool store)
 {
     const gpuc_kernel_desc *desc = job->kernel->desc;
-    gpuc_value *total = job->totals;
+    Total *total = job->totals;
     for (uint32_t i = 0; i < desc->reduction_count; i++) {
         gpuc_type type = desc->reductions[i].type;
         for (size_t element = 0; element < desc->reductions[i].count; element++, total++) {
             char *address = (char *)job->launch->reductions[i] + element * field_size(type);
             if (store)
-                field_store(type, address, *total);
+                field_store(type, address, product_finish(total->value, total->exponent));
             else
-                *total = field_load(type, address);
+                *total = (Total){field_load(type, address), 0};
         }
     }
 }

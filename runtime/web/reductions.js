@@ -3,7 +3,7 @@
 // counts and the kernel, so a float result has the same bits every time.
 import { WORD_BYTES } from "./buffers.js";
 import { tiles } from "./launch.js";
-import { isFloatType, isWideInteger, max, min, product, u64 } from "./numbers.js";
+import { exponentOf, isFloatType, isWideInteger, max, min, product, u64 } from "./numbers.js";
 
 const PARTIAL_WORDS = 1 << 20; // in the buffer, unless one group needs more
 const WANTED_THREADS = 1 << 17; // enough to fill a device
@@ -14,7 +14,9 @@ const MOST_ITERATIONS = 1 << 30; // in one dispatch
 // Where an iteration may be long. Timing cannot size these dispatches, or it would change the bits.
 const MOST_HEAVY_ITERATIONS = 32 * WANTED_THREADS;
 
-// Totals are Numbers for floats, and BigInts for all integers.
+const LARGE_SUM_SCALE = 2 ** 64;
+
+// Totals are BigInts for all integers, and Numbers for floats, except in a product.
 const FOLDS = {
   add: (total, term) => total + term,
   mul: (total, term) => u64(total * term),
@@ -31,11 +33,36 @@ function scale(x, exponent) {
   return x * 2 ** third * 2 ** third * 2 ** Math.min(Math.max(exponent - 2 * third, -1000), 1000);
 }
 
+// A finite sum that is too large for an f32 comes as an infinity, and then scaled down.
+function sumOfPair(first, second) {
+  return Math.abs(first) === Infinity && second !== 0 ? second * LARGE_SUM_SCALE : first - second;
+}
+
+// The exponent stays apart until the end, since later records may bring it back into range.
+function foldFactor({ significand, exponent }, records, at) {
+  const own = exponentOf(significand);
+  return {
+    significand: scale(significand, -own) * records.getFloat32(at, true),
+    exponent: exponent + own + records.getInt32(at + WORD_BYTES, true),
+  };
+}
+
 function foldFloat(op, total, records, at) {
+  if (op === "mul") return foldFactor(total, records, at);
   const term = records.getFloat32(at, true);
-  if (op === "add") return total + (term - records.getFloat32(at + WORD_BYTES, true));
-  if (op === "mul") return scale(total * term, records.getInt32(at + WORD_BYTES, true));
+  if (op === "add") return total + sumOfPair(term, records.getFloat32(at + WORD_BYTES, true));
   return FOLDS[op](total, term);
+}
+
+function startTotal({ op, type }, value) {
+  if (!isFloatType(type)) return BigInt(value);
+  return op === "mul" ? { significand: value, exponent: 0 } : value;
+}
+
+// A typed array wraps an integer, or rounds a float, to the target's type.
+function finishTotal({ op, type }, total) {
+  if (isFloatType(type)) return op === "mul" ? scale(total.significand, total.exponent) : total;
+  return isWideInteger(type) ? total : Number(BigInt.asIntN(32, total));
 }
 
 const INTEGER_READERS = {
@@ -87,10 +114,8 @@ export class Reduction {
   async dispatchAll() {
     const { launch } = this;
     const { gpu, place } = launch;
-    this.totals = this.targets.map(({ type, count }, k) =>
-      Array.from({ length: count }, (_, i) =>
-        (isFloatType(type) ? Number : BigInt)(launch.targets[k].data[i]),
-      ),
+    this.totals = this.targets.map((target, k) =>
+      Array.from({ length: target.count }, (_, i) => startTotal(target, launch.targets[k].data[i])),
     );
     const mostBytes = this.groupsFor(this.tile) * this.groupBytes;
     const buffer = gpu.createStorage("partial records", mostBytes, place);
@@ -115,12 +140,10 @@ export class Reduction {
     });
   }
 
-  // A typed array wraps an integer, or rounds a float, to the target's type.
   commit() {
-    this.targets.forEach(({ type }, k) => {
-      const isNarrow = !isFloatType(type) && !isWideInteger(type);
+    this.targets.forEach((target, k) => {
       this.totals[k].forEach((total, i) => {
-        this.launch.targets[k].data[i] = isNarrow ? Number(BigInt.asIntN(32, total)) : total;
+        this.launch.targets[k].data[i] = finishTotal(target, total);
       });
     });
   }
