@@ -19,6 +19,7 @@ typedef struct {
     size_t deferred_inside; // how many of those lie before its last launch
     IrValues handles;       // that the launches use
     IrValues pending;       // values and handles that are not ready until `deferred` has run
+    bool defers_a_fault;    // so nothing else that can fault may join or pass
 } LaunchChain;
 
 typedef struct {
@@ -90,10 +91,21 @@ static void hold(Fuser *f, IrValues *held, const IrValues *values, bool only_han
     }
 }
 
+// Such as the test that the result of `sum()` fits its type.
+static bool only_checks(const IrInst *inst)
+{
+    if (inst->op != IR_IF || inst->regions[IR_ELSE]->first->op != IR_YIELD)
+        return false;
+    const IrInst *inner = inst->regions[IR_THEN]->first;
+    while (inner->op == IR_APPEND)
+        inner = inner->next;
+    return inner->op == IR_FAULT;
+}
+
 static bool defer(Fuser *f, LaunchChain *chain, IrInst *inst)
 {
     bool movable = ir_op_effect(inst->op) == EFFECT_NONE || inst->op == IR_LOAD ||
-                   inst->op == IR_FREE || inst->op == IR_SWAP;
+                   inst->op == IR_FREE || inst->op == IR_SWAP || only_checks(inst);
     if (!movable || ir_live_checks(inst) || chain->deferred.count == MAX_DEFERRED)
         return false;
     vec_push(&f->arena, &chain->deferred, inst);
@@ -106,7 +118,13 @@ static bool defer(Fuser *f, LaunchChain *chain, IrInst *inst)
 static bool carries_on(Fuser *f, LaunchChain *chain, IrInst *inst)
 {
     bool faults = may_fault(f, inst->parent, inst, 0);
-    if (chain->launches.count == 0 || (faults && chain->speaker))
+    if (chain->launches.count == 0)
+        return false;
+    if (only_checks(inst) && uses_any(inst, &chain->pending)) {
+        chain->defers_a_fault = true;
+        return defer(f, chain, inst);
+    }
+    if (faults && (chain->speaker || chain->defers_a_fault))
         return false;
     return inst->op != IR_FAULT && (is_unrelated(chain, inst) || defer(f, chain, inst));
 }
@@ -146,6 +164,7 @@ static void visit_launch(Fuser *f, LaunchChain *chain, IrInst *launch)
         return;
     }
     if (chain->launches.count > 0 && !uses_any(launch, &chain->pending) &&
+        !(chain->defers_a_fault && footprint.checks.count > 0) &&
         footprint_rewards_fusion(&chain->footprint, &footprint) &&
         footprint_allows_fusion(&chain->footprint, &footprint)) {
         footprint_include(&f->arena, &chain->footprint, &footprint);
