@@ -102,18 +102,20 @@ test-links:
 test-verdicts:
 	$(PYTHON) tests/verdicts.py
 
-# Launches: fusion, the time budget, profiles and failures of Vulkan
+# Launches: fusion, the time budget, profiles, failures of Vulkan and other subgroups
 
 FAILING_LOADER := $(BUILD)/failing_loader/libvulkan.so.1
-LAUNCH_TESTS = GPUC=$(GPUC) FAILING_LOADER=$(FAILING_LOADER) PYTHONPATH=tests/launches \
+SUBGROUP_LOADER := $(BUILD)/subgroup_loader/libvulkan.so.1
+LAUNCH_TESTS = GPUC=$(GPUC) FAILING_LOADER=$(FAILING_LOADER) SUBGROUP_LOADER=$(SUBGROUP_LOADER) \
+               PYTHONPATH=tests/launches \
                LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) $(PYTHON) -B tests/suite.py
 
-$(FAILING_LOADER): tests/launches/failing_loader.c
+$(FAILING_LOADER) $(SUBGROUP_LOADER): $(BUILD)/%/libvulkan.so.1: tests/launches/%.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
 
-test-launches: $(FAILING_LOADER)
-	$(LAUNCH_TESTS) fusion watching failures
+test-launches: $(FAILING_LOADER) $(SUBGROUP_LOADER)
+	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups
 
 test-every-failure: $(FAILING_LOADER)
 	EVERY_CALL=1 $(LAUNCH_TESTS) failures
@@ -141,7 +143,7 @@ C_TOOLS = GPUC=$(GPUC) CC='$(CC)' CXX='$(CXX)' \
           CFLAGS='$(filter -fsanitize% -fno-sanitize%,$(CFLAGS))'
 EXPORT_TESTS = $(C_TOOLS) $(PYTHON) -B tests/suite.py discover -s tests/export -p '*_test.py'
 
-test-export test-packages test-c-sample test-c fuzz-c: all
+test-export test-packages test-c-sample test-c test-launches fuzz-c: all
 
 test-export:
 	$(EXPORT_TESTS) $(EXPORT_ARGS)

@@ -125,7 +125,8 @@ static void connect_inst(Uniformity *u, const IrInst *inst)
 
 static bool names_one_thread(ThreadValue value)
 {
-    return value == THREAD_THREAD_IDX || value == THREAD_GLOBAL_IDX || value == THREAD_LANE_ID;
+    return value == THREAD_THREAD_IDX || value == THREAD_GLOBAL_IDX || value == THREAD_WARP_ID ||
+           value == THREAD_LANE_ID;
 }
 
 static bool results_differ(UniformityKind kind, const IrInst *inst)

@@ -56,7 +56,8 @@ static inline ArithOp atomic_arith(AtomicOp op)
     X(BLOCK_DIM, "block_dim")   \
     X(GRID_DIM, "grid_dim")
 #define LANE_VALUES(X) X(WARP_SIZE, "size") X(LANE_ID, "lane_id")
-#define THREAD_VALUES(X) GRID_VALUES(X) LANE_VALUES(X)
+// The number of a subgroup in its group is no member, and appears only in shaders.
+#define THREAD_VALUES(X) GRID_VALUES(X) X(WARP_ID, "warp_id") LANE_VALUES(X)
 
 typedef enum {
 #define X(name, text) THREAD_##name,

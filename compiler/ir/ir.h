@@ -236,6 +236,7 @@ typedef enum {
     FACT_PREDICATED = 1 << 3,           // a finished LOOP may run on, and changes nothing in use
     FACT_HAS_NO_WRITTEN_ORDER = 1 << 4, // of a derivative's arithmetic, which may be fused
     FACT_STOPS_AT_FAULT = 1 << 5,       // a LOOP that a thread must leave once it has faulted
+    FACT_LANE_IS_PRESENT = 1 << 7,      // the lane that a shuffle reads takes part in it
 } IrFact;
 
 struct IrInst {

@@ -40,6 +40,13 @@ IrValue *ir_test_nan(IrBuilder *b, IrValue *value)
     return ir_binary(b, IR_NE, value, value);
 }
 
+IrValue *ir_warp(IrBuilder *b, WarpOp op, IrValue *value, IrValue *lane)
+{
+    IrInst *inst = ir_emit_list(b, IR_WARP, (IrValue *[]){value, lane}, lane ? 2 : 1);
+    inst->warp = op;
+    return ir_add_result(b->module, inst, value->type, NULL);
+}
+
 IrWords ir_split_words(IrBuilder *b, IrValue *value)
 {
     if (value->type == SCALAR_BOOL)

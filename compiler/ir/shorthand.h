@@ -20,6 +20,9 @@ IrValue *ir_as_unsigned(IrBuilder *b, IrValue *integer);
 
 IrValue *ir_test_nan(IrBuilder *b, IrValue *value);
 
+// `lane` is null unless it is a shuffle.
+IrValue *ir_warp(IrBuilder *b, WarpOp op, IrValue *value, IrValue *lane);
+
 // The bits of a value as u32 words, the low one first. A narrow value is widened to 32 bits.
 typedef struct {
     uint32_t count;

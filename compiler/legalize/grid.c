@@ -5,7 +5,7 @@
 #include "ir/shorthand.h"
 #include "legalize/shader.h"
 
-static IrValue *block_dim(const Shader *s, IrBuilder *b, uint32_t axis)
+IrValue *shader_block_dim(const Shader *s, IrBuilder *b, uint32_t axis)
 {
     uint32_t size = s->desc.group_size[axis];
     return size != 0 ? ir_i32(b, size) : ir_thread(b, THREAD_BLOCK_DIM, axis);
@@ -19,8 +19,8 @@ static IrValue *thread_idx(const Shader *s, IrBuilder *b, uint32_t axis)
         return ir_thread(b, THREAD_THREAD_IDX, axis);
     IrValue *place = ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 0));
     for (uint32_t k = 0; k < axis; k++)
-        place = ir_binary(b, IR_DIV, place, ir_as_unsigned(b, block_dim(s, b, k)));
-    place = ir_binary(b, IR_REM, place, ir_as_unsigned(b, block_dim(s, b, axis)));
+        place = ir_binary(b, IR_DIV, place, ir_as_unsigned(b, shader_block_dim(s, b, k)));
+    place = ir_binary(b, IR_REM, place, ir_as_unsigned(b, shader_block_dim(s, b, axis)));
     return ir_cast(b, SCALAR_I32, place);
 }
 
@@ -36,7 +36,7 @@ static IrValue *block_idx(const Shader *s, IrBuilder *b, uint32_t axis)
 static IrValue *global_idx(const Shader *s, IrBuilder *b, uint32_t axis)
 {
     IrValue *block = block_idx(s, b, axis);
-    IrValue *start = ir_binary(b, IR_MUL, block, block_dim(s, b, axis));
+    IrValue *start = ir_binary(b, IR_MUL, block, shader_block_dim(s, b, axis));
     return ir_binary(b, IR_ADD, start, thread_idx(s, b, axis));
 }
 
@@ -56,22 +56,25 @@ static void lower_thread(Shader *s, IrBuilder *b, IrInst *inst)
         shader_replace(inst, global_idx(s, b, axis));
         break;
     case THREAD_BLOCK_DIM:
-        shader_replace(inst, block_dim(s, b, axis));
+        shader_replace(inst, shader_block_dim(s, b, axis));
         break;
     case THREAD_GRID_DIM:
         if (s->kernel->axes == 0)
             shader_replace(inst, ir_cast(b, SCALAR_I32, s->header.count[axis]));
         break;
+    case THREAD_WARP_ID:
     case THREAD_WARP_SIZE:
     case THREAD_LANE_ID:
         break;
     }
 }
 
-static bool sees_warps(const IrFunc *func)
+bool shader_sees_warps(const Shader *s)
 {
-    IR_FOR_EACH (inst, func->body) {
-        if (inst->op == IR_WARP || (inst->op == IR_THREAD && inst->thread.value == THREAD_LANE_ID))
+    IR_FOR_EACH (inst, s->func->body) {
+        bool names_a_lane = inst->op == IR_THREAD && (inst->thread.value == THREAD_WARP_SIZE ||
+                                                      inst->thread.value == THREAD_LANE_ID);
+        if (inst->op == IR_WARP || names_a_lane)
             return true;
     }
     return false;
@@ -79,9 +82,9 @@ static bool sees_warps(const IrFunc *func)
 
 void legalize_threads(Shader *s)
 {
-    // Some drivers start a new subgroup with each row of a group. In a single row, a warp is always
-    // a run of consecutive threads.
+    // Some drivers start a new subgroup with each row of a group. A single row leaves no lanes
+    // empty for that reason.
     bool is_one_row = s->desc.group_size[1] == 1 && s->desc.group_size[2] == 1;
-    s->flat_groups = !is_one_row && sees_warps(s->func);
+    s->flat_groups = !is_one_row && shader_sees_warps(s);
     shader_rewrite(s, lower_thread);
 }

@@ -8,7 +8,8 @@
 // - Arithmetic stays where every driver agrees: see arithmetic.c.
 // - There is no COPY, CLEAR, ASSERT, ACCUMULATE or TRACE.
 // - THREAD describes one dispatch, not the whole launch, and is never GLOBAL_IDX.
-// - WARP takes 32 bits or an f64, and the only shuffle is SHUFFLE.
+// - WARP takes 32 bits or an f64, and the only shuffle is SHUFFLE. It and THREAD mean the driver's
+//   subgroups, not the language's warps: see lanes.h.
 // - The only atomic operation on floats is an ADD that the device has.
 #ifndef LEGALIZE_SHADER_H
 #define LEGALIZE_SHADER_H
@@ -19,9 +20,10 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math;    // the driver may reassociate and fuse float arithmetic
-    bool unchecked;    // no index or divisor checks; assertions stay
-    bool source_lines; // the code says which line each instruction comes from
+    bool fast_math;      // the driver may reassociate and fuse float arithmetic
+    bool unchecked;      // no index or divisor checks; assertions stay
+    bool source_lines;   // the code says which line each instruction comes from
+    bool lacks_warp_ids; // the shading language has no THREAD_WARP_ID
 } ShaderOptions;
 
 // A parameter of the function that comes from the parameter block.
@@ -104,6 +106,12 @@ IrValue *shader_add_words(Shader *s, const char *name);
 
 // What names the running iteration along an axis: the `forall` variable, or kernel.global_idx.
 IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis);
+
+// An i32: the threads of a group along the axis.
+IrValue *shader_block_dim(const Shader *s, IrBuilder *b, uint32_t axis);
+
+// Whether it has a warp operation, or asks for the size of a warp or for a lane.
+bool shader_sees_warps(const Shader *s);
 
 // Lists a site, whose position comes from `span`, and gives the u32 that stands for it in the
 // fault record.

@@ -31,6 +31,8 @@ int64_t grid_thread_value(const Grid *grid, ThreadId id, ThreadValue value, uint
         return launch->grid[axis];
     case THREAD_WARP_SIZE:
         return grid->simulation->warp_size;
+    case THREAD_WARP_ID:
+        return id.number / grid->simulation->warp_size;
     case THREAD_LANE_ID:
         break;
     }

@@ -149,7 +149,8 @@ static void tune_reductions(const Scheduler *c)
     while (*threads > profile->max_group_invocations || *threads > profile->max_group_size[0])
         *threads /= 2;
 
-    // Only where a group is known to be whole subgroups.
+    // Only on a known device, and where its reported size divides the group. That is for speed: the
+    // shuffles are those of the language's warps, which are right on any device.
     bool has_shuffles = schedule->gathers_by_group &&
                         (profile->features & GPUC_FEATURE_SUBGROUP_SHUFFLE) &&
                         profile->subgroup_size > 0 && *threads % profile->subgroup_size == 0;

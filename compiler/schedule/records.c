@@ -95,20 +95,19 @@ static void write_binned_record(const Reducer *r, const Target *target)
     bins_end_visit(r->mapper, visit);
 }
 
-// Leaves the subgroup's result in its first thread.
+// Leaves the warp's result in its first thread. Both sizes are powers of two, so a warp is short
+// only if it is the whole group.
 static IrWords fold_subgroup(const Reducer *r, const Target *target, IrWords total)
 {
     IrBuilder *b = r->b;
+    IrValue *lanes = ir_binary_int(b, IR_MIN, ir_thread(b, THREAD_WARP_SIZE, 0), r->threads);
     IrValue *carried[] = {ir_i32(b, 1), total.at[0], total.at[1]};
     IrInst *loop = ir_begin_loop(b, carried, 1 + total.count);
     loop->max_trips = (uint64_t)__builtin_ctz(r->threads);
-    ir_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], ir_thread(b, THREAD_WARP_SIZE, 0)));
+    ir_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], lanes));
     IrWords other = total = (IrWords){total.count, {carried[1], carried[2]}};
-    for (uint32_t k = 0; k < total.count; k++) {
-        IrInst *shuffle = ir_emit(b, IR_WARP, total.at[k], carried[0]);
-        shuffle->warp = WARP_SHUFFLE_XOR;
-        other.at[k] = ir_add_result(b->module, shuffle, SCALAR_U32, NULL);
-    }
+    for (uint32_t k = 0; k < total.count; k++)
+        other.at[k] = ir_warp(b, WARP_SHUFFLE_XOR, total.at[k], carried[0]);
     total = partial_combine(b, target->reduction, total, other);
     carried[0] = ir_binary_int(b, IR_MUL, carried[0], 2);
     carried[1] = total.at[0];

@@ -11,13 +11,14 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math;     // the driver may reassociate and fuse float arithmetic
-    bool unchecked;     // no index or divisor checks; assertions stay
-    const char *name;   // of the program: its file's, without folder or extension; may be null
-    bool source_lines;  // modules say which line each instruction comes from
-    bool disassemble;   // emit_files writes each module as text too
-    const char *tuning; // changes to the table of schedule/tuning.h, which it accepts; may be null
-    bool by_address;    // buffers are reached by device address; see gpuc_kernel_desc
+    bool fast_math;      // the driver may reassociate and fuse float arithmetic
+    bool unchecked;      // no index or divisor checks; assertions stay
+    const char *name;    // of the program: its file's, without folder or extension; may be null
+    bool source_lines;   // modules say which line each instruction comes from
+    bool disassemble;    // emit_files writes each module as text too
+    const char *tuning;  // changes to the table of schedule/tuning.h, which it accepts; may be null
+    bool by_address;     // buffers are reached by device address; see gpuc_kernel_desc
+    bool lacks_warp_ids; // as in ShaderOptions
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
     bool is_frequent;         // however small that launch, it comes often enough to be worth tuning

@@ -41,7 +41,7 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     }
     ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
     *of_shader = (ShaderOptions){options->profile, options->fast_math, options->unchecked,
-                                 options->source_lines};
+                                 options->source_lines, options->lacks_warp_ids};
     Shader *s = arena_new(scratch, Shader);
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
     // What depends on no device comes before the schedule is chosen.

@@ -63,6 +63,8 @@ const char *gpuc_feature_name(uint32_t feature)
         return "preserve_nan";
     case GPUC_FEATURE_ATOMIC_FLOAT_ADD:
         return "atomic_float_add";
+    case GPUC_FEATURE_FULL_SUBGROUPS:
+        return "full_subgroups";
     }
     return NULL;
 }

@@ -109,6 +109,7 @@ typedef enum {
     GPUC_FEATURE_SUBGROUP_BALLOT = 1 << 8,
     GPUC_FEATURE_PRESERVE_NAN = 1 << 9,      // SignedZeroInfNanPreserve for f32
     GPUC_FEATURE_ATOMIC_FLOAT_ADD = 1 << 10, // on f32 in buffers
+    GPUC_FEATURE_FULL_SUBGROUPS = 1 << 11,   // of the reported size, where that divides a group
 } gpuc_feature;
 
 #define GPUC_STORAGE_FEATURES ((uint32_t)GPUC_FEATURE_STORAGE8 | GPUC_FEATURE_STORAGE16)

@@ -14,6 +14,7 @@ typedef enum {
     EXTENSION_ATOMIC_FLOAT,
     EXTENSION_DRIVER_PROPERTIES,
     EXTENSION_SUBGROUP_TYPES,
+    EXTENSION_SUBGROUP_SIZE,
     EXTENSION_ADDRESSES,
     EXTENSION_PORTABILITY,
     EXTENSION_NVIDIA_CORES,
@@ -28,6 +29,7 @@ static const char *const EXTENSION_NAMES[] = {
     [EXTENSION_ATOMIC_FLOAT] = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
     [EXTENSION_DRIVER_PROPERTIES] = VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
     [EXTENSION_SUBGROUP_TYPES] = VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME,
+    [EXTENSION_SUBGROUP_SIZE] = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME,
     [EXTENSION_ADDRESSES] = VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME,
     [EXTENSION_PORTABILITY] = "VK_KHR_portability_subset", // must be enabled wherever it is listed
     [EXTENSION_NVIDIA_CORES] = VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,
@@ -48,12 +50,14 @@ typedef struct {
     VkPhysicalDeviceShaderFloat16Int8Features narrow;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
     VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+    VkPhysicalDeviceSubgroupSizeControlFeaturesEXT subgroup_size;
     VkPhysicalDeviceBufferDeviceAddressFeatures addresses;
 } Features;
 
 typedef struct {
     VkPhysicalDeviceProperties2 core;
     VkPhysicalDeviceSubgroupProperties subgroup;
+    VkPhysicalDeviceSubgroupSizeControlPropertiesEXT subgroup_size;
     VkPhysicalDeviceMaintenance3Properties maintenance;
     VkPhysicalDeviceFloatControlsProperties floats;
     VkPhysicalDeviceDriverProperties driver;
@@ -125,6 +129,7 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
         .narrow.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
         .atomic_float.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
         .addresses.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
+        .subgroup_size.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT,
         .subgroup_types.sType =
             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
     };
@@ -133,6 +138,7 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
     chain_if(adapter, EXTENSION_FLOAT16_INT8, &f->core, &f->narrow);
     chain_if(adapter, EXTENSION_ATOMIC_FLOAT, &f->core, &f->atomic_float);
     chain_if(adapter, EXTENSION_SUBGROUP_TYPES, &f->core, &f->subgroup_types);
+    chain_if(adapter, EXTENSION_SUBGROUP_SIZE, &f->core, &f->subgroup_size);
     chain_if(adapter, EXTENSION_ADDRESSES, &f->core, &f->addresses);
     vk->GetPhysicalDeviceFeatures2(adapter->handle, &f->core);
 }
@@ -142,6 +148,8 @@ static void query_properties(const VulkanApi *vk, const Adapter *adapter, Proper
     *p = (Properties){
         .core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
         .subgroup.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES,
+        .subgroup_size.sType =
+            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES_EXT,
         .maintenance.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES,
         .floats.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES,
         .driver.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES,
@@ -150,6 +158,7 @@ static void query_properties(const VulkanApi *vk, const Adapter *adapter, Proper
     };
     api_chain(&p->core, &p->subgroup);
     api_chain(&p->core, &p->maintenance);
+    chain_if(adapter, EXTENSION_SUBGROUP_SIZE, &p->core, &p->subgroup_size);
     chain_if(adapter, EXTENSION_FLOAT_CONTROLS, &p->core, &p->floats);
     chain_if(adapter, EXTENSION_DRIVER_PROPERTIES, &p->core, &p->driver);
     chain_if(adapter, EXTENSION_NVIDIA_CORES, &p->core, &p->nvidia);
@@ -158,6 +167,16 @@ static void query_properties(const VulkanApi *vk, const Adapter *adapter, Proper
 }
 
 // ---- The profile -------------------------------------------------------------------------------
+
+// Full subgroups alone are not trusted: a driver that cannot be told their size may not know it.
+static bool pins_subgroups(const Features *f, const Properties *p)
+{
+    const VkPhysicalDeviceSubgroupSizeControlPropertiesEXT *control = &p->subgroup_size;
+    return f->subgroup_size.subgroupSizeControl && f->subgroup_size.computeFullSubgroups &&
+           (control->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) &&
+           p->subgroup.subgroupSize >= larger(control->minSubgroupSize, 1) &&
+           p->subgroup.subgroupSize <= control->maxSubgroupSize;
+}
 
 static uint32_t feature_bits(const Features *f, const Properties *p)
 {
@@ -189,6 +208,7 @@ static uint32_t feature_bits(const Features *f, const Properties *p)
         {GPUC_FEATURE_SUBGROUP_BALLOT, subgroup & VK_SUBGROUP_FEATURE_BALLOT_BIT},
         {GPUC_FEATURE_PRESERVE_NAN, preserves_nan},
         {GPUC_FEATURE_ATOMIC_FLOAT_ADD, f->atomic_float.shaderBufferFloat32AtomicAdd},
+        {GPUC_FEATURE_FULL_SUBGROUPS, pins_subgroups(f, p)},
     };
     uint32_t bits = 0;
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
@@ -279,6 +299,7 @@ VkResult adapter_query(const VulkanApi *vk, VkPhysicalDevice handle, Adapter *ad
     query_features(vk, adapter, &features);
     query_properties(vk, adapter, &properties);
     adapter->cores = count_cores(&properties);
+    adapter->max_pinned_subgroups = properties.subgroup_size.maxComputeWorkgroupSubgroups;
     *info = (gpuc_device_info){
         .api_version = adapter->properties.apiVersion,
         .profile = make_profile(&features, &properties),

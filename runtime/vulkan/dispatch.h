@@ -35,6 +35,17 @@ static inline bool program_pushes_parameters(const gpuc_kernel_desc *desc)
     return desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES;
 }
 
+// ---- subgroups.c -------------------------------------------------------------------------------
+
+enum {
+    SPIRV_HEADER_WORDS = 5
+};
+
+// Completes `stage`, which may then point to `required`.
+void subgroups_pin(const gpuc_kernel *kernel, const uint64_t group_size[3],
+                   VkPipelineShaderStageCreateInfo *stage,
+                   VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT *required);
+
 // ---- dispatch.c --------------------------------------------------------------------------------
 
 // An element of a reduction's target, while records are folded into it.

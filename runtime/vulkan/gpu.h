@@ -23,6 +23,7 @@ typedef struct {
     uint32_t timestamp_bits; // of that family; 0 if it has no timestamps
     uint32_t cores;          // of a GPU: its multiprocessors. An estimate, unless the driver says
     uint32_t extensions;     // a bit for each that it has, of those that adapter.c knows
+    uint32_t max_pinned_subgroups; // in a group whose pipeline requires their size
 } Adapter;
 
 // Gives VK_ERROR_INCOMPATIBLE_DRIVER for a device that cannot run kernels.

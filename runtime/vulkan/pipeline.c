@@ -6,10 +6,6 @@
 #include "core/field.h"
 #include "vulkan/dispatch.h"
 
-enum {
-    SPIRV_HEADER_WORDS = 5
-};
-
 // ---- Checks ------------------------------------------------------------------------------------
 
 typedef struct {
@@ -162,8 +158,10 @@ void program_destroy(gpuc_kernel *kernel)
 
 // ---- Pipelines ---------------------------------------------------------------------------------
 
-static VkResult add_pipeline(Gpu *gpu, VulkanProgram *program, const uint64_t size[3])
+static VkResult add_pipeline(const gpuc_kernel *kernel, const uint64_t size[3])
 {
+    Gpu *gpu = gpu_of(kernel->device);
+    VulkanProgram *program = kernel->state;
     GroupPipeline *pipeline = malloc(sizeof *pipeline);
     if (!pipeline)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -188,6 +186,8 @@ static VkResult add_pipeline(Gpu *gpu, VulkanProgram *program, const uint64_t si
                                               pipeline->group_size}},
         .layout = program->layout,
     };
+    VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroup_size;
+    subgroups_pin(kernel, size, &info.stage, &subgroup_size);
     VkResult result = gpu->vk.CreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL,
                                                      &pipeline->handle);
     if (result == VK_SUCCESS)
@@ -213,8 +213,7 @@ gpuc_status program_pipeline(gpuc_kernel *kernel, const gpuc_launch_desc *launch
     }
     gpuc_status status = check_group(kernel, size);
     if (status == GPUC_OK)
-        status = api_check(kernel->device, add_pipeline(gpu_of(kernel->device), program, size),
-                           "compile a kernel");
+        status = api_check(kernel->device, add_pipeline(kernel, size), "compile a kernel");
     *out = program->pipelines;
     return status;
 }

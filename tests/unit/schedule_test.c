@@ -201,7 +201,7 @@ Test(schedule, a_sum_adds_a_pass_of_its_run_before_one_compensated_step)
     Schedule schedule = kernel_of(SUM, "gpu,fold_width=8", NULL).schedule;
     cr_expect(schedule.mapping == MAPPING_RUNS && schedule.run_width == 8);
     cr_expect_eq(count_after("map", "= load %xs"), 8 + 1, "one is for the rest of the run");
-    cr_expect_eq(count_after("map", "f32 = add") - of_one, 7 + 1);
+    cr_expect_eq(count_after("map", "f32 = add") - of_one, 7 + 7 + 1, "a tree for each scale");
 }
 
 Test(schedule, subgroups_combine_a_sum_where_the_device_has_shuffles)

@@ -194,7 +194,9 @@ EmittedFiles export_glsl(IrModule *module, Diagnostics *diags, const EmitOptions
 
 EmittedFiles export_hlsl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
-    return export_as(&HLSL, module, diags, options);
+    EmitOptions for_hlsl = *options;
+    for_hlsl.lacks_warp_ids = true;
+    return export_as(&HLSL, module, diags, &for_hlsl);
 }
 
 EmittedFiles export_msl(IrModule *module, Diagnostics *diags, const EmitOptions *options)

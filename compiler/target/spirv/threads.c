@@ -50,6 +50,7 @@ static SpvId load_builtin(SpirvWriter *w, ThreadValue value, SpvId type)
         [THREAD_THREAD_IDX] = SpvBuiltInLocalInvocationId,
         [THREAD_BLOCK_IDX] = SpvBuiltInWorkgroupId,
         [THREAD_GRID_DIM] = SpvBuiltInNumWorkgroups,
+        [THREAD_WARP_ID] = SpvBuiltInSubgroupId,
         [THREAD_WARP_SIZE] = SpvBuiltInSubgroupSize,
         [THREAD_LANE_ID] = SpvBuiltInSubgroupLocalInvocationId,
     };
@@ -68,7 +69,7 @@ SpvId writer_thread(SpirvWriter *w, ThreadValue value, uint32_t axis)
     assert(value != THREAD_GLOBAL_IDX);
     if (value == THREAD_BLOCK_DIM)
         return w->block_dim[axis];
-    if (value == THREAD_WARP_SIZE || value == THREAD_LANE_ID) {
+    if (value == THREAD_WARP_ID || value == THREAD_WARP_SIZE || value == THREAD_LANE_ID) {
         spirv_capability(&w->module, SpvCapabilityGroupNonUniform);
         return load_builtin(w, value, writer_type(w, SCALAR_U32));
     }
@@ -120,7 +121,9 @@ SpvId writer_warp(SpirvWriter *w, const IrInst *inst)
     SpvId value = writer_operand(w, inst, 0);
     if (inst->warp == WARP_SHUFFLE) {
         writer_require(w, SpvCapabilityGroupNonUniformShuffle, GPUC_FEATURE_SUBGROUP_SHUFFLE);
-        SpvId lane = present_lane(w, scope, writer_operand(w, inst, 1));
+        SpvId lane = writer_operand(w, inst, 1);
+        if (!(inst->facts & FACT_LANE_IS_PRESENT))
+            lane = present_lane(w, scope, lane);
         return writer_compute(w, SpvOpGroupNonUniformShuffle, type, scope, value, lane);
     }
     if (inst->warp == WARP_ANY || inst->warp == WARP_ALL) {

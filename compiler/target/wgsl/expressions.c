@@ -196,6 +196,7 @@ static Phrase thread_value(WgslWriter *w, const IrInst *inst)
     case THREAD_LANE_ID:
         return phrase_simple(l, "i32(%s)", wgsl_input(w, INPUT_LANE_ID));
     case THREAD_GLOBAL_IDX:
+    case THREAD_WARP_ID:
         break;
     }
     return untranslated(w, inst);
@@ -214,6 +215,9 @@ static Phrase warp_operation(WgslWriter *w, const IrInst *inst)
         return phrase_simple(l, "subgroup%s(%s)", FUNCTIONS[inst->warp], value);
     if (inst->warp != WARP_SHUFFLE)
         return untranslated(w, inst);
+    if (inst->facts & FACT_LANE_IS_PRESENT)
+        return phrase_simple(l, "subgroupShuffle(%s, u32(%s))", value,
+                             wgsl_late(w, ir_operand(inst, 1)));
     return phrase_simple(l, "subgroupShuffle(%s, %s(u32(%s), %s))", value,
                          wgsl_library(w, "present_lane"), wgsl_late(w, ir_operand(inst, 1)),
                          wgsl_input(w, INPUT_LANE_ID));

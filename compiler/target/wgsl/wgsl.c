@@ -19,6 +19,7 @@ WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions
 {
     WgslKernels out = {diags, .options = *options};
     out.options.profile = WEBGPU_PROFILE;
+    out.options.lacks_warp_ids = true;
     webgpu_check_host(diags, module);
     for (size_t k = 0; k < module->kernels.count; k++)
         webgpu_check_types(diags, module->kernels.items[k]);
