@@ -15,10 +15,10 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
-         test-links test-verdicts \
+         test-links test-verdicts test-math \
          test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
-        test-proofs fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
+        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -119,6 +119,29 @@ test-launches: $(FAILING_LOADER) $(SUBGROUP_LOADER)
 
 test-every-failure: $(FAILING_LOADER)
 	EVERY_CALL=1 $(LAUNCH_TESTS) failures
+
+# The math functions, against a wider type
+
+INEXACT_LOADER := $(BUILD)/inexact_loader/libvulkan.so.1
+MEASURE_MATH = $(NUMPY_PYTHON) -B tests/math/accuracy.py $(GPUC)
+ON_INEXACT_DRIVER = LD_LIBRARY_PATH=$(abspath $(dir $(INEXACT_LOADER))) \
+                    LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so)
+SWEEP = --count 1000000 --seed $(SEED) --verbose
+
+$(INEXACT_LOADER): tests/math/inexact_loader.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
+
+test-math: $(INEXACT_LOADER)
+	$(MEASURE_MATH)
+	$(ON_INEXACT_DRIVER) SKEW=1 $(MEASURE_MATH) --inexact-driver --seed 2
+
+test-math-sweep: $(INEXACT_LOADER)
+	sh tests/drivers.sh $(MEASURE_MATH) $(SWEEP)
+	$(ON_INEXACT_DRIVER) SKEW=1 $(MEASURE_MATH) --inexact-driver $(SWEEP)
+	$(ON_INEXACT_DRIVER) SKEW=-1 $(MEASURE_MATH) --inexact-driver $(SWEEP)
+	$(MEASURE_MATH) --fast-math $(SWEEP)
+	$(MEASURE_MATH) --web $(SWEEP) --count 100000
 
 # Language tests
 

@@ -30,11 +30,11 @@ static uint64_t elements_filled(const IrInst *inst)
 
 // ---- Size --------------------------------------------------------------------------------------
 
-// A driver on the CPU makes an access for each thread in turn, and expands library functions.
+// A driver on the CPU makes an access for each thread in turn.
 enum {
-    SIZE_OF_ACCESS = 4, // at an index that is not a constant
-    SIZE_OF_FOLD = 4,   // a reduction's access counts so many times
-    SIZE_OF_FUNCTION = 8,
+    SIZE_OF_ACCESS = 4,    // at an index that is not a constant
+    SIZE_OF_FOLD = 4,      // a reduction's access counts so many times
+    SIZE_OF_FUNCTION = 40, // the common path of a typical one in stdlib/math/
 };
 
 uint64_t cost_size(const IrInst *inst)
@@ -52,7 +52,7 @@ uint64_t cost_size(const IrInst *inst)
 // ---- Time --------------------------------------------------------------------------------------
 
 enum {
-    TIME_OF_FUNCTION = 4, // a division, a root or a transcendental function
+    TIME_OF_DIVISION = 4, // or of a root
     TIME_OF_ACCESS = 12,  // at an index that is not a constant
     TYPICAL_TRIPS = 100,
 };
@@ -61,8 +61,10 @@ static uint64_t time_of(const IrInst *inst)
 {
     if (ir_is_access(inst->op) && !ir_access_index(inst, 0)->is_constant)
         return TIME_OF_ACCESS;
-    if (inst->op == IR_DIV || inst->op == IR_SQRT || is_transcendental(inst))
-        return TIME_OF_FUNCTION;
+    if (inst->op == IR_DIV || inst->op == IR_SQRT)
+        return TIME_OF_DIVISION;
+    if (is_transcendental(inst))
+        return SIZE_OF_FUNCTION;
     return inst->op != IR_YIELD && inst->op != IR_LOOP;
 }
 

@@ -12,7 +12,7 @@ typedef enum {
     ARITH_COMPARES,
     // The rest take floats alone.
     ARITH_TO_WHOLE,       // exact, and its derivative is zero
-    ARITH_ROUNDED,        // correctly, by every driver
+    ARITH_ROUNDED,        // correctly, by IEEE 754
     ARITH_TRANSCENDENTAL, // drivers approximate it, and SPIR-V has no 64-bit form of it
 } ArithKind;
 
@@ -48,25 +48,27 @@ typedef enum {
     X(ABS,      "abs",      1, ON_NUMBERS,  NULL)
 
 // The functions of system.math that are one operation on floats. The C library's function defines
-// the result, and exported C calls it. The SPIR-V name is from GLSL.std.450. A JavaScript name
-// without `Math.` is a function of runtime/web/numbers.js.
+// the result, and exported C calls it. A JavaScript name without `Math.` is a function of
+// runtime/web/numbers.js. The module of stdlib/math/ has a kernel's code for the function, and its
+// derivative. The SPIR-V name, from GLSL.std.450, and the WGSL name are the driver's own operation;
+// if there is none, they are Bad and "".
 //
-//    name   text     operands, kind,    parameters  C          SPIR-V     WGSL     JavaScript
-#define MATH_FUNCTIONS(X)                                                                         \
-    X(SQRT,  "sqrt",  1, ROUNDED,        "x",        sqrt,      Sqrt,      "sqrt",  "Math.sqrt")  \
-    X(FLOOR, "floor", 1, TO_WHOLE,       "x",        floor,     Floor,     "floor", "Math.floor") \
-    X(CEIL,  "ceil",  1, TO_WHOLE,       "x",        ceil,      Ceil,      "ceil",  "Math.ceil")  \
-    X(ROUND, "round", 1, TO_WHOLE,       "x",        nearbyint, RoundEven, "round", "round")      \
-    X(SIN,   "sin",   1, TRANSCENDENTAL, "x",        sin,       Sin,       "sin",   "Math.sin")   \
-    X(COS,   "cos",   1, TRANSCENDENTAL, "x",        cos,       Cos,       "cos",   "Math.cos")   \
-    X(TAN,   "tan",   1, TRANSCENDENTAL, "x",        tan,       Tan,       "tan",   "Math.tan")   \
-    X(TANH,  "tanh",  1, TRANSCENDENTAL, "x",        tanh,      Tanh,      "tanh",  "Math.tanh")  \
-    X(EXP,   "exp",   1, TRANSCENDENTAL, "x",        exp,       Exp,       "exp",   "Math.exp")   \
-    X(EXP2,  "exp2",  1, TRANSCENDENTAL, "x",        exp2,      Exp2,      "exp2",  "exp2")       \
-    X(LOG,   "log",   1, TRANSCENDENTAL, "x",        log,       Log,       "log",   "Math.log")   \
-    X(LOG2,  "log2",  1, TRANSCENDENTAL, "x",        log2,      Log2,      "log2",  "Math.log2")  \
-    X(POW,   "pow",   2, TRANSCENDENTAL, "base exp", pow,       Pow,       "pow",   "pow")        \
-    X(ATAN2, "atan2", 2, TRANSCENDENTAL, "y x",      atan2,     Atan2,     "atan2", "Math.atan2")
+//    name   text     operands, kind,    parameters  C          SPIR-V     WGSL     JavaScript    module
+#define MATH_FUNCTIONS(X)                                                                                          \
+    X(SQRT,  "sqrt",  1, ROUNDED,        "x",        sqrt,      Sqrt,      "sqrt",  "Math.sqrt",  "arithmetic")    \
+    X(FLOOR, "floor", 1, TO_WHOLE,       "x",        floor,     Floor,     "floor", "Math.floor", "arithmetic")    \
+    X(CEIL,  "ceil",  1, TO_WHOLE,       "x",        ceil,      Ceil,      "ceil",  "Math.ceil",  "arithmetic")    \
+    X(ROUND, "round", 1, TO_WHOLE,       "x",        nearbyint, RoundEven, "round", "round",      "arithmetic")    \
+    X(SIN,   "sin",   1, TRANSCENDENTAL, "x",        sin,       Sin,       "sin",   "Math.sin",   "trigonometric") \
+    X(COS,   "cos",   1, TRANSCENDENTAL, "x",        cos,       Cos,       "cos",   "Math.cos",   "trigonometric") \
+    X(TAN,   "tan",   1, TRANSCENDENTAL, "x",        tan,       Tan,       "tan",   "Math.tan",   "trigonometric") \
+    X(TANH,  "tanh",  1, TRANSCENDENTAL, "x",        tanh,      Tanh,      "tanh",  "Math.tanh",  "exponential")   \
+    X(EXP,   "exp",   1, TRANSCENDENTAL, "x",        exp,       Exp,       "exp",   "Math.exp",   "exponential")   \
+    X(EXP2,  "exp2",  1, TRANSCENDENTAL, "x",        exp2,      Exp2,      "exp2",  "exp2",       "exponential")   \
+    X(LOG,   "log",   1, TRANSCENDENTAL, "x",        log,       Log,       "log",   "Math.log",   "logarithm")     \
+    X(LOG2,  "log2",  1, TRANSCENDENTAL, "x",        log2,      Log2,      "log2",  "Math.log2",  "logarithm")     \
+    X(POW,   "pow",   2, TRANSCENDENTAL, "base exp", pow,       Pow,       "pow",   "pow",        "power")         \
+    X(ATAN2, "atan2", 2, TRANSCENDENTAL, "y x",      atan2,     Atan2,     "atan2", "Math.atan2", "angle")
 // clang-format on
 
 #define ARITH_OPS(X) ARITH_OPERATORS(X) MATH_FUNCTIONS(X)
@@ -100,6 +102,7 @@ typedef struct {
     const char *in_c;
     const char *in_wgsl;
     const char *in_javascript;
+    const char *library; // a module's path in stdlib/
 } ArithInfo;
 
 extern const ArithInfo ARITH_INFO[ARITH_OP_COUNT];

@@ -18,8 +18,8 @@ static const struct {
 const ArithInfo ARITH_INFO[] = {
 #define OPERATOR(name, text, operands, kind, symbol) \
     {text, operands, ARITH_##kind, symbol, .parameters = NULL},
-#define FUNCTION(name, text, operands, kind, parameters, c, spirv, wgsl, javascript) \
-    {text, operands, ARITH_##kind, NULL, parameters, #c, wgsl, javascript},
+#define FUNCTION(name, text, operands, kind, parameters, c, spirv, wgsl, javascript, module) \
+    {text, operands, ARITH_##kind, NULL, parameters, #c, wgsl, javascript, "math/" module},
     ARITH_OPERATORS(OPERATOR) MATH_FUNCTIONS(FUNCTION)
 #undef OPERATOR
 #undef FUNCTION
@@ -65,6 +65,11 @@ Scalar scalar_highest(ScalarType type)
 Scalar scalar_lowest(ScalarType type)
 {
     return (Scalar){.u = scalar_is_signed(type) ? ~scalar_highest(type).u : 0};
+}
+
+int scalar_normal_reach(ScalarType type)
+{
+    return type == SCALAR_F64 ? 1022 : type == SCALAR_F32 ? 126 : 14;
 }
 
 static double round_to_half(double value)

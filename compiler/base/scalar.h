@@ -68,6 +68,9 @@ ScalarType scalar_integer(unsigned bits, bool is_signed);
 Scalar scalar_lowest(ScalarType type);
 Scalar scalar_highest(ScalarType type);
 
+// The largest n for which both 2^n and 2^-n are normal numbers of a float type.
+int scalar_normal_reach(ScalarType type);
+
 // Wraps an integer, or rounds a float, to its type.
 Scalar scalar_normalize(ScalarType type, Scalar value);
 

@@ -127,6 +127,61 @@ static Expr *check_word(Checker *c, const AstExpr *call, const BuiltinFunction *
     return expr_builtin_of(c, entry->kind, c->types.sized[SCALAR_U32], call->span, value);
 }
 
+// ---- For stdlib/math/ --------------------------------------------------------------------------
+
+static Expr *check_bits_in(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    const Expr *value = check_value(c, ast_operand(call, 1), NULL);
+    return constant_integer(c, scalar_bits(width_here(c, value->type)), call->span);
+}
+
+static Expr *check_float_word(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *word = expr_builtin_of(c, entry->kind, c->types.sized[SCALAR_U32], call->span,
+                                 check_value(c, ast_operand(call, 1), NULL));
+    Scalar is_high = {.i = entry->detail};
+    return expr_add(c, word, constant_sized(c, c->types.sized[SCALAR_BOOL], is_high, call->span));
+}
+
+// from_words(like, high, low)
+static Expr *check_from_words(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    const Type *type = check_value(c, ast_operand(call, 1), NULL)->type;
+    Expr *value = expr_builtin(c, entry->kind, type, call->span);
+    for (size_t i = 2; i <= 3; i++)
+        expr_add(c, value, check_as(c, ast_operand(call, i), c->types.sized[SCALAR_U32]));
+    return value;
+}
+
+static Expr *check_select(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *condition = check_condition(c, ast_operand(call, 1));
+    Expr *then = check_value(c, ast_operand(call, 2), NULL);
+    Expr *otherwise = check_value(c, ast_operand(call, 3), NULL);
+    const Type *type = is_adaptable(then) ? otherwise->type : then->type;
+    Expr *choice = expr_builtin_of(c, entry->kind, type, call->span, condition);
+    return expr_add(c, expr_add(c, choice, coerce(c, then, type)), coerce(c, otherwise, type));
+}
+
+// polynomial(x, a, b, c) is (x * c + b) * x + a. It names `x` once for each product.
+static Expr *check_polynomial(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    const AstExpr *x = ast_operand(call, 1);
+    const Type *type = check_value(c, x, NULL)->type;
+    size_t last = call->operands.count - 1;
+    Expr *sum = check_as(c, ast_operand(call, last), type);
+    for (size_t i = last - 1; i > 1; i--) {
+        Expr *product = arithmetic(c, ARITH_MUL, check_value(c, x, NULL), sum, call->span);
+        sum =
+            arithmetic(c, ARITH_ADD, product, check_as(c, ast_operand(call, i), type), call->span);
+    }
+    return sum;
+}
+
+// ---- The names ---------------------------------------------------------------------------------
+
 static const BuiltinFunction FOR_PROGRAMS[] = {
     {"print", check_print, 1, 1, true, BUILTIN_PRINT, 0},
     {"println", check_print, 0, 1, true, BUILTIN_PRINT, '\n'},
@@ -154,6 +209,12 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"low_word", check_word, 1, 1, .detail = 0},
     {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},
     {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
+    {"bits_in", check_bits_in, 1, 1, .detail = 0},
+    {"low_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, false},
+    {"high_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, true},
+    {"from_words", check_from_words, 3, 3, false, BUILTIN_FROM_WORDS, 0},
+    {"select", check_select, 3, 3, false, BUILTIN_SELECT, 0},
+    {"polynomial", check_polynomial, 3, SIZE_MAX, .detail = 0},
 };
 
 Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name)

@@ -84,15 +84,31 @@ static void check_uncalled_functions(Checker *c)
     }
 }
 
+static Checker *checker_create(Arena *arena, Diagnostics *diags)
+{
+    Checker *c = arena_new(arena, Checker);
+    *c = (Checker){.arena = arena, .diags = diags, .error = arena_new(arena, Expr)};
+    types_init(&c->types, arena);
+    c->error->type = c->types.error;
+    return c;
+}
+
+static const Program *complete(const Checker *c, Program *program)
+{
+    if (c->diags->error_count > 0)
+        return NULL;
+    program->signature = c->signature;
+    for (size_t i = 0; i < c->specializations.count; i++)
+        vec_push(c->arena, &program->instances, &c->specializations.items[i]->instance);
+    return program;
+}
+
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
                              const ConstOverride *overrides, size_t override_count)
 {
-    Checker checker = {
-        .arena = arena, .diags = diags, .overrides = overrides, .override_count = override_count};
-    Checker *c = &checker;
-    types_init(&c->types, arena);
-    c->error = arena_new(arena, Expr);
-    c->error->type = c->types.error;
+    Checker *c = checker_create(arena, diags);
+    c->overrides = overrides;
+    c->override_count = override_count;
 
     // After a module fails to load, every name from it would be a further mistake.
     module_create(c, file, false);
@@ -107,11 +123,24 @@ const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *fi
     if (program->is_library)
         program->exports = exports_check(c);
     check_uncalled_functions(c);
-    if (diags->error_count > 0)
-        return NULL;
+    return complete(c, program);
+}
 
-    program->signature = c->signature;
-    for (size_t i = 0; i < c->specializations.count; i++)
-        vec_push(arena, &program->instances, &c->specializations.items[i]->instance);
-    return program;
+const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,
+                                      const char *name, ScalarType type)
+{
+    Checker *c = checker_create(arena, diags);
+    Module *module = module_library(c, path);
+    const Symbol *symbol = module_own_symbol(module, name);
+    if (!symbol)
+        return NULL;
+    Callable callable = callable_of(symbol);
+    vec_push(arena, &callable.given,
+             (Generic){symbol->function->type_parameters.items[0], .type = c->types.sized[type]});
+    Body body;
+    enter_module(c, &body, module, IN_FORALL);
+    specialize(c, &callable, IN_FORALL, NULL, SPACE_PRIVATE, (Span){0});
+    functions_finish(c);
+    c->body = NULL;
+    return complete(c, arena_new(arena, Program));
 }

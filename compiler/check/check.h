@@ -3,6 +3,7 @@
 #ifndef CHECK_CHECK_H
 #define CHECK_CHECK_H
 
+#include "base/scalar.h"
 #include "diag/diag.h"
 #include "syntax/ast.h"
 
@@ -17,5 +18,10 @@ typedef struct {
 // Null if there was an error.
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
                              const ConstOverride *overrides, size_t override_count);
+
+// A program whose entry is a generic function of stdlib/, as device code, with `type` for its type
+// parameter. Null if the module has no such function, or if there was an error.
+const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,
+                                      const char *name, ScalarType type);
 
 #endif

@@ -87,18 +87,6 @@ static Expr *float_argument(Checker *c, Expr *argument, const Type *type, const 
                : c->error;
 }
 
-static Expr *call_operation(Checker *c, ArithOp op, const Exprs *arguments, const Type *type,
-                            Span span)
-{
-    if (on_device(c) && arith_is_transcendental(op) && type_holds(type, SCALAR_F64)) {
-        report(c, DIAG_IMPOSSIBLE_ON_DEVICE, span, "the device has no `%s` for f64",
-               arith_name(op));
-        return report_fix(c, "compute it in f32, with `x as f32`, or on the host");
-    }
-    return expr_arith(c, op, arguments->items[0], arguments->count > 1 ? arguments->items[1] : NULL,
-                      span);
-}
-
 static Expr *call_by_component(Checker *c, const Symbol *symbol, Exprs arguments, const Type *type,
                                Span span)
 {
@@ -126,8 +114,9 @@ static Expr *call_float_function(Checker *c, const Symbol *symbol, Exprs argumen
     }
     if (!type)
         return c->error;
+    Expr *second = arguments.count > 1 ? arguments.items[1] : NULL;
     Expr *result = symbol->kind == SYMBOL_MATH
-                       ? call_operation(c, symbol->op, &arguments, type, span)
+                       ? expr_arith(c, symbol->op, arguments.items[0], second, span)
                        : call_by_component(c, symbol, arguments, type, span);
     return on_device(c) || type->kind == TYPE_VECTOR ? result : convert(c, result, c->types.real);
 }

@@ -39,31 +39,34 @@ typedef struct {
 
 //                             operands
 typedef enum {
-    BUILTIN_PRINT,          // text
-    BUILTIN_PRINT_ERROR,    // text
-    BUILTIN_PANIC,          // text
-    BUILTIN_ASSERT,         // condition, text
-    BUILTIN_TRACE,          // EXPR_FORMAT
-    BUILTIN_STRING_LENGTH,  // string
-    BUILTIN_BITCAST,        // number
-    BUILTIN_SORT_KEY,       // number: an unsigned integer with the same order, NaN last
-    BUILTIN_EXACT_INT,      // integer: as an `int`, or a fault if it is too large
-    BUILTIN_COMPONENT_SUM,  // vector
-    BUILTIN_HIGH_WORD,      // integer: bits 32 to 63 of it, extended by its own sign
-    BUILTIN_GRAD,           // call of the function that is differentiated
-    BUILTIN_SWAP,           // two arrays of the same sizes
-    BUILTIN_SLICE,          // array, start, end
-    BUILTIN_PUSH,           // list place, value
-    BUILTIN_POP,            // list place
-    BUILTIN_LAUNCH,         // call of a `gpu fn`, grid, block
-    BUILTIN_THREAD,         //
-    BUILTIN_BARRIER,        //
-    BUILTIN_WARP,           // value, [lane or distance]
-    BUILTIN_ATOMIC,         // EXPR_ELEMENT, [expected,] value
-    BUILTIN_FRAME,          //
-    BUILTIN_FRAME_NEXT,     //
-    BUILTIN_FRAME_SHOW,     // array
-    BUILTIN_COUNTER,        //
+    BUILTIN_PRINT,         // text
+    BUILTIN_PRINT_ERROR,   // text
+    BUILTIN_PANIC,         // text
+    BUILTIN_ASSERT,        // condition, text
+    BUILTIN_TRACE,         // EXPR_FORMAT
+    BUILTIN_STRING_LENGTH, // string
+    BUILTIN_BITCAST,       // number
+    BUILTIN_SORT_KEY,      // number: an unsigned integer with the same order, NaN last
+    BUILTIN_EXACT_INT,     // integer: as an `int`, or a fault if it is too large
+    BUILTIN_COMPONENT_SUM, // vector
+    BUILTIN_HIGH_WORD,     // integer: bits 32 to 63 of it, extended by its own sign
+    BUILTIN_FLOAT_WORD,    // f32 or f64, whether the high word is wanted; see stdlib/math/floats.mi
+    BUILTIN_FROM_WORDS,    // high word, low word
+    BUILTIN_SELECT,        // condition, then, else: all are evaluated, and there is no branch
+    BUILTIN_GRAD,          // call of the function that is differentiated
+    BUILTIN_SWAP,          // two arrays of the same sizes
+    BUILTIN_SLICE,         // array, start, end
+    BUILTIN_PUSH,          // list place, value
+    BUILTIN_POP,           // list place
+    BUILTIN_LAUNCH,        // call of a `gpu fn`, grid, block
+    BUILTIN_THREAD,        //
+    BUILTIN_BARRIER,       //
+    BUILTIN_WARP,          // value, [lane or distance]
+    BUILTIN_ATOMIC,        // EXPR_ELEMENT, [expected,] value
+    BUILTIN_FRAME,         //
+    BUILTIN_FRAME_NEXT,    //
+    BUILTIN_FRAME_SHOW,    // array
+    BUILTIN_COUNTER,       //
     BUILTIN_COUNT_READBACK, // amount
     BUILTIN_RESET_COUNTERS, //
     BUILTIN_GPU_AVAILABLE,  //

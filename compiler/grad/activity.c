@@ -194,6 +194,26 @@ static void mark_special_uses(Graph *graph, const IrRegion *body)
     }
 }
 
+// Whether the result may turn out not to depend on `operand`, though `user` has it. The function's
+// own yield is sure to count.
+static bool may_drop(const IrInst *user, const IrValue *operand)
+{
+    IrOp op = user->op;
+    const IrRegion *home = operand->inst ? operand->inst->parent : operand->region;
+    return home != user->parent || op == IR_SELECT || op == IR_MIN || op == IR_MAX ||
+           op == IR_STORE || op == IR_LOOP || (op == IR_YIELD && user->parent->owner);
+}
+
+static void mark_droppable(Graph *graph, const IrRegion *body)
+{
+    IR_FOR_EACH (inst, body) {
+        for (size_t i = 0; i < inst->operands.count; i++) {
+            if (may_drop(inst, ir_operand(inst, i)))
+                spread(graph, ir_operand(inst, i), MARK_DROPPABLE, UPSTREAM, FLOW_DERIVATIVE);
+        }
+    }
+}
+
 void grad_mark(const Gradient *g, IrFunc *func, uint32_t first, uint32_t end)
 {
     Graph graph = {.arena = arena_scratch(g->arena)};
@@ -209,6 +229,7 @@ void grad_mark(const Gradient *g, IrFunc *func, uint32_t first, uint32_t end)
     }
     spread(&graph, ir_yielded(body, 0), MARK_USEFUL, UPSTREAM, FLOW_DERIVATIVE);
     mark_special_uses(&graph, body);
+    mark_droppable(&graph, body);
 
     // Backwards, so that an array ends with the marks of its floats.
     while (graph.nodes.count > 0) {

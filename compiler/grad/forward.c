@@ -110,7 +110,8 @@ static IrValue *push_operand(Direction *d, const IrInst *inst, size_t position)
     IrValue *tangent = tangent_of(d, operand);
     const IrInst *growth = inst->op == IR_MUL ? ir_defined_by(operand, IR_EXP) : NULL;
     if (tangent && growth)
-        return derivative_times(&d->chain.b, tangent_of(d, ir_operand(growth, 0)), ir_result(inst));
+        return derivative_times(&d->chain.b, tangent_of(d, ir_operand(growth, 0)),
+                                (Factors){ir_result(inst), NULL});
     return tangent ? chain_through(&d->chain, inst, position, tangent) : NULL;
 }
 

@@ -42,6 +42,7 @@ typedef enum {
     MARK_DEPENDENT = 1 << 2,  // changes with an input, if only in steps
     MARK_FROM_BITS = 1 << 3,  // depends on the bits of a varied float
     MARK_UNDER_ROOT = 1 << 4, // feeds a root or power, so its adjoint may be infinite
+    MARK_DROPPABLE = 1 << 5,  // the path that a run takes may leave it unused
 } Mark;
 
 // Marks the values of `func`, counting only the inputs from `first` to before `end`. Arrays that
@@ -98,7 +99,31 @@ IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue
 // If `inst` gives one of its last two operands, whether that is the last. Else null.
 IrValue *chain_takes_last(Chain *chain, const IrInst *inst);
 
-IrValue *derivative_times(IrBuilder *b, IrValue *derivative, IrValue *factor);
+// ---- products.c --------------------------------------------------------------------------------
+
+// A product that is kept apart, since it may be out of range where a multiple of it is not.
+typedef struct {
+    IrValue *first;
+    IrValue *second; // may be null
+} Factors;
+
+static inline bool is_number(const IrValue *value, double constant)
+{
+    return value->is_constant && value->constant.f == constant;
+}
+
+// The second is the factor that is deferred, if one is.
+Factors derivative_factors(IrValue *derivative);
+
+// `derivative` times `factor`, which is deferred. It may be null.
+IrValue *derivative_defer(IrBuilder *b, IrValue *derivative, IrValue *factor);
+
+// `product`, of `seed` and `slope`. Where it is out of range, the slope's second factor is
+// deferred.
+IrValue *derivative_defer_if_lost(IrBuilder *b, IrValue *product, IrValue *seed, Factors slope);
+
+IrValue *derivative_cast(IrBuilder *b, ScalarType type, IrValue *adjoint);
+IrValue *derivative_times(IrBuilder *b, IrValue *derivative, Factors slope);
 
 // Derivatives that are known to be zero are null.
 IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right);

@@ -257,10 +257,10 @@ static void pull_operation(BackwardSweep *s, const IrInst *inst)
     IrValue *adjoint = adjoint_of(s, ir_result(inst));
     for (size_t i = 0; adjoint && i < inst->operands.count; i++) {
         const IrValue *operand = ir_operand(inst, i);
-        if (is_active(operand))
-            add_adjoint(
-                s, operand,
-                ir_cast(s->b, operand->type, chain_through(&s->tapes.chain, inst, i, adjoint)));
+        if (!is_active(operand))
+            continue;
+        IrValue *term = chain_through(&s->tapes.chain, inst, i, adjoint);
+        add_adjoint(s, operand, derivative_cast(s->b, operand->type, term));
     }
 }
 

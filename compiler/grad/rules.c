@@ -1,58 +1,14 @@
 // The derivative of each operation. Both modes multiply by it: forward mode an operand's tangent,
-// and reverse mode the result's adjoint.
+// and reverse mode the result's adjoint. Those of the math functions are in stdlib/math/.
 #include <assert.h>
+#include <math.h>
 
 #include "grad/grad.h"
-
-#define LN_2 0.693147180559945309417
-
-static bool is_number(const IrValue *value, double constant)
-{
-    return value->is_constant && value->constant.f == constant;
-}
-
-static IrValue *reciprocal(IrBuilder *b, double numerator, IrValue *x)
-{
-    return ir_binary(b, IR_DIV, ir_float_like(b, x, numerator), x);
-}
-
-static IrValue *square(IrBuilder *b, IrValue *x)
-{
-    return ir_binary(b, IR_MUL, x, x);
-}
+#include "passes/math_library.h"
 
 static IrValue *zero_if(IrBuilder *b, IrValue *condition, IrValue *x)
 {
     return ir_select(b, condition, ir_float_like(b, x, 0), x);
-}
-
-static IrValue *fusable(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
-{
-    IrValue *result = ir_binary(b, op, left, right);
-    if (result->inst)
-        result->inst->facts |= FACT_HAS_NO_WRITTEN_ORDER;
-    return result;
-}
-
-IrValue *derivative_times(IrBuilder *b, IrValue *derivative, IrValue *factor)
-{
-    return is_number(derivative, 1) ? factor : fusable(b, IR_MUL, derivative, factor);
-}
-
-IrValue *derivative_add(IrBuilder *b, IrValue *left, IrValue *right)
-{
-    if (!left || is_number(left, 0))
-        return right;
-    if (!right || is_number(right, 0))
-        return left;
-    const IrInst *negation = ir_defined_by(right, IR_NEG);
-    return negation ? fusable(b, IR_SUB, left, ir_operand(negation, 0))
-                    : fusable(b, IR_ADD, left, right);
-}
-
-IrValue *derivative_or_zero(const IrBuilder *b, IrValue *derivative, ScalarType type)
-{
-    return derivative ? derivative : ir_integer(b->module, type, 0);
 }
 
 static IrValue *operand_of(Chain *chain, const IrInst *inst, size_t position)
@@ -67,44 +23,17 @@ static IrValue *result_of(Chain *chain, const IrInst *inst)
 
 // ---- Slopes ------------------------------------------------------------------------------------
 
-// At a base of zero, x^0 is flat in x, and x^y in y.
-static IrValue *slope_of_power(Chain *chain, const IrInst *inst, size_t operand)
-{
-    IrBuilder *b = &chain->b;
-    IrValue *x = operand_of(chain, inst, 0);
-    if (operand == 1) {
-        IrValue *power = result_of(chain, inst);
-        IrValue *slope = ir_binary(b, IR_MUL, power, ir_unary(b, IR_LOG, x));
-        return zero_if(b, ir_binary_float(b, IR_EQ, x, 0), slope);
-    }
-    IrValue *y = operand_of(chain, inst, 1);
-    IrValue *lower =
-        is_number(y, 2) ? x : ir_binary(b, IR_POW, x, ir_binary_float(b, IR_SUB, y, 1));
-    IrValue *slope = ir_binary(b, IR_MUL, y, lower);
-    return zero_if(b, ir_binary_float(b, IR_EQ, y, 0), slope);
-}
-
-static IrValue *slope_of_angle(Chain *chain, const IrInst *inst, size_t operand)
-{
-    IrBuilder *b = &chain->b;
-    IrValue *y = operand_of(chain, inst, 0);
-    IrValue *x = operand_of(chain, inst, 1);
-    IrValue *x_squared = square(b, x);
-    IrValue *radius_squared = ir_binary(b, IR_ADD, x_squared, square(b, y));
-    return ir_binary(b, IR_DIV, operand == 0 ? x : ir_unary(b, IR_NEG, y), radius_squared);
-}
-
-static IrValue *slope_of_division(Chain *chain, const IrInst *inst, size_t operand)
+static Factors slope_of_division(Chain *chain, const IrInst *inst, size_t operand)
 {
     IrBuilder *b = &chain->b;
     IrValue *divisor = operand_of(chain, inst, 1);
-    if (operand == 0)
-        return reciprocal(b, 1, divisor);
-    IrValue *result = result_of(chain, inst);
-    if (inst->op == IR_DIV)
-        return ir_unary(b, IR_NEG, ir_binary(b, IR_DIV, result, divisor));
-    IrValue *multiple = ir_binary(b, IR_SUB, result, operand_of(chain, inst, 0));
-    return ir_unary(b, IR_ROUND, ir_binary(b, IR_DIV, multiple, divisor));
+    if (inst->op == IR_REM) {
+        IrValue *result = result_of(chain, inst);
+        IrValue *multiple = ir_binary(b, IR_SUB, result, operand_of(chain, inst, 0));
+        return (Factors){ir_unary(b, IR_ROUND, ir_binary(b, IR_DIV, multiple, divisor)), NULL};
+    }
+    IrValue *reciprocal = ir_binary(b, IR_DIV, ir_float_like(b, divisor, 1), divisor);
+    return (Factors){reciprocal, operand == 0 ? NULL : ir_unary(b, IR_NEG, result_of(chain, inst))};
 }
 
 static IrValue *slope_of_magnitude(IrBuilder *b, IrValue *x)
@@ -115,50 +44,37 @@ static IrValue *slope_of_magnitude(IrBuilder *b, IrValue *x)
     return zero_if(b, is_zero, ir_select(b, is_negative, falling, ir_float_like(b, x, 1)));
 }
 
-// Where the result tells the slope, the operand is not asked for: it may have to be kept.
-static IrValue *slope_of_function(Chain *chain, const IrInst *inst, size_t operand)
+// The rule takes the operands and the result. Only those that it reads are asked for, since they
+// may have to be kept.
+static Factors slope_of_function(Chain *chain, const IrInst *inst, size_t operand)
 {
     IrBuilder *b = &chain->b;
-    switch ((MathFunction)inst->op) {
-    case MATH_SQRT:
-        return reciprocal(b, 0.5, result_of(chain, inst));
-    case MATH_SIN:
-        return ir_unary(b, IR_COS, operand_of(chain, inst, 0));
-    case MATH_COS:
-        return ir_unary(b, IR_NEG, ir_unary(b, IR_SIN, operand_of(chain, inst, 0)));
-    case MATH_TAN:
-        return ir_binary_float(b, IR_ADD, square(b, result_of(chain, inst)), 1);
-    case MATH_TANH:
-        return ir_binary_float(b, IR_ADD, ir_unary(b, IR_NEG, square(b, result_of(chain, inst))),
-                               1);
-    case MATH_EXP:
-        return result_of(chain, inst);
-    case MATH_EXP2:
-        return ir_binary_float(b, IR_MUL, result_of(chain, inst), LN_2);
-    case MATH_LOG:
-        return reciprocal(b, 1, operand_of(chain, inst, 0));
-    case MATH_LOG2:
-        return reciprocal(b, 1 / LN_2, operand_of(chain, inst, 0));
-    case MATH_POW:
-        return slope_of_power(chain, inst, operand);
-    case MATH_ATAN2:
-        return slope_of_angle(chain, inst, operand);
-    case MATH_FLOOR:
-    case MATH_CEIL:
-    case MATH_ROUND:
-        break;
+    const char *role = operand == 0 ? "slope" : "second_slope";
+    const IrFunc *rule =
+        math_library_find(b->module, (ArithOp)inst->op, role, ir_result(inst)->type);
+    if (!rule) {
+        assert(ARITH_INFO[inst->op].kind == ARITH_TO_WHOLE || b->module->violation);
+        return (Factors){ir_float_like(b, ir_result(inst), 0), NULL};
     }
-    return ir_float_like(b, ir_result(inst), 0);
+    IrValue *arguments[3] = {0};
+    size_t count = inst->operands.count;
+    for (size_t i = 0; i <= count; i++) {
+        if (math_library_uses(rule, i))
+            arguments[i] = i < count ? operand_of(chain, inst, i) : result_of(chain, inst);
+    }
+    IrValues factors = math_library_inline(b, rule, arguments);
+    IrValue *last = vec_last(&factors);
+    return (Factors){factors.items[0], factors.count > 1 && !is_number(last, 1) ? last : NULL};
 }
 
-static IrValue *slope_of(Chain *chain, const IrInst *inst, size_t operand)
+static Factors slope_of(Chain *chain, const IrInst *inst, size_t operand)
 {
     if (inst->op == IR_MUL)
-        return operand_of(chain, inst, 1 - operand);
+        return (Factors){operand_of(chain, inst, 1 - operand), NULL};
     if (inst->op == IR_DIV || inst->op == IR_REM)
         return slope_of_division(chain, inst, operand);
     if (inst->op == IR_ABS)
-        return slope_of_magnitude(&chain->b, operand_of(chain, inst, 0));
+        return (Factors){slope_of_magnitude(&chain->b, operand_of(chain, inst, 0)), NULL};
     assert(arith_is_function((ArithOp)inst->op));
     return slope_of_function(chain, inst, operand);
 }
@@ -178,12 +94,28 @@ static bool may_meet_infinity(const Chain *chain, const IrInst *inst)
     return !is_tame;
 }
 
-// Zero times anything is zero here. A product that is zero already is left as it is, so that it
-// can be differentiated again.
-static IrValue *guard_product(IrBuilder *b, IrValue *product, IrValue *seed, IrValue *slope)
+static IrValue *or_is_zero(IrBuilder *b, IrValue *condition, IrValue *x)
 {
+    return x ? ir_binary(b, IR_OR, condition, ir_binary_float(b, IR_EQ, x, 0)) : condition;
+}
+
+// Zero times anything is zero here: the adjoint of a value that was dropped must stay zero, though
+// the value and its slopes be NaN. Forward mode drops a tangent with its value.
+//
+// A product that is zero already is left as it is, so that it can be differentiated again.
+static IrValue *guarded_product(Chain *chain, const IrInst *inst, IrValue *seed, Factors slope)
+{
+    IrBuilder *b = &chain->b;
+    IrValue *product = derivative_times(b, seed, slope);
+    const IrValue *factor = slope.first;
+    bool is_scaling = !slope.second && factor->is_constant && isnormal(factor->constant.f);
+    bool may_be_infinite = may_meet_infinity(chain, inst);
+    bool may_be_dropped = chain->tapes && has_marks(ir_result(inst), MARK_DROPPABLE);
+    if (is_number(seed, 1) || is_scaling || !(may_be_infinite || may_be_dropped))
+        return product;
     IrValue *has_zero = ir_binary_float(b, IR_EQ, seed, 0);
-    has_zero = ir_binary(b, IR_OR, has_zero, ir_binary_float(b, IR_EQ, slope, 0));
+    if (may_be_infinite)
+        has_zero = or_is_zero(b, or_is_zero(b, has_zero, slope.first), slope.second);
     return zero_if(b, ir_binary(b, IR_AND, has_zero, ir_binary_float(b, IR_NE, product, 0)),
                    product);
 }
@@ -199,22 +131,28 @@ IrValue *chain_takes_last(Chain *chain, const IrInst *inst)
     return ir_binary(&chain->b, IR_LT, lesser, operand_of(chain, inst, inst->op == IR_MAX));
 }
 
-IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue *seed)
+static IrValue *through(Chain *chain, const IrInst *inst, size_t operand, IrValue *seed)
 {
     IrBuilder *b = &chain->b;
-    IrOp op = inst->op;
-    if (op == IR_NEG || (op == IR_SUB && operand == 1))
+    if (inst->op == IR_NEG || inst->op == IR_SUB)
         return ir_unary(b, IR_NEG, seed);
-    if (op == IR_ADD || op == IR_SUB || op == IR_CAST || (op == IR_REM && operand == 0))
-        return seed;
     IrValue *takes_last = chain_takes_last(chain, inst);
     if (takes_last)
         return operand + 1 < inst->operands.count
                    ? zero_if(b, takes_last, seed)
                    : ir_select(b, takes_last, seed, ir_float_like(b, seed, 0));
-    IrValue *slope = slope_of(chain, inst, operand);
-    IrValue *product = derivative_times(b, seed, slope);
-    bool is_plain = is_number(seed, 1) || (slope->is_constant && slope->constant.f != 0) ||
-                    !may_meet_infinity(chain, inst);
-    return is_plain ? product : guard_product(b, product, seed, slope);
+    Factors slope = slope_of(chain, inst, operand);
+    IrValue *product = guarded_product(chain, inst, seed, slope);
+    return chain->tapes && slope.second ? derivative_defer_if_lost(b, product, seed, slope)
+                                        : product;
+}
+
+IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue *seed)
+{
+    IrOp op = inst->op;
+    if (op == IR_ADD || op == IR_CAST || ((op == IR_SUB || op == IR_REM) && operand == 0))
+        return seed;
+    Factors factors = chain->tapes ? derivative_factors(seed) : (Factors){seed, NULL};
+    return derivative_defer(&chain->b, through(chain, inst, operand, factors.first),
+                            factors.second);
 }

@@ -111,7 +111,7 @@ IrFunc *ir_clone_func(IrModule *module, const IrFunc *func)
 IrModule *ir_isolate_kernel(Arena *arena, const IrModule *module, const IrKernel *kernel)
 {
     IrModule *alone = arena_new(arena, IrModule);
-    *alone = (IrModule){.arena = arena, .watch = module->watch};
+    *alone = (IrModule){.arena = arena, .library = module->library, .watch = module->watch};
     IrKernel *copy = arena_copy(arena, kernel, sizeof *kernel);
     copy->id = 0;
     copy->func = ir_clone_func(alone, kernel->func);

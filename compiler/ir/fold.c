@@ -34,7 +34,7 @@ static IrValue *fold_constant_right(IrBuilder *b, IrOp op, IrValue *left, IrValu
         if (op == IR_ADD || op == IR_SUB || op == IR_OR || op == IR_XOR || op == IR_SHL ||
             op == IR_SHR)
             return left;
-        if (op == IR_MUL || op == IR_AND)
+        if (op == IR_MUL || op == IR_MUL_HIGH || op == IR_AND)
             return right;
     }
     if (ir_is_integer(right, 1) && (op == IR_MUL || op == IR_DIV))
@@ -138,6 +138,22 @@ static IrValue *fold_select(IrBuilder *b, IrValue *condition, IrValue *then, IrV
     return NULL;
 }
 
+static IrValue *fold_bitcast(IrBuilder *b, ScalarType type, IrValue *value)
+{
+    if (value->is_constant)
+        return ir_constant(b->module, type, scalar_bitcast(type, value->type, value->constant));
+    const IrInst *inner = ir_defined_by(value, IR_BITCAST);
+    return inner && ir_operand(inner, 0)->type == type ? ir_operand(inner, 0) : NULL;
+}
+
+static IrValue *fold_word(IrBuilder *b, bool is_high, const IrValue *value)
+{
+    if (value->is_constant)
+        return ir_integer(b->module, SCALAR_U32, (uint32_t)(value->constant.u >> 32 * is_high));
+    const IrInst *inner = ir_defined_by(value, IR_FROM_WORDS);
+    return inner ? ir_operand(inner, is_high) : NULL;
+}
+
 IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands)
 {
     if (ir_is_arith(op)) {
@@ -148,8 +164,12 @@ IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands)
         return fold_select(b, operands[0], operands[1], operands[2]);
     if (op == IR_CAST || (op == IR_CAPTURE && operands[0]->is_constant))
         return fold_cast(b, type, operands[0]);
-    if (op == IR_BITCAST && operands[0]->is_constant) {
-        Scalar bits = scalar_bitcast(type, operands[0]->type, operands[0]->constant);
+    if (op == IR_BITCAST)
+        return fold_bitcast(b, type, operands[0]);
+    if (op == IR_LOW_WORD || op == IR_HIGH_WORD)
+        return fold_word(b, op == IR_HIGH_WORD, operands[0]);
+    if (op == IR_FROM_WORDS && operands[0]->is_constant && operands[1]->is_constant) {
+        Scalar bits = {.u = operands[0]->constant.u | operands[1]->constant.u << 32};
         return ir_constant(b->module, type, bits);
     }
     return NULL;

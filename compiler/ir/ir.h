@@ -93,6 +93,9 @@ typedef enum {
 #define IR_DEVICE_OPS(X)                                                                           \
     X(CLEAR,          "clear",          WRITE)   /* private handle: set to zeros                 */\
     X(CAPTURE,        "capture",        NONE)    /* host value -> the same; see below            */\
+    X(LOW_WORD,       "low_word",       NONE)    /* f64 -> u32 of its bits, needing no int64     */\
+    X(HIGH_WORD,      "high_word",      NONE)    /* likewise                                     */\
+    X(FROM_WORDS,     "from_words",     NONE)    /* low u32, high u32 -> f64                     */\
     X(ACCUMULATE,     "accumulate",     WRITE)   /* place, term; see below                       */\
     X(ATOMIC,         "atomic",         WRITE)   /* place, [expected,] value -> old              */\
     X(THREAD,         "thread",         NONE)    /* -> i32                                       */\
@@ -340,6 +343,12 @@ typedef struct {
     bool verify;
 } IrWatch;
 
+// What passes/math_library.h has compiled for a program. The modules of its kernels share it.
+typedef struct {
+    Arena *arena;
+    Map functions[SCALAR_TYPE_COUNT]; // by name
+} IrLibrary;
+
 typedef struct {
     Arena *arena;
     IrFunc *entry;            // takes and yields nothing
@@ -352,6 +361,7 @@ typedef struct {
     uint32_t func_count;
     uint32_t value_count;
     Map constants;
+    IrLibrary *library;
     IrWatch watch;
     const char *violation; // the first broken rule that the watch has found
 } IrModule;

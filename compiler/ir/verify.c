@@ -105,8 +105,6 @@ static void verify_arith(Verifier *v, const IrInst *inst)
         REQUIRE(scalar_is_float(type));
     else if (op != ARITH_EQ && op != ARITH_NE)
         REQUIRE(scalar_is_integer(type) || scalar_is_float(type));
-    if (v->side == SIDE_DEVICE)
-        REQUIRE(type != SCALAR_F64 || !arith_is_transcendental(op));
 }
 
 static void verify_access(Verifier *v, const IrInst *inst)
@@ -242,6 +240,11 @@ static void verify_types(Verifier *v, const IrInst *inst)
         verify_format(v, inst);
     } else if (op == IR_CAST || op == IR_BITCAST || op == IR_CAPTURE) {
         REQUIRE(has_shape(inst, 1, 1) && all_scalars(&inst->operands));
+    } else if (op == IR_LOW_WORD || op == IR_HIGH_WORD) {
+        REQUIRE(has_shape(inst, 1, 1) && is_a(ir_operand(inst, 0), SCALAR_F64));
+    } else if (op == IR_FROM_WORDS) {
+        REQUIRE(has_shape(inst, 2, 1) && is_a(ir_operand(inst, 0), SCALAR_U32) &&
+                is_a(ir_operand(inst, 1), SCALAR_U32));
     } else if (op == IR_SELECT) {
         REQUIRE(has_shape(inst, 3, 1) && is_a(ir_operand(inst, 0), SCALAR_BOOL) &&
                 is_a(ir_operand(inst, 1), ir_result(inst)->type) &&

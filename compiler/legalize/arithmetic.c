@@ -2,20 +2,13 @@
 //
 // What is left: shifts by less than the width; integer division that neither overflows nor has a
 // zero divisor; remainders of unsigned integers only; minimum and maximum of integers only; floats
-// converted to integers of 32 or 64 bits that can hold them; POW of a positive base; ATAN2 off the
-// axes; and for f16 just + - *, signs, comparisons and conversion from and to f32.
+// converted to integers of 32 or 64 bits that can hold them; and for f16 just + - *, signs,
+// comparisons and conversion from and to f32. The functions and float division are math.c's.
 #include <float.h>
 #include <math.h>
 
 #include "ir/shorthand.h"
 #include "legalize/shader.h"
-
-#define PI 3.14159265358979323846
-
-// Past this, tanh rounds to 1 in an f32. Drivers divide exponentials, which overflow soon after.
-#define TANH_SATURATES 9.1
-// Below this, those exponentials cancel, and two terms of the series are better.
-#define TANH_NEARLY_LINEAR 0.04
 
 // A zero that the driver cannot see through.
 static IrValue *hidden_zero(const Shader *s, IrBuilder *b)
@@ -86,17 +79,6 @@ static IrValue *negate_if(IrBuilder *b, IrValue *condition, IrValue *x)
     return ir_select(b, condition, ir_unary(b, IR_NEG, x), x);
 }
 
-// True of -0.0 too. For an f32.
-static IrValue *has_sign_bit(IrBuilder *b, IrValue *x)
-{
-    return ir_binary_int(b, IR_LT, ir_bitcast(b, SCALAR_I32, x), 0);
-}
-
-static IrValue *is_whole(IrBuilder *b, IrValue *x)
-{
-    return ir_binary(b, IR_EQ, ir_unary(b, IR_FLOOR, x), x);
-}
-
 static IrValue *extreme(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
 {
     IrValue *right_wins =
@@ -135,14 +117,16 @@ static IrValue *long_remainder(IrBuilder *b, IrValue *x, IrValue *y)
 static bool scales_exactly(const IrValue *y)
 {
     int exponent;
-    return y->is_constant && frexp(y->constant.f, &exponent) == 0.5 && exponent > 0;
+    return y->is_constant && frexp(y->constant.f, &exponent) == 0.5 && exponent > 0 &&
+           exponent < FLT_MAX_EXP;
 }
 
 static IrValue *remainder_of_magnitudes(const Shader *s, IrBuilder *b, IrValue *x, IrValue *y)
 {
     if (s->options->fast_math || scales_exactly(y)) {
-        IrValue *quotient = ir_unary(b, IR_FLOOR, ir_binary(b, IR_DIV, x, y));
-        return ir_binary(b, IR_SUB, x, ir_binary(b, IR_MUL, quotient, y));
+        IrValue *quotient = scales_exactly(y) ? ir_binary_float(b, IR_MUL, x, 1 / y->constant.f)
+                                              : ir_binary(b, IR_DIV, x, y);
+        return ir_binary(b, IR_SUB, x, ir_binary(b, IR_MUL, ir_unary(b, IR_FLOOR, quotient), y));
     }
     IrValue *is_finite = ir_binary_float(b, IR_LT, x, INFINITY);
     IrValue *undefined = ir_unary(b, IR_NOT, ir_binary(b, IR_AND, is_finite, is_above(b, y, 0)));
@@ -160,63 +144,14 @@ static IrValue *float_remainder(const Shader *s, IrBuilder *b, IrValue *x, IrVal
     return ir_select(b, ir_binary(b, IR_LT, magnitude, modulus), x, rest);
 }
 
-static IrValue *power_of_magnitude(IrBuilder *b, IrValue *x, IrValue *y)
-{
-    IrValue *of_zero = except(b, ir_float_like(b, x, INFINITY), is_above(b, y, 0), 0);
-    IrValue *result = ir_binary(b, IR_POW, x, y);
-    result = ir_select(b, ir_binary_float(b, IR_EQ, x, 0), of_zero, result);
-    result = except(b, result, ir_binary_float(b, IR_EQ, x, 1), 1);
-    return except(b, result, ir_binary_float(b, IR_EQ, y, 0), 1);
-}
-
-static IrValue *power(IrBuilder *b, IrValue *x, IrValue *y)
-{
-    if (y->is_constant && y->constant.f == 2)
-        return ir_binary(b, IR_MUL, x, x);
-    IrValue *result = power_of_magnitude(b, ir_unary(b, IR_ABS, x), y);
-    IrValue *whole = is_whole(b, y);
-    IrValue *even = is_whole(b, ir_binary_float(b, IR_MUL, y, 0.5));
-    IrValue *odd = ir_binary(b, IR_XOR, whole, even);
-    result = negate_if(b, ir_binary(b, IR_AND, odd, has_sign_bit(b, x)), result);
-    IrValue *fractional = ir_unary(b, IR_NOT, whole);
-    IrValue *is_complex = ir_binary(b, IR_AND, fractional, ir_binary_float(b, IR_LT, x, 0));
-    return except(b, result, is_complex, NAN);
-}
-
-static IrValue *hyperbolic_tangent(IrBuilder *b, IrValue *x)
-{
-    IrValue *third_of_square = ir_binary_float(b, IR_MUL, ir_binary(b, IR_MUL, x, x), 1.0 / 3);
-    IrValue *factor = ir_binary(b, IR_SUB, ir_float_like(b, x, 1), third_of_square);
-    IrValue *series = ir_binary(b, IR_MUL, x, factor);
-    IrValue *is_small = ir_binary_float(b, IR_LT, ir_unary(b, IR_ABS, x), TANH_NEARLY_LINEAR);
-    IrValue *result = ir_select(b, is_small, series, ir_unary(b, IR_TANH, x));
-    result = except(b, result, is_above(b, x, TANH_SATURATES), 1);
-    return except(b, result, ir_binary_float(b, IR_LT, x, -TANH_SATURATES), -1);
-}
-
-static IrValue *angle(IrBuilder *b, IrValue *y, IrValue *x)
-{
-    IrValue *is_vertical = ir_binary_float(b, IR_EQ, x, 0);
-    IrValue *is_horizontal = ir_binary_float(b, IR_EQ, y, 0);
-    IrValue *result = ir_binary(b, IR_ATAN2, ir_unary(b, IR_ABS, y), x);
-    result = except(b, result, is_vertical, PI / 2);
-    IrValue *along_axis = except(b, ir_float_like(b, x, 0), has_sign_bit(b, x), PI);
-    result = ir_select(b, is_horizontal, along_axis, result);
-    return negate_if(b, has_sign_bit(b, y), result);
-}
-
 // For an f32 or f64. `y` is null for a unary operation. Gives null if drivers have it right.
 static IrValue *expand_float(const Shader *s, IrBuilder *b, IrOp op, IrValue *x, IrValue *y)
 {
     if (!y)
-        return op == IR_TANH ? hyperbolic_tangent(b, x) : NULL;
+        return NULL;
     if (op == IR_MIN || op == IR_MAX)
         return extreme(b, op, x, y);
-    if (op == IR_REM)
-        return float_remainder(s, b, x, y);
-    if (op == IR_POW)
-        return power(b, x, y);
-    return op == IR_ATAN2 ? angle(b, x, y) : NULL;
+    return op == IR_REM ? float_remainder(s, b, x, y) : NULL;
 }
 
 static bool has_f16_form(IrOp op)

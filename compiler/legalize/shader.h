@@ -5,7 +5,7 @@
 // translate one instruction at a time. What is left at the end is *legal* IR:
 //
 // - Nothing is checked, and every access has one axis and an index that is in range.
-// - Arithmetic stays where every driver agrees: see arithmetic.c.
+// - Arithmetic stays where every driver agrees: see math.c and arithmetic.c.
 // - There is no COPY, CLEAR, ASSERT, ACCUMULATE or TRACE.
 // - THREAD describes one dispatch, not the whole launch, and is never GLOBAL_IDX.
 // - WARP takes 32 bits or an f64, and the only shuffle is SHUFFLE. It and THREAD mean the driver's
@@ -20,7 +20,7 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math;      // the driver may reassociate and fuse float arithmetic
+    bool fast_math;      // the driver may reassociate and fuse floats, and use its own functions
     bool unchecked;      // no index or divisor checks; assertions stay
     bool source_lines;   // the code says which line each instruction comes from
     bool lacks_warp_ids; // the shading language has no THREAD_WARP_ID
@@ -91,7 +91,11 @@ void legalize_traces(Shader *s);
 void legalize_threads(Shader *s);
 void legalize_memory(Shader *s);
 void legalize_warps(Shader *s);
+void legalize_math(Shader *s);
 void legalize_arithmetic(Shader *s);
+
+// cost_size, with the code that legalize_math will put in place of the instruction.
+uint64_t legalize_size(const Shader *s, const IrInst *inst);
 
 // Comes last, since other steps add loops.
 void legalize_loop_cap(Shader *s);

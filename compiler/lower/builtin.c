@@ -95,6 +95,37 @@ static IrValue *lower_high_word(Lowerer *l, const Expr *expr)
                    ir_binary_int(b, IR_SHR, value, is_wide ? 32 : scalar_bits(value->type) - 1));
 }
 
+static IrValue *lower_float_word(Lowerer *l, const Expr *expr)
+{
+    IrValue *value = scalar_operand(l, expr, 0);
+    bool is_high = scalar_operand(l, expr, 1)->constant.u;
+    if (value->type == SCALAR_F32)
+        return is_high ? ir_bitcast(&l->b, SCALAR_U32, value)
+                       : ir_integer(l->module, SCALAR_U32, 0);
+    IrInst *word = ir_emit(&l->b, is_high ? IR_HIGH_WORD : IR_LOW_WORD, value);
+    return ir_add_result(l->module, word, SCALAR_U32, NULL);
+}
+
+static IrValue *lower_from_words(Lowerer *l, const Expr *expr)
+{
+    IrValue *high = scalar_operand(l, expr, 0);
+    IrValue *low = scalar_operand(l, expr, 1);
+    if (width_of(l, expr->type) == SCALAR_F32)
+        return ir_bitcast(&l->b, SCALAR_F32, high);
+    return ir_add_result(l->module, ir_emit(&l->b, IR_FROM_WORDS, low, high), SCALAR_F64, NULL);
+}
+
+static Value lower_select(Lowerer *l, const Expr *expr)
+{
+    IrValue *condition = scalar_operand(l, expr, 0);
+    Value then = lower_expr(l, expr_operand(expr, 1));
+    Value otherwise = lower_expr(l, expr_operand(expr, 2));
+    Value chosen = value_create(l, expr->type);
+    for (size_t i = 0; i < expr->type->leaves.count; i++)
+        chosen.leaves[i] = ir_select(&l->b, condition, then.leaves[i], otherwise.leaves[i]);
+    return chosen;
+}
+
 static IrValue *lower_component_sum(Lowerer *l, const Expr *expr)
 {
     Value vector = lower_expr(l, expr_operand(expr, 0));
@@ -266,6 +297,12 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, lower_component_sum(l, expr));
     case BUILTIN_HIGH_WORD:
         return value_of(l, type, lower_high_word(l, expr));
+    case BUILTIN_FLOAT_WORD:
+        return value_of(l, type, lower_float_word(l, expr));
+    case BUILTIN_FROM_WORDS:
+        return value_of(l, type, lower_from_words(l, expr));
+    case BUILTIN_SELECT:
+        return lower_select(l, expr);
     case BUILTIN_GRAD:
         return lower_grad(l, expr);
     case BUILTIN_SWAP:

@@ -235,6 +235,8 @@ IrModule *lower_program(Arena *arena, Diagnostics *diags, const Program *program
 {
     IrModule *module = arena_new(arena, IrModule);
     module->arena = arena;
+    module->library = arena_new(arena, IrLibrary);
+    module->library->arena = arena;
     size_t count = program->instances.count;
     Lowering shared = {module, diags, arena_array(arena, IrFunc *, count),
                        .kernels = arena_array(arena, IrKernel *, count)};

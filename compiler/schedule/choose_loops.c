@@ -178,7 +178,7 @@ static CodeSummary choose_in_inst(Unroller *u, const IrInst *inst, uint64_t shar
 {
     const Shader *s = u->scheduler->shader;
     FaultCost checks = faults_cost(s, inst);
-    CodeSummary code = {cost_size(inst) + checks.size, (inst->op == IR_IF) + checks.branches,
+    CodeSummary code = {legalize_size(s, inst) + checks.size, (inst->op == IR_IF) + checks.branches,
                         .has_barrier = inst->op == IR_BARRIER,
                         .is_speculable = is_speculable(s, inst)};
     for (size_t k = 0; k < inst->region_count; k++)

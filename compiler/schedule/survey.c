@@ -144,7 +144,8 @@ static void survey_inst(Surveyor *v, const IrInst *inst, Nesting at)
     v->may_fault |= may_fault;
     v->time += at.copies * checks.size;
     survey->size[may_fault ? v->all_axes : axes] += at.copies * checks.size;
-    survey->size[axes] += at.copies * cost_size(inst);
+    uint64_t size = legalize_size(s, inst);
+    survey->size[axes] += at.copies * size;
     add_branches(v, at, axes, checks.branches + (inst->op == IR_IF && !at.is_predicated));
 
     survey->hides_a_loop |=
@@ -155,7 +156,7 @@ static void survey_inst(Surveyor *v, const IrInst *inst, Nesting at)
     if (ir_accesses_buffer(inst))
         survey_buffer_access(v, inst, at);
     else if (inst->op != IR_IF)
-        v->time += at.copies * cost_size(inst);
+        v->time += at.copies * size;
 
     at.axes = axes;
     at.in_branch = true;

@@ -17,6 +17,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     STEP("threads", legalize_threads(s));
     STEP("memory", legalize_memory(s));
     STEP("warps", legalize_warps(s));
+    STEP("math", legalize_math(s));
     STEP("arithmetic", legalize_arithmetic(s));
     if (schedule->is_tuned) {
         STEP("tidy", pass_tidy(s->module, s->func));

@@ -119,7 +119,8 @@ const char *gpuc_feature_name(uint32_t feature);
 
 // All that code generation may know about a device.
 typedef struct {
-    bool software; // the driver runs on the CPU
+    bool software;        // the driver runs on the CPU
+    bool divides_exactly; // its float division and square root are known to round correctly
     uint32_t features;
     uint32_t subgroup_size; // 0 if unknown
     uint32_t max_group_invocations;

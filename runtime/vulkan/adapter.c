@@ -244,6 +244,8 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
     uint64_t bytes = smaller(limits->maxStorageBufferRange, p->maintenance.maxMemoryAllocationSize);
     gpuc_profile profile = {
         .software = p->core.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .divides_exactly = p->driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ||
+                           p->driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER,
         .features = feature_bits(f, p),
         .subgroup_size = p->subgroup.subgroupSize,
         // A kernel that uses warps declares its group as one row.

@@ -14,7 +14,7 @@ static const char KEYWORDS[] =
     "throw true try typeof undefined var void while with yield "
     "BigInt Boolean Infinity Math NaN Number rt";
 
-#define X(name, text, operands, kind, parameters, c, spirv, wgsl, javascript) " " javascript
+#define X(name, text, operands, kind, parameters, c, spirv, wgsl, javascript, ...) " " javascript
 const char JS_HELPERS[] =
     "DeviceArray HostArray bitsOfF32 bitsOfF64 characters checkIndex decimal divisor f16 f32 "
     "f32OfBits f64OfBits fault i8 i16 i32 i64 i64ToF64 low32 magnitude max min modulus mulHigh pad "

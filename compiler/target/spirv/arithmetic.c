@@ -116,6 +116,19 @@ SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst)
     return wrap(w, type, result);
 }
 
+SpvId writer_words(SpirvWriter *w, const IrInst *inst)
+{
+    SpvId pair_type = writer_vector(w, SCALAR_U32, 2);
+    SpvId first = writer_operand(w, inst, 0);
+    if (inst->op == IR_FROM_WORDS) {
+        SpvId high = writer_operand(w, inst, 1);
+        SpvId pair = writer_define(w, SpvOpCompositeConstruct, pair_type, first, high);
+        return writer_compute(w, SpvOpBitcast, SCALAR_F64, pair);
+    }
+    SpvId pair = writer_define(w, SpvOpBitcast, pair_type, first);
+    return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, pair, inst->op == IR_HIGH_WORD);
+}
+
 static SpvId convert_integer(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value)
 {
     if ((scalar_bits(to) == 64) != (scalar_bits(from) == 64))

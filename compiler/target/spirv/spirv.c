@@ -121,6 +121,8 @@ static SpvId write_value(SpirvWriter *w, const IrInst *inst)
         return writer_warp(w, inst);
     if (inst->op == IR_ATOMIC)
         return writer_atomic(w, inst);
+    if (inst->op == IR_LOW_WORD || inst->op == IR_HIGH_WORD || inst->op == IR_FROM_WORDS)
+        return writer_words(w, inst);
     if (inst->op != IR_SELECT && inst->op != IR_CAST && inst->op != IR_BITCAST)
         return 0;
 

@@ -253,6 +253,9 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst)
     case IR_IF:
     case IR_LOOP:
     case IR_YIELD:
+    case IR_LOW_WORD:
+    case IR_HIGH_WORD:
+    case IR_FROM_WORDS:
         IR_NOT_IN_SHADERS
         break;
     }

@@ -1,0 +1,167 @@
+// Replaces the math functions and division by their code in stdlib/math/. Vulkan promises little of
+// a driver's own, and has none but the root for f64.
+//
+// This comes late, so that the proofs, `grad` and the schedule see one pure operation, and cannot
+// turn the branch to a rare path into code that always runs.
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/cost.h"
+#include "analysis/float_bounds.h"
+#include "legalize/shader.h"
+#include "passes/math_library.h"
+#include "passes/passes.h"
+
+enum {
+    // Up to this exponent, repeated multiplication stays within 3 ulp.
+    MAX_MULTIPLIED_POWER = 4,
+    SIZE_OF_DRIVER_FUNCTION = 8,
+};
+
+// An f16 has so few digits that an f32 with any driver's error rounds to the right one.
+static ScalarType working_type(const IrInst *inst)
+{
+    return ir_result(inst)->type == SCALAR_F16 ? SCALAR_F32 : ir_result(inst)->type;
+}
+
+static bool is_math(const IrInst *inst)
+{
+    return ir_is_arith(inst->op) && scalar_is_float(ir_result(inst)->type) &&
+           (inst->op == IR_DIV || arith_is_function((ArithOp)inst->op));
+}
+
+// ---- Products ----------------------------------------------------------------------------------
+
+static bool has_normal_reciprocal(const IrValue *divisor)
+{
+    int exponent;
+    return fabs(frexp(divisor->constant.f, &exponent)) == 0.5 &&
+           abs(exponent - 1) <= scalar_normal_reach(divisor->type);
+}
+
+// Whether it divides by a power of two, or raises to a small whole power.
+static bool is_product(const IrInst *inst)
+{
+    const IrValue *last = vec_last(&inst->operands);
+    if (!last->is_constant)
+        return false;
+    double y = last->constant.f;
+    if (inst->op == IR_POW)
+        return y >= 1 && y <= MAX_MULTIPLIED_POWER && y == floor(y);
+    return inst->op == IR_DIV && has_normal_reciprocal(last);
+}
+
+static IrValue *raise_to(IrBuilder *b, IrValue *x, unsigned exponent)
+{
+    if (exponent == 1)
+        return x;
+    IrValue *half = raise_to(b, x, exponent / 2);
+    IrValue *square = ir_binary(b, IR_MUL, half, half);
+    return exponent % 2 ? ir_binary(b, IR_MUL, square, x) : square;
+}
+
+static IrValue *as_product(IrBuilder *b, const IrInst *inst)
+{
+    IrValue *x = ir_cast(b, working_type(inst), ir_operand(inst, 0));
+    double y = ir_operand(inst, 1)->constant.f;
+    return inst->op == IR_POW ? raise_to(b, x, (unsigned)y) : ir_binary_float(b, IR_MUL, x, 1 / y);
+}
+
+// ---- The library -------------------------------------------------------------------------------
+
+// Whether the driver's operation will do, with at most a few cases set apart.
+static bool is_left_to_driver(const Shader *s, const IrInst *inst)
+{
+    const ShaderOptions *options = s->options;
+    const ArithInfo *info = &ARITH_INFO[inst->op];
+    ScalarType type = ir_result(inst)->type;
+    if (inst->op == IR_DIV || inst->op == IR_SQRT)
+        return options->fast_math || options->profile.divides_exactly || type == SCALAR_F16;
+    return options->fast_math && type != SCALAR_F64 && *info->in_wgsl != '\0';
+}
+
+// Null if the operation stays as it is.
+static const IrFunc *replacement(const Shader *s, const IrInst *inst)
+{
+    bool is_drivers = is_left_to_driver(s, inst);
+    if (is_drivers && !arith_is_transcendental((ArithOp)inst->op))
+        return NULL;
+    return math_library_find(s->module, (ArithOp)inst->op, is_drivers ? "fast" : "accurate",
+                             working_type(inst));
+}
+
+// The library's differences are exact only as they are written. WGSL has no other way to say so
+// than to hide each result, so products are marked only if the driver would be free with them.
+static void keep_rounding(const Shader *s, const IrInst *previous, const IrInst *end)
+{
+    const IrRegion *region = end->parent;
+    for (IrInst *inst = previous ? previous->next : region->first; inst != end;
+         inst = ir_next(region, inst)) {
+        bool is_marked = inst->op == IR_ADD || inst->op == IR_SUB ||
+                         (s->options->fast_math && (inst->op == IR_MUL || inst->op == IR_DIV));
+        if (is_marked && scalar_is_float(ir_result(inst)->type))
+            inst->facts |= FACT_ROUNDED_AS_WRITTEN;
+    }
+}
+
+static IrValue *expand(const Shader *s, IrBuilder *b, const IrInst *inst, const IrFunc *func)
+{
+    ScalarType type = working_type(inst);
+    IrValue *arguments[4];
+    size_t count = inst->operands.count;
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = ir_cast(b, type, ir_operand(inst, i));
+    // A function may go on to take bounds on its first operand, and leave out what they exclude.
+    FloatBounds bounds = float_bounds(ir_operand(inst, 0));
+    arguments[count] = ir_constant(b->module, type, (Scalar){.f = bounds.least});
+    arguments[count + 1] = ir_constant(b->module, type, (Scalar){.f = bounds.most});
+
+    const IrInst *previous = inst->previous;
+    IrValue *result = math_library_inline(b, func, arguments).items[0];
+    if (!is_left_to_driver(s, inst))
+        keep_rounding(s, previous, inst);
+    return result;
+}
+
+static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
+{
+    if (!is_math(inst))
+        return;
+    const IrFunc *func = is_product(inst) ? NULL : replacement(s, inst);
+    if (!func && !is_product(inst))
+        return;
+    IrValue *result = func ? expand(s, b, inst, func) : as_product(b, inst);
+    shader_replace(inst, ir_cast(b, ir_result(inst)->type, result));
+}
+
+static bool calls_library(const Shader *s)
+{
+    IR_FOR_EACH (inst, s->func->body) {
+        if (is_math(inst) && !is_product(inst) && replacement(s, inst))
+            return true;
+    }
+    return false;
+}
+
+void legalize_math(Shader *s)
+{
+    bool has_constants_to_fold = calls_library(s);
+    shader_rewrite(s, lower_instruction);
+    if (has_constants_to_fold)
+        pass_tidy(s->module, s->func);
+}
+
+uint64_t legalize_size(const Shader *s, const IrInst *inst)
+{
+    if (!is_math(inst))
+        return cost_size(inst);
+    if (is_product(inst))
+        return 1;
+    const IrFunc *func = replacement(s, inst);
+    if (!func)
+        return arith_is_transcendental((ArithOp)inst->op) ? SIZE_OF_DRIVER_FUNCTION : 1;
+    uint64_t size = 0;
+    IR_FOR_EACH (step, func->body)
+        size += step->op != IR_YIELD && step->op != IR_CAST && step->op != IR_BITCAST;
+    return size;
+}
