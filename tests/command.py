@@ -244,6 +244,12 @@ class Report(CommandTest):
             "<stdin>:5: forall runs on the host, in order",
         ])
 
+    def test_lists_the_overflow_checks_that_ranges_leave(self) -> None:
+        source = ("gpu var xs = Array<int, 1000>()\n"
+                  "forall i in 0..1000\n    xs[i] = i * i - i + xs[i] + ((xs[i] * 7) & 15)\n")
+        self.assertIn("  overflow checks left: 2\n    line 3: i * i - i + xs[i]\n",
+                      self.gpuc("check --report -", stdin=source).stdout)
+
     PRODUCT = ("gpu let a = Array<f32, 2048, 2048>()\ngpu var c = Array<f32, 2048, 2048>()\n"
                "forall x, y in 0..2048, 0..2048\n    var sum = 0.0\n"
                "    for k in 0..2048: sum += a[y, k] * a[k, x]\n    c[y, x] = sum\n")

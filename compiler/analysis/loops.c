@@ -1,5 +1,7 @@
 #include "analysis/loops.h"
 
+#include <stdlib.h>
+
 #include "analysis/interval.h"
 
 enum {
@@ -229,4 +231,12 @@ static TripCount count_trips(const IrInst *loop, unsigned *fuel)
 TripCount loop_trip_count(const IrInst *loop)
 {
     return count_trips(loop, &(unsigned){FUEL});
+}
+
+// Only a counter that takes single steps is sure to meet its end before it wraps.
+bool loop_is_sure_to_end(const IrInst *loop)
+{
+    LoopCounter counter;
+    return loop_trip_count(loop).is_bounded ||
+           (loop_counter(loop, &counter) && !counter.includes_end && llabs(counter.step) == 1);
 }

@@ -84,4 +84,6 @@ bool loop_constant_trips(const LoopCounter *counter, uint64_t *trips);
 // From such a counter, or else from IrInst.max_trips.
 TripCount loop_trip_count(const IrInst *loop);
 
+bool loop_is_sure_to_end(const IrInst *loop);
+
 #endif

@@ -78,6 +78,10 @@ void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context);
 // A polynomial that equals the value here. It lasts until the next instruction.
 Poly ranges_exact(Ranges *ranges, IrValue *value);
 
+// The same, or a lost polynomial where that would take a new atom. Such an atom stands for the
+// value from then on, and hides from later proofs what it is made of.
+Poly ranges_peek(Ranges *ranges, IrValue *value);
+
 // Whether the index on one axis of an access is certainly inside the array. Either way `*index`
 // equals it.
 bool ranges_index_is_inside(Ranges *ranges, const IrInst *access, size_t axis, Poly *index);

@@ -106,20 +106,26 @@ static Poly turn_into_type(Ranges *r, Poly poly, ScalarType type)
     return poly_shift(&r->scratch, poly, (int64_t)shift);
 }
 
+Poly ranges_peek(Ranges *r, IrValue *value)
+{
+    Atom *wrapped = value_info(r, value)->wrapped;
+    if (wrapped)
+        return try_unwrap(r, wrapped, 0) ? wrapped->unwrapped : facts_poly(&r->facts, wrapped);
+    Poly poly = value_congruent(r, value);
+    if (interval_contains(interval_of_type(value->type), facts_range(&r->facts, poly)))
+        return poly;
+    Poly turned = turn_into_type(r, poly, value->type);
+    return facts_prove_within(&r->facts, turned, interval_of_type(value->type)) ? turned
+                                                                                : POLY_LOST;
+}
+
 Poly ranges_exact(Ranges *r, IrValue *value)
 {
+    Poly poly = ranges_peek(r, value);
+    if (!poly.lost)
+        return poly;
     ValueInfo *info = value_info(r, value);
-    if (!info->wrapped) {
-        Poly poly = value_congruent(r, value);
-        if (interval_contains(interval_of_type(value->type), facts_range(&r->facts, poly)))
-            return poly;
-        Poly turned = turn_into_type(r, poly, value->type);
-        if (facts_prove_within(&r->facts, turned, interval_of_type(value->type)))
-            return turned;
-        info->wrapped = new_wrapped(r, value, poly);
-    } else if (try_unwrap(r, info->wrapped, 0)) {
-        return info->wrapped->unwrapped;
-    }
+    info->wrapped = new_wrapped(r, value, value_congruent(r, value));
     return facts_poly(&r->facts, info->wrapped);
 }
 

@@ -67,6 +67,19 @@ Scalar scalar_lowest(ScalarType type)
     return (Scalar){.u = scalar_is_signed(type) ? ~scalar_highest(type).u : 0};
 }
 
+bool scalar_fits(ScalarType to, ScalarType from, Scalar value)
+{
+    if (scalar_is_signed(from) && value.i < 0)
+        return value.i >= scalar_lowest(to).i;
+    return value.u <= scalar_highest(to).u;
+}
+
+bool scalar_holds(ScalarType to, ScalarType from)
+{
+    return scalar_fits(to, from, scalar_lowest(from)) &&
+           scalar_fits(to, from, scalar_highest(from));
+}
+
 int scalar_normal_reach(ScalarType type)
 {
     return type == SCALAR_F64 ? 1022 : type == SCALAR_F32 ? 126 : 14;

@@ -68,6 +68,10 @@ ScalarType scalar_integer(unsigned bits, bool is_signed);
 Scalar scalar_lowest(ScalarType type);
 Scalar scalar_highest(ScalarType type);
 
+// Whether one value of the integer type `from` is also one of `to`, and whether all of them are.
+bool scalar_fits(ScalarType to, ScalarType from, Scalar value);
+bool scalar_holds(ScalarType to, ScalarType from);
+
 // The largest n for which both 2^n and 2^-n are normal numbers of a float type.
 int scalar_normal_reach(ScalarType type);
 

@@ -125,15 +125,13 @@ static Expr *check_sum(Checker *c, const MethodUse *use)
     const Type *component = type_component(use->element);
     if (!needs_numbers(c, use, component))
         return c->error;
-    bool is_wide = scalar_bits(component->widths[SIDE_DEVICE]) == 64;
+    bool is_wide = scalar_bits(component->widths[WIDTHS_OF_DEVICE]) == 64;
     const Type *total = is_wide                    ? component
                         : type_is_float(component) ? c->types.real
                                                    : c->types.integer;
     const Type *result = type_is_float(component) ? result_type(c, component) : total;
-    if (use->element->kind == TYPE_VECTOR) {
-        total = type_vector(&c->types, total, use->element->fields.count);
-        result = type_vector(&c->types, result, use->element->fields.count);
-    }
+    total = type_like(&c->types, use->element, total);
+    result = type_like(&c->types, use->element, result);
     Span span = use->call->span;
     Expr *sum = call_for(c, use, "combine", expr_zero(c, total, span),
                          operator_closure(c, ARITH_ADD, span));
@@ -177,8 +175,8 @@ static const Type *carried_type(Checker *c, const MethodUse *use, const Callable
             ->type;
     bool widens = type_is_number(carried) && !type_is(element, SCALAR_I64) &&
                   (type_is(carried, SCALAR_F64) ||
-                   (type_is_integer(carried) && scalar_bits(carried->widths[SIDE_HOST]) >
-                                                    scalar_bits(element->widths[SIDE_HOST])));
+                   (type_is_integer(carried) && scalar_bits(carried->widths[WIDTHS_OF_HOST]) >
+                                                    scalar_bits(element->widths[WIDTHS_OF_HOST])));
     return widens ? carried : element;
 }
 
@@ -221,7 +219,7 @@ static Expr *check_sort(Checker *c, const MethodUse *use)
 {
     if (!needs_numbers(c, use, use->element))
         return c->error;
-    ScalarType width = use->element->widths[use->parallel ? SIDE_DEVICE : SIDE_HOST];
+    ScalarType width = use->element->widths[use->parallel ? WIDTHS_OF_DEVICE : WIDTHS_OF_HOST];
     unsigned key_bits = width == SCALAR_F16 ? 32 : scalar_bits(width);
     return call_for(c, use, use->name, constant_integer(c, key_bits, use->call->span), NULL);
 }

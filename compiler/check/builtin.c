@@ -127,6 +127,17 @@ static Expr *check_word(Checker *c, const AstExpr *call, const BuiltinFunction *
     return expr_builtin_of(c, entry->kind, c->types.sized[SCALAR_U32], call->span, value);
 }
 
+// Lets an `int` wrap at 32 bits, and leaves any other value alone.
+static Expr *check_wrapped(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    Expr *value = check_value(c, ast_operand(call, 1), NULL);
+    if (type_component(value->type) != c->types.integer)
+        return value;
+    const Type *words = type_like(&c->types, value->type, c->types.sized[SCALAR_I32]);
+    return convert(c, convert(c, value, words), value->type);
+}
+
 // ---- For stdlib/math/ --------------------------------------------------------------------------
 
 static Expr *check_bits_in(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -208,6 +219,7 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"component_sum", check_library_primitive, 1, 1, false, BUILTIN_COMPONENT_SUM, 0},
     {"low_word", check_word, 1, 1, .detail = 0},
     {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},
+    {"wrapped", check_wrapped, 1, 1, .detail = 0},
     {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},
     {"low_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, false},

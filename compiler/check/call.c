@@ -122,6 +122,7 @@ Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span
     if (!callee || !function_require(c, callee, span))
         return c->error;
 
+    c->body->uses_f64 |= callee->uses_f64;
     const Instance *instance = &callee->instance;
     Expr *call = expr_create(c, EXPR_CALL, is_kernel ? c->types.kernel : instance->result, span);
     call->callee = instance;

@@ -33,19 +33,16 @@ size_t try_usage(Checker *c, const AstFunction *function, FunctionUsage usage)
 {
     Diagnostics *real = c->diags;
     Diagnostics trial = {.arena = real->arena, .sources = real->sources};
-    size_t kept = c->specializations.count;
     c->diags = &trial;
+    Checkpoint start = checkpoint_here(c);
     check_as_used(c, function, usage);
+    size_t errors = trial.error_count, reported = trial.list.count;
+    if (reported > 0)
+        checkpoint_rewind(c, start);
     c->diags = real;
-
-    if (trial.list.count > 0) {
-        while (c->specializations.count > kept)
-            vec_pop(&c->specializations)->discarded = true;
-        c->next_unchecked = kept;
-    }
-    if (trial.error_count == 0 && trial.list.count > 0)
+    if (errors == 0 && reported > 0)
         check_as_used(c, function, usage);
-    return trial.error_count;
+    return errors;
 }
 
 // Nothing says on which side it is meant to run, so it is wrong only if it is wrong on every one.

@@ -93,6 +93,7 @@ typedef struct Specialization {
     size_t chain;    // callers whose checking or generic arguments led here
     bool is_special; // whether a mistake in it may be the call's fault
     bool has_result_space;
+    bool uses_f64;
     bool takes_command_line; // it is `main`, and has its parameters from there
     bool discarded;
     CheckState progress;
@@ -151,6 +152,8 @@ struct Body {
     Module *module;
     Generics generics;
     Context context;
+    Widths widths;
+    bool uses_f64;        // so a kernel needs WIDTHS_WITH_F64
     bool narrow_literals; // a float literal is an f32
     bool in_gpu_initializer;
     bool in_region;
@@ -194,7 +197,7 @@ static inline Side checker_side(const Checker *c)
 // What a number's type is on the side being checked.
 static inline ScalarType width_here(const Checker *c, const Type *number)
 {
-    return number->widths[checker_side(c)];
+    return number->widths[c->body->widths];
 }
 
 static inline bool on_device(const Checker *c)
@@ -404,6 +407,8 @@ Expr *constant_sized(Checker *c, const Type *type, Scalar value, Span span);
 Expr *constant_reuse(Checker *c, const Expr *constant, Span span);
 Expr *constant_convert(Checker *c, Expr *constant, const Type *type);
 Expr *constant_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+Expr *constant_mixed_arith(Checker *c, ArithOp op, Expr *left, Expr *right, const Type *type,
+                           Span span);
 
 // Refuses those of Body.wide_constants, from `first` on, that met no type wide enough for them.
 void constants_settle(Checker *c, size_t first);
@@ -425,7 +430,8 @@ static inline bool is_integer_literal(const Expr *expr)
 
 // ---- convert.c ---------------------------------------------------------------------------------
 
-// Equal, or on the device differing only as `float` does from `f32`.
+// Equal, or differing only as `float` does from `f32`: in a buffer, and in the code at hand.
+bool types_agree_in_buffers(const Type *a, const Type *b);
 bool types_agree(const Checker *c, const Type *a, const Type *b);
 bool type_converts(const Checker *c, const Type *from, const Type *to);
 bool expr_converts(const Checker *c, const Expr *expr, const Type *to);
@@ -436,19 +442,34 @@ bool shapes_may_agree(Shape a, Shape b);
 // Any number to any other, or a vector's components.
 Expr *convert(Checker *c, Expr *expr, const Type *type);
 
+// Between integers: a value that would change is an error or a fault.
+Expr *convert_if_it_fits(Checker *c, Expr *integer, const Type *type);
+
+// As the language does where there is no `as`. The types must convert.
+Expr *convert_implicitly(Checker *c, Expr *expr, const Type *type);
+
 // An implicit conversion, or a report.
 Expr *coerce(Checker *c, Expr *expr, const Type *type);
 Expr *check_as(Checker *c, const AstExpr *node, const Type *type);
 Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted);
-
-// Any integer as an `int`, for a size or a bound.
-Expr *exact_int(Checker *c, Expr *integer);
 
 // The array as a `type`, with a run-time check of each size in `sizes`.
 Expr *reshape(Checker *c, Expr *array, const Type *type, const Sizes *sizes);
 
 // The value with the run-time sizes of `model`, an array variable of the same type.
 Expr *reshape_like(Checker *c, Expr *value, Expr *model);
+
+// ---- integer.c ---------------------------------------------------------------------------------
+
+// An 8- or 16-bit integer, or a vector of them, as `int`. Anything else stays as it is.
+Expr *promote(Checker *c, Expr *expr);
+
+// Whether its type, or the way in which it is written, shows that every value fits.
+bool integer_always_fits(const Expr *expr, ScalarType type);
+
+// The second gives null if the operands' types do not combine.
+Expr *integer_comparison(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+Expr *integer_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
 
 // ---- expr.c, operator.c, access.c, construct.c, format.c ---------------------------------------
 
@@ -518,6 +539,17 @@ Specialization *specialization_create(Checker *c, const Callable *callable, Cont
 // False after a report.
 bool function_require(Checker *c, Specialization *function, Span call);
 void functions_finish(Checker *c);
+
+// For code that may have to be checked again in another way. Rewinding takes back its diagnostics
+// and the instances that it made.
+typedef struct {
+    size_t diagnostics;
+    size_t specializations;
+} Checkpoint;
+
+Checkpoint checkpoint_here(const Checker *c);
+void checkpoint_rewind(Checker *c, Checkpoint checkpoint);
+
 void check_script(Checker *c);
 const Symbol *main_symbol(const Checker *c); // null unless the program has a `fn main`
 

@@ -1,19 +1,21 @@
 // Constant expressions. The checker alone decides what is constant; later folding changes no rule.
 //
-// An adaptable constant carries two values (see Constant). Every other one has the value that its
-// type has on the side where it stands, in both fields.
+// An `int` has its 64-bit value on both sides, and the device refuses one that does not fit. An
+// adaptable float carries two values; see Constant.
 #include <inttypes.h>
 
 #include "check/checker.h"
 
-static bool fits_32_bits(Scalar value)
+static ScalarType width_of_constant(const Checker *c, const Type *type)
 {
-    return value.i >= INT32_MIN && value.i <= INT32_MAX;
+    return type == c->types.integer ? SCALAR_I64 : width_here(c, type);
 }
 
 static Expr *create(Checker *c, const Type *type, Constant constant, Span span)
 {
     Expr *expr = expr_create(c, EXPR_CONSTANT, type, span);
+    constant.too_wide =
+        type == c->types.integer && !scalar_fits(SCALAR_I32, SCALAR_I64, constant.wide);
     expr->constant = constant;
     if (constant.too_wide && on_device(c))
         vec_push(c->arena, &c->body->wide_constants, expr);
@@ -23,17 +25,15 @@ static Expr *create(Checker *c, const Type *type, Constant constant, Span span)
 // Its value has gone into another constant, so it will never have to fit the device's `int`.
 static Constant consume(Expr *expr)
 {
-    Constant constant = expr->constant;
     expr->constant.too_wide = false;
-    return constant;
+    return expr->constant;
 }
 
 Expr *constant_integer(Checker *c, int64_t value, Span span)
 {
     Scalar wide = {.i = value};
-    Constant constant = {wide, scalar_normalize(SCALAR_I32, wide), .adaptable = true,
-                         .literal = true, .too_wide = !fits_32_bits(wide)};
-    return create(c, c->types.integer, constant, span);
+    return create(c, c->types.integer, (Constant){wide, wide, .adaptable = true, .literal = true},
+                  span);
 }
 
 Expr *constant_real(Checker *c, double value, Span span)
@@ -47,7 +47,7 @@ Expr *constant_real(Checker *c, double value, Span span)
 
 Expr *constant_sized(Checker *c, const Type *type, Scalar value, Span span)
 {
-    value = scalar_normalize(width_here(c, type), value);
+    value = scalar_normalize(width_of_constant(c, type), value);
     return create(c, type, (Constant){.wide = value, .narrow = value}, span);
 }
 
@@ -63,29 +63,17 @@ Expr *constant_reuse(Checker *c, const Expr *constant, Span span)
     return use;
 }
 
-// Whether arithmetic on literals would have been done in 32 bits had it been left to run time.
-static bool computes_narrow(const Checker *c, const Expr *constant)
-{
-    return scalar_bits(width_here(c, constant->type)) == 32;
-}
-
 Expr *constant_convert(Checker *c, Expr *constant, const Type *type)
 {
-    Side side = checker_side(c);
-    ScalarType to = type->widths[side];
-    ScalarType from = constant->type->widths[side];
+    ScalarType to = width_of_constant(c, type);
+    ScalarType from = width_of_constant(c, constant->type);
     Constant source = consume(constant);
-    Scalar value = source.wide;
-    if (source.adaptable) {
-        bool is_float = scalar_is_float(from);
-        bool wants_all = scalar_is_float(to) ? to == SCALAR_F64 || !is_float
-                                             : !is_float && scalar_bits(to) == 64;
-        if (computes_narrow(c, constant) && !wants_all && !source.too_wide)
-            value = source.narrow;
-        else
-            from = is_float ? SCALAR_F64 : SCALAR_I64;
-    }
-    Expr *result = constant_sized(c, type, scalar_cast(to, from, value, side), constant->span);
+    bool wants_all = source.adaptable && from == SCALAR_F32 && to == SCALAR_F64;
+    Scalar value = scalar_bits(from) == 64 || wants_all ? source.wide : source.narrow;
+    // A float saturates at the limits that an `int` has on this side.
+    value =
+        scalar_cast(scalar_is_float(from) ? width_here(c, type) : to, from, value, checker_side(c));
+    Expr *result = constant_sized(c, type, value, constant->span);
     result->constant.overflowed = source.overflowed;
     return result;
 }
@@ -103,20 +91,6 @@ static bool overflows(ArithOp op, int64_t left, int64_t right)
     return negates && left == INT64_MIN;
 }
 
-static Constant adaptable_arith(ArithOp op, bool is_float, Constant left, Constant right)
-{
-    Constant result = {.adaptable = true, .literal = op == ARITH_NEG && left.literal};
-    result.wide = scalar_arith(op, is_float ? SCALAR_F64 : SCALAR_I64, left.wide, right.wide);
-    if (left.too_wide || right.too_wide || (result.literal && !is_float)) {
-        result.narrow = scalar_normalize(SCALAR_I32, result.wide);
-        result.too_wide = !fits_32_bits(result.wide);
-    } else {
-        result.narrow =
-            scalar_arith(op, is_float ? SCALAR_F32 : SCALAR_I32, left.narrow, right.narrow);
-    }
-    return result;
-}
-
 Expr *constant_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
     const Type *type = left->type;
@@ -125,23 +99,41 @@ Expr *constant_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
         left = constant_convert(c, left, type);
         right = constant_convert(c, right, type);
     }
-    Constant a = left->constant;
-    Constant b = consume(right);
-    consume(left);
-
-    bool is_float = type_is_float(type);
-    Constant result = {0};
-    if (a.adaptable && !arith_is_comparison(op)) {
-        result = adaptable_arith(op, is_float, a, b);
-    } else if (a.adaptable && !(is_float && computes_narrow(c, left))) {
-        result.wide = result.narrow =
-            scalar_arith(op, is_float ? SCALAR_F64 : SCALAR_I64, a.wide, b.wide);
+    Constant a = consume(left), b = consume(right);
+    ScalarType width = width_of_constant(c, type);
+    Constant result = {.adaptable = a.adaptable && !arith_is_comparison(op),
+                       .literal = op == ARITH_NEG && a.literal};
+    if (result.adaptable && scalar_is_float(width)) {
+        result.wide = scalar_arith(op, SCALAR_F64, a.wide, b.wide);
+        result.narrow = scalar_arith(op, SCALAR_F32, a.narrow, b.narrow);
     } else {
-        result.wide = result.narrow = scalar_arith(op, width_here(c, type), a.narrow, b.narrow);
+        result.wide = result.narrow = scalar_bits(width) == 64
+                                          ? scalar_arith(op, width, a.wide, b.wide)
+                                          : scalar_arith(op, width, a.narrow, b.narrow);
     }
     result.overflowed = a.overflowed || b.overflowed ||
                         (type == c->types.integer && overflows(op, a.wide.i, b.wide.i));
     return create(c, arith_is_comparison(op) ? c->types.sized[SCALAR_BOOL] : type, result, span);
+}
+
+// No type holds both values, so the signed one is negative, and the lesser.
+Expr *constant_mixed_arith(Checker *c, ArithOp op, Expr *left, Expr *right, const Type *type,
+                           Span span)
+{
+    bool is_left_less = scalar_is_signed(left->type->widths[WIDTHS_OF_HOST]);
+    Scalar a = consume(left).wide, b = consume(right).wide;
+    if (arith_is_comparison(op)) {
+        bool holds = op == ARITH_NE || (op != ARITH_EQ && is_left_less);
+        return constant_sized(c, c->types.sized[SCALAR_BOOL], (Scalar){.u = holds}, span);
+    }
+    if (op == ARITH_MIN || op == ARITH_MAX)
+        return constant_sized(c, type, (op == ARITH_MIN) == is_left_less ? a : b, span);
+    Scalar *negative = is_left_less ? &a : &b;
+    negative->u = 0 - negative->u;
+    Scalar result = scalar_arith(op, SCALAR_U64, a, b);
+    if (op == ARITH_DIV || is_left_less)
+        result.u = 0 - result.u;
+    return constant_sized(c, type, result, span);
 }
 
 void constants_settle(Checker *c, size_t first)

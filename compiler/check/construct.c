@@ -53,7 +53,7 @@ static Expr *infer_array(Checker *c, const AstExpr *node)
                        ? report_fix(c, "write all as floats (`2.0`) or all as integers")
                        : c->error;
         }
-        expr_add(c, array, convert(c, element, first->type));
+        expr_add(c, array, convert_implicitly(c, element, first->type));
     }
     return checked_for_side(c, array);
 }

@@ -11,15 +11,18 @@ static bool shapes_agree(Shape a, Shape b)
            memcmp(a.sizes, b.sizes, a.axes * sizeof *a.sizes) == 0;
 }
 
+bool types_agree_in_buffers(const Type *a, const Type *b)
+{
+    if (a == b || a->kind != b->kind)
+        return a == b;
+    if (a->element)
+        return shapes_agree(a->shape, b->shape) && types_agree_in_buffers(a->element, b->element);
+    return type_is_float(a) && a->widths[WIDTHS_OF_DEVICE] == b->widths[WIDTHS_OF_DEVICE];
+}
+
 bool types_agree(const Checker *c, const Type *a, const Type *b)
 {
-    if (a == b)
-        return true;
-    if (!on_device(c) || a->kind != b->kind)
-        return false;
-    if (a->element)
-        return shapes_agree(a->shape, b->shape) && types_agree(c, a->element, b->element);
-    return type_is_float(a) && a->widths[SIDE_DEVICE] == b->widths[SIDE_DEVICE];
+    return c->body->widths == WIDTHS_OF_DEVICE ? types_agree_in_buffers(a, b) : a == b;
 }
 
 static bool number_converts(const Type *from, const Type *to)
@@ -29,7 +32,7 @@ static bool number_converts(const Type *from, const Type *to)
     if (from == to || type_is_unsized(from) || type_is_unsized(to))
         return true;
     return !type_is(from, SCALAR_F16) &&
-           scalar_bits(to->widths[SIDE_HOST]) >= scalar_bits(from->widths[SIDE_HOST]);
+           scalar_bits(to->widths[WIDTHS_OF_HOST]) >= scalar_bits(from->widths[WIDTHS_OF_HOST]);
 }
 
 bool shapes_may_agree(Shape a, Shape b)
@@ -77,6 +80,28 @@ Expr *convert(Checker *c, Expr *expr, const Type *type)
     return converted;
 }
 
+Expr *convert_if_it_fits(Checker *c, Expr *integer, const Type *type)
+{
+    ScalarType width = type_component(type)->widths[WIDTHS_OF_HOST];
+    if (is_error(integer) || integer_always_fits(integer, width))
+        return convert(c, integer, type);
+    if (!is_constant(integer))
+        return expr_builtin_of(c, BUILTIN_FIT, type, integer->span, integer);
+    integer->constant.too_wide = false;
+    report(c, DIAG_LITERAL_TOO_LARGE, integer->span, "`%s` does not fit %s",
+           excerpt(c, integer->span), type->name);
+    return report_fix(c, "use a wider type, or keep only its low bits with `%s as %s`",
+                      excerpt_as_operand(c, integer->span), type->name);
+}
+
+// Narrower and unsigned types are for pixels and bit patterns, which are meant to wrap.
+Expr *convert_implicitly(Checker *c, Expr *expr, const Type *type)
+{
+    bool must_fit =
+        type_component(expr->type) == c->types.integer && type_is(type_component(type), SCALAR_I32);
+    return must_fit ? convert_if_it_fits(c, expr, type) : convert(c, expr, type);
+}
+
 Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
 {
     report(c, DIAG_TYPE_MISMATCH, found->span, "expected %s, found %s", wanted->name,
@@ -105,23 +130,13 @@ Expr *coerce(Checker *c, Expr *expr, const Type *type)
         return c->error;
     if (!expr_converts(c, expr, type))
         return report_mismatch(c, expr, type);
-    return type->kind == TYPE_ARRAY ? reshape(c, expr, type, &(Sizes){0}) : convert(c, expr, type);
+    return type->kind == TYPE_ARRAY ? reshape(c, expr, type, &(Sizes){0})
+                                    : convert_implicitly(c, expr, type);
 }
 
 Expr *check_as(Checker *c, const AstExpr *node, const Type *type)
 {
     return coerce(c, check_value(c, node, type), type);
-}
-
-Expr *exact_int(Checker *c, Expr *integer)
-{
-    const Type *type = integer->type;
-    ScalarType width = width_here(c, type);
-    ScalarType target = width_here(c, c->types.integer);
-    if (is_error(integer) || scalar_highest(width).u <= scalar_highest(target).u ||
-        (is_constant(integer) && integer->constant.wide.u <= scalar_highest(target).u))
-        return convert(c, integer, c->types.integer);
-    return expr_builtin_of(c, BUILTIN_EXACT_INT, c->types.integer, integer->span, integer);
 }
 
 Expr *reshape(Checker *c, Expr *array, const Type *type, const Sizes *sizes)

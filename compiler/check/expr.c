@@ -81,10 +81,18 @@ static Expr *check_cast(Checker *c, const AstExpr *node)
     return value;
 }
 
-// The type of the first arm decides, unless it is a literal that needs the other's or the hint's.
-static const Type *conditional_type(const Checker *c, const Expr *then, const Expr *otherwise,
-                                    const Type *hint)
+// The type of the first arm decides, unless that would narrow the other, or it is a literal that
+// needs the other's type or the hint's.
+static const Type *conditional_type(Checker *c, Expr *then, const Expr *otherwise, const Type *hint)
 {
+    const Type *second = type_component(otherwise->type);
+    if (type_is_integer(type_component(then->type)) && type_is_integer(second) &&
+        !integer_always_fits(otherwise, width_here(c, type_component(then->type)))) {
+        const Type *first = promote(c, then)->type;
+        bool is_wide = scalar_bits(second->widths[WIDTHS_OF_DEVICE]) == 64;
+        if (first != then->type || (is_wide && type_is_unsized(type_component(first))))
+            return is_wide ? type_like(&c->types, first, second) : first;
+    }
     if (is_integer_literal(then) && type_is_float(otherwise->type))
         return otherwise->type;
     if (!on_device(c) || !is_adaptable(then))
@@ -92,7 +100,7 @@ static const Type *conditional_type(const Checker *c, const Expr *then, const Ex
     const Type *other = is_adaptable(otherwise) ? hint : otherwise->type;
     if (!other || !type_is_number(other) || !expr_converts(c, then, other))
         return then->type;
-    bool needs_it = then->constant.too_wide || scalar_bits(other->widths[SIDE_DEVICE]) == 64 ||
+    bool needs_it = then->constant.too_wide || scalar_bits(other->widths[WIDTHS_OF_DEVICE]) == 64 ||
                     (is_adaptable(otherwise) && otherwise->constant.too_wide) ||
                     type_is(other, SCALAR_F16);
     return needs_it ? other : then->type;
@@ -146,10 +154,8 @@ static Expr *report_too_deep(Checker *c, Span span)
                   "expressions nest too deeply here, counting those of the calls that lead here");
 }
 
-Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
+static Expr *check_by_kind(Checker *c, const AstExpr *node, const Type *hint)
 {
-    if (guard_is_too_deep(c->arena->guard))
-        return report_too_deep(c, node->span);
     switch (node->kind) {
     case AST_INTEGER:
         return constant_integer(c, node->integer, node->span);
@@ -194,6 +200,15 @@ Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
         break;
     }
     return report(c, DIAG_ARGUMENT_COUNT, node->span, "this call takes no named arguments");
+}
+
+Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
+{
+    if (guard_is_too_deep(c->arena->guard))
+        return report_too_deep(c, node->span);
+    Expr *expr = check_by_kind(c, node, hint);
+    c->body->uses_f64 |= type_is(type_component(expr->type), SCALAR_F64) && !is_constant(expr);
+    return expr;
 }
 
 Expr *check_value(Checker *c, const AstExpr *node, const Type *hint)

@@ -29,7 +29,9 @@ static void check_kernel_body(Checker *c, const AstStmt *node, DeviceLoop *loop,
     Body *body = c->body;
     ScopeMark scope = scope_open(c);
     body->context = IN_FORALL;
-    body->narrow_literals = true;
+    body->widths = loop->widths;
+    body->uses_f64 = false;
+    body->narrow_literals = loop->widths == WIDTHS_OF_DEVICE;
     if (frame)
         local_reveal(c, frame);
     for (size_t axis = 0; axis < loop->axes; axis++) {
@@ -38,6 +40,7 @@ static void check_kernel_body(Checker *c, const AstStmt *node, DeviceLoop *loop,
     }
     check_block(c, &node->body, &loop->body, false);
     body->context = IN_HOST;
+    body->widths = WIDTHS_OF_HOST;
     body->narrow_literals = false;
     scope_close(c, scope);
 }
@@ -47,6 +50,7 @@ const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *fr
     DeviceLoop *loop = arena_new(c->arena, DeviceLoop);
     loop->axes = node->loop.variables.count;
     loop->promised = node->loop.independent;
+    loop->widths = WIDTHS_OF_DEVICE;
     for (size_t axis = 0; axis < loop->axes; axis++)
         loop->ranges[axis] = check_range(c, node->loop.ranges.items[axis], DIAG_BAD_PARALLEL);
 
@@ -54,7 +58,16 @@ const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *fr
     forall_begin(c, &forall, loop, true);
     EnclosingLoop edge;
     loop_begin(c, &edge, STMT_FORALL, node->span)->forall = loop;
+    DeviceLoop heading = *loop;
+    Checkpoint start = checkpoint_here(c);
     check_kernel_body(c, node, loop, frame);
+    if (c->body->uses_f64) {
+        checkpoint_rewind(c, start);
+        *loop = heading;
+        loop->widths = WIDTHS_WITH_F64;
+        forall.first_uses = (Map){0};
+        check_kernel_body(c, node, loop, frame);
+    }
     loop_end(c, &edge);
     forall_end(c, &forall);
     return loop;

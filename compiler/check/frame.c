@@ -180,7 +180,7 @@ static const Variable *find_canvas(const DeviceLoop *pass)
         if (!is_among(&pass->written, variable))
             continue;
         const Type *element = type_element_value(variable->type);
-        if (element->kind == TYPE_SCALAR && element->widths[SIDE_DEVICE] == SCALAR_F32)
+        if (element->kind == TYPE_SCALAR && element->widths[WIDTHS_OF_DEVICE] == SCALAR_F32)
             return variable;
         canvas = canvas ? canvas : variable;
     }

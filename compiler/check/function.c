@@ -17,7 +17,9 @@ static Body body_of(Specialization *function)
                   .module = function->callable.module,
                   .generics = function->generics,
                   .context = function->context,
-                  .narrow_literals = function->instance.is_kernel,
+                  .widths = function->instance.widths,
+                  .narrow_literals =
+                      function->instance.is_kernel && function->instance.widths == WIDTHS_OF_DEVICE,
                   .next_serial = function->instance.parameters.count,
                   .block = &function->instance.body};
 }
@@ -34,7 +36,7 @@ static void declare_size(Checker *c, const Generic *size)
                                   : expr_size(c, expr_variable(c, array, span), size->axis, span));
 }
 
-static void check_function(Checker *c, Specialization *function)
+static void check_body(Checker *c, Specialization *function)
 {
     Instance *instance = &function->instance;
     Body body = body_of(function);
@@ -58,8 +60,38 @@ static void check_function(Checker *c, Specialization *function)
         report_fix(c, "end every path with `return`, or with the value");
     }
 
+    function->uses_f64 = body.uses_f64;
     function->progress = CHECKED;
     c->body = caller;
+}
+
+Checkpoint checkpoint_here(const Checker *c)
+{
+    return (Checkpoint){c->diags->list.count, c->specializations.count};
+}
+
+void checkpoint_rewind(Checker *c, Checkpoint checkpoint)
+{
+    diag_rewind(c->diags, checkpoint.diagnostics);
+    while (c->specializations.count > checkpoint.specializations)
+        vec_pop(&c->specializations)->discarded = true;
+    if (c->next_unchecked > checkpoint.specializations)
+        c->next_unchecked = checkpoint.specializations;
+}
+
+// Whether a kernel uses f64 is known only once it has been checked. A helper follows its kernel.
+static void check_function(Checker *c, Specialization *function)
+{
+    Instance *instance = &function->instance;
+    Checkpoint start = checkpoint_here(c);
+    check_body(c, function);
+    if (function->uses_f64 && instance->widths == WIDTHS_OF_DEVICE &&
+        (instance->is_kernel || !function->caller)) {
+        checkpoint_rewind(c, start);
+        instance->widths = WIDTHS_WITH_F64;
+        instance->body = (Block){0};
+        check_body(c, function);
+    }
 }
 
 // A recursive call needs the space of the result before any `return` has shown it.

@@ -7,7 +7,9 @@
 Body *enter_module(Checker *c, Body *body, Module *module, Context context)
 {
     Body *outer = c->body;
-    *body = (Body){.module = module, .context = context};
+    *body = (Body){.module = module,
+                   .context = context,
+                   .widths = context == IN_HOST ? WIDTHS_OF_HOST : WIDTHS_OF_DEVICE};
     c->body = body;
     return outer;
 }
@@ -16,6 +18,7 @@ Expr *check_in_module(Checker *c, Module *module, const AstExpr *node, const Typ
 {
     Body body;
     Body *outer = enter_module(c, &body, module, c->body->context);
+    body.widths = outer->widths;
     body.narrow_literals = outer->narrow_literals;
     body.wide_constants = outer->wide_constants;
     Expr *value = check_value(c, node, hint);

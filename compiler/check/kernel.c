@@ -103,6 +103,7 @@ static Expr *check_warp_call(Checker *c, const AstExpr *call, WarpOp op)
     if (!votes && !is_error(value) && !type_is_number(type_component(value->type)))
         return report(c, DIAG_TYPE_MISMATCH, value->span, "`%s` takes a number or a vector, not %s",
                       WARP_NAMES[op], value->type->name);
+    value = op == WARP_SUM ? promote(c, value) : value;
     Expr *warp = expr_builtin_of(c, BUILTIN_WARP, value->type, call->span, value);
     warp->builtin.warp = op;
     return count == 2 ? expr_add(c, warp, check_lane(c, ast_operand(call, 2))) : warp;

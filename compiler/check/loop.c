@@ -29,7 +29,7 @@ static Expr *check_bound(Checker *c, const AstExpr *node, DiagCode code)
 {
     Expr *bound = check_value(c, node, NULL);
     if (is_error(bound) || type_is_integer(bound->type))
-        return exact_int(c, bound);
+        return convert_if_it_fits(c, bound, c->types.integer);
     report(c, code, node->span, "the end of a range is an integer, not %s", bound->type->name);
     if (node->kind == AST_FLOAT && excerpt(c, node->span)[0] == '.')
         return report_fix(c, "a range has two dots: `a..b`, or `a..=b` to include the end");

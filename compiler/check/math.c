@@ -56,7 +56,6 @@ static const Type *working_type(const Checker *c, const Exprs *arguments)
 {
     const Type *widest = NULL;
     const Type *literal = NULL;
-    Side side = checker_side(c);
     for (size_t i = 0; i < arguments->count; i++) {
         const Expr *argument = arguments->items[i];
         const Type *type = argument->type;
@@ -66,7 +65,7 @@ static const Type *working_type(const Checker *c, const Exprs *arguments)
             continue;
         if (on_device(c) && is_adaptable(argument))
             literal = type;
-        else if (!widest || scalar_bits(type->widths[side]) > scalar_bits(widest->widths[side]))
+        else if (!widest || scalar_bits(width_here(c, type)) > scalar_bits(width_here(c, widest)))
             widest = type;
     }
     return widest ? widest : literal;
@@ -158,7 +157,7 @@ Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
     if (arguments.count == 2)
         return arithmetic(c, symbol->op, first, arguments.items[1], call->span);
     if (type_is_number(type_component(first->type)))
-        return expr_arith(c, symbol->op, first, NULL, call->span);
+        return expr_arith(c, symbol->op, promote(c, first), NULL, call->span);
     return report(c, DIAG_TYPE_MISMATCH, first->span, "`abs` takes a number, not %s",
                   first->type->name);
 }

@@ -1,6 +1,5 @@
-// Types the operators. `a op b` has the type of `a`; where the operands differ, the operation is
-// done in the wider of their types and its result is narrowed.
-#include <inttypes.h>
+// Types the operators; integer.c has the rules for integers. `a op b` on floats has the type of
+// `a`. Where their types differ, it is done in the wider one.
 #include <string.h>
 
 #include "check/checker.h"
@@ -29,16 +28,6 @@ static const char *operator_text(ArithOp op)
     return ARITH_INFO[op].symbol ? ARITH_INFO[op].symbol : arith_name(op);
 }
 
-static bool is_shift(ArithOp op)
-{
-    return op == ARITH_SHL || op == ARITH_SHR;
-}
-
-static bool is_division(ArithOp op)
-{
-    return op == ARITH_DIV || op == ARITH_REM;
-}
-
 Expr *expr_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
     if (is_constant(left) && (!right || is_constant(right)))
@@ -60,7 +49,7 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
     if (type_is_number(a) && type_is_number(b) && a != b) {
         bool convert_left =
             type_is_float(a) == type_is_float(b)
-                ? scalar_bits(a->widths[SIDE_HOST]) < scalar_bits(b->widths[SIDE_HOST])
+                ? scalar_bits(a->widths[WIDTHS_OF_HOST]) < scalar_bits(b->widths[WIDTHS_OF_HOST])
                 : type_is_float(b);
         const Expr *operand = convert_left ? left : right;
         report_fix(c, "convert one: `%s as %s`", excerpt_as_operand(c, operand->span),
@@ -82,144 +71,73 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
 
 // ---- Numbers -----------------------------------------------------------------------------------
 
-// Lets a literal take the type of the number beside it, where its own would not do.
+// Lets a literal take the type of the float beside it, where its own would not do.
 static Expr *adapt(Checker *c, Expr *operand, const Expr *beside)
 {
     const Type *type = type_component(beside->type);
-    if (!is_adaptable(operand) || !type_is_number(type))
+    if (!is_adaptable(operand) || !type_is_float(type))
         return operand;
-    if (is_integer_literal(operand) && type_is_float(type)) {
-        if (!is_adaptable(beside))
-            return convert(c, operand, type);
-        return constant_real(c, convert(c, operand, c->types.sized[SCALAR_F64])->constant.wide.f,
-                             operand->span);
-    }
-    if (is_adaptable(beside) || type_is_float(type) != type_is_float(operand->type))
+    if (is_integer_literal(operand) && is_adaptable(beside))
+        return constant_real(c, (double)operand->constant.wide.i, operand->span);
+    if (is_adaptable(beside) || !(is_integer_literal(operand) || type_is_float(operand->type)))
         return operand;
-    Side side = checker_side(c);
-    bool is_wider = scalar_bits(type->widths[side]) > scalar_bits(operand->type->widths[side]);
-    return (is_wider && !type_is_unsized(type)) || type_is(type, SCALAR_F16)
-               ? convert(c, operand, type)
-               : operand;
+    // A literal never makes the device's arithmetic wider than the number beside it asks for.
+    bool is_narrower = scalar_bits(width_here(c, type)) < scalar_bits(width_here(c, operand->type));
+    bool stays = type_is_float(operand->type) && !type_is(type, SCALAR_F16) &&
+                 !type_is(type, SCALAR_F64) && !(on_device(c) && is_narrower);
+    return stays ? operand : convert(c, operand, type);
 }
 
-static bool literal_fits(const Checker *c, const Expr *literal, const Type *type)
+// For two floats, two bools or two strings.
+static Expr *in_wider_type(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
-    return is_adaptable(literal) &&
-           literal->constant.wide.u <= scalar_highest(width_here(c, type)).u;
-}
-
-// The type in which two numbers of one kind meet: the wider, and unsigned if either is.
-static const Type *common_type(const Checker *c, const Expr *left, const Expr *right)
-{
-    if (left->type == right->type)
-        return left->type;
-    ScalarType a = width_here(c, left->type);
-    ScalarType b = width_here(c, right->type);
-    if (scalar_is_float(a))
-        return scalar_bits(b) > scalar_bits(a) ? right->type : left->type;
-    if (scalar_is_unsigned(a) && literal_fits(c, right, left->type))
-        return left->type;
-    unsigned bits = scalar_bits(a) > scalar_bits(b) ? scalar_bits(a) : scalar_bits(b);
-    return c->types.sized[scalar_integer(bits, scalar_is_signed(a) && scalar_is_signed(b))];
-}
-
-// Converts an operand of an operation that looks at its whole value, where cutting a literal down
-// to 32 bits would change the answer.
-static Expr *convert_whole(Checker *c, Expr *operand, const Type *type)
-{
-    bool would_be_cut = on_device(c) && is_constant(operand) && operand->constant.too_wide &&
-                        !literal_fits(c, operand, type);
-    return would_be_cut ? expr_wrap(c, EXPR_CONVERT, type, operand) : convert(c, operand, type);
-}
-
-// Hashes multiply by constants up to 2^32, and arithmetic that wraps has a use for those bits.
-static Expr *convert_wrapping(Checker *c, Expr *operand, const Expr *beside, const Type *type)
-{
-    bool has_32_bits = is_constant(operand) && operand->constant.wide.u <= UINT32_MAX;
-    if (has_32_bits && operand->constant.too_wide && !is_adaptable(beside))
-        return constant_convert(c, operand, type);
-    return convert(c, operand, type);
-}
-
-static bool check_divisor(Checker *c, ArithOp op, Expr *left, Expr *right, const Type *type)
-{
-    if (is_constant(right) &&
-        (type_is_float(right->type) ? right->constant.wide.f == 0 : right->constant.wide.u == 0))
-        return reject(c, DIAG_CONSTANT_ARITHMETIC, right->span, "%s by zero",
-                      op == ARITH_DIV ? "division" : "remainder");
-    Expr *operands[] = {left, right};
-    for (size_t i = 0; i < 2 && on_device(c) && type_is_integer(type); i++) {
-        Constant *constant = &operands[i]->constant;
-        if (is_constant(operands[i]) && constant->too_wide && !is_adaptable(operands[1 - i]) &&
-            !literal_fits(c, operands[i], type)) {
-            report(c, DIAG_WIDE_DIVISION, operands[i]->span,
-                   "%" PRId64 " does not fit the 32 bits in which the device would divide",
-                   constant->wide.i);
-            report_fix(c, "convert the other operand with `as i64`");
-            constant->too_wide = false;
-            return false;
-        }
-    }
-    return true;
-}
-
-static Expr *in_common_type(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
-{
-    const Type *type = common_type(c, left, right);
-    if (is_division(op) && !check_divisor(c, op, left, right, type))
-        return c->error;
-    Expr *result =
-        expr_arith(c, op, convert_whole(c, left, type), convert_whole(c, right, type), span);
+    bool widens = scalar_bits(width_here(c, right->type)) > scalar_bits(width_here(c, left->type));
+    const Type *type = widens ? right->type : left->type;
+    Expr *result = expr_arith(c, op, convert(c, left, type), convert(c, right, type), span);
     return arith_is_comparison(op) ? result : convert(c, result, left->type);
 }
 
-static Expr *number_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
+// Null if the two do not combine.
+static Expr *float_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
-    const Type *type = left->type;
-    bool integers = type_is_integer(type) && type_is_integer(right->type);
-    if (is_shift(op) && integers)
-        return expr_arith(c, op, left, convert(c, right, type), span);
-    if (arith_is_bitwise(op) && integers && type_is_unsized(type))
-        type = right->type;
-
-    bool allowed = arith_is_bitwise(op) || is_shift(op)
-                       ? integers && (type == right->type || type_is_unsized(right->type))
-                       : expr_converts(c, right, type);
-    if (!allowed)
-        return report_operands(c, operator_text(op), left, right, span);
-    if (!integers || is_division(op) || op == ARITH_MIN || op == ARITH_MAX)
-        return in_common_type(c, op, left, right, span);
-    return expr_arith(c, op, convert_wrapping(c, left, right, type),
-                      convert_wrapping(c, right, left, type), span);
+    if (ARITH_INFO[op].kind != ARITH_ON_NUMBERS)
+        return NULL;
+    if (left->type->kind != TYPE_VECTOR && right->type->kind != TYPE_VECTOR)
+        return expr_converts(c, right, left->type) ? in_wider_type(c, op, left, right, span) : NULL;
+    const Type *element = (left->type->kind == TYPE_VECTOR ? left : right)->type->element;
+    const Type *left_type = type_like(&c->types, left->type, element);
+    const Type *right_type = type_like(&c->types, right->type, element);
+    if (!expr_converts(c, left, left_type) || !expr_converts(c, right, right_type))
+        return NULL;
+    return expr_arith(c, op, convert(c, left, left_type), convert(c, right, right_type), span);
 }
 
-static Expr *vector_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
+static bool is_zero(const Expr *expr)
 {
-    const Type *vector = left->type->kind == TYPE_VECTOR ? left->type : right->type;
-    const Type *left_type = left->type->kind == TYPE_VECTOR ? vector : vector->element;
-    const Type *right_type = right->type->kind == TYPE_VECTOR ? vector : vector->element;
-    if (!expr_converts(c, left, left_type) || !expr_converts(c, right, right_type) ||
-        ((arith_is_bitwise(op) || is_shift(op)) && !type_is_integer(vector->element)))
-        return report_operands(c, operator_text(op), left, right, span);
-    if (is_division(op) && !check_divisor(c, op, left, right, vector->element))
-        return c->error;
-    return expr_arith(c, op, convert(c, left, left_type), convert(c, right, right_type), span);
+    return is_constant(expr) &&
+           (type_is_float(expr->type) ? expr->constant.wide.f == 0 : expr->constant.wide.u == 0);
 }
 
 Expr *arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
     if (is_error(left) || is_error(right))
         return c->error;
-    if (!is_shift(op)) {
+    if (op != ARITH_SHL && op != ARITH_SHR) {
         left = adapt(c, left, right);
         right = adapt(c, right, left);
     }
-    if (!type_is_number(type_component(left->type)) || !type_is_number(type_component(right->type)))
-        return report_operands(c, operator_text(op), left, right, span);
-    if (left->type->kind == TYPE_VECTOR || right->type->kind == TYPE_VECTOR)
-        return vector_arithmetic(c, op, left, right, span);
-    return number_arithmetic(c, op, left, right, span);
+    const Type *a = type_component(left->type), *b = type_component(right->type);
+    size_t left_count = left->type->fields.count, right_count = right->type->fields.count;
+    bool are_alike = type_is_number(a) && type_is_number(b) &&
+                     type_is_float(a) == type_is_float(b) &&
+                     (left_count == right_count || left_count == 0 || right_count == 0);
+    if (are_alike && (op == ARITH_DIV || op == ARITH_REM) && is_zero(right))
+        return report(c, DIAG_CONSTANT_ARITHMETIC, right->span, "%s by zero",
+                      op == ARITH_DIV ? "division" : "remainder");
+    Expr *result = !are_alike         ? NULL
+                   : type_is_float(a) ? float_arithmetic(c, op, left, right, span)
+                                      : integer_arithmetic(c, op, left, right, span);
+    return result ? result : report_operands(c, operator_text(op), left, right, span);
 }
 
 // ---- Comparisons and logic ---------------------------------------------------------------------
@@ -241,10 +159,10 @@ static Expr *compare(Checker *c, AstOperator written, Expr *left, Expr *right, S
                  : written == OP_NE                     ? ARITH_NE
                  : written == OP_LT || written == OP_GT ? ARITH_LT
                                                         : ARITH_LE;
-    if (written != OP_GT && written != OP_GE)
-        return in_common_type(c, op, left, right, span);
-    Expr *comparison = in_common_type(c, op, right, left, span);
-    comparison->reversed = comparison->kind == EXPR_ARITH;
+    bool is_reversed = written == OP_GT || written == OP_GE;
+    Expr *comparison = (type_is_integer(a) ? integer_comparison : in_wider_type)(
+        c, op, is_reversed ? right : left, is_reversed ? left : right, span);
+    comparison->reversed = is_reversed && comparison->kind == EXPR_ARITH;
     return comparison;
 }
 
@@ -331,6 +249,7 @@ Expr *check_unary(Checker *c, const AstExpr *node)
     if (node->op == OP_BIT_NOT ? !type_is_integer(component) : !type_is_number(component))
         return report(c, DIAG_TYPE_MISMATCH, node->span, "`%s` cannot be applied to %s",
                       ast_operator_text(node->op), value->type->name);
+    value = promote(c, value);
     if (node->op == OP_ADD)
         return value;
     return expr_arith(c, node->op == OP_SUB ? ARITH_NEG : ARITH_NOT, value, NULL, node->span);

@@ -193,6 +193,23 @@ void reductions_settle(Checker *c, const Forall *forall)
 
 // ---- Terms -------------------------------------------------------------------------------------
 
+// A term that the target's type does not hold either cannot win, or is a fault.
+static Expr *fit_extreme(Checker *c, ArithOp op, Expr *term, const Type *target)
+{
+    ScalarType width = target->widths[WIDTHS_OF_HOST];
+    ScalarType own = width_here(c, type_component(term->type));
+    Scalar limit = op == ARITH_MIN ? scalar_highest(width) : scalar_lowest(width);
+    if (integer_always_fits(term, width) || scalar_holds(width, own))
+        return term;
+    if (scalar_fits(own, width, limit))
+        term = arithmetic(c, op, term,
+                          constant_sized(c, type_component(term->type), limit, term->span),
+                          term->span);
+    const Type *fitting =
+        c->types.sized[scalar_bits(own) <= 32 && width == SCALAR_U64 ? SCALAR_U32 : width];
+    return convert_if_it_fits(c, term, type_like(&c->types, term->type, fitting));
+}
+
 // The term keeps its own type, which may be narrower than the target's: widening it here would need
 // a 64-bit feature of the device.
 static void add_accumulation(Checker *c, const Expr *target, size_t reduction, FoldTerm term,
@@ -203,8 +220,6 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, F
     bool is_bitwise = arith_is_bitwise(term.op);
     if (is_integer_literal(value) && type_is_float(component))
         value = convert(c, value, c->types.sized[SCALAR_F32]);
-    else if (is_adaptable(value) && type_is(component, SCALAR_U32) && type_is_integer(value->type))
-        value = convert(c, value, component);
     if (is_error(value) || is_error(target))
         return;
     if (!expr_converts(c, value, value->type->kind == TYPE_VECTOR ? target->type : component) ||
@@ -212,6 +227,10 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, F
         report_mismatch(c, value, is_bitwise ? c->types.integer : target->type);
         return;
     }
+    if (type_is_integer(component) && (term.op == ARITH_MIN || term.op == ARITH_MAX))
+        value = fit_extreme(c, term.op, value, component);
+    else if (type_is_integer(component) && scalar_bits(component->widths[WIDTHS_OF_HOST]) <= 32)
+        value = convert(c, value, type_like(&c->types, value->type, component));
     Stmt *stmt = stmt_add(c, STMT_ACCUMULATE, span);
     stmt->accumulate.reduction = reduction;
     stmt->accumulate.op = term.op;

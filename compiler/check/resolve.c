@@ -116,7 +116,7 @@ static Expr *resolve_size(Checker *c, const AstExpr *node, bool may_vary, int64_
     if (!type_is_integer(size->type))
         return report(c, DIAG_BAD_ARRAY_CONSTRUCTOR, node->span,
                       "an array's size is an integer, not %s", size->type->name);
-    size = exact_int(c, size);
+    size = convert_if_it_fits(c, size, c->types.integer);
     if (is_constant(size) && size->constant.overflowed)
         return report(c, DIAG_CONSTANT_ARITHMETIC, node->span, "this size overflows 64 bits");
     if (is_constant(size) && size->constant.wide.i <= 0)
@@ -198,7 +198,7 @@ static const Type *resolve_generic(Checker *c, const AstExpr *node, Sizes *sizes
         return check_element_type(c, element, span) ? type_list(&c->types, element)
                                                     : c->types.error;
     if (strcmp(name, "Atomic") == 0) {
-        if (type_is_number(element) && scalar_bits(element->widths[SIDE_DEVICE]) == 32)
+        if (type_is_number(element) && scalar_bits(element->widths[WIDTHS_OF_DEVICE]) == 32)
             return type_atomic(&c->types, element);
         return report(c, DIAG_NOT_GPU_RESIDENT, span, "an `Atomic` holds i32, u32 or f32, not %s",
                       element->name)
@@ -235,7 +235,7 @@ static bool fits_on_chip(Checker *c, const Type *array, Space space, Span span)
 {
     int64_t element_bytes = 0;
     for (size_t i = 0; i < array->element->leaves.count; i++)
-        element_bytes += scalar_size(array->element->leaves.items[i]->widths[SIDE_DEVICE]);
+        element_bytes += scalar_size(width_here(c, array->element->leaves.items[i]));
     int64_t limit = space == SPACE_PRIVATE ? MAX_PRIVATE_ARRAY_BYTES : MAX_SHARED_BYTES;
     if (element_bytes == 0 || type_length(array) <= limit / element_bytes)
         return true;

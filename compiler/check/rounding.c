@@ -7,7 +7,7 @@
 // An element of a buffer `is_stored`. A lone `float` stays on the host until a launch takes it.
 static bool check_float_constant(Checker *c, const Expr *value, bool is_stored)
 {
-    ScalarType type = value->type->widths[is_stored ? SIDE_DEVICE : SIDE_HOST];
+    ScalarType type = value->type->widths[is_stored ? WIDTHS_OF_DEVICE : WIDTHS_OF_HOST];
     Constant constant = value->constant;
     Scalar rounded = constant.adaptable && value->type != c->types.real
                          ? constant.narrow

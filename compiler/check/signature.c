@@ -136,13 +136,24 @@ static Variable *add_parameter(Checker *c, Fitting *f, AstName name, const Type 
     return &local->variable;
 }
 
-static bool array_fits(const Checker *c, const Type *given, const Type *declared)
+// On the device, what is declared as `float` takes an `f32`, and the other way round. Where their
+// widths differ the parameter has the argument's type, since it is passed by reference.
+static const Type *referred_type(const Checker *c, const Type *given, const Type *declared)
+{
+    bool differ = c->body->widths == WIDTHS_WITH_F64 && types_agree_in_buffers(given, declared);
+    return differ ? given : declared;
+}
+
+// The element type of the parameter, or null if the array does not fit it.
+static const Type *fit_elements(const Checker *c, const Type *given, const Type *declared)
 {
     if (given->kind != TYPE_ARRAY || !shapes_may_agree(given->shape, declared->shape) ||
         (declared->shape.is_list && !given->shape.is_list))
-        return false;
-    return types_agree(c, given->element, declared->element) ||
-           types_agree(c, type_element_value(given), declared->element);
+        return NULL;
+    const Type *element =
+        declared->element->kind == TYPE_ATOMIC ? given->element : type_element_value(given);
+    const Type *wanted = referred_type(c, element, declared->element);
+    return types_agree(c, element, wanted) ? wanted : NULL;
 }
 
 static void add_size_rules(Checker *c, Fitting *f, const Type *type, const Type *declared,
@@ -166,16 +177,17 @@ static const Type *fit_argument(Checker *c, Expr **argument, const AstParameter 
                                 const Type *declared)
 {
     const Type *given = (*argument)->type;
-    if (declared->kind == TYPE_ARRAY && array_fits(c, given, declared)) {
+    const Type *element = declared->kind == TYPE_ARRAY ? fit_elements(c, given, declared) : NULL;
+    if (element) {
         Shape shape = given->shape;
         shape.is_list = declared->shape.is_list;
-        const Type *type = type_array(&c->types, declared->element, shape);
+        const Type *type = type_array(&c->types, element, shape);
         *argument = reshape(c, *argument, type, &(Sizes){0});
         return type;
     }
     if (parameter->out && declared->kind != TYPE_ARRAY && type_converts(c, given, declared)) {
-        if (types_agree(c, given, declared))
-            return declared;
+        if (types_agree(c, given, referred_type(c, given, declared)))
+            return referred_type(c, given, declared);
         report(c, DIAG_MISUSED_OUT, (*argument)->span,
                "`%s` is an `out` parameter, so its argument must be exactly %s, not %s",
                parameter->name.text, declared->name, given->name);
@@ -299,9 +311,10 @@ static void **instance_slot(Checker *c, const Fitting *f)
     const Instance *instance = &f->instance;
     bool is_shared = f->callable->module == c->math;
     VEC(uintptr_t) key = {0};
-    vec_reserve(c->arena, &key, 4 + 2 * instance->parameters.count + f->body.generics.count);
+    vec_reserve(c->arena, &key, 5 + 2 * instance->parameters.count + f->body.generics.count);
     vec_push(c->arena, &key, (uintptr_t)f->callable->function);
     vec_push(c->arena, &key, f->context);
+    vec_push(c->arena, &key, instance->widths);
     vec_push(c->arena, &key, is_shared ? 0 : instance->library_call.start);
     vec_push(c->arena, &key, is_shared ? 0 : instance->library_call.end);
     for (size_t i = 0; i < instance->parameters.count; i++) {
@@ -353,6 +366,9 @@ Specialization *specialize(Checker *c, const Callable *callable, Context context
     f.context = context;
     f.arguments = arguments;
     f.space = space;
+    f.instance.widths = on_device(c)         ? c->body->widths
+                        : context == IN_HOST ? WIDTHS_OF_HOST
+                                             : WIDTHS_OF_DEVICE;
     f.instance.library_call = library_call_of(c, callable, call);
     if (!bind_parameters(c, &f, call))
         return NULL;

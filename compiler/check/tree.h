@@ -25,8 +25,8 @@ typedef struct {
 
 typedef VEC(const Variable *) Variables;
 
-// A literal keeps its full value until it meets a type, and so does arithmetic on literals. So a
-// constant is worked out twice: in 64 bits, and in 32 as the device would.
+// A literal keeps its full value until it meets a type, and so does arithmetic on literals. So an
+// adaptable float is worked out twice: in 64 bits, and in 32 as the device would.
 typedef struct {
     Scalar wide;              // used where its type has 64 bits
     Scalar narrow;            // used elsewhere
@@ -47,7 +47,7 @@ typedef enum {
     BUILTIN_STRING_LENGTH, // string
     BUILTIN_BITCAST,       // number
     BUILTIN_SORT_KEY,      // number: an unsigned integer with the same order, NaN last
-    BUILTIN_EXACT_INT,     // integer: as an `int`, or a fault if it is too large
+    BUILTIN_FIT,           // integers: the same values in this type, or a fault
     BUILTIN_COMPONENT_SUM, // vector
     BUILTIN_HIGH_WORD,     // integer: bits 32 to 63 of it, extended by its own sign
     BUILTIN_FLOAT_WORD,    // f32 or f64, whether the high word is wanted; see stdlib/math/floats.mi
@@ -75,6 +75,9 @@ typedef enum {
     BUILTIN_OUTPUT,         // array
 } Builtin;
 
+// The operands of a comparison, MIN, MAX, DIV or REM may also be a signed and an unsigned integer
+// of one width. It then goes by their values.
+//
 // A place is an EXPR_VARIABLE under any number of EXPR_FIELD and EXPR_ELEMENT.
 //
 //                          operands                   other fields
@@ -91,17 +94,17 @@ typedef enum {
     EXPR_ELEMENT,        // array, one index or one for each axis
     EXPR_SIZE,           // array                      size.axis, or WHOLE_LENGTH
     EXPR_PARAMETER_SIZE, //                            size; see SizeRule
-    EXPR_ARITH,          // one or two, of one type    op; by component, a scalar serving all
-    EXPR_CONVERT,        // number or vector
-    EXPR_CONDITIONAL,    // condition, then, else
-    EXPR_RECORD,         // fields...
-    EXPR_ARRAY,          // elements...
-    EXPR_NEW_ARRAY,      // sizes...
-    EXPR_RESHAPE,        // array, [the size that each axis must have]
-    EXPR_COPY,           // value, copied into this expression's space
-    EXPR_CALL,           // arguments...               callee; that of a `gpu fn` runs nothing
-    EXPR_MAP,            // arguments...               callee, called by component
-    EXPR_BUILTIN,        // see Builtin                builtin
+    EXPR_ARITH,   // one or two, of one type    op; by component, a scalar serving all; see below
+    EXPR_CONVERT, // number or vector
+    EXPR_CONDITIONAL, // condition, then, else
+    EXPR_RECORD,      // fields...
+    EXPR_ARRAY,       // elements...
+    EXPR_NEW_ARRAY,   // sizes...
+    EXPR_RESHAPE,     // array, [the size that each axis must have]
+    EXPR_COPY,        // value, copied into this expression's space
+    EXPR_CALL,        // arguments...               callee; that of a `gpu fn` runs nothing
+    EXPR_MAP,         // arguments...               callee, called by component
+    EXPR_BUILTIN,     // see Builtin                builtin
 } ExprKind;
 
 enum {
@@ -128,8 +131,8 @@ struct Expr {
         } hole;
         struct {
             bool is_cast; // written with `as`
-            const char
-                *if_too_large; // the fault if it makes a finite float infinite; null for none
+            // The fault if it makes a finite float infinite; null for none.
+            const char *if_too_large;
         } conversion;
         const Variable *variable;
         const Field *field;
@@ -172,6 +175,7 @@ typedef struct {
     const Variable *variables[MAX_FORALL_AXES];
     Range ranges[MAX_FORALL_AXES];
     bool promised;
+    Widths widths;
     Variables captures; // in the order of first use
     Variables written;  // the buffers among them, once for each write
     VEC(Reduction) reductions;
@@ -250,6 +254,7 @@ struct Instance {
     Span span;
     size_t id; // its place in Program.instances
     Side side;
+    Widths widths;
     bool is_kernel;
     bool promised;
     Span library_call; // in a library function, the user's call that it serves; else nowhere

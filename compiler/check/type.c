@@ -17,8 +17,9 @@ Type *type_create(Types *types, TypeKind kind, const char *name)
 static const Type *create_scalar(Types *types, const char *name, ScalarType host, ScalarType device)
 {
     Type *type = type_create(types, TYPE_SCALAR, name);
-    type->widths[SIDE_HOST] = host;
-    type->widths[SIDE_DEVICE] = device;
+    type->widths[WIDTHS_OF_HOST] = host;
+    type->widths[WIDTHS_OF_DEVICE] = device;
+    type->widths[WIDTHS_WITH_F64] = scalar_is_float(host) ? host : device;
     vec_push(types->arena, &type->leaves, type);
     return type;
 }
@@ -112,6 +113,12 @@ const Type *type_vector(Types *types, const Type *element, size_t count)
         add_components(types, type, element, count);
     }
     return type;
+}
+
+const Type *type_like(Types *types, const Type *model, const Type *component)
+{
+    return model->kind == TYPE_VECTOR ? type_vector(types, component, model->fields.count)
+                                      : component;
 }
 
 const Type *type_array(Types *types, const Type *element, Shape shape)

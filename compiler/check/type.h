@@ -42,11 +42,24 @@ typedef struct {
     bool is_list; // one axis of run-time size, which can grow
 } Shape;
 
+// Which widths `int` and `float` have.
+typedef enum {
+    WIDTHS_OF_HOST,   // 64 bits
+    WIDTHS_OF_DEVICE, // 32 bits
+    WIDTHS_WITH_F64,  // 32 and 64: in a kernel that uses f64, but not in its buffers
+    WIDTHS_COUNT
+} Widths;
+
+static inline Widths widths_of_side(Side side)
+{
+    return side == SIDE_HOST ? WIDTHS_OF_HOST : WIDTHS_OF_DEVICE;
+}
+
 struct Type {
     TypeKind kind;
     const char *name;
-    ScalarType widths[2]; // of a scalar, by Side: they differ for `int` and `float`
-    const Type *element;  // of an atomic, a vector or an array
+    ScalarType widths[WIDTHS_COUNT]; // of a scalar: they differ for `int` and `float`
+    const Type *element;             // of an atomic, a vector or an array
     Shape shape;
     VEC(Field) fields;
     VEC(const Type *) leaves; // a scalar type, or the array type of a handle
@@ -78,6 +91,9 @@ const Type *type_array(Types *types, const Type *element, Shape shape);
 const Type *type_flat_array(Types *types, const Type *element, int64_t size);
 const Type *type_list(Types *types, const Type *element);
 
+// A vector of `component` if `model` is a vector, else `component` itself.
+const Type *type_like(Types *types, const Type *model, const Type *component);
+
 // A struct or function type, distinct from all others, to which fields are then added.
 Type *type_create(Types *types, TypeKind kind, const char *name);
 void type_add_field(Types *types, Type *record, const char *name, const Type *type);
@@ -108,18 +124,18 @@ static inline bool type_is_error(const Type *type)
 
 static inline bool type_is(const Type *type, ScalarType scalar)
 {
-    return type->kind == TYPE_SCALAR && type->widths[SIDE_HOST] == scalar &&
-           type->widths[SIDE_DEVICE] == scalar;
+    return type->kind == TYPE_SCALAR && type->widths[WIDTHS_OF_HOST] == scalar &&
+           type->widths[WIDTHS_OF_DEVICE] == scalar;
 }
 
 static inline bool type_is_integer(const Type *type)
 {
-    return type->kind == TYPE_SCALAR && scalar_is_integer(type->widths[SIDE_HOST]);
+    return type->kind == TYPE_SCALAR && scalar_is_integer(type->widths[WIDTHS_OF_HOST]);
 }
 
 static inline bool type_is_float(const Type *type)
 {
-    return type->kind == TYPE_SCALAR && scalar_is_float(type->widths[SIDE_HOST]);
+    return type->kind == TYPE_SCALAR && scalar_is_float(type->widths[WIDTHS_OF_HOST]);
 }
 
 static inline bool type_is_number(const Type *type)
@@ -130,7 +146,7 @@ static inline bool type_is_number(const Type *type)
 // Whether it is `int` or `float`.
 static inline bool type_is_unsized(const Type *type)
 {
-    return type->widths[SIDE_HOST] != type->widths[SIDE_DEVICE];
+    return type->widths[WIDTHS_OF_HOST] != type->widths[WIDTHS_OF_DEVICE];
 }
 
 // A vector's element, or the type itself.

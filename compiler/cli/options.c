@@ -139,7 +139,7 @@ static const Option OPTIONS[] = {
     {"-S", IN_EMIT, "Write each SPIR-V module as text too", SETS(emit.disassemble)},
     {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja", "FILE",
      SETS(depfile)},
-    {"--unchecked", IN_RUN | IN_EMIT, "Leave the index and division checks out of kernels",
+    {"--unchecked", IN_RUN | IN_EMIT, "Leave index, division and overflow checks out of kernels",
      SETS(compile.unchecked)},
     {"--fast-math", IN_RUN | IN_EMIT, "Let the driver reassociate float arithmetic",
      SETS(compile.fast_math)},

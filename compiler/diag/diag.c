@@ -19,6 +19,12 @@ Severity diag_severity(DiagCode code)
     return CODES[code].severity;
 }
 
+static void **first_report(Diagnostics *diags, DiagCode code, Span span)
+{
+    const uint32_t key[] = {code, span.start};
+    return map_slot(diags->arena, &diags->reported, key, sizeof key);
+}
+
 Diagnostic *diag_vreport(Diagnostics *diags, DiagCode code, Span span, const char *format,
                          va_list arguments)
 {
@@ -27,8 +33,7 @@ Diagnostic *diag_vreport(Diagnostics *diags, DiagCode code, Span span, const cha
     diagnostic->span = span;
     diagnostic->message = arena_vprintf(diags->arena, format, arguments);
 
-    const uint32_t key[] = {code, span.start};
-    void **first = map_slot(diags->arena, &diags->reported, key, sizeof key);
+    void **first = first_report(diags, code, span);
     if (!*first) {
         *first = diagnostic;
         vec_push(diags->arena, &diags->list, diagnostic);
@@ -61,4 +66,13 @@ void diag_note(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char
     DiagNote note = {span, arena_vprintf(diags->arena, format, arguments)};
     va_end(arguments);
     vec_push(diags->arena, &diagnostic->notes, note);
+}
+
+void diag_rewind(Diagnostics *diags, size_t count)
+{
+    while (diags->list.count > count) {
+        const Diagnostic *last = vec_pop(&diags->list);
+        *first_report(diags, last->code, last->span) = NULL;
+        diags->error_count -= diag_severity(last->code) == SEVERITY_ERROR;
+    }
 }

@@ -42,6 +42,9 @@ void diag_fix(Diagnostics *diags, Diagnostic *diagnostic, const char *format, ..
 void diag_note(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
+// Forgets all but the first `count` of the list.
+void diag_rewind(Diagnostics *diags, size_t count);
+
 const char *diag_code_text(DiagCode code);
 Severity diag_severity(DiagCode code);
 

@@ -42,6 +42,9 @@ void pipeline_prepare(IrModule *module, bool fuse)
     pass_waive_checks(module);
     ir_finish_step(module, "waive");
     pass_outline(module);
+    // Checks that have gone may have kept a branch, or a value.
+    for (size_t i = 0; i < module->kernels.count; i++)
+        pass_tidy(module, module->kernels.items[i]->func);
     ir_finish_step(module, "outline");
     if (fuse) {
         pass_fuse(module);

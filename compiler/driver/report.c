@@ -77,14 +77,21 @@ static bool has_bounds_check(const IrInst *inst)
     return ir_is_access(inst->op) && ir_live_checks(inst) != 0;
 }
 
-static void put_checks(Report *report, const IrRegion *body)
+static bool is_overflow_check(const IrInst *inst)
+{
+    return inst->facts & FACT_CHECKS_OVERFLOW;
+}
+
+static void put_checks(Report *report, const IrRegion *body, const char *kind,
+                       bool (*is_check)(const IrInst *))
 {
     size_t count = 0;
     IR_FOR_EACH (inst, body)
-        count += has_bounds_check(inst);
-    put(report, "  bounds checks left: %zu\n", count);
+        count += is_check(inst);
+    if (count > 0 || is_check == has_bounds_check)
+        put(report, "  %s checks left: %zu\n", kind, count);
     IR_FOR_EACH (inst, body) {
-        if (has_bounds_check(inst))
+        if (is_check(inst))
             put(report, "    line %" PRIu32 ": %s\n", line_of(report, inst->span),
                 sources_excerpt(report->sources, inst->span));
     }
@@ -137,8 +144,10 @@ static void put_entry(Report *report, const ReportEntry *entry)
         put_fusion(report, kernel);
     put_grid(report, entry);
     put_buffers(report, kernel->func);
-    if (!kernel->in_library)
-        put_checks(report, kernel->func->body);
+    if (!kernel->in_library) {
+        put_checks(report, kernel->func->body, "bounds", has_bounds_check);
+        put_checks(report, kernel->func->body, "overflow", is_overflow_check);
+    }
     put(report, "  schedule:\n%s",
         emit_schedule_text(report->module, report->sources, kernel, report->options, "    "));
 }

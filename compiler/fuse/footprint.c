@@ -65,7 +65,8 @@ static void note_checks(const FootprintWalk *s, const IrInst *inst)
 {
     unsigned left = ir_live_checks(inst);
     if (inst->op == IR_ASSERT || (left && !ir_is_access(inst->op))) {
-        vec_push(s->n->arena, &s->out->checks, (Check){0});
+        vec_push(s->n->arena, &s->out->checks,
+                 (Check){.is_of_overflow = inst->facts & FACT_CHECKS_OVERFLOW});
         return;
     }
     for (size_t axis = 0; left >> axis; axis++) {
@@ -74,7 +75,7 @@ static void note_checks(const FootprintWalk *s, const IrInst *inst)
         Number check =
             numbering_key(s->n, KEY_CHECK, numbering_of(s->n, ir_access_index(inst, axis)),
                           numbering_of(s->n, ir_access_size(inst, axis)));
-        vec_push(s->n->arena, &s->out->checks, (Check){check, inst->parent == s->body});
+        vec_push(s->n->arena, &s->out->checks, (Check){check, .certain = inst->parent == s->body});
     }
 }
 
@@ -193,6 +194,15 @@ static bool depends_across_iterations(const Footprint *first, const Footprint *s
 
 // ---- Faults ------------------------------------------------------------------------------------
 
+bool footprint_has_ranked_fault(const Footprint *loop)
+{
+    for (size_t i = 0; i < loop->checks.count; i++) {
+        if (!loop->checks.items[i].is_of_overflow)
+            return true;
+    }
+    return false;
+}
+
 static bool always_makes(const Footprint *loop, Number check)
 {
     for (size_t i = 0; i < loop->checks.count; i++) {
@@ -206,8 +216,10 @@ static bool always_makes(const Footprint *loop, Number check)
 // comes first. So the second may fault only where the same iteration of the first already has.
 static bool faults_keep_their_order(const Footprint *first, const Footprint *second)
 {
-    for (size_t i = 0; first->checks.count > 0 && i < second->checks.count; i++) {
-        if (!always_makes(first, second->checks.items[i].check))
+    bool outranks = footprint_has_ranked_fault(first);
+    for (size_t i = 0; outranks && i < second->checks.count; i++) {
+        Check check = second->checks.items[i];
+        if (!check.is_of_overflow && !always_makes(first, check.check))
             return false;
     }
     return true;

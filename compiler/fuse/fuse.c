@@ -14,7 +14,7 @@ enum {
 typedef struct {
     IrInsts launches;
     Footprint footprint;
-    const IrInst *speaker;  // the first launch that can fault
+    const IrInst *speaker;  // the first launch that can fault, by rank
     IrInsts deferred;       // what must run after the chain
     size_t deferred_inside; // how many of those lie before its last launch
     IrValues handles;       // that the launches use
@@ -124,7 +124,7 @@ static bool carries_on(Fuser *f, LaunchChain *chain, IrInst *inst)
         chain->defers_a_fault = true;
         return defer(f, chain, inst);
     }
-    if (faults && (chain->speaker || chain->defers_a_fault))
+    if (faults && (footprint_has_ranked_fault(&chain->footprint) || chain->defers_a_fault))
         return false;
     return inst->op != IR_FAULT && (is_unrelated(chain, inst) || defer(f, chain, inst));
 }
@@ -163,8 +163,10 @@ static void visit_launch(Fuser *f, LaunchChain *chain, IrInst *launch)
         end_chain(f, chain);
         return;
     }
+    bool outranks =
+        footprint_has_ranked_fault(&footprint) && !footprint_has_ranked_fault(&chain->footprint);
     if (chain->launches.count > 0 && !uses_any(launch, &chain->pending) &&
-        !(chain->defers_a_fault && footprint.checks.count > 0) &&
+        !(chain->defers_a_fault && footprint_has_ranked_fault(&footprint)) &&
         footprint_rewards_fusion(&chain->footprint, &footprint) &&
         footprint_allows_fusion(&chain->footprint, &footprint)) {
         footprint_include(&f->arena, &chain->footprint, &footprint);
@@ -173,7 +175,7 @@ static void visit_launch(Fuser *f, LaunchChain *chain, IrInst *launch)
         end_chain(f, chain);
         chain->footprint = footprint;
     }
-    if (!chain->speaker && footprint.checks.count > 0)
+    if (outranks || (!chain->speaker && footprint.checks.count > 0))
         chain->speaker = launch;
     vec_push(&f->arena, &chain->launches, launch);
     hold(f, &chain->handles, &launch->operands, true);

@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     Number check; // 0 for a division or an assertion
     bool certain; // every iteration makes it
+    bool is_of_overflow;
 } Check;
 
 typedef struct {
@@ -63,6 +64,10 @@ typedef struct {
 
 // The launch's operands have their numbers. False for a kernel that is never fused.
 bool footprint_of(Numbering *n, const IrInst *launch, Footprint *out);
+
+// Faults must come out in the order of their loops. Nearly every loop over `int` can overflow, so
+// that fault has no rank. The one that is reported is still true, since a thread keeps its first.
+bool footprint_has_ranked_fault(const Footprint *loop);
 
 // Whether fusing keeps every result and every fault.
 bool footprint_allows_fusion(const Footprint *first, const Footprint *second);

@@ -80,7 +80,7 @@ static inline bool is_on_active_array(const IrInst *inst)
 // Reports what cannot be differentiated, and says whether all can. Warns of jumps.
 bool grad_check(const Gradient *g, IrFunc *func);
 
-// A copy that neither prints, traces nor asserts.
+// A copy that neither prints, traces nor asserts, and whose loops matter only for their results.
 IrFunc *grad_silent_copy(IrModule *module, const IrFunc *func);
 
 // ---- rules.c -----------------------------------------------------------------------------------

@@ -68,6 +68,8 @@ bool ir_values_hold(const IrValues *values, const IrValue *value)
 
 gpuc_site ir_check_site(const IrInst *inst, uint32_t axis)
 {
+    if (inst->facts & FACT_CHECKS_OVERFLOW)
+        return (gpuc_site){.kind = GPUC_SITE_OVERFLOW, .axis = -1};
     if (inst->op == IR_ASSERT)
         return (gpuc_site){.kind = GPUC_SITE_ASSERT, .text = inst->message, .axis = -1};
     if (!ir_is_access(inst->op))

@@ -101,6 +101,8 @@ typedef enum {
     X(THREAD,         "thread",         NONE)    /* -> i32                                       */\
     X(BARRIER,        "barrier",        WRITE)   /* orders shared memory and buffers             */\
     X(WARP,           "warp",           WRITE)   /* value, [i32 lane or distance] -> one         */\
+    X(EXACT,          "exact",          WRITE)   /* one or two integers -> [i32]; see below      */\
+    X(WRAP,           "wrap",           NONE)    /* i32 -> the same; see below                   */\
     X(ASSERT,         "assert",         WRITE)   /* condition                                    */\
     X(TRACE,          "trace",          WRITE)   /* a value for each hole of the format          */
 
@@ -145,6 +147,12 @@ typedef enum {
 // in any order. The term may be narrower, and is extended by its own sign. One array has one
 // operation, with ADD and SUB counting as one.
 //
+// EXACT is an operation on the device's `int`, which must give the host's value or a fault. Until
+// its function is inlined it has a result, and WRAP marks the uses that take only the low 32 bits.
+// After that there is no WRAP, the arithmetic is ordinary, and an EXACT without a result is the
+// check that the operation does not overflow. For a SHR, it checks that the count is below 32.
+// pass_waive_checks removes it, or makes it an ASSERT.
+//
 // A frame block is a LOOP whose header yields FRAME_NEXT. Its body reads the inputs, SWAPs its
 // pairs unless the index is 0, runs the passes and ends in FRAME_SHOW. The three operations are
 // gpuc_frames_next, gpuc_frames_input and gpuc_frames_show.
@@ -174,7 +182,7 @@ typedef enum {
 // clang-format off
 #define IR_NOT_IN_SHADERS                                                          \
     case IR_CALL: case IR_COPY: case IR_CLEAR: case IR_CAPTURE: case IR_ACCUMULATE: \
-    case IR_ASSERT: case IR_TRACE: IR_HOST_OPS(IR_CASE)
+    case IR_EXACT: case IR_WRAP: case IR_ASSERT: case IR_TRACE: IR_HOST_OPS(IR_CASE)
 // clang-format on
 
 // LOAD, STORE, ATOMIC and ACCUMULATE touch the element at ((i0 * n1 + i1) * n2 + i2) ... An index
@@ -239,7 +247,9 @@ typedef enum {
     FACT_PREDICATED = 1 << 3,           // a finished LOOP may run on, and changes nothing in use
     FACT_HAS_NO_WRITTEN_ORDER = 1 << 4, // of a derivative's arithmetic, which may be fused
     FACT_STOPS_AT_FAULT = 1 << 5,       // a LOOP that a thread must leave once it has faulted
+    FACT_CHECKS_OVERFLOW = 1 << 6,      // an ASSERT that --unchecked leaves out
     FACT_LANE_IS_PRESENT = 1 << 7,      // the lane that a shuffle reads takes part in it
+    FACT_MAY_NOT_END = 1 << 8,          // of a user's LOOP. Running for ever is an effect
 } IrFact;
 
 struct IrInst {
@@ -251,7 +261,7 @@ struct IrInst {
     uint8_t checks;
     // The checks that a back end may leave out. The reference device makes them all the same.
     uint8_t waived;
-    uint8_t facts;
+    uint16_t facts;
     uint8_t region_count;
     uint32_t scratch; // belongs to whichever pass is running
     Span span;
@@ -272,6 +282,7 @@ struct IrInst {
             uint32_t axis;
         } thread;
         WarpOp warp;
+        IrOp exact;          // EXACT: arithmetic, or CAST
         const char *message; // ASSERT; may be null
         IrFormat *format;    // TRACE, APPEND
         bool to_stderr;      // PRINT

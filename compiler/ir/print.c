@@ -108,6 +108,8 @@ static void print_attribute(Printer *p, const IrInst *inst)
         put(p, " %s", arith_name(inst->access.reduction));
     else if (op == IR_THREAD)
         put(p, " %s.%c", THREAD_NAMES[inst->thread.value], "xyz"[inst->thread.axis]);
+    else if (op == IR_EXACT)
+        put(p, " %s", ir_op_name(inst->exact));
     else if (op == IR_WARP)
         put(p, " %s", WARP_NAMES[inst->warp]);
     else if (op == IR_FRAME_INPUT)

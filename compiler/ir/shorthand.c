@@ -47,6 +47,26 @@ IrValue *ir_warp(IrBuilder *b, WarpOp op, IrValue *value, IrValue *lane)
     return ir_add_result(b->module, inst, value->type, NULL);
 }
 
+IrValue *ir_exact(IrBuilder *b, IrOp op, IrValue *left, IrValue *right)
+{
+    IrValue *last = right ? right : left;
+    if (left->is_constant && last->is_constant) {
+        Scalar on_host =
+            op == IR_CAST ? left->constant
+                          : scalar_arith((ArithOp)op, SCALAR_I64, left->constant, last->constant);
+        if (scalar_fits(SCALAR_I32, SCALAR_I64, on_host))
+            return ir_i32(b, on_host.i);
+    }
+    IrInst *inst = ir_emit_list(b, IR_EXACT, (IrValue *[]){left, right}, right ? 2 : 1);
+    inst->exact = op;
+    return ir_add_result(b->module, inst, SCALAR_I32, NULL);
+}
+
+void ir_assert_no_overflow(IrBuilder *b, IrValue *fits)
+{
+    ir_emit(b, IR_ASSERT, fits)->facts = FACT_CHECKS_OVERFLOW;
+}
+
 IrWords ir_split_words(IrBuilder *b, IrValue *value)
 {
     if (value->type == SCALAR_BOOL)

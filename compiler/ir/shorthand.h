@@ -23,6 +23,11 @@ IrValue *ir_test_nan(IrBuilder *b, IrValue *value);
 // `lane` is null unless it is a shuffle.
 IrValue *ir_warp(IrBuilder *b, WarpOp op, IrValue *value, IrValue *lane);
 
+// An EXACT with a result, or a constant if the operands are and it fits. `right` may be null.
+IrValue *ir_exact(IrBuilder *b, IrOp op, IrValue *left, IrValue *right);
+
+void ir_assert_no_overflow(IrBuilder *b, IrValue *fits);
+
 // The bits of a value as u32 words, the low one first. A narrow value is widened to 32 bits.
 typedef struct {
     uint32_t count;

@@ -238,7 +238,7 @@ static void verify_types(Verifier *v, const IrInst *inst)
         verify_argument(v, inst);
     } else if (op == IR_APPEND || op == IR_TRACE) {
         verify_format(v, inst);
-    } else if (op == IR_CAST || op == IR_BITCAST || op == IR_CAPTURE) {
+    } else if (op == IR_CAST || op == IR_BITCAST || op == IR_CAPTURE || op == IR_WRAP) {
         REQUIRE(has_shape(inst, 1, 1) && all_scalars(&inst->operands));
     } else if (op == IR_LOW_WORD || op == IR_HIGH_WORD) {
         REQUIRE(has_shape(inst, 1, 1) && is_a(ir_operand(inst, 0), SCALAR_F64));

@@ -10,12 +10,6 @@
 #include "ir/shorthand.h"
 #include "legalize/shader.h"
 
-// A zero that the driver cannot see through.
-static IrValue *hidden_zero(const Shader *s, IrBuilder *b)
-{
-    return ir_binary_int(b, IR_SHR, s->header.two, 31);
-}
-
 // ---- Integers ----------------------------------------------------------------------------------
 
 // Dividing by 1 instead gives the right quotient and remainder for the minimum over -1. A zero
@@ -163,7 +157,7 @@ static bool has_f16_form(IrOp op)
 // NVIDIA's driver skips the rounding if the result is widened again, even under NoContraction.
 static IrValue *round_to_f16(const Shader *s, IrBuilder *b, IrValue *x)
 {
-    IrValue *one = ir_cast(b, SCALAR_F32, ir_binary_int(b, IR_ADD, hidden_zero(s, b), 1));
+    IrValue *one = ir_cast(b, SCALAR_F32, ir_binary_int(b, IR_ADD, shader_hidden_zero(s, b), 1));
     return ir_binary(b, IR_MUL, ir_cast(b, SCALAR_F16, x), ir_cast(b, SCALAR_F16, one));
 }
 
@@ -206,7 +200,7 @@ static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
 // by a 32-bit 2^31. Hiding the extension covers products and counts that only the driver folds.
 static IrValue *extend_sign(const Shader *s, IrBuilder *b, ScalarType to, IrValue *x)
 {
-    return ir_binary(b, IR_ADD, ir_cast(b, to, x), ir_cast(b, to, hidden_zero(s, b)));
+    return ir_binary(b, IR_ADD, ir_cast(b, to, x), ir_cast(b, to, shader_hidden_zero(s, b)));
 }
 
 static void lower_cast(const Shader *s, IrBuilder *b, IrInst *cast)

@@ -26,6 +26,8 @@ static unsigned live_checks(const Shader *s, const IrInst *inst)
 
 bool faults_are_possible(const Shader *s, const IrInst *inst)
 {
+    if (inst->facts & FACT_CHECKS_OVERFLOW)
+        return !s->options->unchecked;
     return inst->op == IR_ASSERT || live_checks(s, inst);
 }
 
@@ -185,7 +187,8 @@ static void lower_access(Faults *f, IrBuilder *b, IrInst *access)
 
 static void lower_assertion(Faults *f, IrBuilder *b, IrInst *assertion)
 {
-    note_site(f, b, ir_operand(assertion, 0), assertion, 0);
+    if (faults_are_possible(f->shader, assertion))
+        note_site(f, b, ir_operand(assertion, 0), assertion, 0);
     ir_remove(assertion);
 }
 

@@ -60,6 +60,11 @@ IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis)
     return axis < s->kernel->axes ? s->func->body->parameters.items[axis] : ir_i32(b, 0);
 }
 
+IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b)
+{
+    return ir_binary_int(b, IR_SHR, s->header.two, 31);
+}
+
 IrValue *shader_add_site(Shader *s, gpuc_site site, Span span)
 {
     if (!s->fault_record)

@@ -21,7 +21,7 @@
 typedef struct {
     gpuc_profile profile;
     bool fast_math;      // the driver may reassociate and fuse floats, and use its own functions
-    bool unchecked;      // no index or divisor checks; assertions stay
+    bool unchecked;      // no checks of an index, a divisor or overflow; assertions stay
     bool source_lines;   // the code says which line each instruction comes from
     bool lacks_warp_ids; // the shading language has no THREAD_WARP_ID
 } ShaderOptions;
@@ -97,7 +97,8 @@ void legalize_arithmetic(Shader *s);
 // cost_size, with the code that legalize_math will put in place of the instruction.
 uint64_t legalize_size(const Shader *s, const IrInst *inst);
 
-// Comes last, since other steps add loops.
+// These come last, since other steps add loops and rebuild them.
+void legalize_endless_loops(Shader *s);
 void legalize_loop_cap(Shader *s);
 
 // ---- For the steps -----------------------------------------------------------------------------
@@ -116,6 +117,9 @@ IrValue *shader_block_dim(const Shader *s, IrBuilder *b, uint32_t axis);
 
 // Whether it has a warp operation, or asks for the size of a warp or for a lane.
 bool shader_sees_warps(const Shader *s);
+
+// A u32 zero that the driver cannot see through.
+IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b);
 
 // Lists a site, whose position comes from `span`, and gives the u32 that stands for it in the
 // fault record.

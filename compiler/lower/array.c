@@ -58,55 +58,57 @@ static uint32_t round_up(uint32_t offset, uint32_t alignment)
 }
 
 // The rules of GLSL's std430, which C hosts know how to match.
-static uint32_t alignment_of(const Type *type, Side side)
+static uint32_t alignment_of(const Type *type, Widths widths)
 {
     if (type->kind == TYPE_SCALAR)
-        return scalar_size(type->widths[side]);
+        return scalar_size(type->widths[widths]);
     if (type->kind != TYPE_STRUCT)
-        return alignment_of(type->element, side) * (type->kind == TYPE_ATOMIC ? 1
-                                                    : type->fields.count == 2 ? 2
-                                                                              : 4);
+        return alignment_of(type->element, widths) * (type->kind == TYPE_ATOMIC ? 1
+                                                      : type->fields.count == 2 ? 2
+                                                                                : 4);
     uint32_t alignment = 1;
     for (size_t i = 0; i < type->fields.count; i++) {
-        uint32_t own = alignment_of(type->fields.items[i].type, side);
+        uint32_t own = alignment_of(type->fields.items[i].type, widths);
         alignment = own > alignment ? own : alignment;
     }
     return alignment;
 }
 
 // Places the leaves of `type` at or after `offset`, and gives where they end.
-static uint32_t lay_out(const Type *type, Side side, uint32_t offset, IrField *fields)
+static uint32_t lay_out(const Type *type, Widths widths, uint32_t offset, IrField *fields)
 {
-    uint32_t alignment = alignment_of(type, side);
+    uint32_t alignment = alignment_of(type, widths);
     offset = round_up(offset, alignment);
     if (type->fields.count == 0) {
-        *fields = (IrField){type->leaves.items[0]->widths[side], offset};
+        *fields = (IrField){type->leaves.items[0]->widths[widths], offset};
         return offset + alignment;
     }
     for (size_t i = 0; i < type->fields.count; i++) {
         const Field *field = &type->fields.items[i];
-        offset = lay_out(field->type, side, offset, fields + field->first_leaf);
+        offset = lay_out(field->type, widths, offset, fields + field->first_leaf);
     }
     return type->kind == TYPE_STRUCT ? round_up(offset, alignment) : offset;
 }
 
-ElementLayout lower_layout(Arena *arena, const Type *type, Side side)
+ElementLayout lower_layout(Arena *arena, const Type *type, Widths widths)
 {
     IrField *fields = arena_array(arena, IrField, type->leaves.count);
-    uint32_t size = lay_out(type, side, 0, fields);
-    return (ElementLayout){fields, size, round_up(size, alignment_of(type, side))};
+    uint32_t size = lay_out(type, widths, 0, fields);
+    return (ElementLayout){fields, size, round_up(size, alignment_of(type, widths))};
 }
 
-const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space space)
+const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space space)
 {
-    Arena *arena = shared->module->arena;
-    const uintptr_t key[] = {(uintptr_t)array, space};
-    void **slot = map_slot(arena, &shared->array_types, key, sizeof key);
+    Arena *arena = l->arena;
+    bool is_on_chip = space == SPACE_PRIVATE || space == SPACE_SHARED;
+    Widths widths = space == SPACE_HOST                                 ? WIDTHS_OF_HOST
+                    : is_on_chip && array->element->kind != TYPE_ATOMIC ? l->widths
+                                                                        : WIDTHS_OF_DEVICE;
+    const uintptr_t key[] = {(uintptr_t)array, space, widths};
+    void **slot = map_slot(arena, &l->shared->array_types, key, sizeof key);
     if (!*slot) {
         const Type *element = array->element;
-        Side side = space == SPACE_HOST ? SIDE_HOST : SIDE_DEVICE;
-        ElementLayout layout = lower_layout(arena, element, side);
-        bool is_on_chip = space == SPACE_PRIVATE || space == SPACE_SHARED;
+        ElementLayout layout = lower_layout(arena, element, widths);
         IrArrayType type = {
             .space = space,
             .fields = layout.fields,
@@ -132,7 +134,7 @@ Value value_blank(Lowerer *l, const Type *type, Space space)
             value.leaves[i] = ir_integer(l->module, width_of(l, leaf), 0);
             continue;
         }
-        value.leaves[i] = ir_storage(&l->b, array_type_of(l->shared, leaf, space), NULL);
+        value.leaves[i] = ir_storage(&l->b, array_type_of(l, leaf, space), NULL);
         if (l->b.side == SIDE_HOST)
             vec_push(l->arena, &l->cells, value.leaves[i]);
     }
@@ -259,19 +261,33 @@ IrInst *array_access(Lowerer *l, IrOp op, Value array, IrValue *const *indices, 
     return ir_access(&l->b, op, array.leaves[0], count, indices, sizes);
 }
 
+// In a kernel that uses f64, a `float` is narrower in a buffer than it is elsewhere.
+static ScalarType type_in_memory(const IrInst *inst, size_t leaf, ScalarType otherwise)
+{
+    if (!ir_is_access(inst->op))
+        return otherwise;
+    return ir_access_array(inst)->array->fields[inst->access.first_field + leaf].type;
+}
+
 Value access_results(Lowerer *l, IrInst *access, const Type *type)
 {
     Value value = value_create(l, type);
-    for (size_t i = 0; i < type->leaves.count; i++)
-        value.leaves[i] =
-            ir_add_result(l->module, access, width_of(l, type->leaves.items[i]), NULL);
+    for (size_t i = 0; i < type->leaves.count; i++) {
+        ScalarType width = width_of(l, type->leaves.items[i]);
+        IrValue *result = ir_add_result(l->module, access, type_in_memory(access, i, width), NULL);
+        value.leaves[i] = ir_cast(&l->b, width, result);
+    }
     return value;
 }
 
 void access_operands(Lowerer *l, IrInst *access, Value value)
 {
-    for (size_t i = 0; i < value.type->leaves.count; i++)
-        ir_add_operand(l->module, access, value.leaves[i]);
+    IrBuilder before = ir_builder_before(l->module, access, l->b.side);
+    for (size_t i = 0; i < value.type->leaves.count; i++) {
+        IrValue *leaf = value.leaves[i];
+        ir_add_operand(l->module, access,
+                       ir_cast(&before, type_in_memory(access, i, leaf->type), leaf));
+    }
 }
 
 void require_on_device(Lowerer *l, IrValue *condition, const char *message)

@@ -64,25 +64,6 @@ static IrValue *lower_sort_key(Lowerer *l, const Expr *expr)
     return ir_binary(&l->b, IR_SUB, ir_cast(&l->b, key_type, value), lowest);
 }
 
-static IrValue *lower_exact_int(Lowerer *l, const Expr *expr)
-{
-    IrBuilder *b = &l->b;
-    IrValue *value = scalar_operand(l, expr, 0);
-    IrValue *result = ir_cast(b, width_of(l, expr->type), value);
-    IrValue *fits =
-        scalar_is_signed(value->type)
-            ? ir_binary(b, IR_EQ, ir_cast(b, value->type, result), value)
-            : ir_binary(b, IR_LE, value,
-                        ir_constant(l->module, value->type, scalar_highest(result->type)));
-    if (b->side == SIDE_DEVICE)
-        require_on_device(l, fits,
-                          "this bound does not fit an `int`, which has 32 bits on the device");
-    else
-        ir_fault_if(b, ir_unary(b, IR_NOT, fits), DIAG_INTEGER_OVERFLOW, "{} does not fit an `int`",
-                    &value);
-    return result;
-}
-
 // A narrower integer is not widened first, which would ask the device for 64-bit arithmetic.
 static IrValue *lower_high_word(Lowerer *l, const Expr *expr)
 {
@@ -226,12 +207,10 @@ static Value lower_warp(Lowerer *l, const Expr *expr)
     IrValue *lane = expr->operands.count > 1 ? scalar_operand(l, expr, 1) : NULL;
     lower_at(l, expr->span);
     Value result = value_create(l, expr->type);
-    for (size_t i = 0; i < expr->type->leaves.count; i++) {
-        IrInst *warp =
-            ir_emit_list(&l->b, IR_WARP, (IrValue *[]){value.leaves[i], lane}, lane ? 2 : 1);
-        warp->warp = expr->builtin.warp;
-        result.leaves[i] = ir_add_result(l->module, warp, value.leaves[i]->type, NULL);
-    }
+    WarpOp op = expr->builtin.warp;
+    for (size_t i = 0; i < expr->type->leaves.count; i++)
+        result.leaves[i] = op == WARP_SUM ? lower_warp_sum(l, expr->type, value.leaves[i])
+                                          : ir_warp(&l->b, op, value.leaves[i], lane);
     return result;
 }
 
@@ -244,8 +223,11 @@ static Value lower_atomic(Lowerer *l, const Expr *expr)
     IrInst *atomic = place_access(l, IR_ATOMIC, &place);
     atomic->access.atomic = expr->builtin.atomic;
     for (size_t i = 0; i < values.count; i++)
-        ir_add_operand(l->module, atomic, values.items[i]);
-    return access_results(l, atomic, expr->type);
+        access_operands(l, atomic, value_of(l, expr->type, values.items[i]));
+    Value old = access_results(l, atomic, expr->type);
+    lower_at(l, expr->span);
+    lower_atomic_check(l, expr->type, atomic);
+    return old;
 }
 
 // ---- The host's state --------------------------------------------------------------------------
@@ -291,8 +273,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, ir_bitcast(&l->b, width_of(l, type), scalar_operand(l, expr, 0)));
     case BUILTIN_SORT_KEY:
         return value_of(l, type, lower_sort_key(l, expr));
-    case BUILTIN_EXACT_INT:
-        return value_of(l, type, lower_exact_int(l, expr));
+    case BUILTIN_FIT:
+        return lower_fit(l, expr);
     case BUILTIN_COMPONENT_SUM:
         return value_of(l, type, lower_component_sum(l, expr));
     case BUILTIN_HIGH_WORD:

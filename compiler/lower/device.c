@@ -122,11 +122,9 @@ static void close_target(Lowerer *l, const Reduction *reduction, IrValue *target
 }
 
 // The target's own type, or 32 bits where that widens to it without changing the outcome.
-static IrValue *fit_term(Lowerer *l, IrValue *term, ScalarType target, ArithOp op)
+static IrValue *fit_term(Lowerer *l, IrValue *term, ScalarType target)
 {
-    bool changes_order = (op == ARITH_MIN || op == ARITH_MAX) && scalar_is_signed(term->type) &&
-                         scalar_is_unsigned(target);
-    if (scalar_bits(target) <= 32 || scalar_bits(term->type) == 64 || changes_order)
+    if (scalar_bits(target) <= 32 || scalar_bits(term->type) == 64)
         return ir_cast(&l->b, target, term);
     return ir_cast(&l->b,
                    scalar_is_float(target) ? SCALAR_F32
@@ -146,12 +144,11 @@ void lower_accumulate(Lowerer *l, const Stmt *stmt)
     lower_at(l, stmt->span);
 
     for (size_t i = 0; i < (axes > 0 ? 1 : type->leaves.count); i++) {
-        ArithOp op = stmt->accumulate.op;
-        IrValue *fitted = fit_term(l, value_component(term, i), target->array->fields[0].type, op);
+        IrValue *fitted = fit_term(l, value_component(term, i), target->array->fields[0].type);
         IrInst *inst =
             axes > 0 ? array_access(l, IR_ACCUMULATE, value_of(l, type, target), indices, axes)
                      : access_target(l, IR_ACCUMULATE, target, i);
-        inst->access.reduction = op;
+        inst->access.reduction = stmt->accumulate.op;
         ir_add_operand(l->module, inst, fitted);
     }
 }
@@ -196,6 +193,7 @@ static void lower_forall_body(Lowerer *l, const DeviceLoop *loop, IrInst *inst, 
     l->forall = loop;
     l->forall_inst = inst;
     l->b.side = SIDE_DEVICE;
+    l->widths = loop->widths;
     ir_enter(&l->b, inst->regions[0]);
     for (size_t axis = 0; axis < loop->axes; axis++) {
         IrValue *index = ir_add_parameter(l->module, inst->regions[0], SCALAR_I32, NULL);
@@ -209,6 +207,7 @@ static void lower_forall_body(Lowerer *l, const DeviceLoop *loop, IrInst *inst, 
 
     ir_continue_after(&l->b, inst);
     l->b.side = SIDE_HOST;
+    l->widths = WIDTHS_OF_HOST;
     l->forall_inst = NULL;
     l->forall = NULL;
     slots_undo(l, mark);
@@ -253,7 +252,7 @@ void lower_launch(Lowerer *l, const Expr *launch)
         require_fit(l, callee->parameters.items[i], arguments[i]);
         for (size_t leaf = 0; leaf < type->leaves.count; leaf++) {
             IrValue *value = arguments[i].leaves[leaf];
-            ScalarType width = type->leaves.items[leaf]->widths[SIDE_DEVICE];
+            ScalarType width = type->leaves.items[leaf]->widths[callee->widths];
             if (!value->array)
                 require_finite_on_device(&l->b, width, value,
                                          leaf_name(l, callee->parameters.items[i], leaf));
@@ -298,8 +297,7 @@ void lower_shared(Lowerer *l, const Variable *variable)
             l->shared_barrier = ir_emit_list(&b, IR_BARRIER, NULL, 0);
         b.before = l->shared_barrier;
     }
-    IrValue *array =
-        ir_storage(&b, array_type_of(l->shared, variable->type, SPACE_SHARED), variable->name);
+    IrValue *array = ir_storage(&b, array_type_of(l, variable->type, SPACE_SHARED), variable->name);
     zero_shared(&b, array);
     slot_set(l, variable->first_leaf, array);
 }

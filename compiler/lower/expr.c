@@ -74,38 +74,6 @@ static Value lower_constant(Lowerer *l, const Expr *expr)
     return value_of(l, expr->type, ir_constant(l->module, type, value));
 }
 
-static Value lower_arith(Lowerer *l, const Expr *expr)
-{
-    size_t count = expr->operands.count;
-    Value operands[2];
-    operands[expr->reversed] = lower_expr(l, expr_operand(expr, expr->reversed));
-    operands[!expr->reversed] =
-        count == 2 ? lower_expr(l, expr_operand(expr, !expr->reversed)) : operands[0];
-    lower_at(l, expr->span);
-
-    Value result = value_create(l, expr->type);
-    for (size_t i = 0; i < expr->type->leaves.count; i++) {
-        IrValue *left = value_component(operands[0], i);
-        result.leaves[i] =
-            count == 2 ? ir_binary(&l->b, (IrOp)expr->op, left, value_component(operands[1], i))
-                       : ir_unary(&l->b, (IrOp)expr->op, left);
-    }
-    return result;
-}
-
-static Value lower_convert(Lowerer *l, const Expr *expr)
-{
-    Value from = lower_expr(l, expr_operand(expr, 0));
-    Value to = value_create(l, expr->type);
-    for (size_t i = 0; i < expr->type->leaves.count; i++) {
-        ScalarType type = width_of(l, expr->type->leaves.items[i]);
-        if (expr->conversion.if_too_large)
-            require_finite_as(&l->b, type, from.leaves[i], expr->conversion.if_too_large);
-        to.leaves[i] = ir_cast(&l->b, type, from.leaves[i]);
-    }
-    return to;
-}
-
 static Value lower_map(Lowerer *l, const Expr *expr)
 {
     size_t count = expr->operands.count;

@@ -37,7 +37,7 @@ static CanvasShape flat_picture(Lowerer *l, Value array)
     IrValue *one = int_constant(l, 1);
     IrValue *pixels = array_size(l, array, 0);
     IrValue *channels = element_channels(l, element);
-    if (element->kind == TYPE_SCALAR && element->widths[SIDE_DEVICE] == SCALAR_F32) {
+    if (element->kind == TYPE_SCALAR && element->widths[WIDTHS_OF_DEVICE] == SCALAR_F32) {
         IrValue *spare = ir_binary(b, IR_AND, pixels, int_constant(l, RGBA - 1));
         IrValue *is_rgba = ir_binary(b, IR_EQ, spare, int_constant(l, 0));
         channels = ir_select(b, is_rgba, int_constant(l, RGBA), one);

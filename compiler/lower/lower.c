@@ -156,7 +156,7 @@ Value lower_call(Lowerer *l, const Expr *call)
 
 static IrValue *add_parameter(Lowerer *l, const Type *leaf, Space space)
 {
-    const IrArrayType *array = is_handle(leaf) ? array_type_of(l->shared, leaf, space) : NULL;
+    const IrArrayType *array = is_handle(leaf) ? array_type_of(l, leaf, space) : NULL;
     return ir_add_parameter(l->module, l->b.region, array ? 0 : width_of(l, leaf), array);
 }
 
@@ -208,8 +208,11 @@ static void yield_scalars(Lowerer *l, IrInst *yield, size_t first_slot, const Ty
 static void lower_function(Lowering *shared, const Instance *instance)
 {
     IrModule *module = shared->module;
-    Lowerer lowerer = {
-        .shared = shared, .module = module, .arena = module->arena, .instance = instance};
+    Lowerer lowerer = {.shared = shared,
+                       .module = module,
+                       .arena = module->arena,
+                       .instance = instance,
+                       .widths = instance->widths};
     Lowerer *l = &lowerer;
     l->b = (IrBuilder){module, shared->funcs[instance->id]->body, .side = instance->side};
     lower_at(l, instance->span);

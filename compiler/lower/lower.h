@@ -16,6 +16,6 @@ typedef struct {
     uint32_t stride;       // in an array
 } ElementLayout;
 
-ElementLayout lower_layout(Arena *arena, const Type *type, Side side);
+ElementLayout lower_layout(Arena *arena, const Type *type, Widths widths);
 
 #endif

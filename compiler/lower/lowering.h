@@ -54,6 +54,7 @@ typedef struct {
     Arena *arena;
     const Instance *instance;
     IrBuilder b;
+    Widths widths;
     VEC(LeafSlot) slots;
     Changes trail;  // each with the value from before
     IrValues cells; // host storage, freed as statements and scopes end
@@ -74,7 +75,7 @@ static inline bool is_handle(const Type *leaf)
 
 static inline ScalarType width_of(const Lowerer *l, const Type *scalar)
 {
-    return scalar->widths[l->b.side];
+    return scalar->widths[l->widths];
 }
 
 static inline size_t flag_slot(const Lowerer *l, Flag flag)
@@ -137,7 +138,7 @@ const char *leaf_name(Lowerer *l, const Variable *variable, size_t leaf);
 IrValue *value_component(Value value, size_t component);
 IrValue *int_constant(Lowerer *l, int64_t value);
 
-const IrArrayType *array_type_of(Lowering *shared, const Type *array, Space space);
+const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space space);
 
 // Empty storage for each array and zero for each scalar. It lasts until the statement ends.
 Value value_blank(Lowerer *l, const Type *type, Space space);
@@ -188,6 +189,16 @@ Lvalue lower_place(Lowerer *l, const Expr *expr);
 IrInst *place_access(Lowerer *l, IrOp op, const Lvalue *place);
 Value place_load(Lowerer *l, const Lvalue *place);
 void place_store(Lowerer *l, const Lvalue *place, Value value);
+
+// ---- arith.c -----------------------------------------------------------------------------------
+
+Value lower_arith(Lowerer *l, const Expr *expr);
+Value lower_convert(Lowerer *l, const Expr *expr);
+Value lower_fit(Lowerer *l, const Expr *expr);
+
+// For a number of the source type `type`: its sum over the warp, and the check of an atomic call.
+IrValue *lower_warp_sum(Lowerer *l, const Type *type, IrValue *value);
+void lower_atomic_check(Lowerer *l, const Type *type, const IrInst *atomic);
 
 // ---- main.c ------------------------------------------------------------------------------------
 

@@ -7,7 +7,7 @@ _Static_assert(MAX_AXES == GPUC_MAX_AXES && RUN_TIME_SIZE == GPUC_ANY_SIZE,
 
 static gpuc_element host_element(Arena *arena, const Type *type)
 {
-    ElementLayout layout = lower_layout(arena, type, SIDE_HOST);
+    ElementLayout layout = lower_layout(arena, type, WIDTHS_OF_HOST);
     uint32_t count = (uint32_t)type->leaves.count;
     gpuc_field *fields = arena_array(arena, gpuc_field, count);
     for (uint32_t i = 0; i < count; i++)

@@ -173,6 +173,8 @@ static void lower_loop(Lowerer *l, const Stmt *stmt)
     IrInst *loop = ir_emit_list(&l->b, IR_LOOP, NULL, 0);
     if (stmt->loop.is_host_forall)
         loop->facts = FACT_WRITTEN_AS_FORALL;
+    else if (!end)
+        loop->facts = FACT_MAY_NOT_END;
     size_t mark = l->trail.count;
     SlotList carried = carry_all(l, loop, stmt);
 

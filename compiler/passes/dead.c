@@ -2,6 +2,7 @@
 // a loop goes too. `scratch` says whether a value or an instruction is live.
 #include "passes/passes.h"
 
+#include "analysis/loops.h"
 #include "ir/build.h"
 
 typedef struct {
@@ -56,6 +57,14 @@ static void unmark(const IrValues *values)
         values->items[i]->scratch = false;
 }
 
+// A loop that may never end must stay, or what follows it would happen.
+static bool may_not_end(IrInst *inst)
+{
+    if ((inst->facts & FACT_MAY_NOT_END) && loop_is_sure_to_end(inst))
+        inst->facts ^= FACT_MAY_NOT_END;
+    return inst->facts & FACT_MAY_NOT_END;
+}
+
 static void mark_live(Arena *arena, const IrRegion *body)
 {
     VEC(IrInst *) effects = {0};
@@ -65,7 +74,8 @@ static void mark_live(Arena *arena, const IrRegion *body)
         unmark(&inst->results);
         if (inst->region_count > 0)
             unmark(&inst->regions[0]->parameters);
-        bool has_effect = ir_op_effect(inst->op) == EFFECT_WRITE || inst->checks;
+        bool has_effect =
+            ir_op_effect(inst->op) == EFFECT_WRITE || inst->checks || may_not_end(inst);
         if (inst->op == IR_YIELD ? inst == body->last : has_effect)
             vec_push(arena, &effects, inst);
     }

@@ -11,6 +11,7 @@ typedef struct {
     size_t size;
     size_t depth;
     bool calls;
+    bool has_exact; // or a WRAP
 } Bulk;
 
 typedef struct {
@@ -32,6 +33,7 @@ static void include(Bulk *whole, Bulk part, size_t nesting)
 {
     whole->size += part.size;
     whole->calls |= part.calls;
+    whole->has_exact |= part.has_exact;
     if (whole->size > MAX_INLINED_INSTRUCTIONS)
         whole->size = MAX_INLINED_INSTRUCTIONS + 1;
     if (part.depth + nesting > whole->depth)
@@ -44,6 +46,7 @@ static Bulk measure(Inliner *in, const IrRegion *region)
     for (const IrInst *inst = region->first; inst; inst = inst->next) {
         arena_prefetch(inst, 1);
         bulk.size++;
+        bulk.has_exact |= inst->op == IR_EXACT || inst->op == IR_WRAP;
         for (size_t i = 0; i < inst->region_count; i++)
             include(&bulk, measure(in, inst->regions[i]), 1);
         if (is_inlined(in, inst)) {
@@ -78,7 +81,7 @@ static bool within_limits(Inliner *in, Span span, Bulk bulk)
     return true;
 }
 
-static bool inline_within(Inliner *in, Span span, const IrRegion *body)
+static bool inline_within(Inliner *in, Span span, const IrRegion *body, Side side)
 {
     Bulk bulk = measure(in, body);
     if (!within_limits(in, span, bulk))
@@ -89,6 +92,8 @@ static bool inline_within(Inliner *in, Span span, const IrRegion *body)
         inst = is_inlined(in, inst) ? ir_inline_call(in->module, inst, inst->callee->side)
                                     : ir_next(body, inst);
     }
+    if (bulk.has_exact && side == SIDE_DEVICE)
+        settle_overflow_checks(in->module, body);
     return true;
 }
 
@@ -96,7 +101,7 @@ bool inline_calls(IrModule *module, Diagnostics *diags, const IrFunc *func, cons
 {
     Inliner in = {module, diags, arena_array(module->arena, Bulk, module->func_count),
                   .kept = kept};
-    return inline_within(&in, func->span, func->body);
+    return inline_within(&in, func->span, func->body, func->side);
 }
 
 void pass_inline(IrModule *module, Diagnostics *diags)
@@ -106,10 +111,10 @@ void pass_inline(IrModule *module, Diagnostics *diags)
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
         if (kernel->func)
-            inline_within(&in, kernel->span, kernel->func->body);
+            inline_within(&in, kernel->span, kernel->func->body, SIDE_DEVICE);
     }
     IR_FOR_EACH_IN_HOST_CODE (inst, module) {
         if (inst->op == IR_FORALL)
-            inline_within(&in, inst->kernel->span, inst->regions[0]);
+            inline_within(&in, inst->kernel->span, inst->regions[0], SIDE_DEVICE);
     }
 }

@@ -2,8 +2,8 @@
 #ifndef PASSES_PASSES_H
 #define PASSES_PASSES_H
 
+#include "analysis/ranges.h"
 #include "diag/diag.h"
-#include "ir/ir.h"
 
 // Replaces every call in device code by the callee's body. Reports a kernel that would grow past
 // the limits.
@@ -12,6 +12,15 @@ void pass_inline(IrModule *module, Diagnostics *diags);
 // The same for one function of either side, but for calls of those that are `kept`, by id: they
 // must break every cycle. False after a report.
 bool inline_calls(IrModule *module, Diagnostics *diags, const IrFunc *func, const bool *kept);
+
+// For device code that has been inlined: splits each EXACT into its arithmetic and, if more than
+// the low 32 bits of that are used, a check.
+void settle_overflow_checks(IrModule *module, const IrRegion *body);
+
+// For such a check, which `ranges` is visiting. The first gives what must lie in `allowed` for it
+// to pass, or a lost polynomial. The second removes it, and leaves an ASSERT if it may fail.
+Poly overflow_subject(Ranges *ranges, const IrInst *check, Interval *allowed);
+void overflow_resolve(IrModule *module, Ranges *ranges, IrInst *check);
 
 // Folds constants and branches, merges repeated computations, turns cheap branches into selects
 // and hoists what does not change out of loops.
@@ -30,7 +39,7 @@ void pass_tidy(IrModule *module, IrFunc *func);
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 
-// Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips.
+// Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips, and resolves the checks for overflow.
 void pass_waive_checks(IrModule *module);
 
 // In a kernel, unrolls the loops whose neighbouring iterations repeat much of each other's work.

@@ -1,8 +1,6 @@
 // Leaves the results of the range analysis on the instructions, for the back ends.
 #include "passes/passes.h"
 
-#include "analysis/ranges.h"
-
 static void waive_bounds(Ranges *ranges, IrInst *access)
 {
     for (unsigned axis = 0; axis < access->access.axes; axis++) {
@@ -24,10 +22,11 @@ static void annotate_division(Ranges *ranges, IrInst *division)
         division->facts |= FACT_NOT_NEGATIVE;
 }
 
-static void annotate(void *context, Ranges *ranges, IrInst *inst)
+static void annotate(void *module, Ranges *ranges, IrInst *inst)
 {
-    (void)context;
-    if (ir_is_access(inst->op))
+    if (inst->op == IR_EXACT)
+        overflow_resolve(module, ranges, inst);
+    else if (ir_is_access(inst->op))
         waive_bounds(ranges, inst);
     else if ((inst->op == IR_DIV || inst->op == IR_REM) && scalar_is_integer(ir_result(inst)->type))
         annotate_division(ranges, inst);
@@ -38,5 +37,5 @@ static void annotate(void *context, Ranges *ranges, IrInst *inst)
 // Ranges account for wrap-around, so a check that cannot fail by them cannot fail on any device.
 void pass_waive_checks(IrModule *module)
 {
-    ranges_walk(module, annotate, NULL);
+    ranges_walk(module, annotate, module);
 }

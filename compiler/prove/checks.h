@@ -135,6 +135,8 @@ bool independence_once_is_enough(const Ranges *ranges, const IrInst *forall);
 // Warns if the access that `ranges` is visiting fails whenever it runs, or in an iteration of the
 // loops around it that nothing can skip.
 void overrun_check(Ranges *ranges, Diagnostics *diags, const IrInst *access);
+void overflow_warn(Ranges *ranges, Diagnostics *diags,
+                   const IrInst *check); // likewise, of an EXACT
 
 // For a `gpu fn`, these report the barriers that some threads may skip, and the writes that seem to
 // race. `scratch` is for working memory.

@@ -1,9 +1,12 @@
-// Finds accesses that are certain to leave their array.
+// Finds accesses that are certain to leave their array, and `int` arithmetic that is certain to
+// overflow: as if its result, less the lowest `int`, indexed an array with a place for each `int`.
 //
 // Going outwards from the access, each loop variable is replaced by the end of its range that does
 // the most harm. Every condition passed on the way must then be certain to hold.
 #include <inttypes.h>
 
+#include "core/spelling.h"
+#include "passes/passes.h"
 #include "prove/checks.h"
 
 enum {
@@ -128,5 +131,24 @@ void overrun_check(Ranges *ranges, Diagnostics *diags, const IrInst *access)
             if (find_failure(&corner))
                 warn(diags, access, axis, &corner);
         }
+    }
+}
+
+void overflow_warn(Ranges *ranges, Diagnostics *diags, const IrInst *check)
+{
+    Interval allowed;
+    Poly subject = overflow_subject(ranges, check, &allowed);
+    if (ranges->facts.impossible || subject.lost ||
+        interval_contains(allowed, facts_range(&ranges->facts, subject)))
+        return;
+    Poly index = poly_shift(&ranges->scratch, subject, (int64_t)-allowed.low);
+    Poly size = poly_constant(&ranges->scratch, (int64_t)(allowed.high - allowed.low + 1));
+    for (int direction = -1; direction <= 1; direction += 2) {
+        if (!find_failure(&(Corner){ranges, index, size, .direction = direction}))
+            continue;
+        Diagnostic *warning =
+            diag_report(diags, DIAG_CERTAIN_OVERFLOW, check->span,
+                        "this is sure to overflow the 32 bits of an `int` on the device");
+        diag_fix(diags, warning, "%s", abi_site_fix(GPUC_SITE_OVERFLOW));
     }
 }

@@ -52,6 +52,8 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
     const IrKernel *kernel = ranges->kernel;
     if (inst->op == IR_FORALL)
         judge_forall(prover, ranges, inst);
+    if (inst->op == IR_EXACT)
+        overflow_warn(ranges, prover->diags, inst);
     if (!ir_is_access(inst->op))
         return;
     if (!kernel || !kernel->in_library)

@@ -20,7 +20,8 @@ bool report_failed_check(Grid *grid, const Thread *thread)
     grid_iteration(grid, grid_id_of(grid, thread), where.iteration);
     FailedCheck check = describe_failed_check(&grid->arena, thread->step, where);
     diag_report(grid->diags, diag_code_named(check.code), thread->step.at->source->span, "%s",
-                check.message);
+                check.message)
+        ->fix = check.fix;
     return false;
 }
 

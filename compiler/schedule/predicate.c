@@ -126,7 +126,7 @@ void predicate_loop(Shader *s, IrInst *loop, uint32_t factor)
     state[0] = flag_if(&b, ir_i32(&b, -1),
                        ir_clone_into(&b, batch.iteration, state + 1).items[ITERATION_RUNS]);
     IrInst *predicated = ir_begin_loop(&b, state, 1 + loop->results.count);
-    predicated->facts = FACT_PREDICATED;
+    predicated->facts = FACT_PREDICATED | (loop->facts & FACT_MAY_NOT_END);
     predicated->max_trips = loop->max_trips / factor + (loop->max_trips % factor != 0);
     ir_loop_while(&b, predicated, is_set(&b, state[0]));
     run_batch(&b, &batch, factor, state);

@@ -60,6 +60,7 @@ static void unroll_guarded(Shader *s, IrInst *loop, uint32_t factor)
     const IrRegion *iteration = loop_take_iteration(&b, loop, true);
     IrValue **carried = loop_first_values(s->arena, loop, 0);
     IrInst *batches = ir_begin_loop(&b, carried, loop->results.count);
+    batches->facts = loop->facts & FACT_MAY_NOT_END;
     batches->max_trips = loop->max_trips == 0 ? 0 : loop->max_trips / factor + 1;
     IrValue *again = ir_bool(s->module, true);
     ir_loop_while(&b, batches, again);

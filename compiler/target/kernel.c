@@ -25,6 +25,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     }
     if (schedule->is_tuned || back_end->is_for_reading)
         STEP("tidy", pass_tidy(s->module, s->func));
+    STEP("endless loops", legalize_endless_loops(s));
     STEP("loop cap", legalize_loop_cap(s));
     if (back_end->adapt)
         STEP("adapt", back_end->adapt(s));

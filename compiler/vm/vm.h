@@ -52,6 +52,7 @@ bool format_step(Writer *line, VmStep step, const Strings *strings);
 typedef struct {
     const char *code;
     const char *message; // in the words that libgpuc uses for a device's checks
+    const char *fix;     // may be null
 } FailedCheck;
 
 // `step` is an ASSERT, or where the interpreter has stopped without delegating. `where` gives the

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "core/spelling.h"
 #include "diag/explain.h"
 
 bool format_step(Writer *line, VmStep step, const Strings *strings)
@@ -50,5 +51,5 @@ FailedCheck describe_failed_check(Arena *arena, VmStep step, Fault where)
     if (was_ruled_out)
         text = arena_printf(arena, "%s; the compiler had ruled this out, so this is a bug in gpuc",
                             text);
-    return (FailedCheck){fault_site_code(site.kind), text};
+    return (FailedCheck){fault_site_code(site.kind), text, abi_site_fix(site.kind)};
 }

@@ -51,6 +51,10 @@ void fault_write(Writer *out, const Fault *fault)
         if (fault->site->text)
             writer_printf(out, ": %s", fault->site->text);
         break;
+    case GPUC_SITE_OVERFLOW:
+        writer_printf(out, "integer overflow: the value does not fit its type on the device, where "
+                           "`int` has 32 bits");
+        break;
     case GPUC_SITE_LOOP:
         writer_printf(out, "the driver ended this loop early");
         break;
@@ -73,7 +77,7 @@ const char *fault_site_code(gpuc_site_kind kind)
     static const char *const CODES[] = {
         [GPUC_SITE_INDEX] = "MER_RT_011",     [GPUC_SITE_DIVISION] = "MER_RT_001",
         [GPUC_SITE_REMAINDER] = "MER_RT_002", [GPUC_SITE_ASSERT] = "MER_RT_005",
-        [GPUC_SITE_LOOP] = "GPUC_014",
+        [GPUC_SITE_LOOP] = "GPUC_014",        [GPUC_SITE_OVERFLOW] = "MER_RT_003",
     };
     return CODES[kind];
 }

@@ -30,9 +30,17 @@ static inline const char *abi_site_kind_name(uint32_t kind)
     static const char *const NAMES[] = {
         [GPUC_SITE_INDEX] = "index",         [GPUC_SITE_DIVISION] = "division",
         [GPUC_SITE_REMAINDER] = "remainder", [GPUC_SITE_ASSERT] = "assert",
-        [GPUC_SITE_LOOP] = "loop",
+        [GPUC_SITE_LOOP] = "loop",           [GPUC_SITE_OVERFLOW] = "overflow",
     };
     return kind < sizeof NAMES / sizeof *NAMES ? NAMES[kind] : NULL;
+}
+
+// Null for most kinds.
+static inline const char *abi_site_fix(gpuc_site_kind kind)
+{
+    return kind == GPUC_SITE_OVERFLOW
+               ? "compute in i64 to keep the value, or in i32 or u32 to let it wrap"
+               : NULL;
 }
 
 #endif

@@ -282,7 +282,8 @@ typedef enum {
     GPUC_SITE_DIVISION,
     GPUC_SITE_REMAINDER,
     GPUC_SITE_ASSERT,
-    GPUC_SITE_LOOP, // a loop that the driver may cut short
+    GPUC_SITE_LOOP,     // a loop that the driver may cut short
+    GPUC_SITE_OVERFLOW, // of an `int`
 } gpuc_site_kind;
 
 // A place in the source where a kernel can fault.

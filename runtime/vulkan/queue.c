@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "core/fault.h"
+#include "core/spelling.h"
 #include "vulkan/gpu.h"
 
 enum {
@@ -85,6 +86,7 @@ gpuc_status queue_report_fault(Gpu *gpu)
     gpu->queue.fault = (PendingFault){0};
     device_fail_with(gpu->owner, fault.status, fault.message);
     gpu->owner->error.site = fault.site;
+    gpu->owner->error.fix = fault.site ? abi_site_fix(fault.site->kind) : NULL;
     if (fault.status == GPUC_LOOP_CUT_SHORT)
         gpu->owner->error.fix = "spread the work over more iterations or launches, or use another "
                                 "device: a GPU, Mesa 26.2 or later, or `--device reference`";

@@ -38,11 +38,15 @@ function describeBadIndex({ text, axis }, index, length) {
   return `index ${index} is out of range for ${whole} ${length}`;
 }
 
+const OVERFLOW = "integer overflow: the value does not fit its type on the device, where `int` has 32 bits";
+const OVERFLOW_FIX = "compute in i64 to keep the value, or in i32 or u32 to let it wrap";
+
 // `site` is as in the manifest. `where` follows the cause, and names a kernel's iteration.
 export function failedCheck(site, place, index, length, where = "") {
   const failure = (code, cause) => fault(code, cause + where, place);
   if (site.kind === "index") return failure("MER_RT_011", describeBadIndex(site, index, length));
   if (site.kind === "division") return failure("MER_RT_001", "division by zero");
   if (site.kind === "remainder") return failure("MER_RT_002", "remainder of a division by zero");
+  if (site.kind === "overflow") return fault("MER_RT_003", `${OVERFLOW}${where}\n  fix: ${OVERFLOW_FIX}`, place);
   return failure("MER_RT_005", `assertion failed${site.text ? `: ${site.text}` : ""}`);
 }

@@ -7,8 +7,8 @@ from random import Random
 from typing import Callable, Iterator, Sequence
 
 from values import (
-    COMPARISONS, EDGE_FLOATS, EXACT, Array, Int, Record, Type, Value, apply, checked_index,
-    f32_bits, f32_to_integer, integer_to_f32, round_to_f32, spell,
+    COMPARISONS, EDGE_FLOATS, EXACT, I32, I64, Array, Fault, Int, Record, Type, Value, apply,
+    checked_index, f32_bits, f32_to_integer, integer_to_f32, round_to_f32, spell,
 )
 
 Frame = dict[str, Value]  # the variables of one call; names are unique, so it needs no scopes
@@ -82,7 +82,7 @@ class Vocabulary:
     random: Random
     integers: list[Int]
     aggregates: list[Record | Array]
-    risk: str | None  # the one operation that may go unguarded, and so fault: `/`, `%` or `[]`
+    risk: str | None  # the one operation that may go unguarded, and fault: `/`, `%`, `[]` or `int`
     helpers: list[Helper] = field(default_factory=list)
     calls_left: int = 0  # in the body being written; calls are inlined, so they multiply its size
     numbers: Iterator[int] = field(default_factory=itertools.count)
@@ -136,8 +136,35 @@ def cast(e: Expr, type_: Int) -> Expr:
     return Expr(f"({e.text} as {type_})", lambda f: type_.wrap(e.evaluate(f)))
 
 
-def binary(op: str, type_: Int, a: Expr, b: Expr) -> Expr:
+def keeping_type(e: Expr, type_: Int) -> Expr:
+    """An operation on a narrow type gives an `int`."""
+    return e if type_ == type_.promoted else cast(e, type_)
+
+
+def operation(op: str, type_: Int, a: Expr, b: Expr) -> Expr:
     return Expr(spell(op, a.text, b.text), lambda f: apply(op, type_, a.evaluate(f), b.evaluate(f)))
+
+
+def binary(op: str, type_: Int, a: Expr, b: Expr) -> Expr:
+    return keeping_type(operation(op, type_, a, b), type_)
+
+
+def must_fit_device(e: Expr) -> Expr:
+    def evaluate(frame: Frame) -> Value:
+        n = e.evaluate(frame)
+        if frame[ON_DEVICE] and n != I32.wrap(n):
+            raise Fault("MER_RT_003")
+        return n
+
+    return Expr(e.text, evaluate)
+
+
+def as_int(e: Expr) -> Expr:
+    return Expr(f"({e.text} as int)", lambda f: I64.wrap(e.evaluate(f)))
+
+
+def unary(form: str, type_: Int, e: Expr) -> Expr:
+    return Expr(form.format(e.text), lambda f: type_.wrap(UNARY[form](e.evaluate(f))))
 
 
 def compare(op: str, a: Expr, b: Expr) -> Expr:
@@ -252,8 +279,8 @@ class Scope:
         if depth <= 0:
             return self.leaf(type_, depth)
         forms = [self.leaf, self.arithmetic, self.unary, self.conversion, self.conditional,
-                 self.from_float, self.guarded_read]
-        return words.random.choices(forms, [4, 10, 1, 2, 1, 1, 1])[0](type_, depth - 1)
+                 self.from_float, self.guarded_read, self.by_value, self.through_int]
+        return words.random.choices(forms, [4, 10, 1, 2, 1, 1, 1, 2, 2])[0](type_, depth - 1)
 
     def argument(self, type_: Type, depth: int) -> Expr:
         named = [place for place in self.places if place.type == type_]
@@ -276,6 +303,8 @@ class Scope:
             return cast(self.scalar_variable()[0], type_)
         if words.chance(0.2):
             return bare(words.random.choice([1, 2, 3, 7, 8, 10, 31, 32, 64, 127]))
+        if op == ">>" and type_ != type_.promoted:  # a longer shift of an `int` faults on the device
+            return binary("&", type_, self.value(type_, depth), bare(31))
         if op in ("/", "%"):
             return binary("|", type_, self.value(type_, depth), bare(words.random.choice([1, 2])))
         narrower = Int(max(8, type_.bits // 2), type_.signed)
@@ -287,9 +316,73 @@ class Scope:
         return binary(op, type_, self.value(type_, depth), self.right_operand(op, type_, depth))
 
     def unary(self, type_: Int, depth: int) -> Expr:
-        e = self.value(type_, depth)
-        form, meaning = self.words.random.choice(list(UNARY.items()))
-        return Expr(form.format(e.text), lambda f: type_.wrap(meaning(e.evaluate(f))))
+        form = self.words.random.choice(list(UNARY))
+        return keeping_type(unary(form, type_, self.value(type_, depth)), type_)
+
+    def by_value(self, type_: Int, depth: int) -> Expr:
+        """An operation on any two integer types, whose answer is that of the numbers themselves."""
+        words = self.words
+        op, left, right = words.random.choice(["min", "max", "/", "%"]), words.integer(), words.integer()
+        if op in ("min", "max"):
+            a, b = self.value(left, depth), self.value(right, depth)
+            # Of an i32 and a u32, the result is an `int`, which may not hold it on the device.
+            exact = Expr(spell(op, a.text, b.text), lambda f: EXACT[op](a.evaluate(f), b.evaluate(f)))
+            return cast(exact if 64 in (left.bits, right.bits) else cast(exact, I32), type_)
+        left, right = sorted([left, right], key=lambda t: -t.bits)
+        divisor = binary("|", right, self.value(right, depth), bare(1))
+        return cast(operation(op, left.promoted, self.value(left, depth), divisor), type_)
+
+    def through_int(self, type_: Int, depth: int) -> Expr:
+        """Arithmetic on `int`, whose 32 bits on the device must give the host's answer or fault."""
+        words = self.words
+        if words.risks("int"):
+            return cast(operation("/", I64, self.may_overflow(2), bare(3)), type_)
+        if words.chance(0.5):
+            return cast(self.never_overflows(depth + 1)[0], type_)
+        if type_.bits <= 32 and words.chance(0.5):
+            return cast(self.low_bits(3), type_)
+        shift = words.random.choice([0, 0, 7, 16])
+        field_ = operation(">>", I64, self.low_bits(3), bare(shift))
+        return cast(operation("&", I64, field_, bare(words.random.choice([1, 0xff, 0xffff]))), type_)
+
+    def low_bits(self, depth: int) -> Expr:
+        """An `int` whose low 32 bits depend only on those of its operands."""
+        random = self.words.random
+        if depth == 0 or self.words.chance(0.2):
+            return as_int(self.scalar_variable()[0])
+        if self.words.chance(0.15):
+            return unary(random.choice(["(-{})", "(~{})"]), I64, self.low_bits(depth - 1))
+        op = random.choice(["+", "-", "*", "*", "&", "|", "^", "<<"])
+        if op == "<<":
+            count = random.choice([as_int(cast(self.scalar_variable()[0], I32)), bare(random.randrange(40))])
+            return operation(op, I64, self.low_bits(depth - 1), count)
+        right = bare(random.choice([3, 1103515245])) if self.words.chance(0.3) else self.low_bits(depth - 1)
+        return operation(op, I64, self.low_bits(depth - 1), right)
+
+    def never_overflows(self, depth: int) -> tuple[Expr, int]:
+        """Arithmetic on narrow types, and a bound on its magnitude."""
+        random = self.words.random
+        if depth <= 0:
+            type_ = Int(random.choice([8, 16]), self.words.chance(0.5))
+            return cast(self.scalar_variable()[0], type_), 1 << type_.bits
+        (a, most_a), (b, most_b) = self.never_overflows(depth - 1), self.never_overflows(0)
+        bounds = {"+": most_a + most_b, "-": most_a + most_b, "*": most_a * most_b, "/": most_a,
+                  "min": max(most_a, most_b), "max": max(most_a, most_b)}
+        op = random.choice([op for op, bound in bounds.items() if bound <= I32.high])
+        return operation(op, I64, a, operation("|", I64, b, bare(1)) if op == "/" else b), bounds[op]
+
+    def may_overflow(self, depth: int) -> Expr:
+        random = self.words.random
+        if depth == 0:
+            e, type_ = self.scalar_variable()
+            return must_fit_device(as_int(e if type_.bits <= 32 else cast(e, I32)))
+        e = self.may_overflow(depth - 1)
+        if self.words.chance(0.2):
+            return must_fit_device(unary(random.choice(["(-{})", "abs({})"]), I64, e))
+        op = random.choice(["+", "-", "*", "<<"])
+        is_constant = op == "<<" or self.words.chance(0.3)
+        right = bare(random.choice([1, 2, 24])) if is_constant else self.may_overflow(0)
+        return must_fit_device(operation(op, I64, e, right))
 
     def conversion(self, type_: Int, depth: int) -> Expr:
         return cast(self.value(self.words.integer(), depth), type_)
@@ -348,7 +441,7 @@ class Scope:
         if words.chance(0.1):
             return compare(op, self.any_float(0), self.any_float(0))
         type_ = words.integer()
-        other = Int(words.integer().bits, type_.signed) if words.chance(0.2) else type_
+        other = words.integer() if words.chance(0.4) else type_
         return compare(op, self.value(type_, depth), self.value(other, 0))
 
     def aggregate(self, type_: Record | Array, depth: int) -> Expr:

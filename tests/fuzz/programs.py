@@ -11,7 +11,7 @@ from typing import Callable
 
 from expressions import (
     ON_DEVICE, Expr, Frame, Place, Scope, Vocabulary, array_of, bare, binary, constant,
-    element_of, variable, zeros,
+    element_of, operation, variable, zeros,
 )
 from statements import (
     HASH, START_HASH, Body, Stmt, assign, declare, indented, loop, make_helper, result_of,
@@ -145,7 +145,7 @@ class Launch:
         def contribute(scope: Scope) -> Stmt:
             target = element_of(total, bins, [scope.index(bins.length, 2)]) if bins else total
             if op.isalpha():
-                return assign(target, binary(op, type_, target.read(), scope.value(term, 2)))
+                return assign(target, operation(op, type_, target.read(), scope.value(term, 2)))
             return assign(target, scope.value(term, 2), op)
 
         return contribute
@@ -221,7 +221,7 @@ def make_vocabulary(seed: int, widths: list[int], may_fault: bool) -> tuple[Voca
         Array(random.choice(integers), (random.randint(1, 5),)),
         Array(random.choice(integers), (2, random.randint(1, 3))),
     ]
-    risk = random.choice(["/", "%", "[]", "[]"]) if may_fault else None
+    risk = random.choice(["/", "%", "[]", "[]", "int", "int"]) if may_fault else None
     return Vocabulary(random, integers, aggregates, risk), record
 
 

@@ -31,6 +31,11 @@ class Int:
     def high(self) -> int:
         return self.low + (1 << self.bits) - 1
 
+    @property
+    def promoted(self) -> "Int":
+        """What it computes as on the host: a narrow type becomes an `int`."""
+        return self if self.bits >= 32 else I64
+
     def wrap(self, n: int) -> int:
         return (n - self.low) % (1 << self.bits) + self.low
 
@@ -98,7 +103,7 @@ COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
 
 
 def apply(op: str, type_: Int, a: int, b: int) -> int:
-    return type_.wrap(EXACT[op](a, b % type_.bits if op in ("<<", ">>") else b))
+    return type_.wrap(EXACT[op](a, b % type_.promoted.bits if op in ("<<", ">>") else b))
 
 
 def spell(op: str, a: str, b: str) -> str:

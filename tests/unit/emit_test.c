@@ -193,9 +193,9 @@ static const char *blamed_lines(const char *loops, uint32_t loop_cap)
 
 Test(emit, only_loops_that_may_pass_the_cap_are_watched)
 {
-    const char *endless = "    while s > 1: s = s * s + 1\n";
-    cr_expect_str_eq(blamed_lines(endless, 0), "");
-    cr_expect_str_eq(blamed_lines(endless, LOOP_CAP), "4");
+    const char *unbounded = "    for k in 0..s: s = s * s + 1\n";
+    cr_expect_str_eq(blamed_lines(unbounded, 0), "");
+    cr_expect_str_eq(blamed_lines(unbounded, LOOP_CAP), "4");
     cr_expect_str_eq(blamed_lines("    for k in 0..40000: s = s * s + k\n", LOOP_CAP), "");
     cr_expect_str_eq(blamed_lines("    for k in 0..40000: s = s * s + k\n"
                                   "    for k in 0..10: s = s * s + k\n"

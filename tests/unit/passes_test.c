@@ -89,12 +89,12 @@ Test(passes, a_forall_whose_iterations_all_do_the_same_runs_once)
 Test(passes, four_iterations_share_what_comes_from_a_quarter_of_the_counter)
 {
     emit_first(kernel_with("for k in 0..64\n"
-                           "            var h = k >> 2\n"
+                           "            var h = (k >> 2) as i32\n"
                            "            h = (h * h + 1) ^ n\n            h = (h * h + 2) ^ n\n     "
                            "       h = (h * h + 3) ^ n\n"
                            "            h = (h * h + 4) ^ n\n            h = (h * h + 5) ^ n\n     "
                            "       h = (h * h + 6) ^ n\n"
-                           "            ys[i] += h + k"),
+                           "            ys[i] |= h + k"),
                (EmitOptions){.profile = gpuc_portable_profile()});
     cr_expect_eq(count_after("share iterations", "store"), 4);
     cr_expect_eq(count_after("share iterations", "= xor"), 6);

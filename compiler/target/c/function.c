@@ -289,6 +289,7 @@ const Dialect C_DIALECT = {
     .may_nest = may_nest,
     .home = home,
     .forever = "for (;;)",
+    .assumes_loops_end = true,
 };
 
 // ---- Functions ---------------------------------------------------------------------------------

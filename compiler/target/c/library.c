@@ -103,7 +103,7 @@ static void describe_buffer(Wrapper *f, const char *name, const Type *type,
 {
     ADD_LINE(f, notes, "%s: %s of %s (%s), %s", name,
              type->shape.axes > 1 ? "row-major buffer" : "buffer",
-             c_element_type(f->w, type->element, SIDE_DEVICE),
+             c_element_type(f->w, type->element, WIDTHS_OF_DEVICE),
              c_buffer_element(f->w, type->element, array), use);
 }
 
@@ -139,7 +139,7 @@ static void take_array(Wrapper *f, size_t position)
         name = add_pointer(f, "gpuc_buffer", p->name);
         describe_buffer(f, name, p->type, array, p->is_out ? "written" : "read");
     } else {
-        const char *item = c_element_type(f->w, p->type->element, SIDE_HOST);
+        const char *item = c_element_type(f->w, p->type->element, WIDTHS_OF_HOST);
         name = add_parameter(f, c_printf(f->w, "%s%s *", p->is_out ? "" : "const ", item), p->name);
     }
     take_sizes(f, position, name);
@@ -159,7 +159,7 @@ static void take_string(Wrapper *f, const Variable *p)
 // Gives an expression for the value.
 static const char *take_value(Wrapper *f, const Variable *p)
 {
-    const char *type = c_value_type(f->w, p->type, f->instance->side);
+    const char *type = c_value_type(f->w, p->type, f->instance->widths);
     const char *value =
         p->is_out
             ? c_printf(f->w, "(*in->%s)", add_pointer(f, type, p->name))
@@ -204,7 +204,8 @@ static void give_array(Wrapper *f, const Type *type)
                  cell);
     } else {
         const char *name = add_pointer(
-            f, c_printf(f->w, "%s *", c_element_type(f->w, type->element, SIDE_HOST)), "result");
+            f, c_printf(f->w, "%s *", c_element_type(f->w, type->element, WIDTHS_OF_HOST)),
+            "result");
         ADD_LINE(f, notes, "%s: new; release it with free", name);
         ADD_LINE(f, returns, "*in->%s = gpuc_hand_over_items(%s);", name, cell);
     }
@@ -232,7 +233,7 @@ static void give_result(Wrapper *f, const Type *type)
         ADD_LINE(f, notes, "%s: new; release it with free", name);
         ADD_LINE(f, returns, "*in->%s = gpuc_string_copy(host, %s);", name, next_result(f));
     } else if (type->kind != TYPE_NONE) {
-        const char *name = add_pointer(f, c_value_type(f->w, type, SIDE_HOST), "result");
+        const char *name = add_pointer(f, c_value_type(f->w, type, WIDTHS_OF_HOST), "result");
         give_value(f, c_printf(f->w, "(*in->%s)", name), type);
     }
 }

@@ -107,10 +107,10 @@ void c_write_data(CWriter *w, CKernels kernels, const char *name);
 // ---- types.c -----------------------------------------------------------------------------------
 
 // Of a number, a vector or a struct of them.
-const char *c_value_type(CWriter *w, const Type *type, Side side);
+const char *c_value_type(CWriter *w, const Type *type, Widths widths);
 
 // The same as an array's element.
-const char *c_element_type(CWriter *w, const Type *type, Side side);
+const char *c_element_type(CWriter *w, const Type *type, Widths widths);
 
 // An expression for the gpuc_element of a buffer of them.
 const char *c_buffer_element(CWriter *w, const Type *type, const IrArrayType *array);

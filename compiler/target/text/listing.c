@@ -207,10 +207,16 @@ static bool is_one_expression(const Listing *l, const IrRegion *header)
     return true;
 }
 
+static bool has_condition_in_head(const Listing *l, const IrInst *loop)
+{
+    return is_one_expression(l, loop->regions[IR_HEADER]) &&
+           !(l->dialect->assumes_loops_end && (loop->facts & FACT_MAY_NOT_END));
+}
+
 // The carried value that a `for` can step: it goes up by a constant, and ends with the loop.
 static ptrdiff_t find_counter(const Listing *l, const IrInst *loop)
 {
-    if (!is_one_expression(l, loop->regions[IR_HEADER]))
+    if (!has_condition_in_head(l, loop))
         return NO_COUNTER;
     for (size_t k = 0; k < loop->results.count; k++) {
         const IrInst *step = ir_defined_by(next_value(loop, k), IR_ADD);
@@ -276,7 +282,7 @@ static void open_loop(Listing *l, const IrInst *loop, ptrdiff_t counter)
     const IrValue *condition = ir_yielded(header, 0);
     if (counter != NO_COUNTER) {
         open_counted(l, loop, (size_t)counter);
-    } else if (is_one_expression(l, header) && !condition->is_constant) {
+    } else if (has_condition_in_head(l, loop) && !condition->is_constant) {
         listing_open(l, "while (%s)", listing_value(l, condition));
     } else {
         listing_open(l, "%s", l->dialect->forever);

@@ -67,7 +67,8 @@ typedef struct {
     bool (*may_nest)(const IrInst *inst);
     // Optional: a place for the value that needs no declaration, or null.
     const char *(*home)(Listing *l, const IrValue *value);
-    const char *forever; // the head of a loop with no condition
+    const char *forever;    // the head of a loop with no condition
+    bool assumes_loops_end; // as C may, of any loop with a condition
 } Dialect;
 
 // A writer puts this first in a struct of its own, to which its callbacks cast it back.
