@@ -1,5 +1,6 @@
 // `gpu` regions. Each host array that the region's loops name is hidden by a gpu binding of the
-// same name, and is assigned from it on leaving if it was written.
+// same name, and is assigned from it on leaving if it was written. pass_track_writes later sees to
+// it that the elements that were not keep all their digits.
 #include <string.h>
 
 #include "check/checker.h"
@@ -113,6 +114,7 @@ static Local *upload(Checker *c, Local *host, Span span)
     Local *device = local_create(c, (AstName){variable->name, variable->span}, kind,
                                  storable ? variable->type : c->types.error);
     device->variable.space = SPACE_BUFFER;
+    device->variable.stands_for_host = true;
     device->gpu = true;
     device->in_region = storable;
     Stmt *stmt = stmt_add(c, STMT_DECLARE, span);

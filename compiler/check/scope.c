@@ -32,7 +32,7 @@ Local *local_create(Checker *c, AstName name, LocalKind kind, const Type *type)
     Instance *instance = &c->body->function->instance;
     Local *local = arena_new(c->arena, Local);
     local->variable =
-        (Variable){name.text, name.span, type, local_space(c), instance->leaf_count, false};
+        (Variable){name.text, name.span, type, local_space(c), .first_leaf = instance->leaf_count};
     local->kind = kind;
     local->serial = c->body->next_serial++;
     instance->leaf_count += type->leaves.count;

@@ -127,7 +127,8 @@ static Variable *add_parameter(Checker *c, Fitting *f, AstName name, const Type 
 {
     Instance *instance = &f->instance;
     Local *local = arena_new(c->arena, Local);
-    local->variable = (Variable){name.text, name.span, type, space, instance->leaf_count, false};
+    local->variable =
+        (Variable){name.text, name.span, type, space, .first_leaf = instance->leaf_count};
     local->kind = LOCAL_PARAMETER;
     local->serial = instance->parameters.count;
     local->gpu = space == SPACE_BUFFER;

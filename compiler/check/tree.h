@@ -21,6 +21,7 @@ typedef struct {
     Space space;       // of the arrays that it holds
     size_t first_leaf; // among those of all its function's variables
     bool is_out;
+    bool stands_for_host; // it is the copy of a host array in a `gpu` region
 } Variable;
 
 typedef VEC(const Variable *) Variables;

@@ -73,7 +73,7 @@ static void run_stages(void *context)
     Diagnostics *diags = &compilation->diags;
     pipeline_prove(module, diags);
     if (options->prepare && diags->error_count == 0 && !module->violation)
-        pipeline_prepare(module, options->fuse);
+        pipeline_prepare(module, options);
     compilation->bug = module->violation;
     compilation->module = diags->error_count == 0 && !module->violation ? module : NULL;
 }

@@ -16,10 +16,11 @@ typedef struct {
 
 typedef struct {
     Definitions definitions;
-    bool prepare;   // go on from the proofs to what the back ends take
-    bool fuse;      // and then fuse loops
-    bool verify_ir; // after each pass
-    FILE *ir_dump;  // receives the IR after each pass; may be null
+    bool prepare;       // go on from the proofs to what the back ends take
+    bool fuse;          // and then fuse loops
+    bool has_host_code; // it will be run or written out, and not just its kernels
+    bool verify_ir;     // after each pass
+    FILE *ir_dump;      // receives the IR after each pass; may be null
 } CompileOptions;
 
 typedef struct {
@@ -61,7 +62,7 @@ const char *suggest_word(Arena *arena, const char *word, const char *const *know
 void pipeline_prove(IrModule *module, Diagnostics *diags);
 
 // Takes an accepted module on to what the back ends need: each kernel is a function.
-void pipeline_prepare(IrModule *module, bool fuse);
+void pipeline_prepare(IrModule *module, const CompileOptions *options);
 
 // ---- report.c: the text of `gpuc check --report` -----------------------------------------------
 

@@ -37,7 +37,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
     ir_finish_step(module, "prove");
 }
 
-void pipeline_prepare(IrModule *module, bool fuse)
+void pipeline_prepare(IrModule *module, const CompileOptions *options)
 {
     pass_waive_checks(module);
     ir_finish_step(module, "waive");
@@ -46,8 +46,12 @@ void pipeline_prepare(IrModule *module, bool fuse)
     for (size_t i = 0; i < module->kernels.count; i++)
         pass_tidy(module, module->kernels.items[i]->func);
     ir_finish_step(module, "outline");
-    if (fuse) {
+    if (options->fuse) {
         pass_fuse(module);
         ir_finish_step(module, "fuse");
+    }
+    if (options->has_host_code) {
+        pass_track_writes(module);
+        ir_finish_step(module, "track writes");
     }
 }

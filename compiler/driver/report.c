@@ -171,7 +171,7 @@ static ReportEntries find_entries(const IrModule *module)
     }
     for (size_t i = 0; i < module->kernels.count; i++) {
         const IrKernel *kernel = module->kernels.items[i];
-        for (size_t k = 1; k < kernel->fused.count; k++) {
+        for (size_t k = 1; !kernel->is_marking && k < kernel->fused.count; k++) {
             const IrKernel *loop = kernel->fused.items[k];
             vec_push(module->arena, &entries,
                      (ReportEntry){loop->span, entries.count, loop, .fused_into = kernel});
@@ -195,8 +195,10 @@ const char *report_module(const IrModule *module, const Sources *sources,
 {
     Report report = {module->arena, module, sources, .options = options};
     ReportEntries entries = find_entries(module);
-    for (size_t i = 0; i < entries.count; i++)
-        put_entry(&report, &entries.items[i]);
+    for (size_t i = 0; i < entries.count; i++) {
+        if (!entries.items[i].kernel || !entries.items[i].kernel->is_marking)
+            put_entry(&report, &entries.items[i]);
+    }
     if (entries.count == 0)
         put(&report, "no forall or gpu fn\n");
     return text_string(&report.text);

@@ -39,6 +39,7 @@ typedef struct {
     uint32_t field_count;
     uint32_t stride;
     bool atomic;
+    bool holds_marks; // see TRACK. They only gain bits, so a load may overlap an atomic operation
     // Elements in private or shared storage, or in a reduction's target. Otherwise 0.
     uint32_t capacity;
 } IrArrayType;
@@ -113,6 +114,10 @@ typedef enum {
     X(SWAP,           "swap",           WRITE)   /* two handles: exchange contents               */\
     X(UPLOAD,         "upload",         WRITE)   /* buffer, host handle: all of it               */\
     X(READBACK,       "readback",       WRITE)   /* host handle, buffer, first, count            */\
+    X(TRACK,          "track",          WRITE)   /* marks, buffer, host handle, bits; see below  */\
+    X(UNTRACK,        "untrack",        WRITE)   /* marks, buffer: it counts as all written      */\
+    X(FIRST_MARK,     "first_mark",     WRITE)   /* marks, buffer, [key] -> i32; see below       */\
+    X(RESTORE,        "restore",        WRITE)   /* marks, buffer, host handle                   */\
     X(FORALL,         "forall",         WRITE)   /* start, end for each axis                     */\
     X(LAUNCH,         "launch",         WRITE)   /* see IrKernel                                 */\
     X(ARGUMENT_GIVEN, "argument_given", READ)    /* -> whether the command line has it           */\
@@ -152,6 +157,13 @@ typedef enum {
 // After that there is no WRAP, the arithmetic is ordinary, and an EXACT without a result is the
 // check that the operation does not overflow. For a SHR, it checks that the count is below 32.
 // pass_waive_checks removes it, or makes it an ASSERT.
+//
+// TRACK follows the UPLOAD of a region's array. If that has lost digits, the cell of marks keeps
+// the original, and gains so many zero bits for each element. Kernels set the bit of each field
+// that they store to. After a READBACK, RESTORE gives the other fields their digits again. All this
+// belongs to the buffer's contents, and so follows a SWAP. No counter sees the marks.
+// FIRST_MARK gives the word where a launch must put them, or -1 if it need not. Its key is of i64s,
+// and launches with equal keys store to the same fields.
 //
 // A frame block is a LOOP whose header yields FRAME_NEXT. Its body reads the inputs, SWAPs its
 // pairs unless the index is 0, runs the passes and ends in FRAME_SHOW. The three operations are
@@ -282,11 +294,12 @@ struct IrInst {
             uint32_t axis;
         } thread;
         WarpOp warp;
-        IrOp exact;          // EXACT: arithmetic, or CAST
-        const char *message; // ASSERT; may be null
-        IrFormat *format;    // TRACE, APPEND
-        bool to_stderr;      // PRINT
-        DiagCode fault;      // FAULT
+        IrOp exact;           // EXACT: arithmetic, or CAST
+        bool stands_for_host; // STORAGE: of a host array, in a `gpu` region
+        const char *message;  // ASSERT; may be null
+        IrFormat *format;     // TRACE, APPEND
+        bool to_stderr;       // PRINT
+        DiagCode fault;       // FAULT
         gpuc_frame_field frame_field;
         struct {
             bool mapped;      // as in gpuc_canvas
@@ -329,6 +342,7 @@ struct IrKernel {
     IrFunc *func;
     bool promised;   // marked @independent
     bool in_library; // part of an array method, with every span at the user's call
+    bool is_marking; // a copy of another that also sets marks; see TRACK
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
     uint32_t extent[MAX_FORALL_AXES];
     // If fusion made it: the loops that it stands for, in order, which may have left the module,

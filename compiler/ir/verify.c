@@ -201,6 +201,23 @@ static void verify_storage(Verifier *v, const IrInst *inst)
     }
 }
 
+static bool tracks_writes(IrOp op)
+{
+    return op == IR_TRACK || op == IR_UNTRACK || op == IR_FIRST_MARK || op == IR_RESTORE;
+}
+
+static void verify_tracking(Verifier *v, const IrInst *inst)
+{
+    size_t count = inst->op == IR_TRACK ? 4 : inst->op == IR_RESTORE ? 3 : 2;
+    bool has_key = inst->op == IR_FIRST_MARK && inst->operands.count > count;
+    if (!REQUIRE(
+            has_shape(inst, has_key ? inst->operands.count : count, inst->op == IR_FIRST_MARK)))
+        return;
+    REQUIRE(is_in(ir_operand(inst, 0), SPACE_BUFFER) && ir_operand(inst, 0)->array->holds_marks);
+    REQUIRE(is_in(ir_operand(inst, 1), SPACE_BUFFER));
+    REQUIRE(count == 2 || is_in(ir_operand(inst, 2), SPACE_HOST));
+}
+
 static void verify_format(Verifier *v, const IrInst *inst)
 {
     size_t holes = 0;
@@ -234,6 +251,8 @@ static void verify_types(Verifier *v, const IrInst *inst)
         verify_launch(v, inst);
     } else if (manages_storage(op)) {
         verify_storage(v, inst);
+    } else if (tracks_writes(op)) {
+        verify_tracking(v, inst);
     } else if (ir_is_argument(op)) {
         verify_argument(v, inst);
     } else if (op == IR_APPEND || op == IR_TRACE) {

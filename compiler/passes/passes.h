@@ -51,4 +51,8 @@ void pass_find_extents(IrModule *module);
 // Gives each `forall` a function of its own and replaces it by a launch.
 void pass_outline(IrModule *module);
 
+// Makes `gpu` regions keep the digits of the floats that they do not write. It takes launches, and
+// comes last, since no other pass knows that marks belong with their stores.
+void pass_track_writes(IrModule *module);
+
 #endif

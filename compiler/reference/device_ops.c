@@ -49,7 +49,7 @@ static bool watch(Grid *grid, const Thread *thread, const Location *place, Memor
                   bool changes_nothing)
 {
     const IrArrayType *type = place->handle->array;
-    if (type->space == SPACE_PRIVATE)
+    if (type->space == SPACE_PRIVATE || type->holds_marks)
         return true;
     Rival rival = shadow_use(&((Memory *)place->array)->shadow, &grid->clock,
                              place->index * type->field_count + place->field, use,

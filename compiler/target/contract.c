@@ -59,7 +59,8 @@ static const gpuc_formula *find_lengths(Arena *arena, const IrKernel *kernel)
     gpuc_formula *lengths = arena_array(arena, gpuc_formula, body->parameters.count);
     IR_FOR_EACH (inst, body) {
         const IrValue *array = ir_is_access(inst->op) ? ir_access_array(inst) : NULL;
-        if (!array || array->region != body || lengths[array->position].known)
+        if (!array || array->region != body || array->array->holds_marks ||
+            lengths[array->position].known)
             continue;
         Poly length = poly_constant(arena, 1);
         for (uint32_t axis = 0; axis < inst->access.axes; axis++)

@@ -138,6 +138,15 @@ static void show_frame(gpuc_host *host, VmStep step)
     gpuc_show_frame(host, place_of(step.at->source), step_cell(step, IR_CANVAS_BUFFER), canvas);
 }
 
+static int32_t first_mark(VmStep step)
+{
+    int64_t key[GPUC_MAX_WRITE_KEY];
+    size_t length = step.at->source->operands.count - 2;
+    for (size_t k = 0; k < length; k++)
+        key[k] = step_operand(step, 2 + k).i;
+    return gpuc_first_mark(step_cell(step, 0), step_cell(step, 1), key, length);
+}
+
 // Of arithmetic, only the comparison of strings is delegated.
 static bool compare_strings(const gpuc_host *host, VmStep step)
 {
@@ -164,6 +173,10 @@ static void execute(Machine *m, VmStep step)
     case IR_UPLOAD:         gpuc_upload(host, place, CELL(0), CELL(1)); break;
     case IR_READBACK:       gpuc_readback(host, place, CELL(0), CELL(1), INTEGER(2), INTEGER(3));
                             break;
+    case IR_TRACK:          gpuc_track(host, place, CELL(0), CELL(1), CELL(2), INTEGER(3)); break;
+    case IR_UNTRACK:        gpuc_untrack(CELL(0), CELL(1)); break;
+    case IR_FIRST_MARK:     RESULT->i = first_mark(step); break;
+    case IR_RESTORE:        gpuc_restore(host, place, CELL(0), CELL(1), CELL(2)); break;
     case IR_LAUNCH:         machine_launch(m, step); break;
 
     case IR_ARGUMENT_GIVEN: RESULT->u = gpuc_main_has(host, inst->argument); break;

@@ -71,6 +71,7 @@ struct gpuc_buffer {
     bool pinned;          // and they are a caller's, so their layout cannot change
     uint64_t birth;       // the device's era when it was created
     bool uploaded;        // as the counters see it
+    bool uncounted;       // the program does not know of it, so no counter does
     void *contents;       // until it is resident: laid out as `element`, or null for zeros
     gpuc_field fields[];  // of `element`, then of `layout`
 };

@@ -179,6 +179,8 @@ gpuc_status gpuc_buffer_write(gpuc_buffer *buffer, const gpuc_element *layout, c
 
 void buffer_count_first_use(gpuc_buffer *buffer)
 {
+    if (buffer->uncounted)
+        return;
     buffer->device->counters[GPUC_COUNTER_UPLOADS] += !buffer->uploaded;
     buffer->uploaded = true;
 }

@@ -91,6 +91,8 @@ static size_t convert_column(FieldColumn to, FieldColumn from, size_t count)
         CONVERT_WHILE(int32_t, int64_t, value >= INT32_MIN && value <= INT32_MAX)
     } else if (to.type == GPUC_I64 && from.type == GPUC_I32) {
         CONVERT_WHILE(int64_t, int32_t, true)
+    } else if (to.type == GPUC_F32 && from.type == GPUC_F32) {
+        CONVERT_WHILE(uint32_t, uint32_t, true) // as bits, which keeps a signalling NaN
     } else {
         for (; done < count; done++) {
             gpuc_value value = field_load(from.type, from.first + done * from.stride);

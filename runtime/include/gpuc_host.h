@@ -129,6 +129,23 @@ void gpuc_readback(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc
 void gpuc_swap(gpuc_cell *left, gpuc_cell *right);
 void gpuc_free(gpuc_cell *cell);
 
+// These keep the digits of the floats that a `gpu` region does not write. If uploading `on_host` to
+// `array` has lost any, gpuc_track keeps the original in `marks`, and adds bits to that buffer in
+// which kernels mark the fields that they store to. After a readback, gpuc_restore puts the other
+// fields back.
+void gpuc_track(gpuc_host *host, const gpuc_place *place, gpuc_cell *marks, const gpuc_cell *array,
+                const gpuc_cell *on_host, int64_t marks_per_element);
+void gpuc_untrack(const gpuc_cell *marks, const gpuc_cell *array);
+void gpuc_restore(gpuc_host *host, const gpuc_place *place, const gpuc_cell *marks,
+                  const gpuc_cell *array, gpuc_cell *on_host);
+
+#define GPUC_MAX_WRITE_KEY 16
+
+// Before a launch that stores to `array`: the word where its bits begin, or -1 if the launch need
+// set none. Launches with one key store to the same fields, unless the key is empty.
+int32_t gpuc_first_mark(const gpuc_cell *marks, const gpuc_cell *array, const int64_t *key,
+                        size_t key_length);
+
 // The cells and strings of one running function. A string that no scope holds may be reclaimed.
 typedef struct gpuc_scope {
     gpuc_cell *cells;

@@ -83,6 +83,7 @@ export class DeviceArray {
   }
 
   countFirstUse() {
+    if (this.contents.uncounted) return;
     this.counters.uploads += !this.contents.uploaded;
     this.contents.uploaded = this.contents.exists = true;
   }

@@ -198,6 +198,16 @@ static Phrase main_input(CWriter *w, const IrInst *inst)
     return WRITTEN;
 }
 
+static Phrase first_mark(Listing *l, const IrInst *inst)
+{
+    const char *cells = listing_values(l, &inst->operands, 0, 2);
+    size_t count = inst->operands.count;
+    if (count == 2)
+        return phrase_simple(l, "gpuc_first_mark(%s, NULL, 0)", cells);
+    return phrase_simple(l, "gpuc_first_mark(%s, (int64_t[]){%s}, %zu)", cells,
+                         listing_values(l, &inst->operands, 2, count), count - 2);
+}
+
 static Phrase instruction(Listing *l, const IrInst *inst)
 {
     CWriter *w = (CWriter *)l;
@@ -222,11 +232,16 @@ static Phrase instruction(Listing *l, const IrInst *inst)
     case IR_COPY:
     case IR_UPLOAD:
     case IR_READBACK:
+    case IR_TRACK:
+    case IR_RESTORE:
         return phrase_simple(l, "gpuc_%s(host, %s, %s)", ir_op_name(inst->op),
                              c_place(w, inst->span), listing_arguments(l, inst));
     case IR_FREE:
     case IR_SWAP:
+    case IR_UNTRACK:
         return phrase_simple(l, "gpuc_%s(%s)", ir_op_name(inst->op), listing_arguments(l, inst));
+    case IR_FIRST_MARK:
+        return first_mark(l, inst);
     case IR_CALL:
         return call_function(w, inst);
     case IR_LAUNCH:

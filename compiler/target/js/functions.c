@@ -18,7 +18,8 @@ static const char KEYWORDS[] =
 const char JS_HELPERS[] =
     "DeviceArray HostArray bitsOfF32 bitsOfF64 characters checkIndex decimal divisor f16 f32 "
     "f32OfBits f64OfBits fault i8 i16 i32 i64 i64ToF64 low32 magnitude max min modulus mulHigh pad "
-    "quotientOrZero remainderOrZero saturate u8 u16 u32 u64 wideToF32" MATH_FUNCTIONS(X);
+    "quotientOrZero remainderOrZero saturate u8 u16 u32 u64 wideToF32 "
+    "firstMark restore track untrack" MATH_FUNCTIONS(X);
 #undef X
 
 static bool is_reserved(const char *name)
@@ -44,7 +45,7 @@ static const Dialect JAVASCRIPT = {
 static bool waits(IrOp op)
 {
     return op == IR_LAUNCH || op == IR_READBACK || op == IR_GPU_AVAILABLE || op == IR_FRAME_NEXT ||
-           op == IR_FRAME_SHOW;
+           op == IR_FRAME_SHOW || op == IR_TRACK || op == IR_RESTORE;
 }
 
 // A call of a function that is being visited closes a cycle. Every function on it then becomes

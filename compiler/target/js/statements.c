@@ -209,6 +209,14 @@ Phrase js_instruction(Listing *l, const IrInst *inst)
         return phrase_compound(l, "await %s.readBack(%s, %s, %s)", listing_value_at(l, inst, 1),
                                listing_value_at(l, inst, 0),
                                listing_values(l, &inst->operands, 2, 4), js_place(w, inst));
+    case IR_TRACK:
+    case IR_RESTORE:
+        return phrase_compound(l, "await %s(%s, %s)", ir_op_name(inst->op),
+                               listing_arguments(l, inst), js_place(w, inst));
+    case IR_UNTRACK:
+        return phrase_simple(l, "untrack(%s)", listing_arguments(l, inst));
+    case IR_FIRST_MARK:
+        return phrase_simple(l, "firstMark(%s)", listing_arguments(l, inst));
     case IR_CALL:
         return call(w, inst);
     case IR_LAUNCH:

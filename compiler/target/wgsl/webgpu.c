@@ -142,6 +142,14 @@ void webgpu_check_shader(Diagnostics *diags, const Shader *s)
 {
     const char *subject = arena_printf(diags->arena, "kernel `%s`", s->kernel->name);
     size_t buffers = s->buffers.count + (s->fault_record != NULL);
+    // The kernel of which it is a copy has been told all the rest.
+    if (s->kernel->is_marking) {
+        if (buffers == WEBGPU_PROFILE.max_buffers + 1)
+            check_limit(diags, s->kernel->span, subject, buffers,
+                        "buffers, counting one that marks which `float` elements its region writes",
+                        WEBGPU_PROFILE.max_buffers);
+        return;
+    }
     const char *unit = buffers == s->desc.buffer_count
                            ? "buffers"
                            : "buffers, counting those for its faults, reductions and traces";

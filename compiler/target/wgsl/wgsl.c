@@ -21,8 +21,10 @@ WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions
     out.options.profile = WEBGPU_PROFILE;
     out.options.lacks_warp_ids = true;
     webgpu_check_host(diags, module);
-    for (size_t k = 0; k < module->kernels.count; k++)
-        webgpu_check_types(diags, module->kernels.items[k]);
+    for (size_t k = 0; k < module->kernels.count; k++) {
+        if (!module->kernels.items[k]->is_marking)
+            webgpu_check_types(diags, module->kernels.items[k]);
+    }
     if (diags->error_count > 0)
         return out;
     KernelBackEnd back_end = {.is_for_reading = true, wgsl_mark_agreements, write_kernel, &out};
