@@ -16,9 +16,10 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math \
-         test-generated test-chains test-grids test-derivatives test-admitted-loops test-kept-cases
+         test-generated test-chains test-grids test-regions test-derivatives test-admitted-loops \
+         test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
-        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
+        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -211,6 +212,7 @@ fuzz-web:
 GENERATED_COUNT ?= 200
 CHAIN_COUNT ?= 30
 GRID_COUNT ?= 15
+REGION_COUNT ?= 10
 LOOPS ?= 100000
 SEED ?= $(shell date +%s)
 COUNT ?= 5000
@@ -222,6 +224,9 @@ test-generated:
 
 test-chains:
 	$(call generate,fuzz) --chains --count $(CHAIN_COUNT)
+
+test-regions:
+	$(call generate,fuzz) --regions --count $(REGION_COUNT)
 
 test-grids:
 	$(call generate,fuzz) --grids --count $(GRID_COUNT)
@@ -242,7 +247,7 @@ test-proofs: $(BUILD)/unit
 fuzz:
 	$(call generate,fuzz) $(NEW_SEEDS)
 
-fuzz-chains fuzz-grids fuzz-tuned: fuzz-%:
+fuzz-chains fuzz-grids fuzz-regions fuzz-tuned: fuzz-%:
 	$(call generate,fuzz) --$* $(NEW_SEEDS)
 
 fuzz-c:

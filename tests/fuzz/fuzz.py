@@ -20,6 +20,7 @@ from batches import run_batch
 from chains import make_chain
 from grids import make_grid, make_tunings
 from programs import Program, make_program
+from regions import make_region
 from run import MACHINE_AT_FAULT, Runner, call, summarise
 from via_c import run as run_as_c
 
@@ -73,16 +74,18 @@ def main() -> int:
     parser.add_argument("-j", "--jobs", type=int, default=2)
     parser.add_argument("--chains", action="store_true", help="generate chains of loops, for fusion")
     parser.add_argument("--grids", action="store_true", help="generate loops over grids; implies --tuned")
+    parser.add_argument("--regions", action="store_true", help="generate regions; implies --tuned")
     parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
     parser.add_argument("--as-c", action="store_true", help="run them through exported C")
     options = parser.parse_args()
     name, make = (("fuzz-chains", make_chain) if options.chains else
+                  ("fuzz-regions", make_region) if options.regions else
                   ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
     folder = Path(options.gpuc).parent / name
     folder.mkdir(exist_ok=True)
     runner = Runner(options.gpuc, via=run_as_c if options.as_c else None)
     fuzzer = Fuzzer(runner, device_widths(options.gpuc), folder,
-                    make, options.tuned or options.grids)
+                    make, options.tuned or options.grids or options.regions)
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}
     for seed in range(options.seed, options.seed + options.count):

@@ -41,8 +41,11 @@ static inline void finish_compiling(void)
 static inline IrModule *module_of(const char *text)
 {
     const SourceFile *source = sources_add(&compilation.sources, "test.mi", text, strlen(text));
-    CompileOptions options = {
-        .prepare = true, .fuse = true, .verify_ir = true, .ir_dump = dump.file};
+    CompileOptions options = {.prepare = true,
+                              .fuse = true,
+                              .has_host_code = true,
+                              .verify_ir = true,
+                              .ir_dump = dump.file};
     compilation.module = NULL;
     cr_assert(compile(&compilation, source, &options), "%s",
               diag_render_text(&compilation.diags, false));

@@ -111,3 +111,26 @@ Test(passes, a_fused_loop_takes_a_stored_value_past_a_store_to_its_neighbour)
     cr_assert_eq(module->kernels.count, 1);
     cr_expect_not(ir_contains(module->kernels.items[0]->func->body, IR_LOAD));
 }
+
+// How many arrays are tracked, and how many kernels there are, in a region over `a`.
+static void expect_tracking(const char *type, const char *body, size_t tracked, size_t kernels)
+{
+    const IrModule *module = module_of(arena_printf(
+        &compilation.arena,
+        "fn f(h int, w int)\n    var a = Array<%s, h, w>()\n    gpu\n        %s\nf(3, 4)\n", type,
+        body));
+    cr_expect_eq(count_after("track writes", " track %"), tracked, "%s", body);
+    cr_expect_eq(module->kernels.count, kernels, "%s", body);
+}
+
+Test(passes, a_region_tracks_only_floats_that_it_may_write_in_part)
+{
+    expect_tracking("float", "forall x, y in 1..w, 0..h: a[y, x] = 1.0", 1, 2);
+    expect_tracking("f32", "forall x, y in 1..w, 0..h: a[y, x] = 1.0", 0, 1);
+    expect_tracking("float", "forall x, y in 0..w, 0..h: a[y, x] = 1.0", 0, 1);
+    expect_tracking("float", "forall i in 0..a.length(): a[i] += 1.0", 0, 1);
+    expect_tracking("float", "forall i in 0..w: assert(a[0, i] == 0.0)", 0, 1);
+    expect_tracking("Vec2<float>", "forall x, y in 0..w, 0..h: a[y, x].x = 1.0", 1, 2);
+    expect_tracking("float", "for _ in 0..w\n            forall x, y in 0..w, 0..h: a[y, x] = 1.0",
+                    1, 1);
+}
