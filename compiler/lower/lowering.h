@@ -202,6 +202,9 @@ void lower_atomic_check(Lowerer *l, const Type *type, const IrInst *atomic);
 
 // ---- main.c ------------------------------------------------------------------------------------
 
+// For an array of structs, what a table calls their numbers, as in "mass,at.x,at.y"; else null.
+const char *lower_field_names(Arena *arena, const Type *type);
+
 gpuc_signature lower_signature(Arena *arena, const MainSignature *signature);
 Value lower_main_argument(Lowerer *l, const Expr *expr);
 

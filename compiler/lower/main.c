@@ -1,4 +1,5 @@
 // Lowers the parameters of `main`: their description for libgpuc, and the operations on them.
+#include "base/text.h"
 #include "lower/lower.h"
 #include "lower/lowering.h"
 
@@ -37,13 +38,37 @@ static gpuc_argument_desc describe(Arena *arena, const MainParameter *parameter)
     return desc;
 }
 
+static void add_leaf_names(Arena *arena, Text *names, const Type *type, const char *prefix)
+{
+    for (size_t i = 0; i < type->fields.count; i++) {
+        const Field *field = &type->fields.items[i];
+        if (field->type->fields.count > 0)
+            add_leaf_names(arena, names, field->type,
+                           arena_printf(arena, "%s%s.", prefix, field->name));
+        else
+            text_printf(arena, names, "%s%s%s", names->count > 0 ? "," : "", prefix, field->name);
+    }
+}
+
+const char *lower_field_names(Arena *arena, const Type *type)
+{
+    if (type->kind != TYPE_ARRAY || type->element->kind != TYPE_STRUCT)
+        return NULL;
+    Text names = {0};
+    add_leaf_names(arena, &names, type->element, "");
+    return text_string(&names);
+}
+
 gpuc_signature lower_signature(Arena *arena, const MainSignature *signature)
 {
     gpuc_argument_desc *arguments = arena_array(arena, gpuc_argument_desc, signature->count);
-    for (size_t i = 0; i < signature->count; i++)
+    const char **field_names = arena_array(arena, const char *, signature->count);
+    for (size_t i = 0; i < signature->count; i++) {
         arguments[i] = describe(arena, &signature->parameters[i]);
-    return (gpuc_signature){signature->comment, arguments,
-                            .argument_count = (uint32_t)signature->count};
+        field_names[i] = lower_field_names(arena, signature->parameters[i].type);
+    }
+    return (gpuc_signature){signature->comment, arguments, (uint32_t)signature->count,
+                            .field_names = field_names};
 }
 
 static IrInst *emit_for_argument(Lowerer *l, IrOp op, const Expr *expr)

@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     const gpuc_argument_desc *desc;
+    const char *field_names;
     const char *text;
     gpuc_value *values;
     char *target; // of an output
@@ -213,6 +214,21 @@ static gpuc_array describe(const gpuc_arguments *all, const gpuc_argument_desc *
     return array;
 }
 
+// `name` must outlive the result.
+static DataFile file_of(const gpuc_arguments *all, const Argument *argument, const FileName *name,
+                        gpuc_array array)
+{
+    return (DataFile){
+        .device = all->device,
+        .path = name->path,
+        .writing = argument->desc->kind == GPUC_ARGUMENT_OUTPUT,
+        .array = array,
+        .part = name->part,
+        .name = argument->desc->name,
+        .field_names = argument->field_names,
+    };
+}
+
 static gpuc_status check_sizes(gpuc_arguments *all, const Argument *input)
 {
     const gpuc_argument_desc *desc = input->desc;
@@ -250,8 +266,10 @@ static gpuc_status load_inputs(gpuc_arguments *all, bool raw)
         Argument *input = &all->items[i];
         if (input->desc->kind != GPUC_ARGUMENT_INPUT || !input->text || is_raw(input->text) != raw)
             continue;
-        input->array = describe(all, input->desc, raw);
-        status = gpuc_array_load(all->device, input->text, &input->array);
+        FileName name = file_name_split(input->text);
+        DataFile file = file_of(all, input, &name, describe(all, input->desc, raw));
+        status = file_load(&file);
+        input->array = file.array;
         if (status == GPUC_OK)
             status = check_sizes(all, input);
         input->loaded = true;
@@ -261,8 +279,8 @@ static gpuc_status load_inputs(gpuc_arguments *all, bool raw)
 
 static gpuc_status check_output(gpuc_arguments *all, Argument *output)
 {
-    DataFile file = {all->device, output->text, .writing = true,
-                     .array = describe(all, output->desc, false)};
+    FileName name = file_name_split(output->text);
+    DataFile file = file_of(all, output, &name, describe(all, output->desc, false));
     gpuc_status status = output_check(&file, &output->target);
     for (const Argument *other = all->items; status == GPUC_OK && other < output; other++) {
         if (other->target && strcmp(other->target, output->target) == 0)
@@ -304,8 +322,10 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
         return device_out_of_memory(device);
     all->device = device;
     all->count = signature->argument_count;
-    for (uint32_t i = 0; i < all->count; i++)
+    for (uint32_t i = 0; i < all->count; i++) {
         all->items[i].desc = &signature->arguments[i];
+        all->items[i].field_names = signature->field_names ? signature->field_names[i] : NULL;
+    }
 
     gpuc_status status = bind_all(all, words, word_count);
     if (status == GPUC_OK)
@@ -340,4 +360,13 @@ gpuc_array gpuc_argument_take(gpuc_arguments *arguments, uint32_t position)
     gpuc_array array = arguments->items[position].array;
     arguments->items[position].array.data = NULL;
     return array;
+}
+
+gpuc_status gpuc_argument_save(const gpuc_arguments *arguments, uint32_t position,
+                               gpuc_outputs *outputs, const gpuc_array *array)
+{
+    const Argument *output = &arguments->items[position];
+    FileName name = file_name_split(output->text);
+    DataFile file = file_of(arguments, output, &name, *array);
+    return outputs_add_file(outputs, &file);
 }

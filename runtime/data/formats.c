@@ -16,14 +16,14 @@ enum {
 };
 
 static const FileFormat FORMATS[] = {
-    {".npy", 0, npy_admit, npy_read, npy_write},
-    {".png", 0, image_admit, image_read, image_write_png},
-    {".jpg", 0, image_admit, image_read, image_write_jpeg},
-    {".jpeg", 0, image_admit, image_read, image_write_jpeg},
-    {".csv", ',', table_admit, table_read, table_write},
-    {".tsv", '\t', table_admit, table_read, table_write},
-    {".txt", ' ', table_admit, table_read, table_write},
-    {".bin", 0, NULL, raw_read, raw_write},
+    {".npy", 0, false, npy_admit, npy_read, npy_write},
+    {".png", 0, false, image_admit, image_read, image_write_png},
+    {".jpg", 0, false, image_admit, image_read, image_write_jpeg},
+    {".jpeg", 0, false, image_admit, image_read, image_write_jpeg},
+    {".csv", ',', true, table_admit, table_read, table_write},
+    {".tsv", '\t', true, table_admit, table_read, table_write},
+    {".txt", ' ', true, table_admit, table_read, table_write},
+    {".bin", 0, false, NULL, raw_read, raw_write},
 };
 
 // ---- Errors ------------------------------------------------------------------------------------
@@ -90,20 +90,42 @@ gpuc_status file_fail_foreign(const DataFile *file, const char *expected)
 
 // ---- Opening -----------------------------------------------------------------------------------
 
+// Of the first `length` bytes of the path; null if there is none.
+static const FileFormat *format_of(const char *path, size_t length)
+{
+    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
+        size_t own = strlen(FORMATS[i].extension);
+        if (length >= own && ascii_same_letters(path + length - own, FORMATS[i].extension, own))
+            return &FORMATS[i];
+    }
+    return NULL;
+}
+
+FileName file_name_split(const char *text)
+{
+    const char *colon = format_of(text, strlen(text)) ? NULL : strchr(text, ':');
+    while (colon && !format_of(text, (size_t)(colon - text)))
+        colon = strchr(colon + 1, ':');
+    FileName name = {.part = colon ? colon + 1 : NULL};
+    size_t length = colon ? (size_t)(colon - text) : strlen(text);
+    memcpy(name.path, text, length < PATH_MAX ? length : PATH_MAX);
+    return name;
+}
+
 gpuc_status file_choose_format(DataFile *file)
 {
     const gpuc_array *array = &file->array;
     if (!element_is_valid(&array->element) || array->axes < 1 || array->axes > GPUC_MAX_AXES)
         return device_fail(file->device, GPUC_INVALID_ARGUMENT,
                            "the array for %s has no valid element or axes", file->path);
-    const char *extension = strrchr(file->path, '.');
-    for (size_t i = 0; extension && i < sizeof FORMATS / sizeof *FORMATS; i++) {
-        if (ascii_same_letters(extension, FORMATS[i].extension, SIZE_MAX)) {
-            file->format = &FORMATS[i];
-            return FORMATS[i].admit ? FORMATS[i].admit(file) : GPUC_OK;
-        }
-    }
-    return file_fail(file, "its name must end in .npy, .png, .jpg, .csv, .tsv, .txt or .bin");
+    file->format = format_of(file->path, strlen(file->path));
+    if (!file->format)
+        return file_fail(file, "its name must end in .npy, .png, .jpg, .csv, .tsv, .txt or .bin");
+    if (file->part && !file->format->has_parts)
+        return file_fail(file, "`:%s` follows its name, but such a file has no parts", file->part);
+    if (file->part && !*file->part)
+        return file_fail(file, "nothing follows the colon after its name");
+    return file->format->admit ? file->format->admit(file) : GPUC_OK;
 }
 
 // Readers check a header against the file's size before they believe it, and a pipe has none.
@@ -145,21 +167,31 @@ gpuc_status file_read_exactly(const DataFile *file, void *bytes, size_t count)
                      (long long)ftello(file->stream));
 }
 
+gpuc_status file_load(DataFile *file)
+{
+    file->array.data = NULL;
+    gpuc_status status = file_choose_format(file);
+    if (status != GPUC_OK || !file->format)
+        return status;
+    status = file_open(file);
+    if (status == GPUC_OK)
+        status = file->format->read(file);
+    if (file->stream)
+        fclose(file->stream);
+    if (status != GPUC_OK) {
+        free(file->array.data);
+        file->array.data = NULL;
+    }
+    return status;
+}
+
 gpuc_status gpuc_array_load(gpuc_device *device, const char *path, gpuc_array *array)
 {
+    FileName name = file_name_split(path);
     array->data = NULL;
-    DataFile file = {.device = device, .path = path, .array = *array};
-    gpuc_status status = file_choose_format(&file);
-    if (status != GPUC_OK || !file.format)
-        return status;
-    status = file_open(&file);
-    if (status == GPUC_OK)
-        status = file.format->read(&file);
-    if (file.stream)
-        fclose(file.stream);
+    DataFile file = {device, name.path, .array = *array, .part = name.part};
+    gpuc_status status = file_load(&file);
     if (status == GPUC_OK)
         *array = file.array;
-    else
-        free(file.array.data);
     return status;
 }

@@ -4,6 +4,7 @@
 #ifndef DATA_FORMATS_H
 #define DATA_FORMATS_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "core/backend.h"
@@ -31,11 +32,22 @@ typedef struct {
     FILE *stream;  // can seek, when reading
     uint64_t size; // in bytes, when reading
     gpuc_array array;
+    // Each of these may be null.
+    const char *part;        // what follows the path and a colon: a member, or columns
+    const char *name;        // of the parameter
+    const char *field_names; // of a struct's numbers, with commas between them
 } DataFile;
+
+// FILE or FILE:PART, as a user names it.
+typedef struct {
+    char path[PATH_MAX + 1];
+    const char *part;
+} FileName;
 
 struct FileFormat {
     const char *extension;
     char separator; // that a table is written with
+    bool has_parts;
     // Whether the format can hold such an array. Sizes may be GPUC_ANY_SIZE. Null if it always can.
     gpuc_status (*admit)(const DataFile *file);
     gpuc_status (*read)(DataFile *file);
@@ -44,6 +56,12 @@ struct FileFormat {
 };
 
 // ---- formats.c ---------------------------------------------------------------------------------
+
+// A colon belongs to the path unless it follows an extension, in a name that does not end in one.
+FileName file_name_split(const char *text);
+
+// Reads file->array, whose data is null after a failure.
+gpuc_status file_load(DataFile *file);
 
 // Sets file->format from the path, and asks it to admit the array.
 gpuc_status file_choose_format(DataFile *file);
@@ -136,6 +154,9 @@ static inline size_t picture_row_bytes(const ImageLayout *picture)
 // Finds what can be known against writing `file` before its data exists. `*target` receives the
 // path without links, from malloc.
 gpuc_status output_check(DataFile *file, char **target);
+
+// gpuc_outputs_add, for a file that is described already.
+gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file);
 
 // ---- The formats -------------------------------------------------------------------------------
 

@@ -251,23 +251,30 @@ static gpuc_status stage(gpuc_outputs *outputs, Output *output, DataFile *file)
     return status;
 }
 
-gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array)
+gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file)
 {
-    DataFile file = {.device = outputs->device, .path = path, .writing = true, .array = *array};
-    Output output = {.path = strdup(path), .nameless = -1};
+    Output output = {.path = strdup(file->path), .nameless = -1};
     gpuc_status status = output.path && heap_reserve(outputs, outputs->count + 1)
-                             ? output_check(&file, &output.target)
-                             : device_out_of_memory(file.device);
-    bool special = is_special(path);
+                             ? output_check(file, &output.target)
+                             : device_out_of_memory(file->device);
+    bool special = is_special(file->path);
     if (status == GPUC_OK && output.target) {
-        status = special ? encode(&file, open(path, O_WRONLY | O_CLOEXEC), false)
-                         : stage(outputs, &output, &file);
+        status = special ? encode(file, open(file->path, O_WRONLY | O_CLOEXEC), false)
+                         : stage(outputs, &output, file);
     }
     if (status == GPUC_OK && !special)
         outputs->items[outputs->count++] = output;
     else
         output_discard(&output);
     return status;
+}
+
+gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array)
+{
+    FileName name = file_name_split(path);
+    DataFile file = {outputs->device, name.path, .writing = true, .array = *array,
+                     .part = name.part};
+    return outputs_add_file(outputs, &file);
 }
 
 // ---- Committing --------------------------------------------------------------------------------

@@ -55,6 +55,5 @@ void gpuc_main_output(gpuc_host *host, const gpuc_place *place, uint32_t argumen
     for (uint32_t axis = 0; axis < desc->axes; axis++)
         output.sizes[axis] = sizes[axis];
     host_wait(host, place);
-    const char *path = gpuc_argument_text(host->arguments, argument);
-    host_accept(host, place, gpuc_outputs_add(host->outputs, path, &output));
+    host_accept(host, place, gpuc_argument_save(host->arguments, argument, host->outputs, &output));
 }

@@ -26,7 +26,8 @@ typedef struct {
     void *data;
 } gpuc_array;
 
-// The path's extension picks the format. `array` gives the element, the axes, and each size or
+// The path's extension picks the format, and a part of the file may follow it, as in
+// "day.csv:price,qty". `array` gives the element, the axes, and each size or
 // GPUC_ANY_SIZE. It receives the other sizes and the data, which the caller releases with `free`.
 gpuc_status gpuc_array_load(gpuc_device *device, const char *path, gpuc_array *array);
 
@@ -72,7 +73,10 @@ typedef struct {
     const char *comment; // the lines above `main`, each with its newline; may be null
     const gpuc_argument_desc *arguments;
     uint32_t argument_count;
-    uint64_t reserved[2];
+    // Null, or for each argument: if its elements are structs, the names of their numbers with
+    // commas between them, and otherwise null. They name the columns of a table.
+    const char *const *field_names;
+    uint64_t reserved[1];
 } gpuc_signature;
 
 // The text for --help, where `command` is what starts the program. Works as snprintf does.
@@ -88,8 +92,8 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
                                   gpuc_arguments **out);
 void gpuc_arguments_destroy(gpuc_arguments *arguments);
 
-// What follows the `=`: for an output, the path to give to gpuc_outputs_add. Null if the argument
-// was left out, and then the next two may not be called.
+// What follows the `=`. Null if the argument was left out, and then the next three may not be
+// called.
 const char *gpuc_argument_text(const gpuc_arguments *arguments, uint32_t position);
 
 // One for each field.
@@ -97,6 +101,10 @@ const gpuc_value *gpuc_argument_values(const gpuc_arguments *arguments, uint32_t
 
 // Hands an input over, once. The caller releases its data with `free`.
 gpuc_array gpuc_argument_take(gpuc_arguments *arguments, uint32_t position);
+
+// gpuc_outputs_add for an output, with all that the signature and the inputs say of its file.
+gpuc_status gpuc_argument_save(const gpuc_arguments *arguments, uint32_t position,
+                               gpuc_outputs *outputs, const gpuc_array *array);
 
 // The candidate that a misspelt word is closest to, the earliest among equals; null if none is
 // close. The word itself is never suggested.

@@ -258,6 +258,10 @@ static void write_signature(CWriter *w)
         for (uint32_t k = 0; k < signature->argument_count; k++)
             write_argument(l, &signature->arguments[k]);
         listing_close(l, ",");
+        Text names = {0};
+        for (uint32_t k = 0; k < signature->argument_count; k++)
+            text_add_item(l->arena, &names, "%s", c_string(l->arena, signature->field_names[k]));
+        listing_line(l, ".field_names = (const char *const[]){%s},", text_string(&names));
     }
     listing_close(l, ";");
 }
