@@ -26,6 +26,7 @@ typedef struct {
     ShadowMark thread;
     uint64_t marks_per_thread;
     bool interleaved;
+    bool allows_equal_writes; // as a `gpu fn` does
 } Clock;
 
 // Memory is taken a page at a time, as locations are first used.
@@ -34,6 +35,7 @@ typedef struct {
     size_t locations;
     bool is_shared; // each group has the memory to itself
     ShadowMark ***tables[USE_COUNT][2];
+    ShadowMark ***overwritten; // the latest write whose value another has replaced
 } Shadow;
 
 typedef struct {
@@ -42,7 +44,7 @@ typedef struct {
 } Rival;
 
 // Records a use, and gives an earlier one that it races with. A write that `changes_nothing` does
-// not race with other writes.
+// not race with the writes of that value.
 Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse use,
                  ShadowMark mark, bool changes_nothing);
 

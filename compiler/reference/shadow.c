@@ -3,8 +3,9 @@
 // Groups run one after another, and barriers cut a group's run into epochs. Two uses are ordered if
 // one thread makes both, or if they lie in different epochs of one group. So of each kind of use it
 // is enough to keep the oldest that is not ordered before the latest: if a future use races with
-// any, it races with that one. Warp operations interleave the threads of an epoch, and then the
-// oldest may be the future user's own, so a second one is kept.
+// any, it races with that one. The threads of an epoch are interleaved at warp operations and at
+// the end of each trip of a loop that has a barrier. Then the oldest may be the future user's own,
+// so a second one is kept.
 #include "reference/grid.h"
 
 // A table lists folders of pages of marks.
@@ -21,9 +22,8 @@ static ShadowMark look_up(ShadowMark **const *table, size_t location)
     return page ? page[location % PAGE_MARKS] : 0;
 }
 
-static ShadowMark *slot_of(Shadow *shadow, MemoryUse use, size_t rank, size_t location)
+static ShadowMark *slot_of(Shadow *shadow, ShadowMark ****table, size_t location)
 {
-    ShadowMark ****table = &shadow->tables[use][rank];
     if (!*table)
         *table = arena_array(shadow->arena, ShadowMark **, shadow->locations / FOLDER_MARKS + 1);
     ShadowMark ***folder = &(*table)[location / FOLDER_MARKS];
@@ -55,8 +55,16 @@ Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse 
                 return (Rival){earlier, other};
         }
     }
+    if (use == USE_WRITE && clock->allows_equal_writes) {
+        ShadowMark replaced = look_up(shadow->overwritten, location);
+        if (is_unordered(shadow, clock, replaced))
+            return (Rival){replaced, USE_WRITE};
+        ShadowMark latest = look_up(shadow->tables[USE_WRITE][0], location);
+        if (latest && !changes_nothing)
+            *slot_of(shadow, &shadow->overwritten, location) = latest;
+    }
     for (size_t rank = 0; rank < ranks; rank++) {
-        ShadowMark *slot = slot_of(shadow, use, rank, location);
+        ShadowMark *slot = slot_of(shadow, &shadow->tables[use][rank], location);
         if (!is_unordered(shadow, clock, *slot)) {
             *slot = mark;
             break;

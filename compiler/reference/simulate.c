@@ -215,7 +215,8 @@ gpuc_status simulate(const Simulation *simulation)
         .status = GPUC_FAULT,
         .arena = arena_scratch(source->bytecode->arena),
         .clock.marks_per_thread = code->instructions.count,
-        .clock.interleaved = code->has_warp_operations,
+        .clock.interleaved = threads_meet,
+        .clock.allows_equal_writes = source->kernel->axes == 0,
     };
     Cleanup freeing = {traces_free, .object = &grid.traces};
     guard_defer(grid.arena.guard, &freeing);
