@@ -17,9 +17,10 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math \
          test-generated test-chains test-grids test-regions test-derivatives test-admitted-loops \
-         test-kept-cases
+         test-races test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
-        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives
+        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives \
+        fuzz-races
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -238,6 +239,12 @@ test-derivatives:
 
 test-admitted-loops:
 	$(call generate,proofs)
+
+test-races:
+	$(call generate,races)
+
+fuzz-races:
+	$(call generate,races) $(NEW_SEEDS)
 
 test-proofs: $(BUILD)/unit
 	GPUC_LOOPS=$(LOOPS) $< --jobs $(JOBS) --verbose --filter 'brute_force/*' >$<.log 2>&1; \

@@ -59,6 +59,8 @@ static Poly shift_factor(Ranges *r, const IrInst *shift)
     if (range.low > range.high ||
         !interval_contains((Interval){0, wide_min(width - 2, MAX_SHIFT)}, range))
         return POLY_LOST;
+    if (poly_is_constant(exponent))
+        return poly_constant(&r->scratch, (int64_t)1 << (int)range.low);
     Poly power = power_atom(r, poly_shift(&r->scratch, exponent, (int64_t)-range.low),
                             (int)(range.high - range.low));
     return poly_scale(&r->scratch, power, (int64_t)1 << (int)range.low);
@@ -161,14 +163,25 @@ static void define_equal(Ranges *r, Atom *atom, Poly poly)
                      poly_subtract(&r->scratch, facts_poly(&r->facts, atom), poly), IS_ZERO);
 }
 
+// 0 for what all share, 2 for what tells iterations or threads apart, and 1 for the rest.
+static int variety(const Ranges *r, Poly poly)
+{
+    POLY_FOR_EACH_ATOM (id, poly) {
+        if (facts_atom(&r->facts, id)->is_position)
+            return 2;
+    }
+    return poly_varies(poly);
+}
+
 static void note_mask(Ranges *r, Atom *atom, IrOp op, Poly a, Poly b)
 {
-    if (poly_varies(a) == poly_varies(b))
+    int lead = variety(r, a) - variety(r, b);
+    if (lead == 0)
         return;
     atom->is_bitwise = true;
     atom->op = op;
-    atom->operand = poly_copy(&r->arena, poly_varies(a) ? a : b);
-    atom->mask = poly_copy(&r->arena, poly_varies(a) ? b : a);
+    atom->operand = poly_copy(&r->arena, lead > 0 ? a : b);
+    atom->mask = poly_copy(&r->arena, lead > 0 ? b : a);
 }
 
 // The lowest bits of a number are the same whether or not it has wrapped.

@@ -288,6 +288,7 @@ IrValues counters_enter(Ranges *r, Frame *frame)
     condition_implies(ir_yielded(loop.loop->regions[IR_BODY], 0), true, &loop.repeating);
     loop.trips = facts_new_atom(&r->facts, (Interval){0, WIDE_INFINITY}, r->kernel);
     loop.trips->counts_trips = true;
+    frame->trips = loop.trips;
     IrValues unbounded = {0};
     for (size_t i = 0; i < loop.loop->operands.count; i++) {
         IrValue *carried = loop.loop->regions[IR_HEADER]->parameters.items[i];

@@ -46,6 +46,7 @@ typedef struct {
     AtomId id;
     bool on_host;      // the host can compute `value` before the launch
     bool counts_trips; // of a loop, from zero
+    bool is_position;  // a variable of a `forall`, or the index of a thread or a block
     uint8_t choice_count;
     IrValue *value; // null if the program never computes it
     Interval range;
@@ -68,7 +69,7 @@ typedef struct {
     bool is_power;
     Poly exponent;
 
-    // If `is_bitwise`, it is the AND, OR or XOR of `operand` and a mask that does not vary.
+    // If `is_bitwise`, it is the AND, OR or XOR of `operand` and a mask that varies less.
     bool is_bitwise;
     IrOp op;
     Poly operand;

@@ -2,7 +2,6 @@
 #include "analysis/values.h"
 
 enum {
-    MAX_WARP_SIZE = 128, // the most that Vulkan allows
     // Rehearsals are paid for by the instructions that are walked in earnest, so time stays linear.
     REHEARSAL_FUEL = 20000,
     REHEARSAL_FUEL_EARNED = 10,
@@ -176,10 +175,6 @@ static void assume_launch_fits(Ranges *r, const IrInst *forall)
 {
     IrValues narrowed = {0};
     IR_FOR_EACH (inst, forall->regions[0]) {
-        if (inst->op == IR_STORE || inst->op == IR_ATOMIC) {
-            const uint32_t *id = &ir_access_array(inst)->id;
-            *map_slot(&r->arena, &r->written, id, sizeof *id) = inst;
-        }
         if (inst->op == IR_CAPTURE && ir_operand(inst, 0)->type == SCALAR_I64 &&
             ir_result(inst)->type == SCALAR_I32)
             vec_push(&r->arena, &narrowed, ir_operand(inst, 0));
@@ -190,6 +185,17 @@ static void assume_launch_fits(Ranges *r, const IrInst *forall)
         for (size_t i = 0; i < narrowed.count; i++) {
             assume_within(r, narrowed.items[i], interval_of_type(SCALAR_I32));
             arena_clear(&r->scratch);
+        }
+    }
+}
+
+static void find_written(Ranges *r, const IrRegion *body)
+{
+    r->written = (Map){0};
+    IR_FOR_EACH (inst, body) {
+        if (inst->op == IR_STORE || inst->op == IR_ATOMIC) {
+            const uint32_t *id = &ir_access_array(inst)->id;
+            *map_slot(&r->arena, &r->written, id, sizeof *id) = inst;
         }
     }
 }
@@ -210,6 +216,7 @@ static Sweep define_variable(Ranges *r, const IrInst *forall, size_t axis)
     value_info(r, variable)->invariance = VARYING;
     Interval range = {facts_range(facts, first).low, facts_range(facts, last).high};
     Atom *atom = value_set_atom(r, variable, range);
+    atom->is_position = true;
     Poly self = facts_poly(facts, atom);
     facts_record(facts, &atom->definition, poly_subtract(&r->scratch, self, first),
                  IS_NOT_NEGATIVE);
@@ -221,7 +228,7 @@ static void walk_forall(Ranges *r, IrInst *forall)
 {
     FactsMark start = facts_mark(&r->facts);
     Frame *frame = push_frame(r, forall);
-    r->written = (Map){0};
+    find_written(r, forall->regions[0]);
     assume_launch_fits(r, forall);
     for (; frame->sweep_count < forall->kernel->axes; frame->sweep_count++)
         frame->sweeps[frame->sweep_count] = define_variable(r, forall, frame->sweep_count);
@@ -233,42 +240,6 @@ static void walk_forall(Ranges *r, IrInst *forall)
     r->kernel = NULL;
     r->frame = frame->outer;
     facts_undo(&r->facts, start);
-}
-
-static Poly new_count(Ranges *r, Wide most)
-{
-    return poly_atom(&r->arena, facts_new_atom(&r->facts, (Interval){1, most}, false)->id);
-}
-
-static Poly new_position(Ranges *r, Poly count)
-{
-    Interval range = {0, wide_min(facts_range(&r->facts, count).high - 1, INT32_MAX)};
-    Poly position = poly_atom(&r->arena, facts_new_atom(&r->facts, range, true)->id);
-    assume_ordered(r, position, count, 1);
-    return position;
-}
-
-// The runtime refuses a launch whose threads along an axis cannot be numbered in an i32.
-static void define_threads(Ranges *r)
-{
-    Poly(*threads)[MAX_FORALL_AXES] = r->threads;
-    Wide most = (Wide)INT32_MAX + 1;
-    for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++) {
-        uint32_t extent = r->kernel->extent[axis];
-        Poly block = extent ? poly_constant(&r->arena, extent) : new_count(r, most);
-        Poly grid = new_count(r, extent ? most / extent : most);
-        assume_ordered(r, poly_multiply(&r->scratch, grid, block),
-                       poly_constant(&r->scratch, (int64_t)most), 0);
-        threads[THREAD_BLOCK_DIM][axis] = block;
-        threads[THREAD_GRID_DIM][axis] = grid;
-        threads[THREAD_BLOCK_IDX][axis] = new_position(r, grid);
-        threads[THREAD_THREAD_IDX][axis] = new_position(r, block);
-        threads[THREAD_GLOBAL_IDX][axis] =
-            poly_add(&r->arena, poly_multiply(&r->scratch, threads[THREAD_BLOCK_IDX][axis], block),
-                     threads[THREAD_THREAD_IDX][axis]);
-    }
-    threads[THREAD_WARP_SIZE][0] = new_count(r, MAX_WARP_SIZE);
-    threads[THREAD_LANE_ID][0] = new_position(r, threads[THREAD_WARP_SIZE][0]);
 }
 
 // ---- The walk ----------------------------------------------------------------------------------
@@ -322,19 +293,44 @@ static void walk_func(Ranges *r, const IrFunc *func, const IrKernel *kernel)
     FactsMark start = facts_mark(&r->facts);
     r->kernel = kernel;
     r->rehearsal_fuel = REHEARSAL_FUEL;
-    set_unknown(r, &func->body->parameters, kernel ? SAME_EVERYWHERE : KNOWN_TO_HOST);
-    if (kernel)
-        define_threads(r);
+    set_unknown(r, &func->body->parameters, KNOWN_TO_HOST);
+    if (kernel) {
+        find_written(r, func->body);
+        threads_define(r);
+        r->kernel_path = r->facts.path;
+    }
     walk_instructions(r, func->body);
     facts_undo(&r->facts, start);
 }
 
+void ranges_open(Ranges *r, const IrModule *module)
+{
+    *r = (Ranges){0};
+    r->arena = r->scratch = arena_scratch(module->arena);
+    r->facts = (Facts){.arena = &r->arena, .scratch = &r->scratch};
+    r->values = arena_array(&r->arena, ValueInfo, module->value_count);
+}
+
+void ranges_close(Ranges *r)
+{
+    arena_destroy(&r->scratch);
+    arena_destroy(&r->arena);
+}
+
+void ranges_walk_launch(Ranges *r, const LaunchShape *shape, RangesVisitor *visitor, void *context)
+{
+    r->visit = visitor;
+    r->context = context;
+    r->shape = shape;
+    walk_func(r, shape->kernel->func, shape->kernel);
+}
+
 void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
 {
-    Ranges r = {.visit = visitor, .context = context};
-    r.arena = r.scratch = arena_scratch(module->arena);
-    r.facts = (Facts){.arena = &r.arena, .scratch = &r.scratch};
-    r.values = arena_array(&r.arena, ValueInfo, module->value_count);
+    Ranges r;
+    ranges_open(&r, module);
+    r.visit = visitor;
+    r.context = context;
     for (size_t i = 0; i < module->host_funcs.count; i++)
         walk_func(&r, module->host_funcs.items[i], NULL);
     for (size_t i = 0; i < module->kernels.count; i++) {
@@ -342,6 +338,5 @@ void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
         if (kernel->func)
             walk_func(&r, kernel->func, kernel);
     }
-    arena_destroy(&r.scratch);
-    arena_destroy(&r.arena);
+    ranges_close(&r);
 }

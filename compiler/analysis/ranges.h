@@ -40,11 +40,28 @@ typedef struct Frame {
     const Fact *end;
     bool guards_are_complete;
     uint64_t max_trips; // LOOP: as in IrInst
+    const Atom *trips;  // LOOP: those before this one
     // A FORALL's variables, or the counter of a LOOP that nothing else ends.
     Sweep sweeps[MAX_FORALL_AXES];
     size_t sweep_count;
     const struct Frame *outer;
 } Frame;
+
+enum {
+    LAUNCH_GRID = 0,
+    LAUNCH_BLOCK = MAX_FORALL_AXES,
+    LAUNCH_ARGUMENTS = 2 * MAX_FORALL_AXES,
+    MAX_WARP_SIZE = 128, // the most that Vulkan allows
+};
+
+// What is known of a launch of a `gpu fn` at compile time. The operands are in a LAUNCH's order.
+// Each is a constant, or else a name for what only the running host knows: an argument's is the
+// kernel's own parameter.
+typedef struct {
+    const IrKernel *kernel;
+    IrValues operands;
+    uint32_t warp_size; // a power of two
+} LaunchShape;
 
 typedef struct Ranges Ranges;
 
@@ -64,16 +81,27 @@ struct Ranges {
 
     // In device code:
     const IrKernel *kernel;
-    const Fact *kernel_path; // the facts' path where the kernel began
-    Map written;             // the arrays that a `forall` writes
-    unsigned rehearsals;     // walks of a loop that only try its invariants, one inside another
-    int64_t rehearsal_fuel;  // the instructions that those may still visit
+    const Fact *kernel_path;  // the facts' path where the kernel began
+    const LaunchShape *shape; // null unless the walk is of one launch
+    Map written;              // the arrays that the kernel writes
+    unsigned rehearsals;      // walks of a loop that only try its invariants, one inside another
+    int64_t rehearsal_fuel;   // the instructions that those may still visit
+    // In a launch with a run-time block, `global_idx` is an atom of its own, since as a sum it
+    // would make `y * width` a product of three. Nothing here ties it to the other two indices.
     Poly threads[THREAD_LANE_ID + 1][MAX_FORALL_AXES];
 };
 
 // Walks every host function, with the `forall` bodies in it, and every `gpu fn`. The visitor may
 // add instructions before the one that it is given.
 void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context);
+
+// For walks of single launches. Atoms last until it is closed.
+void ranges_open(Ranges *ranges, const IrModule *module);
+void ranges_close(Ranges *ranges);
+
+// Walks a `gpu fn` as that launch runs it.
+void ranges_walk_launch(Ranges *ranges, const LaunchShape *shape, RangesVisitor *visitor,
+                        void *context);
 
 // A polynomial that equals the value here. It lasts until the next instruction.
 Poly ranges_exact(Ranges *ranges, IrValue *value);
@@ -86,7 +114,7 @@ Poly ranges_peek(Ranges *ranges, IrValue *value);
 // equals it.
 bool ranges_index_is_inside(Ranges *ranges, const IrInst *access, size_t axis, Poly *index);
 
-// Whether the `forall` being walked stores to the array, or makes an atomic call on it.
+// Whether the kernel being walked stores to the array, or makes an atomic call on it.
 bool ranges_kernel_writes(const Ranges *ranges, const IrValue *array);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct FlowEdge {
 struct FlowNode {
     const FlowEdge *edges;
     Axes axes;
+    Axes immune; // along which it cannot differ, whatever flows into it
     const IrInst *source;
 };
 
@@ -80,6 +81,9 @@ static void connect_write(Uniformity *u, const IrInst *write)
     const IrValue *array = ir_operand(write, 0);
     if (u->kind == AMONG_THREADS && array->array->space != SPACE_PRIVATE)
         return;
+    if (u->kind == AMONG_ALL_THREADS && array->array->space != SPACE_PRIVATE)
+        node_of(u, array)->immune =
+            THREAD_AXES | (array->array->space == SPACE_BUFFER ? BLOCK_AXES : 0);
     connect_control(u, write->parent, array);
     for (size_t i = 1; i < write->operands.count; i++) {
         if (write->op == IR_COPY || i >= ir_access_values(write))
@@ -119,6 +123,8 @@ static void connect_inst(Uniformity *u, const IrInst *inst)
         connect_operation(u, inst);
     if (writes_an_array(inst))
         connect_write(u, inst);
+    if (inst->op == IR_WARP && u->kind == AMONG_ALL_THREADS)
+        connect(u, inst->parent, ir_result(inst));
 }
 
 // ---- Where differences begin -------------------------------------------------------------------
@@ -135,6 +141,8 @@ static bool results_differ(UniformityKind kind, const IrInst *inst)
     switch (kind) {
     case AMONG_THREADS:
         return is_own || (inst->op == IR_THREAD && names_one_thread(inst->thread.value));
+    case AMONG_ALL_THREADS:
+        return is_own || inst->op == IR_THREAD;
     case AMONG_THREADS_IN_WGSL:
         return is_own || inst->op == IR_STORAGE ||
                (inst->op == IR_THREAD && inst->thread.value != THREAD_BLOCK_IDX &&
@@ -148,8 +156,32 @@ static bool results_differ(UniformityKind kind, const IrInst *inst)
     return true;
 }
 
+static Axes axes_in_a_launch(const IrInst *inst)
+{
+    if (inst->op != IR_THREAD)
+        return inst->op == IR_WARP ? THREAD_AXES : THREAD_AXES | BLOCK_AXES;
+    Axes axis = 1U << inst->thread.axis;
+    switch (inst->thread.value) {
+    case THREAD_THREAD_IDX:
+        return axis;
+    case THREAD_BLOCK_IDX:
+        return axis << MAX_FORALL_AXES;
+    case THREAD_GLOBAL_IDX:
+        return axis | axis << MAX_FORALL_AXES;
+    case THREAD_WARP_ID:
+    case THREAD_LANE_ID:
+        return THREAD_AXES;
+    case THREAD_BLOCK_DIM:
+    case THREAD_GRID_DIM:
+    case THREAD_WARP_SIZE:
+        break;
+    }
+    return 0;
+}
+
 static void mark(Uniformity *u, FlowNodes *pending, FlowNode *node, Axes axes, const IrInst *source)
 {
+    axes &= ~node->immune;
     if (!(axes & ~node->axes))
         return;
     node->source = node->axes ? node->source : source;
@@ -169,11 +201,15 @@ Uniformity uniformity_find(Arena *arena, const IrRegion *body, UniformityKind ki
     IR_FOR_EACH (inst, body) {
         connect_inst(&u, inst);
         if (results_differ(kind, inst)) {
+            Axes axes = kind == AMONG_ALL_THREADS ? axes_in_a_launch(inst) : all;
             for (size_t i = 0; i < inst->results.count; i++)
-                mark(&u, &pending, node_of(&u, inst->results.items[i]), all, inst);
+                mark(&u, &pending, node_of(&u, inst->results.items[i]), axes, inst);
             for (size_t i = 0; i < inst->region_count; i++)
                 mark(&u, &pending, node_of(&u, inst->regions[i]), all, inst);
         }
+        // Each block makes its atomic calls in an order of its own.
+        if (kind == AMONG_ALL_THREADS && inst->op == IR_ATOMIC)
+            mark(&u, &pending, node_of(&u, ir_access_array(inst)), BLOCK_AXES, inst);
         const IrValue *array =
             distrusts_writes && writes_an_array(inst) ? ir_operand(inst, 0) : NULL;
         if (array && !(array->inst && ir_defined_within(array, body)))

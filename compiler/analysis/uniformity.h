@@ -9,10 +9,19 @@
 // any difference.
 typedef unsigned Axes;
 
+// For AMONG_ALL_THREADS, a bit for each axis of `thread_idx` and then of `block_idx`.
+enum {
+    THREAD_AXES = (1 << MAX_FORALL_AXES) - 1,
+    BLOCK_AXES = THREAD_AXES << MAX_FORALL_AXES,
+};
+
 typedef enum {
     // Between the threads of a group. Memory that they share looks the same to all of them.
     AMONG_THREADS,
-    // The same as WGSL's own analysis sees it, which trusts no memory that can be written.
+    // Between the threads of a whole launch, each in the same trip of every loop. It takes for
+    // granted that no read races with a write.
+    AMONG_ALL_THREADS,
+    // AMONG_THREADS as WGSL's own analysis sees it, which trusts no memory that can be written.
     AMONG_THREADS_IN_WGSL,
     // Between iterations of a `forall` that go in step. Each makes its own accesses to an array
     // from outside that is written. A predicated loop goes on for all while any is still in it.

@@ -415,10 +415,31 @@ static void evaluate_cast(Ranges *r, IrInst *inst)
         value_set(r, to, value_congruent(r, from));
 }
 
+// A launch's constants reach operations that the simplifier could not fold.
+static bool fold(Ranges *r, IrInst *inst)
+{
+    if (!r->shape || !ir_is_arith(inst->op))
+        return false;
+    IrValue *value = ir_result(inst);
+    Poly a = value_congruent(r, ir_operand(inst, 0));
+    Poly b = value_congruent(r, vec_last(&inst->operands));
+    if (!poly_is_constant(a) || !poly_is_constant(b))
+        return false;
+    Scalar left = scalar_normalize(value->type, (Scalar){.i = poly_offset(a)});
+    Scalar right = scalar_normalize(value->type, (Scalar){.i = poly_offset(b)});
+    if ((inst->op == IR_DIV || inst->op == IR_REM) && right.i == 0)
+        return false;
+    Scalar result = scalar_arith((ArithOp)inst->op, value->type, left, right);
+    value_set(r, value, poly_constant(&r->scratch, result.i));
+    return true;
+}
+
 static void evaluate_integer(Ranges *r, IrInst *inst)
 {
     IrValue *value = ir_result(inst);
     IrOp op = inst->op;
+    if (fold(r, inst))
+        return;
     if (op == IR_ADD || op == IR_SUB || op == IR_MUL || op == IR_NEG || op == IR_NOT) {
         evaluate_ring(r, inst);
     } else if (op == IR_CAST || op == IR_BITCAST || op == IR_CAPTURE) {
@@ -445,7 +466,7 @@ static void evaluate_integer(Ranges *r, IrInst *inst)
 
 static bool reads_only(const Ranges *r, const IrInst *inst)
 {
-    if (inst->op != IR_LOAD || r->kernel->axes == 0)
+    if (inst->op != IR_LOAD)
         return false;
     const IrValue *array = ir_access_array(inst);
     return array->array->space == SPACE_BUFFER && !ranges_kernel_writes(r, array);
@@ -455,7 +476,9 @@ static bool reads_only(const Ranges *r, const IrInst *inst)
 static ValueInfo device_invariance(const Ranges *r, const IrInst *inst)
 {
     ValueInfo info = {.invariance = KNOWN_TO_HOST, .host_cost = 1};
-    if (inst->op == IR_THREAD || (ir_op_effect(inst->op) != EFFECT_NONE && !reads_only(r, inst)))
+    if (inst->op == IR_THREAD)
+        return (ValueInfo){.invariance = threads_invariance(inst->thread.value)};
+    if (ir_op_effect(inst->op) != EFFECT_NONE && !reads_only(r, inst))
         return (ValueInfo){.invariance = VARYING};
     for (size_t i = 0; i < inst->operands.count; i++) {
         const IrValue *operand = ir_operand(inst, i);

@@ -1,5 +1,6 @@
 // The parts of the range analysis, for one another: values.c and bits.c for operations, counters.c
-// and invariants.c for the values that loops carry, and ranges.c for the walk.
+// and invariants.c for the values that loops carry, threads.c for a launch, and ranges.c for the
+// walk.
 #ifndef ANALYSIS_VALUES_H
 #define ANALYSIS_VALUES_H
 
@@ -66,6 +67,11 @@ void bits_evaluate(Ranges *r, IrInst *inst);
 
 // Whether the polynomial is certainly a power of two.
 bool bits_is_power(Ranges *r, Poly poly);
+
+// At the start of a `gpu fn`, once its parameters are atoms, sets Ranges.threads.
+void threads_define(Ranges *r);
+
+Invariance threads_invariance(ThreadValue value);
 
 // ---- Loops -------------------------------------------------------------------------------------
 

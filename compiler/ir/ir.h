@@ -328,6 +328,16 @@ typedef struct {
     const int64_t *lengths; // by parameter: of an array of floats, and 1 for a scalar
 } IrGradient;
 
+typedef VEC(gpuc_formula) IrSum;
+typedef VEC(IrSum) IrSums;
+
+// Launches of a `gpu fn` that are proved free of races: those with these constants, unless all the
+// sums of one list are at least zero. The factors are its scalar parameters, then the six sizes.
+typedef struct {
+    IrValues constants; // for the scalar operands of a LAUNCH; null where any value will do
+    VEC(IrSums) unless;
+} IrGuarantee;
+
 // A `gpu fn` has a function from the start, and a LAUNCH of it takes the grid, the block (three
 // i64 each) and then the function's arguments.
 //
@@ -345,6 +355,7 @@ struct IrKernel {
     bool is_marking; // a copy of another that also sets marks; see TRACK
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
     uint32_t extent[MAX_FORALL_AXES];
+    VEC(IrGuarantee) race_free;
     // If fusion made it: the loops that it stands for, in order, which may have left the module,
     // and the parameters through which one handed values to another.
     VEC(IrKernel *) fused;

@@ -28,29 +28,31 @@ static void report(Diagnostics *diags, const IrInst *barrier, const IrInst *sour
 }
 
 // The barriers under one divergent branch or loop are one mistake.
-static void check_region(Diagnostics *diags, const Uniformity *uniformity, const IrRegion *region)
+static bool check_region(Diagnostics *diags, const Uniformity *uniformity, const IrRegion *region)
 {
     const IrInst *source = uniformity_source(uniformity, region);
     if (source) {
         IR_FOR_EACH (inst, region) {
             if (inst->op == IR_BARRIER) {
                 report(diags, inst, source);
-                return;
+                return false;
             }
         }
-        return;
+        return true;
     }
+    bool is_uniform = true;
     for (const IrInst *inst = region->first; inst; inst = inst->next) {
         for (size_t i = 0; i < inst->region_count; i++)
-            check_region(diags, uniformity, inst->regions[i]);
+            is_uniform &= check_region(diags, uniformity, inst->regions[i]);
     }
+    return is_uniform;
 }
 
-void barriers_check(Arena *scratch, Diagnostics *diags, const IrKernel *kernel)
+bool barriers_check(Arena *scratch, Diagnostics *diags, const IrKernel *kernel)
 {
     const IrRegion *body = kernel->func->body;
     if (!ir_contains(body, IR_BARRIER))
-        return;
+        return true;
     Uniformity uniformity = uniformity_find(scratch, body, AMONG_THREADS, 0);
-    check_region(diags, &uniformity, body);
+    return check_region(diags, &uniformity, body);
 }

@@ -105,17 +105,25 @@ static bool some_launch_passes(const Problem *p, const System *launches, Cases *
     return passes;
 }
 
-static void add_if_possible(System *system, Poly poly)
+static void add_if_possible(System *system, Poly poly, Relation relation)
 {
-    System narrower = system_with(system, poly, IS_NOT_NEGATIVE);
+    System narrower = system_with(system, poly, relation);
     if (system_solve(&narrower, NULL))
         *system = narrower;
 }
 
 static Poly beyond_start(const Problem *p, size_t axis, int64_t distance)
 {
-    Poly first = p->ranges->frame->sweeps[axis].first;
+    Poly first = p->rivals->survey ? (Poly){0} : p->ranges->frame->sweeps[axis].first;
     return poly_shift(p->arena, poly_subtract(p->arena, p->variables[axis], first), -distance);
+}
+
+static int64_t useful_distance(const Problem *p, size_t axis)
+{
+    if (!p->rivals->survey)
+        return 1;
+    Interval range = facts_atom(p->facts, poly_top(p->variables[axis]))->range;
+    return (int64_t)wide_min(range.high, USEFUL_LENGTH);
 }
 
 // The launches in which both accesses run, and every loop around them more than once.
@@ -123,12 +131,14 @@ static System real_launches(const Problem *p)
 {
     System system = system_copy(&p->system);
     for (size_t axis = 0; axis < p->axes; axis++) {
-        add_if_possible(&system, beyond_start(p, axis, 1));
-        add_if_possible(&system, poly_second(p->arena, beyond_start(p, axis, 1)));
+        Poly far = beyond_start(p, axis, useful_distance(p, axis));
+        add_if_possible(&system, far, IS_NOT_NEGATIVE);
+        add_if_possible(&system, poly_second(p->arena, far), IS_NOT_NEGATIVE);
     }
     for (size_t i = 0; i < p->atom_count; i++) {
         if (facts_atom(p->facts, p->atoms[i])->counts_trips)
-            add_if_possible(&system, poly_shift(p->arena, poly_atom(p->arena, p->atoms[i]), -1));
+            add_if_possible(&system, poly_shift(p->arena, poly_atom(p->arena, p->atoms[i]), -1),
+                            IS_NOT_NEGATIVE);
     }
     return system;
 }
@@ -154,15 +164,40 @@ static bool always_collides_along(const Problem *p, Scope scope, size_t axis)
     return !some_launch_passes(p, &launches, &cases);
 }
 
-static bool is_worth_checking(const Problem *p, Scope scope, Cases *cases)
+static bool follows_from_sizes(const ThreadSurvey *survey, const IrValue *value)
 {
-    if (!prune_all(p, cases))
-        return false;
+    if (!value || !value->inst)
+        return value && (value->is_constant || survey_is_size(survey, value));
+    bool follows = value->inst->op != IR_THREAD;
+    for (size_t i = 0; i < value->inst->operands.count; i++)
+        follows &= follows_from_sizes(survey, ir_operand(value->inst, i));
+    return follows;
+}
+
+static bool speak_only_of_sizes(const Problem *p, const Cases *cases)
+{
+    for (size_t i = 0; i < cases->count; i++) {
+        for (size_t k = 0; k < cases->items[i].count; k++) {
+            POLY_FOR_EACH_ATOM (id, cases->items[i].items[k].poly) {
+                if (!follows_from_sizes(p->rivals->survey, facts_atom(p->facts, id)->value))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+// For a `gpu fn`, any shape and any arguments are of use, but not arrays that leave most of a block
+// idle.
+static bool spare_some_use(const Problem *p, Scope scope, Cases *cases)
+{
+    if (p->rivals->rivalry == RIVAL_BLOCKS || (p->rivals->survey && !speak_only_of_sizes(p, cases)))
+        return true;
     System launches = real_launches(p);
-    bool worth = some_launch_passes(p, &launches, cases);
-    for (size_t axis = 0; worth && axis < p->axes; axis++)
-        worth = !always_collides_along(p, scope, axis);
-    return worth;
+    bool spared = some_launch_passes(p, &launches, cases);
+    for (size_t axis = 0; spared && axis < p->axes && !p->rivals->survey; axis++)
+        spared = !always_collides_along(p, scope, axis);
+    return spared;
 }
 
 // ---- Premises ----------------------------------------------------------------------------------
@@ -295,42 +330,46 @@ static bool indices_name_the_iteration(const Ranges *ranges, const Access *a, co
     return named == ranges->frame->sweep_count;
 }
 
-bool collision_is_impossible(Ranges *ranges, const Access *a, const Access *b)
+bool collision_is_impossible(Ranges *ranges, const Rivals *rivals)
 {
-    if (indices_name_the_iteration(ranges, a, b))
+    if (rivals->rivalry == RIVAL_ITERATIONS &&
+        indices_name_the_iteration(ranges, rivals->accesses[0], rivals->accesses[1]))
         return true;
     Problem p;
-    problem_state(&p, ranges, a, b);
+    problem_state(&p, ranges, rivals, false);
     open_atoms(&p, SCOPE_NONE, NULL);
     return !problem_may_collide(&p, NULL);
 }
 
-// A scope that leaves no collision is best. Otherwise the narrower has fewer premises to check.
-bool collision_is_avoidable(Ranges *ranges, const Access *a, const Access *b, Cases *cases)
+// A scope that leaves no collision is best. Otherwise the narrower has fewer premises to check,
+// which suits a `forall`, and the wider has fewer cases that are no race, which suits a `gpu fn`.
+bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *conditions)
 {
-    Problem p;
-    Cases best = {0};
+    bool is_loop = rivals->rivalry == RIVAL_ITERATIONS;
     bool found = false;
+    *conditions = (Conditions){0};
     for (Scope scope = SCOPE_INDICES; scope <= SCOPE_SHARED; scope++) {
-        Cases failures = {0};
-        Cases collisions = {0};
-        problem_state(&p, ranges, a, b);
+        Conditions now = {0};
+        Problem p;
+        problem_state(&p, ranges, rivals, false);
         if (scope == SCOPE_GUARDS && p.atom_count == p.index_atom_count)
             continue;
-        if (scope == SCOPE_SHARED && !grant_shared(&p, &failures))
+        if (scope == SCOPE_SHARED && !grant_shared(&p, &now.failures))
             break;
-        open_atoms(&p, scope, &failures);
-        problem_ask_by_choices(&p, problem_may_collide, 0, atoms_in(&p, scope), &collisions);
-        bool is_clean = collisions.count == 0;
-        if (is_clean || (!found && is_worth_checking(&p, scope, &collisions))) {
-            best = failures;
-            vec_append(p.arena, &best, collisions.items, collisions.count);
+        open_atoms(&p, scope, &now.failures);
+        problem_ask_by_choices(&p, problem_may_collide, 0, atoms_in(&p, scope), &now.collisions);
+        if (now.collisions.count == 0) {
+            *conditions = now;
+            return true;
+        }
+        if ((found && is_loop) || !prune_all(&p, &now.collisions))
+            continue;
+        now.spare_no_use = !spare_some_use(&p, scope, &now.collisions);
+        if (!(is_loop && now.spare_no_use)) {
+            *conditions = now;
             found = true;
         }
-        if (is_clean)
-            break;
     }
-    vec_append(p.arena, cases, best.items, best.count);
     return found;
 }
 
@@ -350,22 +389,67 @@ static int64_t fix_lowest(const Problem *p, System *system, Poly variable, Inter
     return (int64_t)range.low;
 }
 
-bool collision_suspects(Ranges *ranges, const Access *a, const Access *b, Iteration suspects[2])
+static int64_t fix_position(const Problem *p, System *system, Poly position, AtomId which)
+{
+    if (position.count == 0)
+        return 0;
+    Interval range = facts_atom(p->facts, poly_top(position))->range;
+    return fix_lowest(
+        p, system,
+        lockstep_agree(p, position) ? position : problem_in_iteration(p, position, which), range);
+}
+
+static Iteration fix_iteration(const Problem *p, System *system, AtomId which)
+{
+    Iteration fixed = {0};
+    for (size_t axis = 0; axis < MAX_FORALL_AXES && p->rivals->survey; axis++) {
+        const Ranges *ranges = p->ranges;
+        fixed.block[axis] = fix_position(p, system, ranges->threads[THREAD_BLOCK_IDX][axis], which);
+        fixed.variables[axis] =
+            fix_position(p, system, ranges->threads[THREAD_THREAD_IDX][axis], which);
+    }
+    for (size_t axis = 0; axis < p->axes && !p->rivals->survey; axis++)
+        fixed.variables[axis] = fix_position(p, system, p->variables[axis], which);
+    return fixed;
+}
+
+// A shared atom that the facts leave one value; zero if there is none.
+static AtomId find_settled(const Problem *p, const System *system)
+{
+    for (size_t i = 0; i < system->rows.count; i++) {
+        POLY_FOR_EACH_ATOM (id, system->rows.items[i].poly) {
+            Interval range = facts_atom(p->facts, id)->now.range;
+            if (!atom_varies(id) && range.low == range.high && range.low == (int32_t)range.low)
+                return id;
+        }
+    }
+    return 0;
+}
+
+// Threads are sought among those for which nothing wraps. Stores that are apart in all that decides
+// their values are the likeliest to differ.
+bool collision_suspects(Ranges *ranges, const Rivals *rivals, Iteration suspects[2])
 {
     Problem p;
-    problem_state(&p, ranges, a, b);
-    open_atoms(&p, SCOPE_NONE, NULL);
+    problem_state(&p, ranges, rivals, true);
+    if (!rivals->survey)
+        open_atoms(&p, SCOPE_NONE, NULL);
+    for (size_t i = 0; rivals->survey && i < p.atom_count; i++)
+        problem_include_facts(&p, facts_atom(p.facts, p.atoms[i])->consequences, NULL, p.atoms[i]);
     System system = problem_with_one_element(&p);
+    for (AtomId id; (id = find_settled(&p, &system));)
+        system_substitute(&system, id,
+                          poly_constant(p.arena, (int64_t)facts_atom(p.facts, id)->now.range.low));
+    Polys gaps = {0};
+    lockstep_value_gaps(&p, &gaps);
+    for (size_t i = 0; i < gaps.count; i++)
+        add_if_possible(&system, gaps.items[i], IS_NOT_ZERO);
     for (size_t way = 0; way < problem_way_count(&p); way++) {
         System apart = problem_with_way(&p, &system, way);
         if (!system_solve(&apart, NULL))
             continue;
-        for (AtomId which = 0; which < 2; which++) {
-            for (size_t axis = 0; axis < p.axes; axis++)
-                suspects[which].variables[axis] =
-                    fix_lowest(&p, &apart, problem_in_iteration(&p, p.variables[axis], which),
-                               ranges->frame->sweeps[axis].atom->range);
-        }
+        for (AtomId which = 0; which < 2; which++)
+            suspects[which] = fix_iteration(&p, &apart, which);
         return true;
     }
     return false;

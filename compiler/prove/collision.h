@@ -1,8 +1,10 @@
-// Decides whether two accesses in a `forall` can reach one element from different iterations.
+// Decides whether two accesses can reach one element from different iterations of a `forall`, or
+// from different threads of a `gpu fn`. "Iteration" below stands for either.
 #ifndef PROVE_COLLISION_H
 #define PROVE_COLLISION_H
 
 #include "analysis/ranges.h"
+#include "prove/survey.h"
 #include "prove/system.h"
 
 typedef struct {
@@ -10,25 +12,52 @@ typedef struct {
     size_t axes;
     Poly indices[MAX_AXES];
     Poly sizes[MAX_AXES];
-    const Fact *path; // what holds where it runs
+    const Fact *path;   // what holds where it runs
+    const Frame *frame; // what is around it
+    bool is_summary;    // it stands for others beside `inst`, which store other values
 } Access;
 
-// Each function needs `ranges` to be at the end of the `forall`, and works in its scratch arena.
-// The caller sets the limit on the work of its facts.
+typedef enum {
+    RIVAL_ITERATIONS,
+    RIVAL_THREADS, // of one block, between the same two barriers
+    RIVAL_BLOCKS,  // threads of different blocks, at any time
+} Rivalry;
+
+// Two accesses, and who makes them.
+typedef struct {
+    Rivalry rivalry;
+    const Access *accesses[2];
+    const ThreadSurvey *survey; // of a `gpu fn`
+    // RIVAL_THREADS. If it wraps, the second access is in the later trip, and `advance` says how
+    // the two trips' atoms are related.
+    Meeting meeting;
+    const Fact *advance;
+} Rivals;
+
+// Each function needs `ranges` to be at the end of the kernel, and works in its scratch arena. The
+// caller sets the limit on the work of its facts.
 
 // Whether they cannot, whatever the run-time sizes.
-bool collision_is_impossible(Ranges *ranges, const Access *a, const Access *b);
+bool collision_is_impossible(Ranges *ranges, const Rivals *rivals);
 
-// Whether they cannot, unless one of the cases that this adds holds. The host can test those, and
-// they leave launches of a useful size to pass.
-bool collision_is_avoidable(Ranges *ranges, const Access *a, const Access *b, Cases *cases);
+// Cases that the host can test.
+typedef struct {
+    Cases failures;    // in which a premise of the proof is false
+    Cases collisions;  // in which the accesses may meet though the premises hold
+    bool spare_no_use; // the collisions leave no launch of a useful size to pass
+} Conditions;
 
+// Whether they cannot, unless one of the cases holds. For a `forall`, those also spare some use.
+bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *conditions);
+
+// A thread's variables are its position in the block.
 typedef struct {
     int64_t variables[MAX_FORALL_AXES];
+    int64_t block[MAX_FORALL_AXES];
 } Iteration;
 
 // Two iterations in which they seem to collide. Only running them can tell.
-bool collision_suspects(Ranges *ranges, const Access *a, const Access *b, Iteration suspects[2]);
+bool collision_suspects(Ranges *ranges, const Rivals *rivals, Iteration suspects[2]);
 
 // ---- problem.c ---------------------------------------------------------------------------------
 
@@ -42,9 +71,12 @@ typedef struct {
     Ranges *ranges;
     Facts *facts;
     Arena *arena;
-    const Access *accesses[2];
+    const Rivals *rivals;
     size_t axes;
-    Poly variables[MAX_FORALL_AXES]; // of the loop, in the first iteration
+    Poly variables[MAX_FORALL_AXES]; // in the first iteration; the second differs in one of them
+    // A `gpu fn`'s variables that are a `global_idx`: the size of the block along each, or zero.
+    Poly block_sizes[MAX_FORALL_AXES];
+    unsigned global_axes; // the axes of the launch that have such a variable
     System system;
     AtomId atoms[MAX_ATOMS]; // those of the indices first
     size_t atom_count;
@@ -67,8 +99,8 @@ Poly problem_across(const Problem *p, Poly first, Poly second);
 // Adds the facts up to `end`, in the iteration of `which`, and all that is known of their atoms.
 void problem_include_facts(Problem *p, const Fact *fact, const Fact *end, AtomId which);
 
-// Both accesses run.
-void problem_state(Problem *p, Ranges *ranges, const Access *a, const Access *b);
+// Both accesses run. Unless `names_threads`, they may be told apart by `global_idx` alone.
+void problem_state(Problem *p, Ranges *ranges, const Rivals *rivals, bool names_threads);
 
 // Adds that the atom differs from what it wrapped by whole turns of its type.
 void problem_include_wrapping(Problem *p, AtomId id);
@@ -91,5 +123,21 @@ bool problem_may_hold(const Problem *p, Cases *cases);
 
 // Splits on the choices of the atoms from `next` up to `end`, and of those that they bring in.
 void problem_ask_by_choices(const Problem *p, Question *ask, size_t next, size_t end, Cases *cases);
+
+// ---- lockstep.c --------------------------------------------------------------------------------
+
+// At the end of a loop's body: equations between this trip and, in second atoms, the next.
+const Fact *lockstep_advance(Ranges *ranges, const ThreadSurvey *survey);
+
+// Whether both iterations have the same value for the polynomial.
+bool lockstep_agree(const Problem *p, Poly poly);
+
+// Makes one unknown of the two copies of each atom on which they agree.
+void lockstep_unify(const Problem *p, System *system);
+
+typedef VEC(Poly) Polys;
+
+// Whether the accesses are stores that write the same value unless one of `gaps` is not zero.
+bool lockstep_value_gaps(const Problem *p, Polys *gaps);
 
 #endif

@@ -6,14 +6,15 @@
 enum {
     // Work as Facts counts it.
     WORK_PER_QUESTION = 50000,
-    WORK_PER_BUFFER = 2000000,
+    WORK_PER_ARRAY = 2000000,
     WORK_PER_ACCESS = 100,
     WORK_TO_ASK = 20,
+    ENOUGH_UNRESOLVED = 4, // pairs in which to look for a witness
 };
 
 #define LARGEST_OFFSET ((Wide)1 << 40)
 
-// An index is `base`, of the loop's variables and shared atoms, plus a multiple of `step` counted
+// An index is `base`, of positions and shared atoms, plus a multiple of `step` counted
 // from the low end of `offsets`.
 typedef struct {
     Poly base;
@@ -31,28 +32,22 @@ typedef struct {
     Member all;
 } Family;
 
-struct BufferUse {
-    const IrValue *buffer;
+struct ArrayAccesses {
+    const IrValue *array;
     VEC(Member *) members;
     Map distinct;
 };
 
-// One buffer being judged.
+// One array being judged, for one rivalry.
 typedef struct {
+    const Independence *proof;
     Ranges *ranges;
     Verdict verdict;
-    Map cases_seen;
+    Map hazards_seen;
     uint64_t work_limit;
-    const Access *unresolved[2];
 } Judge;
 
 // ---- Collecting accesses -----------------------------------------------------------------------
-
-static bool is_loop_variable(const Ranges *ranges, AtomId id)
-{
-    const IrValue *value = facts_atom(&ranges->facts, id)->value;
-    return value && value->region && value->region->owner && value->region->owner->op == IR_FORALL;
-}
 
 static Spread spread_of(Ranges *ranges, Poly index)
 {
@@ -60,7 +55,7 @@ static Spread spread_of(Ranges *ranges, Poly index)
     Poly base = {terms, 0, false};
     for (uint32_t i = 0; i < index.count; i++) {
         AtomId top = index.terms[i].atoms[0];
-        if (top && (!atom_varies(top) || is_loop_variable(ranges, top)))
+        if (top && (!atom_varies(top) || facts_atom(&ranges->facts, top)->is_position))
             terms[base.count++] = index.terms[i];
     }
     Poly rest = poly_subtract(&ranges->scratch, index, base);
@@ -81,14 +76,15 @@ static Text key_of(Arena *arena, const IrInst *access, IrOp op, const void *extr
     return key;
 }
 
-void independence_note(Independence *proof, Ranges *ranges, const IrInst *access)
+static void note_access(Independence *proof, Ranges *ranges, const IrInst *access)
 {
-    const IrValue *buffer = ir_access_array(access);
-    if (!ir_accesses_buffer(access) || ranges->facts.impossible ||
-        !ranges_kernel_writes(ranges, buffer))
+    const IrValue *array = ir_access_array(access);
+    Space space = array->array->space;
+    if ((space != SPACE_BUFFER && space != SPACE_SHARED) || ranges->facts.impossible ||
+        !ranges_kernel_writes(ranges, array))
         return;
     Arena *arena = &ranges->arena;
-    Access noted = {access, access->access.axes, .path = NULL};
+    Access noted = {access, access->access.axes, .frame = ranges->frame};
     for (size_t axis = 0; axis < noted.axes; axis++) {
         ranges_index_is_inside(ranges, access, axis, &noted.indices[axis]);
         noted.indices[axis] = poly_copy(arena, noted.indices[axis]);
@@ -96,16 +92,16 @@ void independence_note(Independence *proof, Ranges *ranges, const IrInst *access
     }
     noted.path = ranges->facts.path;
 
-    // A store conflicts with everything that a load from the same place does.
-    Text key =
-        key_of(&ranges->scratch, access, access->op == IR_LOAD ? IR_STORE : access->op, noted.path);
+    // In a `forall`, a store conflicts with everything that a load from the same place does.
+    Text key = key_of(&ranges->scratch, access, access->op == IR_LOAD ? IR_STORE : access->op,
+                      proof->survey ? (const void *)access : noted.path);
     for (size_t axis = 0; axis < noted.axes; axis++)
         poly_append_key(&ranges->scratch, &key, noted.indices[axis]);
-    BufferUse *use =
-        map_entry(arena, &proof->by_buffer, &buffer->id, sizeof buffer->id, sizeof *use);
-    if (!use->buffer)
-        vec_push(arena, &proof->buffers, use);
-    use->buffer = buffer;
+    ArrayAccesses *use =
+        map_entry(arena, &proof->by_array, &array->id, sizeof array->id, sizeof *use);
+    if (!use->array)
+        vec_push(arena, &proof->arrays, use);
+    use->array = array;
     void **slot = map_slot(arena, &use->distinct, key.items, key.count);
     Member *member = *slot;
     if (!member) {
@@ -117,6 +113,15 @@ void independence_note(Independence *proof, Ranges *ranges, const IrInst *access
     } else if (member->access.inst->op == IR_LOAD && access->op == IR_STORE) {
         member->access.inst = access;
     }
+}
+
+void independence_note(Independence *proof, Ranges *ranges, const IrInst *inst)
+{
+    if (ir_is_access(inst->op))
+        note_access(proof, ranges, inst);
+    else if (inst->op == IR_LOOP && proof->survey)
+        *map_slot(&ranges->arena, &proof->advances, (const void *)&inst, sizeof inst) =
+            (void *)lockstep_advance(ranges, proof->survey);
 }
 
 // ---- Families ----------------------------------------------------------------------------------
@@ -142,6 +147,7 @@ static void join(Arena *arena, Family *family, Member *member)
 
 static void summarise(Ranges *ranges, Member *all)
 {
+    all->access.is_summary = true;
     for (size_t axis = 0; axis < all->access.axes; axis++) {
         const Spread *spread = &all->spreads[axis];
         Poly index = poly_shift(&ranges->arena, spread->base, (int64_t)spread->offsets.low);
@@ -154,13 +160,15 @@ static void summarise(Ranges *ranges, Member *all)
     }
 }
 
-static Families find_families(Ranges *ranges, const BufferUse *use)
+static Families find_families(Ranges *ranges, const ThreadSurvey *survey, const ArrayAccesses *use)
 {
     Families families = {0};
     Map by_base = {0};
     for (size_t i = 0; i < use->members.count; i++) {
         Member *member = use->members.items[i];
-        Text key = key_of(&ranges->scratch, member->access.inst, member->access.inst->op, NULL);
+        const IrInst *inst = member->access.inst;
+        Text key =
+            key_of(&ranges->scratch, inst, inst->op, survey ? survey_stretch(survey, inst) : NULL);
         for (size_t axis = 0; axis < member->access.axes; axis++) {
             poly_append_key(&ranges->scratch, &key, member->spreads[axis].base);
             poly_append_key(&ranges->scratch, &key, member->access.sizes[axis]);
@@ -180,81 +188,157 @@ static Families find_families(Ranges *ranges, const BufferUse *use)
 
 // ---- Comparing ---------------------------------------------------------------------------------
 
-static void keep_case(Judge *judge, Rows rows)
+Ranges *independence_question(Ranges *ranges)
 {
-    Arena *arena = &judge->ranges->arena, *scratch = &judge->ranges->scratch;
-    Text key = {0};
-    for (size_t i = 0; i < rows.count; i++) {
-        text_append(scratch, &key, (const char *)&rows.items[i].kind, sizeof(RowKind));
-        poly_append_key(scratch, &key, rows.items[i].poly);
-        poly_append_key(scratch, &key, rows.items[i].other);
-    }
-    void **slot = map_slot(arena, &judge->cases_seen, key.items, key.count);
-    if (*slot)
-        return;
-    Row *kept = *slot = arena_copy(arena, rows.items, rows.count * sizeof(Row));
-    for (size_t i = 0; i < rows.count; i++) {
-        kept[i].poly = poly_copy(arena, kept[i].poly);
-        kept[i].other = poly_copy(arena, kept[i].other);
-    }
-    vec_push(arena, &judge->verdict.cases, (Rows){kept, rows.count, rows.count});
-}
-
-static void blame(Judge *judge, const Access *a, const Access *b)
-{
-    bool swap = a->inst->op != IR_STORE && b->inst->op != IR_LOAD;
-    judge->unresolved[0] = swap ? b : a;
-    judge->unresolved[1] = swap ? a : b;
-    for (size_t i = 0; i < 2; i++)
-        judge->verdict.accesses[i] = judge->unresolved[i]->inst;
-}
-
-static Ranges *next_question(const Judge *judge)
-{
-    Ranges *ranges = judge->ranges;
     arena_clear(&ranges->scratch);
     ranges->facts.work += WORK_TO_ASK;
     ranges->facts.work_limit = ranges->facts.work + WORK_PER_QUESTION;
     return ranges;
 }
 
-static bool is_over_budget(const Judge *judge)
+static void keep_hazards(Judge *judge, HazardKind kind, const Cases *cases, const Rivals *rivals)
 {
-    return ++judge->ranges->facts.work > judge->work_limit;
-}
-
-static Outcome compare_members(Judge *judge, const Access *a, const Access *b)
-{
-    if (is_over_budget(judge))
-        return OUTCOME_TOO_LARGE;
-    if (collision_is_impossible(next_question(judge), a, b))
-        return OUTCOME_PROVED;
-    Cases cases = {0};
-    bool avoidable = collision_is_avoidable(next_question(judge), a, b, &cases);
-    if (!avoidable || (cases.count > 0 && judge->verdict.cases.count == 0))
-        blame(judge, a, b);
-    for (size_t i = 0; i < cases.count; i++)
-        keep_case(judge, cases.items[i]);
-    return avoidable ? OUTCOME_PROVED : OUTCOME_UNKNOWN;
-}
-
-static Outcome compare_families(Judge *judge, const Family *a, const Family *b)
-{
-    if (a->members.count * b->members.count > 1 &&
-        collision_is_impossible(next_question(judge), &a->all.access, &b->all.access))
-        return OUTCOME_PROVED;
-    for (size_t i = 0; i < a->members.count; i++) {
-        for (size_t j = a == b ? i : 0; j < b->members.count; j++) {
-            Outcome outcome =
-                compare_members(judge, &a->members.items[i]->access, &b->members.items[j]->access);
-            if (outcome != OUTCOME_PROVED)
-                return outcome;
+    Arena *arena = &judge->ranges->arena, *scratch = &judge->ranges->scratch;
+    for (size_t k = 0; k < cases->count; k++) {
+        Rows rows = cases->items[k];
+        Text key = {0};
+        if (rivals->survey)
+            text_append(scratch, &key, (const char *)rivals->accesses, sizeof rivals->accesses);
+        for (size_t i = 0; i < rows.count; i++) {
+            text_append(scratch, &key, (const char *)&rows.items[i].kind, sizeof(RowKind));
+            poly_append_key(scratch, &key, rows.items[i].poly);
+            poly_append_key(scratch, &key, rows.items[i].other);
         }
+        void **slot = map_slot(arena, &judge->hazards_seen, key.items, key.count);
+        if (*slot)
+            continue;
+        Row *kept = *slot = arena_copy(arena, rows.items, rows.count * sizeof(Row));
+        for (size_t i = 0; i < rows.count; i++) {
+            kept[i].poly = poly_copy(arena, kept[i].poly);
+            kept[i].other = poly_copy(arena, kept[i].other);
+        }
+        vec_push(arena, &judge->verdict.hazards,
+                 (Hazard){kind, {kept, rows.count, rows.count}, *rivals});
     }
-    return OUTCOME_PROVED;
 }
 
-// Whether merely asking about each pair would use up the budget.
+static void blame(Judge *judge, const Access *a, const Access *b)
+{
+    bool swap = a->inst->op != IR_STORE && b->inst->op != IR_LOAD;
+    judge->verdict.accesses[0] = swap ? b->inst : a->inst;
+    judge->verdict.accesses[1] = swap ? a->inst : b->inst;
+}
+
+static void doubt(Judge *judge, const Access *access)
+{
+    *map_slot(&judge->ranges->arena, &judge->verdict.doubted, (const void *)&access->inst,
+              sizeof access->inst) = judge;
+}
+
+static bool is_doubted(const Judge *judge, const Access *access)
+{
+    return map_get(&judge->verdict.doubted, (const void *)&access->inst, sizeof access->inst);
+}
+
+// One unproved pair refuses a `forall`. For a `gpu fn` it pays to know them all.
+static bool goes_on(Judge *judge, const Access *a)
+{
+    Verdict *verdict = &judge->verdict;
+    if (verdict->outcome == OUTCOME_TOO_LARGE ||
+        (verdict->outcome == OUTCOME_UNKNOWN && !judge->proof->survey))
+        return false;
+    if (++judge->ranges->facts.work <= judge->work_limit)
+        return true;
+    if (verdict->outcome == OUTCOME_PROVED)
+        blame(judge, a, a);
+    verdict->outcome = OUTCOME_TOO_LARGE;
+    return false;
+}
+
+typedef VEC(Rivals) RivalsList;
+
+// Each way in which the two accesses can be made at the same time.
+static RivalsList rivals_of(const Judge *judge, const Access *a, const Access *b)
+{
+    Arena *arena = &judge->ranges->arena;
+    const ThreadSurvey *survey = judge->proof->survey;
+    Rivals rivals = {judge->verdict.rivalry, {a, b}, .survey = survey};
+    RivalsList list = {0};
+    if (rivals.rivalry != RIVAL_THREADS) {
+        vec_push(arena, &list, rivals);
+        return list;
+    }
+    Meetings meetings =
+        stretches_meet(arena, survey_stretch(survey, a->inst), survey_stretch(survey, b->inst));
+    for (size_t i = 0; i < meetings.count; i++) {
+        Meeting meeting = rivals.meeting = meetings.items[i];
+        if (meeting.second_is_earlier && a == b)
+            continue;
+        rivals.advance =
+            map_get(&judge->proof->advances, (const void *)&meeting.wraps, sizeof meeting.wraps);
+        rivals.accesses[meeting.second_is_earlier] = a;
+        rivals.accesses[!meeting.second_is_earlier] = b;
+        vec_push(arena, &list, rivals);
+    }
+    return list;
+}
+
+static void compare_rivals(Judge *judge, const Rivals *rivals)
+{
+    Verdict *verdict = &judge->verdict;
+    const Access *a = rivals->accesses[0], *b = rivals->accesses[1];
+    if (collision_is_impossible(independence_question(judge->ranges), rivals))
+        return;
+    Conditions conditions;
+    bool avoidable =
+        collision_is_avoidable(independence_question(judge->ranges), rivals, &conditions);
+    if (avoidable && conditions.failures.count + conditions.collisions.count == 0)
+        return;
+    if (verdict->outcome == OUTCOME_PROVED && (!avoidable || verdict->hazards.count == 0))
+        blame(judge, a, b);
+    doubt(judge, a);
+    doubt(judge, b);
+    if (!avoidable) {
+        verdict->outcome = OUTCOME_UNKNOWN;
+        vec_push(&judge->ranges->arena, &verdict->unresolved, *rivals);
+        return;
+    }
+    keep_hazards(judge, HAZARD_FAILURE, &conditions.failures, rivals);
+    keep_hazards(judge, conditions.spare_no_use ? HAZARD_USUAL : HAZARD_COLLISION,
+                 &conditions.collisions, rivals);
+}
+
+static void compare_members(Judge *judge, const Access *a, const Access *b)
+{
+    if (judge->verdict.unresolved.count >= ENOUGH_UNRESOLVED && is_doubted(judge, a) &&
+        is_doubted(judge, b))
+        return;
+    RivalsList list = rivals_of(judge, a, b);
+    for (size_t i = 0; i < list.count && goes_on(judge, a); i++)
+        compare_rivals(judge, &list.items[i]);
+}
+
+static bool are_apart_as_families(Judge *judge, const Family *a, const Family *b)
+{
+    RivalsList list = rivals_of(judge, &a->all.access, &b->all.access);
+    bool apart = list.count == 0 || a->members.count * b->members.count > 1;
+    for (size_t i = 0; i < list.count && apart; i++)
+        apart = collision_is_impossible(independence_question(judge->ranges), &list.items[i]);
+    return apart;
+}
+
+static void compare_families(Judge *judge, const Family *a, const Family *b)
+{
+    if (are_apart_as_families(judge, a, b))
+        return;
+    for (size_t i = 0; i < a->members.count; i++) {
+        const Access *first = &a->members.items[i]->access;
+        for (size_t j = a == b ? i : 0; j < b->members.count && goes_on(judge, first); j++)
+            compare_members(judge, first, &b->members.items[j]->access);
+    }
+}
+
+// Whether merely asking about each pair would use up the budget. Barriers spare most of the asking.
 static bool are_too_many(Judge *judge, const Families *families)
 {
     uint64_t stores = 0;
@@ -263,58 +347,56 @@ static bool are_too_many(Judge *judge, const Families *families)
         if (access->inst->op == IR_STORE && stores++ == 0)
             blame(judge, access, access);
     }
-    return judge->ranges->facts.work + stores * families->count / 2 * WORK_TO_ASK >
-           judge->work_limit;
+    uint64_t work = judge->verdict.rivalry == RIVAL_THREADS ? 1 : WORK_TO_ASK;
+    return judge->ranges->facts.work + stores * families->count / 2 * work > judge->work_limit;
 }
 
-static Outcome compare_all(Judge *judge, const Families *families)
+static void compare_all(Judge *judge, const Families *families)
 {
-    if (families->count > 1 && are_too_many(judge, families))
-        return OUTCOME_TOO_LARGE;
+    if (families->count > 1 && are_too_many(judge, families)) {
+        judge->verdict.outcome = OUTCOME_TOO_LARGE;
+        return;
+    }
     for (size_t i = 0; i < families->count; i++) {
         const Family *a = families->items[i];
-        for (size_t j = 0; j < families->count && a->all.access.inst->op != IR_LOAD; j++) {
+        const Access *first = &a->all.access;
+        for (size_t j = 0;
+             j < families->count && first->inst->op != IR_LOAD && goes_on(judge, first); j++) {
             const Family *b = families->items[j];
-            Outcome outcome = is_over_budget(judge) ? OUTCOME_TOO_LARGE : OUTCOME_PROVED;
-            if (outcome == OUTCOME_PROVED && (j >= i || b->all.access.inst->op == IR_LOAD) &&
-                accesses_conflict(a->all.access.inst, b->all.access.inst))
-                outcome = compare_families(judge, a, b);
-            if (outcome == OUTCOME_TOO_LARGE)
-                blame(judge, &a->all.access, &a->all.access);
-            if (outcome != OUTCOME_PROVED)
-                return outcome;
+            if ((j >= i || b->all.access.inst->op == IR_LOAD) &&
+                accesses_conflict(first->inst, b->all.access.inst))
+                compare_families(judge, a, b);
         }
     }
-    return OUTCOME_PROVED;
 }
 
 // ---- Verdicts ----------------------------------------------------------------------------------
 
-static void search_for_witness(Judge *judge, Trial *trial)
+static void search_for_witness(Ranges *ranges, Trial *trial, Verdict *verdict)
 {
-    Verdict *verdict = &judge->verdict;
-    trial->ranges = next_question(judge);
-    SearchResult result = witness_search(trial, verdict->buffer, NULL, &verdict->witness);
+    trial->ranges = independence_question(ranges);
+    SearchResult result = witness_search(trial, verdict->array, NULL, &verdict->witness);
     Iteration suspects[2] = {0};
-    if (result == SEARCH_OPEN && collision_suspects(next_question(judge), judge->unresolved[0],
-                                                    judge->unresolved[1], suspects))
-        result = witness_search(trial, verdict->buffer, suspects, &verdict->witness);
+    if (result == SEARCH_OPEN && verdict->unresolved.count > 0 &&
+        collision_suspects(independence_question(ranges), verdict->unresolved.items, suspects))
+        result = witness_search(trial, verdict->array, suspects, &verdict->witness);
 
-    verdict->cases.count = 0;
+    verdict->hazards.count = 0;
     if (result == SEARCH_CLEAN)
         verdict->outcome = OUTCOME_EXHAUSTED;
     else if (result != SEARCH_OPEN)
         verdict->outcome = result == SEARCH_CERTAIN ? OUTCOME_DISPROVED : OUTCOME_SUSPECTED;
 }
 
-static Verdict judge_buffer(Independence *proof, Ranges *ranges, const BufferUse *use)
+static Verdict judge_array(Independence *proof, Ranges *ranges, const ArrayAccesses *use,
+                           Rivalry rivalry)
 {
-    Judge judge = {ranges, .verdict = {.buffer = use->buffer}};
-    judge.work_limit = ranges->facts.work + WORK_PER_BUFFER + WORK_PER_ACCESS * use->members.count;
-    Families families = find_families(ranges, use);
-    judge.verdict.outcome = compare_all(&judge, &families);
-    if (judge.verdict.outcome != OUTCOME_PROVED)
-        search_for_witness(&judge, &proof->trial);
+    Judge judge = {proof, ranges, .verdict = {use->array, rivalry, .outcome = OUTCOME_PROVED}};
+    judge.work_limit = ranges->facts.work + WORK_PER_ARRAY + WORK_PER_ACCESS * use->members.count;
+    Families families = find_families(ranges, rivalry == RIVAL_THREADS ? proof->survey : NULL, use);
+    compare_all(&judge, &families);
+    if (rivalry == RIVAL_ITERATIONS && judge.verdict.outcome != OUTCOME_PROVED)
+        search_for_witness(ranges, &proof->trial, &judge.verdict);
     ranges->facts.work_limit = 0;
     return judge.verdict;
 }
@@ -322,15 +404,20 @@ static Verdict judge_buffer(Independence *proof, Ranges *ranges, const BufferUse
 Verdicts independence_judge(Independence *proof, Ranges *ranges)
 {
     Verdicts verdicts = {0};
-    for (size_t i = 0; i < proof->buffers.count; i++)
-        vec_push(&ranges->arena, &verdicts, judge_buffer(proof, ranges, proof->buffers.items[i]));
+    for (size_t i = 0; i < proof->arrays.count; i++) {
+        const ArrayAccesses *use = proof->arrays.items[i];
+        vec_push(&ranges->arena, &verdicts,
+                 judge_array(proof, ranges, use, proof->survey ? RIVAL_THREADS : RIVAL_ITERATIONS));
+        if (proof->survey && use->array->array->space == SPACE_BUFFER)
+            vec_push(&ranges->arena, &verdicts, judge_array(proof, ranges, use, RIVAL_BLOCKS));
+    }
     independence_forget(proof);
     return verdicts;
 }
 
 void independence_forget(Independence *proof)
 {
-    *proof = (Independence){.trial = proof->trial};
+    *proof = (Independence){.trial = proof->trial, .survey = proof->survey};
 }
 
 bool independence_once_is_enough(const Ranges *ranges, const IrInst *forall)

@@ -91,26 +91,81 @@ static void include_index(Problem *p, Poly index, Poly size)
                  IS_NOT_NEGATIVE);
 }
 
-void problem_state(Problem *p, Ranges *ranges, const Access *a, const Access *b)
+static void add_variable(Problem *p, Poly variable)
 {
-    const Frame *forall = ranges->frame;
-    *p = (Problem){ranges, &ranges->facts,      &ranges->scratch,
-                   {a, b}, forall->sweep_count, .system = {.facts = &ranges->facts}};
-    for (size_t axis = 0; axis < p->axes; axis++)
-        p->variables[axis] = facts_poly(p->facts, forall->sweeps[axis].atom);
+    p->variables[p->axes++] = variable;
+    include_atoms(p, variable);
+    include_atoms(p, poly_second(p->arena, variable));
+}
+
+static bool mentions(const Problem *p, Poly position)
+{
+    return has_atom(p, poly_top(position)) || has_atom(p, poly_top(position) | ATOM_SECOND);
+}
+
+// Where the accesses know nothing but a `global_idx` that is an atom, the system is far simpler
+// without the two indices that make it up. An axis with one thread or one block has no variable.
+static void include_thread_axis(Problem *p, size_t axis, bool names_threads)
+{
+    const Ranges *r = p->ranges;
+    Poly thread = r->threads[THREAD_THREAD_IDX][axis], block = r->threads[THREAD_BLOCK_IDX][axis];
+    Poly global = r->threads[THREAD_GLOBAL_IDX][axis], size = r->threads[THREAD_BLOCK_DIM][axis];
+    bool in_one_block = p->rivals->rivalry == RIVAL_THREADS;
+    bool is_used = block.count > 0 && !poly_is_constant(size) && mentions(p, global);
+    if (is_used && !names_threads && !mentions(p, thread) && !mentions(p, block)) {
+        p->global_axes |= 1U << axis;
+        p->block_sizes[p->axes] = size;
+        add_variable(p, global);
+        for (int sign = -1; sign <= 1 && in_one_block; sign += 2) {
+            Poly gap = poly_combine(p->arena, problem_across(p, global, global), sign, size, -1);
+            system_add(&p->system, poly_complement(p->arena, gap), IS_NOT_NEGATIVE);
+        }
+        return;
+    }
+    if ((in_one_block ? thread : block).count > 0)
+        add_variable(p, in_one_block ? thread : block);
+    Poly sum = poly_add(p->arena, poly_multiply(p->arena, block, size), thread);
+    for (AtomId which = 0; which < 2 && is_used; which++)
+        include_fact(p, problem_in_iteration(p, poly_subtract(p->arena, sum, global), which),
+                     IS_ZERO);
+}
+
+static void include_later_trip(Problem *p)
+{
+    const Meeting *meeting = &p->rivals->meeting;
+    const Frame *frame = p->rivals->accesses[0]->frame;
+    while (frame->owner != meeting->wraps)
+        frame = frame->outer;
+    Poly trips = facts_poly(p->facts, frame->trips);
+    include_fact(p, poly_complement(p->arena, problem_across(p, trips, trips)),
+                 meeting->is_next_trip ? IS_ZERO : IS_NOT_NEGATIVE);
+    if (meeting->is_next_trip)
+        problem_include_facts(p, p->rivals->advance, NULL, 0);
+}
+
+void problem_state(Problem *p, Ranges *ranges, const Rivals *rivals, bool names_threads)
+{
+    *p = (Problem){ranges, &ranges->facts, &ranges->scratch, rivals,
+                   .system = {.facts = &ranges->facts}};
+    for (size_t axis = 0; !rivals->survey && axis < ranges->frame->sweep_count; axis++)
+        p->variables[p->axes++] = facts_poly(p->facts, ranges->frame->sweeps[axis].atom);
     for (AtomId which = 0; which < 2; which++) {
         for (size_t axis = 0; axis < p->axes; axis++)
             include_atoms(p, problem_in_iteration(p, p->variables[axis], which));
     }
     for (AtomId which = 0; which < 2; which++) {
-        const Access *access = p->accesses[which];
+        const Access *access = rivals->accesses[which];
         for (size_t axis = 0; axis < access->axes; axis++)
             include_index(p, problem_in_iteration(p, access->indices[axis], which),
                           problem_in_iteration(p, access->sizes[axis], which));
     }
     p->index_atom_count = p->atom_count;
     for (AtomId which = 0; which < 2; which++)
-        problem_include_facts(p, p->accesses[which]->path, ranges->kernel_path, which);
+        problem_include_facts(p, rivals->accesses[which]->path, ranges->kernel_path, which);
+    if (rivals->meeting.wraps)
+        include_later_trip(p);
+    for (size_t axis = 0; rivals->survey && axis < MAX_FORALL_AXES; axis++)
+        include_thread_axis(p, axis, names_threads);
 }
 
 void problem_include_wrapping(Problem *p, AtomId id)
@@ -185,7 +240,9 @@ static void add_bitwise(const Problem *p, System *system)
 {
     for (size_t i = 0; i < p->atom_count; i++) {
         const Atom *a = facts_atom(p->facts, p->atoms[i]);
-        for (size_t j = 0; j < p->atom_count && a->is_bitwise; j++) {
+        if (!a->is_bitwise || !lockstep_agree(p, a->mask))
+            continue;
+        for (size_t j = 0; j < p->atom_count; j++) {
             const Atom *b = facts_atom(p->facts, p->atoms[j]);
             if (b->is_bitwise && poly_equal(a->mask, b->mask))
                 relate_bitwise(p, system, p->atoms[i], p->atoms[j]);
@@ -220,14 +277,15 @@ static void unwrap_shared(const Problem *p, System *system)
 
 System problem_with_one_element(const Problem *p)
 {
-    const Access *a = p->accesses[0];
-    const Access *b = p->accesses[1];
+    const Access *a = p->rivals->accesses[0];
+    const Access *b = p->rivals->accesses[1];
     bool by_axis = accesses_share_a_shape(a, b);
     Poly flat = by_axis ? (Poly){0} : problem_across(p, flat_index(p, a), flat_index(p, b));
     System system = system_with(&p->system, flat, IS_ZERO);
     for (size_t axis = 0; by_axis && axis < a->axes; axis++)
         system_add(&system, problem_across(p, a->indices[axis], b->indices[axis]), IS_ZERO);
     add_bitwise(p, &system);
+    lockstep_unify(p, &system);
     unwrap_shared(p, &system);
     return system;
 }
@@ -236,7 +294,8 @@ System problem_with_one_element(const Problem *p)
 
 size_t problem_way_count(const Problem *p)
 {
-    return p->axes * (p->accesses[0] == p->accesses[1] ? 1 : 2);
+    const Rivals *rivals = p->rivals;
+    return p->axes * (rivals->accesses[0] == rivals->accesses[1] && !rivals->meeting.wraps ? 1 : 2);
 }
 
 System problem_with_way(const Problem *p, const System *system, size_t way)
@@ -245,19 +304,51 @@ System problem_with_way(const Problem *p, const System *system, size_t way)
     Poly gap = problem_across(p, p->variables[axis], p->variables[axis]);
     gap = poly_scale(p->arena, gap, way < p->axes ? 1 : -1);
     System apart = system_with(system, poly_complement(p->arena, gap), IS_NOT_NEGATIVE);
-    for (size_t earlier = 0; earlier < axis; earlier++)
-        system_add(&apart, problem_across(p, p->variables[earlier], p->variables[earlier]),
-                   IS_ZERO);
+
+    // Threads of blocks that agree on an axis may differ in `global_idx` there, and if the blocks
+    // differ, the later thread is beyond the first block.
+    bool across_blocks = p->rivals->rivalry == RIVAL_BLOCKS;
+    for (size_t earlier = 0; earlier < axis; earlier++) {
+        if (!across_blocks || p->block_sizes[earlier].count == 0)
+            system_add(&apart, problem_across(p, p->variables[earlier], p->variables[earlier]),
+                       IS_ZERO);
+    }
+    if (across_blocks && p->block_sizes[axis].count > 0) {
+        Poly later = problem_in_iteration(p, p->variables[axis], way < p->axes);
+        system_add(&apart, poly_subtract(p->arena, later, p->block_sizes[axis]), IS_NOT_NEGATIVE);
+    }
     return apart;
 }
 
+static bool is_among(const Polys *polys, Poly poly)
+{
+    for (size_t i = 0; i < polys->count; i++) {
+        if (poly_equal(polys->items[i], poly))
+            return true;
+    }
+    return false;
+}
+
+// Threads that store the same value do not race, so something that decides it must differ too.
 bool problem_may_collide(const Problem *p, Cases *cases)
 {
+    Polys gaps = {0};
+    bool may_agree = lockstep_value_gaps(p, &gaps);
+    if (may_agree && gaps.count == 0)
+        return false;
     System system = problem_with_one_element(p);
     bool found = false;
     for (size_t way = 0; way < problem_way_count(p) && (cases || !found); way++) {
         System apart = problem_with_way(p, &system, way);
-        found |= system_solve(&apart, cases);
+        Poly variable = p->variables[way % p->axes];
+        if (!may_agree || is_among(&gaps, problem_across(p, variable, variable))) {
+            found |= system_solve(&apart, cases);
+            continue;
+        }
+        for (size_t i = 0; i < gaps.count && (cases || !found); i++) {
+            System unequal = system_with(&apart, gaps.items[i], IS_NOT_ZERO);
+            found |= system_solve(&unequal, cases);
+        }
     }
     return found;
 }
@@ -283,10 +374,23 @@ static Problem with_choice(const Problem *p, AtomId id, const Choice *choice)
     return arm;
 }
 
+// The choices for a loop's result take its atoms to stand for the last trip. They cannot if the
+// access is in that loop, as it may be when the result is carried on to a later trip of another.
+static bool has_choices(const Problem *p, AtomId id)
+{
+    const Atom *atom = facts_atom(p->facts, id);
+    if (atom->choice_count == 0 || p->leaves_out[id & ATOM_SECOND])
+        return false;
+    const IrInst *loop = ir_defined_by(atom->value, IR_LOOP);
+    const Frame *frame = p->rivals->accesses[id & ATOM_SECOND]->frame;
+    while (frame && frame->owner != loop)
+        frame = frame->outer;
+    return !frame;
+}
+
 void problem_ask_by_choices(const Problem *p, Question *ask, size_t next, size_t end, Cases *cases)
 {
-    while (next < end && (facts_atom(p->facts, p->atoms[next])->choice_count == 0 ||
-                          p->leaves_out[p->atoms[next] & ATOM_SECOND]))
+    while (next < end && !has_choices(p, p->atoms[next]))
         next++;
     if (next == end || p->choices_made == MAX_CHOICES) {
         ask(p, cases);

@@ -1,15 +1,11 @@
 #include "ir/shorthand.h"
 #include "prove/checks.h"
 
-// A witness may take milliseconds to find, which a file full of races cannot afford.
-enum {
-    MAX_REFUSALS = 20
-};
-
 typedef struct {
     IrModule *module;
     Diagnostics *diags;
     Independence independence;
+    Launches *launches; // of each `gpu fn`, by its id
 } Prover;
 
 // An empty range stays empty.
@@ -41,8 +37,8 @@ static void judge_forall(Prover *prover, Ranges *ranges, IrInst *forall)
     for (size_t i = 0; i < verdicts.count; i++) {
         const Verdict *verdict = &verdicts.items[i];
         races_report(prover->diags, forall, verdict);
-        if (verdict->cases.count > 0 && !forall->kernel->promised)
-            size_checks_insert(prover->module, &ranges->facts, forall, verdict);
+        if (verdict->hazards.count > 0 && !forall->kernel->promised)
+            size_checks_insert(prover->module, &ranges->facts, forall, NULL, verdict);
     }
 }
 
@@ -54,6 +50,8 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
         judge_forall(prover, ranges, inst);
     if (inst->op == IR_EXACT)
         overflow_warn(ranges, prover->diags, inst);
+    if (inst->op == IR_LAUNCH && !ranges->facts.impossible)
+        vec_push(prover->independence.trial.arena, &prover->launches[inst->kernel->id], inst);
     if (!ir_is_access(inst->op))
         return;
     if (!kernel || !kernel->in_library)
@@ -65,18 +63,11 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
 void pass_prove(IrModule *module, Diagnostics *diags)
 {
     Arena arena = arena_scratch(module->arena);
-    Prover prover = {module, diags, {.trial = {.arena = &arena, .module = module}}};
+    Prover prover = {module,
+                     diags,
+                     {.trial = {.arena = &arena, .module = module}},
+                     arena_array(&arena, Launches, module->kernels.count)};
     ranges_walk(module, visit, &prover);
-
-    Arena scratch = arena_scratch(&arena);
-    for (size_t i = 0; i < module->kernels.count; i++) {
-        const IrKernel *kernel = module->kernels.items[i];
-        if (!kernel->func)
-            continue;
-        barriers_check(&scratch, diags, kernel);
-        thread_writes_check(&scratch, diags, &prover.independence.trial, kernel);
-        arena_clear(&scratch);
-    }
-    arena_destroy(&scratch);
+    launches_check(module, diags, prover.launches);
     arena_destroy(&arena);
 }

@@ -5,9 +5,9 @@
 #include "diag/diag.h"
 #include "ir/ir.h"
 
-// Proves each `forall` independent and each barrier uniform, or reports why not, and warns of
-// overruns. Adds the checks of run-time sizes that a proof needs, and cuts a `forall` whose
-// iterations all do the same down to one.
+// Proves each `forall` and `gpu fn` free of races and each barrier uniform, or reports why not, and
+// warns of overruns. Adds the checks of run-time sizes that a proof needs, and cuts a `forall`
+// whose iterations all do the same down to one.
 void pass_prove(IrModule *module, Diagnostics *diags);
 
 // Warns of the types in device code that not every device has: once, at the first use of any.

@@ -23,7 +23,7 @@ static const char *iteration_text(Arena *arena, const IrInst *forall, Iteration 
     return arena_printf(arena, variables->count > 1 ? "(%s)" : "%s", text_string(&text));
 }
 
-static const char *guesses_text(Arena *arena, const Witness *witness)
+const char *guesses_text(Arena *arena, const Witness *witness)
 {
     Text text = {0};
     for (size_t i = 0; i < witness->guesses.count; i++) {
@@ -33,7 +33,8 @@ static const char *guesses_text(Arena *arena, const Witness *witness)
         bool is_bool = guess->value->type == SCALAR_BOOL;
         text_printf(arena, &text, "%s %s = %s", text.count > 0 ? "," : ", for example when",
                     guess->value->name,
-                    is_bool ? "true" : arena_printf(arena, "%" PRId64, guess->guess.i));
+                    is_bool ? (guess->guess.u ? "true" : "false")
+                            : arena_printf(arena, "%" PRId64, guess->guess.i));
     }
     return text_string(&text);
 }
@@ -92,14 +93,18 @@ static void report_unknown(Diagnostics *diags, const IrInst *const accesses[2], 
     races_suggest(diags, diagnostic, false);
 }
 
+const char *scatter_text(Arena *arena, const IrInst *source)
+{
+    if (source->op == IR_ATOMIC)
+        return "an index depends on what an atomic call returns";
+    return arena_printf(arena, "an index depends on what `%s` holds",
+                        array_name(ir_access_array(source)));
+}
+
 void races_report_scatter(Diagnostics *diags, const IrInst *const accesses[2], const IrInst *source,
                           const char *who)
 {
-    const char *why = source->op == IR_ATOMIC
-                          ? "an index depends on what an atomic call returns"
-                          : arena_printf(diags->arena, "an index depends on what `%s` holds",
-                                         array_name(ir_access_array(source)));
-    report_unknown(diags, accesses, who, why);
+    report_unknown(diags, accesses, who, scatter_text(diags->arena, source));
 }
 
 static void explain_unknown(Diagnostics *diags, const IrInst *forall, const Verdict *verdict)

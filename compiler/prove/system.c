@@ -210,6 +210,17 @@ static void solve_by_sign(Solver *s, const System *system, Poly coefficient)
     }
 }
 
+bool rows_hold(Rows rows, const Row *row)
+{
+    for (size_t i = 0; i < rows.count; i++) {
+        const Row *own = &rows.items[i];
+        if (own->kind == row->kind && poly_equal(own->poly, row->poly) &&
+            poly_equal(own->other, row->other))
+            return true;
+    }
+    return false;
+}
+
 bool case_suppose(Facts *facts, Rows rows)
 {
     for (size_t i = 0; i < rows.count && !facts->impossible; i++) {

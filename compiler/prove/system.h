@@ -52,6 +52,9 @@ System system_with(const System *system, Poly poly, Relation relation);
 // Once the facts are spent, whatever is undecided counts as possible.
 bool system_solve(const System *system, Cases *cases);
 
+// Whether one of the rows is equal to `row`.
+bool rows_hold(Rows rows, const Row *row);
+
 // Supposes the rows of a case, as facts_suppose does.
 bool case_suppose(Facts *facts, Rows rows);
 

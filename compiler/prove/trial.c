@@ -1,8 +1,4 @@
-// Runs a kernel's integer arithmetic at compile time, to see which elements it touches.
-//
-// What arrays hold, what floats round to and what only the running host knows are unknown, and so
-// is all that depends on them. Both arms of a branch on an unknown condition run.
-#include "prove/checks.h"
+#include "prove/trial.h"
 
 enum {
     MAX_HOST_DEPTH = 64
@@ -12,19 +8,21 @@ static const TrialValue UNKNOWN = {.is_known = false};
 
 static TrialValue known(Scalar value)
 {
-    return (TrialValue){value, .is_known = true};
+    return (TrialValue){value, .is_known = true, .is_example = true};
 }
 
 static TrialValue get(const Trial *trial, const IrValue *value)
 {
-    if (value->is_constant)
-        return scalar_is_float(value->type) ? UNKNOWN : known(value->constant);
-    return trial->values[value->id];
+    return value->is_constant ? known(value->constant) : trial->values[value->id];
 }
 
-static TrialValue merged(TrialValue a, TrialValue b)
+// One of two values, by a condition that is not known.
+static TrialValue merged(TrialValue condition, TrialValue then, TrialValue otherwise)
 {
-    return a.is_known && b.is_known && a.value.u == b.value.u ? a : UNKNOWN;
+    if (then.is_known && otherwise.is_known && then.value.u == otherwise.value.u)
+        return then;
+    TrialValue picked = condition.value.u ? then : otherwise;
+    return (TrialValue){picked.value, .is_example = condition.is_example && picked.is_example};
 }
 
 void trial_begin(Trial *trial, unsigned guess, int64_t fuel)
@@ -34,12 +32,35 @@ void trial_begin(Trial *trial, unsigned guess, int64_t fuel)
     trial->epoch++;
     trial->guess = guess;
     trial->fuel = fuel;
+    trial->one_trip = trial->trusts_examples = false;
+    trial->most_trips = 0;
     trial->wanted = (IrValues){0};
+}
+
+void trial_assign(Trial *trial, const IrValue *value, TrialValue to)
+{
+    to.epoch = trial->epoch;
+    trial->values[value->id] = to;
 }
 
 void trial_set(Trial *trial, const IrValue *value, int64_t integer)
 {
-    trial->values[value->id] = known(scalar_normalize(value->type, (Scalar){.i = integer}));
+    trial_assign(trial, value, known(scalar_normalize(value->type, (Scalar){.i = integer})));
+}
+
+void trial_place_thread(Trial *trial)
+{
+    TrialValue(*threads)[MAX_FORALL_AXES] = trial->threads;
+    uint64_t flat = 0;
+    for (size_t axis = MAX_FORALL_AXES; axis-- > 0;) {
+        uint64_t size = threads[THREAD_BLOCK_DIM][axis].value.u;
+        uint64_t within = threads[THREAD_THREAD_IDX][axis].value.u;
+        TrialValue *global = &threads[THREAD_GLOBAL_IDX][axis];
+        *global = threads[THREAD_BLOCK_IDX][axis];
+        global->value.u = global->value.u * size + within;
+        flat = flat * size + within;
+    }
+    threads[THREAD_LANE_ID][0] = known((Scalar){.u = flat % threads[THREAD_WARP_SIZE][0].value.u});
 }
 
 // ---- Operations --------------------------------------------------------------------------------
@@ -49,37 +70,65 @@ static bool is_whole(const IrValue *value)
     return !value->array && (value->type == SCALAR_BOOL || scalar_is_integer(value->type));
 }
 
+static bool is_number(const IrValue *value)
+{
+    return is_whole(value) || scalar_is_float(value->type);
+}
+
 static TrialValue arithmetic(const Trial *trial, const IrInst *inst)
 {
-    ScalarType type = ir_operand(inst, 0)->type;
-    TrialValue a = get(trial, ir_operand(inst, 0));
+    const IrValue *first = ir_operand(inst, 0);
+    TrialValue a = get(trial, first);
     TrialValue b = get(trial, vec_last(&inst->operands));
-    if (type == SCALAR_BOOL && (inst->op == IR_AND || inst->op == IR_OR)) {
+    if (first->type == SCALAR_BOOL && (inst->op == IR_AND || inst->op == IR_OR)) {
         uint64_t decisive = inst->op == IR_OR;
         if ((a.is_known && a.value.u == decisive) || (b.is_known && b.value.u == decisive))
             return known((Scalar){.u = decisive});
     }
-    if (!a.is_known || !b.is_known || ((inst->op == IR_DIV || inst->op == IR_REM) && !b.value.u))
+    if (!a.is_example || !b.is_example || inst->operands.count > 2 ||
+        ((inst->op == IR_DIV || inst->op == IR_REM) && !b.value.u))
         return UNKNOWN;
-    return known(scalar_arith((ArithOp)inst->op, type, a.value, b.value));
+    return (TrialValue){scalar_arith((ArithOp)inst->op, first->type, a.value, b.value),
+                        a.is_known && b.is_known && is_whole(first), .is_example = true};
+}
+
+static TrialValue conversion(const Trial *trial, const IrInst *inst)
+{
+    const IrValue *from = ir_operand(inst, 0), *to = ir_result(inst);
+    TrialValue result = get(trial, from);
+    if (!result.is_example)
+        return UNKNOWN;
+    if (is_whole(from) && is_whole(to))
+        result.value = scalar_normalize(to->type, result.value);
+    else if (inst->op == IR_BITCAST)
+        result.value = scalar_bitcast(to->type, from->type, result.value);
+    else
+        result.value = scalar_cast(to->type, from->type, result.value, SIDE_DEVICE);
+    result.is_known &= is_whole(from) && is_whole(to);
+    return result;
 }
 
 static TrialValue compute(const Trial *trial, const IrInst *inst)
 {
-    const IrValue *result = ir_result(inst);
-    if (!is_whole(result) || inst->op == IR_STRING_LENGTH)
-        return UNKNOWN;
     if (inst->op == IR_THREAD)
-        return known((Scalar){.i = trial->threads[inst->thread.value][inst->thread.axis]});
+        return trial->threads[inst->thread.value][inst->thread.axis];
+    if (!is_number(ir_result(inst)) || !is_number(ir_operand(inst, 0)))
+        return UNKNOWN;
     if (ir_is_arith(inst->op))
         return arithmetic(trial, inst);
-
-    TrialValue first = get(trial, ir_operand(inst, 0));
     if (inst->op != IR_SELECT)
-        return first.is_known ? known(scalar_normalize(result->type, first.value)) : UNKNOWN;
-    if (first.is_known)
-        return get(trial, ir_operand(inst, first.value.u ? 1 : 2));
-    return merged(get(trial, ir_operand(inst, 1)), get(trial, ir_operand(inst, 2)));
+        return conversion(trial, inst);
+    TrialValue condition = get(trial, ir_operand(inst, 0));
+    if (condition.is_known)
+        return get(trial, ir_operand(inst, condition.value.u ? 1 : 2));
+    return merged(condition, get(trial, ir_operand(inst, 1)), get(trial, ir_operand(inst, 2)));
+}
+
+static void set_result(Trial *trial, const IrValue *result, TrialValue to)
+{
+    to.is_known |= to.is_example && trial->trusts_examples;
+    to.epoch = 0;
+    trial->values[result->id] = to;
 }
 
 // ---- Host values -------------------------------------------------------------------------------
@@ -141,17 +190,48 @@ static void forget(Trial *trial, const IrValues *values)
         trial->values[values->items[i]->id] = UNKNOWN;
 }
 
+uint32_t trial_first_phase(Trial *trial, uint32_t phase)
+{
+    uint32_t *joined = trial->joined.items;
+    while (phase < trial->joined.count && joined[phase] != phase)
+        phase = joined[phase] = joined[joined[phase]];
+    return phase;
+}
+
+// The barriers since the phase `before` may have been skipped.
+static void join_phases(Trial *trial, uint32_t before)
+{
+    if (before == trial->phase)
+        return;
+    while (trial->joined.count <= trial->phase)
+        vec_push(trial->arena, &trial->joined, (uint32_t)trial->joined.count);
+    uint32_t a = trial_first_phase(trial, before), b = trial_first_phase(trial, trial->phase);
+    trial->joined.items[a < b ? b : a] = a < b ? a : b;
+}
+
+static void run_maybe(Trial *trial, const IrRegion *region)
+{
+    uint32_t before = trial->phase;
+    run_region(trial, region, false);
+    join_phases(trial, before);
+}
+
 static void run_if(Trial *trial, const IrInst *branch, bool certain)
 {
     TrialValue condition = get(trial, ir_operand(branch, 0));
-    const IrRegion *first = branch->regions[condition.is_known && !condition.value.u];
-    const IrRegion *second = condition.is_known ? first : branch->regions[IR_ELSE];
-    run_region(trial, first, certain && condition.is_known);
-    if (second != first)
-        run_region(trial, second, false);
+    const IrRegion *taken = branch->regions[condition.value.u ? IR_THEN : IR_ELSE];
+    if (condition.is_known) {
+        run_region(trial, taken, certain);
+    } else {
+        run_maybe(trial, branch->regions[IR_THEN]);
+        run_maybe(trial, branch->regions[IR_ELSE]);
+    }
     for (size_t i = 0; i < branch->results.count; i++)
-        trial->values[branch->results.items[i]->id] =
-            merged(get(trial, ir_yielded(first, i)), get(trial, ir_yielded(second, i)));
+        set_result(trial, branch->results.items[i],
+                   condition.is_known
+                       ? get(trial, ir_yielded(taken, i))
+                       : merged(condition, get(trial, ir_yielded(branch->regions[IR_THEN], i)),
+                                get(trial, ir_yielded(branch->regions[IR_ELSE], i))));
 }
 
 // The results hold the values on their way, since one carried value may be made from another.
@@ -172,6 +252,7 @@ static void run_loop(Trial *trial, const IrInst *loop, bool certain)
     const IrRegion *body = loop->regions[IR_BODY];
     carry(trial, loop, loop->operands.items);
     TrialValue go;
+    uint32_t trips = 0;
     do {
         run_region(trial, header, certain);
         go = get(trial, ir_yielded(header, 0));
@@ -182,6 +263,7 @@ static void run_loop(Trial *trial, const IrInst *loop, bool certain)
         run_region(trial, body, certain && go.is_known);
         carry(trial, loop, body->last->operands.items + 1);
         go = get(trial, ir_yielded(body, 0));
+        go.is_known &= ++trips != trial->most_trips || !go.value.u;
     } while (go.is_known && go.value.u && !trial->one_trip && trial->fuel > 0);
 
     if (go.is_known && !trial->one_trip)
@@ -191,24 +273,53 @@ static void run_loop(Trial *trial, const IrInst *loop, bool certain)
         return;
     // With nothing known of what it carries, one trip stands for all the rest.
     forget(trial, &header->parameters);
-    run_region(trial, header, false);
-    run_region(trial, body, false);
+    run_maybe(trial, header);
+    run_maybe(trial, body);
+}
+
+static TrialValue digest_stored(const Trial *trial, const IrInst *store)
+{
+    TrialValue digest = trial_known(0);
+    for (size_t i = ir_access_values(store); i < store->operands.count; i++) {
+        TrialValue field = get(trial, ir_operand(store, i));
+        digest.value.u = trial_digest(digest.value.u, field.value.u);
+        digest.is_known &= field.is_known;
+        digest.is_example &= field.is_example;
+    }
+    return digest;
 }
 
 static void touch(Trial *trial, const IrInst *access, bool certain)
 {
-    Touch touch = {access, .is_known = true, .is_certain = certain};
+    Touch touch = {access, .is_known = true, .is_example = true, .is_certain = certain,
+                   .phase = trial->phase};
     for (size_t axis = 0; axis < access->access.axes; axis++) {
         TrialValue index = get(trial, ir_access_index(access, axis));
         TrialValue size = get(trial, ir_access_size(access, axis));
         uint64_t end = size.is_known ? size.value.u : INT32_MAX;
         touch.is_outside |= index.is_known && index.value.u >= end;
         touch.is_known &= index.is_known && (axis == 0 || size.is_known);
+        touch.is_example &= index.is_example && (axis == 0 || size.is_example);
         touch.is_certain &= size.is_known;
         touch.indices[axis] = index.value.i;
         touch.element = (int64_t)((uint64_t)touch.element * size.value.u + index.value.u);
     }
-    trial->on_touch(trial->context, &touch);
+    if (access->op == IR_STORE)
+        touch.stored = digest_stored(trial, access);
+    TrialValue read = trial->on_touch(trial->context, &touch);
+    for (size_t i = 0; i < access->results.count; i++) {
+        const IrValue *result = access->results.items[i];
+        TrialValue field = read;
+        if (read.is_example)
+            field.value = scalar_cast(result->type, SCALAR_I64, read.value, SIDE_DEVICE);
+        set_result(trial, result, field);
+    }
+}
+
+static bool is_seen_by_others(const IrInst *inst)
+{
+    return ir_accesses_buffer(inst) ||
+           (ir_is_access(inst->op) && ir_access_array(inst)->array->space == SPACE_SHARED);
 }
 
 static void run_region(Trial *trial, const IrRegion *region, bool certain)
@@ -216,20 +327,22 @@ static void run_region(Trial *trial, const IrRegion *region, bool certain)
     for (const IrInst *inst = region->first; inst && trial->fuel-- > 0; inst = inst->next) {
         if (inst->op == IR_CAPTURE)
             work_out(trial, ir_operand(inst, 0), 0);
-        if (ir_accesses_buffer(inst))
-            touch(trial, inst, certain);
+        trial->phase += inst->op == IR_BARRIER;
 
-        if (inst->op == IR_IF)
+        if (is_seen_by_others(inst))
+            touch(trial, inst, certain);
+        else if (inst->op == IR_IF)
             run_if(trial, inst, certain);
         else if (inst->op == IR_LOOP)
             run_loop(trial, inst, certain);
         else if (ir_op_effect(inst->op) == EFFECT_NONE)
-            trial->values[ir_result(inst)->id] = compute(trial, inst);
+            set_result(trial, ir_result(inst), compute(trial, inst));
     }
 }
 
 bool trial_run(Trial *trial, const IrRegion *body)
 {
+    trial->phase = 0;
     run_region(trial, body, true);
     return trial->fuel > 0;
 }

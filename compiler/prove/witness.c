@@ -1,106 +1,24 @@
 // Looks for two iterations of a `forall` that clash on a buffer, by running them.
 #include <string.h>
 
-#include "prove/checks.h"
-
-// The budgets are counts, so the outcome is the same on every machine.
-enum {
-    MAX_EXHAUSTED_ITERATIONS = 1 << 16,
-    FUEL_TO_EXHAUST = 1 << 22,
-    FUEL_TO_SAMPLE = 1 << 17,
-    FUEL_PER_TOUCH = 8,
-};
-
-// The first iteration to have touched an element by an access of one kind.
-typedef struct Toucher {
-    Touch touch;
-    Iteration iteration;
-    const struct Toucher *next;
-} Toucher;
+#include "prove/search.h"
 
 typedef struct {
+    Clashes clashes;
     Trial *trial;
     const IrInst *forall;
-    const IrValue *buffer;
-    Arena arena;
-    Map touchers; // by element
-    Iteration now;
-    SearchResult result;
-    Witness *witness;
 } Search;
 
-static size_t field_end(const IrInst *access)
+static TrialValue on_touch(void *context, const Touch *touch)
 {
-    return access->access.first_field + ir_access_field_count(access);
-}
-
-bool accesses_conflict(const IrInst *a, const IrInst *b)
-{
-    return (a->op != b->op || a->op == IR_STORE) && a->access.first_field < field_end(b) &&
-           b->access.first_field < field_end(a);
-}
-
-static bool are_alike(const Touch *a, const Touch *b)
-{
-    return a->access->op == b->access->op && a->is_certain == b->is_certain &&
-           a->access->access.first_field == b->access->access.first_field &&
-           field_end(a->access) == field_end(b->access);
-}
-
-// Once the loop cannot be cleared, only a witness is worth looking for, and not for long.
-static void worsen(Search *search, SearchResult result)
-{
-    int64_t fuel = result == SEARCH_CERTAIN ? 0 : FUEL_TO_SAMPLE;
-    if (search->trial->fuel > fuel)
-        search->trial->fuel = fuel;
-    if (result > search->result)
-        search->result = result;
-}
-
-static void clash(Search *search, const Toucher *earlier, const Toucher *later)
-{
-    bool is_certain = earlier->touch.is_certain && later->touch.is_certain;
-    SearchResult result = is_certain ? SEARCH_CERTAIN : SEARCH_POSSIBLE;
-    if (result <= search->result)
-        return;
-    bool swap = earlier->touch.access->op != IR_STORE && later->touch.access->op != IR_LOAD;
-    const Toucher *writer = swap ? later : earlier;
-    const Toucher *other = swap ? earlier : later;
-    *search->witness = (Witness){{writer->touch.access, other->touch.access},
-                                 .iterations = {writer->iteration, other->iteration}};
-    memcpy(search->witness->indices, writer->touch.indices, sizeof writer->touch.indices);
-    worsen(search, result);
-}
-
-static void on_touch(void *context, const Touch *touch)
-{
-    Search *search = context;
-    if (ir_access_array(touch->access) != search->buffer || touch->is_outside)
-        return;
-    if (!touch->is_known) {
-        worsen(search, SEARCH_OPEN);
-        return;
-    }
-    search->trial->fuel -= FUEL_PER_TOUCH;
-    void **slot =
-        map_slot(&search->arena, &search->touchers, &touch->element, sizeof touch->element);
-    Toucher toucher = {*touch, search->now, *slot};
-    bool is_first = true;
-    for (const Toucher *earlier = *slot; earlier; earlier = earlier->next) {
-        search->trial->fuel--;
-        is_first &= !are_alike(&earlier->touch, touch);
-        if (accesses_conflict(earlier->touch.access, touch->access) &&
-            memcmp(&earlier->iteration, &search->now, sizeof search->now) != 0)
-            clash(search, earlier, &toucher);
-    }
-    if (is_first)
-        *slot = arena_copy(&search->arena, &toucher, sizeof toucher);
+    clashes_note(context, touch);
+    return (TrialValue){.is_known = false};
 }
 
 static bool run_iteration(Search *search, Iteration iteration)
 {
     const IrRegion *body = search->forall->regions[0];
-    search->now = iteration;
+    search->clashes.now = iteration;
     for (size_t axis = 0; axis < body->parameters.count; axis++)
         trial_set(search->trial, body->parameters.items[axis], iteration.variables[axis]);
     return trial_run(search->trial, body);
@@ -140,7 +58,7 @@ static bool is_inside(const IterationSpace *space, Iteration iteration)
 
 static void run_space(Search *search, const IterationSpace *space)
 {
-    Iteration iteration;
+    Iteration iteration = {0};
     memcpy(iteration.variables, space->start, sizeof space->start);
     while (run_iteration(search, iteration)) {
         size_t axis = 0;
@@ -149,7 +67,7 @@ static void run_space(Search *search, const IterationSpace *space)
         if (axis == space->axes)
             return;
     }
-    worsen(search, SEARCH_OPEN);
+    clashes_worsen(&search->clashes, SEARCH_OPEN);
 }
 
 // Keeps the guesses with the witness, and gives whether the host code allows them together.
@@ -174,11 +92,11 @@ static bool note_guesses(Trial *trial, Witness *witness)
 static SearchResult search_with(Trial *trial, unsigned guess, const IrValue *buffer,
                                 const Iteration suspects[2], Witness *witness)
 {
-    Search search = {trial, trial->ranges->frame->owner, buffer, .witness = witness};
-    search.arena = arena_scratch(trial->arena);
+    Search search = {
+        {trial, buffer, RIVAL_ITERATIONS, .witness = witness}, trial, trial->ranges->frame->owner};
+    search.clashes.arena = arena_scratch(trial->arena);
     trial->on_touch = on_touch;
-    trial->context = &search;
-    trial->one_trip = false;
+    trial->context = &search.clashes;
     trial_begin(trial, guess, FUEL_TO_SAMPLE);
 
     IterationSpace space;
@@ -187,15 +105,15 @@ static SearchResult search_with(Trial *trial, unsigned guess, const IrValue *buf
     if (guess == 0 && space.size <= MAX_EXHAUSTED_ITERATIONS)
         trial->fuel = FUEL_TO_EXHAUST;
     run_space(&search, &space);
-    for (size_t i = 0; i < 2 && suspects && search.result != SEARCH_CERTAIN; i++) {
+    for (size_t i = 0; i < 2 && suspects && search.clashes.result != SEARCH_CERTAIN; i++) {
         trial->fuel = FUEL_TO_EXHAUST;
-        if (search.result != SEARCH_CLEAN && is_inside(&space, suspects[i]))
+        if (search.clashes.result != SEARCH_CLEAN && is_inside(&space, suspects[i]))
             run_iteration(&search, suspects[i]);
     }
-    arena_destroy(&search.arena);
-    if (search.result >= SEARCH_POSSIBLE && !note_guesses(trial, witness))
+    arena_destroy(&search.clashes.arena);
+    if (search.clashes.result >= SEARCH_POSSIBLE && !note_guesses(trial, witness))
         return SEARCH_OPEN;
-    return search.result;
+    return search.clashes.result;
 }
 
 // A clash for one guess may be a coincidence that the program avoids, so it takes one for each.

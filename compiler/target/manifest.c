@@ -217,24 +217,65 @@ static json_t *grid_json(const gpuc_kernel_desc *desc)
                   {"groups", json_string(groups)});
 }
 
-static json_t *kernel_json(const gpuc_kernel_desc *desc, const KernelForm *form,
-                           const gpuc_profile *profile)
+static json_t *constants_json(const IrValues *constants, size_t first, size_t end)
+{
+    json_t *list = json_array();
+    for (size_t k = first; k < end; k++) {
+        const IrValue *value = constants->items[k];
+        list = json_appended(list, value ? json_integer(value->constant.i) : json_null());
+    }
+    return list;
+}
+
+static json_t *sums_json(const IrSums *sums)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < sums->count; i++) {
+        json_t *terms = json_array();
+        for (size_t k = 0; k < sums->items[i].count; k++)
+            terms = json_appended(terms, formula_json(&sums->items[i].items[k]));
+        list = json_appended(list, terms);
+    }
+    return list;
+}
+
+static json_t *race_free_json(const IrKernel *kernel)
+{
+    if (kernel->axes > 0 || kernel->promised)
+        return json_null();
+    json_t *launches = json_array();
+    for (size_t i = 0; i < kernel->race_free.count; i++) {
+        const IrGuarantee *guarantee = &kernel->race_free.items[i];
+        const IrValues *constants = &guarantee->constants;
+        json_t *unless = json_array();
+        for (size_t k = 0; k < guarantee->unless.count; k++)
+            unless = json_appended(unless, sums_json(&guarantee->unless.items[k]));
+        json_t *entry = OBJECT(
+            {"grid", constants_json(constants, 0, 3)}, {"block", constants_json(constants, 3, 6)},
+            {"parameters", constants_json(constants, 6, constants->count)}, {"unless", unless});
+        launches = json_appended(launches, entry);
+    }
+    return launches;
+}
+
+static json_t *kernel_json(const IrKernel *kernel, const gpuc_kernel_desc *desc,
+                           const KernelForm *form, const gpuc_profile *profile)
 {
     bool names_subgroups = form->is_for_webgpu && desc->features;
     json_t *features =
         names_subgroups ? json_pack("[s]", "subgroups") : features_json(desc->features);
     bool is_specialized = desc->group_size[0] == 0;
-    return OBJECT({"name", json_any_string(desc->name)},
-                  {"file", json_sprintf("%s.%s", desc->name, form->extension)},
-                  {"entry_point", json_string(form->entry_point)},
-                  {"kind", json_string(desc->axes > 0 ? "forall" : "gpu_fn")},
-                  {"features", features},
-                  {"group_size", is_specialized ? json_null() : triple_json(desc->group_size)},
-                  {"grid", grid_json(desc)}, {"shared_bytes", json_integer(desc->shared_bytes)},
-                  {"light", json_boolean(desc->light)},
-                  {"buffers", buffers_json(desc, form, profile->features)},
-                  {"parameters", parameters_json(desc, form)}, {"traces", traces_json(desc)},
-                  {"reductions", reductions_json(desc)}, {"faults", faults_json(desc)});
+    return OBJECT(
+        {"name", json_any_string(desc->name)},
+        {"file", json_sprintf("%s.%s", desc->name, form->extension)},
+        {"entry_point", json_string(form->entry_point)},
+        {"kind", json_string(desc->axes > 0 ? "forall" : "gpu_fn")}, {"features", features},
+        {"group_size", is_specialized ? json_null() : triple_json(desc->group_size)},
+        {"grid", grid_json(desc)}, {"race_free", race_free_json(kernel)},
+        {"shared_bytes", json_integer(desc->shared_bytes)}, {"light", json_boolean(desc->light)},
+        {"buffers", buffers_json(desc, form, profile->features)},
+        {"parameters", parameters_json(desc, form)}, {"traces", traces_json(desc)},
+        {"reductions", reductions_json(desc)}, {"faults", faults_json(desc)});
 }
 
 // A field of one of the ABI's fixed structs: one 32-bit word, or three.
@@ -282,7 +323,8 @@ json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
 {
     json_t *list = json_array();
     for (size_t k = 0; k < module->kernels.count; k++)
-        list = json_appended(list, kernel_json(&kernels[k].desc, form, &options->profile));
+        list = json_appended(
+            list, kernel_json(module->kernels.items[k], &kernels[k].desc, form, &options->profile));
     return OBJECT({"manifest_version", json_integer(GPUC_MANIFEST_VERSION)},
                   {"abi_version", json_integer(GPUC_ABI_VERSION)},
                   {"generator", json_string("gpuc " GPUC_VERSION)},

@@ -1,6 +1,7 @@
 """The folders of `gpuc emit`: other shading languages, and the aids for debuggers and builds."""
 import json
 import os
+import math
 import re
 from typing import Any
 
@@ -83,6 +84,37 @@ class Formats(ExportTest):
                          {"a": 3000, "b": 7})
         self.assertEqual([(value(r["start"]), value(r["end"])) for r in kernel["grid"]["ranges"]],
                          [(1, 99), (0, None)])
+
+    def test_the_manifest_tells_which_launches_are_free_of_races(self) -> None:
+        source = ("gpu fn f(a out Array<i32, 64>, pitch int)\n"
+                  "    for k in 0..4: a[kernel.thread_idx.x * pitch + k] += 1\n")
+
+        def is_free(kernel: dict[str, Any], pitch: int, *shape: int) -> bool:
+            values = [pitch, *shape]
+
+            def holds(terms: list[dict[str, Any]]) -> bool:
+                return bool(sum(t["scale"] * math.prod(values[k] for k in t["factors"]) + t["offset"]
+                                for t in terms) >= 0)
+
+            return any(
+                all(wanted in (None, value) for wanted, value
+                    in zip(entry["parameters"] + entry["grid"] + entry["block"], values))
+                and not any(all(map(holds, sums)) for sums in entry["unless"])
+                for entry in kernel["race_free"])
+
+        (library,) = self.emit(self.write("f.mi", source))
+        self.assertTrue(is_free(library, 4, 1, 1, 1, 8, 1, 1))
+        self.assertTrue(is_free(library, 3, 1, 1, 1, 1, 1, 1))
+        self.assertFalse(is_free(library, 3, 1, 1, 1, 8, 1, 1))
+        self.assertFalse(is_free(library, 4, 2, 1, 1, 8, 1, 1))
+        self.assertFalse(is_free(library, 4, 1, 1, 1, 8, 1, 2))
+
+        launch = "gpu var a = Array<i32, 64>()\nf(a, 5).launch(Dim3(1, 1, 1), Dim3(8, 1, 1))\n"
+        (launched,) = self.emit(self.write("f.mi", source + launch))
+        self.assertTrue(is_free(launched, 5, 1, 1, 1, 8, 1, 1))
+        self.assertFalse(is_free(launched, 3, 1, 1, 1, 8, 1, 1))
+        (promised,) = self.emit(self.write("f.mi", "@independent\n" + source))
+        self.assertIsNone(promised["race_free"])
 
     def test_make_follows_a_depfile(self) -> None:
         (self.folder / "a $b#").mkdir()

@@ -27,7 +27,8 @@ static const char LIBRARY[] = "gpu fn fill(a out Array<i32, N>, base i32)\n"
                               "    println(name)\n"
                               "    return f\"hello, {name}\"\n"
                               "public fn same<T>(x T) T: x\n"
-                              "fn hidden() int: 1\n";
+                              "fn hidden() int: 1\n"
+                              "gpu fn bump(a out Array<i32, N>): a[kernel.thread_idx.x] += 1\n";
 
 #define ON_EACH_DEVICE(name)             \
     static void name(SessionFixture *f); \
@@ -63,7 +64,7 @@ Test(functions, are_listed_with_their_parameters)
 {
     SessionFixture f;
     fixture_load(&f, NO_DEVICE, LIBRARY);
-    cr_expect(gpuc_session_function(f.session, 8) && !gpuc_session_function(f.session, 9));
+    cr_expect(gpuc_session_function(f.session, 9) && !gpuc_session_function(f.session, 10));
     cr_expect_null(gpuc_session_find(f.session, "hidden"));
     cr_expect(strstr(gpuc_session_find(f.session, "same")->obstacle, "generic"));
     cr_expect(gpuc_session_find(f.session, "fill")->is_kernel);
@@ -138,6 +139,18 @@ static void expect_failure(SessionFixture *f, const char *code, uint32_t line, c
     cr_expect_str_eq(d->code, code);
     cr_expect_eq(d->remark.line, line, "%s", cause);
     cr_expect(strstr(d->remark.message, cause), "%s", d->remark.message);
+}
+
+ON_EACH_DEVICE(refuses_a_launch_that_would_race)
+{
+    gpuc_buffer *a = buffer_of(f, GPUC_I32, NULL, 2);
+    gpuc_call_desc desc = {gpuc_session_find(f->session, "bump"), (gpuc_operand[]){BUFFER(a)}, 1,
+                           .grid = {1, 1, 1}, .block = {2, 1, 1}};
+    cr_assert_eq(gpuc_session_call(f->session, &desc, NULL), GPUC_OK);
+    desc.grid.y = 3;
+    cr_assert_eq(gpuc_session_call(f->session, &desc, NULL), GPUC_FAULT);
+    expect_failure(f, "GPUC_011", 25, "grid.y = 3");
+    expect_contents(a, (int32_t[]){1, 1}, 2);
 }
 
 ON_EACH_DEVICE(carries_on_after_faults)

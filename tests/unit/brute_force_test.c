@@ -56,8 +56,8 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
         Verdict *verdict = &batch->verdicts[batch->judged++];
         if (verdicts.count > 0)
             *verdict = verdicts.items[0];
-        if (verdict->cases.count > 0)
-            size_checks_insert(&batch->module, &ranges->facts, inst, verdict);
+        if (verdict->hazards.count > 0)
+            size_checks_insert(&batch->module, &ranges->facts, inst, NULL, verdict);
     }
 }
 

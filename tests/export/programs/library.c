@@ -57,6 +57,9 @@ static void test_buffers(gpuc_device *device, struct shapes *s)
     EXPECT_OK(shapes_pick(s, a, b, c, (gpuc_dim3){1, 1, 1}, (gpuc_dim3){8, 1, 1}));
     EXPECT_FAILURE(gpuc_device_wait(device), GPUC_FAULT, "index 4 is out of range for `source`");
     EXPECT(strstr(gpuc_device_error(device)->site->file, "shapes.mi") != NULL);
+    EXPECT_OK(shapes_bump(s, c, (gpuc_dim3){1, 1, 1}, (gpuc_dim3){2, 1, 1}));
+    EXPECT_FAILURE(shapes_bump(s, c, (gpuc_dim3){2, 1, 1}, (gpuc_dim3){2, 1, 1}), GPUC_FAULT,
+                   "two threads may use the same element of `cells`");
     EXPECT_OK(shapes_exchange(s, a, b));
     int64_t total;
     EXPECT_OK(shapes_total(s, a, &total));

@@ -1,14 +1,11 @@
-// The rules for the writes of a `gpu fn`, whose launch shape is not known. Two kinds are refused:
-// an index that comes from a buffer, and one that folds neighbouring threads together. The rest is
-// left to the reference device.
+// Miri refuses a store whose index folds neighbouring threads together, as `dst[i / 2]` does,
+// whatever it stores and however the `gpu fn` is launched.
 //
 // A fold is found by running threads of a wide group along each axis, and comparing the first
 // element that each store touches. An index that is the same for all of them is no fold: a whole
 // group may store one value to one element.
 #include <inttypes.h>
-#include <string.h>
 
-#include "analysis/uniformity.h"
 #include "prove/checks.h"
 
 enum {
@@ -34,11 +31,8 @@ typedef struct {
     int64_t thread;
 } Probe;
 
-static void on_touch(void *context, const Touch *touch)
+static void note_store(Probe *probe, const Touch *touch)
 {
-    Probe *probe = context;
-    if (touch->access->op != IR_STORE || !touch->is_known)
-        return;
     void **slot = map_slot(probe->scratch, &probe->by_store, (const void *)&touch->access,
                            sizeof touch->access);
     History *history = *slot;
@@ -57,16 +51,23 @@ static void on_touch(void *context, const Touch *touch)
     history->latest_thread = probe->thread;
 }
 
+static TrialValue on_touch(void *context, const Touch *touch)
+{
+    if (touch->access->op == IR_STORE && ir_accesses_buffer(touch->access) && touch->is_known)
+        note_store(context, touch);
+    return (TrialValue){.is_known = false};
+}
+
 static void run_thread(Trial *trial, const IrRegion *body, size_t axis, int64_t thread)
 {
-    memset(trial->threads, 0, sizeof trial->threads);
     for (size_t k = 0; k < MAX_FORALL_AXES; k++) {
-        trial->threads[THREAD_BLOCK_DIM][k] = k == axis ? GROUP_SIZE : 1;
-        trial->threads[THREAD_GRID_DIM][k] = 1;
+        trial->threads[THREAD_BLOCK_DIM][k] = trial_known(k == axis ? GROUP_SIZE : 1);
+        trial->threads[THREAD_GRID_DIM][k] = trial_known(1);
+        trial->threads[THREAD_THREAD_IDX][k] = trial_known(k == axis ? thread : 0);
+        trial->threads[THREAD_BLOCK_IDX][k] = trial_known(0);
     }
-    trial->threads[THREAD_THREAD_IDX][axis] = trial->threads[THREAD_GLOBAL_IDX][axis] = thread;
-    trial->threads[THREAD_WARP_SIZE][0] = WARP_SIZE;
-    trial->threads[THREAD_LANE_ID][0] = thread % WARP_SIZE;
+    trial->threads[THREAD_WARP_SIZE][0] = trial_known(WARP_SIZE);
+    trial_place_thread(trial);
     trial_run(trial, body);
 }
 
@@ -90,8 +91,8 @@ static void check_folds(Arena *scratch, Diagnostics *diags, Trial *trial, const 
     Probe probe = {.scratch = scratch};
     trial->on_touch = on_touch;
     trial->context = &probe;
-    trial->one_trip = true;
     trial_begin(trial, 0, INT64_MAX);
+    trial->one_trip = true;
     for (size_t i = 0; i < body->parameters.count; i++) {
         const IrValue *parameter = body->parameters.items[i];
         if (!parameter->array && scalar_is_integer(parameter->type))
@@ -109,18 +110,7 @@ static void check_folds(Arena *scratch, Diagnostics *diags, Trial *trial, const 
     }
 }
 
-static void check_scatters(Arena *scratch, Diagnostics *diags, const IrRegion *body)
-{
-    Uniformity uniformity = uniformity_find(scratch, body, AMONG_INPUTS, 0);
-    IR_FOR_EACH (inst, body) {
-        bool stores = inst->op == IR_STORE && ir_accesses_buffer(inst);
-        const IrInst *source = stores ? uniformity_index_source(&uniformity, inst) : NULL;
-        if (source)
-            races_report_scatter(diags, (const IrInst *[]){inst, inst}, source, "threads");
-    }
-}
-
-void thread_writes_check(Arena *scratch, Diagnostics *diags, Trial *trial, const IrKernel *kernel)
+void folds_check(Arena *scratch, Diagnostics *diags, Trial *trial, const IrKernel *kernel)
 {
     bool uses_axis[MAX_FORALL_AXES] = {false};
     IR_FOR_EACH (inst, kernel->func->body) {
@@ -131,6 +121,4 @@ void thread_writes_check(Arena *scratch, Diagnostics *diags, Trial *trial, const
         if (uses_axis[axis])
             check_folds(scratch, diags, trial, kernel, axis);
     }
-    if (!kernel->promised)
-        check_scatters(scratch, diags, kernel->func->body);
 }

@@ -1,0 +1,287 @@
+// Tries a hazard of a `gpu fn` on example launches.
+//
+// Elimination gives conditions that every race meets, but a launch may meet them and be safe: a
+// guard was no inequality, or the threads store the same value. Such a hazard must not become a
+// fault. So launches are made up that meet it, and each of them has to show a race.
+#include "prove/checks.h"
+
+enum {
+    ATTEMPTS = 64,
+    ENOUGH_EXAMPLES = 16,
+    FEWEST_EXAMPLES = 4,
+    LARGEST_EXAMPLE = 1 << 22,
+    // Premises fail for values that are huge or negative. That needs no example.
+    LARGEST_ORDINARY = 1 << 10,
+    ORDINARY_ARGUMENT = 17,
+    ORDINARY_SIZE = 300,
+};
+
+typedef struct {
+    ThreadSearch *search;
+    Ranges *ranges;
+    const Hazard *hazard;
+    uint64_t seed;
+} Sampler;
+
+static bool is_open(const IrValue *operand)
+{
+    return !operand->is_constant && !operand->array && !scalar_is_float(operand->type);
+}
+
+// ---- Making up a launch ------------------------------------------------------------------------
+
+static int64_t below(Sampler *s, int64_t end)
+{
+    s->seed = trial_digest(s->seed, 1);
+    return (int64_t)(s->seed % (uint64_t)end);
+}
+
+// A hazard is least certain at its edges. Arrays are mostly large, so that accesses stay inside.
+static int64_t pick(Sampler *s, size_t position, Interval range)
+{
+    bool is_size = survey_is_size(s->search->survey, s->ranges->shape->operands.items[position]);
+    Wide least =
+        wide_max(range.low, wide_min(position >= LAUNCH_ARGUMENTS && below(s, 6) > 0, range.high));
+    int64_t kind = below(s, 8);
+    Wide value = least + (kind < 4 ? 0 : kind < 7 ? below(s, 4) : below(s, 40));
+    if (position >= LAUNCH_ARGUMENTS) {
+        if (is_size && below(s, 4) > 0)
+            value =
+                least + (Wide)(ORDINARY_SIZE + below(s, ORDINARY_SIZE)) * (below(s, 2) ? 1 : 32);
+        else if (!is_size && range.low < 0 && below(s, 8) == 0)
+            value = wide_min(range.high, -1) - below(s, 4);
+        else if (below(s, 3) == 0)
+            value = range.high < LARGEST_ORDINARY ? range.high : least + below(s, 20);
+    }
+    return (int64_t)wide_max(range.low, wide_min(value, range.high));
+}
+
+static Poly operand_poly(Ranges *ranges, size_t position)
+{
+    if (position < LAUNCH_ARGUMENTS)
+        return ranges->threads[position < LAUNCH_BLOCK ? THREAD_GRID_DIM : THREAD_BLOCK_DIM]
+                              [position % MAX_FORALL_AXES];
+    return ranges_exact(ranges, ranges->shape->operands.items[position]);
+}
+
+static void assume_rows(Facts *facts, Rows rows)
+{
+    for (size_t i = 0; i < rows.count; i++) {
+        if (rows.items[i].kind != ROW_MULTIPLE)
+            facts_assume(facts, rows.items[i].poly, (Relation)rows.items[i].kind);
+    }
+}
+
+static bool fix_operand(Sampler *s, size_t position, Rows *rows)
+{
+    Facts *facts = &s->ranges->facts;
+    if (s->ranges->shape->operands.items[position]->type == SCALAR_BOOL) {
+        s->search->operands[position] = trial_known(below(s, 2));
+        return true;
+    }
+    assume_rows(facts, *rows);
+    Poly self = operand_poly(s->ranges, position);
+    Interval modest = s->hazard->kind == HAZARD_FAILURE
+                          ? (Interval){0, LARGEST_ORDINARY}
+                          : (Interval){-LARGEST_EXAMPLE, LARGEST_EXAMPLE};
+    Interval range = interval_meet(facts_range(facts, self), modest);
+    if (facts->impossible || range.low > range.high)
+        return false;
+    int64_t value = pick(s, position, range);
+    s->search->operands[position] = trial_known(value);
+    facts_assume(facts, poly_shift(facts->scratch, self, -value), IS_ZERO);
+    for (size_t i = 0; i < rows->count; i++)
+        rows->items[i].poly = poly_substitute(facts->scratch, rows->items[i].poly, poly_top(self),
+                                              poly_constant(facts->scratch, value));
+    return true;
+}
+
+// Leaves the values in the facts as well.
+static bool make_up_launch(Sampler *s)
+{
+    const IrValues *operands = &s->ranges->shape->operands;
+    Rows rows = s->hazard->rows;
+    rows.items = arena_copy(&s->ranges->scratch, rows.items, rows.count * sizeof(Row));
+    size_t start = (size_t)below(s, (int64_t)operands->count);
+    size_t step = below(s, 2) ? 1 : operands->count - 1;
+    for (size_t i = 0; i < operands->count; i++) {
+        size_t position = (start + i * step) % operands->count;
+        if (is_open(operands->items[position]) && !fix_operand(s, position, &rows))
+            return false;
+    }
+    return true;
+}
+
+// ---- The host's test ---------------------------------------------------------------------------
+
+static bool evaluate(const Sampler *s, Poly poly, Wide *sum)
+{
+    *sum = 0;
+    for (uint32_t i = 0; i < poly.count; i++) {
+        Wide product = poly.terms[i].coefficient;
+        POLY_FOR_EACH_ATOM (id, ((Poly){&poly.terms[i], 1, false})) {
+            const Atom *atom = facts_atom(&s->ranges->facts, id);
+            Wide factor;
+            if (atom->value) {
+                TrialValue value = trial_host_value(s->search->trial, atom->value);
+                if (!value.is_known)
+                    return false;
+                factor = wide_of_scalar(atom->value->type, value.value);
+            } else if (evaluate(s, atom->exponent, &factor) && factor >= 0 && factor < 63) {
+                factor = (Wide)1 << (int)factor;
+            } else {
+                return false;
+            }
+            product *= factor;
+        }
+        *sum += product;
+    }
+    return true;
+}
+
+static bool meets(const Sampler *s, const Hazard *hazard)
+{
+    threads_begin(s->search);
+    for (size_t i = 0; i < hazard->rows.count; i++) {
+        const Row *row = &hazard->rows.items[i];
+        Wide value;
+        if (!evaluate(s, row->poly, &value))
+            return false;
+        Wide modulus = poly_offset(row->other); // zero for the other kinds
+        if (modulus != 0                ? value % modulus != 0
+            : row->kind == ROW_NOT_ZERO ? value == 0
+                                        : value < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool meets_any(const Sampler *s, const Hazards *hazards)
+{
+    for (size_t i = 0; i < hazards->count; i++) {
+        if (meets(s, &hazards->items[i]))
+            return true;
+    }
+    return false;
+}
+
+// ---- Trying ------------------------------------------------------------------------------------
+
+static void note_sizes(const Sampler *s, Witness *witness)
+{
+    const IrValues *operands = &s->ranges->shape->operands;
+    for (size_t i = 0; i < operands->count; i++) {
+        if (is_open(operands->items[i]) && survey_is_size(s->search->survey, operands->items[i]))
+            vec_push(&s->ranges->arena, &witness->guesses,
+                     (Guess){operands->items[i], s->search->operands[i].value});
+    }
+}
+
+// Only the hazard's own accesses count. The proof may not have told whether the two threads share
+// a block, and a race is one either way.
+static SearchResult hunt(ThreadSearch *search, const Hazard *hazard)
+{
+    Map pair = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const IrInst *const *access = &hazard->rivals.accesses[i]->inst;
+        *map_slot(&search->trial->ranges->arena, &pair, (const void *)access, sizeof *access) =
+            search;
+    }
+    ThreadSearch own = *search;
+    own.doubted = &pair;
+    own.overran = own.overran_shared = false;
+    SearchResult result = threads_hunt(&own, &hazard->rivals, 1);
+    search->witness = own.witness;
+    search->overran = own.overran;
+    search->overran_shared = own.overran_shared;
+    if (result == SEARCH_CERTAIN || search->array->array->space != SPACE_BUFFER ||
+        hazard->kind == HAZARD_USUAL)
+        return result;
+    own.rivalry = own.rivalry == RIVAL_BLOCKS ? RIVAL_THREADS : RIVAL_BLOCKS;
+    Rivals rivals = {own.rivalry,
+                     {hazard->rivals.accesses[0], hazard->rivals.accesses[1]},
+                     .survey = search->survey};
+    SearchResult other = threads_hunt(&own, &rivals, 1);
+    return other > result ? other : result;
+}
+
+static bool needs_huge_values(const Sampler *s)
+{
+    Facts *facts = &independence_question(s->ranges)->facts;
+    FactsMark mark = facts_mark(facts);
+    const IrValues *operands = &s->ranges->shape->operands;
+    for (size_t i = 0; i < operands->count; i++) {
+        if (!is_open(operands->items[i]) || operands->items[i]->type == SCALAR_BOOL)
+            continue;
+        for (int sign = -1; sign <= 1; sign += 2) {
+            Poly signed_value = poly_scale(facts->scratch, operand_poly(s->ranges, i), sign);
+            facts_suppose(facts, poly_shift(facts->scratch, signed_value, LARGEST_EXAMPLE),
+                          IS_NOT_NEGATIVE);
+        }
+    }
+    bool needs = !case_suppose(facts, s->hazard->rows);
+    facts_undo(facts, mark);
+    return needs;
+}
+
+bool hazard_is_among(Ranges *ranges, const Hazard *hazard, const Hazards *others)
+{
+    Facts *facts = &independence_question(ranges)->facts;
+    FactsMark mark = facts_mark(facts);
+    bool is_among = !case_suppose(facts, hazard->rows);
+    for (size_t i = 0; i < others->count && !is_among; i++) {
+        Rows rows = others->items[i].rows;
+        is_among = true;
+        for (size_t k = 0; k < rows.count && is_among; k++)
+            is_among =
+                rows_hold(hazard->rows, &rows.items[k]) ||
+                (rows.items[k].kind == ROW_NOT_NEGATIVE && facts_prove(facts, rows.items[k].poly));
+    }
+    facts_undo(facts, mark);
+    return is_among;
+}
+
+// A launch that leaves an array faults in any case. If that is a buffer, the example may merely
+// have made it too short, and speaks neither way.
+HazardExamples hazard_try(ThreadSearch *search, const Hazard *hazard, const Hazards *borne_out)
+{
+    Sampler s = {search, search->trial->ranges, .hazard = hazard};
+    size_t racy = 0, covered = 0;
+    bool is_doubtful = false;
+    Witness first = {0};
+    for (size_t attempt = 0; attempt < ATTEMPTS && racy < ENOUGH_EXAMPLES && !is_doubtful;
+         attempt++) {
+        FactsMark mark = facts_mark(&independence_question(s.ranges)->facts);
+        bool is_example = make_up_launch(&s) && meets(&s, hazard);
+        if (is_example && hazard->kind != HAZARD_USUAL && meets_any(&s, borne_out)) {
+            covered++;
+        } else if (is_example) {
+            SearchResult result = hunt(search, hazard);
+            if (result == SEARCH_CERTAIN && !first.accesses[0]) {
+                first = search->witness;
+                note_sizes(&s, &first);
+            }
+            racy += result == SEARCH_CERTAIN || search->overran_shared;
+            is_doubtful = result != SEARCH_CERTAIN && !search->overran;
+        }
+        facts_undo(&s.ranges->facts, mark);
+    }
+    search->witness = first;
+    if (racy + covered < FEWEST_EXAMPLES)
+        is_doubtful |= hazard->kind != HAZARD_FAILURE && !needs_huge_values(&s);
+    return is_doubtful ? EXAMPLES_DOUBT : first.accesses[0] ? EXAMPLES_RACE : EXAMPLES_NONE;
+}
+
+void hazard_guess_launch(ThreadSearch *search)
+{
+    const IrValues *operands = &search->trial->ranges->shape->operands;
+    for (size_t i = 0; i < operands->count; i++) {
+        const IrValue *operand = operands->items[i];
+        int64_t guess = i < LAUNCH_ARGUMENTS                      ? 1 + (i == LAUNCH_BLOCK)
+                        : operand->type == SCALAR_BOOL            ? 1
+                        : survey_is_size(search->survey, operand) ? ORDINARY_SIZE
+                                                                  : ORDINARY_ARGUMENT;
+        if (is_open(operand))
+            search->operands[i] = trial_known(guess);
+    }
+}
