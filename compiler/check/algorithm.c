@@ -119,6 +119,16 @@ static const Type *result_type(const Checker *c, const Type *element)
     return type_is(element, SCALAR_F16) && !on_device(c) ? c->types.real : element;
 }
 
+// A total of floats has more range than its elements, and may not lose it silently.
+static Expr *round_total(Checker *c, Expr *total, const Type *type)
+{
+    Expr *rounded = convert(c, total, type);
+    if (rounded != total && !on_device(c))
+        rounded->conversion.if_too_large = "this total is {}, which does not fit an `f32`: fold "
+                                           "the elements into a `float` with a `forall`";
+    return rounded;
+}
+
 // Narrow integers add up to an `int`, and floats are added in the side's widest free type.
 static Expr *check_sum(Checker *c, const MethodUse *use)
 {
@@ -135,11 +145,7 @@ static Expr *check_sum(Checker *c, const MethodUse *use)
     Span span = use->call->span;
     Expr *sum = call_for(c, use, "combine", expr_zero(c, total, span),
                          operator_closure(c, ARITH_ADD, span));
-    Expr *rounded = convert(c, sum, result);
-    if (rounded != sum && !on_device(c))
-        rounded->conversion.if_too_large = "this sum is {}, which does not fit an `f32`: add the "
-                                           "elements into a `float` with a `forall`";
-    return rounded;
+    return round_total(c, sum, result);
 }
 
 static Expr *check_extreme(Checker *c, const MethodUse *use)
@@ -198,9 +204,14 @@ static Expr *check_fold(Checker *c, const MethodUse *use)
         return call_for(c, use, use->name, init, closure);
 
     ArithOp op = callable->op;
-    if (callable->is_operator || find_operator(c, callable, &op))
-        return call_for(c, use, is_scan ? "scan" : "combine", init,
-                        operator_closure(c, op, written->span));
+    if (callable->is_operator || find_operator(c, callable, &op)) {
+        Expr *step = operator_closure(c, op, written->span);
+        if (is_scan)
+            return call_for(c, use, "scan", init, step);
+        if (type_is(carried, SCALAR_F32))
+            init = convert(c, init, c->types.real);
+        return round_total(c, call_for(c, use, "combine", init, step), carried);
+    }
     if (!is_scan && written->kind != AST_LAMBDA)
         return call_for(c, use, "reduce", init, closure);
     report(c, DIAG_IMPOSSIBLE_ON_DEVICE, written->span,

@@ -3,6 +3,7 @@
 // An `int` has its 64-bit value on both sides, and the device refuses one that does not fit. An
 // adaptable float carries two values; see Constant.
 #include <inttypes.h>
+#include <math.h>
 
 #include "check/checker.h"
 
@@ -41,6 +42,9 @@ Expr *constant_real(Checker *c, double value, Span span)
     Scalar wide = {.f = value};
     Constant constant = {wide, scalar_normalize(SCALAR_F32, wide), .adaptable = true,
                          .literal = true};
+    // The standard library holds constants for every width side by side, and picks among them.
+    constant.exceeds_f32 =
+        !c->body->module->is_library && isfinite(value) && !isfinite(constant.narrow.f);
     return create(c, c->body->narrow_literals ? c->types.sized[SCALAR_F32] : c->types.real,
                   constant, span);
 }
@@ -106,6 +110,7 @@ Expr *constant_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
     if (result.adaptable && scalar_is_float(width)) {
         result.wide = scalar_arith(op, SCALAR_F64, a.wide, b.wide);
         result.narrow = scalar_arith(op, SCALAR_F32, a.narrow, b.narrow);
+        result.exceeds_f32 = a.exceeds_f32 || b.exceeds_f32;
     } else {
         result.wide = result.narrow = scalar_bits(width) == 64
                                           ? scalar_arith(op, width, a.wide, b.wide)

@@ -77,6 +77,8 @@ Expr *convert(Checker *c, Expr *expr, const Type *type)
     converted->constant.rounded_to_infinity = type_is_float(expr->type) && type_is_float(type) &&
                                               isfinite(expr->constant.wide.f) &&
                                               !isfinite(converted->constant.wide.f);
+    converted->constant.exceeds_f32 =
+        converted->constant.rounded_to_infinity && expr->constant.exceeds_f32;
     return converted;
 }
 

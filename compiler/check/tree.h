@@ -35,6 +35,7 @@ typedef struct {
     bool literal;             // written as one number, with or without a sign
     bool too_wide;            // an `int` that has no 32-bit value
     bool overflowed;          // its arithmetic wrapped in 64 bits
+    bool exceeds_f32;         // it is, or is computed from, a finite literal that no f32 holds
     bool rounded_to_infinity; // by an implicit conversion of a finite float
 } Constant;
 

@@ -1,5 +1,6 @@
 // Lowers expressions and places. Operands are evaluated from left to right.
 #include <assert.h>
+#include <math.h>
 
 #include "lower/lowering.h"
 
@@ -67,9 +68,23 @@ static Value lower_part(Lowerer *l, const Expr *expr)
 
 // ---- Operations --------------------------------------------------------------------------------
 
+// Only here is it settled whether a `float` in device code has 32 bits.
+static void refuse_if_made_infinite(Lowerer *l, const Expr *constant, ScalarType type)
+{
+    const Constant *value = &constant->constant;
+    if (!value->exceeds_f32 || type == SCALAR_F64 || isfinite(value->narrow.f) ||
+        l->b.side != SIDE_DEVICE)
+        return;
+    Diagnostic *error =
+        diag_report(l->shared->diags, DIAG_WIDE_GPU_ELEMENT, constant->span,
+                    "this constant does not fit an `%s` on the device", scalar_name(type));
+    diag_fix(l->shared->diags, error, "write `1e38` for a large number, or `INF` from system.math");
+}
+
 static Value lower_constant(Lowerer *l, const Expr *expr)
 {
     ScalarType type = width_of(l, expr->type);
+    refuse_if_made_infinite(l, expr, type);
     Scalar value = scalar_bits(type) == 64 ? expr->constant.wide : expr->constant.narrow;
     return value_of(l, expr->type, ir_constant(l->module, type, value));
 }
