@@ -1,5 +1,7 @@
 // Every rewrite here is exact for all operands, wrap-around and NaN included. So float arithmetic
 // is folded only when all of it is constant.
+#include <math.h>
+
 #include "ir/build.h"
 
 // On a tie MIN and MAX give their left operand, and 0.0 ties with -0.0.
@@ -154,6 +156,15 @@ static IrValue *fold_word(IrBuilder *b, bool is_high, const IrValue *value)
     return inner ? ir_operand(inner, is_high) : NULL;
 }
 
+// An infinity or a NaN stays as its words, since as a constant it would need int64 in GLSL.
+static IrValue *fold_from_words(IrBuilder *b, const IrValue *low, const IrValue *high)
+{
+    if (!low->is_constant || !high->is_constant)
+        return NULL;
+    Scalar value = {.u = low->constant.u | high->constant.u << 32};
+    return isfinite(value.f) ? ir_constant(b->module, SCALAR_F64, value) : NULL;
+}
+
 IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands)
 {
     if (ir_is_arith(op)) {
@@ -168,10 +179,8 @@ IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands)
         return fold_bitcast(b, type, operands[0]);
     if (op == IR_LOW_WORD || op == IR_HIGH_WORD)
         return fold_word(b, op == IR_HIGH_WORD, operands[0]);
-    if (op == IR_FROM_WORDS && operands[0]->is_constant && operands[1]->is_constant) {
-        Scalar bits = {.u = operands[0]->constant.u | operands[1]->constant.u << 32};
-        return ir_constant(b->module, type, bits);
-    }
+    if (op == IR_FROM_WORDS)
+        return fold_from_words(b, operands[0], operands[1]);
     return NULL;
 }
 

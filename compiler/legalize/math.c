@@ -104,7 +104,7 @@ static void keep_rounding(const Shader *s, const IrInst *previous, const IrInst 
     }
 }
 
-static IrValue *expand(const Shader *s, IrBuilder *b, const IrInst *inst, const IrFunc *func)
+static IrValues expand(const Shader *s, IrBuilder *b, const IrInst *inst, const IrFunc *func)
 {
     ScalarType type = working_type(inst);
     IrValue *arguments[4];
@@ -117,37 +117,66 @@ static IrValue *expand(const Shader *s, IrBuilder *b, const IrInst *inst, const 
     arguments[count + 1] = ir_constant(b->module, type, (Scalar){.f = bounds.most});
 
     const IrInst *previous = inst->previous;
-    IrValue *result = math_library_inline(b, func, arguments).items[0];
+    IrValues results = math_library_inline(b, func, arguments);
     if (!is_left_to_driver(s, inst))
         keep_rounding(s, previous, inst);
-    return result;
+    return results;
 }
 
-static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
+// ---- The walk ----------------------------------------------------------------------------------
+
+typedef struct {
+    const Shader *shader;
+    // The sine and the cosine share most of their work, which simplifying cannot merge, since it
+    // has a branch. So the function for either gives the other too, and that waits here.
+    Map spare;
+    bool has_expanded;
+} MathLowering;
+
+static void **spare_slot(MathLowering *m, IrOp op, const IrValue *operand)
 {
-    if (!is_math(inst))
-        return;
-    const IrFunc *func = is_product(inst) ? NULL : replacement(s, inst);
-    if (!func && !is_product(inst))
-        return;
-    IrValue *result = func ? expand(s, b, inst, func) : as_product(b, inst);
-    shader_replace(inst, ir_cast(b, ir_result(inst)->type, result));
+    uint32_t key[] = {op, operand->id};
+    return map_slot(m->shader->arena, &m->spare, key, sizeof key);
 }
 
-static bool calls_library(const Shader *s)
+// For a value that comes earlier in program order.
+static bool is_visible_at(const IrValue *value, const IrInst *inst)
 {
-    IR_FOR_EACH (inst, s->func->body) {
-        if (is_math(inst) && !is_product(inst) && replacement(s, inst))
-            return true;
-    }
-    return false;
+    while (inst && value->inst && inst->parent != value->inst->parent)
+        inst = inst->parent->owner;
+    return inst;
+}
+
+// In the working type. Null if the operation stays as it is.
+static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *inst)
+{
+    if (is_product(inst))
+        return as_product(b, inst);
+    const IrFunc *func = replacement(m->shader, inst);
+    if (!func)
+        return NULL;
+    IrValue *spare = *spare_slot(m, inst->op, ir_operand(inst, 0));
+    if (spare && is_visible_at(spare, inst))
+        return spare;
+    m->has_expanded = true;
+    IrValues results = expand(m->shader, b, inst, func);
+    if (results.count > 1)
+        *spare_slot(m, inst->op == IR_SIN ? IR_COS : IR_SIN, ir_operand(inst, 0)) = results.items[1];
+    return results.items[0];
 }
 
 void legalize_math(Shader *s)
 {
-    bool has_constants_to_fold = calls_library(s);
-    shader_rewrite(s, lower_instruction);
-    if (has_constants_to_fold)
+    MathLowering m = {.shader = s};
+    for (IrInst *inst = s->func->body->first, *next; inst; inst = next) {
+        next = ir_next(s->func->body, inst);
+        ir_resolve_operands(inst);
+        IrBuilder b = ir_builder_before(s->module, inst, SIDE_DEVICE);
+        IrValue *result = is_math(inst) ? lower_operation(&m, &b, inst) : NULL;
+        if (result)
+            shader_replace(inst, ir_cast(&b, ir_result(inst)->type, result));
+    }
+    if (m.has_expanded)
         pass_tidy(s->module, s->func);
 }
 

@@ -32,6 +32,25 @@ class Formats(ExportTest):
     def test_hlsl_compiles_again(self) -> None:
         self.compiles_again("hlsl", "-D", "-e", "main")
 
+    def emit_math(self, number: str, language: str) -> str:
+        source = ("use system.math\ngpu var a = Array<f32, 8>()\nforall i in 0..8\n"
+                  f"    let x = a[i] as {number}\n"
+                  "    a[i] = (tan(x) / sqrt(x) + pow(x, x) + log(x) + floor(x)) as f32\n")
+        kernel = self.emit(self.write("math.mi", source), "--to", language)[0]
+        self.assertEqual(kernel["features"], ["float64"] if number == "f64" else [])
+        return (self.folder / "out" / kernel["file"]).read_text()
+
+    def test_the_math_functions_compile_again_without_int64(self) -> None:
+        for number in ("f32", "f64"):
+            for language, options in (("glsl", ()), ("hlsl", ("-D", "-e", "main"))):
+                text = self.emit_math(number, language)
+                self.assertNotIn("int64", text)
+                # glslang reads neither the accesses of shader model 6.2 nor this form of asuint.
+                text = re.sub(r"(Load|Store)<float>", r"\1", text)
+                text = text.replace("asuint(x, words.x, words.y)", "words = 0")
+                self.call("glslangValidator", "-V", "-S", "comp", *options, "-o", "again.spv",
+                          self.write("math.txt", text))
+
     def test_msl_buffers_have_the_numbers_of_the_manifest(self) -> None:
         gather = self.emit(SAXPY, "--to", "msl")[0]
         text = (self.folder / "out" / gather["file"]).read_text()

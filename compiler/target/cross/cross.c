@@ -6,6 +6,7 @@
 
 #include "core/library.h"
 #include "target/back_end.h"
+#include "target/cross/hlsl.h"
 #include "target/spirv/module.h"
 
 #define CROSS_FUNCTIONS(X)                    \
@@ -126,15 +127,18 @@ static EmittedFile write_kernel(Cross *cross, const Language *language, Diagnost
 {
     Arena *arena = diags->arena;
     EmittedFile file = {.name = arena_printf(arena, "%s.%s", desc->name, language->form.extension)};
+    HlslInput input = language == &HLSL ? hlsl_prepare(arena, desc) : (HlslInput){desc->code, ""};
+    gpuc_kernel_desc prepared = *desc;
+    prepared.code = input.code;
     spirv_require_room(arena->guard, desc->code_words);
     if (cross->spvc_context_create(&cross->context) != SPVC_SUCCESS)
         guard_fail(arena->guard, GUARD_OUT_OF_MEMORY);
     Cleanup cleanup = {destroy_context, .object = cross};
     guard_defer(arena->guard, &cleanup);
-    const char *text = translate(cross, language, desc);
+    const char *text = translate(cross, language, &prepared);
     if (text) {
-        file.size = strlen(text);
-        file.bytes = arena_copy(arena, text, file.size);
+        file.bytes = arena_printf(arena, "%s%s", input.preamble, text);
+        file.size = strlen(file.bytes);
     } else {
         diag_report(diags, DIAG_NOT_IN_FORMAT, kernel->span,
                     "SPIRV-Cross cannot write this kernel as %s: %s", language->title,

@@ -116,6 +116,7 @@ SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst)
     return wrap(w, type, result);
 }
 
+// OpBitcast would do, but SPIRV-Cross writes that wrongly.
 SpvId writer_words(SpirvWriter *w, const IrInst *inst)
 {
     SpvId pair_type = writer_vector(w, SCALAR_U32, 2);
@@ -123,9 +124,9 @@ SpvId writer_words(SpirvWriter *w, const IrInst *inst)
     if (inst->op == IR_FROM_WORDS) {
         SpvId high = writer_operand(w, inst, 1);
         SpvId pair = writer_define(w, SpvOpCompositeConstruct, pair_type, first, high);
-        return writer_compute(w, SpvOpBitcast, SCALAR_F64, pair);
+        return writer_compute(w, SpvOpExtInst, SCALAR_F64, w->glsl, GLSLstd450PackDouble2x32, pair);
     }
-    SpvId pair = writer_define(w, SpvOpBitcast, pair_type, first);
+    SpvId pair = writer_define(w, SpvOpExtInst, pair_type, w->glsl, GLSLstd450UnpackDouble2x32, first);
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, pair, inst->op == IR_HIGH_WORD);
 }
 
