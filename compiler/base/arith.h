@@ -79,13 +79,6 @@ typedef enum {
 #undef X
 } ArithOp;
 
-// The same numbers, for a switch that must handle every function and need not list the operators.
-typedef enum {
-#define X(name, ...) MATH_##name = ARITH_##name,
-    MATH_FUNCTIONS(X)
-#undef X
-} MathFunction;
-
 enum {
 #define X(name, ...) +1 // NOLINT(bugprone-macro-parentheses): one term of a sum
     ARITH_OP_COUNT = ARITH_OPS(X)

@@ -141,7 +141,7 @@ static const Option OPTIONS[] = {
      SETS(depfile)},
     {"--unchecked", IN_RUN | IN_EMIT, "Leave index, division and overflow checks out of kernels",
      SETS(compile.unchecked)},
-    {"--fast-math", IN_RUN | IN_EMIT, "Let the driver reassociate float arithmetic",
+    {"--fast-math", IN_RUN | IN_EMIT, "Use the driver's math functions, and let it reassociate",
      SETS(compile.fast_math)},
     {"--no-fuse", IN_COMPILERS, "Give every loop a kernel of its own", SETS(compile.no_fuse)},
     OPTIONS_OF_HELP(IN_ALL),

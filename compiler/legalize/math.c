@@ -161,7 +161,8 @@ static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *ins
     m->has_expanded = true;
     IrValues results = expand(m->shader, b, inst, func);
     if (results.count > 1)
-        *spare_slot(m, inst->op == IR_SIN ? IR_COS : IR_SIN, ir_operand(inst, 0)) = results.items[1];
+        *spare_slot(m, inst->op == IR_SIN ? IR_COS : IR_SIN, ir_operand(inst, 0)) =
+            results.items[1];
     return results.items[0];
 }
 

@@ -26,8 +26,8 @@ void overflow_resolve(IrModule *module, Ranges *ranges, IrInst *check);
 // and hoists what does not change out of loops.
 void pass_simplify(IrModule *module, IrFunc *func);
 
-// The same, except that arithmetic on floats runs only where it did. A NaN that is computed and
-// then dropped does no harm to a value, but would spread to its derivatives.
+// The same, except that arithmetic on floats runs only where it did. The derivative of a value
+// that is computed and then dropped has to be guarded against NaN.
 void pass_simplify_in_place(IrModule *module, IrFunc *func);
 
 // Removes what has no effect and no use, results of branches and carried values included.

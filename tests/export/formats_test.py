@@ -51,6 +51,14 @@ class Formats(ExportTest):
                 self.call("glslangValidator", "-V", "-S", "comp", *options, "-o", "again.spv",
                           self.write("math.txt", text))
 
+    def test_only_fast_math_takes_the_drivers_functions(self) -> None:
+        source = self.write("exp.mi", "use system.math\ngpu var a = [1.0]\n"
+                                      "forall i in 0..1: a[i] = exp(a[i])\n")
+        for flags in ((), ("--fast-math",)):
+            kernel = self.emit(source, "-S", *flags)[0]
+            text = (self.folder / "out" / f"{kernel['name']}.spvasm").read_text()
+            self.assertEqual(" Exp " in text, bool(flags))
+
     def test_msl_buffers_have_the_numbers_of_the_manifest(self) -> None:
         gather = self.emit(SAXPY, "--to", "msl")[0]
         text = (self.folder / "out" / gather["file"]).read_text()

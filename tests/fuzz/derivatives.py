@@ -24,7 +24,7 @@ MANY_WEIGHTS = 15
 LONG_ONE_IN = 8
 STEP = 1e-6
 HOST_TOLERANCE = 1e-5
-DEVICE_NOISE = 2e-4  # the error of SwiftShader's `sin`
+DEVICE_NOISE = 5e-7  # 4 ulp of an f32, the error of a math function
 MARGIN = 0.02  # from any kink or jump
 LARGEST = 50
 

@@ -66,7 +66,7 @@ FUNCTIONS = (
     unary("exp", np.exp, Operands.exponents),
     unary("exp2", np.exp2, Operands.exponents, MAX_ULPS, True),
     unary("log", np.log, Operands.near_one),
-    unary("log2", np.log2, Operands.near_one),
+    unary("log2", np.log2, Operands.near_one, MAX_ULPS, True),
     Function(f"log({UNIFORM})", lambda x, _: np.log(uniform(x)), Operands.words),
     Function(f"sin({UNIFORM} * 4000)", lambda x, _: np.sin(uniform(x, 4000)), Operands.words),
     Function(f"cos({UNIFORM} * 1e9)", lambda x, _: np.cos(uniform(x, 1e9)), Operands.words),

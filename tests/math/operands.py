@@ -107,7 +107,8 @@ class Operands:
                             self.between(-2, 2), self.binades(-self.digits - 9, 5))
 
     def near_one(self) -> Floats:
-        return self.singles(1 + self.binades(-self.digits, 0), self.between(0.25, 4))
+        return self.singles(1 + self.binades(-self.digits, 0), self.between(0.25, 4),
+                            np.exp2(self.whole(self.lowest_exponent, self.limits.maxexp)))
 
     def words(self) -> tuple[Floats, Floats]:
         return (np.exp2(self.between(1, 31.99)).astype(self.dtype),) * 2

@@ -43,10 +43,11 @@ HlslInput hlsl_prepare(Arena *arena, const gpuc_kernel_desc *desc)
         uint32_t *extended = op == SpvOpExtInst ? &code[at + EXTENDED_OPCODE] : NULL;
         if (extended &&
             (*extended == GLSLstd450PackDouble2x32 || *extended == GLSLstd450UnpackDouble2x32)) {
-            *extended = *extended == GLSLstd450PackDouble2x32 ? GLSLstd450Radians : GLSLstd450Degrees;
+            *extended =
+                *extended == GLSLstd450PackDouble2x32 ? GLSLstd450Radians : GLSLstd450Degrees;
             has_words = true;
         }
     }
-    return (HlslInput){code,
-                       arena_printf(arena, "%s%s", has_product ? PRODUCT : "", has_words ? WORDS : "")};
+    return (HlslInput){
+        code, arena_printf(arena, "%s%s", has_product ? PRODUCT : "", has_words ? WORDS : "")};
 }

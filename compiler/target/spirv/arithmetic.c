@@ -126,7 +126,8 @@ SpvId writer_words(SpirvWriter *w, const IrInst *inst)
         SpvId pair = writer_define(w, SpvOpCompositeConstruct, pair_type, first, high);
         return writer_compute(w, SpvOpExtInst, SCALAR_F64, w->glsl, GLSLstd450PackDouble2x32, pair);
     }
-    SpvId pair = writer_define(w, SpvOpExtInst, pair_type, w->glsl, GLSLstd450UnpackDouble2x32, first);
+    SpvId pair =
+        writer_define(w, SpvOpExtInst, pair_type, w->glsl, GLSLstd450UnpackDouble2x32, first);
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, pair, inst->op == IR_HIGH_WORD);
 }
 
