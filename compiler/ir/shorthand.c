@@ -156,3 +156,15 @@ void ir_end_loop(IrBuilder *b, IrInst *loop, IrValue *again, IrValue **carried)
     }
     ir_continue_after(b, loop);
 }
+
+void ir_flatten_branch(IrModule *module, IrInst *branch)
+{
+    IrBuilder b = ir_builder_before(module, branch, SIDE_DEVICE);
+    const IrRegion *then = branch->regions[IR_THEN], *otherwise = branch->regions[IR_ELSE];
+    ir_move_code(&b, then);
+    ir_move_code(&b, otherwise);
+    for (size_t k = 0; k < branch->results.count; k++)
+        branch->results.items[k]->successor =
+            ir_select(&b, ir_operand(branch, 0), ir_yielded(then, k), ir_yielded(otherwise, k));
+    ir_remove(branch);
+}

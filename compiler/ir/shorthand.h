@@ -55,4 +55,7 @@ IrInst *ir_begin_loop(IrBuilder *b, IrValue **carried, size_t count);
 void ir_loop_while(IrBuilder *b, IrInst *loop, IrValue *condition);
 void ir_end_loop(IrBuilder *b, IrInst *loop, IrValue *again, IrValue **carried);
 
+// In device code, runs both arms of an IF, and gives its results selects as their successors.
+void ir_flatten_branch(IrModule *module, IrInst *branch);
+
 #endif

@@ -104,7 +104,7 @@ static void keep_rounding(const Shader *s, const IrInst *previous, const IrInst 
     }
 }
 
-static IrValues expand(const Shader *s, IrBuilder *b, const IrInst *inst, const IrFunc *func)
+static IrValues expand(IrBuilder *b, const IrInst *inst, const IrFunc *func)
 {
     ScalarType type = working_type(inst);
     IrValue *arguments[4];
@@ -116,11 +116,7 @@ static IrValues expand(const Shader *s, IrBuilder *b, const IrInst *inst, const 
     arguments[count] = ir_constant(b->module, type, (Scalar){.f = bounds.least});
     arguments[count + 1] = ir_constant(b->module, type, (Scalar){.f = bounds.most});
 
-    const IrInst *previous = inst->previous;
-    IrValues results = math_library_inline(b, func, arguments);
-    if (!is_left_to_driver(s, inst))
-        keep_rounding(s, previous, inst);
-    return results;
+    return math_library_inline(b, func, arguments);
 }
 
 // ---- The walk ----------------------------------------------------------------------------------
@@ -131,6 +127,8 @@ typedef struct {
     // has a branch. So the function for either gives the other too, and that waits here.
     Map spare;
     bool has_expanded;
+    const IrInst *nest; // the outermost loop around the latest expansion
+    size_t branches;    // in that loop
 } MathLowering;
 
 static void **spare_slot(MathLowering *m, IrOp op, const IrValue *operand)
@@ -147,6 +145,45 @@ static bool is_visible_at(const IrValue *value, const IrInst *inst)
     return inst;
 }
 
+static const IrInst *outermost_loop(const IrInst *inst)
+{
+    const IrInst *loop = NULL;
+    for (; inst; inst = inst->parent->owner)
+        loop = inst->op == IR_LOOP ? inst : loop;
+    return loop;
+}
+
+static void enter_nest(MathLowering *m, const IrInst *inst)
+{
+    const IrInst *nest = outermost_loop(inst);
+    if (nest == m->nest)
+        return;
+    m->nest = nest;
+    m->branches = 0;
+    for (size_t k = 0; nest && k < nest->region_count; k++) {
+        IR_FOR_EACH (inner, nest->regions[k])
+            m->branches += inner->op == IR_IF;
+    }
+}
+
+// Past MAX_LOOP_BRANCHES the rare paths of an expansion always run, if the driver may be
+// SwiftShader.
+static void limit_branches(MathLowering *m, const IrInst *previous, const IrInst *end)
+{
+    const gpuc_profile *profile = &m->shader->options->profile;
+    bool is_known_hardware = !profile->software && profile->subgroup_size != 0;
+    if (!m->nest || is_known_hardware)
+        return;
+    for (IrInst *inst = previous ? previous->next : end->parent->first, *next; inst != end;
+         inst = next) {
+        next = inst->next;
+        ir_resolve_operands(inst);
+        if (inst->op == IR_IF && !ir_operand(inst, 0)->is_constant &&
+            ++m->branches > MAX_LOOP_BRANCHES)
+            ir_flatten_branch(m->shader->module, inst);
+    }
+}
+
 // In the working type. Null if the operation stays as it is.
 static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *inst)
 {
@@ -159,11 +196,16 @@ static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *ins
     if (spare && is_visible_at(spare, inst))
         return spare;
     m->has_expanded = true;
-    IrValues results = expand(m->shader, b, inst, func);
+    enter_nest(m, inst);
+    const IrInst *previous = inst->previous;
+    IrValues results = expand(b, inst, func);
+    if (!is_left_to_driver(m->shader, inst))
+        keep_rounding(m->shader, previous, inst);
+    limit_branches(m, previous, inst);
     if (results.count > 1)
         *spare_slot(m, inst->op == IR_SIN ? IR_COS : IR_SIN, ir_operand(inst, 0)) =
-            results.items[1];
-    return results.items[0];
+            ir_resolve(results.items[1]);
+    return ir_resolve(results.items[0]);
 }
 
 void legalize_math(Shader *s)

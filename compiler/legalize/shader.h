@@ -26,6 +26,12 @@ typedef struct {
     bool lacks_warp_ids; // the shading language has no THREAD_WARP_ID
 } ShaderOptions;
 
+// The time that SwiftShader takes to compile a loop doubles with each branch in it, so no choice
+// multiplies them past this.
+enum {
+    MAX_LOOP_BRANCHES = 16
+};
+
 // A parameter of the function that comes from the parameter block.
 typedef struct {
     IrValue *value;

@@ -20,16 +20,9 @@ static void flatten_branches(IrModule *module, IrRegion *region)
         ir_resolve_operands(inst);
         if (inst->op != IR_IF)
             continue;
-        IrBuilder b = ir_builder_before(module, inst, SIDE_DEVICE);
-        IrRegion *then = inst->regions[IR_THEN], *otherwise = inst->regions[IR_ELSE];
-        for (size_t k = 0; k < inst->region_count; k++) {
+        for (size_t k = 0; k < inst->region_count; k++)
             flatten_branches(module, inst->regions[k]);
-            ir_move_code(&b, inst->regions[k]);
-        }
-        for (size_t k = 0; k < inst->results.count; k++)
-            inst->results.items[k]->successor =
-                ir_select(&b, ir_operand(inst, 0), ir_yielded(then, k), ir_yielded(otherwise, k));
-        ir_remove(inst);
+        ir_flatten_branch(module, inst);
     }
 }
 

@@ -13,12 +13,6 @@ typedef struct {
     Schedule *schedule;
 } Scheduler;
 
-// The time that SwiftShader takes to compile a loop doubles with each branch in it, so no choice
-// multiplies them past this.
-enum {
-    MAX_LOOP_BRANCHES = 16
-};
-
 // ---- choose_loops.c ----------------------------------------------------------------------------
 
 // Leaves each loop's place in Schedule.loops in its `scratch`.

@@ -59,6 +59,13 @@ class Formats(ExportTest):
             text = (self.folder / "out" / f"{kernel['name']}.spvasm").read_text()
             self.assertEqual(" Exp " in text, bool(flags))
 
+    def test_math_adds_no_more_branches_to_a_loop_than_swiftshader_can_compile(self) -> None:
+        source = ("use system.math\ngpu var a = [1.0]\nforall i in 0..1\n    while a[i] < 9\n"
+                  + "        a[i] += 3 / sin(a[i])\n" * 30)
+        kernel = self.emit(self.write("waves.mi", source), "-S")[0]
+        text = (self.folder / "out" / f"{kernel['name']}.spvasm").read_text()
+        self.assertIn(text.count("OpSelectionMerge"), range(16, 24))
+
     def test_msl_buffers_have_the_numbers_of_the_manifest(self) -> None:
         gather = self.emit(SAXPY, "--to", "msl")[0]
         text = (self.folder / "out" / gather["file"]).read_text()
