@@ -19,6 +19,9 @@ typedef struct {
     const char *text;
     gpuc_value *values;
     char *target; // of an output
+    char *member; // of an output to an .npz file
+    FILE *stream; // of an input, until all are loaded
+    uint64_t stream_size;
     gpuc_array array;
     bool loaded;
 } Argument;
@@ -258,6 +261,34 @@ static bool is_raw(const char *path)
     return extension && slice_equals_word((Slice){extension, strlen(extension)}, ".bin");
 }
 
+// Several inputs may be parts of one named pipe, which can be read only once.
+static gpuc_status load_input(gpuc_arguments *all, Argument *input, bool raw)
+{
+    FileName name = file_name_split(input->text);
+    DataFile file = file_of(all, input, &name, describe(all, input->desc, raw));
+    Argument *opener = input;
+    for (Argument *other = all->items; other < input; other++) {
+        if (other->stream && strcmp(file_name_split(other->text).path, name.path) == 0)
+            opener = other;
+    }
+    file.stream = opener->stream;
+    file.size = opener->stream_size;
+    gpuc_status status = file_load_keeping_stream(&file);
+    opener->stream = file.stream;
+    opener->stream_size = file.size;
+    input->array = file.array;
+    return status;
+}
+
+static void close_inputs(gpuc_arguments *all)
+{
+    for (uint32_t i = 0; i < all->count; i++) {
+        if (all->items[i].stream)
+            fclose(all->items[i].stream);
+        all->items[i].stream = NULL;
+    }
+}
+
 // Raw data has no shape of its own, so it is loaded last and takes the sizes that are settled.
 static gpuc_status load_inputs(gpuc_arguments *all, bool raw)
 {
@@ -266,14 +297,12 @@ static gpuc_status load_inputs(gpuc_arguments *all, bool raw)
         Argument *input = &all->items[i];
         if (input->desc->kind != GPUC_ARGUMENT_INPUT || !input->text || is_raw(input->text) != raw)
             continue;
-        FileName name = file_name_split(input->text);
-        DataFile file = file_of(all, input, &name, describe(all, input->desc, raw));
-        status = file_load(&file);
-        input->array = file.array;
+        status = load_input(all, input, raw);
         if (status == GPUC_OK)
             status = check_sizes(all, input);
         input->loaded = true;
     }
+    close_inputs(all);
     return status;
 }
 
@@ -282,10 +311,14 @@ static gpuc_status check_output(gpuc_arguments *all, Argument *output)
     FileName name = file_name_split(output->text);
     DataFile file = file_of(all, output, &name, describe(all, output->desc, false));
     gpuc_status status = output_check(&file, &output->target);
+    if (status == GPUC_OK && npz_is_format(&file) && !(output->member = npz_member_name(&file)))
+        return device_out_of_memory(all->device);
     for (const Argument *other = all->items; status == GPUC_OK && other < output; other++) {
-        if (other->target && strcmp(other->target, output->target) == 0)
-            return file_fail(&file, "`%s` and `%s` are the same file", other->desc->name,
-                             output->desc->name);
+        bool are_members = other->member && output->member;
+        if (other->target && strcmp(other->target, output->target) == 0 &&
+            (!are_members || strcmp(other->member, output->member) == 0))
+            return file_fail(&file, "`%s` and `%s` are the same %s", other->desc->name,
+                             output->desc->name, are_members ? "member" : "file");
     }
     return status;
 }
@@ -340,6 +373,7 @@ void gpuc_arguments_destroy(gpuc_arguments *arguments)
     for (uint32_t i = 0; arguments && i < arguments->count; i++) {
         free(arguments->items[i].values);
         free(arguments->items[i].target);
+        free(arguments->items[i].member);
         free(arguments->items[i].array.data);
     }
     free(arguments);

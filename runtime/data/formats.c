@@ -17,9 +17,11 @@ enum {
 
 static const FileFormat FORMATS[] = {
     {".npy", 0, false, npy_admit, npy_read, npy_write},
+    {".npz", 0, true, npz_admit, npz_read, npz_write},
     {".png", 0, false, image_admit, image_read, image_write_png},
     {".jpg", 0, false, image_admit, image_read, image_write_jpeg},
     {".jpeg", 0, false, image_admit, image_read, image_write_jpeg},
+    {".jfif", 0, false, image_admit, image_read, image_write_jpeg},
     {".csv", ',', true, table_admit, table_read, table_write},
     {".tsv", '\t', true, table_admit, table_read, table_write},
     {".txt", ' ', true, table_admit, table_read, table_write},
@@ -101,10 +103,17 @@ static const FileFormat *format_of(const char *path, size_t length)
     return NULL;
 }
 
+// A member of an archive may have an extension of its own.
+static bool starts_part(const char *text, const char *colon)
+{
+    const FileFormat *format = format_of(text, (size_t)(colon - text));
+    return format && (format->read == npz_read || !format_of(text, strlen(text)));
+}
+
 FileName file_name_split(const char *text)
 {
-    const char *colon = format_of(text, strlen(text)) ? NULL : strchr(text, ':');
-    while (colon && !format_of(text, (size_t)(colon - text)))
+    const char *colon = strchr(text, ':');
+    while (colon && !starts_part(text, colon))
         colon = strchr(colon + 1, ':');
     FileName name = {.part = colon ? colon + 1 : NULL};
     size_t length = colon ? (size_t)(colon - text) : strlen(text);
@@ -120,7 +129,8 @@ gpuc_status file_choose_format(DataFile *file)
                            "the array for %s has no valid element or axes", file->path);
     file->format = format_of(file->path, strlen(file->path));
     if (!file->format)
-        return file_fail(file, "its name must end in .npy, .png, .jpg, .csv, .tsv, .txt or .bin");
+        return file_fail(file,
+                         "its name must end in .npy, .npz, .png, .jpg, .csv, .tsv, .txt or .bin");
     if (file->part && !file->format->has_parts)
         return file_fail(file, "`:%s` follows its name, but such a file has no parts", file->part);
     if (file->part && !*file->part)
@@ -167,21 +177,30 @@ gpuc_status file_read_exactly(const DataFile *file, void *bytes, size_t count)
                      (long long)ftello(file->stream));
 }
 
-gpuc_status file_load(DataFile *file)
+gpuc_status file_load_keeping_stream(DataFile *file)
 {
     file->array.data = NULL;
     gpuc_status status = file_choose_format(file);
     if (status != GPUC_OK || !file->format)
         return status;
-    status = file_open(file);
+    if (file->stream)
+        rewind(file->stream);
+    else
+        status = file_open(file);
     if (status == GPUC_OK)
         status = file->format->read(file);
-    if (file->stream)
-        fclose(file->stream);
     if (status != GPUC_OK) {
         free(file->array.data);
         file->array.data = NULL;
     }
+    return status;
+}
+
+gpuc_status file_load(DataFile *file)
+{
+    gpuc_status status = file_load_keeping_stream(file);
+    if (file->stream)
+        fclose(file->stream);
     return status;
 }
 

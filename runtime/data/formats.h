@@ -13,6 +13,7 @@ enum {
     MAX_FILE_AXES = GPUC_MAX_AXES + 1,
     SHAPE_TEXT_SIZE = 24 * MAX_FILE_AXES,
     MISFIT_TEXT_SIZE = 128,
+    MAX_DEFLATE_RATIO = 1032, // a run of 258 bytes in two bits
 };
 
 // Of an array's numbers.
@@ -20,6 +21,18 @@ typedef struct {
     uint32_t axes;
     int64_t sizes[MAX_FILE_AXES];
 } FileShape;
+
+typedef struct {
+    FILE *stream;
+    uint64_t start;
+    uint64_t size;
+} StreamRange;
+
+// A .npy file that is to go into an .npz file.
+typedef struct {
+    char *name;
+    StreamRange bytes;
+} NpzMember;
 
 typedef struct FileFormat FileFormat;
 
@@ -36,6 +49,9 @@ typedef struct {
     const char *part;        // what follows the path and a colon: a member, or columns
     const char *name;        // of the parameter
     const char *field_names; // of a struct's numbers, with commas between them
+    // What an .npz file is written from, in place of the array.
+    const NpzMember *members;
+    size_t member_count;
 } DataFile;
 
 // FILE or FILE:PART, as a user names it.
@@ -57,11 +73,14 @@ struct FileFormat {
 
 // ---- formats.c ---------------------------------------------------------------------------------
 
-// A colon belongs to the path unless it follows an extension, in a name that does not end in one.
+// A colon belongs to the path unless it follows `.npz`, or another extension in a name that does
+// not end in one.
 FileName file_name_split(const char *text);
 
-// Reads file->array, whose data is null after a failure.
+// Reads file->array, whose data is null after a failure. The second leaves file->stream open for
+// the caller to close, and takes one that an earlier call has left: a pipe gives its bytes once.
 gpuc_status file_load(DataFile *file);
+gpuc_status file_load_keeping_stream(DataFile *file);
 
 // Sets file->format from the path, and asks it to admit the array.
 gpuc_status file_choose_format(DataFile *file);
@@ -163,6 +182,12 @@ gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file);
 gpuc_status npy_admit(const DataFile *file);
 gpuc_status npy_read(DataFile *file);
 gpuc_status npy_write(const DataFile *file);
+
+gpuc_status npz_admit(const DataFile *file);
+gpuc_status npz_read(DataFile *file);
+gpuc_status npz_write(const DataFile *file);
+bool npz_is_format(const DataFile *file);
+char *npz_member_name(const DataFile *file); // "NAME.npy", from malloc
 
 gpuc_status raw_read(DataFile *file);
 gpuc_status raw_write(const DataFile *file);

@@ -229,6 +229,15 @@ static gpuc_status check_data_size(const Header *h, uint64_t present)
                      h->shape.axes > 0 ? shape_text(shape, h->shape) : "one number", present);
 }
 
+// A column or a row has the same bytes as one axis, in either order.
+static FileShape fitted_shape(const DataFile *file, FileShape shape)
+{
+    bool is_line = shape.axes == 2 && (shape.sizes[0] == 1 || shape.sizes[1] == 1);
+    return is_line && array_file_shape(&file->array).axes == 1
+               ? (FileShape){.axes = 1, .sizes = {shape.sizes[0] * shape.sizes[1]}}
+               : shape;
+}
+
 gpuc_status npy_read(DataFile *file)
 {
     Header header = {.file = file};
@@ -248,7 +257,7 @@ gpuc_status npy_read(DataFile *file)
     if (status == GPUC_OK)
         status = check_data_size(&header, file->size - header.offset - length);
     if (status == GPUC_OK)
-        status = file_allocate(file, header.shape);
+        status = file_allocate(file, fitted_shape(file, header.shape));
     return status == GPUC_OK ? binary_read(file, header.encoding) : status;
 }
 

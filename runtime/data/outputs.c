@@ -12,6 +12,7 @@
 
 #include "core/heap.h"
 #include "data/formats.h"
+#include "data/npz_queue.h"
 
 enum {
     MAX_NAMELESS = 200, // each holds a descriptor, so any more share the spool
@@ -36,6 +37,7 @@ struct gpuc_outputs {
     size_t capacity;
     size_t names_made;
     int spool; // a nameless file, or -1
+    NpzQueue members;
 };
 
 // ---- Paths -------------------------------------------------------------------------------------
@@ -209,6 +211,7 @@ static void discard_all(gpuc_outputs *outputs)
     if (outputs->spool >= 0)
         close(outputs->spool);
     outputs->spool = -1;
+    npz_queue_clear(&outputs->members);
 }
 
 void gpuc_outputs_destroy(gpuc_outputs *outputs)
@@ -251,6 +254,17 @@ static gpuc_status stage(gpuc_outputs *outputs, Output *output, DataFile *file)
     return status;
 }
 
+// The members wait beside their archive if they can, since /tmp may be small.
+static gpuc_status queue_member(NpzQueue *queue, const Output *output, const DataFile *file)
+{
+    int descriptor = queue->spool || is_special(file->path) ? -1 : create_nameless(output);
+    if (descriptor >= 0 && !(queue->spool = fdopen(descriptor, "w+b")))
+        close(descriptor);
+    if (!queue->spool && !(queue->spool = tmpfile()))
+        return file_fail_errno(file, errno);
+    return npz_queue_add(queue, file, output->target);
+}
+
 gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file)
 {
     Output output = {.path = strdup(file->path), .nameless = -1};
@@ -258,11 +272,14 @@ gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file)
                              ? output_check(file, &output.target)
                              : device_out_of_memory(file->device);
     bool special = is_special(file->path);
-    if (status == GPUC_OK && output.target) {
+    bool is_member = status == GPUC_OK && npz_is_format(file) && !file->members;
+    if (is_member && output.target) {
+        status = queue_member(&outputs->members, &output, file);
+    } else if (status == GPUC_OK && output.target) {
         status = special ? encode(file, open(file->path, O_WRONLY | O_CLOEXEC), false)
                          : stage(outputs, &output, file);
     }
-    if (status == GPUC_OK && !special)
+    if (status == GPUC_OK && !special && !is_member)
         outputs->items[outputs->count++] = output;
     else
         output_discard(&output);
@@ -352,12 +369,13 @@ static gpuc_status check_distinct(gpuc_outputs *outputs)
 gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs)
 {
     gpuc_status status = gpuc_device_wait(outputs->device);
-    if (status != GPUC_OK || outputs->count == 0)
-        return status;
-    status = check_distinct(outputs);
     if (status != GPUC_OK)
         return status;
-    status = replace_all(outputs);
+    status = npz_queue_pack(&outputs->members, outputs->device, outputs);
+    if (status == GPUC_OK && outputs->count > 0)
+        status = check_distinct(outputs);
+    if (status == GPUC_OK)
+        status = replace_all(outputs);
     discard_all(outputs);
     return status;
 }

@@ -25,7 +25,6 @@
 enum {
     SIGNATURE_BYTES = 8,
     CRC_BYTES = 4,
-    MAX_DEFLATE_RATIO = 1032, // a run of 258 bytes in two bits
     // On photos, zlib's default takes several times as long for a few percent of the size.
     COMPRESSION_LEVEL = 2,
 };

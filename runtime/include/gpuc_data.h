@@ -39,12 +39,13 @@ gpuc_status gpuc_outputs_create(gpuc_device *device, gpuc_outputs **out);
 // Discards what has not been committed.
 void gpuc_outputs_destroy(gpuc_outputs *outputs);
 
-// Encodes the array at once, into a temporary file beside `path`.
+// Encodes the array at once, into a temporary file beside `path`. "r.npz:u" is the member `u` of
+// an archive, whose other members stay.
 gpuc_status gpuc_outputs_add(gpuc_outputs *outputs, const char *path, const gpuc_array *array);
 
-// Waits as gpuc_device_wait does, then gives every file its name. Two outputs to one file are an
-// error. A signal that ends the process during this call can leave only some files replaced, so a
-// `main` may want to ignore SIGINT, SIGTERM and SIGHUP around it.
+// Waits as gpuc_device_wait does, then gives every file its name. Two outputs to one file, or to
+// one member of an archive, are an error. A signal that ends the process during this call can leave
+// only some files replaced, so a `main` may want to ignore SIGINT, SIGTERM and SIGHUP around it.
 gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs);
 
 // ---- The parameters of `main` ------------------------------------------------------------------

@@ -57,7 +57,8 @@ static bool is_image_name(const char *path)
     const char *extension = strrchr(path, '.');
     return extension && (ascii_same_letters(extension, ".png", SIZE_MAX) ||
                          ascii_same_letters(extension, ".jpg", SIZE_MAX) ||
-                         ascii_same_letters(extension, ".jpeg", SIZE_MAX));
+                         ascii_same_letters(extension, ".jpeg", SIZE_MAX) ||
+                         ascii_same_letters(extension, ".jfif", SIZE_MAX));
 }
 
 gpuc_status snapshot_check(gpuc_device *device, const char *pattern)

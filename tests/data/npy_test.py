@@ -43,6 +43,16 @@ class Npy(DataTest):
                 self.write("a.npy", encoded(np.array(array, code, order=order), version))
                 self.expect_equal(self.load("f32, A, B, C, D", "a.npy"), array)
 
+    def test_a_column_or_a_row_fits_one_axis(self) -> None:
+        for shape, order in [((3, 1), "C"), ((1, 3), "C"), ((3, 1), "F"), ((1, 1), "C"), ((0, 1), "C")]:
+            with self.subTest((shape, order)):
+                numbers = [5, 6, 7][: shape[0] * shape[1]]
+                self.write("a.npy", encoded(np.array(numbers, order=order).reshape(shape)))
+                self.expect_equal(self.load("f32, N", "a.npy"), numbers)
+                self.assertEqual(self.load("f32, R, C", "a.npy").shape, shape)
+        self.write("a.npy", encoded(np.zeros((3, 2))))
+        self.expect_refusal("f32, N", "a.npy", "3 x 2")
+
     def test_floats_round_as_numpy_rounds_them(self) -> None:
         for array in [
             np.append(self.random.normal(size=99), [np.nan, -np.inf, -0.0, 1e-320]),

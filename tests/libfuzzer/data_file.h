@@ -29,7 +29,7 @@ static bool read_bytes(DataFile *file, const void *bytes, size_t size)
 }
 
 // What has been read must come back from the format's writer, number for number.
-static void require_round_trip(DataFile file)
+static inline void require_round_trip(DataFile file)
 {
     char *bytes;
     size_t size;
@@ -48,7 +48,8 @@ static void require_round_trip(DataFile file)
 }
 
 // Tries the bytes as arrays of several types, with up to `most_axes` axes.
-static void fuzz_reader(const char *path, uint32_t most_axes, const uint8_t *bytes, size_t size)
+static inline void fuzz_reader(const char *path, uint32_t most_axes, const uint8_t *bytes,
+                               size_t size)
 {
     static const gpuc_field FIELDS[] = {{GPUC_F64, 0}, {GPUC_F32, 0}, {GPUC_I64, 0},
                                         {GPUC_U8, 0},  {GPUC_F32, 0}, {GPUC_F32, 8}};
