@@ -51,6 +51,17 @@ typedef struct {
     bool depends_on_warps; // it is certain for that size, and not for all
 } Verdict;
 
+static inline bool verdict_is_proof(const Verdict *verdict)
+{
+    return verdict->outcome == OUTCOME_PROVED || verdict->outcome == OUTCOME_EXHAUSTED;
+}
+
+// Of a `gpu fn`, unless a promise lifts it.
+static inline bool verdict_is_refusal(const Verdict *verdict)
+{
+    return verdict->outcome == OUTCOME_DISPROVED || verdict->needs_data;
+}
+
 typedef VEC(Verdict) Verdicts;
 typedef struct ArrayAccesses ArrayAccesses;
 
@@ -80,7 +91,7 @@ Ranges *independence_question(Ranges *ranges);
 // stand for all.
 bool independence_once_is_enough(const Ranges *ranges, const IrInst *forall);
 
-// ---- launches.c, settle.c, hazards.c, guarantees.c ---------------------------------------------
+// ---- launches.c, settle.c, hazards.c, warp_sizes.c, guarantees.c -------------------------------
 
 enum {
     // A witness may take milliseconds to find, which a file full of races cannot afford.
@@ -113,6 +124,9 @@ bool hazard_is_among(Ranges *ranges, const Hazard *hazard, const Hazards *others
 
 // Fills in the search's unknown operands with the least shape and ordinary arguments.
 void hazard_guess_launch(ThreadSearch *search);
+
+// Makes `all` hold for one more size of warp too, whose verdicts are `next`.
+void warp_sizes_merge(Ranges *ranges, Verdicts *all, const Verdicts *next);
 
 // Adds a shape whose verdicts are all proofs to IrKernel.race_free.
 void guarantees_add(IrModule *module, const Facts *facts, IrKernel *kernel,

@@ -3,6 +3,7 @@
 
 enum {
     ESCAPE_FUEL = 400,
+    MAX_COMBINED_CASES = 32,
     // A loop that races as soon as it has this many iterations is wrong, not in need of a check.
     USEFUL_LENGTH = 8,
 };
@@ -341,8 +342,29 @@ bool collision_is_impossible(Ranges *ranges, const Rivals *rivals)
     return !problem_may_collide(&p, NULL);
 }
 
-// A scope that leaves no collision is best. Otherwise the narrower has fewer premises to check,
-// which suits a `forall`, and the wider has fewer cases that are no race, which suits a `gpu fn`.
+// A launch is safe by either set of conditions, so a premise of the wider may fail where the
+// narrower sees no collision: a hash in a guard may wrap. False if that takes too many cases.
+static bool fall_back_on(const Problem *p, Conditions *wider, const Conditions *narrower)
+{
+    if (wider->failures.count * narrower->collisions.count > MAX_COMBINED_CASES)
+        return false;
+    Cases failures = {0};
+    vec_append(p->arena, &failures, narrower->failures.items, narrower->failures.count);
+    for (size_t i = 0; i < wider->failures.count; i++) {
+        for (size_t k = 0; k < narrower->collisions.count; k++) {
+            const Rows parts[] = {wider->failures.items[i], narrower->collisions.items[k]};
+            Rows both = {0};
+            for (size_t part = 0; part < COUNT_OF(parts); part++)
+                vec_append(p->arena, &both, parts[part].items, parts[part].count);
+            vec_push(p->arena, &failures, both);
+        }
+    }
+    wider->failures = failures;
+    return true;
+}
+
+// A scope that leaves no collision is best. Otherwise the narrower has fewer premises to check. A
+// `gpu fn` takes the wider, since fewer of its cases are safe launches.
 bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *conditions)
 {
     bool is_loop = rivals->rivalry == RIVAL_ITERATIONS;
@@ -359,10 +381,13 @@ bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *co
         open_atoms(&p, scope, &now.failures);
         problem_ask_by_choices(&p, problem_may_collide, 0, atoms_in(&p, scope), &now.collisions);
         if (now.collisions.count == 0) {
+            if (found && !is_loop)
+                fall_back_on(&p, &now, conditions);
             *conditions = now;
             return true;
         }
-        if ((found && is_loop) || !prune_all(&p, &now.collisions))
+        if ((found && is_loop) || !prune_all(&p, &now.collisions) ||
+            (found && !fall_back_on(&p, &now, conditions)))
             continue;
         now.spare_no_use = !spare_some_use(&p, scope, &now.collisions);
         if (!(is_loop && now.spare_no_use)) {

@@ -9,17 +9,26 @@ enum {
     ATTEMPTS = 64,
     ENOUGH_EXAMPLES = 16,
     FEWEST_EXAMPLES = 4,
-    LARGEST_EXAMPLE = 1 << 22,
+    LARGEST_EXAMPLE = 1 << 27,
     // Premises fail for values that are huge or negative. That needs no example.
     LARGEST_ORDINARY = 1 << 10,
     ORDINARY_ARGUMENT = 17,
     ORDINARY_SIZE = 300,
 };
 
+// The first examples are made to order, and the rest at random.
+typedef enum {
+    STYLE_LEAST,
+    STYLE_LARGE, // arguments, in the least shape
+    STYLE_ANY,
+} SampleStyle;
+
 typedef struct {
     ThreadSearch *search;
     Ranges *ranges;
     const Hazard *hazard;
+    int64_t large;
+    SampleStyle style;
     uint64_t seed;
 } Sampler;
 
@@ -36,24 +45,56 @@ static int64_t below(Sampler *s, int64_t end)
     return (int64_t)(s->seed % (uint64_t)end);
 }
 
-// A hazard is least certain at its edges. Arrays are mostly large, so that accesses stay inside.
+// Small sizes, since more threads seldom race less.
+static Wide pick_size_of_launch(Sampler *s, Interval range)
+{
+    int64_t kind = s->style == STYLE_ANY ? below(s, 8) : 0;
+    return range.low + (kind < 4 ? 0 : kind < 7 ? below(s, 4) : below(s, 70));
+}
+
+// Mostly long, so that accesses stay inside.
+static Wide pick_length(Sampler *s, Interval range)
+{
+    int64_t kind = s->style == STYLE_ANY ? below(s, 4) : s->style == STYLE_LEAST ? 1 : 3;
+    Wide beyond = kind == 0   ? below(s, 20)
+                  : kind == 1 ? ORDINARY_SIZE + below(s, ORDINARY_SIZE)
+                              : 8 * s->large + below(s, s->large);
+    return wide_max(range.low, 1) + beyond;
+}
+
+// A hazard is least certain at its edges, and where a stride or a modulus outgrows the threads.
+static Wide pick_argument(Sampler *s, Interval range)
+{
+    Wide least = wide_max(range.low, 0);
+    if (s->style != STYLE_ANY)
+        return s->style == STYLE_LEAST ? wide_max(least, 1) : least + s->large + below(s, s->large);
+    int64_t kind = below(s, 12);
+    if (kind < 8)
+        return least + below(s, kind < 2 ? 1 : kind < 6 ? 5 : 40);
+    if (kind < 11)
+        return least + s->large + below(s, s->large);
+    return wide_min(range.high, -1) - below(s, 4);
+}
+
 static int64_t pick(Sampler *s, size_t position, Interval range)
 {
-    bool is_size = survey_is_size(s->search->survey, s->ranges->shape->operands.items[position]);
-    Wide least =
-        wide_max(range.low, wide_min(position >= LAUNCH_ARGUMENTS && below(s, 6) > 0, range.high));
-    int64_t kind = below(s, 8);
-    Wide value = least + (kind < 4 ? 0 : kind < 7 ? below(s, 4) : below(s, 40));
-    if (position >= LAUNCH_ARGUMENTS) {
-        if (is_size && below(s, 4) > 0)
-            value =
-                least + (Wide)(ORDINARY_SIZE + below(s, ORDINARY_SIZE)) * (below(s, 2) ? 1 : 32);
-        else if (!is_size && range.low < 0 && below(s, 8) == 0)
-            value = wide_min(range.high, -1) - below(s, 4);
-        else if (below(s, 3) == 0)
-            value = range.high < LARGEST_ORDINARY ? range.high : least + below(s, 20);
-    }
+    const IrValue *operand = s->ranges->shape->operands.items[position];
+    Wide value = position < LAUNCH_ARGUMENTS                  ? pick_size_of_launch(s, range)
+                 : survey_is_size(s->search->survey, operand) ? pick_length(s, range)
+                                                              : pick_argument(s, range);
     return (int64_t)wide_max(range.low, wide_min(value, range.high));
+}
+
+// More than the threads that the shape's constants give, within reason.
+static int64_t large_value(const LaunchShape *shape)
+{
+    Wide threads = 1;
+    for (size_t i = 0; i < LAUNCH_ARGUMENTS; i++) {
+        const IrValue *size = shape->operands.items[i];
+        threads =
+            wide_min(threads * (size->is_constant ? size->constant.i : 1), LARGEST_EXAMPLE / 4);
+    }
+    return (int64_t)threads + ORDINARY_SIZE;
 }
 
 static Poly operand_poly(Ranges *ranges, size_t position)
@@ -167,11 +208,13 @@ static bool meets_any(const Sampler *s, const Hazards *hazards)
 
 // ---- Trying ------------------------------------------------------------------------------------
 
-static void note_sizes(const Sampler *s, Witness *witness)
+static void note_guesses(const Sampler *s, Witness *witness)
 {
     const IrValues *operands = &s->ranges->shape->operands;
     for (size_t i = 0; i < operands->count; i++) {
-        if (is_open(operands->items[i]) && survey_is_size(s->search->survey, operands->items[i]))
+        bool matters = i < LAUNCH_ARGUMENTS ? s->hazard->rows.count == 0
+                                            : survey_is_size(s->search->survey, operands->items[i]);
+        if (is_open(operands->items[i]) && matters)
             vec_push(&s->ranges->arena, &witness->guesses,
                      (Guess){operands->items[i], s->search->operands[i].value});
     }
@@ -181,12 +224,8 @@ static void note_sizes(const Sampler *s, Witness *witness)
 // a block, and a race is one either way.
 static SearchResult hunt(ThreadSearch *search, const Hazard *hazard)
 {
-    Map pair = {0};
-    for (size_t i = 0; i < 2; i++) {
-        const IrInst *const *access = &hazard->rivals.accesses[i]->inst;
-        *map_slot(&search->trial->ranges->arena, &pair, (const void *)access, sizeof *access) =
-            search;
-    }
+    const Access *const *accesses = hazard->rivals.accesses;
+    Map pair = threads_pair(search, accesses[0]->inst, accesses[1]->inst);
     ThreadSearch own = *search;
     own.doubted = &pair;
     own.overran = own.overran_shared = false;
@@ -198,9 +237,7 @@ static SearchResult hunt(ThreadSearch *search, const Hazard *hazard)
         hazard->kind == HAZARD_USUAL)
         return result;
     own.rivalry = own.rivalry == RIVAL_BLOCKS ? RIVAL_THREADS : RIVAL_BLOCKS;
-    Rivals rivals = {own.rivalry,
-                     {hazard->rivals.accesses[0], hazard->rivals.accesses[1]},
-                     .survey = search->survey};
+    Rivals rivals = {own.rivalry, {accesses[0], accesses[1]}, .survey = search->survey};
     SearchResult other = threads_hunt(&own, &rivals, 1);
     return other > result ? other : result;
 }
@@ -245,13 +282,15 @@ bool hazard_is_among(Ranges *ranges, const Hazard *hazard, const Hazards *others
 // have made it too short, and speaks neither way.
 HazardExamples hazard_try(ThreadSearch *search, const Hazard *hazard, const Hazards *borne_out)
 {
-    Sampler s = {search, search->trial->ranges, .hazard = hazard};
+    Sampler s = {search, search->trial->ranges, hazard,
+                 .large = large_value(search->trial->ranges->shape)};
     size_t racy = 0, covered = 0;
     bool is_doubtful = false;
     Witness first = {0};
     for (size_t attempt = 0; attempt < ATTEMPTS && racy < ENOUGH_EXAMPLES && !is_doubtful;
          attempt++) {
         FactsMark mark = facts_mark(&independence_question(s.ranges)->facts);
+        s.style = attempt < 2 ? STYLE_LEAST : attempt < 5 ? STYLE_LARGE : STYLE_ANY;
         bool is_example = make_up_launch(&s) && meets(&s, hazard);
         if (is_example && hazard->kind != HAZARD_USUAL && meets_any(&s, borne_out)) {
             covered++;
@@ -259,7 +298,7 @@ HazardExamples hazard_try(ThreadSearch *search, const Hazard *hazard, const Haza
             SearchResult result = hunt(search, hazard);
             if (result == SEARCH_CERTAIN && !first.accesses[0]) {
                 first = search->witness;
-                note_sizes(&s, &first);
+                note_guesses(&s, &first);
             }
             racy += result == SEARCH_CERTAIN || search->overran_shared;
             is_doubtful = result != SEARCH_CERTAIN && !search->overran;

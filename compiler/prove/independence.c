@@ -44,6 +44,7 @@ typedef struct {
     Ranges *ranges;
     Verdict verdict;
     Map hazards_seen;
+    Arena meetings; // of the two families being compared
     uint64_t work_limit;
 } Judge;
 
@@ -258,9 +259,9 @@ static bool goes_on(Judge *judge, const Access *a)
 typedef VEC(Rivals) RivalsList;
 
 // Each way in which the two accesses can be made at the same time.
-static RivalsList rivals_of(const Judge *judge, const Access *a, const Access *b)
+static RivalsList rivals_of(Judge *judge, const Access *a, const Access *b)
 {
-    Arena *arena = &judge->ranges->arena;
+    Arena *arena = &judge->meetings;
     const ThreadSurvey *survey = judge->proof->survey;
     Rivals rivals = {judge->verdict.rivalry, {a, b}, .survey = survey};
     RivalsList list = {0};
@@ -329,6 +330,7 @@ static bool are_apart_as_families(Judge *judge, const Family *a, const Family *b
 
 static void compare_families(Judge *judge, const Family *a, const Family *b)
 {
+    arena_clear(&judge->meetings);
     if (are_apart_as_families(judge, a, b))
         return;
     for (size_t i = 0; i < a->members.count; i++) {
@@ -394,7 +396,9 @@ static Verdict judge_array(Independence *proof, Ranges *ranges, const ArrayAcces
     Judge judge = {proof, ranges, .verdict = {use->array, rivalry, .outcome = OUTCOME_PROVED}};
     judge.work_limit = ranges->facts.work + WORK_PER_ARRAY + WORK_PER_ACCESS * use->members.count;
     Families families = find_families(ranges, rivalry == RIVAL_THREADS ? proof->survey : NULL, use);
+    judge.meetings = arena_scratch(&ranges->arena);
     compare_all(&judge, &families);
+    arena_destroy(&judge.meetings);
     if (rivalry == RIVAL_ITERATIONS && judge.verdict.outcome != OUTCOME_PROVED)
         search_for_witness(ranges, &proof->trial, &judge.verdict);
     ranges->facts.work_limit = 0;

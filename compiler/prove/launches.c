@@ -3,8 +3,6 @@
 // Launches with the same constants have one shape, and share a proof. A kernel with very many
 // shapes gets fewer of their constants, and then none, which keeps the time linear: the host tests
 // the rest. No device's warp size is known, so a kernel that asks about warps is judged for each.
-#include <string.h>
-
 #include "ir/build.h"
 #include "prove/checks.h"
 
@@ -53,122 +51,6 @@ typedef struct {
     Verdicts verdicts; // for one warp size
 } KernelProver;
 
-// ---- Warp sizes --------------------------------------------------------------------------------
-
-static bool is_proof(const Verdict *verdict)
-{
-    return verdict->outcome == OUTCOME_PROVED || verdict->outcome == OUTCOME_EXHAUSTED;
-}
-
-// Each walk has atoms of its own, so they are compared by the values that they stand for.
-static bool same_polys(const Facts *facts, Poly a, Poly b)
-{
-    bool same = a.count == b.count;
-    for (uint32_t i = 0; same && i < a.count; i++) {
-        same = a.terms[i].coefficient == b.terms[i].coefficient;
-        for (size_t k = 0; same && k < MAX_DEGREE; k++) {
-            AtomId x = a.terms[i].atoms[k], y = b.terms[i].atoms[k];
-            same = x == y || (x && y && facts_atom(facts, x)->value &&
-                              facts_atom(facts, x)->value == facts_atom(facts, y)->value);
-        }
-    }
-    return same;
-}
-
-static bool same_rows(const Facts *facts, Rows a, Rows b)
-{
-    bool same = a.count == b.count;
-    for (size_t i = 0; same && i < a.count; i++)
-        same = a.items[i].kind == b.items[i].kind &&
-               same_polys(facts, a.items[i].poly, b.items[i].poly) &&
-               same_polys(facts, a.items[i].other, b.items[i].other);
-    return same;
-}
-
-static bool has_hazard(const Facts *facts, const Verdict *verdict, const Hazard *hazard)
-{
-    for (size_t i = 0; i < verdict->hazards.count; i++) {
-        if (same_rows(facts, verdict->hazards.items[i].rows, hazard->rows))
-            return true;
-    }
-    return false;
-}
-
-// Keeps the collisions that both have, and the failures that either has. Gives whether no collision
-// was lost.
-static bool merge_hazards(LaunchProver *p, Verdict *all, const Verdict *next)
-{
-    const Facts *facts = &p->ranges.facts;
-    Hazards kept = {0};
-    bool is_complete = true;
-    for (size_t side = 0; side < 2; side++) {
-        const Verdict *own = side == 0 ? all : next, *other = side == 0 ? next : all;
-        for (size_t i = 0; i < own->hazards.count; i++) {
-            const Hazard *hazard = &own->hazards.items[i];
-            bool is_shared = has_hazard(facts, other, hazard);
-            if (is_shared ? side == 0 : hazard->kind == HAZARD_FAILURE)
-                vec_push(&p->arena, &kept, *hazard);
-            is_complete &= is_shared || hazard->kind == HAZARD_FAILURE;
-        }
-    }
-    all->hazards = kept;
-    return is_complete;
-}
-
-static bool is_refusal(const Verdict *verdict)
-{
-    return verdict->outcome == OUTCOME_DISPROVED || verdict->needs_data;
-}
-
-// A kernel is refused, or its launch faults, only for a race that it has at every size.
-static void merge(LaunchProver *p, Verdict *all, const Verdict *next)
-{
-    if (is_refusal(all) && is_refusal(next)) {
-        if (next->needs_data)
-            *all = *next;
-        return;
-    }
-    Verdict other = *next;
-    if (is_refusal(next) || (is_proof(all) && !is_proof(next)) ||
-        (is_proof(all) && all->hazards.count == 0)) {
-        other = *all;
-        *all = *next;
-    }
-    if (!merge_hazards(p, all, &other) && is_proof(all))
-        all->outcome = OUTCOME_UNKNOWN;
-    if (is_refusal(all)) {
-        all->outcome = OUTCOME_SUSPECTED;
-        all->needs_data = false;
-        all->depends_on_warps = true;
-    }
-}
-
-static Verdict *find_verdict(const Verdicts *verdicts, const Verdict *like)
-{
-    for (size_t i = 0; i < verdicts->count; i++) {
-        if (verdicts->items[i].array == like->array && verdicts->items[i].rivalry == like->rivalry)
-            return &verdicts->items[i];
-    }
-    return NULL;
-}
-
-// An array that no thread reaches has no verdict, which is as good as a proof.
-static void merge_all(LaunchProver *p, Verdicts *all, const Verdicts *next)
-{
-    for (size_t i = 0; i < next->count; i++) {
-        const Verdict *verdict = &next->items[i];
-        if (!find_verdict(all, verdict))
-            vec_push(&p->arena, all,
-                     (Verdict){verdict->array, verdict->rivalry, .outcome = OUTCOME_PROVED});
-    }
-    for (size_t i = 0; i < all->count; i++) {
-        Verdict *verdict = &all->items[i];
-        Verdict unreached = {verdict->array, verdict->rivalry, .outcome = OUTCOME_PROVED};
-        const Verdict *found = find_verdict(next, verdict);
-        merge(p, verdict, found ? found : &unreached);
-    }
-}
-
 // ---- One shape ---------------------------------------------------------------------------------
 
 static void visit(void *context, Ranges *ranges, IrInst *inst)
@@ -193,9 +75,10 @@ static bool is_still_open(const KernelProver *k, const Verdicts *verdicts)
 {
     bool warns = false;
     for (size_t i = 0; i < verdicts->count; i++) {
-        if (is_refusal(&verdicts->items[i]))
+        const Verdict *verdict = &verdicts->items[i];
+        if (verdict_is_refusal(verdict) || (verdict->hazards.count > 0 && !k->kernel->promised))
             return true;
-        warns |= !is_proof(&verdicts->items[i]);
+        warns |= !verdict_is_proof(verdict);
     }
     return !warns && !k->kernel->promised;
 }
@@ -210,14 +93,11 @@ static Verdicts judge_shape(KernelProver *k, LaunchShape shape)
     for (uint32_t size = MAX_WARP_SIZE; size > 0 && k->survey.asks_about_warps; size /= 2) {
         if (size == USUAL_WARP_SIZE)
             continue;
-        if (!is_still_open(k, &all)) {
-            for (size_t i = 0; i < all.count; i++)
-                all.items[i].hazards.count = 0;
+        if (!is_still_open(k, &all))
             break;
-        }
         shape.warp_size = size;
         ranges_walk_launch(&p->ranges, &shape, visit, k);
-        merge_all(p, &all, &k->verdicts);
+        warp_sizes_merge(&p->ranges, &all, &k->verdicts);
     }
     k->fuel_used += FUEL_PER_SHAPE - k->fuel;
     return all;
@@ -226,7 +106,7 @@ static Verdicts judge_shape(KernelProver *k, LaunchShape shape)
 static bool is_undecided(const Verdicts *verdicts)
 {
     for (size_t i = 0; i < verdicts->count; i++) {
-        if (!is_proof(&verdicts->items[i]))
+        if (!verdict_is_proof(&verdicts->items[i]))
             return true;
     }
     return false;
@@ -240,7 +120,7 @@ static Judgement judge_narrowly_if_need_be(KernelProver *k, LaunchShape shape)
     if (k->kernel->promised || !is_undecided(&wide.verdicts))
         return wide;
     for (size_t i = 0; i < wide.verdicts.count; i++) {
-        if (is_refusal(&wide.verdicts.items[i]))
+        if (verdict_is_refusal(&wide.verdicts.items[i]))
             return wide;
     }
     for (size_t i = 0; i < shape.operands.count; i++) {
@@ -261,7 +141,9 @@ static Judgement judge_narrowly_if_need_be(KernelProver *k, LaunchShape shape)
 
 static int gravity(const Verdict *verdict)
 {
-    return is_refusal(verdict) ? 3 : !is_proof(verdict) ? 2 : verdict->hazards.count > 0;
+    return verdict_is_refusal(verdict)  ? 3
+           : !verdict_is_proof(verdict) ? 2
+                                        : verdict->hazards.count > 0;
 }
 
 // A buffer has a verdict for each rivalry, and gets one diagnostic.

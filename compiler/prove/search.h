@@ -88,6 +88,9 @@ typedef struct {
 // Gives the operands that the shape has, and leaves the others unknown.
 TrialValue *threads_operands(Arena *arena, const LaunchShape *shape);
 
+// For ThreadSearch.doubted, to look at these two accesses alone.
+Map threads_pair(ThreadSearch *search, const IrInst *a, const IrInst *b);
+
 // Hands the operands to the trial, after which it can work out what follows from them.
 void threads_begin(ThreadSearch *search);
 

@@ -105,17 +105,44 @@ static void settle_hazards(ThreadSearch search, Verdict *verdict, bool is_tested
     verdict->accesses[1] = accesses[!swap]->inst;
 }
 
-// Whether the two accesses read and write back one element that data picks, or that a whole block
-// shares: a histogram's bin, a count of matches, the largest so far.
-static bool is_common_update(const ThreadSurvey *survey, const Witness *witness)
+// A pair for which the proof found no condition at all may race in every launch. Without a constant
+// block, only examples can show that.
+static void try_every_launch(ThreadSearch search, Verdict *verdict)
 {
-    const IrInst *store = witness->accesses[0];
-    bool is_block_wide = true;
-    for (size_t axis = 0; axis < store->access.axes; axis++)
-        is_block_wide &=
-            !(uniformity_axes(&survey->threads, ir_access_index(store, axis)) & THREAD_AXES);
-    return accesses_are_an_update(store, witness->accesses[1]) &&
-           (is_block_wide || uniformity_index_source(&survey->inputs, store));
+    bool is_constant = true;
+    for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++)
+        is_constant &= search.operands[LAUNCH_BLOCK + axis].is_known;
+    for (size_t i = 0; i < verdict->unresolved.count && i < MAX_SUSPECTED_PAIRS && !is_constant;
+         i++) {
+        Hazard always = {HAZARD_USUAL, .rivals = verdict->unresolved.items[i]};
+        if (hazard_try(&search, &always, &(Hazards){0}) == EXAMPLES_RACE) {
+            conclude(verdict, SEARCH_CERTAIN, &search.witness);
+            return;
+        }
+    }
+}
+
+static bool has_one_index_in_a_block(const ThreadSurvey *survey, const IrInst *access)
+{
+    Axes axes = 0;
+    for (size_t axis = 0; axis < access->access.axes; axis++)
+        axes |= uniformity_axes(&survey->threads, ir_access_index(access, axis));
+    return !(axes & THREAD_AXES);
+}
+
+// Whether the witness updates an element that a whole block shares, or one that only the data
+// brings two threads to: a count of matches, the largest so far, a histogram's bin.
+static bool is_common_update(ThreadSearch search)
+{
+    const IrInst *const *accesses = search.witness.accesses;
+    if (!accesses_are_an_update(accesses[0], accesses[1]))
+        return false;
+    if (has_one_index_in_a_block(search.survey, accesses[0]))
+        return true;
+    Map pair = threads_pair(&search, accesses[0], accesses[1]);
+    search.doubted = &pair;
+    search.data = (TrialValue){.is_known = false};
+    return threads_sample(&search) == SEARCH_OPEN;
 }
 
 // Such an update is safe only if the data never sends two threads there, which takes a promise.
@@ -125,8 +152,7 @@ static void try_equal_data(ThreadSearch search, Verdict *verdict)
     hazard_guess_launch(&search);
     for (size_t i = 0; i < COUNT_OF(DATA) && !verdict->needs_data; i++) {
         search.data = trial_known(DATA[i]);
-        if (threads_sample(&search) == SEARCH_CERTAIN &&
-            is_common_update(search.survey, &search.witness)) {
+        if (threads_sample(&search) == SEARCH_CERTAIN && is_common_update(search)) {
             verdict->outcome = OUTCOME_SUSPECTED;
             verdict->witness = search.witness;
             verdict->needs_data = true;
@@ -149,6 +175,8 @@ void threads_settle(ThreadSearch search, Verdict *verdict, bool is_tested)
         conclude(verdict,
                  threads_hunt(&search, verdict->unresolved.items, verdict->unresolved.count),
                  &search.witness);
+    if (!is_decided(verdict))
+        try_every_launch(search, verdict);
     if (!is_decided(verdict))
         settle_hazards(search, verdict, is_tested);
     if (!is_decided(verdict) && verdict->outcome != OUTCOME_PROVED)

@@ -34,11 +34,29 @@ const WrittenArray *survey_written(const ThreadSurvey *survey, const IrValue *ar
     return map_get(&survey->written, &array->id, sizeof array->id);
 }
 
+// The simplifier merges no loads, so `bins[src[i]] = bins[src[i]] + 1` has two indices.
+static bool are_spelled_alike(const IrValue *a, const IrValue *b, unsigned *fuel)
+{
+    if (a == b)
+        return true;
+    const IrInst *x = a->inst, *y = b->inst;
+    bool alike = x && y && x->op == y->op && a->type == b->type && *fuel > 0 &&
+                 x->operands.count == y->operands.count && x->op != IR_THREAD &&
+                 (ir_op_effect(x->op) == EFFECT_NONE ||
+                  (x->op == IR_LOAD &&
+                   x->access.first_field + a->position == y->access.first_field + b->position));
+    *fuel -= alike;
+    for (size_t i = 0; alike && i < x->operands.count; i++)
+        alike = are_spelled_alike(ir_operand(x, i), ir_operand(y, i), fuel);
+    return alike;
+}
+
 bool accesses_share_a_place(const IrInst *a, const IrInst *b)
 {
+    unsigned fuel = OPERATIONS_FOLLOWED;
     bool same = ir_access_values(a) == ir_access_values(b);
     for (size_t i = 0; same && i < ir_access_values(a); i++)
-        same = ir_operand(a, i) == ir_operand(b, i);
+        same = are_spelled_alike(ir_operand(a, i), ir_operand(b, i), &fuel);
     return same;
 }
 

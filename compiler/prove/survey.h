@@ -43,7 +43,7 @@ bool survey_is_size(const ThreadSurvey *survey, const IrValue *value);
 // Null unless the kernel writes the array.
 const WrittenArray *survey_written(const ThreadSurvey *survey, const IrValue *array);
 
-// Whether two accesses have the same values as their indices.
+// Whether two accesses spell their indices alike. No proof rests on that.
 bool accesses_share_a_place(const IrInst *a, const IrInst *b);
 
 // The load or atomic call on which the index of a store to a buffer depends, or null. Miri refuses

@@ -157,7 +157,7 @@ void thread_races_report(Diagnostics *diags, const ThreadSurvey *survey, const I
         report_race(diags, launch, verdict);
         return;
     }
-    bool is_proved = verdict->outcome == OUTCOME_PROVED || verdict->outcome == OUTCOME_EXHAUSTED;
+    bool is_proved = verdict_is_proof(verdict);
     bool may_collide = !is_proved;
     for (size_t i = 0; i < verdict->hazards.count; i++)
         may_collide |= verdict->hazards.items[i].kind != HAZARD_FAILURE;

@@ -44,6 +44,14 @@ TrialValue *threads_operands(Arena *arena, const LaunchShape *shape)
     return operands;
 }
 
+Map threads_pair(ThreadSearch *search, const IrInst *a, const IrInst *b)
+{
+    Map pair = {0};
+    *map_slot(search->trial->arena, &pair, (const void *)&a, sizeof a) = search;
+    *map_slot(search->trial->arena, &pair, (const void *)&b, sizeof b) = search;
+    return pair;
+}
+
 void threads_begin(ThreadSearch *search)
 {
     Trial *trial = search->trial;

@@ -209,6 +209,8 @@ fn main(late int = 0)
         src[i] = i * 7 % 401 + 9000
     gpu var a = Array<int, {length}>()
     gpu var c = Array<Atomic<i32>, {length}>()
+    forall i in 0..8000
+        c[i] = (i % 251) as i32
     gpu var sums = Array<int, 2, 5, 3, 64>()
     kern(zero, src, a, c, sums, {n}, {p}).launch({grid}, {block})
 """
