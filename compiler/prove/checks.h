@@ -48,7 +48,8 @@ typedef struct {
     Map doubted;           // the accesses of those pairs and of the hazards, by address
     bool needs_data;       // the witness holds where the buffers hold equal elements
     uint32_t warp_size;    // for which it was found
-    bool depends_on_warps; // it is certain for that size, and not for all
+    bool depends_on_warps; // the verdict is another for some other size
+    bool lacks_block_size; // it is not constant, so no threads could be run
 } Verdict;
 
 static inline bool verdict_is_proof(const Verdict *verdict)

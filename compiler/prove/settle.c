@@ -109,11 +109,7 @@ static void settle_hazards(ThreadSearch search, Verdict *verdict, bool is_tested
 // block, only examples can show that.
 static void try_every_launch(ThreadSearch search, Verdict *verdict)
 {
-    bool is_constant = true;
-    for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++)
-        is_constant &= search.operands[LAUNCH_BLOCK + axis].is_known;
-    for (size_t i = 0; i < verdict->unresolved.count && i < MAX_SUSPECTED_PAIRS && !is_constant;
-         i++) {
+    for (size_t i = 0; i < verdict->unresolved.count && i < MAX_SUSPECTED_PAIRS; i++) {
         Hazard always = {HAZARD_USUAL, .rivals = verdict->unresolved.items[i]};
         if (hazard_try(&search, &always, &(Hazards){0}) == EXAMPLES_RACE) {
             conclude(verdict, SEARCH_CERTAIN, &search.witness);
@@ -169,13 +165,15 @@ void threads_settle(ThreadSearch search, Verdict *verdict, bool is_tested)
     search.rivalry = verdict->rivalry;
     search.doubted = verdict->outcome == OUTCOME_TOO_LARGE ? NULL : &verdict->doubted;
     search.operands = threads_operands(&ranges->arena, ranges->shape);
+    for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++)
+        verdict->lacks_block_size |= !search.operands[LAUNCH_BLOCK + axis].is_known;
 
     conclude(verdict, threads_exhaust(&search), &search.witness);
     if (!is_decided(verdict))
         conclude(verdict,
                  threads_hunt(&search, verdict->unresolved.items, verdict->unresolved.count),
                  &search.witness);
-    if (!is_decided(verdict))
+    if (!is_decided(verdict) && verdict->lacks_block_size)
         try_every_launch(search, verdict);
     if (!is_decided(verdict))
         settle_hazards(search, verdict, is_tested);

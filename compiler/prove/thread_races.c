@@ -98,6 +98,8 @@ static void report_race(Diagnostics *diags, const IrInst *launch, const Verdict 
 
 static const char *obstacle_text(Arena *arena, const ThreadSurvey *survey, const Verdict *verdict)
 {
+    if (verdict->depends_on_warps && verdict->outcome == OUTCOME_UNKNOWN)
+        return "that depends on the size of a warp, which no test before the launch knows";
     if (verdict->depends_on_warps)
         return arena_printf(arena, "on a device with warps of %" PRIu32 ", %s", verdict->warp_size,
                             clash_text(arena, verdict));
@@ -110,8 +112,10 @@ static const char *obstacle_text(Arena *arena, const ThreadSurvey *survey, const
         if (source)
             return scatter_text(arena, source);
     }
-    return "the indices are not shown to keep the threads apart, and no test before the launch "
-           "can tell";
+    if (verdict->lacks_block_size)
+        return "no condition on the launch tells, and without a constant block the threads cannot "
+               "be tried";
+    return "no condition on the launch tells, and the threads cannot all be tried";
 }
 
 static void warn(Diagnostics *diags, const ThreadSurvey *survey, const IrInst *launch,

@@ -70,8 +70,10 @@ static void merge(Ranges *ranges, Verdict *all, const Verdict *next)
         other = *all;
         *all = *next;
     }
-    if (!merge_hazards(ranges, all, &other) && verdict_is_proof(all))
+    if (!merge_hazards(ranges, all, &other) && verdict_is_proof(all)) {
         all->outcome = OUTCOME_UNKNOWN;
+        all->depends_on_warps = true;
+    }
     if (verdict_is_refusal(all)) {
         all->outcome = OUTCOME_SUSPECTED;
         all->needs_data = false;
