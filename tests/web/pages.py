@@ -85,7 +85,7 @@ class Target(unittest.TestCase):
 
         def launch(shared: int, threads: int) -> str:
             return (f"gpu fn k(g out Array<int, 1>)\n    shared s Array<int, {shared}>\n"
-                    "    g[0] = s[g[0]]\ngpu var g = [0]\n"
+                    "    if kernel.thread_idx.x == 0: g[0] = s[g[0]]\ngpu var g = [0]\n"
                     f"k(g).launch(Dim3(1, 1, 1), Dim3({threads}, 1, 1))\n")
 
         self.check(buffers(8), SUCCESS)
