@@ -34,7 +34,7 @@ COMPILER_OBJECTS := $(filter-out $(MAIN_OBJECT),$(COMPILER_SOURCES:%.c=$(BUILD)/
 
 PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers spirv-tools \
             libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libcriterion-dev \
-            libpng-dev libjpeg-dev libcsv-dev libzip-dev python3-pandas python3-scipy \
+            libpng-dev libjpeg-dev liblcms2-dev libcsv-dev libzip-dev python3-pandas python3-scipy \
             libspirv-cross-c-shared-dev imagemagick python3-numpy \
             glslang-tools libsdl2-dev xvfb xdotool python3 clang-format clang-tidy flake8 mypy \
             locales

@@ -45,6 +45,8 @@ enum {
     COUNTER_COUNT = GPUC_COUNTER_RELEASES + 1
 };
 
+typedef struct InputLooks InputLooks;
+
 struct gpuc_device {
     const Backend *backend;
     void *state;           // the backend's
@@ -57,6 +59,9 @@ struct gpuc_device {
     char *message; // what error.message points to
     const void *tag;
     uint64_t era; // a backend may advance it, to tell later buffers from earlier ones
+    // Of the program's input images, for every image that it writes: see data/look.h.
+    InputLooks *input_looks;
+    void (*forget_input_looks)(gpuc_device *device); // set with them
 };
 
 struct gpuc_buffer {

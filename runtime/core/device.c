@@ -39,6 +39,8 @@ void gpuc_device_destroy(gpuc_device *device)
         return;
     if (device->backend->close)
         device->backend->close(device);
+    if (device->input_looks)
+        device->forget_input_looks(device);
     free(device->message);
     free(device);
 }

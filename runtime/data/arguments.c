@@ -7,6 +7,7 @@
 
 #include "core/writer.h"
 #include "data/formats.h"
+#include "data/look.h"
 #include "data/numeral.h"
 
 enum {
@@ -271,6 +272,7 @@ static gpuc_status load_input(gpuc_arguments *all, Argument *input, bool raw)
         if (other->stream && strcmp(file_name_split(other->text).path, name.path) == 0)
             opener = other;
     }
+    file.sets_look = true;
     file.stream = opener->stream;
     file.size = opener->stream_size;
     gpuc_status status = file_load_keeping_stream(&file);
@@ -353,6 +355,7 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
     gpuc_arguments *all = calloc(1, sizeof *all + signature->argument_count * sizeof(Argument));
     if (!all)
         return device_out_of_memory(device);
+    look_forget_inputs(device);
     all->device = device;
     all->count = signature->argument_count;
     for (uint32_t i = 0; i < all->count; i++) {

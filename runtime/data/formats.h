@@ -42,8 +42,9 @@ typedef struct {
     const char *path;
     const FileFormat *format;
     bool writing;
-    FILE *stream;  // can seek, when reading
-    uint64_t size; // in bytes, when reading
+    bool sets_look; // it is an input of the program, which the images written will look like
+    FILE *stream;   // can seek, when reading
+    uint64_t size;  // in bytes, when reading
     gpuc_array array;
     // Each of these may be null.
     const char *part;        // what follows the path and a colon: a member, or columns
@@ -154,14 +155,19 @@ gpuc_status pixels_allocate(DataFile *file, const ImageLayout *picture);
 void pixels_store(const DataFile *file, const ImageLayout *picture, uint32_t y, uint32_t first,
                   uint32_t step, const unsigned char *levels);
 
-// The picture that keeps all of file->array's channels and levels, if it is no larger than `limit`
-// each way.
+// The picture that keeps file->array's channels, if it is no larger than `limit` each way. Floats
+// take the depth of the program's inputs.
 gpuc_status pixels_describe(const DataFile *file, uint32_t limit, ImageLayout *picture);
 
 void pixels_fetch(const DataFile *file, const ImageLayout *picture, uint32_t y,
                   unsigned char *levels);
 
 bool pixels_are_opaque(const DataFile *file);
+
+static inline bool picture_is_grey(const ImageLayout *picture)
+{
+    return picture->channels < 3;
+}
 
 static inline size_t picture_row_bytes(const ImageLayout *picture)
 {

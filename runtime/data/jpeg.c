@@ -7,26 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
 
+// After the library's configuration, on which the numbers of its messages depend.
+#include <jerror.h>
+
 #include "core/library.h"
-#include "data/formats.h"
+#include "data/look.h"
 
 // clang-format off
 #define FUNCTIONS(X)                                                                              \
     X(jpeg_CreateCompress) X(jpeg_CreateDecompress) X(jpeg_destroy) X(jpeg_finish_compress)       \
     X(jpeg_finish_decompress) X(jpeg_read_header) X(jpeg_read_scanlines) X(jpeg_save_markers)     \
     X(jpeg_set_defaults) X(jpeg_set_quality) X(jpeg_start_compress) X(jpeg_start_decompress)      \
-    X(jpeg_std_error) X(jpeg_stdio_dest) X(jpeg_stdio_src) X(jpeg_write_scanlines)
+    X(jpeg_std_error) X(jpeg_stdio_dest) X(jpeg_stdio_src) X(jpeg_write_scanlines)           \
+    X(jpeg_read_icc_profile) X(jpeg_write_icc_profile)
 // clang-format on
 
 enum {
     QUALITY = 95,
     MARKER_EXIF = JPEG_APP0 + 1,
+    MARKER_PROFILE = JPEG_APP0 + 2,
     MARKER_START_OF_SCAN = 0xda,
-    TAG_ORIENTATION = 0x0112,
-    EXIF_ENTRY_BYTES = 12,
+    MAX_PROFILE_BYTES = 255 * 65519, // so many segments of so many bytes: ICC.1, annex B.4
     MAX_SCANS = 1000, // each one passes over the whole image; encoders write about ten
 };
 
@@ -46,6 +49,7 @@ typedef struct {
     bool in_pixels;
     uint64_t compressed; // bytes between the segments
     uint64_t padding;    // zeros before the last marker
+    IccProfile profile;  // that was read or made
     unsigned char *row;
     jmp_buf on_error;
 } JpegCodec;
@@ -83,7 +87,11 @@ static void on_message(j_common_ptr common, int level)
     int code = codec->errors.msg_code;
     bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
                     (code == JWRN_EXTRANEOUS_DATA && is_padding(codec));
-    if (level < 0 && !harmless)
+    if (code == JWRN_BOGUS_ICC)
+        device_log_printf(codec->file->device, GPUC_LOG_NOTICE,
+                          "%s is read without its colour profile, which is damaged",
+                          codec->file->path);
+    else if (level < 0 && !harmless)
         on_error(common);
 }
 
@@ -115,48 +123,19 @@ static void codec_end(JpegCodec *codec)
 {
     if (codec->lib.jpeg_destroy)
         codec->lib.jpeg_destroy(&codec->common);
+    free(codec->profile.bytes);
     free(codec->row);
 }
 
-// ---- Exif --------------------------------------------------------------------------------------
+// ---- Reading -----------------------------------------------------------------------------------
 
-typedef struct {
-    const unsigned char *bytes;
-    size_t length;
-} Tiff;
-
-// Zero beyond the end.
-static uint32_t tiff_number(Tiff tiff, uint64_t offset, size_t width)
-{
-    uint32_t number = 0;
-    for (size_t i = 0; i < width && offset + width <= tiff.length; i++)
-        number = number << 8 | tiff.bytes[offset + (tiff.bytes[0] == 'M' ? i : width - 1 - i)];
-    return number;
-}
-
-// Exif 2.3, section 4.6.2: the first directory of the TIFF structure in an APP1 segment.
 static uint32_t find_orientation(jpeg_saved_marker_ptr marker)
 {
-    static const char PREFIX[] = "Exif\0";
-    while (marker && (marker->data_length < sizeof PREFIX ||
-                      memcmp(marker->data, PREFIX, sizeof PREFIX - 1) != 0))
+    while (marker &&
+           (marker->marker != MARKER_EXIF || !exif_has_prefix(marker->data, marker->data_length)))
         marker = marker->next;
-    if (!marker)
-        return 0;
-    Tiff tiff = {marker->data + sizeof PREFIX, marker->data_length - sizeof PREFIX};
-    uint64_t directory = tiff_number(tiff, 4, 4);
-    for (uint64_t i = 0, count = tiff_number(tiff, directory, 2); i < count; i++) {
-        uint64_t entry = directory + 2 + i * EXIF_ENTRY_BYTES;
-        if (tiff_number(tiff, entry, 2) == TAG_ORIENTATION) {
-            bool is_long = tiff_number(tiff, entry + 2, 2) == 4;
-            uint32_t orientation = tiff_number(tiff, entry + 8, is_long ? 4 : 2);
-            return orientation <= 8 ? orientation : 0;
-        }
-    }
-    return 0;
+    return marker ? exif_orientation(marker->data, marker->data_length) : 0;
 }
-
-// ---- Reading -----------------------------------------------------------------------------------
 
 // Follows the markers to the one that ends the image.
 static gpuc_status measure(JpegCodec *codec)
@@ -226,7 +205,9 @@ static gpuc_status decode(JpegCodec *codec, DataFile *file)
     lib->jpeg_CreateDecompress(in, JPEG_LIB_VERSION, sizeof *in);
     lib->jpeg_stdio_src(in, file->stream);
     lib->jpeg_save_markers(in, MARKER_EXIF, UINT16_MAX);
+    lib->jpeg_save_markers(in, MARKER_PROFILE, UINT16_MAX);
     lib->jpeg_read_header(in, TRUE);
+    lib->jpeg_read_icc_profile(in, &codec->profile.bytes, &codec->profile.size);
     ImageLayout picture = {in->image_width, in->image_height, in->num_components == 1 ? 1 : 3, 1,
                            find_orientation(in->marker_list)};
     gpuc_status status = check_header(codec);
@@ -244,7 +225,7 @@ static gpuc_status decode(JpegCodec *codec, DataFile *file)
         pixels_store(file, &picture, y, 0, 1, codec->row);
     }
     lib->jpeg_finish_decompress(in);
-    return GPUC_OK;
+    return look_note_input(file, &picture, &(ImageLook){.profile = codec->profile});
 }
 
 gpuc_status image_read_jpeg(DataFile *file)
@@ -260,6 +241,18 @@ gpuc_status image_read_jpeg(DataFile *file)
 }
 
 // ---- Writing -----------------------------------------------------------------------------------
+
+static void write_profile(JpegCodec *codec, const ImageLayout *picture)
+{
+    ImageLook look = look_of_output(codec->file, picture);
+    if (!look.profile.bytes && !gamma_is_srgb(&look))
+        look.profile = codec->profile =
+            gamma_make_profile(codec->file, &look, picture_is_grey(picture));
+    if (look.profile.size > MAX_PROFILE_BYTES)
+        look_report_loss(codec->file, "colour profile", "which is too large for JPEG");
+    else if (look.profile.bytes)
+        codec->lib.jpeg_write_icc_profile(&codec->out, look.profile.bytes, look.profile.size);
+}
 
 static gpuc_status encode(JpegCodec *codec, const ImageLayout *picture)
 {
@@ -280,6 +273,7 @@ static gpuc_status encode(JpegCodec *codec, const ImageLayout *picture)
     // Colour keeps its full resolution.
     out->comp_info[0].h_samp_factor = out->comp_info[0].v_samp_factor = 1;
     lib->jpeg_start_compress(out, TRUE);
+    write_profile(codec, picture);
     for (uint32_t y = 0; y < picture->height; y++) {
         pixels_fetch(codec->file, picture, y, codec->row);
         lib->jpeg_write_scanlines(out, &codec->row, 1);
@@ -294,7 +288,7 @@ gpuc_status image_write_jpeg(const DataFile *file)
     gpuc_status status = pixels_describe(file, JPEG_MAX_DIMENSION, &picture);
     if (status != GPUC_OK)
         return status;
-    picture.channels = picture.channels < 3 ? 1 : 3;
+    picture.channels = picture_is_grey(&picture) ? 1 : 3;
     picture.level_bytes = 1;
 
     JpegCodec codec = {.file = file};

@@ -1,11 +1,10 @@
 // What PNG and JPEG share: which arrays are images, and the conversion of levels and channels.
 // Between file and array a level is a fraction from 0 to 1.
-#include "data/formats.h"
-
 #include <inttypes.h>
 #include <string.h>
 
 #include "core/field.h"
+#include "data/look.h"
 
 enum {
     MAX_CHANNELS = 4
@@ -172,10 +171,12 @@ gpuc_status pixels_describe(const DataFile *file, uint32_t limit, ImageLayout *p
                          "the array is %" PRId64 " x %" PRId64 ", and this format takes 1 to "
                          "%" PRIu32 " pixels each way",
                          height, width, limit);
+    gpuc_type type = array_number_type(array, 0);
+    bool is_deep = type == GPUC_U16 || (type != GPUC_U8 && look_wants_16_bits(file->device));
     *picture = (ImageLayout){.width = (uint32_t)width,
                              .height = (uint32_t)height,
                              .channels = array_channels(array),
-                             .level_bytes = array_number_type(array, 0) == GPUC_U16 ? 2 : 1};
+                             .level_bytes = is_deep ? 2 : 1};
     return GPUC_OK;
 }
 

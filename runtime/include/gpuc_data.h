@@ -87,7 +87,8 @@ size_t gpuc_signature_help(char *text, size_t size, const gpuc_signature *signat
 typedef struct gpuc_arguments gpuc_arguments;
 
 // Binds words of the form name=value, checks that each output can be written, and loads the inputs.
-// The signature and the words must outlive the result.
+// The signature and the words must outlive the result. Until the next call, every image written
+// through the device takes the depth and the colour profile of the images among these inputs.
 gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *signature,
                                   const char *const *words, size_t word_count,
                                   gpuc_arguments **out);

@@ -18,10 +18,33 @@ def grey_png(width: int, height: int, compressed: bytes) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", compressed) + chunk(b"IEND", b"")
 
 
-def with_orientation(jpeg: bytes, orientation: int, order: str) -> bytes:
+def palette_png(indices: list[list[int]], *chunks: bytes) -> bytes:
+    """With two bits for each of four pixels in a row, and three colours."""
+    header = struct.pack(">IIBBBBB", 4, len(indices), 2, 3, 0, 0, 0)
+    rows = b"".join(bytes([0, a << 6 | b << 4 | c << 2 | d]) for a, b, c, d in indices)
+    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"PLTE", bytes(range(1, 10))) + b"".join(chunks)
+            + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b""))
+
+
+def exif(orientation: int, order: str) -> bytes:
     mark = b"II" if order == "<" else b"MM"
-    exif = b"Exif\0\0" + mark + struct.pack(order + "HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, orientation, 0, 0)
-    return jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + jpeg[2:]
+    return mark + struct.pack(order + "HIHHHIHHI", 42, 8, 1, 0x112, 3, 1, orientation, 0, 0)
+
+
+def with_segment(jpeg: bytes, marker: int, data: bytes) -> bytes:
+    return jpeg[:2] + struct.pack(">BBH", 0xff, marker, len(data) + 2) + data + jpeg[2:]
+
+
+def with_orientation(jpeg: bytes, orientation: int, order: str) -> bytes:
+    return with_segment(jpeg, 0xe1, b"Exif\0\0" + exif(orientation, order))
+
+
+def before_pixels(png: bytes, *chunks: bytes) -> bytes:
+    return png[:33] + b"".join(chunks) + png[33:]
+
+
+def after_pixels(png: bytes, *chunks: bytes) -> bytes:
+    return png[:-12] + b"".join(chunks) + png[-12:]
 
 
 class ImageTest(DataTest):
@@ -93,12 +116,55 @@ class Png(ImageTest):
         for contents, cause in [
             (whole[:20], "truncated"), (whole[:-14], "truncated"), (whole[:-12], "truncated"),
             (whole[:-14] + b"?" + whole[-13:], "CRC"), (grey_png(2, 2, rows[:-1] + b"?"), "damaged"),
-            (grey_png(2, 3, rows), "damaged"), (grey_png(2, 1, rows), "damaged"),
+            (grey_png(2, 3, rows), "damaged"),
+            (whole[:33] + chunk(b"IDAT", rows[:-4]) + chunk(b"IDAT", b"????") + whole[-12:], "damaged"),
             (grey_png(900000, 900000, rows), "claims 900000 x 900000"), (b"GIF89a", "GIF"), (b"", "empty"),
         ]:
             with self.subTest(contents):
                 self.write("a.png", contents)
                 self.expect_refusal("u8, H, W", "a.png", cause)
+
+    def test_orientation_is_applied(self) -> None:
+        turns = ["", "-flop", "-rotate 180", "-flip", "-transpose", "-rotate 90", "-transverse", "-rotate 270"]
+        for options in ("-alpha off", "-interlace PNG -define png:format=png8"):
+            self.make("plain.png", options)
+            for orientation, turn in enumerate(turns, 1):
+                with self.subTest((options, orientation)):
+                    place = after_pixels if orientation % 2 else before_pixels
+                    data = b"Exif\0\0" * (orientation == 8) + exif(orientation, "<>"[orientation // 2 % 2])
+                    self.write("a.png", place(self.read("plain.png"), chunk(b"eXIf", data)))
+                    shape = (H, W, 3) if orientation < 5 else (W, H, 3)
+                    self.expect_equal(self.load("u8, H, W, 3", "a.png"), self.pixels(f"plain.png {turn}", shape))
+
+    def test_what_libpng_calls_benign_does_no_harm(self) -> None:
+        rows = zlib.compress(bytes([0, 1, 2] * 2))
+        whole = grey_png(2, 2, rows)
+        text = chunk(b"tEXt", b"Comment\0" + b"x" * 20_000_000)
+        for name, contents, notice in [
+            ("late text", after_pixels(whole, text), ""), ("early text", before_pixels(whole, text), ""),
+            ("text's CRC", after_pixels(whole, chunk(b"tEXt", b"a\0b")[:-1] + b"?"), ""),
+            ("bytes after the pixels", grey_png(2, 2, rows + b"junk"), ""),
+            ("one more IDAT", after_pixels(whole, chunk(b"IDAT", b"junk")), ""),
+            ("data in IEND", whole[:-12] + chunk(b"IEND", b"junk"), ""), ("a trailer", whole + b"junk", ""),
+            ("a palette in grey", before_pixels(whole, chunk(b"PLTE", bytes(3))), ""),
+            ("a short tRNS", before_pixels(whole, chunk(b"tRNS", b"\1")), ""),
+            ("a late gamma", after_pixels(whole, chunk(b"gAMA", b"")), ""),
+            ("a spare row", grey_png(2, 2, zlib.compress(bytes([0, 1, 2] * 3))), "more pixels"),
+            ("a short gamma", before_pixels(whole, chunk(b"gAMA", b"\1")), "gAMA"),
+            ("no profile", before_pixels(whole, chunk(b"iCCP", b"p\0\0" + zlib.compress(bytes(999)))), "iCCP"),
+            ("Exif's CRC", before_pixels(whole, chunk(b"eXIf", exif(6, "<"))[:-1] + b"?"), "eXIf"),
+        ]:
+            with self.subTest(name):
+                self.write("a.png", contents)
+                self.assertRegex(self.copy("u8, H, W, C", "a.png", "b.npy").stderr, notice or "^$")
+                self.expect_equal(self.numpy("b.npy"), [[[1], [2]], [[1], [2]]])
+
+    def test_an_index_must_be_in_the_palette(self) -> None:
+        self.write("a.png", palette_png([[2, 0, 1, 2]], chunk(b"tRNS", b"\x40")))
+        self.expect_equal(self.load("u8, H, W, C", "a.png"),
+                          [[[7, 8, 9, 255], [1, 2, 3, 64], [4, 5, 6, 255], [7, 8, 9, 255]]])
+        self.write("a.png", palette_png([[2, 0, 1, 2], [0, 0, 3, 0]]))
+        self.expect_refusal("u8, H, W, C", "a.png", "x = 2, y = 1", "index 3", "palette")
 
     def test_an_array_that_is_no_image_is_refused(self) -> None:
         self.make("a.png")
@@ -132,6 +198,12 @@ class Jpeg(ImageTest):
         self.make("a.jpg")
         self.write("a.png", self.read("a.jpg")[:-2] + bytes(99) + b"\xff\xd9a video, as some phones append")
         self.expect_equal(self.load("f32, H, W, C", "a.png"), self.load("f32, H, W, C", "a.jpg"))
+
+    def test_jfif_is_a_name_for_it(self) -> None:
+        self.make("JPEG:a.jfif")
+        self.copy("u8, H, W, C", "a.jfif", "b.jfif")
+        self.copy("u8, H, W, C", "a.jfif", "b.jpg")
+        self.assertEqual(self.read("b.jfif"), self.read("b.jpg"))
 
     def test_what_is_written_is_close(self) -> None:
         y, x = np.mgrid[:H, :W]
