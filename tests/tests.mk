@@ -3,7 +3,7 @@
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PYTHON ?= python3
 # Debian's NumPy serves the system's Python, which need not be the first on the path.
-NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import numpy' 2>/dev/null && echo $(PYTHON) || \
+NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import pandas, scipy' 2>/dev/null && echo $(PYTHON) || \
                         echo /usr/bin/python3)
 
 GPUC := $(BUILD)/gpuc

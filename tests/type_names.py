@@ -10,8 +10,8 @@ DEFINITION = re.compile(r"""^(?:
       \}\ (\w+);                                   # } Name;
     | (?:struct|union|enum)\ (\w+)\ \{             # struct Name {
     | typedef\ [^;{(]*\(\*(\w+)\)\(                # typedef void (*Name)(
-    | typedef\ (?!VEC)[^;{(]*\b(\w+)\((?![*(])     # typedef void Name(
-    | typedef\ (?!struct\ )(?:VEC\(.*\)|[^;{(]*)[\ *](\w+)(?:\[\w*\])?;
+    | typedef\ (?!VEC|HEAP_LIST)[^;{(]*\b(\w+)\((?![*(])     # typedef void Name(
+    | typedef\ (?!struct\ )(?:(?:VEC|HEAP_LIST)\(.*\)|[^;{(]*)[\ *](\w+)(?:\[\w*\])?;
 )""", re.MULTILINE | re.VERBOSE)
 
 

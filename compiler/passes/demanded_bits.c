@@ -19,10 +19,10 @@ typedef struct {
     // within those, which only the run can tell.
     IrValue *mask;
     unsigned shift;
-} Demand;
+} BitDemand;
 
 typedef struct {
-    Demand demand;
+    BitDemand demand;
     IrValues stored; // in a private array: the values and the arrays that go into it
 } DemandEntry;
 
@@ -32,7 +32,7 @@ typedef struct {
     IrValues pending;
 } Demands;
 
-static const Demand EVERYTHING = {ALL_BITS, NULL, 0};
+static const BitDemand EVERYTHING = {ALL_BITS, NULL, 0};
 
 // ---- Demands -----------------------------------------------------------------------------------
 
@@ -53,30 +53,30 @@ static DemandEntry *entry_of(const Demands *d, const IrValue *value)
     return has_entry ? &d->entries.items[value->scratch] : NULL;
 }
 
-static Demand low_bits(unsigned bits)
+static BitDemand low_bits(unsigned bits)
 {
-    return bits <= WORD_BITS ? (Demand){bits, NULL, 0} : EVERYTHING;
+    return bits <= WORD_BITS ? (BitDemand){bits, NULL, 0} : EVERYTHING;
 }
 
-static Demand at_most(Demand demand, unsigned bits)
+static BitDemand at_most(BitDemand demand, unsigned bits)
 {
     return demand.bits < bits ? demand : low_bits(bits);
 }
 
-static Demand join(Demand a, Demand b)
+static BitDemand join(BitDemand a, BitDemand b)
 {
     if (a.bits == ALL_BITS || b.bits == ALL_BITS || (a.mask && b.mask && a.mask != b.mask))
         return EVERYTHING;
-    return (Demand){a.bits > b.bits ? a.bits : b.bits, a.mask ? a.mask : b.mask,
-                    a.shift > b.shift ? a.shift : b.shift};
+    return (BitDemand){a.bits > b.bits ? a.bits : b.bits, a.mask ? a.mask : b.mask,
+                       a.shift > b.shift ? a.shift : b.shift};
 }
 
-static void demand_of(Demands *d, IrValue *value, Demand demand)
+static void demand_of(Demands *d, IrValue *value, BitDemand demand)
 {
     DemandEntry *entry = entry_of(d, value);
     if (!entry)
         return;
-    Demand before = entry->demand, after = join(before, demand);
+    BitDemand before = entry->demand, after = join(before, demand);
     if (after.bits != before.bits || after.mask != before.mask || after.shift != before.shift) {
         entry->demand = after;
         vec_push(&d->arena, &d->pending, value);
@@ -102,7 +102,7 @@ static bool is_repeatable(const IrValue *value, unsigned depth)
     return is_plain;
 }
 
-static void pass_through_and(Demands *d, const IrInst *inst, Demand demand)
+static void pass_through_and(Demands *d, const IrInst *inst, BitDemand demand)
 {
     size_t place = is_repeatable(ir_operand(inst, 1), 0) && !ir_operand(inst, 0)->is_constant;
     IrValue *mask = ir_operand(inst, place), *masked = ir_operand(inst, 1 - place);
@@ -110,11 +110,11 @@ static void pass_through_and(Demands *d, const IrInst *inst, Demand demand)
     if (mask->is_constant && mask->constant.i >= 0)
         demand = at_most(demand, (unsigned)(ALL_BITS - __builtin_clzll(mask->constant.u | 1)));
     else if (demand.bits == ALL_BITS && !mask->is_constant && is_repeatable(mask, 0))
-        demand = (Demand){WORD_BITS, mask, 0};
+        demand = (BitDemand){WORD_BITS, mask, 0};
     demand_of(d, masked, demand);
 }
 
-static void pass_through_shift(Demands *d, const IrInst *inst, Demand demand)
+static void pass_through_shift(Demands *d, const IrInst *inst, BitDemand demand)
 {
     const IrValue *count = ir_operand(inst, 1);
     unsigned modulus = inst->op == IR_EXACT ? ALL_BITS : WORD_BITS;
@@ -142,7 +142,7 @@ static bool is_transparent(const IrInst *inst)
            is_word(ir_result(inst));
 }
 
-static void pass_through_operation(Demands *d, const IrInst *inst, Demand demand)
+static void pass_through_operation(Demands *d, const IrInst *inst, BitDemand demand)
 {
     IrOp op = operation_of(inst);
     if (op == IR_AND) {
@@ -267,7 +267,7 @@ static IrValue *repeat(IrBuilder *b, IrValue *value)
 }
 
 // Whether the mask takes in a bit that the shift has brought from beyond the low 32, or the sign.
-static IrValue *reaches_high_bits(IrBuilder *b, Demand demand)
+static IrValue *reaches_high_bits(IrBuilder *b, BitDemand demand)
 {
     IrValue *mask = ir_as_unsigned(b, repeat(b, demand.mask));
     int64_t sound_bits = WORD_BITS - (demand.shift > 0 ? demand.shift : 1);
@@ -279,7 +279,7 @@ static void add_check(IrBuilder *b, const IrInst *exact, IrOp op)
     ir_emit_list(b, IR_EXACT, exact->operands.items, exact->operands.count)->exact = op;
 }
 
-static void settle(IrBuilder *b, IrInst *exact, Demand demand)
+static void settle(IrBuilder *b, IrInst *exact, BitDemand demand)
 {
     IrOp op = exact->exact;
     IrValue *right = exact->operands.count > 1 ? ir_operand(exact, 1) : NULL;

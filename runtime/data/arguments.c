@@ -145,13 +145,13 @@ static const char *parse_number(char *text, gpuc_type type, gpuc_value *value, c
         if (!*end)
             return number_convert(type, GPUC_U64, value, misfit) ? NULL : misfit;
     }
-    Notation notation;
+    Numeral parsed;
     if (strchr(text, ','))
         return "is not a number; write it with a decimal point, and no commas";
-    if (!numeral_recognise(numeral, &notation) || notation.marks == MARKS_GROUPED ||
+    if (!numeral_parse(numeral, &parsed) || parsed.marks == MARKS_GROUPED ||
         (is_truth && type != GPUC_BOOL))
         return "is not a number";
-    return numeral_convert(numeral, '.', type, value, misfit);
+    return numeral_convert(&parsed, '.', type, value, misfit);
 }
 
 static gpuc_status parse_values(gpuc_device *device, Argument *argument)

@@ -25,6 +25,7 @@ static const FileFormat FORMATS[] = {
     {".csv", ',', true, table_admit, table_read, table_write},
     {".tsv", '\t', true, table_admit, table_read, table_write},
     {".txt", ' ', true, table_admit, table_read, table_write},
+    {".dat", ' ', true, table_admit, table_read, table_write},
     {".bin", 0, false, NULL, raw_read, raw_write},
 };
 
@@ -129,8 +130,8 @@ gpuc_status file_choose_format(DataFile *file)
                            "the array for %s has no valid element or axes", file->path);
     file->format = format_of(file->path, strlen(file->path));
     if (!file->format)
-        return file_fail(file,
-                         "its name must end in .npy, .npz, .png, .jpg, .csv, .tsv, .txt or .bin");
+        return file_fail(
+            file, "its name must end in .npy, .npz, .png, .jpg, .csv, .tsv, .txt, .dat or .bin");
     if (file->part && !file->format->has_parts)
         return file_fail(file, "`:%s` follows its name, but such a file has no parts", file->part);
     if (file->part && !*file->part)

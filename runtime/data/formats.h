@@ -117,7 +117,8 @@ void *array_number_address(const gpuc_array *array, size_t number);
 // "3 x 4", with a question mark for GPUC_ANY_SIZE.
 const char *shape_text(char text[SHAPE_TEXT_SIZE], FileShape shape);
 
-// Gives file->array this shape and zeroed data, if it is a shape that was asked for.
+// Give file->array this shape, if it is one that was asked for. The second adds zeroed data.
+gpuc_status file_take_shape(DataFile *file, FileShape shape);
 gpuc_status file_allocate(DataFile *file, FileShape shape);
 
 // Converts a number without changing it, except that a float may round. If it cannot, leaves the

@@ -83,9 +83,17 @@ static gpuc_status check_shape(const DataFile *file, FileShape has)
     return GPUC_OK;
 }
 
-gpuc_status file_allocate(DataFile *file, FileShape shape)
+gpuc_status file_take_shape(DataFile *file, FileShape shape)
 {
     gpuc_status status = check_shape(file, shape);
+    for (uint32_t axis = 0; status == GPUC_OK && axis < file->array.axes; axis++)
+        file->array.sizes[axis] = shape.sizes[axis];
+    return status;
+}
+
+gpuc_status file_allocate(DataFile *file, FileShape shape)
+{
+    gpuc_status status = file_take_shape(file, shape);
     if (status != GPUC_OK)
         return status;
 
@@ -95,7 +103,7 @@ gpuc_status file_allocate(DataFile *file, FileShape shape)
     ptrdiff_t bytes = array->element.stride;
     bool is_empty = false;
     for (uint32_t axis = 0; axis < array->axes; axis++) {
-        int64_t size = array->sizes[axis] = shape.sizes[axis];
+        int64_t size = array->sizes[axis];
         is_empty |= size == 0;
         if (size > 0 && __builtin_mul_overflow(bytes, size, &bytes))
             return file_fail(file, "its size, %s, overflows", shape_text(text, shape));

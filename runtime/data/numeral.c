@@ -1,8 +1,8 @@
 #include "data/numeral.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/ascii.h"
 #include "core/field.h"
@@ -12,28 +12,27 @@ enum {
     GROUP_DIGITS = 3,
     MAX_DIGITS = 800, // a double's rounding can depend on 768
     MAX_EXPONENT = 1000000000,
-    EXACT_POWERS = 22,
+    MAX_POWER_OF_FIVE = 27, // that 64 bits hold
+    MAX_POWER_OF_TEN = 22,  // that a double holds
 };
 
-// A numeral's sign, and its digits with their marks.
-typedef struct {
-    bool negative;
-    Slice digits;
-    bool has_exponent;
-    int64_t exponent;
-} NumeralParts;
+static const double POWERS_OF_TEN[MAX_POWER_OF_TEN + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 bool slice_equals_word(Slice text, const char *word)
 {
     return text.length == strlen(word) && ascii_same_letters(text.start, word, text.length);
 }
 
+// ---- Parsing -----------------------------------------------------------------------------------
+
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
 }
 
-static bool take(Slice *text, const char *prefix)
+static inline bool take(Slice *text, const char *prefix)
 {
     size_t length = strlen(prefix);
     if (text->length < length || memcmp(text->start, prefix, length) != 0)
@@ -43,123 +42,97 @@ static bool take(Slice *text, const char *prefix)
 }
 
 // Whether it was a minus.
-static bool take_sign(Slice *text)
+static inline bool take_sign(Slice *text)
 {
     return !take(text, "+") && (take(text, "-") || take(text, "\u2212"));
 }
 
-// Fortran writes D for the exponent of a double.
-static bool split(Slice text, NumeralParts *parts)
-{
-    *parts = (NumeralParts){.negative = take_sign(&text)};
-    size_t length = 0;
-    while (length < text.length && (text.start[length] | 0x21) != 'e')
-        length++;
-    parts->digits = (Slice){text.start, length};
-    parts->has_exponent = length < text.length;
-    if (!parts->has_exponent)
-        return true;
-
-    Slice exponent = {text.start + length + 1, text.length - length - 1};
-    bool negative = take_sign(&exponent);
-    for (size_t i = 0; i < exponent.length; i++) {
-        if (!is_digit(exponent.start[i]))
-            return false;
-        if (parts->exponent < MAX_EXPONENT)
-            parts->exponent = parts->exponent * 10 + (exponent.start[i] - '0');
-    }
-    parts->exponent = negative ? -parts->exponent : parts->exponent;
-    return exponent.length > 0;
-}
-
-static bool read_word(Slice text, double *value)
-{
-    if (slice_equals_word(text, "true") || slice_equals_word(text, "false")) {
-        *value = text.length == strlen("true");
-        return true;
-    }
-    bool negative = take_sign(&text);
-    if (slice_equals_word(text, "inf") || slice_equals_word(text, "infinity")) {
-        *value = negative ? -INFINITY : INFINITY;
-        return true;
-    }
-    *value = NAN;
-    return slice_equals_word(text, "nan");
-}
-
-static bool may_be_word(Slice text)
-{
-    return text.length > 0 && !is_digit(text.start[text.length - 1]);
-}
-
-// ---- Notation ----------------------------------------------------------------------------------
-
 // Gives a point or a comma as itself, a mark that only ever groups as a space, and else zero.
-static char take_mark(Slice *text)
+static inline char take_mark(Slice *text)
 {
-    static const char *const GROUPING[] = {"'", "\u2019", "\u00a0", "\u202f", "\u2009", "\xa0"};
     if (take(text, ".") || take(text, ","))
         return text->start[-1];
-    for (size_t i = 0; i < sizeof GROUPING / sizeof *GROUPING; i++) {
-        if (take(text, GROUPING[i]))
-            return ' ';
-    }
-    return 0;
+    bool groups = take(text, "'") || take(text, "\u2019") || take(text, "\u00a0") ||
+                  take(text, "\u202f") || take(text, "\u2009");
+    return groups ? ' ' : 0;
 }
 
-static size_t take_digits(Slice *text)
+static inline size_t take_digits(Slice *text, Numeral *numeral)
 {
+    uint64_t number = numeral->significand;
     size_t count = 0;
-    while (count < text->length && is_digit(text->start[count]))
-        count++;
+    for (; count < text->length && is_digit(text->start[count]); count++) {
+        if (number >= UINT64_MAX / 10)
+            numeral->is_long = true;
+        number = number * 10 + (uint64_t)(text->start[count] - '0');
+    }
+    numeral->significand = number;
     *text = (Slice){text->start + count, text->length - count};
     return count;
 }
 
-static char other_mark(char mark)
+// Fortran writes D for the exponent of a double.
+static bool take_exponent(Slice *text, Numeral *numeral)
 {
-    return mark == '.' ? ',' : '.';
+    if (text->length == 0 || (text->start[0] | 0x21) != 'e')
+        return true;
+    *text = (Slice){text->start + 1, text->length - 1};
+    bool is_negative = take_sign(text);
+    Numeral own = {0};
+    size_t count = take_digits(text, &own);
+    int64_t size =
+        own.is_long || own.significand > MAX_EXPONENT ? MAX_EXPONENT : (int64_t)own.significand;
+    numeral->exponent = is_negative ? -size : size;
+    return count > 0;
 }
 
-// `text` follows a first group of digits and the `mark` after it.
-static bool recognise_groups(Slice text, char mark, Notation *notation)
+static bool parse_word(Slice text, bool has_sign, Numeral *numeral)
 {
-    char next = mark;
-    while (next == mark) {
-        if (take_digits(&text) != GROUP_DIGITS)
-            return false;
-        next = take_mark(&text);
+    bool is_true = slice_equals_word(text, "true");
+    numeral->is_word = true;
+    if (is_true || slice_equals_word(text, "false")) {
+        numeral->word = is_true;
+        return !has_sign;
     }
-    take_digits(&text);
-    if (mark != ' ')
-        *notation = (Notation){MARKS_GROUPED, other_mark(mark)};
-    else if (next)
-        *notation = (Notation){MARKS_DECIMAL, next};
+    bool is_infinite = slice_equals_word(text, "inf") || slice_equals_word(text, "infinity");
+    numeral->word = !is_infinite ? NAN : numeral->is_negative ? -INFINITY : INFINITY;
+    return is_infinite || slice_equals_word(text, "nan");
+}
+
+// `text` follows two groups of digits with `mark` between them.
+static bool parse_groups(Slice text, char mark, Numeral *numeral)
+{
+    char next = take_mark(&text);
+    for (; next == mark; next = take_mark(&text)) {
+        if (take_digits(&text, numeral) != GROUP_DIGITS)
+            return false;
+    }
+    numeral->decimals = take_digits(&text, numeral);
+    numeral->marks = mark != ' ' ? MARKS_GROUPED : next ? MARKS_DECIMAL : MARKS_NONE;
+    numeral->mark = (char)(mark == ' ' ? next : mark == '.' ? ',' : '.');
     return text.length == 0 && next != ' ';
 }
 
-bool numeral_recognise(Slice text, Notation *notation)
+bool numeral_parse(Slice text, Numeral *numeral)
 {
-    *notation = (Notation){MARKS_NONE, 0};
-    NumeralParts parts;
-    if (may_be_word(text) && read_word(text, &(double){0}))
-        return true;
-    if (!split(text, &parts))
-        return false;
+    Slice rest = text;
+    *numeral = (Numeral){.is_negative = take_sign(&rest)};
+    numeral->digits = rest;
+    size_t whole = take_digits(&rest, numeral);
+    char mark = (char)(rest.length > 0 ? take_mark(&rest) : 0);
+    if (whole == 0 && !mark)
+        return parse_word(rest, rest.length < text.length, numeral);
 
-    Slice rest = parts.digits;
-    size_t whole = take_digits(&rest);
-    if (rest.length == 0)
-        return whole > 0;
-    char mark = take_mark(&rest);
-    Slice after_mark = rest;
-    size_t fraction = take_digits(&rest);
-    bool may_group = whole > 0 && whole <= GROUP_DIGITS && parts.digits.start[0] != '0' &&
-                     fraction == GROUP_DIGITS && !parts.has_exponent;
-    if (mark == ' ' || rest.length > 0)
-        return mark && may_group && recognise_groups(after_mark, mark, notation);
-    *notation = (Notation){may_group ? MARKS_AMBIGUOUS : MARKS_DECIMAL, mark};
-    return whole + fraction > 0;
+    numeral->decimals = take_digits(&rest, numeral);
+    bool has_exponent = rest.length > 0 && (rest.start[0] | 0x21) == 'e';
+    bool may_group = whole > 0 && whole <= GROUP_DIGITS && numeral->digits.start[0] != '0' &&
+                     numeral->decimals == GROUP_DIGITS && !has_exponent;
+    if (mark == ' ' || (rest.length > 0 && !has_exponent))
+        return may_group && parse_groups(rest, mark, numeral);
+    numeral->digits.length -= rest.length;
+    numeral->marks = !mark ? MARKS_NONE : may_group ? MARKS_AMBIGUOUS : MARKS_DECIMAL;
+    numeral->mark = mark;
+    return whole + numeral->decimals > 0 && take_exponent(&rest, numeral) && rest.length == 0;
 }
 
 // ---- Value -------------------------------------------------------------------------------------
@@ -171,17 +144,14 @@ typedef struct {
     int64_t exponent;
 } Decimal;
 
-static void collect(const NumeralParts *parts, char point, Decimal *decimal)
+static void collect(Slice digits, int64_t exponent, Decimal *decimal)
 {
     decimal->count = 0;
-    decimal->exponent = parts->exponent;
-    bool in_fraction = false;
-    for (size_t i = 0; i < parts->digits.length; i++) {
-        char c = parts->digits.start[i];
-        in_fraction |= c == point;
+    decimal->exponent = exponent;
+    for (size_t i = 0; i < digits.length; i++) {
+        char c = digits.start[i];
         if (!is_digit(c))
             continue;
-        decimal->exponent -= in_fraction;
         if (decimal->count == MAX_DIGITS) {
             decimal->exponent++;
             if (c != '0')
@@ -196,12 +166,56 @@ static void collect(const NumeralParts *parts, char point, Decimal *decimal)
         decimal->exponent = 0;
 }
 
-// The digits followed by that many zeros, if 64 bits hold them.
-static bool to_integer(const Decimal *decimal, int64_t zeros, uint64_t *integer)
+// Ten to a small power is a power of five in 64 bits, times a power of two. The quotient has 63
+// bits or 64, and its last one says whether anything was left over, so it rounds as the exact one
+// would.
+static double scale_exactly(uint64_t significand, int exponent)
 {
+    uint64_t power = 1;
+    for (uint64_t base = 5, bits = (uint64_t)abs(exponent); bits > 0; bits >>= 1, base *= base)
+        power *= bits & 1 ? base : 1;
+    if (exponent >= 0 || significand == 0)
+        return ldexp((double)((unsigned __int128)significand * power), exponent);
+    int shift = 63 + __builtin_clzll(significand) - __builtin_clzll(power);
+    unsigned __int128 dividend = (unsigned __int128)significand << shift;
+    uint64_t quotient = (uint64_t)(dividend / power);
+    return ldexp((double)(quotient | ((uint64_t)dividend != quotient * power)), exponent - shift);
+}
+
+static double to_double_slowly(const Numeral *numeral, int64_t exponent)
+{
+    if (!numeral->is_long && llabs(exponent) <= MAX_POWER_OF_FIVE)
+        return scale_exactly(numeral->significand, (int)exponent);
+    Decimal decimal;
+    collect(numeral->digits, exponent, &decimal);
+    snprintf(decimal.digits + decimal.count, sizeof decimal.digits - decimal.count, "e%lld",
+             (long long)decimal.exponent);
+    return strtod(decimal.digits, NULL);
+}
+
+// Most numerals are one operation on two exact doubles, which rounds correctly.
+static double to_double(const Numeral *numeral, int64_t exponent)
+{
+    if (numeral->is_long || numeral->significand >> DBL_MANT_DIG ||
+        llabs(exponent) > MAX_POWER_OF_TEN)
+        return to_double_slowly(numeral, exponent);
+    double digits = (double)(int64_t)numeral->significand;
+    return exponent < 0 ? digits / POWERS_OF_TEN[-exponent] : digits * POWERS_OF_TEN[exponent];
+}
+
+// Gives whether 64 bits hold it.
+static bool to_integer(const Numeral *numeral, int64_t exponent, uint64_t *integer, bool *is_whole)
+{
+    *integer = numeral->significand;
+    *is_whole = true;
+    if (!numeral->is_long && exponent == 0)
+        return true;
+    Decimal decimal;
+    collect(numeral->digits, exponent, &decimal);
+    *is_whole = decimal.exponent >= 0;
     *integer = 0;
-    for (int64_t i = 0; i < (int64_t)decimal->count + zeros; i++) {
-        int digit = i < (int64_t)decimal->count ? decimal->digits[i] - '0' : 0;
+    for (int64_t i = 0; i < (int64_t)decimal.count + decimal.exponent; i++) {
+        int digit = i < (int64_t)decimal.count ? decimal.digits[i] - '0' : 0;
         if (__builtin_mul_overflow(*integer, 10, integer) ||
             __builtin_add_overflow(*integer, digit, integer))
             return false;
@@ -209,44 +223,29 @@ static bool to_integer(const Decimal *decimal, int64_t zeros, uint64_t *integer)
     return true;
 }
 
-// Most numerals are one operation on two exact doubles, which rounds correctly.
-static double to_double(Decimal *decimal)
+const char *numeral_convert(const Numeral *numeral, char point, gpuc_type type, gpuc_value *value,
+                            char *misfit)
 {
-    uint64_t digits;
-    if (llabs(decimal->exponent) <= EXACT_POWERS && to_integer(decimal, 0, &digits) &&
-        digits < 1ULL << 53) {
-        double power = 1;
-        for (int64_t i = llabs(decimal->exponent); i > 0; i--)
-            power *= 10;
-        return decimal->exponent < 0 ? (double)digits / power : (double)digits * power;
-    }
-    snprintf(decimal->digits + decimal->count, sizeof decimal->digits - decimal->count, "e%lld",
-             (long long)decimal->exponent);
-    return strtod(decimal->digits, NULL);
-}
-
-const char *numeral_convert(Slice text, char point, gpuc_type type, gpuc_value *value, char *misfit)
-{
-    if (may_be_word(text) && read_word(text, &value->f))
-        return number_convert(type, GPUC_F64, value, misfit) ? NULL : misfit;
-    NumeralParts parts;
-    Decimal decimal;
-    split(text, &parts);
-    collect(&parts, point, &decimal);
-
+    int64_t exponent =
+        numeral->exponent - (numeral->mark == point ? (int64_t)numeral->decimals : 0);
     gpuc_type from = GPUC_F64;
-    bool in_range;
-    if (field_is_float(type)) {
-        value->f = parts.negative ? -to_double(&decimal) : to_double(&decimal);
+    bool in_range = true;
+    if (numeral->is_word) {
+        value->f = numeral->word;
+    } else if (field_is_float(type)) {
+        value->f = (numeral->is_negative ? -1 : 1) * to_double(numeral, exponent);
         in_range = isfinite(value->f);
-    } else if (decimal.exponent < 0) {
-        return "is not a whole number";
     } else {
-        in_range = to_integer(&decimal, decimal.exponent, &value->u) &&
-                   (!parts.negative || value->u <= 1ULL << 63);
-        value->u = parts.negative ? 0 - value->u : value->u;
-        from = parts.negative ? GPUC_I64 : GPUC_U64;
+        bool is_whole;
+        in_range = to_integer(numeral, exponent, &value->u, &is_whole) &&
+                   (!numeral->is_negative || value->u <= 1ULL << 63);
+        if (!is_whole)
+            return "is not a whole number";
+        value->u = numeral->is_negative ? 0 - value->u : value->u;
+        from = numeral->is_negative ? GPUC_I64 : GPUC_U64;
     }
+    if (in_range && type == from)
+        return NULL;
     if (!in_range)
         snprintf(misfit, MISFIT_TEXT_SIZE, "does not fit %s", field_type_name(type));
     return in_range && number_convert(type, from, value, misfit) ? NULL : misfit;

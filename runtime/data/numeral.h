@@ -2,6 +2,8 @@
 #ifndef DATA_NUMERAL_H
 #define DATA_NUMERAL_H
 
+#include <string.h>
+
 #include "gpuc.h"
 
 typedef struct {
@@ -20,16 +22,34 @@ typedef enum {
 typedef struct {
     Marks marks;
     char mark; // the decimal one, or the ambiguous one
-} Notation;
+    bool is_negative;
+    bool is_word; // `nan`, `inf`, `true` or `false`
+    bool is_long; // it has more digits than `significand` holds
+    double word;
+    Slice digits;         // with their marks
+    uint64_t significand; // all of them, as one number
+    size_t decimals;      // those that follow `mark`
+    int64_t exponent;
+} Numeral;
 
-// Whether the text is a number in some notation. `nan`, `inf`, `true` and `false` are.
-bool numeral_recognise(Slice text, Notation *notation);
+// Whether the text is a number in some notation.
+bool numeral_parse(Slice text, Numeral *numeral);
 
-// Converts a recognised numeral whose decimal mark is `point`. Gives null, or why it cannot,
-// worded to follow the number and perhaps kept in `misfit`.
-const char *numeral_convert(Slice text, char point, gpuc_type type, gpuc_value *value,
+static inline bool numeral_is_one(Slice text)
+{
+    return numeral_parse(text, &(Numeral){0});
+}
+
+// Converts a numeral whose decimal mark is `point`. Gives null, or why it cannot, worded to follow
+// the number and perhaps kept in `misfit`.
+const char *numeral_convert(const Numeral *numeral, char point, gpuc_type type, gpuc_value *value,
                             char *misfit);
 
 bool slice_equals_word(Slice text, const char *word); // in any letter case
+
+static inline bool slices_are_equal(Slice a, Slice b)
+{
+    return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
+}
 
 #endif

@@ -1,66 +1,28 @@
+// libcsv splits the cells. It is given a line at a time, since it knows nothing of comments and
+// does not count lines.
 #include "data/sheet.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
+#include "core/utf8.h"
+#include "core/writer.h"
+
 enum {
-    END_OF_FILE_MARK = 0x1a, // as DOS programs leave
-    SAMPLED_LINES = 1000,
+    READ_BYTES = 1 << 16,
+    LOOKAHEAD = 5, // bytes: the longest end of a line, and the start of a comment
+    SIGNATURE_BYTES = 16,
+    SAMPLED_ROWS = 200,
+    WEIGHT_OF_PURE_ROW = 8,
+    PROBLEM_SIZE = 384,
 };
 
-// ---- Encodings ---------------------------------------------------------------------------------
-
-// Characters beyond 16 bits occur only in titles, so their halves may stay apart.
-static char *from_utf16(const unsigned char *bytes, size_t *length, bool big_endian)
-{
-    unsigned char *text = calloc(*length / 2 * 3 + 1, 1);
-    size_t count = 0;
-    for (size_t i = 0; text && i + 1 < *length; i += 2) {
-        unsigned unit = (unsigned)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        int trailing = (unit >= 0x80) + (unit >= 0x800);
-        text[count++] =
-            (unsigned char)((trailing ? 0xff80U >> trailing : 0) | unit >> 6 * trailing);
-        while (trailing-- > 0)
-            text[count++] = (unsigned char)(0x80 | (unit >> 6 * trailing & 0x3f));
-    }
-    *length = count;
-    return (char *)text;
-}
-
-// Other encodings can stay as they are: only ASCII matters, and the marks that numeral.c knows.
-static gpuc_status decode(Sheet *sheet, size_t *length)
-{
-    const unsigned char *bytes = (const unsigned char *)sheet->text;
-    if (file_recognise(bytes, *length))
-        return file_fail_foreign(sheet->file, "a table of text");
-    if (*length < 2)
-        return GPUC_OK;
-    bool big_endian = (bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]);
-    bool little_endian = (bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]);
-    if (!big_endian && !little_endian)
-        return GPUC_OK;
-    if (*length % 2 != 0)
-        return file_fail(sheet->file, "it starts as UTF-16 text, but has an odd number of bytes");
-    char *text = from_utf16(bytes, length, big_endian);
-    if (!text)
-        return device_out_of_memory(sheet->file->device);
-    free(sheet->text);
-    sheet->text = text;
-    return GPUC_OK;
-}
-
-// ---- Lines and cells ---------------------------------------------------------------------------
+// ---- Lines -------------------------------------------------------------------------------------
 
 static bool starts_with(const char *text, const char *prefix)
 {
-    while (*prefix && *text == *prefix)
-        text++, prefix++;
-    return !*prefix;
-}
-
-static bool ends_line(char c)
-{
-    return c == '\n' || c == '\r' || c == '\0';
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_blank(char c)
@@ -68,40 +30,141 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-// `\r\r\n` is what Python's csv module writes on Windows to a file opened the usual way.
-static void next_line(Cursor *cursor)
+// Keeps what is unread, and a zero byte after it.
+static gpuc_status refill(Sheet *sheet)
 {
-    cursor->at += strcspn(cursor->at, "\r\n");
-    cursor->at += starts_with(cursor->at, "\r\r\n") ? 3
-                  : starts_with(cursor->at, "\r\n") ? 2
-                                                    : *cursor->at != '\0';
-    cursor->line++;
+    size_t kept = sheet->buffer.count - sheet->unread;
+    if (!heap_reserve(&sheet->buffer, 2 * kept + READ_BYTES))
+        return device_out_of_memory(sheet->file->device);
+    char *bytes = memmove(sheet->buffer.items, sheet->buffer.items + sheet->unread, kept);
+    sheet->unread = 0;
+    sheet->buffer.count =
+        kept + fread(bytes + kept, 1, sheet->buffer.capacity - kept - 1, sheet->stream);
+    bytes[sheet->buffer.count] = '\0';
+    return ferror(sheet->stream) ? file_fail_errno(sheet->file, errno) : GPUC_OK;
 }
 
-// A spreadsheet's error values look like comments, and must not vanish as such.
-static bool starts_comment(const char *at)
+// Gives the line without its end, or a null after the last. It lasts until the next is read.
+static gpuc_status read_line(Sheet *sheet, char **line, size_t *length)
 {
-    static const char *const ERRORS[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
-                                         "#NAME?", "#NUM!",   "#NULL!",  "#SPILL!",
-                                         "#CALC!", "#ERROR!", "#WERT!",  "#NV"};
-    if (*at != '#')
-        return false;
-    for (size_t i = 0; i < sizeof ERRORS / sizeof *ERRORS; i++) {
-        if (starts_with(at, ERRORS[i]))
-            return false;
+    for (;;) {
+        *line = sheet->buffer.items + sheet->unread;
+        *length = strcspn(*line, "\r\n");
+        if (sheet->unread + *length + LOOKAHEAD < sheet->buffer.count || feof(sheet->stream))
+            break;
+        gpuc_status status = refill(sheet);
+        if (status != GPUC_OK)
+            return status;
     }
-    // #VALEUR!, #ZAHL! and their kin in other languages.
-    size_t capitals = strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    return capitals < 3 || at[1 + capitals] != '!';
+    const char *end = *line + *length;
+    sheet->line++;
+    if (!*end && sheet->unread + *length < sheet->buffer.count)
+        return file_fail(sheet->file,
+                         "row %zu holds a zero byte, so it is not UTF-8 text. UTF-16 needs a "
+                         "byte-order mark, and raw numbers need the extension .bin",
+                         sheet->line);
+    // Python's csv module writes `\r\r\n` on Windows, to a file that was opened the usual way.
+    sheet->unread += *length + (*end != '\r'                 ? *end != '\0'
+                                : starts_with(end, "\r\r\n") ? 3
+                                                             : 1 + (size_t)(end[1] == '\n'));
+    *line = *length > 0 || *end ? *line : NULL;
+    return GPUC_OK;
 }
 
+// ---- Comments ----------------------------------------------------------------------------------
+
+// Whether the cell at this `#` looks like a spreadsheet's error, in any language: `#NOM?`, `#N/B`,
+// `#ДЕЛ/0!`, or the `#####` of a column that was too narrow.
+static bool starts_error(const Sheet *sheet, const char *hash, const char *end)
+{
+    const char *at = hash + 1;
+    bool is_spelt = at < end && ((*at >= 'A' && *at <= 'Z') || *at & 0x80);
+    while (at < end && *at != sheet->separator && !is_blank(*at) &&
+           (is_spelt ? *at < 'a' || *at > 'z' : *at == '#'))
+        at++;
+    bool is_long = at - hash > 2;
+    while (at < end && is_blank(*at) && *at != sheet->separator && sheet->separator != ' ')
+        at++;
+    return is_long && (at == end || *at == sheet->separator || is_blank(*at));
+}
+
+static SheetRowKind kind_of(const Sheet *sheet, const char *start, const char *end)
+{
+    if (start == end || *start != '#' || sheet->options->comments == COMMENTS_NONE)
+        return ROW_OF_CELLS;
+    if (sheet->options->comments == COMMENTS_ALL)
+        return ROW_COMMENT;
+    bool is_banner =
+        start + strspn(start, "#") == end &&
+        (sheet->follows_comment || starts_with(sheet->buffer.items + sheet->unread, "# "));
+    if (is_banner || is_blank(start[1]))
+        return ROW_COMMENT;
+    return starts_error(sheet, start, end) ? ROW_ERROR : ROW_TIGHT;
+}
+
+// A comment may follow a number, as in `1,2 # note`.
+static char *end_before_comment(const Sheet *sheet, char *start, char *end)
+{
+    char *hash = memchr(start, '#', (size_t)(end - start));
+    if (!hash || hash == start || !is_blank(hash[-1]) || sheet->options->comments == COMMENTS_NONE)
+        return end;
+    bool starts_cell = hash[-1] == '\t' && sheet->separator == '\t' && !is_blank(hash[1]);
+    char *last = hash - 1;
+    while (last > start && is_blank(*last))
+        last--;
+    bool is_quoted = false;
+    for (const char *at = start; at < hash; at++)
+        is_quoted ^= *at == '"';
+    bool follows_number = strchr("0123456789.\"", *last) || is_blank(hash[1]);
+    return follows_number && !starts_cell && !is_quoted && !starts_error(sheet, hash, end)
+               ? last + 1
+               : end;
+}
+
+// ---- Cells -------------------------------------------------------------------------------------
+
+typedef struct {
+    const Sheet *sheet;
+    SheetRow *row;
+    bool is_complete;
+    bool is_out_of_memory;
+} RowBuilder;
+
+// The text may move until the row is complete, so a cell has only its length so far.
+static void on_cell(void *text, size_t length, void *context)
+{
+    RowBuilder *builder = context;
+    SheetRow *row = builder->row;
+    if (!text && builder->sheet->separator == ' ')
+        return;
+    if (!heap_reserve(&row->cells, row->cells.count + 1) ||
+        !heap_reserve(&row->text, row->text.count + length + 1)) {
+        builder->is_out_of_memory = true;
+        return;
+    }
+    if (text)
+        memcpy(row->text.items + row->text.count, text, length);
+    row->text.count += length;
+    row->cells.items[row->cells.count++].length = length;
+}
+
+static void on_row(int terminator, void *context)
+{
+    (void)terminator;
+    ((RowBuilder *)context)->is_complete = true;
+}
+
+static bool is_graphic(char c)
+{
+    return c > ' ' && c <= '~';
+}
+
+// DOS programs end a file with \x1a, and joined files have byte-order marks inside.
 static Slice trim(Slice cell)
 {
-    static const char *const SPACES[] = {" ", "\t", "\u00a0", "\xa0", "\u200b", "\ufeff"};
+    static const char *const SPACES[] = {" ", "\t", "\x1a", "\u00a0", "\u200b", "\ufeff"};
     for (size_t i = 0; i < sizeof SPACES / sizeof *SPACES && cell.length > 0;) {
-        char first = cell.start[0];
-        char last = cell.start[cell.length - 1];
-        if (first > ' ' && first <= '~' && last > ' ' && last <= '~')
+        if (is_graphic(cell.start[0]) && is_graphic(cell.start[cell.length - 1]))
             break;
         size_t length = strlen(SPACES[i]);
         if (cell.length >= length && memcmp(cell.start, SPACES[i], length) == 0)
@@ -115,90 +178,104 @@ static Slice trim(Slice cell)
     return cell;
 }
 
-static void skip_padding(const Sheet *sheet, Cursor *cursor)
+static void finish_row(SheetRow *row)
 {
-    while (*cursor->at == ' ' || (*cursor->at == '\t' && sheet->separator != '\t'))
-        cursor->at++;
-}
-
-static bool ends_cell(const Sheet *sheet, const char *at)
-{
-    return ends_line(*at) || *at == sheet->separator ||
-           (is_blank(*at) && (sheet->separator == ' ' || starts_comment(at + 1)));
-}
-
-// Leaves the cursor after the closing quote.
-static bool skip_quoted(Cursor *cursor)
-{
-    for (cursor->at++; *cursor->at;) {
-        if (ends_line(*cursor->at))
-            next_line(cursor);
-        else if (*cursor->at++ == '"' && *cursor->at != '"')
-            return true;
-        else if (cursor->at[-1] == '"')
-            cursor->at++;
+    const char *text = row->text.items;
+    for (size_t i = 0; i < row->cells.count; i++) {
+        Slice *cell = &row->cells.items[i];
+        cell->start = text;
+        text += cell->length;
+        *cell = trim(*cell);
+        row->filled += cell->length > 0;
+        row->width = cell->length > 0 ? i + 1 : row->width;
     }
+}
+
+// Gives whether a quote is left open, so that the row goes on in the next line.
+static bool feed(Sheet *sheet, RowBuilder *builder, char *start, const char *end, bool was_open)
+{
+    size_t length = (size_t)(end - start);
+    for (char *tab = start;
+         sheet->separator == ' ' && (tab = memchr(tab, '\t', (size_t)(end - tab)));)
+        *tab = ' ';
+    builder->is_out_of_memory |=
+        sheet->lib.csv_parse(&sheet->parser, start, length, on_cell, on_row, builder) < length ||
+        sheet->lib.csv_parse(&sheet->parser, "\n", 1, on_cell, on_row, builder) < 1;
+    if (builder->is_complete)
+        return false;
+    bool is_open = was_open;
+    for (const char *at = start; at < end; at++)
+        is_open ^= *at == '"';
+    // libcsv also waits after `"a"b`, and would take the rows below into that cell.
+    if (is_open && builder->row->kind == ROW_OF_CELLS)
+        return true;
+    sheet->lib.csv_fini(&sheet->parser, on_cell, on_row, builder);
     return false;
 }
 
-// Text after a closing quote makes the quotes part of the cell.
-static bool read_cell(const Sheet *sheet, Cursor *cursor, Slice *cell)
+static gpuc_status split(Sheet *sheet, SheetRow *row, char *start, const char *end)
 {
-    const char *start = cursor->at;
-    if (*start == '"' && !skip_quoted(cursor))
-        return false;
-    const char *after_quote = cursor->at;
-    while (!ends_cell(sheet, cursor->at))
-        cursor->at++;
-    *cell = trim((Slice){start, (size_t)(cursor->at - start)});
-    if (*start == '"' && cell->start + cell->length == after_quote)
-        *cell = trim((Slice){start + 1, cell->length - 2});
-    return true;
-}
-
-static bool row_add(SheetRow *row, Slice cell)
-{
-    if (row->count == row->capacity) {
-        size_t capacity = 2 * row->capacity + 16;
-        Slice *cells = realloc(row->cells, capacity * sizeof *cells);
-        if (!cells)
-            return false;
-        row->cells = cells;
-        row->capacity = capacity;
-    }
-    row->cells[row->count++] = cell;
-    return true;
-}
-
-// Leaves out the empty cells at the row's end.
-static gpuc_status read_row(const Sheet *sheet, Cursor *cursor, SheetRow *row)
-{
-    size_t filled = 0;
-    row->line = cursor->line;
-    for (;;) {
-        skip_padding(sheet, cursor);
-        if (ends_line(*cursor->at) || starts_comment(cursor->at))
-            break;
-        Slice cell;
-        if (!read_cell(sheet, cursor, &cell))
+    RowBuilder builder = {.sheet = sheet, .row = row};
+    for (bool is_open = false; feed(sheet, &builder, start, end, is_open); is_open = true) {
+        size_t length;
+        gpuc_status status = read_line(sheet, &start, &length);
+        if (status != GPUC_OK)
+            return status;
+        if (!start && !sheet->is_choosing_separator)
             return file_fail(sheet->file, "row %zu, column %zu: a quote is never closed", row->line,
-                             row->count + 1);
-        if (!row_add(row, cell))
-            return device_out_of_memory(sheet->file->device);
-        filled = cell.length > 0 ? row->count : filled;
-        cursor->at += *cursor->at == sheet->separator;
+                             row->cells.count + 1);
+        if (!start)
+            break;
+        end = start + length;
     }
-    row->count = filled;
-    next_line(cursor);
-    return GPUC_OK;
+    finish_row(row);
+    return builder.is_out_of_memory ? device_out_of_memory(sheet->file->device) : GPUC_OK;
 }
 
-gpuc_status sheet_next(const Sheet *sheet, Cursor *cursor, SheetRow *row)
+gpuc_status sheet_next(Sheet *sheet, SheetRow *row)
 {
-    gpuc_status status = GPUC_OK;
-    for (row->count = 0; status == GPUC_OK && row->count == 0 && *cursor->at;)
-        status = read_row(sheet, cursor, row);
-    return status;
+    row->cells.count = row->text.count = row->line = row->filled = row->width = 0;
+    char *start;
+    size_t length;
+    gpuc_status status = read_line(sheet, &start, &length);
+    if (status != GPUC_OK || !start)
+        return status;
+    char *end = start + length;
+    // A tab at either end may be padding, so it says nothing of the separator.
+    bool keeps_tabs = sheet->separator == '\t' && !sheet->is_choosing_separator;
+    while (start < end && (*start == ' ' || (*start == '\t' && !keeps_tabs)))
+        start++;
+    while (start < end && is_blank(end[-1]) && !keeps_tabs)
+        end--;
+
+    row->line = sheet->line;
+    row->kind = kind_of(sheet, start, end);
+    sheet->follows_comment = row->kind == ROW_COMMENT;
+    if (row->kind == ROW_COMMENT || row->kind == ROW_TIGHT)
+        start++;
+    else
+        end = end_before_comment(sheet, start, end);
+    const char *comma = memchr(start, ',', (size_t)(end - start));
+    row->has_space_after_comma = comma && comma[1] == ' ';
+    row->starts_quoted = *start == '"';
+    return sheet->has_separator_line && row->line == 1 ? GPUC_OK : split(sheet, row, start, end);
+}
+
+void row_free(SheetRow *row)
+{
+    free(row->cells.items);
+    free(row->text.items);
+}
+
+void sheet_rewind(Sheet *sheet)
+{
+    fseek(sheet->stream, sheet->origin, SEEK_SET);
+    sheet->buffer.count = sheet->unread = sheet->line = 0;
+    sheet->buffer.items[0] = '\0';
+    sheet->follows_comment = false;
+    sheet->lib.csv_fini(&sheet->parser, NULL, NULL, NULL);
+    sheet->lib.csv_set_delim(&sheet->parser,
+                             (unsigned char)(sheet->separator == '\n' ? 0 : sheet->separator));
 }
 
 // ---- The separator -----------------------------------------------------------------------------
@@ -206,79 +283,172 @@ gpuc_status sheet_next(const Sheet *sheet, Cursor *cursor, SheetRow *row)
 // In order of precedence: a comma may be decimal and a space may be padding, so they come last.
 static const char SEPARATORS[] = ";|\t, ";
 
-// The separator that one line suggests, or the terminator of SEPARATORS.
-static size_t suggest_separator(const char *at, bool *has_words)
+// Rows that split into numbers count most, then those with a number among text, and last any that
+// split at all. Every sentence splits at its spaces.
+static gpuc_status score_separator(Sheet *sheet, SheetRow *row, size_t *score)
 {
-    size_t best = strlen(SEPARATORS);
-    size_t letters = 0;
-    char previous = 0; // outside blanks
-    for (bool quoted = false; !ends_line(*at) && (quoted || !starts_comment(at)); at++) {
-        quoted ^= *at == '"';
-        bool is_letter = (*at | 0x20) >= 'a' && (*at | 0x20) <= 'z';
-        letters = is_letter ? letters + 1 : 0;
-        *has_words |= letters > 1;
-        const char *found = quoted ? NULL : strchr(SEPARATORS, *at);
-        if (!is_blank(*at))
-            previous = *at;
-        else if (!previous || previous == ',' || (!is_blank(at[1]) && strchr("\r\n#,", at[1])) ||
-                 (is_blank(at[1]) && *at == ' '))
-            found = NULL;
-        if (found && (size_t)(found - SEPARATORS) < best)
-            best = (size_t)(found - SEPARATORS);
+    size_t sampled = 0, pure = 0, mixed = 0, split = 0;
+    gpuc_status status = GPUC_OK;
+    sheet_rewind(sheet);
+    SHEET_FOR_EACH (row, sheet, &status) {
+        if (row->kind == ROW_COMMENT)
+            continue;
+        size_t numbers = 0;
+        for (size_t i = 0; row->cells.count > 1 && i < row->width; i++)
+            numbers += numeral_is_one(row->cells.items[i]);
+        pure += numbers > 0 && numbers == row->filled;
+        mixed += numbers > 0 && numbers < row->filled;
+        split += row->cells.count > 1;
+        if (++sampled == SAMPLED_ROWS)
+            break;
     }
-    *has_words |= !previous;
-    return best;
+    if (sheet->separator == ' ') {
+        mixed = pure > 0 ? 0 : mixed;
+        split = 0;
+    }
+    *score = (pure * WEIGHT_OF_PURE_ROW + mixed) * (SAMPLED_ROWS + 1) + split;
+    return status;
 }
 
-// Lines without words decide, since a title may hold any mark. Excel can also be told outright.
-static void choose_separator(Sheet *sheet)
+// Excel reads a first line such as `sep=;`.
+static gpuc_status choose_separator(Sheet *sheet, const char *start)
 {
-    const char *hint = sheet->start.at + (*sheet->start.at == '"');
-    if (starts_with(hint, "sep=") && hint[4] && strchr(SEPARATORS, hint[4])) {
-        sheet->separator = hint[4];
-        next_line(&sheet->start);
-        return;
+    const char *hint = start + (*start == '"');
+    sheet->has_separator_line = starts_with(hint, "sep=") && hint[4] && strchr(SEPARATORS, hint[4]);
+    char chosen = sheet->options->separator;
+    if (!chosen && sheet->has_separator_line)
+        chosen = hint[4];
+    gpuc_status status = GPUC_OK;
+    SheetRow row = {0};
+    size_t best = 0;
+    sheet->is_choosing_separator = !chosen;
+    for (const char *mark = SEPARATORS; sheet->is_choosing_separator && *mark && !status; mark++) {
+        size_t score = 0;
+        sheet->separator = *mark;
+        status = score_separator(sheet, &row, &score);
+        if (score > best) {
+            best = score;
+            chosen = *mark;
+        }
     }
-    size_t best = strlen(SEPARATORS);
-    size_t of_last_line = best;
-    size_t sampled = 0;
-    for (Cursor cursor = sheet->start; *cursor.at && sampled < SAMPLED_LINES; next_line(&cursor)) {
-        bool has_words = false;
-        size_t own = suggest_separator(cursor.at, &has_words);
-        of_last_line = SEPARATORS[own] ? own : of_last_line;
-        best = !has_words && own < best ? own : best;
-        sampled += !has_words;
-    }
-    best = sampled > 0 ? best : of_last_line;
-    sheet->separator = (char)(SEPARATORS[best] ? SEPARATORS[best] : sheet->file->format->separator);
+    row_free(&row);
+    sheet->is_choosing_separator = false;
+    sheet->separator = (char)(chosen ? chosen : '\n');
+    sheet_rewind(sheet);
+    return status;
 }
 
 // ---- Opening -----------------------------------------------------------------------------------
 
-gpuc_status sheet_open(Sheet *sheet, const DataFile *file)
+static gpuc_status convert(Sheet *sheet, iconv_t decoder, const char *encoding)
 {
-    size_t length = (size_t)file->size;
-    *sheet = (Sheet){.file = file, .text = calloc(length + 1, 1)};
-    if (!sheet->text)
-        return device_out_of_memory(file->device);
-    gpuc_status status = file_read_exactly(file, sheet->text, length);
-    if (status != GPUC_OK || (status = decode(sheet, &length)) != GPUC_OK)
-        return status;
-
-    length -= length > 0 && sheet->text[length - 1] == END_OF_FILE_MARK;
-    sheet->text[length] = '\0';
-    sheet->start = (Cursor){sheet->text + (starts_with(sheet->text, "\ufeff") ? 3 : 0), 1};
-    if (strlen(sheet->text) < length) {
-        Cursor cursor = sheet->start;
-        while (cursor.at[strcspn(cursor.at, "\r\n")])
-            next_line(&cursor);
-        return file_fail(file, "row %zu holds a zero byte, which text never does", cursor.line);
+    const DataFile *file = sheet->file;
+    char bytes[BUFSIZ], text[2 * BUFSIZ];
+    size_t left = 0;
+    for (size_t count; (count = fread(bytes + left, 1, sizeof bytes - left, file->stream)) > 0;) {
+        char *from = bytes, *to = text;
+        left += count;
+        if (iconv(decoder, &from, &left, &to, &(size_t){sizeof text}) == (size_t)-1 &&
+            errno != EINVAL)
+            break;
+        fwrite(text, 1, (size_t)(to - text), sheet->stream);
+        memmove(bytes, from, left);
     }
-    choose_separator(sheet);
-    return GPUC_OK;
+    if (ferror(file->stream) || fflush(sheet->stream) != 0 || ferror(sheet->stream))
+        return file_fail_errno(file, errno);
+    return left == 0 ? GPUC_OK
+                     : file_fail(file, "its byte-order mark says %s, which it is not at byte %lld",
+                                 encoding, (long long)ftello(file->stream) - (long long)left);
+}
+
+// Puts a copy in UTF-8 in the place of the stream.
+static gpuc_status decode(Sheet *sheet, const char *encoding)
+{
+    rewind(sheet->file->stream);
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+    if ((intptr_t)decoder == -1)
+        return file_fail(sheet->file, "it is %s, which this system cannot decode", encoding);
+    sheet->stream = tmpfile();
+    gpuc_status status =
+        sheet->stream ? convert(sheet, decoder, encoding) : file_fail_errno(sheet->file, errno);
+    iconv_close(decoder);
+    return status;
+}
+
+static void read_start(const Sheet *sheet, char start[SIGNATURE_BYTES + 1])
+{
+    fseek(sheet->stream, sheet->origin, SEEK_SET);
+    memset(start, 0, SIGNATURE_BYTES + 1);
+    fread(start, 1, SIGNATURE_BYTES, sheet->stream);
+}
+
+gpuc_status sheet_open(Sheet *sheet, const DataFile *file, const TableOptions *options)
+{
+    static const char *const FILES[] = {"libcsv.so.3", "libcsv.3.dylib", NULL};
+    static const char *const NAMES[] = {LIBCSV_FUNCTIONS(LIBRARY_NAME) NULL};
+    *sheet = (Sheet){.file = file, .options = options, .stream = file->stream};
+    const char *missing = library_load(FILES, NAMES, &sheet->lib);
+    if (missing)
+        return device_fail(file->device, GPUC_MISSING_FEATURE, "%s needs libcsv, and %s is missing",
+                           file->path, missing);
+    sheet->lib.csv_init(&sheet->parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
+    if (!heap_reserve(&sheet->buffer, READ_BYTES))
+        return device_out_of_memory(file->device);
+
+    char start[SIGNATURE_BYTES + 1];
+    read_start(sheet, start);
+    if (file_recognise((const unsigned char *)start, SIGNATURE_BYTES))
+        return file_fail_foreign(file, "a table of text");
+    gpuc_status status = GPUC_OK;
+    if (memcmp(start, "\xff\xfe\0\0", 4) == 0 || memcmp(start, "\0\0\xfe\xff", 4) == 0)
+        status = decode(sheet, "UTF-32");
+    else if (starts_with(start, "\xff\xfe") || starts_with(start, "\xfe\xff"))
+        status = decode(sheet, "UTF-16");
+    else if (starts_with(start, "\ufeff"))
+        sheet->origin = (long)strlen("\ufeff");
+    if (status != GPUC_OK)
+        return status;
+    read_start(sheet, start);
+    return choose_separator(sheet, start);
 }
 
 void sheet_close(Sheet *sheet)
 {
-    free(sheet->text);
+    if (sheet->lib.csv_free)
+        sheet->lib.csv_free(&sheet->parser);
+    if (sheet->stream && sheet->stream != sheet->file->stream)
+        fclose(sheet->stream);
+    free(sheet->buffer.items);
+}
+
+// ---- Messages ----------------------------------------------------------------------------------
+
+const char *cell_show(char shown[SHOWN_CELL_SIZE], Slice cell)
+{
+    Writer out = writer_start(shown, SHOWN_CELL_SIZE);
+    while (cell.length > 0 && out.length + sizeof "...." + sizeof(uint32_t) < SHOWN_CELL_SIZE) {
+        Utf8Character next = utf8_decode(cell.start, cell.length);
+        if (next.code == UTF8_INVALID || utf8_is_control(next.code))
+            writer_printf(&out, next.code == UTF8_INVALID ? UTF8_REPLACEMENT : " ");
+        else
+            writer_bytes(&out, cell.start, next.size);
+        cell = (Slice){cell.start + next.size, cell.length - next.size};
+    }
+    writer_printf(&out, "%s", cell.length > 0 ? "..." : "");
+    return shown;
+}
+
+gpuc_status sheet_fail_at(const Sheet *sheet, const SheetRow *row, size_t column,
+                          const char *format, ...)
+{
+    char problem[PROBLEM_SIZE], shown[SHOWN_CELL_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    if (!*cell_show(shown, row_cell(row, column)))
+        return file_fail(sheet->file, "row %zu, column %zu: the cell %s", row->line, column + 1,
+                         problem);
+    return file_fail(sheet->file, "row %zu, column %zu: `%s` %s%s", row->line, column + 1, shown,
+                     problem, strstr(shown, UTF8_REPLACEMENT) ? ". The text is not UTF-8" : "");
 }

@@ -1,343 +1,352 @@
-// Tables of numbers: .csv, .tsv and .txt. A first pass finds where the numbers start, how many
-// there are and how they are written; a second converts them.
+// Tables of numbers: .csv, .tsv, .txt and .dat.
 //
-// The danger is a row of data with a mistake in it that passes for a title, so what stands above
-// the numbers is skipped only if it could not be such a row.
+// One pass converts the rows as it reads them, on the assumption that the decimal mark is the usual
+// one, and that a column which is empty in the first row stays so. If a later row shows otherwise,
+// a second pass starts with what the first has learnt.
 #include "data/table.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 #include "core/field.h"
-#include "data/sheet.h"
+#include "data/layout.h"
 
 enum {
-    SHOWN_BYTES = 40,
     NUMBER_TEXT_SIZE = 400, // the longest double without an exponent
+    COMPLAINT_SIZE = 256,
 };
 
+// A cell that may have to be blamed once the whole table has been seen.
 typedef struct {
-    Slice text;
     size_t line; // 0 for no cell
     size_t column;
-} CellPlace;
+    char text[SHOWN_CELL_SIZE];
+    char problem[MISFIT_TEXT_SIZE];
+} KeptCell;
 
 typedef struct {
+    TableOptions options;
     Sheet sheet;
-    Cursor data;
+    TableLayout layout;
     SheetRow row;
-    SheetRow first;  // of the numbers; its filled cells are the table's columns
-    SheetRow header; // the last row above them
-    size_t rows;
-    size_t columns;
-    char point;
-    CellPlace shows_point;
+    DataFile *file;
+
+    Columns columns;         // that the array takes
+    HEAP_LIST(bool) is_used; // whether each column has been seen to hold anything
+    char point;              // the decimal mark that is assumed
+    KeptCell shows_point;    // the first number that leaves no doubt of it
     bool shows_grouping;
-    CellPlace ambiguous[2]; // the first number like 1.234, and the first like 1,234
+    bool has_misread;
+
+    // Of one pass:
+    HEAP_LIST(char) data;
+    Columns *lines; // of each row; may be null
+    size_t rows;
+    size_t next_field;     // of the element that starts at the end of `data`
+    KeptCell ambiguous[2]; // the first number like 1.234, and the first like 1,234
+    KeptCell misfit;
+    size_t gap;          // the first empty row since the last data; 0 if none
+    size_t gap_rows;     // and how many there are
+    size_t first_gap;    // between rows of data
+    size_t skipped_rows; // likewise
 } Table;
 
-static CellPlace place_in(const SheetRow *row, size_t column)
+static void keep(KeptCell *kept, const SheetRow *row, size_t column, const char *problem)
 {
-    return (CellPlace){column < row->count ? row->cells[column] : (Slice){"", 0}, row->line,
-                       column + 1};
+    if (kept->line)
+        return;
+    *kept = (KeptCell){.line = row->line, .column = column + 1};
+    cell_show(kept->text, row_cell(row, column));
+    snprintf(kept->problem, sizeof kept->problem, "%s", problem);
 }
 
-static gpuc_status fail_at(const Table *t, CellPlace place, const char *problem)
+// ---- Columns -----------------------------------------------------------------------------------
+
+static bool note_used_columns(Table *t, const SheetRow *row)
 {
-    char shown[SHOWN_BYTES + 1] = "";
-    size_t length = place.text.length < SHOWN_BYTES ? place.text.length : SHOWN_BYTES;
-    while (length > 0 && length < place.text.length && (place.text.start[length] & 0xc0) == 0x80)
-        length--;
-    for (size_t i = 0; i < length; i++)
-        shown[i] = (char)((unsigned char)place.text.start[i] < ' ' ? ' ' : place.text.start[i]);
-    if (place.text.length == 0)
-        return file_fail(t->sheet.file, "row %zu, column %zu: the cell %s", place.line,
-                         place.column, problem);
-    return file_fail(t->sheet.file, "row %zu, column %zu: `%s%s` %s", place.line, place.column,
-                     shown, length < place.text.length ? "..." : "", problem);
+    if (!heap_reserve(&t->is_used, row->width))
+        return false;
+    while (t->is_used.count < row->width)
+        t->is_used.items[t->is_used.count++] = false;
+    for (size_t i = 0; i < row->width; i++)
+        t->is_used.items[i] |= row->cells.items[i].length > 0;
+    return true;
 }
 
-// ---- What stands above the numbers -------------------------------------------------------------
-
-static bool marks_missing_value(Slice cell)
+// A column that is empty throughout is no part of the table if the header leaves it unnamed, or if
+// there is none and the column is a margin.
+static bool choose_columns(Table *t, bool has_margin)
 {
-    static const char *const WORDS[] = {"na", "n/a", "n.a.", "null", "none",   "nil",   "missing",
-                                        "-",  "--",  "?",    ".",    "\u2013", "\u2014"};
-    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++) {
-        if (slice_equals_word(cell, WORDS[i]))
-            return true;
+    const TableLayout *layout = &t->layout;
+    size_t named = layout->header.line ? layout->header.width + layout->shift : 0;
+    size_t width = named > t->is_used.count ? named : t->is_used.count;
+    if (!heap_reserve(&t->columns, width + layout->picked.count))
+        return false;
+    t->columns.count = layout->picked.count;
+    for (size_t i = 0; i < layout->picked.count; i++)
+        t->columns.items[i] = layout->picked.items[i];
+    for (size_t i = layout->labels; layout->picked.count == 0 && i < width; i++) {
+        bool is_expected = named ? row_cell(&layout->header, i - layout->shift).length > 0
+                                 : t->columns.count > 0 || !has_margin;
+        if (is_expected || (i < t->is_used.count && t->is_used.items[i]))
+            t->columns.items[t->columns.count++] = i;
     }
-    return cell.start[0] == '#' && cell.length > 2 && cell.start[1] >= 'A' && cell.start[1] <= 'Z';
+    return true;
 }
 
-// Whether a filled cell that is no number is a name or a phrase, rather than a spoilt number such
-// as `$5`, `1O` or `N/A`.
-static bool is_wording(Slice cell)
-{
-    bool has_digit = false;
-    size_t run = 0;
-    for (size_t i = 0; i < cell.length; i++) {
-        unsigned char c = (unsigned char)cell.start[i];
-        bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-        has_digit |= c >= '0' && c <= '9';
-        run = is_letter || c >= 0xc0 ? run + 1 : c >= 0x80 ? run : 0;
-        if (run >= 3 || (is_letter && i == 0))
-            return !marks_missing_value(cell);
-    }
-    return !has_digit && !marks_missing_value(cell);
-}
-
-typedef struct {
-    size_t filled;
-    size_t numbers;
-    size_t words;
-    CellPlace first_other; // the first filled cell that is no number
-} Census;
-
-static Census take_census(const SheetRow *row)
-{
-    Census census = {0};
-    for (size_t i = 0; i < row->count; i++) {
-        Slice cell = row->cells[i];
-        if (cell.length == 0)
-            continue;
-        census.filled++;
-        if (numeral_recognise(cell, &(Notation){0})) {
-            census.numbers++;
-            continue;
-        }
-        census.words += is_wording(cell);
-        if (!census.first_other.line)
-            census.first_other = place_in(row, i);
-    }
-    return census;
-}
-
-static void swap_rows(SheetRow *a, SheetRow *b)
-{
-    SheetRow kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-static gpuc_status find_numbers(Table *t)
-{
-    CellPlace suspect = {0};
-    CellPlace words = {0};
-    for (Cursor cursor = t->sheet.start;; swap_rows(&t->header, &t->first)) {
-        t->data = cursor;
-        gpuc_status status = sheet_next(&t->sheet, &cursor, &t->first);
-        if (status != GPUC_OK)
-            return status;
-        if (t->first.count == 0)
-            break;
-        Census census = take_census(&t->first);
-        t->columns = census.filled;
-        if (census.numbers == census.filled)
-            return GPUC_OK;
-        if (!suspect.line && census.words < census.filled)
-            suspect = census.first_other;
-        words = census.first_other;
-    }
-    if (suspect.line || words.line)
-        return fail_at(t, suspect.line ? suspect : words,
-                       "is not a number, and no row holds only numbers");
-    return file_fail(t->sheet.file, t->sheet.file->size ? "it holds no numbers" : "it is empty");
-}
-
-// A row that has numbers in it, or nothing worded, may be a title if it differs from the data in
-// width, or if a plain header follows it.
-static gpuc_status check_titles(Table *t)
-{
-    CellPlace suspect = {0};
-    for (Cursor cursor = t->sheet.start; cursor.at < t->data.at;) {
-        gpuc_status status = sheet_next(&t->sheet, &cursor, &t->row);
-        if (status != GPUC_OK)
-            return status;
-        Census census = take_census(&t->row);
-        bool is_plain = census.numbers == 0 && census.words > 0;
-        bool could_be_data = census.filled == t->columns || census.numbers > census.words;
-        if (is_plain && census.filled >= t->columns && t->columns > 1)
-            suspect = (CellPlace){0};
-        else if (!is_plain && could_be_data && !suspect.line)
-            suspect = census.first_other;
-    }
-    if (!suspect.line)
-        return GPUC_OK;
-    return fail_at(t, suspect, "is not a number; if this row is not data, start it with #");
-}
-
-static bool has_space_after_separator(const SheetRow *row)
-{
-    return row->count > 1 && row->cells[1].length > 0 && row->cells[1].start[-1] == ' ';
-}
-
-// The columns that the row above the numbers names. Between spaces a name may be several cells, and
-// a comma in a sentence, with a space after it where the numbers have none, separates nothing.
-static size_t count_names(const Table *t)
-{
-    bool is_prose = has_space_after_separator(&t->header) && !has_space_after_separator(&t->first);
-    return t->sheet.separator == ' ' || is_prose ? 0 : take_census(&t->header).filled;
-}
-
-// A header says how many columns there are, so it can show that the numbers were split wrongly or
-// are not all data.
-static gpuc_status check_header(const Table *t)
-{
-    const SheetRow *header = &t->header;
-    size_t names = count_names(t);
-    if (names == 0)
-        return GPUC_OK;
-    if (header->count == t->first.count && names + 1 == t->columns &&
-        header->cells[0].length == 0 && t->first.cells[0].length > 0)
-        return fail_at(t, place_in(header, 0),
-                       "is empty, so the numbers below it may be row labels; name the column, or "
-                       "save without the index");
-    if (names > 1 && names < t->columns && t->sheet.separator == ',')
-        return file_fail(t->sheet.file,
-                         "row %zu names %zu columns, and row %zu has %zu; if its commas are "
-                         "decimal or group thousands, separate the cells with semicolons",
-                         header->line, names, t->first.line, t->columns);
-    return GPUC_OK;
-}
-
-// A column that is empty in every row is no part of the table if a header leaves it unnamed, or if
-// it is the margin to the left of several rows.
-static gpuc_status check_empty_columns(const Table *t)
-{
-    size_t names = count_names(t);
-    bool has_header = names >= t->columns && names > 1;
-    bool in_margin = t->rows > 1 || names > 0;
-    for (size_t i = 0; i < t->first.count || (has_header && i < t->header.count); i++) {
-        CellPlace cell = place_in(&t->first, i);
-        in_margin &= cell.text.length == 0;
-        bool is_needed = has_header ? place_in(&t->header, i).text.length > 0 : !in_margin;
-        bool under_title = t->columns == 1 && i >= t->first.count;
-        if (cell.text.length == 0 && is_needed && !under_title)
-            return fail_at(t, cell, "is empty");
-    }
-    return GPUC_OK;
-}
-
-// ---- The first pass ----------------------------------------------------------------------------
+// ---- Cells -------------------------------------------------------------------------------------
 
 static const char *mark_name(char mark)
 {
     return mark == '.' ? "point" : "comma";
 }
 
-static gpuc_status survey_cell(Table *t, CellPlace place)
+static gpuc_status note_notation(Table *t, const Numeral *numeral, size_t column)
 {
-    Notation notation;
-    if (!numeral_recognise(place.text, &notation))
-        return fail_at(t, place, "is not a number");
-    if (notation.marks == MARKS_AMBIGUOUS && !t->ambiguous[notation.mark == ','].line)
-        t->ambiguous[notation.mark == ','] = place;
-    if (notation.marks != MARKS_DECIMAL && notation.marks != MARKS_GROUPED)
+    if (numeral->marks == MARKS_AMBIGUOUS)
+        keep(&t->ambiguous[numeral->mark == ','], &t->row, column, "");
+    if (numeral->marks != MARKS_DECIMAL && numeral->marks != MARKS_GROUPED)
         return GPUC_OK;
-    t->shows_grouping |= notation.marks == MARKS_GROUPED;
-    if (!t->point) {
-        t->point = notation.mark;
-        t->shows_point = place;
-    }
-    if (t->point == notation.mark)
-        return GPUC_OK;
-    char problem[MISFIT_TEXT_SIZE];
-    snprintf(problem, sizeof problem, "needs a decimal %s, and row %zu, column %zu a decimal %s",
-             mark_name(notation.mark), t->shows_point.line, t->shows_point.column,
-             mark_name(t->point));
-    return fail_at(t, place, problem);
+    t->shows_grouping |= numeral->marks == MARKS_GROUPED;
+    if (numeral->mark != t->point && t->options.decimal_mark)
+        return sheet_fail_at(&t->sheet, &t->row, column, "has no decimal %s", mark_name(t->point));
+    if (numeral->mark != t->point && t->shows_point.line)
+        return sheet_fail_at(&t->sheet, &t->row, column,
+                             "needs a decimal %s, and row %zu, column %zu a decimal %s",
+                             mark_name(numeral->mark), t->shows_point.line, t->shows_point.column,
+                             mark_name(t->point));
+    t->has_misread |= numeral->mark != t->point && (t->ambiguous[0].line || t->ambiguous[1].line);
+    t->point = numeral->mark;
+    keep(&t->shows_point, &t->row, column, "");
+    return GPUC_OK;
 }
 
-static gpuc_status survey_row(Table *t)
+static gpuc_status read_cell(Table *t, size_t column, gpuc_type type, gpuc_value *value)
 {
+    Slice cell = t->row.cells.items[column];
+    Numeral numeral;
+    char misfit[MISFIT_TEXT_SIZE];
+    const char *problem = NULL;
+    if (cell_is_missing(&t->options, cell)) {
+        value->f = NAN;
+        problem = field_is_float(type) ? NULL
+                                       : "stands for no number, and only a float can be NaN: read "
+                                         "the column into floats, or leave it out";
+    } else if (numeral_parse(cell, &numeral)) {
+        gpuc_status status = note_notation(t, &numeral, column);
+        if (status != GPUC_OK)
+            return status;
+        problem = numeral_convert(&numeral, t->point, type, value, misfit);
+    } else {
+        TableRange above = {t->layout.first.line, t->row.line - 1}, below = {t->row.line + 1, 0};
+        return layout_fail_not_a_number(&t->sheet, &t->row, column, t->rows > 0 ? above : below);
+    }
+    if (problem)
+        keep(&t->misfit, &t->row, column, problem);
+    return GPUC_OK;
+}
+
+// ---- Rows --------------------------------------------------------------------------------------
+
+static gpuc_status store_row(Table *t)
+{
+    gpuc_element element = t->file->array.element;
+    size_t most = (t->columns.count / element.field_count + 2) * element.stride;
+    if (!heap_reserve(&t->data, t->data.count + most) ||
+        (t->lines && !heap_reserve(t->lines, t->rows + 1)))
+        return device_out_of_memory(t->file->device);
+    if (t->lines)
+        t->lines->items[t->rows] = t->row.line;
+    if (element.field_count > 1) // for its padding
+        memset(t->data.items + t->data.count, 0, most);
+    for (size_t i = 0; i < t->columns.count; i++) {
+        gpuc_field field = element.fields[t->next_field];
+        gpuc_value value = {0};
+        gpuc_status status = read_cell(t, t->columns.items[i], field.type, &value);
+        if (status != GPUC_OK)
+            return status;
+        field_store(field.type, t->data.items + t->data.count + field.offset, value);
+        if (++t->next_field == element.field_count) {
+            t->next_field = 0;
+            t->data.count += element.stride;
+        }
+    }
+    t->rows++;
+    return GPUC_OK;
+}
+
+// Cells that are too few or too many may have slipped into other columns.
+static gpuc_status check_width(const Table *t, size_t needed)
+{
+    const TableLayout *layout = &t->layout;
+    const SheetRow *row = &t->row;
+    size_t most = layout->header.line ? layout->header.cells.count + layout->shift
+                                      : layout->first.cells.count;
+    if (row->cells.count < needed)
+        return file_fail(
+            t->file,
+            "row %zu, column %zu: the row ends, where the table has %zu columns. If it "
+            "is not data, `%crows=A-B` after the file's name says which rows are",
+            row->line, row->cells.count + 1, needed, option_joint(t->file));
+    if (row->width > most && (layout->picked.count > 0 || layout->header.line))
+        return sheet_fail_at(&t->sheet, row, row->width - 1,
+                             "lies beyond the %zu columns of row %zu", most,
+                             layout->header.line ? layout->header.line : layout->first.line);
+    return GPUC_OK;
+}
+
+static bool takes_first_column(const Table *t)
+{
+    for (size_t i = 0; i < t->columns.count; i++) {
+        if (t->columns.items[i] == 0)
+            return true;
+    }
+    return false;
+}
+
+// `width` is that of the data. A lone `""` is how pandas writes an empty cell in a single column.
+static gpuc_status read_row(Table *t, size_t width)
+{
+    const SheetRow *row = &t->row;
+    bool has_shape_of_data = row->cells.count >= width && row->width <= t->layout.first.cells.count;
+    if (row->kind == ROW_TIGHT && row->cells.count == width && width > 1 && !takes_first_column(t))
+        return file_fail(t->file,
+                         "row %zu starts with `#`, as a comment does, but has the cells of data. "
+                         "After the file's name, write `%ccomments=no` if it is data, or "
+                         "`%ccomments=yes`",
+                         row->line, option_joint(t->file), option_joint(t->file));
+    if (row->kind != ROW_OF_CELLS && (row->kind != ROW_ERROR || !has_shape_of_data))
+        return GPUC_OK;
+    if (t->rows == 0 && width > 1 && row_is_rule(&t->sheet, row))
+        return GPUC_OK;
+    if (row->filled == 0 && !(width == 1 && row->cells.count == 1 && row->starts_quoted)) {
+        t->gap = t->gap_rows++ == 0 ? row->line : t->gap;
+        return GPUC_OK;
+    }
+    if (t->rows > 0 && t->gap_rows > 0) {
+        t->first_gap = t->skipped_rows == 0 ? t->gap : t->first_gap;
+        t->skipped_rows += t->gap_rows;
+    }
+    t->gap_rows = 0;
+    gpuc_status status = check_width(t, width);
+    if (status == GPUC_OK && !note_used_columns(t, row))
+        return device_out_of_memory(t->file->device);
+    return status == GPUC_OK ? store_row(t) : status;
+}
+
+static gpuc_status read_rows(Table *t)
+{
+    const TableLayout *layout = &t->layout;
+    size_t width = layout->header.line ? layout->header.width + layout->shift : layout->first.width;
+    for (size_t i = 0; i < t->columns.count; i++)
+        width = t->columns.items[i] >= width ? t->columns.items[i] + 1 : width;
+    t->data.count = t->rows = t->next_field = t->gap_rows = t->skipped_rows = 0;
+    t->ambiguous[0].line = t->ambiguous[1].line = t->misfit.line = 0;
+    t->has_misread = false;
+
     gpuc_status status = GPUC_OK;
-    for (size_t i = 0; status == GPUC_OK && (i < t->row.count || i < t->first.count); i++) {
-        CellPlace own = place_in(&t->row, i);
-        CellPlace model = place_in(&t->first, i);
-        if (own.text.length > 0)
-            status = survey_cell(t, own);
-        if (status != GPUC_OK || (own.text.length == 0) == (model.text.length == 0))
-            continue;
-        char problem[MISFIT_TEXT_SIZE];
-        snprintf(problem, sizeof problem, "is empty, where row %zu has a number",
-                 own.text.length == 0 ? model.line : own.line);
-        return fail_at(t, own.text.length == 0 ? own : model, problem);
+    sheet_rewind(&t->sheet);
+    SHEET_FOR_EACH (&t->row, &t->sheet, &status) {
+        if (t->options.rows.last && t->row.line > t->options.rows.last)
+            break;
+        if (t->row.line >= layout->first_line)
+            status = read_row(t, width);
     }
     return status;
 }
 
-// Where no number shows it, semicolons go with decimal commas and all else with points. The other
-// mark groups thousands only if some number shows that it does.
-static gpuc_status settle_point(Table *t)
+// ---- The whole ---------------------------------------------------------------------------------
+
+static gpuc_status fail_kept(const Table *t, const KeptCell *cell, const char *problem)
 {
+    return file_fail(t->file, "row %zu, column %zu: %s%s%s %s", cell->line, cell->column,
+                     *cell->text ? "`" : "the empty cell", cell->text, *cell->text ? "`" : "",
+                     problem);
+}
+
+// The mark that is not decimal groups thousands only if some number shows that it does.
+static gpuc_status check_marks(const Table *t)
+{
+    const KeptCell *doubtful = &t->ambiguous[t->point == '.'];
+    if (!doubtful->line || t->shows_grouping || t->options.decimal_mark)
+        return GPUC_OK;
+    char problem[COMPLAINT_SIZE], joint = option_joint(t->file);
+    snprintf(problem, sizeof problem,
+             "is ambiguous: its %s may be decimal or group thousands. After the file's name, write "
+             "`%cdecimal=point` or `%cdecimal=comma`",
+             mark_name(t->point == '.' ? ',' : '.'), joint, joint);
+    return fail_kept(t, doubtful, problem);
+}
+
+static gpuc_status adopt_numbers(Table *t)
+{
+    DataFile *file = t->file;
+    int64_t rows = (int64_t)t->rows, columns = (int64_t)t->columns.count;
+    FileShape shape = {2, {rows, columns}};
+    if (array_file_shape(&file->array).axes == 1) {
+        bool may_be_decimal = columns == 2 && t->sheet.separator == ',' && !t->layout.header.line;
+        if (rows > 1 && columns > 1)
+            return file_fail(file,
+                             "it has %zu rows of %zu columns, where the array has one axis. After "
+                             "the file's name, `:NAME` or `:columns=2` picks a column%s",
+                             t->rows, t->columns.count,
+                             may_be_decimal ? ", and `:separator=none` makes the commas decimal"
+                                            : "");
+        shape = (FileShape){1, {rows * columns}};
+    }
+    gpuc_status status = file_take_shape(file, shape);
+    if (status != GPUC_OK || t->misfit.line)
+        return status == GPUC_OK ? fail_kept(t, &t->misfit, t->misfit.problem) : status;
+    file->array.data = realloc(t->data.items, t->data.count + 1);
+    t->data.items = file->array.data ? NULL : t->data.items;
+    return file->array.data ? GPUC_OK : device_out_of_memory(file->device);
+}
+
+static gpuc_status read_numbers(Table *t)
+{
+    t->point = t->options.decimal_mark;
     if (!t->point)
         t->point = t->sheet.separator == ';' ? ',' : '.';
-    CellPlace doubtful = t->ambiguous[t->point == '.'];
-    if (!doubtful.line || t->shows_grouping)
-        return GPUC_OK;
-    char problem[MISFIT_TEXT_SIZE];
-    snprintf(problem, sizeof problem,
-             "is ambiguous: its %s may be decimal or group thousands; leave out grouping, or write "
-             "a fourth decimal",
-             mark_name(t->point == '.' ? ',' : '.'));
-    return fail_at(t, doubtful, problem);
+    if (!note_used_columns(t, &t->layout.first) || !choose_columns(t, true))
+        return device_out_of_memory(t->file->device);
+    size_t assumed = t->columns.count;
+    gpuc_status status = read_rows(t);
+    if (status == GPUC_OK && !choose_columns(t, t->rows > 1 || t->layout.first_line > 1))
+        return device_out_of_memory(t->file->device);
+    if (status == GPUC_OK && (t->has_misread || t->columns.count != assumed))
+        status = read_rows(t);
+    return status == GPUC_OK ? check_marks(t) : status;
 }
 
-static gpuc_status table_open(Table *t, const DataFile *file)
+static gpuc_status table_load(Table *t, DataFile *file)
 {
-    gpuc_status status = sheet_open(&t->sheet, file);
+    t->file = file;
+    gpuc_status status = table_options_parse(file, &t->options);
     if (status == GPUC_OK)
-        status = find_numbers(t);
+        status = sheet_open(&t->sheet, file, &t->options);
     if (status == GPUC_OK)
-        status = check_titles(t);
+        status = layout_find(&t->sheet, &t->layout);
     if (status == GPUC_OK)
-        status = check_header(t);
-    for (Cursor cursor = t->data; status == GPUC_OK; t->rows++) {
-        status = sheet_next(&t->sheet, &cursor, &t->row);
-        if (status == GPUC_OK && t->row.count == 0)
-            break;
-        if (status == GPUC_OK)
-            status = survey_row(t);
-    }
+        status = read_numbers(t);
     if (status == GPUC_OK)
-        status = check_empty_columns(t);
-    return status == GPUC_OK ? settle_point(t) : status;
+        status = adopt_numbers(t);
+    if (status == GPUC_OK && t->skipped_rows > 0)
+        device_log_printf(file->device, GPUC_LOG_NOTICE,
+                          "%s: skipped %zu empty row%s between rows of data, from row %zu",
+                          file->path, t->skipped_rows, t->skipped_rows > 1 ? "s" : "",
+                          t->first_gap);
+    return status;
 }
 
-static void table_close(Table *t)
+static void table_free(Table *t)
 {
     sheet_close(&t->sheet);
-    free(t->row.cells);
-    free(t->first.cells);
-    free(t->header.cells);
-}
-
-// ---- The second pass ---------------------------------------------------------------------------
-
-// `lines` may be null.
-static gpuc_status convert_rows(Table *t, const gpuc_array *array, size_t *lines)
-{
-    Cursor cursor = t->data;
-    for (size_t row = 0, number = 0; row < t->rows; row++) {
-        gpuc_status status = sheet_next(&t->sheet, &cursor, &t->row);
-        if (status != GPUC_OK)
-            return status;
-        if (lines)
-            lines[row] = t->row.line;
-        for (size_t i = 0; i < t->row.count; i++) {
-            if (t->row.cells[i].length == 0)
-                continue;
-            gpuc_type type = array_number_type(array, number);
-            gpuc_value value;
-            char misfit[MISFIT_TEXT_SIZE];
-            const char *problem = numeral_convert(t->row.cells[i], t->point, type, &value, misfit);
-            if (problem)
-                return fail_at(t, place_in(&t->row, i), problem);
-            field_store(type, array_number_address(array, number++), value);
-        }
-    }
-    return GPUC_OK;
+    table_options_free(&t->options);
+    layout_free(&t->layout);
+    row_free(&t->row);
+    free(t->columns.items);
+    free(t->is_used.items);
+    free(t->data.items);
 }
 
 gpuc_status table_admit(const DataFile *file)
@@ -345,30 +354,16 @@ gpuc_status table_admit(const DataFile *file)
     uint32_t axes = array_file_shape(&file->array).axes;
     if (axes > 2)
         return file_fail(file, "a table has one or two axes, and the array has %u; use .npy", axes);
+    if (file->writing && file->part)
+        return file_fail(file, "`:%s` follows its name, but a table is written whole", file->part);
     return GPUC_OK;
-}
-
-static gpuc_status allocate(const Table *t, DataFile *file)
-{
-    if (array_file_shape(&file->array).axes == 2)
-        return file_allocate(file, (FileShape){2, {(int64_t)t->rows, (int64_t)t->columns}});
-    if (t->rows == 1 || t->columns == 1)
-        return file_allocate(file, (FileShape){1, {(int64_t)(t->rows * t->columns)}});
-    bool may_be_decimal = t->columns == 2 && t->sheet.separator == ',';
-    return file_fail(file, "it has %zu rows of %zu columns, where the array has one axis%s",
-                     t->rows, t->columns,
-                     may_be_decimal ? "; if the commas are decimal, use points" : "");
 }
 
 gpuc_status table_read(DataFile *file)
 {
     Table table = {0};
-    gpuc_status status = table_open(&table, file);
-    if (status == GPUC_OK)
-        status = allocate(&table, file);
-    if (status == GPUC_OK)
-        status = convert_rows(&table, &file->array, NULL);
-    table_close(&table);
+    gpuc_status status = table_load(&table, file);
+    table_free(&table);
     return status;
 }
 
@@ -376,13 +371,15 @@ gpuc_status table_read(DataFile *file)
 
 static bool copy_names(const Table *t, NamedTable *named)
 {
-    named->names_line = t->header.count > 0 ? t->header.line : 0;
-    if (take_census(&t->header).filled != t->columns)
+    const TableLayout *layout = &t->layout;
+    named->names_line = layout->header.line;
+    if (!layout->header.line)
         return true;
-    named->names = calloc(t->columns + 1, sizeof *named->names);
-    for (size_t i = 0, count = 0; named->names && i < t->header.count; i++) {
-        Slice cell = t->header.cells[i];
-        if (cell.length > 0 && !(named->names[count++] = strndup(cell.start, cell.length)))
+    named->names = calloc(t->columns.count + 1, sizeof *named->names);
+    for (size_t i = 0; named->names && i < t->columns.count; i++) {
+        char shown[SHOWN_CELL_SIZE];
+        Slice name = row_cell(&layout->header, t->columns.items[i] - layout->shift);
+        if (!(named->names[i] = strdup(cell_show(shown, name))))
             return false;
     }
     return named->names != NULL;
@@ -391,23 +388,19 @@ static bool copy_names(const Table *t, NamedTable *named)
 gpuc_status named_table_load(gpuc_device *device, const char *path, NamedTable *table)
 {
     static const gpuc_field NUMBER = {GPUC_F64, 0};
-    static const FileFormat CSV = {.separator = ','};
+    FileName name = file_name_split(path);
     DataFile file = {
-        device, path, &CSV,
+        device, name.path, .part = name.part,
         .array = {{&NUMBER, 1, sizeof(double)}, 2, .sizes = {GPUC_ANY_SIZE, GPUC_ANY_SIZE}}};
-    Table t = {0};
+    Columns lines = {0};
+    Table t = {.lines = &lines};
     gpuc_status status = file_open(&file);
     if (status == GPUC_OK)
-        status = table_open(&t, &file);
-    if (status == GPUC_OK)
-        status = allocate(&t, &file);
-    *table = (NamedTable){t.rows, t.columns, .values = file.array.data};
-    if (status == GPUC_OK) {
-        table->lines = calloc(t.rows + 1, sizeof *table->lines);
-        status = table->lines && copy_names(&t, table) ? convert_rows(&t, &file.array, table->lines)
-                                                       : device_out_of_memory(device);
-    }
-    table_close(&t);
+        status = table_load(&t, &file);
+    *table = (NamedTable){t.rows, t.columns.count, .values = file.array.data, .lines = lines.items};
+    if (status == GPUC_OK && !copy_names(&t, table))
+        status = device_out_of_memory(device);
+    table_free(&t);
     if (file.stream)
         fclose(file.stream);
     return status;
@@ -427,6 +420,9 @@ void named_table_free(NamedTable *table)
 gpuc_status table_write(const DataFile *file)
 {
     const gpuc_array *array = &file->array;
+    char separator = file->format->separator;
+    for (const char *at = file->field_names; at; at = *at ? at + 1 : NULL)
+        putc(*at == ',' ? separator : *at ? *at : '\n', file->stream);
     FileShape shape = array_file_shape(array);
     size_t columns = shape.axes == 2 ? (size_t)shape.sizes[1] : 1;
     for (size_t i = 0, count = array_number_count(array); i < count && !ferror(file->stream); i++) {
@@ -436,7 +432,7 @@ gpuc_status table_write(const DataFile *file)
                           (gpuc_format){type == GPUC_BOOL ? GPUC_U8 : type, 0, -1},
                           field_load(type, array_number_address(array, i)));
         fputs(text, file->stream);
-        putc((i + 1) % columns == 0 ? '\n' : file->format->separator, file->stream);
+        putc((i + 1) % columns == 0 ? '\n' : separator, file->stream);
     }
     return GPUC_OK;
 }

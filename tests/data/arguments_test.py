@@ -133,7 +133,7 @@ fn main(bodies Array<Body, N>, places out Array<Vec3<f32>, N>, same out Array<Bo
         packed = np.array([(2, (1, 2, 3)), (3, (0.5, 0, 1))], "u1, 3<f4")
         self.assertEqual(self.read("s.bin"), packed.tobytes())
         self.program(source, "bodies=s.bin places=p.npy same=s.csv")
-        self.assertEqual(self.read("s.csv"), b"2,1.0,2.0,3.0\n3,0.5,0.0,1.0\n")
+        self.assertEqual(self.read("s.csv"), b"id,at.x,at.y,at.z\n2,1.0,2.0,3.0\n3,0.5,0.0,1.0\n")
 
 
 class RawData(DataTest):

@@ -63,6 +63,7 @@ class DataTest(unittest.TestCase):
         return loaded
 
     def expect_refusal(self, array: str, name: str, *parts: str) -> None:
+        (self.folder / "never.npy").unlink(missing_ok=True)
         message = self.copy(array, name, "never.npy", BAD_REQUEST).stderr
         for part in (name, *parts):
             self.assertIn(part, message)

@@ -22,23 +22,25 @@ PATIENCE_SECONDS = 1
 
 class EndlessLoops(ExportTest):
     def ends_unless_it_starts_at_zero(self, *words: str | Path) -> None:
-        self.assertEqual(self.call(*words, "27").stdout, b"1\n")
+        self.assertEqual(self.call(*words, "start=27").stdout, b"1\n")
         with self.assertRaises(subprocess.TimeoutExpired):
-            subprocess.run([*words, "0"], cwd=self.folder, timeout=PATIENCE_SECONDS, check=False)
+            subprocess.run([*words, "start=0"], cwd=self.folder, timeout=PATIENCE_SECONDS)
 
     def test_on_the_host_and_the_reference_device(self) -> None:
         source = self.write("collatz.mi", COLLATZ)
         for side in ("host", "device"):
             with self.subTest(side):
-                self.ends_unless_it_starts_at_zero(GPUC, "run", "--device", "reference", source, side)
+                self.ends_unless_it_starts_at_zero(
+                    GPUC, "run", "--device", "reference", source, f"side={side}")
 
     def test_in_optimised_c(self) -> None:
         self.call(GPUC, "emit", self.write("collatz.mi", COLLATZ), "--to", "c", "-o", "out")
         self.assertNotRegex((self.folder / "out/collatz.c").read_text(), r"while \(n != ")
-        self.ends_unless_it_starts_at_zero(self.build("-O2", "out/collatz.c"), "host")
+        self.ends_unless_it_starts_at_zero(self.build("-O2", "out/collatz.c"), "side=host")
 
     def test_a_driver_must_count_its_iterations(self) -> None:
         """Running it would hang the display of a machine with a GPU."""
         self.call(GPUC, "emit", self.write("collatz.mi", COLLATZ), "--to", "wgsl", "-o", "out")
         shader = next((self.folder / "out").glob("main_*.wgsl")).read_text()
-        self.assertRegex(shader, r"(?s)while \(n\w* != 1u\).*(\w+) = \1 \+ 1u;\s*}\s*if \(\(\1 & ")
+        counted_and_then_used = r"(\w+) = \1 \+ 1u;\s*}\s*if \(\(\1 & "
+        self.assertRegex(shader, r"(?s)while \(n\w* != 1u\).*" + counted_and_then_used)

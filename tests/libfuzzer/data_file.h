@@ -36,6 +36,8 @@ static inline void require_round_trip(DataFile file)
     file.stream = open_memstream(&bytes, &size);
     require(file.stream && file.format->write(&file) == GPUC_OK && fclose(file.stream) == 0);
     DataFile again = file;
+    // A first row of 0, 1, 2 could be a header.
+    again.part = file.format->separator && !file.field_names ? "rows=1-" : NULL;
     require(read_bytes(&again, bytes, size));
     for (size_t i = 0, count = array_number_count(&file.array); i < count; i++) {
         gpuc_type type = array_number_type(&file.array, i);
@@ -47,8 +49,8 @@ static inline void require_round_trip(DataFile file)
     free(bytes);
 }
 
-// Tries the bytes as arrays of several types, with up to `most_axes` axes.
-static inline void fuzz_reader(const char *path, uint32_t most_axes, const uint8_t *bytes,
+// Tries the bytes as arrays of several types, with up to `most_axes` axes. `model` has the names.
+static inline void fuzz_reader(DataFile model, uint32_t most_axes, const uint8_t *bytes,
                                size_t size)
 {
     static const gpuc_field FIELDS[] = {{GPUC_F64, 0}, {GPUC_F32, 0}, {GPUC_I64, 0},
@@ -62,12 +64,16 @@ static inline void fuzz_reader(const char *path, uint32_t most_axes, const uint8
     require(gpuc_device_create(NULL, &device) == GPUC_OK);
     for (size_t i = 0; i < sizeof ELEMENTS / sizeof *ELEMENTS; i++) {
         for (uint32_t axes = 1; axes + (ELEMENTS[i].field_count > 1) <= most_axes; axes++) {
-            DataFile file = {device, path, .array = {ELEMENTS[i], .axes = axes}};
+            DataFile file = {device, model.path, .array = {ELEMENTS[i], .axes = axes},
+                             .part = model.part,
+                             .field_names = ELEMENTS[i].field_count > 1 ? model.field_names : NULL};
             for (uint32_t axis = 0; axis < axes; axis++)
                 file.array.sizes[axis] = GPUC_ANY_SIZE;
             if (read_bytes(&file, bytes, size)) {
-                require(array_number_count(&file.array) <= size);
-                require_round_trip(file);
+                require(model.part || array_number_count(&file.array) <= size);
+                file.part = NULL;
+                if (array_number_count(&file.array) > 0 || !file.format->separator)
+                    require_round_trip(file);
             }
             free(file.array.data);
         }

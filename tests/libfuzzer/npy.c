@@ -4,6 +4,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_reader("fuzzed.npy", GPUC_MAX_AXES, data, size);
+    fuzz_reader((DataFile){.path = "fuzzed.npy"}, GPUC_MAX_AXES, data, size);
     return 0;
 }
