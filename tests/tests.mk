@@ -196,6 +196,8 @@ HAS_CHROMIUM = $(shell cd tests/web && \
 # skipped would fail.
 test-web:
 	$(PYTHON) tests/web/pages.py $(GPUC)
+	$(if $(HAS_CHROMIUM),GPUC=$(GPUC) PYTHONPATH=tests/data \
+	    $(NUMPY_PYTHON) -B tests/suite.py discover -s tests/web -p '*_test.py')
 	$(if $(HAS_CHROMIUM),$(RUN_IN_BROWSER) tests/lang/foreign && \
 	    $(RUN_IN_BROWSER) --one-in 8 $(WEB_SAMPLED), \
 	    @echo "SKIP the language tests in a browser: no Chromium was found")

@@ -4,7 +4,7 @@
 // if it has several.
 import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
-import { arrayOfImage, isImageShape } from "./images.js";
+import { StoredImage, arrayOfImage, isImageShape } from "./images.js";
 import { f32, isFloatType, isWideInteger, product, rangeOf } from "./numbers.js";
 
 const TRUTHS = new Map([
@@ -88,7 +88,8 @@ function shapeFlat(wanted, data) {
 
 function asArray(parameter, given, refuse) {
   const wanted = outerShape(parameter);
-  if (globalThis.ImageData && given instanceof ImageData) {
+  if (globalThis.ImageData && given instanceof ImageData) given = StoredImage.ofImageData(given);
+  if (given instanceof StoredImage) {
     if (!isImageShape(wanted, parameter.fields)) refuse("it cannot hold an image");
     return arrayOfImage(given, wanted, parameter.fields);
   }
@@ -98,7 +99,8 @@ function asArray(parameter, given, refuse) {
     const isShape = shape.every((size) => Number.isInteger(size) && size >= 0);
     if (!isShape || product(shape) !== data.length)
       refuse(`the shape [${shape}] does not go with ${data.length} numbers`);
-    return given;
+    const isLine = shape.length === 2 && shape.includes(1); // a column or a row fits one axis
+    return isLine && wanted.length === 1 ? { shape: [data.length], data } : given;
   }
   const array = flatten(given) ?? refuse("the rows differ in length");
   return array.shape.length === 1 ? shapeFlat(wanted, array.data) : array;

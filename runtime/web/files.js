@@ -1,10 +1,15 @@
-// The files that a page takes and gives: images that the browser decodes, and NumPy's .npy.
+// The files that a page takes and gives: images, and NumPy's .npy.
 import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
+import { StoredImage, hasTextAt, joinBytes } from "./images.js";
 import { product } from "./numbers.js";
+import { isPng, readPng } from "./png.js";
 
 const NPY_MAGIC = "\x93NUMPY";
 const NPY_ALIGNMENT = 64;
+const STARTS_OF_FRAME = [0xc0, 0xc1, 0xc2];
+const START_OF_SCAN = 0xda;
+const PROFILE_MARKER = 0xe2;
 
 const npyCode = (type) => type[0] + TYPED_ARRAYS[type].BYTES_PER_ELEMENT;
 const asText = (bytes) =>
@@ -40,20 +45,42 @@ export function writeNpy({ type, shape, data }) {
   return new Blob([Uint8Array.from(header, (character) => character.charCodeAt(0)), numbers]);
 }
 
+// What a browser does not tell of a JPEG: whether it is grey, and its profile (ICC.1, annex B.4).
+function surveyJpeg(bytes) {
+  const pieces = [];
+  let channels;
+  for (let at = 2; bytes[at] === 0xff && bytes[at + 1] !== START_OF_SCAN; ) {
+    const marker = bytes[at + 1];
+    const end = marker === 0xff ? at + 1 : at + 2 + 256 * bytes[at + 2] + bytes[at + 3];
+    const data = bytes.subarray(at + 4, end);
+    if (STARTS_OF_FRAME.includes(marker)) channels = data[5] === 1 ? 1 : 3;
+    if (marker === PROFILE_MARKER && hasTextAt(data, 0, "ICC_PROFILE\0")) pieces.push(data);
+    at = end;
+  }
+  pieces.sort((a, b) => a[12] - b[12]);
+  const isWhole = pieces.every((piece, k) => piece[12] === k + 1 && piece[13] === pieces.length);
+  const parts = pieces.map((piece) => piece.subarray(14));
+  return { channels, profile: isWhole && parts.length > 0 ? joinBytes(parts) : null };
+}
+
 async function readImage(file, refuse) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  if (isPng(bytes)) return readPng(bytes, refuse);
   const asStored = { colorSpaceConversion: "none", premultiplyAlpha: "none" };
   const bitmap = await createImageBitmap(file, asStored).catch(() =>
     refuse("a page reads .npy files, and images that the browser can decode"),
   );
   const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
   context.drawImage(bitmap, 0, 0);
-  return context.getImageData(0, 0, bitmap.width, bitmap.height);
+  const pixels = context.getImageData(0, 0, bitmap.width, bitmap.height);
+  const { channels, profile } = hasTextAt(bytes, 0, "\xff\xd8\xff") ? surveyJpeg(bytes) : {};
+  return Object.assign(StoredImage.ofImageData(pixels, channels), { profile });
 }
 
-// Gives what `run` takes for an array.
+// Takes a File or a Blob, and gives what `run` takes for an array.
 export async function readFile(file) {
   const refuse = (reason) => {
-    throw badRequest(`cannot read ${file.name}: ${reason}`);
+    throw badRequest(`cannot read ${file.name ?? "the file"}: ${reason}`);
   };
   return /\.npy$/i.test(file.name)
     ? readNpy(await file.arrayBuffer(), refuse)

@@ -1,7 +1,8 @@
 // Runs a program in the elements of index.html. Text reaches them only as text, never as HTML.
 import { GpucError } from "./errors.js";
 import { readFile, writeNpy } from "./files.js";
-import { imageOfArray } from "./images.js";
+import { StoredImage, imageOfArray } from "./images.js";
+import { writePng } from "./png.js";
 import { execute } from "./runtime.js";
 
 const byId = (id) => document.getElementById(id);
@@ -51,18 +52,22 @@ async function readField({ kind, default: usual }, input) {
   return input.value || (kind === "text" && usual === null ? "" : undefined);
 }
 
-function showOutput(name, array) {
+// An image is shown as its file will be, so the browser applies the profile.
+async function showOutput(name, array, inputImages) {
   const link = (blob, download) =>
     createElement("a", { href: URL.createObjectURL(blob), download }, download);
   const shape = ` ${array.shape.join(" × ")} `;
   const caption = createElement("figcaption", {}, link(writeNpy(array), `${name}.npy`), shape);
   const figure = createElement("figure", {}, caption);
   byId("results").append(figure);
-  const image = imageOfArray(array);
+  const image = imageOfArray(array, inputImages);
   if (!image) return;
+  const png = await writePng(image);
+  caption.append(link(png, `${name}.png`));
+  const bitmap = await createImageBitmap(png).catch(() => null); // it may be too large to show
+  if (!bitmap) return;
   const canvas = createElement("canvas", { width: image.width, height: image.height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
-  canvas.toBlob((blob) => blob && caption.append(link(blob, `${name}.png`)));
+  canvas.getContext("2d").drawImage(bitmap, 0, 0);
   figure.prepend(canvas);
 }
 
@@ -93,7 +98,8 @@ async function runInPage(program, fields, options) {
       log: (line) => log.add(line),
       signal: stopping.signal,
     });
-    for (const [name, array] of Object.entries(outputs)) showOutput(name, array);
+    const images = given.map(([, value]) => value).filter((value) => value instanceof StoredImage);
+    for (const [name, array] of Object.entries(outputs)) await showOutput(name, array, images);
     document.body.dataset.state = "finished";
   } catch (error) {
     byId("error").textContent = String(error);

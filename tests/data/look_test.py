@@ -1,4 +1,4 @@
-"""What goes from input images to outputs: depth, profiles and gamma. ImageMagick reads them back."""
+"""What goes from input images to outputs, as ImageMagick reads it: depth, profiles and gamma."""
 import struct
 import zlib
 
@@ -14,7 +14,8 @@ WIDE = chunk(b"cHRM", struct.pack(">8I", 31270, 32900, 64000, 33000, 21000, 7100
 HDR = chunk(b"cICP", bytes([9, 16, 0, 1]))
 
 TWO = """\
-fn main(a Array<f32, H, W, 3>, b Array<f32, H, W, 3>, colour out Array<f32, H, W, 3>, grey out Array<f32, H, W>)
+fn main(a Array<f32, H, W, 3>, b Array<f32, H, W, 3>, \
+colour out Array<f32, H, W, 3>, grey out Array<f32, H, W>)
     colour = b
     grey[0, 0] = a[0, 0, 0]
 """
@@ -28,7 +29,8 @@ def profile(space: bytes, gamma: float, padding: bytes = b"") -> bytes:
     curve = b"curv\0\0\0\0" + struct.pack(">IHH", 1, round(gamma * 256), 0)
     white = xyz(0.9642, 1, 0.8249)
     tags = {b"wtpt": white, b"kTRC": curve} if space == b"GRAY" else {
-        b"wtpt": white, b"rTRC": curve, b"gTRC": curve, b"bTRC": curve, b"rXYZ": xyz(0.4361, 0.2225, 0.0139),
+        b"wtpt": white, b"rTRC": curve, b"gTRC": curve, b"bTRC": curve,
+        b"rXYZ": xyz(0.4361, 0.2225, 0.0139),
         b"gXYZ": xyz(0.3851, 0.7169, 0.0971), b"bXYZ": xyz(0.1431, 0.0606, 0.7141)}
     tags[b"cprt"] = b"text\0\0\0\0Made up for a test, and free for any use.\0\0\0"
     table, data = struct.pack(">I", len(tags)), b""
@@ -36,7 +38,8 @@ def profile(space: bytes, gamma: float, padding: bytes = b"") -> bytes:
         table += name + struct.pack(">II", 132 + 12 * len(tags) + len(data), len(contents))
         data += contents
     body = table + data + padding
-    header = struct.pack(">I4x4s4s4s4s12x4s28x", 128 + len(body), b"\2\x10\0\0", b"mntr", space, b"XYZ ", b"acsp")
+    header = struct.pack(">I4x4s4s4s4s12x4s28x", 128 + len(body), b"\2\x10\0\0", b"mntr", space,
+                         b"XYZ ", b"acsp")
     return (header + white[8:]).ljust(128, b"\0") + body
 
 
@@ -45,7 +48,8 @@ class Look(DataTest):
         self.write("given.icc", icc)
         tagging = "-profile given.icc" if icc else ""
         kind = 0 if colour.startswith("gray") else 2
-        self.magick(f"-size 8x8 xc:{colour} {tagging} -define png:exclude-chunks=gAMA,cHRM,sRGB,bKGD "
+        self.magick(f"-size 8x8 xc:{colour} {tagging} "
+                    "-define png:exclude-chunks=gAMA,cHRM,sRGB,bKGD "
                     f"-define png:color-type={kind} -define png:bit-depth=8 {name}")
         if chunks:
             self.write(name, before_pixels(self.read(name), *chunks))
@@ -80,7 +84,8 @@ class Look(DataTest):
 
     def test_a_profile_goes_from_either_format_to_either(self) -> None:
         large = self.random.bytes(200000)  # more than a segment of a JPEG holds
-        for icc, colour in [(profile(b"RGB ", 1.8, large), "#c08040"), (profile(b"GRAY", 1.8), "gray40")]:
+        for icc, colour in [(profile(b"RGB ", 1.8, large), "#c08040"),
+                            (profile(b"GRAY", 1.8), "gray40")]:
             for source in ("a.png", "a.jpg"):
                 self.make(source, icc=icc, colour=colour)
                 for target in ("b.png", "b.jpg"):
@@ -115,7 +120,8 @@ class Look(DataTest):
     def test_a_jpeg_needs_no_profile_for_srgb_and_has_none_for_hdr(self) -> None:
         self.magick("-size 8x8 xc:#c08040 PNG24:a.png")
         self.assertTrue(self.colour_chunks("a.png"))
-        self.assertEqual((self.copy("u8, H, W, C", "a.png", "b.jpg").stderr, self.profile_of("b.jpg")), ("", b""))
+        self.assertEqual((self.copy("u8, H, W, C", "a.png", "b.jpg").stderr,
+                          self.profile_of("b.jpg")), ("", b""))
         for given, notice in [(HDR, "cICP"), (chunk(b"cHRM", bytes(32)), "no profile")]:
             self.make("a.png", given)
             self.assertIn(notice, self.copy("u8, H, W, C", "a.png", "b.jpg").stderr)
@@ -125,12 +131,16 @@ class Look(DataTest):
         self.make("grey.png", LINEAR, icc=profile(b"GRAY", 1), colour="gray40")
         self.make("colour.png", LINEAR, icc=profile(b"RGB ", 1))
         for array, source in [("u8, H, W, 3", "grey.png"), ("u8, H, W", "colour.png")]:
-            self.assertIn("without the input's colour profile", self.copy(array, source, "b.png").stderr)
+            self.assertIn("without the input's colour profile",
+                          self.copy(array, source, "b.png").stderr)
             self.assertEqual(self.colour_chunks("b.png"), [LINEAR])
         for options, space in [("-colorspace CMYK", b"CMYK"), ("", b"GRAY")]:
             self.magick(f"-size 8x8 xc:#c08040 {options} a.jpg")
-            self.write("a.jpg", with_segment(self.read("a.jpg"), 0xe2, b"ICC_PROFILE\0\1\1" + profile(space, 1)))
-            for array, target in [("u8, H, W, C", "b.png"), ("u8, H, W, C", "b.jpg"), ("u8, H, W", "b.jpg")]:
+            self.write("a.jpg",
+                       with_segment(self.read("a.jpg"), 0xe2,
+                                    b"ICC_PROFILE\0\1\1" + profile(space, 1)))
+            for array, target in [("u8, H, W, C", "b.png"), ("u8, H, W, C", "b.jpg"),
+                                  ("u8, H, W", "b.jpg")]:
                 self.copy(array, "a.jpg", target)
                 self.assertEqual(self.profile_of(target), b"")
 
@@ -138,7 +148,8 @@ class Look(DataTest):
         self.make("plain.jpg")
         whole = profile(b"RGB ", 1)
         for segment, notice in [(b"\1\2" + whole, "damaged"), (b"\1\1" + whole[:-8], "invalid")]:
-            self.write("a.jpg", with_segment(self.read("plain.jpg"), 0xe2, b"ICC_PROFILE\0" + segment))
+            self.write("a.jpg",
+                       with_segment(self.read("plain.jpg"), 0xe2, b"ICC_PROFILE\0" + segment))
             self.assertIn(notice, self.copy("u8, H, W, C", "a.jpg", "b.png").stderr)
             self.assertEqual(self.colour_chunks("b.png"), [])
 
@@ -154,7 +165,8 @@ class Look(DataTest):
             ("a=mask.png b=second.png", "^$", (second, grey)),
         ]:
             with self.subTest(words):
-                self.assertRegex(self.program(TWO, f"{words} colour=c.png grey=g.png").stderr, notice)
+                self.assertRegex(self.program(TWO, f"{words} colour=c.png grey=g.png").stderr,
+                                 notice)
                 self.assertEqual((self.profile_of("c.png"), self.profile_of("g.png")), wanted)
 
     def test_frames_look_like_the_input(self) -> None:

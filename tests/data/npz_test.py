@@ -70,9 +70,11 @@ class Reading(NpzTest):
     def test_the_member_is_the_part_the_parameter_or_the_only_one(self) -> None:
         for save in (np.savez, np.savez_compressed):
             with self.subTest(save.__name__):
-                save(self.folder / "x.npz", **{"other": [0, 9], "a": [1, 2], "größe": [3], "p/q:r": [4]})
+                save(self.folder / "x.npz",
+                     **{"other": [0, 9], "a": [1, 2], "größe": [3], "p/q:r": [4]})
                 for part, wanted in [
-                    ("", [1, 2]), (":other", [0, 9]), (":other.npy", [0, 9]), (":größe", [3]), (":p/q:r", [4]),
+                    ("", [1, 2]), (":other", [0, 9]), (":other.npy", [0, 9]), (":größe", [3]),
+                    (":p/q:r", [4]),
                 ]:
                     self.expect_equal(self.load("int, N", f"x.npz{part}"), wanted)
                 save(self.folder / "x.npz", [5, 6])
@@ -88,7 +90,8 @@ class Reading(NpzTest):
         np.savez(self.folder / "x.npz", u=[1], v=[2])
         self.expect_refusal("int, N", "x.npz", "no member `a`", "`u`, `v`", "a=x.npz:MEMBER")
         np.savez(self.folder / "x.npz", u=[1])
-        self.assertIn("no member `w`; it has `u`", self.copy("int, N", "x.npz:w", "b.npy", BAD_REQUEST).stderr)
+        self.assertIn("no member `w`; it has `u`",
+                      self.copy("int, N", "x.npz:w", "b.npy", BAD_REQUEST).stderr)
         np.savez(self.folder / "x.npz", **{f"m{k:03}": [k] for k in range(500)})
         self.expect_refusal("int, N", "x.npz", "`m000`, `m001`", " more with a=x.npz:MEMBER")
         np.savez(self.folder / "x.npz")
@@ -96,7 +99,8 @@ class Reading(NpzTest):
 
     def test_members_follow_the_rules_of_npy_files(self) -> None:
         grid = np.asfortranarray(self.random.integers(0, 999, (211, 307)).astype(">i2"))
-        np.savez_compressed(self.folder / "x.npz", a=grid, column=[[1], [2]], half=[1, 2.5], text=["x"])
+        np.savez_compressed(self.folder / "x.npz", a=grid, column=[[1], [2]], half=[1, 2.5],
+                            text=["x"])
         self.expect_equal(self.load("f32, R, C", "x.npz"), grid)
         self.expect_equal(self.load("u8, N", "x.npz:column"), [1, 2])
         self.expect_refusal("int, N", "x.npz:half", "element [1] is 2.5")
@@ -109,7 +113,8 @@ class Reading(NpzTest):
         scipy.sparse.save_npz(self.folder / "m.npz", scipy.sparse.csr_matrix(dense.astype(float)))
         self.feed("pipe.npz", self.read("m.npz"))
         for name in ("m.npz", "pipe.npz"):
-            self.program(PRODUCT, f"data={name} indices={name} indptr={name} shape={name} x=x.npy y=y.npy")
+            self.program(PRODUCT, f"data={name} indices={name} indptr={name} shape={name} "
+                                  "x=x.npy y=y.npy")
             self.expect_equal(self.numpy("y.npy"), dense @ x)
 
     def test_zip64(self) -> None:
@@ -129,10 +134,13 @@ class Reading(NpzTest):
             return whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1:]
 
         for damaged, cause in [
-            (b"", "empty"), (contents, "but a .npy file"), (stored[:9], "truncated"), (stored[:-1], "truncated"),
-            (deflated[:5000], "truncated"), (flipped(stored, 90003), "CRC"), (flipped(stored, 50), "CRC"),
+            (b"", "empty"), (contents, "but a .npy file"), (stored[:9], "truncated"),
+            (stored[:-1], "truncated"),
+            (deflated[:5000], "truncated"), (flipped(stored, 90003), "CRC"),
+            (flipped(stored, 50), "CRC"),
             (flipped(deflated, 9000), "damaged"), (stored[:99] + stored[999:], "damaged"),
-            (archive([("a.npy", contents[:-8])]), "truncated"), (archive([("a.npy", b"")]), "empty"),
+            (archive([("a.npy", contents[:-8])]), "truncated"),
+            (archive([("a.npy", b"")]), "empty"),
             (archive([("a.npy", b"GIF89a, and so on")], zipfile.ZIP_DEFLATED), "GIF"),
             (archive([("a.npy", contents)], zipfile.ZIP_BZIP2), "method 12"),
             (with_entry_field(stored, FLAGS, b"\1"), "encrypted"),
@@ -143,7 +151,9 @@ class Reading(NpzTest):
 
     def test_a_false_size_is_refused_before_the_array_is_allocated(self) -> None:
         header = io.BytesIO()
-        np.lib.format.write_array_header_1_0(header, {"descr": "|u1", "fortran_order": False, "shape": (2**31,)})
+        np.lib.format.write_array_header_1_0(header,
+                                             {"descr": "|u1", "fortran_order": False,
+                                              "shape": (2**31,)})
         claim = struct.pack("<I", header.tell() + 2**31)
         self.write("p.mi", "fn main(a Array<f64, N>)\n    println(f\"{N}\")\n")
         for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -151,7 +161,8 @@ class Reading(NpzTest):
             lying = with_entry_field(honest, SIZE, claim)
             for contents in (honest, lying, with_entry_field(lying, STORED_SIZE, claim)):
                 self.write("x.npz", contents)
-                self.assertIn("claims", self.gpuc("run", "p.mi", "a=x.npz", status=BAD_REQUEST).stderr)
+                self.assertIn("claims",
+                              self.gpuc("run", "p.mi", "a=x.npz", status=BAD_REQUEST).stderr)
 
 
 class Writing(NpzTest):
@@ -159,7 +170,8 @@ class Writing(NpzTest):
         self.program(PAIR, "a=r.npz b=./r.npz")
         self.assertEqual(self.members("r.npz"), {"a": [7, 0], "b": [[0, 2]]})
         self.program(PAIR, "a=s.npz:größe b=t.npz:y.npy")
-        self.assertEqual(self.members("s.npz") | self.members("t.npz"), {"größe": [7, 0], "y": [[0, 2]]})
+        self.assertEqual(self.members("s.npz") | self.members("t.npz"),
+                         {"größe": [7, 0], "y": [[0, 2]]})
         with zipfile.ZipFile(self.folder / "r.npz") as zipped:
             self.assertEqual(zipped.read("a.npy"), npy(np.array([7, 0], "i4")))
         self.assertEqual(self.names(), ["p.mi", "r.npz", "s.npz", "t.npz"])
@@ -187,7 +199,8 @@ class Writing(NpzTest):
     def test_runs_at_once_keep_each_other_s_members(self) -> None:
         self.write("p.mi", PAIR)
         np.savez(self.folder / "r.npz", slow_to_copy=np.zeros(10**6, "u1"))
-        runs = [subprocess.Popen([GPUC, "run", "p.mi", f"a=r.npz:{n}", f"b=s.npz:{n}", f"n={n}"], cwd=self.folder)
+        runs = [subprocess.Popen([GPUC, "run", "p.mi", f"a=r.npz:{n}", f"b=s.npz:{n}", f"n={n}"],
+                                 cwd=self.folder)
                 for n in range(1, 13)]
         self.assertEqual([run.wait() for run in runs], [0] * 12)
         found = self.members("r.npz")
@@ -227,7 +240,8 @@ class Writing(NpzTest):
 
     def test_a_pipe_gets_one_archive(self) -> None:
         os.mkfifo(self.folder / "pipe.npz")
-        reader = threading.Thread(target=lambda: self.write("r.npz", self.read("pipe.npz")), daemon=True)
+        reader = threading.Thread(target=lambda: self.write("r.npz", self.read("pipe.npz")),
+                                  daemon=True)
         reader.start()
         self.program(PAIR, "a=pipe.npz b=pipe.npz")
         reader.join()
