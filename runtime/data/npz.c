@@ -305,12 +305,12 @@ static gpuc_status write_archive(const DataFile *file)
     ZipArchive archive = {0};
     StreamRange old = {0};
     gpuc_status status = open_old(&archive, file, &old);
-    bool written = status == GPUC_OK;
+    bool written = archive.zip != NULL;
     for (size_t i = 0; written && i < file->member_count; i++)
         written = put_member(&archive, &file->members[i]);
     if (written && archive.lib.zip_close(archive.zip) == 0)
         archive.zip = NULL;
-    else if (status == GPUC_OK)
+    else if (archive.zip)
         status = archive_fail(&archive, file, archive.lib.zip_get_error(archive.zip));
     close_old(&archive, old);
     return status;

@@ -46,7 +46,7 @@ gpuc_status npz_queue_add(NpzQueue *queue, const DataFile *file, const char *tar
 static void lock_archive(QueuedMember *first)
 {
     const char *slash = strrchr(first->target, '/');
-    struct stat held;
+    struct stat held = {0};
     struct stat named;
     char *path;
     if (!slash || (stat(first->target, &named) == 0 && !S_ISREG(named.st_mode)) ||
@@ -55,7 +55,7 @@ static void lock_archive(QueuedMember *first)
         return;
     for (int lock; (lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) >= 0;) {
         int error = flock(lock, LOCK_EX) == 0 && fstat(lock, &held) == 0 ? 0 : errno;
-        // The last holder has removed the file that was waited for.
+        // Whoever held the lock before has removed its file, and a new one may stand there.
         bool is_stale = !error && (stat(path, &named) != 0 || named.st_ino != held.st_ino);
         if (error != EINTR && !is_stale) {
             first->lock_path = path;
