@@ -60,7 +60,7 @@ static void write_parameters(Writer *out, const gpuc_signature *signature)
     if (has_files)
         writer_printf(out,
                       "\nThe extension picks a file's format: .npy, .npz, .png, .jpg, .csv, .tsv, "
-                      ".txt or .bin.\n");
+                      ".txt, .dat or .bin.\n");
 }
 
 size_t gpuc_signature_help(char *text, size_t size, const gpuc_signature *signature,

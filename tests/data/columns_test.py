@@ -17,7 +17,8 @@ fn main(sales Array<Sale, N>, again out Array<Sale, N>)
 SAME_SALES = [
     ("qty,unit_price\n4,2.5\n1,3\n", ""),
     ("Unit price;QTY\n2,5;4\n3;1\n", ""),
-    ('Sales, March\n\nday,unit_price,note,qty\n2031-01-05,2.5,"a, ""b""\n# c",4\n#N/A,3,5" disk,1\n', ""),
+    ('Sales, March\n\nday,unit_price,note,qty\n'
+     '2031-01-05,2.5,"a, ""b""\n# c",4\n#N/A,3,5" disk,1\n', ""),
     ("# unit_price qty\n2.5 4\n3 1\n", ""),
     ('"unit_price" "qty"\n"1" 2.5 4\n"2" 3 1\n', ""),
     ("4,2.5\n1,3\n", ""),
@@ -47,13 +48,15 @@ class Columns(DataTest):
         for contents, part in SAME_SALES:
             with self.subTest(contents):
                 self.write("day.csv", contents)
-                self.assertEqual(self.program(SALES, f"sales=day.csv{part} again=b.csv").stdout, "4@2.5 1@3.0 ")
+                result = self.program(SALES, f"sales=day.csv{part} again=b.csv")
+                self.assertEqual(result.stdout, "4@2.5 1@3.0 ")
 
     def test_a_column_that_is_missing_or_has_slipped_is_refused(self) -> None:
         for contents, cause in REFUSED_SALES:
             with self.subTest(contents):
                 self.write("day.csv", contents)
-                self.assertIn(cause, self.program(SALES, "sales=day.csv again=b.csv", BAD_REQUEST).stderr)
+                result = self.program(SALES, "sales=day.csv again=b.csv", BAD_REQUEST)
+                self.assertIn(cause, result.stderr)
 
     def test_an_output_of_structs_has_a_header(self) -> None:
         self.write("day.csv", "4,2.5\n")
@@ -75,7 +78,8 @@ class Columns(DataTest):
         self.assertEqual(self.read("b.csv"), b"at.x,at.y,mass\n1.0,2.0,3.0\n")
 
     def test_one_column_does_not_serve_two_nested_fields(self) -> None:
-        source = "struct Body\n    at Vec2<f32>\n    speed Vec2<f32>\nfn main(a Array<Body, N>)\n    println()\n"
+        source = ("struct Body\n    at Vec2<f32>\n    speed Vec2<f32>\n"
+                  "fn main(a Array<Body, N>)\n    println()\n")
         self.write("a.csv", "x,y,u,v\n1,2,3,4\n")
         self.assertIn("no column `speed.x`", self.program(source, "a=a.csv", BAD_REQUEST).stderr)
 
@@ -95,7 +99,8 @@ class OtherTools(DataTest):
     def test_what_pandas_writes(self) -> None:
         dated = self.frame.set_index(pd.date_range("2031-01-01", periods=30))
         ways = [{}, {"index": False}, {"sep": "\t"}, {"sep": ";", "decimal": ","}, {"quoting": 1},
-                {"encoding": "utf-16"}, {"encoding": "utf-8-sig"}, {"index": False, "header": False}]
+                {"encoding": "utf-16"}, {"encoding": "utf-8-sig"},
+                {"index": False, "header": False}]
         for frame in (self.frame, dated, self.frame[::-1]):
             for options in ways:
                 with self.subTest(options):
@@ -110,7 +115,8 @@ class OtherTools(DataTest):
         for plain in (pd.DataFrame(self.numbers), pd.Series(self.numbers[:, 0])):
             plain.to_csv(self.folder / "a.csv", index=False)
             self.expect_refusal("f64, H, W", "a.csv", "rows=2-")
-            self.expect_equal(self.load("f64, H, W", "a.csv:rows=2-"), plain.to_numpy().reshape(30, -1))
+            self.expect_equal(self.load("f64, H, W", "a.csv:rows=2-"),
+                              plain.to_numpy().reshape(30, -1))
 
     def test_a_single_column_keeps_its_gaps(self) -> None:
         for column in self.frame:

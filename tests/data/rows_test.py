@@ -9,14 +9,16 @@ from harness import DataTest
 
 SEEDS = 150
 SPOILT = ["<LOD", "#NOM?", "#N/B", "#####", "N/A", "n.d.", "$5", "5%", "-", "1O", "2024-03-01", "?"]
-TITLES = [[], [], ["Results of the second run", ""], ["# made by hand"], ["Exported 2031-01-05", "", ""]]
+TITLES = [[], [], ["Results of the second run", ""], ["# made by hand"],
+          ["Exported 2031-01-05", "", ""]]
 
 
 def dress(random: Random, cells: list[list[str]]) -> tuple[str, int]:
     """The file's text, and the line of its first row of data."""
     separator = random.choice(",;\t| ")
     if separator == ";":
-        cells = [[cell if cell in SPOILT else cell.replace(".", ",") for cell in row] for row in cells]
+        cells = [[cell if cell in SPOILT else cell.replace(".", ",") for cell in row]
+                 for row in cells]
     if len(cells[0]) == 1 and separator == ";":
         cells = [row + [""] for row in cells]
     header = [[f"c{k}" if cell else "" for k, cell in enumerate(cells[0])]] * random.randrange(2)
@@ -27,7 +29,8 @@ def dress(random: Random, cells: list[list[str]]) -> tuple[str, int]:
     titles = random.choice(TITLES) if header else []
     text.write("".join(title + ending for title in titles))
     quoting = random.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(header + cells)
+    writer = csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting)
+    writer.writerows(header + cells)
     return text.getvalue(), len(titles) + len(header) + 1
 
 
