@@ -97,6 +97,23 @@ ElementLayout lower_layout(Arena *arena, const Type *type, Widths widths)
     return (ElementLayout){fields, size, round_up(size, alignment_of(type, widths))};
 }
 
+// The host has no f16, so it keeps one as the f32 that has its value: in a literal on its way to a
+// buffer, or in a buffer on its way to a file. No caller sees such an array, so any layout will do.
+static ElementLayout layout_without_halves(Arena *arena, const Type *element)
+{
+    IrField *fields = arena_array(arena, IrField, element->leaves.count);
+    uint32_t size = 0, alignment = 1;
+    for (size_t i = 0; i < element->leaves.count; i++) {
+        ScalarType type = element->leaves.items[i]->widths[WIDTHS_OF_HOST];
+        type = type == SCALAR_F16 ? SCALAR_F32 : type;
+        uint32_t bytes = scalar_size(type);
+        fields[i] = (IrField){type, round_up(size, bytes)};
+        size = fields[i].offset + bytes;
+        alignment = bytes > alignment ? bytes : alignment;
+    }
+    return (ElementLayout){fields, size, round_up(size, alignment)};
+}
+
 const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space space)
 {
     Arena *arena = l->arena;
@@ -108,7 +125,9 @@ const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space spac
     void **slot = map_slot(arena, &l->shared->array_types, key, sizeof key);
     if (!*slot) {
         const Type *element = array->element;
-        ElementLayout layout = lower_layout(arena, element, widths);
+        ElementLayout layout = space == SPACE_HOST && type_holds(element, SCALAR_F16)
+                                   ? layout_without_halves(arena, element)
+                                   : lower_layout(arena, element, widths);
         IrArrayType type = {
             .space = space,
             .fields = layout.fields,
