@@ -6,6 +6,7 @@ ImageMagick decodes the images. The window is tested on an Xvfb of its own, with
 Usage: frames.py GPUC [unittest options]
 """
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -207,25 +208,36 @@ class Images(FrameTest):
         (self.folder / "100%s.png").rename(self.folder / "out.png")
         self.assertEqual([*levels, self.image()[0, 0, 0]], [0, 10, 20, 20])
 
-    def test_a_failed_run_leaves_the_old_files(self) -> None:
-        (self.folder / "f0.png").write_text("old")
-        self.run_source(self.COUNTING, "--frames 4 --image f%d.png --device software", PROGRAM_AT_FAULT)
-        self.run_source(self.COUNTING + 'panic("late")\n', "--image f0.png", PROGRAM_AT_FAULT)
-        self.assertEqual(self.files(), ["f0.png", "p.mi"])
-        self.assertEqual((self.folder / "f0.png").read_text(), "old")
+    def test_a_failed_run_leaves_the_old_canvas(self) -> None:
+        (self.folder / "out.png").write_text("old")
+        self.run_source(self.COUNTING + 'panic("late")\n', "--image out.png", PROGRAM_AT_FAULT)
+        self.assertEqual(self.files(), ["out.png", "p.mi"])
+        self.assertEqual((self.folder / "out.png").read_text(), "old")
 
-    def test_many_frames_appear_together_or_leave_nothing(self) -> None:
-        source = ("gpu var c = Array<u8, 1, 1>()\ngpu frame i in 0..1\n"
-                  '    c[i] = frame.index\n    if frame.index == 300: trace("far")\n')
-        (self.folder / "p.mi").write_text(source)
-        with subprocess.Popen([GPUC, "run", *"p.mi --device reference --frames 999999 --image f%d.png".split()],
-                              cwd=self.folder, stderr=subprocess.PIPE) as program:
-            self.assertEqual(program.stderr and program.stderr.readline(), b"far\n")
-            program.terminate()
-        self.assertEqual(self.files(), ["p.mi"])
-        self.run_source(source, "--frames 230 --image f%d.png")
-        self.assertEqual(len(self.files()), 231)
-        self.assertEqual([self.image(f"f{index}.png")[0, 0, 0] for index in (199, 200, 229)], [199, 200, 229])
+    def test_a_fault_leaves_the_frames_before_it(self) -> None:
+        (self.folder / "f3.png").write_text("old")
+        self.run_source(self.COUNTING, "--frames 5 --image f%d.png --device software", PROGRAM_AT_FAULT)
+        self.assertEqual(self.files(), ["f0.png", "f1.png", "f2.png", "f3.png", "p.mi"])
+        self.assertEqual([self.image(f"f{index}.png")[0, 0, 0] for index in range(3)], [0, 10, 20])
+        self.assertEqual((self.folder / "f3.png").read_text(), "old")
+
+    def test_a_signal_leaves_the_finished_frames(self) -> None:
+        (self.folder / "p.mi").write_text("gpu var c = Array<u8, 1, 1>()\ngpu frame i in 0..1\n"
+                                          '    c[i] = frame.index\n    if frame.index == 30: trace("far")\n')
+        words = "run p.mi --device software --frames 999999 --image f%06d.png".split()
+        for number in (signal.SIGINT, signal.SIGTERM) * 3:
+            with subprocess.Popen([GPUC, *words], cwd=self.folder, stderr=subprocess.PIPE,
+                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as program:
+                self.addCleanup(program.kill)
+                self.assertEqual(program.stderr and program.stderr.readline(), b"far\n")
+                program.send_signal(number)
+                self.assertEqual(program.wait(60), -number)
+            frames = self.files()[:-1]
+            self.assertGreaterEqual(len(frames), 30)
+            self.assertEqual(frames, [f"f{index:06}.png" for index in range(len(frames))])
+            self.assertEqual(self.image(frames[-1])[0, 0, 0], (len(frames) - 1) % 256)
+            for name in frames:
+                (self.folder / name).unlink()
 
     def test_saving_does_not_count(self) -> None:
         self.assertEqual(self.run_source(ECHO, "--frames 3 --image f%d.png").stdout, "3 1 0 0\n")

@@ -8,7 +8,8 @@ from typing import Iterator
 LAYERS = ("base", "diag", "syntax", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
           "fuse", "legalize", "schedule", "target", "vm", "reference", "driver", "cli")
 # What the compiler and the runtime must do alike.
-SHARED = ("core/format.h", "core/library.h", "core/spelling.h", "core/utf8.h", "host/command.h")
+SHARED = ("core/format.h", "core/library.h", "core/paths.h", "core/spelling.h", "core/utf8.h",
+          "host/command.h")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 

@@ -89,6 +89,26 @@ static Expr *check_swap(Checker *c, const AstExpr *call, const BuiltinFunction *
     return expr_add(c, expr_builtin_of(c, entry->kind, c->types.none, call->span, a), b);
 }
 
+static Expr *check_save(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *path = check_as(c, ast_operand(call, 1), c->types.sized[SCALAR_STRING]);
+    Expr *array = check_array_name(c, ast_operand(call, 2));
+    if (is_error(path) || is_error(array))
+        return c->error;
+    const Type *type = array->type;
+    if (type->kind != TYPE_ARRAY || type_holds_array(type->element) ||
+        type_holds(type->element, SCALAR_STRING)) {
+        report(c, DIAG_TYPE_MISMATCH, array->span,
+               "`save` takes an array or a list of numbers, bools, or vectors or structs of them, "
+               "not %s",
+               type->name);
+        return type_is_number(type) ? report_fix(c, "write `[%s]`", excerpt(c, array->span))
+                                    : c->error;
+    }
+    return expr_add(c, expr_builtin_of(c, entry->kind, c->types.none, call->span, path),
+                    array->space == SPACE_HOST ? array : expr_copy(c, array, SPACE_HOST));
+}
+
 static Expr *check_telemetry(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     const Type *type = entry->kind == BUILTIN_COUNTER         ? c->types.integer
@@ -204,6 +224,7 @@ static const BuiltinFunction FOR_PROGRAMS[] = {
     {"to_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_U32},
     {"from_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_F32},
     {"swap", check_swap, 2, 2, false, BUILTIN_SWAP, 0},
+    {"save", check_save, 2, 2, true, BUILTIN_SAVE, 0},
     {"is_gpu_available", check_telemetry, 0, 0, true, BUILTIN_GPU_AVAILABLE, 0},
     {"gpu_reset_telemetry", check_telemetry, 0, 0, true, BUILTIN_RESET_COUNTERS, 0},
     {"gpu_uploads", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_UPLOADS},

@@ -75,6 +75,7 @@ typedef enum {
     BUILTIN_ARGUMENT_GIVEN, //
     BUILTIN_ARGUMENT,       //
     BUILTIN_OUTPUT,         // array
+    BUILTIN_SAVE,           // path, host array
 } Builtin;
 
 // The operands of a comparison, MIN, MAX, DIV or REM may also be a signed and an unsigned integer

@@ -75,8 +75,17 @@ ExitStatus cli_devices(Cli *cli);
 // False, with errno set, unless every byte was written.
 bool files_write_all(int descriptor, const void *bytes, size_t size);
 
-// Creates the folder and its parents. No file takes its name until all have been written in full.
-// Gives null, or what went wrong, having removed its temporary files and the folders that it made.
+typedef VEC(const char *) FileNames;
+
+const char *files_folder_of(Arena *arena, const char *path);
+
+// Creates its parents too, and adds those that are new to `made`. Gives null, or what went wrong.
+const char *files_make_folder(Arena *arena, const char *folder, FileNames *made);
+// Removes files and empty folders, the last first.
+void files_remove(FileNames *made);
+
+// No file takes its name until all have been written in full. Gives null, or what went wrong,
+// having removed its temporary files.
 const char *files_publish(Arena *arena, const char *folder, const gpuc_file *files, size_t count);
 
 // Each gives null, or what is wrong. The first finds the common reasons why the second would fail.
@@ -84,8 +93,31 @@ const char *files_check_target(Arena *arena, const char *path);
 // A regular file is replaced whole or not at all. Anything else, such as a pipe, is written to.
 const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size);
 
-// Tells make or ninja which sources `target` came from. Gives null, or what went wrong.
-const char *depfile_write(Arena *arena, const char *path, const char *target,
-                          const Sources *sources);
+// Tells make or ninja which sources `target` came from. Null if one of the names has a newline.
+const char *depfile_rule(Arena *arena, const char *target, const Sources *sources);
+
+// ---- authorship.c ------------------------------------------------------------------------------
+
+#define MANIFEST_NAME "manifest.json"
+
+bool authorship_is_emitted(Arena *arena, const char *path);
+bool authorship_is_depfile(Arena *arena, const char *path); // an empty file counts
+
+// Of the modules that the folder's manifest lists, and their disassemblies, those that lie directly
+// in the folder and are gpuc's.
+FileNames authorship_listed_modules(Arena *arena, const char *folder);
+
+// ---- emitted_folder.c --------------------------------------------------------------------------
+
+typedef struct {
+    const char *path;
+    const gpuc_file *files;
+    size_t count;
+    const char *depfile; // may be null
+    const Sources *sources;
+} EmittedFolder;
+
+// Gives null, or what went wrong. It changes nothing if a file is in the way.
+const char *emitted_folder_write(Arena *arena, const EmittedFolder *folder);
 
 #endif

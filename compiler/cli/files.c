@@ -13,7 +13,7 @@
 typedef struct {
     Arena *arena;
     const char *folder;
-    VEC(const char *) made; // folders and temporary files, in the order of their making
+    FileNames made; // temporary files
     const char *problem;
 } Publication;
 
@@ -34,9 +34,9 @@ bool files_write_all(int descriptor, const void *bytes, size_t size)
     return true;
 }
 
-static bool fail(Publication *p, const char *action, const char *path, int error)
+static bool fail(Publication *p, const char *path, int error)
 {
-    p->problem = arena_printf(p->arena, "cannot %s %s: %s", action, path, strerror(error));
+    p->problem = arena_printf(p->arena, "cannot write %s: %s", path, strerror(error));
     return false;
 }
 
@@ -46,19 +46,26 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool make_folders(Publication *p)
+const char *files_make_folder(Arena *arena, const char *folder, FileNames *made)
 {
-    for (size_t length = 0; p->folder[length];) {
-        length += strspn(p->folder + length, "/");
-        length += strcspn(p->folder + length, "/");
-        const char *path = arena_copy(p->arena, p->folder, length);
+    for (size_t length = 0; folder[length];) {
+        length += strspn(folder + length, "/");
+        length += strcspn(folder + length, "/");
+        const char *path = arena_copy(arena, folder, length);
         int error = mkdir(path, 0777) == 0 ? 0 : errno;
         if (!error)
-            vec_push(p->arena, &p->made, path);
+            vec_push(arena, made, path);
         else if (!is_folder(path))
-            return fail(p, "create the folder", path, error == EEXIST ? ENOTDIR : error);
+            return arena_printf(arena, "cannot create the folder %s: %s", path,
+                                strerror(error == EEXIST ? ENOTDIR : error));
     }
-    return true;
+    return NULL;
+}
+
+void files_remove(FileNames *made)
+{
+    while (made->count > 0)
+        remove(vec_pop(made));
 }
 
 static const char *final_path(const Publication *p, const gpuc_file *file)
@@ -77,39 +84,38 @@ static bool write_temporary(Publication *p, const gpuc_file *file, size_t number
     const char *final = final_path(p, file);
     struct stat status;
     if (lstat(final, &status) == 0 ? S_ISDIR(status.st_mode) : errno != ENOENT)
-        return fail(p, "write", final, is_folder(final) ? EISDIR : errno);
+        return fail(p, final, is_folder(final) ? EISDIR : errno);
 
     const char *path = temporary_path(p, number);
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (descriptor < 0)
-        return fail(p, "write", final, errno);
+        return fail(p, final, errno);
     int error = files_write_all(descriptor, file->bytes, file->size) ? 0 : errno;
     if (close(descriptor) != 0 && !error)
         error = errno;
     vec_push(p->arena, &p->made, path);
-    return !error || fail(p, "write", final, error);
+    return !error || fail(p, final, error);
 }
 
 const char *files_publish(Arena *arena, const char *folder, const gpuc_file *files, size_t count)
 {
     Publication publication = {.arena = arena, .folder = folder};
-    bool ok = make_folders(&publication);
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = write_temporary(&publication, &files[i], i);
     for (size_t i = 0; ok && i < count; i++) {
         const char *final = final_path(&publication, &files[i]);
-        ok = rename(temporary_path(&publication, i), final) == 0 ||
-             fail(&publication, "write", final, errno);
+        ok =
+            rename(temporary_path(&publication, i), final) == 0 || fail(&publication, final, errno);
     }
-    while (!ok && publication.made.count > 0)
-        remove(vec_pop(&publication.made));
+    if (!ok)
+        files_remove(&publication.made);
     return publication.problem;
 }
 
-static const char *folder_of(Arena *arena, const char *path, const char **name)
+const char *files_folder_of(Arena *arena, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    *name = slash ? slash + 1 : path;
     return slash ? arena_copy(arena, path, slash == path ? 1 : (size_t)(slash - path)) : ".";
 }
 
@@ -121,8 +127,7 @@ static bool is_special(const char *path)
 
 const char *files_check_target(Arena *arena, const char *path)
 {
-    const char *name;
-    const char *folder = arena_printf(arena, "%s/", folder_of(arena, path, &name));
+    const char *folder = arena_printf(arena, "%s/", files_folder_of(arena, path));
     int error = is_folder(path) ? EISDIR
                 : access(is_special(path) ? path : folder, W_OK) == 0 ? 0
                                                                       : errno;
@@ -131,9 +136,9 @@ const char *files_check_target(Arena *arena, const char *path)
 
 static const char *publish_one(Arena *arena, const char *path, const void *bytes, size_t size)
 {
-    gpuc_file file = {.bytes = bytes, .size = size};
-    const char *folder = folder_of(arena, path, &file.name);
-    return files_publish(arena, folder, &file, 1);
+    const char *slash = strrchr(path, '/');
+    gpuc_file file = {slash ? slash + 1 : path, bytes, size};
+    return files_publish(arena, files_folder_of(arena, path), &file, 1);
 }
 
 const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size)
@@ -163,8 +168,7 @@ static void put_name(Arena *arena, Text *text, const char *name)
 }
 
 // Each module also gets a rule with nothing in it, so that deleting one does not stop make.
-const char *depfile_write(Arena *arena, const char *path, const char *target,
-                          const Sources *sources)
+const char *depfile_rule(Arena *arena, const char *target, const Sources *sources)
 {
     Text rule = {0}, empty_rules = {0};
     bool has_newline = strchr(target, '\n');
@@ -182,8 +186,6 @@ const char *depfile_write(Arena *arena, const char *path, const char *target,
             text_printf(arena, &empty_rules, ":\n");
         }
     }
-    if (has_newline)
-        return arena_printf(arena, "cannot write %s: it cannot name a file with a newline", path);
     text_printf(arena, &rule, "\n%s", text_string(&empty_rules));
-    return publish_one(arena, path, rule.items, rule.count);
+    return has_newline ? NULL : text_string(&rule);
 }

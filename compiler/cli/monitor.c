@@ -104,7 +104,8 @@ gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
     device->log = log_line;
     device->log_context = m;
     device->observer = (gpuc_observer){timed ? on_event : NULL, on_progress, m};
-    options->tools.watcher = (VmWatcher){on_step, on_success, command_commit, m};
+    options->tools.watcher =
+        (VmWatcher){on_step, on_success, command_commit, command_commit_early, options->trace, m};
     return (gpuc_session_desc){.write = write_output, .flush = flush_output, .context = m};
 }
 

@@ -148,17 +148,10 @@ ExitStatus cli_run(Cli *cli)
     return EXIT_MACHINE_FAILURE;
 }
 
-// The file that takes its name last is the one whose date vouches for all.
 static ExitStatus publish(Cli *cli, const gpuc_file *files, size_t count, const Sources *sources)
 {
-    const Options *options = &cli->options;
-    const char *problem = files_publish(&cli->arena, options->output, files, count);
-    if (!problem && options->depfile) {
-        const char *separator = strchr(options->output, '\0')[-1] == '/' ? "" : "/";
-        const char *last =
-            arena_printf(&cli->arena, "%s%s%s", options->output, separator, files[count - 1].name);
-        problem = depfile_write(&cli->arena, options->depfile, last, sources);
-    }
+    EmittedFolder folder = {cli->options.output, files, count, cli->options.depfile, sources};
+    const char *problem = emitted_folder_write(&cli->arena, &folder);
     return problem ? cli_fail(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 

@@ -102,7 +102,8 @@
     X(NOT_LAUNCHED,              "GPUC_022",     WARNING)  \
     X(READS_OTHERWISE_IN_C,      "GPUC_023",     WARNING)  \
     X(CERTAIN_OVERFLOW,          "GPUC_024",     WARNING)  \
-    X(RACE_UNDECIDED,            "GPUC_025",     WARNING)
+    X(RACE_UNDECIDED,            "GPUC_025",     WARNING)  \
+    X(UNWRITTEN_OUTPUT,          "GPUC_026",     ERROR)
 // clang-format on
 
 typedef enum {

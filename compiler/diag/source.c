@@ -111,6 +111,7 @@ const SourceFile *sources_read(Sources *sources, const char *path, const char **
         return NULL;
     sources_add(sources, is_input ? "<stdin>" : path, text_string(&text), text.count);
     vec_last(&sources->files)->is_on_disk = !is_input;
+    vec_last(&sources->files)->origin = is_input ? "/dev/stdin" : path;
     return vec_last(&sources->files);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     Offsets line_starts;
     Offsets trailing_bytes; // those after the first of a character, which take no column
     bool is_on_disk;
+    const char *origin; // a path to the file that it was read from, stdin's too; else null
 } SourceFile;
 
 typedef struct Sources Sources;

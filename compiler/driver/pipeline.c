@@ -31,6 +31,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
     pass_size_canvases(module);
     on_each_func(module, pass_tidy);
     ir_finish_step(module, "simplify");
+    pass_refuse_unwritten_outputs(module, diags);
     features_warn(module, diags);
     pass_prove(module, diags);
     pass_find_extents(module);

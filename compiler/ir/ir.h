@@ -124,6 +124,7 @@ typedef enum {
     X(ARGUMENT,       "argument",       READ)    /* -> its fields, or its string                 */\
     X(INPUT,          "input",          WRITE)   /* host handle -> a size for each axis          */\
     X(OUTPUT,         "output",         WRITE)   /* host handle, a size for each axis            */\
+    X(SAVE,           "save",           WRITE)   /* path, host handle, a size for each axis      */\
     X(APPEND,         "append",         WRITE)   /* as TRACE, but to the pending text            */\
     X(TAKE_TEXT,      "take_text",      WRITE)   /* -> the pending text, now emptied             */\
     X(PRINT,          "print",          WRITE)   /* writes and empties the pending text          */\
@@ -171,7 +172,7 @@ typedef enum {
 //
 // ARGUMENT_GIVEN, ARGUMENT, INPUT and OUTPUT serve one parameter of `main` each, and run at most
 // once. INPUT gives the cell the array that was loaded. OUTPUT reads the cell, and its file appears
-// when the run has succeeded.
+// when the run has succeeded. SAVE waits for the launches before it, and writes its file at once.
 //
 // EQ and NE also compare the text of strings.
 
@@ -251,6 +252,13 @@ enum {
     IR_CANVAS_CHANNELS
 };
 
+// The operands of SAVE.
+enum {
+    IR_SAVE_PATH,
+    IR_SAVE_ARRAY,
+    IR_SAVE_SIZES
+};
+
 // Facts about an instruction, for later stages.
 typedef enum {
     FACT_NOT_NEGATIVE = 1 << 0,         // neither operand of a DIV or REM is below zero
@@ -294,12 +302,13 @@ struct IrInst {
             uint32_t axis;
         } thread;
         WarpOp warp;
-        IrOp exact;           // EXACT: arithmetic, or CAST
-        bool stands_for_host; // STORAGE: of a host array, in a `gpu` region
-        const char *message;  // ASSERT; may be null
-        IrFormat *format;     // TRACE, APPEND
-        bool to_stderr;       // PRINT
-        DiagCode fault;       // FAULT
+        IrOp exact;              // EXACT: arithmetic, or CAST
+        bool stands_for_host;    // STORAGE: of a host array, in a `gpu` region
+        const char *message;     // ASSERT; may be null
+        IrFormat *format;        // TRACE, APPEND
+        bool to_stderr;          // PRINT
+        DiagCode fault;          // FAULT
+        const char *field_names; // SAVE: as in gpuc_signature
         gpuc_frame_field frame_field;
         struct {
             bool mapped;      // as in gpuc_canvas

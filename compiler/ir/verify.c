@@ -268,6 +268,10 @@ static void verify_types(Verifier *v, const IrInst *inst)
         REQUIRE(has_shape(inst, 3, 1) && is_a(ir_operand(inst, 0), SCALAR_BOOL) &&
                 is_a(ir_operand(inst, 1), ir_result(inst)->type) &&
                 is_a(ir_operand(inst, 2), ir_result(inst)->type));
+    } else if (op == IR_SAVE) {
+        REQUIRE(inst->operands.count > IR_SAVE_SIZES && inst->results.count == 0 &&
+                is_a(ir_operand(inst, IR_SAVE_PATH), SCALAR_STRING) &&
+                is_in(ir_operand(inst, IR_SAVE_ARRAY), SPACE_HOST));
     } else if (op == IR_FRAME_SHOW) {
         REQUIRE(has_shape(inst, 4, 0) && is_in(ir_operand(inst, IR_CANVAS_BUFFER), SPACE_BUFFER));
     } else if (op == IR_CALL) {

@@ -246,6 +246,17 @@ static void lower_count_readback(Lowerer *l, const Expr *expr)
     ir_emit(&l->b, IR_COUNT, amount)->counter = GPUC_COUNTER_FENCES;
 }
 
+static void lower_save(Lowerer *l, const Expr *expr)
+{
+    IrValue *path = scalar_operand(l, expr, 0);
+    Value array = lower_expr(l, expr_operand(expr, 1));
+    lower_at(l, expr->span);
+    IrInst *save = ir_emit(&l->b, IR_SAVE, path, array.leaves[0]);
+    for (size_t axis = 0; axis < array.type->shape.axes; axis++)
+        ir_add_operand(l->module, save, array_size(l, array, axis));
+    save->field_names = lower_field_names(l->arena, array.type);
+}
+
 Value lower_builtin(Lowerer *l, const Expr *expr)
 {
     const Type *type = expr->type;
@@ -328,6 +339,9 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_ARGUMENT:
     case BUILTIN_OUTPUT:
         return lower_main_argument(l, expr);
+    case BUILTIN_SAVE:
+        lower_save(l, expr);
+        break;
     case BUILTIN_GPU_AVAILABLE:
         return access_results(l, ir_emit_list(&l->b, IR_GPU_AVAILABLE, NULL, 0), type);
     }

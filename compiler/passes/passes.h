@@ -22,6 +22,10 @@ void settle_overflow_checks(IrModule *module, const IrRegion *body);
 Poly overflow_subject(Ranges *ranges, const IrInst *check, Interval *allowed);
 void overflow_resolve(IrModule *module, Ranges *ranges, IrInst *check);
 
+// Reports each `out` parameter of `main` that nothing writes. Device code has been inlined, and
+// dead branches are gone.
+void pass_refuse_unwritten_outputs(const IrModule *module, Diagnostics *diags);
+
 // Folds constants and branches, merges repeated computations, turns cheap branches into selects
 // and hoists what does not change out of loops.
 void pass_simplify(IrModule *module, IrFunc *func);

@@ -1,11 +1,21 @@
 // The machine's lifetime, and the start and end of each run on it.
 #include "vm/machine.h"
 
+static RunFiles describe_files(Arena *arena, const Sources *sources, const VmWatcher *watcher)
+{
+    const char **paths = arena_array(arena, const char *, sources->files.count);
+    for (size_t i = 0; i < sources->files.count; i++)
+        paths[i] = sources->files.items[i]->origin;
+    return (RunFiles){paths, sources->files.count, watcher->trace,
+                      .commit_early = watcher->commit_early};
+}
+
 Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *options)
 {
     Machine *m = arena_new(module->arena, Machine);
     *m = (Machine){
-        .host = {options->device, options->output, .tags_device = options->watcher.on_step},
+        .host = {options->device, options->output, .tags_device = options->watcher.on_step,
+                 .files = describe_files(module->arena, diags->sources, &options->watcher)},
         .module = module,
         .diags = diags,
         .options = *options,

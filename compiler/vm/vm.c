@@ -127,6 +127,17 @@ static void give_output(gpuc_host *host, VmStep step)
     gpuc_main_output(host, place_of(inst), inst->argument, step_cell(step, 0), sizes);
 }
 
+static void save_array(gpuc_host *host, VmStep step)
+{
+    const IrInst *inst = step.at->source;
+    uint32_t axes = (uint32_t)inst->operands.count - IR_SAVE_SIZES;
+    int64_t sizes[GPUC_MAX_AXES];
+    for (uint32_t axis = 0; axis < axes; axis++)
+        sizes[axis] = step_operand(step, IR_SAVE_SIZES + axis).i;
+    gpuc_save(host, place_of(inst), step_operand(step, IR_SAVE_PATH).u,
+              step_cell(step, IR_SAVE_ARRAY), axes, sizes, inst->field_names);
+}
+
 static void show_frame(gpuc_host *host, VmStep step)
 {
     gpuc_canvas canvas = {
@@ -183,6 +194,7 @@ static void execute(Machine *m, VmStep step)
     case IR_ARGUMENT:       take_argument(m, step); break;
     case IR_INPUT:          take_input(host, step); break;
     case IR_OUTPUT:         give_output(host, step); break;
+    case IR_SAVE:           save_array(host, step); break;
 
     case IR_APPEND:         if (!format_step(&host->pending, step, &host->strings))
                                 host_out_of_memory(host);

@@ -14,7 +14,9 @@ typedef struct {
     const char *(*on_step)(void *context, const IrInst *inst, const gpuc_device_info *device);
     // Once a program has succeeded, before its outputs replace their files.
     const char *(*on_success)(void *context);
-    gpuc_status (*commit)(gpuc_outputs *outputs); // in the place of gpuc_outputs_commit
+    gpuc_status (*commit)(gpuc_outputs *outputs);       // in the place of gpuc_outputs_commit
+    gpuc_status (*commit_early)(gpuc_outputs *outputs); // this and the next are as in RunFiles
+    const char *trace;
     void *context;
 } VmWatcher;
 

@@ -184,6 +184,9 @@ gpuc_status output_check(DataFile *file, char **target);
 // gpuc_outputs_add, for a file that is described already.
 gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file);
 
+// Adds and commits one file. `commit` stands in for gpuc_outputs_commit, unless it is null.
+gpuc_status output_write_now(DataFile *file, gpuc_status (*commit)(gpuc_outputs *outputs));
+
 // ---- The formats -------------------------------------------------------------------------------
 
 gpuc_status npy_admit(const DataFile *file);

@@ -11,12 +11,12 @@
 #include <unistd.h>
 
 #include "core/heap.h"
+#include "core/paths.h"
 #include "data/formats.h"
 #include "data/npz_queue.h"
 
 enum {
     MAX_NAMELESS = 200, // each holds a descriptor, so any more share the spool
-    MAX_LINKS = 40,
     COPY_BYTES = 1 << 16,
 };
 
@@ -40,39 +40,7 @@ struct gpuc_outputs {
     NpzQueue members;
 };
 
-// ---- Paths -------------------------------------------------------------------------------------
-
-// With its last slash.
-static size_t folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
-static char *beside(const char *path, const char *name)
-{
-    char *joined;
-    return asprintf(&joined, "%.*s%s", (int)folder_length(path), path, name) < 0 ? NULL : joined;
-}
-
-// As realpath, except that the file itself need not exist.
-static char *resolve(const char *path, int links_left)
-{
-    char text[PATH_MAX];
-    ssize_t length = readlink(path, text, sizeof text - 1);
-    text[length > 0 ? length : 0] = '\0';
-    char *next = text[0] == '/' ? strdup(text) : beside(path, length > 0 ? text : ".");
-    char *resolved = NULL;
-    if (next && length > 0 && links_left == 0)
-        errno = ELOOP;
-    else if (next && length > 0)
-        resolved = resolve(next, links_left - 1);
-    else if (next && realpath(next, text) &&
-             asprintf(&resolved, "%s/%s", text[1] ? text : "", path + folder_length(path)) < 0)
-        resolved = NULL;
-    free(next);
-    return resolved;
-}
+// ---- Targets -----------------------------------------------------------------------------------
 
 // A pipe or a device is written to, not replaced.
 static bool is_special(const char *path)
@@ -88,7 +56,7 @@ static int check_replaceable(const char *target)
         return errno;
     if (access(target, F_OK) == 0 && S_ISDIR(status.st_mode))
         return EISDIR;
-    char *folder = beside(target, ".");
+    char *folder = path_beside(target, ".");
     int error = !folder || access(folder, W_OK | X_OK) != 0 ? errno : 0;
     free(folder);
     return error;
@@ -101,7 +69,7 @@ gpuc_status output_check(DataFile *file, char **target)
     if (status != GPUC_OK)
         return status;
     bool special = is_special(file->path);
-    *target = special ? strdup(file->path) : resolve(file->path, MAX_LINKS);
+    *target = special ? strdup(file->path) : path_resolve(file->path);
     if (!*target)
         return errno == ENOENT ? file_fail(file, "its folder does not exist")
                                : file_fail_errno(file, errno);
@@ -118,7 +86,7 @@ static int make_hidden(gpuc_outputs *outputs, const Output *output, char **name,
     for (;;) {
         char base[64];
         snprintf(base, sizeof base, ".gpuc-%ld-%zu.tmp", (long)getpid(), outputs->names_made++);
-        int result = (*name = beside(output->target, base)) ? make(output, *name) : -1;
+        int result = (*name = path_beside(output->target, base)) ? make(output, *name) : -1;
         if (result >= 0)
             return result;
         int error = errno;
@@ -151,7 +119,7 @@ static int create_nameless(const Output *output)
 {
     int descriptor = -1;
 #ifdef O_TMPFILE
-    char *folder = beside(output->target, ".");
+    char *folder = path_beside(output->target, ".");
     if (folder && access("/proc/self/fd", X_OK) == 0)
         descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     free(folder);
@@ -377,5 +345,19 @@ gpuc_status gpuc_outputs_commit(gpuc_outputs *outputs)
     if (status == GPUC_OK)
         status = replace_all(outputs);
     discard_all(outputs);
+    return status;
+}
+
+gpuc_status output_write_now(DataFile *file, gpuc_status (*commit)(gpuc_outputs *outputs))
+{
+    gpuc_outputs *outputs;
+    gpuc_status status = gpuc_outputs_create(file->device, &outputs);
+    if (!outputs)
+        return status;
+    status = outputs_add_file(outputs, file);
+    // `commit` may hold signals back, and a pipe can wait for ever for its reader.
+    if (status == GPUC_OK)
+        status = commit && !is_special(file->path) ? commit(outputs) : gpuc_outputs_commit(outputs);
+    gpuc_outputs_destroy(outputs);
     return status;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/ascii.h"
 
@@ -148,15 +149,45 @@ void command_ignore_write_signals(void)
     sigaction(SIGXFSZ, &IGNORE, NULL);
 }
 
+static const int STOP_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+
+enum {
+    STOP_SIGNAL_COUNT = sizeof STOP_SIGNALS / sizeof *STOP_SIGNALS
+};
+
 // Blocking the signals would not do: the driver's threads would take them.
+static gpuc_status commit_under(const struct sigaction *action, gpuc_outputs *outputs)
+{
+    struct sigaction before[STOP_SIGNAL_COUNT];
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
+        sigaction(STOP_SIGNALS[i], action, &before[i]);
+    gpuc_status status = gpuc_outputs_commit(outputs);
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
+        sigaction(STOP_SIGNALS[i], &before[i], NULL);
+    return status;
+}
+
 gpuc_status command_commit(gpuc_outputs *outputs)
 {
-    static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction before[sizeof SIGNALS / sizeof *SIGNALS];
-    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
-        sigaction(SIGNALS[i], &IGNORE, &before[i]);
-    gpuc_status status = gpuc_outputs_commit(outputs);
-    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
-        sigaction(SIGNALS[i], &before[i], NULL);
+    return commit_under(&IGNORE, outputs);
+}
+
+static void send_again(int number)
+{
+    kill(getpid(), number);
+}
+
+// This thread blocks the signals, and any other that takes one sends it again, so it is still
+// pending when the old action is back. A flag would need a global, and could be set too late.
+gpuc_status command_commit_early(gpuc_outputs *outputs)
+{
+    static const struct sigaction POSTPONE = {.sa_handler = send_again, .sa_flags = SA_RESTART};
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < STOP_SIGNAL_COUNT; i++)
+        sigaddset(&blocked, STOP_SIGNALS[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    gpuc_status status = commit_under(&POSTPONE, outputs);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }

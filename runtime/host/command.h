@@ -93,11 +93,13 @@ typedef enum {
 
 ExitStatus command_exit_status(gpuc_status status);
 
-// These two change how the whole process takes signals, so only a `main` may call them.
+// These change how the whole process takes signals, so only a `main` may call them.
 
 // Makes a closed pipe, or a file that may not grow, a write that fails.
 void command_ignore_write_signals(void);
 // gpuc_outputs_commit, which SIGINT, SIGTERM and SIGHUP cannot cut short.
 gpuc_status command_commit(gpuc_outputs *outputs);
+// The same in the middle of a run, where such a signal takes effect as soon as the commit is over.
+gpuc_status command_commit_early(gpuc_outputs *outputs);
 
 #endif

@@ -33,13 +33,18 @@ gpuc_status gpuc_host_create(gpuc_device *device, const gpuc_program *program, g
         return device_fail(device, GPUC_WRONG_VERSION,
                            "this code was exported for another libgpuc than %s; export it again",
                            gpuc_version());
-    gpuc_host *host = calloc(1, sizeof *host + program->kernel_count * sizeof(gpuc_kernel *));
+    gpuc_host *host = calloc(1, sizeof *host + program->kernel_count * sizeof(gpuc_kernel *) +
+                                    program->source_count * sizeof(const char *));
     if (!host)
         return device_out_of_memory(device);
     host->device = device;
     host->output = (HostOutput){write_to_stdio, .flush = flush_stdio};
     host->program = program;
     host->kernels = (gpuc_kernel **)(host + 1);
+    const char **sources = (const char **)(host->kernels + program->kernel_count);
+    for (uint32_t k = 0; k < program->source_count; k++)
+        sources[k] = program->places[1 + k].file;
+    host->files = (RunFiles){sources, .source_count = program->source_count};
     *out = host;
     return GPUC_OK;
 }

@@ -26,7 +26,8 @@ void host_clear(gpuc_host *host)
     free(host->loans.items);
     free(host->buffers.items);
     free(host->targets.items);
-    *host = (gpuc_host){host->device, host->output, .tags_device = host->tags_device};
+    host->files.frames = (gpuc_frames_desc){0};
+    *host = (gpuc_host){host->device, host->output, host->tags_device, .files = host->files};
 }
 
 gpuc_device *gpuc_host_device(const gpuc_host *host)

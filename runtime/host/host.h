@@ -69,11 +69,23 @@ typedef struct {
     bool in_kernel;
 } HostFailure;
 
+// The files that a run must not replace, beside those of the parameters of `main`.
+typedef struct {
+    const char *const *sources; // any may be null
+    size_t source_count;
+    const char *trace;       // that the command writes when the run has succeeded; may be null
+    gpuc_frames_desc frames; // set by host_begin_program
+    // In the place of gpuc_outputs_commit, for a file that appears while the run goes on. May be
+    // null.
+    gpuc_status (*commit_early)(gpuc_outputs *outputs);
+} RunFiles;
+
 // Ready for use when all but `device` and `output` is zero.
 struct gpuc_host {
     gpuc_device *device;
     HostOutput output;
     bool tags_device; // with places; otherwise the tags are a caller's
+    RunFiles files;
 
     // Of exported code alone.
     const gpuc_program *program;
@@ -160,6 +172,14 @@ void host_launch(gpuc_host *host, const gpuc_place *place, gpuc_kernel *kernel,
 void host_begin_program(gpuc_host *host, const gpuc_signature *signature, const char *const *words,
                         size_t word_count, gpuc_frames_desc frames);
 void host_end_program(gpuc_host *host);
+
+// ---- overwrites.c: each fails if a write would replace a file that must stay -------------------
+
+// For all that the command line names.
+gpuc_status host_admit_files(gpuc_host *host);
+gpuc_status host_admit_array(gpuc_host *host, const char *path);
+// A program's later blocks number their frames on, past those that host_admit_files knows of.
+gpuc_status host_admit_frame(void *host, const char *path);
 
 // ---- text.c ------------------------------------------------------------------------------------
 

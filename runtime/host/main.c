@@ -124,6 +124,7 @@ static void run_script(gpuc_host *host, void *context)
 {
     const Process *p = context;
     host->tags_device = true;
+    host->files.commit_early = command_commit_early;
     host_begin_program(host, &p->signature, p->words, p->word_count, p->line.frames);
     p->script(host);
     host_end_program(host);

@@ -1,5 +1,6 @@
 // What a program has and a library lacks: the parameters of `main`, and output files.
 #include "host/host.h"
+#include "window/frames.h"
 
 void host_begin_program(gpuc_host *host, const gpuc_signature *signature, const char *const *words,
                         size_t word_count, gpuc_frames_desc frames)
@@ -10,7 +11,10 @@ void host_begin_program(gpuc_host *host, const gpuc_signature *signature, const 
     host_accept(host, NULL,
                 gpuc_arguments_create(device, signature, words, word_count, &host->arguments));
     frames.outputs = host->outputs;
+    host->files.frames = frames;
+    host_accept(host, NULL, host_admit_files(host));
     host_accept(host, NULL, gpuc_frames_create(device, &frames, &host->frames));
+    frames_set_saver(host->frames, (FrameSaver){host_admit_frame, host, host->files.commit_early});
 }
 
 void host_end_program(gpuc_host *host)

@@ -50,7 +50,7 @@ typedef struct {
     const char *title; // of the window
     const char *input; // a CSV file of inputs; not with `window`
     const char *image; // a PNG file for the last canvas, or with `%d` in its name for each one
-    // Receives the images, so that they are committed with the run's other files. May be null.
+    // Receives the last canvas, so that it is committed with the run's other files. May be null.
     struct gpuc_outputs *outputs;
     uint64_t reserved[4];
 } gpuc_frames_desc;
@@ -73,7 +73,7 @@ typedef struct gpuc_frames gpuc_frames;
 gpuc_status gpuc_frames_create(gpuc_device *device, const gpuc_frames_desc *desc,
                                gpuc_frames **out);
 
-// Discards the images that have not been committed.
+// Discards the last canvas, unless it has been committed.
 void gpuc_frames_destroy(gpuc_frames *frames);
 
 // Begins a frame, or sets `*runs` to false if the block is over. The call after that begins another
@@ -83,11 +83,12 @@ gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs);
 // The field's value in the current frame.
 gpuc_value gpuc_frames_input(const gpuc_frames *frames, gpuc_frame_field field);
 
-// Ends a frame. Only if a window or an image takes the canvas does it wait for the device.
+// Ends a frame. Only if a window or an image takes the canvas does it wait for the device. A
+// numbered image replaces its file at once, as by gpuc_outputs_commit.
 gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas);
 
-// Replaces the image files, or leaves that to the commit of `outputs`. Call it once, when the whole
-// run has succeeded.
+// Replaces the file of the last canvas, or leaves that to the commit of `outputs`. Call it once,
+// when the whole run has succeeded.
 gpuc_status gpuc_frames_commit(gpuc_frames *frames);
 
 #ifdef __cplusplus

@@ -59,6 +59,7 @@ typedef struct {
     uint32_t kernel_count;
     const gpuc_signature *signature; // of `main`; may be null
     bool recursive;                  // so it needs a large stack
+    uint32_t source_count;           // the places after the first are the starts of so many files
 } gpuc_program;
 
 // Runs a program as `gpuc run` does, and gives its exit status.
@@ -212,6 +213,12 @@ gpuc_string gpuc_main_text(gpuc_host *host, uint32_t argument);
 void gpuc_main_input(gpuc_host *host, uint32_t argument, gpuc_cell *cell, int64_t *sizes);
 void gpuc_main_output(gpuc_host *host, const gpuc_place *place, uint32_t argument,
                       const gpuc_cell *cell, const int64_t *sizes);
+
+// ---- Files -------------------------------------------------------------------------------------
+
+// Waits for the device, then replaces the file. `field_names` is as in gpuc_signature.
+void gpuc_save(gpuc_host *host, const gpuc_place *place, gpuc_string path, const gpuc_cell *cell,
+               uint32_t axes, const int64_t *sizes, const char *field_names);
 
 // ---- The edge of a library ---------------------------------------------------------------------
 

@@ -149,6 +149,16 @@ function checkSizes(parameters, bound) {
   }
 }
 
+// Copies a host array. Fields of several types come out as a plain list.
+export function outerArray({ types, fields, count }, sizes) {
+  const type = types.every((other) => other === types[0]) ? types[0] : null;
+  const data = new (TYPED_ARRAYS[type] ?? Array)(count * types.length);
+  fields.forEach((field, k) => {
+    for (let i = 0; i < count; i++) data[i * types.length + k] = field[i];
+  });
+  return { type, shape: outerShape({ sizes: sizes.map(Number), fields: types }), data };
+}
+
 const BINDERS = { value: bindValue, text: (_, given) => [String(given)], input: bindInput };
 
 export class Arguments {
@@ -187,14 +197,7 @@ export class Arguments {
     return sizes.map(BigInt);
   }
 
-  // Fields of several types come out as a plain list.
-  output(name, { types, fields, count }, sizes) {
-    const type = types.every((other) => other === types[0]) ? types[0] : null;
-    const data = new (TYPED_ARRAYS[type] ?? Array)(count * types.length);
-    fields.forEach((field, k) => {
-      for (let i = 0; i < count; i++) data[i * types.length + k] = field[i];
-    });
-    const shape = outerShape({ sizes: sizes.map(Number), fields: types });
-    this.outputs.set(name, { type, shape, data });
+  output(name, array, sizes) {
+    this.outputs.set(name, outerArray(array, sizes));
   }
 }

@@ -53,28 +53,50 @@ async function readField({ kind, default: usual }, input) {
 }
 
 // An image is shown as its file will be, so the browser applies the profile.
-async function showOutput(name, array, inputImages) {
+async function createFigure(name, array, inputImages) {
   const link = (blob, download) =>
     createElement("a", { href: URL.createObjectURL(blob), download }, download);
   const shape = ` ${array.shape.join(" × ")} `;
   const caption = createElement("figcaption", {}, link(writeNpy(array), `${name}.npy`), shape);
   const figure = createElement("figure", {}, caption);
-  byId("results").append(figure);
   const image = imageOfArray(array, inputImages);
-  if (!image) return;
+  if (!image) return figure;
   const png = await writePng(image);
   caption.append(link(png, `${name}.png`));
   const bitmap = await createImageBitmap(png).catch(() => null); // it may be too large to show
-  if (!bitmap) return;
+  if (!bitmap) return figure;
   const canvas = createElement("canvas", { width: image.width, height: image.height });
   canvas.getContext("2d").drawImage(bitmap, 0, 0);
   figure.prepend(canvas);
+  return figure;
+}
+
+function releaseLinks(element) {
+  for (const link of element.querySelectorAll("a")) URL.revokeObjectURL(link.href);
+}
+
+// Gives what takes the arrays of `save`. As with files, each replaces the last of its path. A
+// download has no folder, and "runs/state.npz:u" is offered as "state-u.npy".
+function offerSaved(inputImages) {
+  const figures = new Map();
+  return async (path, array) => {
+    const name = path.replace(/.*\//, "").replace(/\.\w+(:|$)/, (_, colon) => colon && "-");
+    const figure = await createFigure(name, array, inputImages);
+    const old = figures.get(path);
+    figures.set(path, figure);
+    if (old) {
+      releaseLinks(old);
+      old.replaceWith(figure);
+    } else {
+      byId("results").append(figure);
+    }
+  };
 }
 
 // ---- Running ----
 
 function clearResults() {
-  for (const link of byId("results").querySelectorAll("a")) URL.revokeObjectURL(link.href);
+  releaseLinks(byId("results"));
   byId("results").replaceChildren();
   byId("error").textContent = "";
 }
@@ -91,15 +113,17 @@ async function runInPage(program, fields, options) {
     const given = await Promise.all(
       fields.map(async ([parameter, input]) => [parameter.name, await readField(parameter, input)]),
     );
+    const images = given.map(([, value]) => value).filter((value) => value instanceof StoredImage);
     const outputs = await execute(program, {
       ...options,
       arguments: Object.fromEntries(given),
       print: (line) => output.add(line),
       log: (line) => log.add(line),
+      save: offerSaved(images),
       signal: stopping.signal,
     });
-    const images = given.map(([, value]) => value).filter((value) => value instanceof StoredImage);
-    for (const [name, array] of Object.entries(outputs)) await showOutput(name, array, images);
+    for (const [name, array] of Object.entries(outputs))
+      byId("results").append(await createFigure(name, array, images));
     document.body.dataset.state = "finished";
   } catch (error) {
     byId("error").textContent = String(error);

@@ -1,5 +1,5 @@
 // What a program's host code calls as `rt`, and `execute`, which runs a program from start to end.
-import { Arguments } from "./arguments.js";
+import { Arguments, outerArray } from "./arguments.js";
 import { GpucError, MACHINE_FAILURE, badRequest, fault } from "./errors.js";
 import { Frames } from "./frames.js";
 import { Gpu } from "./gpu.js";
@@ -37,6 +37,7 @@ class Runtime {
     this.output = new Lines(options.print ?? console.log);
     this.log = options.log ?? console.warn;
     this.errors = new Lines(this.log);
+    this.takeSaved = options.save ?? ((path, array) => this.arguments.outputs.set(path, array));
     const { maxDispatchMs = DEFAULT_DISPATCH_MS } = options;
     if (!(maxDispatchMs > 0))
       throw badRequest(`\`maxDispatchMs\` takes a number above 0, not \`${maxDispatchMs}\``);
@@ -80,6 +81,14 @@ class Runtime {
 
   printError(end) {
     this.errors.write(this.text(end));
+  }
+
+  // ---- Files ----
+
+  // After a fault on the device, what the host has computed from its results may be wrong too.
+  async save(path, array, sizes) {
+    await this.gpu.wait();
+    await this.takeSaved(path, outerArray(array, sizes));
   }
 
   // ---- Calls and launches ----

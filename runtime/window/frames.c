@@ -11,6 +11,7 @@ struct gpuc_frames {
     FrameWindow *window;
     Script *script;
     gpuc_outputs *own_outputs; // unless the caller has given some
+    FrameSaver saver;
     FramePicture picture;
     int64_t pictures; // taken so far
     bool has_run;     // a block has begun
@@ -60,6 +61,11 @@ void gpuc_frames_destroy(gpuc_frames *frames)
     free(frames);
 }
 
+void frames_set_saver(gpuc_frames *frames, FrameSaver saver)
+{
+    frames->saver = saver;
+}
+
 // ---- Inputs ------------------------------------------------------------------------------------
 
 // Whether the field keeps its value until something changes it, rather than telling of one frame.
@@ -87,9 +93,9 @@ static void begin_inputs(gpuc_frames *frames)
         frames->window || index == 0 ? now - frames->start - earlier : 1 / HEADLESS_RATE;
 }
 
-static int64_t frame_limit(const gpuc_frames *frames)
+int64_t frames_of_a_block(const gpuc_frames_desc *desc)
 {
-    return frames->desc.count > 0 ? frames->desc.count : frames->window ? INT32_MAX : 1;
+    return desc->count > 0 ? desc->count : desc->window ? INT32_MAX : 1;
 }
 
 gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs)
@@ -102,7 +108,7 @@ gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs)
     frames->has_run = true;
 
     begin_inputs(frames);
-    *runs = frames->begun < frame_limit(frames);
+    *runs = frames->begun < frames_of_a_block(desc);
     if (frames->script)
         script_apply(frames->script, frames->begun, frames->inputs);
     if (frames->window && frames->begun > 0)
@@ -124,23 +130,21 @@ gpuc_value gpuc_frames_input(const gpuc_frames *frames, gpuc_frame_field field)
 
 // ---- The canvas --------------------------------------------------------------------------------
 
-static gpuc_status save_picture(gpuc_frames *frames)
-{
-    return snapshot_add(frames->device, frames->desc.outputs, frames->desc.image,
-                        frames->pictures - 1, &frames->picture);
-}
-
 gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas)
 {
     const char *image = frames->desc.image;
     bool saves_each = image && snapshot_is_numbered(image);
-    if (!frames->window && !saves_each && !(image && frames->begun == frame_limit(frames)))
+    bool is_last = frames->begun == frames_of_a_block(&frames->desc);
+    if (!frames->window && !saves_each && !(image && is_last))
         return GPUC_OK;
     gpuc_status status = picture_take(&frames->picture, canvas);
     frames->pictures += status == GPUC_OK;
     if (status == GPUC_OK && frames->window)
         status = window_show(frames->window, &frames->picture);
-    return status == GPUC_OK && saves_each ? save_picture(frames) : status;
+    if (status != GPUC_OK || !saves_each)
+        return status;
+    return snapshot_save(frames->device, &frames->saver, image, frames->pictures - 1,
+                         &frames->picture);
 }
 
 gpuc_status gpuc_frames_commit(gpuc_frames *frames)
@@ -152,8 +156,9 @@ gpuc_status gpuc_frames_commit(gpuc_frames *frames)
     if (!frames->has_run && (desc->count > 0 || desc->window || desc->input))
         device_log_printf(frames->device, GPUC_LOG_NOTICE,
                           "the program ran no `gpu frame` block, so there were no frames");
-    gpuc_status status =
-        desc->image && !snapshot_is_numbered(desc->image) ? save_picture(frames) : GPUC_OK;
+    gpuc_status status = desc->image && !snapshot_is_numbered(desc->image)
+                             ? snapshot_add(desc->outputs, desc->image, &frames->picture)
+                             : GPUC_OK;
     return status == GPUC_OK && frames->own_outputs ? gpuc_outputs_commit(frames->own_outputs)
                                                     : status;
 }

@@ -5,6 +5,20 @@
 #include "core/backend.h"
 #include "gpuc_frames.h"
 
+// ---- frames.c ----------------------------------------------------------------------------------
+
+// How a program's numbered frames take their names. Either function may be null.
+typedef struct {
+    gpuc_status (*admit)(void *context, const char *path);
+    void *context;
+    gpuc_status (*commit)(gpuc_outputs *outputs); // in the place of gpuc_outputs_commit
+} FrameSaver;
+
+void frames_set_saver(gpuc_frames *frames, FrameSaver saver);
+
+// The most frames that one block runs.
+int64_t frames_of_a_block(const gpuc_frames_desc *desc);
+
 // ---- script.c: inputs from a table, with a row for each frame in which something happens -------
 
 typedef struct Script Script;
@@ -48,9 +62,13 @@ bool snapshot_is_numbered(const char *pattern);
 // Finds what can be known against writing the first file, before there is a picture.
 gpuc_status snapshot_check(gpuc_device *device, const char *pattern);
 
-// Leaves the picture packed.
-gpuc_status snapshot_add(gpuc_device *device, gpuc_outputs *outputs, const char *pattern,
-                         int64_t number, FramePicture *picture);
+// Whether one of the first `count` pictures would be the file at `path`, by any of its names.
+bool snapshot_would_write(const char *pattern, int64_t count, const char *path);
+
+// Both leave the picture packed. The second replaces the file at once.
+gpuc_status snapshot_add(gpuc_outputs *outputs, const char *path, FramePicture *picture);
+gpuc_status snapshot_save(gpuc_device *device, const FrameSaver *saver, const char *pattern,
+                          int64_t number, FramePicture *picture);
 
 // ---- window.c: shows pictures at the display's rate, and gathers the pointer's events ----------
 

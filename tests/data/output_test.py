@@ -50,6 +50,14 @@ class Outputs(DataTest):
         self.assertEqual(self.read("a.csv"), b"7\n0\n")
         self.assertEqual(self.names(), ["a.csv", "b.png", "p.mi"])
 
+    def test_more_outputs_than_there_are_descriptors(self) -> None:
+        count = 300
+        self.write("p.mi", f"fn main({', '.join(f'a{k} out Array<int, 1>' for k in range(count))})\n"
+                   + "".join(f"    a{k}[0] = {k}\n" for k in range(count)))
+        self.gpuc("run", "p.mi", *(f"a{k}={k}.csv" for k in range(count)),
+                  limit=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)))
+        self.assertEqual([int(self.read(f"{k}.csv")) for k in range(count)], list(range(count)))
+
     def test_a_fault_leaves_them(self) -> None:
         for side in ("host", "device"):
             self.program(TWO, f"a=a.csv b=b.npy trouble={side}", PROGRAM_AT_FAULT)
@@ -81,7 +89,8 @@ class Outputs(DataTest):
         self.expect_untouched("b.bin")
 
     def test_a_name_that_cannot_be_taken_puts_the_others_back(self) -> None:
-        self.write("p.mi", TWO.replace("n int", "c out Array<u8, 1>, d out Array<u8, 200000>, n int"))
+        self.write("p.mi", TWO.replace("n int", "c out Array<u8, 1>, d out Array<u8, 200000>, n int")
+                   + "    c[0] = 1\n    d[0] = 1\n")
         os.mkfifo(self.folder / "d.bin")
         process = self.start("a=a.csv b=new.npy c=c.bin d=d.bin")
         with open(self.folder / "d.bin", "rb") as pipe:
@@ -118,6 +127,7 @@ fn main(picture out Array<u8, 2, 2>)
     gpu var canvas = Array<u8, 2, 2>()
     gpu frame
         gpu forall i in 0..4: canvas[i] = 9
+    picture = canvas
 """
         message = self.program(source, "picture=p.png --image ./p.png", BAD_REQUEST).stderr
         self.assertRegex(message, "cannot write .*p.png: .*same file")

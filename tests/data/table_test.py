@@ -223,7 +223,7 @@ class Tables(DataTest):
         self.expect_equal(self.load("f64, N", "a.csv"), [float(cell) for cell in cells])
 
     def test_three_axes_are_refused_before_the_run(self) -> None:
-        source = 'fn main(a out Array<f32, 2, 2, 2>)\n    println("ran")\n'
+        source = 'fn main(a out Array<f32, 2, 2, 2>)\n    println("ran")\n    a[0] = 1.0\n'
         result = self.program(source, "a=a.csv", BAD_REQUEST)
         self.assertIn(".npy", result.stderr)
         self.assertEqual(result.stdout, "")

@@ -275,6 +275,13 @@ class InBrowser(unittest.TestCase):
         corners = [self.place("canvas", 0.1, 0.1), self.place("canvas", 0.9, 0.9)]
         self.assertEqual(self.colours_seen(corners), [[0, 0, 0], [255, 255, 208]])
 
+    def test_the_page_offers_the_last_array_of_each_path_even_after_a_fault(self) -> None:
+        self.open_page(self.SAVING.replace("LIMIT", "20"))
+        self.await_state("failed")
+        self.assertEqual(self.browser.evaluate("""Promise.all([...document.querySelectorAll("#results a")].map(
+          async (link) => [link.download, ...new BigInt64Array(await (await fetch(link.href)).arrayBuffer())
+            .slice(-2).values().map(Number)]))"""), [["state-u.npy", 21, 22]])
+
     def test_the_sample_draws(self) -> None:
         folder = self.site.folder / "sample"
         folder.mkdir()
@@ -309,6 +316,17 @@ class InBrowser(unittest.TestCase):
             ["1 x 1 by 10 for nobody", ["scaled", [1, 1], [70]]],
             ["2 x 1 by 1 for nobody", ["scaled", [2, 1], [9, 72]]],
         ])
+
+    SAVING = ('gpu var g = [1, 2]\nfor step in 0..5\n    forall i in 0..2\n        assert(g[i] < LIMIT)\n'
+              '        g[i] += 10\n    save("runs/state.npz:u", g)\n')
+
+    def test_a_caller_gets_what_is_saved(self) -> None:
+        self.assertEqual(self.call(self.SAVING.replace("LIMIT", "99"), "{}"),
+                         [[["runs/state.npz:u", [2], [51, 52]]]])
+        status, _ = self.call(self.SAVING.replace("LIMIT", "20"),
+                              "{ save: (path, { data }) => (globalThis.kept ??= []).push(`${path} ${data}`) }")[0]
+        self.assertEqual(status, PROGRAM_AT_FAULT)
+        self.assertEqual(self.browser.evaluate("kept"), ["runs/state.npz:u 11,12", "runs/state.npz:u 21,22"])
 
     def test_wrong_arguments_are_named(self) -> None:
         mistakes = {

@@ -195,7 +195,7 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
         .kernel_names = arena_array(arena, const char *, module->kernels.count),
     };
     EmittedFiles out = {0};
-    c_place(w, module->entry->span);
+    c_add_first_places(w);
     reach_roots(w);
     c_write_functions(w);
     write_header(w);

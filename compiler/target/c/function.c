@@ -184,6 +184,17 @@ static Phrase main_values(CWriter *w, const IrInst *inst)
     return WRITTEN;
 }
 
+static Phrase save_array(CWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    size_t count = inst->operands.count;
+    return phrase_simple(
+        l, "gpuc_save(host, %s, %s, %zu, (int64_t[]){%s}, %s)", c_place(w, inst->span),
+        listing_values(l, &inst->operands, 0, IR_SAVE_SIZES), count - IR_SAVE_SIZES,
+        listing_values(l, &inst->operands, IR_SAVE_SIZES, count),
+        c_string(l->arena, inst->field_names));
+}
+
 static Phrase main_input(CWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
@@ -256,6 +267,8 @@ static Phrase instruction(Listing *l, const IrInst *inst)
         return phrase_simple(l, "gpuc_main_output(host, %s, %u, %s, (int64_t[]){%s})",
                              c_place(w, inst->span), inst->argument, listing_value_at(l, inst, 0),
                              listing_values(l, &inst->operands, 1, inst->operands.count));
+    case IR_SAVE:
+        return save_array(w, inst);
     case IR_APPEND:
         return append(w, inst);
     case IR_TAKE_TEXT:

@@ -28,6 +28,19 @@ const char *c_place(CWriter *w, Span span)
     return c_printf(w, "AT(%zu)", place_number(w, span));
 }
 
+void c_add_first_places(CWriter *w)
+{
+    place_number(w, w->module->entry->span);
+    const Sources *sources = w->diags->sources;
+    for (size_t k = 0; k < sources->files.count; k++) {
+        const SourceFile *file = sources->files.items[k];
+        if (!file->is_on_disk)
+            continue;
+        vec_push(w->listing.arena, &w->places, (Span){file->base, file->base});
+        w->source_count++;
+    }
+}
+
 static void write_places(CWriter *w)
 {
     Listing *l = &w->listing;
@@ -40,9 +53,11 @@ static void write_places(CWriter *w)
             listing_line(l, "[%zu] = {0},", k);
             continue;
         }
+        bool is_whole_file = k >= 1 && k <= w->source_count;
         listing_line(l, "[%zu] = {%s, %u, %u,", k, c_string(l->arena, position.file->path),
                      position.line, position.column);
-        listing_line(l, "    %s},", c_string(l->arena, diag_render_excerpt(w->diags, span)));
+        listing_line(l, "    %s},",
+                     c_string(l->arena, is_whole_file ? "" : diag_render_excerpt(w->diags, span)));
     }
     listing_close(l, ";");
 }
@@ -285,5 +300,6 @@ void c_write_data(CWriter *w, CKernels kernels, const char *name)
     if (!w->module->is_library)
         listing_line(l, ".signature = &SIGNATURE,");
     listing_line(l, ".recursive = %s,", phrase_bool(w->recursive));
+    write_number(l, "source_count", w->source_count);
     listing_close(l, ";");
 }

@@ -34,6 +34,7 @@ typedef struct {
     const char **kernel_names; // by IrKernel.id; likewise
 
     VEC(Span) places;
+    uint32_t source_count; // as in gpuc_program
     Map place_numbers;
     Text elements; // their definitions
     Map element_names;
@@ -93,6 +94,9 @@ const char *c_cell(CWriter *w, const IrArrayType *type, const char *label);
 bool c_enter_scope(CWriter *w, const char *const *cells, size_t cell_count, size_t string_count);
 
 // ---- tables.c ----------------------------------------------------------------------------------
+
+// The program as a whole, and then each of its source files.
+void c_add_first_places(CWriter *w);
 
 // An expression for the gpuc_place.
 const char *c_place(CWriter *w, Span span);

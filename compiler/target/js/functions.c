@@ -45,7 +45,7 @@ static const Dialect JAVASCRIPT = {
 static bool waits(IrOp op)
 {
     return op == IR_LAUNCH || op == IR_READBACK || op == IR_GPU_AVAILABLE || op == IR_FRAME_NEXT ||
-           op == IR_FRAME_SHOW || op == IR_TRACK || op == IR_RESTORE;
+           op == IR_FRAME_SHOW || op == IR_TRACK || op == IR_RESTORE || op == IR_SAVE;
 }
 
 // A call of a function that is being visited closes a cycle. Every function on it then becomes
