@@ -235,10 +235,10 @@ static gpuc_status queue_member(NpzQueue *queue, const Output *output, const Dat
 
 gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file)
 {
-    Output output = {.path = strdup(file->path), .nameless = -1};
-    gpuc_status status = output.path && heap_reserve(outputs, outputs->count + 1)
-                             ? output_check(file, &output.target)
-                             : device_out_of_memory(file->device);
+    Output output = {.nameless = -1};
+    if (!heap_reserve(outputs, outputs->count + 1) || !(output.path = strdup(file->path)))
+        return device_out_of_memory(file->device);
+    gpuc_status status = output_check(file, &output.target);
     bool special = is_special(file->path);
     bool is_member = status == GPUC_OK && npz_is_format(file) && !file->members;
     if (is_member && output.target) {

@@ -3,7 +3,9 @@ import os
 import resource
 import signal
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -178,4 +180,6 @@ class Save(DataTest):
         return peak
 
     def test_ten_thousand_saves_keep_no_memory_and_no_descriptor(self) -> None:
+        if os.access("/dev/shm", os.W_OK):  # where no save waits for a disk
+            self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm")))
         self.assertLess(self.peak_kilobytes(10000), self.peak_kilobytes(1000) + 2048)
