@@ -6,8 +6,8 @@
 #include "prove/checks.h"
 
 enum {
-    ATTEMPTS = 64,
-    ENOUGH_EXAMPLES = 16,
+    ATTEMPTS = 80,
+    ENOUGH_EXAMPLES = 24,
     FEWEST_EXAMPLES = 4,
     LARGEST_EXAMPLE = 1 << 27,
     // Premises fail for values that are huge or negative. That needs no example.
@@ -19,7 +19,9 @@ enum {
 // The first examples are made to order, and the rest at random.
 typedef enum {
     STYLE_LEAST,
-    STYLE_LARGE, // arguments, in the least shape
+    // In the least shape:
+    STYLE_LARGE,  // arguments beyond the count of threads
+    STYLE_FITTED, // small ones, and that count itself, as real launches have
     STYLE_ANY,
 } SampleStyle;
 
@@ -27,9 +29,11 @@ typedef struct {
     ThreadSearch *search;
     Ranges *ranges;
     const Hazard *hazard;
-    int64_t large;
+    int64_t threads; // that the shape's constants give
     SampleStyle style;
     uint64_t seed;
+    uint64_t tried[ATTEMPTS]; // a digest of each launch
+    size_t tried_count;
 } Sampler;
 
 static bool is_open(const IrValue *operand)
@@ -45,11 +49,17 @@ static int64_t below(Sampler *s, int64_t end)
     return (int64_t)(s->seed % (uint64_t)end);
 }
 
-// Small sizes, since more threads seldom race less.
+static int64_t pick_large(Sampler *s)
+{
+    return s->threads + ORDINARY_SIZE + below(s, s->threads + ORDINARY_SIZE);
+}
+
+// Mostly small, since more threads seldom race less.
 static Wide pick_size_of_launch(Sampler *s, Interval range)
 {
     int64_t kind = s->style == STYLE_ANY ? below(s, 8) : 0;
-    return range.low + (kind < 4 ? 0 : kind < 7 ? below(s, 4) : below(s, 70));
+    Wide choices = kind < 3 ? 1 : kind < 5 ? 4 : kind < 7 ? 20 : 70;
+    return range.low + below(s, (int64_t)wide_min(choices, range.high - range.low + 1));
 }
 
 // Mostly long, so that accesses stay inside.
@@ -58,7 +68,7 @@ static Wide pick_length(Sampler *s, Interval range)
     int64_t kind = s->style == STYLE_ANY ? below(s, 4) : s->style == STYLE_LEAST ? 1 : 3;
     Wide beyond = kind == 0   ? below(s, 20)
                   : kind == 1 ? ORDINARY_SIZE + below(s, ORDINARY_SIZE)
-                              : 8 * s->large + below(s, s->large);
+                              : 8 * (Wide)pick_large(s);
     return wide_max(range.low, 1) + beyond;
 }
 
@@ -66,13 +76,15 @@ static Wide pick_length(Sampler *s, Interval range)
 static Wide pick_argument(Sampler *s, Interval range)
 {
     Wide least = wide_max(range.low, 0);
+    if (s->style == STYLE_FITTED)
+        return below(s, 2) ? s->threads : 1 + 2 * below(s, 3);
     if (s->style != STYLE_ANY)
-        return s->style == STYLE_LEAST ? wide_max(least, 1) : least + s->large + below(s, s->large);
+        return s->style == STYLE_LEAST ? wide_max(least, 1) : least + pick_large(s);
     int64_t kind = below(s, 12);
     if (kind < 8)
         return least + below(s, kind < 2 ? 1 : kind < 6 ? 5 : 40);
     if (kind < 11)
-        return least + s->large + below(s, s->large);
+        return least + pick_large(s);
     return wide_min(range.high, -1) - below(s, 4);
 }
 
@@ -85,8 +97,7 @@ static int64_t pick(Sampler *s, size_t position, Interval range)
     return (int64_t)wide_max(range.low, wide_min(value, range.high));
 }
 
-// More than the threads that the shape's constants give, within reason.
-static int64_t large_value(const LaunchShape *shape)
+static int64_t count_threads(const LaunchShape *shape)
 {
     Wide threads = 1;
     for (size_t i = 0; i < LAUNCH_ARGUMENTS; i++) {
@@ -94,7 +105,7 @@ static int64_t large_value(const LaunchShape *shape)
         threads =
             wide_min(threads * (size->is_constant ? size->constant.i : 1), LARGEST_EXAMPLE / 4);
     }
-    return (int64_t)threads + ORDINARY_SIZE;
+    return (int64_t)threads;
 }
 
 static Poly operand_poly(Ranges *ranges, size_t position)
@@ -278,21 +289,39 @@ bool hazard_is_among(Ranges *ranges, const Hazard *hazard, const Hazards *others
     return is_among;
 }
 
+static bool is_repeated(Sampler *s)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < s->ranges->shape->operands.count; i++)
+        digest = trial_digest(digest, s->search->operands[i].value.u);
+    for (size_t i = 0; i < s->tried_count; i++) {
+        if (s->tried[i] == digest)
+            return true;
+    }
+    s->tried[s->tried_count++] = digest;
+    return false;
+}
+
 // A launch that leaves an array faults in any case. If that is a buffer, the example may merely
 // have made it too short, and speaks neither way.
 HazardExamples hazard_try(ThreadSearch *search, const Hazard *hazard, const Hazards *borne_out)
 {
     Sampler s = {search, search->trial->ranges, hazard,
-                 .large = large_value(search->trial->ranges->shape)};
+                 .threads = count_threads(search->trial->ranges->shape)};
     size_t racy = 0, covered = 0;
     bool is_doubtful = false;
     Witness first = {0};
     for (size_t attempt = 0; attempt < ATTEMPTS && racy < ENOUGH_EXAMPLES && !is_doubtful;
          attempt++) {
         FactsMark mark = facts_mark(&independence_question(s.ranges)->facts);
-        s.style = attempt < 2 ? STYLE_LEAST : attempt < 5 ? STYLE_LARGE : STYLE_ANY;
+        s.style = attempt < 2    ? STYLE_LEAST
+                  : attempt < 5  ? STYLE_LARGE
+                  : attempt < 17 ? STYLE_FITTED
+                                 : STYLE_ANY;
         bool is_example = make_up_launch(&s) && meets(&s, hazard);
-        if (is_example && hazard->kind != HAZARD_USUAL && meets_any(&s, borne_out)) {
+        if (is_example && is_repeated(&s)) {
+            covered += racy > 0;
+        } else if (is_example && hazard->kind != HAZARD_USUAL && meets_any(&s, borne_out)) {
             covered++;
         } else if (is_example) {
             SearchResult result = hunt(search, hazard);

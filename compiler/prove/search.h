@@ -97,7 +97,7 @@ void threads_begin(ThreadSearch *search);
 // Runs every thread if they are few, or one block that stands for all.
 SearchResult threads_exhaust(ThreadSearch *search);
 
-// These run the first threads of the first blocks, and two given threads.
+// These run some threads of the first and last blocks, and two given threads.
 SearchResult threads_sample(ThreadSearch *search);
 SearchResult threads_try(ThreadSearch *search, const Iteration suspects[2]);
 

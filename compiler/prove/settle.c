@@ -82,6 +82,24 @@ static HazardQueue try_hazards(ThreadSearch *search, Verdict *verdict, HazardQue
     return doubtful;
 }
 
+// Where one hazard of two accesses is too wide, their others are not to be trusted either.
+static void drop_kin_of(Verdict *verdict, const HazardQueue *doubtful)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < verdict->hazards.count; i++) {
+        const Hazard *hazard = &verdict->hazards.items[i];
+        bool is_kin = false;
+        for (size_t k = 0; k < doubtful->count && !is_kin; k++) {
+            const Access *const *accesses = doubtful->items[k]->rivals.accesses;
+            is_kin = accesses[0] == hazard->rivals.accesses[0] &&
+                     accesses[1] == hazard->rivals.accesses[1];
+        }
+        if (!is_kin)
+            verdict->hazards.items[kept++] = *hazard;
+    }
+    verdict->hazards.count = kept;
+}
+
 // The widest hazards go first, since they make others needless. One that is in doubt gets a second
 // try, when the launches that other accesses race in are known.
 static void settle_hazards(ThreadSearch search, Verdict *verdict, bool is_tested)
@@ -96,6 +114,7 @@ static void settle_hazards(ThreadSearch search, Verdict *verdict, bool is_tested
     queue = try_hazards(&search, verdict, queue, is_tested);
     if (verdict->hazards.count > 0 && queue.count <= MAX_HAZARDS / 2)
         queue = try_hazards(&search, verdict, queue, is_tested);
+    drop_kin_of(verdict, &queue);
     if (queue.count == 0 || verdict->outcome != OUTCOME_PROVED)
         return;
     const Access *const *accesses = queue.items[0]->rivals.accesses;

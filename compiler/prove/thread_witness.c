@@ -83,13 +83,15 @@ static Wide count_of(const ThreadSearch *search, size_t first)
     return count;
 }
 
-// Steps through the positions that certainly exist, up to `most` along each axis.
+// Steps through the positions that certainly exist: the first `most` along each axis, and the last.
 static bool advance(const ThreadSearch *search, size_t first, int64_t most, int64_t *position)
 {
     for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++) {
         TrialValue size = search->operands[first + axis];
-        if (size.is_known && ++position[axis] < size.value.i && position[axis] < most)
+        if (size.is_known && ++position[axis] < size.value.i) {
+            position[axis] = position[axis] < most ? position[axis] : size.value.i - 1;
             return true;
+        }
         position[axis] = 0;
     }
     return false;
