@@ -12,6 +12,7 @@ enum {
     GROUP_DIGITS = 3,
     MAX_DIGITS = 800, // a double's rounding can depend on 768
     MAX_EXPONENT = 1000000000,
+    MAX_PLAIN_DIGITS = 19,  // that 64 bits hold
     MAX_POWER_OF_FIVE = 27, // that 64 bits hold
     MAX_POWER_OF_TEN = 22,  // that a double holds
 };
@@ -182,25 +183,24 @@ static double scale_exactly(uint64_t significand, int exponent)
     return ldexp((double)(quotient | ((uint64_t)dividend != quotient * power)), exponent - shift);
 }
 
-static double to_double_slowly(const Numeral *numeral, int64_t exponent)
+// Most numerals are one operation on two exact doubles, which rounds correctly.
+static inline double scale(uint64_t significand, int exponent)
+{
+    if (significand >> DBL_MANT_DIG || abs(exponent) > MAX_POWER_OF_TEN)
+        return scale_exactly(significand, exponent);
+    double digits = (double)(int64_t)significand;
+    return exponent < 0 ? digits / POWERS_OF_TEN[-exponent] : digits * POWERS_OF_TEN[exponent];
+}
+
+static double to_double(const Numeral *numeral, int64_t exponent)
 {
     if (!numeral->is_long && llabs(exponent) <= MAX_POWER_OF_FIVE)
-        return scale_exactly(numeral->significand, (int)exponent);
+        return scale(numeral->significand, (int)exponent);
     Decimal decimal;
     collect(numeral->digits, exponent, &decimal);
     snprintf(decimal.digits + decimal.count, sizeof decimal.digits - decimal.count, "e%lld",
              (long long)decimal.exponent);
     return strtod(decimal.digits, NULL);
-}
-
-// Most numerals are one operation on two exact doubles, which rounds correctly.
-static double to_double(const Numeral *numeral, int64_t exponent)
-{
-    if (numeral->is_long || numeral->significand >> DBL_MANT_DIG ||
-        llabs(exponent) > MAX_POWER_OF_TEN)
-        return to_double_slowly(numeral, exponent);
-    double digits = (double)(int64_t)numeral->significand;
-    return exponent < 0 ? digits / POWERS_OF_TEN[-exponent] : digits * POWERS_OF_TEN[exponent];
 }
 
 // Gives whether 64 bits hold it.
@@ -249,4 +249,33 @@ const char *numeral_convert(const Numeral *numeral, char point, gpuc_type type, 
     if (!in_range)
         snprintf(misfit, MISFIT_TEXT_SIZE, "does not fit %s", field_type_name(type));
     return in_range && number_convert(type, from, value, misfit) ? NULL : misfit;
+}
+
+// ---- The common case ---------------------------------------------------------------------------
+
+static inline const char *add_digits(const char *at, const char *end, uint64_t *number)
+{
+    for (; at < end && is_digit(*at); at++)
+        *number = *number * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+bool numeral_read_plain(Slice text, char point, gpuc_type type, gpuc_value *value)
+{
+    bool is_negative = text.length > 0 && text.start[0] == '-';
+    const char *start = text.start + is_negative, *end = text.start + text.length;
+    uint64_t number = 0;
+    const char *mark = add_digits(start, end, &number), *at = mark;
+    if (mark < end && *mark == point && point && field_is_float(type))
+        at = add_digits(mark + 1, end, &number);
+    if (at < end || mark == start ||
+        end - start - (*start == '0') > MAX_PLAIN_DIGITS + (mark < end))
+        return false;
+    if (field_is_float(type)) {
+        double size = scale(number, mark < end ? (int)(mark + 1 - end) : 0);
+        value->f = is_negative ? -size : size;
+        return type != GPUC_F16;
+    }
+    value->u = is_negative ? 0 - number : number;
+    return number <= INT64_MAX && field_fits(type, GPUC_I64, *value);
 }

@@ -45,6 +45,10 @@ static inline bool numeral_is_one(Slice text)
 const char *numeral_convert(const Numeral *numeral, char point, gpuc_type type, gpuc_value *value,
                             char *misfit);
 
+// Both of those at once, and faster, for a minus, a few digits and perhaps the decimal mark
+// `point`, if that is not zero. False for anything else, and for a number that may not fit.
+bool numeral_read_plain(Slice text, char point, gpuc_type type, gpuc_value *value);
+
 bool slice_equals_word(Slice text, const char *word); // in any letter case
 
 static inline bool slices_are_equal(Slice a, Slice b)

@@ -124,8 +124,9 @@ static char *end_before_comment(const Sheet *sheet, char *start, char *end)
 // ---- Cells -------------------------------------------------------------------------------------
 
 typedef struct {
-    const Sheet *sheet;
     SheetRow *row;
+    size_t bytes; // that libcsv has been given, which bound the cells and their text
+    bool joins_separators;
     bool is_complete;
     bool is_out_of_memory;
 } RowBuilder;
@@ -133,19 +134,14 @@ typedef struct {
 // The text may move until the row is complete, so a cell has only its length so far.
 static void on_cell(void *text, size_t length, void *context)
 {
-    RowBuilder *builder = context;
+    const RowBuilder *builder = context;
     SheetRow *row = builder->row;
-    if (!text && builder->sheet->separator == ' ')
+    if (!text && builder->joins_separators)
         return;
-    if (!heap_reserve(&row->cells, row->cells.count + 1) ||
-        !heap_reserve(&row->text, row->text.count + length + 1)) {
-        builder->is_out_of_memory = true;
-        return;
-    }
-    if (text)
-        memcpy(row->text.items + row->text.count, text, length);
-    row->text.count += length;
     row->cells.items[row->cells.count++].length = length;
+    row->text.count += length;
+    if (text)
+        memcpy(row->text.items + row->text.count - length, text, length);
 }
 
 static void on_row(int terminator, void *context)
@@ -164,8 +160,6 @@ static Slice trim(Slice cell)
 {
     static const char *const SPACES[] = {" ", "\t", "\x1a", "\u00a0", "\u200b", "\ufeff"};
     for (size_t i = 0; i < sizeof SPACES / sizeof *SPACES && cell.length > 0;) {
-        if (is_graphic(cell.start[0]) && is_graphic(cell.start[cell.length - 1]))
-            break;
         size_t length = strlen(SPACES[i]);
         if (cell.length >= length && memcmp(cell.start, SPACES[i], length) == 0)
             cell.start += length;
@@ -185,23 +179,29 @@ static void finish_row(SheetRow *row)
         Slice *cell = &row->cells.items[i];
         cell->start = text;
         text += cell->length;
-        *cell = trim(*cell);
+        if (cell->length > 0 && !(is_graphic(text[-1]) && is_graphic(cell->start[0])))
+            *cell = trim(*cell);
         row->filled += cell->length > 0;
         row->width = cell->length > 0 ? i + 1 : row->width;
     }
 }
 
 // Gives whether a quote is left open, so that the row goes on in the next line.
-static bool feed(Sheet *sheet, RowBuilder *builder, char *start, const char *end, bool was_open)
+static bool feed(Sheet *sheet, RowBuilder *builder, char *start, char *end, bool was_open)
 {
-    size_t length = (size_t)(end - start);
+    size_t length = (size_t)(end - start) + 1;
     for (char *tab = start;
-         sheet->separator == ' ' && (tab = memchr(tab, '\t', (size_t)(end - tab)));)
+         builder->joins_separators && (tab = memchr(tab, '\t', (size_t)(end - tab)));)
         *tab = ' ';
-    builder->is_out_of_memory |=
-        sheet->lib.csv_parse(&sheet->parser, start, length, on_cell, on_row, builder) < length ||
-        sheet->lib.csv_parse(&sheet->parser, "\n", 1, on_cell, on_row, builder) < 1;
-    if (builder->is_complete)
+    builder->bytes += length;
+    char after = *end;
+    *end = '\n';
+    builder->is_out_of_memory =
+        !heap_reserve(&builder->row->cells, builder->row->cells.count + length) ||
+        !heap_reserve(&builder->row->text, builder->bytes) ||
+        sheet->lib.csv_parse(&sheet->parser, start, length, on_cell, on_row, builder) < length;
+    *end = after;
+    if (builder->is_complete || builder->is_out_of_memory)
         return false;
     bool is_open = was_open;
     for (const char *at = start; at < end; at++)
@@ -213,9 +213,9 @@ static bool feed(Sheet *sheet, RowBuilder *builder, char *start, const char *end
     return false;
 }
 
-static gpuc_status split(Sheet *sheet, SheetRow *row, char *start, const char *end)
+static gpuc_status split(Sheet *sheet, SheetRow *row, char *start, char *end)
 {
-    RowBuilder builder = {.sheet = sheet, .row = row};
+    RowBuilder builder = {row, .joins_separators = sheet->separator == ' '};
     for (bool is_open = false; feed(sheet, &builder, start, end, is_open); is_open = true) {
         size_t length;
         gpuc_status status = read_line(sheet, &start, &length);

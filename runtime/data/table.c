@@ -157,12 +157,17 @@ static gpuc_status store_row(Table *t)
         return device_out_of_memory(t->file->device);
     if (t->lines)
         t->lines->items[t->rows] = t->row.line;
+    char certain_point = (char)(t->shows_point.line ? t->point : 0);
     if (element.field_count > 1) // for its padding
         memset(t->data.items + t->data.count, 0, most);
     for (size_t i = 0; i < t->columns.count; i++) {
         gpuc_field field = element.fields[t->next_field];
         gpuc_value value = {0};
-        gpuc_status status = read_cell(t, t->columns.items[i], field.type, &value);
+        size_t column = t->columns.items[i];
+        gpuc_status status = GPUC_OK;
+        if (t->options.missing.count > 0 ||
+            !numeral_read_plain(t->row.cells.items[column], certain_point, field.type, &value))
+            status = read_cell(t, column, field.type, &value);
         if (status != GPUC_OK)
             return status;
         field_store(field.type, t->data.items + t->data.count + field.offset, value);
@@ -229,7 +234,8 @@ static gpuc_status read_row(Table *t, size_t width)
     }
     t->gap_rows = 0;
     gpuc_status status = check_width(t, width);
-    if (status == GPUC_OK && !note_used_columns(t, row))
+    bool has_more = (row->width > width ? row->width : width) > t->layout.labels + t->columns.count;
+    if (status == GPUC_OK && has_more && t->layout.picked.count == 0 && !note_used_columns(t, row))
         return device_out_of_memory(t->file->device);
     return status == GPUC_OK ? store_row(t) : status;
 }

@@ -105,6 +105,7 @@ WITH_GAPS: list[tuple[str, list[list[float]]]] = [
     ("1,,3\n", [[1, NAN, 3]]),
     (",2,3\n", [[NAN, 2, 3]]),
     (",2,\n4,5,6\n", [[NAN, 2, NAN], [4, 5, 6]]),
+    (",2,3\n4,5,\n", [[NAN, 2, 3], [4, 5, NAN]]),
     ("1\t\t3\n4\t5\t\n", [[1, NAN, 3], [4, 5, NAN]]),
     ("a,b,c\n1,,\n4,,\n", [[1, NAN, NAN], [4, NAN, NAN]]),
     ('"a" "b"\n"1" NA NA\n"2" 3 NA\n', [[NAN, NAN], [3, NAN]]),
