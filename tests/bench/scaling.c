@@ -66,7 +66,9 @@ static CompileCost measure(const Bench *bench, const ScalingCase *workload, int 
     workload->write(file, lines);
     fclose(file);
 
-    const char *folder = arena_printf(bench->arena, "%s/scaling", bench->built);
+    // A folder of its own, or `emit` would first have another program's modules to remove.
+    const char *folder = arena_printf(bench->arena, "%s/scaling/%d lines as %s", bench->built,
+                                      lines, workload->shape);
     BenchCommand command = {
         bench, {bench->gpuc, workload->command, path, emits ? "-o" : NULL, folder}, NULL};
     CompileCost cost = {{bench_run_command, &command, 0}, 0};
