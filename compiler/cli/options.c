@@ -143,6 +143,8 @@ static const Option OPTIONS[] = {
      SETS(compile.unchecked)},
     {"--fast-math", IN_RUN | IN_EMIT, "Use the driver's math functions, and let it reassociate",
      SETS(compile.fast_math)},
+    {"--strict-math", IN_COMPILERS, "Keep the written order and roundings of floats in kernels",
+     SETS(compile.strict_math)},
     {"--no-fuse", IN_COMPILERS, "Give every loop a kernel of its own", SETS(compile.no_fuse)},
     OPTIONS_OF_HELP(IN_ALL),
     {"--version", IN_ALL, "Show the version", SETS(version)},
@@ -233,6 +235,8 @@ static const char *check_whole(const Options *o)
         return "-S has no effect with a format other than spirv";
     if (o->json && o->report)
         return "--json and --report both write to standard output; give one of them";
+    if (o->compile.fast_math && o->compile.strict_math)
+        return "--fast-math and --strict-math contradict each other; give one of them";
     if (o->has_tolerance && !o->tools.verify)
         return "--tolerance has no effect without --verify";
     return command_check_inputs(&o->line);

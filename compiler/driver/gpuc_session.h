@@ -58,6 +58,7 @@ typedef struct {
     bool no_fuse;       // these are the command's options of the same names
     bool unchecked;
     bool fast_math;
+    bool strict_math; // overrides fast_math
 } gpuc_compile_desc;
 
 // Frees the session's program, and compiles another. GPUC_REJECTED says that it has errors.

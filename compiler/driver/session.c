@@ -191,7 +191,8 @@ static void reset_program(gpuc_session *session, const gpuc_compile_desc *desc)
     session->is_prepared = !desc->check_only;
     session->format = desc->format ? format_named(desc->format) : NULL;
     session->kernels = (EmitOptions){
-        .fast_math = desc->fast_math,
+        .fast_math = desc->fast_math && !desc->strict_math,
+        .strict_math = desc->strict_math,
         .unchecked = desc->unchecked,
         .tuning = session->tools.tuning,
     };

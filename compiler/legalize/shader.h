@@ -21,6 +21,7 @@
 typedef struct {
     gpuc_profile profile;
     bool fast_math;      // the driver may reassociate and fuse floats, and use its own functions
+    bool strict_math;    // floats keep their written order and roundings; never with fast_math
     bool unchecked;      // no checks of an index, a divisor or overflow; assertions stay
     bool source_lines;   // the code says which line each instruction comes from
     bool lacks_warp_ids; // the shading language has no THREAD_WARP_ID

@@ -12,6 +12,7 @@
 typedef struct {
     gpuc_profile profile;
     bool fast_math;      // the driver may reassociate and fuse floats, and use its own functions
+    bool strict_math;    // floats keep their written order and roundings; never with fast_math
     bool unchecked;      // no index or divisor checks; assertions stay
     const char *name;    // of the program: its file's, without folder or extension; may be null
     bool source_lines;   // modules say which line each instruction comes from

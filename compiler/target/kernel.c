@@ -42,8 +42,9 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
         desc.parameter_bytes = desc.address_offset + size * desc.buffer_count;
     }
     ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
-    *of_shader = (ShaderOptions){options->profile, options->fast_math, options->unchecked,
-                                 options->source_lines, options->lacks_warp_ids};
+    *of_shader =
+        (ShaderOptions){options->profile,   options->fast_math,    options->strict_math,
+                        options->unchecked, options->source_lines, options->lacks_warp_ids};
     Shader *s = arena_new(scratch, Shader);
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
     // What depends on no device comes before the schedule is chosen.

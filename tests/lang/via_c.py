@@ -11,7 +11,7 @@ STRICT = (
     "-std=c11", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror",
     "-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all",
 )
-EMIT_OPTIONS = ("--unchecked", "--fast-math", "--no-fuse")
+EMIT_OPTIONS = ("--unchecked", "--fast-math", "--strict-math", "--no-fuse")
 # What keeps the drivers out of LeakSanitizer's report.
 SANITIZER_SOURCES = ([str(Path(__file__).resolve().parents[1] / "sanitizers.c")]
                      if "address" in os.environ.get("CFLAGS", "") else [])

@@ -14,7 +14,7 @@ from calls import Failed, Result, Skipped, call, expect_status
 from cases import NEEDS_FEATURE, Case
 
 NOT_IN_FORMAT = "GPUC_017"
-EMIT_OPTIONS = ("--unchecked", "--fast-math")
+EMIT_OPTIONS = ("--unchecked", "--fast-math", "--strict-math")
 # A device takes longer to open than most cases to run, so they borrow one.
 RUN = """(async (url, options) => {
   const { run } = await import(`${url}/program.js`);

@@ -63,6 +63,7 @@ Test(options, names_what_is_wrong)
     expect_refused("run a -D =1", "NAME=VALUE");
     expect_refused("emit a -o b --features int64,warp", "warp");
     expect_refused("check a --json --report", "--report");
+    expect_refused("run a --strict-math --fast-math", "--strict-math");
 }
 
 Test(options, help_lists_a_commands_own_options)
