@@ -34,6 +34,7 @@ static uint64_t elements_filled(const IrInst *inst)
 enum {
     SIZE_OF_ACCESS = 4,    // at an index that is not a constant
     SIZE_OF_FOLD = 4,      // a reduction's access counts so many times
+    SIZE_OF_MUL_ADD = 2,   // some drivers split it
     SIZE_OF_FUNCTION = 40, // the common path of a typical one in stdlib/math/
 };
 
@@ -46,6 +47,8 @@ uint64_t cost_size(const IrInst *inst)
     if (ir_is_access(inst->op))
         return (uint64_t)(ir_access_index(inst, 0)->is_constant ? 1 : SIZE_OF_ACCESS) *
                (inst->op == IR_ACCUMULATE ? SIZE_OF_FOLD : 1);
+    if (inst->op == IR_MUL_ADD)
+        return SIZE_OF_MUL_ADD;
     return is_transcendental(inst) ? SIZE_OF_FUNCTION : inst->op != IR_YIELD && inst->op != IR_CAST;
 }
 

@@ -41,11 +41,35 @@ static FloatBounds hull(double a, double b, double c, double d)
     return (FloatBounds){fmin(fmin(a, b), fmin(c, d)), fmax(fmax(a, b), fmax(c, d))};
 }
 
+static FloatBounds of_product(FloatBounds a, FloatBounds b)
+{
+    return hull(a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most);
+}
+
+static FloatBounds rounded(FloatBounds bounds);
+
+static FloatBounds of_mul_add(const IrInst *inst, int depth)
+{
+    FloatBounds a = bounds_of(ir_operand(inst, 0), depth);
+    FloatBounds b = bounds_of(ir_operand(inst, 1), depth);
+    FloatBounds c = bounds_of(ir_operand(inst, 2), depth);
+    if (isinf(a.most) || isinf(b.most))
+        return UNKNOWN;
+    FloatBounds product = rounded(of_product(a, b));
+    return (FloatBounds){product.least + c.least, product.most + c.most};
+}
+
 static FloatBounds of_result(const IrInst *inst, int depth)
 {
     IrOp op = inst->op;
     if (op == IR_CAST)
         return bounds_of(ir_operand(inst, 0), depth);
+    if (op == IR_MUL_ADD)
+        return of_mul_add(inst, depth);
+    if (op == IR_NEG) {
+        FloatBounds opposite = bounds_of(ir_operand(inst, 0), depth);
+        return (FloatBounds){-opposite.most, -opposite.least};
+    }
     if (op != IR_ADD && op != IR_SUB && op != IR_MUL && op != IR_SELECT)
         return UNKNOWN;
     FloatBounds a = bounds_of(ir_operand(inst, op == IR_SELECT), depth);
@@ -53,7 +77,7 @@ static FloatBounds of_result(const IrInst *inst, int depth)
     if (isinf(a.most) || isinf(b.most))
         return UNKNOWN;
     if (op == IR_MUL)
-        return hull(a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most);
+        return of_product(a, b);
     if (op == IR_SELECT)
         return hull(a.least, a.most, b.least, b.most);
     return op == IR_ADD ? (FloatBounds){a.least + b.least, a.most + b.most}
@@ -67,6 +91,13 @@ static double loosened(double bound, double direction)
     return fabs(bound) < 1 / LARGEST ? direction * 2 / LARGEST : moved;
 }
 
+static FloatBounds rounded(FloatBounds bounds)
+{
+    if (!(bounds.least > -LARGEST && bounds.most < LARGEST))
+        return UNKNOWN;
+    return (FloatBounds){loosened(bounds.least, -1), loosened(bounds.most, 1)};
+}
+
 static FloatBounds bounds_of(const IrValue *value, int depth)
 {
     if (!scalar_is_float(value->type))
@@ -76,9 +107,7 @@ static FloatBounds bounds_of(const IrValue *value, int depth)
         bounds = (FloatBounds){value->constant.f, value->constant.f};
     else if (value->inst && value->type != SCALAR_F16 && depth < MAX_DEPTH)
         bounds = of_result(value->inst, depth + 1);
-    if (!(bounds.least > -LARGEST && bounds.most < LARGEST))
-        return UNKNOWN;
-    return (FloatBounds){loosened(bounds.least, -1), loosened(bounds.most, 1)};
+    return rounded(bounds);
 }
 
 FloatBounds float_bounds(const IrValue *value)

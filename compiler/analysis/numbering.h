@@ -45,7 +45,9 @@ static inline OperationKey numbering_operation_key(const IrInst *inst, Side side
     uint32_t operation = KEY_OPERATION | inst->op << 8 | ir_result(inst)->type << 16 | side << 24;
     if (inst->op == IR_THREAD)
         return (OperationKey){operation, {inst->thread.value, inst->thread.axis}};
-    return (OperationKey){operation | ir_operand(inst, 0)->type << 25, {0}};
+    // A product that may stay unrounded is another value than one that has a name.
+    uint32_t is_unrounded = (inst->facts & FACT_MAY_STAY_UNROUNDED) != 0;
+    return (OperationKey){operation | ir_operand(inst, 0)->type << 25 | is_unrounded << 31, {0}};
 }
 
 // ---- Numbers that are kept in `scratch` --------------------------------------------------------

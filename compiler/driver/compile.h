@@ -18,6 +18,7 @@ typedef struct {
     Definitions definitions;
     bool prepare;       // go on from the proofs to what the back ends take
     bool fuse;          // and then fuse loops
+    bool strict_math;   // no product is fused into a sum
     bool has_host_code; // it will be run or written out, and not just its kernels
     bool verify_ir;     // after each pass
     FILE *ir_dump;      // receives the IR after each pass; may be null

@@ -43,10 +43,13 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
     pass_waive_checks(module);
     ir_finish_step(module, "waive");
     pass_outline(module);
-    // Checks that have gone may have kept a branch, or a value.
-    for (size_t i = 0; i < module->kernels.count; i++)
-        pass_tidy(module, module->kernels.items[i]->func);
     ir_finish_step(module, "outline");
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        pass_contract(module, module->kernels.items[i]->func, options->strict_math);
+        // Checks that have gone may have kept a branch or a value too.
+        pass_tidy(module, module->kernels.items[i]->func);
+    }
+    ir_finish_step(module, "contract");
     if (options->fuse) {
         pass_fuse(module);
         ir_finish_step(module, "fuse");

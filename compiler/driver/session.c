@@ -259,6 +259,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         .definitions = {desc->definitions, desc->definition_count},
         .prepare = session->is_prepared,
         .fuse = !desc->no_fuse && may_fuse(session),
+        .strict_math = desc->strict_math,
         .has_host_code = !session->format || session->format->has_host_code,
         .verify_ir = session->tools.verify_ir,
         .ir_dump = session->tools.ir_dump,

@@ -94,6 +94,7 @@ typedef enum {
 #define IR_DEVICE_OPS(X)                                                                           \
     X(CLEAR,          "clear",          WRITE)   /* private handle: set to zeros                 */\
     X(CAPTURE,        "capture",        NONE)    /* host value -> the same; see below            */\
+    X(MUL_ADD,        "mul_add",        NONE)    /* a, b, c -> a * b + c; see below              */\
     X(LOW_WORD,       "low_word",       NONE)    /* f64 -> u32 of its bits, needing no int64     */\
     X(HIGH_WORD,      "high_word",      NONE)    /* likewise                                     */\
     X(FROM_WORDS,     "from_words",     NONE)    /* low u32, high u32 -> f64                     */\
@@ -148,6 +149,10 @@ typedef enum {
 // it, but reaches host scalars only through CAPTURE. That rounds an f64 to f32 or narrows an i64
 // to i32 where the types differ; the host has already faulted if an integer would change. Likewise
 // the bounds of a non-empty range fit: -2^31 <= start < end <= 2^31.
+//
+// MUL_ADD takes f32 or f64, and rounds once, unless the driver rounds the product too. It appears
+// in kernels once they are outlined; see pass_contract. There is no form that subtracts: `s - a *
+// b` has a NEG for a factor, so a sum that grows by a product always has itself as operand 2.
 //
 // ACCUMULATE folds a term into an element of a host array of numbers, as if in the element's type,
 // in any order. The term may be narrower, and is extended by its own sign. One array has one
@@ -270,6 +275,7 @@ typedef enum {
     FACT_CHECKS_OVERFLOW = 1 << 6,      // an ASSERT that --unchecked leaves out
     FACT_LANE_IS_PRESENT = 1 << 7,      // the lane that a shuffle reads takes part in it
     FACT_MAY_NOT_END = 1 << 8,          // of a user's LOOP. Running for ever is an effect
+    FACT_MAY_STAY_UNROUNDED = 1 << 9,   // a MUL that is written as a term of a sum, in a kernel
 } IrFact;
 
 struct IrInst {
@@ -421,6 +427,11 @@ IrSides ir_op_sides(IrOp op);
 static inline bool ir_is_arith(IrOp op)
 {
     return (int)op < ARITH_OP_COUNT;
+}
+
+static inline bool ir_has_mul_add(ScalarType type)
+{
+    return type == SCALAR_F32 || type == SCALAR_F64;
 }
 
 // Whether it serves a parameter of `main`.

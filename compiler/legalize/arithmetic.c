@@ -182,6 +182,18 @@ static void lower_float_arithmetic(const Shader *s, IrBuilder *b, IrInst *inst)
         shader_replace(inst, result);
 }
 
+// For a driver that would split it anyway. Then its folding of constants cannot round otherwise,
+// and equal products are merged.
+static void split_mul_add(IrBuilder *b, IrInst *inst)
+{
+    IrValue *product = ir_binary(b, IR_MUL, ir_operand(inst, 0), ir_operand(inst, 1));
+    if (product->inst)
+        product->inst->facts = inst->facts;
+    inst->op = IR_ADD;
+    inst->operands.items[0] = product;
+    inst->operands.items[1] = vec_pop(&inst->operands);
+}
+
 // ---- Conversions -------------------------------------------------------------------------------
 
 static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
@@ -223,6 +235,8 @@ static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
 {
     if (inst->op == IR_CAST)
         lower_cast(s, b, inst);
+    else if (inst->op == IR_MUL_ADD && s->options->profile.splits_mul_add)
+        split_mul_add(b, inst);
     else if (ir_is_arith(inst->op) && scalar_is_float(ir_operand(inst, 0)->type))
         lower_float_arithmetic(s, b, inst);
     else if (ir_is_arith(inst->op))

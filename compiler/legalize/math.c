@@ -219,8 +219,10 @@ void legalize_math(Shader *s)
         if (result)
             shader_replace(inst, ir_cast(&b, ir_result(inst)->type, result));
     }
-    if (m.has_expanded)
-        pass_tidy(s->module, s->func);
+    if (!m.has_expanded)
+        return;
+    pass_contract(s->module, s->func, s->options->strict_math);
+    pass_tidy(s->module, s->func);
 }
 
 uint64_t legalize_size(const Shader *s, const IrInst *inst)

@@ -61,6 +61,29 @@ static IrValue *by_value(IrBuilder *b, IrOp op, ScalarType type, IrValue *left, 
     return ir_select(b, is_left_less, op == IR_MIN ? left : right, op == IR_MIN ? right : left);
 }
 
+// ---- Products in sums --------------------------------------------------------------------------
+
+static bool is_operation(const Expr *expr, ArithOp op)
+{
+    return expr->kind == EXPR_ARITH && expr->op == op;
+}
+
+// A conversion that changes the width is an instruction, and so hides the product.
+void lower_mark_products(const Lowerer *l, const Expr *term, Value value)
+{
+    while (term->kind == EXPR_CONVERT || is_operation(term, ARITH_NEG))
+        term = expr_operand(term, 0);
+    if (l->b.side != SIDE_DEVICE || !is_operation(term, ARITH_MUL))
+        return;
+    for (size_t i = 0; i < value.type->leaves.count; i++) {
+        const IrInst *negation = ir_defined_by(value.leaves[i], IR_NEG);
+        IrInst *product =
+            ir_defined_by(negation ? ir_operand(negation, 0) : value.leaves[i], IR_MUL);
+        if (product && ir_has_mul_add(ir_result(product)->type))
+            product->facts |= FACT_MAY_STAY_UNROUNDED;
+    }
+}
+
 // ---- Operations --------------------------------------------------------------------------------
 
 // `right` is null for a unary operation.
@@ -82,6 +105,8 @@ Value lower_arith(Lowerer *l, const Expr *expr)
     operands[!expr->reversed] =
         is_binary ? lower_expr(l, expr_operand(expr, !expr->reversed)) : operands[0];
     lower_at(l, expr->span);
+    for (size_t i = 0; i < 2 && (expr->op == ARITH_ADD || expr->op == ARITH_SUB); i++)
+        lower_mark_products(l, expr_operand(expr, i), operands[i]);
 
     Value result = value_create(l, expr->type);
     for (size_t i = 0; i < expr->type->leaves.count; i++)

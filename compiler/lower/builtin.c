@@ -110,6 +110,7 @@ static Value lower_select(Lowerer *l, const Expr *expr)
 static IrValue *lower_component_sum(Lowerer *l, const Expr *expr)
 {
     Value vector = lower_expr(l, expr_operand(expr, 0));
+    lower_mark_products(l, expr_operand(expr, 0), vector);
     IrValue *sum = vector.leaves[0];
     for (size_t i = 1; i < vector.type->leaves.count; i++)
         sum = ir_binary(&l->b, IR_ADD, sum, vector.leaves[i]);

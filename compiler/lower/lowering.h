@@ -193,6 +193,8 @@ void place_store(Lowerer *l, const Lvalue *place, Value value);
 // ---- arith.c -----------------------------------------------------------------------------------
 
 Value lower_arith(Lowerer *l, const Expr *expr);
+// `value`, which `term` gave, is about to be added. If that is written as a product, it may fuse.
+void lower_mark_products(const Lowerer *l, const Expr *term, Value value);
 Value lower_convert(Lowerer *l, const Expr *expr);
 Value lower_fit(Lowerer *l, const Expr *expr);
 

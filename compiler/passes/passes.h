@@ -40,6 +40,10 @@ void pass_remove_dead(IrModule *module, IrFunc *func);
 // pass_simplify, then pass_remove_dead.
 void pass_tidy(IrModule *module, IrFunc *func);
 
+// In a kernel, fuses each product that may stay unrounded into its sum, unless `is_strict`. Either
+// way no product is left with that mark. The caller tidies.
+void pass_contract(IrModule *module, IrFunc *func, bool is_strict);
+
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 

@@ -101,7 +101,7 @@ static OpenRegion *hoist(Simplifier *s, IrInst *inst)
     }
     IrBuilder b = ir_builder_before(s->module, s->loops.items[depth].loop, s->side);
     ir_move(&b, inst);
-    inst->facts &= (uint8_t)~FACT_NOT_NEGATIVE; // it may have held only where the loop runs
+    inst->facts &= (uint16_t)~FACT_NOT_NEGATIVE; // it may have held only where the loop runs
     ir_result(inst)->scratch = (uint32_t)depth;
     return s->loops.items[depth].around;
 }
@@ -111,7 +111,14 @@ static void merge_facts(IrInst *kept, const IrInst *dropped)
 {
     kept->facts |= dropped->facts & FACT_ROUNDED_AS_WRITTEN;
     if (!(dropped->facts & FACT_HAS_NO_WRITTEN_ORDER))
-        kept->facts &= (uint8_t)~FACT_HAS_NO_WRITTEN_ORDER;
+        kept->facts &= (uint16_t)~FACT_HAS_NO_WRITTEN_ORDER;
+}
+
+// The backward sweep of `grad` repeats a sum, and must find its product beside it to round alike.
+static bool stays_with_its_sum(const Simplifier *s, const IrInst *inst, const Available *earlier)
+{
+    return s->pins_floats && (inst->facts & FACT_MAY_STAY_UNROUNDED) &&
+           earlier->value->inst->parent != inst->parent;
 }
 
 static void merge(Simplifier *s, IrInst *inst)
@@ -122,7 +129,8 @@ static void merge(Simplifier *s, IrInst *inst)
         key.operands[i] = ir_operand(inst, i)->id;
     void **slot = map_slot(&s->arena, &s->available, &key, sizeof key);
     Available *earlier = *slot;
-    if (earlier && earlier->scope->open && earlier->value != result) {
+    if (earlier && earlier->scope->open && earlier->value != result &&
+        !stays_with_its_sum(s, inst, earlier)) {
         result->successor = earlier->value;
         merge_facts(earlier->value->inst, inst);
         ir_remove(inst);

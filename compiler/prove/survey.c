@@ -42,6 +42,7 @@ static bool are_spelled_alike(const IrValue *a, const IrValue *b, unsigned *fuel
     const IrInst *x = a->inst, *y = b->inst;
     bool alike = x && y && x->op == y->op && a->type == b->type && *fuel > 0 &&
                  x->operands.count == y->operands.count && x->op != IR_THREAD &&
+                 !((x->facts ^ y->facts) & FACT_MAY_STAY_UNROUNDED) &&
                  (ir_op_effect(x->op) == EFFECT_NONE ||
                   (x->op == IR_LOAD &&
                    x->access.first_field + a->position == y->access.first_field + b->position));

@@ -22,8 +22,9 @@ typedef struct {
     const gpuc_launch_desc *launch; // not empty
     void *const *contents;          // of each buffer, laid out as declared; null for its `state`
     uint32_t warp_size;
-    bool backwards; // the last thread runs first
-    bool silent;    // traces are dropped
+    bool backwards;      // the last thread runs first
+    bool silent;         // traces are dropped
+    bool splits_mul_add; // as in gpuc_profile
     // Optional. For each element of each reduction's target: receives the sum of the magnitudes of
     // the terms of a float sum.
     double *const *magnitudes;

@@ -218,6 +218,8 @@ gpuc_status simulate(const Simulation *simulation)
         .clock.interleaved = threads_meet,
         .clock.allows_equal_writes = source->kernel->axes == 0,
     };
+    if (simulation->splits_mul_add)
+        grid.code = code_split_mul_adds(&grid.arena, code);
     Cleanup freeing = {traces_free, .object = &grid.traces};
     guard_defer(grid.arena.guard, &freeing);
     measure(&grid);

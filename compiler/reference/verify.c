@@ -31,6 +31,8 @@ typedef struct {
     Arena arena;
     VEC(Subject) subjects;
     double **magnitudes;
+    bool has_run;        // so the magnitudes are known
+    bool splits_mul_add; // in the reference's runs
 } Comparison;
 
 // ---- Running both sides ------------------------------------------------------------------------
@@ -105,8 +107,10 @@ static gpuc_status run_reference(Comparison *c, Snapshot contents, bool backward
         .warp_size = width > 0 && width <= MAX_WARP_SIZE ? width : REFERENCE_WARP_SIZE,
         .backwards = backwards,
         .silent = true,
-        .magnitudes = backwards ? NULL : c->magnitudes,
+        .splits_mul_add = c->splits_mul_add,
+        .magnitudes = c->has_run ? NULL : c->magnitudes,
     });
+    c->has_run = true;
     return status == GPUC_FAULT ? device_fail(c->kernel->device, status, "a kernel has faulted")
                                 : status;
 }
@@ -201,13 +205,43 @@ static void excuse(Comparison *c, const Subject *subject)
                       subject->name, position.line);
 }
 
+static bool all_agree(const Comparison *c, Snapshot device, Snapshot reference)
+{
+    for (size_t k = 0; k < c->subjects.count; k++) {
+        const Subject *subject = &c->subjects.items[k];
+        if (subject->written && find_difference(subject, device[k], reference[k],
+                                                c->verifier->tolerance, &(Difference){0}))
+            return false;
+    }
+    return true;
+}
+
+// Vulkan does not tell whether a driver rounds the product of a fused multiply-add, so results
+// that differ are held against that reading too.
+static gpuc_status run_as_the_driver_rounds(Comparison *c, Snapshot inputs, Snapshot device,
+                                            Snapshot *reference)
+{
+    gpuc_status status = run_reference(c, *reference, false);
+    if (status != GPUC_OK || c->splits_mul_add ||
+        !ir_contains(c->source->kernel->func->body, IR_MUL_ADD) || all_agree(c, device, *reference))
+        return status;
+    Snapshot split = copy_written(c, inputs);
+    c->splits_mul_add = true;
+    status = run_reference(c, split, false);
+    c->splits_mul_add = all_agree(c, device, split);
+    *reference = c->splits_mul_add ? split : *reference;
+    return status;
+}
+
 // Atomic calls may come in any order. Where the reference device disagrees with itself once its
 // threads run backwards, there is no one right answer to hold the device to.
 static gpuc_status compare(Comparison *c, Snapshot inputs, Snapshot device)
 {
-    bool has_atomics = ir_contains(c->source->kernel->func->body, IR_ATOMIC);
-    Snapshot forwards = has_atomics ? copy_written(c, inputs) : inputs;
-    gpuc_status status = run_reference(c, forwards, false);
+    const IrRegion *body = c->source->kernel->func->body;
+    bool has_atomics = ir_contains(body, IR_ATOMIC);
+    bool may_run_again = has_atomics || (!c->splits_mul_add && ir_contains(body, IR_MUL_ADD));
+    Snapshot forwards = may_run_again ? copy_written(c, inputs) : inputs;
+    gpuc_status status = run_as_the_driver_rounds(c, inputs, device, &forwards);
     Snapshot backwards = NULL;
     for (size_t k = 0; status == GPUC_OK && k < c->subjects.count; k++) {
         const Subject *subject = &c->subjects.items[k];
@@ -238,6 +272,7 @@ static gpuc_status launch_and_compare(void *context, gpuc_kernel *kernel,
         .kernel = kernel,
         .source = source,
         .launch = launch,
+        .splits_mul_add = kernel->device->info.profile.splits_mul_add,
         .arena = arena_scratch(source->bytecode->arena),
     };
     verifier->launches++;

@@ -439,6 +439,9 @@ static void emit_instruction(Assembler *a, const IrInst *inst)
         emit_access(a, inst);
     else if (ir_is_arith(inst->op) && ir_operand(inst, 0)->type != SCALAR_STRING)
         emit_computation(a, inst, arith_opcode(inst));
+    else if (inst->op == IR_MUL_ADD)
+        emit_computation(a, inst,
+                         ir_result(inst)->type == SCALAR_F32 ? BC_MUL_ADD_F32 : BC_MUL_ADD_F64);
     else if (inst->op == IR_CAST)
         emit_computation(a, inst, cast_opcode(ir_result(inst)->type, ir_operand(inst, 0)->type));
     else if (inst->op == IR_BITCAST)
@@ -486,4 +489,19 @@ const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func)
     if (!bytecode->code[func->id])
         bytecode->code[func->id] = assemble(bytecode, func->body);
     return bytecode->code[func->id];
+}
+
+const Code *code_split_mul_adds(Arena *arena, const Code *code)
+{
+    Code *copy = arena_copy(arena, code, sizeof *code);
+    size_t count = code->instructions.count;
+    copy->instructions.items = arena_copy(arena, code->instructions.items, count * sizeof(VmInst));
+    for (size_t k = 0; k < count; k++) {
+        Opcode *opcode = &copy->instructions.items[k].opcode;
+        if (*opcode == BC_MUL_ADD_F32)
+            *opcode = BC_SPLIT_MUL_ADD_F32;
+        else if (*opcode == BC_MUL_ADD_F64)
+            *opcode = BC_SPLIT_MUL_ADD_F64;
+    }
+    return copy;
 }

@@ -75,7 +75,14 @@ typedef union {
     X(SQRT_F32,  SQRT,  ONLY(F32),  f, sqrtf((float)B.f))                   \
     X(SQRT_F64,  SQRT,  ONLY(F64),  f, sqrt(B.f))
 
-// The same, after checking that C is not zero. The rest go through BC_DIVIDE.
+// B * C + D. The split forms round the product too, as some drivers do.
+#define MUL_ADD_OPCODES(X)                                                                \
+    X(MUL_ADD_F32,       MUL_ADD, ONLY(F32), f, fmaf((float)B.f, (float)C.f, (float)D.f)) \
+    X(MUL_ADD_F64,       MUL_ADD, ONLY(F64), f, fma(B.f, C.f, D.f))                       \
+    X(SPLIT_MUL_ADD_F32, MUL_ADD, ONLY(F32), f, (float)((float)(B.f * C.f) + D.f))        \
+    X(SPLIT_MUL_ADD_F64, MUL_ADD, ONLY(F64), f, (B.f * C.f) + D.f)
+
+// Divisions, after checking that C is not zero. The rest go through BC_DIVIDE.
 #define DIVISION_OPCODES(X)                                                          \
     X(DIV_I64,      DIV, ONLY(I64), u, C.i == -1 ? 0 - B.u : (uint64_t)(B.i / C.i))  \
     X(DIV_I32,      DIV, ONLY(I32), i, (int32_t)(B.i / C.i))                         \
@@ -138,6 +145,7 @@ typedef enum {
 #define COMPARISON(name, ...) BC_##name, BC_BRANCH_##name,
 #define ACCESS(name, ...) BC_LOAD_##name, BC_STORE_##name,
     ARITH_OPCODES(ONE)
+    MUL_ADD_OPCODES(ONE)
     DIVISION_OPCODES(ONE)
     CAST_OPCODES(ONE)
     COMPARISON_OPCODES(COMPARISON)
@@ -228,6 +236,9 @@ typedef struct {
 Bytecode bytecode_create(const IrModule *module);
 
 const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func);
+
+// A copy in which each MUL_ADD rounds its product.
+const Code *code_split_mul_adds(Arena *arena, const Code *code);
 
 // The context of each gpuc_kernel that the VM creates: all that it takes to interpret the kernel.
 typedef struct {

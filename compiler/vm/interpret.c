@@ -82,6 +82,7 @@ const VmInst *interpret(const VmInst *at, Register *registers)
 {
     static const void *const HANDLERS[] = {
         ARITH_OPCODES(LABEL)
+        MUL_ADD_OPCODES(LABEL)
         DIVISION_OPCODES(LABEL)
         CAST_OPCODES(LABEL)
         COMPARISON_OPCODES(COMPARISON_LABELS)
@@ -91,6 +92,7 @@ const VmInst *interpret(const VmInst *at, Register *registers)
     GO(0);
 
     ARITH_OPCODES(COMPUTE)
+    MUL_ADD_OPCODES(COMPUTE)
     DIVISION_OPCODES(DIVIDE)
     CAST_OPCODES(COMPUTE)
     COMPARISON_OPCODES(COMPARE)

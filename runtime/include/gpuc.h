@@ -121,6 +121,7 @@ const char *gpuc_feature_name(uint32_t feature);
 typedef struct {
     bool software;        // the driver runs on the CPU
     bool divides_exactly; // its float division and square root are known to round correctly
+    bool splits_mul_add;  // it is known to round the product of a fused multiply-add
     uint32_t features;
     uint32_t subgroup_size; // 0 if unknown
     uint32_t max_group_invocations;

@@ -216,14 +216,14 @@ static uint32_t feature_bits(const Features *f, const Properties *p)
     return bits;
 }
 
-// Mesa 22.3 has the cap and 26.2 does not. Assuming it in between costs only a check in long
-// kernels, which passes if no loop was cut.
-static uint32_t loop_cap(const Properties *p)
+// Mesa 22.3 caps loops and splits fused multiply-adds, and 26.2 does neither. Assuming both in
+// between costs only a rounding, and a check in long kernels, which passes if no loop was cut.
+static bool is_old_lavapipe(const Properties *p)
 {
     const VkPhysicalDeviceProperties *core = &p->core.properties;
     bool llvmpipe =
         p->driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE || strstr(core->deviceName, "llvmpipe");
-    return llvmpipe && core->driverVersion < VK_MAKE_VERSION(26, 2, 0) ? GPUC_KNOWN_LOOP_CAP : 0;
+    return llvmpipe && core->driverVersion < VK_MAKE_VERSION(26, 2, 0);
 }
 
 // Drivers may work out an offset from an address in 32 bits, signed or not.
@@ -246,6 +246,8 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
         .software = p->core.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
         .divides_exactly = p->driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE ||
                            p->driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER,
+        .splits_mul_add =
+            is_old_lavapipe(p) || p->driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER,
         .features = feature_bits(f, p),
         .subgroup_size = p->subgroup.subgroupSize,
         // A kernel that uses warps declares its group as one row.
@@ -254,7 +256,7 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
         .max_shared_bytes = limits->maxComputeSharedMemorySize,
         .max_buffers = (uint32_t)buffers,
         .max_buffer_bytes = bytes - bytes % sizeof(uint32_t), // sizes are rounded up to words
-        .loop_cap = loop_cap(p),
+        .loop_cap = is_old_lavapipe(p) ? GPUC_KNOWN_LOOP_CAP : 0,
         .max_addressed_bytes = addressed_bytes(f, p),
     };
     memcpy(profile.max_group_size, limits->maxComputeWorkGroupSize, sizeof profile.max_group_size);

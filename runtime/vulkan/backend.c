@@ -61,6 +61,7 @@ static gpuc_status open_device(gpuc_device *device)
     // So that tests reach the code that is generated for a GPU, as well as its transfers.
     device->info.profile.software &= !device->desc.force_staging;
     device->info.profile.divides_exactly &= !device->desc.force_staging;
+    device->info.profile.splits_mul_add &= !device->desc.force_staging;
     return status;
 }
 

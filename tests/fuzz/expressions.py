@@ -11,6 +11,9 @@ from values import (
     checked_index, f32_bits, f32_to_integer, integer_to_f32, round_to_f32, spell,
 )
 
+# A product that is written in a sum may or may not be rounded, so an inexact one gets a name.
+NAMING_HELPER = ("fn named(x f32) f32", "    x")
+
 Frame = dict[str, Value]  # the variables of one call; names are unique, so it needs no scopes
 ON_DEVICE = "on device"  # a key of every frame
 OPERATORS = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
@@ -425,6 +428,8 @@ class Scope:
     def float_step(self, op: str, x: Expr) -> Expr:
         y = round_to_f32(self.words.random.choice([0.1, 0.5, 1.0, 3.0, 1000.25, 16777216.0]))
         text = spell(op, x.text, f"({y!r} as f32)")
+        if op == "*" and y not in (0.5, 1.0, 16777216.0):
+            text = f"named{text}"
         return Expr(text, lambda f: round_to_f32(EXACT[op](x.evaluate(f), y)))
 
     def condition(self, depth: int) -> Expr:

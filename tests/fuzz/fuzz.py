@@ -18,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "lang"))
 
 from batches import run_batch
 from chains import make_chain
+from expressions import NAMING_HELPER
 from grids import make_grid, make_tunings
 from programs import Program, make_program
 from regions import make_region
@@ -52,7 +53,7 @@ class Fuzzer:
     tuned: bool
 
     def source(self, seeds: list[int]) -> str:
-        lines = ["use system.math", "use system.gpu"]
+        lines = ["use system.math", "use system.gpu", *NAMING_HELPER]
         if self.tuned:
             lines += [f"// tuning: {t}" for t in make_tunings(Random(seeds[0] // BATCH_SIZE))]
         for seed in seeds:

@@ -4,6 +4,7 @@
 #define TESTS_COMPILE_FIXTURE_H
 
 #include <criterion/criterion.h>
+#include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,16 @@ static inline uint32_t count_opcodes(const gpuc_kernel_desc *desc, SpvOp op)
     for (size_t at = SPIRV_HEADER_WORDS; at < desc->code_words;
          at += desc->code[at] >> SpvWordCountShift)
         count += (desc->code[at] & SpvOpCodeMask) == op;
+    return count;
+}
+
+static inline uint32_t count_fmas(const gpuc_kernel_desc *desc)
+{
+    uint32_t count = 0;
+    for (size_t at = SPIRV_HEADER_WORDS; at < desc->code_words;
+         at += desc->code[at] >> SpvWordCountShift)
+        count +=
+            (desc->code[at] & SpvOpCodeMask) == SpvOpExtInst && desc->code[at + 4] == GLSLstd450Fma;
     return count;
 }
 

@@ -157,7 +157,7 @@ Test(emit, a_plain_kernel_asks_for_one_capability)
 Test(emit, only_fast_math_may_be_contracted)
 {
     const char *text = "gpu fn f(g out Array<f32, 1>, a f32)\n"
-                       "    g[0] = a * g[0] + a\n";
+                       "    g[0] = a * g[0] + a + a\n";
     EmitOptions options = portable();
     options.profile.features = GPUC_FEATURE_PRESERVE_NAN;
     gpuc_kernel_desc exact = kernel_of(text, options);

@@ -146,9 +146,8 @@ Test(schedule, one_that_a_test_sets_is_applied)
     gpuc_kernel_desc desc =
         emit_first(PRODUCT, (EmitOptions){gpuc_portable_profile(), .schedule = &schedule}).desc;
     cr_expect(gpuc_group_span(&desc, 0) == 8 && gpuc_group_span(&desc, 1) == 4);
-    cr_expect_eq(count_after("unroll", "f32 = mul"), 3 + 2048 % 3);
-    cr_expect_eq(count_opcodes(&desc, SpvOpFMul), 2 * 2 * (3 + 2048 % 3),
-                 "whole tiles, and those at an edge");
+    cr_expect_eq(count_after("unroll", "f32 = mul_add"), 3 + 2048 % 3);
+    cr_expect_eq(count_fmas(&desc), 2 * 2 * (3 + 2048 % 3), "whole tiles, and those at an edge");
 }
 
 Test(schedule, sixteen_floats_take_two_stores_on_a_cpu)
@@ -166,7 +165,7 @@ Test(schedule, a_tile_goes_through_one_loop)
     gpuc_kernel_desc untiled =
         kernel_of(PRODUCT, "reuse_x=1,reuse_y=1,unroll=1", &(gpuc_launch_desc){0}).desc;
     cr_expect_eq(count_opcodes(&desc, SpvOpLoopMerge), 1);
-    cr_expect_eq(count_opcodes(&desc, SpvOpFMul), 4 * 4);
+    cr_expect_eq(count_fmas(&desc), 4 * 4);
     cr_expect_eq(count_opcodes(&desc, SpvOpLoad) - count_opcodes(&untiled, SpvOpLoad), 4 + 4 - 2);
 }
 

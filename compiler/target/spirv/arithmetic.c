@@ -87,6 +87,25 @@ static SpvId word_of_product(SpirvWriter *w, SpvId left, SpvId right, uint32_t w
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, product, word);
 }
 
+static void forbid_regrouping(SpirvWriter *w, const IrInst *inst, SpvId result)
+{
+    bool is_loose = w->shader->options->fast_math || (inst->facts & FACT_HAS_NO_WRITTEN_ORDER);
+    if (!is_loose || (inst->facts & FACT_ROUNDED_AS_WRITTEN))
+        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
+}
+
+// With NoContraction a driver must round every Fma alike, whether that is once or twice.
+SpvId writer_mul_add(SpirvWriter *w, const IrInst *inst)
+{
+    SpvId left = writer_operand(w, inst, 0);
+    SpvId right = writer_operand(w, inst, 1);
+    SpvId addend = writer_operand(w, inst, 2);
+    SpvId result = writer_compute(w, SpvOpExtInst, ir_result(inst)->type, w->glsl, GLSLstd450Fma,
+                                  left, right, addend);
+    forbid_regrouping(w, inst, result);
+    return result;
+}
+
 SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst)
 {
     ScalarType operand_type = ir_operand(inst, 0)->type;
@@ -109,10 +128,8 @@ SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst)
     Operands operands =
         instruction.glsl ? (Operands){words, 2 + count} : (Operands){words + 2, count};
     SpvId result = spirv_define(&w->module, SECTION_CODE, op, writer_type(w, type), operands);
-    bool is_loose = w->shader->options->fast_math || (inst->facts & FACT_HAS_NO_WRITTEN_ORDER);
-    bool is_exact = !is_loose || (inst->facts & FACT_ROUNDED_AS_WRITTEN);
-    if (scalar_is_float(type) && !instruction.glsl && is_exact)
-        spirv_decorate(&w->module, result, SpvDecorationNoContraction);
+    if (scalar_is_float(type) && !instruction.glsl)
+        forbid_regrouping(w, inst, result);
     return wrap(w, type, result);
 }
 

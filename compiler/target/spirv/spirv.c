@@ -115,6 +115,8 @@ static SpvId write_value(SpirvWriter *w, const IrInst *inst)
 {
     if (ir_is_arith(inst->op))
         return writer_arithmetic(w, inst);
+    if (inst->op == IR_MUL_ADD)
+        return writer_mul_add(w, inst);
     if (inst->op == IR_THREAD)
         return writer_thread(w, inst->thread.value, inst->thread.axis);
     if (inst->op == IR_WARP)

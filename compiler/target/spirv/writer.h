@@ -54,6 +54,7 @@ void writer_bind(SpirvWriter *w, const IrValue *value, SpvId id);
 // ---- arithmetic.c ------------------------------------------------------------------------------
 
 SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst);
+SpvId writer_mul_add(SpirvWriter *w, const IrInst *inst);
 SpvId writer_words(SpirvWriter *w, const IrInst *inst); // LOW_WORD, HIGH_WORD or FROM_WORDS
 SpvId writer_convert(SpirvWriter *w, ScalarType to, ScalarType from, SpvId value);
 

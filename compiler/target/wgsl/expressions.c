@@ -126,6 +126,21 @@ static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
     return phrase_simple(l, "%s(%s, %s)", name, first_value(w, inst), listing_value_at(l, inst, 1));
 }
 
+static Phrase keep_rounding(WgslWriter *w, const IrInst *inst, Phrase result)
+{
+    if (!(inst->facts & FACT_ROUNDED_AS_WRITTEN))
+        return result;
+    return phrase_simple(&w->listing, "%s(%s)", wgsl_library(w, "as_written"), result.text);
+}
+
+static Phrase mul_add(WgslWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    return keep_rounding(w, inst,
+                         phrase_simple(l, "fma(%s, %s, %s)", first_value(w, inst),
+                                       listing_value_at(l, inst, 1), listing_value_at(l, inst, 2)));
+}
+
 static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
 {
     ScalarType type = ir_operand(inst, 0)->type;
@@ -133,9 +148,7 @@ static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
         return phrase_applied(&w->listing, inst, phrase_operator(inst->op, type));
     if (scalar_is_float(type) && (inst->op == IR_EQ || inst->op == IR_NE))
         return float_equality(w, inst);
-    Phrase wide = wide_arithmetic(w, inst);
-    if (inst->facts & FACT_ROUNDED_AS_WRITTEN)
-        wide = phrase_simple(&w->listing, "%s(%s)", wgsl_library(w, "as_written"), wide.text);
+    Phrase wide = keep_rounding(w, inst, wide_arithmetic(w, inst));
     IrOp op = inst->op;
     bool stays_in_range = op == IR_AND || op == IR_OR || op == IR_XOR || op == IR_SHR ||
                           op == IR_MIN || op == IR_MAX || op == IR_REM;
@@ -229,6 +242,8 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst)
     switch (inst->op) {
         ARITH_OPS(IR_CASE)
         return arithmetic(w, inst);
+    case IR_MUL_ADD:
+        return mul_add(w, inst);
     case IR_CAST:
     case IR_BITCAST:
         return conversion(w, inst);
