@@ -117,7 +117,7 @@ $(FAILING_LOADER) $(SUBGROUP_LOADER): $(BUILD)/%/libvulkan.so.1: tests/launches/
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
 
 test-launches: $(FAILING_LOADER) $(SUBGROUP_LOADER)
-	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups
+	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups temporaries methods
 
 test-every-failure: $(FAILING_LOADER)
 	EVERY_CALL=1 $(LAUNCH_TESTS) failures

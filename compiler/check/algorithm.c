@@ -15,7 +15,7 @@ static Expr *closure_of(Checker *c, Callable callable, Span span)
     return expr_create(c, EXPR_RECORD, type, span);
 }
 
-static Expr *operator_closure(Checker *c, ArithOp op, Span span)
+Expr *operator_closure(Checker *c, ArithOp op, Span span)
 {
     return closure_of(c, (Callable){.is_operator = true, .op = op}, span);
 }

@@ -158,6 +158,46 @@ static Expr *check_wrapped(Checker *c, const AstExpr *call, const BuiltinFunctio
     return convert(c, convert(c, value, words), value->type);
 }
 
+// ---- For stdlib/arrays/ ------------------------------------------------------------------------
+
+static Expr *check_works_by_group(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    return expr_builtin(c, entry->kind, c->types.sized[SCALAR_BOOL], call->span);
+}
+
+static Expr *check_addition(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    return operator_closure(c, (ArithOp)entry->detail, call->span);
+}
+
+// overwritten(Array<T, N>()) promises that no element is read before it is written, even after a
+// fault.
+static Expr *check_overwritten(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    Expr *array = check_value(c, ast_operand(call, 1), NULL);
+    if (array->kind == EXPR_NEW_ARRAY)
+        array->is_overwritten = true;
+    return array;
+}
+
+// How many elements of each of these arrays of numbers or vectors a thread can keep in shared
+// memory: an odd number, and within 15 words in all.
+static Expr *check_items_per_thread(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    const size_t most_words = 15;
+    size_t words = 0;
+    for (size_t i = 1; i < call->operands.count; i++) {
+        const Type *element = type_element_value(check_value(c, ast_operand(call, i), NULL)->type);
+        size_t numbers = element->leaves.count == 3 ? 4 : element->leaves.count;
+        bool is_wide = scalar_bits(element->leaves.items[0]->widths[WIDTHS_OF_DEVICE]) == 64;
+        words += is_wide ? 2 * numbers : numbers;
+    }
+    size_t items = words > 0 ? (most_words - 1) / words | 1 : 1;
+    return constant_integer(c, (int64_t)items, call->span);
+}
+
 // ---- For stdlib/math/ --------------------------------------------------------------------------
 
 static Expr *check_bits_in(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -242,6 +282,10 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},
     {"wrapped", check_wrapped, 1, 1, .detail = 0},
     {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
+    {"works_by_group", check_works_by_group, 0, 0, true, BUILTIN_WORKS_BY_GROUP, 0},
+    {"addition", check_addition, 0, 0, .detail = ARITH_ADD},
+    {"overwritten", check_overwritten, 1, 1, true, .detail = 0},
+    {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},
     {"low_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, false},
     {"high_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, true},

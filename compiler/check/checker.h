@@ -571,6 +571,8 @@ Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name);
+// A function of two parameters, as an argument.
+Expr *operator_closure(Checker *c, ArithOp op, Span span);
 
 void builtin_spellings(Checker *c, Spellings *spellings);
 void math_declare(Checker *c, Module *math);

@@ -71,6 +71,7 @@ typedef enum {
     BUILTIN_COUNTER,       //
     BUILTIN_COUNT_READBACK, // amount
     BUILTIN_RESET_COUNTERS, //
+    BUILTIN_WORKS_BY_GROUP, //
     BUILTIN_GPU_AVAILABLE,  //
     BUILTIN_ARGUMENT_GIVEN, //
     BUILTIN_ARGUMENT,       //
@@ -137,6 +138,7 @@ struct Expr {
             // The fault if it makes a finite float infinite; null for none.
             const char *if_too_large;
         } conversion;
+        bool is_overwritten; // of a new array, which then need not start as zeros
         const Variable *variable;
         const Field *field;
         struct {

@@ -20,8 +20,11 @@ typedef struct {
     bool fuse;          // and then fuse loops
     bool strict_math;   // no product is fused into a sum
     bool has_host_code; // it will be run or written out, and not just its kernels
-    bool verify_ir;     // after each pass
-    FILE *ir_dump;      // receives the IR after each pass; may be null
+    // Which form of the array methods to keep: both, for the device to choose between, or one.
+    bool asks_device;
+    bool methods_by_group;
+    bool verify_ir; // after each pass
+    FILE *ir_dump;  // receives the IR after each pass; may be null
 } CompileOptions;
 
 typedef struct {

@@ -40,6 +40,10 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
 
 void pipeline_prepare(IrModule *module, const CompileOptions *options)
 {
+    if (!options->asks_device) {
+        pass_choose_method_forms(module, options->methods_by_group);
+        ir_finish_step(module, "choose method forms");
+    }
     pass_waive_checks(module);
     ir_finish_step(module, "waive");
     pass_outline(module);
@@ -55,6 +59,7 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
         ir_finish_step(module, "fuse");
     }
     if (options->has_host_code) {
+        pass_skip_zeroing(module);
         pass_track_writes(module);
         ir_finish_step(module, "track writes");
     }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "schedule/tuning.h"
 #include "target/js/page.h"
 
 gpuc_status session_create(const gpuc_session_desc *desc, const SessionTools *tools,
@@ -261,6 +262,8 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         .fuse = !desc->no_fuse && may_fuse(session),
         .strict_math = desc->strict_math,
         .has_host_code = !session->format || session->format->has_host_code,
+        .asks_device = !session->format && session->desc.device,
+        .methods_by_group = tuning_methods_by_group(&(gpuc_profile){0}, session->tools.tuning),
         .verify_ir = session->tools.verify_ir,
         .ir_dump = session->tools.ir_dump,
     };

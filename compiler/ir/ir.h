@@ -137,6 +137,7 @@ typedef enum {
     X(COUNTER,        "counter",        READ)    /* -> i64                                       */\
     X(COUNT,          "count",          WRITE)   /* amount to add to the counter                 */\
     X(RESET_COUNTERS, "reset_counters", WRITE)                                                     \
+    X(WORKS_BY_GROUP, "works_by_group", READ)    /* -> which form array methods take; see Tuning */\
     X(GPU_AVAILABLE,  "gpu_available",  READ)    /* -> whether a device opens                    */
 // clang-format on
 //
@@ -276,6 +277,7 @@ typedef enum {
     FACT_LANE_IS_PRESENT = 1 << 7,      // the lane that a shuffle reads takes part in it
     FACT_MAY_NOT_END = 1 << 8,          // of a user's LOOP. Running for ever is an effect
     FACT_MAY_STAY_UNROUNDED = 1 << 9,   // a MUL that is written as a term of a sum, in a kernel
+    FACT_IS_OVERWRITTEN = 1 << 15,      // an ALLOCATE of a buffer whose zeros nothing reads
 } IrFact;
 
 struct IrInst {

@@ -371,7 +371,8 @@ Value lower_new_array(Lowerer *l, const Expr *expr)
         lower_at(l, expr->span);
         length = array_checked_length(l, length, array_size(l, array, axis));
     }
-    ir_emit(&l->b, IR_ALLOCATE, array.leaves[0], length);
+    IrInst *allocation = ir_emit(&l->b, IR_ALLOCATE, array.leaves[0], length);
+    allocation->facts |= expr->is_overwritten ? FACT_IS_OVERWRITTEN : 0;
     return array;
 }
 

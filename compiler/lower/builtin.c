@@ -343,6 +343,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_SAVE:
         lower_save(l, expr);
         break;
+    case BUILTIN_WORKS_BY_GROUP:
+        return access_results(l, ir_emit_list(&l->b, IR_WORKS_BY_GROUP, NULL, 0), type);
     case BUILTIN_GPU_AVAILABLE:
         return access_results(l, ir_emit_list(&l->b, IR_GPU_AVAILABLE, NULL, 0), type);
     }

@@ -39,25 +39,30 @@ static const IrInst *find_store(const IrValue *array, uint32_t field)
     return NULL;
 }
 
-// If every iteration stores to each f32 field, gives such a store, for its sizes. Else null.
-static const IrInst *find_stores(const IrInst *launch, const IrValue *array)
+typedef enum {
+    EACH_F32,            // unless the launch faults
+    EACH_FIELD_FOR_SURE, // with no check that could skip the store
+} Coverage;
+
+// If every iteration stores to those fields, gives such a store, for its sizes. Else null.
+static const IrInst *find_stores(const IrInst *launch, const IrValue *array, Coverage coverage)
 {
     const IrInst *store = NULL;
     if (launch->kernel->axes == 0 || launch->kernel->promised)
         return NULL;
     for (uint32_t field = 0; field < array->array->field_count; field++) {
-        if (array->array->fields[field].type != SCALAR_F32)
+        if (coverage == EACH_F32 && array->array->fields[field].type != SCALAR_F32)
             continue;
         store = find_store(array, field);
-        if (!store)
+        if (!store || (coverage == EACH_FIELD_FOR_SURE && ir_live_checks(store)))
             return NULL;
     }
     return store && has_sizes_on_host(launch, store) ? store : NULL;
 }
 
-bool launch_overwrites(IrModule *module, const IrInst *launch, const IrValue *array)
+// `store` may be null.
+static bool reaches_every_element(IrModule *module, const IrInst *launch, const IrInst *store)
 {
-    const IrInst *store = find_stores(launch, array);
     if (!store)
         return false;
     Arena arena = arena_scratch(module->arena);
@@ -83,9 +88,19 @@ bool launch_overwrites(IrModule *module, const IrInst *launch, const IrValue *ar
     return overwrites;
 }
 
+bool launch_overwrites(IrModule *module, const IrInst *launch, const IrValue *array)
+{
+    return reaches_every_element(module, launch, find_stores(launch, array, EACH_F32));
+}
+
+bool launch_always_stores_all(IrModule *module, const IrInst *launch, const IrValue *array)
+{
+    return reaches_every_element(module, launch, find_stores(launch, array, EACH_FIELD_FOR_SURE));
+}
+
 IrValue *launch_test_overwrites(IrBuilder *b, const IrInst *launch, const IrValue *array)
 {
-    const IrInst *store = find_stores(launch, array);
+    const IrInst *store = find_stores(launch, array, EACH_F32);
     if (!store)
         return NULL;
     IrValue *length = ir_integer(b->module, SCALAR_I64, 1), *iterations = length;

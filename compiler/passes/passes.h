@@ -47,6 +47,12 @@ void pass_contract(IrModule *module, IrFunc *func, bool is_strict);
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 
+// Answers every WORKS_BY_GROUP, and removes the functions and kernels of the other form.
+void pass_choose_method_forms(IrModule *module, bool by_group);
+
+// Sets FACT_IS_OVERWRITTEN. It takes launches, whose checks have been waived.
+void pass_skip_zeroing(IrModule *module);
+
 // Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips, and resolves the checks for overflow.
 void pass_waive_checks(IrModule *module);
 

@@ -1,4 +1,4 @@
-// The parts of pass_track_writes.
+// The parts of pass_track_writes, of which pass_skip_zeroing shares one.
 #ifndef PASSES_TRACKING_H
 #define PASSES_TRACKING_H
 
@@ -30,6 +30,9 @@ bool launch_overwrites(IrModule *module, const IrInst *launch, const IrValue *ar
 
 // Emits a bool that says so at run time, or gives null if nothing can.
 IrValue *launch_test_overwrites(IrBuilder *b, const IrInst *launch, const IrValue *array);
+
+// Whether it stores to every field of every element, even if it faults.
+bool launch_always_stores_all(IrModule *module, const IrInst *launch, const IrValue *array);
 
 // ---- write_set.c -------------------------------------------------------------------------------
 

@@ -1,8 +1,21 @@
 // Leaves the results of the range analysis on the instructions, for the back ends.
 #include "passes/passes.h"
 
+// The indices of the library's promised kernels come from counts, of which ranges know nothing. A
+// user's function that is inlined there can index only arrays of its own.
+static bool is_trusted(const IrKernel *kernel, const IrInst *access)
+{
+    Space space = ir_access_array(access)->array->space;
+    return kernel && kernel->in_library && kernel->promised &&
+           (space == SPACE_BUFFER || space == SPACE_SHARED);
+}
+
 static void waive_bounds(Ranges *ranges, IrInst *access)
 {
+    if (is_trusted(ranges->kernel, access)) {
+        access->waived = access->checks;
+        return;
+    }
     for (unsigned axis = 0; axis < access->access.axes; axis++) {
         Poly index;
         if ((access->checks >> axis & 1) && ranges_index_is_inside(ranges, access, axis, &index))

@@ -275,7 +275,8 @@ void launches_check(IrModule *module, Diagnostics *diags, const Launches *launch
             name_sizes(&p);
             ranges_open(&p.ranges, module);
         }
-        if (barriers_check(&scratch, diags, kernel)) {
+        // The library's are taken on trust, as its promised loops are.
+        if (!kernel->in_library && barriers_check(&scratch, diags, kernel)) {
             folds_check(&scratch, diags, &p.proof.trial, kernel);
             check_kernel(&p, kernel, &launches[kernel->id]);
         }

@@ -42,11 +42,17 @@ static void judge_forall(Prover *prover, Ranges *ranges, IrInst *forall)
     }
 }
 
+// The library's kernels are the same for every program, and its tests look for races.
+static bool is_taken_on_trust(const IrKernel *kernel)
+{
+    return kernel->in_library && kernel->promised;
+}
+
 static void visit(void *context, Ranges *ranges, IrInst *inst)
 {
     Prover *prover = context;
     const IrKernel *kernel = ranges->kernel;
-    if (inst->op == IR_FORALL)
+    if (inst->op == IR_FORALL && !is_taken_on_trust(inst->kernel))
         judge_forall(prover, ranges, inst);
     if (inst->op == IR_EXACT)
         overflow_warn(ranges, prover->diags, inst);
@@ -56,7 +62,7 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
         return;
     if (!kernel || !kernel->in_library)
         overrun_check(ranges, prover->diags, inst);
-    if (kernel && kernel->axes > 0)
+    if (kernel && kernel->axes > 0 && !is_taken_on_trust(kernel))
         independence_note(&prover->independence, ranges, inst);
 }
 

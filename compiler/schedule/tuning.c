@@ -64,3 +64,10 @@ bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tun
     } while (take_word(&changes, ","));
     return *changes == '\0';
 }
+
+bool tuning_methods_by_group(const gpuc_profile *profile, const char *changes)
+{
+    Tuning tuning;
+    tuning_choose(profile, changes, &tuning);
+    return tuning.group_methods;
+}

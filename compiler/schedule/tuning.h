@@ -45,6 +45,8 @@
     /* With many bins: threads in a group, and the longest run for atomic ones. */                 \
     X(bin_threads,    8,       1024,    1024)                                                      \
     X(bin_run,        16384,   128,     32768)                                                     \
+    /* Scan, filter and sort give a group a tile in shared memory, and not a thread a run. */      \
+    X(group_methods,  0,       1,       1)                                                         \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       3000,    1600,    100000)                                                    \
@@ -63,5 +65,8 @@ typedef struct {
 // in which `cpu` and `gpu` stand for whole columns. False if it is no such list, or if a number is
 // out of range or, for a count of threads or iterations, no power of two.
 bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tuning);
+
+// Its `group_methods`.
+bool tuning_methods_by_group(const gpuc_profile *profile, const char *changes);
 
 #endif

@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "schedule/tuning.h"
 #include "vm/machine.h"
 
 // ---- Calls -------------------------------------------------------------------------------------
@@ -165,6 +166,21 @@ static bool compare_strings(const gpuc_host *host, VmStep step)
            (step.at->source->op == IR_EQ);
 }
 
+static void allocate(gpuc_host *host, const IrInst *inst, gpuc_cell *cell, int64_t count)
+{
+    if (inst->facts & FACT_IS_OVERWRITTEN)
+        gpuc_allocate_overwritten(host, place_of(inst), cell, count);
+    else
+        gpuc_allocate(host, place_of(inst), cell, count);
+}
+
+static bool works_by_group(Machine *m, const gpuc_place *place)
+{
+    gpuc_device *device = m->host.device;
+    host_accept(&m->host, place, gpuc_device_open(device, NULL));
+    return tuning_methods_by_group(&device->info.profile, m->options.kernels.tuning);
+}
+
 #define CELL(position) step_cell(step, position)
 #define INTEGER(position) step_operand(step, position).i
 #define RESULT step_result(step, 0)
@@ -176,7 +192,7 @@ static void execute(Machine *m, VmStep step)
     const IrInst *inst = step.at->source;
     const gpuc_place *place = place_of(inst);
     switch (inst->op) {
-    case IR_ALLOCATE:       gpuc_allocate(host, place, CELL(0), INTEGER(1)); break;
+    case IR_ALLOCATE:       allocate(host, inst, CELL(0), INTEGER(1)); break;
     case IR_RESIZE:         gpuc_resize(host, place, CELL(0), INTEGER(1)); break;
     case IR_COPY:           gpuc_copy(host, place, CELL(0), CELL(1)); break;
     case IR_SWAP:           gpuc_swap(CELL(0), CELL(1)); break;
@@ -214,6 +230,7 @@ static void execute(Machine *m, VmStep step)
     case IR_COUNTER:        RESULT->i = gpuc_counter_get(host->device, inst->counter); break;
     case IR_COUNT:          gpuc_counter_add(host->device, inst->counter, INTEGER(0)); break;
     case IR_RESET_COUNTERS: gpuc_counters_reset(host->device); break;
+    case IR_WORKS_BY_GROUP: RESULT->u = works_by_group(m, place); break;
     case IR_GPU_AVAILABLE:  RESULT->u = gpuc_device_open(host->device, NULL) == GPUC_OK; break;
 
     // The interpreter and run_to_end take these, or host code no longer has them.

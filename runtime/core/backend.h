@@ -77,6 +77,7 @@ struct gpuc_buffer {
     uint64_t birth;       // the device's era when it was created
     bool uploaded;        // as the counters see it
     bool uncounted;       // the program does not know of it, so no counter does
+    bool is_overwritten;  // before it is read, so it need not start as zeros on the device
     void *contents;       // until it is resident: laid out as `element`, or null for zeros
     gpuc_field fields[];  // of `element`, then of `layout`
 };

@@ -147,6 +147,7 @@ static gpuc_status write_contents(gpuc_buffer *buffer, const gpuc_element *layou
         return GPUC_OK;
     if (buffer->resident)
         return write_resident(buffer, layout, data);
+    buffer->is_overwritten = false;
     if (!data) {
         free(buffer->contents);
         buffer->contents = NULL;

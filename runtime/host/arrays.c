@@ -61,6 +61,13 @@ void gpuc_allocate(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, in
     }
 }
 
+void gpuc_allocate_overwritten(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell,
+                               int64_t count)
+{
+    gpuc_allocate(host, place, cell, count);
+    cell->contents.buffer->is_overwritten = true;
+}
+
 // Only a list is resized, and none is borrowed to be written.
 void gpuc_resize(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int64_t count)
 {

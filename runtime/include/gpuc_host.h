@@ -122,6 +122,9 @@ typedef struct {
     (*(Type *)(void *)((cell)->contents.items.data + (size_t)(index) * (stride) + (offset)))
 
 void gpuc_allocate(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int64_t count);
+// For a buffer whose every element is written before any is read, so that it need not be zeroed.
+void gpuc_allocate_overwritten(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell,
+                               int64_t count);
 void gpuc_resize(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int64_t count);
 void gpuc_copy(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from);
 void gpuc_upload(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from);

@@ -260,8 +260,9 @@ VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resou
     Resource *resource = malloc(sizeof *resource);
     if (!resource)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *resource =
-        (Resource){.size = align_up(size, sizeof(uint32_t)), .range = malloc(sizeof(MemoryRange))};
+    *resource = (Resource){.size = align_up(size, sizeof(uint32_t)),
+                           .placement = placement,
+                           .range = malloc(sizeof(MemoryRange))};
 
     VkResult result =
         resource->range ? build_resource(gpu, resource, placement) : VK_ERROR_OUT_OF_HOST_MEMORY;

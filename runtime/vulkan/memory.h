@@ -19,6 +19,7 @@ typedef struct Resource {
     void *mapped;            // null if the host cannot reach it; always coherent
     VkDeviceSize offset;     // of the contents; 0 unless wrapped
     bool wrapped;            // the handle is a caller's
+    Placement placement;     // as it was asked for
     MemoryBlock *block;
     MemoryRange *range;
     // The queue's notes on its latest uses.

@@ -277,6 +277,22 @@ gpuc_status queue_allocate(Gpu *gpu, VkDeviceSize size, Placement placement, con
     return api_check(gpu->owner, resource_create(gpu, size, placement, out), action);
 }
 
+Resource *queue_reclaim(Gpu *gpu, VkDeviceSize size)
+{
+    for (size_t i = 0; i < BATCH_COUNT; i++) {
+        Resource **link = &gpu->queue.batches[i].garbage;
+        for (; *link; link = &(*link)->next_garbage) {
+            Resource *resource = *link;
+            if (resource->size != size || resource->wrapped || resource->placement != FOR_KERNELS)
+                continue;
+            *link = resource->next_garbage;
+            gpu->queue.garbage_bytes -= size;
+            return resource;
+        }
+    }
+    return NULL;
+}
+
 void queue_discard(Gpu *gpu, Resource *resource)
 {
     if (!resource || queue_has_run(gpu, resource->batch)) {

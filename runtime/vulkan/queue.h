@@ -139,6 +139,10 @@ void queue_forget_fault(Gpu *gpu);
 gpuc_status queue_allocate(Gpu *gpu, VkDeviceSize size, Placement placement, const char *label,
                            Resource **out);
 
+// Takes back a discarded resource FOR_KERNELS of this size, or gives null. Pending commands still
+// use it, and new ones are ordered after those.
+Resource *queue_reclaim(Gpu *gpu, VkDeviceSize size);
+
 // Destroys the resource once the commands that use it have run. It may be null.
 void queue_discard(Gpu *gpu, Resource *resource);
 

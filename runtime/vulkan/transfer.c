@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/field.h"
 #include "vulkan/gpu.h"
 
 // Of a slow device, so that a batch of copies keeps within the time budget.
@@ -14,7 +15,7 @@ static double copy_time(VkDeviceSize bytes)
 
 static gpuc_status clear(Gpu *gpu, Resource *resource)
 {
-    if (resource->mapped) {
+    if (resource->mapped && queue_has_run(gpu, resource->batch)) {
         memset(resource->mapped, 0, resource->size);
         return GPUC_OK;
     }
@@ -23,6 +24,16 @@ static gpuc_status clear(Gpu *gpu, Resource *resource)
     if (status == GPUC_OK)
         gpu->vk.CmdFillBuffer(queue_batch(gpu)->commands, resource->handle, 0, resource->size, 0);
     return status;
+}
+
+// Kernels store fields, so padding keeps what it held, and so does the rest of the last word. After
+// a failed check a kernel reads element 0, even of an empty array.
+static bool needs_zeros(const gpuc_buffer *buffer, VkDeviceSize size)
+{
+    size_t field_bytes = 0;
+    for (uint32_t i = 0; i < buffer->layout.field_count; i++)
+        field_bytes += field_size(buffer->layout.fields[i].type);
+    return !buffer->is_overwritten || field_bytes * buffer->count < size;
 }
 
 gpuc_status transfer_check_size(const gpuc_buffer *buffer, bool addressed)
@@ -52,12 +63,17 @@ gpuc_status transfer_create(gpuc_buffer *buffer)
     if (transfer_check_size(buffer, true) != GPUC_OK)
         return GPUC_LIMIT_EXCEEDED;
 
-    // After a failed check a kernel reads element 0, even of an empty array.
     Gpu *gpu = gpu_of(device);
-    Resource *resource;
-    gpuc_status status = queue_allocate(gpu, larger(buffer_bytes(buffer), buffer->layout.stride),
-                                        FOR_KERNELS, buffer->label, &resource);
-    if (status == GPUC_OK)
+    VkDeviceSize size =
+        align_up(larger(buffer_bytes(buffer), buffer->layout.stride), sizeof(uint32_t));
+    bool zeroed = needs_zeros(buffer, size);
+    // The host fills mapped memory itself, which it cannot do while commands use it. A recording's
+    // commands are not ordered after the queue's.
+    bool host_fills = gpu->memory.shared && (zeroed || buffer->contents);
+    Resource *resource = host_fills || gpu->recording ? NULL : queue_reclaim(gpu, size);
+    gpuc_status status =
+        resource ? GPUC_OK : queue_allocate(gpu, size, FOR_KERNELS, buffer->label, &resource);
+    if (status == GPUC_OK && zeroed)
         status = clear(gpu, resource);
     if (status == GPUC_OK)
         buffer->state = resource;

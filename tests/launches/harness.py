@@ -31,3 +31,12 @@ class ProgramTest(unittest.TestCase):
         )
         self.assertEqual(result.returncode, status, f"gpuc {words}\n{result.stderr}")
         return result
+
+    def count_calls(self, words: str, **variables: str) -> tuple[Result, dict[str, int]]:
+        """How often the command calls each Vulkan function that failing_loader.c knows."""
+        log = self.folder / "calls"
+        loader = Path(os.environ["FAILING_LOADER"]).resolve().parent
+        result = self.gpuc(words, SUCCESS, LOADER_LOG=str(log), LD_LIBRARY_PATH=str(loader),
+                           **variables)
+        lines = map(str.split, log.read_text().splitlines())
+        return result, {name: int(count) for name, count in lines}

@@ -245,7 +245,8 @@ static Phrase instruction(Listing *l, const IrInst *inst)
     case IR_READBACK:
     case IR_TRACK:
     case IR_RESTORE:
-        return phrase_simple(l, "gpuc_%s(host, %s, %s)", ir_op_name(inst->op),
+        return phrase_simple(l, "gpuc_%s%s(host, %s, %s)", ir_op_name(inst->op),
+                             inst->facts & FACT_IS_OVERWRITTEN ? "_overwritten" : "",
                              c_place(w, inst->span), listing_arguments(l, inst));
     case IR_FREE:
     case IR_SWAP:
