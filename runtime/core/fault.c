@@ -1,9 +1,12 @@
-// Words faults, and the end of a launch's traces.
+// Reads and words faults, and the end of a launch's traces.
 #include "core/fault.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/backend.h"
+#include "core/spelling.h"
 
 void fault_write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const int64_t at[3])
 {
@@ -89,6 +92,62 @@ const char *fault_code(const gpuc_error *error)
     if (error->status == GPUC_OUT_OF_RANGE)
         return "MER_RT_003";
     return error->status == GPUC_INVALID_ARGUMENT ? "MER_RT_013" : "GPUC_016";
+}
+
+static char *cut_loop_message(const gpuc_device_info *info)
+{
+    Writer out = {0};
+    writer_printf(&out,
+                  "this loop was cut short: the driver (%s) silently ends a kernel's loops after "
+                  "%" PRIu32 " iterations in all, so the results are void",
+                  *info->driver ? info->driver : info->name, info->profile.loop_cap);
+    return writer_finish(&out);
+}
+
+void fault_read_record(PendingFault *pending, const gpuc_kernel *kernel, gpuc_fault_record record)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    uint32_t number = record.cut_loop ? record.cut_loop : record.site;
+    if (number == 0 || pending->status != GPUC_OK)
+        return;
+
+    *pending = (PendingFault){.status = record.cut_loop ? GPUC_LOOP_CUT_SHORT : GPUC_FAULT,
+                              .kernel = kernel};
+    if (number > desc->site_count) {
+        pending->message = strdup("the kernel reported a fault at a site that it does not have");
+        return;
+    }
+    pending->site = &desc->sites[number - 1];
+    Fault fault = {
+        .site = pending->site,
+        .index.u = (uint64_t)record.index_high << 32 | record.index_low,
+        .length = record.length,
+        .kernel = desc,
+        .iteration = {record.iteration[0], record.iteration[1], record.iteration[2]},
+    };
+    pending->message =
+        record.cut_loop ? cut_loop_message(&kernel->device->info) : fault_message(&fault);
+}
+
+gpuc_status fault_report(PendingFault *pending, gpuc_device *device)
+{
+    PendingFault fault = *pending;
+    if (fault.status == GPUC_OK)
+        return GPUC_OK;
+    *pending = (PendingFault){0};
+    device_fail_with(device, fault.status, fault.message);
+    device->error.site = fault.site;
+    device->error.fix = fault.site ? abi_site_fix(fault.site->kind) : NULL;
+    if (fault.status == GPUC_LOOP_CUT_SHORT)
+        device->error.fix = "spread the work over more iterations or launches, or use another "
+                            "device: a GPU, Mesa 26.2 or later, or `--device reference`";
+    return fault.status;
+}
+
+void fault_forget(PendingFault *pending)
+{
+    free(pending->message);
+    *pending = (PendingFault){0};
 }
 
 void trace_log_rest(gpuc_device *device, uint64_t total_lines)

@@ -29,6 +29,21 @@ void fault_write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const in
 const char *fault_site_code(gpuc_site_kind kind);
 const char *fault_code(const gpuc_error *error);
 
+// The earliest fault that has not been reported.
+typedef struct {
+    gpuc_status status; // GPUC_OK for none
+    char *message;
+    const gpuc_kernel *kernel;
+    const gpuc_site *site;
+} PendingFault;
+
+// Makes the fault in the record pending, if it holds one and none is pending yet.
+void fault_read_record(PendingFault *pending, const gpuc_kernel *kernel, gpuc_fault_record record);
+
+// Makes a pending fault the device's error.
+gpuc_status fault_report(PendingFault *pending, gpuc_device *device);
+void fault_forget(PendingFault *pending);
+
 // Logs the line that follows a launch's first GPUC_TRACE_LINE_LIMIT, if it had more than those.
 void trace_log_rest(gpuc_device *device, uint64_t total_lines);
 

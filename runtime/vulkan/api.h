@@ -7,6 +7,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include "core/backend.h"
+#include "core/sizes.h"
 
 #define VULKAN_GLOBAL_FUNCTIONS(X) \
     X(CreateInstance)              \
@@ -104,25 +105,5 @@ VkResult api_created(VkResult result, void *handle);
 
 // Puts `structure` into the pNext chain of `head`.
 void api_chain(void *head, void *structure);
-
-static inline uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
-{
-    return (value + divisor - 1) / divisor;
-}
-
-static inline uint64_t align_up(uint64_t value, uint64_t alignment)
-{
-    return divide_up(value, alignment) * alignment;
-}
 
 #endif

@@ -86,10 +86,7 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
         status = transfer_check_size(launch->buffers[i], kernel->desc->address_offset != 0);
     if (status == GPUC_OK)
         status = program_pipeline(kernel, launch, &job.pipeline);
-    if (status != GPUC_OK)
-        return status;
-    return kernel->desc->reduction_count > 0 ? reduce_launch(&job)
-                                             : trace_launch(&job, dispatch_grid);
+    return status == GPUC_OK ? collect_launch(&job) : status;
 }
 
 static gpuc_status wait_for_device(gpuc_device *device)

@@ -1,9 +1,10 @@
-// Kernels, and a launch as the dispatches that cover it. trace.c and reduce.c run a launch and
-// collect what it leaves for the host, dispatch.c cuts it into dispatches, and slices.c or
-// recording.c records each of those.
+// Kernels, and a launch as the dispatches that cover it. collect.c runs a launch and collects what
+// it leaves for the host, core/dispatcher.h cuts it into dispatches, and slices.c or recording.c
+// records each of those.
 #ifndef VULKAN_DISPATCH_H
 #define VULKAN_DISPATCH_H
 
+#include "core/dispatcher.h"
 #include "vulkan/gpu.h"
 
 // ---- pipeline.c: the backend's kernels, each with a VulkanProgram as its state -----------------
@@ -48,12 +49,6 @@ void subgroups_pin(const gpuc_kernel *kernel, const uint64_t group_size[3],
 
 // ---- dispatch.c --------------------------------------------------------------------------------
 
-// An element of a reduction's target, while records are folded into it.
-typedef struct {
-    gpuc_value value;
-    int64_t exponent; // of a product, as in core/product.h
-} Total;
-
 typedef struct {
     Gpu *gpu;
     gpuc_kernel *kernel;
@@ -61,25 +56,8 @@ typedef struct {
     const GroupPipeline *pipeline;
     Resource *trace;    // if the kernel has traces
     Resource *partials; // if it has reductions
-    Total *totals;      // likewise: the elements of every target, in order
+    Total *totals;      // likewise
 } LaunchJob;
-
-// Walks the tiles of a box: a `forall`'s iterations, or a `gpu fn`'s groups.
-typedef struct {
-    int64_t start[3];
-    uint64_t size[3];
-    uint64_t tile[3]; // the caller's to choose; at most MAX_TILE each
-    uint64_t done[3];
-} Tiling;
-
-enum {
-    MAX_TILE = 1 << 30
-};
-
-Tiling tiling_start(const LaunchJob *job);
-
-// Sets the header's `first` and `count` to the next tile, or returns false.
-bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
 
 // What one dispatch is recorded with: parts of the current batch, or of a recording.
 typedef struct {
@@ -101,11 +79,8 @@ size_t dispatch_list_uses(const LaunchJob *job, ResourceUse uses[MAX_KERNEL_BUFF
 gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *header,
                           DispatchSpace space);
 
-gpuc_status dispatch_record(const LaunchJob *job, gpuc_parameter_header header,
-                            const uint32_t groups[3]);
-
-// Records a launch in which each thread runs the kernel once.
-gpuc_status dispatch_grid(const LaunchJob *job);
+// Records the dispatches of a job, whose buffers are all there.
+Dispatcher dispatch_recorder(LaunchJob *job);
 
 // ---- slices.c and recording.c ------------------------------------------------------------------
 
@@ -118,13 +93,10 @@ gpuc_status slices_dispatch(const LaunchJob *job, const gpuc_parameter_header *h
 gpuc_status recording_dispatch(const LaunchJob *job, const gpuc_parameter_header *header,
                                const uint32_t groups[3]);
 
-// ---- reduce.c and trace.c ----------------------------------------------------------------------
+// ---- collect.c ---------------------------------------------------------------------------------
 
-// Runs a launch that has reductions. It changes the targets only if it succeeds.
-gpuc_status reduce_launch(LaunchJob *job);
-
-// Calls `run`. If the kernel has traces, it does so as often as it takes to learn the launch's
-// first lines, logs them, and reports the launch's fault. The buffers end as after one run.
-gpuc_status trace_launch(LaunchJob *job, gpuc_status (*run)(const LaunchJob *job));
+// Runs the launch. With traces, it does so as often as it takes to learn the first lines, and logs
+// them; the buffers end as after one run. A reduction's targets change only if it succeeds.
+gpuc_status collect_launch(LaunchJob *job);
 
 #endif

@@ -1,6 +1,6 @@
 // The Vulkan backend's state, shared by its files. From the bottom up: instance.c and adapter.c
 // find a device; memory.c, queue.c and descriptors.c own what lives on it; transfer.c, pipeline.c
-// and dispatch.c record work; reduce.c and trace.c collect what a launch leaves for the host; and
+// and dispatch.c record work; collect.c collects what a launch leaves for the host; and
 // backend.c ties them to the core. adopt.c and recording.c serve a caller's own Vulkan objects.
 #ifndef VULKAN_GPU_H
 #define VULKAN_GPU_H

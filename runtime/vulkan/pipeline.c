@@ -1,31 +1,11 @@
 // Turns a kernel's descriptor into Vulkan objects, after checking it against the device's limits,
 // which drivers do not enforce.
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "core/field.h"
 #include "vulkan/dispatch.h"
 
 // ---- Checks ------------------------------------------------------------------------------------
-
-typedef struct {
-    uint64_t wanted;
-    uint64_t limit;
-    const char *unit;
-    const char *name; // in the Vulkan specification
-} Demand;
-
-static gpuc_status check_limits(gpuc_kernel *kernel, const Demand *demands, size_t count)
-{
-    for (const Demand *demand = demands; demand < demands + count; demand++) {
-        if (demand->wanted > demand->limit)
-            return device_fail(kernel->device, GPUC_LIMIT_EXCEEDED,
-                               "kernel `%s` needs %" PRIu64 " %s, but %s allows %" PRIu64 " (%s)",
-                               kernel->desc->name, demand->wanted, demand->unit,
-                               kernel->device->info.name, demand->limit, demand->name);
-    }
-    return GPUC_OK;
-}
 
 static uint32_t storage_count(const gpuc_kernel_desc *desc)
 {
@@ -46,21 +26,7 @@ static gpuc_status check_resources(gpuc_kernel *kernel)
         {desc->parameter_bytes, smaller(limits->maxUniformBufferRange, STAGING_BYTES),
          "bytes of parameters", "maxUniformBufferRange"},
     };
-    return check_limits(kernel, demands, sizeof demands / sizeof *demands);
-}
-
-static gpuc_status check_group(gpuc_kernel *kernel, const uint64_t size[3])
-{
-    const gpuc_profile *profile = &kernel->device->info.profile;
-    const char *axis_limit = "maxComputeWorkGroupSize";
-    const Demand demands[] = {
-        {size[0], profile->max_group_size[0], "threads in a block along x", axis_limit},
-        {size[1], profile->max_group_size[1], "threads in a block along y", axis_limit},
-        {size[2], profile->max_group_size[2], "threads in a block along z", axis_limit},
-        {size[0] * size[1] * size[2], profile->max_group_invocations, "threads in a block",
-         "maxComputeWorkGroupInvocations"},
-    };
-    return check_limits(kernel, demands, sizeof demands / sizeof *demands);
+    return dispatcher_check_limits(kernel, demands, sizeof demands / sizeof *demands);
 }
 
 // Returns null if the descriptor is in order.
@@ -211,7 +177,7 @@ gpuc_status program_pipeline(gpuc_kernel *kernel, const gpuc_launch_desc *launch
         if (built[0] == size[0] && built[1] == size[1] && built[2] == size[2])
             return GPUC_OK;
     }
-    gpuc_status status = check_group(kernel, size);
+    gpuc_status status = dispatcher_check_group(kernel, size);
     if (status == GPUC_OK)
         status = api_check(kernel->device, add_pipeline(kernel, size), "compile a kernel");
     *out = program->pipelines;

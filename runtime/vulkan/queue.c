@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/fault.h"
-#include "core/spelling.h"
 #include "vulkan/gpu.h"
 
 enum {
@@ -41,62 +39,19 @@ bool queue_has_run(const Gpu *gpu, uint64_t batch)
 
 // ---- Faults ------------------------------------------------------------------------------------
 
-static char *cut_loop_message(const gpuc_device_info *info)
-{
-    Writer out = {0};
-    writer_printf(&out,
-                  "this loop was cut short: the driver (%s) silently ends a kernel's loops after "
-                  "%" PRIu32 " iterations in all, so the results are void",
-                  *info->driver ? info->driver : info->name, info->profile.loop_cap);
-    return writer_finish(&out);
-}
-
 void queue_read_fault(Gpu *gpu, const FaultSlot *slot)
 {
-    const gpuc_kernel_desc *desc = slot->kernel->desc;
-    gpuc_fault_record record = *slot->record;
-    uint32_t number = record.cut_loop ? record.cut_loop : record.site;
-    if (number == 0 || gpu->queue.fault.status != GPUC_OK)
-        return;
-
-    PendingFault *pending = &gpu->queue.fault;
-    *pending = (PendingFault){.status = record.cut_loop ? GPUC_LOOP_CUT_SHORT : GPUC_FAULT,
-                              .kernel = slot->kernel};
-    if (number > desc->site_count) {
-        pending->message = strdup("the kernel reported a fault at a site that it does not have");
-        return;
-    }
-    pending->site = &desc->sites[number - 1];
-    Fault fault = {
-        .site = pending->site,
-        .index.u = (uint64_t)record.index_high << 32 | record.index_low,
-        .length = record.length,
-        .kernel = desc,
-        .iteration = {record.iteration[0], record.iteration[1], record.iteration[2]},
-    };
-    pending->message =
-        record.cut_loop ? cut_loop_message(&gpu->owner->info) : fault_message(&fault);
+    fault_read_record(&gpu->queue.fault, slot->kernel, *slot->record);
 }
 
 gpuc_status queue_report_fault(Gpu *gpu)
 {
-    PendingFault fault = gpu->queue.fault;
-    if (fault.status == GPUC_OK)
-        return GPUC_OK;
-    gpu->queue.fault = (PendingFault){0};
-    device_fail_with(gpu->owner, fault.status, fault.message);
-    gpu->owner->error.site = fault.site;
-    gpu->owner->error.fix = fault.site ? abi_site_fix(fault.site->kind) : NULL;
-    if (fault.status == GPUC_LOOP_CUT_SHORT)
-        gpu->owner->error.fix = "spread the work over more iterations or launches, or use another "
-                                "device: a GPU, Mesa 26.2 or later, or `--device reference`";
-    return fault.status;
+    return fault_report(&gpu->queue.fault, gpu->owner);
 }
 
 void queue_forget_fault(Gpu *gpu)
 {
-    free(gpu->queue.fault.message);
-    gpu->queue.fault = (PendingFault){0};
+    fault_forget(&gpu->queue.fault);
 }
 
 // ---- The life of a batch -----------------------------------------------------------------------

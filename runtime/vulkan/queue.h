@@ -2,6 +2,7 @@
 #ifndef VULKAN_QUEUE_H
 #define VULKAN_QUEUE_H
 
+#include "core/fault.h"
 #include "vulkan/memory.h"
 #include "vulkan/pace.h"
 
@@ -68,14 +69,6 @@ typedef struct {
     FaultSlot slots[BATCH_COMMANDS];
     Stopwatch stopwatch;
 } CommandBatch;
-
-// The earliest fault that has not been reported.
-typedef struct {
-    gpuc_status status; // GPUC_OK for none
-    char *message;
-    const gpuc_kernel *kernel;
-    const gpuc_site *site;
-} PendingFault;
 
 typedef struct {
     VkQueue handle;

@@ -17,7 +17,7 @@ static void describe_dispatch(Slicer *s)
 {
     const LaunchJob *job = s->job;
     const gpuc_kernel_desc *desc = job->kernel->desc;
-    Tiling launch = tiling_start(job);
+    Tiling launch = tiling_start(desc, job->launch);
     uint64_t threads = 1;
     double iterations = 1;
     s->load = (PacedDispatch){desc, job->launch->parameters, .groups = 1,

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/dispatcher.h"
 #include "core/field.h"
 #include "core/product.h"
-#include "vulkan/dispatch.h"
 
 enum {
     PARTIAL_WORDS = 1 << 20, // in the buffer, unless one group needs more
@@ -95,12 +95,11 @@ static void fold_target(const gpuc_reduction *reduction, Total *restrict totals,
         fold_partial(reduction, &totals[element], &words[element * step]);
 }
 
-static void fold_records(const LaunchJob *job, uint64_t count)
+static void fold_records(const gpuc_kernel_desc *desc, Total *totals, const uint32_t *words,
+                         uint64_t count)
 {
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    const uint32_t *words = job->partials->mapped;
     for (; count > 0; count--) {
-        Total *total = job->totals;
+        Total *total = totals;
         for (uint32_t i = 0; i < desc->reduction_count; i++) {
             const gpuc_reduction *reduction = &desc->reductions[i];
             fold_target(reduction, total, words);
@@ -110,14 +109,13 @@ static void fold_records(const LaunchJob *job, uint64_t count)
     }
 }
 
-static void exchange_totals(const LaunchJob *job, bool store)
+static void exchange_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
+                            Total *total, bool store)
 {
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    Total *total = job->totals;
     for (uint32_t i = 0; i < desc->reduction_count; i++) {
         gpuc_type type = desc->reductions[i].type;
         for (size_t element = 0; element < desc->reductions[i].count; element++, total++) {
-            char *address = (char *)job->launch->reductions[i] + element * field_size(type);
+            char *address = (char *)launch->reductions[i] + element * field_size(type);
             if (store)
                 field_store(type, address, product_finish(total->value, total->exponent));
             else
@@ -143,11 +141,11 @@ static uint64_t group_words(const gpuc_kernel_desc *desc)
     return larger(words * desc->records_per_group, 1);
 }
 
-static Plan make_plan(const LaunchJob *job)
+static Plan make_plan(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
 {
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    const gpuc_profile *profile = &job->gpu->owner->info.profile;
-    Plan plan = {.tiling = tiling_start(job), .group_words = group_words(desc)};
+    const gpuc_kernel_desc *desc = kernel->desc;
+    const gpuc_profile *profile = &kernel->device->info.profile;
+    Plan plan = {.tiling = tiling_start(desc, launch), .group_words = group_words(desc)};
     uint64_t threads = desc->group_size[0];
     uint64_t max_groups =
         smaller(larger(PARTIAL_WORDS / plan.group_words, 1), profile->max_group_count[0]);
@@ -177,47 +175,47 @@ static Plan make_plan(const LaunchJob *job)
 
 // ---- Running -----------------------------------------------------------------------------------
 
-// Leaves in job->totals the targets with every term folded in.
-static gpuc_status run_tiles(const LaunchJob *job)
+Total *reduce_create_totals(const gpuc_kernel_desc *desc)
 {
-    exchange_totals(job, false);
-    Plan plan = make_plan(job);
-    gpuc_parameter_header header = {.run = plan.run};
+    size_t elements = 0;
+    for (uint32_t i = 0; i < desc->reduction_count; i++)
+        elements += desc->reductions[i].count;
+    return calloc(larger(elements, 1), sizeof(Total));
+}
+
+size_t reduce_group_bytes(const gpuc_kernel_desc *desc)
+{
+    return group_words(desc) * sizeof(uint32_t);
+}
+
+size_t reduce_buffer_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    Plan plan = make_plan(kernel, launch);
+    const uint64_t *tile = plan.tiling.tile;
+    return divide_up(tile[0] * tile[1] * tile[2], plan.group_iterations) *
+           reduce_group_bytes(kernel->desc);
+}
+
+gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, Total *totals)
+{
+    const gpuc_kernel_desc *desc = dispatcher->kernel->desc;
+    exchange_totals(desc, dispatcher->launch, totals, false);
+    Plan plan = make_plan(dispatcher->kernel, dispatcher->launch);
+    gpuc_parameter_header header = {.two = 2, .run = plan.run};
     while (tiling_next(&plan.tiling, &header)) {
         uint64_t iterations = (uint64_t)header.count[0] * header.count[1] * header.count[2];
         uint64_t groups = divide_up(iterations, plan.group_iterations);
-        gpuc_status status = dispatch_record(job, header, (uint32_t[]){(uint32_t)groups, 1, 1});
-        if (status == GPUC_OK)
-            status = queue_drain(job->gpu);
+        gpuc_status status = dispatcher->dispatch(dispatcher->context, &header,
+                                                  (uint32_t[]){(uint32_t)groups, 1, 1});
         if (status != GPUC_OK)
             return status;
-        fold_records(job, groups * job->kernel->desc->records_per_group);
+        fold_records(desc, totals, records, groups * desc->records_per_group);
     }
     return GPUC_OK;
 }
 
-gpuc_status reduce_launch(LaunchJob *job)
+void reduce_store_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
+                         Total *totals)
 {
-    const gpuc_kernel_desc *desc = job->kernel->desc;
-    size_t elements = 0;
-    for (uint32_t i = 0; i < desc->reduction_count; i++)
-        elements += desc->reductions[i].count;
-    job->totals = calloc(larger(elements, 1), sizeof *job->totals);
-    if (!job->totals)
-        return device_out_of_memory(job->gpu->owner);
-
-    Plan plan = make_plan(job);
-    const uint64_t *tile = plan.tiling.tile;
-    uint64_t groups = divide_up(tile[0] * tile[1] * tile[2], plan.group_iterations);
-    gpuc_status status = queue_allocate(job->gpu, groups * plan.group_words * sizeof(uint32_t),
-                                        FOR_HOST, desc->name, &job->partials);
-    if (status == GPUC_OK)
-        status = trace_launch(job, run_tiles);
-    if (status == GPUC_OK)
-        status = queue_report_fault(job->gpu);
-    if (status == GPUC_OK)
-        exchange_totals(job, true);
-    queue_discard(job->gpu, job->partials);
-    free(job->totals);
-    return status;
+    exchange_totals(desc, launch, totals, true);
 }
