@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Iterator
 
 LAYERS = ("base", "diag", "syntax", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
-          "fuse", "legalize", "schedule", "target", "vm", "reference", "driver", "cli")
+          "fuse", "legalize", "schedule", "target", "vm", "reference", "model", "driver", "cli")
 # What the compiler and the runtime must do alike.
 SHARED = ("core/format.h", "core/library.h", "core/paths.h", "core/spelling.h", "core/utf8.h",
           "host/command.h")
@@ -18,8 +18,8 @@ def may_include(file: Path, header: str) -> bool:
         return False
     if not Path("compiler", header).exists():
         # The compiler sees the runtime as any other client does, through its public header. Only
-        # the VM, which runs on its host, and the reference device, a backend of it, see further.
-        is_backend = file.parts[1] in ("vm", "reference") and header.startswith(("core/", "host/"))
+        # the VM, which runs on its host, and the reference and model devices, its backends, see further.
+        is_backend = file.parts[1] in ("vm", "reference", "model") and header.startswith(("core/", "host/"))
         is_shared = header in SHARED
         return file.parts[0] == "runtime" or is_backend or is_shared or not Path("runtime", header).exists()
     if file.parts[0] == "runtime":

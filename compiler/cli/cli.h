@@ -27,8 +27,10 @@ typedef struct {
     gpuc_emit_desc emit;
     SessionTools tools;
     const char *output;
-    const char *trace; // null if not given
+    const char *trace;        // null if not given
+    const char *profile_json; // likewise
     const char *depfile;
+    bool no_sample;
     bool has_tolerance;
     bool version;
     bool json;

@@ -4,6 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    // A host loop that waits for a result that was not computed may never end.
+    MAX_MISLED_LAUNCHES = 10000
+};
+
+// Ends a run that has nothing more to show. monitor_finish_misled then says why.
+static const char MISLED[] = "a sample has left out results that the program needs";
+
 // ---- Output ------------------------------------------------------------------------------------
 
 static bool write_now(Monitor *m, bool to_stderr, const char *bytes, size_t length)
@@ -29,6 +37,8 @@ static bool flush_output(void *context)
 static bool write_output(void *context, bool to_stderr, const char *bytes, size_t length)
 {
     Monitor *m = context;
+    if (m->model.has_misled_host)
+        return true;
     if (to_stderr || m->is_interactive || length > sizeof m->buffer - m->buffered)
         return flush_output(m) && write_now(m, to_stderr, bytes, length);
     memcpy(m->buffer + m->buffered, bytes, length);
@@ -51,6 +61,12 @@ static void log_line(void *context, gpuc_log_kind kind, const char *line, size_t
 static const char *on_step(void *context, const IrInst *inst, const gpuc_device_info *device)
 {
     Monitor *m = context;
+    bool writes_file = inst->op == IR_SAVE || inst->op == IR_OUTPUT;
+    if (m->model.has_misled_host &&
+        (writes_file || m->model.launches_since >= MAX_MISLED_LAUNCHES)) {
+        m->has_reached_end = inst->op == IR_OUTPUT;
+        return MISLED;
+    }
     progress_step(&m->progress, inst);
     if (inst->op == IR_LAUNCH && !m->device)
         m->device = device->name;
@@ -74,19 +90,49 @@ static void on_progress(void *context, double fraction)
     ((Monitor *)context)->progress.fraction = fraction;
 }
 
+static const char *show_counts(Monitor *m)
+{
+    Arena *arena = &m->cli->arena;
+    const Options *options = &m->cli->options;
+    ModelFigures figures = model_figures(arena, &m->model);
+    if (options->profile)
+        fputs(model_table(arena, &figures), stderr);
+    if (!options->profile_json)
+        return NULL;
+    const char *json = model_json(arena, &figures, m->model.has_misled_host, !m->has_reached_end);
+    return files_replace(arena, options->profile_json, json, strlen(json));
+}
+
+const char *monitor_finish_misled(Monitor *m)
+{
+    flush_output(m);
+    const char *problem = show_counts(m);
+    fprintf(
+        stderr,
+        "gpuc: large launches were sampled, and the program read a result that was not computed.\n"
+        "What it printed from then on is withheld, and so are its files%s. "
+        "--no-sample computes everything.\n",
+        m->has_reached_end ? "" : "; the run ended early");
+    return problem;
+}
+
 static const char *on_success(void *context)
 {
     Monitor *m = context;
+    m->has_reached_end = true;
+    if (m->model.has_misled_host)
+        return MISLED;
     if (m->problem)
         return m->problem;
     double elapsed = gpuc_clock() - m->started;
     progress_stop(&m->progress);
     const char *device = m->device ? m->device : "no device";
-    if (m->cli->options.profile)
+    const char *problem = m->counts ? show_counts(m) : NULL;
+    if (!m->counts && m->cli->options.profile)
         fputs(profile_table(&m->profile, device, elapsed), stderr);
     const char *path = m->cli->options.trace;
-    if (!path)
-        return NULL;
+    if (problem || !path)
+        return problem;
     if (m->timeline.dropped > 0)
         fprintf(stderr, "gpuc: %s has the first %d events, and leaves out %" PRIu64 "\n", path,
                 MAX_TIMELINE_EVENTS, m->timeline.dropped);
@@ -100,6 +146,9 @@ gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
     gpuc_device_desc *device = &options->line.device;
     bool timed = options->profile || options->trace;
     m->cli = cli;
+    // A picture or a comparison needs every result.
+    m->model.may_sample = !options->no_sample && !options->tools.verify &&
+                          !options->line.frames.window && !options->line.frames.image;
     m->is_interactive = isatty(STDOUT_FILENO);
     device->log = log_line;
     device->log_context = m;

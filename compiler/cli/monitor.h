@@ -37,7 +37,7 @@ void progress_start(ProgressLine *progress, const Sources *sources, uint64_t fra
 // Leaves the terminal as it would have been without it.
 void progress_stop(ProgressLine *progress);
 
-// Notes a LAUNCH or a FRAME_NEXT.
+// Takes what VmWatcher.on_step does.
 void progress_step(ProgressLine *progress, const IrInst *inst);
 
 // These go around any other write that may reach the terminal. `mid_line` is as in ProgressLine.
@@ -63,6 +63,15 @@ void profile_event(Profile *profile, Span span, const gpuc_event *event);
 
 // `elapsed` is the whole run's time, in nanoseconds.
 const char *profile_table(Profile *profile, const char *device, double elapsed);
+
+// Such as "2500 B" or "16.8 MB".
+const char *profile_size_text(Arena *arena, uint64_t bytes);
+
+// ---- model_table.c, model_json.c: the same on the model device, which counts instead -----------
+
+const char *model_table(Arena *arena, const ModelFigures *figures);
+const char *model_json(Arena *arena, const ModelFigures *figures, bool withholds_output,
+                       bool has_ended_early);
 
 // ---- timeline.c: `--trace`, the events of a run in Chrome's Trace Event Format -----------------
 
@@ -97,6 +106,9 @@ typedef struct {
     const char *device; // its name, from the first launch on
     ProgressLine progress;
     Profile profile;
+    bool counts; // into `model`, in the place of `profile`
+    ModelProfile model;
+    bool has_reached_end; // of the program's host code
     Timeline timeline;
     size_t validation_messages;
     const char *problem; // a line of the device's could not be written, so the run must end
@@ -112,5 +124,9 @@ gpuc_session_desc monitor_attach(Monitor *m, Cli *cli);
 
 // Comes before the run, and progress_stop after. One that succeeds gives its profile and its trace.
 void monitor_start(Monitor *m, const Sources *sources);
+
+// Takes the place of the diagnostics of a run in which a sample has misled the host. Gives null, or
+// what went wrong.
+const char *monitor_finish_misled(Monitor *m);
 
 #endif

@@ -86,7 +86,7 @@ static const char *time_text(Arena *arena, double nanoseconds)
     return nanoseconds > 0 ? arena_printf(arena, "%.3f", nanoseconds / 1e6) : "-";
 }
 
-static const char *size_text(Arena *arena, uint64_t bytes)
+const char *profile_size_text(Arena *arena, uint64_t bytes)
 {
     static const char *const UNITS[] = {"kB", "MB", "GB", "TB"};
     if (bytes < 10000)
@@ -115,8 +115,9 @@ static void put_row(CostTable *table, const char *name, const ProfileRow *row)
                             : "-";
     text_printf(arena, &table->text, COLUMNS "%s\n", table->label_width, name,
                 count_text(arena, costs->launches), time_text(arena, costs->time), share,
-                size_text(arena, costs->uploaded), size_text(arena, costs->read_back),
-                size_text(arena, costs->copied), time_text(arena, costs->transfer_time), remark);
+                profile_size_text(arena, costs->uploaded),
+                profile_size_text(arena, costs->read_back), profile_size_text(arena, costs->copied),
+                time_text(arena, costs->transfer_time), remark);
 }
 
 static void include(CostTable *table, const ProfileRow *row)

@@ -105,6 +105,12 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
     const Options *options = &cli->options;
     if (!problem && options->trace)
         problem = files_check_target(&cli->arena, options->trace);
+    if (!problem && !monitor->counts && (options->profile_json || options->no_sample))
+        problem = options->profile_json
+                      ? "--profile-json needs `--device model`"
+                      : "--no-sample has no effect without `--device model --profile`";
+    if (!problem && options->profile_json)
+        problem = files_check_target(&cli->arena, options->profile_json);
     if (problem)
         return cli_fail(EXIT_BAD_REQUEST, "%s", problem);
     gpuc_run_desc desc = {options->operands.items + 1, options->operands.count - 1,
@@ -113,16 +119,28 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
     monitor_start(monitor, &session->compilation.sources);
     gpuc_status status = gpuc_session_run(session, &desc);
     progress_stop(&monitor->progress);
-    return conclude(cli, session, status);
+    // Once the host has been misled, a fault need not be the program's own.
+    if (!monitor->model.has_misled_host || command_exit_status(status) >= EXIT_MACHINE_FAILURE)
+        return conclude(cli, session, status);
+    problem = monitor_finish_misled(monitor);
+    return problem ? cli_fail(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 
-static gpuc_device *create_device(const Cli *cli)
+static gpuc_device *create_device(const Cli *cli, Monitor *monitor)
 {
     const gpuc_device_desc *desc = &cli->options.line.device;
-    bool is_reference = desc->selector && strcmp(desc->selector, "reference") == 0;
+    const char *selector = desc->selector ? desc->selector : "";
     gpuc_device *device;
-    if ((is_reference ? gpuc_reference_device_create : gpuc_device_create)(desc, &device) !=
-        GPUC_OK)
+    gpuc_status status;
+    if (strcmp(selector, "model") == 0) {
+        monitor->counts = cli->options.profile || cli->options.profile_json;
+        status = model_device_create(desc, monitor->counts ? &monitor->model : NULL, &device);
+    } else if (strcmp(selector, "reference") == 0) {
+        status = gpuc_reference_device_create(desc, &device);
+    } else {
+        status = gpuc_device_create(desc, &device);
+    }
+    if (status != GPUC_OK)
         guard_fail(cli->arena.guard, GUARD_OUT_OF_MEMORY);
     return device;
 }
@@ -132,7 +150,7 @@ ExitStatus cli_run(Cli *cli)
     const char *problem = command_read_environment(&cli->options.line);
     Monitor *monitor = arena_new(&cli->arena, Monitor);
     gpuc_session_desc desc = monitor_attach(monitor, cli);
-    desc.device = create_device(cli);
+    desc.device = create_device(cli, monitor);
     gpuc_session *session = create_session(cli, &desc);
     ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));
     if (status == EXIT_OK)

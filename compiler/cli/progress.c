@@ -108,7 +108,7 @@ void progress_stop(ProgressLine *progress)
 void progress_step(ProgressLine *progress, const IrInst *inst)
 {
     if (inst->op != IR_LAUNCH) {
-        progress->frames++;
+        progress->frames += inst->op == IR_FRAME_NEXT;
         return;
     }
     progress->fraction = 0;

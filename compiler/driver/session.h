@@ -3,6 +3,7 @@
 #define DRIVER_SESSION_H
 
 #include "driver/compile.h"
+#include "model/model.h"
 #include "reference/reference.h"
 #include "vm/vm.h"
 

@@ -278,6 +278,7 @@ typedef enum {
     FACT_MAY_NOT_END = 1 << 8,          // of a user's LOOP. Running for ever is an effect
     FACT_MAY_STAY_UNROUNDED = 1 << 9,   // a MUL that is written as a term of a sum, in a kernel
     FACT_IS_OVERWRITTEN = 1 << 15,      // an ALLOCATE of a buffer whose zeros nothing reads
+    FACT_ONLY_GUESSES = 1 << 10,        // a LOAD that may race, since an ATOMIC checks its value
 } IrFact;
 
 struct IrInst {

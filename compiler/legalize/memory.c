@@ -82,6 +82,7 @@ static IrValue *retry_until_exchanged(IrBuilder *b, const IrInst *atomic)
     IrValue *index = ir_access_index(atomic, 0);
     uint32_t field = atomic->access.first_field;
     IrValue *held = ir_flat_load(b, array, index, field);
+    held->inst->facts |= FACT_ONLY_GUESSES;
     IrInst *loop = ir_begin_loop(b, &held, 1);
     ir_loop_while(b, loop, ir_bool(b->module, true));
     IrValue *expected = held;

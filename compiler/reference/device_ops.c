@@ -45,16 +45,39 @@ static void place_store(const Location *place, Scalar value)
     field_store((gpuc_type)place_type(place), place_address(place), value);
 }
 
+static Rival find_rival(Grid *grid, const Thread *thread, const Location *place, MemoryUse use,
+                        bool changes_nothing)
+{
+    Memory *memory = (Memory *)place->array;
+    ShadowMark mark = grid_mark(grid, thread);
+    if (!memory->words)
+        return shadow_use(&memory->shadow, &grid->clock,
+                          place->index * place->handle->array->field_count + place->field, use,
+                          mark, changes_nothing);
+    size_t word = (size_t)(place_address(place) - memory->array.data) / sizeof(uint32_t);
+    size_t end = word + scalar_size(place_type(place)) / sizeof(uint32_t);
+    Rival rival = {0};
+    for (; word < end && !rival.mark; word++)
+        rival = shadow_use(memory->words, &grid->clock, word, use, mark, changes_nothing);
+    return rival;
+}
+
 static bool watch(Grid *grid, const Thread *thread, const Location *place, MemoryUse use,
                   bool changes_nothing)
 {
     const IrArrayType *type = place->handle->array;
-    if (type->space == SPACE_PRIVATE || type->holds_marks)
+    if (type->space == SPACE_PRIVATE || type->holds_marks ||
+        ((Memory *)place->array)->is_read_only ||
+        (thread->step.at->source->facts & FACT_ONLY_GUESSES))
         return true;
-    Rival rival = shadow_use(&((Memory *)place->array)->shadow, &grid->clock,
-                             place->index * type->field_count + place->field, use,
-                             grid_mark(grid, thread), changes_nothing);
-    return !rival.mark || report_race(grid, thread, place->handle, place->index, use, rival);
+    Rival rival = find_rival(grid, thread, place, use, changes_nothing);
+    if (!rival.mark || (grid->held_race && grid->held_race->rival.mark))
+        return true;
+    Race race = race_at(grid, thread, place->handle, place->index, use, rival);
+    if (!grid->held_race)
+        return report_race(grid, &race);
+    *grid->held_race = race;
+    return true;
 }
 
 static bool read_place(Grid *grid, const Thread *thread, const Location *place, Scalar *value)
@@ -93,7 +116,7 @@ static bool copy(Grid *grid, const Thread *thread)
     Location to = {.handle = ir_operand(step.at->source, 0), .array = step_operand(step, 0).array};
     Location from = {.handle = ir_operand(step.at->source, 1),
                      .array = step_operand(step, 1).array};
-    for (; to.index < to.array->count; from.index = ++to.index) {
+    for (; to.index < to.handle->array->capacity; from.index = ++to.index) {
         for (from.field = to.field = 0; to.field < to.handle->array->field_count;
              from.field = ++to.field) {
             Scalar value;

@@ -4,8 +4,11 @@
 #include "base/text.h"
 #include "reference/grid.h"
 
-static const char *thread_name(Grid *grid, ThreadId id)
+const char *grid_thread_name(Grid *grid, ThreadId id)
 {
+    if (grid->order.count > 0 && grid->kernel->axes > 0)
+        return arena_printf(&grid->arena, "thread %" PRIu32 " of group %" PRIu64, id.number,
+                            grid->order.items[id.group]);
     int64_t iteration[3];
     grid_iteration(grid, id, iteration);
     char *name = arena_array(&grid->arena, char, ITERATION_TEXT_SIZE);
@@ -48,8 +51,8 @@ static const char *describe_use(Grid *grid, ThreadId id, MemoryUse use, Span spa
         [USE_ATOMIC] = "updates it atomically",
     };
     Position position = sources_position(grid->diags->sources, span.start);
-    return arena_printf(&grid->arena, "%s %s on line %" PRIu32, thread_name(grid, id), VERBS[use],
-                        position.line);
+    return arena_printf(&grid->arena, "%s %s on line %" PRIu32, grid_thread_name(grid, id),
+                        VERBS[use], position.line);
 }
 
 static const char *race_fix(const Grid *grid, bool in_one_group)
@@ -63,24 +66,42 @@ static const char *race_fix(const Grid *grid, bool in_one_group)
                           "buffer or a second launch";
 }
 
-bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index,
-                 MemoryUse use, Rival rival)
+Race race_at(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, MemoryUse use,
+             Rival rival)
+{
+    return (Race){element_name(&grid->arena, thread->step, handle, index),
+                  handle->array->space,
+                  grid_id_of(grid, thread),
+                  thread->step.at->source->span,
+                  use,
+                  rival};
+}
+
+static const char *describe_rival(Grid *grid, Rival rival)
+{
+    return describe_use(grid, grid_mark_thread(grid, rival.mark), rival.use,
+                        grid_mark_source(grid, rival.mark)->span);
+}
+
+const char *race_describe(Grid *grid, const Race *race)
+{
+    return arena_printf(&grid->arena, "`%s`: %s, and %s", race->element,
+                        describe_rival(grid, race->rival),
+                        describe_use(grid, race->thread, race->use, race->span));
+}
+
+bool report_race(Grid *grid, const Race *race)
 {
     Diagnostics *diags = grid->diags;
-    Span span = thread->step.at->source->span;
-    Span rival_span = grid_mark_source(grid, rival.mark)->span;
-    ThreadId id = grid_id_of(grid, thread);
-    ThreadId rival_id = grid_mark_thread(grid, rival.mark);
-    const char *first = describe_use(grid, rival_id, rival.use, rival_span);
-
-    Diagnostic *race = diag_report(
-        diags, DIAG_DATA_RACE, span, "%s`%s`: %s, and %s",
+    Diagnostic *diagnostic = diag_report(
+        diags, DIAG_DATA_RACE, race->span, "%s%s",
         grid->kernel->promised ? "the `@independent` promise is broken by a race on " : "race on ",
-        element_name(&grid->arena, thread->step, handle, index), first,
-        describe_use(grid, id, use, span));
-    if (rival_span.start != span.start)
-        diag_note(diags, race, rival_span, "%s", first);
-    diag_fix(diags, race, "%s", race_fix(grid, rival_id.group == id.group));
+        race_describe(grid, race));
+    Span rival_span = grid_mark_source(grid, race->rival.mark)->span;
+    if (rival_span.start != race->span.start)
+        diag_note(diags, diagnostic, rival_span, "%s", describe_rival(grid, race->rival));
+    bool in_one_group = grid_mark_thread(grid, race->rival.mark).group == race->thread.group;
+    diag_fix(diags, diagnostic, "%s", race_fix(grid, in_one_group));
     return false;
 }
 
@@ -88,7 +109,7 @@ bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent)
 {
     diag_report(grid->diags, DIAG_DIVERGENT_BARRIER, waiting->step.at->source->span,
                 "%s waits at this barrier, and %s of the same group does not come to it",
-                thread_name(grid, grid_id_of(grid, waiting)),
-                thread_name(grid, grid_id_of(grid, absent)));
+                grid_thread_name(grid, grid_id_of(grid, waiting)),
+                grid_thread_name(grid, grid_id_of(grid, absent)));
     return false;
 }

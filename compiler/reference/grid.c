@@ -1,8 +1,7 @@
 // Where a thread is: in the launch's space of indices, and among the marks of shadow.c.
 #include "reference/grid.h"
 
-// Coordinate `axis` of the cell with this number, in a box whose x changes fastest.
-static int64_t coordinate(uint64_t number, const int64_t sizes[3], uint32_t axis)
+int64_t grid_coordinate(uint64_t number, const int64_t sizes[3], uint32_t axis)
 {
     for (uint32_t inner = 0; inner < axis; inner++)
         number /= (uint64_t)sizes[inner];
@@ -11,6 +10,8 @@ static int64_t coordinate(uint64_t number, const int64_t sizes[3], uint32_t axis
 
 static uint64_t group_number(const Grid *grid, ThreadId id)
 {
+    if (grid->order.count > 0)
+        return grid->order.items[id.group];
     return grid->simulation->backwards ? grid->group_count - 1 - id.group : id.group;
 }
 
@@ -19,9 +20,9 @@ int64_t grid_thread_value(const Grid *grid, ThreadId id, ThreadValue value, uint
     const gpuc_launch_desc *launch = grid->simulation->launch;
     switch (value) {
     case THREAD_THREAD_IDX:
-        return coordinate(id.number, launch->block, axis);
+        return grid_coordinate(id.number, launch->block, axis);
     case THREAD_BLOCK_IDX:
-        return coordinate(group_number(grid, id), launch->grid, axis);
+        return grid_coordinate(group_number(grid, id), launch->grid, axis);
     case THREAD_GLOBAL_IDX:
         return grid_thread_value(grid, id, THREAD_BLOCK_IDX, axis) * launch->block[axis] +
                grid_thread_value(grid, id, THREAD_THREAD_IDX, axis);

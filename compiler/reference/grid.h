@@ -54,6 +54,8 @@ Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse 
 typedef struct {
     Array array;
     Shadow shadow;
+    Shadow *words; // if not null, it stands in: a buffer and its views share one, by 32-bit word
+    bool is_read_only; // so it needs no watching
     // A reduction's target: its elements so far, with floats as f64.
     Scalar *totals;
     int64_t *exponents; // of float products, kept apart as the devices keep them
@@ -77,6 +79,21 @@ typedef struct {
     uint64_t total;
 } Traces;
 
+// Groups are counted in the order in which they run.
+typedef struct {
+    uint64_t group;
+    uint32_t number;
+} ThreadId;
+
+typedef struct {
+    const char *element; // as the program would write it
+    Space space;
+    ThreadId thread;
+    Span span;
+    MemoryUse use;
+    Rival rival;
+} Race;
+
 typedef struct {
     const Simulation *simulation;
     const IrKernel *kernel;
@@ -91,15 +108,16 @@ typedef struct {
     Clock clock;
     VEC(ShadowMark) group_marks; // if there are barriers: the first mark of each group so far
     Traces traces;
+
+    // Only the model device sets these. Its `forall`s have the groups of their schedules.
+    VEC(uint64_t) order; // the number of each group so far
+    Race *held_race;     // receives the first race, and the launch goes on
 } Grid;
 
 // ---- grid.c ------------------------------------------------------------------------------------
 
-// Groups are counted in the order in which they run.
-typedef struct {
-    uint64_t group;
-    uint32_t number;
-} ThreadId;
+// Coordinate `axis` of the cell with this number, in a box whose x changes fastest.
+int64_t grid_coordinate(uint64_t number, const int64_t sizes[3], uint32_t axis);
 
 static inline ThreadId grid_id_of(const Grid *grid, const Thread *thread)
 {
@@ -122,11 +140,26 @@ ShadowMark grid_mark(const Grid *grid, const Thread *thread);
 ThreadId grid_mark_thread(const Grid *grid, ShadowMark mark);
 const IrInst *grid_mark_source(const Grid *grid, ShadowMark mark);
 
-// ---- findings.c: each gives false --------------------------------------------------------------
+// ---- simulate.c --------------------------------------------------------------------------------
+
+void grid_init_memory(Grid *grid, Memory *memory, const IrArrayType *type, void *data,
+                      size_t count);
+
+// The registers that all threads start with, but for the parameters, which the caller then sets.
+Register *grid_common_registers(Grid *grid);
+Thread *grid_create_threads(Grid *grid, const Register *common, uint32_t count);
+
+// ---- findings.c: each report gives false -------------------------------------------------------
+
+const char *grid_thread_name(Grid *grid, ThreadId id);
+
+// The race that the thread's access has met, and "`a[2]`: A writes it on line 5, and B ...".
+Race race_at(Grid *grid, const Thread *thread, const IrValue *handle, size_t index, MemoryUse use,
+             Rival rival);
+const char *race_describe(Grid *grid, const Race *race);
 
 bool report_failed_check(Grid *grid, const Thread *thread);
-bool report_race(Grid *grid, const Thread *thread, const IrValue *handle, size_t index,
-                 MemoryUse use, Rival rival);
+bool report_race(Grid *grid, const Race *race);
 bool report_divergence(Grid *grid, const Thread *waiting, const Thread *absent);
 
 // ---- traces.c ----------------------------------------------------------------------------------

@@ -10,15 +10,20 @@
 
 // ---- Memory and threads ------------------------------------------------------------------------
 
-static Array *new_memory(Grid *grid, const IrArrayType *type, void *data, size_t count)
+void grid_init_memory(Grid *grid, Memory *memory, const IrArrayType *type, void *data, size_t count)
 {
-    Memory *memory = arena_new(&grid->arena, Memory);
     memory->array = (Array){data, count};
     memory->shadow = (Shadow){
         .arena = &grid->arena,
         .locations = count * type->field_count,
         .is_shared = type->space == SPACE_SHARED,
     };
+}
+
+static Array *new_memory(Grid *grid, const IrArrayType *type, void *data, size_t count)
+{
+    Memory *memory = arena_new(&grid->arena, Memory);
+    grid_init_memory(grid, memory, type, data, count);
     return &memory->array;
 }
 
@@ -77,20 +82,24 @@ static void add_storage(Grid *grid, Register *registers, Space space)
         const IrArrayType *type = storage->handle->array;
         if (type->space != space)
             continue;
-        void *data = arena_alloc(&grid->arena, type->capacity, type->stride);
-        registers[storage->reg].array = new_memory(grid, type, data, type->capacity);
+        void *data = arena_alloc(&grid->arena, storage_length(type), type->stride);
+        registers[storage->reg].array = new_memory(grid, type, data, storage_length(type));
     }
 }
 
-static Thread *create_threads(Grid *grid, uint32_t count)
+Register *grid_common_registers(Grid *grid)
 {
     const Code *code = grid->code;
     Register *common = arena_array(&grid->arena, Register, code->register_count);
     for (size_t k = 0; k < code->constants.count; k++)
         common[k] = code->constants.items[k];
-    bind_arguments(grid, code_parameters(code, common));
     add_storage(grid, common, SPACE_SHARED);
+    return common;
+}
 
+Thread *grid_create_threads(Grid *grid, const Register *common, uint32_t count)
+{
+    const Code *code = grid->code;
     Thread *threads = arena_array(&grid->arena, Thread, count);
     for (uint32_t number = 0; number < count; number++) {
         Register *own = arena_copy(&grid->arena, common, code->register_count * sizeof *own);
@@ -223,7 +232,9 @@ gpuc_status simulate(const Simulation *simulation)
     Cleanup freeing = {traces_free, .object = &grid.traces};
     guard_defer(grid.arena.guard, &freeing);
     measure(&grid);
-    Thread *threads = create_threads(&grid, threads_meet ? grid.group_threads : 1);
+    Register *common = grid_common_registers(&grid);
+    bind_arguments(&grid, code_parameters(code, common));
+    Thread *threads = grid_create_threads(&grid, common, threads_meet ? grid.group_threads : 1);
     bool ok = true;
     while (ok && grid.groups_begun < grid.group_count) {
         grid_begin_group(&grid);

@@ -20,6 +20,7 @@ typedef struct {
     const char *tuning;  // changes to the table of schedule/tuning.h, which it accepts; may be null
     bool by_address;     // buffers are reached by device address; see gpuc_kernel_desc
     bool lacks_warp_ids; // as in ShaderOptions
+    bool keeps_shader;   // in the module's arena, for EmittedKernel.shader
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
     bool is_frequent;         // however small that launch, it comes often enough to be worth tuning
@@ -39,6 +40,7 @@ typedef struct {
     Schedule schedule;
     LaunchEstimate estimate;
     bool has_flat_groups; // it uses warps, so the driver sees its group as one row
+    const Shader *shader; // the legal IR that the code was written from; null unless it is kept
 } EmittedKernel;
 
 // Leaves the module as it is, and keeps nothing but the result. A feature or a limit that the

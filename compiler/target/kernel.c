@@ -66,8 +66,9 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
                              const EmitOptions *options, const KernelBackEnd *back_end)
 {
     Arena scratch = arena_scratch(module->arena);
-    Shader *s = begin(&scratch, module, sources, kernel, options);
-    EmittedKernel out = {0};
+    Shader *s =
+        begin(options->keeps_shader ? module->arena : &scratch, module, sources, kernel, options);
+    EmittedKernel out = {.shader = options->keeps_shader ? s : NULL};
     out.schedule = choose(s, options, back_end->is_for_reading, &out.estimate);
     const IrWatch *watch = &module->watch;
     if (watch->dump)

@@ -30,6 +30,7 @@ typedef struct {
 } RegisterMove;
 
 typedef struct {
+    const Bytecode *bytecode;
     Arena *arena;
     ValueNotes *values;
     Code *code;
@@ -78,6 +79,9 @@ static void survey_use(Assembler *a, const IrValue *value)
 static void survey_storage(Assembler *a, const IrValue *handle)
 {
     uint32_t reg = notes(a, handle)->reg = add_constant(a, (Scalar){0});
+    // A shader's accesses do not know their arrays' lengths, so the next register has this one's.
+    if (a->bytecode->is_legalised)
+        add_constant(a, (Scalar){.u = storage_length(handle->array)});
     vec_push(a->arena, &a->code->storage,
              (Storage){handle, reg, emit_element(a->arena, handle->array)});
 }
@@ -289,7 +293,7 @@ static bool is_delegated_access(const Assembler *a, const IrInst *access)
     const IrValue *handle = ir_access_array(access);
     const IrArrayType *type = handle->array;
     if (access->op == IR_ATOMIC || access->op == IR_ACCUMULATE || type->space == SPACE_SHARED ||
-        (type->space == SPACE_BUFFER && notes(a, handle)->modified))
+        (type->space == SPACE_BUFFER && (notes(a, handle)->modified || a->bytecode->is_legalised)))
         return true;
     for (size_t k = 0; k < type->field_count; k++) {
         if (access_opcode(access->op, type->fields[k].type) == BC_DELEGATE)
@@ -300,8 +304,11 @@ static bool is_delegated_access(const Assembler *a, const IrInst *access)
 
 static void emit_access(Assembler *a, const IrInst *access)
 {
+    bool is_legalised = a->bytecode->is_legalised;
     if (is_delegated_access(a, access)) {
-        emit_delegate(a, access, emit_flat_index(a, access));
+        emit_delegate(a, access,
+                      is_legalised ? notes(a, ir_access_index(access, 0))->reg
+                                   : emit_flat_index(a, access));
         return;
     }
     const IrArrayType *type = ir_access_array(access)->array;
@@ -312,6 +319,7 @@ static void emit_access(Assembler *a, const IrInst *access)
         .d = is_flat ? notes(a, ir_access_size(access, 0))->reg : NO_LIMIT_REGISTER,
         .field.stride = type->stride,
     };
+    move.d = is_legalised ? move.b + 1 : move.d;
     bool loads = access->op == IR_LOAD;
     size_t values = ir_access_values(access);
     for (size_t k = 0; k < ir_access_field_count(access); k++) {
@@ -348,12 +356,20 @@ static size_t emit_branch_unless(Assembler *a, const IrInst *inst, uint32_t reg)
     return emit(a, inst, (VmInst){.opcode = BC_BRANCH, .b = reg});
 }
 
+static void emit_stop(Assembler *a, const IrRegion *region)
+{
+    if (a->bytecode->stops_after_regions)
+        emit(a, region->last, (VmInst){.opcode = BC_DELEGATE});
+}
+
 static void emit_arm(Assembler *a, const IrInst *branch, const IrRegion *arm)
 {
     uint32_t first_register = a->next_register;
     for (size_t k = 0; k < branch->results.count; k++)
         suggest(a, arm, k, notes(a, branch->results.items[k])->destination);
     emit_instructions(a, arm);
+    if (arm->first != arm->last)
+        emit_stop(a, arm);
     emit_moves(a, arm->last, 0, branch);
     a->next_register = first_register;
 }
@@ -417,9 +433,10 @@ static void emit_loop(Assembler *a, const IrInst *loop)
     emit_instructions(a, header);
     size_t header_exit = emit_branch_unless(a, header->last, operand_register(a, header->last, 0));
     emit_instructions(a, body);
+    emit_stop(a, body);
     size_t body_exit = emit_body_yield(a, loop);
     // Threads wait for each other here, so that those in different iterations never meet.
-    if (a->meetings > meetings_before)
+    if (a->meetings > meetings_before && !a->bytecode->stops_after_regions)
         emit(a, loop, (VmInst){.opcode = BC_DELEGATE});
     emit_back_edge(a, loop, top, header_exit);
 
@@ -462,7 +479,7 @@ static void emit_instructions(Assembler *a, const IrRegion *region)
 static Code *assemble(const Bytecode *bytecode, const IrRegion *body)
 {
     Code *code = arena_new(bytecode->arena, Code);
-    Assembler a = {.arena = bytecode->arena, .values = bytecode->values, .code = code};
+    Assembler a = {bytecode, bytecode->arena, bytecode->values, .code = code};
     add_constant(&a, (Scalar){.u = 0});
     add_constant(&a, (Scalar){.u = UINT64_MAX});
     survey_region(&a, body);

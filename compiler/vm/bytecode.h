@@ -9,7 +9,7 @@
 
 #include "diag/diag.h"
 #include "gpuc_host.h"
-#include "ir/ir.h"
+#include "legalize/shader.h"
 
 // What a handle points to. The host and the reference device each put it first in a larger struct.
 typedef gpuc_items Array;
@@ -186,6 +186,12 @@ typedef struct {
     gpuc_element element;
 } Storage;
 
+// A bad read in a shader takes element 0, so even an empty array has one.
+static inline size_t storage_length(const IrArrayType *type)
+{
+    return type->capacity > 0 ? type->capacity : 1;
+}
+
 // A function's registers are its constants and storage handles, its parameters, then the rest.
 // Only the rest are ever written, so a kernel's registers serve one thread after another.
 typedef struct {
@@ -230,6 +236,10 @@ typedef struct {
     Arena *arena;
     ValueNotes *values; // by IrValue.id
     Code **code;        // by IrFunc.id
+    // The module is a shader's. Every access to a buffer is delegated, with an unchecked index.
+    bool is_legalised;
+    // Each arm of an IF that is not empty, and each body of a LOOP, delegates its YIELD.
+    bool stops_after_regions;
 } Bytecode;
 
 // Covers the functions that the module has now.
@@ -244,8 +254,9 @@ const Code *code_split_mul_adds(Arena *arena, const Code *code);
 typedef struct {
     const IrKernel *kernel;
     const Bytecode *bytecode;
-    Diagnostics *diags; // for what is found
-    Span launch;        // the latest
+    Diagnostics *diags;   // for what is found
+    Span launch;          // the latest
+    const Shader *shader; // as in EmittedKernel
 } KernelSource;
 
 #endif

@@ -26,7 +26,8 @@ static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
     host_accept(host, place_of(inst), gpuc_device_open(host->device, NULL));
     if (!loaded->source.kernel) {
         loaded->emitted = emit_for(m, inst->kernel, launch, is_frequent);
-        loaded->source = (KernelSource){inst->kernel, &m->bytecode, .diags = m->diags};
+        loaded->source = (KernelSource){inst->kernel, &m->bytecode, .diags = m->diags,
+                                        .shader = loaded->emitted.shader};
     }
     if (loaded->emitted.error)
         host_refuse(host, place_of(inst), GPUC_INTERNAL_ERROR,

@@ -209,8 +209,8 @@ static void execute(Machine *m, VmStep step)
     case IR_ARGUMENT_GIVEN: RESULT->u = gpuc_main_has(host, inst->argument); break;
     case IR_ARGUMENT:       take_argument(m, step); break;
     case IR_INPUT:          take_input(host, step); break;
-    case IR_OUTPUT:         give_output(host, step); break;
-    case IR_SAVE:           save_array(host, step); break;
+    case IR_OUTPUT:         machine_announce(m, inst); give_output(host, step); break;
+    case IR_SAVE:           machine_announce(m, inst); save_array(host, step); break;
 
     case IR_APPEND:         if (!format_step(&host->pending, step, &host->strings))
                                 host_out_of_memory(host);

@@ -117,6 +117,8 @@ static ExitStatus read_command_line(Process *p)
         problem = command_check_inputs(line);
     if (line->device.selector && strcmp(line->device.selector, "reference") == 0)
         problem = "the reference device is part of the compiler: use `gpuc run`";
+    if (line->device.selector && strcmp(line->device.selector, "model") == 0)
+        problem = "the model device is part of the compiler: use `gpuc run`";
     return problem ? complain(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 

@@ -20,10 +20,10 @@ _gpuc() {
     fi
     case $previous in
     --to) _gpuc_words "$("$gpuc" emit --help | sed -n 's/ (.*)//; s/,\| or//g; s/^  --to FORMAT//p')" ;;
-    --device) _gpuc_words "auto gpu software reference" ;;
+    --device) _gpuc_words "auto gpu software reference model" ;;
     --target) _gpuc_words "vulkan webgpu" ;;
     -o) _gpuc_files '' ;;
-    --depfile | --image | --input | --trace) _gpuc_files '*' ;;
+    --depfile | --image | --input | --profile-json | --trace) _gpuc_files '*' ;;
     *)
         if [[ $current == -* ]]; then
             _gpuc_words "$("$gpuc" "$command" --help 2>/dev/null | sed -n 's/^  \(-[^ ]*\).*/\1/p')"

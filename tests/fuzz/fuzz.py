@@ -26,6 +26,7 @@ from run import MACHINE_AT_FAULT, Runner, call, summarise
 from via_c import run as run_as_c
 
 BATCH_SIZE = 5
+ALL_WIDTHS = [8, 16, 32, 64]
 WIDE_PROBE = "gpu var g = Array<i64, 1>()\nforall i in 0..1: g[i] += 1\nlet h = g\n"
 
 
@@ -41,7 +42,7 @@ def device_widths(gpuc: str) -> list[int]:
     if result.returncode == MACHINE_AT_FAULT and "int64" in result.stderr.rpartition("error")[2]:
         print("The device lacks int64, so the programs leave 64-bit types out.", flush=True)
         return [8, 16, 32]
-    return [8, 16, 32, 64]
+    return ALL_WIDTHS
 
 
 @dataclass
@@ -78,14 +79,15 @@ def main() -> int:
     parser.add_argument("--regions", action="store_true", help="generate regions; implies --tuned")
     parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
     parser.add_argument("--as-c", action="store_true", help="run them through exported C")
+    parser.add_argument("--model", action="store_true", help="run them on the model device alone")
     options = parser.parse_args()
     name, make = (("fuzz-chains", make_chain) if options.chains else
                   ("fuzz-regions", make_region) if options.regions else
                   ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
-    folder = Path(options.gpuc).parent / name
+    folder = Path(options.gpuc).parent / (f"{name}-model" if options.model else name)
     folder.mkdir(exist_ok=True)
-    runner = Runner(options.gpuc, via=run_as_c if options.as_c else None)
-    fuzzer = Fuzzer(runner, device_widths(options.gpuc), folder,
+    runner = Runner(options.gpuc, "model" if options.model else None, via=run_as_c if options.as_c else None)
+    fuzzer = Fuzzer(runner, ALL_WIDTHS if options.model else device_widths(options.gpuc), folder,
                     make, options.tuned or options.grids or options.regions)
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}

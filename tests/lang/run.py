@@ -11,7 +11,7 @@ import tempfile
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Callable
@@ -27,6 +27,7 @@ DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
 LOOP_CUT_SHORT = "error[GPUC_014]"
 STAGED_ONE_IN = 4
+COUNTED_ONE_IN = 4
 ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
 
 
@@ -155,6 +156,15 @@ class Runner:
         if skips:
             raise skips[0]
 
+    def run_on_model(self, case: Case) -> None:
+        """Counting changes how lanes take turns, so one case in four runs that way too."""
+        case = replace(case, args=[*case.args, "--device", "model"])
+        self.run(case, "model")
+        for tuning in case.tunings:
+            self.run(case, "model", GPUC_TUNING=tuning)
+        if is_drawn(case, COUNTED_ONE_IN):
+            self.run(replace(case, args=[*case.args, "--profile", "--no-sample"]), "model")
+
     def execute(self, case: Case) -> None:
         if self.via:
             with tempfile.TemporaryDirectory() as folder:
@@ -162,10 +172,12 @@ class Runner:
             return
         if not self.only:
             self.validate_modules(case)
-        if "reference" in case.devices and self.only != "vulkan":
+        if "reference" in case.devices and self.only in (None, "reference"):
             self.run(case, "reference")
-        if "vulkan" in case.devices and self.only != "reference":
+        if "vulkan" in case.devices and self.only in (None, "vulkan"):
             self.run_on_vulkan(case)
+        if "vulkan" in case.devices and self.only == "model":
+            self.run_on_model(case)
 
     def verdict(self, case: Case) -> str:
         try:
@@ -193,7 +205,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuc")
     parser.add_argument("places", nargs="*", type=Path, help=f"default: {' '.join(DEFAULT_PLACES)}")
-    parser.add_argument("--only", choices=("reference", "vulkan"), help="one device, no spirv-val")
+    parser.add_argument("--only", choices=("reference", "vulkan", "model"), help="one device, no spirv-val")
     parser.add_argument("--via", metavar="HOST", help="export each case and run it: see via_HOST.py")
     parser.add_argument("--one-in", type=int, default=1, metavar="N", help="a fixed sample of cases")
     parser.add_argument("-j", "--jobs", type=int, default=2)
@@ -206,7 +218,7 @@ def main() -> int:
             parser.error(str(error))
         cases = [case for case in cases if is_drawn(case, options.one_in)]
         via = importlib.import_module(f"via_{options.via}").run if options.via else None
-        if device := "vulkan" if via else options.only:
+        if device := "vulkan" if via or options.only == "model" else options.only:
             cases = [case for case in cases if not case.is_refused and device in case.devices]
         if not cases:
             parser.error("no cases found")
