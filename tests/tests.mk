@@ -16,8 +16,8 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math \
-         test-generated test-chains test-grids test-regions test-derivatives test-admitted-loops \
-         test-races test-kept-cases
+         test-generated test-chains test-grids test-rows test-regions test-derivatives \
+         test-admitted-loops test-races test-kept-cases
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives \
         fuzz-races
@@ -215,6 +215,7 @@ fuzz-web:
 GENERATED_COUNT ?= 200
 CHAIN_COUNT ?= 30
 GRID_COUNT ?= 15
+ROW_COUNT ?= 15
 REGION_COUNT ?= 10
 LOOPS ?= 100000
 SEED ?= $(shell date +%s)
@@ -230,6 +231,9 @@ test-chains:
 
 test-regions:
 	$(call generate,fuzz) --regions --count $(REGION_COUNT)
+
+test-rows:
+	$(call generate,fuzz) --rows --count $(ROW_COUNT)
 
 test-grids:
 	$(call generate,fuzz) --grids --count $(GRID_COUNT)

@@ -304,6 +304,7 @@ gpuc_status session_require_machine(gpuc_session *session)
     };
     options.kernels.by_address = session->tools.force_addresses;
     options.kernels.keeps_shader = model_is_device(device);
+    options.kernels.is_verified = session->tools.verify;
     session->machine = vm_create(c->module, &c->diags, &options);
     session->verifier = (LaunchVerifier){.tolerance = session->tools.tolerance};
     if (session->tools.verify && !options.device_interprets)

@@ -5,8 +5,6 @@
 #include "analysis/numbering.h"
 #include "ir/build.h"
 
-typedef VEC(IrInst *) IrInsts;
-
 // What a launch of a `forall` passes for a parameter of its kernel, other than a variable.
 static inline IrValue *fusion_argument(const IrInst *launch, const IrValue *parameter)
 {

@@ -59,6 +59,7 @@ typedef struct IrValue {
 } IrValue;
 
 typedef VEC(IrValue *) IrValues;
+typedef VEC(IrInst *) IrInsts;
 
 typedef enum {
     EFFECT_NONE,    // may be removed, merged and moved, unless it has checks

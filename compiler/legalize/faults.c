@@ -15,6 +15,7 @@ typedef struct {
     IrValue *noted; // null until the first check
     // Whether any checked index is not an i32. If none is, its high word need not be noted.
     bool notes_high_word;
+    size_t recorded_sites; // those before the last place where the note is written out
 } Faults;
 
 static unsigned live_checks(const Shader *s, const IrInst *inst)
@@ -208,6 +209,8 @@ static void stop_at_fault(Faults *f, const IrInst *loop)
     yield->operands.items[0] = ir_binary(&b, IR_AND, ir_operand(yield, 0), has_no_fault(f, &b));
 }
 
+static void record_first_fault(Faults *f, IrBuilder b);
+
 static void lower_region(Faults *f, IrRegion *region)
 {
     for (IrInst *inst = region->first, *next; inst; inst = next) {
@@ -227,6 +230,10 @@ static void lower_region(Faults *f, IrRegion *region)
             note_site(f, &b, ir_binary_int(&b, IR_NE, ir_operand(inst, 1), 0), inst, 0);
         else if (inst->facts & FACT_STOPS_AT_FAULT)
             stop_at_fault(f, inst);
+        // What a bad read gave is about to reach the rest of a team, and may cause faults there.
+        else if (inst->op == IR_BARRIER && f->shader->kernel->axes > 0 &&
+                 f->shader->sites.count > f->recorded_sites)
+            record_first_fault(f, b);
     }
 }
 
@@ -260,9 +267,9 @@ static void record_details(Faults *f, IrBuilder *b, IrValue *record)
         record_word(b, record, FAULT_WORD(iteration) + k, shader_iteration(f->shader, b, k));
 }
 
-static void record_first_fault(Faults *f)
+static void record_first_fault(Faults *f, IrBuilder b)
 {
-    IrBuilder b = shader_end(f->shader);
+    f->recorded_sites = f->shader->sites.count;
     IrValue *site = noted_word(f, &b, FAULT_WORD(site));
     IrInst *faulted = ir_begin_if(&b, ir_binary_int(&b, IR_NE, site, 0));
     IrInst *claimed = ir_begin_if(&b, shader_claim_fault(f->shader, &b, FAULT_WORD(site), site));
@@ -294,7 +301,7 @@ void legalize_faults(Shader *s, bool by_thread)
     if (s->fault_record && by_thread)
         leave_fault_to_thread(&f);
     else if (s->fault_record)
-        record_first_fault(&f);
+        record_first_fault(&f, shader_end(s));
 }
 
 void legalize_fault_report(Shader *s)

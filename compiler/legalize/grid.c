@@ -27,7 +27,9 @@ static IrValue *thread_idx(const Shader *s, IrBuilder *b, uint32_t axis)
 // A `forall` has no grid that the program can see, so its groups count from the dispatch's first.
 static IrValue *block_idx(const Shader *s, IrBuilder *b, uint32_t axis)
 {
-    IrValue *in_dispatch = ir_thread(b, THREAD_BLOCK_IDX, axis);
+    bool has_one_row_of_groups = s->desc.reduction_count > 0;
+    IrValue *in_dispatch =
+        ir_thread(b, THREAD_BLOCK_IDX, has_one_row_of_groups ? axis : s->written_axis[axis]);
     if (s->kernel->axes > 0)
         return in_dispatch;
     return ir_binary(b, IR_ADD, s->header.first[axis], in_dispatch);

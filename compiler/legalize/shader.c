@@ -29,8 +29,8 @@ Shader shader_create(Arena *arena, const IrModule *module, const Sources *source
                      const IrKernel *kernel, gpuc_kernel_desc interface,
                      const ShaderOptions *options)
 {
-    Shader s = {arena,   module->arena, sources,
-                options, interface,     .module = ir_isolate_kernel(arena, module, kernel)};
+    Shader s = {arena, module->arena, sources, options, interface, .written_axis = {0, 1, 2}};
+    s.module = ir_isolate_kernel(arena, module, kernel);
     s.kernel = s.module->kernels.items[0];
     s.func = s.kernel->func;
     add_header(&s);
@@ -53,11 +53,15 @@ IrValue *shader_add_words(Shader *s, const char *name)
     return buffer;
 }
 
-IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis)
+IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t written_axis)
 {
     if (s->kernel->axes == 0)
-        return ir_thread(b, THREAD_GLOBAL_IDX, axis);
-    return axis < s->kernel->axes ? s->func->body->parameters.items[axis] : ir_i32(b, 0);
+        return ir_thread(b, THREAD_GLOBAL_IDX, written_axis);
+    for (uint32_t k = 0; k < s->kernel->axes; k++) {
+        if (s->written_axis[k] == written_axis)
+            return s->func->body->parameters.items[k];
+    }
+    return ir_i32(b, 0);
 }
 
 IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b)

@@ -70,6 +70,10 @@ typedef struct {
         IrValue *run;
     } header; // as in gpuc_parameter_header
 
+    // Axes are numbered as they are scheduled: in the function, in `header` and in THREAD. Each has
+    // this number in the source, which is the one that hosts know it by.
+    uint32_t written_axis[MAX_FORALL_AXES];
+
     VEC(gpuc_site) sites;
     VEC(Span) site_spans;
     // Where iterations leave their faults, if their thread is to report one at its end.
@@ -116,8 +120,9 @@ void legalize_loop_cap(Shader *s);
 // Adds a buffer of u32 to the function's parameters. The caller gives it a binding.
 IrValue *shader_add_words(Shader *s, const char *name);
 
-// What names the running iteration along an axis: the `forall` variable, or kernel.global_idx.
-IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t axis);
+// What names the running iteration along an axis of the source: the `forall` variable, or
+// kernel.global_idx.
+IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t written_axis);
 
 // An i32: the threads of a group along the axis.
 IrValue *shader_block_dim(const Shader *s, IrBuilder *b, uint32_t axis);

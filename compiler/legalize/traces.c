@@ -134,7 +134,7 @@ static void add_to_total(const Tracer *t)
 
 void legalize_traces(Shader *s)
 {
-    VEC(IrInst *) insts = {0};
+    IrInsts insts = {0};
     VEC(gpuc_trace) traces = {0};
     IR_FOR_EACH (inst, s->func->body) {
         if (inst->op == IR_TRACE) {

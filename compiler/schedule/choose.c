@@ -50,13 +50,17 @@ static bool may_change_code(const Shader *s)
     return true;
 }
 
+static uint64_t work_of_launch(Scheduler *c)
+{
+    uint64_t work = cost_of_region(&(CostModel){cost_size, likely_trips, c}, c->shader->func->body);
+    return cost_product(work, c->estimate->iterations) + 1;
+}
+
 // A driver's time to compile grows with the code, so a launch gets code in proportion to its work.
 // Once the launches together have done the work that earns the most, the kernel gets that.
-static void weigh(Scheduler *c, bool is_frequent)
+static void weigh(Scheduler *c, uint64_t work, bool is_frequent)
 {
     Tuning *tuning = &c->tuning;
-    uint64_t work = cost_of_region(&(CostModel){cost_size, likely_trips, c}, c->shader->func->body);
-    work = cost_product(work, c->estimate->iterations) + 1;
     c->schedule->is_tuned = work > tuning->min_work || is_frequent;
     uint64_t price = tuning->min_work / CODE_FOR_MIN_WORK, full_price = price * tuning->max_code;
     if (work >= full_price || is_frequent || !c->launch)
@@ -162,12 +166,14 @@ static void choose_ideal_tile(const Scheduler *c, const Survey *survey, uint32_t
 static void choose_alignment(const Scheduler *c)
 {
     Schedule *schedule = c->schedule;
-    if (schedule->is_interleaved || !c->launch ||
-        (c->launch->start[0] != 0 && c->shader->kernel->extent[0] == 0))
+    if (schedule->is_interleaved || !c->launch)
+        return;
+    int64_t start = c->launch->start[c->shader->written_axis[0]];
+    if (start != 0 && c->shader->kernel->extent[0] == 0)
         return;
     schedule->start_alignment =
         schedule->access_words < schedule->tile[0] ? schedule->access_words : schedule->tile[0];
-    schedule->start_phase = (uint32_t)c->launch->start[0] & (schedule->start_alignment - 1);
+    schedule->start_phase = (uint32_t)start & (schedule->start_alignment - 1);
 }
 
 // Taking the iterations at an edge singly would be slow if they are long, and would multiply the
@@ -222,6 +228,15 @@ static uint32_t run_for_privatising(const Scheduler *c, const Survey *survey, ui
 
 // ---- The mapping -------------------------------------------------------------------------------
 
+// libgpuc cuts launches only between groups, but a host that the compiler has not seen may cut them
+// anywhere.
+static void choose_count_divisors(const Scheduler *c)
+{
+    const uint32_t *extent = c->shader->kernel->extent;
+    for (uint32_t k = 0; c->launch && k < MAX_FORALL_AXES; k++)
+        c->schedule->count_divisor[k] = extent[k] > 0 ? extent[k] : 1;
+}
+
 static void map_reduction(const Scheduler *c)
 {
     Schedule *schedule = c->schedule;
@@ -256,11 +271,7 @@ static void map_tuned(const Scheduler *c)
     schedule->is_interleaved =
         !c->tuning.contiguous && schedule->tile[0] > c->tuning.adjacent && schedule->group[0] > 1;
     choose_alignment(c);
-    // libgpuc cuts launches only between groups, but a host that the compiler has not seen may cut
-    // them anywhere.
-    for (uint32_t k = 0; c->launch && k < MAX_FORALL_AXES; k++)
-        schedule->count_divisor[k] =
-            c->shader->kernel->extent[k] > 0 ? c->shader->kernel->extent[k] : 1;
+    choose_count_divisors(c);
 }
 
 static void choose_access_width(const Scheduler *c)
@@ -284,8 +295,13 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
     Scheduler c = {s, request->launch, .estimate = estimate, .schedule = &schedule};
     tuning_choose(&s->options->profile, request->tuning, &c.tuning);
     schedule.gathers_by_group = c.tuning.share_results;
-    if (!request->is_for_reading && can_be_tuned(s))
-        weigh(&c, request->is_frequent);
+    if (!request->is_for_reading && can_be_tuned(s)) {
+        uint64_t work = work_of_launch(&c);
+        weigh(&c, work, request->is_frequent);
+        // Teams change the order of sums, which must not depend on how often a kernel has run.
+        if (work > c.tuning.min_work && scheduler_choose_teams(&c, request->keeps_float_order))
+            estimate->launches = 0;
+    }
     choose_access_width(&c);
     scheduler_choose_loops(&c);
 
@@ -295,6 +311,8 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
             schedule.group[k] = s->kernel->extent[k];
     } else if (s->desc.reduction_count > 0) {
         map_reduction(&c);
+    } else if (schedule.mapping == MAPPING_TEAMS) {
+        choose_count_divisors(&c);
     } else if (schedule.is_tuned) {
         map_tuned(&c);
     } else {

@@ -9,7 +9,8 @@ enum {
     // A loop this short goes altogether, which makes its indices constants.
     MAX_FULL_TRIPS = 9,
     MAX_FULL_SIZE = 600,
-    MAX_BODY_SIZE = 64, // with more, the loop's own cost is small
+    MAX_FULL_SHARE = 16, // of a split loop, so that a row that is read again stays in registers
+    MAX_BODY_SIZE = 64,  // with more, the loop's own cost is small
     MAX_STEP = 1 << 16,
     // A launch of so few threads gives a loop that depends on data the room for this many
     // iterations.
@@ -102,6 +103,29 @@ static bool is_counted(const IrInst *loop, LoopCounter *counter)
            scalar_bits(counter->value->type) >= 32;
 }
 
+// A member's share is counted from 0 by ones, and is a constant if the trips fall evenly.
+static LoopSchedule choose_for_share(Unroller *u, const IrInst *loop, CodeSummary code)
+{
+    const Scheduler *c = u->scheduler;
+    uint32_t members = c->schedule->team.members;
+    TripCount trips = loop_trip_count(loop);
+    uint64_t wanted = code.size <= MAX_BODY_SIZE ? c->tuning.unroll : 1;
+    uint64_t share = likely_trips(c, loop) / members;
+    LoopSchedule choice = {loop->span, UNROLL_COUNTED, 1, .is_split = true};
+    if (trips.is_exact && trips.most % members == 0) {
+        choice.kind = UNROLL_CONSTANT;
+        wanted = share <= MAX_FULL_SHARE && share * code.size <= MAX_FULL_SIZE ? share : wanted;
+    }
+    while (share > 0 && wanted > share)
+        wanted /= 2;
+    if (!(loop->facts & FACT_STOPS_AT_FAULT))
+        choice.factor = afford(u, code, wanted, 1);
+    if (choice.kind == UNROLL_CONSTANT && choice.factor == share)
+        choice.kind = UNROLL_FULLY;
+    choice.kind = choice.factor > 1 ? choice.kind : UNROLL_NONE;
+    return choice;
+}
+
 static LoopSchedule choose_for_innermost(Unroller *u, const IrInst *loop, CodeSummary code,
                                          uint64_t share)
 {
@@ -109,7 +133,7 @@ static LoopSchedule choose_for_innermost(Unroller *u, const IrInst *loop, CodeSu
     uint32_t stretch = stretch_factor(u, loop, code, share);
     bool is_small = code.size <= MAX_BODY_SIZE;
     uint64_t for_speed = is_small ? tuning->unroll : 1, trips;
-    LoopSchedule choice = {loop->span, UNROLL_GUARDED, stretch};
+    LoopSchedule choice = {loop->span, UNROLL_GUARDED, .factor = stretch};
     LoopCounter counter;
     bool counts = is_counted(loop, &counter);
     if (counts && loop_constant_trips(&counter, &trips)) {
@@ -117,7 +141,7 @@ static LoopSchedule choose_for_innermost(Unroller *u, const IrInst *loop, CodeSu
         choice.factor = afford(u, code, is_short ? trips : for_speed, stretch);
         choice.kind = UNROLL_CONSTANT;
         if (choice.factor > 1 && trips <= choice.factor)
-            return (LoopSchedule){loop->span, UNROLL_FULLY, (uint32_t)trips};
+            return (LoopSchedule){loop->span, UNROLL_FULLY, .factor = (uint32_t)trips};
     } else if (counts && !counter.includes_end && stretch == 1) {
         choice.factor = afford(u, code, for_speed, stretch);
         choice.kind = UNROLL_COUNTED;
@@ -190,14 +214,19 @@ static void choose_for_loop(Unroller *u, IrInst *loop, uint64_t share, CodeSumma
 {
     const Scheduler *c = u->scheduler;
     loop->scratch = (uint32_t)c->schedule->loops.count;
-    vec_push(c->shader->kept, &c->schedule->loops, (LoopSchedule){loop->span, UNROLL_NONE, 1});
+    bool is_split = false;
+    for (size_t k = 0; k < c->split_loops.count; k++)
+        is_split |= c->split_loops.items[k] == loop;
+    vec_push(c->shader->kept, &c->schedule->loops,
+             (LoopSchedule){loop->span, UNROLL_NONE, 1, is_split});
     uint64_t loops = count_loops(loop->regions[IR_HEADER]) + count_loops(loop->regions[IR_BODY]);
     uint64_t inner = divide_among(divide_among(share, likely_trips(c, loop)), loops);
     CodeSummary code = choose_in_inst(u, loop, inner - (inner < TEST_TRIPS ? inner : TEST_TRIPS));
 
     LoopSchedule *choice = &c->schedule->loops.items[loop->scratch];
     if (!code.has_loop)
-        *choice = choose_for_innermost(u, loop, code, share);
+        *choice =
+            is_split ? choose_for_share(u, loop, code) : choose_for_innermost(u, loop, code, share);
     code.has_loop = choice->kind != UNROLL_FULLY;
     code.size -= cost_size(loop);
     add_copies(sum, code, choice->factor);

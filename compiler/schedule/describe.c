@@ -28,9 +28,9 @@ static void describe_mapping(Describer *d)
     const Schedule *schedule = d->schedule;
     const gpuc_kernel_desc *desc = &d->shader->desc;
     const uint32_t *tile = schedule->tile;
+    bool is_a_row = desc->reduction_count > 0 || schedule->mapping == MAPPING_TEAMS;
     if (schedule->mapping != MAPPING_AS_LAUNCHED)
-        say(d, "a group has %s threads",
-            shape(d, schedule->group, desc->reduction_count > 0 ? 1 : desc->axes));
+        say(d, "a group has %s threads", shape(d, schedule->group, is_a_row ? 1 : desc->axes));
     switch (schedule->mapping) {
     case MAPPING_AS_LAUNCHED:
         say(d, "%s", "threads and groups are as the launch gives them");
@@ -49,11 +49,17 @@ static void describe_mapping(Describer *d)
     case MAPPING_FLAT_RUNS:
         say(d, "a thread takes a run of up to %" PRIu32 " iterations, 1 at a time", tile[0]);
         break;
+    case MAPPING_TEAMS:
+        say(d, "a team of %" PRIu32 " threads takes one iteration", schedule->team.members);
+        break;
     }
-    if (schedule->is_interleaved)
-        say(d, "neighbouring threads take neighbouring values of %s", desc->axis_names[0]);
-    else if (tile[0] > 1)
-        say(d, "a thread's values of %s are neighbours", desc->axis_names[0]);
+    const char *innermost = desc->axis_names[d->shader->written_axis[0]];
+    if (schedule->team.lies_along_loops)
+        say(d, "%s", "neighbouring threads take neighbouring trips of a loop");
+    else if (tile[0] > 1 && !schedule->is_interleaved)
+        say(d, "a thread's values of %s are neighbours", innermost);
+    else if (tile[0] > 1 || desc->axes > 1 || schedule->mapping == MAPPING_TEAMS)
+        say(d, "neighbouring threads take neighbouring values of %s", innermost);
 }
 
 static const char *manner_of(UnrollKind kind)
@@ -102,9 +108,11 @@ const char *schedule_describe(const Shader *s, const Schedule *schedule, const c
     describe_mapping(&d);
     for (size_t k = 0; k < schedule->loops.count; k++) {
         const LoopSchedule *loop = &schedule->loops.items[k];
+        uint32_t line = sources_position(s->sources, loop->span.start).line;
+        if (loop->is_split)
+            say(&d, "the loop on line %" PRIu32 " is split between the team", line);
         if (loop->kind != UNROLL_NONE)
-            say(&d, "the loop on line %" PRIu32 " is unrolled by %" PRIu32 "%s",
-                sources_position(s->sources, loop->span.start).line, loop->factor,
+            say(&d, "the loop on line %" PRIu32 " is unrolled by %" PRIu32 "%s", line, loop->factor,
                 manner_of(loop->kind));
     }
     describe_updates(&d);

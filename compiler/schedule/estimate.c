@@ -32,7 +32,7 @@ LaunchEstimate estimate_launch(const Shader *s, const gpuc_launch_desc *launch)
         {1, 1, 1}, 1, .parameters = arena_array(s->kept, uint64_t, s->desc.parameter_count)};
     for (uint32_t k = 0; k < kernel->axes; k++) {
         estimate.counts[k] = kernel->extent[k] != 0 ? kernel->extent[k]
-                             : launch               ? count_of(launch, k)
+                             : launch               ? count_of(launch, s->written_axis[k])
                                       : (uint64_t)1 << (UNSEEN_ITERATIONS_LOG2 / kernel->axes);
         estimate.iterations = cost_product(estimate.iterations, estimate.counts[k]);
     }
@@ -68,7 +68,8 @@ static uint64_t parameter_magnitude(const Estimator *e, const IrValue *parameter
         return COST_LIMIT;
     size_t axis = parameter->position;
     if (axis < s->kernel->axes)
-        return magnitude(e->launch->start[axis]) + ITERATIONS_HEADROOM * e->estimate->iterations;
+        return magnitude(e->launch->start[s->written_axis[axis]]) +
+               ITERATIONS_HEADROOM * e->estimate->iterations;
     size_t header = s->block.count - s->desc.parameter_count;
     for (size_t k = 0; k < s->desc.parameter_count; k++) {
         if (s->block.items[header + k].value == parameter)

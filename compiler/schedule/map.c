@@ -32,6 +32,19 @@ void mapper_place_iteration(const Mapper *m, IrValue *const *offsets)
     ir_move_code(m->b, m->iteration);
 }
 
+// The iteration has barriers, and so tests for itself whether it exists.
+static void map_teams(const Mapper *m)
+{
+    Shader *s = m->shader;
+    IrValue *offsets[MAX_FORALL_AXES] = {team_place(m->schedule, m->b).iteration};
+    s->desc.group_span[s->written_axis[0]] = m->schedule->group[0] / m->schedule->team.members;
+    for (uint32_t k = 1; k < MAX_FORALL_AXES; k++) {
+        offsets[k] = ir_thread(m->b, THREAD_BLOCK_IDX, k);
+        s->desc.group_span[s->written_axis[k]] = 1;
+    }
+    mapper_place_iteration(m, offsets);
+}
+
 void schedule_map(Shader *s, const Schedule *schedule)
 {
     for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
@@ -44,6 +57,8 @@ void schedule_map(Shader *s, const Schedule *schedule)
     const Mapper m = {s, schedule, iteration, &b};
     if (schedule->reductions.count > 0)
         map_reductions(&m);
+    else if (schedule->mapping == MAPPING_TEAMS)
+        map_teams(&m);
     else
         map_tiles(&m);
     for (size_t k = 0; k < schedule->privatised.count; k++)

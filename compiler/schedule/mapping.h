@@ -38,6 +38,18 @@ typedef struct {
 void run_write(const Mapper *m, const Run *run);
 void run_write_flat(const Mapper *m, const Run *run);
 
+// ---- teams.c -----------------------------------------------------------------------------------
+
+// Where a thread stands under MAPPING_TEAMS, as u32.
+typedef struct {
+    IrValue *thread;    // in its group
+    IrValue *member;    // in its team
+    IrValue *iteration; // the team's offset from the dispatch's first; perhaps beyond its last
+    uint32_t stride;    // of threads, from one member to the next
+} TeamPlace;
+
+TeamPlace team_place(const Schedule *schedule, IrBuilder *b);
+
 // ---- tiles.c, reductions.c ---------------------------------------------------------------------
 
 void map_tiles(const Mapper *m);

@@ -22,6 +22,7 @@ typedef struct {
     Span span;
     UnrollKind kind;
     uint32_t factor; // iterations between two tests
+    bool is_split;   // between the members of a team; the above is then about one member's share
 } LoopSchedule;
 
 typedef enum {
@@ -29,7 +30,16 @@ typedef enum {
     MAPPING_TILES,       // a thread takes a box of iterations, unrolled and jammed
     MAPPING_RUNS,        // it loops over a long run of iterations along the first axis
     MAPPING_FLAT_RUNS,   // the same through all axes, the first fastest; for reductions alone
+    MAPPING_TEAMS,       // several threads take one iteration, and split its loops
 } Mapping;
+
+// A group is one row of threads, and its teams take neighbouring iterations along the first axis.
+typedef struct {
+    uint32_t members; // a power of two
+    // Neighbouring threads are members of one team, and so take neighbouring trips of a loop.
+    // Otherwise they are the same member of neighbouring teams.
+    bool lies_along_loops;
+} Team;
 
 // A small buffer of integers that only one atomic operation touches, in any order. Threads update a
 // copy, which is added to the buffer at their end.
@@ -57,6 +67,7 @@ typedef struct {
     // threads take neighbouring ones. Otherwise they are neighbours themselves.
     bool is_interleaved;
     uint32_t run_width; // MAPPING_RUNS: the iterations that are jammed in one pass of the loop
+    Team team;          // MAPPING_TEAMS
 
     // A tile at the edge of a dispatch repeats iterations in place of those that it lacks.
     // Otherwise it takes the ones that it has singly.
@@ -83,17 +94,32 @@ typedef struct {
     const char *tuning; // changes to the table of tuning.h, which it accepts; may be null
     // A launch to tune for; may be null. The schedule is right for every other launch too.
     const gpuc_launch_desc *launch;
-    bool is_frequent;    // however small that launch, it comes often enough to be worth tuning
-    bool is_for_reading; // people will read the code, so it is never tuned
+    bool is_frequent;       // however small that launch, it comes often enough to be worth tuning
+    bool is_for_reading;    // people will read the code, so it is never tuned
+    bool keeps_float_order; // a loop folds its floats in the order in which it is written
 } ScheduleRequest;
 
-// Reads the shader, which no step has changed yet. Both results live in Shader.kept.
+// ---- The steps that make the spellings of a loop alike, for any device --------------------------
+
+// Keeps an element that a loop updates in a register, and stores it once.
+void schedule_promote(Shader *s);
+
+// Sets Shader.written_axis.
+void schedule_interchange(Shader *s);
+
+// ---- The choice ---------------------------------------------------------------------------------
+
+// Reads the shader, which no later step has changed yet.
+// Both results live in Shader.kept.
 Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, LaunchEstimate *estimate);
 
 // The schedule in words, each line after `margin`.
 const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin);
 
 // ---- The steps that apply it, in order ----------------------------------------------------------
+
+// Faults are not yet lowered. The body stays the code of one iteration, as each member runs it.
+void schedule_form_teams(Shader *s, const Schedule *schedule);
 
 void schedule_unroll(Shader *s, const Schedule *schedule);
 

@@ -11,7 +11,13 @@ typedef struct {
     Tuning tuning;
     LaunchEstimate *estimate;
     Schedule *schedule;
+    IrInsts split_loops;
 } Scheduler;
+
+// ---- choose_teams.c ----------------------------------------------------------------------------
+
+// Whether the mapping is to be MAPPING_TEAMS. If so it sets that, the group and `split_loops`.
+bool scheduler_choose_teams(Scheduler *c, bool keeps_float_order);
 
 // ---- choose_loops.c ----------------------------------------------------------------------------
 

@@ -11,10 +11,15 @@ typedef struct {
     IrValue *origin[MAX_FORALL_AXES]; // the u32 offset of its first, from the dispatch's
 } Tiler;
 
+static uint32_t group_span(const Tiler *t, uint32_t axis)
+{
+    return t->schedule->group[axis] * t->size[axis];
+}
+
 static IrValue *group_origin(const Tiler *t, uint32_t axis)
 {
     IrValue *group = ir_as_unsigned(t->b, ir_thread(t->b, THREAD_BLOCK_IDX, axis));
-    return ir_binary_int(t->b, IR_MUL, group, t->shader->desc.group_span[axis]);
+    return ir_binary_int(t->b, IR_MUL, group, group_span(t, axis));
 }
 
 static IrValue *thread_origin(const Tiler *t, uint32_t axis)
@@ -87,8 +92,7 @@ static bool comes_in(const Tiler *t, uint32_t axis, uint32_t unit)
 static bool are_all_whole(const Tiler *t, uint32_t axis)
 {
     return t->size[axis] == 1 ||
-           comes_in(t, axis,
-                    t->stride[axis] > 1 ? t->shader->desc.group_span[axis] : t->size[axis]);
+           comes_in(t, axis, t->stride[axis] > 1 ? group_span(t, axis) : t->size[axis]);
 }
 
 // Where edges are padded the whole group decides alike, or threads in step would run both versions.
@@ -100,7 +104,7 @@ static IrValue *is_whole_along(const Tiler *t, uint32_t axis)
         return ir_bool(s->module, true);
     if (!t->schedule->pads_edges)
         return exists(t, axis, offset_of(t, axis, t->size[axis] - 1));
-    uint32_t span = s->desc.group_span[axis];
+    uint32_t span = group_span(t, axis);
     IrValue *is_inside = exists(t, axis, ir_binary_int(b, IR_ADD, group_origin(t, axis), span - 1));
     if (t->stride[axis] > 1)
         return is_inside;
@@ -159,10 +163,10 @@ void map_tiles(const Mapper *m)
                .stride = {schedule->is_interleaved ? schedule->group[0] : 1, 1, 1}};
     IrValue *has_work = ir_bool(s->module, true);
     for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
-        s->desc.group_span[k] = schedule->group[k] * t.size[k];
+        s->desc.group_span[s->written_axis[k]] = group_span(&t, k);
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
         t.origin[k] = thread_origin(&t, k);
-        if (!schedule->is_tuned || !comes_in(&t, k, s->desc.group_span[k]))
+        if (!schedule->is_tuned || !comes_in(&t, k, group_span(&t, k)))
             has_work = ir_binary(t.b, IR_AND, has_work, exists(&t, k, t.origin[k]));
     }
     IrInst *guard = ir_begin_if(t.b, has_work);

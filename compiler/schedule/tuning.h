@@ -47,6 +47,9 @@
     X(bin_run,        16384,   128,     32768)                                                     \
     /* Scan, filter and sort give a group a tile in shared memory, and not a thread a run. */      \
     X(group_methods,  0,       1,       1)                                                         \
+    /* The most threads in a group of teams, and the threads that fill the device. */              \
+    X(team_threads,   1,       1024,    1024)                                                      \
+    X(fill_threads,   1,       262144,  UINT32_MAX)                                                \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       3000,    1600,    100000)                                                    \

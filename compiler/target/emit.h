@@ -23,7 +23,8 @@ typedef struct {
     bool keeps_shader;   // in the module's arena, for EmittedKernel.shader
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
-    bool is_frequent;         // however small that launch, it comes often enough to be worth tuning
+    bool is_frequent; // however small that launch, it comes often enough to be worth tuning
+    bool is_verified; // results are to be compared with the reference device's, so sums keep order
     const Schedule *schedule; // if not null, it stands in for the one that would be chosen
 } EmitOptions;
 

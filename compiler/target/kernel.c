@@ -9,7 +9,8 @@
 
 static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back_end)
 {
-    STEP("faults", legalize_faults(s, schedule->is_tuned));
+    STEP("teams", schedule_form_teams(s, schedule));
+    STEP("faults", legalize_faults(s, schedule->is_tuned && schedule->mapping != MAPPING_TEAMS));
     STEP("traces", legalize_traces(s));
     STEP("unroll", schedule_unroll(s, schedule));
     STEP("map", schedule_map(s, schedule));
@@ -49,6 +50,8 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
     // What depends on no device comes before the schedule is chosen.
     STEP("share iterations", pass_share_iterations(s->module, s->func));
+    STEP("promote", schedule_promote(s));
+    STEP("interchange", schedule_interchange(s));
     STEP("mark loops", faults_mark_loops(s));
     return s;
 }
@@ -57,7 +60,7 @@ static Schedule choose(const Shader *s, const EmitOptions *options, bool is_for_
                        LaunchEstimate *estimate)
 {
     ScheduleRequest request = {options->tuning, options->launch, options->is_frequent,
-                               is_for_reading};
+                               is_for_reading, options->strict_math || options->is_verified};
     Schedule schedule = schedule_choose(s, &request, estimate);
     return options->schedule ? *options->schedule : schedule;
 }

@@ -26,6 +26,7 @@ def make_tunings(random: Random) -> list[str]:
     def tuning(column: str) -> str:
         changes = [f"{name}={random.choice([1, 2, 4, 8])}" for name in random.sample(shapes, 4)]
         changes += random.choice([[], [], ["pairs=1"], ["pairs=0"], ["adjacent=4"], ["bin_run=8,bin_threads=32"]])
+        changes += random.choice([[], ["min_threads=64"], ["min_threads=64,team_threads=16"]]) * (column == "gpu")
         return ",".join([column, "min_work=0,min_threads=1,max_code=400", *changes])
 
     return [tuning("cpu"), tuning("gpu")]
@@ -202,9 +203,9 @@ def digest(buffer: Buffer) -> Lines:
             ('println(f"{digest}")', "output.append(str(digest))")]
 
 
-def plant_fault(grid: Grid, ranges: list[range]) -> tuple[Code, list[str]]:
+def plant_fault(grid: Grid, written: list[tuple[str, range]]) -> tuple[Code, list[str]]:
     """Exactly one iteration reads out of range, so the message is known."""
-    culprit = [f"{axis} = {grid.random.choice(r)}" for axis, r in zip(grid.axes, ranges)]
+    culprit = [f"{axis} = {grid.random.choice(r)}" for axis, r in written]
     test = " and ".join(part.replace("=", "==") for part in culprit)
     line = f"s = s + ({grid.inputs[0].name}[77777 if {test} else s % 2]{grid.inputs[0].fields[0]} as int)"
     marks = ["// stderr: index 77777 is out", f"// stderr: in iteration {', '.join(culprit)}"]
@@ -225,13 +226,15 @@ def make_grid(seed: int, _widths: list[int], may_fault: bool) -> Program:
     for _ in range(random.randint(1, 2)):
         body += random.choice([grid.statement, grid.loop, grid.orbit, grid.update])([])
     faults = may_fault and random.random() < 0.6
-    planted, marks = plant_fault(grid, ranges)
+    written = random.sample(list(zip(grid.axes, ranges)), len(ranges))
+    planted, marks = plant_fault(grid, written)
     folds = Folds()
     for _ in range(random.choice([0, 0, 0, 1, 2])):
         folds.add(grid)
     body += [planted] * faults + folds.inside + grid.store([])
-    loops = ", ".join(f"{r.start}..n{axis}" for axis, r in zip(grid.axes, ranges))
-    head = f"gpu forall {', '.join(grid.axes)} in {loops}", f"for {', '.join(grid.axes)}, in product(*ranges)"
+    loops = ", ".join(f"{r.start}..n{axis}" for axis, r in written)
+    head = (f"gpu forall {', '.join(axis for axis, _ in written)} in {loops}",
+            f"for {', '.join(grid.axes)}, in product(*ranges)")
 
     # Sizes that are arguments are unknown to the compiler.
     sizes = {**{f"n{axis}": r.stop for axis, r in zip(grid.axes, ranges)}, "trips": random.randint(0, 9)}

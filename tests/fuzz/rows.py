@@ -1,0 +1,118 @@
+"""Random loops over the rows of a table, shaped so that teams of threads can split their inner loops.
+
+Some of the statements forbid a split, or need a barrier. Floats are small integers, so any order of
+a sum gives the same.
+"""
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Callable
+
+from grids import Buffer, Code, Lines, block, both, count, digest, fill, upload
+from programs import Program
+
+
+@dataclass
+class Row:
+    """The body of `forall r`. `s` carries a number from each statement to the next."""
+    random: Random
+    table: Buffer
+    written: Buffer
+    totals: Buffer
+    by_columns: bool
+    serial: int = 0
+
+    def fresh(self, stem: str) -> str:
+        self.serial += 1
+        return f"{stem}{self.serial}"
+
+    def place(self, buffer: Buffer, k: str) -> Code:
+        flat = not self.by_columns and self.random.random() < 0.2
+        return buffer.place([k, "r"] if self.by_columns else ["r", k], "", flat)
+
+    def term(self, k: str) -> Code:
+        place = self.place(self.random.choice([self.table, self.table, self.written]), k)
+        form = self.random.choice(["{}", "({} + s) % 50", f"({{}} * {k}) % 31"])
+        return fill(form, (f"({place[0]} as int)", place[1]))
+
+    def loop(self, k: str, body: Lines) -> Lines:
+        first, end = self.random.choice([(0, "n"), (0, "n"), (1, "n"), ("r % 5", "n - r % 3"), (3, "r % n")])
+        step = self.random.choice([1, 1, 1, 1, 3, -1])
+        if step == 1 and self.random.random() < 0.7:
+            return block(count(k, first, end), body)
+        start, test = (first, f"{k} < {end}") if step > 0 else (f"{end} - 1", f"{k} >= {first}")
+        return [(f"var {k} = {start}", f"{k} = {start}"), *block(both(f"while {test}"), [*body, both(f"{k} += {step}")]),
+                both(f"s = s + abs({k})")]
+
+    def fold(self, name: str, type_: str, k: str) -> Lines:
+        forms = ["{0} += {1}", "{0} += {1}", "{0} = {1} + {0}", "{0} -= {1}", "{0} = max({0}, {1})", "{0} = min({1}, {0})"]
+        form = self.random.choice(forms + ["{0} ^= {1}", "{0} |= {1}"] * (type_ == "i32"))
+        term = self.term(k)
+        lines = [fill(form, both(name), (f"(({term[0]}) as {type_})", f"({term[1]})"))]
+        if self.random.random() < 0.25:
+            lines = block(both(f"if {k} % 3 != 1"), lines)
+        return block(count(self.fresh("j"), 0, 2), lines) if self.random.random() < 0.15 else lines
+
+    def reduce(self) -> Lines:
+        k, before, body, after = self.fresh("k"), [], [], []
+        for _ in range(self.random.randint(1, 2)):
+            name, type_ = self.fresh("total"), self.random.choice(["i32", "f32"])
+            before.append((f"var {name} = (s % 9) as {type_}", f"{name} = s % 9"))
+            body += self.fold(name, type_, k)
+            after.append((f"s = (s + abs({name} as int)) % 1009", f"s = (s + abs({name})) % 1009"))
+        if self.random.random() < 0.2:
+            body.append(self.written.store(self.place(self.written, k), fill("({})", self.term(k))))
+        return [*before, *self.loop(k, body), *after]
+
+    def write_row(self) -> Lines:
+        k = self.fresh("k")
+        target = self.random.choice([k, k, k, f"{k} + 1", f"{k} // 2"])
+        place = self.place(self.written, target)
+        return self.loop(k, [self.written.store((place[0].replace("//", "/"), place[1]), fill("({})", self.term(k)))])
+
+    def sum_in_place(self) -> Lines:
+        k, place = self.fresh("k"), self.totals.place(["r"], "", False)
+        first = self.random.choice([[], [self.totals.store(place, both("s"))]])
+        term = self.term(k)
+        body = [fill("{} += {}", place, (f"({term[0]}) as {self.totals.number}", term[1]))]
+        return first + self.loop(k, block(both(f"if {k} % 2 == 0"), body) if self.random.random() < 0.3 else body)
+
+    def recur(self) -> Lines:
+        k = self.fresh("k")
+        return self.loop(k, [fill("s = (s * 3 + {}) % 1009", self.term(k))])
+
+    def touch_one(self) -> Lines:
+        place = self.place(self.written, self.random.choice(["0", "n - 1", "s % n"]))
+        read = (f"s = s + ({place[0]} as int)", f"s = s + {place[1]}")
+        return self.random.choice([[read], [self.written.store(place, both("s"))]])
+
+    def statement(self) -> Lines:
+        makers: list[Callable[[], Lines]] = [self.reduce] * 4 + [self.write_row, self.touch_one] * 2
+        return self.random.choice([*makers, self.sum_in_place, self.recur])()
+
+
+def make_rows(seed: int, _widths: list[int], _may_fault: bool) -> Program:
+    random = Random(seed)
+    sizes = {"rows": random.choice([1, 3, 16, 37]), "n": random.choice([5, 32, 64, 100, 300])}
+    by_columns = random.random() < 0.3
+    shape = ("n + 1", "rows") if by_columns else ("rows", "n + 1")
+    table, written, totals = (Buffer(name, random.choice(["i32", "f32"]), size)
+                              for name, size in [("table", shape), ("written", shape), ("totals", ("rows",))])
+    row = Row(random, table, written, totals, by_columns)
+    body: Lines = [("var s = r", "s = r")]
+    for _ in range(random.randint(1, 4)):
+        body += row.statement()
+    body.append(written.store(row.place(written, "n"), both("s")))
+
+    passed = dict(random.sample(sorted(sizes.items()), random.randint(0, len(sizes))))
+    lines: Lines = [(f"const {name} = {size}", "pass") for name, size in sizes.items() if name not in passed]
+    for salt, buffer in enumerate([table, written, totals]):
+        lines += upload(buffer, salt)
+    lines += [("var digest = 0", "digest = 0"), ("@independent", "pass"),
+              *block(("gpu forall r in 0..rows", "for r in range(rows)"), body),
+              *digest(written), *digest(totals)]
+
+    output: list[str] = []
+    names: dict[str, Any] = {**sizes, "output": output}
+    exec("\n".join(python for _, python in lines), names)
+    source = [f"fn rows{seed}({', '.join(f'{name} int' for name in passed)})", *(f"    {text}" for text, _ in lines)]
+    return Program([*source, f"rows{seed}({', '.join(map(str, passed.values()))})"], output, None)

@@ -1,0 +1,225 @@
+// That a schedule depends on what a loop does, and not on how it is spelt.
+#include "compile_fixture.h"
+
+CompilingSuite(spellings);
+
+// The program's first kernel, for a large GPU. Its arrays are N x N and N long.
+static EmittedKernel kernel_with(const char *loop, EmitOptions options)
+{
+    options.profile = gpuc_portable_profile();
+    options.profile.max_group_invocations = options.profile.max_group_size[0] = 1024;
+    options.profile.max_shared_bytes = 49152;
+    return emit_first(arena_printf(&compilation.arena,
+                                   "use system.math\n"
+                                   "const N = 4096\n"
+                                   "gpu let a = Array<f32, N, N>()\n"
+                                   "gpu let b = Array<f32, N, N>()\n"
+                                   "gpu var c = Array<f32, N, N>()\n"
+                                   "gpu let x = Array<f32, N>()\n"
+                                   "gpu let starts = Array<i32, N + 1>()\n"
+                                   "gpu var y = Array<f32, N>()\n"
+                                   "%s",
+                                   loop),
+                      options);
+}
+
+static Schedule schedule_of(const char *loop)
+{
+    return kernel_with(loop, (EmitOptions){0}).schedule;
+}
+
+static void expect_alike(const char *const *spellings, size_t count)
+{
+    Schedule first = schedule_of(spellings[0]);
+    for (size_t n = 1; n < count; n++) {
+        Schedule other = schedule_of(spellings[n]);
+        bool is_alike = other.mapping == first.mapping &&
+                        other.team.members == first.team.members &&
+                        other.team.lies_along_loops == first.team.lies_along_loops &&
+                        other.is_interleaved == first.is_interleaved &&
+                        memcmp(other.group, first.group, sizeof first.group) == 0 &&
+                        memcmp(other.tile, first.tile, sizeof first.tile) == 0 &&
+                        other.loops.count == first.loops.count;
+        for (size_t k = 0; is_alike && k < first.loops.count; k++) {
+            const LoopSchedule *a = &first.loops.items[k], *b = &other.loops.items[k];
+            is_alike = a->kind == b->kind && a->factor == b->factor && a->is_split == b->is_split;
+        }
+        cr_expect(is_alike, "%s", spellings[n]);
+    }
+}
+
+// ---- The order of variables --------------------------------------------------------------------
+
+Test(spellings, the_variable_with_unit_strides_lies_along_the_lanes)
+{
+    gpuc_kernel_desc columns_first =
+        kernel_with("forall j, i in 0..N, 0..N: c[i, j] = a[i, j]\n", (EmitOptions){0}).desc;
+    gpuc_kernel_desc rows_first =
+        kernel_with("forall i, j in 0..N, 0..N: c[i, j] = a[i, j]\n", (EmitOptions){0}).desc;
+    cr_expect_gt(columns_first.group_span[0], 32 * columns_first.group_span[1]);
+    cr_expect_eq(rows_first.group_span[1], columns_first.group_span[0]);
+    cr_expect_eq(rows_first.group_span[0], columns_first.group_span[1]);
+    cr_expect_str_eq(rows_first.axis_names[0], "i", "hosts know the axes as they are written");
+}
+
+Test(spellings, three_axes_go_by_their_strides)
+{
+    const char *loop = "forall i, j, k in 0..64, 0..512, 0..512\n"
+                       "    c[(j * 512 + k) * 64 + i] = a[(j * 512 + k) * 64 + i]\n";
+    const uint32_t *span = kernel_with(loop, (EmitOptions){0}).desc.group_span;
+    cr_expect(span[0] == 64 && span[1] == 1 && span[2] > 1);
+}
+
+Test(spellings, a_thin_axis_stays_off_the_lanes)
+{
+    const char *loop = "forall k, i in 0..3, 0..4000000: c[i * 3 + k] = a[i * 3 + k]\n";
+    cr_expect_geq(kernel_with(loop, (EmitOptions){0}).desc.group_span[1], 128);
+}
+
+// ---- Whole loops -------------------------------------------------------------------------------
+
+Test(spellings, of_a_product)
+{
+    const char *const spellings[] = {
+        "forall j, i in 0..N, 0..N\n"
+        "    var s = 0.0\n"
+        "    for k in 0..N: s += a[i, k] * b[k, j]\n"
+        "    c[i, j] = s\n",
+
+        "forall i, j in 0..N, 0..N\n"
+        "    var s = 0.0\n"
+        "    for k in 0..N: s += a[i * N + k] * b[k * N + j]\n"
+        "    c[i * N + j] = s\n",
+
+        "forall i, j in 0..N, 0..N\n"
+        "    c[i, j] = 0.0\n"
+        "    for k in 0..N: c[i, j] += a[i, k] * b[k, j]\n",
+
+        "fn term(p f32, q f32) f32: p * q\n"
+        "forall i, j in 0..N, 0..N\n"
+        "    var s = 0.0\n"
+        "    var k = 0\n"
+        "    while k < N\n"
+        "        s = term(a[i, k], b[k, j]) + s\n"
+        "        k += 1\n"
+        "    c[i, j] = s\n",
+    };
+    expect_alike(spellings, COUNT_OF(spellings));
+}
+
+Test(spellings, of_a_sum_along_each_row)
+{
+    const char *const spellings[] = {
+        "forall i in 0..N\n"
+        "    var s = 0.0\n"
+        "    for k in 0..N: s += a[i, k] * x[k]\n"
+        "    y[i] = s\n",
+
+        "forall i in 0..N\n"
+        "    for k in 0..N: y[i] += a[i * N + k] * x[k]\n",
+
+        "forall i in 0..N\n"
+        "    var s = 0.0\n"
+        "    var k = N - 1\n"
+        "    while k >= 0\n"
+        "        s -= x[k] * a[i, k]\n"
+        "        k -= 1\n"
+        "    y[i] = s\n",
+    };
+    expect_alike(spellings, COUNT_OF(spellings));
+    Team team = schedule_of(spellings[0]).team;
+    cr_expect(team.members == 256 && team.lies_along_loops);
+}
+
+// ---- Promotion ---------------------------------------------------------------------------------
+
+Test(spellings, an_element_leaves_a_nest_of_loops)
+{
+    schedule_of("forall i in 0..N\n"
+                "    for p in 0..64\n"
+                "        for q in 0..64: y[i] += a[i, p * 64 + q]\n");
+    cr_expect_eq(count_after("promote", "\n    store %y"), 1, "outside both loops");
+    cr_expect_eq(count_after("promote", "store %y"), 1);
+}
+
+Test(spellings, an_element_that_may_not_be_written_stays_in_its_loop)
+{
+    schedule_of("forall i in 0..N\n"
+                "    for k in 0..N\n"
+                "        if a[i, k] > 0.0: y[i] += 1.0\n");
+    cr_expect_eq(count_after("promote", "\n    store %y"), 0);
+}
+
+// ---- Teams -------------------------------------------------------------------------------------
+
+static const char COLUMN_SUMS[] = "forall j in 0..N\n"
+                                  "    var s = 0.0\n"
+                                  "    for k in 0..N: s += a[k, j]\n"
+                                  "    y[j] = s\n";
+
+Test(spellings, sums_down_columns_are_cut_into_parts_until_the_device_is_full)
+{
+    EmittedKernel kernel = kernel_with(COLUMN_SUMS, (EmitOptions){0});
+    cr_expect_eq(kernel.schedule.team.members, 262144 / 4096);
+    cr_expect_not(kernel.schedule.team.lies_along_loops);
+    cr_expect_geq(kernel.desc.group_span[0], 8, "a sector's worth of columns");
+    Schedule with_enough =
+        kernel_with(COLUMN_SUMS, (EmitOptions){.tuning = "min_threads=4096"}).schedule;
+    cr_expect_eq(with_enough.mapping, MAPPING_TILES);
+}
+
+Test(spellings, a_sparse_row_gets_a_few_threads)
+{
+    const char *loop = "forall i in 0..N\n"
+                       "    var s = 0.0\n"
+                       "    for k in starts[i]..starts[i + 1]: s += a[k]\n"
+                       "    y[i] = s\n";
+    Team team =
+        kernel_with(loop, (EmitOptions){.tuning = "min_threads=1,min_work=9"}).schedule.team;
+    cr_expect(team.members == 8 && team.lies_along_loops);
+}
+
+Test(spellings, a_row_that_is_read_again_stays_in_registers)
+{
+    schedule_of("forall i in 0..N\n"
+                "    var top = 0.0\n"
+                "    for k in 0..N: top = max(top, a[i, k])\n"
+                "    for k in 0..N: c[i, k] = a[i, k] - top\n");
+    cr_expect_eq(count_after("tidy", "= load %a"), 4096 / 256);
+}
+
+Test(spellings, floats_keep_their_order_when_asked_to)
+{
+    cr_expect_eq(kernel_with(COLUMN_SUMS, (EmitOptions){.strict_math = true}).schedule.mapping,
+                 MAPPING_TILES);
+    const char *of_integers = "forall j in 0..N\n"
+                              "    var s i32 = 0\n"
+                              "    for k in 0..N: s += a[k, j] as i32\n"
+                              "    y[j] = s as f32\n";
+    cr_expect_eq(kernel_with(of_integers, (EmitOptions){.strict_math = true}).schedule.mapping,
+                 MAPPING_TEAMS);
+}
+
+Test(spellings, a_loop_that_looks_at_its_sum_is_not_split)
+{
+    const char *const bodies[] = {
+        "let v = a[i, k] - lost\n        let t = s + v\n        lost = (t - s) - v\n        s = t",
+        "s += a[i, k]\n        c[i, k] = s",
+        "if s < 9.0: s += a[i, k]",
+        "s = s * 0.5 + a[i, k]",
+        "s = a[i, k] - s",
+        "s = max(s + a[i, k], 0.0)",
+        "s += c[i, N - 1 - k]\n        c[i, k] = 1.0",
+    };
+    for (size_t k = 0; k < COUNT_OF(bodies); k++) {
+        const char *loop = arena_printf(&compilation.arena,
+                                        "forall i in 0..N\n"
+                                        "    var s = 0.0\n"
+                                        "    var lost = 0.0\n"
+                                        "    for k in 0..N\n"
+                                        "        %s\n"
+                                        "    y[i] = s + lost\n",
+                                        bodies[k]);
+        cr_expect_neq(schedule_of(loop).mapping, MAPPING_TEAMS, "%s", bodies[k]);
+    }
+}
