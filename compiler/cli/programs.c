@@ -126,6 +126,19 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
     return problem ? cli_fail(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 
+// Null for none. The XDG specification has a relative XDG_CACHE_HOME ignored.
+static const char *pipeline_cache_folder(Arena *arena)
+{
+    const char *chosen = environment_text("GPUC_PIPELINE_CACHE");
+    const char *caches = environment_text("XDG_CACHE_HOME");
+    const char *home = environment_text("HOME");
+    if (chosen)
+        return strcmp(chosen, "off") == 0 ? NULL : chosen;
+    if (caches && *caches == '/')
+        return arena_printf(arena, "%s/gpuc/pipelines", caches);
+    return home ? arena_printf(arena, "%s/.cache/gpuc/pipelines", home) : NULL;
+}
+
 static gpuc_device *create_device(const Cli *cli, Monitor *monitor)
 {
     const gpuc_device_desc *desc = &cli->options.line.device;
@@ -150,6 +163,7 @@ ExitStatus cli_run(Cli *cli)
     const char *problem = command_read_environment(&cli->options.line);
     Monitor *monitor = arena_new(&cli->arena, Monitor);
     gpuc_session_desc desc = monitor_attach(monitor, cli);
+    cli->options.line.device.pipeline_cache = pipeline_cache_folder(&cli->arena);
     desc.device = create_device(cli, monitor);
     gpuc_session *session = create_session(cli, &desc);
     ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));

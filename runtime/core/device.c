@@ -17,12 +17,17 @@ gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, 
     if (!(chosen.max_dispatch_ms > 0))
         chosen.max_dispatch_ms = GPUC_DEFAULT_MAX_DISPATCH_MS;
     size_t selector_size = strlen(selector) + 1;
-    gpuc_device *device = calloc(1, sizeof *device + backend->state_size + selector_size);
+    size_t cache_size = chosen.pipeline_cache ? strlen(chosen.pipeline_cache) + 1 : 0;
+    gpuc_device *device =
+        calloc(1, sizeof *device + backend->state_size + selector_size + cache_size);
     if (!device)
         return GPUC_OUT_OF_MEMORY;
 
     char *state = (char *)(device + 1);
     chosen.selector = memcpy(state + backend->state_size, selector, selector_size);
+    if (chosen.pipeline_cache)
+        chosen.pipeline_cache =
+            memcpy(state + backend->state_size + selector_size, chosen.pipeline_cache, cache_size);
     *device = (gpuc_device){
         .backend = backend,
         .state = state,

@@ -201,7 +201,10 @@ typedef struct {
     // gpuc_launch waits for them.
     double max_dispatch_ms;
     gpuc_observer observer;
-    uint64_t reserved[8];
+    // A folder in which to keep what the driver compiles, for later runs. With null, the default,
+    // no file is read or written.
+    const char *pipeline_cache;
+    uint64_t reserved[7];
 } gpuc_device_desc;
 
 typedef struct gpuc_device gpuc_device;

@@ -74,6 +74,11 @@ The default for
 The default for
 .BR \\-\\-max\\-dispatch\\-ms .
 .TP
+.B GPUC_PIPELINE_CACHE
+The folder for compiled kernels, or
+.BR off .
+The default is gpuc/pipelines in the user's folder for caches.
+.TP
 .B NO_COLOR
 Turns off the colours of diagnostics.
 .SH EXAMPLES

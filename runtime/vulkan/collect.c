@@ -84,7 +84,7 @@ gpuc_status collect_launch(LaunchJob *job)
         return device_out_of_memory(job->gpu->owner);
 
     gpuc_status status = queue_allocate(job->gpu, reduce_buffer_bytes(job->kernel, job->launch),
-                                        FOR_HOST, desc->name, &job->partials);
+                                        FOR_READBACK, desc->name, &job->partials);
     if (status == GPUC_OK)
         status = run_with_traces(job);
     if (status == GPUC_OK)

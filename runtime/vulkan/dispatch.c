@@ -60,6 +60,15 @@ gpuc_status dispatch_bind(const LaunchJob *job, const gpuc_parameter_header *hea
     return api_check(gpu->owner, result, "bind a kernel's buffers");
 }
 
+static gpuc_status await_partials(const LaunchJob *job)
+{
+    gpuc_status status = queue_drain(job->gpu);
+    if (status != GPUC_OK)
+        return status;
+    VkResult result = resource_invalidate(job->gpu, job->partials, job->partials->size);
+    return api_check(job->gpu->owner, result, "read a reduction's results");
+}
+
 static gpuc_status record(void *context, const gpuc_parameter_header *header,
                           const uint32_t groups[3])
 {
@@ -67,7 +76,7 @@ static gpuc_status record(void *context, const gpuc_parameter_header *header,
     if (job->gpu->recording)
         return recording_dispatch(job, header, groups);
     gpuc_status status = slices_dispatch(job, header, groups);
-    return status == GPUC_OK && job->partials ? queue_drain(job->gpu) : status;
+    return status == GPUC_OK && job->partials ? await_partials(job) : status;
 }
 
 Dispatcher dispatch_recorder(LaunchJob *job)

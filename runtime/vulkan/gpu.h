@@ -91,6 +91,12 @@ gpuc_status transfer_check_size(const gpuc_buffer *buffer, bool addressed);
 // Between resources of one size.
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from);
 
+// ---- pipeline_cache.c: compiled kernels on disk ------------------------------------------------
+
+// vkCreateComputePipelines for one kernel, whose `info` has specialisation constants.
+VkResult pipeline_cache_compile(Gpu *gpu, const gpuc_kernel_desc *desc,
+                                const VkComputePipelineCreateInfo *info, VkPipeline *pipeline);
+
 // ---- backend.c ---------------------------------------------------------------------------------
 
 struct Gpu {

@@ -1,8 +1,8 @@
 // A device may allow as few as 4,096 allocations, so buffers share blocks, which grow with the
 // total in use. Each block lists its free ranges in order, with no two touching.
 //
-// Only coherent memory is mapped: Vulkan guarantees such a type for every buffer, and it needs no
-// flushes.
+// Mapped memory is coherent unless it is FOR_READBACK: Vulkan guarantees such a type for every
+// buffer, and it needs no flushes.
 #include <stdlib.h>
 
 #include "vulkan/gpu.h"
@@ -15,6 +15,8 @@ enum {
     LOCAL = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
     MAPPABLE = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
     CACHED = MAPPABLE | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+    COHERENT = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+    MAX_ATOM_BYTES = 256, // the largest nonCoherentAtomSize that Vulkan allows
 };
 
 struct MemoryRange {
@@ -53,9 +55,11 @@ static uint32_t find_type(const Allocator *memory, uint32_t allowed, VkMemoryPro
 
 static uint32_t choose_type(const Allocator *memory, uint32_t allowed, Placement placement)
 {
-    VkMemoryPropertyFlags needed = placement == FOR_HOST ? MAPPABLE : LOCAL;
-    bool mapped = placement == FOR_HOST || memory->shared;
+    VkMemoryPropertyFlags needed = placement == FOR_KERNELS ? LOCAL : MAPPABLE;
+    bool mapped = placement != FOR_KERNELS || memory->shared;
     uint32_t type = find_type(memory, allowed, mapped ? needed | CACHED : needed);
+    if (type == VK_MAX_MEMORY_TYPES && placement == FOR_READBACK)
+        type = find_type(memory, allowed, CACHED & ~COHERENT);
     return type < VK_MAX_MEMORY_TYPES ? type : find_type(memory, allowed, needed);
 }
 
@@ -197,8 +201,8 @@ static VkResult place(Gpu *gpu, Resource *resource, const VkMemoryRequirements *
     const VkMemoryType *kind = &memory->properties.memoryTypes[type];
     if (needs->size > memory->properties.memoryHeaps[kind->heapIndex].size)
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
-    bool map =
-        (placement == FOR_HOST || memory->shared) && (kind->propertyFlags & MAPPABLE) == MAPPABLE;
+    bool map = placement != FOR_KERNELS ||
+               (memory->shared && (kind->propertyFlags & MAPPABLE) == MAPPABLE);
 
     for (MemoryBlock *block = memory->blocks; block; block = block->next) {
         if (block->type == type && (block->mapped != NULL) == map &&
@@ -228,7 +232,7 @@ static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement
         .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                  VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  (has_addresses(gpu) ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0) |
-                 (placement == FOR_HOST ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0),
+                 (placement != FOR_KERNELS ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : 0),
     };
     VkResult result = API_CREATE(gpu, Buffer, &info, &resource->handle);
     if (result != VK_SUCCESS)
@@ -237,6 +241,11 @@ static VkResult build_resource(Gpu *gpu, Resource *resource, Placement placement
     VkBuffer handle = resource->handle;
     VkMemoryRequirements needs;
     gpu->vk.GetBufferMemoryRequirements(gpu->device, handle, &needs);
+    // A flush takes whole atoms, so no two resources may share one.
+    if (placement == FOR_READBACK) {
+        needs.alignment = larger(needs.alignment, MAX_ATOM_BYTES);
+        needs.size = align_up(needs.size, MAX_ATOM_BYTES);
+    }
     result = place(gpu, resource, &needs, placement);
     // An integrated GPU may call only a small part of the machine's memory its own.
     if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY && placement == FOR_KERNELS && !is_discrete(gpu))
@@ -287,6 +296,30 @@ void resource_destroy(Gpu *gpu, Resource *resource)
     if (block && block->users == 0)
         free_empty_blocks(gpu, gpu->memory.max_spare_bytes);
     free(resource);
+}
+
+// Flushing and invalidating have one signature.
+static VkResult synchronize_range(Gpu *gpu, const Resource *resource, VkDeviceSize size,
+                                  PFN_vkFlushMappedMemoryRanges synchronize)
+{
+    const MemoryBlock *block = resource->block;
+    if (size == 0 || (gpu->memory.properties.memoryTypes[block->type].propertyFlags & COHERENT))
+        return VK_SUCCESS;
+    VkMappedMemoryRange range = {.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE,
+                                 .memory = block->handle,
+                                 .offset = (VkDeviceSize)((char *)resource->mapped - block->mapped),
+                                 .size = align_up(size, MAX_ATOM_BYTES)};
+    return synchronize(gpu->device, 1, &range);
+}
+
+VkResult resource_flush(Gpu *gpu, const Resource *resource, VkDeviceSize size)
+{
+    return synchronize_range(gpu, resource, size, gpu->vk.FlushMappedMemoryRanges);
+}
+
+VkResult resource_invalidate(Gpu *gpu, const Resource *resource, VkDeviceSize size)
+{
+    return synchronize_range(gpu, resource, size, gpu->vk.InvalidateMappedMemoryRanges);
 }
 
 VkDescriptorBufferInfo resource_range(const Gpu *gpu, const Resource *resource)

@@ -7,6 +7,9 @@
 typedef enum {
     FOR_KERNELS, // where the device reaches it fastest; mapped if the host is as close
     FOR_HOST,    // always mapped
+    // Mapped too, and cached even if it is then not coherent, since the host reads uncached memory
+    // many times slower. It needs resource_flush and resource_invalidate.
+    FOR_READBACK,
 } Placement;
 
 typedef struct MemoryBlock MemoryBlock;
@@ -16,7 +19,7 @@ typedef struct Resource {
     VkBuffer handle;
     VkDeviceSize size;       // a whole number of words
     VkDeviceAddress address; // if the profile has max_addressed_bytes
-    void *mapped;            // null if the host cannot reach it; always coherent
+    void *mapped;            // null if the host cannot reach it; coherent unless FOR_READBACK
     VkDeviceSize offset;     // of the contents; 0 unless wrapped
     bool wrapped;            // the handle is a caller's
     Placement placement;     // as it was asked for
@@ -47,6 +50,11 @@ VkResult resource_create(Gpu *gpu, VkDeviceSize size, Placement placement, Resou
 
 // For a descriptor. A buffer that is larger than one allows is reached by its address.
 VkDescriptorBufferInfo resource_range(const Gpu *gpu, const Resource *resource);
+
+// For the first `size` bytes of a resource FOR_READBACK. The first comes between the host's writes
+// and a submission, and the second between a wait for the device's writes and the host's reads.
+VkResult resource_flush(Gpu *gpu, const Resource *resource, VkDeviceSize size);
+VkResult resource_invalidate(Gpu *gpu, const Resource *resource, VkDeviceSize size);
 
 // No pending command may use it; see queue_discard.
 void resource_destroy(Gpu *gpu, Resource *resource);

@@ -154,8 +154,7 @@ static VkResult add_pipeline(const gpuc_kernel *kernel, const uint64_t size[3])
     };
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfoEXT subgroup_size;
     subgroups_pin(kernel, size, &info.stage, &subgroup_size);
-    VkResult result = gpu->vk.CreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL,
-                                                     &pipeline->handle);
+    VkResult result = pipeline_cache_compile(gpu, kernel->desc, &info, &pipeline->handle);
     if (result == VK_SUCCESS)
         program->pipelines = pipeline;
     else

@@ -85,6 +85,8 @@ static VkResult submit(Gpu *gpu)
     queue_barrier(gpu, true);
     gpu->queue.epoch++;
     VkResult result = gpu->vk.EndCommandBuffer(batch->commands);
+    if (result == VK_SUCCESS)
+        result = resource_flush(gpu, batch->scratch, batch->used.scratch);
     VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                          .commandBufferCount = 1,
                          .pCommandBuffers = &batch->commands};
@@ -113,6 +115,8 @@ static VkResult finish_oldest(Gpu *gpu)
     VkResult result = VK_TIMEOUT;
     while (result == VK_TIMEOUT)
         result = gpu->vk.WaitForFences(gpu->device, 1, &batch->fence, VK_TRUE, UINT64_MAX);
+    if (result == VK_SUCCESS)
+        result = resource_invalidate(gpu, batch->scratch, batch->used.scratch);
     if (result == VK_SUCCESS)
         result = stopwatch_read(gpu, &batch->stopwatch);
     if (result != VK_SUCCESS)
@@ -279,7 +283,7 @@ static VkResult create_batch(Gpu *gpu, CommandBatch *batch)
     if (result == VK_SUCCESS)
         result = stopwatch_create(gpu, &batch->stopwatch);
     if (result == VK_SUCCESS)
-        result = resource_create(gpu, SCRATCH_BYTES, FOR_HOST, &batch->scratch);
+        result = resource_create(gpu, SCRATCH_BYTES, FOR_READBACK, &batch->scratch);
     return result;
 }
 

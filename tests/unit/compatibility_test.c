@@ -17,7 +17,7 @@ Test(compatibility, structures_keep_their_sizes)
         cr_skip_test("these are the sizes for 64-bit pointers");
     EXPECT_GROWING(gpuc_profile, 136, 72);
     EXPECT_GROWING(gpuc_device_info, 976, 912);
-    EXPECT_GROWING(gpuc_device_desc, 128, 64);
+    EXPECT_GROWING(gpuc_device_desc, 128, 72);
     EXPECT_GROWING(gpuc_buffer_desc, 88, 56);
     EXPECT_GROWING(gpuc_kernel_desc, 256, 192);
     EXPECT_GROWING(gpuc_launch_desc, 152, 120);
@@ -49,7 +49,7 @@ Test(compatibility, enumerators_keep_their_values)
 Test(compatibility, a_field_of_a_later_version_is_refused)
 {
     Rig rig = {0};
-    cr_assert_eq(gpuc_device_create(&(gpuc_device_desc){.reserved[7] = 1}, &rig.device),
+    cr_assert_eq(gpuc_device_create(&(gpuc_device_desc){.reserved[6] = 1}, &rig.device),
                  GPUC_WRONG_VERSION);
     cr_assert_eq(gpuc_device_create(NULL, &rig.device), GPUC_OK);
     gpuc_buffer_desc desc = {.element = I32_ELEMENT, .reserved[0] = 1};
