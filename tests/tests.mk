@@ -17,10 +17,10 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math \
          test-generated test-chains test-grids test-rows test-regions test-derivatives \
-         test-admitted-loops test-races test-kept-cases
+         test-admitted-loops test-races test-kept-cases test-model
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives \
-        fuzz-races
+        fuzz-races test-model-all fuzz-model
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -270,6 +270,29 @@ fuzz-c:
 fuzz-derivatives:
 	$(call generate,derivatives) $(NEW_SEEDS)
 
+# The model device
+
+MODEL_COUNT ?= 1000
+on_model = $(call generate,$(1)) --model
+
+test-model:
+	$(LAUNCH_TESTS) model
+	$(RUN_CASES) --only model --one-in 24 tests/lang
+	$(call on_model,fuzz) --count 20
+	$(call on_model,fuzz) --grids --count 10
+	$(call on_model,fuzz) --rows --count 10
+	$(call on_model,races) --count 20
+
+test-model-all:
+	$(RUN_CASES) --only model $(CASES)
+
+fuzz-model:
+	for kind in --tuned --grids --rows --chains --regions; do \
+	    $(call on_model,fuzz) $$kind --seed $(SEED) --count $(MODEL_COUNT) || exit; \
+	done
+	$(call on_model,races) --seed $(SEED) --count $(MODEL_COUNT)
+	$(call generate,derivatives) --only model --seed $(SEED) --count $(MODEL_COUNT)
+
 # Sanitizers
 
 SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
@@ -278,7 +301,7 @@ SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 # A share of the tests, since all of them would take longer than the rest of CI.
 SANITIZED ?= unit test-session test-command test-lang test-generated test-chains test-data test-frames \
              test-launches test-export test-mistakes test-kept-cases \
-             ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
+             test-model ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
 
 sanitize:
 	$(MAKE) -j$(JOBS) --output-sync --no-print-directory \

@@ -14,7 +14,7 @@ static json_t *place_json(Position at)
                      (json_int_t)at.line);
 }
 
-static json_t *costs_json(const Traffic *buffers, const Traffic *shared)
+static json_t *costs_json(const RequestFigures *buffers, const RequestFigures *shared)
 {
     return json_pack("{sI sI sI sI}", "sectors", whole(buffers->cost), "least_sectors",
                      whole(buffers->least), "shared_turns", whole(shared->cost), "bank_conflicts",
@@ -30,7 +30,7 @@ static json_t *work_json(const WorkFigures *work)
 
 static json_t *access_json(const AccessFigures *access)
 {
-    const Traffic *traffic = &access->traffic, none = {0};
+    const RequestFigures *traffic = &access->traffic, none = {0};
     bool is_shared = access->space == SPACE_SHARED;
     json_t *json = json_pack("{so ss ss sI sI}", "array", json_any_string(access->array), "space",
                              is_shared ? "shared" : "buffer", "op", ir_op_name(access->op),

@@ -8,7 +8,7 @@
 
 // Below these, a remark would be noise.
 static const double WASTEFUL_RATIO = 1.5;   // of a cost to the least
-static const double NOTABLE_SHARE = 0.05;   // of the kernel's cost
+static const double NOTABLE_SHARE = 0.05;   // of the kernel's cost, or of the run's
 static const double IDLE_LANES_BELOW = 0.5; // the share of lanes that are active
 static const double LONG_THREAD = 1000;     // instructions
 
@@ -79,7 +79,7 @@ static void put_heading(const KernelTable *t)
 static void put_row(const KernelTable *t, int width, const char *label, const WorkFigures *work)
 {
     Arena *arena = t->arena;
-    const Traffic *buffers = &work->buffers;
+    const RequestFigures *buffers = &work->buffers;
     double conflicts = work->shared.cost - work->shared.least;
     text_printf(arena, t->text, COLUMNS, width, label, amount_text(arena, work->instructions),
                 arena_printf(arena, "%.0f%%", 100 * active_share(work)),
@@ -116,9 +116,9 @@ static void remark(const KernelTable *t, const char *finding, const char *advice
 
 static void remark_on_access(const KernelTable *t, const char *line, const AccessFigures *access)
 {
-    const Traffic *traffic = &access->traffic;
+    const RequestFigures *traffic = &access->traffic;
     bool is_shared = access->space == SPACE_SHARED;
-    const Traffic *all = is_shared ? &t->kernel->work.shared : &t->kernel->work.buffers;
+    const RequestFigures *all = is_shared ? &t->kernel->work.shared : &t->kernel->work.buffers;
     if (traffic->cost <= WASTEFUL_RATIO * traffic->least ||
         traffic->cost - traffic->least < NOTABLE_SHARE * all->cost)
         return;
@@ -158,7 +158,7 @@ static void remark_on_line(const KernelTable *t, const LineFigures *line)
                "make blocks a multiple of 32 threads, and let neighbours take the same branches");
 }
 
-static void put_remarks(const KernelTable *t)
+static void put_remarks(const KernelTable *t, const WorkFigures *run)
 {
     const KernelFigures *k = t->kernel;
     if (k->size.is_unreliable) {
@@ -167,6 +167,9 @@ static void put_remarks(const KernelTable *t)
                     "use a smaller size or --no-sample\n");
         return;
     }
+    if (k->work.instructions < NOTABLE_SHARE * run->instructions &&
+        k->work.buffers.cost <= NOTABLE_SHARE * run->buffers.cost)
+        return;
     for (size_t i = 0; i < k->lines.count; i++)
         remark_on_line(t, &k->lines.items[i]);
     double threads = (double)k->size.threads / (double)k->size.launches;
@@ -188,11 +191,16 @@ const char *model_table(Arena *arena, const ModelFigures *figures)
     Text text = {0};
     text_printf(arena, &text,
                 "profile: counts on the model device, over all launches; no GPU was measured\n");
+    WorkFigures run = {0};
+    for (size_t k = 0; k < figures->count; k++) {
+        run.instructions += figures->items[k].work.instructions;
+        run.buffers.cost += figures->items[k].work.buffers.cost;
+    }
     for (size_t k = 0; k < figures->count; k++) {
         KernelTable table = {arena, &text, &figures->items[k]};
         put_heading(&table);
         put_rows(&table);
-        put_remarks(&table);
+        put_remarks(&table, &run);
     }
     return text_string(&text);
 }

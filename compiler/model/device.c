@@ -50,6 +50,9 @@ static gpuc_status create_buffer(gpuc_buffer *buffer)
                            "out of memory for `%s`, which takes %zu bytes", buffer->label,
                            buffer_bytes(buffer));
     *state = (ModelBuffer){(char *)(state + 1), .bytes = buffer_bytes(buffer)};
+    // A profile would pay for touching all of a large buffer.
+    if (buffer->is_overwritten && !((Model *)buffer->device->state)->profile)
+        memset(state->data, UNDEFINED_BYTE, state->bytes);
     buffer->state = state;
     return GPUC_OK;
 }

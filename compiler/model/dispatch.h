@@ -8,6 +8,11 @@
 #include "model/model.h"
 #include "reference/grid.h"
 
+enum {
+    // Fills memory that starts undefined, so that code which counts on zeros there goes wrong.
+    UNDEFINED_BYTE = 0xCD
+};
+
 typedef struct {
     ModelProfile *profile; // may be null
     PendingFault fault;
@@ -39,7 +44,7 @@ void computed_end_launch(ModelBuffer *buffer, bool is_exact);
 typedef struct {
     double visits; // by warps
     double lanes;
-    double cost; // this and the next are as in Traffic
+    double cost; // this and the next are as in RequestFigures
     double least;
 } Meter;
 
@@ -110,7 +115,7 @@ typedef struct {
 } ModelDispatch;
 
 // launch.c
-gpuc_status model_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+gpuc_status model_launch(gpuc_kernel *kernel, const gpuc_launch_desc *desc);
 
 // sample.c: runs all of the dispatch's groups or a sample, and adds up the kernel's counts.
 void sample_run(ModelDispatch *d);

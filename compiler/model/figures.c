@@ -46,7 +46,7 @@ static const char *array_name(const Shader *s, const IrValue *handle)
     return handle->name ? handle->name : "_";
 }
 
-static Traffic *traffic_of(Accountant *a, LineFigures *line, const IrInst *access)
+static RequestFigures *traffic_of(Accountant *a, LineFigures *line, const IrInst *access)
 {
     const IrValue *handle = ir_access_array(access);
     AccessFigures wanted = {array_name(a->version->source->shader, handle), handle->array->space,
@@ -61,7 +61,7 @@ static Traffic *traffic_of(Accountant *a, LineFigures *line, const IrInst *acces
     return &vec_last(&line->accesses).traffic;
 }
 
-static void add_traffic(Traffic *to, Traffic more)
+static void add_traffic(RequestFigures *to, RequestFigures more)
 {
     to->requests += more.requests;
     to->bytes += more.bytes;
@@ -73,8 +73,8 @@ static void add_access(Accountant *a, LineFigures *line, const IrInst *access)
 {
     KernelFigures *figures = a->figures;
     Meter meter = meter_of(a, access);
-    Traffic traffic = {meter.visits, meter.lanes * (double)meter_bytes(access).size, meter.cost,
-                       meter.least};
+    RequestFigures traffic = {meter.visits, meter.lanes * (double)meter_bytes(access).size,
+                              meter.cost, meter.least};
     bool is_shared = ir_access_array(access)->array->space == SPACE_SHARED;
     add_traffic(traffic_of(a, line, access), traffic);
     add_traffic(is_shared ? &line->work.shared : &line->work.buffers, traffic);

@@ -9,7 +9,8 @@ static AccessBytes bytes_in_shared(const IrArrayType *type, size_t first, size_t
     size_t alignment = 1;
     for (size_t k = 0; k < type->field_count; k++) {
         ScalarType field = type->fields[k].type;
-        size_t size = larger(scalar_size(field), scalar_is_float(field) ? 0 : BANK_BYTES);
+        size_t size =
+            larger(scalar_size(field), field == SCALAR_F16 ? sizeof(uint16_t) : BANK_BYTES);
         size_t offset = align_up(bytes.stride, size);
         bytes.offset = k == first ? offset : bytes.offset;
         bytes.size = k == last ? offset + size - bytes.offset : bytes.size;

@@ -44,20 +44,20 @@ typedef struct {
     double bytes; // summed over the lanes
     double cost;  // sectors of a buffer, or turns of shared memory
     double least; // what the same distinct bytes would cost if they lay side by side
-} Traffic;
+} RequestFigures;
 
 typedef struct {
     const char *array;
     Space space;
     IrOp op; // LOAD, STORE or ATOMIC
-    Traffic traffic;
+    RequestFigures traffic;
 } AccessFigures;
 
 typedef struct {
     double instructions; // issued to warps
     double lane_instructions;
-    Traffic buffers;
-    Traffic shared;
+    RequestFigures buffers;
+    RequestFigures shared;
 } WorkFigures;
 
 typedef struct {

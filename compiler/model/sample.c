@@ -30,6 +30,7 @@ typedef struct {
     size_t meter_count;
     uint64_t budget;       // for each of the two strata
     uint64_t exact_budget; // up to which the dispatch runs whole
+    uint64_t group_budget; // after which a group may stop short; 0 for never
     uint64_t next;         // the first group that has not run in order
     Stratum first;
     Stratum spread;
@@ -52,6 +53,7 @@ static void run_group(GroupSampler *s, Stratum *stratum, uint64_t number)
 {
     ModelDispatch *d = s->d;
     memset(d->meters, 0, s->meter_count * sizeof *d->meters);
+    d->enough_at = s->group_budget > 0 ? d->spent + s->group_budget : UINT64_MAX;
     s->has_stopped = !warps_run_group(d, number) || d->is_misled;
     if (d->is_misled && s->first.groups > 0)
         return;
@@ -158,14 +160,14 @@ static void follow_precedent(GroupSampler *s)
 
 static void set_budgets(GroupSampler *s, const ModelProfile *profile)
 {
-    ModelDispatch *d = s->d;
+    const ModelDispatch *d = s->d;
     s->budget = s->exact_budget = UINT64_MAX;
     if (!profile->may_sample)
         return;
     s->budget = SAMPLE_INSTRUCTIONS / (1 + s->kernel->samples);
     bool is_exact = !profile->has_sampled && profile->spent < EXACT_RUN_INSTRUCTIONS;
     s->exact_budget = is_exact ? EXACT_INSTRUCTIONS : 2 * s->budget;
-    d->enough_at = d->group_count > 1 ? COSTLY_INSTRUCTIONS : EXACT_INSTRUCTIONS;
+    s->group_budget = d->group_count > 1 ? COSTLY_INSTRUCTIONS : EXACT_INSTRUCTIONS;
 }
 
 static void run_and_count(GroupSampler *s)

@@ -10,7 +10,6 @@
 #include "model/dispatch.h"
 
 enum {
-    UNDEFINED_BYTE = 0xCD, // so that code which relies on what shared memory starts with goes wrong
     MISLED_INSTRUCTIONS = 1 << 28,
 };
 

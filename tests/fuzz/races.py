@@ -216,8 +216,8 @@ fn main(late int = 0)
 """
 
 
-def run(gpuc: str, source: str) -> tuple[int, str]:
-    done = subprocess.run([gpuc, "run", "-", "--device", "reference"], input=source, text=True,
+def run(gpuc: str, source: str, device: str = "reference") -> tuple[int, str]:
+    done = subprocess.run([gpuc, "run", "-", "--device", device], input=source, text=True,
                           capture_output=True, timeout=120, check=False)
     return done.returncode, done.stderr
 
@@ -232,14 +232,19 @@ def verdict_of(messages: str) -> str:
     return "warned" if "warning[GPUC_025]" in messages else "accepted"
 
 
-def judge(gpuc: str, seed: int) -> tuple[str, str]:
+def judge(gpuc: str, seed: int, on_model: bool) -> tuple[str, str]:
     text = Writer(seed).program()
     source = text.format(promise="", hide="")
-    hidden_status, truth = run(gpuc, text.format(promise="@independent\n", hide=" + zero[0]"))
+    hidden = text.format(promise="@independent\n", hide=" + zero[0]")
+    hidden_status, truth = run(gpuc, hidden)
     status, messages = run(gpuc, source)
     kind = "racy" if "error[GPUC_012]" in truth else "safe" if hidden_status == 0 else "overrun"
     verdict = verdict_of(messages)
     is_wrong = (kind, verdict) in (("racy", "accepted"), ("safe", "refused"), ("safe", "faulted"))
+    if on_model:
+        model_status, finding = run(gpuc, hidden, "model")
+        is_wrong |= model_status != hidden_status
+        messages += finding
     if is_wrong or status not in (0, 1) or (kind == "overrun" and "MER_RT_" not in truth):
         kept = Path(gpuc).parent / "fuzz" / f"race_{seed}.mi"
         kept.parent.mkdir(exist_ok=True)
@@ -256,10 +261,11 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("-j", "--jobs", type=int, default=2)
+    parser.add_argument("--model", action="store_true", help="the model device must agree too")
     options = parser.parse_args()
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = range(options.seed, options.seed + options.count)
-        counts = Counter(pool.map(partial(judge, options.gpuc), seeds))
+        counts = Counter(pool.map(partial(judge, options.gpuc, on_model=options.model), seeds))
     totals = {kind: sum(counts[kind, verdict] for verdict in VERDICTS)
               for kind in ("racy", "safe", "overrun", "failed")}
     for kind in ("racy", "safe"):
