@@ -284,8 +284,14 @@ static void zero_shared(IrBuilder *b, IrValue *array)
 }
 
 // A declaration that runs once is zeroed at the kernel's start, where every thread is present.
+// The library's kernels write theirs before they read it.
 void lower_shared(Lowerer *l, const Variable *variable)
 {
+    const IrArrayType *type = array_type_of(l, variable->type, SPACE_SHARED);
+    if (l->instance->library_call.start != 0) {
+        slot_set(l, variable->first_leaf, ir_storage(&l->b, type, variable->name));
+        return;
+    }
     IrBuilder b = l->b;
     if (l->loop_depth > 0) {
         ir_emit_list(&b, IR_BARRIER, NULL, 0);
@@ -297,7 +303,7 @@ void lower_shared(Lowerer *l, const Variable *variable)
             l->shared_barrier = ir_emit_list(&b, IR_BARRIER, NULL, 0);
         b.before = l->shared_barrier;
     }
-    IrValue *array = ir_storage(&b, array_type_of(l, variable->type, SPACE_SHARED), variable->name);
+    IrValue *array = ir_storage(&b, type, variable->name);
     zero_shared(&b, array);
     slot_set(l, variable->first_leaf, array);
 }

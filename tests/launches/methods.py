@@ -1,5 +1,6 @@
 """The array methods as a GPU gets them."""
 import json
+from typing import Any, Iterator
 
 from harness import TESTS, ProgramTest
 
@@ -55,3 +56,71 @@ println(f"{mistakes} {kept.length()}")
                 self.assertLessEqual(len(kernel["buffers"]) + bool(kernel["faults"]), 4)
                 self.assertLessEqual(kernel["shared_bytes"], 16384)
                 self.assertEqual(kernel["features"], [])
+
+
+class OnTheModel(ProgramTest):
+    """The model device's counts, for a large array and for one that ends inside a tile."""
+
+    SIZES = (1 << 24, 61001)
+    PROGRAM = """\
+const N = 1
+gpu var xs = Array<{element}, N>()
+forall i in 0..N
+    let bits = i as u32 * 2654435761
+    xs[i] = ((bits ^ (bits >> 15)) * 2246822519) as {element}
+gpu let result = xs.{call}
+"""
+
+    def kernels_of(self, call: str, n: int, element: str = "u32") -> list[dict[str, Any]]:
+        (self.folder / "p.mi").write_text(self.PROGRAM.format(element=element, call=call))
+        self.gpuc(f"run p.mi -D N={n} --device model --profile-json counts.json")
+        kernels = json.loads((self.folder / "counts.json").read_text())["kernels"]
+        return [kernel for kernel in kernels if kernel["line"] == 6]
+
+    @staticmethod
+    def accesses(kernels: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+        for kernel in kernels:
+            for line in kernel["lines"]:
+                for access in line["accesses"]:
+                    yield f"{kernel['name']} {access['op']} {access['array']}", access
+
+    def expect_regular(self, kernels: list[dict[str, Any]], *by_data: str) -> None:
+        """Only the accesses in `by_data` may waste a sector or a turn of shared memory."""
+        accesses = [(name, access) for name, access in self.accesses(kernels)
+                    if not name.endswith(by_data)]
+        self.assertGreater(len(accesses), 8)
+        for name, access in accesses:
+            self.assertLessEqual(access["sectors"], 1.15 * access["least_sectors"], name)
+            self.assertEqual(access["bank_conflicts"], 0, name)
+
+    def expect_words(self, kernels: list[dict[str, Any]], n: int, least: int, most: float) -> None:
+        moved = sum(kernel["loaded_bytes"] + kernel["stored_bytes"] for kernel in kernels)
+        self.assertGreaterEqual(moved / 4 / n, least)
+        self.assertLessEqual(moved / 4 / n, most)
+
+    def test_scan(self) -> None:
+        for n in self.SIZES:
+            with self.subTest(n):
+                kernels = self.kernels_of("scan(0, fn(a u32, b u32) u32: a + b)", n)
+                self.expect_regular(kernels)
+                self.expect_words(kernels, n, 3, 3.2)
+
+    def test_scan_of_other_widths(self) -> None:
+        for element in "u8", "i16", "u64":
+            with self.subTest(element):
+                call = f"scan(0, fn(a {element}, b {element}) {element}: a + b)"
+                self.expect_regular(self.kernels_of(call, 9984, element))
+
+    def test_filter(self) -> None:
+        for n in self.SIZES:
+            with self.subTest(n):
+                self.expect_regular(self.kernels_of("filter(fn(x u32) bool: x > 2000000000)", n),
+                                    "store kept")
+
+    def test_sort(self) -> None:
+        for n in self.SIZES:
+            with self.subTest(n):
+                kernels = self.kernels_of("sort()", n)
+                self.expect_regular(kernels, "move_keys store sorted", "move_keys store tile",
+                                    "move_keys load next", "move_keys store next")
+                self.expect_words(kernels, n, 12, 14)
