@@ -43,11 +43,15 @@ static IrKernel *add_kernel(Lowering *shared, const char *name, Span span)
     return kernel;
 }
 
+static const char *name_with_line(const Lowering *shared, const char *name, Span span)
+{
+    uint32_t line = sources_position(shared->diags->sources, span.start).line;
+    return arena_printf(shared->module->arena, "%s_line%u", name, line);
+}
+
 IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised)
 {
-    uint32_t line = sources_position(l->shared->diags->sources, l->b.span.start).line;
-    IrKernel *kernel =
-        add_kernel(l->shared, arena_printf(l->arena, "%s_line%u", name, line), l->b.span);
+    IrKernel *kernel = add_kernel(l->shared, name_with_line(l->shared, name, l->b.span), l->b.span);
     kernel->axes = (uint32_t)axes;
     kernel->promised = promised;
     kernel->in_library = l->instance->library_call.start != 0;
@@ -59,8 +63,11 @@ IrKernel *kernel_of(Lowering *shared, const Instance *instance)
     IrKernel **kernel = &shared->kernels[instance->id];
     if (!*kernel) {
         bool in_library = instance->library_call.start != 0;
-        *kernel = add_kernel(shared, instance->name,
-                             in_library ? instance->library_call : instance->span);
+        // Hosts ask for a user's `gpu fn` by name, so none of the library's may take that.
+        Span span = in_library ? instance->library_call : instance->span;
+        const char *name =
+            in_library ? name_with_line(shared, instance->name, span) : instance->name;
+        *kernel = add_kernel(shared, name, span);
         (*kernel)->func = func_of(shared, instance);
         (*kernel)->promised = instance->promised;
         (*kernel)->in_library = in_library;

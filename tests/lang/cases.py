@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 VALUED = "expect|near|error|warning|fault|stderr|trace|args|only|needs|tuning"
-MARK = re.compile(rf"// (?:({VALUED}):(?: (.*))?|(check-only|or-cut|module))$")
+MARK = re.compile(rf"// (?:({VALUED}):(?: (.*))?|(check-only|or-cut|large|module))$")
 PLACED_CODE = re.compile(r"(\w+)(?: at (?:(\S+):)?(\d+))?")
 EXAMPLE = re.compile(
     r"^```miri(?:,(?P<outcome>\w+)=(?P<code>\w+))?(?: args=(?P<args>[^\n]*))?\n(?P<source>.*?)^```\n"
@@ -50,6 +50,7 @@ class Case:
     needs: list[str] = field(default_factory=list)
     tunings: list[str] = field(default_factory=list)
     or_cut: bool = False
+    is_large: bool = False
     is_module: bool = False
 
     @property
@@ -103,6 +104,8 @@ def apply_mark(case: Case, kind: str, text: str, line: int, follows_code: bool) 
             case.devices = ()
         case "or-cut":
             case.or_cut = True
+        case "large":
+            case.is_large = True
         case "module":
             case.is_module = True
 

@@ -158,6 +158,8 @@ class Runner:
 
     def run_on_model(self, case: Case) -> None:
         """Counting changes how lanes take turns, so one case in four runs that way too."""
+        if case.is_large:
+            raise Skipped("it would take the model minutes")
         case = replace(case, args=[*case.args, "--device", "model"])
         self.run(case, "model")
         for tuning in case.tunings:

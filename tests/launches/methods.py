@@ -46,9 +46,15 @@ println(f"{mistakes} {kept.length()}")
                 self.assertEqual("kernel move_keys" in report, by_group)
                 self.assertEqual("kernel sort_by_digit" in report, not by_group)
 
+    def test_a_users_kernel_keeps_its_name(self) -> None:
+        (self.folder / "p.mi").write_text(
+            self.SOURCE + "gpu fn count_digits(a out Array<u32, N>)\n    a[0] = 1\n")
+        (mine,) = (kernel for kernel in self.emitted_kernels() if kernel["name"] == "count_digits")
+        self.assertEqual([buffer["name"] for buffer in mine["buffers"]], ["a"])
+
     def test_emitted_kernels_keep_to_the_least_limits(self) -> None:
         kernels = self.emitted_kernels()
-        self.assertIn("scan_tiles", [kernel["name"] for kernel in kernels])
+        self.assertIn("scan_tiles_line6", [kernel["name"] for kernel in kernels])
         for kernel in kernels:
             if kernel["name"].startswith("forall"):
                 continue
@@ -118,9 +124,9 @@ gpu let result = xs.{call}
                                     "store kept")
 
     def test_sort(self) -> None:
+        by_data = "store sorted", "store tile", "load next", "store next"
         for n in self.SIZES:
             with self.subTest(n):
                 kernels = self.kernels_of("sort()", n)
-                self.expect_regular(kernels, "move_keys store sorted", "move_keys store tile",
-                                    "move_keys load next", "move_keys store next")
+                self.expect_regular(kernels, *(f"move_keys_line6 {access}" for access in by_data))
                 self.expect_words(kernels, n, 12, 14)
