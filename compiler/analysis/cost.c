@@ -41,7 +41,7 @@ enum {
 uint64_t cost_size(const IrInst *inst)
 {
     if (inst->op == IR_STORAGE)
-        return ir_result(inst)->array->capacity;
+        return ir_result(inst)->array->contents ? 0 : ir_result(inst)->array->capacity;
     if (inst->op == IR_CLEAR || inst->op == IR_COPY)
         return elements_filled(inst);
     if (ir_is_access(inst->op))

@@ -1,6 +1,7 @@
 #include "base/scalar.h"
 
 #include <assert.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -254,4 +255,11 @@ Scalar scalar_bitcast(ScalarType to, ScalarType from, Scalar value)
         value.f = single.value;
     }
     return scalar_normalize(to, value);
+}
+
+bool scalar_has_literal(ScalarType type, Scalar value)
+{
+    double x = value.f;
+    return !scalar_is_float(type) || (x == 0 && !signbit(x)) ||
+           (fabs(x) >= FLT_MIN && fabs(x) <= FLT_MAX);
 }

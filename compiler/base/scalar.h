@@ -90,4 +90,7 @@ double scalar_last_float_inside(ScalarType integer_type, ScalarType float_type);
 // Between types of one size.
 Scalar scalar_bitcast(ScalarType to, ScalarType from, Scalar value);
 
+// Whether every shading language can write it: of floats, only +0 and those of a normal f32's size.
+bool scalar_has_literal(ScalarType type, Scalar value);
+
 #endif

@@ -48,6 +48,9 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
     ir_finish_step(module, "waive");
     pass_outline(module);
     ir_finish_step(module, "outline");
+    for (size_t i = 0; i < module->kernels.count; i++)
+        pass_find_tables(module, module->kernels.items[i]->func);
+    ir_finish_step(module, "tables");
     for (size_t i = 0; i < module->kernels.count; i++) {
         pass_contract(module, module->kernels.items[i]->func, options->strict_math);
         // Checks that have gone may have kept a branch or a value too.

@@ -13,7 +13,11 @@
 enum {
     // Private memory that a thread may spend on a tape, or on the shadows of several inputs. A GPU
     // reserves it for every thread that could be resident, and WGSL promises 8 KiB in all.
-    GRAD_MEMORY_BYTES = 4096
+    GRAD_MEMORY_BYTES = 4096,
+    // With more inputs than this, the derivatives alone are past WGSL's promise, and forward mode
+    // takes over 64 sweeps. A tape then has so many bytes for each input.
+    GRAD_MANY_INPUTS = 1024,
+    GRAD_TAPE_BYTES_FOR_INPUT = 16,
 };
 
 // The inputs in one parameter: `floats` in each of `length` elements. A scalar is one element.

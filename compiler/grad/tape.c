@@ -334,14 +334,23 @@ static uint64_t bytes_of_tapes(const Tapes *t, uint64_t limit)
     return bytes;
 }
 
+static uint64_t room_for_tapes(const Gradient *g)
+{
+    if (g->input_count <= GRAD_MANY_INPUTS)
+        return GRAD_MEMORY_BYTES;
+    uint64_t bytes = (uint64_t)g->input_count * GRAD_TAPE_BYTES_FOR_INPUT;
+    return bytes < MAX_PRIVATE_ARRAY_BYTES ? bytes : MAX_PRIVATE_ARRAY_BYTES;
+}
+
 // The most records that a tape may have, or 0 if reverse mode is not worth a try.
 static uint64_t choose_limit(const Tapes *t)
 {
-    if (t->func->side == SIDE_HOST || bytes_of_tapes(t, UNBOUNDED) <= GRAD_MEMORY_BYTES)
+    uint64_t room = room_for_tapes(t->g);
+    if (t->func->side == SIDE_HOST || bytes_of_tapes(t, UNBOUNDED) <= room)
         return UNBOUNDED;
     uint64_t limit = 0;
-    for (uint64_t step = GRAD_MEMORY_BYTES; step > 0; step /= 2) {
-        if (bytes_of_tapes(t, limit + step) <= GRAD_MEMORY_BYTES)
+    for (uint64_t step = MAX_PRIVATE_ARRAY_BYTES; step > 0; step /= 2) {
+        if (bytes_of_tapes(t, limit + step) <= room)
             limit += step;
     }
     for (size_t i = 0; i < t->tapes.count; i++) {

@@ -82,3 +82,16 @@ gpuc_site ir_check_site(const IrInst *inst, uint32_t axis)
         .index_unsigned = scalar_is_unsigned(ir_access_index(inst, axis)->type),
     };
 }
+
+bool ir_constant_element(const IrInst *access, uint32_t *element)
+{
+    uint64_t flat = 0;
+    for (size_t axis = 0; axis < access->access.axes; axis++) {
+        const IrValue *index = ir_access_index(access, axis), *size = ir_access_size(access, axis);
+        if (!index->is_constant || !size->is_constant || index->constant.u >= size->constant.u)
+            return false;
+        flat = flat * size->constant.u + index->constant.u;
+    }
+    *element = (uint32_t)flat;
+    return flat < ir_access_array(access)->array->capacity;
+}

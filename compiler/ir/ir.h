@@ -42,7 +42,16 @@ typedef struct {
     bool holds_marks; // see TRACK. They only gain bits, so a load may overlap an atomic operation
     // Elements in private or shared storage, or in a reduction's target. Otherwise 0.
     uint32_t capacity;
+    // Null unless it is a *table*: private storage that starts with these fields, element by
+    // element, and is never written. See pass_find_tables.
+    const Scalar *contents;
 } IrArrayType;
+
+// The fields of all its elements.
+static inline size_t ir_field_total(const IrArrayType *type)
+{
+    return (size_t)type->capacity * type->field_count;
+}
 
 typedef struct IrValue {
     uint32_t id;              // unique in the module and below IrModule.value_count
@@ -280,6 +289,7 @@ typedef enum {
     FACT_MAY_STAY_UNROUNDED = 1 << 9,   // a MUL that is written as a term of a sum, in a kernel
     FACT_IS_OVERWRITTEN = 1 << 15,      // an ALLOCATE of a buffer whose zeros nothing reads
     FACT_ONLY_GUESSES = 1 << 10,        // a LOAD that may race, since an ATOMIC checks its value
+    FACT_STAYS_ROLLED = 1 << 13,        // a LOOP that a driver should not unroll
 } IrFact;
 
 struct IrInst {
@@ -494,6 +504,9 @@ static inline size_t ir_access_field_count(const IrInst *access)
         return access->operands.count - ir_access_values(access);
     return access->op == IR_LOAD ? access->results.count : 1;
 }
+
+// Whether the access is to one element of private or shared storage that is known and in range.
+bool ir_constant_element(const IrInst *access, uint32_t *element);
 
 static inline bool ir_accesses_buffer(const IrInst *inst)
 {

@@ -63,7 +63,8 @@ static void print_type(Printer *p, const IrValue *value)
         put(p, "%s", scalar_name(value->type));
         return;
     }
-    put(p, "%s<%s", SPACE_NAMES[array->space], array->atomic ? "atomic " : "");
+    put(p, "%s<%s", array->contents ? "table" : SPACE_NAMES[array->space],
+        array->atomic ? "atomic " : "");
     for (uint32_t i = 0; i < array->field_count; i++)
         put(p, "%s%s", i > 0 ? " " : "", scalar_name(array->fields[i].type));
     if (array->capacity > 0)

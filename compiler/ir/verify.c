@@ -115,6 +115,7 @@ static void verify_access(Verifier *v, const IrInst *inst)
         return;
     const IrArrayType *array = ir_access_array(inst)->array;
     REQUIRE((array->space == SPACE_HOST) == (v->side == SIDE_HOST || inst->op == IR_ACCUMULATE));
+    REQUIRE(!array->contents || inst->op == IR_LOAD);
 
     ScalarType size_type = v->side == SIDE_HOST ? SCALAR_I64 : SCALAR_I32;
     for (size_t axis = 0; axis < inst->access.axes; axis++) {

@@ -1,5 +1,5 @@
-// Expands the operations on memory that drivers lack: copying or clearing a whole array, and
-// atomics on floats.
+// Expands the operations on memory that drivers lack: copying or clearing a whole array, atomics on
+// floats, and tables of floats that have no literal.
 #include "ir/shorthand.h"
 #include "legalize/shader.h"
 
@@ -39,6 +39,7 @@ static void expand_fill(Shader *s, IrBuilder *b, IrInst *inst)
         fill_elements(b, to, from, start, ELEMENTS_PER_ITERATION);
         ir_end_count(b, loop, ir_i32(b, ELEMENTS_PER_ITERATION));
         loop->max_trips = trips;
+        loop->facts |= FACT_STAYS_ROLLED;
     }
     fill_elements(b, to, from, ir_i32(b, looped), count - looped);
     ir_remove(inst);
@@ -61,8 +62,8 @@ static ScalarType field_type(const IrInst *access, size_t position)
     return ir_access_array(access)->array->fields[access->access.first_field + position].type;
 }
 
-// Only integers can be compared and exchanged, and memory has one type throughout a shader.
-static void hold_floats_as_bits(Arena *arena, IrValue *handle)
+// Gives the array's new type.
+static IrArrayType *hold_floats_as_bits(Arena *arena, IrValue *handle)
 {
     IrArrayType *type = arena_copy(arena, handle->array, sizeof *type);
     IrField *fields = arena_copy(arena, type->fields, type->field_count * sizeof *fields);
@@ -71,8 +72,8 @@ static void hold_floats_as_bits(Arena *arena, IrValue *handle)
             fields[k].type = SCALAR_U32;
     }
     type->fields = fields;
-    type->atomic = true;
     handle->array = type;
+    return type;
 }
 
 // Gives the old value. The first read is only a guess, so it need not be atomic.
@@ -134,12 +135,39 @@ static void expand_float_access(Shader *s, IrBuilder *b, IrInst *inst)
         subtract_by_adding(b, inst);
 }
 
+static bool has_special_floats(const IrArrayType *table)
+{
+    for (size_t k = 0; k < ir_field_total(table); k++) {
+        if (!scalar_has_literal(table->fields[k % table->field_count].type, table->contents[k]))
+            return true;
+    }
+    return false;
+}
+
+// GLSL and WGSL cannot write every float in a constant array, so such a table holds bits.
+static void encode_table(Shader *s, IrBuilder *b, IrInst *inst)
+{
+    if (inst->op == IR_LOAD && ir_access_array(inst)->array->contents)
+        convert_at_access(b, inst);
+    const IrArrayType *table = inst->op == IR_STORAGE ? ir_result(inst)->array : NULL;
+    if (!table || !table->contents || !has_special_floats(table))
+        return;
+    Scalar *bits = arena_copy(s->arena, table->contents, ir_field_total(table) * sizeof *bits);
+    for (size_t k = 0; k < ir_field_total(table); k++) {
+        if (table->fields[k % table->field_count].type == SCALAR_F32)
+            bits[k] = scalar_bitcast(SCALAR_U32, SCALAR_F32, bits[k]);
+    }
+    hold_floats_as_bits(s->arena, ir_result(inst))->contents = bits;
+}
+
 void legalize_memory(Shader *s)
 {
     shader_rewrite(s, expand_fill);
+    shader_rewrite(s, encode_table);
+    // Only integers can be compared and exchanged, and memory has one type throughout a shader.
     IR_FOR_EACH (inst, s->func->body) {
         if (is_float_atomic(inst) && field_type(inst, 0) == SCALAR_F32 && !device_has(s, inst))
-            hold_floats_as_bits(s->arena, ir_access_array(inst));
+            hold_floats_as_bits(s->arena, ir_access_array(inst))->atomic = true;
     }
     shader_rewrite(s, expand_float_access);
 }

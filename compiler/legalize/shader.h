@@ -20,11 +20,12 @@
 
 typedef struct {
     gpuc_profile profile;
-    bool fast_math;      // the driver may reassociate and fuse floats, and use its own functions
-    bool strict_math;    // floats keep their written order and roundings; never with fast_math
-    bool unchecked;      // no checks of an index, a divisor or overflow; assertions stay
-    bool source_lines;   // the code says which line each instruction comes from
-    bool lacks_warp_ids; // the shading language has no THREAD_WARP_ID
+    bool fast_math;       // the driver may reassociate and fuse floats, and use its own functions
+    bool strict_math;     // floats keep their written order and roundings; never with fast_math
+    bool unchecked;       // no checks of an index, a divisor or overflow; assertions stay
+    bool source_lines;    // the code says which line each instruction comes from
+    bool lacks_warp_ids;  // the shading language has no THREAD_WARP_ID
+    bool has_own_buffers; // the host binds those of own_buffers.c, which the ABI does not have
 } ShaderOptions;
 
 // The time that SwiftShader takes to compile a loop doubles with each branch in it, so no choice
@@ -74,6 +75,10 @@ typedef struct {
     // this number in the source, which is the one that hosts know it by.
     uint32_t written_axis[MAX_FORALL_AXES];
 
+    // Of own_buffers.c: the contents of one, and each thread's share of the other.
+    VEC(uint32_t) table_words;
+    uint32_t spilled_words;
+
     VEC(gpuc_site) sites;
     VEC(Span) site_spans;
     // Where iterations leave their faults, if their thread is to report one at its end.
@@ -107,6 +112,12 @@ void legalize_arithmetic(Shader *s);
 
 // cost_size, with the code that legalize_math will put in place of the instruction.
 uint64_t legalize_size(const Shader *s, const IrInst *inst);
+
+// This comes once accesses have been merged. Large private arrays move only if it `spills`.
+void legalize_own_buffers(Shader *s, bool spills);
+
+// The words of the private arrays that it would move.
+uint64_t legalize_spillable_words(const Shader *s);
 
 // These come last, since other steps add loops and rebuild them.
 void legalize_endless_loops(Shader *s);

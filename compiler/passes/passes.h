@@ -44,6 +44,9 @@ void pass_tidy(IrModule *module, IrFunc *func);
 // way no product is left with that mark. The caller tidies.
 void pass_contract(IrModule *module, IrFunc *func, bool is_strict);
 
+// In a kernel, replaces each local array that only holds constants by a table; see IrArrayType.
+void pass_find_tables(IrModule *module, IrFunc *func);
+
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 

@@ -156,6 +156,22 @@ static IrInst *simplify_operation(Simplifier *s, IrInst *inst)
     return after(inst->parent, previous);
 }
 
+static bool fold_table_load(const Simplifier *s, IrInst *load)
+{
+    const IrArrayType *table = ir_access_array(load)->array;
+    uint32_t element;
+    if (!table->contents || !ir_constant_element(load, &element))
+        return false;
+    const Scalar *fields =
+        table->contents + (size_t)element * table->field_count + load->access.first_field;
+    for (size_t i = 0; i < load->results.count; i++) {
+        IrValue *result = load->results.items[i];
+        result->successor = ir_constant(s->module, result->type, fields[i]);
+    }
+    ir_remove(load);
+    return true;
+}
+
 // ---- Branches ----------------------------------------------------------------------------------
 
 static IrInst *take_arm(Simplifier *s, IrInst *branch, const IrRegion *arm)
@@ -284,6 +300,8 @@ static IrInst *simplify_inst(Simplifier *s, IrInst *inst)
         return simplify_operation(s, inst);
     if (inst->op == IR_IF)
         return simplify_if(s, inst);
+    if (inst->op == IR_LOAD && fold_table_load(s, inst))
+        return inst->next;
 
     if (inst->op == IR_LOOP)
         simplify_loop(s, inst);

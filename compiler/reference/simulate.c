@@ -75,14 +75,26 @@ static void bind_arguments(Grid *grid, Register *arguments)
     }
 }
 
-static void add_storage(Grid *grid, Register *registers, Space space)
+static void fill_table(char *data, const IrArrayType *type)
+{
+    const Scalar *next = type->contents;
+    for (size_t element = 0; element < type->capacity; element++, data += type->stride) {
+        for (size_t k = 0; k < type->field_count; k++)
+            field_store((gpuc_type)type->fields[k].type, data + type->fields[k].offset, *next++);
+    }
+}
+
+// The threads of a group have shared arrays and tables in common.
+static void add_storage(Grid *grid, Register *registers, bool is_common)
 {
     for (size_t k = 0; k < grid->code->storage.count; k++) {
         const Storage *storage = &grid->code->storage.items[k];
         const IrArrayType *type = storage->handle->array;
-        if (type->space != space)
+        if (is_common != (type->space == SPACE_SHARED || type->contents))
             continue;
         void *data = arena_alloc(&grid->arena, storage_length(type), type->stride);
+        if (type->contents)
+            fill_table(data, type);
         registers[storage->reg].array = new_memory(grid, type, data, storage_length(type));
     }
 }
@@ -93,7 +105,7 @@ Register *grid_common_registers(Grid *grid)
     Register *common = arena_array(&grid->arena, Register, code->register_count);
     for (size_t k = 0; k < code->constants.count; k++)
         common[k] = code->constants.items[k];
-    add_storage(grid, common, SPACE_SHARED);
+    add_storage(grid, common, true);
     return common;
 }
 
@@ -103,7 +115,7 @@ Thread *grid_create_threads(Grid *grid, const Register *common, uint32_t count)
     Thread *threads = arena_array(&grid->arena, Thread, count);
     for (uint32_t number = 0; number < count; number++) {
         Register *own = arena_copy(&grid->arena, common, code->register_count * sizeof *own);
-        add_storage(grid, own, SPACE_PRIVATE);
+        add_storage(grid, own, false);
         threads[number] = (Thread){.step.registers = own};
     }
     return threads;

@@ -13,6 +13,7 @@ enum {
     MAX_THREAD_TRIPS = 32768, // of all the loops in a run, which then fit the budget of any driver
     MAX_FLAT_RUN = 4000,      // no power of two, so that runs fall into different cache sets
     MIN_UPDATES_FOR_A_BIN = 2,
+    WORK_FOR_A_SQUARED_WORD = 2048,
 };
 
 static uint32_t volume(const uint32_t *size)
@@ -68,6 +69,18 @@ static void weigh(Scheduler *c, uint64_t work, bool is_frequent)
     tuning->max_code = (uint32_t)(work / price);
     if (may_change_code(c->shader) && c->estimate->iterations > tuning->min_threads)
         c->estimate->launches = full_price / work + 1;
+}
+
+// Lavapipe clears private arrays with straight-line code, and its time to compile that grows with
+// the square of their size. A buffer is slower to reach, so the largest launches still keep them.
+static bool should_spill(Scheduler *c)
+{
+    const Shader *s = c->shader;
+    if (!s->options->has_own_buffers || c->tuning.spill_words == 0)
+        return false;
+    uint64_t words = legalize_spillable_words(s);
+    return words >= c->tuning.spill_words &&
+           work_of_launch(c) / words / words < WORK_FOR_A_SQUARED_WORD;
 }
 
 // ---- Groups ------------------------------------------------------------------------------------
@@ -303,6 +316,7 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
             estimate->launches = 0;
     }
     choose_access_width(&c);
+    schedule.spills = should_spill(&c);
     scheduler_choose_loops(&c);
 
     if (s->kernel->axes == 0) {

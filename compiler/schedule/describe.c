@@ -116,6 +116,9 @@ const char *schedule_describe(const Shader *s, const Schedule *schedule, const c
                 manner_of(loop->kind));
     }
     describe_updates(&d);
+    if (schedule->spills)
+        say(&d, "local arrays of %" PRIu64 " words are spilled to a buffer",
+            legalize_spillable_words(s));
     if (schedule->is_tuned && schedule->access_words > 1)
         say(&d, "a thread's neighbouring accesses merge, up to %" PRIu32 " words of 32 bits",
             schedule->access_words);

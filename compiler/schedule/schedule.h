@@ -88,6 +88,7 @@ typedef struct {
     // If it is tuned, neighbouring accesses merge: up to 8 words of 32 bits, perhaps two to a u64.
     uint32_t access_words;
     bool pairs_words;
+    bool spills; // large private arrays go to a buffer; see legalize/own_buffers.c
 } Schedule;
 
 typedef struct {

@@ -50,6 +50,8 @@
     /* The most threads in a group of teams, and the threads that fill the device. */              \
     X(team_threads,   1,       1024,    1024)                                                      \
     X(fill_threads,   1,       262144,  UINT32_MAX)                                                \
+    /* Private arrays of so many words in all are spilled to a buffer; 0 for never. */             \
+    X(spill_words,    1024,    0,       1 << 20)                                                   \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       3000,    1600,    100000)                                                    \

@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
+#include "core/backend.h"
 #include "schedule/schedule.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     bool by_address;     // buffers are reached by device address; see gpuc_kernel_desc
     bool lacks_warp_ids; // as in ShaderOptions
     bool keeps_shader;   // in the module's arena, for EmittedKernel.shader
+    bool has_own_buffers; // as in ShaderOptions; EmittedKernel.memory then goes to kernel_create
     // A launch to tune for; may be null. The code is right for every other launch too.
     const gpuc_launch_desc *launch;
     bool is_frequent; // however small that launch, it comes often enough to be worth tuning
@@ -38,6 +40,7 @@ typedef struct {
     gpuc_kernel_desc desc;  // the interface, completed, with validated SPIR-V
     const Span *site_spans; // one for each of desc.sites
     const char *error;      // null, unless a bug of the compiler has made the rest unusable
+    KernelMemory memory;
     Schedule schedule;
     LaunchEstimate estimate;
     bool has_flat_groups; // it uses warps, so the driver sees its group as one row

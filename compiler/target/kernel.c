@@ -26,6 +26,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     }
     if (schedule->is_tuned || back_end->is_for_reading)
         STEP("tidy", pass_tidy(s->module, s->func));
+    STEP("own buffers", legalize_own_buffers(s, schedule->spills));
     STEP("endless loops", legalize_endless_loops(s));
     STEP("loop cap", legalize_loop_cap(s));
     if (back_end->adapt)
@@ -43,9 +44,9 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
         desc.parameter_bytes = desc.address_offset + size * desc.buffer_count;
     }
     ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
-    *of_shader =
-        (ShaderOptions){options->profile,   options->fast_math,    options->strict_math,
-                        options->unchecked, options->source_lines, options->lacks_warp_ids};
+    *of_shader = (ShaderOptions){
+        options->profile,      options->fast_math,      options->strict_math,    options->unchecked,
+        options->source_lines, options->lacks_warp_ids, options->has_own_buffers};
     Shader *s = arena_new(scratch, Shader);
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
     // What depends on no device comes before the schedule is chosen.
@@ -84,6 +85,7 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
     out.error = bug ? arena_printf(module->arena, "in kernel `%s`: %s", kernel->name, bug) : NULL;
     out.desc = s->desc;
     out.site_spans = s->site_spans.items;
+    out.memory = (KernelMemory){s->table_words.items, s->table_words.count, s->spilled_words};
     out.has_flat_groups = s->flat_groups;
     arena_destroy(&scratch);
     return out;

@@ -10,6 +10,7 @@ static EmittedKernel emit_for(Machine *m, const IrKernel *kernel, const gpuc_lau
     EmitOptions options = m->options.kernels;
     options.profile = m->host.device->info.profile;
     options.launch = launch;
+    options.has_own_buffers = !options.keeps_shader;
     options.is_frequent = is_frequent;
     options.by_address &= options.profile.max_addressed_bytes > 0;
     options.by_address |= host_needs_addresses(&interface, launch);
@@ -32,9 +33,9 @@ static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
     if (loaded->emitted.error)
         host_refuse(host, place_of(inst), GPUC_INTERNAL_ERROR,
                     "this is a bug in gpuc, not in the program: %s", loaded->emitted.error);
-    host_accept(
-        host, place_of(inst),
-        kernel_create(host->device, &loaded->emitted.desc, &loaded->source, &loaded->handle));
+    host_accept(host, place_of(inst),
+                kernel_create(host->device, &loaded->emitted.desc, loaded->emitted.memory,
+                              &loaded->source, &loaded->handle));
 }
 
 static bool is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch)

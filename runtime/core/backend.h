@@ -82,19 +82,31 @@ struct gpuc_buffer {
     gpuc_field fields[];  // of `element`, then of `layout`
 };
 
+// Buffers of words that a kernel has beyond its descriptor's, in the bindings before the fault
+// record. Only a kernel that is compiled for the open device has them, so they are in no ABI.
+typedef struct {
+    const uint32_t *table_words; // the contents of the first, which is only read
+    size_t table_word_count;     // 0 if there is none
+    // The second has so many words for each thread of a dispatch, and starts undefined. A dispatch
+    // then takes whole rows or planes of its grid, or else part of one row.
+    uint32_t spilled_words;
+} KernelMemory;
+
 struct gpuc_kernel {
     gpuc_device *device;
     void *state; // the backend's
     const gpuc_kernel_desc *desc;
-    void *context; // the creator's, for its own backend or wrapper
+    void *context;       // the creator's, for its own backend or wrapper
+    gpuc_buffer *tables; // may be null
+    uint32_t spilled_words;
 };
 
 // gpuc_device_create on any backend.
 gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, gpuc_device **out);
 
 // gpuc_kernel_create, with kernel->context set before the backend sees the kernel.
-gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, void *context,
-                          gpuc_kernel **out);
+gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, KernelMemory memory,
+                          void *context, gpuc_kernel **out);
 
 // Replaces device->error and returns `status`. The caller may then set error.fix and error.site.
 gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *format, ...)

@@ -7,6 +7,10 @@
 
 #include "core/field.h"
 
+enum {
+    MAX_SPILLED_BYTES = 32 << 20 // for one dispatch, unless one group needs more
+};
+
 void dispatcher_write_parameters(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
                                  const gpuc_parameter_header *header, char *block)
 {
@@ -52,6 +56,38 @@ bool tiling_next(Tiling *tiling, gpuc_parameter_header *header)
     return true;
 }
 
+static uint64_t spilled_by_group(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    uint64_t bytes = sizeof(uint32_t) * kernel->spilled_words;
+    for (int axis = 0; axis < 3; axis++)
+        bytes *= desc->axes > 0 ? desc->group_size[axis] : (uint64_t)launch->block[axis];
+    return bytes;
+}
+
+uint64_t dispatcher_max_groups(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    if (kernel->spilled_words == 0)
+        return UINT64_MAX;
+    const gpuc_kernel_desc *desc = kernel->desc;
+    const gpuc_profile *profile = &kernel->device->info.profile;
+    uint64_t bytes = smaller(MAX_SPILLED_BYTES, profile->max_buffer_bytes);
+    uint64_t room = larger(bytes / spilled_by_group(kernel, launch), 1), groups = 1;
+    Tiling tiling = tiling_start(desc, launch);
+    for (int axis = 0; axis < 3; axis++) {
+        bool has_span = desc->axes > 0 && desc->reduction_count == 0;
+        groups *= divide_up(tiling.size[axis], has_span ? gpuc_group_span(desc, axis) : 1);
+        room = smaller(room, profile->max_group_count[axis]);
+        groups = smaller(groups, room);
+    }
+    return groups;
+}
+
+size_t dispatcher_spilled_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    return dispatcher_max_groups(kernel, launch) * spilled_by_group(kernel, launch);
+}
+
 gpuc_status dispatcher_cover_grid(const Dispatcher *dispatcher)
 {
     const gpuc_kernel_desc *desc = dispatcher->kernel->desc;
@@ -59,9 +95,12 @@ gpuc_status dispatcher_cover_grid(const Dispatcher *dispatcher)
     uint32_t per_group[3];
     const uint32_t *max_groups = dispatcher->kernel->device->info.profile.max_group_count;
     Tiling tiling = tiling_start(desc, dispatcher->launch);
+    uint64_t room = dispatcher_max_groups(dispatcher->kernel, dispatcher->launch);
     for (int axis = 0; axis < 3; axis++) {
         per_group[axis] = is_forall ? gpuc_group_span(desc, axis) : 1;
-        tiling.tile[axis] = smaller(max_groups[axis], MAX_TILE / per_group[axis]) * per_group[axis];
+        uint64_t groups = smaller(smaller(max_groups[axis], MAX_TILE / per_group[axis]), room);
+        tiling.tile[axis] = groups * per_group[axis];
+        room /= smaller(groups, divide_up(tiling.size[axis], per_group[axis]));
     }
 
     gpuc_status status = GPUC_OK;

@@ -39,6 +39,10 @@ bool tiling_next(Tiling *tiling, gpuc_parameter_header *header);
 void dispatcher_write_parameters(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
                                  const gpuc_parameter_header *header, char *block);
 
+// The most groups of one dispatch that spilled words leave room for, and the bytes of those words.
+uint64_t dispatcher_max_groups(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+size_t dispatcher_spilled_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+
 // Runs a launch without reductions.
 gpuc_status dispatcher_cover_grid(const Dispatcher *dispatcher);
 

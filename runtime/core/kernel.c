@@ -29,8 +29,21 @@ static gpuc_status check_features(gpuc_device *device, const gpuc_kernel_desc *d
     return GPUC_MISSING_FEATURE;
 }
 
-gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, void *context,
-                          gpuc_kernel **out)
+static gpuc_status upload_tables(gpuc_kernel *kernel, KernelMemory memory)
+{
+    gpuc_buffer_desc desc = {.label = "tables",
+                             .element = gpuc_element_of(GPUC_U32),
+                             .count = memory.table_word_count,
+                             .data = memory.table_words};
+    gpuc_status status = gpuc_buffer_create(kernel->device, &desc, &kernel->tables);
+    if (status != GPUC_OK)
+        return status;
+    kernel->tables->uncounted = true;
+    return buffer_make_resident(kernel->tables, 0);
+}
+
+gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, KernelMemory memory,
+                          void *context, gpuc_kernel **out)
 {
     *out = NULL;
     if (!reserved_is_clear(desc))
@@ -47,9 +60,14 @@ gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, voi
     gpuc_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return device_out_of_memory(device);
-    *kernel = (gpuc_kernel){.device = device, .desc = desc, .context = context};
-    status = device->backend->kernel_create(kernel);
+    *kernel = (gpuc_kernel){
+        .device = device, .desc = desc, .context = context, .spilled_words = memory.spilled_words};
+    if (memory.table_word_count > 0)
+        status = upload_tables(kernel, memory);
+    if (status == GPUC_OK)
+        status = device->backend->kernel_create(kernel);
     if (status != GPUC_OK) {
+        gpuc_buffer_destroy(kernel->tables);
         free(kernel);
         return status;
     }
@@ -59,13 +77,15 @@ gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, voi
 
 gpuc_status gpuc_kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, gpuc_kernel **out)
 {
-    return kernel_create(device, desc, NULL, out);
+    return kernel_create(device, desc, (KernelMemory){0}, NULL, out);
 }
 
 void gpuc_kernel_destroy(gpuc_kernel *kernel)
 {
     if (kernel && kernel->device->backend->kernel_destroy)
         kernel->device->backend->kernel_destroy(kernel);
+    if (kernel)
+        gpuc_buffer_destroy(kernel->tables);
     free(kernel);
 }
 

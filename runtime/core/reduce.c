@@ -148,7 +148,8 @@ static Plan make_plan(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
     Plan plan = {.tiling = tiling_start(desc, launch), .group_words = group_words(desc)};
     uint64_t threads = desc->group_size[0];
     uint64_t max_groups =
-        smaller(larger(PARTIAL_WORDS / plan.group_words, 1), profile->max_group_count[0]);
+        smaller(larger(PARTIAL_WORDS / plan.group_words, 1),
+                smaller(profile->max_group_count[0], dispatcher_max_groups(kernel, launch)));
 
     uint64_t iterations = 1;
     for (int axis = 0; axis < 3; axis++)

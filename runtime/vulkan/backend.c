@@ -86,7 +86,13 @@ static gpuc_status launch_kernel(gpuc_kernel *kernel, const gpuc_launch_desc *la
         status = transfer_check_size(launch->buffers[i], kernel->desc->address_offset != 0);
     if (status == GPUC_OK)
         status = program_pipeline(kernel, launch, &job.pipeline);
-    return status == GPUC_OK ? collect_launch(&job) : status;
+    if (status == GPUC_OK && kernel->spilled_words > 0)
+        status = queue_allocate(job.gpu, dispatcher_spilled_bytes(kernel, launch), FOR_KERNELS,
+                                kernel->desc->name, &job.spilled);
+    if (status == GPUC_OK)
+        status = collect_launch(&job);
+    queue_discard(job.gpu, job.spilled);
+    return status;
 }
 
 static gpuc_status wait_for_device(gpuc_device *device)

@@ -25,6 +25,10 @@ size_t dispatch_list_uses(const LaunchJob *job, ResourceUse uses[MAX_KERNEL_BUFF
         uses[count++] = (ResourceUse){job->trace, true};
     if (job->partials)
         uses[count++] = (ResourceUse){job->partials, true};
+    if (job->kernel->tables)
+        uses[count++] = (ResourceUse){job->kernel->tables->state, false};
+    if (job->spilled)
+        uses[count++] = (ResourceUse){job->spilled, true};
     return count;
 }
 

@@ -57,6 +57,7 @@ typedef struct {
     Resource *trace;    // if the kernel has traces
     Resource *partials; // if it has reductions
     Total *totals;      // likewise
+    Resource *spilled;  // if it has spilled words
 } LaunchJob;
 
 // What one dispatch is recorded with: parts of the current batch, or of a recording.

@@ -7,10 +7,11 @@
 
 // ---- Checks ------------------------------------------------------------------------------------
 
-static uint32_t storage_count(const gpuc_kernel_desc *desc)
+static uint32_t storage_count(const gpuc_kernel *kernel)
 {
+    const gpuc_kernel_desc *desc = kernel->desc;
     return desc->buffer_count + (desc->trace_count > 0) + (desc->reduction_count > 0) +
-           (desc->site_count > 0);
+           (kernel->tables != NULL) + (kernel->spilled_words > 0) + (desc->site_count > 0);
 }
 
 static gpuc_status check_resources(gpuc_kernel *kernel)
@@ -19,7 +20,7 @@ static gpuc_status check_resources(gpuc_kernel *kernel)
     const gpuc_profile *profile = &kernel->device->info.profile;
     const VkPhysicalDeviceLimits *limits = &gpu_of(kernel->device)->adapter->properties.limits;
     const Demand demands[] = {
-        {storage_count(desc), profile->max_buffers, "buffers",
+        {storage_count(kernel), profile->max_buffers, "buffers",
          "maxPerStageDescriptorStorageBuffers"},
         {desc->shared_bytes, profile->max_shared_bytes, "bytes of shared memory",
          "maxComputeSharedMemorySize"},
@@ -55,11 +56,14 @@ static const char *descriptor_mistake(const gpuc_kernel_desc *desc)
 
 // ---- Programs ----------------------------------------------------------------------------------
 
-static VkResult build_program(Gpu *gpu, const gpuc_kernel_desc *desc, VulkanProgram *program)
+static VkResult build_program(const gpuc_kernel *kernel)
 {
+    Gpu *gpu = gpu_of(kernel->device);
+    const gpuc_kernel_desc *desc = kernel->desc;
+    VulkanProgram *program = kernel->state;
     if (!pace_create(&program->pace, desc))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    VkResult result = descriptors_find(gpu, storage_count(desc), !program_pushes_parameters(desc),
+    VkResult result = descriptors_find(gpu, storage_count(kernel), !program_pushes_parameters(desc),
                                        &program->family);
     if (result != VK_SUCCESS)
         return result;
@@ -94,7 +98,7 @@ gpuc_status program_create(gpuc_kernel *kernel)
     kernel->state = calloc(1, sizeof(VulkanProgram));
     if (!kernel->state)
         return device_out_of_memory(kernel->device);
-    VkResult result = build_program(gpu_of(kernel->device), kernel->desc, kernel->state);
+    VkResult result = build_program(kernel);
     if (result != VK_SUCCESS)
         program_destroy(kernel);
     return api_check(kernel->device, result, "load a kernel");

@@ -8,8 +8,10 @@ from typing import Any
 from support import GPUC, ROOT, ExportTest
 
 SAXPY = ROOT / "samples/embedding/vectors.mi"
-# Between them: three axes of groups, shared memory and barriers, atomics, reductions and faults.
-PROGRAMS = (SAXPY, ROOT / "samples/matmul_tiled.mi", ROOT / "samples/histogram.mi")
+# Between them: three axes of groups, shared memory and barriers, atomics, reductions, faults and
+# constant tables.
+PROGRAMS = (SAXPY, ROOT / "samples/matmul_tiled.mi", ROOT / "samples/histogram.mi",
+            ROOT / "tests/lang/tables/element_types.mi")
 
 
 class Formats(ExportTest):

@@ -43,7 +43,7 @@ static gpuc_status launch_after(const char *text, Sabotage *sabotage)
     gpuc_buffer_desc zeros = {.element = gpuc_element_of(GPUC_I32), .count = LENGTH};
     gpuc_kernel *kernel;
     gpuc_buffer *buffer;
-    cr_assert_eq(kernel_create(device, &emitted.desc, &source, &kernel), GPUC_OK);
+    cr_assert_eq(kernel_create(device, &emitted.desc, emitted.memory, &source, &kernel), GPUC_OK);
     cr_assert_eq(gpuc_buffer_create(device, &zeros, &buffer), GPUC_OK);
     gpuc_status status = gpuc_launch(
         kernel,

@@ -254,6 +254,28 @@ static void count_shared_bytes(SpirvWriter *w, const gpuc_field *fields, const I
     *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
 }
 
+// Drivers, and SPIRV-Cross, make constant data of a variable that keeps its initialiser.
+static SpvId declare_table(SpirvWriter *w, const IrArrayType *table, SpvId item, SpvId array)
+{
+    SpirvModule *m = &w->module;
+    SpvId *elements = arena_array(m->arena, SpvId, table->capacity);
+    SpvId *fields = arena_array(m->arena, SpvId, table->field_count);
+    const Scalar *next = table->contents;
+    for (uint32_t element = 0; element < table->capacity; element++) {
+        for (uint32_t k = 0; k < table->field_count; k++)
+            fields[k] = writer_constant(w, at_least_a_word(table->fields[k].type), *next++);
+        elements[element] = table->field_count == 1
+                                ? fields[0]
+                                : spirv_intern(m, SpvOpConstantComposite, item,
+                                               (Operands){fields, table->field_count});
+    }
+    SpvId contents =
+        spirv_intern(m, SpvOpConstantComposite, array, (Operands){elements, table->capacity});
+    SpvId pointer = writer_pointer(w, SpvStorageClassFunction, array);
+    return spirv_define(m, SECTION_LOCALS, SpvOpVariable, pointer,
+                        OPERANDS(SpvStorageClassFunction, contents));
+}
+
 void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
 {
     const IrArrayType *type = handle->array;
@@ -264,7 +286,9 @@ void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
     // A read that is out of range takes element 0.
     SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
     SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
-    writer_bind(w, handle, writer_variable(w, storage_class(w, handle), array));
+    writer_bind(w, handle,
+                type->contents ? declare_table(w, type, item, array)
+                               : writer_variable(w, storage_class(w, handle), array));
     w->values[handle->id].storage = fields;
     if (type->space == SPACE_SHARED)
         count_shared_bytes(w, fields, type);

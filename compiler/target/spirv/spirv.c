@@ -68,7 +68,9 @@ static const Carried *write_loop_top(SpirvWriter *w, const IrInst *loop, const L
         writer_bind(w, parameters->items[k], carried[1 + k].now);
         w->values[loop->results.items[k]->id].id = carried[1 + k].now;
     }
-    writer_put(w, SpvOpLoopMerge, blocks->merge, blocks->latch, SpvLoopControlMaskNone);
+    bool stays_rolled = loop->facts & FACT_STAYS_ROLLED;
+    writer_put(w, SpvOpLoopMerge, blocks->merge, blocks->latch,
+               stays_rolled ? SpvLoopControlDontUnrollMask : SpvLoopControlMaskNone);
     if (carried[0].now)
         writer_put(w, SpvOpBranchConditional, carried[0].now, blocks->test, blocks->merge);
     else

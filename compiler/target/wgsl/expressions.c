@@ -2,9 +2,7 @@
 //
 // WGSL works out an expression of constants when it compiles the module, and refuses one that
 // overflows or divides by zero even in code that never runs. So none is ever written.
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 
 #include "target/wgsl/writer.h"
 
@@ -15,20 +13,13 @@ const char *wgsl_type(ScalarType type)
     return scalar_is_float(type) ? "f32" : scalar_is_signed(type) ? "i32" : "u32";
 }
 
-static bool has_literal(ScalarType type, Scalar value)
-{
-    double x = value.f;
-    return !scalar_is_float(type) || (x == 0 && !signbit(x)) ||
-           (fabs(x) >= FLT_MIN && fabs(x) <= FLT_MAX);
-}
-
 Phrase wgsl_constant(Listing *l, ScalarType type, Scalar value)
 {
     if (scalar_is_unsigned(type))
         return phrase_simple(l, "%" PRIu64 "u", value.u);
     if (scalar_is_signed(type))
         return phrase_number(arena_printf(l->arena, "%" PRId64, value.i));
-    if (has_literal(type, value))
+    if (scalar_has_literal(type, value))
         return phrase_number(phrase_decimal(l->arena, SCALAR_F32, value.f));
     return phrase_simple(l, "%s(0x%08" PRIx64 "u)", wgsl_library((WgslWriter *)l, "from_bits"),
                          scalar_bitcast(SCALAR_U32, SCALAR_F32, value).u);
@@ -37,7 +28,7 @@ Phrase wgsl_constant(Listing *l, ScalarType type, Scalar value)
 const char *wgsl_late(WgslWriter *w, const IrValue *value)
 {
     Listing *l = &w->listing;
-    if (!value->is_constant || !has_literal(value->type, value->constant))
+    if (!value->is_constant || !scalar_has_literal(value->type, value->constant))
         return listing_operand(l, value);
     if (value->type == SCALAR_BOOL)
         return arena_printf(l->arena, "(%s(%" PRIu64 "u) != 0u)", wgsl_library(w, "late_u32"),

@@ -7,6 +7,7 @@
 
 enum {
     WORD_BYTES = 4,
+    NUMBERS_PER_LINE = 8,  // of a table
     SHARED_ALIGNMENT = 16, // to which WebGPU rounds each variable when it counts shared memory
 };
 
@@ -52,6 +53,7 @@ static const char *introduce(WgslWriter *w, const IrValue *handle)
         element = names_claim(&w->globals, arena_printf(l->arena, "%s_element", name));
         declare_struct(w, handle, element);
     }
+    w->arrays[handle->id].element_type = element;
     if (type->space == SPACE_BUFFER)
         return arena_printf(l->arena, "array<%s>", element);
     // A read that is out of range takes element 0.
@@ -75,10 +77,45 @@ void wgsl_count_shared(WgslWriter *w, uint64_t bytes)
     *total = end < UINT32_MAX ? (uint32_t)end : UINT32_MAX;
 }
 
+static const char *element_text(WgslWriter *w, const IrValue *table, uint32_t element)
+{
+    Listing *l = &w->listing;
+    const IrArrayType *type = table->array;
+    Text fields = {0};
+    for (uint32_t k = 0; k < type->field_count; k++) {
+        ScalarType field = type->fields[k].type;
+        Scalar value = type->contents[(size_t)element * type->field_count + k];
+        text_add_item(l->arena, &fields, "%s",
+                      field == SCALAR_BOOL ? phrase_bool(value.u)
+                                           : wgsl_constant(l, field, value).text);
+    }
+    if (type->field_count == 1)
+        return text_string(&fields);
+    return arena_printf(l->arena, "%s(%s)", w->arrays[table->id].element_type,
+                        text_string(&fields));
+}
+
+static void declare_table(WgslWriter *w, const IrValue *table)
+{
+    Listing *l = &w->listing;
+    const IrArrayType *type = table->array;
+    listing_line(l, "const %s = %s(", listing_name(l, table), w->arrays[table->id].type);
+    uint32_t per_line = type->field_count > 1 ? 1 : NUMBERS_PER_LINE;
+    for (uint32_t first = 0; first < type->capacity; first += per_line) {
+        Text line = {0};
+        for (uint32_t k = first; k < first + per_line && k < type->capacity; k++)
+            text_add_item(l->arena, &line, "%s", element_text(w, table, k));
+        listing_line(l, "    %s,", text_string(&line));
+    }
+    listing_line(l, ");");
+}
+
 static void declare_storage(WgslWriter *w, const IrValue *handle)
 {
     const IrArrayType *array = handle->array;
     w->arrays[handle->id].type = introduce(w, handle);
+    if (array->contents)
+        declare_table(w, handle);
     if (array->space != SPACE_SHARED)
         return;
     listing_line(&w->listing, "var<workgroup> %s: %s;", listing_name(&w->listing, handle),
@@ -110,7 +147,7 @@ void wgsl_declare_private_arrays(WgslWriter *w)
 {
     IR_FOR_EACH (inst, w->shader->func->body) {
         const IrValue *handle = inst->op == IR_STORAGE ? ir_result(inst) : NULL;
-        if (handle && handle->array->space == SPACE_PRIVATE)
+        if (handle && handle->array->space == SPACE_PRIVATE && !handle->array->contents)
             listing_line(&w->listing, "var %s: %s;", listing_name(&w->listing, handle),
                          w->arrays[handle->id].type);
     }

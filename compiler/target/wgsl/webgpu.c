@@ -108,7 +108,7 @@ static void check_private_arrays(Diagnostics *diags, const Shader *s, const char
     const IrInst *largest = NULL;
     IR_FOR_EACH (inst, s->func->body) {
         const IrArrayType *array = inst->op == IR_STORAGE ? ir_result(inst)->array : NULL;
-        if (!array || array->space != SPACE_PRIVATE)
+        if (!array || array->space != SPACE_PRIVATE || array->contents)
             continue;
         total += (uint64_t)array->capacity * array->field_count * sizeof(uint32_t);
         if (!largest || array->capacity > ir_result(largest)->array->capacity)

@@ -10,6 +10,7 @@
 typedef struct {
     bool is_atomic;   // its integers are, so even plain accesses are calls
     const char *type; // of a private or shared one
+    const char *element_type;
 } WgslArray;
 
 // The entry point's parameters.
