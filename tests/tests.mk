@@ -16,11 +16,11 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math \
-         test-generated test-chains test-grids test-rows test-regions test-derivatives \
-         test-admitted-loops test-races test-kept-cases test-model
+         test-generated test-chains test-grids test-rows test-products test-regions \
+         test-derivatives test-admitted-loops test-races test-kept-cases test-model
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
-        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives \
-        fuzz-races test-model-all fuzz-model
+        test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
+        fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races test-model-all fuzz-model
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -217,6 +217,7 @@ GENERATED_COUNT ?= 200
 CHAIN_COUNT ?= 30
 GRID_COUNT ?= 15
 ROW_COUNT ?= 15
+PRODUCT_COUNT ?= 15
 REGION_COUNT ?= 10
 LOOPS ?= 100000
 SEED ?= $(shell date +%s)
@@ -235,6 +236,9 @@ test-regions:
 
 test-rows:
 	$(call generate,fuzz) --rows --count $(ROW_COUNT)
+
+test-products:
+	$(call generate,fuzz) --products --count $(PRODUCT_COUNT)
 
 test-grids:
 	$(call generate,fuzz) --grids --count $(GRID_COUNT)
@@ -261,7 +265,7 @@ test-proofs: $(BUILD)/unit
 fuzz:
 	$(call generate,fuzz) $(NEW_SEEDS)
 
-fuzz-chains fuzz-grids fuzz-regions fuzz-tuned: fuzz-%:
+fuzz-chains fuzz-grids fuzz-rows fuzz-products fuzz-regions fuzz-tuned: fuzz-%:
 	$(call generate,fuzz) --$* $(NEW_SEEDS)
 
 fuzz-c:
@@ -281,13 +285,14 @@ test-model:
 	$(call on_model,fuzz) --count 20
 	$(call on_model,fuzz) --grids --count 10
 	$(call on_model,fuzz) --rows --count 10
+	$(call on_model,fuzz) --products --count 10
 	$(call on_model,races) --count 20
 
 test-model-all:
 	$(RUN_CASES) --only model $(CASES)
 
 fuzz-model:
-	for kind in --tuned --grids --rows --chains --regions; do \
+	for kind in --tuned --grids --rows --products --chains --regions; do \
 	    $(call on_model,fuzz) $$kind --seed $(SEED) --count $(MODEL_COUNT) || exit; \
 	done
 	$(call on_model,races) --seed $(SEED) --count $(MODEL_COUNT)

@@ -7,43 +7,43 @@ enum {
 };
 
 typedef struct {
-    const IrValue *subtotals[MAX_SUBTOTALS];
+    const IrValue *values[MAX_SUBTOTALS];
     size_t count;
     bool has_op;
     IrOp op;
-} Chain;
+} Subtotals;
 
-static bool is_subtotal(const Chain *chain, const IrValue *value)
+static bool is_subtotal(const Subtotals *subtotals, const IrValue *value)
 {
-    for (size_t k = 0; k < chain->count; k++) {
-        if (chain->subtotals[k] == value)
+    for (size_t k = 0; k < subtotals->count; k++) {
+        if (subtotals->values[k] == value)
             return true;
     }
     return false;
 }
 
-static bool extend(Chain *chain, const IrValue *value)
+static bool extend(Subtotals *subtotals, const IrValue *value)
 {
-    if (chain->count == MAX_SUBTOTALS)
+    if (subtotals->count == MAX_SUBTOTALS)
         return false;
-    chain->subtotals[chain->count++] = value;
+    subtotals->values[subtotals->count++] = value;
     return true;
 }
 
-static bool fold(Chain *chain, const IrInst *inst, IrOp op)
+static bool fold(Subtotals *subtotals, const IrInst *inst, IrOp op)
 {
-    bool is_same = !chain->has_op || chain->op == op;
-    chain->has_op = true;
-    chain->op = op;
-    return is_same && extend(chain, ir_result(inst));
+    bool is_same = !subtotals->has_op || subtotals->op == op;
+    subtotals->has_op = true;
+    subtotals->op = op;
+    return is_same && extend(subtotals, ir_result(inst));
 }
 
 // For an instruction without regions.
-static bool follow_operation(Chain *chain, const IrInst *inst)
+static bool follow_operation(Subtotals *subtotals, const IrInst *inst)
 {
     size_t uses = 0, last = 0;
     for (size_t k = 0; k < inst->operands.count; k++) {
-        if (is_subtotal(chain, ir_operand(inst, k))) {
+        if (is_subtotal(subtotals, ir_operand(inst, k))) {
             uses++;
             last = k;
         }
@@ -51,67 +51,67 @@ static bool follow_operation(Chain *chain, const IrInst *inst)
     if (uses == 0)
         return true;
     if (inst->op == IR_SELECT)
-        return uses == 2 && !is_subtotal(chain, ir_operand(inst, 0)) &&
-               extend(chain, ir_result(inst));
+        return uses == 2 && !is_subtotal(subtotals, ir_operand(inst, 0)) &&
+               extend(subtotals, ir_result(inst));
     if (uses > 1 || (inst->facts & FACT_ROUNDED_AS_WRITTEN))
         return false;
     if (inst->op == IR_SUB || inst->op == IR_MUL_ADD)
-        return last == (inst->op == IR_SUB ? 0 : 2) && fold(chain, inst, IR_ADD);
+        return last == (inst->op == IR_SUB ? 0 : 2) && fold(subtotals, inst, IR_ADD);
     bool commutes = inst->op == IR_ADD || inst->op == IR_MIN || inst->op == IR_MAX ||
                     inst->op == IR_AND || inst->op == IR_OR || inst->op == IR_XOR;
-    return commutes && fold(chain, inst, inst->op);
+    return commutes && fold(subtotals, inst, inst->op);
 }
 
-static bool follow_region(Chain *chain, const IrRegion *region);
+static bool follow_region(Subtotals *subtotals, const IrRegion *region);
 
-static bool follow_branch(Chain *chain, const IrInst *branch)
+static bool follow_branch(Subtotals *subtotals, const IrInst *branch)
 {
     const IrRegion *then = branch->regions[IR_THEN], *otherwise = branch->regions[IR_ELSE];
-    if (is_subtotal(chain, ir_operand(branch, 0)) || !follow_region(chain, then) ||
-        !follow_region(chain, otherwise))
+    if (is_subtotal(subtotals, ir_operand(branch, 0)) || !follow_region(subtotals, then) ||
+        !follow_region(subtotals, otherwise))
         return false;
     for (size_t k = 0; k < branch->results.count; k++) {
-        bool is_one = is_subtotal(chain, ir_yielded(then, k));
-        if (is_one != is_subtotal(chain, ir_yielded(otherwise, k)) ||
-            (is_one && !extend(chain, branch->results.items[k])))
+        bool is_one = is_subtotal(subtotals, ir_yielded(then, k));
+        if (is_one != is_subtotal(subtotals, ir_yielded(otherwise, k)) ||
+            (is_one && !extend(subtotals, branch->results.items[k])))
             return false;
     }
     return true;
 }
 
 // The carried values that are subtotals at the start must be so, and the only ones, at the end.
-static bool follow_iteration(Chain *chain, const IrInst *loop)
+static bool follow_iteration(Subtotals *subtotals, const IrInst *loop)
 {
     const IrRegion *header = loop->regions[IR_HEADER], *body = loop->regions[IR_BODY];
-    if (!follow_region(chain, header) || is_subtotal(chain, ir_yielded(header, 0)) ||
-        !follow_region(chain, body) || is_subtotal(chain, ir_yielded(body, 0)))
+    if (!follow_region(subtotals, header) || is_subtotal(subtotals, ir_yielded(header, 0)) ||
+        !follow_region(subtotals, body) || is_subtotal(subtotals, ir_yielded(body, 0)))
         return false;
     for (size_t k = 0; k < header->parameters.count; k++) {
-        if (is_subtotal(chain, header->parameters.items[k]) !=
-            is_subtotal(chain, ir_yielded(body, 1 + k)))
+        if (is_subtotal(subtotals, header->parameters.items[k]) !=
+            is_subtotal(subtotals, ir_yielded(body, 1 + k)))
             return false;
     }
     return true;
 }
 
-static bool follow_inner_loop(Chain *chain, const IrInst *loop)
+static bool follow_inner_loop(Subtotals *subtotals, const IrInst *loop)
 {
     for (size_t k = 0; k < loop->operands.count; k++) {
-        if (is_subtotal(chain, ir_operand(loop, k)) &&
-            !(extend(chain, loop->regions[IR_HEADER]->parameters.items[k]) &&
-              extend(chain, loop->results.items[k])))
+        if (is_subtotal(subtotals, ir_operand(loop, k)) &&
+            !(extend(subtotals, loop->regions[IR_HEADER]->parameters.items[k]) &&
+              extend(subtotals, loop->results.items[k])))
             return false;
     }
-    return follow_iteration(chain, loop);
+    return follow_iteration(subtotals, loop);
 }
 
 // Leaves the yield to the region's owner.
-static bool follow_region(Chain *chain, const IrRegion *region)
+static bool follow_region(Subtotals *subtotals, const IrRegion *region)
 {
     for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
-        bool is_plain = inst->op == IR_IF     ? follow_branch(chain, inst)
-                        : inst->op == IR_LOOP ? follow_inner_loop(chain, inst)
-                                              : follow_operation(chain, inst);
+        bool is_plain = inst->op == IR_IF     ? follow_branch(subtotals, inst)
+                        : inst->op == IR_LOOP ? follow_inner_loop(subtotals, inst)
+                                              : follow_operation(subtotals, inst);
         if (!is_plain)
             return false;
     }
@@ -120,8 +120,8 @@ static bool follow_region(Chain *chain, const IrRegion *region)
 
 bool loop_accumulates(const IrInst *loop, size_t position, IrOp *op)
 {
-    Chain chain = {{loop->regions[IR_HEADER]->parameters.items[position]}, .count = 1};
-    bool is_plain = follow_iteration(&chain, loop) && chain.has_op;
-    *op = chain.op;
+    Subtotals subtotals = {{loop->regions[IR_HEADER]->parameters.items[position]}, .count = 1};
+    bool is_plain = follow_iteration(&subtotals, loop) && subtotals.has_op;
+    *op = subtotals.op;
     return is_plain;
 }

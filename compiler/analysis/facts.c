@@ -144,6 +144,14 @@ static Poly resolve(Facts *facts, Poly poly, const Fact *fact, AtomId atom)
         return poly_combine(scratch, poly, denominator, fact->poly, -numerator);
     }
 
+    // A power of the atom cancels only against the same term, as n * n does against an array's
+    // size.
+    if (poly_mentions(fact_slope, atom) &&
+        poly_ratio((Poly){poly.terms, 1, false}, (Poly){fact->poly.terms, 1, false}, &numerator,
+                   &denominator) &&
+        numerator < 0)
+        return poly_combine(scratch, poly, denominator, fact->poly, -numerator);
+
     // An inequality may only be multiplied by what is not negative.
     int sign = poly_mentions(fact_slope, atom) ? 0 : sign_of(facts, fact_slope);
     if (sign == 0 || (!is_equation && sign_of(facts, slope) != -sign))

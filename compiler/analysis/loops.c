@@ -23,6 +23,15 @@ bool loop_is_invariant(const IrInst *loop, const IrValue *value)
     return !home || home == loop->parent;
 }
 
+bool loop_header_is_pure(const IrInst *loop)
+{
+    const IrRegion *header = loop->regions[IR_HEADER];
+    const IrInst *inst = header->first;
+    while (inst != header->last && ir_is_pure(inst))
+        inst = inst->next;
+    return inst == header->last;
+}
+
 // ---- Induction variables -----------------------------------------------------------------------
 
 static LoopStep combine(LoopStep a, LoopStep b, int64_t fewest, int64_t most)
@@ -239,4 +248,10 @@ bool loop_is_sure_to_end(const IrInst *loop)
     LoopCounter counter;
     return loop_trip_count(loop).is_bounded ||
            (loop_counter(loop, &counter) && !counter.includes_end && llabs(counter.step) == 1);
+}
+
+bool loop_is_plain_count(const IrInst *loop, LoopCounter *counter)
+{
+    return loop_header_is_pure(loop) && loop_counter(loop, counter) && counter->is_only_exit &&
+           scalar_bits(counter->value->type) == 32 && loop_is_sure_to_end(loop);
 }

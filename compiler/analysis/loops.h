@@ -11,6 +11,9 @@
 // Whether the value is computed before the loop.
 bool loop_is_invariant(const IrInst *loop, const IrValue *value);
 
+// Whether the header only computes values.
+bool loop_header_is_pure(const IrInst *loop);
+
 // ---- Induction variables -----------------------------------------------------------------------
 
 typedef enum {
@@ -85,5 +88,9 @@ bool loop_constant_trips(const LoopCounter *counter, uint64_t *trips);
 TripCount loop_trip_count(const IrInst *loop);
 
 bool loop_is_sure_to_end(const IrInst *loop);
+
+// Whether a counter of 32 bits alone ends the loop, without wrapping, and the header has no effect.
+// Its trips can then be worked out beforehand.
+bool loop_is_plain_count(const IrInst *loop, LoopCounter *counter);
 
 #endif

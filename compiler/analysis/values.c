@@ -284,6 +284,28 @@ typedef struct {
     uint32_t floors;
 } DivisionKind;
 
+// A number below `h * divisor` has a quotient below `h`. The prover finds that when it is asked,
+// but not as a step in a question about `quotient * divisor`.
+static void bound_quotient(Ranges *r, const Fact **list, const Atom *quotient, Poly dividend,
+                           Poly divisor)
+{
+    Facts *facts = &r->facts;
+    Arena *scratch = &r->scratch;
+    if (poly_is_constant(divisor) || divisor.lost || !poly_varies(dividend))
+        return;
+    const Atom *variable = facts_atom(facts, poly_top(dividend));
+    for (const Fact *bound = variable->definition; bound; bound = bound->older) {
+        Poly end = poly_shift(scratch, poly_add(scratch, bound->poly, dividend), 1);
+        Poly rows = poly_divide(scratch, end, divisor);
+        if (bound->relation == IS_NOT_NEGATIVE && !poly_varies(end) &&
+            poly_equal(poly_multiply(scratch, rows, divisor), end))
+            facts_record(
+                facts, list,
+                poly_shift(scratch, poly_subtract(scratch, rows, facts_poly(facts, quotient)), -1),
+                IS_NOT_NEGATIVE);
+    }
+}
+
 static void define_division(Ranges *r, Division *division, Poly dividend, Poly divisor,
                             DivisionKind kind)
 {
@@ -324,6 +346,7 @@ static void define_division(Ranges *r, Division *division, Poly dividend, Poly d
     if (is_natural) {
         facts_record(facts, &list, facts_poly(facts, quotient), IS_NOT_NEGATIVE);
         facts_record(facts, &list, poly_subtract(scratch, dividend, left), IS_NOT_NEGATIVE);
+        bound_quotient(r, &list, quotient, dividend, divisor);
     }
     if (is_positive) {
         quotient->definition = remainder->definition = list;

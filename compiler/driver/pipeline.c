@@ -63,6 +63,9 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
     }
     if (options->has_host_code) {
         pass_skip_zeroing(module);
+        ir_finish_step(module, "skip zeroing");
+        pass_delinearize(module);
+        ir_finish_step(module, "delinearize");
         pass_track_writes(module);
         ir_finish_step(module, "track writes");
     }

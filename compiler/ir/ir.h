@@ -287,9 +287,10 @@ typedef enum {
     FACT_LANE_IS_PRESENT = 1 << 7,      // the lane that a shuffle reads takes part in it
     FACT_MAY_NOT_END = 1 << 8,          // of a user's LOOP. Running for ever is an effect
     FACT_MAY_STAY_UNROUNDED = 1 << 9,   // a MUL that is written as a term of a sum, in a kernel
-    FACT_IS_OVERWRITTEN = 1 << 15,      // an ALLOCATE of a buffer whose zeros nothing reads
     FACT_ONLY_GUESSES = 1 << 10,        // a LOAD that may race, since an ATOMIC checks its value
-    FACT_STAYS_ROLLED = 1 << 13,        // a LOOP that a driver should not unroll
+    FACT_STAYS_ROLLED = 1 << 11,        // a LOOP that a driver should not unroll
+    FACT_IS_UNROLLED = 1 << 12,    // a LOOP that a step of the schedule has given its last form
+    FACT_IS_OVERWRITTEN = 1 << 13, // an ALLOCATE of a buffer whose zeros nothing reads
 } IrFact;
 
 struct IrInst {

@@ -1,6 +1,9 @@
 #include "passes/loop_body.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "ir/shorthand.h"
 
 // All iterations share the cells that the loop declares.
 static void move_storage_out(IrBuilder *b, const IrRegion *region)
@@ -83,4 +86,21 @@ void loop_replace(IrInst *loop, IrValue *const *results)
     for (size_t k = 0; k < loop->results.count; k++)
         loop->results.items[k]->successor = results[k];
     ir_remove(loop);
+}
+
+IrValue *loop_count_trips(IrBuilder *b, const LoopCounter *counter)
+{
+    IrValue *low = counter->step > 0 ? counter->first : counter->end;
+    IrValue *high = counter->step > 0 ? counter->end : counter->first;
+    IrValue *reach = ir_binary(b, IR_SUB, ir_as_unsigned(b, high), ir_as_unsigned(b, low));
+    reach = ir_binary_int(b, IR_SUB, reach, !counter->includes_end);
+    IrValue *further = ir_binary_int(b, IR_DIV, reach, llabs(counter->step));
+    return ir_select(b, ir_binary(b, counter->includes_end ? IR_LE : IR_LT, low, high),
+                     ir_binary_int(b, IR_ADD, further, 1), ir_u32(b, 0));
+}
+
+IrValue *induction_advance(IrBuilder *b, IrValue *value, LoopStep step, IrValue *trips)
+{
+    IrValue *distance = ir_binary(b, IR_MUL, ir_cast(b, value->type, trips), step.amount);
+    return ir_binary(b, step.kind == STEP_ADD ? IR_ADD : IR_SUB, value, distance);
 }

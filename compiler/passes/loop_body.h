@@ -2,6 +2,7 @@
 #ifndef PASSES_LOOP_BODY_H
 #define PASSES_LOOP_BODY_H
 
+#include "analysis/loops.h"
 #include "ir/build.h"
 
 // An iteration is a region that takes the carried values, and yields these and then the next ones.
@@ -27,5 +28,11 @@ IrValue **loop_first_values(Arena *arena, const IrInst *loop, size_t extra);
 
 // Removes `loop`. Later uses of its results are to be resolved to `results`.
 void loop_replace(IrInst *loop, IrValue *const *results);
+
+// Works out how often a loop that loop_is_plain_count accepts will run, as a u32.
+IrValue *loop_count_trips(IrBuilder *b, const LoopCounter *counter);
+
+// What a linear step makes of `value` in so many trips.
+IrValue *induction_advance(IrBuilder *b, IrValue *value, LoopStep step, IrValue *trips);
 
 #endif

@@ -314,6 +314,8 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
         // Teams change the order of sums, which must not depend on how often a kernel has run.
         if (work > c.tuning.min_work && scheduler_choose_teams(&c, request->keeps_float_order))
             estimate->launches = 0;
+        else if (schedule.is_tuned)
+            scheduler_choose_staging(&c);
     }
     choose_access_width(&c);
     schedule.spills = should_spill(&c);
@@ -325,7 +327,7 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
             schedule.group[k] = s->kernel->extent[k];
     } else if (s->desc.reduction_count > 0) {
         map_reduction(&c);
-    } else if (schedule.mapping == MAPPING_TEAMS) {
+    } else if (schedule.mapping != MAPPING_TILES) {
         choose_count_divisors(&c);
     } else if (schedule.is_tuned) {
         map_tuned(&c);

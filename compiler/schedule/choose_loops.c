@@ -93,14 +93,9 @@ static uint32_t afford(Unroller *u, CodeSummary code, uint64_t wanted, uint32_t 
 // Whether a rising counter alone ends the loop, so that its header need not run.
 static bool is_counted(const IrInst *loop, LoopCounter *counter)
 {
-    const IrRegion *header = loop->regions[IR_HEADER];
-    for (const IrInst *inst = header->first; inst != header->last; inst = inst->next) {
-        if (!ir_is_pure(inst))
-            return false;
-    }
-    return !(loop->facts & FACT_STOPS_AT_FAULT) && loop_counter(loop, counter) &&
-           counter->is_only_exit && counter->step > 0 && counter->step <= MAX_STEP &&
-           scalar_bits(counter->value->type) >= 32;
+    return loop_header_is_pure(loop) && !(loop->facts & FACT_STOPS_AT_FAULT) &&
+           loop_counter(loop, counter) && counter->is_only_exit && counter->step > 0 &&
+           counter->step <= MAX_STEP && scalar_bits(counter->value->type) >= 32;
 }
 
 // A member's share is counted from 0 by ones, and is a constant if the trips fall evenly.
@@ -237,6 +232,8 @@ static CodeSummary choose_in_region(Unroller *u, const IrRegion *region, uint64_
 {
     CodeSummary sum = {.is_speculable = true};
     for (IrInst *inst = region->first; inst; inst = inst->next) {
+        if (inst == u->scheduler->staged_loop)
+            continue;
         if (inst->op == IR_LOOP)
             choose_for_loop(u, inst, share, &sum);
         else

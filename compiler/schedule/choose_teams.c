@@ -56,7 +56,7 @@ static void add_loop(TeamChooser *t, const IrInst *loop, uint64_t trips)
     const IrRegion *body = loop->regions[IR_BODY];
     Split *split = &t->split;
     split->trips = trips > split->trips ? trips : split->trips;
-    Direction across = {.variable = s->func->body->parameters.items[0]}, along = {.loop = loop};
+    Heading across = {.variable = s->func->body->parameters.items[0]}, along = {.loop = loop};
     split->sectors_across += cost_product(trips, traffic_of(&t->affine, body, across).sectors);
     split->sectors_along += cost_product(trips, traffic_of(&t->affine, body, along).sectors);
     IR_FOR_EACH (inst, body) {
@@ -108,7 +108,7 @@ static uint32_t most_threads(const Scheduler *c, const Split *split)
 
 static bool is_short_of_threads(const Scheduler *c)
 {
-    return c->estimate->iterations < c->tuning.min_threads;
+    return 2 * c->estimate->iterations <= c->tuning.fill_threads;
 }
 
 // A product is better served by tiles, which use each element many times.

@@ -36,6 +36,7 @@ static void describe_mapping(Describer *d)
         say(d, "%s", "threads and groups are as the launch gives them");
         break;
     case MAPPING_TILES:
+    case MAPPING_STAGED_TILES:
         if (tile[0] * tile[1] * tile[2] == 1)
             say(d, "%s", "a thread takes one iteration");
         else
@@ -79,6 +80,20 @@ static const char *manner_of(UnrollKind kind)
     return "";
 }
 
+static void describe_staging(Describer *d)
+{
+    const Staging *staging = &d->schedule->staging;
+    const char *plural = staging->loads.count == 1 ? "" : "s";
+    if (staging->depth > 0)
+        say(d,
+            "the loop on line %" PRIu32 " has %zu load%s staged in shared memory, %" PRIu32
+            " trips at a time, and is unrolled by %" PRIu32,
+            sources_position(d->shader->sources, staging->span.start).line, staging->loads.count,
+            plural, staging->depth, staging->factor);
+    else if (staging->loads.count > 0)
+        say(d, "the group transposes %zu load%s in shared memory", staging->loads.count, plural);
+}
+
 static void describe_updates(Describer *d)
 {
     const Shader *s = d->shader;
@@ -106,6 +121,7 @@ const char *schedule_describe(const Shader *s, const Schedule *schedule, const c
 {
     Describer d = {s, schedule, .margin = margin};
     describe_mapping(&d);
+    describe_staging(&d);
     for (size_t k = 0; k < schedule->loops.count; k++) {
         const LoopSchedule *loop = &schedule->loops.items[k];
         uint32_t line = sources_position(s->sources, loop->span.start).line;

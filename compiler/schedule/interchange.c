@@ -38,7 +38,7 @@ static Axis read_axis(const Shader *s, Affine *affine, uint32_t k)
                   s->header.first[k],
                   s->header.count[k],
                   s->kernel->extent[k],
-                  traffic_of(affine, s->func->body, (Direction){.variable = variable})};
+                  traffic_of(affine, s->func->body, (Heading){.variable = variable})};
 }
 
 static void place_axis(Shader *s, const Axis *axis, uint32_t k)

@@ -60,17 +60,13 @@ static bool keeps_to_one_place(const IrInst *loop, const IrInst *store)
         if (!loop_is_invariant(loop, ir_operand(store, k)))
             return false;
     }
-    IR_FOR_EACH (inst, loop->regions[IR_HEADER]) {
-        if (!ir_is_pure(inst) && inst->op != IR_YIELD)
-            return false;
-    }
     IR_FOR_EACH (inst, loop->regions[IR_BODY]) {
         if (inst->op == IR_BARRIER || inst->op == IR_TRACE ||
             (inst->op == IR_LOOP && region_may_observe(inst->regions[IR_HEADER], buffer)) ||
             (touches(inst, buffer) && !has_place_of(inst, store)))
             return false;
     }
-    return true;
+    return loop_header_is_pure(loop);
 }
 
 // The store just before the loop that gives the element its first value, or null.

@@ -26,12 +26,33 @@ typedef struct {
 } LoopSchedule;
 
 typedef enum {
-    MAPPING_AS_LAUNCHED, // a `gpu fn`, whose author has mapped it
-    MAPPING_TILES,       // a thread takes a box of iterations, unrolled and jammed
-    MAPPING_RUNS,        // it loops over a long run of iterations along the first axis
-    MAPPING_FLAT_RUNS,   // the same through all axes, the first fastest; for reductions alone
-    MAPPING_TEAMS,       // several threads take one iteration, and split its loops
+    MAPPING_AS_LAUNCHED,  // a `gpu fn`, whose author has mapped it
+    MAPPING_TILES,        // a thread takes a box of iterations, unrolled and jammed
+    MAPPING_RUNS,         // it loops over a long run of iterations along the first axis
+    MAPPING_FLAT_RUNS,    // the same through all axes, the first fastest; for reductions alone
+    MAPPING_TEAMS,        // several threads take one iteration, and split its loops
+    MAPPING_STAGED_TILES, // tiles, and the group loads for them through shared memory
 } Mapping;
+
+enum {
+    NO_AXIS = MAX_FORALL_AXES
+};
+
+// A load whose elements the group keeps in a *slab* of shared memory. That has a row for each of
+// some trips of the staged loop, or without one for each of the group's values of the second axis.
+typedef struct {
+    uint32_t load; // among those from buffers at the top level of the loop, or of the iteration
+    uint32_t axis; // it has a column for each of the group's values of this one, or NO_AXIS
+    bool is_fetched_across; // neighbouring threads fetch neighbouring rows, and not columns
+} StagedLoad;
+
+typedef struct {
+    Span span;
+    VEC(StagedLoad) loads;
+    uint32_t depth;  // the trips of a slab; 0 if no loop is staged
+    uint32_t loop;   // among those at the top level of the iteration
+    uint32_t factor; // the trips between two tests
+} Staging;
 
 // A group is one row of threads, and its teams take neighbouring iterations along the first axis.
 typedef struct {
@@ -58,7 +79,7 @@ typedef struct {
 
 typedef struct {
     bool is_tuned;           // the kernel is expected to do enough work to repay more code
-    VEC(LoopSchedule) loops; // one for each, in program order
+    VEC(LoopSchedule) loops; // one for each but a staged one, in program order
 
     Mapping mapping;
     uint32_t group[MAX_FORALL_AXES]; // threads; zeros if each launch says
@@ -67,6 +88,7 @@ typedef struct {
     // threads take neighbouring ones. Otherwise they are neighbours themselves.
     bool is_interleaved;
     uint32_t run_width; // MAPPING_RUNS: the iterations that are jammed in one pass of the loop
+    Staging staging;    // MAPPING_STAGED_TILES
     Team team;          // MAPPING_TEAMS
 
     // A tile at the edge of a dispatch repeats iterations in place of those that it lacks.
@@ -114,6 +136,14 @@ void schedule_interchange(Shader *s);
 // Both results live in Shader.kept.
 Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, LaunchEstimate *estimate);
 
+typedef struct {
+    uint32_t depth;
+    uint32_t width;
+    uint32_t pitch; // from one row to the next
+} SlabShape;
+
+SlabShape staging_shape(const Schedule *schedule, const Staging *staging, const StagedLoad *load);
+
 // The schedule in words, each line after `margin`.
 const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin);
 
@@ -121,6 +151,9 @@ const char *schedule_describe(const Shader *s, const Schedule *schedule, const c
 
 // Faults are not yet lowered. The body stays the code of one iteration, as each member runs it.
 void schedule_form_teams(Shader *s, const Schedule *schedule);
+
+// The rest come after faults are lowered.
+void schedule_stage(Shader *s, const Schedule *schedule);
 
 void schedule_unroll(Shader *s, const Schedule *schedule);
 

@@ -12,12 +12,18 @@ typedef struct {
     LaunchEstimate *estimate;
     Schedule *schedule;
     IrInsts split_loops;
+    const IrInst *staged_loop; // may be null
 } Scheduler;
 
 // ---- choose_teams.c ----------------------------------------------------------------------------
 
 // Whether the mapping is to be MAPPING_TEAMS. If so it sets that, the group and `split_loops`.
 bool scheduler_choose_teams(Scheduler *c, bool keeps_float_order);
+
+// ---- choose_staging.c --------------------------------------------------------------------------
+
+// Likewise for MAPPING_STAGED_TILES, with the tile and `staged_loop`.
+bool scheduler_choose_staging(Scheduler *c);
 
 // ---- choose_loops.c ----------------------------------------------------------------------------
 

@@ -87,13 +87,8 @@ static bool writes_apart(const IrInst *loop, const IrValue *counter)
 bool splitting_is_possible(const IrInst *loop, bool keeps_float_order)
 {
     LoopCounter counter;
-    if (!loop_counter(loop, &counter) || !counter.is_only_exit || !loop_is_sure_to_end(loop) ||
-        scalar_bits(counter.value->type) != 32 || loop->results.count > MAX_CARRIED)
+    if (!loop_is_plain_count(loop, &counter) || loop->results.count > MAX_CARRIED)
         return false;
-    IR_FOR_EACH (inst, loop->regions[IR_HEADER]) {
-        if (!ir_is_pure(inst) && inst->op != IR_YIELD)
-            return false;
-    }
     for (size_t k = 0; k < loop->results.count; k++) {
         IrOp op;
         if (splitting_classify(loop, k, &op) == CARRIED_OTHER ||

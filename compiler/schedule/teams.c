@@ -4,10 +4,8 @@
 //
 // All members repeat the code between those loops, and the first makes its stores. Barriers cut the
 // iteration into phases, which a team beyond the last iteration skips.
-#include <stdlib.h>
-
 #include "analysis/array_uses.h"
-#include "analysis/loops.h"
+#include "passes/loop_body.h"
 #include "schedule/mapping.h"
 #include "schedule/splitting.h"
 
@@ -133,18 +131,6 @@ static void leave_stores_to_leader(const TeamWriter *t, IrInst *first, const IrI
 
 // ---- Splitting a loop --------------------------------------------------------------------------
 
-// A u32.
-static IrValue *count_trips(IrBuilder *b, const LoopCounter *counter)
-{
-    IrValue *low = counter->step > 0 ? counter->first : counter->end;
-    IrValue *high = counter->step > 0 ? counter->end : counter->first;
-    IrValue *reach = ir_binary(b, IR_SUB, ir_as_unsigned(b, high), ir_as_unsigned(b, low));
-    reach = ir_binary_int(b, IR_SUB, reach, !counter->includes_end);
-    IrValue *further = ir_binary_int(b, IR_DIV, reach, llabs(counter->step));
-    return ir_select(b, ir_binary(b, counter->includes_end ? IR_LE : IR_LT, low, high),
-                     ir_binary_int(b, IR_ADD, further, 1), ir_u32(b, 0));
-}
-
 // The trips that fall to this member: a constant, if they fall evenly.
 static IrValue *share_trips(const TeamWriter *t, IrBuilder *b, IrValue *trips)
 {
@@ -157,12 +143,6 @@ static IrValue *share_trips(const TeamWriter *t, IrBuilder *b, IrValue *trips)
                      ir_binary_int(b, IR_ADD, each, 1), each);
 }
 
-static IrValue *advance(IrBuilder *b, IrValue *value, LoopStep step, IrValue *trips)
-{
-    IrValue *distance = ir_binary(b, IR_MUL, ir_cast(b, value->type, trips), step.amount);
-    return ir_binary(b, step.kind == STEP_ADD ? IR_ADD : IR_SUB, value, distance);
-}
-
 // Gives what the loop would have left in the variable.
 static IrValue *split_induction(const TeamWriter *t, IrBuilder *b, IrInst *loop, size_t position,
                                 IrValue *trips)
@@ -171,13 +151,13 @@ static IrValue *split_induction(const TeamWriter *t, IrBuilder *b, IrInst *loop,
     IrValue *first = ir_operand(loop, position);
     if (step.kind == STEP_NONE)
         return first;
-    loop->operands.items[position] = advance(b, first, step, t->place.member);
+    loop->operands.items[position] = induction_advance(b, first, step, t->place.member);
     IrInst *yield = loop->regions[IR_BODY]->last;
     IrBuilder inside = ir_builder_before(b->module, yield, SIDE_DEVICE);
     yield->operands.items[1 + position] =
-        advance(&inside, loop->regions[IR_HEADER]->parameters.items[position], step,
-                ir_u32(b, t->schedule->team.members));
-    return advance(b, first, step, trips);
+        induction_advance(&inside, loop->regions[IR_HEADER]->parameters.items[position], step,
+                          ir_u32(b, t->schedule->team.members));
+    return induction_advance(b, first, step, trips);
 }
 
 // The value from before the loop must count once, unless folding it in again changes nothing.
@@ -209,7 +189,7 @@ static Partials split_loop(const TeamWriter *t, IrInst *loop)
     IrBuilder b = ir_builder_before(t->shader->module, loop, SIDE_DEVICE);
     LoopCounter counter;
     loop_counter(loop, &counter);
-    IrValue *trips = count_trips(&b, &counter);
+    IrValue *trips = loop_count_trips(&b, &counter);
     Partials partials = {0};
     for (size_t k = 0; k < loop->results.count; k++) {
         Partial partial = {.result = loop->results.items[k]};

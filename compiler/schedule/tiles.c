@@ -122,12 +122,17 @@ static IrValue *assume_alignment(const Tiler *t, IrValue **holds)
     return assumed;
 }
 
+static Uniformity find_uniformity(const Tiler *t)
+{
+    const Shader *s = t->shader;
+    return uniformity_find(s->arena, t->mapper->iteration, AMONG_ITERATIONS, s->kernel->axes);
+}
+
 static void write_either_version(const Tiler *t)
 {
     IrBuilder *b = t->b;
     const Shader *s = t->shader;
-    const Uniformity u =
-        uniformity_find(s->arena, t->mapper->iteration, AMONG_ITERATIONS, s->kernel->axes);
+    const Uniformity u = find_uniformity(t);
     IrValue *is_whole = ir_bool(s->module, true);
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         is_whole = ir_binary(b, IR_AND, is_whole, is_whole_along(t, k));
@@ -168,6 +173,12 @@ void map_tiles(const Mapper *m)
         t.origin[k] = thread_origin(&t, k);
         if (!schedule->is_tuned || !comes_in(&t, k, group_span(&t, k)))
             has_work = ir_binary(t.b, IR_AND, has_work, exists(&t, k, t.origin[k]));
+    }
+    if (schedule->mapping == MAPPING_STAGED_TILES) {
+        // Each iteration tests for itself whether it exists.
+        const Uniformity u = find_uniformity(&t);
+        write_tile(&t, &u, s->header.first[0], true);
+        return;
     }
     IrInst *guard = ir_begin_if(t.b, has_work);
     if (schedule->mapping == MAPPING_RUNS)

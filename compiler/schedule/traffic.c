@@ -12,7 +12,7 @@ enum {
     MAX_DISTANCE = 1 << 24,
 };
 
-Poly traffic_stride(Affine *affine, const IrInst *access, Direction direction)
+Poly traffic_stride(Affine *affine, const IrInst *access, Heading direction)
 {
     Poly index = affine_index(affine, access);
     return direction.loop
@@ -30,7 +30,7 @@ static uint64_t likely_distance(Poly stride)
     return distance < MAX_DISTANCE ? distance : MAX_DISTANCE;
 }
 
-static Traffic traffic_of_access(Affine *affine, const IrInst *access, Direction direction)
+static Traffic traffic_of_access(Affine *affine, const IrInst *access, Heading direction)
 {
     uint64_t distance = likely_distance(traffic_stride(affine, access, direction));
     uint64_t sectors =
@@ -54,7 +54,7 @@ static uint64_t likely_runs(const IrInst *inst)
     return trips.is_bounded && trips.most < UNKNOWN_TRIPS ? trips.most : UNKNOWN_TRIPS;
 }
 
-Traffic traffic_of(Affine *affine, const IrRegion *region, Direction direction)
+Traffic traffic_of(Affine *affine, const IrRegion *region, Heading direction)
 {
     Traffic sum = {0};
     for (const IrInst *inst = region->first; inst; inst = inst->next) {

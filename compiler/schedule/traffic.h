@@ -14,7 +14,7 @@ enum {
 typedef struct {
     const IrValue *variable;
     const IrInst *loop;
-} Direction;
+} Heading;
 
 typedef struct {
     uint64_t sectors;
@@ -23,9 +23,9 @@ typedef struct {
 
 // Of one run of the region. A store counts twice, since part of a sector must be read to be
 // written.
-Traffic traffic_of(Affine *affine, const IrRegion *region, Direction direction);
+Traffic traffic_of(Affine *affine, const IrRegion *region, Heading direction);
 
 // In elements.
-Poly traffic_stride(Affine *affine, const IrInst *access, Direction direction);
+Poly traffic_stride(Affine *affine, const IrInst *access, Heading direction);
 
 #endif

@@ -52,6 +52,10 @@
     X(fill_threads,   1,       262144,  UINT32_MAX)                                                \
     /* Private arrays of so many words in all are spilled to a buffer; 0 for never. */             \
     X(spill_words,    1024,    0,       1 << 20)                                                   \
+    /* Groups load through shared memory. The side of a product's tile, and a slab's trips. */     \
+    X(stages,         0,       1,       1)                                                         \
+    X(product_tile,   1,       8,       16)                                                        \
+    X(slab_depth,     1,       8,       64)                                                        \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       3000,    1600,    100000)                                                    \

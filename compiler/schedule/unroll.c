@@ -103,7 +103,8 @@ static void unroll_region(Shader *s, const IrRegion *region, const LoopSchedule 
     for (IrInst *inst = region->first, *following; inst; inst = following) {
         following = inst->next;
         ir_resolve_operands(inst);
-        const LoopSchedule *choice = inst->op == IR_LOOP ? (*next)++ : NULL;
+        bool is_listed = inst->op == IR_LOOP && !(inst->facts & FACT_IS_UNROLLED);
+        const LoopSchedule *choice = is_listed ? (*next)++ : NULL;
         for (size_t k = 0; k < inst->region_count; k++)
             unroll_region(s, inst->regions[k], next);
         if (choice)

@@ -12,6 +12,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     STEP("teams", schedule_form_teams(s, schedule));
     STEP("faults", legalize_faults(s, schedule->is_tuned && schedule->mapping != MAPPING_TEAMS));
     STEP("traces", legalize_traces(s));
+    STEP("stage", schedule_stage(s, schedule));
     STEP("unroll", schedule_unroll(s, schedule));
     STEP("map", schedule_map(s, schedule));
     STEP("fault report", legalize_fault_report(s));

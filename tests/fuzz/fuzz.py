@@ -20,6 +20,7 @@ from batches import run_batch
 from chains import make_chain
 from expressions import NAMING_HELPER
 from grids import make_grid, make_tunings
+from products import make_product
 from programs import Program, make_program
 from regions import make_region
 from rows import make_rows
@@ -79,6 +80,7 @@ def main() -> int:
     parser.add_argument("--grids", action="store_true", help="generate loops over grids; implies --tuned")
     parser.add_argument("--regions", action="store_true", help="generate regions; implies --tuned")
     parser.add_argument("--rows", action="store_true", help="generate loops along rows; implies --tuned")
+    parser.add_argument("--products", action="store_true", help="generate products and filters; implies --tuned")
     parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
     parser.add_argument("--as-c", action="store_true", help="run them through exported C")
     parser.add_argument("--model", action="store_true", help="run them on the model device alone")
@@ -86,12 +88,13 @@ def main() -> int:
     name, make = (("fuzz-chains", make_chain) if options.chains else
                   ("fuzz-regions", make_region) if options.regions else
                   ("fuzz-rows", make_rows) if options.rows else
+                  ("fuzz-products", make_product) if options.products else
                   ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
     folder = Path(options.gpuc).parent / (f"{name}-model" if options.model else name)
     folder.mkdir(exist_ok=True)
     runner = Runner(options.gpuc, "model" if options.model else None, via=run_as_c if options.as_c else None)
     fuzzer = Fuzzer(runner, ALL_WIDTHS if options.model else device_widths(options.gpuc), folder,
-                    make, options.tuned or options.grids or options.regions or options.rows)
+                    make, options.tuned or make not in (make_program, make_chain))
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}
     for seed in range(options.seed, options.seed + options.count):

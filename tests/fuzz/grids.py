@@ -21,13 +21,13 @@ Lines = list[Code]
 def make_tunings(random: Random) -> list[str]:
     """One for each class of device, for which no loop is too small."""
     shapes = ("stream", "window_x", "window_y", "reuse_line", "reuse_x", "reuse_y", "joined_x", "joined_y",
-              "predicated", "unroll", "fold_width")
+              "predicated", "unroll", "fold_width", "product_tile", "slab_depth")
 
     def tuning(column: str) -> str:
         changes = [f"{name}={random.choice([1, 2, 4, 8])}" for name in random.sample(shapes, 4)]
         changes += random.choice([[], [], ["pairs=1"], ["pairs=0"], ["adjacent=4"], ["bin_run=8,bin_threads=32"]])
-        changes += random.choice([[], ["min_threads=64"], ["min_threads=64,team_threads=16"]]) * (column == "gpu")
-        return ",".join([column, "min_work=0,min_threads=1,max_code=400", *changes])
+        changes += random.choice([[], ["fill_threads=256"], ["fill_threads=256,team_threads=16"]]) * (column == "gpu")
+        return ",".join([column, "min_work=0,min_threads=1,fill_threads=1,max_code=400", *changes])
 
     return [tuning("cpu"), tuning("gpu")]
 
@@ -201,6 +201,17 @@ def digest(buffer: Buffer) -> Lines:
         f"digest = (digest * 31 + ({place[0]} as int)) % 1000003", f"digest = (digest * 31 + {place[1]}) % 1000003"))
     return [(f"{buffer.name}_copy = {buffer.name}", "pass"), *mixes,
             ('println(f"{digest}")', "output.append(str(digest))")]
+
+
+def as_program(random: Random, name: str, sizes: dict[str, int], lines: Lines) -> Program:
+    """A function and its call. The sizes that are arguments are unknown to the compiler."""
+    passed = dict(random.sample(sorted(sizes.items()), random.randint(0, len(sizes))))
+    output: list[str] = []
+    exec("\n".join(python for _, python in lines), {**sizes, "output": output, "product": itertools.product})
+    source = [f"fn {name}({', '.join(f'{size} int' for size in passed)})",
+              *(f"    const {size} = {value}" for size, value in sizes.items() if size not in passed),
+              *(f"    {text}" for text, _ in lines), f"{name}({', '.join(map(str, passed.values()))})"]
+    return Program(source, output, None)
 
 
 def plant_fault(grid: Grid, written: list[tuple[str, range]]) -> tuple[Code, list[str]]:

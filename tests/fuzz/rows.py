@@ -1,13 +1,13 @@
-"""Random loops over the rows of a table, shaped so that teams of threads can split their inner loops.
+"""Random loops over the rows of a table, whose inner loops teams of threads can split.
 
 Some of the statements forbid a split, or need a barrier. Floats are small integers, so any order of
 a sum gives the same.
 """
 from dataclasses import dataclass
 from random import Random
-from typing import Any, Callable
+from typing import Callable
 
-from grids import Buffer, Code, Lines, block, both, count, digest, fill, upload
+from grids import Buffer, Code, Lines, as_program, block, both, count, digest, fill, upload
 from programs import Program
 
 
@@ -35,16 +35,19 @@ class Row:
         return fill(form, (f"({place[0]} as int)", place[1]))
 
     def loop(self, k: str, body: Lines) -> Lines:
-        first, end = self.random.choice([(0, "n"), (0, "n"), (1, "n"), ("r % 5", "n - r % 3"), (3, "r % n")])
+        first, end = self.random.choice([(0, "n"), (0, "n"), (1, "n"),
+                                         ("r % 5", "n - r % 3"), (3, "r % n")])
         step = self.random.choice([1, 1, 1, 1, 3, -1])
         if step == 1 and self.random.random() < 0.7:
             return block(count(k, first, end), body)
         start, test = (first, f"{k} < {end}") if step > 0 else (f"{end} - 1", f"{k} >= {first}")
-        return [(f"var {k} = {start}", f"{k} = {start}"), *block(both(f"while {test}"), [*body, both(f"{k} += {step}")]),
+        return [(f"var {k} = {start}", f"{k} = {start}"),
+                *block(both(f"while {test}"), [*body, both(f"{k} += {step}")]),
                 both(f"s = s + abs({k})")]
 
     def fold(self, name: str, type_: str, k: str) -> Lines:
-        forms = ["{0} += {1}", "{0} += {1}", "{0} = {1} + {0}", "{0} -= {1}", "{0} = max({0}, {1})", "{0} = min({1}, {0})"]
+        forms = ["{0} += {1}", "{0} += {1}", "{0} = {1} + {0}", "{0} -= {1}",
+                 "{0} = max({0}, {1})", "{0} = min({1}, {0})"]
         form = self.random.choice(forms + ["{0} ^= {1}", "{0} |= {1}"] * (type_ == "i32"))
         term = self.term(k)
         lines = [fill(form, both(name), (f"(({term[0]}) as {type_})", f"({term[1]})"))]
@@ -67,14 +70,17 @@ class Row:
         k = self.fresh("k")
         target = self.random.choice([k, k, k, f"{k} + 1", f"{k} // 2"])
         place = self.place(self.written, target)
-        return self.loop(k, [self.written.store((place[0].replace("//", "/"), place[1]), fill("({})", self.term(k)))])
+        place = place[0].replace("//", "/"), place[1]
+        return self.loop(k, [self.written.store(place, fill("({})", self.term(k)))])
 
     def sum_in_place(self) -> Lines:
         k, place = self.fresh("k"), self.totals.place(["r"], "", False)
         first = self.random.choice([[], [self.totals.store(place, both("s"))]])
         term = self.term(k)
         body = [fill("{} += {}", place, (f"({term[0]}) as {self.totals.number}", term[1]))]
-        return first + self.loop(k, block(both(f"if {k} % 2 == 0"), body) if self.random.random() < 0.3 else body)
+        if self.random.random() < 0.3:
+            body = block(both(f"if {k} % 2 == 0"), body)
+        return first + self.loop(k, body)
 
     def recur(self) -> Lines:
         k = self.fresh("k")
@@ -95,24 +101,18 @@ def make_rows(seed: int, _widths: list[int], _may_fault: bool) -> Program:
     sizes = {"rows": random.choice([1, 3, 16, 37]), "n": random.choice([5, 32, 64, 100, 300])}
     by_columns = random.random() < 0.3
     shape = ("n + 1", "rows") if by_columns else ("rows", "n + 1")
+    shapes = {"table": shape, "written": shape, "totals": ("rows",)}
     table, written, totals = (Buffer(name, random.choice(["i32", "f32"]), size)
-                              for name, size in [("table", shape), ("written", shape), ("totals", ("rows",))])
+                              for name, size in shapes.items())
     row = Row(random, table, written, totals, by_columns)
     body: Lines = [("var s = r", "s = r")]
     for _ in range(random.randint(1, 4)):
         body += row.statement()
     body.append(written.store(row.place(written, "n"), both("s")))
 
-    passed = dict(random.sample(sorted(sizes.items()), random.randint(0, len(sizes))))
-    lines: Lines = [(f"const {name} = {size}", "pass") for name, size in sizes.items() if name not in passed]
-    for salt, buffer in enumerate([table, written, totals]):
-        lines += upload(buffer, salt)
+    lines = [line for salt, buffer in enumerate([table, written, totals])
+             for line in upload(buffer, salt)]
     lines += [("var digest = 0", "digest = 0"), ("@independent", "pass"),
               *block(("gpu forall r in 0..rows", "for r in range(rows)"), body),
               *digest(written), *digest(totals)]
-
-    output: list[str] = []
-    names: dict[str, Any] = {**sizes, "output": output}
-    exec("\n".join(python for _, python in lines), names)
-    source = [f"fn rows{seed}({', '.join(f'{name} int' for name in passed)})", *(f"    {text}" for text, _ in lines)]
-    return Program([*source, f"rows{seed}({', '.join(map(str, passed.values()))})"], output, None)
+    return as_program(random, f"rows{seed}", sizes, lines)

@@ -132,13 +132,13 @@ Test(schedule, a_flat_index_streams_as_axes_do)
     const char *scattered =
         "gpu let xs = Array<f32, 4194304>()\n"
         "gpu var ys = Array<f32, 4194304>()\n"
-        "forall i in 0..4194304: ys[i % 64 * 65536 + i / 64] = xs[i % 128 * 32768 + i / 128]\n";
+        "forall i in 1..4194304: ys[i % 64 * 65536 + i / 64] = xs[i % 128 * 32768 + i / 128]\n";
     cr_expect_eq(kernel_of(scattered, "gpu,stream=4", NULL).schedule.tile[0], 1);
 }
 
 Test(schedule, one_that_a_test_sets_is_applied)
 {
-    Schedule schedule = kernel_of(PRODUCT, NULL, NULL).schedule;
+    Schedule schedule = kernel_of(PRODUCT, "stages=0", NULL).schedule;
     schedule.tile[0] = 2;
     schedule.tile[1] = 1;
     schedule.group[0] = schedule.group[1] = 4;
@@ -160,10 +160,10 @@ Test(schedule, sixteen_floats_take_two_stores_on_a_cpu)
 
 Test(schedule, a_tile_goes_through_one_loop)
 {
-    const char *tuning = "gpu,reuse_x=4,reuse_y=4,unroll=1,wide_words=1,tile_row=32";
+    const char *tuning = "gpu,stages=0,reuse_x=4,reuse_y=4,unroll=1,wide_words=1,tile_row=32";
     gpuc_kernel_desc desc = kernel_of(PRODUCT, tuning, &(gpuc_launch_desc){0}).desc;
     gpuc_kernel_desc untiled =
-        kernel_of(PRODUCT, "reuse_x=1,reuse_y=1,unroll=1", &(gpuc_launch_desc){0}).desc;
+        kernel_of(PRODUCT, "stages=0,reuse_x=1,reuse_y=1,unroll=1", &(gpuc_launch_desc){0}).desc;
     cr_expect_eq(count_opcodes(&desc, SpvOpLoopMerge), 1);
     cr_expect_eq(count_fmas(&desc), 4 * 4);
     cr_expect_eq(count_opcodes(&desc, SpvOpLoad) - count_opcodes(&untiled, SpvOpLoad), 4 + 4 - 2);

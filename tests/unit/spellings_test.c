@@ -33,13 +33,15 @@ static void expect_alike(const char *const *spellings, size_t count)
     Schedule first = schedule_of(spellings[0]);
     for (size_t n = 1; n < count; n++) {
         Schedule other = schedule_of(spellings[n]);
-        bool is_alike = other.mapping == first.mapping &&
-                        other.team.members == first.team.members &&
-                        other.team.lies_along_loops == first.team.lies_along_loops &&
-                        other.is_interleaved == first.is_interleaved &&
-                        memcmp(other.group, first.group, sizeof first.group) == 0 &&
-                        memcmp(other.tile, first.tile, sizeof first.tile) == 0 &&
-                        other.loops.count == first.loops.count;
+        bool is_alike =
+            other.mapping == first.mapping && other.team.members == first.team.members &&
+            other.team.lies_along_loops == first.team.lies_along_loops &&
+            other.is_interleaved == first.is_interleaved &&
+            memcmp(other.group, first.group, sizeof first.group) == 0 &&
+            memcmp(other.tile, first.tile, sizeof first.tile) == 0 &&
+            other.staging.loads.count == first.staging.loads.count &&
+            other.staging.depth == first.staging.depth &&
+            other.staging.factor == first.staging.factor && other.loops.count == first.loops.count;
         for (size_t k = 0; is_alike && k < first.loops.count; k++) {
             const LoopSchedule *a = &first.loops.items[k], *b = &other.loops.items[k];
             is_alike = a->kind == b->kind && a->factor == b->factor && a->is_split == b->is_split;
@@ -103,8 +105,36 @@ Test(spellings, of_a_product)
         "        s = term(a[i, k], b[k, j]) + s\n"
         "        k += 1\n"
         "    c[i, j] = s\n",
+
+        "forall e in 0..N * N\n"
+        "    var s = 0.0\n"
+        "    for k in 0..N: s += a[e / N * N + k] * b[k * N + e % N]\n"
+        "    c[e] = s\n",
+
+        "forall e in 0..N * N\n"
+        "    let i = e / N\n"
+        "    let j = e - i * N\n"
+        "    for k in 0..N: c[e] += b[k, j] * a[i, k]\n",
     };
     expect_alike(spellings, COUNT_OF(spellings));
+    Schedule schedule = schedule_of(spellings[0]);
+    cr_expect_eq(schedule.staging.loads.count, 2);
+    cr_expect(schedule.tile[0] == 8 && schedule.tile[1] == 8);
+}
+
+Test(spellings, of_a_transpose)
+{
+    const char *const spellings[] = {
+        "forall j, i in 0..N, 0..N: c[i, j] = a[j, i]\n",
+        "forall i, j in 0..N, 0..N: c[i, j] = a[j, i]\n",
+        "forall e in 0..N * N: c[e] = a[e % N * N + e / N]\n",
+        "forall e in 0..N * N: c[e % N, e / N] = a[e]\n",
+    };
+    expect_alike(spellings, COUNT_OF(spellings));
+    Schedule schedule = schedule_of(spellings[0]);
+    cr_assert_eq(schedule.staging.loads.count, 1);
+    SlabShape shape = staging_shape(&schedule, &schedule.staging, schedule.staging.loads.items);
+    cr_expect(shape.depth == 32 && shape.width == 32 && shape.pitch == 33);
 }
 
 Test(spellings, of_a_sum_along_each_row)
@@ -129,6 +159,33 @@ Test(spellings, of_a_sum_along_each_row)
     expect_alike(spellings, COUNT_OF(spellings));
     Team team = schedule_of(spellings[0]).team;
     cr_expect(team.members == 256 && team.lies_along_loops);
+}
+
+// ---- Staging -----------------------------------------------------------------------------------
+
+Test(spellings, a_product_is_staged_whatever_its_operation_and_layout)
+{
+    const char *const folds[] = {"s += a[k, i] * b[j, k]", "s = min(s, a[i, k] + b[k, j])",
+                                 "s += (a[i, k] - b[j, k]) * (a[i, k] - b[j, k]) * x[k]"};
+    for (size_t k = 0; k < COUNT_OF(folds); k++) {
+        const char *loop = arena_printf(&compilation.arena,
+                                        "forall i, j in 0..N, 0..N\n"
+                                        "    var s = 0.0\n"
+                                        "    for k in 0..N: %s\n"
+                                        "    c[i, j] = max(s + x[j], 0.0)\n",
+                                        folds[k]);
+        cr_expect_eq(schedule_of(loop).mapping, MAPPING_STAGED_TILES, "%s", folds[k]);
+    }
+}
+
+Test(spellings, a_stream_that_all_iterations_read_is_staged_once_for_a_group)
+{
+    Schedule schedule = schedule_of("forall i in 0..N * N\n"
+                                    "    var s = 1e9\n"
+                                    "    for k in 0..N: s = min(s, abs(a[i] - x[k]))\n"
+                                    "    c[i] = s\n");
+    cr_assert_eq(schedule.staging.loads.count, 1);
+    cr_expect_eq(schedule.staging.depth, schedule.group[0]);
 }
 
 // ---- Promotion ---------------------------------------------------------------------------------
@@ -164,7 +221,7 @@ Test(spellings, sums_down_columns_are_cut_into_parts_until_the_device_is_full)
     cr_expect_not(kernel.schedule.team.lies_along_loops);
     cr_expect_geq(kernel.desc.group_span[0], 8, "a sector's worth of columns");
     Schedule with_enough =
-        kernel_with(COLUMN_SUMS, (EmitOptions){.tuning = "min_threads=4096"}).schedule;
+        kernel_with(COLUMN_SUMS, (EmitOptions){.tuning = "fill_threads=4096"}).schedule;
     cr_expect_eq(with_enough.mapping, MAPPING_TILES);
 }
 
@@ -175,7 +232,7 @@ Test(spellings, a_sparse_row_gets_a_few_threads)
                        "    for k in starts[i]..starts[i + 1]: s += a[k]\n"
                        "    y[i] = s\n";
     Team team =
-        kernel_with(loop, (EmitOptions){.tuning = "min_threads=1,min_work=9"}).schedule.team;
+        kernel_with(loop, (EmitOptions){.tuning = "fill_threads=1,min_work=9"}).schedule.team;
     cr_expect(team.members == 8 && team.lies_along_loops);
 }
 

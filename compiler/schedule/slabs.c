@@ -1,0 +1,242 @@
+#include "schedule/slabs.h"
+
+#include "passes/loop_body.h"
+
+enum {
+    BANKS = 32
+};
+
+static uint32_t span_of(const Schedule *schedule, uint32_t axis)
+{
+    return axis == NO_AXIS ? 1 : schedule->group[axis] * schedule->tile[axis];
+}
+
+static uint32_t count_threads(const Schedule *schedule)
+{
+    return schedule->group[0] * schedule->group[1];
+}
+
+// The padding puts the elements that neighbouring threads fetch into different banks.
+SlabShape staging_shape(const Schedule *schedule, const Staging *staging, const StagedLoad *load)
+{
+    uint32_t depth = staging->depth > 0 ? staging->depth : span_of(schedule, 1);
+    uint32_t width = span_of(schedule, load->axis);
+    uint32_t padding = !load->is_fetched_across || width == 1 ? 0
+                       : depth < BANKS                        ? BANKS / depth
+                                                              : 1;
+    return (SlabShape){depth, width, width + padding};
+}
+
+// ---- Declaring ---------------------------------------------------------------------------------
+
+static IrInst *find_load(const IrRegion *region, uint32_t number)
+{
+    IrInst *inst = region->first;
+    while (inst->op != IR_LOAD || !ir_accesses_buffer(inst) || number-- > 0)
+        inst = inst->next;
+    return inst;
+}
+
+static Slab declare(const Slabs *slabs, IrBuilder *b, const StagedLoad *choice)
+{
+    const Shader *s = slabs->shader;
+    const IrRegion *home = slabs->loop ? slabs->loop->regions[IR_BODY] : s->func->body;
+    Slab slab = {choice, staging_shape(slabs->schedule, &slabs->schedule->staging, choice),
+                 .load = find_load(home, choice->load)};
+    slab.cells = arena_array(s->arena, IrValue *, slab.load->results.count);
+    for (size_t k = 0; k < slab.load->results.count; k++) {
+        const IrArrayType *type =
+            ir_array_of(b->module, SPACE_SHARED, slab.load->results.items[k]->type,
+                        slab.shape.depth * slab.shape.pitch);
+        slab.cells[k] = ir_storage(b, type, ir_access_array(slab.load)->name);
+    }
+    return slab;
+}
+
+static IrValue *thread_number(IrBuilder *b, ThreadValue value, uint32_t axis, uint32_t scale)
+{
+    return ir_binary_int(b, IR_MUL, ir_as_unsigned(b, ir_thread(b, value, axis)), scale);
+}
+
+Slabs slabs_declare(const Shader *s, const Schedule *schedule, IrBuilder *b, const IrInst *loop,
+                    IrValue *trips)
+{
+    Slabs slabs = {s, schedule, .loop = loop, .trips = trips};
+    IrValue *column = thread_number(b, THREAD_THREAD_IDX, 0, 1);
+    slabs.thread =
+        ir_binary(b, IR_ADD, thread_number(b, THREAD_THREAD_IDX, 1, schedule->group[0]), column);
+    for (uint32_t k = 0; k < s->kernel->axes; k++)
+        slabs.origin[k] = thread_number(b, THREAD_BLOCK_IDX, k, span_of(schedule, k));
+    for (size_t k = 0; k < schedule->staging.loads.count; k++)
+        vec_push(s->arena, &slabs.all, declare(&slabs, b, &schedule->staging.loads.items[k]));
+    if (!loop)
+        return slabs;
+    LoopStep *steps = arena_array(s->arena, LoopStep, loop->results.count);
+    for (size_t k = 0; k < loop->results.count; k++)
+        steps[k] = loop_step(loop, k);
+    slabs.steps = steps;
+    slabs.header = loop->regions[IR_HEADER];
+    slabs.first_values = loop_first_values(s->arena, loop, 0);
+    return slabs;
+}
+
+// ---- Fetching ----------------------------------------------------------------------------------
+
+typedef struct {
+    IrValue *row;
+    IrValue *column;
+} SlabPlace;
+
+static uint32_t count_passes(const Slabs *slabs, const Slab *slab)
+{
+    uint32_t threads = count_threads(slabs->schedule);
+    return (slab->shape.depth * slab->shape.width + threads - 1) / threads;
+}
+
+// The element that this thread fetches in one pass. In a small slab several threads have the same.
+static SlabPlace place_in_pass(const Slabs *slabs, IrBuilder *b, const Slab *slab, uint32_t pass)
+{
+    bool is_across = slab->choice->is_fetched_across;
+    uint32_t line = is_across ? slab->shape.depth : slab->shape.width;
+    uint32_t before = pass * count_threads(slabs->schedule);
+    IrValue *thread =
+        ir_binary_int(b, IR_AND, slabs->thread, (int64_t)slab->shape.depth * slab->shape.width - 1);
+    IrValue *along =
+        ir_binary_int(b, IR_ADD, ir_binary_int(b, IR_AND, thread, line - 1), before % line);
+    IrValue *other = ir_binary_int(b, IR_ADD, ir_binary_int(b, IR_SHR, thread, __builtin_ctz(line)),
+                                   before / line);
+    return is_across ? (SlabPlace){along, other} : (SlabPlace){other, along};
+}
+
+// Another iteration and trip than the running ones. A null variable is the same in both.
+typedef struct {
+    IrValue *variables[MAX_FORALL_AXES];
+    IrValue *trip;
+} Elsewhere;
+
+static IrValue *recompute(const Slabs *slabs, IrBuilder *b, const Elsewhere *at, IrValue *value)
+{
+    const Shader *s = slabs->shader;
+    if (value->region == s->func->body && value->position < s->kernel->axes &&
+        at->variables[value->position])
+        return at->variables[value->position];
+    if (value->region && value->region == slabs->header) {
+        LoopStep step = slabs->steps[value->position];
+        step.amount = recompute(slabs, b, at, step.amount);
+        return induction_advance(b, recompute(slabs, b, at, slabs->first_values[value->position]),
+                                 step, at->trip);
+    }
+    if (!value->inst)
+        return value;
+    IrValues operands = {0};
+    for (size_t k = 0; k < value->inst->operands.count; k++)
+        vec_push(s->arena, &operands, recompute(slabs, b, at, ir_operand(value->inst, k)));
+    IrInst *copy = ir_clone_operation(b, value->inst);
+    copy->operands = operands;
+    return ir_result(copy);
+}
+
+static IrValue *offset_below(IrBuilder *b, IrValue *origin, IrValue *place, IrValue *count)
+{
+    IrValue *offset = ir_binary(b, IR_ADD, origin, place);
+    return ir_binary(b, IR_MIN, offset, ir_binary_int(b, IR_SUB, count, 1));
+}
+
+static void move_along(const Slabs *slabs, IrBuilder *b, Elsewhere *at, uint32_t axis,
+                       IrValue *place)
+{
+    const Shader *s = slabs->shader;
+    IrValue *offset = offset_below(b, slabs->origin[axis], place, s->header.count[axis]);
+    at->variables[axis] =
+        ir_binary(b, IR_ADD, s->header.first[axis], ir_cast(b, SCALAR_I32, offset));
+}
+
+static const IrInst *fetch(const Slabs *slabs, IrBuilder *b, const Slab *slab, SlabPlace place,
+                           IrValue *trip)
+{
+    Elsewhere at = {0};
+    if (trip)
+        at.trip = offset_below(b, trip, place.row, slabs->trips);
+    else
+        move_along(slabs, b, &at, 1, place.row);
+    if (slab->choice->axis != NO_AXIS)
+        move_along(slabs, b, &at, slab->choice->axis, place.column);
+    IrValue *index = recompute(slabs, b, &at, ir_access_index(slab->load, 0));
+    IrInst *load = ir_clone_operation(b, slab->load);
+    load->operands.items[1] = index;
+    return load;
+}
+
+IrValues slabs_fetch(const Slabs *slabs, IrBuilder *b, IrValue *trip)
+{
+    IrValues fetched = {0};
+    for (const Slab *slab = slabs->all.items; slab < slabs->all.items + slabs->all.count; slab++) {
+        IrBuilder at_load = *b;
+        at_load.span = slab->load->span;
+        for (uint32_t pass = 0; pass < count_passes(slabs, slab); pass++) {
+            const IrInst *load =
+                fetch(slabs, &at_load, slab, place_in_pass(slabs, &at_load, slab, pass), trip);
+            for (size_t k = 0; k < load->results.count; k++)
+                vec_push(slabs->shader->arena, &fetched, load->results.items[k]);
+        }
+    }
+    return fetched;
+}
+
+size_t slabs_count_fetched(const Slabs *slabs)
+{
+    size_t count = 0;
+    for (const Slab *slab = slabs->all.items; slab < slabs->all.items + slabs->all.count; slab++)
+        count += count_passes(slabs, slab) * slab->load->results.count;
+    return count;
+}
+
+// ---- Using -------------------------------------------------------------------------------------
+
+static IrValue *index_of(IrBuilder *b, const Slab *slab, SlabPlace place)
+{
+    return ir_binary(b, IR_ADD, ir_binary_int(b, IR_MUL, place.row, slab->shape.pitch),
+                     place.column);
+}
+
+void slabs_publish(const Slabs *slabs, IrBuilder *b, IrValue *const *fetched)
+{
+    for (const Slab *slab = slabs->all.items; slab < slabs->all.items + slabs->all.count; slab++) {
+        uint32_t elements = slab->shape.depth * slab->shape.width;
+        IrInst *guard = elements < count_threads(slabs->schedule)
+                            ? ir_begin_if(b, ir_binary_int(b, IR_LT, slabs->thread, elements))
+                            : NULL;
+        for (uint32_t pass = 0; pass < count_passes(slabs, slab); pass++) {
+            IrValue *index = index_of(b, slab, place_in_pass(slabs, b, slab, pass));
+            for (size_t k = 0; k < slab->load->results.count; k++)
+                ir_flat_store(b, slab->cells[k], index, 0, *fetched++);
+        }
+        if (guard)
+            ir_end_if(b, guard);
+    }
+    ir_emit_list(b, IR_BARRIER, NULL, 0);
+}
+
+// The running iteration's place in its group.
+static IrValue *own_place(const Slabs *slabs, IrBuilder *b, uint32_t axis)
+{
+    const Shader *s = slabs->shader;
+    if (axis == NO_AXIS)
+        return ir_u32(b, 0);
+    IrValue *offset =
+        ir_binary(b, IR_SUB, s->func->body->parameters.items[axis], s->header.first[axis]);
+    return ir_binary(b, IR_SUB, ir_as_unsigned(b, offset), slabs->origin[axis]);
+}
+
+void slabs_replace_loads(const Slabs *slabs, IrValue *row)
+{
+    for (const Slab *slab = slabs->all.items; slab < slabs->all.items + slabs->all.count; slab++) {
+        IrBuilder b = ir_builder_before(slabs->shader->module, slab->load, SIDE_DEVICE);
+        SlabPlace place = {row ? row : own_place(slabs, &b, 1), NULL};
+        place.column = own_place(slabs, &b, slab->choice->axis);
+        IrValue *index = index_of(&b, slab, place);
+        for (size_t k = 0; k < slab->load->results.count; k++)
+            slab->load->results.items[k]->successor = ir_flat_load(&b, slab->cells[k], index, 0);
+        ir_remove(slab->load);
+    }
+}
