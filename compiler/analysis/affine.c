@@ -172,6 +172,11 @@ AtomId affine_declare(Affine *a, const IrValue *value)
     return poly_top(form_of(a, value, MAX_DEPTH));
 }
 
+const IrValue *affine_value(const Affine *a, AtomId atom)
+{
+    return atom_of(a, atom)->value;
+}
+
 Poly affine_index(Affine *a, const IrInst *access)
 {
     Poly index = affine_of(a, ir_access_index(access, 0));

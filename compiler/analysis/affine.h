@@ -31,6 +31,9 @@ Poly affine_of(Affine *a, const IrValue *value);
 // question that involves the value.
 AtomId affine_declare(Affine *a, const IrValue *value);
 
+// One of the values that the atom stands for.
+const IrValue *affine_value(const Affine *a, AtomId atom);
+
 // The place of an access's element in its array, over all axes. Lost if that is too large.
 Poly affine_index(Affine *a, const IrInst *access);
 

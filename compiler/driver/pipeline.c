@@ -64,8 +64,8 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
     if (options->has_host_code) {
         pass_skip_zeroing(module);
         ir_finish_step(module, "skip zeroing");
-        pass_delinearize(module);
-        ir_finish_step(module, "delinearize");
+        pass_add_axes(module);
+        ir_finish_step(module, "add axes");
         pass_track_writes(module);
         ir_finish_step(module, "track writes");
     }

@@ -1,17 +1,13 @@
 // Delinearisation: a `forall` over `0..h * w` that takes its variable apart by `/ w` and `% w` gets
 // a variable for each part. The scheduler can then tile it as if it had been written so.
 //
-// The flat variable would be missed in a message, so a kernel that may fault or trace keeps it.
+// The flat variable would be missed in a message, so a kernel that may fault keeps it.
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/affine.h"
 #include "ir/shorthand.h"
+#include "passes/axes.h"
 #include "passes/passes.h"
-
-enum {
-    MIN_WIDTH = 8 // a thinner axis would leave lanes empty
-};
 
 typedef struct {
     IrModule *module;
@@ -63,7 +59,7 @@ static IrValue *on_host(const Splitter *s, const IrValue *value)
 static bool tiles_the_range(const Splitter *s, const IrValue *width)
 {
     const IrValue *host_width = on_host(s, width);
-    if (!host_width || (width->is_constant && width->constant.i < MIN_WIDTH) ||
+    if (!host_width || (width->is_constant && width->constant.i < MIN_AXIS_LENGTH) ||
         !ir_is_integer(ir_operand(s->launch, 2 * (size_t)s->axis), 0))
         return false;
     Arena *arena = s->affine.arena;
@@ -87,17 +83,15 @@ static IrValue *find_width(const Splitter *s)
     return width;
 }
 
-// ---- Whether to
-// ----------------------------------------------------------------------------------
+// ---- Whether it pays ---------------------------------------------------------------------------
 
 static bool may_name_its_iteration(const Splitter *s)
 {
     IR_FOR_EACH (inst, s->body) {
-        if (inst->op == IR_ASSERT || inst->op == IR_TRACE ||
-            (ir_live_checks(inst) && divisor_of(s, inst) != s->width))
+        if (inst->op == IR_ASSERT || (ir_live_checks(inst) && divisor_of(s, inst) != s->width))
             return true;
     }
-    return s->launch->kernel->promised;
+    return false;
 }
 
 // A stream is best left flat, since its rows may be short or odd.
@@ -111,7 +105,7 @@ static bool gains_by_axes(Splitter *s)
         const IrInst *around = inst->parent->owner;
         if ((around && around->op == IR_LOOP) ||
             (!stride.lost &&
-             (!poly_is_constant(stride) || llabs(poly_offset(stride)) >= MIN_WIDTH)))
+             (!poly_is_constant(stride) || llabs(poly_offset(stride)) >= MIN_AXIS_LENGTH)))
             return true;
     }
     return false;
@@ -119,33 +113,14 @@ static bool gains_by_axes(Splitter *s)
 
 // ---- Splitting ---------------------------------------------------------------------------------
 
-static void insert_values(Arena *arena, IrValues *values, size_t place, IrValue *const *items,
-                          size_t count)
-{
-    vec_append(arena, values, items, count);
-    memmove(values->items + place + count, values->items + place,
-            (values->count - count - place) * sizeof(IrValue *));
-    memcpy(values->items + place, items, count * sizeof(IrValue *));
-}
-
 // The flat variable's axis comes to count columns, and a new last one rows. Gives its variable.
 static IrValue *add_axis(const Splitter *s)
 {
-    IrKernel *kernel = s->launch->kernel;
     IrBuilder host = ir_builder_before(s->module, s->launch, SIDE_HOST);
     IrValue *width = on_host(s, s->width), **end = &s->launch->operands.items[2 * s->axis + 1];
-    IrValue *rows[] = {ir_integer(s->module, SCALAR_I64, 0),
-                       ir_binary(&host, IR_DIV, *end, ir_binary_int(&host, IR_MAX, width, 1))};
+    IrValue *rows = ir_binary(&host, IR_DIV, *end, ir_binary_int(&host, IR_MAX, width, 1));
     *end = width;
-    insert_values(s->module->arena, &s->launch->operands, 2 * (size_t)kernel->axes, rows, 2);
-
-    IrValues *parameters = &s->body->parameters;
-    IrValue *row = ir_add_parameter(s->module, s->body, SCALAR_I32, NULL);
-    parameters->count--;
-    insert_values(s->module->arena, parameters, kernel->axes++, &row, 1);
-    for (uint32_t k = 0; k < parameters->count; k++)
-        parameters->items[k]->position = k;
-    return row;
+    return axes_add(s->module, s->launch, ir_integer(s->module, SCALAR_I64, 0), rows);
 }
 
 // What stands for the instruction once the flat variable is `row * width + column`, or null.
@@ -195,7 +170,7 @@ static void split(Splitter *s)
     pass_tidy(s->module, s->launch->kernel->func);
 }
 
-static bool split_axis(IrModule *module, IrInst *launch, uint32_t axis)
+bool axes_delinearize(IrModule *module, IrInst *launch, uint32_t axis)
 {
     IrRegion *body = launch->kernel->func->body;
     Arena scratch = arena_scratch(module->arena);
@@ -212,23 +187,4 @@ static bool split_axis(IrModule *module, IrInst *launch, uint32_t axis)
         split(&s);
     arena_destroy(&scratch);
     return splits;
-}
-
-void pass_delinearize(IrModule *module)
-{
-    uint32_t *launches = arena_array(module->arena, uint32_t, module->kernels.count);
-    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
-        if (inst->op == IR_LAUNCH)
-            launches[inst->kernel->id]++;
-    }
-    bool has_split = false;
-    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
-        const IrKernel *kernel = inst->op == IR_LAUNCH ? inst->kernel : NULL;
-        if (!kernel || launches[kernel->id] > 1 || kernel->in_library)
-            continue;
-        for (uint32_t axis = 0; axis < kernel->axes && kernel->axes < MAX_FORALL_AXES; axis++)
-            has_split |= split_axis(module, inst, axis);
-    }
-    if (has_split)
-        pass_find_extents(module);
 }

@@ -68,9 +68,9 @@ void pass_find_extents(IrModule *module);
 // Gives each `forall` a function of its own and replaces it by a launch.
 void pass_outline(IrModule *module);
 
-// Gives a `forall` that takes its variable apart an axis for each part. It takes launches, whose
-// hosts must be gpuc's own.
-void pass_delinearize(IrModule *module);
+// Gives a `forall` an axis for each part of a flat variable, and for inner loops whose trips are
+// independent; see passes/axes.h. It takes launches, whose hosts must be gpuc's own.
+void pass_add_axes(IrModule *module);
 
 // Makes `gpu` regions keep the digits of the floats that they do not write. It takes launches, and
 // comes last, since no other pass knows that marks belong with their stores.

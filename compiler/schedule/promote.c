@@ -1,13 +1,19 @@
 // Scalar promotion: an element of a buffer that a loop keeps updating, as in `c[i] += a[i, k]`,
-// becomes a value that the loop carries. It is loaded before the loop and stored after it.
+// becomes a value that the loop carries. It is loaded before the loop and stored after it. One that
+// the loop keeps reading is loaded before it too.
 //
 // No other iteration or thread may touch an element that this one writes, so none can tell.
 #include <string.h>
 
+#include "analysis/array_uses.h"
 #include "analysis/loops.h"
 #include "legalize/faults.h"
 #include "passes/passes.h"
 #include "schedule/schedule.h"
+
+enum {
+    MAX_HOISTED_FIELDS = 16 // each takes a register
+};
 
 typedef struct {
     Shader *shader;
@@ -52,14 +58,21 @@ static bool has_place_of(const IrInst *inst, const IrInst *store)
 
 // ---- Whether it may be done --------------------------------------------------------------------
 
+static bool stays_still(const IrInst *loop, const IrInst *access)
+{
+    for (size_t k = 0; k < ir_access_values(access); k++) {
+        if (!loop_is_invariant(loop, ir_operand(access, k)))
+            return false;
+    }
+    return true;
+}
+
 // Whether the loop touches the buffer only at the place of `store`, which stays still.
 static bool keeps_to_one_place(const IrInst *loop, const IrInst *store)
 {
     const IrValue *buffer = ir_access_array(store);
-    for (size_t k = 0; k < ir_access_values(store); k++) {
-        if (!loop_is_invariant(loop, ir_operand(store, k)))
-            return false;
-    }
+    if (!stays_still(loop, store))
+        return false;
     IR_FOR_EACH (inst, loop->regions[IR_BODY]) {
         if (inst->op == IR_BARRIER || inst->op == IR_TRACE ||
             (inst->op == IR_LOOP && region_may_observe(inst->regions[IR_HEADER], buffer)) ||
@@ -164,20 +177,21 @@ static IrInst *repeat_place(IrBuilder *b, IrOp op, const IrInst *model)
 }
 
 // Gives what the element holds, or zeros unless `runs`.
-static IrValue **load_if(const Promoter *p, IrBuilder *b, IrValue *runs, const IrInst *model)
+static IrValue **load_if(IrBuilder *b, IrValue *runs, const IrInst *model)
 {
     IrInst *branch = ir_emit(b, IR_IF, runs);
     ir_enter(b, branch->regions[IR_THEN]);
     IrInst *load = repeat_place(b, IR_LOAD, model), *loaded = ir_emit_list(b, IR_YIELD, NULL, 0);
     ir_enter(b, branch->regions[IR_ELSE]);
     IrInst *zeros = ir_emit_list(b, IR_YIELD, NULL, 0);
-    for (size_t k = 0; k < p->fields; k++) {
-        ScalarType type = ir_operand(p->store, ir_access_values(p->store) + k)->type;
+    const IrField *fields = ir_access_array(model)->array->fields + model->access.first_field;
+    for (size_t k = 0; k < ir_access_field_count(model); k++) {
+        ScalarType type = fields[k].type;
         ir_add_operand(b->module, loaded, ir_add_result(b->module, load, type, NULL));
         ir_add_operand(b->module, zeros, ir_integer(b->module, type, 0));
         ir_add_result(b->module, branch, type, NULL);
     }
-    return copy_fields(p, branch->results.items);
+    return branch->results.items;
 }
 
 static void store_if(const Promoter *p, IrBuilder *b, IrValue *runs, const IrInst *model,
@@ -188,6 +202,11 @@ static void store_if(const Promoter *p, IrBuilder *b, IrValue *runs, const IrIns
     for (size_t k = 0; k < p->fields; k++)
         ir_add_operand(b->module, store, fields[k]);
     ir_end_if(b, guard);
+}
+
+static IrValue *test_first_trip(IrBuilder *b, const IrInst *loop)
+{
+    return ir_clone_into(b, loop->regions[IR_HEADER], loop->operands.items).items[0];
 }
 
 // Unless it was stored to just before, the element is this iteration's only if the loop surely
@@ -203,12 +222,9 @@ static bool promote(Shader *s, IrInst *loop, const IrInst *store)
         return false;
 
     IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
-    IrValue *runs =
-        first_store ? ir_bool(s->module, true)
-                    : ir_clone_into(&b, loop->regions[IR_HEADER], loop->operands.items).items[0];
-    IrValue **fields = first_store
-                           ? copy_fields(&p, model->operands.items + ir_access_values(model))
-                           : load_if(&p, &b, runs, model);
+    IrValue *runs = first_store ? ir_bool(s->module, true) : test_first_trip(&b, loop);
+    IrValue **fields = copy_fields(&p, first_store ? model->operands.items + ir_access_values(model)
+                                                   : load_if(&b, runs, model));
     forward_through(&p, loop, fields);
     ir_continue_after(&b, loop);
     store_if(&p, &b, runs, model, fields);
@@ -216,7 +232,7 @@ static bool promote(Shader *s, IrInst *loop, const IrInst *store)
         // Its check stays where it was.
         b = ir_builder_before(s->module, first_store, SIDE_DEVICE);
         if (faults_are_possible(s, first_store))
-            load_if(&p, &b, runs, first_store);
+            load_if(&b, runs, first_store);
         ir_remove(first_store);
     }
     ir_resolve_region(loop->regions[IR_BODY]);
@@ -250,9 +266,49 @@ static bool promote_all(Shader *s)
     return has_changed;
 }
 
+// ---- Elements that are only read ---------------------------------------------------------------
+
+// A check may move too, if it is the first of the body.
+static bool hoist_loads(const Shader *s, const ArrayUse *uses, IrInst *loop)
+{
+    const IrRegion *body = loop->regions[IR_BODY];
+    size_t hoisted = 0;
+    bool follows_a_check = false;
+    for (IrInst *inst = body->first, *next; inst && hoisted < MAX_HOISTED_FIELDS; inst = next) {
+        next = inst->next;
+        bool is_checked = faults_are_possible(s, inst);
+        if (inst->op != IR_LOAD || !ir_accesses_buffer(inst) || !stays_still(loop, inst) ||
+            uses[ir_access_array(inst)->position].written || (is_checked && follows_a_check)) {
+            follows_a_check |= is_checked || inst->region_count > 0 || inst->op == IR_TRACE;
+            continue;
+        }
+        IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
+        IrValue **fields = load_if(&b, test_first_trip(&b, loop), inst);
+        for (size_t k = 0; k < inst->results.count; k++)
+            inst->results.items[k]->successor = fields[k];
+        hoisted += inst->results.count;
+        ir_remove(inst);
+    }
+    return hoisted > 0;
+}
+
+static bool hoist_all(const Shader *s)
+{
+    const ArrayUse *uses = array_uses_find(s->arena, s->func);
+    bool has_changed = false;
+    IR_FOR_EACH (loop, s->func->body) {
+        if (loop->op == IR_LOOP && loop_header_is_pure(loop))
+            has_changed |= hoist_loads(s, uses, loop);
+    }
+    ir_resolve_region(s->func->body);
+    return has_changed;
+}
+
 // What has left an inner loop may then leave the outer one.
 void schedule_promote(Shader *s)
 {
     while (promote_all(s))
+        pass_tidy(s->module, s->func);
+    if (hoist_all(s))
         pass_tidy(s->module, s->func);
 }
