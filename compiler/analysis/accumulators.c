@@ -125,3 +125,59 @@ bool loop_accumulates(const IrInst *loop, size_t position, IrOp *op)
     *op = subtotals.op;
     return is_plain;
 }
+
+// ---- Searches ----------------------------------------------------------------------------------
+
+// The select that gives the carried value its next one, or else leaves it; null if there is none.
+static const IrInst *find_update(const IrInst *loop, size_t position)
+{
+    const IrInst *select =
+        ir_defined_by(ir_yielded(loop->regions[IR_BODY], 1 + position), IR_SELECT);
+    const IrValue *carried = loop->regions[IR_HEADER]->parameters.items[position];
+    return select && ir_operand(select, 2) == carried && select->parent == loop->regions[IR_BODY]
+               ? select
+               : NULL;
+}
+
+static size_t count_uses(const IrInst *loop, const IrValue *value)
+{
+    size_t uses = 0;
+    for (size_t region = IR_HEADER; region <= IR_BODY; region++) {
+        IR_FOR_EACH (inst, loop->regions[region]) {
+            for (size_t k = 0; k < inst->operands.count; k++)
+                uses += ir_operand(inst, k) == value;
+        }
+    }
+    return uses;
+}
+
+static bool is_key(const IrInst *loop, size_t position)
+{
+    const IrInst *update = find_update(loop, position);
+    const IrInst *test = update ? ir_operand(update, 0)->inst : NULL;
+    return test && (test->op == IR_LT || test->op == IR_LE) &&
+           ir_values_hold(&test->operands, ir_operand(update, 1)) &&
+           ir_values_hold(&test->operands, ir_operand(update, 2));
+}
+
+bool loop_finds_extreme(const IrInst *loop, ExtremeSearch *search)
+{
+    size_t key = 0, count = loop->results.count, updates = 0;
+    while (key < count && !is_key(loop, key))
+        key++;
+    if (key == count)
+        return false;
+    const IrValue *wins = ir_operand(find_update(loop, key), 0);
+    *search = (ExtremeSearch){wins->inst, key, 0};
+    for (size_t k = 0; k < count; k++) {
+        const IrInst *update = find_update(loop, k);
+        if (!update || ir_operand(update, 0) != wins)
+            continue;
+        if (count_uses(loop, ir_operand(update, 2)) != (k == key ? 2 : 1) ||
+            count_uses(loop, ir_result(update)) != 1)
+            return false;
+        search->kept |= 1U << k;
+        updates++;
+    }
+    return count_uses(loop, wins) == updates;
+}

@@ -9,4 +9,16 @@
 // OR or XOR. Terms may be folded in under conditions, and in inner loops.
 bool loop_accumulates(const IrInst *loop, size_t position, IrOp *op);
 
+// A search for the first or the last extreme, as in `if e > best` over `best = e` and `at = k`.
+// Parts of the loop can be searched apart, and their winners compared, with exactly the same
+// result.
+typedef struct {
+    const IrInst *test; // an LT or LE between the key and a term
+    size_t key;         // among the carried values
+    uint32_t kept;      // a bit for each that takes a new value if the test holds, the key included
+} ExtremeSearch;
+
+// Whether the loop has one, and does not otherwise look at what it keeps. It carries at most 32.
+bool loop_finds_extreme(const IrInst *loop, ExtremeSearch *search);
+
 #endif

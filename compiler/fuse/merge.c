@@ -57,6 +57,7 @@ static IrKernel *add_kernel(IrModule *module, const IrInsts *launches)
         vec_push(module->arena, &kernel->fused, part);
         if (part->extent[0] != 0)
             memcpy(kernel->extent, part->extent, sizeof kernel->extent);
+        memcpy(kernel->start, part->start, sizeof kernel->start);
     }
     vec_push(module->arena, &module->kernels, kernel);
     return kernel;

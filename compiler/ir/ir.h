@@ -291,6 +291,7 @@ typedef enum {
     FACT_STAYS_ROLLED = 1 << 11,        // a LOOP that a driver should not unroll
     FACT_IS_UNROLLED = 1 << 12,    // a LOOP that a step of the schedule has given its last form
     FACT_IS_OVERWRITTEN = 1 << 13, // an ALLOCATE of a buffer whose zeros nothing reads
+    FACT_IS_SPECULATED = 1 << 14,  // a LOAD that may be out of range, where nothing uses its result
 } IrFact;
 
 struct IrInst {
@@ -385,6 +386,9 @@ struct IrKernel {
     bool is_marking; // a copy of another that also sets marks; see TRACK
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
     uint32_t extent[MAX_FORALL_AXES];
+    // Where a `forall`'s ranges begin in one of its launches, or 0 if that is no constant. It only
+    // guides alignment.
+    int64_t start[MAX_FORALL_AXES];
     VEC(IrGuarantee) race_free;
     // If fusion made it: the loops that it stands for, in order, which may have left the module,
     // and the parameters through which one handed values to another.

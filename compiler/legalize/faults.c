@@ -112,13 +112,18 @@ static IrValue *high_word(IrBuilder *b, IrValue *index)
     return ir_binary_int(b, IR_SHR, index, index->type == SCALAR_I32 ? 31 : 32);
 }
 
+static IrValue *test_axis(IrBuilder *b, const IrInst *access, uint32_t axis)
+{
+    IrValue *magnitude = ir_as_unsigned(b, ir_access_index(access, axis));
+    return ir_binary(b, IR_LT, magnitude,
+                     ir_cast(b, magnitude->type, ir_access_size(access, axis)));
+}
+
 // Gives whether the index is in range.
 static IrValue *check_axis(Faults *f, IrBuilder *b, const IrInst *access, uint32_t axis)
 {
-    IrValue *index = ir_access_index(access, axis);
-    IrValue *size = ir_access_size(access, axis);
-    IrValue *magnitude = ir_as_unsigned(b, index);
-    IrValue *inside = ir_binary(b, IR_LT, magnitude, ir_cast(b, magnitude->type, size));
+    IrValue *index = ir_access_index(access, axis), *size = ir_access_size(access, axis);
+    IrValue *inside = test_axis(b, access, axis);
     IrValue *is_first = note_site(f, b, inside, access, axis);
     note_word(f, b, is_first, FAULT_WORD(index_low), index);
     if (f->notes_high_word)
@@ -175,12 +180,14 @@ static void lower_access(Faults *f, IrBuilder *b, IrInst *access)
     for (uint32_t k = 0; k < access->access.axes; k++) {
         if (checks >> k & 1)
             inside = ir_binary(b, IR_AND, inside, check_axis(f, b, access, k));
+        else if (access->facts & FACT_IS_SPECULATED)
+            inside = ir_binary(b, IR_AND, inside, test_axis(b, access, k));
     }
     IrValue *index = flat_index(b, access);
-    if (checks == 0)
-        repeat_access(b, access, index);
-    else if (access->op == IR_LOAD)
+    if (access->op == IR_LOAD)
         repeat_access(b, access, ir_select(b, inside, index, ir_i32(b, 0)));
+    else if (checks == 0)
+        repeat_access(b, access, index);
     else
         write_if(b, inside, access, index);
     ir_remove(access);

@@ -184,12 +184,27 @@ static void limit_branches(MathLowering *m, const IrInst *previous, const IrInst
     }
 }
 
+// Like a product in a sum, a root that has no name may stay unrounded in `1 / sqrt(x)`. That takes
+// a quarter of the instructions. Gives the root, or null.
+static const IrInst *reciprocal_root(const Shader *s, const IrInst *inst)
+{
+    if (inst->op != IR_DIV || ir_result(inst)->type != SCALAR_F32 || s->options->strict_math ||
+        is_left_to_driver(s, inst))
+        return NULL;
+    const IrValue *dividend = ir_operand(inst, 0), *divisor = ir_operand(inst, 1);
+    return dividend->is_constant && dividend->constant.f == 1 && !divisor->name
+               ? ir_defined_by(divisor, IR_SQRT)
+               : NULL;
+}
+
 // In the working type. Null if the operation stays as it is.
-static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *inst)
+static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *inst,
+                                const IrInst *root)
 {
     if (is_product(inst))
         return as_product(b, inst);
-    const IrFunc *func = replacement(m->shader, inst);
+    const IrFunc *func = root ? math_library_find(b->module, ARITH_SQRT, "reciprocal", SCALAR_F32)
+                              : replacement(m->shader, inst);
     if (!func)
         return NULL;
     IrValue *spare = *spare_slot(m, inst->op, ir_operand(inst, 0));
@@ -198,7 +213,7 @@ static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *ins
     m->has_expanded = true;
     enter_nest(m, inst);
     const IrInst *previous = inst->previous;
-    IrValues results = expand(b, inst, func);
+    IrValues results = expand(b, root ? root : inst, func);
     if (!is_left_to_driver(m->shader, inst))
         keep_rounding(m->shader, previous, inst);
     limit_branches(m, previous, inst);
@@ -213,9 +228,10 @@ void legalize_math(Shader *s)
     MathLowering m = {.shader = s};
     for (IrInst *inst = s->func->body->first, *next; inst; inst = next) {
         next = ir_next(s->func->body, inst);
+        const IrInst *root = reciprocal_root(s, inst); // before its expansion hides it
         ir_resolve_operands(inst);
         IrBuilder b = ir_builder_before(s->module, inst, SIDE_DEVICE);
-        IrValue *result = is_math(inst) ? lower_operation(&m, &b, inst) : NULL;
+        IrValue *result = is_math(inst) ? lower_operation(&m, &b, inst, root) : NULL;
         if (result)
             shader_replace(inst, ir_cast(&b, ir_result(inst)->type, result));
     }

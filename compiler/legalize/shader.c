@@ -116,3 +116,15 @@ IrBuilder shader_end(const Shader *s)
 {
     return ir_builder_before(s->module, s->func->body->last, SIDE_DEVICE);
 }
+
+void shader_replace_variable(const Shader *s, uint32_t axis, IrValue *value, IrInst *first,
+                             const IrInst *end)
+{
+    const IrRegion *body = s->func->body;
+    for (IrInst *inst = first; inst != end; inst = ir_next(body, inst)) {
+        for (size_t k = 0; k < inst->operands.count; k++) {
+            if (ir_operand(inst, k) == body->parameters.items[axis])
+                inst->operands.items[k] = value;
+        }
+    }
+}

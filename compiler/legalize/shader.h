@@ -164,4 +164,8 @@ void shader_replace(IrInst *inst, IrValue *value);
 IrBuilder shader_start(const Shader *s);
 IrBuilder shader_end(const Shader *s);
 
+// Has the code from `first` up to `end` use `value` for the `forall`'s variable of that axis.
+void shader_replace_variable(const Shader *s, uint32_t axis, IrValue *value, IrInst *first,
+                             const IrInst *end);
+
 #endif

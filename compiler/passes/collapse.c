@@ -28,7 +28,7 @@ typedef struct {
     const IrInst *first; // null if nowhere
     const IrValue *first_counter;
     unsigned telling_axes; // those whose index tells `j`, alike in every access
-} Footprint;
+} Claim;
 
 typedef struct {
     Arena *arena;
@@ -76,42 +76,42 @@ static Poly without_counter(Collapser *c, const IrValue *index, const IrValue *c
     return *slope != 0 && cannot_wrap ? rest : POLY_LOST;
 }
 
-static bool agree_on_axis(Collapser *c, const Footprint *footprint, const IrInst *access,
+static bool agree_on_axis(Collapser *c, const Claim *claim, const IrInst *access,
                           const IrValue *counter, uint32_t axis)
 {
     int64_t slopes[2];
-    Poly first = without_counter(c, ir_access_index(footprint->first, axis),
-                                 footprint->first_counter, &slopes[0]);
+    Poly first =
+        without_counter(c, ir_access_index(claim->first, axis), claim->first_counter, &slopes[0]);
     Poly own = without_counter(c, ir_access_index(access, axis), counter, &slopes[1]);
     return !own.lost && !first.lost && poly_equal(first, own) && slopes[0] == slopes[1];
 }
 
-static bool keeps_to_its_trip(Collapser *c, Footprint *footprint, const IrInst *access,
+static bool keeps_to_its_trip(Collapser *c, Claim *claim, const IrInst *access,
                               const IrValue *counter)
 {
-    if (!footprint->first)
-        *footprint = (Footprint){access, counter, (1U << access->access.axes) - 1};
-    if (access->access.axes != footprint->first->access.axes)
+    if (!claim->first)
+        *claim = (Claim){access, counter, (1U << access->access.axes) - 1};
+    if (access->access.axes != claim->first->access.axes)
         return false;
     for (uint32_t k = 0; k < access->access.axes; k++) {
         const IrValue *size = ir_access_size(access, k);
-        if (size != ir_access_size(footprint->first, k) ||
+        if (size != ir_access_size(claim->first, k) ||
             !(size->is_constant || size->region == c->body))
             return false;
-        if (!agree_on_axis(c, footprint, access, counter, k))
-            footprint->telling_axes &= ~(1U << k);
+        if (!agree_on_axis(c, claim, access, counter, k))
+            claim->telling_axes &= ~(1U << k);
     }
-    return footprint->telling_axes != 0;
+    return claim->telling_axes != 0;
 }
 
-// `footprints` has a place for each of the kernel's parameters, and gains those of this loop.
-static bool has_independent_trips(Collapser *c, Footprint *footprints, const IrInst *loop)
+// `claims` has a place for each of the kernel's parameters, and gains those of this loop.
+static bool has_independent_trips(Collapser *c, Claim *claims, const IrInst *loop)
 {
     const IrRegion *body = loop->regions[IR_BODY];
     const IrValue *counter = loop->regions[IR_HEADER]->parameters.items[0];
     IR_FOR_EACH (inst, body) {
         if (is_written(c, inst) &&
-            !keeps_to_its_trip(c, &footprints[ir_access_array(inst)->position], inst, counter))
+            !keeps_to_its_trip(c, &claims[ir_access_array(inst)->position], inst, counter))
             return false;
         bool writes_an_array = inst->op == IR_STORE || inst->op == IR_CLEAR;
         if (inst->op == IR_COPY || (writes_an_array && !ir_accesses_buffer(inst) &&
@@ -121,9 +121,9 @@ static bool has_independent_trips(Collapser *c, Footprint *footprints, const IrI
     return true;
 }
 
-static Footprint *no_footprints(const Collapser *c)
+static Claim *no_claims(const Collapser *c)
 {
-    return arena_array(c->arena, Footprint, c->body->parameters.count);
+    return arena_array(c->arena, Claim, c->body->parameters.count);
 }
 
 // ---- Finding them ------------------------------------------------------------------------------
@@ -140,7 +140,7 @@ static bool can_go(Collapser *c, const IrInst *inst)
     return only_counts(inst, &counter) && counter.first == c->range.first &&
            counter.end == c->range.end &&
            cost_of(&(CostModel){cost_size, one_trip, NULL}, inst) <= MAX_BODY_SIZE &&
-           has_independent_trips(c, no_footprints(c), inst);
+           has_independent_trips(c, no_claims(c), inst);
 }
 
 // Lists the region's loops that can go. Gives whether the rest of it can be repeated.
@@ -168,9 +168,9 @@ static bool find_loops(Collapser *c)
 {
     c->loops.count = c->repeated_size = 0;
     bool can = gather_loops(c, c->body) && c->loops.count > 0;
-    Footprint *footprints = no_footprints(c);
+    Claim *claims = no_claims(c);
     for (size_t k = 0; can && k < c->loops.count; k++)
-        can = has_independent_trips(c, footprints, c->loops.items[k]);
+        can = has_independent_trips(c, claims, c->loops.items[k]);
     return can;
 }
 

@@ -32,6 +32,10 @@ void pass_find_extents(IrModule *module)
         if (!launch_extent(inst, extent) ||
             (launched[kernel->id] && memcmp(extent, kernel->extent, sizeof extent) != 0))
             memset(extent, 0, sizeof extent);
+        for (size_t axis = 0; axis < kernel->axes; axis++) {
+            const IrValue *start = ir_operand(inst, 2 * axis);
+            kernel->start[axis] = start->is_constant ? start->constant.i : 0;
+        }
         memcpy(kernel->extent, extent, sizeof extent);
         launched[kernel->id] = true;
     }

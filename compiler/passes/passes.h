@@ -68,6 +68,10 @@ void pass_find_extents(IrModule *module);
 // Gives each `forall` a function of its own and replaces it by a launch.
 void pass_outline(IrModule *module);
 
+// For the function of a kernel: removes loads of what it has already read from shared memory,
+// or from buffers. Those must still have one handle each.
+void pass_reuse_loads(IrModule *module, IrFunc *func, Space space);
+
 // Gives a `forall` an axis for each part of a flat variable, and for inner loops whose trips are
 // independent; see passes/axes.h. It takes launches, whose hosts must be gpuc's own.
 void pass_add_axes(IrModule *module);

@@ -60,6 +60,24 @@ static IrValue *identity_of(IrModule *module, AtomicOp op, ScalarType type)
     return ir_integer(module, type, op == ATOMIC_AND ? -1 : 0);
 }
 
+// Writes what is to stand for an atomic operation on the buffer.
+static void redirect(IrBuilder *b, const IrInst *atomic, IrValue *bins,
+                     const PrivatisedBuffer *privatised)
+{
+    IrValue *index = ir_access_index(atomic, 0), *term = vec_last(&atomic->operands);
+    if (!privatised->may_be_longer) {
+        bins_update(b, bins, index, atomic->access.atomic, term);
+        return;
+    }
+    IrInst *branch = ir_emit(b, IR_IF, ir_binary_int(b, IR_LT, index, privatised->count));
+    for (size_t arm = IR_THEN; arm <= IR_ELSE; arm++) {
+        ir_enter(b, branch->regions[arm]);
+        bins_update(b, arm == IR_THEN ? bins : ir_access_array(atomic), index,
+                    atomic->access.atomic, term);
+        ir_emit_list(b, IR_YIELD, NULL, 0);
+    }
+}
+
 void bins_privatise(const Mapper *m, const PrivatisedBuffer *privatised)
 {
     const Shader *s = m->shader;
@@ -73,8 +91,7 @@ void bins_privatise(const Mapper *m, const PrivatisedBuffer *privatised)
         if (inst->op != IR_ATOMIC || ir_access_array(inst) != buffer)
             continue;
         *b = ir_builder_before(s->module, inst, SIDE_DEVICE);
-        bins_update(b, bins, ir_access_index(inst, 0), inst->access.atomic,
-                    vec_last(&inst->operands));
+        redirect(b, inst, bins, privatised);
         ir_remove(inst);
     }
 

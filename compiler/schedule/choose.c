@@ -284,6 +284,7 @@ static void map_tuned(const Scheduler *c)
     schedule->is_interleaved =
         !c->tuning.contiguous && schedule->tile[0] > c->tuning.adjacent && schedule->group[0] > 1;
     choose_alignment(c);
+    scheduler_choose_rotation(c);
     choose_count_divisors(c);
 }
 

@@ -10,7 +10,8 @@ enum {
     MAX_FULL_TRIPS = 9,
     MAX_FULL_SIZE = 600,
     MAX_FULL_SHARE = 16, // of a split loop, so that a row that is read again stays in registers
-    MAX_BODY_SIZE = 64,  // with more, the loop's own cost is small
+    MAX_SHARE_SIZE = 1600,
+    MAX_BODY_SIZE = 64, // with more, the loop's own cost is small
     MAX_STEP = 1 << 16,
     // A launch of so few threads gives a loop that depends on data the room for this many
     // iterations.
@@ -109,7 +110,7 @@ static LoopSchedule choose_for_share(Unroller *u, const IrInst *loop, CodeSummar
     LoopSchedule choice = {loop->span, UNROLL_COUNTED, 1, .is_split = true};
     if (trips.is_exact && trips.most % members == 0) {
         choice.kind = UNROLL_CONSTANT;
-        wanted = share <= MAX_FULL_SHARE && share * code.size <= MAX_FULL_SIZE ? share : wanted;
+        wanted = share <= MAX_FULL_SHARE && share * code.size <= MAX_SHARE_SIZE ? share : wanted;
     }
     while (share > 0 && wanted > share)
         wanted /= 2;
@@ -219,7 +220,11 @@ static void choose_for_loop(Unroller *u, IrInst *loop, uint64_t share, CodeSumma
     CodeSummary code = choose_in_inst(u, loop, inner - (inner < TEST_TRIPS ? inner : TEST_TRIPS));
 
     LoopSchedule *choice = &c->schedule->loops.items[loop->scratch];
-    if (!code.has_loop)
+    const IrInst *nest = c->unrolled_nest;
+    if (nest && (loop == nest || ir_defined_within(ir_result(loop), nest->regions[IR_BODY])))
+        *choice = (LoopSchedule){loop->span, UNROLL_FULLY,
+                                 .factor = (uint32_t)loop_trip_count(loop).most};
+    else if (!code.has_loop)
         *choice =
             is_split ? choose_for_share(u, loop, code) : choose_for_innermost(u, loop, code, share);
     code.has_loop = choice->kind != UNROLL_FULLY;

@@ -1,6 +1,6 @@
 // Chooses the loads that a group makes together, through shared memory, and the tile to go with
 // them. That pays where its threads would load the same elements, as in a product or over all
-// pairs, and where they would load across rows, as in a transpose.
+// pairs or a window, and where they would load across rows, as in a transpose.
 #include <stdlib.h>
 
 #include "analysis/array_uses.h"
@@ -8,8 +8,11 @@
 #include "analysis/loops.h"
 #include "analysis/uniformity.h"
 #include "legalize/faults.h"
+#include "schedule/guards.h"
 #include "schedule/scheduler.h"
+#include "schedule/slabs.h"
 #include "schedule/traffic.h"
+#include "schedule/window.h"
 
 // What a value is computed from: the bits of Axes, and these.
 enum {
@@ -28,6 +31,9 @@ enum {
     MIN_PRODUCT_TILE = 4,
     THREADS_OF_A_PROCESSOR = 2048, // of a GPU, which should each get a group
     TRANSPOSED_SIDE = 32,
+    MIN_WINDOW = 16,          // elements; a cache serves a smaller one as well
+    MAX_UNROLLED_TAPS = 1024, // of all a thread's iterations
+    MAX_UNROLLED_TAP_SIZE = 64,
 };
 
 typedef struct {
@@ -35,7 +41,8 @@ typedef struct {
     const ArrayUse *uses;
     Affine affine;
     Uniformity uniformity;
-    const IrInst *loop; // null for a transpose
+    const IrInst *loop; // null unless one is staged
+    const IrInst *nest; // what holds the last window, at the top level
     Staging staging;
     unsigned inputs;                   // of all the staged loads
     uint32_t staged_bytes[MAX_STAGED]; // of one element
@@ -64,7 +71,9 @@ static unsigned inputs_of(const Stager *g, const IrValue *value, unsigned *fuel)
                                           inputs_of(g, ir_operand(g->loop, value->position), fuel)
                                     : BY_OTHER;
     }
-    if (!value->inst || !ir_is_pure(value->inst))
+    if (!value->inst)
+        return g->staging.kind == STAGED_WINDOW ? BY_TRIP : BY_OTHER;
+    if (!ir_is_pure(value->inst))
         return BY_OTHER;
     unsigned inputs = 0;
     for (size_t k = 0; k < value->inst->operands.count; k++)
@@ -83,17 +92,24 @@ static unsigned inputs_of_access(const Stager *g, const IrInst *access)
     return inputs;
 }
 
-// Shared memory holds narrow numbers only with a feature.
+// Of those before it in program order.
+static uint32_t count_like(const Stager *g, const IrInst *inst)
+{
+    const IrRegion *body = g->scheduler->shader->func->body;
+    uint32_t count = 0;
+    for (const IrInst *other = body->first; other != inst; other = ir_next(body, other))
+        count += other->op == inst->op && ir_accesses_buffer(other) == ir_accesses_buffer(inst);
+    return count;
+}
+
 static bool add_load(Stager *g, const IrInst *load, StagedLoad staged)
 {
     uint32_t bytes = 0;
-    for (size_t k = 0; k < load->results.count; k++) {
-        if (scalar_bits(load->results.items[k]->type) < 32)
-            return false;
-        bytes += (uint32_t)scalar_bits(load->results.items[k]->type) / 8;
-    }
+    for (size_t k = 0; k < load->results.count; k++)
+        bytes += (uint32_t)scalar_size(slabs_cell_type(load->results.items[k]->type));
     if (g->staging.loads.count == MAX_STAGED)
         return false;
+    staged.load = count_like(g, load);
     g->staged_bytes[g->staging.loads.count] = bytes;
     vec_push(g->scheduler->shader->kept, &g->staging.loads, staged);
     return true;
@@ -114,7 +130,6 @@ static Heading along_axis(const Stager *g, uint32_t axis)
 static bool list_loads_of_loop(Stager *g)
 {
     const IrRegion *body = g->loop->regions[IR_BODY];
-    uint32_t number = 0;
     IR_FOR_EACH (inst, body) {
         if (inst->op == IR_LOOP)
             return false;
@@ -123,9 +138,7 @@ static bool list_loads_of_loop(Stager *g)
         unsigned inputs = inputs_of_access(g, inst);
         if (inst->parent != body || inputs & BY_OTHER)
             return false;
-        StagedLoad staged = {number++, .axis = inputs & ALONG_X   ? 0
-                                               : inputs & ALONG_Y ? 1
-                                                                  : NO_AXIS};
+        StagedLoad staged = {.axis = inputs & ALONG_X ? 0 : inputs & ALONG_Y ? 1 : NO_AXIS};
         if (!(inputs & BY_TRIP))
             continue;
         staged.is_fetched_across =
@@ -139,7 +152,6 @@ static bool list_loads_of_loop(Stager *g)
 
 static void list_transposed_loads(Stager *g)
 {
-    uint32_t number = 0;
     for (const IrInst *inst = g->scheduler->shader->func->body->first; inst; inst = inst->next) {
         if (!ir_accesses_buffer(inst) || inst->op != IR_LOAD)
             continue;
@@ -147,8 +159,43 @@ static void list_transposed_loads(Stager *g)
         bool is_far = !poly_is_constant(across) || llabs(poly_offset(across)) >= SUBGROUP_LANES / 4;
         if (is_far && !(inputs_of_access(g, inst) & BY_OTHER) &&
             runs_along_memory(g, inst, along_axis(g, 1)))
-            add_load(g, inst, (StagedLoad){number, .axis = 0, .is_fetched_across = true});
-        number++;
+            add_load(g, inst, (StagedLoad){.axis = 0, .is_fetched_across = true});
+    }
+}
+
+// The margin is made up to whole sectors on both sides, so that the fetch is aligned if the rows
+// and the launch are.
+static StagedLoad frame_window(const Stager *g, const IrInst *load, const SlidingWindow *window)
+{
+    const Slide *across = &window->along[0];
+    uint32_t per_sector = SECTOR_BYTES / (uint32_t)greatest_common_divisor(
+                                             ir_access_array(load)->array->stride, SECTOR_BYTES);
+    int64_t start =
+        g->scheduler->estimate->start + across->offset + across->scale * slide_first_tap(across);
+    uint32_t lead = (uint32_t)start & (per_sector - 1);
+    return (StagedLoad){.axis = 0,
+                        .margin = {(lead + slide_reach(across) + per_sector - 1) & -per_sector,
+                                   slide_reach(&window->along[1])},
+                        .lead = lead};
+}
+
+static uint64_t count_taps(const Slide *slide)
+{
+    return (uint64_t)(slide->most - slide->least) + 1;
+}
+
+static void list_windows(Stager *g)
+{
+    const Shader *s = g->scheduler->shader;
+    IR_FOR_EACH (inst, s->func->body) {
+        SlidingWindow window;
+        if (inst->parent == s->func->body || !ir_accesses_buffer(inst) ||
+            inputs_of_access(g, inst) & BY_OTHER || !window_find(&g->affine, s, inst, &window))
+            continue;
+        uint64_t taps = count_taps(&window.along[0]) * count_taps(&window.along[1]);
+        if ((taps >= MIN_WINDOW || is_forced(g)) &&
+            add_load(g, inst, frame_window(g, inst, &window)))
+            g->nest = guard_outermost(inst);
     }
 }
 
@@ -170,18 +217,31 @@ static bool is_uniform_count(const Stager *g)
            (inputs_of(g, counter.first, &fuel) | inputs_of(g, counter.end, &fuel)) == 0;
 }
 
-// Looks for a loop at the top level that does most of the work.
+static bool can_fault(const Shader *s, const IrRegion *region)
+{
+    IR_FOR_EACH (inst, region) {
+        if (faults_are_possible(s, inst))
+            return true;
+    }
+    return false;
+}
+
+// Looks for a loop that does most of the work, at the top level or under a triangle's guard.
 static bool find_loop(Stager *g)
 {
-    const IrRegion *body = g->scheduler->shader->func->body;
+    const Shader *s = g->scheduler->shader;
     const CostModel model = {cost_size, likely_trips, g};
-    uint64_t work = cost_of_region(&model, body);
-    for (const IrInst *inst = body->first; inst; inst = inst->next) {
+    uint64_t work = cost_of_region(&model, s->func->body);
+    for (const IrInst *inst = s->func->body->first; inst;) {
         if (inst->op == IR_LOOP && 2 * cost_of(&model, inst) > work) {
             g->loop = inst;
+            g->staging.loop = count_like(g, inst);
             return true;
         }
-        g->staging.loop += inst->op == IR_LOOP;
+        const IrRegion *guarded = inst->parent->owner ? NULL : guard_region(inst);
+        inst = guarded && guard_is_triangular(s, inst, &(Triangle){0}) && !can_fault(s, guarded)
+                   ? guarded->first
+                   : inst->next;
     }
     return false;
 }
@@ -194,8 +254,9 @@ static uint64_t jammed_size(const Stager *g, const IrRegion *region, const uint3
     const Shader *s = g->scheduler->shader;
     uint64_t size = 0;
     for (const IrInst *inst = region->first; inst;
-         inst = inst == g->loop ? inst->next : ir_next(region, inst)) {
-        Axes axes = inst->parent != region || faults_are_possible(s, inst)
+         inst = inst == g->loop ? ir_next_beyond(region, inst) : ir_next(region, inst)) {
+        bool is_repeated = inst->parent != region && uniformity_axes(&g->uniformity, inst->parent);
+        Axes axes = is_repeated || faults_are_possible(s, inst)
                         ? ALONG_X | ALONG_Y
                         : uniformity_of_inst(&g->uniformity, inst);
         size += (legalize_size(s, inst) + faults_cost(s, inst).size) *
@@ -231,6 +292,8 @@ static bool tile_fits(const Stager *g, uint32_t copies)
     uint64_t volume = (uint64_t)tile[0] * tile[1];
     if (jammed_size(g, c->shader->func->body, tile) > c->tuning.max_code)
         return false;
+    if (g->nest)
+        return volume * count_branches(g, c->shader->func->body) <= MAX_LOOP_BRANCHES;
     const IrRegion *body = g->loop ? g->loop->regions[IR_BODY] : NULL;
     return !body || (volume * accumulator_words(g->loop) <= MAX_ACCUMULATOR_WORDS &&
                      copies * jammed_size(g, body, tile) <= 2 * (uint64_t)c->tuning.max_code &&
@@ -270,7 +333,7 @@ static void halve_tile(uint32_t *tile)
     tile[tile[1] > tile[0] ? 1 : 0] /= 2;
 }
 
-// ---- The three shapes --------------------------------------------------------------------------
+// ---- The shapes --------------------------------------------------------------------------------
 
 static bool shape_product(Stager *g)
 {
@@ -328,11 +391,67 @@ static bool shape_transpose(Stager *g)
     return g->staging.loads.count > 0;
 }
 
-static bool choose(Stager *g)
+static bool shape_loop(Stager *g)
 {
-    bool has_shape = !find_loop(g) ? shape_transpose(g)
-                                   : is_uniform_count(g) && list_loads_of_loop(g) &&
-                                         (g->inputs & ALONG_X ? shape_product(g) : shape_stream(g));
+    return find_loop(g) && is_uniform_count(g) && list_loads_of_loop(g) &&
+           (g->inputs & ALONG_X ? shape_product(g) : shape_stream(g));
+}
+
+// A thread takes a column of iterations, which share rows of the window.
+static bool shape_window(Stager *g)
+{
+    const Scheduler *c = g->scheduler;
+    const uint64_t *counts = c->estimate->counts;
+    bool is_line = c->shader->kernel->axes == 1;
+    list_windows(g);
+    set_group(c, is_line ? 0 : SUBGROUP_LANES);
+    uint32_t axis = is_line ? 0 : 1, *tile = c->schedule->tile, *group = c->schedule->group;
+    tile[axis] = is_line ? c->tuning.reuse_line : c->tuning.window_rows;
+    while (tile[axis] > 1 && (c->estimate->iterations / tile[axis] < c->tuning.min_threads ||
+                              (uint64_t)tile[axis] / 2 * group[axis] >= counts[axis]))
+        tile[axis] /= 2;
+    return g->staging.loads.count > 0 &&
+           (is_forced(g) || (counts[0] >= group[0] / 2 && counts[1] >= group[1] / 2));
+}
+
+// ---- The choice --------------------------------------------------------------------------------
+
+static uint64_t exact_trips(const IrInst *loop)
+{
+    TripCount trips = loop_trip_count(loop);
+    LoopCounter counter;
+    return trips.is_exact && loop_is_plain_count(loop, &counter) && counter.step > 0 &&
+                   !(loop->facts & FACT_STOPS_AT_FAULT)
+               ? trips.most
+               : COST_LIMIT;
+}
+
+// With no loops left, a thread loads each element of its iterations' windows once. The arithmetic
+// of the indices goes with them, so the size as written is no guide.
+static bool can_unroll_window(const Stager *g)
+{
+    const IrInst *nest = g->nest;
+    const uint32_t *tile = g->scheduler->schedule->tile;
+    if (nest->op != IR_LOOP || count_branches(g, nest->regions[IR_BODY]) > 0)
+        return false;
+    uint64_t taps = 0, size = 0;
+    for (const IrInst *inst = nest; inst && inst != nest->next;
+         inst = ir_next(nest->parent, inst)) {
+        uint64_t runs = 1;
+        for (const IrInst *loop = inst; loop; loop = loop->parent->owner)
+            runs = loop->op == IR_LOOP ? cost_product(runs, exact_trips(loop)) : runs;
+        taps = runs > taps ? runs : taps;
+        size += legalize_size(g->scheduler->shader, inst);
+    }
+    return size <= MAX_UNROLLED_TAP_SIZE && taps * tile[0] * tile[1] <= MAX_UNROLLED_TAPS;
+}
+
+static bool choose(Stager *g, StagingKind kind)
+{
+    g->staging.kind = kind;
+    bool has_shape = kind == STAGED_LOOP     ? shape_loop(g)
+                     : kind == STAGED_WINDOW ? shape_window(g)
+                                             : !find_loop(g) && shape_transpose(g);
     uint32_t *tile = g->scheduler->schedule->tile;
     while (has_shape && tile[0] * tile[1] > 1 && !(tile_fits(g, 1) && slabs_fit(g)))
         halve_tile(tile);
@@ -346,20 +465,26 @@ static bool choose(Stager *g)
 bool scheduler_choose_staging(Scheduler *c)
 {
     const Shader *s = c->shader;
-    if (!c->tuning.stages || s->desc.reduction_count > 0)
+    if (!c->tuning.stages || s->kernel->axes == 0 || s->desc.reduction_count > 0)
         return false;
     const Schedule before = *c->schedule;
-    Stager g = {c, array_uses_find(s->arena, s->func), affine_create(s->arena, SIDE_DEVICE),
-                .uniformity =
-                    uniformity_find(s->arena, s->func->body, AMONG_ITERATIONS, s->kernel->axes)};
-    if (!choose(&g)) {
-        *c->schedule = before;
-        return false;
+    const Stager fresh = {
+        c, array_uses_find(s->arena, s->func), affine_create(s->arena, SIDE_DEVICE),
+        .uniformity = uniformity_find(s->arena, s->func->body, AMONG_ITERATIONS, s->kernel->axes)};
+    const StagingKind kinds[] = {STAGED_WINDOW, STAGED_LOOP, STAGED_TRANSPOSE};
+    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+        Stager g = fresh;
+        if (!choose(&g, kinds[k])) {
+            *c->schedule = before;
+            continue;
+        }
+        g.staging.span = g.loop ? g.loop->span : s->kernel->span;
+        c->schedule->staging = g.staging;
+        c->schedule->mapping = MAPPING_STAGED_TILES;
+        c->schedule->is_interleaved = c->schedule->tile[0] > 1;
+        c->staged_loop = g.loop;
+        c->unrolled_nest = g.nest && can_unroll_window(&g) ? g.nest : NULL;
+        return true;
     }
-    g.staging.span = g.loop ? g.loop->span : s->kernel->span;
-    c->schedule->staging = g.staging;
-    c->schedule->mapping = MAPPING_STAGED_TILES;
-    c->schedule->is_interleaved = c->schedule->tile[0] > 1;
-    c->staged_loop = g.loop;
-    return true;
+    return false;
 }

@@ -3,6 +3,7 @@
 #include "analysis/cost.h"
 #include "analysis/loops.h"
 #include "analysis/uniformity.h"
+#include "schedule/guards.h"
 #include "schedule/scheduler.h"
 #include "schedule/splitting.h"
 #include "schedule/traffic.h"
@@ -14,6 +15,7 @@ enum {
     // What a member is to have of each loop: as a rule, and if the device would be idle otherwise.
     USUAL_TRIPS = 8,
     FEWEST_TRIPS = 4,
+    KEPT_TRIPS = 16, // as many as stay in registers, where several loops read one row
     // The trips that are presumed if data gives them: for each iteration, as in a sparse matrix, or
     // for all alike.
     RAGGED_TRIPS = 64,
@@ -63,15 +65,19 @@ static void add_loop(TeamChooser *t, const IrInst *loop, uint64_t trips)
         split->streams |= ir_accesses_buffer(inst) &&
                           uniformity_of_inst(&t->uniformity, inst) == (1U << s->kernel->axes) - 1;
     }
+    bool searches = false;
     for (size_t k = 0; k < loop->results.count; k++) {
         IrOp op;
-        if (splitting_classify(loop, k, &op) == CARRIED_ACCUMULATOR)
+        CarriedKind kind = splitting_classify(loop, k, &op);
+        if (kind != CARRIED_INDUCTION)
             split->accumulator_bytes += (uint64_t)scalar_bits(ir_operand(loop, k)->type) / 8;
+        searches |= kind == CARRIED_EXTREME;
     }
+    split->accumulator_bytes += searches ? sizeof(uint32_t) : 0; // the winner's trip
 }
 
-// Lists the loops of the iteration's top level that are worth splitting. What follows the last of
-// them is left to one member, and so can be anything.
+// Lists the loops that are worth splitting, at the top level of the iteration or under its guards.
+// What follows the last of them is left to one member, and so can be anything.
 static void find_loops(TeamChooser *t, bool keeps_float_order)
 {
     Scheduler *c = t->scheduler;
@@ -80,10 +86,12 @@ static void find_loops(TeamChooser *t, bool keeps_float_order)
     const IrInst *unsplit = body->first;
     bool can_split = true;
     for (IrInst *inst = body->first; inst; inst = inst->next) {
+        while (guard_region(inst))
+            inst = guard_region(inst)->first;
         uint64_t trips = inst->op == IR_LOOP ? likely_trips(t, inst) : 0;
         bool is_split = can_split && trips >= (c->tuning.min_work > 0 ? MIN_SPLIT_TRIPS : 1) &&
                         splitting_is_possible(inst, keeps_float_order) &&
-                        (can_split = splitting_can_repeat(c->shader->arena, unsplit, inst));
+                        (can_split = splitting_can_repeat(c->shader, unsplit, inst));
         *(is_split ? &t->split.work : &t->split.other_work) += cost_of(&model, inst);
         if (is_split) {
             vec_push(c->shader->arena, &c->split_loops, inst);
@@ -133,6 +141,10 @@ static uint32_t count_members(const Scheduler *c, const Split *split, const Team
     uint32_t members = team->lies_along_loops ? SECTOR_LANES : 1;
     while (team->lies_along_loops && members < tuning->group_threads &&
            2 * (uint64_t)members * USUAL_TRIPS <= split->trips)
+        members *= 2;
+    bool can_keep_row = team->lies_along_loops && c->split_loops.count > 1 &&
+                        split->trips <= (uint64_t)KEPT_TRIPS * most_threads(c, split);
+    while (can_keep_row && (uint64_t)members * KEPT_TRIPS < split->trips)
         members *= 2;
     while (is_short_of_threads(c) && c->estimate->iterations * members < tuning->fill_threads &&
            2 * (uint64_t)members * FEWEST_TRIPS <= split->trips)

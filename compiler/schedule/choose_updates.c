@@ -4,8 +4,9 @@
 
 enum {
     // In one kernel.
-    MAX_PRIVATISED_WORDS = 2048,
+    MAX_PRIVATE_WORDS = 2048, // for a thread's own copies; a group's may fill shared memory
     MAX_BINNED_WORDS = 1024,
+    UNSEEN_BINS = 1024,
     FEW_ELEMENTS = 8, // a target of more is too large for registers
     MODEST_GROUP_THREADS = 64,
     MAX_COUNTED_STEP = 64, // times a group's iterations, this fits a word
@@ -23,8 +24,10 @@ static uint64_t array_length(const IrInst *access)
     return length;
 }
 
-static bool is_privatisable(const Shader *s, const IrValue *buffer, PrivatisedBuffer *found)
+static bool is_privatisable(const Scheduler *c, size_t number, PrivatisedBuffer *found)
 {
+    const Shader *s = c->shader;
+    const IrValue *buffer = s->buffers.items[number];
     *found = (PrivatisedBuffer){0};
     IR_FOR_EACH (inst, s->func->body) {
         if (!ir_values_hold(&inst->operands, buffer))
@@ -32,10 +35,15 @@ static bool is_privatisable(const Shader *s, const IrValue *buffer, PrivatisedBu
         if (inst->op != IR_ATOMIC || scalar_is_float(ir_result(inst)->type))
             return false;
         AtomicOp op = inst->access.atomic == ATOMIC_SUB ? ATOMIC_ADD : inst->access.atomic;
-        if (op == ATOMIC_EXCHANGE || op == ATOMIC_COMPARE_EXCHANGE || array_length(inst) == 0 ||
+        if (op == ATOMIC_EXCHANGE || op == ATOMIC_COMPARE_EXCHANGE ||
             (found->count > 0 && op != found->op))
             return false;
-        *found = (PrivatisedBuffer){buffer->position, (uint32_t)array_length(inst), op};
+        uint64_t length = array_length(inst);
+        *found = (PrivatisedBuffer){buffer->position, (uint32_t)length, op, length == 0};
+        if (length == 0)
+            found->count = c->launch && c->launch->buffers
+                               ? (uint32_t)gpuc_buffer_count(c->launch->buffers[number])
+                               : UNSEEN_BINS;
     }
     return found->count > 0 && buffer->array->field_count == 1;
 }
@@ -55,13 +63,14 @@ static bool uses_an_atomic_result(const IrRegion *body)
 uint64_t scheduler_find_privatisable(const Scheduler *c)
 {
     const Shader *s = c->shader;
-    uint64_t words = 0;
+    uint64_t words = 0, most = c->schedule->gathers_by_group
+                                   ? s->options->profile.max_shared_bytes / sizeof(uint32_t)
+                                   : MAX_PRIVATE_WORDS;
     if (uses_an_atomic_result(s->func->body))
         return 0;
     for (size_t k = 0; k < s->buffers.count; k++) {
         PrivatisedBuffer found;
-        if (is_privatisable(s, s->buffers.items[k], &found) &&
-            words + found.count <= MAX_PRIVATISED_WORDS) {
+        if (is_privatisable(c, k, &found) && words + found.count <= most) {
             words += found.count;
             vec_push(s->kept, &c->schedule->privatised, found);
         }

@@ -61,6 +61,9 @@ static void describe_mapping(Describer *d)
         say(d, "a thread's values of %s are neighbours", innermost);
     else if (tile[0] > 1 || desc->axes > 1 || schedule->mapping == MAPPING_TEAMS)
         say(d, "neighbouring threads take neighbouring values of %s", innermost);
+    if (schedule->rotation > 0)
+        say(d, "they begin %" PRIu32 " values into the range, which aligns their accesses",
+            schedule->rotation);
 }
 
 static const char *manner_of(UnrollKind kind)
@@ -84,13 +87,18 @@ static void describe_staging(Describer *d)
 {
     const Staging *staging = &d->schedule->staging;
     const char *plural = staging->loads.count == 1 ? "" : "s";
-    if (staging->depth > 0)
+    if (d->schedule->mapping != MAPPING_STAGED_TILES)
+        return;
+    if (staging->kind == STAGED_LOOP)
         say(d,
             "the loop on line %" PRIu32 " has %zu load%s staged in shared memory, %" PRIu32
             " trips at a time, and is unrolled by %" PRIu32,
             sources_position(d->shader->sources, staging->span.start).line, staging->loads.count,
             plural, staging->depth, staging->factor);
-    else if (staging->loads.count > 0)
+    else if (staging->kind == STAGED_WINDOW)
+        say(d, "the group keeps the window%s of %zu load%s in shared memory", plural,
+            staging->loads.count, plural);
+    else
         say(d, "the group transposes %zu load%s in shared memory", staging->loads.count, plural);
 }
 

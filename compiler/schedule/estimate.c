@@ -28,8 +28,11 @@ static uint64_t count_of(const gpuc_launch_desc *launch, uint32_t axis)
 LaunchEstimate estimate_launch(const Shader *s, const gpuc_launch_desc *launch)
 {
     const IrKernel *kernel = s->kernel;
-    LaunchEstimate estimate = {
-        {1, 1, 1}, 1, .parameters = arena_array(s->kept, uint64_t, s->desc.parameter_count)};
+    LaunchEstimate estimate = {{1, 1, 1},
+                               1,
+                               (launch ? launch->start : kernel->start)[s->written_axis[0]],
+                               .parameters =
+                                   arena_array(s->kept, uint64_t, s->desc.parameter_count)};
     for (uint32_t k = 0; k < kernel->axes; k++) {
         estimate.counts[k] = kernel->extent[k] != 0 ? kernel->extent[k]
                              : launch               ? count_of(launch, s->written_axis[k])

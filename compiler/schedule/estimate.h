@@ -8,6 +8,7 @@
 typedef struct {
     uint64_t counts[MAX_FORALL_AXES]; // of that launch, or of every launch, or else of a large one
     uint64_t iterations;
+    int64_t start;        // of the first axis
     uint64_t *parameters; // the largest magnitude that was foreseen; 0 for one that does not matter
     uint64_t launches;    // after which it is worth scheduling as frequent; 0 for never
 } LaunchEstimate;

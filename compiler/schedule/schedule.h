@@ -38,19 +38,29 @@ enum {
     NO_AXIS = MAX_FORALL_AXES
 };
 
-// A load whose elements the group keeps in a *slab* of shared memory. That has a row for each of
-// some trips of the staged loop, or without one for each of the group's values of the second axis.
+// What a group keeps of a buffer in shared memory is a *slab*. Its columns are for the group's
+// values of one axis, and its rows are for:
+typedef enum {
+    STAGED_LOOP,      // some trips of a loop
+    STAGED_TRANSPOSE, // the group's values of the second axis
+    STAGED_WINDOW,    // the same, and both have a margin for the neighbours that loops reach
+} StagingKind;
+
 typedef struct {
-    uint32_t load; // among those from buffers at the top level of the loop, or of the iteration
-    uint32_t axis; // it has a column for each of the group's values of this one, or NO_AXIS
+    uint32_t load;          // among those from buffers, in program order
+    uint32_t axis;          // of the columns, or NO_AXIS for one column
     bool is_fetched_across; // neighbouring threads fetch neighbouring rows, and not columns
+    uint32_t margin[2];     // the columns and rows that a window adds
+    uint32_t lead;          // of those columns, the first so many only serve to align the rows
 } StagedLoad;
 
 typedef struct {
+    StagingKind kind;
     Span span;
     VEC(StagedLoad) loads;
-    uint32_t depth;  // the trips of a slab; 0 if no loop is staged
-    uint32_t loop;   // among those at the top level of the iteration
+    // For STAGED_LOOP.
+    uint32_t loop;   // among all, in program order
+    uint32_t depth;  // the trips of a slab
     uint32_t factor; // the trips between two tests
 } Staging;
 
@@ -67,7 +77,8 @@ typedef struct {
 typedef struct {
     uint32_t parameter; // of the function
     uint32_t count;
-    AtomicOp op; // ADD stands for SUB too
+    AtomicOp op;        // ADD stands for SUB too
+    bool may_be_longer; // than the copy, so that other elements are updated where they are
 } PrivatisedBuffer;
 
 // How the partial results for one of a reduction's targets are kept.
@@ -99,6 +110,8 @@ typedef struct {
     // then rely on it for wide accesses.
     uint32_t start_alignment;
     uint32_t start_phase;
+    // Along the first axis, a thread takes the iterations so many after its own, round the end.
+    uint32_t rotation;
 
     VEC(PrivatisedBuffer) privatised;
     VEC(ReductionSchedule) reductions; // one for each target
@@ -149,11 +162,18 @@ const char *schedule_describe(const Shader *s, const Schedule *schedule, const c
 
 // ---- The steps that apply it, in order ----------------------------------------------------------
 
-// Faults are not yet lowered. The body stays the code of one iteration, as each member runs it.
+// Faults are not yet lowered. The body stays the code of one iteration, as each thread runs it.
 void schedule_form_teams(Shader *s, const Schedule *schedule);
+
+void schedule_stage_window(Shader *s, const Schedule *schedule);
+
+// Marks the loads that a group will fetch for iterations which a guard keeps from making them.
+void schedule_speculate(Shader *s, const Schedule *schedule);
 
 // The rest come after faults are lowered.
 void schedule_stage(Shader *s, const Schedule *schedule);
+
+void schedule_rotate(Shader *s, const Schedule *schedule);
 
 void schedule_unroll(Shader *s, const Schedule *schedule);
 

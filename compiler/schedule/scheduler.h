@@ -12,7 +12,8 @@ typedef struct {
     LaunchEstimate *estimate;
     Schedule *schedule;
     IrInsts split_loops;
-    const IrInst *staged_loop; // may be null
+    const IrInst *staged_loop;   // may be null
+    const IrInst *unrolled_nest; // a loop that goes altogether, with those in it; may be null
 } Scheduler;
 
 // ---- choose_teams.c ----------------------------------------------------------------------------
@@ -24,6 +25,11 @@ bool scheduler_choose_teams(Scheduler *c, bool keeps_float_order);
 
 // Likewise for MAPPING_STAGED_TILES, with the tile and `staged_loop`.
 bool scheduler_choose_staging(Scheduler *c);
+
+// ---- rotate.c ----------------------------------------------------------------------------------
+
+// Sets Schedule.rotation, once tiles are chosen.
+void scheduler_choose_rotation(const Scheduler *c);
 
 // ---- choose_loops.c ----------------------------------------------------------------------------
 

@@ -19,8 +19,9 @@ static uint32_t count_threads(const Schedule *schedule)
 // The padding puts the elements that neighbouring threads fetch into different banks.
 SlabShape staging_shape(const Schedule *schedule, const Staging *staging, const StagedLoad *load)
 {
-    uint32_t depth = staging->depth > 0 ? staging->depth : span_of(schedule, 1);
-    uint32_t width = span_of(schedule, load->axis);
+    uint32_t depth =
+        staging->kind == STAGED_LOOP ? staging->depth : span_of(schedule, 1) + load->margin[1];
+    uint32_t width = span_of(schedule, load->axis) + load->margin[0];
     uint32_t padding = !load->is_fetched_across || width == 1 ? 0
                        : depth < BANKS                        ? BANKS / depth
                                                               : 1;
@@ -29,24 +30,31 @@ SlabShape staging_shape(const Schedule *schedule, const Staging *staging, const 
 
 // ---- Declaring ---------------------------------------------------------------------------------
 
-static IrInst *find_load(const IrRegion *region, uint32_t number)
+IrInst *slabs_find_load(const Shader *s, const StagedLoad *choice)
 {
-    IrInst *inst = region->first;
+    IrInst *inst = s->func->body->first;
+    uint32_t number = choice->load;
     while (inst->op != IR_LOAD || !ir_accesses_buffer(inst) || number-- > 0)
-        inst = inst->next;
+        inst = ir_next(s->func->body, inst);
     return inst;
+}
+
+ScalarType slabs_cell_type(ScalarType field)
+{
+    return scalar_bits(field) >= 32 ? field
+           : scalar_is_float(field) ? SCALAR_F32
+                                    : scalar_integer(32, scalar_is_signed(field));
 }
 
 static Slab declare(const Slabs *slabs, IrBuilder *b, const StagedLoad *choice)
 {
     const Shader *s = slabs->shader;
-    const IrRegion *home = slabs->loop ? slabs->loop->regions[IR_BODY] : s->func->body;
     Slab slab = {choice, staging_shape(slabs->schedule, &slabs->schedule->staging, choice),
-                 .load = find_load(home, choice->load)};
+                 .load = slabs_find_load(s, choice)};
     slab.cells = arena_array(s->arena, IrValue *, slab.load->results.count);
     for (size_t k = 0; k < slab.load->results.count; k++) {
         const IrArrayType *type =
-            ir_array_of(b->module, SPACE_SHARED, slab.load->results.items[k]->type,
+            ir_array_of(b->module, SPACE_SHARED, slabs_cell_type(slab.load->results.items[k]->type),
                         slab.shape.depth * slab.shape.pitch);
         slab.cells[k] = ir_storage(b, type, ir_access_array(slab.load)->name);
     }
@@ -58,6 +66,34 @@ static IrValue *thread_number(IrBuilder *b, ThreadValue value, uint32_t axis, ui
     return ir_binary_int(b, IR_MUL, ir_as_unsigned(b, ir_thread(b, value, axis)), scale);
 }
 
+static IrValue *group_origin(const Schedule *schedule, IrBuilder *b, uint32_t axis)
+{
+    return thread_number(b, THREAD_BLOCK_IDX, axis, span_of(schedule, axis));
+}
+
+static IrValue *offset_below(IrBuilder *b, IrValue *origin, IrValue *place, IrValue *count)
+{
+    IrValue *offset = ir_binary(b, IR_ADD, origin, place);
+    return ir_binary(b, IR_MIN, offset, ir_binary_int(b, IR_SUB, count, 1));
+}
+
+static IrValue *variable_at(const Shader *s, IrBuilder *b, uint32_t axis, IrValue *offset)
+{
+    return ir_binary(b, IR_ADD, s->header.first[axis], ir_cast(b, SCALAR_I32, offset));
+}
+
+IrValue *slabs_group_first(const Shader *s, const Schedule *schedule, IrBuilder *b, uint32_t axis)
+{
+    return variable_at(s, b, axis, group_origin(schedule, b, axis));
+}
+
+IrValue *slabs_group_last(const Shader *s, const Schedule *schedule, IrBuilder *b, uint32_t axis)
+{
+    IrValue *origin = group_origin(schedule, b, axis);
+    IrValue *place = ir_u32(b, span_of(schedule, axis) - 1);
+    return variable_at(s, b, axis, offset_below(b, origin, place, s->header.count[axis]));
+}
+
 Slabs slabs_declare(const Shader *s, const Schedule *schedule, IrBuilder *b, const IrInst *loop,
                     IrValue *trips)
 {
@@ -66,7 +102,7 @@ Slabs slabs_declare(const Shader *s, const Schedule *schedule, IrBuilder *b, con
     slabs.thread =
         ir_binary(b, IR_ADD, thread_number(b, THREAD_THREAD_IDX, 1, schedule->group[0]), column);
     for (uint32_t k = 0; k < s->kernel->axes; k++)
-        slabs.origin[k] = thread_number(b, THREAD_BLOCK_IDX, k, span_of(schedule, k));
+        slabs.origin[k] = group_origin(schedule, b, k);
     for (size_t k = 0; k < schedule->staging.loads.count; k++)
         vec_push(s->arena, &slabs.all, declare(&slabs, b, &schedule->staging.loads.items[k]));
     if (!loop)
@@ -136,19 +172,12 @@ static IrValue *recompute(const Slabs *slabs, IrBuilder *b, const Elsewhere *at,
     return ir_result(copy);
 }
 
-static IrValue *offset_below(IrBuilder *b, IrValue *origin, IrValue *place, IrValue *count)
-{
-    IrValue *offset = ir_binary(b, IR_ADD, origin, place);
-    return ir_binary(b, IR_MIN, offset, ir_binary_int(b, IR_SUB, count, 1));
-}
-
 static void move_along(const Slabs *slabs, IrBuilder *b, Elsewhere *at, uint32_t axis,
                        IrValue *place)
 {
     const Shader *s = slabs->shader;
     IrValue *offset = offset_below(b, slabs->origin[axis], place, s->header.count[axis]);
-    at->variables[axis] =
-        ir_binary(b, IR_ADD, s->header.first[axis], ir_cast(b, SCALAR_I32, offset));
+    at->variables[axis] = variable_at(s, b, axis, offset);
 }
 
 static const IrInst *fetch(const Slabs *slabs, IrBuilder *b, const Slab *slab, SlabPlace place,
@@ -199,6 +228,21 @@ static IrValue *index_of(IrBuilder *b, const Slab *slab, SlabPlace place)
                      place.column);
 }
 
+void slab_store(const Slab *slab, IrBuilder *b, IrValue *index, IrValue *const *fields)
+{
+    for (size_t k = 0; k < slab->load->results.count; k++)
+        ir_flat_store(b, slab->cells[k], index, 0,
+                      ir_cast(b, slabs_cell_type(fields[k]->type), fields[k]));
+}
+
+void slab_replace_load(const Slab *slab, IrBuilder *b, IrValue *index)
+{
+    for (size_t k = 0; k < slab->load->results.count; k++) {
+        IrValue *field = slab->load->results.items[k];
+        field->successor = ir_cast(b, field->type, ir_flat_load(b, slab->cells[k], index, 0));
+    }
+}
+
 void slabs_publish(const Slabs *slabs, IrBuilder *b, IrValue *const *fetched)
 {
     for (const Slab *slab = slabs->all.items; slab < slabs->all.items + slabs->all.count; slab++) {
@@ -207,9 +251,8 @@ void slabs_publish(const Slabs *slabs, IrBuilder *b, IrValue *const *fetched)
                             ? ir_begin_if(b, ir_binary_int(b, IR_LT, slabs->thread, elements))
                             : NULL;
         for (uint32_t pass = 0; pass < count_passes(slabs, slab); pass++) {
-            IrValue *index = index_of(b, slab, place_in_pass(slabs, b, slab, pass));
-            for (size_t k = 0; k < slab->load->results.count; k++)
-                ir_flat_store(b, slab->cells[k], index, 0, *fetched++);
+            slab_store(slab, b, index_of(b, slab, place_in_pass(slabs, b, slab, pass)), fetched);
+            fetched += slab->load->results.count;
         }
         if (guard)
             ir_end_if(b, guard);
@@ -217,11 +260,10 @@ void slabs_publish(const Slabs *slabs, IrBuilder *b, IrValue *const *fetched)
     ir_emit_list(b, IR_BARRIER, NULL, 0);
 }
 
-// The running iteration's place in its group.
-static IrValue *own_place(const Slabs *slabs, IrBuilder *b, uint32_t axis)
+IrValue *slabs_own_place(const Slabs *slabs, IrBuilder *b, uint32_t axis)
 {
     const Shader *s = slabs->shader;
-    if (axis == NO_AXIS)
+    if (axis >= s->kernel->axes)
         return ir_u32(b, 0);
     IrValue *offset =
         ir_binary(b, IR_SUB, s->func->body->parameters.items[axis], s->header.first[axis]);
@@ -232,11 +274,9 @@ void slabs_replace_loads(const Slabs *slabs, IrValue *row)
 {
     for (const Slab *slab = slabs->all.items; slab < slabs->all.items + slabs->all.count; slab++) {
         IrBuilder b = ir_builder_before(slabs->shader->module, slab->load, SIDE_DEVICE);
-        SlabPlace place = {row ? row : own_place(slabs, &b, 1), NULL};
-        place.column = own_place(slabs, &b, slab->choice->axis);
-        IrValue *index = index_of(&b, slab, place);
-        for (size_t k = 0; k < slab->load->results.count; k++)
-            slab->load->results.items[k]->successor = ir_flat_load(&b, slab->cells[k], index, 0);
+        SlabPlace place = {row ? row : slabs_own_place(slabs, &b, 1), NULL};
+        place.column = slabs_own_place(slabs, &b, slab->choice->axis);
+        slab_replace_load(slab, &b, index_of(&b, slab, place));
         ir_remove(slab->load);
     }
 }

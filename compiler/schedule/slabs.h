@@ -29,8 +29,11 @@ typedef struct {
     IrValue *trips; // not zero
 } Slabs;
 
-// Finds the staged loads of the loop, or of the iteration if that is null, and declares their
-// slabs.
+// The first and the last value that a variable has in the running group, as i32.
+IrValue *slabs_group_first(const Shader *s, const Schedule *schedule, IrBuilder *b, uint32_t axis);
+IrValue *slabs_group_last(const Shader *s, const Schedule *schedule, IrBuilder *b, uint32_t axis);
+
+// Finds the staged loads, and declares their slabs. `loop` is null unless one is staged.
 Slabs slabs_declare(const Shader *s, const Schedule *schedule, IrBuilder *b, const IrInst *loop,
                     IrValue *trips);
 
@@ -47,5 +50,19 @@ void slabs_publish(const Slabs *slabs, IrBuilder *b, IrValue *const *fetched);
 // Replaces the staged loads by loads from the slabs, through successors. `row` counts the loop's
 // trips since the slab began, and is null without a loop.
 void slabs_replace_loads(const Slabs *slabs, IrValue *row);
+
+// ---- For windows too ---------------------------------------------------------------------------
+
+IrInst *slabs_find_load(const Shader *s, const StagedLoad *choice);
+
+// Shared memory holds narrow numbers only with a feature, so a slab widens them.
+ScalarType slabs_cell_type(ScalarType field);
+
+// Stores the fields of an element, and replaces a load by one from the slab.
+void slab_store(const Slab *slab, IrBuilder *b, IrValue *index, IrValue *const *fields);
+void slab_replace_load(const Slab *slab, IrBuilder *b, IrValue *index);
+
+// The running iteration's place in its group.
+IrValue *slabs_own_place(const Slabs *slabs, IrBuilder *b, uint32_t axis);
 
 #endif

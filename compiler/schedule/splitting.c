@@ -13,10 +13,12 @@ CarriedKind splitting_classify(const IrInst *loop, size_t position, IrOp *op)
     LoopStep step = loop_step(loop, position);
     if (step_is_linear(step) || step.kind == STEP_NONE)
         return CARRIED_INDUCTION;
-    return scalar_bits(ir_operand(loop, position)->type) >= 32 &&
-                   loop_accumulates(loop, position, op)
-               ? CARRIED_ACCUMULATOR
-               : CARRIED_OTHER;
+    if (scalar_bits(ir_operand(loop, position)->type) < 32)
+        return CARRIED_OTHER;
+    ExtremeSearch search;
+    if (loop_finds_extreme(loop, &search) && search.kept >> position & 1)
+        return CARRIED_EXTREME;
+    return loop_accumulates(loop, position, op) ? CARRIED_ACCUMULATOR : CARRIED_OTHER;
 }
 
 // ---- Memory ------------------------------------------------------------------------------------
@@ -91,17 +93,18 @@ bool splitting_is_possible(const IrInst *loop, bool keeps_float_order)
         return false;
     for (size_t k = 0; k < loop->results.count; k++) {
         IrOp op;
-        if (splitting_classify(loop, k, &op) == CARRIED_OTHER ||
-            (keeps_float_order && scalar_is_float(ir_operand(loop, k)->type)))
+        CarriedKind kind = splitting_classify(loop, k, &op);
+        if (kind == CARRIED_OTHER || (keeps_float_order && kind != CARRIED_EXTREME &&
+                                      scalar_is_float(ir_operand(loop, k)->type)))
             return false;
     }
     return writes_apart(loop, counter.value);
 }
 
-bool splitting_can_repeat(Arena *arena, const IrInst *first, const IrInst *end)
+bool splitting_can_repeat(const Shader *s, const IrInst *first, const IrInst *end)
 {
     IrValues loaded = {0}, stored = {0};
-    for (const IrInst *inst = first; inst != end; inst = ir_next(end->parent, inst)) {
+    for (const IrInst *inst = first; inst != end; inst = ir_next(s->func->body, inst)) {
         if (!ir_accesses_buffer(inst))
             continue;
         IrValue *buffer = ir_access_array(inst);
@@ -109,7 +112,7 @@ bool splitting_can_repeat(Arena *arena, const IrInst *first, const IrInst *end)
         if (inst->op == IR_ATOMIC || ir_values_hold(these == &loaded ? &stored : &loaded, buffer))
             return false;
         if (!ir_values_hold(these, buffer))
-            vec_push(arena, these, buffer);
+            vec_push(s->arena, these, buffer);
     }
     return true;
 }

@@ -7,6 +7,7 @@
 typedef enum {
     CARRIED_INDUCTION,   // it moves by the same amount in each iteration, or not at all
     CARRIED_ACCUMULATOR, // of 32 or 64 bits
+    CARRIED_EXTREME,     // likewise; kept by an ExtremeSearch
     CARRIED_OTHER,
 } CarriedKind;
 
@@ -18,6 +19,6 @@ bool splitting_is_possible(const IrInst *loop, bool keeps_float_order);
 
 // Whether the code from `first` up to `end` may run in every thread of a team, if only one of them
 // makes its stores to buffers.
-bool splitting_can_repeat(Arena *arena, const IrInst *first, const IrInst *end);
+bool splitting_can_repeat(const Shader *s, const IrInst *first, const IrInst *end);
 
 #endif

@@ -4,23 +4,10 @@
 // Every thread must come to the barriers, so an iteration beyond the end of the dispatch runs too,
 // without its effects.
 #include "passes/loop_body.h"
+#include "schedule/guards.h"
 #include "schedule/slabs.h"
 
 // ---- Iterations that do not exist --------------------------------------------------------------
-
-static IrValue *test_existence(const Shader *s, const Schedule *schedule, IrBuilder *b)
-{
-    IrValue *exists = ir_bool(s->module, true);
-    for (uint32_t k = 0; k < s->kernel->axes; k++) {
-        if (schedule->count_divisor[k] % (schedule->group[k] * schedule->tile[k]) == 0)
-            continue;
-        IrValue *offset =
-            ir_binary(b, IR_SUB, s->func->body->parameters.items[k], s->header.first[k]);
-        exists = ir_binary(b, IR_AND, exists,
-                           ir_binary(b, IR_LT, ir_as_unsigned(b, offset), s->header.count[k]));
-    }
-    return exists;
-}
 
 static bool is_harmless(const IrInst *inst)
 {
@@ -55,18 +42,6 @@ static void guard_each(IrModule *module, IrInst *first, const IrInst *end, IrVal
         if (!is_harmless(inst))
             guard(module, inst, exists);
     }
-}
-
-static void guard_the_rest(const Shader *s, IrInst *first, IrValue *exists)
-{
-    IrBuilder b = shader_end(s);
-    IrInst *branch = ir_begin_if(&b, exists);
-    for (IrInst *inst = first, *next; inst != branch && inst->op != IR_YIELD; inst = next) {
-        next = inst->next;
-        if (inst->op != IR_STORAGE)
-            ir_move(&b, inst);
-    }
-    ir_end_if(&b, branch);
 }
 
 // ---- The loop ----------------------------------------------------------------------------------
@@ -174,16 +149,19 @@ static StagedLoop prepare(const Slabs *slabs, IrBuilder *b, IrInst *loop, IrValu
     return (StagedLoop){slabs, b, loop_take_iteration(b, loop, false), count, carried};
 }
 
-// A loop that makes no trip has no load that is known to be in range.
-static void stage_loop(const Shader *s, const Schedule *schedule, IrInst *loop, IrValue *exists)
+// A loop that makes no trip has no load that is known to be in range. Unless `is_needed`, no
+// iteration of the group exists.
+static void stage_loop(const Shader *s, const Schedule *schedule, IrInst *loop, IrValue *exists,
+                       IrValue *is_needed)
 {
     IrBuilder b = ir_builder_before(s->module, loop, SIDE_DEVICE);
     LoopCounter counter;
     loop_counter(loop, &counter);
     IrValue *trips = loop_count_trips(&b, &counter);
-    IrInst *branch = ir_emit(&b, IR_IF, ir_binary_int(&b, IR_NE, trips, 0));
-    ir_enter(&b, branch->regions[IR_THEN]);
     const Slabs slabs = slabs_declare(s, schedule, &b, loop, trips);
+    IrInst *branch =
+        ir_emit(&b, IR_IF, ir_binary(&b, IR_AND, is_needed, ir_binary_int(&b, IR_NE, trips, 0)));
+    ir_enter(&b, branch->regions[IR_THEN]);
     StagedLoop staged = prepare(&slabs, &b, loop, exists);
     run_slabs(&staged, loop->max_trips);
     ir_emit_list(&b, IR_YIELD, staged.carried, staged.count);
@@ -196,31 +174,74 @@ static void stage_loop(const Shader *s, const Schedule *schedule, IrInst *loop, 
 
 // ---- The step ----------------------------------------------------------------------------------
 
-static IrInst *find_loop(IrInst *inst, uint32_t number)
+static IrInst *find_loop(const Shader *s, const Staging *staging)
 {
-    while (inst->op != IR_LOOP || number-- > 0)
-        inst = inst->next;
+    IrInst *inst = s->func->body->first;
+    for (uint32_t number = staging->loop; inst->op != IR_LOOP || number-- > 0;)
+        inst = ir_next(s->func->body, inst);
     return inst;
+}
+
+void schedule_speculate(Shader *s, const Schedule *schedule)
+{
+    const Staging *staging = &schedule->staging;
+    if (staging->loads.count == 0 || staging->kind != STAGED_LOOP ||
+        find_loop(s, staging)->parent == s->func->body)
+        return;
+    for (size_t k = 0; k < staging->loads.count; k++)
+        slabs_find_load(s, &staging->loads.items[k])->facts |= FACT_IS_SPECULATED;
+}
+
+// A group that lies wholly outside the triangle skips the loop.
+static void stage_guarded_loop(const Shader *s, const Schedule *schedule, IrInst *first,
+                               IrInst *loop, IrValue *exists)
+{
+    IrInst *guard = loop->parent->owner, *inside = loop->parent->first;
+    Triangle triangle;
+    guard_is_triangular(s, guard, &triangle);
+    guard_the_rest(s, guard->next, exists);
+    IrInst *after = guard->next;
+    guard_each(s->module, first, guard, exists);
+    IrValue *passes = guard_dissolve(s->module, guard, ir_operand(guard, 0));
+
+    IrBuilder b = ir_builder_before(s->module, inside, SIDE_DEVICE);
+    IrValue *low = slabs_group_first(s, schedule, &b, triangle.low);
+    IrValue *is_needed =
+        ir_binary(&b, IR_LE, low, slabs_group_last(s, schedule, &b, triangle.high));
+    exists = ir_binary(&b, IR_AND, exists, passes);
+    guard_all(s->module, loop->next, after, exists);
+    guard_each(s->module, inside, loop, exists);
+    stage_loop(s, schedule, loop, exists, is_needed);
+}
+
+static void stage_transpose(const Shader *s, const Schedule *schedule, IrInst *first,
+                            IrValue *exists)
+{
+    IrBuilder b = ir_builder_before(s->module, first, SIDE_DEVICE);
+    const Slabs slabs = slabs_declare(s, schedule, &b, NULL, NULL);
+    slabs_publish(&slabs, &b, slabs_fetch(&slabs, &b, NULL).items);
+    const IrInst *barrier = first->previous;
+    slabs_replace_loads(&slabs, NULL);
+    guard_the_rest(s, barrier->next, exists);
 }
 
 void schedule_stage(Shader *s, const Schedule *schedule)
 {
-    if (schedule->mapping != MAPPING_STAGED_TILES)
+    const Staging *staging = &schedule->staging;
+    if (schedule->mapping != MAPPING_STAGED_TILES || staging->kind == STAGED_WINDOW)
         return;
     IrInst *first = s->func->body->first;
+    IrInst *loop = staging->kind == STAGED_LOOP ? find_loop(s, staging) : NULL;
     IrBuilder b = shader_start(s);
-    IrValue *exists = test_existence(s, schedule, &b);
-    if (schedule->staging.depth > 0) {
-        IrInst *loop = find_loop(first, schedule->staging.loop);
+    IrValue *exists = guard_test_existence(s, schedule, &b);
+    if (!loop) {
+        stage_transpose(s, schedule, first, exists);
+    } else if (loop->parent->owner) {
+        stage_guarded_loop(s, schedule, first, loop, exists);
+    } else {
         guard_the_rest(s, loop->next, exists);
         guard_each(s->module, first, loop, exists);
-        stage_loop(s, schedule, loop, exists);
-    } else {
-        const Slabs slabs = slabs_declare(s, schedule, &b, NULL, NULL);
-        slabs_publish(&slabs, &b, slabs_fetch(&slabs, &b, NULL).items);
-        const IrInst *barrier = first->previous;
-        slabs_replace_loads(&slabs, NULL);
-        guard_the_rest(s, barrier->next, exists);
+        stage_loop(s, schedule, loop, exists, ir_bool(s->module, true));
     }
     ir_resolve_region(s->func->body);
 }

@@ -1,26 +1,16 @@
 // Has a team of threads run one iteration of a `forall`. Each member takes every n-th trip of the
-// loops that are split, and then the members combine their accumulators through shared memory. That
-// needs nothing of the device's subgroups, and its order is fixed.
+// loops that are split, and then the members combine their accumulators through shared memory.
 //
 // All members repeat the code between those loops, and the first makes its stores. Barriers cut the
-// iteration into phases, which a team beyond the last iteration skips.
+// iteration into phases, which a team skips if it is beyond the last iteration or has failed a
+// guard.
+#include "analysis/accumulators.h"
 #include "analysis/array_uses.h"
 #include "passes/loop_body.h"
+#include "schedule/combine.h"
+#include "schedule/guards.h"
 #include "schedule/mapping.h"
 #include "schedule/splitting.h"
-
-enum {
-    RADIX = 8 // partial results that a member folds between two barriers
-};
-
-// An accumulator, while the members each have a part of it.
-typedef struct {
-    IrValue *result; // of the loop
-    IrOp op;
-    IrValue *slots; // one for each thread of the group
-} Partial;
-
-typedef VEC(Partial) Partials;
 
 typedef struct {
     Shader *shader;
@@ -28,7 +18,7 @@ typedef struct {
     const ArrayUse *uses;
     TeamPlace place;
     IrValue *is_leader;
-    IrValue *exists; // whether the team has an iteration
+    IrValue *exists; // whether the team has an iteration, which has passed its guards so far
 
     // Code from here to the builder is yet to be put in a phase.
     IrInst *last_settled;
@@ -170,8 +160,9 @@ static IrValue *first_partial(const TeamWriter *t, IrBuilder *b, IrValue *first,
     return ir_select(b, t->is_leader, first, nothing);
 }
 
-// The loop comes to count the member's own trips, which cannot wrap as its counter might.
-static void count_own_trips(const TeamWriter *t, IrBuilder *b, IrInst *loop, IrValue *trips)
+// The loop comes to count the member's own trips, which cannot wrap as its counter might. Gives
+// that count.
+static IrValue *count_own_trips(const TeamWriter *t, IrBuilder *b, IrInst *loop, IrValue *trips)
 {
     IrValue *own = share_trips(t, b, trips), *done = ir_carry(b->module, loop, ir_u32(b, 0));
     IrInst *test = loop->regions[IR_HEADER]->last, *yield = loop->regions[IR_BODY]->last;
@@ -181,6 +172,20 @@ static void count_own_trips(const TeamWriter *t, IrBuilder *b, IrInst *loop, IrV
     ir_add_operand(b->module, yield, ir_binary_int(&inside, IR_ADD, done, 1));
     uint32_t members = t->schedule->team.members;
     loop->max_trips = (loop->max_trips + members - 1) / members;
+    return done;
+}
+
+// Has the loop keep the trip that won, counted from 1 over the whole team, and gives that result.
+static IrValue *keep_winning_trip(const TeamWriter *t, IrInst *loop, IrValue *done, IrValue *wins)
+{
+    IrInst *yield = loop->regions[IR_BODY]->last;
+    IrBuilder b = ir_builder_before(t->shader->module, yield, SIDE_DEVICE);
+    IrValue *before = ir_carry(b.module, loop, ir_u32(&b, 0));
+    IrValue *trip =
+        ir_binary(&b, IR_ADD, ir_binary_int(&b, IR_MUL, done, t->schedule->team.members),
+                  ir_binary_int(&b, IR_ADD, t->place.member, 1));
+    ir_add_operand(b.module, yield, ir_select(&b, wins, trip, before));
+    return vec_last(&loop->results);
 }
 
 // The results of its induction variables get successors.
@@ -190,63 +195,33 @@ static Partials split_loop(const TeamWriter *t, IrInst *loop)
     LoopCounter counter;
     loop_counter(loop, &counter);
     IrValue *trips = loop_count_trips(&b, &counter);
+    ExtremeSearch search = {0};
     Partials partials = {0};
+    if (loop_finds_extreme(loop, &search))
+        partials.test = search.test;
     for (size_t k = 0; k < loop->results.count; k++) {
-        Partial partial = {.result = loop->results.items[k]};
-        if (splitting_classify(loop, k, &partial.op) == CARRIED_INDUCTION) {
-            partial.result->successor = split_induction(t, &b, loop, k, trips);
-        } else {
-            loop->operands.items[k] = first_partial(t, &b, ir_operand(loop, k), partial.op);
-            vec_push(t->shader->arena, &partials, partial);
+        Partial partial = {loop->results.items[k], .op = IR_SELECT};
+        IrOp op;
+        CarriedKind kind = splitting_classify(loop, k, &op);
+        if (kind == CARRIED_INDUCTION) {
+            partial.value->successor = split_induction(t, &b, loop, k, trips);
+            continue;
         }
+        if (kind == CARRIED_ACCUMULATOR) {
+            partial.op = op;
+            loop->operands.items[k] = first_partial(t, &b, ir_operand(loop, k), op);
+        } else if (k == search.key) {
+            partials.key = partials.all.count;
+            partials.key_operand =
+                ir_operand(search.test, 1) == loop->regions[IR_HEADER]->parameters.items[k];
+        }
+        vec_push(t->shader->arena, &partials.all, partial);
     }
-    count_own_trips(t, &b, loop, trips);
+    IrValue *done = count_own_trips(t, &b, loop, trips);
+    if (partials.test)
+        vec_push(t->shader->arena, &partials.all,
+                 (Partial){keep_winning_trip(t, loop, done, ir_result(partials.test)), IR_SELECT});
     return partials;
-}
-
-// ---- Combining ---------------------------------------------------------------------------------
-
-// Folds the slots of `count` members in pairs, from the one at `first` on and `apart` members
-// apart.
-static IrValue *fold_slots(const TeamWriter *t, IrBuilder *b, const Partial *partial,
-                           IrValue *first, uint32_t count, uint32_t apart)
-{
-    IrValue *values[RADIX];
-    for (uint32_t k = 0; k < count; k++) {
-        IrValue *slot = ir_binary_int(b, IR_ADD, first, (int64_t)k * apart * t->place.stride);
-        values[k] = ir_flat_load(b, partial->slots, slot, 0);
-    }
-    for (; count > 1; count /= 2) {
-        for (size_t k = 0; k < count / 2; k++)
-            values[k] = ir_binary(b, partial->op, values[2 * k], values[2 * k + 1]);
-    }
-    return values[0];
-}
-
-// Afterwards every member has the totals.
-static void combine(TeamWriter *t, IrBuilder *b, const Partials *partials)
-{
-    IrValue *own = t->place.thread;
-    for (Partial *p = partials->items; p < partials->items + partials->count; p++) {
-        p->slots = ir_storage(
-            b, ir_array_of(b->module, SPACE_SHARED, p->result->type, t->schedule->group[0]),
-            "partials");
-        ir_flat_store(b, p->slots, own, 0, name_of(t, p->result));
-    }
-    emit_barrier(t, b);
-    uint32_t left = t->schedule->team.members;
-    for (; left > RADIX; left /= RADIX) {
-        IrInst *folds = ir_begin_if(b, ir_binary_int(b, IR_LT, t->place.member, left / RADIX));
-        for (const Partial *p = partials->items; p < partials->items + partials->count; p++)
-            ir_flat_store(b, p->slots, own, 0, fold_slots(t, b, p, own, RADIX, left / RADIX));
-        ir_end_if(b, folds);
-        emit_barrier(t, b);
-    }
-    IrValue *leaders =
-        ir_binary(b, IR_SUB, own, ir_binary_int(b, IR_MUL, t->place.member, t->place.stride));
-    for (const Partial *p = partials->items; p < partials->items + partials->count; p++)
-        rename_value(t, p->result, fold_slots(t, b, p, leaders, left, 1));
-    t->last_settled = b->before->previous;
 }
 
 // ---- The iteration -----------------------------------------------------------------------------
@@ -265,21 +240,52 @@ static TeamWriter begin(Shader *s, const Schedule *schedule)
     return t;
 }
 
-// `first` is the instruction after the previous split loop.
-static void write_through_loop(TeamWriter *t, IrInst *first, IrInst *loop)
+static void combine(TeamWriter *t, IrBuilder *b, const Partials *partials)
 {
+    size_t count = partials->all.count;
+    IrValue **values = arena_array(t->shader->arena, IrValue *, count);
+    for (size_t k = 0; k < count; k++)
+        values[k] = name_of(t, partials->all.items[k].value);
+    combine_partials(partials, t->schedule, &t->place, b, values);
+    for (size_t k = 0; k < count; k++)
+        rename_value(t, partials->all.items[k].value, values[k]);
+    t->last_settled = b->before->previous;
+    t->may_conflict = false;
+}
+
+// Gives the first instruction that it held.
+static IrInst *write_through_guard(TeamWriter *t, IrInst *first, IrInst *guard)
+{
+    IrInst *inside = guard_region(guard)->first;
+    order_accesses(t, first, guard);
+    leave_stores_to_leader(t, first, guard);
+    IrBuilder b = ir_builder_before(t->shader->module, guard, SIDE_DEVICE);
+    end_phase(t, &b, t->exists);
+    IrValue *passes = guard_dissolve(b.module, guard, name_of(t, ir_operand(guard, 0)));
+    b = ir_builder_before(b.module, inside, SIDE_DEVICE);
+    t->exists = ir_binary(&b, IR_AND, t->exists, passes);
+    t->last_settled = inside->previous;
+    return inside;
+}
+
+// `first` is the instruction after the previous split loop. Gives the one after this.
+static IrInst *write_through_loop(TeamWriter *t, IrInst *first, IrInst *loop)
+{
+    while (loop->parent->owner)
+        first = write_through_guard(t, first, guard_outermost(loop));
     IrInst *next = loop->next;
     order_accesses(t, first, loop);
     leave_stores_to_leader(t, first, loop);
     order_accesses(t, loop, next);
     Partials partials = split_loop(t, loop);
     ir_resolve_region(t->shader->func->body);
-    if (partials.count == 0)
-        return;
+    if (partials.all.count == 0)
+        return next;
     IrBuilder b = ir_builder_before(t->shader->module, next, SIDE_DEVICE);
     b.span = loop->span;
     end_phase(t, &b, t->exists);
     combine(t, &b, &partials);
+    return next;
 }
 
 void schedule_form_teams(Shader *s, const Schedule *schedule)
@@ -294,11 +300,8 @@ void schedule_form_teams(Shader *s, const Schedule *schedule)
     }
     IrInst *first = s->func->body->first;
     TeamWriter t = begin(s, schedule);
-    for (size_t k = 0; k < split.count; k++) {
-        IrInst *next = split.items[k]->next;
-        write_through_loop(&t, first, split.items[k]);
-        first = next;
-    }
+    for (size_t k = 0; k < split.count; k++)
+        first = write_through_loop(&t, first, split.items[k]);
     order_accesses(&t, first, s->func->body->last);
     IrBuilder b = ir_builder_before(s->module, first, SIDE_DEVICE);
     end_phase(&t, &b, t.exists);

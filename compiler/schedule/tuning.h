@@ -20,6 +20,8 @@
     /* many. Otherwise they lie a group's width apart. */                                          \
     X(contiguous,     1,       0,       1)                                                         \
     X(adjacent,       1,       1,       64)                                                        \
+    /* Subgroups begin at a cache line, wherever the range does. */                                \
+    X(aligns_lanes,   0,       1,       1)                                                         \
     /* Tiles for a body without loops, and for one that also reads its neighbours' elements. */    \
     X(stream,         16,      4,       64)                                                        \
     X(window_x,       8,       1,       64)                                                        \
@@ -56,6 +58,8 @@
     X(stages,         0,       1,       1)                                                         \
     X(product_tile,   1,       8,       16)                                                        \
     X(slab_depth,     1,       8,       64)                                                        \
+    /* The rows that a thread takes where a window is staged. */                                   \
+    X(window_rows,    1,       8,       32)                                                        \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       3000,    1600,    100000)                                                    \

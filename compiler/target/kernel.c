@@ -10,9 +10,12 @@
 static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back_end)
 {
     STEP("teams", schedule_form_teams(s, schedule));
+    STEP("window", schedule_stage_window(s, schedule));
+    STEP("speculate", schedule_speculate(s, schedule));
     STEP("faults", legalize_faults(s, schedule->is_tuned && schedule->mapping != MAPPING_TEAMS));
     STEP("traces", legalize_traces(s));
     STEP("stage", schedule_stage(s, schedule));
+    STEP("rotate", schedule_rotate(s, schedule));
     STEP("unroll", schedule_unroll(s, schedule));
     STEP("map", schedule_map(s, schedule));
     STEP("fault report", legalize_fault_report(s));
@@ -23,6 +26,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     STEP("arithmetic", legalize_arithmetic(s));
     if (schedule->is_tuned) {
         STEP("tidy", pass_tidy(s->module, s->func));
+        STEP("reuse shared", pass_reuse_loads(s->module, s->func, SPACE_SHARED));
         STEP("merge accesses", schedule_merge_accesses(s, schedule));
     }
     if (schedule->is_tuned || back_end->is_for_reading)
@@ -52,6 +56,7 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
     // What depends on no device comes before the schedule is chosen.
     STEP("share iterations", pass_share_iterations(s->module, s->func));
+    STEP("reuse loads", pass_reuse_loads(s->module, s->func, SPACE_BUFFER));
     STEP("promote", schedule_promote(s));
     STEP("interchange", schedule_interchange(s));
     STEP("mark loops", faults_mark_loops(s));

@@ -12,7 +12,7 @@
 enum {
     PARTIAL_WORDS = 1 << 20, // in the buffer, unless one group needs more
     // Enough threads to fill a device. More would only write more records.
-    HARDWARE_THREADS = 1 << 17,
+    HARDWARE_THREADS = 1 << 18,
     SOFTWARE_THREADS = 1 << 12,
     // Short iterations get fewer threads, down to this share, so that each repays its record.
     FEWEST_THREADS_SHARE = 16,

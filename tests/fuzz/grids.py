@@ -21,7 +21,7 @@ Lines = list[Code]
 def make_tunings(random: Random) -> list[str]:
     """One for each class of device, for which no loop is too small."""
     shapes = ("stream", "window_x", "window_y", "reuse_line", "reuse_x", "reuse_y", "joined_x", "joined_y",
-              "predicated", "unroll", "fold_width", "product_tile", "slab_depth")
+              "predicated", "unroll", "fold_width", "product_tile", "slab_depth", "window_rows")
 
     def tuning(column: str) -> str:
         changes = [f"{name}={random.choice([1, 2, 4, 8])}" for name in random.sample(shapes, 4)]

@@ -57,24 +57,39 @@ class Contraction:
         return [fill("s += {} + {}", self.operand(self.axes, {}), self.operand(self.axes, {}))]
 
     def filter(self) -> Lines:
-        reach = {axis: self.random.choice([1, 2, 5]) for axis in self.axes[:2]}
-        edge = self.random.choice(["min(max({0}, 0), {1})", "max(min({0}, {1}), 0)",
-                                   "({0} + 9 * {1}) % {1}"])
-        index = {axis: edge.format(f"{axis} + d{axis} - {far}", SIZES[axis])
-                 for axis, far in reach.items()}
+        random = self.random
+        reach = {axis: random.choice([0, 1, 2, 5]) for axis in self.axes[:2]}
+        edge = random.choice(["min(max({0}, 0), {1})", "max(min({0}, {1}), 0)",
+                              "({0} + 19 * {1}) % {1}", "{0}"])
+        sums = {axis: random.choice(["{0} + d{0} - {1}", "{0} + ({1} - d{0})", "{0} + 2 * d{0}",
+                                     "2 * {0} + d{0}"]).format(axis, far)
+                for axis, far in reach.items()}
+        index = {axis: edge.format(sums[axis], SIZES[axis]) for axis in sums}
         weight = f"((dx + 2) as {self.number})", "(dx + 2)"
         lines = [fill("s += {} * {}", weight, self.operand(self.axes, index))]
+        if edge == "{0}":
+            tests = (f"{sums[axis]} >= 0 and {sums[axis]} < {SIZES[axis]}" for axis in sums)
+            lines = block(both("if " + " and ".join(tests)), lines)
+        if "y" in reach and random.random() < 0.2:
+            width = 2 * reach["x"] + 1
+            taps = [(f"let dx = t % {width}", f"dx = t % {width}"),
+                    (f"let dy = t / {width}", f"dy = t // {width}")]
+            return block(count("t", 0, width * (2 * reach["y"] + 1)), taps + lines)
         for axis, far in reach.items():
             lines = block(count(f"d{axis}", 0, 2 * far + 1), lines)
         return lines
 
 
 def write_forall(random: Random, ranges: dict[str, range], body: Lines) -> Lines:
-    """With a variable for each axis, or with one that the body takes apart."""
+    """With a variable or an inner loop for each axis, or with one that the body takes apart."""
     variables = ", ".join(ranges)
     spans = [f"{r.start}..{SIZES[axis]}" for axis, r in ranges.items()]
     in_python = "for {}, in product({})".format(
         variables, ", ".join(f"range({r.start}, {r.stop})" for r in ranges.values()))
+    if len(ranges) > 1 and random.random() < 0.25:
+        *outer, last = ranges
+        inner = block(count(last, ranges[last].start, SIZES[last]), body)
+        return write_forall(random, {axis: ranges[axis] for axis in outer}, inner)
     if any(r.start for r in ranges.values()) or random.random() < 0.3:
         return block((f"gpu forall {variables} in {', '.join(spans)}", in_python), body)
     rest, parts = "i", []
@@ -83,8 +98,7 @@ def write_forall(random: Random, ranges: dict[str, range], body: Lines) -> Lines
         rest += f" / {SIZES[axis]}"
     parts.append((f"let {[*ranges][-1]} = {rest}", "pass"))
     total = " * ".join(SIZES[axis] for axis in ranges)
-    return [("@independent", "pass"),
-            *block((f"gpu forall i in 0..{total}", in_python), parts + body)]
+    return block((f"gpu forall i in 0..{total}", in_python), parts + body)
 
 
 def make_product(seed: int, _widths: list[int], _may_fault: bool) -> Program:
@@ -99,6 +113,8 @@ def make_product(seed: int, _widths: list[int], _may_fault: bool) -> Program:
     body = [(f"var s = {first[0]}", f"s = {first[1]}"),
             *random.choice([c.product] * 4 + [c.all_pairs, c.transpose, c.filter, c.filter])(),
             result.store(own, ("(s as int)", "s"))]
+    if "y" in c.axes and random.random() < 0.25:
+        body = block(both(f"if x {random.choice(['<', '<=', '>', '>='])} y"), body)
     ranges = {axis: range(random.choice([0, 0, 1]), sizes[SIZES[axis]])
               for axis in random.sample(c.axes, len(c.axes))}
     lines = [line for salt, buffer in enumerate([*c.inputs, result])

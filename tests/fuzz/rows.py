@@ -66,6 +66,18 @@ class Row:
             body.append(self.written.store(self.place(self.written, k), fill("({})", self.term(k))))
         return [*before, *self.loop(k, body), *after]
 
+    def search(self) -> Lines:
+        k, best, at = self.fresh("k"), self.fresh("best"), self.fresh("at")
+        type_, term = self.random.choice(["i32", "f32"]), self.term(k)
+        test = self.random.choice(["<", "<=", ">", ">="])
+        found = [both(f"{best} = term"), both(f"{at} = {k}")]
+        found += [both(f"{at} = {at} + 1")] * (self.random.random() < 0.1)
+        body = [(f"let term = (({term[0]}) % 7) as {type_}", f"term = ({term[1]}) % 7"),
+                *block(both(f"if term {test} {best}"), found)]
+        return [(f"var {best} = (s % 7) as {type_}", f"{best} = s % 7"),
+                (f"var {at} = 999", f"{at} = 999"), *self.loop(k, body),
+                (f"s = s + {at} + ({best} as int)", f"s = s + {at} + {best}")]
+
     def write_row(self) -> Lines:
         k = self.fresh("k")
         target = self.random.choice([k, k, k, f"{k} + 1", f"{k} // 2"])
@@ -93,7 +105,7 @@ class Row:
 
     def statement(self) -> Lines:
         makers: list[Callable[[], Lines]] = [self.reduce] * 4 + [self.write_row, self.touch_one] * 2
-        return self.random.choice([*makers, self.sum_in_place, self.recur])()
+        return self.random.choice([*makers, self.sum_in_place, self.recur, self.search])()
 
 
 def make_rows(seed: int, _widths: list[int], _may_fault: bool) -> Program:
@@ -108,6 +120,9 @@ def make_rows(seed: int, _widths: list[int], _may_fault: bool) -> Program:
     body: Lines = [("var s = r", "s = r")]
     for _ in range(random.randint(1, 4)):
         body += row.statement()
+        if random.random() < 0.15:
+            test = random.choice(["r % 3 == 1", "s % 4 == 0"])
+            body.append((f"return if {test}", f"if {test}: continue"))
     body.append(written.store(row.place(written, "n"), both("s")))
 
     lines = [line for salt, buffer in enumerate([table, written, totals])

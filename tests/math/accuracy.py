@@ -56,6 +56,8 @@ FUNCTIONS = (
     Function("x / y", np.divide, Operands.quotients, 0.51, True, True),
     Function("x / 3", lambda x, _: x / 3, Operands.thirds, 0.51, True, True),
     unary("sqrt", np.sqrt, Operands.squares, 0.51, True, True),
+    Function("1.0 / sqrt(x)", lambda x, _: 1 / np.sqrt(x), lambda o: (o.squares(),) * 2, MAX_ULPS,
+             True, True),
     unary("floor", np.floor, Operands.halves, 0),
     unary("ceil", np.ceil, Operands.halves, 0),
     unary("round", np.rint, Operands.halves, 0),

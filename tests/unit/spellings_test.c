@@ -115,6 +115,22 @@ Test(spellings, of_a_product)
         "    let i = e / N\n"
         "    let j = e - i * N\n"
         "    for k in 0..N: c[e] += b[k, j] * a[i, k]\n",
+
+        "forall i in 0..N\n"
+        "    for j in 0..N\n"
+        "        var s = 0.0\n"
+        "        for k in 0..N: s += a[i, k] * b[k, j]\n"
+        "        c[i, j] = s\n",
+
+        "forall i in 0..N\n"
+        "    for j in 0..N: c[i, j] = 0.0\n"
+        "    for k in 0..N\n"
+        "        let factor = a[i, k]\n"
+        "        for j in 0..N: c[i, j] += factor * b[k, j]\n",
+
+        "forall i, j in 0..N, 0..N\n"
+        "    return if j > i\n"
+        "    for k in 0..N: c[i, j] += a[i, k] * b[k, j]\n",
     };
     expect_alike(spellings, COUNT_OF(spellings));
     Schedule schedule = schedule_of(spellings[0]);
@@ -129,6 +145,7 @@ Test(spellings, of_a_transpose)
         "forall i, j in 0..N, 0..N: c[i, j] = a[j, i]\n",
         "forall e in 0..N * N: c[e] = a[e % N * N + e / N]\n",
         "forall e in 0..N * N: c[e % N, e / N] = a[e]\n",
+        "forall i in 0..N\n    forall j in 0..N: c[i, j] = a[j, i]\n",
     };
     expect_alike(spellings, COUNT_OF(spellings));
     Schedule schedule = schedule_of(spellings[0]);
@@ -155,10 +172,75 @@ Test(spellings, of_a_sum_along_each_row)
         "        s -= x[k] * a[i, k]\n"
         "        k -= 1\n"
         "    y[i] = s\n",
+
+        "forall i in 0..N\n"
+        "    if starts[i] > 0\n"
+        "        for k in 0..N: y[i] += a[i, k] * x[k]\n",
     };
     expect_alike(spellings, COUNT_OF(spellings));
     Team team = schedule_of(spellings[0]).team;
     cr_expect(team.members == 256 && team.lies_along_loops);
+}
+
+Test(spellings, of_a_convolution)
+{
+    const char *const spellings[] = {
+        "forall i, j in 0..N, 0..N\n"
+        "    var s = 0.0\n"
+        "    for v in 0..7\n"
+        "        for u in 0..7\n"
+        "            s += b[v, u] * a[min(max(i + v - 3, 0), N - 1), min(max(j + u - 3, 0), N - "
+        "1)]\n"
+        "    c[i, j] = s\n",
+
+        "fn edge(k int) int: 0 if k < 0 else min(k, N - 1)\n"
+        "forall j, i in 0..N, 0..N\n"
+        "    c[i * N + j] = 0.0\n"
+        "    for u in -3..4\n"
+        "        for v in -3..4\n"
+        "            c[i * N + j] += b[v + 3, u + 3] * a[edge(i - v) * N + edge(j - u)]\n",
+
+        "forall e in 0..N * N\n"
+        "    var s = 0.0\n"
+        "    for v in 0..7\n"
+        "        for u in 0..7\n"
+        "            s += b[v, u] * a[(e / N + v + N - 3) % N, (e % N + u + N - 3) % N]\n"
+        "    c[e] = s\n",
+    };
+    expect_alike(spellings, COUNT_OF(spellings));
+    Schedule schedule = schedule_of(spellings[0]);
+    cr_assert(schedule.staging.kind == STAGED_WINDOW && schedule.staging.loads.count == 1);
+    const StagedLoad *load = schedule.staging.loads.items;
+    cr_expect(load->lead == 5 && load->margin[0] == 16 && load->margin[1] == 6);
+    cr_expect_eq(count_after("reuse shared", "f32 = load %a"), 7 * (6 + 8) + (48 * 70 + 255) / 256,
+                 "a column of 8 iterations reads each cell once; the rest fetch the slab");
+}
+
+// ---- Axes --------------------------------------------------------------------------------------
+
+Test(spellings, an_inner_loop_whose_trips_depend_on_each_other_gets_no_axis)
+{
+    const char *const bodies[] = {
+        "for j in 1..N: c[i, j] = c[i, j - 1] + 1.0",
+        "for j in 0..N: c[i, j / 2] = a[i, j]",
+        "for j in 0..N: c[i, j] = 1.0\n    for j in 0..N: c[i, j] += c[i, N - 1 - j]",
+        "for j in 0..N: c[i, j] = c[i, 0] + 1.0",
+        "for j in 0..N: c[i, j] = 1.0\n    y[i] = 2.0",
+        "let before = c[i, 7]\n    for j in 0..N: c[i, j] += before",
+    };
+    for (size_t k = 0; k < COUNT_OF(bodies); k++) {
+        const char *loop =
+            arena_printf(&compilation.arena, "forall i in 0..N\n    %s\n", bodies[k]);
+        cr_expect_eq(kernel_with(loop, (EmitOptions){0}).desc.axes, 1, "%s", bodies[k]);
+    }
+}
+
+Test(spellings, subgroups_begin_at_a_cache_line_inside_a_grid)
+{
+    const char *inside =
+        "forall i, j in 2..N, 2..N: c[i, j] = a[i, j] + a[i - 2, j] + a[i, j - 2]\n";
+    cr_expect_eq(schedule_of(inside).rotation, 30);
+    cr_expect_eq(schedule_of("forall i in 1..N * N: c[i - 1] = a[i]\n").rotation, 0);
 }
 
 // ---- Staging -----------------------------------------------------------------------------------
@@ -188,6 +270,23 @@ Test(spellings, a_stream_that_all_iterations_read_is_staged_once_for_a_group)
     cr_expect_eq(schedule.staging.depth, schedule.group[0]);
 }
 
+Test(spellings, a_place_that_no_neighbour_shares_is_no_window)
+{
+    Schedule schedule = schedule_of("forall i in 0..1000000\n"
+                                    "    var s = 0.0\n"
+                                    "    for u in 0..20: s += a[i + u + min(i, 9)]\n"
+                                    "    c[i] = s\n");
+    cr_expect_neq(schedule.mapping, MAPPING_STAGED_TILES);
+}
+
+Test(spellings, bins_are_privatised_as_far_as_shared_memory_goes)
+{
+    const char *loop = "gpu var bins = Array<Atomic<i32>, %d>()\n"
+                       "forall i in 0..N * N: atomic_add(bins, a[i] as int, 1)\n";
+    cr_expect_eq(schedule_of(arena_printf(&compilation.arena, loop, 12288)).privatised.count, 1);
+    cr_expect_eq(schedule_of(arena_printf(&compilation.arena, loop, 12289)).privatised.count, 0);
+}
+
 // ---- Promotion ---------------------------------------------------------------------------------
 
 Test(spellings, an_element_leaves_a_nest_of_loops)
@@ -205,6 +304,12 @@ Test(spellings, an_element_that_may_not_be_written_stays_in_its_loop)
                 "    for k in 0..N\n"
                 "        if a[i, k] > 0.0: y[i] += 1.0\n");
     cr_expect_eq(count_after("promote", "\n    store %y"), 0);
+}
+
+Test(spellings, an_element_that_a_loop_keeps_reading_is_loaded_before_it)
+{
+    schedule_of("forall i in 0..N\n    for k in 0..N: y[i] += abs(x[k] - x[i])\n");
+    cr_expect_eq(count_after("unroll", "load %x"), 1 + 8, "x[i], and x[k] for 8 trips");
 }
 
 // ---- Teams -------------------------------------------------------------------------------------
@@ -243,6 +348,20 @@ Test(spellings, a_row_that_is_read_again_stays_in_registers)
                 "    for k in 0..N: top = max(top, a[i, k])\n"
                 "    for k in 0..N: c[i, k] = a[i, k] - top\n");
     cr_expect_eq(count_after("tidy", "= load %a"), 4096 / 256);
+}
+
+Test(spellings, a_search_for_an_extreme_is_split_even_where_floats_keep_their_order)
+{
+    const char *loop = "forall i in 0..N\n"
+                       "    var best = 0.0\n"
+                       "    var at = 0\n"
+                       "    for k in 0..N\n"
+                       "        if a[i, k] > best\n"
+                       "            best = a[i, k]\n"
+                       "            at = k\n"
+                       "    y[i] = at as f32\n";
+    cr_expect_eq(kernel_with(loop, (EmitOptions){.strict_math = true}).schedule.mapping,
+                 MAPPING_TEAMS);
 }
 
 Test(spellings, floats_keep_their_order_when_asked_to)
