@@ -147,8 +147,10 @@ static bool has_special_floats(const IrArrayType *table)
 // GLSL and WGSL cannot write every float in a constant array, so such a table holds bits.
 static void encode_table(Shader *s, IrBuilder *b, IrInst *inst)
 {
-    if (inst->op == IR_LOAD && ir_access_array(inst)->array->contents)
+    if (inst->op == IR_LOAD && ir_access_array(inst)->array->contents) {
         convert_at_access(b, inst);
+        return;
+    }
     const IrArrayType *table = inst->op == IR_STORAGE ? ir_result(inst)->array : NULL;
     if (!table || !table->contents || !has_special_floats(table))
         return;

@@ -151,19 +151,19 @@ static void split(Splitter *s)
     IrValue *column = ir_add_parameter(s->module, s->body, SCALAR_I32, NULL);
     s->body->parameters.items[s->axis] = vec_pop(&s->body->parameters);
     column->position = s->axis;
+    row->name = "row";
+    column->name = "column";
     for (IrInst *inst = s->body->first, *next; inst; inst = next) {
         next = ir_next(s->body, inst);
         ir_resolve_operands(inst);
         IrBuilder b = ir_builder_before(s->module, inst, SIDE_DEVICE);
         IrValue *part = simplify(s, &b, inst, row, column);
         if (part) {
-            part->name = part->name ? part->name : ir_result(inst)->name;
+            part->name = ir_result(inst)->name ? ir_result(inst)->name : part->name;
             ir_result(inst)->successor = part;
             ir_remove(inst);
         }
     }
-    row->name = row->name ? row->name : "row";
-    column->name = column->name ? column->name : "column";
     IrBuilder b = ir_builder_before(s->module, s->body->first, SIDE_DEVICE);
     s->flat->successor = ir_binary(&b, IR_ADD, ir_binary(&b, IR_MUL, row, s->width), column);
     ir_resolve_region(s->body);

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "core/backend.h"
+#include "core/kernel_memory.h"
 #include "schedule/schedule.h"
 
 typedef struct {

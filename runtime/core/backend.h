@@ -5,6 +5,7 @@
 #ifndef CORE_BACKEND_H
 #define CORE_BACKEND_H
 
+#include "core/kernel_memory.h"
 #include "gpuc.h"
 
 // Calls take effect in the order in which they are made. A call that fails says why through
@@ -81,16 +82,6 @@ struct gpuc_buffer {
     void *contents;       // until it is resident: laid out as `element`, or null for zeros
     gpuc_field fields[];  // of `element`, then of `layout`
 };
-
-// Buffers of words that a kernel has beyond its descriptor's, in the bindings before the fault
-// record. Only a kernel that is compiled for the open device has them, so they are in no ABI.
-typedef struct {
-    const uint32_t *table_words; // the contents of the first, which is only read
-    size_t table_word_count;     // 0 if there is none
-    // The second has so many words for each thread of a dispatch, and starts undefined. A dispatch
-    // then takes whole rows or planes of its grid, or else part of one row.
-    uint32_t spilled_words;
-} KernelMemory;
 
 struct gpuc_kernel {
     gpuc_device *device;
