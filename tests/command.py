@@ -255,7 +255,7 @@ class Report(CommandTest):
                "    for k in 0..2048: sum += a[y, k] * a[k, x]\n    c[y, x] = sum\n")
 
     def test_words_the_schedule_that_the_tuning_gives(self) -> None:
-        tuning = {"GPUC_TUNING": "gpu,reuse_x=2,reuse_y=4,unroll=4,tile_threads=64,tile_row=32"}
+        tuning = {"GPUC_TUNING": "gpu,stages=0,reuse_x=2,reuse_y=4,unroll=4,tile_threads=64,tile_row=32"}
         report = self.gpuc("check --report -", stdin=self.PRODUCT, env=tuning).stdout
         self.assertEqual(report.split("  schedule:\n")[1].splitlines(), [
             "    a group has 32 x 2 threads",
