@@ -9,7 +9,7 @@ LAYERS = ("base", "diag", "syntax", "ir", "check", "lower", "analysis", "passes"
           "fuse", "legalize", "schedule", "target", "vm", "reference", "model", "driver", "cli")
 # What the compiler and the runtime must do alike.
 SHARED = ("core/format.h", "core/library.h", "core/paths.h", "core/spelling.h", "core/utf8.h",
-          "core/kernel_memory.h", "host/command.h")
+          "core/kernel_memory.h", "cpu/abi.h", "cpu/cpu.h", "host/command.h")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 

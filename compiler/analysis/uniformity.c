@@ -60,7 +60,8 @@ static void connect_if(Uniformity *u, const IrInst *branch)
     }
 }
 
-// A carried value is one variable, inside the loop and after it.
+// A carried value is one variable, inside the loop and after it. But lanes that leave at different
+// trips may agree on it until then.
 static void connect_loop(Uniformity *u, const IrInst *loop)
 {
     const IrRegion *header = loop->regions[IR_HEADER], *body = loop->regions[IR_BODY];
@@ -70,16 +71,20 @@ static void connect_loop(Uniformity *u, const IrInst *loop)
     }
     for (size_t i = 0; i < loop->results.count; i++) {
         const IrValue *result = loop->results.items[i];
-        connect(u, ir_operand(loop, i), result);
-        connect(u, ir_yielded(body, 1 + i), result);
-        connect(u, result, header->parameters.items[i]);
+        const IrValue *parameter = header->parameters.items[i];
+        connect(u, ir_operand(loop, i), parameter);
+        connect(u, ir_yielded(body, 1 + i), parameter);
+        connect(u, parameter, result);
+        if (u->kind != AMONG_LANES)
+            connect(u, result, parameter);
     }
 }
 
 static void connect_write(Uniformity *u, const IrInst *write)
 {
     const IrValue *array = ir_operand(write, 0);
-    if (u->kind == AMONG_THREADS && array->array->space != SPACE_PRIVATE)
+    if ((u->kind == AMONG_THREADS || u->kind == AMONG_LANES) &&
+        array->array->space != SPACE_PRIVATE)
         return;
     if (u->kind == AMONG_ALL_THREADS && array->array->space != SPACE_PRIVATE)
         node_of(u, array)->immune =
@@ -119,7 +124,7 @@ static void connect_inst(Uniformity *u, const IrInst *inst)
         connect_if(u, inst);
     else if (inst->op == IR_LOOP)
         connect_loop(u, inst);
-    else
+    else if (u->kind != AMONG_LANES || inst->op != IR_WARP || warp_is_shuffle(inst->warp))
         connect_operation(u, inst);
     if (writes_an_array(inst))
         connect_write(u, inst);
@@ -149,6 +154,9 @@ static bool results_differ(UniformityKind kind, const IrInst *inst)
                 inst->thread.value != THREAD_BLOCK_DIM);
     case AMONG_ITERATIONS:
         return inst->facts & FACT_STOPS_AT_FAULT;
+    case AMONG_LANES:
+        return inst->op == IR_ATOMIC ||
+               (inst->op == IR_THREAD && inst->thread.value == THREAD_LANE_ID);
     case AMONG_INPUTS:
         return (inst->op == IR_LOAD || inst->op == IR_ATOMIC) &&
                ir_access_array(inst)->array->space == SPACE_BUFFER;

@@ -26,6 +26,9 @@ typedef enum {
     // Between iterations of a `forall` that go in step. Each makes its own accesses to an array
     // from outside that is written. A predicated loop goes on for all while any is still in it.
     AMONG_ITERATIONS,
+    // Between the lanes of a CPU's vector, in the same trip of every loop. Only THREAD_LANE_ID and
+    // atomics tell them apart, and they see memory at the same moment.
+    AMONG_LANES,
     // Between two runs that find different contents in their buffers. Only arithmetic passes this
     // on, and no condition.
     AMONG_INPUTS,

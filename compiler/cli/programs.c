@@ -151,7 +151,7 @@ static gpuc_device *create_device(const Cli *cli, Monitor *monitor)
     } else if (strcmp(selector, "reference") == 0) {
         status = gpuc_reference_device_create(desc, &device);
     } else {
-        status = gpuc_device_create(desc, &device);
+        status = gpuc_session_device_create(desc, &device);
     }
     if (status != GPUC_OK)
         guard_fail(cli->arena.guard, GUARD_OUT_OF_MEMORY);

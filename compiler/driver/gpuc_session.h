@@ -15,6 +15,10 @@
 extern "C" {
 #endif
 
+// As gpuc_device_create, for a device that only sessions use. Its selector may also be "cpu", and
+// "auto" takes that device if Vulkan has only software drivers.
+gpuc_status gpuc_session_device_create(const gpuc_device_desc *desc, gpuc_device **out);
+
 // A device that interprets a session's kernels with every check made, and needs no Vulkan.
 gpuc_status gpuc_reference_device_create(const gpuc_device_desc *desc, gpuc_device **out);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "cpu/cpu.h"
 #include "schedule/tuning.h"
 #include "target/js/page.h"
 
@@ -22,6 +23,11 @@ gpuc_status session_create(const gpuc_session_desc *desc, const SessionTools *to
 gpuc_status gpuc_session_create(const gpuc_session_desc *desc, gpuc_session **out)
 {
     return session_create(desc, &(SessionTools){0}, out);
+}
+
+gpuc_status gpuc_session_device_create(const gpuc_device_desc *desc, gpuc_device **out)
+{
+    return cpu_or_vulkan_device_create(desc, out);
 }
 
 gpuc_status gpuc_reference_device_create(const gpuc_device_desc *desc, gpuc_device **out)

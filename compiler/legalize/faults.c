@@ -329,3 +329,48 @@ void legalize_fault_report(Shader *s)
     ir_end_if(&b, claimed);
     ir_end_if(&b, faulted);
 }
+
+// ---- Leaving at once ---------------------------------------------------------------------------
+
+// `index` and `length` are null unless it checks an axis.
+static void exit_unless(Shader *s, IrBuilder *b, IrValue *passes, IrValue *site, IrValue *index,
+                        IrValue *length)
+{
+    IrValue *operands[EXIT_OPERAND_COUNT] = {passes, site, index ? index : ir_i32(b, 0),
+                                             length ? length : ir_i32(b, 0)};
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+        operands[EXIT_ITERATION + k] = shader_iteration(s, b, k);
+    ir_emit_list(b, IR_ASSERT, operands, EXIT_OPERAND_COUNT);
+}
+
+static IrValue *site_of(Shader *s, const IrInst *inst, uint32_t axis)
+{
+    return shader_add_site(s, ir_check_site(inst, axis), inst->span);
+}
+
+// An index is checked even under --unchecked, since a stray one would reach the whole process.
+static void lower_to_exits(Shader *s, IrBuilder *b, IrInst *inst)
+{
+    if (ir_is_access(inst->op)) {
+        for (uint32_t k = 0; k < inst->access.axes; k++) {
+            IrValue *index = ir_access_index(inst, k), *size = ir_access_size(inst, k);
+            if (ir_live_checks(inst) >> k & 1)
+                exit_unless(s, b, test_axis(b, inst, k), site_of(s, inst, k), index, size);
+        }
+        repeat_access(b, inst, flat_index(b, inst));
+        ir_remove(inst);
+    } else if (inst->op == IR_ASSERT) {
+        if (faults_are_possible(s, inst))
+            exit_unless(s, b, ir_operand(inst, 0), site_of(s, inst, 0), NULL, NULL);
+        ir_remove(inst);
+    } else if (live_checks(s, inst)) {
+        IrValue *passes = ir_binary_int(b, IR_NE, ir_operand(inst, 1), 0);
+        exit_unless(s, b, passes, site_of(s, inst, 0), NULL, NULL);
+        inst->waived = inst->checks;
+    }
+}
+
+void legalize_fault_exits(Shader *s)
+{
+    shader_rewrite(s, lower_to_exits);
+}

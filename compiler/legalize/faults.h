@@ -12,6 +12,18 @@ void faults_mark_loops(Shader *s);
 void legalize_faults(Shader *s, bool by_thread);
 void legalize_fault_report(Shader *s);
 
+// The CPU device's step in place of those. It leaves each check as an ASSERT with these further
+// operands, the fields of gpuc_fault_record. A failure ends the whole block at once.
+void legalize_fault_exits(Shader *s);
+
+enum {
+    EXIT_SITE = 1,
+    EXIT_INDEX,
+    EXIT_LENGTH,
+    EXIT_ITERATION,
+    EXIT_OPERAND_COUNT = EXIT_ITERATION + MAX_FORALL_AXES
+};
+
 // Whether the instruction is an assertion, or has a check that will be made.
 bool faults_are_possible(const Shader *s, const IrInst *inst);
 

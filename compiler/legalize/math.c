@@ -77,7 +77,8 @@ static bool is_left_to_driver(const Shader *s, const IrInst *inst)
     ScalarType type = ir_result(inst)->type;
     if (inst->op == IR_DIV || inst->op == IR_SQRT)
         return options->fast_math || options->profile.divides_exactly || type == SCALAR_F16;
-    return options->fast_math && type != SCALAR_F64 && *info->in_wgsl != '\0';
+    return options->fast_math && options->profile.vector_bytes == 0 && type != SCALAR_F64 &&
+           *info->in_wgsl != '\0';
 }
 
 // Null if the operation stays as it is.
@@ -172,7 +173,7 @@ static void limit_branches(MathLowering *m, const IrInst *previous, const IrInst
 {
     const gpuc_profile *profile = &m->shader->options->profile;
     bool is_known_hardware = !profile->software && profile->subgroup_size != 0;
-    if (!m->nest || is_known_hardware)
+    if (!m->nest || is_known_hardware || profile->vector_bytes > 0)
         return;
     for (IrInst *inst = previous ? previous->next : end->parent->first, *next; inst != end;
          inst = next) {

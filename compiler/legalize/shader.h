@@ -11,6 +11,9 @@
 // - WARP takes 32 bits or an f64, and the only shuffle is SHUFFLE. It and THREAD mean the driver's
 //   subgroups, not the language's warps: see lanes.h.
 // - The only atomic operation on floats is an ADD that the device has.
+//
+// For the CPU device, checks stay as the ASSERTs of faults.h, and gang_threads.c says what is left
+// of THREAD and WARP.
 #ifndef LEGALIZE_SHADER_H
 #define LEGALIZE_SHADER_H
 
@@ -110,6 +113,9 @@ void legalize_warps(Shader *s);
 void legalize_math(Shader *s);
 void legalize_arithmetic(Shader *s);
 
+// For the CPU device, in place of legalize_threads and legalize_warps.
+void legalize_gang_threads(Shader *s, uint32_t lanes);
+
 // cost_size, with the code that legalize_math will put in place of the instruction.
 uint64_t legalize_size(const Shader *s, const IrInst *inst);
 
@@ -140,6 +146,9 @@ IrValue *shader_block_dim(const Shader *s, IrBuilder *b, uint32_t axis);
 
 // Whether it has a warp operation, or asks for the size of a warp or for a lane.
 bool shader_sees_warps(const Shader *s);
+
+// The lane that a shuffle of any kind reads, for the thread in `lane`.
+IrValue *shader_source_lane(IrBuilder *b, IrValue *lane, const IrInst *shuffle);
 
 // A u32 zero that the driver cannot see through.
 IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b);

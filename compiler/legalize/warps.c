@@ -78,13 +78,13 @@ static IrValue *warp_of_any_type(IrBuilder *b, WarpOp op, IrValue *value, IrValu
     return op == WARP_SUM ? wide_sum(b, value) : wide_shuffle(b, value, lane);
 }
 
-static IrValue *source_lane(IrBuilder *b, const Lanes *lanes, const IrInst *shuffle)
+IrValue *shader_source_lane(IrBuilder *b, IrValue *lane, const IrInst *shuffle)
 {
     WarpOp op = shuffle->warp;
     if (op == WARP_SHUFFLE)
         return ir_operand(shuffle, 1);
     IrOp step = op == WARP_SHUFFLE_DOWN ? IR_ADD : op == WARP_SHUFFLE_UP ? IR_SUB : IR_XOR;
-    return ir_binary(b, step, lanes->lane, ir_operand(shuffle, 1));
+    return ir_binary(b, step, lane, ir_operand(shuffle, 1));
 }
 
 // Where every thread of the group takes part, it needs no ballot to know which lanes do.
@@ -106,9 +106,9 @@ static IrValue *lower_warp(IrBuilder *b, const Lanes *lanes, const IrInst *inst,
     if (!warp_is_shuffle(inst->warp))
         result = warp_of_any_type(b, inst->warp, value, NULL);
     else if (all_take_part)
-        result = shuffle_among_all(b, lanes, value, source_lane(b, lanes, inst));
+        result = shuffle_among_all(b, lanes, value, shader_source_lane(b, lanes->lane, inst));
     else
-        result = warp_of_any_type(b, WARP_SHUFFLE, value, source_lane(b, lanes, inst));
+        result = warp_of_any_type(b, WARP_SHUFFLE, value, shader_source_lane(b, lanes->lane, inst));
     return ir_select(b, ir_binary_int(b, IR_EQ, lanes->size, 1), value, result);
 }
 

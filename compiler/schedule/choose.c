@@ -142,16 +142,15 @@ static void choose_wide_group(const Scheduler *c, uint32_t threads)
 // be the body of a loop.
 static bool tile_fits(const Scheduler *c, const Survey *survey, const uint32_t *tile, bool in_loop)
 {
-    uint64_t size = 0, branches = 0;
+    uint64_t branches = 0;
     for (unsigned axes = 0; axes < AXIS_SETS; axes++) {
         uint64_t copies = 1;
         for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
             copies *= axes >> k & 1 ? tile[k] : 1;
-        size += copies * survey->size[axes];
         if (copies > 1)
             branches += copies * (in_loop ? survey->branches : survey->branches_in_loops)[axes];
     }
-    return size <= c->tuning.max_code && branches <= MAX_LOOP_BRANCHES;
+    return survey_size(survey, tile) <= c->tuning.max_code && branches <= MAX_LOOP_BRANCHES;
 }
 
 static void choose_ideal_tile(const Scheduler *c, const Survey *survey, uint32_t *tile)
@@ -297,6 +296,15 @@ static void choose_access_width(const Scheduler *c)
     c->schedule->pairs_words = pairs;
 }
 
+// The order of sums must not depend on how often a kernel has run.
+static void choose_for_cpu_device(Scheduler *c, const ScheduleRequest *request)
+{
+    uint64_t work = can_be_tuned(c->shader) ? work_of_launch(c) : 0;
+    if (work > 0)
+        weigh(c, work, request->is_frequent);
+    scheduler_choose_gangs(c, request->keeps_float_order || work <= c->tuning.min_work);
+}
+
 Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, LaunchEstimate *estimate)
 {
     Schedule schedule = {.mapping = MAPPING_TILES,
@@ -309,6 +317,10 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
     Scheduler c = {s, request->launch, .estimate = estimate, .schedule = &schedule};
     tuning_choose(&s->options->profile, request->tuning, &c.tuning);
     schedule.gathers_by_group = c.tuning.share_results;
+    if (s->options->profile.vector_bytes > 0) {
+        choose_for_cpu_device(&c, request);
+        return schedule;
+    }
     if (!request->is_for_reading && can_be_tuned(s)) {
         uint64_t work = work_of_launch(&c);
         weigh(&c, work, request->is_frequent);

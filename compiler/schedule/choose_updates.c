@@ -4,7 +4,6 @@
 
 enum {
     // In one kernel.
-    MAX_PRIVATE_WORDS = 2048, // for a thread's own copies; a group's may fill shared memory
     MAX_BINNED_WORDS = 1024,
     UNSEEN_BINS = 1024,
     FEW_ELEMENTS = 8, // a target of more is too large for registers
@@ -63,9 +62,9 @@ static bool uses_an_atomic_result(const IrRegion *body)
 uint64_t scheduler_find_privatisable(const Scheduler *c)
 {
     const Shader *s = c->shader;
-    uint64_t words = 0, most = c->schedule->gathers_by_group
+    uint64_t words = 0, most = c->schedule->gathers_by_group && c->schedule->gang.lanes == 0
                                    ? s->options->profile.max_shared_bytes / sizeof(uint32_t)
-                                   : MAX_PRIVATE_WORDS;
+                                   : c->tuning.private_words;
     if (uses_an_atomic_result(s->func->body))
         return 0;
     for (size_t k = 0; k < s->buffers.count; k++) {

@@ -50,6 +50,8 @@ static void describe_mapping(Describer *d)
     case MAPPING_FLAT_RUNS:
         say(d, "a thread takes a run of up to %" PRIu32 " iterations, 1 at a time", tile[0]);
         break;
+    case MAPPING_GANGS:
+        break;
     case MAPPING_TEAMS:
         say(d, "a team of %" PRIu32 " threads takes one iteration", schedule->team.members);
         break;
@@ -64,6 +66,32 @@ static void describe_mapping(Describer *d)
     if (schedule->rotation > 0)
         say(d, "they begin %" PRIu32 " values into the range, which aligns their accesses",
             schedule->rotation);
+}
+
+static void describe_gang(Describer *d)
+{
+    const Shader *s = d->shader;
+    const Schedule *schedule = d->schedule;
+    const Gang *gang = &schedule->gang;
+    const char *const *names = s->desc.axis_names;
+    if (s->kernel->axes == 0)
+        say(d, "the %" PRIu32 " lanes of a vector take neighbouring threads", gang->lanes);
+    else if (gang->lies_along_loops)
+        say(d, "the %" PRIu32 " lanes of a vector take neighbouring trips of a loop", gang->lanes);
+    else if (gang->lanes > 1)
+        say(d, "the %" PRIu32 " lanes of a vector take neighbouring values of %s", gang->lanes,
+            names[s->written_axis[0]]);
+    else
+        say(d, "%s", "the code is scalar");
+    if (schedule->tile[0] * schedule->tile[1] > 1)
+        say(d, "a tile has %s vectors, unrolled and jammed",
+            shape(d, schedule->tile, s->kernel->axes));
+    if (s->kernel->axes > 0)
+        say(d,
+            "a core takes a block of at least %" PRIu32
+            " iterations, in steps of %s, first along %s",
+            gang->block_iterations, shape(d, gang->granule, s->kernel->axes),
+            names[s->written_axis[gang->order[0]]]);
 }
 
 static const char *manner_of(UnrollKind kind)
@@ -106,8 +134,10 @@ static void describe_updates(Describer *d)
 {
     const Shader *s = d->shader;
     const Schedule *schedule = d->schedule;
-    const char *copies = schedule->gathers_by_group ? "each group counts in shared memory"
-                                                    : "each thread counts in its own copy";
+    bool has_gangs = schedule->gang.lanes > 0;
+    const char *copies = has_gangs                    ? "each block counts in its own copy"
+                         : schedule->gathers_by_group ? "each group counts in shared memory"
+                                                      : "each thread counts in its own copy";
     for (size_t k = 0; k < schedule->privatised.count; k++) {
         const IrValue *buffer =
             s->func->body->parameters.items[schedule->privatised.items[k].parameter];
@@ -118,6 +148,9 @@ static void describe_updates(Describer *d)
         const char *name = s->desc.reductions[k].name;
         if (choice->is_binned)
             say(d, "%s is privatised: %s", name, copies);
+        else if (has_gangs)
+            say(d, "%s is reduced by %seach block, then by the host", name,
+                choice->by_subgroups ? "each lane, " : "");
         else
             say(d, "%s is reduced by each thread, %s%sthen by the host", name,
                 choice->by_subgroups ? "each subgroup, " : "",
@@ -128,12 +161,20 @@ static void describe_updates(Describer *d)
 const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin)
 {
     Describer d = {s, schedule, .margin = margin};
-    describe_mapping(&d);
+    if (schedule->gang.lanes > 0)
+        describe_gang(&d);
+    else
+        describe_mapping(&d);
     describe_staging(&d);
     for (size_t k = 0; k < schedule->loops.count; k++) {
         const LoopSchedule *loop = &schedule->loops.items[k];
         uint32_t line = sources_position(s->sources, loop->span.start).line;
-        if (loop->is_split)
+        if (loop->is_split && schedule->gang.lanes > 0)
+            say(&d,
+                "the loop on line %" PRIu32 " is split between the lanes, %" PRIu32
+                " vectors at a time",
+                line, loop->factor);
+        else if (loop->is_split)
             say(&d, "the loop on line %" PRIu32 " is split between the team", line);
         if (loop->kind != UNROLL_NONE)
             say(&d, "the loop on line %" PRIu32 " is unrolled by %" PRIu32 "%s", line, loop->factor,

@@ -59,6 +59,8 @@ void schedule_map(Shader *s, const Schedule *schedule)
         map_reductions(&m);
     else if (schedule->mapping == MAPPING_TEAMS)
         map_teams(&m);
+    else if (schedule->mapping == MAPPING_GANGS)
+        map_gang(&m);
     else
         map_tiles(&m);
     for (size_t k = 0; k < schedule->privatised.count; k++)

@@ -50,9 +50,10 @@ typedef struct {
 
 TeamPlace team_place(const Schedule *schedule, IrBuilder *b);
 
-// ---- tiles.c, reductions.c ---------------------------------------------------------------------
+// ---- tiles.c, gangs.c, reductions.c ------------------------------------------------------------
 
 void map_tiles(const Mapper *m);
+void map_gang(const Mapper *m);
 void map_reductions(const Mapper *m);
 
 // ---- bins.c ------------------------------------------------------------------------------------

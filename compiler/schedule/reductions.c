@@ -183,7 +183,9 @@ void map_reductions(const Mapper *m)
         start_target(&r, &r.targets.items[k]);
     s->desc.max_run = m->schedule->tile[0];
     Run run = find_run(&r);
-    if (m->schedule->mapping == MAPPING_RUNS)
+    if (m->schedule->mapping == MAPPING_GANGS)
+        map_gang(m);
+    else if (m->schedule->mapping == MAPPING_RUNS)
         run_write(m, &run);
     else
         run_write_flat(m, &run);

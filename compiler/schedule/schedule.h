@@ -32,6 +32,7 @@ typedef enum {
     MAPPING_FLAT_RUNS,    // the same through all axes, the first fastest; for reductions alone
     MAPPING_TEAMS,        // several threads take one iteration, and split its loops
     MAPPING_STAGED_TILES, // tiles, and the group loads for them through shared memory
+    MAPPING_GANGS,        // the CPU device: a gang goes through a block of iterations in tiles
 } Mapping;
 
 enum {
@@ -72,6 +73,20 @@ typedef struct {
     bool lies_along_loops;
 } Team;
 
+// On the CPU device a *gang* is the lanes of one vector, and a core runs one *block* at a time. For
+// a `forall` the gang stands for a group: of one thread, unless its lanes take iterations. Then
+// Schedule.tile counts vectors along the first axis. Under `lies_along_loops` each split loop takes
+// LoopSchedule.factor vectors at a time.
+typedef struct {
+    uint32_t lanes; // 1 for scalar code, and 0 on any other device
+    bool lies_along_loops;
+    bool has_whole_tiles; // there is code without masks for them
+    // As in CpuKernel, but by the axes of the schedule.
+    uint32_t block_iterations;
+    uint32_t granule[MAX_FORALL_AXES];
+    uint32_t order[MAX_FORALL_AXES];
+} Gang;
+
 // A small buffer of integers that only one atomic operation touches, in any order. Threads update a
 // copy, which is added to the buffer at their end.
 typedef struct {
@@ -101,6 +116,7 @@ typedef struct {
     uint32_t run_width; // MAPPING_RUNS: the iterations that are jammed in one pass of the loop
     Staging staging;    // MAPPING_STAGED_TILES
     Team team;          // MAPPING_TEAMS
+    Gang gang;          // MAPPING_GANGS, and a `gpu fn` on that device
 
     // A tile at the edge of a dispatch repeats iterations in place of those that it lacks.
     // Otherwise it takes the ones that it has singly.
@@ -176,6 +192,9 @@ void schedule_stage(Shader *s, const Schedule *schedule);
 void schedule_rotate(Shader *s, const Schedule *schedule);
 
 void schedule_unroll(Shader *s, const Schedule *schedule);
+
+// In its place, if a gang lies along loops.
+void schedule_split_between_lanes(Shader *s, const Schedule *schedule);
 
 // Turns the code of one iteration into that of one thread.
 void schedule_map(Shader *s, const Schedule *schedule);

@@ -31,6 +31,19 @@ bool scheduler_choose_staging(Scheduler *c);
 // Sets Schedule.rotation, once tiles are chosen.
 void scheduler_choose_rotation(const Scheduler *c);
 
+// ---- choose_gangs.c, choose_lanes.c: the CPU device --------------------------------------------
+
+// Makes every choice but whether to tune.
+void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order);
+
+typedef struct {
+    double instructions; // those of a vector count as shared between its lanes
+    bool is_a_guess;     // data gives the trips of a loop
+} IterationTime;
+
+// Sets Gang.lanes and `lies_along_loops`, and in that case Schedule.loops.
+IterationTime scheduler_choose_lanes(Scheduler *c, bool keeps_float_order);
+
 // ---- choose_loops.c ----------------------------------------------------------------------------
 
 // Leaves each loop's place in Schedule.loops in its `scratch`.
@@ -61,6 +74,9 @@ typedef struct {
 
 // The loops have their schedules.
 Survey survey_iteration(const Scheduler *c);
+
+// Of the code for a tile.
+uint64_t survey_size(const Survey *survey, const uint32_t tile[MAX_FORALL_AXES]);
 
 // ---- choose_updates.c --------------------------------------------------------------------------
 

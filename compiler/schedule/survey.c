@@ -199,3 +199,15 @@ Survey survey_iteration(const Scheduler *c)
     v.survey.is_streaming = v.saved_time * WORTHWHILE_SHARE >= v.time || c->tuning.min_work == 0;
     return v.survey;
 }
+
+uint64_t survey_size(const Survey *survey, const uint32_t tile[MAX_FORALL_AXES])
+{
+    uint64_t size = 0;
+    for (unsigned axes = 0; axes < AXIS_SETS; axes++) {
+        uint64_t copies = 1;
+        for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+            copies *= axes >> k & 1 ? tile[k] : 1;
+        size += copies * survey->size[axes];
+    }
+    return size;
+}

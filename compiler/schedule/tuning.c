@@ -56,6 +56,9 @@ static bool take_change(const char **text, Tuning *tuning)
 bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tuning)
 {
     *tuning = profile->software ? FOR_CPU : FOR_GPU;
+#define X(name, value) tuning->name = profile->vector_bytes > 0 ? (value) : tuning->name;
+    NATIVE_TUNING(X)
+#undef X
     if (!changes)
         return true;
     do {

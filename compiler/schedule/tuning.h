@@ -47,6 +47,12 @@
     /* With many bins: threads in a group, and the longest run for atomic ones. */                 \
     X(bin_threads,    8,       1024,    1024)                                                      \
     X(bin_run,        16384,   128,     32768)                                                     \
+    /* The most words of atomic arrays that a thread or a block has its own copy of. */           \
+    X(private_words,  2048,    2048,    1 << 20)                                                   \
+    /* The CPU device: the instructions that make a block worth another core's time, and the */    \
+    /* vectors that a loop along the lanes takes at a time. */                                     \
+    X(block_work,     16384,   16384,   UINT32_MAX)                                                \
+    X(split_vectors,  4,       4,       16)                                                        \
     /* Scan, filter and sort give a group a tile in shared memory, and not a thread a run. */      \
     X(group_methods,  0,       1,       1)                                                         \
     /* The most threads in a group of teams, and the threads that fill the device. */              \
@@ -66,6 +72,21 @@
     /* A launch of fewer instructions than this would not repay a longer compilation. With 0, */   \
     /* every step applies wherever it can, as tests want. */                                       \
     X(min_work,       4000000, 4000000, UINT32_MAX)
+
+// The column of the CPU device, where it differs from that of a driver on the CPU. Along x its tiles
+// count vectors, of which a loop with 16 registers gets half.
+#define NATIVE_TUNING(X)     \
+    X(stream,        4)      \
+    X(fold_width,    8)      \
+    X(reuse_line,    4)      \
+    X(reuse_x,       4)      \
+    X(reuse_y,       4)      \
+    X(joined_x,      4)      \
+    X(predicated,    2)      \
+    X(unroll,        1)      \
+    X(private_words, 65536)  \
+    X(max_code,      400)    \
+    X(min_work,      100000)
 // clang-format on
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "legalize/faults.h"
 #include "passes/passes.h"
 #include "target/back_end.h"
+#include "target/cpu/cpu.h"
 
 // Makes the call, and has the shader `s` dumped and verified under that name.
 #define STEP(name, call) ((call), ir_finish_step(s->module, name))
@@ -38,6 +39,42 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
         STEP("adapt", back_end->adapt(s));
 }
 
+// A fault ends the block, unless other iterations have lines to print.
+static bool exits_at_faults(const Shader *s)
+{
+    return s->options->profile.vector_bytes > 0 && !ir_contains(s->func->body, IR_TRACE);
+}
+
+static void lower_for_cpu_device(Shader *s, const Schedule *schedule)
+{
+    STEP("faults", exits_at_faults(s) ? legalize_fault_exits(s) : legalize_faults(s, false));
+    STEP("traces", legalize_traces(s));
+    if (schedule->gang.lies_along_loops)
+        STEP("split", schedule_split_between_lanes(s, schedule));
+    else
+        STEP("unroll", schedule_unroll(s, schedule));
+    STEP("map", schedule_map(s, schedule));
+    STEP("threads", legalize_gang_threads(s, schedule->gang.lanes));
+    STEP("memory", legalize_memory(s));
+    STEP("math", legalize_math(s));
+    STEP("arithmetic", legalize_arithmetic(s));
+    STEP("tidy", pass_tidy(s->module, s->func));
+}
+
+// Gives null, or the bug of ours that stood in the way.
+static const char *lower_and_write(Shader *s, const Schedule *schedule,
+                                   const KernelBackEnd *back_end)
+{
+    bool is_for_cpu = schedule->gang.lanes > 0;
+    if (is_for_cpu)
+        lower_for_cpu_device(s, schedule);
+    else
+        lower(s, schedule, back_end);
+    if (s->module->violation)
+        return s->module->violation;
+    return is_for_cpu ? cpu_write(s, schedule) : back_end->write(s, back_end->context);
+}
+
 static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sources,
                      const IrKernel *kernel, const EmitOptions *options)
 {
@@ -52,6 +89,9 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     *of_shader = (ShaderOptions){
         options->profile,      options->fast_math,      options->strict_math,    options->unchecked,
         options->source_lines, options->lacks_warp_ids, options->has_own_buffers};
+    // A stray index would reach the whole process. Only legalize_fault_exits tells checks apart.
+    if (options->profile.vector_bytes > 0 && ir_contains(kernel->func->body, IR_TRACE))
+        of_shader->unchecked = false;
     Shader *s = arena_new(scratch, Shader);
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
     // What depends on no device comes before the schedule is chosen.
@@ -59,7 +99,8 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     STEP("reuse loads", pass_reuse_loads(s->module, s->func, SPACE_BUFFER));
     STEP("promote", schedule_promote(s));
     STEP("interchange", schedule_interchange(s));
-    STEP("mark loops", faults_mark_loops(s));
+    if (!exits_at_faults(s))
+        STEP("mark loops", faults_mark_loops(s));
     return s;
 }
 
@@ -84,10 +125,7 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
     if (watch->dump)
         watch->dump(watch->context, arena_printf(&scratch, "// schedule of %s\n%s\n", kernel->name,
                                                  schedule_describe(s, &out.schedule, "//   ")));
-    lower(s, &out.schedule, back_end);
-
-    const char *bug =
-        s->module->violation ? s->module->violation : back_end->write(s, back_end->context);
+    const char *bug = lower_and_write(s, &out.schedule, back_end);
     out.error = bug ? arena_printf(module->arena, "in kernel `%s`: %s", kernel->name, bug) : NULL;
     out.desc = s->desc;
     out.site_spans = s->site_spans.items;

@@ -7,7 +7,8 @@
 #include "core/field.h"
 
 enum {
-    CHUNK_BYTES = 1 << 20 // converted at a time, so that no second copy of a whole array is made
+    CACHE_LINE_BYTES = 64,
+    CHUNK_BYTES = 1 << 20, // converted at a time, so that no second copy of a whole array is made
 };
 
 static gpuc_status check_layout(gpuc_buffer *buffer, const gpuc_element *layout, const void *data,
@@ -141,6 +142,20 @@ static gpuc_status write_resident(gpuc_buffer *buffer, const gpuc_element *layou
     return status;
 }
 
+// They start on a cache line, so that the CPU device can take them over as they are. A conversion
+// leaves the gaps between fields alone.
+static void *create_contents(const gpuc_buffer *buffer, const gpuc_element *layout)
+{
+    size_t size = buffer->count * buffer->element.stride;
+    void *contents;
+    if (posix_memalign(&contents, CACHE_LINE_BYTES, size) != 0)
+        return NULL;
+    return element_equals(layout, &buffer->element) && layout->field_count == 1 &&
+                   layout->stride == field_size(layout->fields[0].type)
+               ? contents
+               : memset(contents, 0, size);
+}
+
 static gpuc_status write_contents(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
 {
     if (buffer->count == 0)
@@ -154,7 +169,7 @@ static gpuc_status write_contents(gpuc_buffer *buffer, const gpuc_element *layou
         return GPUC_OK;
     }
     if (!buffer->contents)
-        buffer->contents = calloc(buffer->count, buffer->element.stride);
+        buffer->contents = create_contents(buffer, layout);
     if (!buffer->contents)
         return device_out_of_memory(buffer->device);
     return convert(buffer, 0, buffer->count, &buffer->element, buffer->contents, layout, data);

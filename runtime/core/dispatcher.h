@@ -72,6 +72,12 @@ Total *reduce_create_totals(const gpuc_kernel_desc *desc);
 size_t reduce_group_bytes(const gpuc_kernel_desc *desc);
 size_t reduce_buffer_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
+// The first and second steps of reduce_run, for a backend that cuts its launches itself.
+void reduce_load_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
+                        Total *totals);
+void reduce_fold_records(const gpuc_kernel_desc *desc, Total *totals, const uint32_t *words,
+                         uint64_t count);
+
 // Runs a launch whose dispatches write to `records`. Leaves in `totals` the targets with every
 // term folded in, and the targets themselves as they were.
 gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, Total *totals);

@@ -95,7 +95,7 @@ static void fold_target(const gpuc_reduction *reduction, Total *restrict totals,
         fold_partial(reduction, &totals[element], &words[element * step]);
 }
 
-static void fold_records(const gpuc_kernel_desc *desc, Total *totals, const uint32_t *words,
+void reduce_fold_records(const gpuc_kernel_desc *desc, Total *totals, const uint32_t *words,
                          uint64_t count)
 {
     for (; count > 0; count--) {
@@ -197,10 +197,15 @@ size_t reduce_buffer_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *la
            reduce_group_bytes(kernel->desc);
 }
 
+void reduce_load_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch, Total *totals)
+{
+    exchange_totals(desc, launch, totals, false);
+}
+
 gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, Total *totals)
 {
     const gpuc_kernel_desc *desc = dispatcher->kernel->desc;
-    exchange_totals(desc, dispatcher->launch, totals, false);
+    reduce_load_totals(desc, dispatcher->launch, totals);
     Plan plan = make_plan(dispatcher->kernel, dispatcher->launch);
     gpuc_parameter_header header = {.two = 2, .run = plan.run};
     while (tiling_next(&plan.tiling, &header)) {
@@ -210,7 +215,7 @@ gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, To
                                                   (uint32_t[]){(uint32_t)groups, 1, 1});
         if (status != GPUC_OK)
             return status;
-        fold_records(desc, totals, records, groups * desc->records_per_group);
+        reduce_fold_records(desc, totals, records, groups * desc->records_per_group);
     }
     return GPUC_OK;
 }

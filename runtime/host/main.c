@@ -119,6 +119,8 @@ static ExitStatus read_command_line(Process *p)
         problem = "the reference device is part of the compiler: use `gpuc run`";
     if (line->device.selector && strcmp(line->device.selector, "model") == 0)
         problem = "the model device is part of the compiler: use `gpuc run`";
+    if (line->device.selector && strcmp(line->device.selector, "cpu") == 0)
+        problem = "the CPU device needs the compiler: use `gpuc run`";
     return problem ? complain(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 

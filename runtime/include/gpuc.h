@@ -133,7 +133,10 @@ typedef struct {
     uint32_t loop_cap; // iterations after which the driver may silently end loops; 0 for never
     // The limit for kernels that take addresses; 0 unless it is above max_buffer_bytes.
     uint64_t max_addressed_bytes;
-    uint64_t reserved[8];
+    // The size and number of the processor's vector registers. Zeros, except for the CPU device.
+    uint32_t vector_bytes;
+    uint32_t vector_registers;
+    uint64_t reserved[7];
 } gpuc_profile;
 
 #define GPUC_KNOWN_LOOP_CAP 65535 // of the one driver that is known to have one
@@ -190,7 +193,8 @@ typedef struct {
 #define GPUC_DEFAULT_MAX_DISPATCH_MS 200
 
 typedef struct {
-    // "auto" (the default), "gpu", "software", or a number or part of a name from gpuc_device_list.
+    // "auto" (the default) or "vulkan" for the best, "gpu", "software", or a number or part of a
+    // name from gpuc_device_list.
     const char *selector;
     // Receives one line at a time, without its newline.
     void (*log)(void *context, gpuc_log_kind kind, const char *line, size_t length);

@@ -54,7 +54,8 @@ static gpuc_status open_device(gpuc_device *device)
     status = result == VK_SUCCESS ? gpu_start(gpu, handle, VK_NULL_HANDLE)
                                   : api_check(device, result, "open the Vulkan device");
     if (status == GPUC_OK && device->info.profile.software &&
-        strcmp(device->desc.selector, "auto") == 0)
+        (strcmp(device->desc.selector, "auto") == 0 ||
+         strcmp(device->desc.selector, "vulkan") == 0))
         device_log_printf(device, GPUC_LOG_NOTICE,
                           "no GPU found: running on the CPU, through the software driver %s",
                           device->info.name);

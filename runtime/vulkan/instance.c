@@ -178,7 +178,7 @@ static bool contains_any_case(const char *text, const char *part)
 static bool matches(const VulkanInstance *instance, size_t place, const char *selector)
 {
     const gpuc_device_info *info = &instance->infos[place];
-    if (strcmp(selector, "auto") == 0)
+    if (strcmp(selector, "auto") == 0 || strcmp(selector, "vulkan") == 0)
         return true;
     if (strcmp(selector, "gpu") == 0)
         return !info->profile.software;

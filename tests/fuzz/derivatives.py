@@ -121,7 +121,7 @@ def main() -> int:
     parser.add_argument("gpuc")
     parser.add_argument("--seed", type=int, default=0, help="of the first function")
     parser.add_argument("--count", type=int, default=24)
-    parser.add_argument("--only", choices=("reference", "vulkan", "model"), help="one device")
+    parser.add_argument("--only", choices=("reference", "vulkan", "model", "cpu"), help="one device")
     parser.add_argument("-j", "--jobs", type=int, default=2)
     options = parser.parse_args()
     folder = Path(options.gpuc).parent / "fuzz"

@@ -40,7 +40,7 @@ def device_widths(gpuc: str) -> list[int]:
     with tempfile.NamedTemporaryFile("w", suffix=".mi") as probe:
         probe.write(WIDE_PROBE)
         probe.flush()
-        result = call(gpuc, "run", probe.name)
+        result = call(gpuc, "run", probe.name, "--device", "vulkan")
     if result.returncode == MACHINE_AT_FAULT and "int64" in result.stderr.rpartition("error")[2]:
         print("The device lacks int64, so the programs leave 64-bit types out.", flush=True)
         return [8, 16, 32]
@@ -83,17 +83,19 @@ def main() -> int:
     parser.add_argument("--products", action="store_true", help="generate products and filters; implies --tuned")
     parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
     parser.add_argument("--as-c", action="store_true", help="run them through exported C")
-    parser.add_argument("--model", action="store_true", help="run them on the model device alone")
+    for device in ("model", "cpu"):
+        parser.add_argument(f"--{device}", dest="only", action="store_const", const=device,
+                            help=f"run them on the {device} device alone")
     options = parser.parse_args()
     name, make = (("fuzz-chains", make_chain) if options.chains else
                   ("fuzz-regions", make_region) if options.regions else
                   ("fuzz-rows", make_rows) if options.rows else
                   ("fuzz-products", make_product) if options.products else
                   ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
-    folder = Path(options.gpuc).parent / (f"{name}-model" if options.model else name)
+    folder = Path(options.gpuc).parent / (f"{name}-{options.only}" if options.only else name)
     folder.mkdir(exist_ok=True)
-    runner = Runner(options.gpuc, "model" if options.model else None, via=run_as_c if options.as_c else None)
-    fuzzer = Fuzzer(runner, ALL_WIDTHS if options.model else device_widths(options.gpuc), folder,
+    runner = Runner(options.gpuc, options.only, via=run_as_c if options.as_c else None)
+    fuzzer = Fuzzer(runner, ALL_WIDTHS if options.only else device_widths(options.gpuc), folder,
                     make, options.tuned or make not in (make_program, make_chain))
     print(f"Seeds {options.seed} to {options.seed + options.count - 1}", flush=True)
     batches: dict[int, list[int]] = {}

@@ -23,11 +23,13 @@ from cases import NEEDS_FEATURE, Case, Diagnostic, Near, find_cases
 Host = Callable[[str, Case, Path], Result]
 
 HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
+DEVICES = ("reference", "vulkan", "model", "cpu")
 DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
 LOOP_CUT_SHORT = "error[GPUC_014]"
 STAGED_ONE_IN = 4
 COUNTED_ONE_IN = 4
+IN_VECTORS = "min_work=0,block_work=64"
 ALWAYS_STAGED = "reductions"  # a GPU gets other code for them
 
 
@@ -150,7 +152,7 @@ class Runner:
         skips = []
         for variables in variants:
             try:
-                self.run(case, "auto", **variables)
+                self.run(case, "vulkan", **variables)
             except Skipped as skip:
                 skips.append(skip)
         if skips:
@@ -167,10 +169,18 @@ class Runner:
         if is_drawn(case, COUNTED_ONE_IN):
             self.run(replace(case, args=[*case.args, "--profile", "--no-sample"]), "model")
 
+    def run_on_cpu(self, case: Case) -> None:
+        """A small launch gets scalar code, so each case runs with vectors and small blocks too."""
+        self.run(case, "cpu")
+        # The columns of other devices ask for more code than a C compiler is quick at.
+        changes = [[word for word in tuning.split(",") if "=" in word] for tuning in case.tunings]
+        for words in changes or [[]]:
+            self.run(case, "cpu", GPUC_TUNING=",".join([IN_VECTORS, *words]))
+
     def execute(self, case: Case) -> None:
         if self.via:
             with tempfile.TemporaryDirectory() as folder:
-                self.judge(case, self.via(self.gpuc, case, Path(folder)), "auto")
+                self.judge(case, self.via(self.gpuc, case, Path(folder)), "vulkan")
             return
         if not self.only:
             self.validate_modules(case)
@@ -180,6 +190,8 @@ class Runner:
             self.run_on_vulkan(case)
         if "vulkan" in case.devices and self.only == "model":
             self.run_on_model(case)
+        if "vulkan" in case.devices and self.only == "cpu":
+            self.run_on_cpu(case)
 
     def verdict(self, case: Case) -> str:
         try:
@@ -207,7 +219,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuc")
     parser.add_argument("places", nargs="*", type=Path, help=f"default: {' '.join(DEFAULT_PLACES)}")
-    parser.add_argument("--only", choices=("reference", "vulkan", "model"), help="one device, no spirv-val")
+    parser.add_argument("--only", choices=DEVICES, help="one device, no spirv-val")
     parser.add_argument("--via", metavar="HOST", help="export each case and run it: see via_HOST.py")
     parser.add_argument("--one-in", type=int, default=1, metavar="N", help="a fixed sample of cases")
     parser.add_argument("-j", "--jobs", type=int, default=2)
@@ -220,7 +232,7 @@ def main() -> int:
             parser.error(str(error))
         cases = [case for case in cases if is_drawn(case, options.one_in)]
         via = importlib.import_module(f"via_{options.via}").run if options.via else None
-        if device := "vulkan" if via or options.only == "model" else options.only:
+        if device := "vulkan" if via or options.only in ("model", "cpu") else options.only:
             cases = [case for case in cases if not case.is_refused and device in case.devices]
         if not cases:
             parser.error("no cases found")

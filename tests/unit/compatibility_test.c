@@ -15,7 +15,7 @@ Test(compatibility, structures_keep_their_sizes)
 {
     if (sizeof(void *) != sizeof(uint64_t))
         cr_skip_test("these are the sizes for 64-bit pointers");
-    EXPECT_GROWING(gpuc_profile, 136, 72);
+    EXPECT_GROWING(gpuc_profile, 136, 80);
     EXPECT_GROWING(gpuc_device_info, 976, 912);
     EXPECT_GROWING(gpuc_device_desc, 128, 72);
     EXPECT_GROWING(gpuc_buffer_desc, 88, 56);

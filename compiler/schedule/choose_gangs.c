@@ -1,0 +1,162 @@
+// The schedule for the CPU device, once choose_lanes.c has said what the lanes take: a gang's tile
+// of registers, its private bins, and the blocks that the cores share out.
+#include "schedule/scheduler.h"
+#include "schedule/traffic.h"
+
+enum {
+    FULL_REGISTER_COUNT = 32, // the tuning's tiles are for so many
+    MIN_TILES = 8,            // a tile shrinks to leave this many
+    // A launch of unknown cost is cut into at least so many blocks, if it has the iterations.
+    BLOCKS_FOR_UNKNOWN_COST = 64,
+    UPDATES_FOR_AN_ELEMENT = 32, // that a block must clear and hand on
+    MAX_BLOCK_ITERATIONS = 1 << 20,
+    SQUARE_SIDE = 64, // of a block that is read across its rows
+};
+
+// ---- Tiles -------------------------------------------------------------------------------------
+
+static void choose_ideal_tile(const Scheduler *c, const Survey *survey, uint32_t *tile)
+{
+    const Tuning *tuning = &c->tuning;
+    const Shader *s = c->shader;
+    if (survey->has_divergent_loop || ir_contains(s->func->body, IR_ATOMIC))
+        return;
+    if (!survey->has_loops) {
+        tile[0] = s->desc.reduction_count > 0 ? tuning->fold_width : tuning->stream;
+        return;
+    }
+    bool is_product = survey->shares_loads && s->kernel->axes > 1;
+    tile[0] = is_product             ? tuning->reuse_x
+              : survey->shares_loads ? tuning->reuse_line
+                                     : tuning->joined_x;
+    tile[1] = is_product ? tuning->reuse_y : 1;
+    if (tile[0] > 1 && s->options->profile.vector_registers < FULL_REGISTER_COUNT)
+        tile[0] /= 2;
+}
+
+static void choose_tile(const Scheduler *c, const Survey *survey)
+{
+    uint32_t *tile = c->schedule->tile, lanes = c->schedule->gang.lanes;
+    const uint64_t *counts = c->estimate->counts;
+    choose_ideal_tile(c, survey, tile);
+    while (tile[0] > 1 && (uint64_t)tile[0] * lanes > counts[0])
+        tile[0] /= 2;
+    while (tile[1] > counts[1])
+        tile[1] /= 2;
+    uint64_t fewest = c->tuning.min_work > 0 ? MIN_TILES : 0;
+    while (tile[0] * tile[1] > 1 && (survey_size(survey, tile) > c->tuning.max_code ||
+                                     c->estimate->iterations / lanes / tile[0] / tile[1] < fewest))
+        tile[tile[1] > tile[0] ? 1 : 0] /= 2;
+    c->schedule->gang.has_whole_tiles = counts[0] >= lanes;
+}
+
+// ---- Blocks ------------------------------------------------------------------------------------
+
+// Whether some access has its neighbours along the second axis, and far apart along the first.
+static bool reads_across_rows(const Shader *s)
+{
+    Affine affine = affine_create(s->arena, SIDE_DEVICE);
+    IrValue *const *variables = s->func->body->parameters.items;
+    IR_FOR_EACH (inst, s->func->body) {
+        if (!ir_accesses_buffer(inst))
+            continue;
+        Poly along = traffic_stride(&affine, inst, (Heading){.variable = variables[0]});
+        Poly down = traffic_stride(&affine, inst, (Heading){.variable = variables[1]});
+        if (poly_is_constant(down) && poly_offset(down) == 1 &&
+            (!poly_is_constant(along) || poly_offset(along) >= SQUARE_SIDE))
+            return true;
+    }
+    return false;
+}
+
+// The tiles of a product go down a column, so that the operand that lies along the lanes stays in
+// the cache.
+static void choose_block_shape(const Scheduler *c)
+{
+    const Shader *s = c->shader;
+    Schedule *schedule = c->schedule;
+    Gang *gang = &schedule->gang;
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++) {
+        gang->granule[k] = schedule->tile[k] * schedule->group[k];
+        gang->order[k] = k < 2 && schedule->tile[1] > 1 ? 1 - k : k;
+        uint32_t extent = s->kernel->extent[k];
+        schedule->count_divisor[k] = extent > 0 ? extent : 1;
+    }
+    if (!schedule->is_tuned || s->kernel->axes < 2 || !s->desc.light || !reads_across_rows(s))
+        return;
+    for (uint32_t k = 0; k < 2; k++)
+        gang->granule[k] = gang->granule[k] > SQUARE_SIDE ? gang->granule[k] : SQUARE_SIDE;
+}
+
+// `elements` are those of which each block has a copy.
+static uint32_t count_block_iterations(const Scheduler *c, IterationTime time, uint64_t elements)
+{
+    double wanted = c->tuning.block_work / time.instructions;
+    double for_balance = (double)c->estimate->iterations / BLOCKS_FOR_UNKNOWN_COST;
+    if (time.is_a_guess && for_balance < wanted)
+        wanted = for_balance;
+    if (!time.is_a_guess &&
+        wanted < (double)(elements * UPDATES_FOR_AN_ELEMENT) / time.instructions)
+        wanted = (double)(elements * UPDATES_FOR_AN_ELEMENT) / time.instructions;
+    uint32_t iterations = 1;
+    while (iterations < wanted && iterations < MAX_BLOCK_ITERATIONS)
+        iterations *= 2;
+    return iterations;
+}
+
+// ---- What many iterations update ---------------------------------------------------------------
+
+// Each gives the elements of which a block has a copy.
+static uint64_t choose_reductions(const Scheduler *c)
+{
+    Schedule *schedule = c->schedule;
+    uint32_t threads = schedule->group[0];
+    uint64_t elements = 0;
+    scheduler_choose_reductions(c);
+    schedule->group[0] = threads;
+    schedule->sum_tree = schedule->tile[0];
+    for (size_t k = 0; k < schedule->reductions.count; k++) {
+        ReductionSchedule *choice = &schedule->reductions.items[k];
+        choice->by_subgroups = threads > 1 && !choice->is_binned;
+        elements +=
+            (uint64_t)c->shader->desc.reductions[k].count * (choice->is_binned ? 1 : threads);
+    }
+    return elements;
+}
+
+static uint64_t choose_bins(const Scheduler *c)
+{
+    uint64_t elements = c->schedule->is_tuned ? scheduler_find_privatisable(c) : 0;
+    if (c->tuning.min_work == 0 || elements <= c->estimate->iterations)
+        return elements * UPDATES_FOR_AN_ELEMENT;
+    c->schedule->privatised.count = 0;
+    return 0;
+}
+
+void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order)
+{
+    const Shader *s = c->shader;
+    Schedule *schedule = c->schedule;
+    Gang *gang = &schedule->gang;
+    IterationTime time = scheduler_choose_lanes(c, keeps_float_order);
+    if (gang->lies_along_loops)
+        c->estimate->launches = 0;
+    else
+        scheduler_choose_loops(c);
+
+    uint64_t elements = 0;
+    schedule->mapping = s->kernel->axes > 0 ? MAPPING_GANGS : MAPPING_AS_LAUNCHED;
+    if (schedule->mapping == MAPPING_GANGS) {
+        schedule->group[0] = gang->lies_along_loops ? 1 : gang->lanes;
+        schedule->gathers_by_group = schedule->group[0] > 1;
+        if (schedule->group[0] > 1) {
+            Survey survey = survey_iteration(c);
+            choose_tile(c, &survey);
+        }
+        elements = choose_reductions(c) + choose_bins(c);
+    }
+    choose_block_shape(c);
+    gang->block_iterations = count_block_iterations(c, time, elements);
+    for (uint32_t k = 0; s->kernel->axes == 0 && k < MAX_FORALL_AXES; k++)
+        schedule->group[k] = s->kernel->extent[k];
+}

@@ -1,0 +1,258 @@
+// The CPU device's table of a backend, and the choice between it and Vulkan.
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for madvise
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cpu/cpu.h"
+#include "cpu/device.h"
+
+enum {
+    MAX_CORES = 1024,
+    HUGE_PAGE_BYTES = 2 << 20,
+};
+
+// ---- Buffers -----------------------------------------------------------------------------------
+
+// A kernel that goes down the columns of a large array would otherwise miss the TLB at every step.
+static void ask_for_huge_pages(char *data, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)data % HUGE_PAGE_BYTES;
+    if (size >= skipped + HUGE_PAGE_BYTES)
+        madvise(data + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
+#else
+    (void)data;
+    (void)size;
+#endif
+}
+
+// Only calloc leaves untouched pages alone.
+bool aligned_create(AlignedBytes *bytes, size_t size, bool is_zeroed)
+{
+    char *start = is_zeroed ? calloc(size + CPU_ALIGNMENT, 1) : malloc(size + CPU_ALIGNMENT);
+    *bytes = (AlignedBytes){0};
+    if (!start)
+        return false;
+    *bytes = (AlignedBytes){start + -(uintptr_t)start % CPU_ALIGNMENT, start, size};
+    ask_for_huge_pages(bytes->data, size);
+    return true;
+}
+
+// Contents that the host has been holding become the buffer, without a copy.
+static bool adopt_contents(gpuc_buffer *buffer, AlignedBytes *bytes)
+{
+    if (!buffer->contents || (uintptr_t)buffer->contents % CPU_ALIGNMENT != 0 || buffer->count == 0)
+        return false;
+    *bytes = (AlignedBytes){buffer->contents, buffer->contents, buffer_bytes(buffer)};
+    buffer->contents = NULL;
+    device_report_since(buffer->device, GPUC_EVENT_UPLOAD, bytes->size, gpuc_clock());
+    return true;
+}
+
+// In a kernel that traces, a bad read takes element 0, so even an empty buffer has one.
+static gpuc_status create_buffer(gpuc_buffer *buffer)
+{
+    AlignedBytes *bytes = buffer->state = malloc(sizeof *bytes);
+    size_t size = larger(buffer_bytes(buffer), buffer->layout.stride);
+    if (bytes && (adopt_contents(buffer, bytes) ||
+                  aligned_create(bytes, size, !buffer->is_overwritten && !buffer->contents)))
+        return GPUC_OK;
+    free(bytes);
+    return device_fail(buffer->device, GPUC_OUT_OF_MEMORY,
+                       "out of memory for `%s`, which takes %zu bytes", buffer->label, size);
+}
+
+static void destroy_buffer(gpuc_buffer *buffer)
+{
+    free(((AlignedBytes *)buffer->state)->allocation);
+    free(buffer->state);
+}
+
+static char *data_of(const gpuc_buffer *buffer)
+{
+    return ((const AlignedBytes *)buffer->state)->data;
+}
+
+static gpuc_status write_buffer(gpuc_buffer *buffer, size_t offset, size_t size, const void *data)
+{
+    memcpy(data_of(buffer) + offset, data, size);
+    return GPUC_OK;
+}
+
+static gpuc_status read_buffer(gpuc_buffer *buffer, size_t offset, size_t size, void *data)
+{
+    memcpy(data, data_of(buffer) + offset, size);
+    return GPUC_OK;
+}
+
+static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
+{
+    double start = gpuc_clock();
+    memcpy(data_of(to), data_of(from), buffer_bytes(to));
+    device_report_since(to->device, GPUC_EVENT_COPY, buffer_bytes(to), start);
+    return GPUC_OK;
+}
+
+// ---- Kernels -----------------------------------------------------------------------------------
+
+static gpuc_status create_kernel(gpuc_kernel *kernel)
+{
+    const Cpu *cpu = kernel->device->state;
+    if (!kernel->context)
+        return device_fail(kernel->device, GPUC_INVALID_ARGUMENT,
+                           "the CPU device cannot run SPIR-V, such as `%s`", kernel->desc->name);
+    CpuProgram *program = kernel->state = malloc(sizeof *program);
+    if (!program)
+        return device_out_of_memory(kernel->device);
+    gpuc_status status = toolchain_load(&cpu->toolchain, kernel, &program->library);
+    if (status != GPUC_OK) {
+        free(program);
+        return status;
+    }
+    program->code = dlsym(program->library, CPU_KERNEL_SYMBOL);
+    return GPUC_OK;
+}
+
+static void destroy_kernel(gpuc_kernel *kernel)
+{
+    PendingFault *fault = &((Cpu *)kernel->device->state)->fault;
+    if (fault->kernel == kernel)
+        *fault = (PendingFault){fault->status, .message = fault->message};
+    dlclose(((CpuProgram *)kernel->state)->library);
+    free(kernel->state);
+}
+
+static gpuc_status wait_for_launches(gpuc_device *device)
+{
+    return fault_report(&((Cpu *)device->state)->fault, device);
+}
+
+// ---- The device --------------------------------------------------------------------------------
+
+static gpuc_status count_cores(gpuc_device *device, uint32_t *cores)
+{
+    const char *wanted = cpu_setting("GPUC_THREADS");
+    *cores = (uint32_t)smaller(processor_cores(), MAX_CORES);
+    if (!wanted)
+        return GPUC_OK;
+    char *end;
+    unsigned long count = strtoul(wanted, &end, 10);
+    if (*end || count < 1 || count > MAX_CORES)
+        return device_fail(device, GPUC_NO_DEVICE,
+                           "GPUC_THREADS is `%s`, not a number from 1 to %d", wanted, MAX_CORES);
+    *cores = (uint32_t)count;
+    return GPUC_OK;
+}
+
+static gpuc_device_info describe(const Cpu *cpu, const InstructionSet *set)
+{
+    gpuc_device_info info = {
+        .profile = {.software = true,
+                    .divides_exactly = true,
+                    .splits_mul_add = !set->fuses,
+                    .subgroup_size = set->vector_bytes / (uint32_t)sizeof(float),
+                    .max_group_invocations = CPU_MAX_THREADS,
+                    .max_group_size = {CPU_MAX_THREADS, CPU_MAX_THREADS, CPU_MAX_THREADS},
+                    .max_group_count = {INT32_MAX, INT32_MAX, INT32_MAX},
+                    .max_shared_bytes = INT32_MAX,
+                    .max_buffers = INT32_MAX,
+                    .max_buffer_bytes = INT64_MAX,
+                    .vector_bytes = set->vector_bytes,
+                    .vector_registers = set->vector_registers},
+    };
+    for (uint32_t feature = 1; gpuc_feature_name(feature); feature <<= 1)
+        info.profile.features |= feature;
+    snprintf(info.name, sizeof info.name, "the CPU device (%s, %u thread%s)", set->name,
+             cpu->core_count, cpu->core_count == 1 ? "" : "s");
+    snprintf(info.driver, sizeof info.driver, "%s", cpu->toolchain.compiler);
+    return info;
+}
+
+static void destroy_state(Cpu *cpu)
+{
+    pool_destroy(cpu->pool);
+    for (uint32_t k = 0; cpu->cores && k < cpu->core_count; k++)
+        free(cpu->cores[k].scratch.allocation);
+    free(cpu->cores);
+    free(cpu->arguments.allocation);
+    free(cpu->records.allocation);
+    free(cpu->toolchain.compiler);
+    fault_forget(&cpu->fault);
+    free(cpu);
+}
+
+static gpuc_status start_state(gpuc_device *device, Cpu *cpu, const InstructionSet *set)
+{
+    gpuc_status status = count_cores(device, &cpu->core_count);
+    if (status != GPUC_OK)
+        return status;
+    cpu->cores = calloc(cpu->core_count, sizeof *cpu->cores);
+    if (!cpu->cores)
+        return device_out_of_memory(device);
+    for (uint32_t k = 0; k < cpu->core_count; k++)
+        cpu->cores[k].faulty_block = UINT64_MAX;
+    return toolchain_find(device, set, &cpu->toolchain);
+}
+
+// The state has memory of its own, since the device may have been made for Vulkan. A failure leaves
+// the device as it was.
+static gpuc_status open_device(gpuc_device *device)
+{
+    const char *wanted = cpu_setting("GPUC_CPU");
+    const InstructionSet *set = processor_instruction_set(wanted);
+    if (!set)
+        return device_fail(device, GPUC_NO_DEVICE,
+                           "GPUC_CPU is `%s`, but the processor has no such instruction set; its "
+                           "best is `%s`",
+                           wanted, processor_instruction_set(NULL)->name);
+    Cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return device_out_of_memory(device);
+    gpuc_status status = start_state(device, cpu, set);
+    if (status != GPUC_OK) {
+        destroy_state(cpu);
+        return status;
+    }
+    device->state = cpu;
+    device->info = describe(cpu, set);
+    return GPUC_OK;
+}
+
+static gpuc_status list_devices(gpuc_device *device, const gpuc_device_info **list, size_t *count)
+{
+    gpuc_status status = gpuc_device_open(device, list);
+    *count = status == GPUC_OK;
+    return status;
+}
+
+static void close_device(gpuc_device *device)
+{
+    if (device->open)
+        destroy_state(device->state);
+}
+
+static const Backend BACKEND = {
+    .list = list_devices,
+    .open = open_device,
+    .close = close_device,
+    .buffer_create = create_buffer,
+    .buffer_destroy = destroy_buffer,
+    .buffer_write = write_buffer,
+    .buffer_read = read_buffer,
+    .buffer_copy = copy_buffer,
+    .kernel_create = create_kernel,
+    .kernel_destroy = destroy_kernel,
+    .launch = cpu_launch,
+    .wait = wait_for_launches,
+};
+
+gpuc_status cpu_or_vulkan_device_create(const gpuc_device_desc *desc, gpuc_device **out)
+{
+    if (desc && desc->selector && strcmp(desc->selector, "cpu") == 0)
+        return device_create(desc, &BACKEND, out);
+    return gpuc_device_create(desc, out);
+}

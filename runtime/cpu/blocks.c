@@ -1,0 +1,60 @@
+// Cuts a launch into blocks.
+#include "cpu/device.h"
+
+enum {
+    MAX_BLOCK_ITERATIONS = 1 << 24 // a partial count of small steps then fits its word
+};
+
+static uint64_t saturating_product(const uint64_t factors[3])
+{
+    uint64_t product = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (__builtin_mul_overflow(product, factors[axis], &product))
+            return UINT64_MAX;
+    }
+    return product;
+}
+
+// The blocks along an axis are as nearly equal as whole granules allow.
+static void grow(Blocks *blocks, unsigned axis, uint64_t wanted)
+{
+    uint64_t granule = blocks->block[axis];
+    uint64_t granules = divide_up(blocks->size[axis], granule);
+    uint64_t each = divide_up(wanted, saturating_product(blocks->block));
+    each = divide_up(granules, larger(granules / larger(each, 1), 1));
+    blocks->block[axis] = smaller(each * granule, blocks->size[axis]);
+}
+
+Blocks blocks_plan(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    const CpuKernel *code = ((const CpuProgram *)kernel->state)->code;
+    Tiling whole = tiling_start(kernel->desc, launch);
+    Blocks blocks = {.order = code->order};
+    uint64_t wanted = code->block_iterations;
+    for (int axis = 0; axis < 3; axis++) {
+        blocks.start[axis] = whole.start[axis];
+        blocks.size[axis] = whole.size[axis];
+        blocks.block[axis] = smaller(code->granule[axis], whole.size[axis]);
+        if (kernel->desc->axes == 0)
+            wanted = divide_up(wanted, (uint64_t)launch->block[axis]);
+    }
+    wanted = larger(wanted, saturating_product(whole.size) / MAX_BLOCKS_AT_ONCE);
+    for (int k = 0; k < 3; k++) {
+        unsigned axis = code->order[k];
+        grow(&blocks, axis, smaller(wanted, MAX_BLOCK_ITERATIONS));
+        blocks.grid[axis] = divide_up(blocks.size[axis], blocks.block[axis]);
+    }
+    blocks.count = saturating_product(blocks.grid);
+    return blocks;
+}
+
+void blocks_locate(const Blocks *blocks, uint64_t number, int first[3], unsigned count[3])
+{
+    for (int k = 0; k < 3; k++) {
+        unsigned axis = blocks->order[k];
+        uint64_t offset = number % blocks->grid[axis] * blocks->block[axis];
+        number /= blocks->grid[axis];
+        first[axis] = (int)(blocks->start[axis] + (int64_t)offset);
+        count[axis] = (unsigned)smaller(blocks->block[axis], blocks->size[axis] - offset);
+    }
+}

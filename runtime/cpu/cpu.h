@@ -1,0 +1,12 @@
+// The CPU device: a backend of libgpuc that compiles kernels with the system's C compiler, and runs
+// them on all cores. A kernel's code is the C that compiler/target/cpu writes, and not SPIR-V.
+#ifndef CPU_CPU_H
+#define CPU_CPU_H
+
+#include "core/backend.h"
+
+// As gpuc_device_create, for a caller that compiles each kernel for the open device's profile. The
+// selector may also be "cpu", and "auto" takes the CPU device if Vulkan has only software drivers.
+gpuc_status cpu_or_vulkan_device_create(const gpuc_device_desc *desc, gpuc_device **out);
+
+#endif
