@@ -118,7 +118,7 @@ $(FAILING_LOADER) $(SUBGROUP_LOADER) $(CACHING_LOADER): $(BUILD)/%/libvulkan.so.
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
 
 test-launches: $(FAILING_LOADER) $(SUBGROUP_LOADER) $(CACHING_LOADER)
-	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups temporaries methods caching
+	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups temporaries methods caching futures
 
 test-every-failure: $(FAILING_LOADER)
 	EVERY_CALL=1 $(LAUNCH_TESTS) failures

@@ -100,6 +100,20 @@ static const Program *complete(const Checker *c, Program *program)
     return program;
 }
 
+static const Program *check_modules(Checker *c)
+{
+    for (size_t i = 0; i < c->modules.count; i++)
+        check_declarations(c, c->modules.items[i]);
+    check_script(c);
+    functions_finish(c);
+    Program *program = arena_new(c->arena, Program);
+    program->is_library = exports_wanted(c);
+    if (program->is_library)
+        program->exports = exports_check(c);
+    check_uncalled_functions(c);
+    return complete(c, program);
+}
+
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
                              const ConstOverride *overrides, size_t override_count)
 {
@@ -109,18 +123,14 @@ const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *fi
 
     // After a module fails to load, every name from it would be a further mistake.
     module_create(c, file, false);
-    if (c->has_missing_module)
-        return NULL;
-    for (size_t i = 0; i < c->modules.count; i++)
-        check_declarations(c, c->modules.items[i]);
-    check_script(c);
-    functions_finish(c);
-    Program *program = arena_new(arena, Program);
-    program->is_library = exports_wanted(c);
-    if (program->is_library)
-        program->exports = exports_check(c);
-    check_uncalled_functions(c);
-    return complete(c, program);
+    return c->has_missing_module ? NULL : check_modules(c);
+}
+
+const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path)
+{
+    Checker *c = checker_create(arena, diags);
+    module_library(c, path);
+    return diags->error_count > 0 ? NULL : check_modules(c);
 }
 
 const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,

@@ -19,6 +19,9 @@ typedef struct {
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
                              const ConstOverride *overrides, size_t override_count);
 
+// The same for a module of stdlib/.
+const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path);
+
 // A program whose entry is a generic function of stdlib/, as device code, with `type` for its type
 // parameter. Null if the module has no such function, or if there was an error.
 const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,

@@ -20,6 +20,7 @@ typedef struct {
     bool fuse;          // and then fuse loops
     bool strict_math;   // no product is fused into a sum
     bool has_host_code; // it will be run or written out, and not just its kernels
+    bool defers_totals; // its host is libgpuc, on a device that may run ahead of it
     // Which form of the array methods to keep: both, for the device to choose between, or one.
     bool asks_device;
     bool methods_by_group;

@@ -2,6 +2,7 @@
 #include "driver/compile.h"
 
 #include "fuse/fuse.h"
+#include "futures/futures.h"
 #include "grad/differentiate.h"
 #include "ir/inspect.h"
 #include "passes/passes.h"
@@ -68,5 +69,9 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
         ir_finish_step(module, "add axes");
         pass_track_writes(module);
         ir_finish_step(module, "track writes");
+    }
+    if (options->defers_totals) {
+        pass_defer_totals(module);
+        ir_finish_step(module, "defer totals");
     }
 }

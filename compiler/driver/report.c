@@ -14,6 +14,7 @@ typedef struct {
     size_t order;           // breaks ties between instances of one function
     const IrKernel *kernel; // null for a `forall` on the host
     bool is_launched;
+    bool defers_totals;
     const IrKernel *fused_into; // if it is a later loop of that kernel
 } ReportEntry;
 
@@ -121,6 +122,27 @@ static void put_fusion(Report *report, const IrKernel *kernel)
     put(report, "\n");
 }
 
+static void put_futures(Report *report, const ReportEntry *entry)
+{
+    const IrKernel *kernel = entry->kernel;
+    const IrValues *parameters = &kernel->func->body->parameters;
+    Text taken = {0}, totals = {0};
+    uint32_t futures = kernel->future_parameters;
+    for (size_t k = kernel->axes; k < parameters->count; k++) {
+        const IrValue *value = parameters->items[k];
+        if (value->array && value->array->space == SPACE_HOST)
+            text_add_item(report->arena, &totals, "%s", array_name(value));
+        if (!value->array && (futures & 1))
+            text_add_item(report->arena, &taken, "%s", value->name ? value->name : "a number");
+        futures >>= !value->array;
+    }
+    if (taken.count > 0)
+        put(report, "  takes on the device: %s\n", text_string(&taken));
+    if (totals.count > 0)
+        put(report, "  the host %s: %s\n", entry->defers_totals ? "goes on without" : "waits for",
+            text_string(&totals));
+}
+
 static void put_entry(Report *report, const ReportEntry *entry)
 {
     const IrKernel *kernel = entry->kernel;
@@ -144,6 +166,7 @@ static void put_entry(Report *report, const ReportEntry *entry)
         put_fusion(report, kernel);
     put_grid(report, entry);
     put_buffers(report, kernel->func);
+    put_futures(report, entry);
     if (!kernel->in_library) {
         put_checks(report, kernel->func->body, "bounds", has_bounds_check);
         put_checks(report, kernel->func->body, "overflow", is_overflow_check);
@@ -179,8 +202,10 @@ static ReportEntries find_entries(const IrModule *module)
     }
     for (size_t i = 0; i < module->host_funcs.count; i++) {
         IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
-            if (inst->op == IR_LAUNCH)
+            if (inst->op == IR_LAUNCH) {
                 entries.items[inst->kernel->id].is_launched = true;
+                entries.items[inst->kernel->id].defers_totals |= ir_defers_totals(inst);
+            }
             if (inst->op == IR_LOOP && (inst->facts & FACT_WRITTEN_AS_FORALL))
                 vec_push(module->arena, &entries,
                          (ReportEntry){inst->span, .order = entries.count});

@@ -213,6 +213,16 @@ static bool may_fuse(const gpuc_session *session)
     return !session->desc.device || !reference_is_device(session->desc.device);
 }
 
+// The other devices run each launch at once, and --verify compares its totals at once.
+static bool may_defer_totals(const gpuc_session *session)
+{
+    const gpuc_device *device = session->desc.device;
+    if (session->format)
+        return session->format->has_host_code && session->format->runs_on_vulkan;
+    return !session->tools.for_webgpu && !session->tools.verify &&
+           (!device || device->backend->finish);
+}
+
 // What `emit --to web` would say, which includes all that `--to wgsl` would.
 static gpuc_status check_for_webgpu(gpuc_session *session)
 {
@@ -268,6 +278,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         .fuse = !desc->no_fuse && may_fuse(session),
         .strict_math = desc->strict_math,
         .has_host_code = !session->format || session->format->has_host_code,
+        .defers_totals = may_defer_totals(session),
         .asks_device = !session->format && session->desc.device,
         .methods_by_group = tuning_methods_by_group(&(gpuc_profile){0}, session->tools.tuning),
         .verify_ir = session->tools.verify_ir,

@@ -19,7 +19,7 @@
 #include "base/scalar.h"
 #include "diag/codes.h"
 #include "diag/source.h"
-#include "gpuc_frames.h"
+#include "gpuc_host.h"
 #include "ir/intrinsic.h"
 
 typedef struct IrInst IrInst;
@@ -118,7 +118,16 @@ typedef enum {
     X(ASSERT,         "assert",         WRITE)   /* condition                                    */\
     X(TRACE,          "trace",          WRITE)   /* a value for each hole of the format          */
 
+#define IR_FUTURE_OPS(X)                                                                           \
+    X(READY,          "ready",          WRITE)   /* number -> future; see below                  */\
+    X(AWAIT,          "await",          WRITE)   /* future -> number                             */\
+    X(DEFER,          "defer",          WRITE)   /* futures -> future                            */\
+    X(DEFER_CHECK,    "defer_check",    WRITE)   /* whether it fails, [what its message shows]   */\
+    X(DEFER_TOTAL,    "defer_total",    WRITE)   /* first value -> future of a target            */\
+    X(PASS_FUTURE,    "pass_future",    WRITE)   /* future for a parameter                       */
+
 #define IR_HOST_OPS(X)                                                                             \
+    IR_FUTURE_OPS(X)                                                                               \
     X(ALLOCATE,       "allocate",       WRITE)   /* handle, count: now that many zeros           */\
     X(RESIZE,         "resize",         WRITE)   /* host handle, count: keeps contents           */\
     X(FREE,           "free",           WRITE)   /* handle: now empty                            */\
@@ -190,6 +199,11 @@ typedef enum {
 // once. INPUT gives the cell the array that was loaded. OUTPUT reads the cell, and its file appears
 // when the run has succeeded. SAVE waits for the launches before it, and writes its file at once.
 //
+// The operations on futures are the functions of gpuc_host.h with the same names. A future has the
+// type of a string, since the host reclaims both alike. Directly before a LAUNCH stand a
+// DEFER_TOTAL for each element of its targets or for none, and then a PASS_FUTURE for each of its
+// kernel's future_parameters or for none.
+//
 // EQ and NE also compare the text of strings.
 
 typedef enum {
@@ -237,6 +251,13 @@ typedef struct {
 } IrFormatPiece;
 
 typedef VEC(IrFormatPiece) IrFormat;
+
+// The operation of a DEFER, with the types of the numbers: its result's and its first operand's.
+typedef struct {
+    gpuc_future_op op;
+    ScalarType type;
+    ScalarType operand_type;
+} IrDeferred;
 
 // An IF has two regions, `then` and `else`, without parameters.
 //
@@ -337,7 +358,11 @@ struct IrInst {
             bool has_axes;    // so its size was declared, not guessed
         } canvas;             // FRAME_SHOW
         gpuc_counter counter; // COUNTER, COUNT
-        uint32_t argument;    // ARGUMENT_GIVEN to OUTPUT: a place in IrModule.signature
+        // ARGUMENT_GIVEN to OUTPUT: a place in IrModule.signature. PASS_FUTURE: a place among the
+        // scalars that the kernel takes.
+        uint32_t argument;
+        IrDeferred deferred;             // DEFER
+        const gpuc_complaint *complaint; // DEFER_CHECK
     };
 };
 
@@ -394,6 +419,11 @@ struct IrKernel {
     // and the parameters through which one handed values to another.
     VEC(IrKernel *) fused;
     IrValues forwarded;
+    uint32_t future_parameters; // a bit for each of its scalars that a launch passes as a future
+};
+
+enum {
+    MAX_FUTURE_PARAMETERS = 32
 };
 
 // A function of a library, for a caller from outside. Both are null if its source has no instance.
@@ -451,6 +481,16 @@ static inline bool ir_is_arith(IrOp op)
 static inline bool ir_has_mul_add(ScalarType type)
 {
     return type == SCALAR_F32 || type == SCALAR_F64;
+}
+
+static inline IrOp ir_deferred_op(gpuc_future_op op)
+{
+    static const IrOp OPS[] = {
+#define X(name) IR_##name,
+        GPUC_FUTURE_OPS(X)
+#undef X
+    };
+    return OPS[op];
 }
 
 // Whether it serves a parameter of `main`.
@@ -522,6 +562,19 @@ static inline bool ir_accesses_buffer(const IrInst *inst)
 static inline size_t ir_launch_arguments(const IrInst *launch)
 {
     return 2 * (size_t)(launch->kernel->axes > 0 ? launch->kernel->axes : MAX_FORALL_AXES);
+}
+
+static inline bool ir_passes_futures(const IrInst *launch)
+{
+    return launch->previous && launch->previous->op == IR_PASS_FUTURE;
+}
+
+static inline bool ir_defers_totals(const IrInst *launch)
+{
+    const IrInst *inst = launch->previous;
+    while (inst && inst->op == IR_PASS_FUTURE)
+        inst = inst->previous;
+    return inst && inst->op == IR_DEFER_TOTAL;
 }
 
 // The loops of the source that one launch of the kernel runs.

@@ -119,7 +119,12 @@ static void print_attribute(Printer *p, const IrInst *inst)
         put(p, " %s", inst->canvas.mapped ? "mapped" : "levels");
     else if (op == IR_FAULT)
         put(p, " %s", diag_code_text(inst->fault));
-    else if (ir_is_argument(op))
+    else if (op == IR_DEFER)
+        put(p, " %s %s", ir_op_name(ir_deferred_op(inst->deferred.op)),
+            scalar_name(inst->deferred.type));
+    else if (op == IR_DEFER_CHECK)
+        put(p, " %s", inst->complaint->code);
+    else if (ir_is_argument(op) || op == IR_PASS_FUTURE)
         put(p, " #%" PRIu32, inst->argument);
     else if (op == IR_COUNTER || op == IR_COUNT)
         put(p, " #%d", (int)inst->counter);

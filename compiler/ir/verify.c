@@ -239,6 +239,27 @@ static void verify_argument(Verifier *v, const IrInst *inst)
         REQUIRE(has_shape(inst, 1 + axes, 0) && is_in(ir_operand(inst, 0), SPACE_HOST));
 }
 
+static bool handles_futures(IrOp op)
+{
+#define X(name, ...) op == IR_##name ||
+    return IR_FUTURE_OPS(X) false;
+#undef X
+}
+
+static void verify_futures(Verifier *v, const IrInst *inst)
+{
+    IrOp op = inst->op;
+    bool has_result = op != IR_DEFER_CHECK && op != IR_PASS_FUTURE;
+    if (!REQUIRE(inst->operands.count > 0 && inst->results.count == has_result))
+        return;
+    for (size_t i = 0; i < inst->operands.count; i++)
+        REQUIRE(is_a(ir_operand(inst, i), SCALAR_STRING) == (op != IR_READY));
+    REQUIRE(!has_result || is_a(ir_result(inst), SCALAR_STRING) == (op != IR_AWAIT));
+    IrOp next = inst->next->op;
+    if (op == IR_DEFER_TOTAL || op == IR_PASS_FUTURE)
+        REQUIRE(next == op || next == IR_PASS_FUTURE || next == IR_LAUNCH);
+}
+
 static void verify_types(Verifier *v, const IrInst *inst)
 {
     IrOp op = inst->op;
@@ -254,6 +275,8 @@ static void verify_types(Verifier *v, const IrInst *inst)
         verify_storage(v, inst);
     } else if (tracks_writes(op)) {
         verify_tracking(v, inst);
+    } else if (handles_futures(op)) {
+        verify_futures(v, inst);
     } else if (ir_is_argument(op)) {
         verify_argument(v, inst);
     } else if (op == IR_APPEND || op == IR_TRACE) {

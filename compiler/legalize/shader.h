@@ -61,6 +61,7 @@ typedef struct {
     IrModule *module;
     const IrKernel *kernel;
     IrFunc *func;
+    bool is_twin; // it comes from legalize_twin
 
     // Parameters of the copy, by where they come from.
     IrValues buffers;      // in the order of their bindings
@@ -115,6 +116,10 @@ void legalize_arithmetic(Shader *s);
 
 // For the CPU device, in place of legalize_threads and legalize_warps.
 void legalize_gang_threads(Shader *s, uint32_t lanes);
+
+// A copy of the kernel with the further parameters of its twin, and the step that puts them to use.
+const IrKernel *legalize_twin(Arena *arena, const IrModule *module, const IrKernel *kernel);
+void legalize_futures(Shader *s);
 
 // cost_size, with the code that legalize_math will put in place of the instruction.
 uint64_t legalize_size(const Shader *s, const IrInst *inst);

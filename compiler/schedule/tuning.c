@@ -74,3 +74,10 @@ bool tuning_methods_by_group(const gpuc_profile *profile, const char *changes)
     tuning_choose(profile, changes, &tuning);
     return tuning.group_methods;
 }
+
+uint32_t tuning_patience(const gpuc_profile *profile, const char *changes)
+{
+    Tuning tuning;
+    tuning_choose(profile, changes, &tuning);
+    return tuning.min_work == 0 && tuning.patience != UINT32_MAX ? 0 : tuning.patience;
+}

@@ -66,6 +66,9 @@
     X(slab_depth,     1,       8,       64)                                                        \
     /* The rows that a thread takes where a window is staged. */                                   \
     X(window_rows,    1,       8,       32)                                                        \
+    /* So many launches wait for the totals that they take, before the rest take them on the */    \
+    /* device. With the most, the host waits for every reduction. */                               \
+    X(patience,       UINT32_MAX, 8,    UINT32_MAX)                                                \
     /* A tile shrinks to leave this many threads, and to stay within this many instructions. */    \
     X(min_threads,    256,     65536,   UINT32_MAX)                                                \
     X(max_code,       3000,    1600,    100000)                                                    \
@@ -102,5 +105,8 @@ bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tun
 
 // Its `group_methods`.
 bool tuning_methods_by_group(const gpuc_profile *profile, const char *changes);
+
+// Its `patience`, as gpuc_forwarding takes it.
+uint32_t tuning_patience(const gpuc_profile *profile, const char *changes);
 
 #endif

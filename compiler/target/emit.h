@@ -27,6 +27,7 @@ typedef struct {
     const gpuc_launch_desc *launch;
     bool is_frequent; // however small that launch, it comes often enough to be worth tuning
     bool is_verified; // results are to be compared with the reference device's, so sums keep order
+    bool is_twin; // it loads IrKernel.future_parameters, and must be given the kernel's schedule
     const Schedule *schedule; // if not null, it stands in for the one that would be chosen
 } EmitOptions;
 
@@ -52,6 +53,9 @@ typedef struct {
 // compares.
 EmittedKernel emit_kernel(const IrModule *module, const Sources *sources, const IrKernel *kernel,
                           const EmitOptions *options);
+
+// The kernel that works out futures for twins.
+EmittedKernel emit_evaluator(const IrModule *module, const EmitOptions *options);
 
 // The schedule that emit_kernel would apply, as schedule_describe words it.
 const char *emit_schedule_text(const IrModule *module, const Sources *sources,

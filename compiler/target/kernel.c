@@ -19,6 +19,8 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     STEP("rotate", schedule_rotate(s, schedule));
     STEP("unroll", schedule_unroll(s, schedule));
     STEP("map", schedule_map(s, schedule));
+    if (s->is_twin)
+        STEP("futures", legalize_futures(s));
     STEP("fault report", legalize_fault_report(s));
     STEP("threads", legalize_threads(s));
     STEP("memory", legalize_memory(s));
@@ -78,6 +80,8 @@ static const char *lower_and_write(Shader *s, const Schedule *schedule,
 static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sources,
                      const IrKernel *kernel, const EmitOptions *options)
 {
+    if (options->is_twin)
+        kernel = legalize_twin(scratch, module, kernel);
     gpuc_kernel_desc desc = emit_interface(module->arena, kernel);
     desc.widened = GPUC_STORAGE_FEATURES & ~options->profile.features;
     if (options->by_address && desc.buffer_count > 0) {
@@ -94,6 +98,7 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
         of_shader->unchecked = false;
     Shader *s = arena_new(scratch, Shader);
     *s = shader_create(scratch, module, sources, kernel, desc, of_shader);
+    s->is_twin = options->is_twin;
     // What depends on no device comes before the schedule is chosen.
     STEP("share iterations", pass_share_iterations(s->module, s->func));
     STEP("reuse loads", pass_reuse_loads(s->module, s->func, SPACE_BUFFER));

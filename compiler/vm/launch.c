@@ -1,41 +1,52 @@
 // Compiles kernels for the device and for the launches that they get, and launches them.
+#include "schedule/tuning.h"
 #include "vm/machine.h"
 
-static EmittedKernel emit_for(Machine *m, const IrKernel *kernel, const gpuc_launch_desc *launch,
-                              bool is_frequent)
+static void emit_version(Machine *m, const IrKernel *kernel, LoadedKernel *loaded,
+                         const gpuc_launch_desc *launch, bool is_frequent)
 {
     gpuc_kernel_desc interface = emit_interface(m->module->arena, kernel);
-    if (m->options.device_interprets)
-        return (EmittedKernel){.desc = interface};
+    if (m->options.device_interprets) {
+        loaded->emitted = (EmittedKernel){.desc = interface};
+        return;
+    }
     EmitOptions options = m->options.kernels;
     options.profile = m->host.device->info.profile;
-    options.launch = launch;
     options.has_own_buffers = !options.keeps_shader;
     options.is_frequent = is_frequent;
     options.by_address &= options.profile.max_addressed_bytes > 0;
     options.by_address |= host_needs_addresses(&interface, launch);
     // No driver confines a stray access through an address, so the checks stay.
     options.unchecked &= !options.by_address;
-    return emit_kernel(m->module, m->diags->sources, kernel, &options);
+    loaded->options = options;
+    options.launch = launch;
+    loaded->emitted = emit_kernel(m->module, m->diags->sources, kernel, &options);
+}
+
+static gpuc_kernel *create(Machine *m, const IrInst *inst, LoadedKernel *loaded)
+{
+    gpuc_host *host = &m->host;
+    if (loaded->emitted.error)
+        host_refuse(host, place_of(inst), GPUC_INTERNAL_ERROR,
+                    "this is a bug in gpuc, not in the program: %s", loaded->emitted.error);
+    if (!loaded->handle)
+        host_accept(host, place_of(inst),
+                    kernel_create(host->device, &loaded->emitted.desc, loaded->emitted.memory,
+                                  &loaded->source, &loaded->handle));
+    return loaded->handle;
 }
 
 // A version is emitted only once, even if the device refuses it time after time.
 static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
                  const gpuc_launch_desc *launch, bool is_frequent)
 {
-    gpuc_host *host = &m->host;
-    host_accept(host, place_of(inst), gpuc_device_open(host->device, NULL));
+    host_accept(&m->host, place_of(inst), gpuc_device_open(m->host.device, NULL));
     if (!loaded->source.kernel) {
-        loaded->emitted = emit_for(m, inst->kernel, launch, is_frequent);
+        emit_version(m, inst->kernel, loaded, launch, is_frequent);
         loaded->source = (KernelSource){inst->kernel, &m->bytecode, .diags = m->diags,
                                         .shader = loaded->emitted.shader};
     }
-    if (loaded->emitted.error)
-        host_refuse(host, place_of(inst), GPUC_INTERNAL_ERROR,
-                    "this is a bug in gpuc, not in the program: %s", loaded->emitted.error);
-    host_accept(host, place_of(inst),
-                kernel_create(host->device, &loaded->emitted.desc, loaded->emitted.memory,
-                              &loaded->source, &loaded->handle));
+    create(m, inst, loaded);
 }
 
 static bool is_outgrown(const EmittedKernel *kernel, const gpuc_launch_desc *launch)
@@ -68,6 +79,51 @@ static LoadedKernel *version_for(Machine *m, const IrInst *inst, const gpuc_laun
     return loaded;
 }
 
+// ---- Futures -----------------------------------------------------------------------------------
+
+typedef struct {
+    Machine *machine;
+    const IrInst *inst;
+    LoadedKernel *loaded;
+} ForwardedLaunch;
+
+static gpuc_kernel *load_twin(void *context)
+{
+    const ForwardedLaunch *launch = context;
+    Machine *m = launch->machine;
+    LoadedKernel *loaded = launch->loaded;
+    if (!loaded->twin) {
+        EmitOptions options = loaded->options;
+        options.is_twin = true;
+        options.schedule = &loaded->emitted.schedule;
+        EmittedKernel twin =
+            emit_kernel(m->module, m->diags->sources, launch->inst->kernel, &options);
+        loaded->twin = arena_new(m->module->arena, LoadedKernel);
+        loaded->twin->emitted = twin;
+    }
+    return create(m, launch->inst, loaded->twin);
+}
+
+static gpuc_kernel *load_evaluator(void *context)
+{
+    const ForwardedLaunch *launch = context;
+    Machine *m = launch->machine;
+    if (!m->evaluator.emitted.desc.code)
+        m->evaluator.emitted = emit_evaluator(m->module, &launch->loaded->options);
+    return create(m, launch->inst, &m->evaluator);
+}
+
+static void launch_with_futures(Machine *m, const IrInst *inst, LoadedKernel *loaded,
+                                const gpuc_launch_desc *launch)
+{
+    FutureKernels kernels = {
+        tuning_patience(&m->host.device->info.profile, m->options.kernels.tuning), load_twin,
+        load_evaluator, &(ForwardedLaunch){m, inst, loaded}};
+    futures_launch(&m->host, place_of(inst), loaded->handle, *launch, &kernels);
+}
+
+// ---- Launching ---------------------------------------------------------------------------------
+
 void machine_launch(Machine *m, VmStep step)
 {
     const IrInst *inst = step.at->source;
@@ -87,5 +143,8 @@ void machine_launch(Machine *m, VmStep step)
     LoadedKernel *loaded = version_for(m, inst, &launch);
     loaded->source.launch = inst->span;
     machine_announce(m, inst);
-    host_launch(&m->host, place_of(inst), loaded->handle, &launch);
+    if (futures_concern_launch(&m->host.futures))
+        launch_with_futures(m, inst, loaded, &launch);
+    else
+        host_launch(&m->host, place_of(inst), loaded->handle, &launch);
 }

@@ -21,10 +21,12 @@ typedef struct {
 // One version of a kernel.
 typedef struct LoadedKernel {
     KernelSource source; // zeroed until the version is first needed
+    EmitOptions options; // without their launch
     EmittedKernel emitted;
     gpuc_kernel *handle;
     uint64_t launches;
     struct LoadedKernel *retuned; // takes the launches that have outgrown this one
+    struct LoadedKernel *twin;    // takes those whose futures are not ready
 } LoadedKernel;
 
 struct Machine {
@@ -34,6 +36,7 @@ struct Machine {
     VmOptions options;
     Bytecode bytecode;
     LoadedKernel *kernels; // by IrKernel.id
+    LoadedKernel evaluator;
 
     Span span; // of what is running
     HEAP_LIST(Activation) stack;

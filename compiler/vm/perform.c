@@ -30,24 +30,36 @@ void vm_destroy(Machine *m)
     if (!m)
         return;
     for (size_t k = 0; k < m->module->kernels.count; k++) {
-        for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned)
+        for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned) {
             gpuc_kernel_destroy(loaded->handle);
+            gpuc_kernel_destroy(loaded->twin ? loaded->twin->handle : NULL);
+        }
     }
+    gpuc_kernel_destroy(m->evaluator.handle);
     free(m->stack.items);
     free(m->registers.items);
 }
 
 // ---- Failures ----------------------------------------------------------------------------------
 
+static const Span *span_of_site(const LoadedKernel *loaded, const gpuc_site *site)
+{
+    for (; loaded; loaded = loaded->twin) {
+        for (size_t s = 0; s < loaded->emitted.desc.site_count; s++) {
+            if (site == &loaded->emitted.desc.sites[s])
+                return &loaded->emitted.site_spans[s];
+        }
+    }
+    return NULL;
+}
+
 static Span span_of_failure(const Machine *m)
 {
     for (size_t k = 0; k < m->module->kernels.count; k++) {
         for (const LoadedKernel *loaded = &m->kernels[k]; loaded; loaded = loaded->retuned) {
-            const EmittedKernel *kernel = &loaded->emitted;
-            for (size_t s = 0; s < kernel->desc.site_count; s++) {
-                if (m->host.device->error.site == &kernel->desc.sites[s])
-                    return kernel->site_spans[s];
-            }
+            const Span *span = span_of_site(loaded, m->host.device->error.site);
+            if (span)
+                return *span;
         }
     }
     const IrInst *inst = (const IrInst *)m->host.failure.place;

@@ -181,6 +181,20 @@ static bool works_by_group(Machine *m, const gpuc_place *place)
     return tuning_methods_by_group(&device->info.profile, m->options.kernels.tuning);
 }
 
+static gpuc_future future_at(VmStep step, size_t position)
+{
+    return position < step.at->source->operands.count ? step_operand(step, position).u : 0;
+}
+
+static gpuc_future defer(Machine *m, VmStep step)
+{
+    const IrInst *inst = step.at->source;
+    return gpuc_defer(with_roots(m), place_of(inst), inst->deferred.op,
+                      (gpuc_type)inst->deferred.type, (gpuc_type)inst->deferred.operand_type,
+                      future_at(step, 0), future_at(step, 1), future_at(step, 2));
+}
+
+#define FUTURE(position) future_at(step, position)
 #define CELL(position) step_cell(step, position)
 #define INTEGER(position) step_operand(step, position).i
 #define RESULT step_result(step, 0)
@@ -205,6 +219,15 @@ static void execute(Machine *m, VmStep step)
     case IR_FIRST_MARK:     RESULT->i = first_mark(step); break;
     case IR_RESTORE:        gpuc_restore(host, place, CELL(0), CELL(1), CELL(2)); break;
     case IR_LAUNCH:         machine_launch(m, step); break;
+
+    case IR_READY:          RESULT->u = gpuc_ready(with_roots(m), step_operand(step, 0).scalar);
+                            break;
+    case IR_AWAIT:          RESULT->scalar = gpuc_await(host, FUTURE(0)); break;
+    case IR_DEFER:          RESULT->u = defer(m, step); break;
+    case IR_DEFER_CHECK:    gpuc_defer_check(host, place, FUTURE(0), FUTURE(1), *inst->complaint);
+                            break;
+    case IR_DEFER_TOTAL:    RESULT->u = gpuc_defer_total(with_roots(m), FUTURE(0)); break;
+    case IR_PASS_FUTURE:    gpuc_pass_future(host, inst->argument, FUTURE(0)); break;
 
     case IR_ARGUMENT_GIVEN: RESULT->u = gpuc_main_has(host, inst->argument); break;
     case IR_ARGUMENT:       take_argument(m, step); break;

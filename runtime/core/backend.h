@@ -34,7 +34,12 @@ typedef struct {
     // be returned at once, or by a later call.
     gpuc_status (*launch)(gpuc_kernel *kernel, const gpuc_launch_desc *launch);
     gpuc_status (*wait)(gpuc_device *device);
+    // As `wait`, but a fault stays pending, and `*faulted` becomes the number of its launch. Null
+    // unless `launch` honours gpuc_kernel.kept_records.
+    gpuc_status (*finish)(gpuc_device *device, uint64_t *faulted);
 } Backend;
+
+#define NO_LAUNCH UINT64_MAX // later than any
 
 // Stands between the core and the backend's `launch`, which it calls itself.
 typedef struct {
@@ -59,7 +64,9 @@ struct gpuc_device {
     gpuc_error error;
     char *message; // what error.message points to
     const void *tag;
-    uint64_t era; // a backend may advance it, to tell later buffers from earlier ones
+    uint64_t launches;        // so far, which is the number of the latest
+    uint64_t reported_launch; // the one that has faulted, if `error` is its fault
+    uint64_t era;             // a backend may advance it, to tell later buffers from earlier ones
     // Of the program's input images, for every image that it writes: see data/look.h.
     InputLooks *input_looks;
     void (*forget_input_looks)(gpuc_device *device); // set with them
@@ -79,6 +86,7 @@ struct gpuc_buffer {
     bool uploaded;        // as the counters see it
     bool uncounted;       // the program does not know of it, so no counter does
     bool is_overwritten;  // before it is read, so it need not start as zeros on the device
+    bool is_for_host;     // it is small, and the host reads all that kernels write to it
     void *contents;       // until it is resident: laid out as `element`, or null for zeros
     gpuc_field fields[];  // of `element`, then of `layout`
 };
@@ -90,6 +98,7 @@ struct gpuc_kernel {
     void *context;       // the creator's, for its own backend or wrapper
     gpuc_buffer *tables; // may be null
     uint32_t spilled_words;
+    gpuc_buffer *kept_records; // during kernel_launch_keeping
 };
 
 // gpuc_device_create on any backend.
@@ -98,6 +107,11 @@ gpuc_status device_create(const gpuc_device_desc *desc, const Backend *backend, 
 // gpuc_kernel_create, with kernel->context set before the backend sees the kernel.
 gpuc_status kernel_create(gpuc_device *device, const gpuc_kernel_desc *desc, KernelMemory memory,
                           void *context, gpuc_kernel **out);
+
+// gpuc_launch for one dispatch with reductions, on a backend that has `finish`. It does not wait,
+// and leaves the partial records in a buffer of reduce_buffer_bytes in place of folding them.
+gpuc_status kernel_launch_keeping(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                                  gpuc_buffer *records);
 
 // Replaces device->error and returns `status`. The caller may then set error.fix and error.site.
 gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *format, ...)

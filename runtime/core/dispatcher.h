@@ -84,6 +84,17 @@ gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, To
 void reduce_store_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
                          Total *totals);
 
+// For kernel_launch_keeping: whether the launch is exactly one dispatch, and that dispatch.
+bool reduce_is_one_dispatch(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+gpuc_status reduce_run_keeping(const Dispatcher *dispatcher);
+
+uint64_t reduce_record_words(const gpuc_kernel_desc *desc);
+
+// The total of one element of a target, which starts as `first`. Its partial results lie `step`
+// words apart.
+gpuc_value reduce_fold_one(const gpuc_reduction *target, gpuc_value first, const uint32_t *words,
+                           uint64_t step, uint64_t count);
+
 // ---- trace.c: each takes the trace buffer, which starts with its header ------------------------
 
 size_t trace_buffer_bytes(const gpuc_kernel_desc *desc);

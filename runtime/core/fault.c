@@ -136,6 +136,7 @@ gpuc_status fault_report(PendingFault *pending, gpuc_device *device)
         return GPUC_OK;
     *pending = (PendingFault){0};
     device_fail_with(device, fault.status, fault.message);
+    device->reported_launch = fault.launch;
     device->error.site = fault.site;
     device->error.fix = fault.site ? abi_site_fix(fault.site->kind) : NULL;
     if (fault.status == GPUC_LOOP_CUT_SHORT)

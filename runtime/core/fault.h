@@ -35,6 +35,7 @@ typedef struct {
     char *message;
     const gpuc_kernel *kernel;
     const gpuc_site *site;
+    uint64_t launch; // its number, if the backend has `finish`
 } PendingFault;
 
 // Makes the fault in the record pending, if it holds one and none is pending yet.

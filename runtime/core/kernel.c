@@ -337,7 +337,19 @@ gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
         status = buffer_make_resident(launch->buffers[i], kernel->desc->widened);
     if (status != GPUC_OK)
         return status;
+    device->launches++;
     if (device->wrapper.launch)
         return device->wrapper.launch(device->wrapper.context, kernel, launch);
     return device->backend->launch(kernel, launch);
+}
+
+gpuc_status kernel_launch_keeping(gpuc_kernel *kernel, const gpuc_launch_desc *launch,
+                                  gpuc_buffer *records)
+{
+    gpuc_status status = buffer_make_resident(records, 0);
+    kernel->kept_records = records;
+    if (status == GPUC_OK)
+        status = gpuc_launch(kernel, launch);
+    kernel->kept_records = NULL;
+    return status;
 }

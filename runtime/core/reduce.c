@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/dispatcher.h"
 #include "core/field.h"
@@ -133,12 +134,17 @@ typedef struct {
     uint64_t group_words; // of partial records
 } Plan;
 
-static uint64_t group_words(const gpuc_kernel_desc *desc)
+uint64_t reduce_record_words(const gpuc_kernel_desc *desc)
 {
     uint64_t words = 0;
     for (uint32_t i = 0; i < desc->reduction_count; i++)
         words += (uint64_t)desc->reductions[i].count * gpuc_partial_words(&desc->reductions[i]);
-    return larger(words * desc->records_per_group, 1);
+    return words;
+}
+
+static uint64_t group_words(const gpuc_kernel_desc *desc)
+{
+    return larger(reduce_record_words(desc) * desc->records_per_group, 1);
 }
 
 static Plan make_plan(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
@@ -202,10 +208,10 @@ void reduce_load_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *la
     exchange_totals(desc, launch, totals, false);
 }
 
-gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, Total *totals)
+// Without `totals`, it folds nothing.
+static gpuc_status run_plan(const Dispatcher *dispatcher, const uint32_t *records, Total *totals)
 {
     const gpuc_kernel_desc *desc = dispatcher->kernel->desc;
-    reduce_load_totals(desc, dispatcher->launch, totals);
     Plan plan = make_plan(dispatcher->kernel, dispatcher->launch);
     gpuc_parameter_header header = {.two = 2, .run = plan.run};
     while (tiling_next(&plan.tiling, &header)) {
@@ -215,13 +221,48 @@ gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, To
                                                   (uint32_t[]){(uint32_t)groups, 1, 1});
         if (status != GPUC_OK)
             return status;
-        reduce_fold_records(desc, totals, records, groups * desc->records_per_group);
+        if (totals)
+            reduce_fold_records(desc, totals, records, groups * desc->records_per_group);
     }
     return GPUC_OK;
+}
+
+gpuc_status reduce_run(const Dispatcher *dispatcher, const uint32_t *records, Total *totals)
+{
+    reduce_load_totals(dispatcher->kernel->desc, dispatcher->launch, totals);
+    return run_plan(dispatcher, records, totals);
 }
 
 void reduce_store_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,
                          Total *totals)
 {
     exchange_totals(desc, launch, totals, true);
+}
+
+// ---- Records that are kept for later -----------------------------------------------------------
+
+bool reduce_is_one_dispatch(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    for (uint32_t axis = 0; axis < kernel->desc->axes; axis++) {
+        if (launch->start[axis] >= launch->end[axis])
+            return false;
+    }
+    Tiling tiling = make_plan(kernel, launch).tiling;
+    return memcmp(tiling.tile, tiling.size, sizeof tiling.size) == 0;
+}
+
+gpuc_status reduce_run_keeping(const Dispatcher *dispatcher)
+{
+    return run_plan(dispatcher, NULL, NULL);
+}
+
+gpuc_value reduce_fold_one(const gpuc_reduction *target, gpuc_value first, const uint32_t *words,
+                           uint64_t step, uint64_t count)
+{
+    Total total = {.value = first};
+    for (uint64_t record = 0; record < count; record++)
+        fold_partial(target, &total, &words[record * step]);
+    unsigned char stored[sizeof first];
+    field_store(target->type, stored, product_finish(total.value, total.exponent));
+    return field_load(target->type, stored);
 }

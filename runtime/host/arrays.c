@@ -127,6 +127,7 @@ void gpuc_readback(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc
                    int64_t first, int64_t count)
 {
     host_flush(host);
+    futures_settle(host);
     host_tag(host, place);
     gpuc_buffer *buffer = host_require_buffer(host, place, from);
     prepare(host, place, to, (size_t)count);

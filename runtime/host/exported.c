@@ -70,17 +70,51 @@ static gpuc_kernel *load_kernel(gpuc_host *host, const gpuc_place *place, uint32
     return *kernel;
 }
 
-void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t kernel, const int64_t *shape,
-                   gpuc_cell *const *cells, const gpuc_value *values)
+typedef struct {
+    gpuc_host *host;
+    const gpuc_place *place;
+    gpuc_forwarding forwarding;
+} ExportedLaunch;
+
+static gpuc_kernel *load_twin(void *context)
+{
+    const ExportedLaunch *launch = context;
+    return load_kernel(launch->host, launch->place, launch->forwarding.twin);
+}
+
+static gpuc_kernel *load_evaluator(void *context)
+{
+    const ExportedLaunch *launch = context;
+    return load_kernel(launch->host, launch->place, launch->forwarding.evaluator);
+}
+
+void gpuc_dispatch_futures(gpuc_host *host, const gpuc_place *place, uint32_t kernel,
+                           const int64_t *shape, gpuc_cell *const *cells, const gpuc_value *values,
+                           gpuc_forwarding forwarding)
 {
     const gpuc_kernel_desc *desc = host->program->kernels[kernel].desc;
     gpuc_launch_desc launch = host_describe_launch(
         host, place, desc->axes, shape, cells, desc->buffer_count + desc->reduction_count, values);
     gpuc_kernel *loaded = load_kernel(host, place, kernel);
-    uint32_t twin = host->program->kernels[kernel].addressed;
-    if (twin && host_needs_addresses(desc, &launch))
-        loaded = load_kernel(host, place, twin);
-    host_launch(host, place, loaded, &launch);
+    FutureKernels kernels = {forwarding.patience, load_twin, load_evaluator,
+                             &(ExportedLaunch){host, place, forwarding}};
+    if (host->device->info.profile.software && forwarding.patience > 0)
+        kernels.patience = GPUC_ALWAYS_WAIT;
+    uint32_t addressed = host->program->kernels[kernel].addressed;
+    if (addressed && host_needs_addresses(desc, &launch)) {
+        loaded = load_kernel(host, place, addressed);
+        kernels.load_twin = NULL;
+    }
+    if (futures_concern_launch(&host->futures))
+        futures_launch(host, place, loaded, launch, &kernels);
+    else
+        host_launch(host, place, loaded, &launch);
+}
+
+void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t kernel, const int64_t *shape,
+                   gpuc_cell *const *cells, const gpuc_value *values)
+{
+    gpuc_dispatch_futures(host, place, kernel, shape, cells, values, (gpuc_forwarding){0});
 }
 
 // ---- Calls -------------------------------------------------------------------------------------

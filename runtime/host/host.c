@@ -11,6 +11,7 @@ gpuc_status host_run(gpuc_host *host, HostBody *body, void *arguments)
     if (setjmp(host->exit) != 0)
         return host->device->error.status;
     body(host, arguments);
+    futures_settle(host);
     return GPUC_OK;
 }
 
@@ -21,13 +22,15 @@ void host_clear(gpuc_host *host)
     gpuc_frames_destroy(host->frames);
     gpuc_arguments_destroy(host->arguments);
     gpuc_outputs_destroy(host->outputs);
+    futures_destroy(&host->futures);
     strings_destroy(&host->strings);
     free(host->pending.text);
     free(host->loans.items);
     free(host->buffers.items);
     free(host->targets.items);
     host->files.frames = (gpuc_frames_desc){0};
-    *host = (gpuc_host){host->device, host->output, host->tags_device, .files = host->files};
+    *host = (gpuc_host){host->device, host->output, host->tags_device, host->files,
+                        .forwardable_launches = host->forwardable_launches};
 }
 
 gpuc_device *gpuc_host_device(const gpuc_host *host)
@@ -52,6 +55,7 @@ void gpuc_leave(gpuc_host *host)
 void host_wait(gpuc_host *host, const gpuc_place *place)
 {
     host_flush(host);
+    futures_settle(host);
     host_accept(host, place, gpuc_device_wait(host->device));
 }
 
@@ -82,8 +86,10 @@ void host_fail(gpuc_host *host, const gpuc_place *place, const char *code)
     const gpuc_error *error = &host->device->error;
     if (host->has_printed)
         host->output.flush(host->output.context);
-    bool in_kernel = (!code && is_kernel_fault(error->status)) ||
-                     (error->status != GPUC_BAD_REQUEST && has_earlier_fault(host->device));
+    bool is_reported = !code && is_kernel_fault(error->status);
+    futures_fail_first(host, is_reported);
+    bool in_kernel =
+        is_reported || (error->status != GPUC_BAD_REQUEST && has_earlier_fault(host->device));
     if (in_kernel)
         place = host->last_launch;
     else if (host->tags_device && error->tag)

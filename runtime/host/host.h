@@ -10,7 +10,7 @@
 #include "core/backend.h"
 #include "core/heap.h"
 #include "core/writer.h"
-#include "gpuc_host.h"
+#include "host/futures.h"
 
 // ---- strings.c: the strings of a running program -----------------------------------------------
 
@@ -86,6 +86,7 @@ struct gpuc_host {
     HostOutput output;
     bool tags_device; // with places; otherwise the tags are a caller's
     RunFiles files;
+    uint64_t forwardable_launches; // so far, which could have taken futures on the device
 
     // Of exported code alone.
     const gpuc_program *program;
@@ -99,6 +100,7 @@ struct gpuc_host {
 
     gpuc_frames *frames;
     Strings strings;
+    Futures futures;
     Writer pending;
     bool has_printed; // since the last flush
     HEAP_LIST(Loan) loans;
@@ -145,7 +147,7 @@ static inline void host_tag(gpuc_host *host, const gpuc_place *place)
         gpuc_device_tag(host->device, place);
 }
 
-// Flushes the output, and waits for the launches so far.
+// Flushes the output, and waits for the launches and the futures so far.
 void host_wait(gpuc_host *host, const gpuc_place *place);
 
 // ---- arrays.c ----------------------------------------------------------------------------------
@@ -184,6 +186,9 @@ gpuc_status host_admit_frame(void *host, const char *path);
 // ---- text.c ------------------------------------------------------------------------------------
 
 void host_flush(gpuc_host *host);
+
+// May first reclaim those that nothing holds.
+gpuc_string host_add_string(gpuc_host *host, const char *bytes, size_t length);
 
 // ---- exported.c --------------------------------------------------------------------------------
 

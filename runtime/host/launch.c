@@ -41,9 +41,14 @@ bool host_needs_addresses(const gpuc_kernel_desc *desc, const gpuc_launch_desc *
 void host_launch(gpuc_host *host, const gpuc_place *place, gpuc_kernel *kernel,
                  const gpuc_launch_desc *launch)
 {
+    if (kernel->desc->trace_count > 0)
+        futures_settle(host);
     host->last_launch = place;
     host_tag(host, place);
     host_accept(host, place, gpuc_launch(kernel, launch));
+    // The host goes on to use its totals, which are void if an earlier check has failed.
+    if (kernel->desc->reduction_count > 0)
+        futures_settle(host);
 }
 
 float gpuc_to_f16(double value)
@@ -72,6 +77,9 @@ gpuc_value gpuc_frame_input(const gpuc_host *host, gpuc_frame_field field)
 
 void gpuc_show_frame(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, gpuc_canvas canvas)
 {
+    // A frame that nobody sees has no need to wait.
+    if (host->files.frames.window || host->files.frames.image)
+        futures_settle(host);
     host_tag(host, place);
     canvas.buffer = host_require_buffer(host, place, cell);
     host_accept(host, place, gpuc_frames_show(host->frames, &canvas));

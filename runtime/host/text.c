@@ -117,14 +117,17 @@ static void write_pending(gpuc_host *host, bool to_stderr)
         fail_to_write(host, to_stderr ? "error" : "output");
 }
 
+// Nothing may be printed after a check that has failed.
 void gpuc_print(gpuc_host *host)
 {
+    futures_settle(host);
     host->has_printed = true;
     write_pending(host, false);
 }
 
 void gpuc_print_error(gpuc_host *host)
 {
+    futures_settle(host);
     host_flush(host);
     write_pending(host, true);
 }
@@ -155,10 +158,11 @@ static void reclaim_strings(gpuc_host *host)
         for (size_t k = 0; k < scope->cell_count; k++)
             mark_cell(&host->strings, &scope->cells[k]);
     }
+    futures_mark(host);
     strings_sweep(&host->strings);
 }
 
-static gpuc_string add_string(gpuc_host *host, const char *bytes, size_t length)
+gpuc_string host_add_string(gpuc_host *host, const char *bytes, size_t length)
 {
     if (strings_want_sweep(&host->strings))
         reclaim_strings(host);
@@ -170,12 +174,12 @@ static gpuc_string add_string(gpuc_host *host, const char *bytes, size_t length)
 
 gpuc_string gpuc_take_text(gpuc_host *host)
 {
-    return add_string(host, host->pending.text, take_pending(host));
+    return host_add_string(host, host->pending.text, take_pending(host));
 }
 
 gpuc_string gpuc_string_from(gpuc_host *host, const char *text)
 {
-    return add_string(host, text, strlen(text));
+    return host_add_string(host, text, strlen(text));
 }
 
 char *gpuc_string_copy(gpuc_host *host, gpuc_string string)

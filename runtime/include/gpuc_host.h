@@ -208,6 +208,65 @@ bool gpuc_next_frame(gpuc_host *host, const gpuc_place *place);
 gpuc_value gpuc_frame_input(const gpuc_host *host, gpuc_frame_field field);
 void gpuc_show_frame(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, gpuc_canvas canvas);
 
+// ---- Futures -----------------------------------------------------------------------------------
+
+// A number that may follow from a reduction that the host has not waited for. It is reclaimed as a
+// string is.
+typedef gpuc_string gpuc_future;
+
+// The first seven are those of gpuc_reduce_op too.
+// clang-format off
+#define GPUC_FUTURE_OPS(X)                                                        \
+    X(ADD) X(MUL) X(MIN) X(MAX) X(AND) X(OR) X(XOR) X(SUB) X(DIV) X(REM) X(EQ)    \
+    X(NE) X(LT) X(LE) X(NEG) X(NOT) X(ABS) X(SQRT) X(FLOOR) X(CEIL) X(SHL)    \
+    X(SHR) X(CAST) X(SELECT)
+// clang-format on
+
+typedef enum {
+#define GPUC_FUTURE_OP(name) GPUC_FUTURE_##name,
+    GPUC_FUTURE_OPS(GPUC_FUTURE_OP)
+#undef GPUC_FUTURE_OP
+} gpuc_future_op;
+
+gpuc_future gpuc_ready(gpuc_host *host, gpuc_value value);
+gpuc_value gpuc_await(gpuc_host *host, gpuc_future future);
+
+// `operand_type` is that of `a`. Operands that the operation does not take are zero. No type is
+// GPUC_F16, and a remainder is of integers.
+gpuc_future gpuc_defer(gpuc_host *host, const gpuc_place *place, gpuc_future_op op, gpuc_type type,
+                       gpuc_type operand_type, gpuc_future a, gpuc_future b, gpuc_future c);
+
+// A fault, with a number in its message unless `after` is null.
+typedef struct {
+    const char *code;
+    const char *before;
+    const char *after;
+    gpuc_type type;
+} gpuc_complaint;
+
+// If it has failed, the run ends before anything else of it can be seen. `shown` may be zero.
+void gpuc_defer_check(gpuc_host *host, const gpuc_place *place, gpuc_future has_failed,
+                      gpuc_future shown, gpuc_complaint complaint);
+
+// These come before gpuc_dispatch_futures. The first replaces one of its values. The second stands
+// for the next element of its targets, which starts as `first`; it serves all of them or none.
+void gpuc_pass_future(gpuc_host *host, uint32_t parameter, gpuc_future future);
+gpuc_future gpuc_defer_total(gpuc_host *host, gpuc_future first);
+
+#define GPUC_ALWAYS_WAIT UINT32_MAX
+
+typedef struct {
+    // So many launches wait for their futures before the rest take them on the device. Unless it is
+    // zero, all do on a software driver.
+    uint32_t patience;
+    uint32_t twin; // this and the next are kernels of the program, if futures are passed
+    uint32_t evaluator;
+} gpuc_forwarding;
+
+void gpuc_dispatch_futures(gpuc_host *host, const gpuc_place *place, uint32_t kernel,
+                           const int64_t *shape, gpuc_cell *const *cells, const gpuc_value *values,
+                           gpuc_forwarding forwarding);
+
 // ---- The parameters of `main`, by their place in its signature ---------------------------------
 
 bool gpuc_main_has(const gpuc_host *host, uint32_t argument);

@@ -102,6 +102,15 @@ static gpuc_status wait_for_device(gpuc_device *device)
     return status == GPUC_OK ? queue_report_fault(gpu_of(device)) : status;
 }
 
+static gpuc_status finish_launches(gpuc_device *device, uint64_t *faulted)
+{
+    Gpu *gpu = gpu_of(device);
+    gpuc_status status = queue_drain(gpu);
+    if (gpu->queue.fault.status != GPUC_OK)
+        *faulted = gpu->queue.fault.launch;
+    return status;
+}
+
 static const Backend VULKAN_BACKEND = {
     .state_size = sizeof(Gpu),
     .list = list_devices,
@@ -116,6 +125,7 @@ static const Backend VULKAN_BACKEND = {
     .kernel_destroy = program_destroy,
     .launch = launch_kernel,
     .wait = wait_for_device,
+    .finish = finish_launches,
 };
 
 gpuc_status gpuc_device_create(const gpuc_device_desc *desc, gpuc_device **out)

@@ -79,6 +79,11 @@ gpuc_status collect_launch(LaunchJob *job)
     const gpuc_kernel_desc *desc = job->kernel->desc;
     if (desc->reduction_count == 0)
         return run_with_traces(job);
+    if (job->kernel->kept_records) {
+        job->partials = job->kernel->kept_records->state;
+        Dispatcher dispatcher = dispatch_recorder(job);
+        return reduce_run_keeping(&dispatcher);
+    }
     job->totals = reduce_create_totals(desc);
     if (!job->totals)
         return device_out_of_memory(job->gpu->owner);

@@ -80,7 +80,7 @@ static gpuc_status record(void *context, const gpuc_parameter_header *header,
     if (job->gpu->recording)
         return recording_dispatch(job, header, groups);
     gpuc_status status = slices_dispatch(job, header, groups);
-    return status == GPUC_OK && job->partials ? await_partials(job) : status;
+    return status == GPUC_OK && job->totals ? await_partials(job) : status;
 }
 
 Dispatcher dispatch_recorder(LaunchJob *job)

@@ -56,7 +56,7 @@ typedef struct {
     const GroupPipeline *pipeline;
     Resource *trace;    // if the kernel has traces
     Resource *partials; // if it has reductions
-    Total *totals;      // likewise
+    Total *totals;      // likewise, unless their records are kept
     Resource *spilled;  // if it has spilled words
 } LaunchJob;
 

@@ -41,7 +41,11 @@ bool queue_has_run(const Gpu *gpu, uint64_t batch)
 
 void queue_read_fault(Gpu *gpu, const FaultSlot *slot)
 {
-    fault_read_record(&gpu->queue.fault, slot->kernel, *slot->record);
+    PendingFault *fault = &gpu->queue.fault;
+    if (fault->status != GPUC_OK)
+        return;
+    fault_read_record(fault, slot->kernel, *slot->record);
+    fault->launch = slot->launch;
 }
 
 gpuc_status queue_report_fault(Gpu *gpu)

@@ -47,6 +47,7 @@ VkResult stopwatch_read(Gpu *gpu, Stopwatch *stopwatch);
 typedef struct {
     const gpuc_kernel *kernel;
     const gpuc_fault_record *record;
+    uint64_t launch; // its number
 } FaultSlot;
 
 typedef struct {

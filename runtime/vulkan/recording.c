@@ -178,6 +178,7 @@ gpuc_status gpuc_recording_begin(gpuc_device *device, VkCommandBuffer commands,
     r->backend.buffer_copy = copy_buffer;
     r->backend.launch = launch_kernel;
     r->backend.wait = refuse_to_wait;
+    r->backend.finish = NULL;
     device->backend = &r->backend;
     device->era++;
     record_barrier(r);
@@ -204,7 +205,7 @@ gpuc_status gpuc_recording_check(gpuc_recording *recording)
         const Retained *retained = &recording->kept.items[k];
         if (!retained->checked)
             continue;
-        queue_read_fault(gpu, &(FaultSlot){retained->checked, retained->memory->mapped});
+        queue_read_fault(gpu, &(FaultSlot){retained->checked, .record = retained->memory->mapped});
         memset(retained->memory->mapped, 0, sizeof(gpuc_fault_record));
     }
     return status == GPUC_OK ? queue_report_fault(gpu) : status;

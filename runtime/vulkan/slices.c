@@ -75,7 +75,8 @@ static gpuc_status begin_command(const Slicer *s, double nanoseconds)
                            &program->family->sets[queue_command_place(gpu)]};
     program->batch = gpu->queue.current;
     if (job->kernel->desc->site_count > 0)
-        batch->slots[batch->used.slots++] = (FaultSlot){job->kernel, memory.mapped};
+        batch->slots[batch->used.slots++] =
+            (FaultSlot){job->kernel, memory.mapped, gpu->owner->launches};
     if (batch->used.pipeline != job->pipeline->handle)
         gpu->vk.CmdBindPipeline(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                                 job->pipeline->handle);

@@ -70,9 +70,11 @@ gpuc_status transfer_create(gpuc_buffer *buffer)
     // The host fills mapped memory itself, which it cannot do while commands use it. A recording's
     // commands are not ordered after the queue's.
     bool host_fills = gpu->memory.shared && (zeroed || buffer->contents);
-    Resource *resource = host_fills || gpu->recording ? NULL : queue_reclaim(gpu, size);
+    Placement placement = buffer->is_for_host ? FOR_READBACK : FOR_KERNELS;
+    bool may_reclaim = !host_fills && !gpu->recording && placement == FOR_KERNELS;
+    Resource *resource = may_reclaim ? queue_reclaim(gpu, size) : NULL;
     gpuc_status status =
-        resource ? GPUC_OK : queue_allocate(gpu, size, FOR_KERNELS, buffer->label, &resource);
+        resource ? GPUC_OK : queue_allocate(gpu, size, placement, buffer->label, &resource);
     if (status == GPUC_OK && zeroed)
         status = clear(gpu, resource);
     if (status == GPUC_OK)
@@ -153,11 +155,12 @@ gpuc_status transfer_read(gpuc_buffer *buffer, size_t offset, size_t size, void 
 {
     Gpu *gpu = gpu_of(buffer->device);
     Resource *resource = buffer->state;
-    if (resource->mapped && queue_has_run(gpu, resource->batch)) {
-        memcpy(data, (char *)resource->mapped + offset, size);
-        return GPUC_OK;
-    }
-    return read_staged(gpu, resource, offset, size, data);
+    if (!resource->mapped || !queue_has_run(gpu, resource->batch))
+        return read_staged(gpu, resource, offset, size, data);
+    VkResult result =
+        buffer->is_for_host ? resource_invalidate(gpu, resource, resource->size) : VK_SUCCESS;
+    memcpy(data, (char *)resource->mapped + offset, size);
+    return api_check(gpu->owner, result, "read a buffer");
 }
 
 gpuc_status transfer_copy(Gpu *gpu, Resource *to, Resource *from)

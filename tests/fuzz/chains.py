@@ -2,8 +2,9 @@
 
 Each loop is independent by construction, but one loop may need any iteration of the loop before.
 The program ends by printing its buffers and its counters, which must be those of the loops as
-written.
+written. Some totals feed later loops, which a GPU's tuning has the device work out.
 """
+import math
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Callable
@@ -185,6 +186,43 @@ class Chain:
         use = f"{'bias' if feeds_back else 'digest'} ^= {total}"
         return Code(f"var {total} i32 = 0\n{code.text}\n{use}", run)
 
+    def solver_step(self) -> Code:
+        """A total that reaches the next loop through host arithmetic in 64 bits."""
+        loop, total, scale = self.new_loop(0), self.fresh("sum"), self.fresh("scale")
+        term, k = loop.load(), self.random.randint(2, 9)
+        add = Code(f"{total} += ({term.text} & 255) as f32",
+                   lambda s: s.update({total: s[total] + (term.run(s) & 255)}), term.buffers)
+        summing = self.forall([add], reduces=True)
+        text, formula = self.random.choice([
+            (f"sqrt({total} + {k}.0) * 1000.0", lambda x: math.sqrt(x + k) * 1000),
+            (f"1e8 / ({total} + 0.{k})", lambda x: 1e8 / (x + k / 10)),
+            (f"min({total} / {k}.0, 900.0) - 0.1 * {total}", lambda x: min(x / k, 900) - 0.1 * x),
+            (f"({total} if {total} > 3000.0 else -{k}.5)", lambda x: x if x > 3000 else -k - 0.5),
+        ])
+        # An `int` must fit the device's 32 bits, and a divisor must not be zero.
+        risk = self.random.choice(["fit", "divisor", None]) if self.may_fault else None
+        ending = {"fit": " * 3000", "divisor": f" / ({total} as int % {k})", None: ""}[risk]
+        element = loop.element(self.random.choice(self.buffers), OWN)
+
+        def store(s: State) -> None:
+            numbers, slot = element.run(s)
+            numbers[slot] ^= s[scale]
+
+        using = self.forall([Code(f"{element.text} ^= {scale} as i32", store, element.buffers)])
+
+        def run(s: State) -> None:
+            s[total] = 0
+            summing.run(s)
+            divisor = s[total] % k if risk == "divisor" else 1
+            if divisor == 0:
+                raise Fault("MER_RT_001")
+            s[scale] = int(int(formula(s[total])) / divisor) * (3000 if risk == "fit" else 1)
+            if I32.wrap(s[scale]) != s[scale]:
+                raise Fault("MER_RT_003")
+            using.run(s)
+
+        return Code(f"var {total} = 0.0\n{summing.text}\nlet {scale} = ({text}) as int{ending}\n{using.text}", run)
+
     def swap(self) -> Code:
         a, b = self.random.sample(self.buffers, 2)
         return Code(f"swap({a}, {b})", lambda s: s.update({a: s[b], b: s[a]}))
@@ -200,12 +238,12 @@ class Chain:
 
     def step(self) -> Code:
         makers: list[Callable[[], Code]] = [
-            self.map, self.reduction, self.swap, self.declare,
+            self.map, self.reduction, self.solver_step, self.swap, self.declare,
             lambda: self.show(self.random.choice(self.buffers))]
-        return self.random.choices(makers, [16, 5, 1, 1, 1])[0]()
+        return self.random.choices(makers, [16, 5, 3, 1, 1, 1])[0]()
 
     def host_loop(self) -> Code:
-        body = [self.random.choice([self.map, self.map, self.reduction])() for _ in range(3)]
+        body = [self.random.choice([self.map, self.map, self.reduction, self.solver_step])() for _ in range(3)]
         return block("for again in 0..2", body, lambda s: run_all(body + body, s))
 
 

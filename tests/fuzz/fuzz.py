@@ -59,6 +59,8 @@ class Fuzzer:
         lines = ["use system.math", "use system.gpu", *NAMING_HELPER]
         if self.tuned:
             lines += [f"// tuning: {t}" for t in make_tunings(Random(seeds[0] // BATCH_SIZE))]
+        elif self.make is make_chain:
+            lines.append("// tuning: gpu,patience=0")
         for seed in seeds:
             # A fault ends the process, so only the last program of a batch may have one.
             program = self.make(seed, self.widths, ends_a_batch(seed))

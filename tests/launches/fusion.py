@@ -27,7 +27,7 @@ class Fusion(ProgramTest):
 
     def test_many_generated_chains_fuse_and_many_loops_stay_apart(self) -> None:
         lines = [line for seed in range(20) for line in make_chain(seed, [], False).lines]
-        (self.folder / "p.mi").write_text("\n".join(["use system.gpu", *lines, ""]))
+        (self.folder / "p.mi").write_text("\n".join(["use system.gpu", "use system.math", *lines, ""]))
         report = self.gpuc("check --report p.mi").stdout
         self.assertGreater(report.count("fused into"), 20)
         self.assertGreater(report.count("as kernel"), 40)

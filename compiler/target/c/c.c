@@ -19,6 +19,8 @@ static void reach(CWriter *w, bool *is_open, const IrFunc *func)
     IR_FOR_EACH (inst, func->body) {
         if (inst->op == IR_CALL)
             reach(w, is_open, inst->callee);
+        if (inst->op == IR_LAUNCH)
+            c_reach_twin(w, inst);
         if (inst->op != IR_LAUNCH || w->kernel_names[inst->kernel->id])
             continue;
         w->kernel_names[inst->kernel->id] =
@@ -127,6 +129,10 @@ static Text preamble(const CWriter *w)
         listing_open(&top, "enum");
         for (size_t k = 0; k < w->kernels.count; k++)
             listing_line(&top, "%s,", w->kernel_names[w->kernels.items[k]->id]);
+        for (size_t k = 0; k < w->twinned.count; k++)
+            listing_line(&top, "%s,", w->twin_names[w->twinned.items[k]->id]);
+        if (w->evaluator_name)
+            listing_line(&top, "%s,", w->evaluator_name);
         listing_close(&top, ";");
     }
     if (w->elements.count > 0)
@@ -148,7 +154,25 @@ static bool may_need_addresses(const gpuc_kernel_desc *desc, const gpuc_contract
     return false;
 }
 
-// No driver confines a stray access through an address, so a twin keeps its checks.
+static void emit_twins(CWriter *w, CKernels *kernels)
+{
+    IrModule *module = w->module;
+    for (size_t k = 0; k < w->twinned.count; k++) {
+        const IrKernel *kernel = w->twinned.items[k];
+        size_t plain = 0;
+        while (w->kernels.items[plain] != kernel)
+            plain++;
+        EmitOptions options = *w->options;
+        options.is_twin = true;
+        options.schedule = &kernels->items[plain].emitted.schedule;
+        CKernel twin = {.emitted = emit_kernel(module, w->diags->sources, kernel, &options)};
+        vec_push(module->arena, kernels, twin);
+    }
+    if (w->evaluator_name)
+        vec_push(module->arena, kernels, (CKernel){.emitted = emit_evaluator(module, w->options)});
+}
+
+// No driver confines a stray access through an address, so such a version keeps its checks.
 static CKernels emit_reached(CWriter *w, const EmitOptions *options)
 {
     IrModule *module = w->module;
@@ -161,6 +185,7 @@ static CKernels emit_reached(CWriter *w, const EmitOptions *options)
         vec_push(module->arena, &kernels,
                  (CKernel){.emitted = emit_kernel(module, w->diags->sources, w->kernels.items[k],
                                                   options)});
+    emit_twins(w, &kernels);
     for (size_t k = 0; k < w->kernels.count; k++) {
         const IrKernel *kernel = w->kernels.items[k];
         if (!may_need_addresses(&kernels.items[k].emitted.desc, &contracts[kernel->id],
@@ -187,6 +212,8 @@ EmittedFiles export_c(IrModule *module, Diagnostics *diags, const EmitOptions *o
         .header = {.arena = arena},
         .module = module,
         .diags = diags,
+        .options = options,
+        .twin_names = arena_array(arena, const char *, module->kernels.count),
         .file = names_claim(&(Names){arena, .is_reserved = is_bad_file_name}, options->name),
         .prefix = names_claim(&(Names){arena, .is_reserved = c_is_reserved}, options->name),
         .globals = {arena, .is_reserved = c_is_reserved},

@@ -103,11 +103,13 @@ static Phrase dispatch(CWriter *w, const IrInst *launch)
             text_add_item(l->arena, &values, "{.%s = %s}", c_value_member(value->type),
                           listing_value(l, value));
     }
-    listing_line(l, "gpuc_dispatch(host, %s, %s, (int64_t[]){%s},", c_place(w, launch->span),
-                 w->kernel_names[launch->kernel->id],
+    bool has_futures = ir_passes_futures(launch) || ir_defers_totals(launch);
+    listing_line(l, "gpuc_dispatch%s(host, %s, %s, (int64_t[]){%s},", has_futures ? "_futures" : "",
+                 c_place(w, launch->span), w->kernel_names[launch->kernel->id],
                  listing_values(l, &launch->operands, 0, first));
-    return phrase_simple(l, "        %s, %s)", array_literal(w, "gpuc_cell *", &cells),
-                         array_literal(w, "gpuc_value", &values));
+    return phrase_simple(l, "        %s, %s%s%s)", array_literal(w, "gpuc_cell *", &cells),
+                         array_literal(w, "gpuc_value", &values), has_futures ? ", " : "",
+                         has_futures ? c_forwarding(w, launch) : "");
 }
 
 // A call of gpuc_append being put together.
@@ -258,6 +260,8 @@ static Phrase instruction(Listing *l, const IrInst *inst)
         return call_function(w, inst);
     case IR_LAUNCH:
         return dispatch(w, inst);
+        IR_FUTURE_OPS(IR_CASE)
+        return c_future(w, inst);
     case IR_ARGUMENT_GIVEN:
         return phrase_simple(l, "gpuc_main_has(host, %u)", inst->argument);
     case IR_ARGUMENT:

@@ -21,6 +21,7 @@ typedef struct {
     Listing header;
     IrModule *module;
     Diagnostics *diags;
+    const EmitOptions *options;
     const char *file;   // the name of both, without an extension
     const char *prefix; // of every name that is seen outside the source file
     Names globals;
@@ -32,6 +33,10 @@ typedef struct {
     const char **func_names; // by IrFunc.id; null for one that is not reached
     VEC(const IrKernel *) kernels;
     const char **kernel_names; // by IrKernel.id; likewise
+    // In the table of kernels, these are followed by the twins of some, and then by the evaluator.
+    VEC(const IrKernel *) twinned;
+    const char **twin_names;    // as kernel_names
+    const char *evaluator_name; // null if there are no twins
 
     VEC(Span) places;
     uint32_t source_count; // as in gpuc_program
@@ -92,6 +97,16 @@ const char *c_cell(CWriter *w, const IrArrayType *type, const char *label);
 // Opens a scope of `scope_cells` and `scope_strings`. False, with nothing written, if both are
 // empty.
 bool c_enter_scope(CWriter *w, const char *const *cells, size_t cell_count, size_t string_count);
+
+// ---- futures.c ---------------------------------------------------------------------------------
+
+void c_reach_twin(CWriter *w, const IrInst *launch);
+
+// An expression for the launch's gpuc_forwarding.
+const char *c_forwarding(CWriter *w, const IrInst *launch);
+
+// One of IR_FUTURE_OPS.
+Phrase c_future(CWriter *w, const IrInst *inst);
 
 // ---- tables.c ----------------------------------------------------------------------------------
 

@@ -257,6 +257,7 @@ Phrase js_instruction(Listing *l, const IrInst *inst)
         return phrase_simple(l, "rt.resetCounters()");
     case IR_GPU_AVAILABLE:
         return phrase_compound(l, "await rt.hasDevice()");
+        IR_FUTURE_OPS(IR_CASE)
         NOT_SPELT_ON_HOST
         break;
     }
