@@ -15,12 +15,12 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
-         test-links test-verdicts test-math \
+         test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
-         test-derivatives test-admitted-loops test-races test-kept-cases test-model
+         test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
-        fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races test-model-all fuzz-model
+        fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races fuzz-kernels test-model-all fuzz-model
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -146,6 +146,14 @@ test-math-sweep: $(INEXACT_LOADER)
 	$(MEASURE_MATH) --fast-math $(SWEEP)
 	$(MEASURE_MATH) --web $(SWEEP) --count 100000
 
+# Registers and spills, from AMD's compiler
+
+$(BUILD)/pipeline_statistics: $(BUILD)/tests/registers/pipeline_statistics.o
+	$(LINK) -lvulkan
+
+test-registers: $(BUILD)/pipeline_statistics
+	$(PYTHON) -B tests/registers/spills.py $(GPUC) $< --jobs $(JOBS) $(REGISTER_ARGS)
+
 # Language tests
 
 ONE_IN ?= 1
@@ -199,7 +207,9 @@ test-web:
 	$(PYTHON) tests/web/pages.py $(GPUC)
 	$(if $(HAS_CHROMIUM),GPUC=$(GPUC) PYTHONPATH=tests/data \
 	    $(NUMPY_PYTHON) -B tests/suite.py discover -s tests/web -p '*_test.py')
-	$(if $(HAS_CHROMIUM),$(RUN_IN_BROWSER) tests/lang/foreign && \
+	rm -rf $(BUILD)/test-web
+	$(PYTHON) tests/web/generated.py $(BUILD)/test-web --scheduled --count 5
+	$(if $(HAS_CHROMIUM),$(RUN_IN_BROWSER) tests/lang/foreign $(BUILD)/test-web && \
 	    $(RUN_IN_BROWSER) --one-in 8 $(WEB_SAMPLED), \
 	    @echo "SKIP the language tests in a browser: no Chromium was found")
 
@@ -254,8 +264,11 @@ test-admitted-loops:
 test-races:
 	$(call generate,races)
 
-fuzz-races:
-	$(call generate,races) $(NEW_SEEDS)
+test-kernels:
+	$(call generate,kernels)
+
+fuzz-races fuzz-kernels: fuzz-%:
+	$(call generate,$*) $(NEW_SEEDS)
 
 test-proofs: $(BUILD)/unit
 	GPUC_LOOPS=$(LOOPS) $< --jobs $(JOBS) --verbose --filter 'brute_force/*' >$<.log 2>&1; \

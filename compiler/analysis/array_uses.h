@@ -11,6 +11,7 @@ typedef struct {
     bool reduced;
     bool written;      // in any of the last three ways
     ArithOp reduction; // if it is `reduced`
+    uint64_t length;   // its elements, or 0 unless that is a constant
 } ArrayUse;
 
 // One for each parameter of `func`.

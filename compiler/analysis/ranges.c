@@ -267,6 +267,8 @@ static void walk_simple(Ranges *r, IrInst *inst)
         walk_access(r, inst);
     else
         visit(r, inst);
+    if (inst->op == IR_LAUNCH && r->launch_bounds && r->rehearsals == 0)
+        launch_bounds_widen(r, inst);
     values_evaluate(r, inst);
     r->facts.impossible |= inst->op == IR_FAULT;
 }
@@ -325,12 +327,15 @@ void ranges_walk_launch(Ranges *r, const LaunchShape *shape, RangesVisitor *visi
     walk_func(r, shape->kernel->func, shape->kernel);
 }
 
-void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
+static void walk_module(const IrModule *module, bool is_whole_program, RangesVisitor *visitor,
+                        void *context)
 {
     Ranges r;
     ranges_open(&r, module);
     r.visit = visitor;
     r.context = context;
+    if (is_whole_program)
+        r.launch_bounds = arena_array(&r.arena, LaunchBounds *, module->kernels.count);
     for (size_t i = 0; i < module->host_funcs.count; i++)
         walk_func(&r, module->host_funcs.items[i], NULL);
     for (size_t i = 0; i < module->kernels.count; i++) {
@@ -339,4 +344,14 @@ void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
             walk_func(&r, kernel->func, kernel);
     }
     ranges_close(&r);
+}
+
+void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context)
+{
+    walk_module(module, false, visitor, context);
+}
+
+void ranges_walk_whole_program(const IrModule *module, RangesVisitor *visitor, void *context)
+{
+    walk_module(module, true, visitor, context);
 }

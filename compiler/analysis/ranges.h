@@ -64,6 +64,7 @@ typedef struct {
 } LaunchShape;
 
 typedef struct Ranges Ranges;
+typedef struct LaunchBounds LaunchBounds;
 
 // Called before an instruction without regions, and at the end of the body of a LOOP or FORALL.
 typedef void RangesVisitor(void *context, Ranges *ranges, IrInst *inst);
@@ -78,6 +79,7 @@ struct Ranges {
     Map divisions;
     Map powers;
     const Frame *frame;
+    LaunchBounds **launch_bounds; // by IrKernel.id; null if other hosts may launch the kernels
 
     // In device code:
     const IrKernel *kernel;
@@ -94,6 +96,11 @@ struct Ranges {
 // Walks every host function, with the `forall` bodies in it, and every `gpu fn`. The visitor may
 // add instructions before the one that it is given.
 void ranges_walk(const IrModule *module, RangesVisitor *visitor, void *context);
+
+// The same, for a module whose kernels only its own host code launches. A `gpu fn` then knows what
+// those launches have in common: bounds on the grid, the block and the integer arguments, and how
+// the grid follows from a size.
+void ranges_walk_whole_program(const IrModule *module, RangesVisitor *visitor, void *context);
 
 // For walks of single launches. Atoms last until it is closed.
 void ranges_open(Ranges *ranges, const IrModule *module);

@@ -8,11 +8,13 @@
 #define WIDEST_BLOCK ((Wide)1 << 14)
 
 // `name` is null if no launch is in view.
-static Poly new_count(Ranges *r, IrValue *name, Wide most)
+static Poly new_count(Ranges *r, IrValue *name, Interval range)
 {
     if (name && name->is_constant)
         return poly_constant(&r->arena, name->constant.i);
-    Atom *atom = facts_new_atom(&r->facts, (Interval){1, most}, false);
+    if (r->launch_bounds && range.low == range.high)
+        return poly_constant(&r->arena, (int64_t)range.low);
+    Atom *atom = facts_new_atom(&r->facts, range, false);
     atom->value = name;
     atom->on_host = name != NULL;
     return poly_atom(&r->arena, atom->id);
@@ -34,11 +36,13 @@ static void define_axis(Ranges *r, size_t axis)
     Poly(*threads)[MAX_FORALL_AXES] = r->threads;
     IrValue *const *given = r->shape ? r->shape->operands.items : NULL;
     uint32_t extent = r->kernel->extent[axis];
-    Poly block = given    ? new_count(r, given[LAUNCH_BLOCK + axis], WIDEST_BLOCK)
-                 : extent ? poly_constant(&r->arena, extent)
-                          : new_count(r, NULL, MOST_THREADS);
+    Poly block =
+        given    ? new_count(r, given[LAUNCH_BLOCK + axis], (Interval){1, WIDEST_BLOCK})
+        : extent ? poly_constant(&r->arena, extent)
+                 : new_count(r, NULL, launch_bounds_of_count(r, LAUNCH_BLOCK + axis, MOST_THREADS));
     Poly grid = new_count(r, given ? given[LAUNCH_GRID + axis] : NULL,
-                          MOST_THREADS / facts_range(&r->facts, block).low);
+                          launch_bounds_of_count(r, LAUNCH_GRID + axis,
+                                                 MOST_THREADS / facts_range(&r->facts, block).low));
     facts_assume(&r->facts,
                  poly_subtract(&r->scratch, poly_constant(&r->scratch, (int64_t)MOST_THREADS),
                                poly_multiply(&r->scratch, grid, block)),
@@ -83,8 +87,9 @@ void threads_define(Ranges *r)
     for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++)
         define_axis(r, axis);
     if (!r->shape) {
-        r->threads[THREAD_WARP_SIZE][0] = new_count(r, NULL, MAX_WARP_SIZE);
+        r->threads[THREAD_WARP_SIZE][0] = new_count(r, NULL, (Interval){1, MAX_WARP_SIZE});
         r->threads[THREAD_LANE_ID][0] = new_position(r, r->threads[THREAD_WARP_SIZE][0]);
+        launch_bounds_assume(r);
         return;
     }
     define_warps(r, r->shape->warp_size);

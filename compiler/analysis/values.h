@@ -1,6 +1,6 @@
 // The parts of the range analysis, for one another: values.c and bits.c for operations, counters.c
-// and invariants.c for the values that loops carry, threads.c for a launch, and ranges.c for the
-// walk.
+// and invariants.c for the values that loops carry, threads.c and launch_bounds.c for a launch, and
+// ranges.c for the walk.
 #ifndef ANALYSIS_VALUES_H
 #define ANALYSIS_VALUES_H
 
@@ -72,6 +72,17 @@ bool bits_is_power(Ranges *r, Poly poly);
 void threads_define(Ranges *r);
 
 Invariance threads_invariance(ThreadValue value);
+
+// ---- launch_bounds.c ---------------------------------------------------------------------------
+
+// At a LAUNCH of a `gpu fn`, makes Ranges.launch_bounds cover it too.
+void launch_bounds_widen(Ranges *r, const IrInst *launch);
+
+// For an operand of the kernel's launches that counts groups or threads: from 1 to `most`, or less.
+Interval launch_bounds_of_count(const Ranges *r, size_t operand, Wide most);
+
+// Once Ranges.threads is set, assumes what the launches tell of the kernel's parameters.
+void launch_bounds_assume(Ranges *r);
 
 // ---- Loops -------------------------------------------------------------------------------------
 

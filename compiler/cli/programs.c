@@ -73,7 +73,8 @@ ExitStatus cli_check(Cli *cli)
         if (options->report && c->module)
             cli_print(cli, report_module(c->module, &c->sources,
                                          &(EmitOptions){gpuc_portable_profile(),
-                                                        .tuning = options->tools.tuning}));
+                                                        .tuning = options->tools.tuning},
+                                         options->tools.for_webgpu && c->diags.error_count == 0));
     }
     gpuc_session_destroy(session);
     if (options->json)

@@ -75,7 +75,7 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options);
 // its grid, its buffers, the checks that are left and its schedule under `options`. Whole lines, in
 // the module's arena.
 const char *report_module(const IrModule *module, const Sources *sources,
-                          const EmitOptions *options);
+                          const EmitOptions *options, bool for_webgpu);
 
 // ---- emit.c: what `gpuc emit --to` can write ---------------------------------------------------
 

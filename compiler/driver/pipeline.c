@@ -45,7 +45,7 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
         pass_choose_method_forms(module, options->methods_by_group);
         ir_finish_step(module, "choose method forms");
     }
-    pass_waive_checks(module);
+    pass_waive_checks(module, options->has_host_code);
     ir_finish_step(module, "waive");
     pass_outline(module);
     ir_finish_step(module, "outline");

@@ -7,6 +7,7 @@
 #include "analysis/array_uses.h"
 #include "base/text.h"
 #include "prove/prove.h"
+#include "target/wgsl/wgsl.h"
 
 // A loop or kernel as the source has it.
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     const IrModule *module;
     const Sources *sources;
     const EmitOptions *options;
+    bool for_webgpu;
     Text text;
 } Report;
 
@@ -171,8 +173,11 @@ static void put_entry(Report *report, const ReportEntry *entry)
         put_checks(report, kernel->func->body, "bounds", has_bounds_check);
         put_checks(report, kernel->func->body, "overflow", is_overflow_check);
     }
+    EmitOptions options =
+        report->for_webgpu ? wgsl_options(report->module, report->sources, kernel, report->options)
+                           : *report->options;
     put(report, "  schedule:\n%s",
-        emit_schedule_text(report->module, report->sources, kernel, report->options, "    "));
+        emit_schedule_text(report->module, report->sources, kernel, &options, "    "));
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -216,9 +221,9 @@ static ReportEntries find_entries(const IrModule *module)
 }
 
 const char *report_module(const IrModule *module, const Sources *sources,
-                          const EmitOptions *options)
+                          const EmitOptions *options, bool for_webgpu)
 {
-    Report report = {module->arena, module, sources, .options = options};
+    Report report = {module->arena, module, sources, options, .for_webgpu = for_webgpu};
     ReportEntries entries = find_entries(module);
     for (size_t i = 0; i < entries.count; i++) {
         if (!entries.items[i].kernel || !entries.items[i].kernel->is_marking)

@@ -313,6 +313,7 @@ typedef enum {
     FACT_IS_UNROLLED = 1 << 12,    // a LOOP that a step of the schedule has given its last form
     FACT_IS_OVERWRITTEN = 1 << 13, // an ALLOCATE of a buffer whose zeros nothing reads
     FACT_IS_SPECULATED = 1 << 14,  // a LOAD that may be out of range, where nothing uses its result
+    FACT_KEEPS_ITS_CODE = 1 << 15, // a LOOP out of which nothing cheap is to be hoisted
 } IrFact;
 
 struct IrInst {
@@ -414,6 +415,7 @@ struct IrKernel {
     // Where a `forall`'s ranges begin in one of its launches, or 0 if that is no constant. It only
     // guides alignment.
     int64_t start[MAX_FORALL_AXES];
+    uint64_t most_threads; // in a launch of a `gpu fn`; 0 unless all their shapes are constants
     VEC(IrGuarantee) race_free;
     // If fusion made it: the loops that it stands for, in order, which may have left the module,
     // and the parameters through which one handed values to another.

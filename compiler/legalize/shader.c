@@ -1,6 +1,7 @@
 // The state that the steps of shader.h share, and their common way of editing it.
 #include "legalize/shader.h"
 
+#include "analysis/array_uses.h"
 static IrValue *add_header_field(Shader *s, const char *name, ScalarType type, size_t offset)
 {
     IrValue *value = ir_add_parameter(s->module, s->func->body, type, NULL);
@@ -34,13 +35,16 @@ Shader shader_create(Arena *arena, const IrModule *module, const Sources *source
     s.kernel = s.module->kernels.items[0];
     s.func = s.kernel->func;
     add_header(&s);
+    const ArrayUse *uses = array_uses_find(arena, s.func);
     const gpuc_parameter *next_scalar = s.desc.parameters;
     for (size_t k = kernel->axes; k < kernel->func->body->parameters.count; k++) {
         IrValue *value = s.func->body->parameters.items[k];
-        if (!value->array)
+        if (!value->array) {
             vec_push(s.arena, &s.block, (BlockMember){value, next_scalar++->offset});
-        else if (value->array->space == SPACE_BUFFER)
+        } else if (value->array->space == SPACE_BUFFER) {
             vec_push(s.arena, &s.buffers, value);
+            vec_push(s.arena, &s.lengths, uses[k].length);
+        }
     }
     return s;
 }

@@ -29,6 +29,7 @@ typedef struct {
     bool source_lines;    // the code says which line each instruction comes from
     bool lacks_warp_ids;  // the shading language has no THREAD_WARP_ID
     bool has_own_buffers; // the host binds those of own_buffers.c, which the ABI does not have
+    bool lacks_aliases;   // a binding can be declared only once, so a View must replace its buffer
 } ShaderOptions;
 
 // The time that SwiftShader takes to compile a loop doubles with each branch in it, so no choice
@@ -43,8 +44,8 @@ typedef struct {
     uint32_t offset;
 } BlockMember;
 
-// A buffer of 32-bit numbers, seen through the same binding as an array of vectors of u32 or u64.
-// An access covers a whole vector.
+// A buffer of 32-bit numbers, seen through the same binding as an array of vectors: of u32 or u64,
+// or with `lacks_aliases` perhaps of its own type. An access covers a whole vector.
 typedef struct {
     const IrValue *buffer;
     IrValue *handle;
@@ -65,6 +66,7 @@ typedef struct {
 
     // Parameters of the copy, by where they come from.
     IrValues buffers;      // in the order of their bindings
+    VEC(uint64_t) lengths; // of those in `desc`, in elements; 0 unless a constant
     IrValue *fault_record; // an array of u32; null until a site needs it
     VEC(View) views;
     VEC(BlockMember) block; // in the order of their offsets

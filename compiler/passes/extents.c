@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "analysis/cost.h"
+
 // Whether the launch's shape is constant and not empty.
 static bool launch_extent(const IrInst *launch, uint32_t extent[MAX_FORALL_AXES])
 {
@@ -21,6 +23,24 @@ static bool launch_extent(const IrInst *launch, uint32_t extent[MAX_FORALL_AXES]
     return true;
 }
 
+// Zero unless the grid and the block are constants.
+static uint64_t count_threads(const IrInst *launch)
+{
+    uint64_t threads = 1;
+    for (size_t k = 0; k < ir_launch_arguments(launch); k++) {
+        const IrValue *count = ir_operand(launch, k);
+        threads = cost_product(threads, count->is_constant ? count->constant.u : 0);
+    }
+    return threads;
+}
+
+static void note_threads(const IrInst *launch, bool is_first)
+{
+    uint64_t *most = &launch->kernel->most_threads, threads = count_threads(launch);
+    if (is_first || threads == 0 || (*most != 0 && threads > *most))
+        *most = threads;
+}
+
 void pass_find_extents(IrModule *module)
 {
     bool *launched = arena_array(module->arena, bool, module->kernels.count);
@@ -37,6 +57,8 @@ void pass_find_extents(IrModule *module)
             kernel->start[axis] = start->is_constant ? start->constant.i : 0;
         }
         memcpy(kernel->extent, extent, sizeof extent);
+        if (kernel->axes == 0)
+            note_threads(inst, !launched[kernel->id]);
         launched[kernel->id] = true;
     }
 }

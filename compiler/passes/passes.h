@@ -56,8 +56,9 @@ void pass_choose_method_forms(IrModule *module, bool by_group);
 // Sets FACT_IS_OVERWRITTEN. It takes launches, whose checks have been waived.
 void pass_skip_zeroing(IrModule *module);
 
-// Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips, and resolves the checks for overflow.
-void pass_waive_checks(IrModule *module);
+// Sets IrInst.waived, FACT_NOT_NEGATIVE and max_trips, and resolves the checks for overflow. In a
+// whole program, no other host launches a `gpu fn`, so the shapes of its launches count too.
+void pass_waive_checks(IrModule *module, bool is_whole_program);
 
 // In a kernel, unrolls the loops whose neighbouring iterations repeat much of each other's work.
 void pass_share_iterations(IrModule *module, IrFunc *func);

@@ -92,6 +92,8 @@ static OpenRegion *hoist(Simplifier *s, IrInst *inst)
         if (!operand->is_constant && operand->scratch > depth)
             depth = operand->scratch;
     }
+    for (size_t k = depth; is_cheap(inst) && k < s->loops.count; k++)
+        depth = s->loops.items[k].loop->facts & FACT_KEEPS_ITS_CODE ? k + 1 : depth;
     // Under a branch, a slow operation may be one that hardly ever runs.
     bool every_time = inst->parent->owner && inst->parent->owner->op == IR_LOOP;
     if (depth == s->loops.count || is_pinned(s, inst) ||

@@ -48,7 +48,7 @@ static void annotate(void *module, Ranges *ranges, IrInst *inst)
 }
 
 // Ranges account for wrap-around, so a check that cannot fail by them cannot fail on any device.
-void pass_waive_checks(IrModule *module)
+void pass_waive_checks(IrModule *module, bool is_whole_program)
 {
-    ranges_walk(module, annotate, module);
+    (is_whole_program ? ranges_walk_whole_program : ranges_walk)(module, annotate, module);
 }

@@ -30,7 +30,7 @@ static uint64_t likely_trips(void *context, const IrInst *loop)
     return trips > 0 ? trips : UNKNOWN_TRIPS;
 }
 
-// A `gpu fn` is mapped by its author, and traces are kept in order by each thread.
+// Traces are kept in order by each thread.
 static bool can_be_tuned(const Shader *s)
 {
     uint64_t count = 0;
@@ -38,7 +38,7 @@ static bool can_be_tuned(const Shader *s)
         if (inst->op == IR_TRACE || ++count > MAX_TUNED_INSTRUCTIONS)
             return false;
     }
-    return s->kernel->axes > 0;
+    return true;
 }
 
 // New code would change the order of a float reduction in the middle of a run.
@@ -305,6 +305,16 @@ static void choose_for_cpu_device(Scheduler *c, const ScheduleRequest *request)
     scheduler_choose_gangs(c, request->keeps_float_order || work <= c->tuning.min_work);
 }
 
+// Whether the threads of a group work together: in teams, or by staging.
+static void choose_cooperation(Scheduler *c, uint64_t work, const ScheduleRequest *request)
+{
+    // Teams change the order of sums, which must not depend on how often a kernel has run.
+    if (work > c->tuning.min_work && scheduler_choose_teams(c, request->keeps_float_order))
+        c->estimate->launches = 0;
+    else if (c->schedule->is_tuned)
+        scheduler_choose_staging(c);
+}
+
 Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, LaunchEstimate *estimate)
 {
     Schedule schedule = {.mapping = MAPPING_TILES,
@@ -321,14 +331,11 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
         choose_for_cpu_device(&c, request);
         return schedule;
     }
-    if (!request->is_for_reading && can_be_tuned(s)) {
+    if (!request->stays_untuned && can_be_tuned(s)) {
         uint64_t work = work_of_launch(&c);
         weigh(&c, work, request->is_frequent);
-        // Teams change the order of sums, which must not depend on how often a kernel has run.
-        if (work > c.tuning.min_work && scheduler_choose_teams(&c, request->keeps_float_order))
-            estimate->launches = 0;
-        else if (schedule.is_tuned)
-            scheduler_choose_staging(&c);
+        if (s->kernel->axes > 0)
+            choose_cooperation(&c, work, request);
     }
     choose_access_width(&c);
     schedule.spills = should_spill(&c);

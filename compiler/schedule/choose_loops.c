@@ -2,6 +2,7 @@
 // long loops short.
 #include "analysis/cost.h"
 #include "analysis/loops.h"
+#include "analysis/promotable.h"
 #include "legalize/faults.h"
 #include "schedule/scheduler.h"
 
@@ -9,6 +10,8 @@ enum {
     // A loop this short goes altogether, which makes its indices constants.
     MAX_FULL_TRIPS = 9,
     MAX_FULL_SIZE = 600,
+    // So does a longer one, if that lets a local array of up to so many words live in registers.
+    MAX_REGISTER_WORDS = 128,
     MAX_FULL_SHARE = 16, // of a split loop, so that a row that is read again stays in registers
     MAX_SHARE_SIZE = 1600,
     MAX_BODY_SIZE = 64, // with more, the loop's own cost is small
@@ -31,12 +34,14 @@ typedef struct {
     uint64_t branches;
     bool has_loop;
     bool has_barrier;
+    bool has_warp_operation;
     bool is_speculable; // it can run on any operands, and is cheap enough to run for nothing
 } CodeSummary;
 
 typedef struct {
     const Scheduler *scheduler;
     uint64_t spare_size;
+    IrInsts promoting_loops; // see promotable.h
 } Unroller;
 
 // ---- The factor --------------------------------------------------------------------------------
@@ -44,16 +49,6 @@ typedef struct {
 static uint64_t likely_trips(const Scheduler *c, const IrInst *loop)
 {
     return estimate_trips(c->estimate, c->shader, c->launch, loop);
-}
-
-static bool has_few_threads(const Scheduler *c)
-{
-    if (c->shader->kernel->axes > 0)
-        return c->estimate->iterations <= FEW_THREADS;
-    double threads = 1;
-    for (size_t k = 0; k < MAX_FORALL_AXES; k++)
-        threads *= (double)c->launch->grid[k] * (double)c->launch->block[k];
-    return threads <= FEW_THREADS;
 }
 
 // The factor that keeps an innermost loop within its share of the driver's budget, as far as the
@@ -67,7 +62,7 @@ static uint32_t stretch_factor(Unroller *u, const IrInst *loop, CodeSummary code
     // A bound that is far out of reach is either a mere safeguard or a lost cause.
     if (trips / OUT_OF_REACH > (share + 1) * (u->spare_size / price + 1))
         trips = 0;
-    if (trips == 0 && has_few_threads(c) && !code.has_barrier) {
+    if (trips == 0 && c->estimate->iterations <= FEW_THREADS && !code.has_barrier) {
         trips = PRESUMED_TRIPS;
         price *= PRESUMED_PRICE;
     }
@@ -128,7 +123,9 @@ static LoopSchedule choose_for_innermost(Unroller *u, const IrInst *loop, CodeSu
     const Tuning *tuning = &u->scheduler->tuning;
     uint32_t stretch = stretch_factor(u, loop, code, share);
     bool is_small = code.size <= MAX_BODY_SIZE;
-    uint64_t for_speed = is_small ? tuning->unroll : 1, trips;
+    // Lanes whose trips differ would meet in different copies of a warp operation.
+    bool keeps_step = code.has_barrier || code.has_warp_operation;
+    uint64_t for_speed = is_small && !keeps_step ? tuning->unroll : 1, trips;
     LoopSchedule choice = {loop->span, UNROLL_GUARDED, .factor = stretch};
     LoopCounter counter;
     bool counts = is_counted(loop, &counter);
@@ -147,6 +144,32 @@ static LoopSchedule choose_for_innermost(Unroller *u, const IrInst *loop, CodeSu
     }
     choice.kind = choice.factor > 1 ? choice.kind : UNROLL_NONE;
     return choice;
+}
+
+static bool lies_in_a_loop(const IrInst *inst)
+{
+    const IrInst *around = inst->parent->owner;
+    while (around && around->op != IR_LOOP)
+        around = around->parent->owner;
+    return around != NULL;
+}
+
+// Whether the loop goes altogether for the sake of a local array, even if loops are left inside it.
+static bool choose_for_registers(Unroller *u, const IrInst *loop, CodeSummary code,
+                                 LoopSchedule *choice)
+{
+    const Scheduler *c = u->scheduler;
+    LoopCounter counter;
+    uint64_t trips;
+    if (choice->is_split || !promotable_lists(&u->promoting_loops, loop) ||
+        !is_counted(loop, &counter) || !loop_constant_trips(&counter, &trips) || trips == 0 ||
+        trips * code.size > 2 * (uint64_t)c->tuning.max_code)
+        return false;
+    code.branches = lies_in_a_loop(loop) ? code.branches : 0;
+    if (afford(u, code, trips, 1) != trips)
+        return false;
+    *choice = (LoopSchedule){loop->span, UNROLL_FULLY, .factor = (uint32_t)trips};
+    return true;
 }
 
 // ---- The walk ----------------------------------------------------------------------------------
@@ -172,6 +195,7 @@ static void add_copies(CodeSummary *sum, CodeSummary part, uint64_t copies)
     sum->branches += part.branches * copies;
     sum->has_loop |= part.has_loop;
     sum->has_barrier |= part.has_barrier;
+    sum->has_warp_operation |= part.has_warp_operation;
     sum->is_speculable &= part.is_speculable;
 }
 
@@ -200,6 +224,7 @@ static CodeSummary choose_in_inst(Unroller *u, const IrInst *inst, uint64_t shar
     FaultCost checks = faults_cost(s, inst);
     CodeSummary code = {legalize_size(s, inst) + checks.size, (inst->op == IR_IF) + checks.branches,
                         .has_barrier = inst->op == IR_BARRIER,
+                        .has_warp_operation = inst->op == IR_WARP,
                         .is_speculable = is_speculable(s, inst)};
     for (size_t k = 0; k < inst->region_count; k++)
         add_copies(&code, choose_in_region(u, inst->regions[k], share), 1);
@@ -224,10 +249,10 @@ static void choose_for_loop(Unroller *u, IrInst *loop, uint64_t share, CodeSumma
     if (nest && (loop == nest || ir_defined_within(ir_result(loop), nest->regions[IR_BODY])))
         *choice = (LoopSchedule){loop->span, UNROLL_FULLY,
                                  .factor = (uint32_t)loop_trip_count(loop).most};
-    else if (!code.has_loop)
+    else if (!choose_for_registers(u, loop, code, choice) && !code.has_loop)
         *choice =
             is_split ? choose_for_share(u, loop, code) : choose_for_innermost(u, loop, code, share);
-    code.has_loop = choice->kind != UNROLL_FULLY;
+    code.has_loop |= choice->kind != UNROLL_FULLY;
     code.size -= cost_size(loop);
     add_copies(sum, code, choice->factor);
 }
@@ -251,6 +276,8 @@ void scheduler_choose_loops(const Scheduler *c)
 {
     uint32_t cap = c->shader->options->profile.loop_cap;
     const IrRegion *body = c->shader->func->body;
-    choose_in_region(&(Unroller){c, MAX_ADDED_SIZE}, body,
-                     divide_among(cap - cap / SPARE_SHARE, count_loops(body)));
+    Unroller u = {c, .spare_size = MAX_ADDED_SIZE};
+    if (c->schedule->is_tuned)
+        u.promoting_loops = promotable_find_loops(c->shader->arena, body, MAX_REGISTER_WORDS);
+    choose_in_region(&u, body, divide_among(cap - cap / SPARE_SHARE, count_loops(body)));
 }

@@ -25,6 +25,16 @@ static uint64_t count_of(const gpuc_launch_desc *launch, uint32_t axis)
                     : cost_product((uint64_t)launch->end[axis] - (uint64_t)launch->start[axis], 1);
 }
 
+// A `gpu fn`'s threads count as its iterations.
+static uint64_t threads_of(const gpuc_launch_desc *launch)
+{
+    uint64_t threads = 1;
+    for (size_t k = 0; k < MAX_FORALL_AXES; k++)
+        threads = cost_product(cost_product(threads, magnitude(launch->grid[k])),
+                               magnitude(launch->block[k]));
+    return threads > 0 ? threads : 1;
+}
+
 LaunchEstimate estimate_launch(const Shader *s, const gpuc_launch_desc *launch)
 {
     const IrKernel *kernel = s->kernel;
@@ -39,6 +49,10 @@ LaunchEstimate estimate_launch(const Shader *s, const gpuc_launch_desc *launch)
                                       : (uint64_t)1 << (UNSEEN_ITERATIONS_LOG2 / kernel->axes);
         estimate.iterations = cost_product(estimate.iterations, estimate.counts[k]);
     }
+    if (kernel->axes == 0)
+        estimate.iterations = launch                      ? threads_of(launch)
+                              : kernel->most_threads != 0 ? kernel->most_threads
+                                                          : (uint64_t)1 << UNSEEN_ITERATIONS_LOG2;
     return estimate;
 }
 
@@ -50,7 +64,7 @@ bool estimate_is_outgrown(const LaunchEstimate *estimate, const gpuc_kernel_desc
         if (most != 0 && magnitude(launch->parameters[k].i) > most)
             return true;
     }
-    uint64_t iterations = 1;
+    uint64_t iterations = desc->axes == 0 ? threads_of(launch) : 1;
     for (uint32_t k = 0; k < desc->axes; k++)
         iterations = cost_product(iterations, count_of(launch, k));
     return iterations > ITERATIONS_HEADROOM * estimate->iterations;

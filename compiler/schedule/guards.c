@@ -62,14 +62,18 @@ void guard_all(IrModule *module, IrInst *first, IrInst *end, IrValue *condition)
 {
     if (first == end)
         return;
+    // A tile shares the test of each axis. A condition for each of its iterations would spill.
+    const IrInst *both = ir_defined_by(condition, IR_AND);
     IrBuilder b = ir_builder_before(module, end, SIDE_DEVICE);
-    IrInst *branch = ir_begin_if(&b, condition);
+    IrInst *branch = ir_begin_if(&b, both ? ir_operand(both, 0) : condition);
     for (IrInst *inst = first, *next; inst != branch; inst = next) {
         next = inst->next;
         if (inst->op != IR_STORAGE)
             ir_move(&b, inst);
     }
     ir_end_if(&b, branch);
+    if (both)
+        guard_all(module, branch, end, ir_operand(both, 1));
 }
 
 void guard_the_rest(const Shader *s, IrInst *first, IrValue *condition)

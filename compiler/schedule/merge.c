@@ -28,6 +28,8 @@ typedef struct {
     const Schedule *schedule;
     Affine affine;
     const ArrayUse *uses;
+    uint32_t *widths;  // by parameter: the most words in one access
+    bool only_narrows; // this walk changes `widths`, and no code
 } Merger;
 
 typedef VEC(Batch) Batches;
@@ -39,26 +41,41 @@ enum {
 
 // ---- Writing a batch ---------------------------------------------------------------------------
 
-// Writes the accesses for `count` words of the batch, whose places have no gap.
+// Of `count` words of the batch, whose places have no gap.
+static Stretch stretch_of(Merger *m, const Batch *batch, const Word *words, size_t count)
+{
+    Poly first_word =
+        poly_scale(m->shader->arena, batch->index, wide_words_in_element(batch->array));
+    return (Stretch){batch->array,
+                     .low_bits = affine_low_bits(&m->affine, first_word),
+                     .first = words->place,
+                     .count = (size_t)(words[count - 1].place - words->place) + 1,
+                     .width = m->widths[batch->array->position],
+                     .is_store = batch->op == IR_STORE};
+}
+
 static void write_stretch(Merger *m, const Batch *batch, IrValue *anchor, const Word *words,
                           size_t count)
 {
     Shader *s = m->shader;
-    bool is_store = batch->op == IR_STORE;
+    Stretch stretch = stretch_of(m, batch, words, count);
+    if (m->only_narrows) {
+        m->widths[batch->array->position] = wide_common_width(&stretch);
+        return;
+    }
+    bool is_store = stretch.is_store;
     const Word *site = words;
     for (const Word *word = words; word < words + count; word++)
         site = (word->order > site->order) == is_store ? word : site;
-    size_t length = (size_t)(words[count - 1].place - words[0].place) + 1;
-    IrValue **values = arena_array(s->arena, IrValue *, length);
+    IrValue **values = arena_array(s->arena, IrValue *, stretch.count);
     for (const Word *word = words; word < words + count && is_store; word++)
         values[word->place - words->place] =
             ir_operand(word->access, ir_access_values(word->access) + word->position);
 
     IrBuilder b = ir_builder_before(s->module, site->access, SIDE_DEVICE);
-    Poly first_word = poly_scale(s->arena, batch->index, wide_words_in_element(batch->array));
-    wide_move(s, m->schedule, &b,
-              &(Stretch){batch->array, anchor, affine_low_bits(&m->affine, first_word),
-                         words->place, length, is_store, values});
+    stretch.element = anchor;
+    stretch.values = values;
+    wide_move(s, m->schedule, &b, &stretch);
     for (const Word *word = words; word < words + count && !is_store; word++) {
         IrValue *result = word->access->results.items[word->position];
         IrValue *value = values[word->place - words->place];
@@ -79,7 +96,7 @@ static void write_batch(Merger *m, const Batch *batch)
 {
     Word *words = batch->words.items;
     size_t count = batch->words.count;
-    if (count == 1)
+    if (count == 1 && !m->only_narrows)
         return;
     IrValue *anchor = ir_access_index(words[0].access, 0);
     qsort(words, count, sizeof *words, compare_words);
@@ -90,7 +107,7 @@ static void write_batch(Merger *m, const Batch *batch)
             first = end;
         }
     }
-    for (size_t k = 0; k < count; k++) {
+    for (size_t k = 0; k < count && !m->only_narrows; k++) {
         if (words[k].position == 0)
             ir_remove(words[k].access);
     }
@@ -125,7 +142,9 @@ static bool separates(Merger *m, const IrInst *inst, const Batch *batch)
 {
     if (!m->uses[batch->array->position].written)
         return false;
-    if (inst->region_count > 0 || inst->op == IR_BARRIER)
+    // The threads of a `gpu fn` may be signalling to each other.
+    bool signals = m->shader->kernel->axes == 0 && (inst->op == IR_WARP || inst->op == IR_ATOMIC);
+    if (inst->region_count > 0 || inst->op == IR_BARRIER || signals)
         return true;
     return ir_is_access(inst->op) && ir_access_array(inst) == batch->array &&
            !belongs(m, inst, batch) && (inst->op != IR_LOAD || batch->op != IR_LOAD);
@@ -168,15 +187,40 @@ static void merge_region(Merger *m, IrRegion *region)
         open.count = kept;
         if (is_mergeable(m, inst))
             add_access(m, &open, inst);
+        else if (m->only_narrows && ir_accesses_buffer(inst))
+            m->widths[ir_access_array(inst)->position] = 1;
         for (size_t k = 0; k < inst->region_count; k++)
             merge_region(m, inst->regions[k]);
     }
 }
 
+// Where a buffer can be declared only once, all of its accesses must have one width. A host need
+// not bind more than its elements, so it must also be known to hold a whole vector.
+static void find_common_widths(Merger *m)
+{
+    const Shader *s = m->shader;
+    for (size_t k = 0; k < s->buffers.count; k++) {
+        const IrValue *buffer = s->buffers.items[k];
+        uint64_t length = k < s->lengths.count ? s->lengths.items[k] : 0;
+        uint64_t words = (length > 0 ? length : 1) * wide_words_in_element(buffer);
+        while (m->widths[buffer->position] > 1 && m->widths[buffer->position] > words)
+            m->widths[buffer->position] /= 2;
+    }
+    m->only_narrows = true;
+    merge_region(m, s->func->body);
+    m->only_narrows = false;
+}
+
 void schedule_merge_accesses(Shader *s, const Schedule *schedule)
 {
+    size_t count = s->func->body->parameters.count;
     Merger m = {s, schedule, affine_create(s->arena, SIDE_DEVICE),
-                array_uses_find(s->arena, s->func)};
+                array_uses_find(s->arena, s->func),
+                .widths = arena_array(s->arena, uint32_t, count)};
+    for (size_t k = 0; k < count; k++)
+        m.widths[k] = schedule->access_words;
+    if (s->options->lacks_aliases)
+        find_common_widths(&m);
     merge_region(&m, s->func->body);
     ir_resolve_region(s->func->body);
 }

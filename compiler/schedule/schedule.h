@@ -17,7 +17,7 @@ typedef enum {
     UNROLL_GUARDED,    // any loop: each copy of the body keeps its test
 } UnrollKind;
 
-// Only a loop with no loop left inside it is unrolled.
+// A loop with a loop left inside it is unrolled fully or not at all.
 typedef struct {
     Span span;
     UnrollKind kind;
@@ -147,7 +147,7 @@ typedef struct {
     // A launch to tune for; may be null. The schedule is right for every other launch too.
     const gpuc_launch_desc *launch;
     bool is_frequent;       // however small that launch, it comes often enough to be worth tuning
-    bool is_for_reading;    // people will read the code, so it is never tuned
+    bool stays_untuned;     // however large it is
     bool keeps_float_order; // a loop folds its floats in the order in which it is written
 } ScheduleRequest;
 

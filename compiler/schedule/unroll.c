@@ -112,9 +112,21 @@ static void unroll_region(Shader *s, const IrRegion *region, const LoopSchedule 
     }
 }
 
+// What the author left invariant has been hoisted already. What unrolling makes invariant would
+// take a register for each copy, all through a loop whose barriers cost more than computing it.
+static void spare_registers(const Shader *s)
+{
+    IR_FOR_EACH (inst, s->func->body) {
+        if (inst->op == IR_LOOP && ir_contains(inst->regions[IR_BODY], IR_BARRIER))
+            inst->facts |= FACT_KEEPS_ITS_CODE;
+    }
+}
+
 void schedule_unroll(Shader *s, const Schedule *schedule)
 {
     const LoopSchedule *next = schedule->loops.items;
     unroll_region(s, s->func->body, &next);
     pass_remove_dead(s->module, s->func);
+    if (schedule->mapping == MAPPING_AS_LAUNCHED)
+        spare_registers(s);
 }

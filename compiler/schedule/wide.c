@@ -16,6 +16,18 @@ uint32_t wide_words_in_element(const IrValue *buffer)
     return buffer->array->stride / sizeof(uint32_t);
 }
 
+// A view that takes the buffer's place keeps the type of its numbers, if they have only one.
+static ScalarType component_type(const Mover *m)
+{
+    const IrArrayType *array = m->stretch->buffer->array;
+    if (m->schedule->pairs_words)
+        return SCALAR_U64;
+    bool keeps_type = m->shader->options->lacks_aliases;
+    for (uint32_t k = 1; k < array->field_count; k++)
+        keeps_type &= array->fields[k].type == array->fields[0].type;
+    return keeps_type ? array->fields[0].type : SCALAR_U32;
+}
+
 static IrValue *view_of(const Mover *m, uint32_t words)
 {
     Shader *s = m->shader;
@@ -25,7 +37,7 @@ static IrValue *view_of(const Mover *m, uint32_t words)
         if (view->buffer == buffer && wide_words_in_element(view->handle) == words)
             return view->handle;
     }
-    ScalarType type = m->schedule->pairs_words ? SCALAR_U64 : SCALAR_U32;
+    ScalarType type = component_type(m);
     uint32_t stride = words * (uint32_t)sizeof(uint32_t), count = stride / scalar_size(type);
     IrField *fields = arena_array(s->arena, IrField, count);
     for (uint32_t k = 0; k < count; k++)
@@ -119,21 +131,36 @@ static void move_at_either_parity(const Mover *m, size_t count)
         values[k] = ir_select(b, is_odd, moved[(k + last) % count], moved[k]);
 }
 
+// How far the word at `offset` in the stretch is aligned, in words.
+static uint64_t alignment_at(const Stretch *stretch, size_t offset)
+{
+    LowBits start = stretch->low_bits;
+    LowBits here = {start.count, start.bits + (uint32_t)stretch->first + (uint32_t)offset};
+    return (uint64_t)1 << low_bits_zeros(here);
+}
+
+uint32_t wide_common_width(const Stretch *stretch)
+{
+    uint32_t words = stretch->width;
+    while (stretch->count % words != 0 || words > alignment_at(stretch, 0))
+        words /= 2;
+    return words;
+}
+
 void wide_move(Shader *s, const Schedule *schedule, IrBuilder *b, const Stretch *stretch)
 {
     const Mover m = {s, schedule, b, stretch};
     uint32_t stride = wide_words_in_element(stretch->buffer);
     LowBits start = stretch->low_bits;
     size_t done = 0;
-    if (start.count == 0 && stride == 1 && schedule->pairs_words && schedule->access_words > 1 &&
+    if (start.count == 0 && stride == 1 && schedule->pairs_words && stretch->width > 1 &&
         stretch->count > 2) {
         done = stretch->count - (stretch->count % 2 == 0);
         move_at_either_parity(&m, done);
     }
     for (uint32_t words; done < stretch->count; done += words) {
-        LowBits here = {start.count, start.bits + (uint32_t)stretch->first + (uint32_t)done};
-        words = schedule->access_words;
-        while (words > stretch->count - done || words > 1U << low_bits_zeros(here))
+        words = stretch->width;
+        while (words > stretch->count - done || words > alignment_at(stretch, done))
             words /= 2;
         if (words > 1)
             move_aligned(&m, word_number(&m, done), stretch->values + done, words);

@@ -12,11 +12,15 @@ typedef struct {
     LowBits low_bits; // of the number of that element's first word
     int64_t first;    // in words, from the start of that element
     size_t count;
+    uint32_t width; // the most words in one access
     bool is_store;
     IrValue **values; // given for a store; for a load, found, perhaps as the u32 with their bits
 } Stretch;
 
 uint32_t wide_words_in_element(const IrValue *buffer);
+
+// The most words, up to its width, that every access for the stretch can have.
+uint32_t wide_common_width(const Stretch *stretch);
 
 void wide_move(Shader *s, const Schedule *schedule, IrBuilder *b, const Stretch *stretch);
 

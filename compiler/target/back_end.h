@@ -8,7 +8,7 @@
 
 // What a back end adds to the pipeline.
 typedef struct {
-    bool is_for_reading;      // as in ScheduleRequest
+    bool is_for_reading;      // people will read the code, so even an untuned kernel is tidied
     void (*adapt)(Shader *s); // a last step of its own; may be null
     // Puts the code into Shader.kept. Gives null, or what bug of ours stood in the way.
     const char *(*write)(Shader *s, void *context);

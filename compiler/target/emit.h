@@ -21,6 +21,8 @@ typedef struct {
     const char *tuning;  // changes to the table of schedule/tuning.h, which it accepts; may be null
     bool by_address;     // buffers are reached by device address; see gpuc_kernel_desc
     bool lacks_warp_ids; // as in ShaderOptions
+    bool lacks_aliases;  // likewise
+    bool stays_untuned;  // as in ScheduleRequest
     bool keeps_shader;   // in the module's arena, for EmittedKernel.shader
     bool has_own_buffers; // as in ShaderOptions; EmittedKernel.memory then goes to kernel_create
     // A launch to tune for; may be null. The code is right for every other launch too.

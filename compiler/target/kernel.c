@@ -10,10 +10,12 @@
 
 static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back_end)
 {
+    bool shares_threads =
+        schedule->mapping != MAPPING_TEAMS && schedule->mapping != MAPPING_AS_LAUNCHED;
     STEP("teams", schedule_form_teams(s, schedule));
     STEP("window", schedule_stage_window(s, schedule));
     STEP("speculate", schedule_speculate(s, schedule));
-    STEP("faults", legalize_faults(s, schedule->is_tuned && schedule->mapping != MAPPING_TEAMS));
+    STEP("faults", legalize_faults(s, schedule->is_tuned && shares_threads));
     STEP("traces", legalize_traces(s));
     STEP("stage", schedule_stage(s, schedule));
     STEP("rotate", schedule_rotate(s, schedule));
@@ -90,9 +92,10 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
         desc.parameter_bytes = desc.address_offset + size * desc.buffer_count;
     }
     ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
-    *of_shader = (ShaderOptions){
-        options->profile,      options->fast_math,      options->strict_math,    options->unchecked,
-        options->source_lines, options->lacks_warp_ids, options->has_own_buffers};
+    *of_shader =
+        (ShaderOptions){options->profile,         options->fast_math,    options->strict_math,
+                        options->unchecked,       options->source_lines, options->lacks_warp_ids,
+                        options->has_own_buffers, options->lacks_aliases};
     // A stray index would reach the whole process. Only legalize_fault_exits tells checks apart.
     if (options->profile.vector_bytes > 0 && ir_contains(kernel->func->body, IR_TRACE))
         of_shader->unchecked = false;
@@ -109,11 +112,11 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     return s;
 }
 
-static Schedule choose(const Shader *s, const EmitOptions *options, bool is_for_reading,
-                       LaunchEstimate *estimate)
+static Schedule choose(const Shader *s, const EmitOptions *options, LaunchEstimate *estimate)
 {
     ScheduleRequest request = {options->tuning, options->launch, options->is_frequent,
-                               is_for_reading, options->strict_math || options->is_verified};
+                               options->stays_untuned,
+                               options->strict_math || options->is_verified};
     Schedule schedule = schedule_choose(s, &request, estimate);
     return options->schedule ? *options->schedule : schedule;
 }
@@ -125,7 +128,7 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
     Shader *s =
         begin(options->keeps_shader ? module->arena : &scratch, module, sources, kernel, options);
     EmittedKernel out = {.shader = options->keeps_shader ? s : NULL};
-    out.schedule = choose(s, options, back_end->is_for_reading, &out.estimate);
+    out.schedule = choose(s, options, &out.estimate);
     const IrWatch *watch = &module->watch;
     if (watch->dump)
         watch->dump(watch->context, arena_printf(&scratch, "// schedule of %s\n%s\n", kernel->name,
@@ -152,7 +155,7 @@ const char *emit_schedule_text(const IrModule *module, const Sources *sources,
 {
     Arena scratch = arena_scratch(module->arena);
     Shader *s = begin(&scratch, module, sources, kernel, options);
-    Schedule schedule = choose(s, options, false, &(LaunchEstimate){0});
+    Schedule schedule = choose(s, options, &(LaunchEstimate){0});
     const char *text = arena_printf(module->arena, "%s", schedule_describe(s, &schedule, margin));
     arena_destroy(&scratch);
     return text;

@@ -1,6 +1,7 @@
 // A kernel on the device, from its entry in the manifest and its WGSL. docs/kernel-abi.md has the
 // contract.
 import { GpucError, failedCheck, machineFailure } from "./errors.js";
+import { product } from "./numbers.js";
 import { Pace } from "./pace.js";
 
 export class Kernel {
@@ -8,7 +9,7 @@ export class Kernel {
     this.gpu = gpu;
     this.description = description;
     this.pipelines = new Map(); // by block size
-    this.pace = new Pace(gpu);
+    this.pace = new Pace(gpu, product(description.grid.group_span ?? [1]));
     const { name, features, buffers, traces, reductions, faults, shared_bytes, code } = description;
     const missing = features.find((feature) => !gpu.device.features.has(feature));
     if (missing)

@@ -34,6 +34,19 @@ class Formats(ExportTest):
     def test_hlsl_compiles_again(self) -> None:
         self.compiles_again("hlsl", "-D", "-e", "main")
 
+    def test_scheduled_kernels_translate(self) -> None:
+        for name, size in (("product", 1024), ("softmax", 4096), ("transpose", 4096), ("histogram", 1 << 24)):
+            program = ROOT / f"tests/bench/everyday/{name}.mi"
+            for language, options in (("glsl", ()), ("hlsl", ("-D", "-e", "main")), ("msl", None)):
+                kernels = self.emit(program, "-D", f"N={size}", "--to", language)
+                cooperating = [k for k in kernels if k["shared_bytes"] and not k["reductions"]]
+                self.assertTrue(cooperating, name)
+                for kernel in cooperating:
+                    self.assertRegex((self.folder / "out" / kernel["file"]).read_text(), "[bB]arrier")
+                    if options is not None:
+                        self.call("glslangValidator", "-V", "--target-env", "vulkan1.1", "-S", "comp",
+                                  *options, "-o", "again.spv", f"out/{kernel['file']}")
+
     def emit_math(self, number: str, language: str) -> str:
         source = ("use system.math\ngpu var a = Array<f32, 8>()\nforall i in 0..8\n"
                   f"    let x = a[i] as {number}\n"

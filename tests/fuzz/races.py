@@ -7,6 +7,7 @@ races must be refused, fault before its launch, or get the warning. One that doe
 proved or get the warning, unless it breaks one of the rules that hold whatever the data.
 """
 import argparse
+import os
 import random
 import subprocess
 import sys
@@ -213,13 +214,20 @@ fn main(late int = 0)
         c[i] = (i % 251) as i32
     gpu var sums = Array<int, 2, 5, 3, 64>()
     kern(zero, src, a, c, sums, {n}, {p}).launch({grid}, {block})
+    var digest = 0
+    forall i in 0..8000
+        digest += (a[i] & 1023) * (i % 7 + 1) + (c[i] as int)
+    forall i in 0..sums.length()
+        digest += (sums[i] & 65535) * (i % 5 + 1)
+    println(f"{{{{digest}}}}")
 """
 
 
-def run(gpuc: str, source: str, device: str = "reference") -> tuple[int, str]:
+def run(gpuc: str, source: str, device: str = "reference") -> tuple[int, str, str]:
+    tuning = {"GPUC_TUNING": "gpu,min_work=0"} if device == "model" else {}
     done = subprocess.run([gpuc, "run", "-", "--device", device], input=source, text=True,
-                          capture_output=True, timeout=120, check=False)
-    return done.returncode, done.stderr
+                          env=os.environ | tuning, capture_output=True, timeout=120, check=False)
+    return done.returncode, done.stderr, done.stdout
 
 
 def verdict_of(messages: str) -> str:
@@ -236,14 +244,17 @@ def judge(gpuc: str, seed: int, on_model: bool) -> tuple[str, str]:
     text = Writer(seed).program()
     source = text.format(promise="", hide="")
     hidden = text.format(promise="@independent\n", hide=" + zero[0]")
-    hidden_status, truth = run(gpuc, hidden)
-    status, messages = run(gpuc, source)
+    hidden_status, truth, digest = run(gpuc, hidden)
+    status, messages, _ = run(gpuc, source)
     kind = "racy" if "error[GPUC_012]" in truth else "safe" if hidden_status == 0 else "overrun"
     verdict = verdict_of(messages)
     is_wrong = (kind, verdict) in (("racy", "accepted"), ("safe", "refused"), ("safe", "faulted"))
     if on_model:
-        model_status, finding = run(gpuc, hidden, "model")
+        model_status, finding, _ = run(gpuc, hidden, "model")
         is_wrong |= model_status != hidden_status
+        if kind == "safe" and status == 0:
+            scheduled_status, finding, scheduled_digest = run(gpuc, source, "model")
+            is_wrong |= (scheduled_status, scheduled_digest) != (0, digest)
         messages += finding
     if is_wrong or status not in (0, 1) or (kind == "overrun" and "MER_RT_" not in truth):
         kept = Path(gpuc).parent / "fuzz" / f"race_{seed}.mi"

@@ -20,7 +20,8 @@ from calls import Failed, Result, Skipped, call, expect_status, failure
 from cases import NEEDS_FEATURE, Case, Diagnostic, Near, find_cases
 
 # Takes gpuc, a case and an empty folder; exports the case, runs it, and gives what it did.
-Host = Callable[[str, Case, Path], Result]
+# Keywords are variables for the environment of the export.
+Host = Callable[..., Result]
 
 HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
 DEVICES = ("reference", "vulkan", "model", "cpu")
@@ -102,6 +103,7 @@ class Runner:
     gpuc: str
     only: str | None = None
     via: Host | None = None
+    tunes_exports: bool = False  # `via` also gets each of a case's tunings for a GPU
 
     def check(self, case: Case) -> None:
         result = call(self.gpuc, "check", str(case.path), *case.definitions)
@@ -177,10 +179,15 @@ class Runner:
         for words in changes or [[]]:
             self.run(case, "cpu", GPUC_TUNING=",".join([IN_VECTORS, *words]))
 
+    def run_via(self, host: Host, case: Case) -> None:
+        tunings = [tuning for tuning in case.tunings if self.tunes_exports and not tuning.startswith("cpu")]
+        for variables in [{}, *({"GPUC_TUNING": tuning} for tuning in tunings)]:
+            with tempfile.TemporaryDirectory() as folder:
+                self.judge(case, host(self.gpuc, case, Path(folder), **variables), "vulkan")
+
     def execute(self, case: Case) -> None:
         if self.via:
-            with tempfile.TemporaryDirectory() as folder:
-                self.judge(case, self.via(self.gpuc, case, Path(folder)), "vulkan")
+            self.run_via(self.via, case)
             return
         if not self.only:
             self.validate_modules(case)
@@ -236,7 +243,7 @@ def main() -> int:
             cases = [case for case in cases if not case.is_refused and device in case.devices]
         if not cases:
             parser.error("no cases found")
-        runner = Runner(options.gpuc, options.only, via)
+        runner = Runner(options.gpuc, options.only, via, tunes_exports=options.via == "web")
         return summarise(Counter(pool.map(runner.verdict, cases)))
 
 

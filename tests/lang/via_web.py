@@ -89,13 +89,13 @@ def has_wide_types(case: Case) -> bool:
     return is_warned_of or bool({"int64", "float64"} & set(case.needs))
 
 
-def run(gpuc: str, case: Case, folder: Path) -> Result:
+def run(gpuc: str, case: Case, folder: Path, **variables: str) -> Result:
     if not (chromium := find_chromium()):
         raise Skipped(MISSING)
     options = run_options(case)
     flags = [word for word in case.args if word in EMIT_OPTIONS]
     emitted = call(gpuc, "emit", str(case.path), "--to", "web", "-o", str(folder), *flags,
-                   *case.definitions)
+                   *case.definitions, **variables)
     if NOT_IN_FORMAT in emitted.stderr and has_wide_types(case):
         raise Skipped("WebGPU has no 64-bit types")
     expect_status(emitted, 0)

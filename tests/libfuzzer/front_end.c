@@ -37,7 +37,7 @@ static void write_as(Compilation *compilation, const char *name, const char *tun
 static void use_every_back_end(Compilation *compilation)
 {
     report_module(compilation->module, &compilation->sources,
-                  &(EmitOptions){.profile = gpuc_portable_profile()});
+                  &(EmitOptions){.profile = gpuc_portable_profile()}, false);
     write_as(compilation, "spirv", "cpu");
     write_as(compilation, "c", NULL);
     write_as(compilation, "web", NULL);

@@ -71,7 +71,7 @@ static void analyse(LoopBatch *batch, uint64_t *seed, LoopStyle style)
         pass_simplify(module, batch->loops[i]->func);
     }
     ranges_walk(module, visit, batch);
-    pass_waive_checks(module);
+    pass_waive_checks(module, false);
     batch->host_values = arena_array(&batch->arena, Scalar, module->value_count);
 }
 

@@ -5,6 +5,7 @@ Usage: pages.py GPUC [unittest options]
 """
 import base64
 import json
+import os
 import random
 import shutil
 import struct
@@ -14,6 +15,7 @@ import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
@@ -95,6 +97,48 @@ class Target(unittest.TestCase):
         self.check(launch(4096, 257), SUCCESS, 5, NOT_EVERYWHERE)
         self.check("gpu var g = Array<u8, 33_554_432>()\n", SUCCESS)
         self.check("gpu var g = Array<u8, 33_554_433>()\n", SUCCESS, 1, NOT_EVERYWHERE)
+
+    def wgsl(self, source: str) -> tuple[str, str]:
+        """The last kernel's text, and the report."""
+        self.check(source, SUCCESS)
+        self.assertEqual(gpuc("emit", self.source, "--to", "wgsl", "-o", self.output).stderr, "")
+        kernel = json.loads((self.output / "manifest.json").read_text())["kernels"][-1]
+        report = gpuc("check", "--report", "--target", "webgpu", self.source).stdout
+        return (self.output / kernel["file"]).read_text(), report
+
+    def test_a_large_product_is_staged_and_a_small_one_is_left_as_written(self) -> None:
+        product = ("gpu let a = Array<f32, {0}, {0}>()\ngpu var c = Array<f32, {0}, {0}>()\n"
+                   "forall i, j in 0..{0}, 0..{0}\n    for k in 0..{0}: c[i, j] += a[i, k] * a[k, j]\n")
+        text, report = self.wgsl(product.format(2048))
+        self.assertIn("a group has 16 x 16 threads", report)
+        self.assertIn("staged in shared memory", report)
+        self.assertIn("@workgroup_size(16, 16, 1)", text)
+        self.assertIn("workgroupBarrier()", text)
+        self.assertNotIn("agreed", text)
+        text, report = self.wgsl(product.format(20))
+        self.assertEqual((text.count("fma("), text.count("Barrier")), (1, 0))
+
+    def test_a_buffer_is_one_of_vectors_only_if_every_access_is_wide(self) -> None:
+        text, _ = self.wgsl("const N = 1 << 22\ngpu let a = Array<f32, 4 * N>()\n"
+                            "gpu let b = Array<f32, 4 * N>()\ngpu var c = Array<f32, N>()\nforall i in 0..N\n    c[i] = b[i]\n"
+                            "    for k in 0..4: c[i] += a[4 * i + k] * b[4 * i + k]\n")
+        self.assertIn(" a: array<vec4<f32>>;", text)
+        self.assertIn(" b: array<f32>;", text)
+
+    def test_a_schedule_gives_way_to_a_limit(self) -> None:
+        """Each iteration of a tile has a local array of its own."""
+        source = ("const N = 1 << 20\nfn main(n int = 64)\n"
+                  "    gpu let a = Array<int, 64>()\n    gpu var b = Array<int, N>()\n"
+                  "    forall i in 0..N\n        var seen = Array<int, 2000>()\n"
+                  "        for k in 0..n: seen[(a[k & 63] ^ i) & 1023] = k\n        b[i] = seen[5]\n")
+        with mock.patch.dict(os.environ, GPUC_TUNING="gpu,stages=0,max_code=100000"):
+            self.assertIn("one iteration", self.wgsl(source)[1])
+            self.assertIn("a tile of", gpuc("check", "--report", self.source).stdout)
+
+    def test_logic_adds_no_branch(self) -> None:
+        text, _ = self.wgsl("gpu var g = [1, 2]\nforall i in 0..2: g[i] = g[i] * g[i] + g[i] / g[i]\n")
+        self.assertIn("first_fault", text)
+        self.assertNotRegex(text.partition("fn main")[2].partition("fault_record")[0], r"&&|\|\|")
 
     def test_an_unknown_target_is_wrong_usage(self) -> None:
         self.assertEqual(gpuc("check", "--target", "metal", self.source).returncode, WRONG_USAGE)

@@ -132,11 +132,19 @@ static Phrase mul_add(WgslWriter *w, const IrInst *inst)
                                        listing_value_at(l, inst, 1), listing_value_at(l, inst, 2)));
 }
 
+// `&&` and `||` are branches in WGSL, and the time to compile a loop can double with each branch.
+static Phrase logic(WgslWriter *w, const IrInst *inst)
+{
+    bool joins = inst->op == IR_AND || inst->op == IR_OR;
+    return phrase_applied(&w->listing, inst,
+                          phrase_operator(inst->op, joins ? SCALAR_U32 : SCALAR_BOOL));
+}
+
 static Phrase arithmetic(WgslWriter *w, const IrInst *inst)
 {
     ScalarType type = ir_operand(inst, 0)->type;
     if (type == SCALAR_BOOL)
-        return phrase_applied(&w->listing, inst, phrase_operator(inst->op, type));
+        return logic(w, inst);
     if (scalar_is_float(type) && (inst->op == IR_EQ || inst->op == IR_NE))
         return float_equality(w, inst);
     Phrase wide = keep_rounding(w, inst, wide_arithmetic(w, inst));

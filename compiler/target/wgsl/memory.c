@@ -1,7 +1,8 @@
 // Declares arrays, and spells the accesses to them.
 //
 // An element with one field is that scalar, and any other is a struct of f0, f1 and so on. In WGSL
-// the type says what is atomic, so an array with one atomic access has only such.
+// the type says what is atomic, so an array with one atomic access has only such. A buffer whose
+// accesses are wide is declared as its View.
 #include "target/wgsl/wgsl.h"
 #include "target/wgsl/writer.h"
 
@@ -49,7 +50,9 @@ static const char *introduce(WgslWriter *w, const IrValue *handle)
     const char *name = names_claim(&w->globals, handle->name ? handle->name : "elements");
     l->spelt[handle->id] = name;
     const char *element = field_type(w, handle, 0);
-    if (type->field_count > 1) {
+    if (w->arrays[handle->id].is_view) {
+        element = arena_printf(l->arena, "vec%u<%s>", type->field_count, element);
+    } else if (type->field_count > 1) {
         element = names_claim(&w->globals, arena_printf(l->arena, "%s_element", name));
         declare_struct(w, handle, element);
     }
@@ -60,8 +63,22 @@ static const char *introduce(WgslWriter *w, const IrValue *handle)
     return arena_printf(l->arena, "array<%s, %u>", element, type->capacity ? type->capacity : 1);
 }
 
-static void declare_buffer(WgslWriter *w, const IrValue *handle, uint32_t binding)
+static const IrValue *handle_in_use(WgslWriter *w, const IrValue *buffer)
 {
+    for (size_t k = 0; k < w->shader->views.count; k++) {
+        IrValue *view = w->shader->views.items[k].handle;
+        if (w->shader->views.items[k].buffer == buffer) {
+            view->name = buffer->name;
+            w->arrays[view->id].is_view = true;
+            return view;
+        }
+    }
+    return buffer;
+}
+
+static void declare_buffer(WgslWriter *w, const IrValue *buffer, uint32_t binding)
+{
+    const IrValue *handle = handle_in_use(w, buffer);
     const gpuc_kernel_desc *desc = &w->shader->desc;
     bool is_written = binding >= desc->buffer_count || desc->buffers[binding].written;
     w->writes_buffers |= binding < desc->buffer_count && is_written;
@@ -173,7 +190,7 @@ static const char *index_of(WgslWriter *w, const IrInst *access)
     if (is_refused)
         return wgsl_late(w, index);
     bool is_repeated =
-        access->results.count > 1 || access->operands.count > ir_access_values(access) + 1;
+        ir_access_field_count(access) > 1 && !w->arrays[ir_access_array(access)->id].is_view;
     return is_repeated ? settled(&w->listing, access, 1, "at") : listing_value(&w->listing, index);
 }
 
@@ -232,9 +249,30 @@ static Phrase atomic_operation(WgslWriter *w, const IrInst *atomic, const char *
                          listing_value(l, vec_last(&atomic->operands)));
 }
 
+static Phrase vector_access(WgslWriter *w, const IrInst *access, const char *index)
+{
+    Listing *l = &w->listing;
+    const IrValue *view = ir_access_array(access);
+    const char *name = listing_name(l, view);
+    if (access->op == IR_STORE) {
+        listing_line(
+            l, "%s[%s] = %s(%s);", name, index, w->arrays[view->id].element_type,
+            listing_values(l, &access->operands, ir_access_values(access), access->operands.count));
+        return WRITTEN;
+    }
+    const char *vector = names_claim(&l->names, name);
+    listing_line(l, "let %s = %s[%s];", vector, name, index);
+    for (size_t k = 0; k < access->results.count; k++)
+        listing_define(l, access->results.items[k],
+                       arena_printf(l->arena, "%s.%c", vector, "xyzw"[k]));
+    return WRITTEN;
+}
+
 Phrase wgsl_access(WgslWriter *w, const IrInst *access)
 {
     const char *index = index_of(w, access);
+    if (w->arrays[ir_access_array(access)->id].is_view)
+        return vector_access(w, access, index);
     return access->op == IR_ATOMIC ? atomic_operation(w, access, index)
                                    : listing_access(&w->listing, access, index, field);
 }

@@ -102,18 +102,32 @@ static void check_nesting(Diagnostics *diags, const Shader *s)
             "each `else if`, and what follows each early exit, is a level; use fewer in a row";
 }
 
-static void check_private_arrays(Diagnostics *diags, const Shader *s, const char *subject)
+// Gives their bytes in all. `*largest` stays null if there are none.
+static uint64_t measure_private_arrays(const Shader *s, const IrInst **largest)
 {
     uint64_t total = 0;
-    const IrInst *largest = NULL;
     IR_FOR_EACH (inst, s->func->body) {
         const IrArrayType *array = inst->op == IR_STORAGE ? ir_result(inst)->array : NULL;
         if (!array || array->space != SPACE_PRIVATE || array->contents)
             continue;
         total += (uint64_t)array->capacity * array->field_count * sizeof(uint32_t);
-        if (!largest || array->capacity > ir_result(largest)->array->capacity)
-            largest = inst;
+        if (!*largest || array->capacity > ir_result(*largest)->array->capacity)
+            *largest = inst;
     }
+    return total;
+}
+
+bool webgpu_has_room(const Shader *s)
+{
+    return s->desc.shared_bytes <= WEBGPU_PROFILE.max_shared_bytes &&
+           measure_private_arrays(s, &(const IrInst *){NULL}) <= PRIVATE_BYTES &&
+           !webgpu_find_too_deep(s->func->body, MAX_NESTING);
+}
+
+static void check_private_arrays(Diagnostics *diags, const Shader *s, const char *subject)
+{
+    const IrInst *largest = NULL;
+    uint64_t total = measure_private_arrays(s, &largest);
     if (!largest)
         return;
     Span span = largest->span.start ? largest->span : s->kernel->span;

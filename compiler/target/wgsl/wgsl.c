@@ -5,21 +5,58 @@
 
 const KernelForm WGSL_FORM = {"wgsl", "wgsl", "main", .is_for_webgpu = true};
 
+// One compilation of a kernel.
+typedef struct {
+    Diagnostics *diags; // may be null
+    EmitOptions options;
+    const char *text;
+    bool is_too_large;
+} WgslAttempt;
+
 static const char *write_kernel(Shader *s, void *context)
 {
-    WgslKernels *out = context;
+    WgslAttempt *attempt = context;
     const IrInst *untranslated;
-    vec_push(s->kept, &out->texts, wgsl_write(s, &untranslated));
-    webgpu_check_shader(out->diags, s);
+    attempt->text = wgsl_write(s, &untranslated);
+    attempt->is_too_large = !attempt->options.stays_untuned && !webgpu_has_room(s);
+    if (attempt->diags && !attempt->is_too_large)
+        webgpu_check_shader(attempt->diags, s);
     return untranslated ? arena_printf(s->arena, "no WGSL for `%s`", ir_op_name(untranslated->op))
                         : NULL;
 }
 
+// A schedule may add levels of nesting and multiply local arrays. It must not be the reason why a
+// browser refuses the kernel.
+static EmittedKernel compile(const IrModule *module, const Sources *sources, const IrKernel *kernel,
+                             WgslAttempt *attempt)
+{
+    KernelBackEnd back_end = {.is_for_reading = true, wgsl_mark_agreements, write_kernel, attempt};
+    EmittedKernel emitted = kernel_compile(module, sources, kernel, &attempt->options, &back_end);
+    if (!attempt->is_too_large)
+        return emitted;
+    attempt->options.stays_untuned = true;
+    return kernel_compile(module, sources, kernel, &attempt->options, &back_end);
+}
+
+static EmitOptions for_webgpu(EmitOptions options)
+{
+    options.profile = WEBGPU_PROFILE;
+    options.lacks_warp_ids = true;
+    options.lacks_aliases = true;
+    return options;
+}
+
+EmitOptions wgsl_options(const IrModule *module, const Sources *sources, const IrKernel *kernel,
+                         const EmitOptions *options)
+{
+    WgslAttempt attempt = {.options = for_webgpu(*options)};
+    compile(module, sources, kernel, &attempt);
+    return attempt.options;
+}
+
 WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
-    WgslKernels out = {diags, .options = *options};
-    out.options.profile = WEBGPU_PROFILE;
-    out.options.lacks_warp_ids = true;
+    WgslKernels out = {.options = for_webgpu(*options)};
     webgpu_check_host(diags, module);
     for (size_t k = 0; k < module->kernels.count; k++) {
         if (!module->kernels.items[k]->is_marking)
@@ -27,11 +64,11 @@ WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions
     }
     if (diags->error_count > 0)
         return out;
-    KernelBackEnd back_end = {.is_for_reading = true, wgsl_mark_agreements, write_kernel, &out};
     out.emitted = arena_array(module->arena, EmittedKernel, module->kernels.count);
     for (size_t k = 0; k < module->kernels.count && !out.error; k++) {
-        out.emitted[k] = kernel_compile(module, diags->sources, module->kernels.items[k],
-                                        &out.options, &back_end);
+        WgslAttempt attempt = {diags, .options = out.options};
+        out.emitted[k] = compile(module, diags->sources, module->kernels.items[k], &attempt);
+        vec_push(module->arena, &out.texts, attempt.text);
         out.error = out.emitted[k].error;
     }
     if (diags->error_count > 0 || out.error)

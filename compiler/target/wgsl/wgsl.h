@@ -6,7 +6,6 @@
 #include "target/back_end.h"
 
 typedef struct {
-    Diagnostics *diags;
     EmitOptions options;     // with WebGPU's profile
     EmittedKernel *emitted;  // by IrKernel.id, without SPIR-V; null after an error
     VEC(const char *) texts; // likewise
@@ -15,6 +14,10 @@ typedef struct {
 
 // Reports what WebGPU cannot do as an error, and what only some of its devices can as a warning.
 WgslKernels wgsl_kernels(IrModule *module, Diagnostics *diags, const EmitOptions *options);
+
+// The options with which that compiles one of the kernels. It must have reported no error.
+EmitOptions wgsl_options(const IrModule *module, const Sources *sources, const IrKernel *kernel,
+                         const EmitOptions *options);
 
 extern const KernelForm WGSL_FORM;
 
@@ -39,6 +42,9 @@ gpuc_element webgpu_element_of(Arena *arena, const IrArrayType *type);
 // Before a kernel is lowered, and once it has been written.
 void webgpu_check_types(Diagnostics *diags, const IrKernel *kernel);
 void webgpu_check_shader(Diagnostics *diags, const Shader *shader);
+
+// Whether a shader that has been written is within the limits that a schedule could take it past.
+bool webgpu_has_room(const Shader *shader);
 
 // The buffers and the blocks whose sizes are constants in host code.
 void webgpu_check_host(Diagnostics *diags, const IrModule *module);
