@@ -21,7 +21,7 @@ static EmittedKernel emit_alone(IrModule *alone, const Sources *sources, const E
     *kernel = (IrKernel){"evaluate_futures", kernel->span, .func = kernel->func,
                          .extent = {EVALUATOR_THREADS, 1, 1}};
     pass_tidy(alone, kernel->func);
-    pass_waive_checks(alone);
+    pass_waive_checks(alone, false);
     pass_contract(alone, kernel->func, true);
     pass_tidy(alone, kernel->func);
     // Its loops are within any driver's cap, and are short whatever the input.
