@@ -10,6 +10,7 @@
 
 enum {
     MAX_STACK_BYTES = 4096, // of one field. The C compiler may keep such an array in registers
+    MAX_OFFSET = 1 << 28,
     MAX_STACK_TOTAL = 64 << 10,
     MAX_NEAR_STEP = 1 << 20, // times the lanes, this fits an index
 };
@@ -104,6 +105,18 @@ static const char *address(GangWriter *w, const GangPlace *place, const char *in
     return gang_text(w, "%s + (i32)(%s) * %" PRId64 "ll", place->start, index, place->step);
 }
 
+// For an index that is held as a scalar. Its constant term is added in 64 bits, where the C compiler
+// can leave it to the instruction; the rest then fits an i32, or a u32 if the constant is negative.
+static const char *first_address(GangWriter *w, const GangPlace *place)
+{
+    const char *index = gang_name(w, place->index);
+    int64_t offset = poly_offset(affine_of(&w->forms.affine, place->index));
+    if (offset == 0 || llabs(offset) > MAX_OFFSET || (offset < 0 && w->mask))
+        return address(w, place, index);
+    return gang_text(w, "%s + ((i64)(%s)(%s - %" PRId64 ") + %" PRId64 ") * %" PRId64, place->start,
+                     offset > 0 ? "i32" : "u32", index, offset, offset, place->step);
+}
+
 // The numbers from one lane's to the next's, if that is a small constant; otherwise 0.
 static int64_t lane_step(const GangWriter *w, const GangPlace *place)
 {
@@ -121,7 +134,7 @@ static const char *scattered(GangWriter *w, const GangPlace *place)
         return gang_text(w, "%s, %s * LANES + LANE_NUMBERS, 1", place->start, indices);
     if (step != 0)
         return gang_text(w, "%s, LANE_NUMBERS * %" PRId64 ", 1",
-                         address(w, place, gang_name(w, place->index)), step);
+                         first_address(w, place), step);
     return gang_text(w, "%s, %s, %" PRId64, place->start, indices, place->step);
 }
 
@@ -200,7 +213,7 @@ static const char *load_run(GangWriter *w, const GangPlace *place, const char *a
 
 static const char *load_vector(GangWriter *w, const GangPlace *place)
 {
-    const char *at = address(w, place, gang_name(w, place->index));
+    const char *at = first_address(w, place);
     int64_t step = lane_step(w, place);
     if (step == 1)
         return unpack(w, place->stored, true, load_run(w, place, at));
@@ -220,7 +233,7 @@ static const char *load_field(GangWriter *w, const GangPlace *place, const IrVal
 {
     if (!gang_is_uniform(w, place->index))
         return load_vector(w, place);
-    const char *element = gang_text(w, "*(%s)", address(w, place, gang_name(w, place->index)));
+    const char *element = gang_text(w, "*(%s)", first_address(w, place));
     if (place->is_by_lane)
         return element;
     const char *value = unpack(w, place->stored, false, element);
@@ -248,7 +261,7 @@ static const char *store_run(GangWriter *w, const GangPlace *place, const char *
 
 static const char *store_vector(GangWriter *w, const GangPlace *place, const char *vector)
 {
-    const char *at = address(w, place, gang_name(w, place->index));
+    const char *at = first_address(w, place);
     int64_t step = lane_step(w, place);
     if (step == -1)
         return store_run(w, place, gang_text(w, "%s - (LANES - 1)", at),
@@ -269,7 +282,7 @@ static const char *store_field(GangWriter *w, const GangPlace *place, const IrVa
 {
     if (!gang_is_uniform(w, place->index))
         return store_vector(w, place, gang_vector(w, value));
-    const char *element = gang_text(w, "*(%s)", address(w, place, gang_name(w, place->index)));
+    const char *element = gang_text(w, "*(%s)", first_address(w, place));
     if (place->is_by_lane && w->mask)
         return gang_text(w, "%s = select_%s(%s, %s, %s)", element, gang_type(w, value->type, true),
                          w->mask, gang_vector(w, value), element);
