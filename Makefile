@@ -60,7 +60,8 @@ setup:
 	fi
 
 demo: $(BUILD)/gpuc
-	$(BUILD)/gpuc run samples/mandelbrot.mi
+	$(BUILD)/gpuc run samples/mandelbrot.mi --device vulkan
+	$(BUILD)/gpuc run samples/mandelbrot.mi --device cpu
 
 clean:
 	rm -rf $(BUILD)

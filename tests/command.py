@@ -45,7 +45,7 @@ class CommandTest(unittest.TestCase):
         self, words: str, status: int = SUCCESS, *, env: dict[str, str] | None = None,
         stdin: str = "", stdout: int | IO[str] = subprocess.PIPE, stderr: int = subprocess.PIPE,
     ) -> Result:
-        inherited = {k: v for k, v in os.environ.items() if k not in ("GPUC_DEVICE", "NO_COLOR")}
+        inherited = {k: v for k, v in os.environ.items() if k != "NO_COLOR"} | {"GPUC_DEVICE": "vulkan"}
         result = subprocess.run(
             [GPUC, *words.split()], cwd=self.folder, env=inherited | (env or {}), input=stdin,
             stdout=stdout, stderr=stderr, text=True, timeout=120, check=False,
@@ -201,15 +201,25 @@ class Devices(CommandTest):
         for device in self.listed():
             self.assertIn(device["name"], text)
 
-    def test_a_software_driver_is_named_in_one_line(self) -> None:
-        result = self.gpuc("run device.mi", env={"GPUC_DEVICE": "auto"})
-        self.assertEqual(result.stdout, "6\n")
-        if all(device["kind"] == "software" for device in self.listed()):
-            (line,) = result.stderr.splitlines()
-            self.assertTrue(any(device["name"] in line for device in self.listed()), line)
-            self.gpuc("run device.mi --device gpu", MACHINE_AT_FAULT)
-        else:
-            self.assertEqual(result.stderr, "")
+    def test_what_stands_in_for_a_gpu_is_named_in_one_line(self) -> None:
+        *drivers, cpu = self.listed()
+        self.assertEqual(cpu["number"], "cpu")
+        has_gpu = any(device["kind"] == "hardware" for device in drivers)
+        self.gpuc("run device.mi --device gpu", SUCCESS if has_gpu else MACHINE_AT_FAULT)
+        for env, named in (({"GPUC_DEVICE": ""}, [cpu]), ({"GPUC_DEVICE": "vulkan"}, drivers),
+                           ({"GPUC_DEVICE": "auto", "GPUC_CC": "no-such-compiler"}, drivers)):
+            with self.subTest(env):
+                result = self.gpuc("run device.mi", env=env)
+                self.assertEqual(result.stdout, "6\n")
+                lines = result.stderr.splitlines()
+                self.assertEqual(len(lines), 0 if has_gpu else 1)
+                self.assertTrue(all(any(d["name"] in line for d in named) for line in lines), lines)
+
+    def test_without_vulkan_the_cpu_device_must_be_asked_for(self) -> None:
+        result = self.gpuc("run device.mi --device auto", MACHINE_AT_FAULT, env=NO_DRIVER)
+        self.assertIn("--device cpu", result.stderr)
+        result = self.gpuc("run device.mi --device cpu", env=NO_DRIVER)
+        self.assertEqual((result.stdout, result.stderr), ("6\n", ""))
 
     def test_selection_by_number_and_by_name(self) -> None:
         first = self.listed()[0]

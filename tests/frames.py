@@ -31,8 +31,8 @@ SUCCESS, PROGRAM_AT_FAULT, WRONG_USAGE, MACHINE_AT_FAULT = range(4)
 # Keeps SDL away from the desktop of whoever runs the tests.
 ENVIRONMENT = {
     name: value for name, value in os.environ.items()
-    if name not in ("GPUC_DEVICE", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
-} | {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:"}
+    if name not in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
+} | {"GPUC_DEVICE": "vulkan", "DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:"}
 FIELDS = ("time dt index mouse_x mouse_y mouse_down drag_dx drag_dy wheel clicked double_clicked "
           "move_x move_y hovering").split()
 

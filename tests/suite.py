@@ -2,8 +2,12 @@
 
 Usage: suite.py [unittest options]. A file of tests that is run by itself calls `suite.main`.
 """
+import os
 import sys
 import unittest
+
+# `auto` would take the CPU device on a machine without a card, and so run no SPIR-V.
+os.environ.setdefault("GPUC_DEVICE", "vulkan")
 
 
 class Result(unittest.TextTestResult):

@@ -7,6 +7,8 @@ NUMPY_PYTHON ?= $(shell $(PYTHON) -c 'import pandas, scipy' 2>/dev/null && echo 
                         echo /usr/bin/python3)
 
 GPUC := $(BUILD)/gpuc
+# `auto` would take the CPU device on a machine without a card, and so run no SPIR-V.
+export GPUC_DEVICE ?= vulkan
 ARCHIVES := $(BUILD)/libcompiler.a $(BUILD)/libgpuc.a
 TEST_FLAGS = $(COMPILER_FLAGS) -Icompiler/driver $(shell pkg-config --cflags criterion 2>/dev/null)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
@@ -17,10 +19,12 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
-         test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model
+         test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model \
+         test-cpu
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
-        fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races fuzz-kernels test-model-all fuzz-model
+        fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races fuzz-kernels test-model-all fuzz-model \
+        test-cpu-all test-cpu-variants fuzz-cpu
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -311,6 +315,33 @@ fuzz-model:
 	$(call on_model,races) --seed $(SEED) --count $(MODEL_COUNT)
 	$(call generate,derivatives) --only model --seed $(SEED) --count $(MODEL_COUNT)
 
+# The CPU device. Compiling C is slow, so `make test` takes a small share.
+
+CPU_COUNT ?= 500
+on_cpu = $(call generate,fuzz) --cpu
+
+test-cpu:
+	$(LAUNCH_TESTS) cpu
+	$(RUN_CASES) --only cpu tests/lang/cpu
+	$(RUN_CASES) --only cpu --one-in 24 tests/lang
+	$(on_cpu) --count 5
+	$(on_cpu) --rows --count 5
+	$(call generate,kernels) --cpu --count 4
+
+test-cpu-all:
+	$(RUN_CASES) --only cpu $(CASES)
+	GPUC_DEVICE=cpu $(MEASURE_MATH)
+
+test-cpu-variants:
+	sh tests/cpu/variants.sh $(RUN_CASES) --only cpu --one-in $(ONE_IN) $(CASES)
+
+fuzz-cpu:
+	for kind in --tuned --grids --rows --products --chains --regions; do \
+	    $(on_cpu) $$kind --seed $(SEED) --count $(CPU_COUNT) || exit; \
+	done
+	$(call generate,derivatives) --only cpu --seed $(SEED) --count $(CPU_COUNT)
+	$(call generate,kernels) --cpu --seed $(SEED) --count $(CPU_COUNT)
+
 # Sanitizers
 
 SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
@@ -319,7 +350,7 @@ SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 # A share of the tests, since all of them would take longer than the rest of CI.
 SANITIZED ?= unit test-session test-command test-lang test-generated test-chains test-data test-frames \
              test-launches test-export test-mistakes test-kept-cases \
-             test-model ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
+             test-model test-cpu ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
 
 sanitize:
 	$(MAKE) -j$(JOBS) --output-sync --no-print-directory \

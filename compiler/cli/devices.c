@@ -64,6 +64,29 @@ static json_t *device_json(Arena *arena, size_t number, const gpuc_device_info *
     return device;
 }
 
+// It comes last, and only if it opens. Its selector stands for a number.
+static json_t *list_cpu_device(Cli *cli, json_t *devices)
+{
+    gpuc_device *device;
+    const gpuc_device_info *info = NULL;
+    if (gpuc_session_device_create(&(gpuc_device_desc){.selector = "cpu"}, &device) == GPUC_OK)
+        gpuc_device_open(device, &info);
+    if (info && cli->options.json) {
+        json_t *entry = json_with(device_json(&cli->arena, 0, info), "number", json_string("cpu"));
+        devices = json_appended(devices, json_with(entry, "vulkan", json_null()));
+    } else if (info) {
+        const gpuc_profile *p = &info->profile;
+        cli_print(cli,
+                  arena_printf(&cli->arena,
+                               "cpu: %s\n   compiler  %s\n   features  %s\n"
+                               "   group     %u threads; warps of %u\n",
+                               info->name, info->driver, features_text(&cli->arena, p->features),
+                               p->max_group_invocations, p->subgroup_size));
+    }
+    gpuc_device_destroy(device);
+    return devices;
+}
+
 ExitStatus cli_devices(Cli *cli)
 {
     gpuc_device *device;
@@ -80,12 +103,13 @@ ExitStatus cli_devices(Cli *cli)
         else
             cli_print(cli, describe_device(&cli->arena, i, &list[i]));
     }
+    devices = list_cpu_device(cli, devices);
     if (cli->options.json)
         cli_print_json(cli, devices);
     ExitStatus exit_status = EXIT_OK;
     if (status != GPUC_OK || count == 0)
         exit_status = cli_fail(
-            EXIT_MACHINE_FAILURE, "%s\n`gpuc run --device reference` needs no Vulkan.",
+            EXIT_MACHINE_FAILURE, "%s\n`--device cpu` and `--device reference` need no Vulkan.",
             status == GPUC_OK ? "there is no Vulkan device" : gpuc_device_error(device)->message);
     gpuc_device_destroy(device);
     return exit_status;

@@ -72,9 +72,11 @@ static const char *read_target(CommandLine *line, const char *text)
 {
     Options *o = (Options *)line;
     o->tools.for_webgpu = strcmp(text, "webgpu") == 0;
-    if (o->tools.for_webgpu || strcmp(text, "vulkan") == 0)
+    o->tools.reports_for_cpu = strcmp(text, "cpu") == 0;
+    if (o->tools.for_webgpu || o->tools.reports_for_cpu || strcmp(text, "vulkan") == 0)
         return NULL;
-    return arena_printf(o->arena, "`%s` is not a target; --target takes vulkan or webgpu", text);
+    return arena_printf(o->arena, "`%s` is not a target; --target takes vulkan, webgpu or cpu",
+                        text);
 }
 
 static const char *read_tolerance(CommandLine *line, const char *text)
@@ -118,9 +120,10 @@ static const Option OPTIONS[] = {
      .read = read_definition},
     {"--json", IN_CHECK | IN_DEVICES, "Write JSON to standard output", SETS(json)},
     {"--report", IN_CHECK, "Show each loop's grid, buffers and remaining checks", SETS(report)},
-    {"--target", IN_CHECK, "vulkan (the default), or webgpu to check its limits too", "TARGET",
+    {"--target", IN_CHECK,
+     "vulkan (the default), webgpu to check its limits too, or cpu for its schedules", "TARGET",
      .read = read_target},
-    OPTION_DEVICE(IN_RUN, "auto, gpu, software, reference, model"),
+    OPTION_DEVICE(IN_RUN, "auto, gpu, cpu, vulkan, software, reference, model"),
     {"--verify", IN_RUN, "Compare each launch with the reference device", SETS(tools.verify)},
     {"--tolerance", IN_RUN,
      "How far floats may differ under --verify (" TEXT_OF(DEFAULT_TOLERANCE) ")", "NUMBER",

@@ -72,7 +72,7 @@ ExitStatus cli_check(Cli *cli)
             show_diagnostics(session);
         if (options->report && c->module)
             cli_print(cli, report_module(c->module, &c->sources,
-                                         &(EmitOptions){gpuc_portable_profile(),
+                                         &(EmitOptions){session_target_profile(session),
                                                         .tuning = options->tools.tuning},
                                          options->tools.for_webgpu && c->diags.error_count == 0));
     }

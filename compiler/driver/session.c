@@ -255,6 +255,11 @@ static gpuc_status judge(gpuc_session *session, Definitions definitions)
     return session->tools.for_webgpu ? check_for_webgpu(session) : GPUC_OK;
 }
 
+gpuc_profile session_target_profile(const gpuc_session *session)
+{
+    return session->tools.reports_for_cpu ? cpu_best_profile() : gpuc_portable_profile();
+}
+
 static gpuc_status compile_program(gpuc_session *session, const void *context)
 {
     const gpuc_compile_desc *desc = context;
@@ -272,6 +277,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         return session_fail(session, GPUC_BAD_REQUEST, "cannot read %s: %s", desc->path, problem);
     session->kernels.name = program_name(&c->arena, desc->path);
 
+    const gpuc_profile target = session_target_profile(session);
     const CompileOptions options = {
         .definitions = {desc->definitions, desc->definition_count},
         .prepare = session->is_prepared,
@@ -280,7 +286,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         .has_host_code = !session->format || session->format->has_host_code,
         .defers_totals = may_defer_totals(session),
         .asks_device = !session->format && session->desc.device,
-        .methods_by_group = tuning_methods_by_group(&(gpuc_profile){0}, session->tools.tuning),
+        .methods_by_group = tuning_methods_by_group(&target, session->tools.tuning),
         .verify_ir = session->tools.verify_ir,
         .ir_dump = session->tools.ir_dump,
     };

@@ -15,6 +15,7 @@ typedef struct {
     FILE *ir_dump; // this and the next are as in CompileOptions
     bool verify_ir;
     bool for_webgpu;         // a compile also makes the checks of `emit --to web`
+    bool reports_for_cpu;    // the report has the CPU device's schedules
     bool shares_definitions; // with other programs, so this one need not have them all
     const char *tuning;      // as in EmitOptions
     bool force_addresses;
@@ -61,6 +62,9 @@ gpuc_status session_operate(gpuc_session *session, SessionTask *task, const void
 gpuc_status session_fail(gpuc_session *session, gpuc_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 gpuc_status session_report_bug(gpuc_session *session, const char *description);
+
+// What a program is compiled for while no device is open.
+gpuc_profile session_target_profile(const gpuc_session *session);
 
 // Makes session->machine, unless the program cannot run.
 gpuc_status session_require_machine(gpuc_session *session);

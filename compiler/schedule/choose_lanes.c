@@ -204,7 +204,7 @@ IterationTime scheduler_choose_lanes(Scheduler *c, bool keeps_float_order)
                      !ir_contains(body, IR_ATOMIC), .keeps_float_order = keeps_float_order};
     double scalar = region_time(&l, body, NULL) + 1;
     gang->lanes = s->kernel->axes == 0 ? l.lanes : 1;
-    if (!c->schedule->is_tuned)
+    if (!c->schedule->is_tuned || s->kernel->axes == 0)
         return (IterationTime){scalar / gang->lanes, l.has_unknown_trips};
 
     bool forces_lanes = c->tuning.min_work == 0;

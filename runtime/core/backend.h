@@ -59,6 +59,9 @@ struct gpuc_device {
     LaunchWrapper wrapper; // optional; may be set at any time
     gpuc_device_desc desc; // with its own copy of the selector, which is never null
     bool open;
+    // Null unless the device's kernels are compiled for it once it is open. Gives false if there is
+    // no C compiler, and otherwise opens the CPU device in the place of this backend.
+    bool (*turn_to_cpu)(gpuc_device *device, gpuc_status *status);
     gpuc_device_info info;
     int64_t counters[COUNTER_COUNT];
     gpuc_error error;

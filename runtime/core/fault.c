@@ -141,7 +141,7 @@ gpuc_status fault_report(PendingFault *pending, gpuc_device *device)
     device->error.fix = fault.site ? abi_site_fix(fault.site->kind) : NULL;
     if (fault.status == GPUC_LOOP_CUT_SHORT)
         device->error.fix = "spread the work over more iterations or launches, or use another "
-                            "device: a GPU, Mesa 26.2 or later, or `--device reference`";
+                            "device: a GPU, Mesa 26.2 or later, or `--device cpu`";
     return fault.status;
 }
 

@@ -148,24 +148,30 @@ static gpuc_status count_cores(gpuc_device *device, uint32_t *cores)
     return GPUC_OK;
 }
 
-static gpuc_device_info describe(const Cpu *cpu, const InstructionSet *set)
+static gpuc_profile profile_of(const InstructionSet *set)
 {
-    gpuc_device_info info = {
-        .profile = {.software = true,
-                    .divides_exactly = true,
-                    .splits_mul_add = !set->fuses,
-                    .subgroup_size = set->vector_bytes / (uint32_t)sizeof(float),
-                    .max_group_invocations = CPU_MAX_THREADS,
-                    .max_group_size = {CPU_MAX_THREADS, CPU_MAX_THREADS, CPU_MAX_THREADS},
-                    .max_group_count = {INT32_MAX, INT32_MAX, INT32_MAX},
-                    .max_shared_bytes = INT32_MAX,
-                    .max_buffers = INT32_MAX,
-                    .max_buffer_bytes = INT64_MAX,
-                    .vector_bytes = set->vector_bytes,
-                    .vector_registers = set->vector_registers},
+    gpuc_profile profile = {
+        .software = true,
+        .divides_exactly = true,
+        .splits_mul_add = !set->fuses,
+        .subgroup_size = set->vector_bytes / (uint32_t)sizeof(float),
+        .max_group_invocations = CPU_MAX_THREADS,
+        .max_group_size = {CPU_MAX_THREADS, CPU_MAX_THREADS, CPU_MAX_THREADS},
+        .max_group_count = {INT32_MAX, INT32_MAX, INT32_MAX},
+        .max_shared_bytes = INT32_MAX,
+        .max_buffers = INT32_MAX,
+        .max_buffer_bytes = INT64_MAX,
+        .vector_bytes = set->vector_bytes,
+        .vector_registers = set->vector_registers,
     };
     for (uint32_t feature = 1; gpuc_feature_name(feature); feature <<= 1)
-        info.profile.features |= feature;
+        profile.features |= feature;
+    return profile;
+}
+
+static gpuc_device_info describe(const Cpu *cpu, const InstructionSet *set)
+{
+    gpuc_device_info info = {.profile = profile_of(set)};
     snprintf(info.name, sizeof info.name, "the CPU device (%s, %u thread%s)", set->name,
              cpu->core_count, cpu->core_count == 1 ? "" : "s");
     snprintf(info.driver, sizeof info.driver, "%s", cpu->toolchain.compiler);
@@ -250,9 +256,30 @@ static const Backend BACKEND = {
     .wait = wait_for_launches,
 };
 
+static bool take_over(gpuc_device *device, gpuc_status *status)
+{
+    if (!toolchain_is_installed())
+        return false;
+    *status = open_device(device);
+    if (*status == GPUC_OK) {
+        device->backend = &BACKEND;
+        device_log_printf(device, GPUC_LOG_NOTICE, "no GPU found: running on %s",
+                          device->info.name);
+    }
+    return true;
+}
+
+gpuc_profile cpu_best_profile(void)
+{
+    return profile_of(processor_instruction_set(NULL));
+}
+
 gpuc_status cpu_or_vulkan_device_create(const gpuc_device_desc *desc, gpuc_device **out)
 {
     if (desc && desc->selector && strcmp(desc->selector, "cpu") == 0)
         return device_create(desc, &BACKEND, out);
-    return gpuc_device_create(desc, out);
+    gpuc_status status = gpuc_device_create(desc, out);
+    if (status == GPUC_OK)
+        (*out)->turn_to_cpu = take_over;
+    return status;
 }

@@ -3,10 +3,13 @@
 #ifndef CPU_CPU_H
 #define CPU_CPU_H
 
-#include "core/backend.h"
+#include "gpuc.h"
 
 // As gpuc_device_create, for a caller that compiles each kernel for the open device's profile. The
 // selector may also be "cpu", and "auto" takes the CPU device if Vulkan has only software drivers.
 gpuc_status cpu_or_vulkan_device_create(const gpuc_device_desc *desc, gpuc_device **out);
+
+// That of the CPU device on this processor, whether or not it could be opened.
+gpuc_profile cpu_best_profile(void);
 
 #endif

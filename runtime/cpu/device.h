@@ -43,7 +43,8 @@ typedef struct {
     uint64_t identity; // a hash of all that decides the object, but for the source
 } Toolchain;
 
-// Finds the compiler without running it.
+// These find the compiler without running it.
+bool toolchain_is_installed(void);
 gpuc_status toolchain_find(gpuc_device *device, const InstructionSet *instructions, Toolchain *out);
 
 // Gives the kernel's code as a handle from dlopen, out of the cache or else from the compiler.

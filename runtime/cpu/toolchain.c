@@ -64,6 +64,22 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *inf
     return false;
 }
 
+static bool find_compiler(char path[PATH_MAX], struct stat *info)
+{
+    const char *chosen = cpu_setting("GPUC_CC");
+    if (chosen)
+        return find_program(chosen, path, info);
+    return find_program("cc", path, info) || find_program("gcc", path, info) ||
+           find_program("clang", path, info);
+}
+
+bool toolchain_is_installed(void)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    return find_compiler(path, &info);
+}
+
 static uint64_t hash_words(uint64_t hash, const char *const *words)
 {
     for (; *words; words++)
@@ -76,10 +92,7 @@ gpuc_status toolchain_find(gpuc_device *device, const InstructionSet *instructio
     const char *chosen = cpu_setting("GPUC_CC");
     char path[PATH_MAX];
     struct stat info;
-    bool is_found = chosen ? find_program(chosen, path, &info)
-                           : find_program("cc", path, &info) || find_program("gcc", path, &info) ||
-                                 find_program("clang", path, &info);
-    if (!is_found) {
+    if (!find_compiler(path, &info)) {
         device_fail(device, GPUC_NO_DEVICE,
                     "the CPU device needs a C compiler, and there is no `%s`",
                     chosen ? chosen : "cc");

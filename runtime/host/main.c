@@ -12,7 +12,7 @@ enum {
 
 // The options of `gpuc run` that need no compiler.
 static const Option OPTIONS[] = {
-    OPTION_DEVICE(0, "auto, gpu, software"),
+    OPTION_DEVICE(0, "auto, gpu, vulkan, software"),
     OPTIONS_OF_FRAMES(0),
     OPTION_BUDGET(0, ""),
     OPTIONS_OF_HELP(0),

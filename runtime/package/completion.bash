@@ -20,8 +20,8 @@ _gpuc() {
     fi
     case $previous in
     --to) _gpuc_words "$("$gpuc" emit --help | sed -n 's/ (.*)//; s/,\| or//g; s/^  --to FORMAT//p')" ;;
-    --device) _gpuc_words "auto gpu software reference model" ;;
-    --target) _gpuc_words "vulkan webgpu" ;;
+    --device) _gpuc_words "auto gpu cpu vulkan software reference model" ;;
+    --target) _gpuc_words "vulkan webgpu cpu" ;;
     -o) _gpuc_files '' ;;
     --depfile | --image | --input | --profile-json | --trace) _gpuc_files '*' ;;
     *)

@@ -48,14 +48,19 @@ static gpuc_status open_device(gpuc_device *device)
         status = instance_select(gpu);
     if (status != GPUC_OK)
         return status;
+    bool is_auto = strcmp(device->desc.selector, "auto") == 0;
+    if (is_auto && device->info.profile.software && !device->desc.force_staging &&
+        device->turn_to_cpu && device->turn_to_cpu(device, &status)) {
+        instance_close(gpu);
+        return status;
+    }
 
     VkDevice handle;
     VkResult result = adapter_open(&gpu->vk, gpu->adapter, &handle);
     status = result == VK_SUCCESS ? gpu_start(gpu, handle, VK_NULL_HANDLE)
                                   : api_check(device, result, "open the Vulkan device");
     if (status == GPUC_OK && device->info.profile.software &&
-        (strcmp(device->desc.selector, "auto") == 0 ||
-         strcmp(device->desc.selector, "vulkan") == 0))
+        (is_auto || strcmp(device->desc.selector, "vulkan") == 0))
         device_log_printf(device, GPUC_LOG_NOTICE,
                           "no GPU found: running on the CPU, through the software driver %s",
                           device->info.name);

@@ -110,14 +110,19 @@ def outcome(result: Result) -> tuple[int, str, list[str]]:
     return result.returncode, result.stdout, re.findall(r"error\[(\w+)\]", result.stderr)
 
 
-def judge(gpuc: str, seed: int) -> str:
+def judge(gpuc: str, seed: int, on_cpu: bool) -> str:
     path = Path(gpuc).parent / "fuzz" / f"kernel_{seed}.mi"
     path.parent.mkdir(exist_ok=True)
     path.write_text(Writer(seed).program())
     truth = call(gpuc, "run", str(path), "--device", "reference")
     verdict = VERDICTS.get("".join(outcome(truth)[2]), "failed")
     result = truth
-    for tuning in TUNINGS if verdict in ("ran", "overran") else ():
+    if on_cpu and verdict in ("ran", "overran"):
+        # Its warps are narrower, so the reference device must run beside it.
+        result = call(gpuc, "run", str(path), "--device", "cpu", "--verify",
+                      GPUC_TUNING="min_work=0")
+        verdict = verdict if outcome(result)[2] == outcome(truth)[2] else "failed"
+    for tuning in TUNINGS if verdict in ("ran", "overran") and not on_cpu else ():
         result = call(gpuc, "run", str(path), "--device", "model", GPUC_TUNING=tuning)
         if outcome(result) != outcome(truth):
             verdict = "failed"
@@ -136,10 +141,11 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
     parser.add_argument("--count", type=int, default=40)
     parser.add_argument("-j", "--jobs", type=int, default=2)
+    parser.add_argument("--cpu", action="store_true", help="run them on the CPU device instead")
     options = parser.parse_args()
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = range(options.seed, options.seed + options.count)
-        counts = Counter(pool.map(partial(judge, options.gpuc), seeds))
+        counts = Counter(pool.map(partial(judge, options.gpuc, on_cpu=options.cpu), seeds))
     print(", ".join(f"{counts[name]} {name}" for name in (*VERDICTS.values(), "failed")))
     return 0 if counts["ran"] and not counts["failed"] else 1
 

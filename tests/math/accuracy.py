@@ -100,7 +100,8 @@ class Unavailable(Exception):
 
 def gpuc(options: argparse.Namespace, folder: Path, *words: str) -> None:
     result = subprocess.run([options.gpuc, *words], cwd=folder, capture_output=True, text=True,
-                            env=os.environ | {"GPUC_VERIFY_IR": "1"}, check=False)
+                            env={"GPUC_DEVICE": "vulkan", **os.environ, "GPUC_VERIFY_IR": "1"},
+                            check=False)
     if result.returncode == 3 and "float64" in result.stderr:
         raise Unavailable("the device has no float64")
     if result.returncode != 0:

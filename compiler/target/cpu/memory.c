@@ -105,8 +105,9 @@ static const char *address(GangWriter *w, const GangPlace *place, const char *in
     return gang_text(w, "%s + (i32)(%s) * %" PRId64 "ll", place->start, index, place->step);
 }
 
-// For an index that is held as a scalar. Its constant term is added in 64 bits, where the C compiler
-// can leave it to the instruction; the rest then fits an i32, or a u32 if the constant is negative.
+// For an index that is held as a scalar. Its constant term is added in 64 bits, where the C
+// compiler can leave it to the instruction; the rest then fits an i32, or a u32 if the constant is
+// negative.
 static const char *first_address(GangWriter *w, const GangPlace *place)
 {
     const char *index = gang_name(w, place->index);
@@ -133,8 +134,7 @@ static const char *scattered(GangWriter *w, const GangPlace *place)
     if (place->is_by_lane)
         return gang_text(w, "%s, %s * LANES + LANE_NUMBERS, 1", place->start, indices);
     if (step != 0)
-        return gang_text(w, "%s, LANE_NUMBERS * %" PRId64 ", 1",
-                         first_address(w, place), step);
+        return gang_text(w, "%s, LANE_NUMBERS * %" PRId64 ", 1", first_address(w, place), step);
     return gang_text(w, "%s, %s, %" PRId64, place->start, indices, place->step);
 }
 
