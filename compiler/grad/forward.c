@@ -192,7 +192,7 @@ static void push_region(Direction *d, const IrRegion *region)
 static void add_direction(const Gradient *g, IrFunc *func, IrValue *first, uint32_t offset)
 {
     const IrRegion *body = func->body;
-    Direction d = {g, .chain.b = ir_builder_before(g->module, body->first, func->side)};
+    Direction d = {g, .chain = {ir_builder_before(g->module, body->first, func->side), .g = g}};
     IrBuilder *b = &d.chain.b;
     // A known input leaves most values without a tangent.
     uint32_t known = (uint32_t)first->constant.u + offset;

@@ -23,7 +23,8 @@ typedef struct {
     Arena arena;
     const IrGradient **gradients;
     Progress *progress;
-    bool *is_opaque; // it cannot be inlined, so no derivative may pass through it
+    bool *is_opaque;          // it cannot be inlined, so no derivative may pass through it
+    bool *is_inside_gradient; // it is called from a function that is differentiated
 } Differentiator;
 
 // ---- Choosing a mode ---------------------------------------------------------------------------
@@ -35,11 +36,39 @@ static uint64_t cost_once_simplified(IrModule *module, const IrFunc *func)
     return cost_time(copy->body);
 }
 
+static uint64_t private_words(const IrFunc *func)
+{
+    uint64_t words = 0;
+    IR_FOR_EACH (inst, func->body)
+        words += inst->op == IR_STORAGE ? ir_field_total(ir_result(inst)->array) : 0;
+    return words;
+}
+
+// A GPU keeps a tape in memory, where a word costs as much as dozens of operations. If a loop takes
+// four iterations at a time, only the values between them are recorded: they are *checkpoints*, and
+// the backward sweep computes the rest again. That takes more code, so it must save a quarter of
+// the private memory.
+static IrFunc *reverse_with_checkpoints(const Gradient *g, const IrFunc *func,
+                                        IrRegion **on_overflow)
+{
+    IrFunc *plain = grad_reverse(g, func, on_overflow);
+    if (func->side == SIDE_HOST || !ir_contains(func->body, IR_LOOP))
+        return plain;
+    IrFunc *grouped = ir_clone_func(g->module, func);
+    IrRegion *on_its_overflow = NULL;
+    grouped = pass_group_iterations(g->module, grouped) ? grad_reverse(g, grouped, &on_its_overflow)
+                                                        : NULL;
+    if (!grouped || (plain && 4 * private_words(grouped) > 3 * private_words(plain)))
+        return plain;
+    *on_overflow = on_its_overflow;
+    return grouped;
+}
+
 static IrFunc *with_derivatives(const Gradient *g, IrFunc *func)
 {
     IrModule *module = g->module;
     IrRegion *on_overflow = NULL;
-    IrFunc *reverse = grad_reverse(g, func, &on_overflow);
+    IrFunc *reverse = reverse_with_checkpoints(g, func, &on_overflow);
     if (!reverse)
         return grad_forward(g, func);
     if (ir_contains(func->body, IR_LOOP) && g->input_count <= grad_directions(g, func)) {
@@ -64,6 +93,7 @@ static void differentiate(Differentiator *d, const IrGradient *gradient)
     Arena arena = arena_scratch(&d->arena);
     Inputs *inputs = arena_array(&arena, Inputs, parameters->count);
     Gradient g = {d->module, &arena, d->diags, inputs, .output = parameters->count - 1};
+    g.is_differentiated_again = d->is_inside_gradient[func->id];
     for (size_t i = 0; i < g.output; i++) {
         const IrArrayType *array = parameters->items[i]->array;
         uint32_t floats = array ? grad_count_floats(array, array->field_count)
@@ -106,6 +136,22 @@ static void visit(Differentiator *d, const IrFunc *func, size_t depth)
     d->progress[func->id] = VISITED;
 }
 
+static void find_inner_gradients(Differentiator *d)
+{
+    VEC(const IrFunc *) callers = {0};
+    for (size_t i = 0; i < d->module->gradients.count; i++)
+        vec_push(&d->arena, &callers, d->module->gradients.items[i].func);
+    for (size_t i = 0; i < callers.count; i++) {
+        const IrRegion *body = callers.items[i]->body;
+        IR_FOR_EACH (inst, body) {
+            if (inst->op != IR_CALL || d->is_inside_gradient[inst->callee->id])
+                continue;
+            d->is_inside_gradient[inst->callee->id] = true;
+            vec_push(&d->arena, &callers, inst->callee);
+        }
+    }
+}
+
 void pass_differentiate(IrModule *module, Diagnostics *diags)
 {
     if (module->gradients.count == 0)
@@ -114,6 +160,8 @@ void pass_differentiate(IrModule *module, Diagnostics *diags)
     d.gradients = arena_array(&d.arena, const IrGradient *, module->func_count);
     d.progress = arena_array(&d.arena, Progress, module->func_count);
     d.is_opaque = arena_array(&d.arena, bool, module->func_count);
+    d.is_inside_gradient = arena_array(&d.arena, bool, module->func_count);
+    find_inner_gradients(&d);
     for (size_t i = 0; i < module->gradients.count; i++)
         d.gradients[module->gradients.items[i].func->id] = &module->gradients.items[i];
     for (size_t i = 0; i < module->gradients.count; i++)

@@ -34,7 +34,8 @@ typedef struct {
     Diagnostics *diags;
     const Inputs *inputs; // by parameter
     uint32_t input_count;
-    size_t output; // the position of the parameter that takes the derivatives
+    size_t output;                // the position of the parameter that takes the derivatives
+    bool is_differentiated_again; // by another use, around this one
 } Gradient;
 
 // ---- activity.c --------------------------------------------------------------------------------
@@ -95,6 +96,7 @@ typedef struct Tapes Tapes;
 typedef struct {
     IrBuilder b;
     Tapes *tapes; // null in forward mode, where the function's own values are usable at `b`
+    const Gradient *g;
 } Chain;
 
 // `seed` times the derivative of a pure instruction by one of its operands, in the type of `seed`.

@@ -102,7 +102,7 @@ static IrValue *or_is_zero(IrBuilder *b, IrValue *condition, IrValue *x)
 // Zero times anything is zero here: the adjoint of a value that was dropped must stay zero, though
 // the value and its slopes be NaN. Forward mode drops a tangent with its value.
 //
-// A product that is zero already is left as it is, so that it can be differentiated again.
+// For a derivative of this one, a product that is zero already must be left as it is.
 static IrValue *guarded_product(Chain *chain, const IrInst *inst, IrValue *seed, Factors slope)
 {
     IrBuilder *b = &chain->b;
@@ -116,8 +116,9 @@ static IrValue *guarded_product(Chain *chain, const IrInst *inst, IrValue *seed,
     IrValue *has_zero = ir_binary_float(b, IR_EQ, seed, 0);
     if (may_be_infinite)
         has_zero = or_is_zero(b, or_is_zero(b, has_zero, slope.first), slope.second);
-    return zero_if(b, ir_binary(b, IR_AND, has_zero, ir_binary_float(b, IR_NE, product, 0)),
-                   product);
+    if (chain->g->is_differentiated_again)
+        has_zero = ir_binary(b, IR_AND, has_zero, ir_binary_float(b, IR_NE, product, 0));
+    return zero_if(b, has_zero, product);
 }
 
 // On a tie `min` and `max` give their first operand.

@@ -39,6 +39,10 @@ struct Tape {
     VEC(Column) columns;
 };
 
+enum {
+    MOST_UNROLLED_RECORDS = 8
+};
+
 // Counts of records saturate here, so that a product of two cannot overflow.
 #define UNBOUNDED ((uint64_t)1 << 31)
 
@@ -295,7 +299,7 @@ void tapes_leave_loop(Tapes *t)
 // Storage moves to the start, where the backward sweep sees it too.
 void tapes_begin(Tapes *t, const Gradient *g, IrFunc *func)
 {
-    *t = (Tapes){.chain.tapes = t, .g = g, .func = func};
+    *t = (Tapes){.chain = {.tapes = t, .g = g}, .g = g, .func = func};
     uint32_t place = 0;
     for (IrInst *inst = func->body->first, *next; inst; inst = next) {
         next = ir_next(func->body, inst);
@@ -379,6 +383,10 @@ static IrValue *record(const Tapes *t, const Tape *tape, uint64_t limit)
     }
     IrBuilder end = ir_builder_before(b.module, t->sweep, b.side);
     IrValue *total = tape->height ? counter_get(&end, tape->height) : tape->mirror_trips;
+
+    // Mesa unrolls a loop that goes through a whole local array, however large its body.
+    if (!grows && capacity > MOST_UNROLLED_RECORDS)
+        tape->loop->facts |= FACT_STAYS_ROLLED;
 
     b = ir_builder_before(b.module, tape->loop->regions[IR_BODY]->last, b.side);
     IrValue *index = ir_binary(&b, IR_ADD, base, tape->iteration);

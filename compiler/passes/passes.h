@@ -63,6 +63,10 @@ void pass_waive_checks(IrModule *module, bool is_whole_program);
 // In a kernel, unrolls the loops whose neighbouring iterations repeat much of each other's work.
 void pass_share_iterations(IrModule *module, IrFunc *func);
 
+// For `grad`, in device code: unrolls each long innermost loop of constant trips by four in the
+// same way, whatever its iterations share, and simplifies in place. Gives whether there was one.
+bool pass_group_iterations(IrModule *module, IrFunc *func);
+
 // Sets IrKernel.extent.
 void pass_find_extents(IrModule *module);
 

@@ -16,6 +16,9 @@ enum {
     MAX_GROUP_SHIFT = 2, // of the iterations in a group
     MIN_SHARED = 16,     // instructions in the body, for unrolling to be worth its code
     MAX_BODY_SIZE = 1000,
+    // For pass_group_iterations.
+    MIN_GROUPED_TRIPS = 32,
+    MAX_GROUPED_SIZE = 250,
 };
 
 // An operation on slope * counter + offset, wrapping at 32 bits, and on a constant.
@@ -65,6 +68,8 @@ static bool stays_the_same(const IrInst *inst, const IrInst *loop)
 }
 
 // The logarithm of the iterations that a group should have; 0 if the loop is better left alone.
+typedef uint32_t GroupChooser(Affine *affine, const IrInst *loop, const IrValue *counter);
+
 static uint32_t choose_group(Affine *affine, const IrInst *loop, const IrValue *counter)
 {
     uint32_t group_shift = 0;
@@ -86,6 +91,18 @@ static uint32_t choose_group(Affine *affine, const IrInst *loop, const IrValue *
     }
     bool is_long = loop->max_trips == 0 || loop->max_trips >> group_shift > 0;
     return shared >= MIN_SHARED && is_long ? group_shift : 0;
+}
+
+static uint32_t choose_for_any_long_loop(Affine *affine, const IrInst *loop, const IrValue *counter)
+{
+    (void)affine, (void)counter;
+    size_t size = 0;
+    IR_FOR_EACH (inst, loop->regions[IR_BODY]) {
+        if (inst->op == IR_LOOP || ++size > MAX_GROUPED_SIZE)
+            return 0;
+    }
+    TripCount trips = loop_trip_count(loop);
+    return trips.is_exact && trips.most >= MIN_GROUPED_TRIPS ? MAX_GROUP_SHIFT : 0;
 }
 
 // ---- Unrolling ---------------------------------------------------------------------------------
@@ -160,7 +177,8 @@ static void unroll(IrModule *module, Affine *affine, IrInst *loop, const LoopCou
         loop_replace(loop, loop->operands.items);
 }
 
-void pass_share_iterations(IrModule *module, IrFunc *func)
+// Gives whether it changed anything.
+static bool unroll_chosen(IrModule *module, IrFunc *func, GroupChooser *choose)
 {
     Arena arena = arena_scratch(module->arena);
     Affine affine = affine_create(&arena, SIDE_DEVICE);
@@ -169,7 +187,7 @@ void pass_share_iterations(IrModule *module, IrFunc *func)
         ir_resolve_operands(inst);
         LoopCounter counter;
         bool counts = inst->op == IR_LOOP && is_simple_count(inst, &counter);
-        uint32_t group_shift = counts ? choose_group(&affine, inst, counter.value) : 0;
+        uint32_t group_shift = counts ? choose(&affine, inst, counter.value) : 0;
         if (group_shift == 0) {
             inst = ir_next(func->body, inst);
             continue;
@@ -179,6 +197,20 @@ void pass_share_iterations(IrModule *module, IrFunc *func)
         inst = inst->next;
     }
     arena_destroy(&arena);
-    if (changed)
+    return changed;
+}
+
+void pass_share_iterations(IrModule *module, IrFunc *func)
+{
+    if (unroll_chosen(module, func, choose_group))
         pass_tidy(module, func);
+}
+
+bool pass_group_iterations(IrModule *module, IrFunc *func)
+{
+    if (!unroll_chosen(module, func, choose_for_any_long_loop))
+        return false;
+    pass_simplify_in_place(module, func);
+    pass_remove_dead(module, func);
+    return true;
 }

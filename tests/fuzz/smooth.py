@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Callable
 
 CELLS = 4  # of a local array
+CHECKPOINTED_TRIPS = 32  # from here on, a tape may hold only every fourth iteration
 LONG_TRIPS = 1100  # more than any tape holds on the device
 
 
@@ -205,6 +206,8 @@ class Writer:
 
     def loop(self, scope: Scope, depth: int) -> list[Code]:
         k, end = self.fresh("k"), self.chance.choice(["3", "n", f"{scope.counters[-1]} % 4"])
+        if end == "3" and depth == 1 and not scope.in_loop:
+            end = str(CHECKPOINTED_TRIPS + len(scope.variables) % 4)
         inner = scope.inner(in_loop=True)
         inner.counters.append(k)
         body = indent(self.block(inner, depth - 1))

@@ -87,10 +87,11 @@ Test(tables, the_tape_grows_with_the_inputs)
 {
     module_of("fn f(w Array<f32, 2000>) f32\n"
               "    var s f32 = 1.0\n"
-              "    for k in 0..2000: s *= w[k]\n"
+              "    for k in 0..6000: s *= w[k % 2000]\n"
               "    s\n"
               "gpu var w = Array<f32, 2000>()\n"
               "gpu var g = Array<f32, 64>()\n"
               "forall i in 0..64: g[i] = grad(f, w)[i]\n");
-    cr_expect_eq(count_after("tables", "private<f32; 2000> = storage"), 2, "a shadow and a tape");
+    cr_expect_eq(count_after("tables", "private<f32; 2000> = storage"), 1, "the shadow");
+    cr_expect_eq(count_after("tables", "private<f32; 1500> = storage"), 1, "every fourth value");
 }
