@@ -20,7 +20,7 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
          test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
          test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model \
-         test-cpu
+         test-counts test-cpu
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
         fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races fuzz-kernels test-model-all fuzz-model \
@@ -305,6 +305,11 @@ test-model:
 	$(call on_model,fuzz) --products --count 10
 	$(call on_model,races) --count 20
 
+EVERYDAY := tests/bench/everyday
+
+test-counts:
+	$(PYTHON) -B $(EVERYDAY)/counts.py $(GPUC) $(COUNTS_ARGS)
+
 test-model-all:
 	$(RUN_CASES) --only model $(CASES)
 
@@ -403,7 +408,8 @@ $(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/libfuzz
 C_FILES := $(wildcard compiler/*/*.[ch] compiler/target/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] \
                       tests/*/*.[ch])
 # These include generated headers, so it is their tests that compile them, with warnings as errors.
-HOST_FILES := $(wildcard samples/embedding/*.[ch] tests/export/programs/*.[ch]*)
+HOST_FILES := $(wildcard samples/embedding/*.[ch] tests/export/programs/*.[ch]* \
+                        $(EVERYDAY)/*.c)
 LINTED ?= $(filter %.c,$(C_FILES))
 # How far the analyser follows one function. At clang's own 225000, it alone takes half of CI's time.
 ANALYZER_NODES ?= 10000
@@ -445,9 +451,10 @@ BENCH_SOURCES := tests/bench/programs
 
 bench: bench-build
 	@$(BENCH)/bench $(GPUC) $(BENCH_SOURCES) $(BENCH) $(BENCH_ARGS)
+	@$(PYTHON) -B $(EVERYDAY)/race.py $(GPUC) $(BENCH)/peers $(BENCH_ARGS)
 
 # What this builds can be carried to a machine that has no compilers.
-bench-build: $(BENCH)/bench $(BENCH)/host_loop \
+bench-build: $(BENCH)/bench $(BENCH)/host_loop $(BENCH)/peers \
              $(patsubst $(BENCH_SOURCES)/%.comp,$(BENCH)/%.spv,$(wildcard $(BENCH_SOURCES)/*.comp))
 
 $(BENCH)/bench: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/bench/*.c)) \
@@ -460,6 +467,10 @@ $(BENCH)/asian.o: BASELINE_MATH := -ffast-math
 $(BENCH)/%.o: $(BENCH_SOURCES)/%.c $(BENCH_SOURCES)/%.h
 	@mkdir -p $(@D)
 	gcc -O3 -march=native -fopenmp $(BASELINE_MATH) $(WARNINGS) -c -o $@ $<
+
+$(BENCH)/peers: $(EVERYDAY)/peers.c
+	@mkdir -p $(@D)
+	gcc -O3 -march=native -ffast-math -fopenmp $(WARNINGS) -Werror -o $@ $< -lm
 
 $(BENCH)/host_loop: $(BENCH_SOURCES)/host_loop.c
 	@mkdir -p $(@D)

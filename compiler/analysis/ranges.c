@@ -5,6 +5,7 @@ enum {
     // Rehearsals are paid for by the instructions that are walked in earnest, so time stays linear.
     REHEARSAL_FUEL = 20000,
     REHEARSAL_FUEL_EARNED = 10,
+    MAX_ASSUMED_SIZES = 16,
 };
 
 static void walk_instructions(Ranges *r, const IrRegion *region);
@@ -189,6 +190,23 @@ static void assume_launch_fits(Ranges *r, const IrInst *forall)
     }
 }
 
+// It has also checked the sizes of each buffer that has several.
+static void assume_axes_fit(Ranges *r, const IrRegion *body)
+{
+    IrValues sizes = {0};
+    IR_FOR_EACH (inst, body) {
+        for (size_t k = 0;
+             ir_accesses_buffer(inst) && inst->access.axes > 1 && k < inst->access.axes; k++) {
+            const IrInst *capture = ir_defined_by(ir_access_size(inst, k), IR_CAPTURE);
+            if (!capture || sizes.count == MAX_ASSUMED_SIZES ||
+                ir_values_hold(&sizes, ir_operand(capture, 0)))
+                continue;
+            vec_push(&r->arena, &sizes, ir_operand(capture, 0));
+            assume_within(r, vec_last(&sizes), (Interval){0, MAX_DEVICE_AXIS});
+        }
+    }
+}
+
 static void find_written(Ranges *r, const IrRegion *body)
 {
     r->written = (Map){0};
@@ -230,6 +248,7 @@ static void walk_forall(Ranges *r, IrInst *forall)
     Frame *frame = push_frame(r, forall);
     find_written(r, forall->regions[0]);
     assume_launch_fits(r, forall);
+    assume_axes_fit(r, forall->regions[0]);
     for (; frame->sweep_count < forall->kernel->axes; frame->sweep_count++)
         frame->sweeps[frame->sweep_count] = define_variable(r, forall, frame->sweep_count);
     r->kernel = forall->kernel;

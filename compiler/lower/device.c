@@ -18,6 +18,16 @@ static void require_32_bits(Lowerer *l, IrValue *value, const char *what)
                 &value);
 }
 
+static void require_short_axis(Lowerer *l, IrValue *size, const char *what)
+{
+    ir_fault_if(&l->b, ir_binary(&l->b, IR_LT, int_constant(l, MAX_DEVICE_AXIS), size),
+                DIAG_INTEGER_OVERFLOW,
+                arena_printf(l->arena,
+                             "%s is {}, but on the device an axis has at most %d elements", what,
+                             MAX_DEVICE_AXIS),
+                &size);
+}
+
 // A buffer that is too long for the device is the runtime's to report, as a limit of the machine.
 void require_fit(Lowerer *l, const Variable *variable, Value value)
 {
@@ -25,9 +35,13 @@ void require_fit(Lowerer *l, const Variable *variable, Value value)
         return;
     for (size_t i = 0; i < value.type->leaves.count; i++) {
         const Type *leaf = value.type->leaves.items[i];
-        if (type_is_integer(leaf) && type_is_unsized(leaf))
-            require_32_bits(l, value.leaves[i],
-                            arena_printf(l->arena, "`%s`", leaf_name(l, variable, i)));
+        if (!type_is_integer(leaf) || !type_is_unsized(leaf))
+            continue;
+        const char *name = arena_printf(l->arena, "`%s`", leaf_name(l, variable, i));
+        if (value.type->kind == TYPE_ARRAY)
+            require_short_axis(l, value.leaves[i], name);
+        else
+            require_32_bits(l, value.leaves[i], name);
     }
 }
 

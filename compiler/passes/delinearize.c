@@ -73,7 +73,7 @@ static bool tiles_the_range(const Splitter *s, const IrValue *width)
 static IrValue *find_width(const Splitter *s)
 {
     IrValue *width = NULL;
-    for (const IrInst *inst = s->body->first; inst; inst = inst->next) {
+    IR_FOR_EACH (inst, s->body) {
         IrValue *by = divisor_of(s, inst);
         bool is_better = by && (!width || (by->is_constant && width->is_constant &&
                                            by->constant.i < width->constant.i));
@@ -113,11 +113,13 @@ static bool gains_by_axes(Splitter *s)
 
 // ---- Splitting ---------------------------------------------------------------------------------
 
-// The flat variable's axis comes to count columns, and a new last one rows. Gives its variable.
+// The flat variable's axis comes to count columns, and a new last one rows. Gives its variable. The
+// width may be negative in a launch that never divides by it.
 static IrValue *add_axis(const Splitter *s)
 {
     IrBuilder host = ir_builder_before(s->module, s->launch, SIDE_HOST);
-    IrValue *width = on_host(s, s->width), **end = &s->launch->operands.items[2 * s->axis + 1];
+    IrValue *width = ir_unary(&host, IR_ABS, on_host(s, s->width));
+    IrValue **end = &s->launch->operands.items[2 * s->axis + 1];
     IrValue *rows = ir_binary(&host, IR_DIV, *end, ir_binary_int(&host, IR_MAX, width, 1));
     *end = width;
     return axes_add(s->module, s->launch, ir_integer(s->module, SCALAR_I64, 0), rows);
@@ -165,7 +167,8 @@ static void split(Splitter *s)
         }
     }
     IrBuilder b = ir_builder_before(s->module, s->body->first, SIDE_DEVICE);
-    s->flat->successor = ir_binary(&b, IR_ADD, ir_binary(&b, IR_MUL, row, s->width), column);
+    IrValue *start = ir_binary(&b, IR_MUL, row, ir_unary(&b, IR_ABS, s->width));
+    s->flat->successor = ir_binary(&b, IR_ADD, start, column);
     ir_resolve_region(s->body);
     pass_tidy(s->module, s->launch->kernel->func);
 }

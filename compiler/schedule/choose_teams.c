@@ -11,6 +11,7 @@
 enum {
     MIN_SPLIT_TRIPS = 16,
     MIN_MEMBERS = 4,
+    MIN_GROUP = 64, // threads; a processor holds too few smaller groups to be full
     SECTOR_LANES = SECTOR_BYTES / sizeof(float),
     // What a member is to have of each loop: as a rule, and if the device would be idle otherwise.
     USUAL_TRIPS = 8,
@@ -135,6 +136,11 @@ static uint32_t fewest_teams(const Scheduler *c, const Team *team)
     return teams;
 }
 
+static bool rereads_a_row(const Scheduler *c, const Team *team)
+{
+    return team->lies_along_loops && c->split_loops.count > 1;
+}
+
 static uint32_t count_members(const Scheduler *c, const Split *split, const Team *team)
 {
     const Tuning *tuning = &c->tuning;
@@ -142,8 +148,8 @@ static uint32_t count_members(const Scheduler *c, const Split *split, const Team
     while (team->lies_along_loops && members < tuning->group_threads &&
            2 * (uint64_t)members * USUAL_TRIPS <= split->trips)
         members *= 2;
-    bool can_keep_row = team->lies_along_loops && c->split_loops.count > 1 &&
-                        split->trips <= (uint64_t)KEPT_TRIPS * most_threads(c, split);
+    bool can_keep_row =
+        rereads_a_row(c, team) && split->trips <= (uint64_t)KEPT_TRIPS * most_threads(c, split);
     while (can_keep_row && (uint64_t)members * KEPT_TRIPS < split->trips)
         members *= 2;
     while (is_short_of_threads(c) && c->estimate->iterations * members < tuning->fill_threads &&
@@ -162,6 +168,9 @@ static uint32_t count_members(const Scheduler *c, const Split *split, const Team
 static uint32_t count_teams(const Scheduler *c, const Split *split, const Team *team)
 {
     uint32_t teams = fewest_teams(c, team), most = most_threads(c, split);
+    // A team that may be beyond the last iteration runs under branches, which loads do not outlive.
+    if (rereads_a_row(c, team) && team->members >= MIN_GROUP && c->shader->kernel->extent[0] == 0)
+        return teams;
     while (2 * teams * team->members <= most && teams < c->estimate->counts[0] &&
            (teams * team->members < c->tuning.group_threads ||
             (!team->lies_along_loops && teams < SUBGROUP_LANES)))
