@@ -57,7 +57,7 @@ class CommandTest(unittest.TestCase):
 class Usage(CommandTest):
     def test_help_names_every_command(self) -> None:
         text = self.gpuc("--help").stdout
-        for command in ("check", "run", "emit", "devices", "explain"):
+        for command in ("check", "run", "tune", "emit", "devices", "explain"):
             self.assertIn(command, text)
 
     def test_version(self) -> None:

@@ -113,16 +113,18 @@ test-verdicts:
 FAILING_LOADER := $(BUILD)/failing_loader/libvulkan.so.1
 SUBGROUP_LOADER := $(BUILD)/subgroup_loader/libvulkan.so.1
 CACHING_LOADER := $(BUILD)/caching_loader/libvulkan.so.1
+TIMING_LOADER := $(BUILD)/timing_loader/libvulkan.so.1
+LOADERS := $(FAILING_LOADER) $(SUBGROUP_LOADER) $(CACHING_LOADER) $(TIMING_LOADER)
 LAUNCH_TESTS = GPUC=$(GPUC) FAILING_LOADER=$(FAILING_LOADER) SUBGROUP_LOADER=$(SUBGROUP_LOADER) \
-               CACHING_LOADER=$(CACHING_LOADER) PYTHONPATH=tests/launches \
+               CACHING_LOADER=$(CACHING_LOADER) TIMING_LOADER=$(TIMING_LOADER) PYTHONPATH=tests/launches \
                LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) $(PYTHON) -B tests/suite.py
 
-$(FAILING_LOADER) $(SUBGROUP_LOADER) $(CACHING_LOADER): $(BUILD)/%/libvulkan.so.1: tests/launches/%.c
+$(LOADERS): $(BUILD)/%/libvulkan.so.1: tests/launches/%.c tests/launches/interception.h
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
 
-test-launches: $(FAILING_LOADER) $(SUBGROUP_LOADER) $(CACHING_LOADER)
-	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups temporaries methods caching futures
+test-launches: $(LOADERS)
+	$(C_TOOLS) $(LAUNCH_TESTS) fusion watching failures subgroups temporaries methods caching futures tuning
 
 test-every-failure: $(FAILING_LOADER)
 	EVERY_CALL=1 $(LAUNCH_TESTS) failures

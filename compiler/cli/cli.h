@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_NONE,
     COMMAND_CHECK,
     COMMAND_RUN,
+    COMMAND_TUNE,
     COMMAND_EMIT,
     COMMAND_DEVICES,
     COMMAND_EXPLAIN,
@@ -31,6 +32,7 @@ typedef struct {
     const char *profile_json; // likewise
     const char *depfile;
     bool no_sample;
+    bool untuned;
     bool has_tolerance;
     bool version;
     bool json;
@@ -38,6 +40,11 @@ typedef struct {
     bool profile;
     bool dump_ir;
 } Options;
+
+static inline bool options_run_a_program(const Options *options)
+{
+    return options->command == COMMAND_RUN || options->command == COMMAND_TUNE;
+}
 
 // Gives null, or what is wrong. It reads the environment too, but for the settings of a device.
 const char *options_parse(Arena *arena, int argc, char *const *argv, Options *options);
@@ -66,7 +73,7 @@ ExitStatus cli_fail(ExitStatus status, const char *format, ...) PRINTF_LIKE(2, 3
 
 // programs.c
 ExitStatus cli_check(Cli *cli);
-ExitStatus cli_run(Cli *cli);
+ExitStatus cli_run(Cli *cli); // and `tune`
 ExitStatus cli_emit(Cli *cli);
 
 // devices.c

@@ -38,7 +38,7 @@ static ExitStatus perform(Cli *cli)
         return print(cli, "gpuc " GPUC_VERSION "\n");
     const char *tuning = options->tools.tuning;
     bool schedules =
-        options->command == COMMAND_RUN || options->command == COMMAND_EMIT || options->report;
+        options_run_a_program(options) || options->command == COMMAND_EMIT || options->report;
     if (schedules && !options->line.help &&
         !tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
         return cli_fail(EXIT_BAD_REQUEST,
@@ -49,6 +49,7 @@ static ExitStatus perform(Cli *cli)
     case COMMAND_CHECK:
         return cli_check(cli);
     case COMMAND_RUN:
+    case COMMAND_TUNE:
         return cli_run(cli);
     case COMMAND_EMIT:
         return cli_emit(cli);

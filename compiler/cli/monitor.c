@@ -90,6 +90,14 @@ static void on_progress(void *context, double fraction)
     ((Monitor *)context)->progress.fraction = fraction;
 }
 
+static void on_tuned(void *context, const TunerReport *report)
+{
+    Monitor *m = context;
+    const char *lines = tune_describe(&m->tuning, report);
+    if (!write_output(m, true, lines, strlen(lines)))
+        m->problem = "cannot write to standard error";
+}
+
 static const char *show_counts(Monitor *m)
 {
     Arena *arena = &m->cli->arena;
@@ -153,6 +161,9 @@ gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
     device->log = log_line;
     device->log_context = m;
     device->observer = (gpuc_observer){timed ? on_event : NULL, on_progress, m};
+    options->tools.tuner.report =
+        options->tools.tuner.searches || options->profile ? on_tuned : NULL;
+    options->tools.tuner.context = m;
     options->tools.watcher =
         (VmWatcher){on_step, on_success, command_commit, command_commit_early, options->trace, m};
     return (gpuc_session_desc){.write = write_output, .flush = flush_output, .context = m};
@@ -164,6 +175,7 @@ void monitor_start(Monitor *m, const Sources *sources)
     m->started = gpuc_clock();
     m->profile = (Profile){&m->cli->arena, .sources = sources};
     m->timeline = (Timeline){&m->cli->arena, sources, .started = m->started};
+    m->tuning = (TuneTable){&m->cli->arena, .sources = sources};
     // A window shows for itself that the program runs.
     if (!frames->window)
         progress_start(&m->progress, sources, (uint64_t)frames->count);

@@ -94,6 +94,23 @@ void timeline_add(Timeline *timeline, const gpuc_event *event);
 // `elapsed` is the whole run's time, in nanoseconds.
 Text timeline_json(const Timeline *timeline, const char *device, double elapsed);
 
+// ---- tune.c ------------------------------------------------------------------------------------
+
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    size_t rows;
+    size_t kept;
+    bool has_lost_one; // that could not be written
+    bool wants_time;
+} TuneTable;
+
+// Whole lines, for standard error.
+const char *tune_describe(TuneTable *table, const TunerReport *report);
+
+// After a run of `gpuc tune` that has succeeded.
+ExitStatus tune_conclude(const TuneTable *table, const char *device, const char *folder);
+
 // ---- monitor.c ---------------------------------------------------------------------------------
 
 enum {
@@ -110,6 +127,7 @@ typedef struct {
     ModelProfile model;
     bool has_reached_end; // of the program's host code
     Timeline timeline;
+    TuneTable tuning;
     size_t validation_messages;
     const char *problem; // a line of the device's could not be written, so the run must end
 

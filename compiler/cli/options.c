@@ -10,14 +10,18 @@
 #define TEXT_OF(macro) QUOTED(macro)
 #define QUOTED(tokens) #tokens
 
+#define DEFAULT_TUNING_SECONDS 60
+
 enum {
     IN_CHECK = 1 << COMMAND_CHECK,
     IN_RUN = 1 << COMMAND_RUN,
+    IN_TUNE = 1 << COMMAND_TUNE,
     IN_EMIT = 1 << COMMAND_EMIT,
     IN_DEVICES = 1 << COMMAND_DEVICES,
-    IN_COMPILERS = IN_CHECK | IN_RUN | IN_EMIT,
+    IN_RUNNERS = IN_RUN | IN_TUNE,
+    IN_COMPILERS = IN_CHECK | IN_RUNNERS | IN_EMIT,
     IN_ALL = IN_COMPILERS | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
-    HELP_COLUMN = 28,
+    HELP_COLUMN = 29,
 };
 
 typedef struct {
@@ -31,6 +35,8 @@ typedef struct {
 static const CommandSpec COMMANDS[] = {
     [COMMAND_CHECK] = {"check", "FILE...", 1, SIZE_MAX, "Make every compile-time check"},
     [COMMAND_RUN] = {"run", "FILE [NAME=VALUE...]", 1, SIZE_MAX, "Compile a program and run it"},
+    [COMMAND_TUNE] = {"tune", "FILE [NAME=VALUE...]", 1, SIZE_MAX,
+                      "Run a program once, and keep the fastest schedules for `run`"},
     [COMMAND_EMIT] = {"emit", "FILE -o DIR", 1, 1,
                       "Write a program as SPIR-V, C, a web page or shaders"},
     [COMMAND_DEVICES] = {"devices", "", 0, 0, "List the Vulkan devices"},
@@ -90,6 +96,16 @@ static const char *read_tolerance(CommandLine *line, const char *text)
     return NULL;
 }
 
+static const char *read_seconds(CommandLine *line, const char *text)
+{
+    Options *o = (Options *)line;
+    char *end;
+    double seconds = o->tools.tuner.seconds = strtod(text, &end);
+    if (*end || !isfinite(seconds) || seconds <= 0)
+        return arena_printf(o->arena, "--seconds takes a number above 0, not `%s`", text);
+    return NULL;
+}
+
 static const char *read_features(CommandLine *line, const char *text)
 {
     Options *o = (Options *)line;
@@ -123,12 +139,16 @@ static const Option OPTIONS[] = {
     {"--target", IN_CHECK,
      "vulkan (the default), webgpu to check its limits too, or cpu for its schedules", "TARGET",
      .read = read_target},
-    OPTION_DEVICE(IN_RUN, "auto, gpu, cpu, vulkan, software, reference, model"),
+    OPTION_DEVICE(IN_RUNNERS, "auto, gpu, cpu, vulkan, software, reference, model"),
+    {"--seconds", IN_TUNE,
+     "How long to search, beyond the run itself (" TEXT_OF(DEFAULT_TUNING_SECONDS) ")", "N",
+     .read = read_seconds},
+    {"--untuned", IN_RUN, "Use no schedule that `gpuc tune` has kept", SETS(untuned)},
     {"--verify", IN_RUN, "Compare each launch with the reference device", SETS(tools.verify)},
     {"--tolerance", IN_RUN,
      "How far floats may differ under --verify (" TEXT_OF(DEFAULT_TOLERANCE) ")", "NUMBER",
      .read = read_tolerance},
-    OPTIONS_OF_FRAMES(IN_RUN),
+    OPTIONS_OF_FRAMES(IN_RUNNERS),
     {"--profile", IN_RUN, "Show each line's time and bytes; on the model, its counts",
      SETS(profile)},
     {"--profile-json", IN_RUN, "Write the model device's counts to FILE, as JSON", "FILE",
@@ -136,7 +156,7 @@ static const Option OPTIONS[] = {
     {"--no-sample", IN_RUN, "Have the model device count every group of a large launch",
      SETS(no_sample)},
     {"--trace", IN_RUN, "Write a Chrome trace of the run", "FILE", SETS(trace)},
-    OPTION_BUDGET(IN_RUN, " (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")"),
+    OPTION_BUDGET(IN_RUNNERS, " (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")"),
     {"-o", IN_EMIT, "The folder to write to, which is created if need be", "DIR", SETS(output)},
     {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl", "FORMAT",
      .read = read_format},
@@ -147,8 +167,8 @@ static const Option OPTIONS[] = {
     {"-S", IN_EMIT, "Write each SPIR-V module as text too", SETS(emit.disassemble)},
     {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja", "FILE",
      SETS(depfile)},
-    {"--unchecked", IN_RUN | IN_EMIT, "Leave index, division and overflow checks out of kernels",
-     SETS(compile.unchecked)},
+    {"--unchecked", IN_RUNNERS | IN_EMIT,
+     "Leave index, division and overflow checks out of kernels", SETS(compile.unchecked)},
     {"--fast-math", IN_RUN | IN_EMIT, "Use the driver's math functions, and let it reassociate",
      SETS(compile.fast_math)},
     {"--strict-math", IN_COMPILERS, "Keep the written order and roundings of floats in kernels",
@@ -179,7 +199,7 @@ static const char *unknown_option(const Options *o, const CommandWord *word)
             known[count++] = option->name;
     }
     const char *hint = suggest_word(o->arena, name, known, count);
-    if (!*hint && o->command == COMMAND_RUN && is_long)
+    if (!*hint && options_run_a_program(o) && is_long)
         hint =
             arena_printf(o->arena, "; a parameter of the program is given as %s=VALUE", name + 2);
     return arena_printf(o->arena, "unknown option `%s`%s", name, hint);
@@ -230,7 +250,7 @@ static const char *check_whole(const Options *o)
 {
     const CommandSpec *spec = &COMMANDS[o->command];
     if (o->command == COMMAND_NONE)
-        return "a command is needed: check, run, emit, devices or explain";
+        return "a command is needed: check, run, tune, emit, devices or explain";
     if (o->operands.count < spec->fewest)
         return arena_printf(o->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
                             spec->operands);
@@ -260,6 +280,7 @@ static void complete(Options *o)
         o->compile.format = FORMATS->name;
     o->tools.guard = o->arena->guard;
     o->tools.shares_definitions = o->command == COMMAND_CHECK;
+    o->tools.tuner.searches = o->command == COMMAND_TUNE;
     o->tools.ir_dump = o->dump_ir ? stderr : NULL;
     o->tools.verify_ir = environment_switch("GPUC_VERIFY_IR");
     o->tools.force_addresses = environment_switch("GPUC_FORCE_ADDRESSES");
@@ -268,7 +289,9 @@ static void complete(Options *o)
 
 const char *options_parse(Arena *arena, int argc, char *const *argv, Options *o)
 {
-    *o = (Options){command_line_of(argc, argv), arena, .tools.tolerance = DEFAULT_TOLERANCE};
+    *o = (Options){
+        command_line_of(argc, argv), arena,
+        .tools = {.tolerance = DEFAULT_TOLERANCE, .tuner.seconds = DEFAULT_TUNING_SECONDS}};
     const char *problem = NULL;
     for (CommandWord word; !problem && command_next_word(&o->line, OPTIONS, &word);) {
         if (word.name_length > 0)

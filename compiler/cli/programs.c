@@ -1,4 +1,4 @@
-// The commands that take a program: check, run and emit.
+// The commands that take a program: check, run, tune and emit.
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -128,16 +128,30 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
 }
 
 // Null for none. The XDG specification has a relative XDG_CACHE_HOME ignored.
-static const char *pipeline_cache_folder(Arena *arena)
+static const char *cache_folder(Arena *arena, const char *variable, const char *name)
 {
-    const char *chosen = environment_text("GPUC_PIPELINE_CACHE");
+    const char *chosen = environment_text(variable);
     const char *caches = environment_text("XDG_CACHE_HOME");
     const char *home = environment_text("HOME");
     if (chosen)
         return strcmp(chosen, "off") == 0 ? NULL : chosen;
     if (caches && *caches == '/')
-        return arena_printf(arena, "%s/gpuc/pipelines", caches);
-    return home ? arena_printf(arena, "%s/.cache/gpuc/pipelines", home) : NULL;
+        return arena_printf(arena, "%s/gpuc/%s", caches, name);
+    return home ? arena_printf(arena, "%s/.cache/gpuc/%s", home, name) : NULL;
+}
+
+// Gives null, or why `gpuc tune` cannot do its work.
+static const char *prepare_tuner(Cli *cli, const gpuc_device *device)
+{
+    Tuner *tuner = &cli->options.tools.tuner;
+    bool is_interpreted = reference_is_device(device) || model_is_device(device);
+    if (!is_interpreted && !cli->options.untuned)
+        tuner->folder = cache_folder(&cli->arena, "GPUC_SCHEDULE_CACHE", "schedules");
+    if (tuner->folder || !tuner->searches)
+        return NULL;
+    return is_interpreted
+               ? "`tune` needs a real device: the reference and model devices have no times"
+               : "`tune` has nowhere to keep schedules: set GPUC_SCHEDULE_CACHE to a folder";
 }
 
 static gpuc_device *create_device(const Cli *cli, Monitor *monitor)
@@ -164,13 +178,17 @@ ExitStatus cli_run(Cli *cli)
     const char *problem = command_read_environment(&cli->options.line);
     Monitor *monitor = arena_new(&cli->arena, Monitor);
     gpuc_session_desc desc = monitor_attach(monitor, cli);
-    cli->options.line.device.pipeline_cache = pipeline_cache_folder(&cli->arena);
+    cli->options.line.device.pipeline_cache =
+        cache_folder(&cli->arena, "GPUC_PIPELINE_CACHE", "pipelines");
     desc.device = create_device(cli, monitor);
+    problem = problem ? problem : prepare_tuner(cli, desc.device);
     gpuc_session *session = create_session(cli, &desc);
     ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));
     if (status == EXIT_OK)
         status = cli->options.line.help ? describe_program(cli, session)
                                         : run_program(cli, session, monitor, problem);
+    if (status == EXIT_OK && cli->options.tools.tuner.searches)
+        status = tune_conclude(&monitor->tuning, monitor->device, cli->options.tools.tuner.folder);
     gpuc_session_destroy(session);
     gpuc_device_destroy(desc.device);
     // Some messages come only as the device closes. They outrank a fault, which a test may expect.

@@ -213,13 +213,13 @@ static bool may_fuse(const gpuc_session *session)
     return !session->desc.device || !reference_is_device(session->desc.device);
 }
 
-// The other devices run each launch at once, and --verify compares its totals at once.
+// The other devices run each launch at once, and --verify and a search take its totals at once.
 static bool may_defer_totals(const gpuc_session *session)
 {
     const gpuc_device *device = session->desc.device;
     if (session->format)
         return session->format->has_host_code && session->format->runs_on_vulkan;
-    return !session->tools.for_webgpu && !session->tools.verify &&
+    return !session->tools.for_webgpu && !session->tools.verify && !session->tools.tuner.searches &&
            (!device || device->backend->finish);
 }
 
@@ -323,6 +323,7 @@ gpuc_status session_require_machine(gpuc_session *session)
         .kernels = session->kernels,
         .output = {write_output, flush_output, session},
         .watcher = session->tools.watcher,
+        .tuner = session->tools.tuner,
         .refusal = &session->error,
     };
     options.kernels.by_address = session->tools.force_addresses;

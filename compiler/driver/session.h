@@ -22,6 +22,7 @@ typedef struct {
     bool verify; // runs each launch on the reference device too, and compares
     double tolerance;
     VmWatcher watcher;
+    Tuner tuner;
 } SessionTools;
 
 struct gpuc_session {

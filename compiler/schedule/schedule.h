@@ -173,6 +173,10 @@ typedef struct {
 
 SlabShape staging_shape(const Schedule *schedule, const Staging *staging, const StagedLoad *load);
 
+// Whether the two give the kernel's floats the same bits. Whatever is added to a Schedule that
+// reorders arithmetic must be compared there.
+bool schedule_rounds_alike(const gpuc_kernel_desc *kernel, const Schedule *a, const Schedule *b);
+
 // The schedule in words, each line after `margin`.
 const char *schedule_describe(const Shader *s, const Schedule *schedule, const char *margin);
 

@@ -90,6 +90,43 @@
     X(private_words, 65536)  \
     X(max_code,      400)    \
     X(min_work,      100000)
+
+// The numbers that `gpuc tune` doubles and halves, in this order and within these bounds. Any may be
+// listed that only shapes a Schedule: a candidate that would reorder floats is left out by
+// schedule_rounds_alike, whichever number has led to it.
+//
+//    name           least  most
+#define TUNING_SEARCH(X)                \
+    X(stream,        1,     64)         \
+    X(window_x,      1,     16)         \
+    X(window_y,      1,     16)         \
+    X(window_rows,   1,     32)         \
+    X(reuse_x,       1,     32)         \
+    X(reuse_y,       1,     32)         \
+    X(reuse_line,    1,     32)         \
+    X(product_tile,  1,     16)         \
+    X(slab_depth,    2,     64)         \
+    X(stages,        0,     1)          \
+    X(joined_x,      1,     8)          \
+    X(joined_y,      1,     8)          \
+    X(unroll,        1,     32)         \
+    X(predicated,    1,     32)         \
+    X(group_threads, 16,    1024)       \
+    X(tile_threads,  8,     1024)       \
+    X(tile_row,      8,     1024)       \
+    X(contiguous,    0,     1)          \
+    X(adjacent,      1,     8)          \
+    X(aligns_lanes,  0,     1)          \
+    X(wide_words,    1,     8)          \
+    X(pairs,         0,     1)          \
+    X(fold_threads,  8,     1024)       \
+    X(fold_width,    1,     64)         \
+    X(bin_threads,   8,     1024)       \
+    X(bin_run,       8,     32768)      \
+    X(split_vectors, 1,     16)         \
+    X(block_work,    1024,  1 << 20)    \
+    X(min_threads,   64,    1 << 20)    \
+    X(max_code,      200,   12800)
 // clang-format on
 
 typedef struct {

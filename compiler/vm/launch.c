@@ -36,6 +36,30 @@ static gpuc_kernel *create(Machine *m, const IrInst *inst, LoadedKernel *loaded)
     return loaded->handle;
 }
 
+static size_t count_kernels_not_yet_launched(const Machine *m)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < m->module->kernels.count; k++)
+        count += !m->kernels[k].source.kernel;
+    return count;
+}
+
+// Puts a winner in the place of the version that has just been emitted, if it has one.
+static void tune(Machine *m, const IrInst *inst, LoadedKernel *loaded,
+                 const gpuc_launch_desc *launch)
+{
+    Tuner *tuner = &m->options.tuner;
+    if (!tuner->folder || loaded->emitted.error || !loaded->emitted.schedule.is_tuned)
+        return;
+    if (tuner->searches)
+        host_wait(&m->host, place_of(inst));
+    EmitOptions options = loaded->options;
+    options.launch = launch;
+    TunerSubject subject = {m->host.device, m->module,        m->diags->sources, inst,
+                            &options,       &loaded->emitted, &loaded->source};
+    loaded->emitted = tuner_choose(tuner, &subject, 1 + count_kernels_not_yet_launched(m));
+}
+
 // A version is emitted only once, even if the device refuses it time after time.
 static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
                  const gpuc_launch_desc *launch, bool is_frequent)
@@ -45,6 +69,7 @@ static void load(Machine *m, const IrInst *inst, LoadedKernel *loaded,
         emit_version(m, inst->kernel, loaded, launch, is_frequent);
         loaded->source = (KernelSource){inst->kernel, &m->bytecode, .diags = m->diags,
                                         .shader = loaded->emitted.shader};
+        tune(m, inst, loaded, launch);
     }
     create(m, inst, loaded);
 }

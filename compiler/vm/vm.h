@@ -7,6 +7,7 @@
 #include "host/host.h"
 #include "target/emit.h"
 #include "vm/bytecode.h"
+#include "vm/tuner.h"
 
 // Any function may be null. The first two give null, or why the run must end as a bad request.
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     EmitOptions kernels;    // the VM adds the profile and the launch, and `by_address` if it must
     HostOutput output;
     VmWatcher watcher;
+    Tuner tuner;
     const char **refusal; // receives the reason for GPUC_BAD_REQUEST; any other is a diagnostic
 } VmOptions;
 

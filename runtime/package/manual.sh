@@ -79,6 +79,15 @@ The folder for compiled kernels, or
 .BR off .
 The default is gpuc/pipelines in the user's folder for caches.
 .TP
+.B GPUC_SCHEDULE_CACHE
+The folder for the schedules that
+.B gpuc tune
+keeps and
+.B gpuc run
+uses, or
+.BR off .
+The default is gpuc/schedules in the user's folder for caches.
+.TP
 .B NO_COLOR
 Turns off the colours of diagnostics.
 .SH EXAMPLES
@@ -86,6 +95,7 @@ Turns off the colours of diagnostics.
 gpuc run $2/samples/mandelbrot.mi
 gpuc run $2/samples/sharpen.mi photo=in.jpg result=out.png
 gpuc run $2/samples/life.mi \\-\\-window
+gpuc tune $2/samples/matmul.mi
 gpuc emit program.mi \\-\\-to c \\-o out
 cc out/program.c \$(pkg\\-config \\-\\-cflags \\-\\-libs gpuc) \\-lm
 .EE

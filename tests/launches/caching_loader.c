@@ -8,7 +8,6 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -225,40 +224,5 @@ static VKAPI_ATTR VkResult VKAPI_CALL wrap_InvalidateMappedMemoryRanges(
     return bring_into_step(count, ranges, true);
 }
 
-// ---- The loader --------------------------------------------------------------------------------
-
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found);
-
-static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL wrap_GetDeviceProcAddr(VkDevice device,
-                                                                       const char *function)
-{
-    return intercept(function, behind.GetDeviceProcAddr(device, function));
-}
-
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found)
-{
-#define X(name)                                       \
-    if (found && strcmp(function, "vk" #name) == 0) { \
-        behind.name = (PFN_vk##name)found;            \
-        return (PFN_vkVoidFunction)wrap_##name;       \
-    }
-    WRAPPED(X)
-#undef X
-    return found;
-}
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function);
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function)
-{
-    if (!behind.GetInstanceProcAddr) {
-        void *loader = dlopen(getenv("LOADER_PATH"), RTLD_NOW | RTLD_LOCAL);
-        void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
-        if (!entry)
-            abort();
-        memcpy(&behind.GetInstanceProcAddr, &entry, sizeof entry);
-    }
-    return intercept(function, behind.GetInstanceProcAddr(instance, function));
-}
+#define BEHIND behind
+#include "interception.h"

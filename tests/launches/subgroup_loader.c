@@ -12,7 +12,6 @@
 #include <spirv/unified1/spirv.h>
 #include <vulkan/vulkan_core.h>
 
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -237,40 +236,5 @@ static VKAPI_ATTR VkResult VKAPI_CALL wrap_CreateComputePipelines(
     return driver.CreateComputePipelines(device, cache, count, info, allocator, pipelines);
 }
 
-// ---- The loader --------------------------------------------------------------------------------
-
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found);
-
-static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL wrap_GetDeviceProcAddr(VkDevice device,
-                                                                       const char *function)
-{
-    return intercept(function, driver.GetDeviceProcAddr(device, function));
-}
-
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found)
-{
-#define X(name)                                       \
-    if (found && strcmp(function, "vk" #name) == 0) { \
-        driver.name = (PFN_vk##name)found;            \
-        return (PFN_vkVoidFunction)wrap_##name;       \
-    }
-    WRAPPED(X)
-#undef X
-    return found;
-}
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function);
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function)
-{
-    if (!driver.GetInstanceProcAddr) {
-        void *loader = dlopen(getenv("LOADER_PATH"), RTLD_NOW | RTLD_LOCAL);
-        void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
-        if (!entry)
-            abort();
-        memcpy(&driver.GetInstanceProcAddr, &entry, sizeof entry);
-    }
-    return intercept(function, driver.GetInstanceProcAddr(instance, function));
-}
+#define BEHIND driver
+#include "interception.h"
