@@ -36,7 +36,7 @@ println(f"{a.sum()} {halves} {last}")
 
     def setUp(self) -> None:
         super().setUp()
-        listed = self.gpuc("devices", LD_LIBRARY_PATH=LOADER_FOLDER).stdout
+        listed = self.gpuc("devices", LD_LIBRARY_PATH=LOADER_FOLDER).stdout.split("\ncpu:")[0]
         widths = re.findall(r"warps of (\d+)", listed)
         if len(widths) != 1 or int(widths[0]) > 32 or "subgroup_shuffle" not in listed:
             self.skipTest("the stand-in needs one device, with shuffles and warps of at most 32")
