@@ -39,7 +39,7 @@ static const char *size_text(Arena *arena, const TunerReport *report)
 
 static const char *time_text(Arena *arena, double nanoseconds)
 {
-    return nanoseconds > 0 ? arena_printf(arena, "%.3f", nanoseconds / 1e6) : "-";
+    return nanoseconds > 0 ? arena_printf(arena, "%.4f", nanoseconds / 1e6) : "-";
 }
 
 static const char *verdict_text(Arena *arena, const TunerReport *report)

@@ -54,7 +54,7 @@ class Tuning(TuningTest):
                          (self.PRINTED, written))
         heading, row, ending = tuned.stderr.splitlines()
         self.assertEqual(heading.split()[:3], ["line", "iterations", "tried"])
-        self.assertRegex(row, rf"^p.mi:3 +{N} +\d+ +0\.356 +0\.1\d\d +\d\.\d\dx  stream=64")
+        self.assertRegex(row, rf"^p.mi:3 +{N} +\d+ +0\.3560 +0\.1\d+ +\d\.\d\dx  stream=64")
         self.assertIn("kept 1 schedule for", ending)
         (entry,) = self.entries()
         self.assertEqual([stat.S_IMODE(path.stat().st_mode) for path in (entry, entry.parent)],
