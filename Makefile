@@ -25,7 +25,7 @@ COMPILER_LIBS = $(shell pkg-config --libs-only-L jansson SPIRV-Tools 2>/dev/null
 RUNTIME_SOURCES := $(wildcard runtime/*/*.c)
 COMPILER_SOURCES := $(wildcard compiler/*/*.c compiler/target/*/*.c)
 EMBEDDED := $(wildcard stdlib/*/*.mi docs/diagnostics.md runtime/web/* runtime/cpu/abi.h \
-                       compiler/target/cpu/prelude*.h)
+                       compiler/target/cpu/prelude/*.h)
 GENERATED := $(addprefix $(BUILD)/generated/,lexer.c parser.c embedded.c)
 
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)

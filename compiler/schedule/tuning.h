@@ -51,7 +51,7 @@
     X(private_words,  2048,    2048,    1 << 20)                                                   \
     /* The CPU device: the instructions that make a block worth another core's time, and the */    \
     /* vectors that a loop along the lanes takes at a time. */                                     \
-    X(block_work,     16384,   16384,   UINT32_MAX)                                                \
+    X(block_work,     4096,    4096,    UINT32_MAX)                                                \
     X(split_vectors,  4,       4,       16)                                                        \
     /* Scan, filter and sort give a group a tile in shared memory, and not a thread a run. */      \
     X(group_methods,  0,       1,       1)                                                         \

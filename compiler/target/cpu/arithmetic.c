@@ -54,7 +54,10 @@ static const char *arithmetic(const GangOperation *o)
     if (!right)
         return gang_text(w, "%s%s", symbol, left);
     if (arith_is_comparison((ArithOp)op))
-        return gang_text(w, "AS_MASK%s(%s %s %s)", o->suffix, left, symbol, right);
+        return gang_text(w, "%s_%s(%s, %s)", arith_name((ArithOp)op),
+                         gang_type(w, gang_carrier(o->from), o->is_vector),
+                         gang_numbers(w, ir_operand(o->inst, 0), o->is_vector),
+                         gang_numbers(w, ir_operand(o->inst, 1), o->is_vector));
     if ((op == IR_DIV || op == IR_REM) && scalar_is_integer(o->to))
         return divide_integers(o);
     // SSE2 shifts all lanes by one count only.
@@ -86,7 +89,7 @@ static const char *reinterpret(const GangOperation *o, ScalarType to, const char
 
 static const char *cast(const GangOperation *o)
 {
-    const char *value = o->operands[0];
+    const char *value = gang_numbers(o->w, ir_operand(o->inst, 0), o->is_vector);
     if (o->to == SCALAR_BOOL)
         return gang_text(o->w, "AS_MASK%s(%s != 0)", o->suffix, value);
     return convert(o, o->to, o->from == SCALAR_BOOL ? gang_text(o->w, "%s & 1", value) : value);
@@ -130,17 +133,19 @@ static const char *thread_value(GangWriter *w, const IrInst *inst)
 static const char *warp_operation(GangWriter *w, const IrInst *inst)
 {
     const IrValue *value = ir_operand(inst, 0);
-    const char *type = gang_type(w, value->type, true), *mask = gang_mask(w);
+    const char *type = gang_type(w, gang_carrier(value->type), true), *mask = gang_mask(w);
     const char *vector = gang_vector(w, value);
     if (inst->warp == WARP_ANY)
         return gang_text(w, "-any(%s & %s)", vector, mask);
     if (inst->warp == WARP_ALL)
         return gang_text(w, "-!any(~%s & %s)", vector, mask);
+    if (inst->warp == WARP_SHUFFLE && !gang_is_vector(w, ir_result(inst)))
+        return gang_name(w, value);
     if (inst->warp == WARP_SHUFFLE)
-        return gang_is_vector(w, ir_result(inst))
-                   ? gang_text(w, "warp_shuffle_%s(%s, %s, %s)", type, vector,
-                               gang_vector(w, ir_operand(inst, 1)), mask)
-                   : gang_name(w, value);
+        return gang_from_numbers(w, ir_result(inst),
+                                 gang_text(w, "warp_shuffle_%s(%s, %s, %s)", type,
+                                           gang_numbers(w, value, true),
+                                           gang_vector(w, ir_operand(inst, 1)), mask));
     const char *name = inst->warp == WARP_SUM ? "sum" : arith_name(warp_arith(inst->warp));
     return gang_narrow(w, value->type, false,
                        gang_text(w, "warp_%s_%s(%s, %s)", name, type, vector, mask));

@@ -6,6 +6,10 @@
 #include "legalize/faults.h"
 #include "target/cpu/writer.h"
 
+enum {
+    MAX_UNTESTED_INSTRUCTIONS = 4
+};
+
 // ---- Masks and results -------------------------------------------------------------------------
 
 static const char *within_mask(GangWriter *w, const char *condition)
@@ -15,9 +19,9 @@ static const char *within_mask(GangWriter *w, const char *condition)
 
 static const char *define_mask(GangWriter *w, const char *lanes)
 {
-    GangVariable mask = {"i32v", gang_text(w, "m%" PRIu32, w->masks++),
+    GangVariable mask = {"boolv", gang_text(w, "m%" PRIu32, w->masks++),
                          w->lanes * (uint32_t)sizeof(int32_t), .last_use = UINT32_MAX};
-    gang_line(w, "i32v %s = %s;", mask.name, lanes);
+    gang_line(w, "boolv %s = %s;", mask.name, lanes);
     vec_push(w->arena, &w->visible, mask);
     return mask.name;
 }
@@ -51,20 +55,28 @@ static void write_arm(GangWriter *w, const IrInst *branch, size_t arm, const cha
     w->visible.count = visible;
 }
 
-// The first arm fills all lanes of the results, and the second puts its own over them.
-static void write_masked_arm(GangWriter *w, const IrInst *branch, size_t arm)
+// Such an arm is quicker to run than to test for.
+static bool is_trivial(const IrRegion *arm)
 {
-    const IrRegion *region = branch->regions[arm];
-    bool is_empty = region->first == region->last;
-    if (is_empty && branch->results.count == 0)
-        return;
+    size_t count = 0;
+    for (const IrInst *inst = arm->first; inst != arm->last; inst = inst->next) {
+        if (!ir_is_pure(inst) || ++count > MAX_UNTESTED_INSTRUCTIONS)
+            return false;
+    }
+    return true;
+}
+
+// The arm that goes first fills all lanes of the results, and the other puts its own over them.
+static void write_masked_arm(GangWriter *w, const IrInst *branch, size_t arm, bool is_first)
+{
     const char *outer = w->mask;
     size_t visible = w->visible.count;
     const char *condition = gang_vector(w, ir_operand(branch, 0));
     w->mask =
         define_mask(w, within_mask(w, arm == IR_THEN ? condition : gang_text(w, "~%s", condition)));
-    gang_line(w, "%s{", is_empty ? "" : gang_text(w, "if (any(%s)) ", w->mask));
-    write_arm(w, branch, arm, arm == IR_ELSE ? w->mask : NULL);
+    gang_line(w, "%s{",
+              is_trivial(branch->regions[arm]) ? "" : gang_text(w, "if (any(%s)) ", w->mask));
+    write_arm(w, branch, arm, is_first ? NULL : w->mask);
     gang_line(w, "}");
     w->visible.count = visible;
     w->mask = outer;
@@ -76,8 +88,10 @@ static void write_branch(GangWriter *w, const IrInst *branch)
         gang_define(w, branch->results.items[k], "{0}");
     const IrValue *condition = ir_operand(branch, 0);
     if (gang_is_vector(w, condition)) {
-        write_masked_arm(w, branch, IR_THEN);
-        write_masked_arm(w, branch, IR_ELSE);
+        // A rare path then costs the common one a test, and no blend.
+        size_t first = is_trivial(branch->regions[IR_ELSE]) ? IR_ELSE : IR_THEN;
+        write_masked_arm(w, branch, first, true);
+        write_masked_arm(w, branch, 1 - first, false);
         return;
     }
     gang_line(w, "if (%s) {", gang_name(w, condition));

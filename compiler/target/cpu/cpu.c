@@ -6,6 +6,8 @@
 #include "cpu/abi.h"
 #include "target/cpu/writer.h"
 
+#define PRELUDE "compiler/target/cpu/prelude/"
+
 void gang_line(GangWriter *w, const char *format, ...)
 {
     enum {
@@ -79,12 +81,14 @@ static void write_preludes(GangWriter *w, Text *file)
     text_printf(w->arena, file,
                 "#define LANES %" PRIu32 "\n#define LANE_LIST %s\n#define VECTOR_BYTES %" PRIu32
                 "\n#define IS_FORALL %d\n#define HAS_BARRIERS %d\n#define BLOCK_BYTES %" PRIu64
-                "ull\n#define FRAME_BYTES %" PRIu64 "ull\n%s%s%s",
+                "ull\n#define FRAME_BYTES %" PRIu64 "ull\n%s%s",
                 w->lanes, text_string(&lanes), s->options->profile.vector_bytes,
                 s->kernel->axes > 0, w->has_barriers, gang_reserve(&w->block_bytes, CPU_ALIGNMENT),
                 gang_reserve(&w->frame_bytes, CPU_ALIGNMENT), embedded_text("runtime/cpu/abi.h"),
-                embedded_text("compiler/target/cpu/prelude.h"),
-                w->lanes > 1 ? embedded_text("compiler/target/cpu/prelude_vectors.h") : "");
+                embedded_text(PRELUDE "scalars.h"));
+    if (w->lanes > 1)
+        text_printf(w->arena, file, "%s%s%s", embedded_text(PRELUDE "masks.h"),
+                    embedded_text(PRELUDE "vectors.h"), embedded_text(PRELUDE "memory.h"));
 }
 
 static void write_function(GangWriter *w, Text *file)

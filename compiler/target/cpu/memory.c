@@ -171,7 +171,7 @@ static const char *pack(GangWriter *w, const GangPlace *place, bool is_vector, c
 static const char *reversed(GangWriter *w, const GangPlace *place, const char *vector)
 {
     return gang_text(w, "permute_%s(%s, LANES - 1 - LANE_NUMBERS)",
-                     gang_type(w, place->stored, true), vector);
+                     gang_type(w, gang_carrier(place->stored), true), vector);
 }
 
 // ---- Indices that are likely to be consecutive -------------------------------------------------
@@ -238,7 +238,7 @@ static const char *load_field(GangWriter *w, const GangPlace *place, const IrVal
         return element;
     const char *value = unpack(w, place->stored, false, element);
     return gang_is_vector(w, result)
-               ? gang_text(w, "splat_%s(%s)", gang_type(w, result->type, true), value)
+               ? gang_text(w, "splat_%s(%s)", gang_type(w, gang_carrier(result->type), true), value)
                : value;
 }
 
@@ -246,7 +246,8 @@ void gang_write_load(GangWriter *w, const IrInst *load)
 {
     for (size_t k = 0; k < load->results.count; k++) {
         GangPlace place = place_of(w, load, k);
-        gang_define(w, load->results.items[k], load_field(w, &place, load->results.items[k]));
+        const IrValue *result = load->results.items[k];
+        gang_define(w, result, gang_from_numbers(w, result, load_field(w, &place, result)));
     }
 }
 
@@ -281,13 +282,14 @@ static const char *store_vector(GangWriter *w, const GangPlace *place, const cha
 static const char *store_field(GangWriter *w, const GangPlace *place, const IrValue *value)
 {
     if (!gang_is_uniform(w, place->index))
-        return store_vector(w, place, gang_vector(w, value));
+        return store_vector(w, place, gang_numbers(w, value, true));
     const char *element = gang_text(w, "*(%s)", first_address(w, place));
     if (place->is_by_lane && w->mask)
-        return gang_text(w, "%s = select_%s(%s, %s, %s)", element, gang_type(w, value->type, true),
-                         w->mask, gang_vector(w, value), element);
+        return gang_text(w, "%s = select_%s(%s, %s, %s)", element,
+                         gang_type(w, place->stored, true), w->mask, gang_numbers(w, value, true),
+                         element);
     if (place->is_by_lane)
-        return gang_text(w, "%s = %s", element, gang_vector(w, value));
+        return gang_text(w, "%s = %s", element, gang_numbers(w, value, true));
     const char *store =
         gang_text(w, "%s = %s", element, pack(w, place, false, gang_lane(w, value)));
     return gang_is_uniform(w, value)
@@ -313,6 +315,7 @@ static const char *each_lane(GangWriter *w, const IrValue *value, const char *na
     gang_line(w, "%s %s[LANES];", gang_type(w, value->type, false), name);
     gang_line(w, "*(%s_unaligned *)%s = %s;", gang_type(w, value->type, true), name,
               gang_name(w, value));
+    gang_line(w, "SPILL(%s);", name);
     return gang_text(w, "%s[lane]", name);
 }
 

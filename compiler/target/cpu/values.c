@@ -13,7 +13,7 @@ ScalarType gang_carrier(ScalarType type)
 
 const char *gang_type(GangWriter *w, ScalarType type, bool is_vector)
 {
-    const char *name = scalar_name(gang_carrier(type));
+    const char *name = scalar_name(is_vector && type == SCALAR_BOOL ? type : gang_carrier(type));
     return is_vector ? gang_text(w, "%sv", name) : name;
 }
 
@@ -65,6 +65,18 @@ const char *gang_vector(GangWriter *w, const IrValue *value)
     if (form.stride == 0)
         return splat;
     return gang_text(w, "(%s + (%s)(LANE_NUMBERS * %" PRId32 "))", splat, type, form.stride);
+}
+
+const char *gang_numbers(GangWriter *w, const IrValue *value, bool as_vector)
+{
+    const char *held = gang_value(w, value, as_vector);
+    return as_vector && value->type == SCALAR_BOOL ? gang_text(w, "numbers_of(%s)", held) : held;
+}
+
+const char *gang_from_numbers(GangWriter *w, const IrValue *value, const char *numbers)
+{
+    bool is_mask = value->type == SCALAR_BOOL && gang_is_vector(w, value);
+    return is_mask ? gang_text(w, "mask_of(%s)", numbers) : numbers;
 }
 
 const char *gang_value(GangWriter *w, const IrValue *value, bool as_vector)

@@ -72,6 +72,11 @@ const char *gang_vector(GangWriter *w, const IrValue *value);
 const char *gang_value(GangWriter *w, const IrValue *value, bool as_vector);
 const char *gang_lane(GangWriter *w, const IrValue *value);
 
+// Between a value as it is held and as its carrier. They differ for a vector of bools, which is a
+// mask.
+const char *gang_numbers(GangWriter *w, const IrValue *value, bool as_vector);
+const char *gang_from_numbers(GangWriter *w, const IrValue *value, const char *numbers);
+
 // The mask, even if all lanes run.
 const char *gang_mask(const GangWriter *w);
 

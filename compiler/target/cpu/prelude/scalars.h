@@ -30,6 +30,7 @@ typedef double f64;
 // Where a macro takes `S`, that is empty for scalars and `v` for vectors.
 
 #define DEFINE_SELECT(T)                         \
+    DEFINE_COMPARISONS(T, )                      \
     INLINE T select_##T(i32 condition, T a, T b) \
     {                                            \
         return condition ? a : b;                \
@@ -38,27 +39,30 @@ typedef double f64;
     {                                            \
         return x;                                \
     }
+#define BOOL i32
+#define BOOLv boolv
 #define AS_MASK(comparison) (-(comparison))
-#define AS_MASKv(comparison) __builtin_convertvector(comparison, i32v)
+#define DEFINE_COMPARISONS(T, S)                                            \
+    INLINE BOOL##S eq_##T##S(T##S a, T##S b) { return AS_MASK##S(a == b); } \
+    INLINE BOOL##S ne_##T##S(T##S a, T##S b) { return AS_MASK##S(a != b); } \
+    INLINE BOOL##S lt_##T##S(T##S a, T##S b) { return AS_MASK##S(a < b); }  \
+    INLINE BOOL##S le_##T##S(T##S a, T##S b) { return AS_MASK##S(a <= b); }
 
-#define DEFINE_INTEGER(T, S)                                                                \
-    INLINE T##S min_##T##S(T##S a, T##S b)                                                  \
-    {                                                                                       \
-        return select_##T##S(AS_MASK##S(a < b), a, b);                                      \
-    }                                                                                       \
-    INLINE T##S max_##T##S(T##S a, T##S b)                                                  \
-    {                                                                                       \
-        return select_##T##S(AS_MASK##S(b < a), a, b);                                      \
-    }                                                                                       \
-    INLINE T##S abs_##T##S(T##S x)                                                          \
-    {                                                                                       \
-        return select_##T##S(AS_MASK##S(x < 0), -x, x);                                     \
-    }                                                                                       \
-    /* Code may run ahead of the test that guards it, so no divisor may trap. */            \
-    INLINE T##S divisor_##T##S(T##S a, T##S b)                                              \
-    {                                                                                       \
-        i32##S overflows = AS_MASK##S(b + 1 == 0) & AS_MASK##S(a < 0) & AS_MASK##S(-a < 0); \
-        return select_##T##S(AS_MASK##S(b == 0) | overflows, splat_##T##S(1), b);           \
+#define DEFINE_EXTREMES(T, S)                                                               \
+    INLINE T##S min_##T##S(T##S a, T##S b) { return select_##T##S(lt_##T##S(a, b), a, b); } \
+    INLINE T##S max_##T##S(T##S a, T##S b) { return select_##T##S(lt_##T##S(b, a), a, b); }
+
+// Code may run ahead of the test that guards it, so no divisor may trap.
+#define DEFINE_INTEGER(T, S)                                                      \
+    INLINE T##S abs_##T##S(T##S x)                                                \
+    {                                                                             \
+        return select_##T##S(lt_##T##S(x, splat_##T##S(0)), -x, x);               \
+    }                                                                             \
+    INLINE T##S divisor_##T##S(T##S a, T##S b)                                    \
+    {                                                                             \
+        T##S zero = splat_##T##S(0);                                              \
+        BOOL##S overflows = eq_##T##S(b + 1, zero) & lt_##T##S(a & -a, zero);     \
+        return select_##T##S(eq_##T##S(b, zero) | overflows, splat_##T##S(1), b); \
     }
 
 // `U` is the unsigned integer of the same width.
@@ -73,11 +77,11 @@ typedef double f64;
     }                                                                                        \
     INLINE T##S min_##T##S(T##S a, T##S b)                                                   \
     {                                                                                        \
-        return select_##T##S(AS_MASK##S(b < a) | AS_MASK##S(b != b), b, a);                  \
+        return select_##T##S(lt_##T##S(b, a) | ne_##T##S(b, b), b, a);                       \
     }                                                                                        \
     INLINE T##S max_##T##S(T##S a, T##S b)                                                   \
     {                                                                                        \
-        return select_##T##S(AS_MASK##S(a < b) | AS_MASK##S(b != b), b, a);                  \
+        return select_##T##S(lt_##T##S(a, b) | ne_##T##S(b, b), b, a);                       \
     }
 
 // For a processor without the instructions. From `whole` on, a float has no fraction.
@@ -128,11 +132,11 @@ typedef double f64;
         return BITCAST(f32##S, wide | (bits & 0x8000) << 16);                                   \
     }
 
-#define FOR_INTEGERS(X, ...) \
-    X(i32, __VA_ARGS__) X(u32, __VA_ARGS__) X(i64, __VA_ARGS__) X(u64, __VA_ARGS__)
+#define FOR_INTEGERS(X, S) X(i32, S) X(u32, S) X(i64, S) X(u64, S)
 #define FOR_NUMBERS(X) X(i32) X(u32) X(i64) X(u64) X(f32) X(f64)
 
 FOR_NUMBERS(DEFINE_SELECT)
+FOR_INTEGERS(DEFINE_EXTREMES, )
 FOR_INTEGERS(DEFINE_INTEGER, )
 DEFINE_FLOAT(f32, u32, )
 DEFINE_FLOAT(f64, u64, )
