@@ -44,7 +44,9 @@ static void choose_tile(const Scheduler *c, const Survey *survey)
     while (tile[1] > counts[1])
         tile[1] /= 2;
     uint64_t fewest = c->tuning.min_work > 0 ? MIN_TILES : 0;
-    while (tile[0] * tile[1] > 1 && (survey_size(survey, tile) > c->tuning.max_code ||
+    // A loop keeps its values in registers, so a large tile of one spills.
+    uint64_t most = c->tuning.max_code / (survey->has_loops ? 2 : 1);
+    while (tile[0] * tile[1] > 1 && (survey_size(survey, tile) > most ||
                                      c->estimate->iterations / lanes / tile[0] / tile[1] < fewest))
         tile[tile[1] > tile[0] ? 1 : 0] /= 2;
     c->schedule->gang.has_whole_tiles = counts[0] >= lanes;

@@ -88,7 +88,7 @@
     X(predicated,    2)      \
     X(unroll,        1)      \
     X(private_words, 65536)  \
-    X(max_code,      400)    \
+    X(max_code,      1000)   \
     X(min_work,      100000)
 
 // The numbers that `gpuc tune` doubles and halves, in this order and within these bounds. Any may be
