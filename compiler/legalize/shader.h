@@ -94,6 +94,9 @@ typedef struct {
     // shorten it. Its max_trips is desc.max_run.
     IrInst *run_loop;
 
+    // Threads exchange nothing through buffers, so a barrier need not wait for accesses to them.
+    bool barriers_skip_buffers;
+
     // The driver sees each group as one row of threads, whatever the shape in `desc`.
     bool flat_groups;
 } Shader;

@@ -12,6 +12,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
 {
     bool shares_threads =
         schedule->mapping != MAPPING_TEAMS && schedule->mapping != MAPPING_AS_LAUNCHED;
+    s->barriers_skip_buffers = schedule->mapping == MAPPING_STAGED_TILES;
     STEP("teams", schedule_form_teams(s, schedule));
     STEP("window", schedule_stage_window(s, schedule));
     STEP("speculate", schedule_speculate(s, schedule));

@@ -115,6 +115,7 @@ class Target(unittest.TestCase):
         self.assertIn("@workgroup_size(16, 16, 1)", text)
         self.assertIn("workgroupBarrier()", text)
         self.assertNotIn("agreed", text)
+        self.assertNotIn("storageBarrier", text)
         text, report = self.wgsl(product.format(20))
         self.assertEqual((text.count("fma("), text.count("Barrier")), (1, 0))
 

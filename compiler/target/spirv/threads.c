@@ -80,9 +80,9 @@ SpvId writer_thread(SpirvWriter *w, ThreadValue value, uint32_t axis)
 void writer_barrier(SpirvWriter *w)
 {
     SpvId group = writer_u32(w, SpvScopeWorkgroup);
-    SpvId semantics =
-        writer_u32(w, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask |
-                          SpvMemorySemanticsUniformMemoryMask);
+    uint32_t buffers = w->shader->barriers_skip_buffers ? 0 : SpvMemorySemanticsUniformMemoryMask;
+    SpvId semantics = writer_u32(w, SpvMemorySemanticsAcquireReleaseMask |
+                                        SpvMemorySemanticsWorkgroupMemoryMask | buffers);
     writer_put(w, SpvOpControlBarrier, group, group, semantics);
 }
 

@@ -261,7 +261,7 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst)
     case IR_ATOMIC:
         return wgsl_access(w, inst);
     case IR_BARRIER:
-        if (w->writes_buffers)
+        if (w->writes_buffers && !w->shader->barriers_skip_buffers)
             listing_line(l, "storageBarrier();");
         return phrase_simple(l, "workgroupBarrier()");
     case IR_IF:
