@@ -138,9 +138,8 @@ static void choose_wide_group(const Scheduler *c, uint32_t threads)
 
 // ---- Tiles -------------------------------------------------------------------------------------
 
-// Whether jamming stays within the limits on code and branches. `in_loop` says that the tile will
-// be the body of a loop.
-static bool tile_fits(const Scheduler *c, const Survey *survey, const uint32_t *tile, bool in_loop)
+// The branches that jamming puts into loops. `in_loop` says that the tile will be the body of one.
+static uint64_t jammed_branches(const Survey *survey, const uint32_t *tile, bool in_loop)
 {
     uint64_t branches = 0;
     for (unsigned axes = 0; axes < AXIS_SETS; axes++) {
@@ -150,7 +149,23 @@ static bool tile_fits(const Scheduler *c, const Survey *survey, const uint32_t *
         if (copies > 1)
             branches += copies * (in_loop ? survey->branches : survey->branches_in_loops)[axes];
     }
-    return survey_size(survey, tile) <= c->tuning.max_code && branches <= MAX_LOOP_BRANCHES;
+    return branches;
+}
+
+static bool tile_fits(const Scheduler *c, const Survey *survey, const uint32_t *tile, bool in_loop)
+{
+    return survey_size(survey, tile) <= c->tuning.max_code &&
+           jammed_branches(survey, tile, in_loop) <= MAX_LOOP_BRANCHES;
+}
+
+// A window's tile is chosen before it is known which of its loops remain.
+static void limit_window_tile(const Scheduler *c)
+{
+    uint32_t *tile = c->schedule->tile;
+    Survey survey = survey_iteration(c);
+    while (jammed_branches(&survey, tile, false) > MAX_LOOP_BRANCHES)
+        tile[tile[1] > tile[0] ? 1 : 0] /= 2;
+    c->schedule->is_interleaved &= tile[0] > 1;
 }
 
 static void choose_ideal_tile(const Scheduler *c, const Survey *survey, uint32_t *tile)
@@ -348,6 +363,8 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
     } else if (s->desc.reduction_count > 0) {
         map_reduction(&c);
     } else if (schedule.mapping != MAPPING_TILES) {
+        if (schedule.mapping == MAPPING_STAGED_TILES && schedule.staging.kind == STAGED_WINDOW)
+            limit_window_tile(&c);
         choose_count_divisors(&c);
     } else if (schedule.is_tuned) {
         map_tuned(&c);
