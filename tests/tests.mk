@@ -333,6 +333,7 @@ test-cpu:
 	$(RUN_CASES) --only cpu --one-in 24 tests/lang
 	$(on_cpu) --count 5
 	$(on_cpu) --rows --count 5
+	$(on_cpu) --products --count 5
 	$(call generate,kernels) --cpu --count 4
 
 test-cpu-all:

@@ -89,6 +89,8 @@ typedef struct {
     VEC(Span) site_spans;
     // Where iterations leave their faults, if their thread is to report one at its end.
     IrValue *thread_fault;
+    // Where panels are packed, it stands for whether a tile is the first of its column.
+    IrValue *begins_column;
 
     // With reductions, the loop over a thread's iterations, if the driver's cap may have to
     // shorten it. Its max_trips is desc.max_run.

@@ -99,6 +99,15 @@ IrValue *loop_count_trips(IrBuilder *b, const LoopCounter *counter)
                      ir_binary_int(b, IR_ADD, further, 1), ir_u32(b, 0));
 }
 
+IrValue *loop_add_trip_counter(IrModule *module, IrInst *loop)
+{
+    IrInst *yield = loop->regions[IR_BODY]->last;
+    IrBuilder b = ir_builder_before(module, yield, SIDE_DEVICE);
+    IrValue *made = ir_carry(module, loop, ir_u32(&b, 0));
+    ir_add_operand(module, yield, ir_binary_int(&b, IR_ADD, made, 1));
+    return made;
+}
+
 IrValue *induction_advance(IrBuilder *b, IrValue *value, LoopStep step, IrValue *trips)
 {
     IrValue *distance = ir_binary(b, IR_MUL, ir_cast(b, value->type, trips), step.amount);

@@ -32,6 +32,9 @@ void loop_replace(IrInst *loop, IrValue *const *results);
 // Works out how often a loop that loop_is_plain_count accepts will run, as a u32.
 IrValue *loop_count_trips(IrBuilder *b, const LoopCounter *counter);
 
+// Has the loop carry the trips that it has made, as a u32, and gives that.
+IrValue *loop_add_trip_counter(IrModule *module, IrInst *loop);
+
 // What a linear step makes of `value` in so many trips.
 IrValue *induction_advance(IrBuilder *b, IrValue *value, LoopStep step, IrValue *trips);
 

@@ -10,6 +10,9 @@ enum {
     BLOCKS_FOR_UNKNOWN_COST = 64,
     UPDATES_FOR_AN_ELEMENT = 32, // that a block must clear and hand on
     MAX_BLOCK_ITERATIONS = 1 << 20,
+    BLOCKS_FOR_A_PRODUCT = 24,
+    ROWS_FOR_A_PANEL = 192, // which repay packing it
+    MAX_ROWS_FOR_A_PANEL = 4096,
     SQUARE_SIDE = 64, // of a block that is read across its rows
 };
 
@@ -71,6 +74,19 @@ static bool reads_across_rows(const Shader *s)
     return false;
 }
 
+// Each block packs its own panels, so it takes as many rows as leave enough blocks.
+static void lengthen_columns(const Scheduler *c)
+{
+    uint32_t *granule = c->schedule->gang.granule;
+    uint64_t rows = c->estimate->counts[1];
+    for (uint64_t blocks = c->estimate->iterations / rows / granule[0];
+         blocks < BLOCKS_FOR_A_PRODUCT && rows >= 2 * (uint64_t)ROWS_FOR_A_PANEL;
+         blocks = 2 * blocks + !blocks)
+        rows = (rows + 1) / 2;
+    rows = rows < MAX_ROWS_FOR_A_PANEL ? rows : MAX_ROWS_FOR_A_PANEL;
+    granule[1] *= (uint32_t)(rows + granule[1] - 1) / granule[1];
+}
+
 // The tiles of a product go down a column, so that the operand that lies along the lanes stays in
 // the cache.
 static void choose_block_shape(const Scheduler *c)
@@ -84,6 +100,8 @@ static void choose_block_shape(const Scheduler *c)
         uint32_t extent = s->kernel->extent[k];
         schedule->count_divisor[k] = extent > 0 ? extent : 1;
     }
+    if (c->staged_loop)
+        lengthen_columns(c);
     if (!schedule->is_tuned || s->kernel->axes < 2 || !s->desc.light || !reads_across_rows(s))
         return;
     for (uint32_t k = 0; k < 2; k++)
@@ -151,7 +169,7 @@ void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order)
     if (schedule->mapping == MAPPING_GANGS) {
         schedule->group[0] = gang->lies_along_loops ? 1 : gang->lanes;
         schedule->gathers_by_group = schedule->group[0] > 1;
-        if (schedule->group[0] > 1) {
+        if (schedule->group[0] > 1 && !c->staged_loop) {
             Survey survey = survey_iteration(c);
             choose_tile(c, &survey);
         }

@@ -207,6 +207,10 @@ IterationTime scheduler_choose_lanes(Scheduler *c, bool keeps_float_order)
     if (!c->schedule->is_tuned || s->kernel->axes == 0)
         return (IterationTime){scalar / gang->lanes, l.has_unknown_trips};
 
+    if (scheduler_choose_panels(c, l.lanes)) {
+        gang->lanes = l.lanes;
+        return (IterationTime){scalar / l.lanes, l.has_unknown_trips};
+    }
     bool forces_lanes = c->tuning.min_work == 0;
     double across = has_large_float_target(s) && !forces_lanes ? scalar : time_across(&l);
     double along = time_along_loops(&l, body) + 1, time = scalar;

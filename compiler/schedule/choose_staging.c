@@ -3,30 +3,15 @@
 // pairs or a window, and where they would load across rows, as in a transpose.
 #include <stdlib.h>
 
-#include "analysis/array_uses.h"
 #include "analysis/cost.h"
 #include "analysis/loops.h"
-#include "analysis/uniformity.h"
 #include "legalize/faults.h"
 #include "schedule/guards.h"
-#include "schedule/scheduler.h"
 #include "schedule/slabs.h"
-#include "schedule/traffic.h"
+#include "schedule/stager.h"
 #include "schedule/window.h"
 
-// What a value is computed from: the bits of Axes, and these.
 enum {
-    ALONG_X = 1 << 0,
-    ALONG_Y = 1 << 1,
-    BY_TRIP = 1 << MAX_FORALL_AXES,
-    BY_OTHER = BY_TRIP << 1, // so no other thread can work it out
-};
-
-enum {
-    FUEL = 64, // the instructions that go into an index
-    MAX_STAGED = 8,
-    MIN_PRODUCT_SIDE = 16,
-    MIN_STREAM_TRIPS = 256,
     MAX_ACCUMULATOR_WORDS = 64,
     MIN_PRODUCT_TILE = 4,
     THREADS_OF_A_PROCESSOR = 2048, // of a GPU, which should each get a group
@@ -36,130 +21,18 @@ enum {
     MAX_UNROLLED_TAP_SIZE = 64,
 };
 
-typedef struct {
-    const Scheduler *scheduler;
-    const ArrayUse *uses;
-    Affine affine;
-    Uniformity uniformity;
-    const IrInst *loop; // null unless one is staged
-    const IrInst *nest; // what holds the last window, at the top level
-    Staging staging;
-    unsigned inputs;                   // of all the staged loads
-    uint32_t staged_bytes[MAX_STAGED]; // of one element
-} Stager;
-
-static bool is_forced(const Stager *g)
-{
-    return g->scheduler->tuning.min_work == 0;
-}
-
 // ---- Which loads -------------------------------------------------------------------------------
-
-static unsigned inputs_of(const Stager *g, const IrValue *value, unsigned *fuel)
-{
-    const Shader *s = g->scheduler->shader;
-    if (value->is_constant)
-        return 0;
-    if (value->region == s->func->body)
-        return value->position < s->kernel->axes ? 1U << value->position : 0;
-    if (*fuel == 0)
-        return BY_OTHER;
-    (*fuel)--;
-    if (g->loop && value->region == g->loop->regions[IR_HEADER]) {
-        LoopStep step = loop_step(g->loop, value->position);
-        return step_is_linear(step) ? BY_TRIP | inputs_of(g, step.amount, fuel) |
-                                          inputs_of(g, ir_operand(g->loop, value->position), fuel)
-                                    : BY_OTHER;
-    }
-    if (!value->inst)
-        return g->staging.kind == STAGED_WINDOW ? BY_TRIP : BY_OTHER;
-    if (!ir_is_pure(value->inst))
-        return BY_OTHER;
-    unsigned inputs = 0;
-    for (size_t k = 0; k < value->inst->operands.count; k++)
-        inputs |= inputs_of(g, ir_operand(value->inst, k), fuel);
-    return inputs;
-}
-
-// BY_OTHER unless it is a load, from a buffer that the kernel only reads.
-static unsigned inputs_of_access(const Stager *g, const IrInst *access)
-{
-    if (access->op != IR_LOAD || g->uses[ir_access_array(access)->position].written)
-        return BY_OTHER;
-    unsigned inputs = 0, fuel = FUEL;
-    for (size_t k = 1; k < access->operands.count; k++)
-        inputs |= inputs_of(g, ir_operand(access, k), &fuel);
-    return inputs;
-}
-
-// Of those before it in program order.
-static uint32_t count_like(const Stager *g, const IrInst *inst)
-{
-    const IrRegion *body = g->scheduler->shader->func->body;
-    uint32_t count = 0;
-    for (const IrInst *other = body->first; other != inst; other = ir_next(body, other))
-        count += other->op == inst->op && ir_accesses_buffer(other) == ir_accesses_buffer(inst);
-    return count;
-}
-
-static bool add_load(Stager *g, const IrInst *load, StagedLoad staged)
-{
-    uint32_t bytes = 0;
-    for (size_t k = 0; k < load->results.count; k++)
-        bytes += (uint32_t)scalar_size(slabs_cell_type(load->results.items[k]->type));
-    if (g->staging.loads.count == MAX_STAGED)
-        return false;
-    staged.load = count_like(g, load);
-    g->staged_bytes[g->staging.loads.count] = bytes;
-    vec_push(g->scheduler->shader->kept, &g->staging.loads, staged);
-    return true;
-}
-
-static bool runs_along_memory(Stager *g, const IrInst *load, Heading direction)
-{
-    Poly stride = traffic_stride(&g->affine, load, direction);
-    return poly_is_constant(stride) && llabs(poly_offset(stride)) == 1;
-}
-
-static Heading along_axis(const Stager *g, uint32_t axis)
-{
-    return (Heading){.variable = g->scheduler->shader->func->body->parameters.items[axis]};
-}
-
-// Whether each access of the loop is a load that can be staged, or that can go before the loop.
-static bool list_loads_of_loop(Stager *g)
-{
-    const IrRegion *body = g->loop->regions[IR_BODY];
-    IR_FOR_EACH (inst, body) {
-        if (inst->op == IR_LOOP)
-            return false;
-        if (!ir_accesses_buffer(inst))
-            continue;
-        unsigned inputs = inputs_of_access(g, inst);
-        if (inst->parent != body || inputs & BY_OTHER)
-            return false;
-        StagedLoad staged = {.axis = inputs & ALONG_X ? 0 : inputs & ALONG_Y ? 1 : NO_AXIS};
-        if (!(inputs & BY_TRIP))
-            continue;
-        staged.is_fetched_across =
-            staged.axis == NO_AXIS || !runs_along_memory(g, inst, along_axis(g, staged.axis));
-        if ((inputs & ALONG_X && inputs & ALONG_Y) || !add_load(g, inst, staged))
-            return false;
-        g->inputs |= inputs;
-    }
-    return g->staging.loads.count > 0;
-}
 
 static void list_transposed_loads(Stager *g)
 {
     for (const IrInst *inst = g->scheduler->shader->func->body->first; inst; inst = inst->next) {
         if (!ir_accesses_buffer(inst) || inst->op != IR_LOAD)
             continue;
-        Poly across = traffic_stride(&g->affine, inst, along_axis(g, 0));
+        Poly across = traffic_stride(&g->affine, inst, stager_along_axis(g, 0));
         bool is_far = !poly_is_constant(across) || llabs(poly_offset(across)) >= SUBGROUP_LANES / 4;
-        if (is_far && !(inputs_of_access(g, inst) & BY_OTHER) &&
-            runs_along_memory(g, inst, along_axis(g, 1)))
-            add_load(g, inst, (StagedLoad){.axis = 0, .is_fetched_across = true});
+        if (is_far && !(stager_inputs_of_access(g, inst) & BY_OTHER) &&
+            stager_runs_along_memory(g, inst, stager_along_axis(g, 1)))
+            stager_add_load(g, inst, (StagedLoad){.axis = 0, .is_fetched_across = true});
     }
 }
 
@@ -190,80 +63,17 @@ static void list_windows(Stager *g)
     IR_FOR_EACH (inst, s->func->body) {
         SlidingWindow window;
         if (inst->parent == s->func->body || !ir_accesses_buffer(inst) ||
-            inputs_of_access(g, inst) & BY_OTHER || !window_find(&g->affine, s, inst, &window))
+            stager_inputs_of_access(g, inst) & BY_OTHER ||
+            !window_find(&g->affine, s, inst, &window))
             continue;
         uint64_t taps = count_taps(&window.along[0]) * count_taps(&window.along[1]);
-        if ((taps >= MIN_WINDOW || is_forced(g)) &&
-            add_load(g, inst, frame_window(g, inst, &window)))
+        if ((taps >= MIN_WINDOW || stager_is_forced(g)) &&
+            stager_add_load(g, inst, frame_window(g, inst, &window)))
             g->nest = guard_outermost(inst);
     }
 }
 
-// ---- Which loop --------------------------------------------------------------------------------
-
-static uint64_t likely_trips(void *context, const IrInst *loop)
-{
-    const Scheduler *c = ((const Stager *)context)->scheduler;
-    uint64_t trips = estimate_trips(c->estimate, c->shader, c->launch, loop);
-    return trips > 0 ? trips : MIN_STREAM_TRIPS;
-}
-
-// Every thread of a group must make the same trips, and be able to tell how many.
-static bool is_uniform_count(const Stager *g)
-{
-    LoopCounter counter;
-    unsigned fuel = FUEL;
-    return loop_is_plain_count(g->loop, &counter) &&
-           (inputs_of(g, counter.first, &fuel) | inputs_of(g, counter.end, &fuel)) == 0;
-}
-
-static bool can_fault(const Shader *s, const IrRegion *region)
-{
-    IR_FOR_EACH (inst, region) {
-        if (faults_are_possible(s, inst))
-            return true;
-    }
-    return false;
-}
-
-// Looks for a loop that does most of the work, at the top level or under a triangle's guard.
-static bool find_loop(Stager *g)
-{
-    const Shader *s = g->scheduler->shader;
-    const CostModel model = {cost_size, likely_trips, g};
-    uint64_t work = cost_of_region(&model, s->func->body);
-    for (const IrInst *inst = s->func->body->first; inst;) {
-        if (inst->op == IR_LOOP && 2 * cost_of(&model, inst) > work) {
-            g->loop = inst;
-            g->staging.loop = count_like(g, inst);
-            return true;
-        }
-        const IrRegion *guarded = inst->parent->owner ? NULL : guard_region(inst);
-        inst = guarded && guard_is_triangular(s, inst, &(Triangle){0}) && !can_fault(s, guarded)
-                   ? guarded->first
-                   : inst->next;
-    }
-    return false;
-}
-
 // ---- Sizes -------------------------------------------------------------------------------------
-
-// What a tile makes of the region's code, but for the staged loop.
-static uint64_t jammed_size(const Stager *g, const IrRegion *region, const uint32_t *tile)
-{
-    const Shader *s = g->scheduler->shader;
-    uint64_t size = 0;
-    for (const IrInst *inst = region->first; inst;
-         inst = inst == g->loop ? ir_next_beyond(region, inst) : ir_next(region, inst)) {
-        bool is_repeated = inst->parent != region && uniformity_axes(&g->uniformity, inst->parent);
-        Axes axes = is_repeated || faults_are_possible(s, inst)
-                        ? ALONG_X | ALONG_Y
-                        : uniformity_of_inst(&g->uniformity, inst);
-        size += (legalize_size(s, inst) + faults_cost(s, inst).size) *
-                (axes & ALONG_X ? tile[0] : 1) * (axes & ALONG_Y ? tile[1] : 1);
-    }
-    return size;
-}
 
 static uint64_t count_branches(const Stager *g, const IrRegion *region)
 {
@@ -290,14 +100,15 @@ static bool tile_fits(const Stager *g, uint32_t copies)
     const Scheduler *c = g->scheduler;
     const uint32_t *tile = c->schedule->tile;
     uint64_t volume = (uint64_t)tile[0] * tile[1];
-    if (jammed_size(g, c->shader->func->body, tile) > c->tuning.max_code)
+    if (stager_jammed_size(g, c->shader->func->body, tile) > c->tuning.max_code)
         return false;
     if (g->nest)
         return volume * count_branches(g, c->shader->func->body) <= MAX_LOOP_BRANCHES;
     const IrRegion *body = g->loop ? g->loop->regions[IR_BODY] : NULL;
-    return !body || (volume * accumulator_words(g->loop) <= MAX_ACCUMULATOR_WORDS &&
-                     copies * jammed_size(g, body, tile) <= 2 * (uint64_t)c->tuning.max_code &&
-                     copies * volume * count_branches(g, body) <= MAX_LOOP_BRANCHES);
+    return !body ||
+           (volume * accumulator_words(g->loop) <= MAX_ACCUMULATOR_WORDS &&
+            copies * stager_jammed_size(g, body, tile) <= 2 * (uint64_t)c->tuning.max_code &&
+            copies * volume * count_branches(g, body) <= MAX_LOOP_BRANCHES);
 }
 
 static bool slabs_fit(const Stager *g)
@@ -340,8 +151,8 @@ static bool shape_product(Stager *g)
     const Scheduler *c = g->scheduler;
     const uint64_t *counts = c->estimate->counts;
     if (c->shader->kernel->axes < 2 ||
-        (!is_forced(g) && (counts[0] < MIN_PRODUCT_SIDE || counts[1] < MIN_PRODUCT_SIDE ||
-                           likely_trips(g, g->loop) < MIN_PRODUCT_SIDE)))
+        (!stager_is_forced(g) && (counts[0] < MIN_PRODUCT_SIDE || counts[1] < MIN_PRODUCT_SIDE ||
+                                  stager_likely_trips(g, g->loop) < MIN_PRODUCT_SIDE)))
         return false;
     set_group(c, MIN_PRODUCT_SIDE);
     uint32_t *tile = c->schedule->tile;
@@ -363,8 +174,8 @@ static bool shape_stream(Stager *g)
     const Scheduler *c = g->scheduler;
     set_group(c, 0);
     uint32_t *tile = c->schedule->tile, threads = c->schedule->group[0];
-    if (!is_forced(g) &&
-        (c->estimate->counts[0] < threads || likely_trips(g, g->loop) < MIN_STREAM_TRIPS))
+    if (!stager_is_forced(g) &&
+        (c->estimate->counts[0] < threads || stager_likely_trips(g, g->loop) < MIN_STREAM_TRIPS))
         return false;
     tile[0] = c->tuning.reuse_line;
     while (tile[0] > 1 && (c->estimate->iterations / tile[0] < c->tuning.fill_threads ||
@@ -381,8 +192,8 @@ static bool shape_transpose(Stager *g)
 {
     const Scheduler *c = g->scheduler;
     const uint64_t *counts = c->estimate->counts;
-    if (c->shader->kernel->axes < 2 ||
-        (!is_forced(g) && (counts[0] < TRANSPOSED_SIDE / 2 || counts[1] < TRANSPOSED_SIDE / 2)))
+    if (c->shader->kernel->axes < 2 || (!stager_is_forced(g) && (counts[0] < TRANSPOSED_SIDE / 2 ||
+                                                                 counts[1] < TRANSPOSED_SIDE / 2)))
         return false;
     list_transposed_loads(g);
     set_group(c, TRANSPOSED_SIDE);
@@ -393,7 +204,7 @@ static bool shape_transpose(Stager *g)
 
 static bool shape_loop(Stager *g)
 {
-    return find_loop(g) && is_uniform_count(g) && list_loads_of_loop(g) &&
+    return stager_find_loop(g) && stager_is_uniform_count(g) && stager_list_loads_of_loop(g) &&
            (g->inputs & ALONG_X ? shape_product(g) : shape_stream(g));
 }
 
@@ -411,7 +222,7 @@ static bool shape_window(Stager *g)
                               (uint64_t)tile[axis] / 2 * group[axis] >= counts[axis]))
         tile[axis] /= 2;
     return g->staging.loads.count > 0 &&
-           (is_forced(g) || (counts[0] >= group[0] / 2 && counts[1] >= group[1] / 2));
+           (stager_is_forced(g) || (counts[0] >= group[0] / 2 && counts[1] >= group[1] / 2));
 }
 
 // ---- The choice --------------------------------------------------------------------------------
@@ -451,7 +262,7 @@ static bool choose(Stager *g, StagingKind kind)
     g->staging.kind = kind;
     bool has_shape = kind == STAGED_LOOP     ? shape_loop(g)
                      : kind == STAGED_WINDOW ? shape_window(g)
-                                             : !find_loop(g) && shape_transpose(g);
+                                             : !stager_find_loop(g) && shape_transpose(g);
     uint32_t *tile = g->scheduler->schedule->tile;
     while (has_shape && tile[0] * tile[1] > 1 && !(tile_fits(g, 1) && slabs_fit(g)))
         halve_tile(tile);
@@ -468,9 +279,7 @@ bool scheduler_choose_staging(Scheduler *c)
     if (!c->tuning.stages || s->kernel->axes == 0 || s->desc.reduction_count > 0)
         return false;
     const Schedule before = *c->schedule;
-    const Stager fresh = {
-        c, array_uses_find(s->arena, s->func), affine_create(s->arena, SIDE_DEVICE),
-        .uniformity = uniformity_find(s->arena, s->func->body, AMONG_ITERATIONS, s->kernel->axes)};
+    const Stager fresh = stager_begin(c);
     const StagingKind kinds[] = {STAGED_WINDOW, STAGED_LOOP, STAGED_TRANSPOSE};
     for (size_t k = 0; k < COUNT_OF(kinds); k++) {
         Stager g = fresh;

@@ -115,9 +115,12 @@ static void describe_staging(Describer *d)
 {
     const Staging *staging = &d->schedule->staging;
     const char *plural = staging->loads.count == 1 ? "" : "s";
-    if (d->schedule->mapping != MAPPING_STAGED_TILES)
+    if (staging->loads.count == 0)
         return;
-    if (staging->kind == STAGED_LOOP)
+    if (d->schedule->mapping == MAPPING_GANGS)
+        say(d, "the loop on line %" PRIu32 " reads packed panels, and is unrolled by %" PRIu32,
+            sources_position(d->shader->sources, staging->span.start).line, staging->factor);
+    else if (staging->kind == STAGED_LOOP)
         say(d,
             "the loop on line %" PRIu32 " has %zu load%s staged in shared memory, %" PRIu32
             " trips at a time, and is unrolled by %" PRIu32,

@@ -77,6 +77,22 @@ static void write_rows(BlockWriter *w, uint32_t vectors, uint32_t rows)
     end_steps(w, rest, 0, w->lanes);
 }
 
+// The tiles of a column follow each other, since they share panels; see panels.c.
+static void write_columns(BlockWriter *w)
+{
+    const uint32_t *tile = w->mapper->schedule->tile;
+    IrBuilder *b = w->mapper->b;
+    w->offsets[0] = ir_u32(b, 0);
+    IrInst *columns = begin_steps(w, 0, 1);
+    w->offsets[1] = ir_u32(b, 0);
+    IrInst *rows = begin_steps(w, 1, 1);
+    w->mapper->shader->begins_column->successor = ir_binary_int(b, IR_EQ, w->offsets[1], 0);
+    ir_resolve_region(w->mapper->iteration);
+    write_tile(w, tile);
+    end_steps(w, rows, 1, tile[1]);
+    end_steps(w, columns, 0, tile[0] * w->lanes);
+}
+
 static void write_plane(BlockWriter *w)
 {
     const Schedule *schedule = w->mapper->schedule;
@@ -105,7 +121,7 @@ void map_gang(const Mapper *m)
                      lanes, lanes > 1 ? ir_thread(m->b, THREAD_LANE_ID, 0) : ir_i32(m->b, 0),
                      .offsets = {[2] = ir_u32(m->b, 0)}};
     IrInst *planes = s->kernel->axes > 2 ? begin_steps(&w, 2, 1) : NULL;
-    write_plane(&w);
+    (s->begins_column ? write_columns : write_plane)(&w);
     if (planes)
         end_steps(&w, planes, 2, 1);
 }

@@ -58,6 +58,41 @@ IrValue *guard_test_existence(const Shader *s, const Schedule *schedule, IrBuild
     return exists;
 }
 
+static bool is_harmless(const IrInst *inst)
+{
+    if (ir_is_access(inst->op) && !ir_accesses_buffer(inst))
+        return ir_access_array(inst)->array->space == SPACE_SHARED ||
+               ir_access_index(inst, 0)->is_constant;
+    return ir_is_pure(inst) || inst->op == IR_STORAGE || inst->op == IR_CLEAR;
+}
+
+// The branch takes over the instruction's results, so that their uses need no change.
+void guard_one(IrModule *module, IrInst *inst, IrValue *condition)
+{
+    IrBuilder b = ir_builder_before(module, inst, SIDE_DEVICE);
+    IrInst *branch = ir_begin_if(&b, condition);
+    ir_move(&b, inst);
+    ir_end_if(&b, branch);
+    branch->results = inst->results;
+    inst->results = (IrValues){0};
+    for (size_t k = 0; k < branch->results.count; k++) {
+        IrValue *result = branch->results.items[k];
+        result->inst = branch;
+        ir_add_operand(module, branch->regions[IR_THEN]->last,
+                       ir_add_result(module, inst, result->type, NULL));
+        ir_add_operand(module, branch->regions[IR_ELSE]->last, ir_integer(module, result->type, 0));
+    }
+}
+
+void guard_each(IrModule *module, IrInst *first, const IrInst *end, IrValue *condition)
+{
+    for (IrInst *inst = first, *next; inst != end && !condition->is_constant; inst = next) {
+        next = inst->next;
+        if (!is_harmless(inst))
+            guard_one(module, inst, condition);
+    }
+}
+
 void guard_all(IrModule *module, IrInst *first, IrInst *end, IrValue *condition)
 {
     if (first == end)

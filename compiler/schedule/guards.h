@@ -27,6 +27,12 @@ IrValue *guard_dissolve(IrModule *module, IrInst *guard, IrValue *condition);
 // Whether the running iteration of a staged tile is within the dispatch.
 IrValue *guard_test_existence(const Shader *s, const Schedule *schedule, IrBuilder *b);
 
+// Has one instruction run only if `condition` holds, and give zeros otherwise.
+void guard_one(IrModule *module, IrInst *inst, IrValue *condition);
+
+// The same for each from `first` up to `end` that could do harm.
+void guard_each(IrModule *module, IrInst *first, const IrInst *end, IrValue *condition);
+
 // Has the code from `first` up to `end` run only if `condition` holds. Nothing later uses its
 // values.
 void guard_all(IrModule *module, IrInst *first, IrInst *end, IrValue *condition);

@@ -193,6 +193,9 @@ void schedule_speculate(Shader *s, const Schedule *schedule);
 // The rest come after faults are lowered.
 void schedule_stage(Shader *s, const Schedule *schedule);
 
+// For the CPU device, in place of that.
+void schedule_pack_panels(Shader *s, const Schedule *schedule);
+
 void schedule_rotate(Shader *s, const Schedule *schedule);
 
 void schedule_unroll(Shader *s, const Schedule *schedule);

@@ -26,6 +26,12 @@ bool scheduler_choose_teams(Scheduler *c, bool keeps_float_order);
 // Likewise for MAPPING_STAGED_TILES, with the tile and `staged_loop`.
 bool scheduler_choose_staging(Scheduler *c);
 
+// ---- choose_panels.c ---------------------------------------------------------------------------
+
+// For the CPU device: whether the kernel is a product whose operands are to be packed. If so it
+// sets Schedule.staging, the tile and `staged_loop`.
+bool scheduler_choose_panels(Scheduler *c, uint32_t lanes);
+
 // ---- rotate.c ----------------------------------------------------------------------------------
 
 // Sets Schedule.rotation, once tiles are chosen.

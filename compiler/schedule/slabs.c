@@ -39,6 +39,14 @@ IrInst *slabs_find_load(const Shader *s, const StagedLoad *choice)
     return inst;
 }
 
+IrInst *slabs_find_loop(const Shader *s, const Staging *staging)
+{
+    IrInst *inst = s->func->body->first;
+    for (uint32_t number = staging->loop; inst->op != IR_LOOP || number-- > 0;)
+        inst = ir_next(s->func->body, inst);
+    return inst;
+}
+
 ScalarType slabs_cell_type(ScalarType field)
 {
     return scalar_bits(field) >= 32 ? field

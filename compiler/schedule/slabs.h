@@ -51,9 +51,10 @@ void slabs_publish(const Slabs *slabs, IrBuilder *b, IrValue *const *fetched);
 // trips since the slab began, and is null without a loop.
 void slabs_replace_loads(const Slabs *slabs, IrValue *row);
 
-// ---- For windows too ---------------------------------------------------------------------------
+// ---- For windows and panels too ----------------------------------------------------------------
 
 IrInst *slabs_find_load(const Shader *s, const StagedLoad *choice);
+IrInst *slabs_find_loop(const Shader *s, const Staging *staging);
 
 // Shared memory holds narrow numbers only with a feature, so a slab widens them.
 ScalarType slabs_cell_type(ScalarType field);

@@ -7,43 +7,6 @@
 #include "schedule/guards.h"
 #include "schedule/slabs.h"
 
-// ---- Iterations that do not exist --------------------------------------------------------------
-
-static bool is_harmless(const IrInst *inst)
-{
-    if (ir_is_access(inst->op) && !ir_accesses_buffer(inst))
-        return ir_access_array(inst)->array->space == SPACE_SHARED ||
-               ir_access_index(inst, 0)->is_constant;
-    return ir_is_pure(inst) || inst->op == IR_STORAGE || inst->op == IR_CLEAR;
-}
-
-// The branch takes over the instruction's results, so that their uses need no change.
-static void guard(IrModule *module, IrInst *inst, IrValue *exists)
-{
-    IrBuilder b = ir_builder_before(module, inst, SIDE_DEVICE);
-    IrInst *branch = ir_begin_if(&b, exists);
-    ir_move(&b, inst);
-    ir_end_if(&b, branch);
-    branch->results = inst->results;
-    inst->results = (IrValues){0};
-    for (size_t k = 0; k < branch->results.count; k++) {
-        IrValue *result = branch->results.items[k];
-        result->inst = branch;
-        ir_add_operand(module, branch->regions[IR_THEN]->last,
-                       ir_add_result(module, inst, result->type, NULL));
-        ir_add_operand(module, branch->regions[IR_ELSE]->last, ir_integer(module, result->type, 0));
-    }
-}
-
-static void guard_each(IrModule *module, IrInst *first, const IrInst *end, IrValue *exists)
-{
-    for (IrInst *inst = first, *next; inst != end && !exists->is_constant; inst = next) {
-        next = inst->next;
-        if (!is_harmless(inst))
-            guard(module, inst, exists);
-    }
-}
-
 // ---- The loop ----------------------------------------------------------------------------------
 
 typedef struct {
@@ -133,10 +96,7 @@ static void run_slabs(const StagedLoop *l, uint64_t max_trips)
 static StagedLoop prepare(const Slabs *slabs, IrBuilder *b, IrInst *loop, IrValue *exists)
 {
     const IrRegion *body = loop->regions[IR_BODY];
-    IrValue *row = ir_carry(b->module, loop, ir_u32(b, 0));
-    IrBuilder at_end = ir_builder_before(b->module, body->last, SIDE_DEVICE);
-    ir_add_operand(b->module, body->last, ir_binary_int(&at_end, IR_ADD, row, 1));
-    slabs_replace_loads(slabs, row);
+    slabs_replace_loads(slabs, loop_add_trip_counter(b->module, loop));
     ir_resolve_region(body);
     hoist_invariants(b, loop, exists);
     guard_each(b->module, body->first, body->last, exists);
@@ -174,19 +134,11 @@ static void stage_loop(const Shader *s, const Schedule *schedule, IrInst *loop, 
 
 // ---- The step ----------------------------------------------------------------------------------
 
-static IrInst *find_loop(const Shader *s, const Staging *staging)
-{
-    IrInst *inst = s->func->body->first;
-    for (uint32_t number = staging->loop; inst->op != IR_LOOP || number-- > 0;)
-        inst = ir_next(s->func->body, inst);
-    return inst;
-}
-
 void schedule_speculate(Shader *s, const Schedule *schedule)
 {
     const Staging *staging = &schedule->staging;
     if (staging->loads.count == 0 || staging->kind != STAGED_LOOP ||
-        find_loop(s, staging)->parent == s->func->body)
+        slabs_find_loop(s, staging)->parent == s->func->body)
         return;
     for (size_t k = 0; k < staging->loads.count; k++)
         slabs_find_load(s, &staging->loads.items[k])->facts |= FACT_IS_SPECULATED;
@@ -231,7 +183,7 @@ void schedule_stage(Shader *s, const Schedule *schedule)
     if (schedule->mapping != MAPPING_STAGED_TILES || staging->kind == STAGED_WINDOW)
         return;
     IrInst *first = s->func->body->first;
-    IrInst *loop = staging->kind == STAGED_LOOP ? find_loop(s, staging) : NULL;
+    IrInst *loop = staging->kind == STAGED_LOOP ? slabs_find_loop(s, staging) : NULL;
     IrBuilder b = shader_start(s);
     IrValue *exists = guard_test_existence(s, schedule, &b);
     if (!loop) {

@@ -164,12 +164,10 @@ static IrValue *first_partial(const TeamWriter *t, IrBuilder *b, IrValue *first,
 // that count.
 static IrValue *count_own_trips(const TeamWriter *t, IrBuilder *b, IrInst *loop, IrValue *trips)
 {
-    IrValue *own = share_trips(t, b, trips), *done = ir_carry(b->module, loop, ir_u32(b, 0));
-    IrInst *test = loop->regions[IR_HEADER]->last, *yield = loop->regions[IR_BODY]->last;
+    IrValue *own = share_trips(t, b, trips), *done = loop_add_trip_counter(b->module, loop);
+    IrInst *test = loop->regions[IR_HEADER]->last;
     IrBuilder inside = ir_builder_before(b->module, test, SIDE_DEVICE);
     test->operands.items[0] = ir_binary(&inside, IR_LT, done, own);
-    inside = ir_builder_before(b->module, yield, SIDE_DEVICE);
-    ir_add_operand(b->module, yield, ir_binary_int(&inside, IR_ADD, done, 1));
     uint32_t members = t->schedule->team.members;
     loop->max_trips = (loop->max_trips + members - 1) / members;
     return done;

@@ -64,6 +64,8 @@
     X(stages,         0,       1,       1)                                                         \
     X(product_tile,   1,       8,       16)                                                        \
     X(slab_depth,     1,       8,       64)                                                        \
+    /* On the CPU device: the trips between two tests in a product. */                             \
+    X(panel_unroll,   2,       2,       16)                                                        \
     /* The rows that a thread takes where a window is staged. */                                   \
     X(window_rows,    1,       8,       32)                                                        \
     /* So many launches wait for the totals that they take, before the rest take them on the */    \
@@ -123,6 +125,7 @@
     X(fold_width,    1,     64)         \
     X(bin_threads,   8,     1024)       \
     X(bin_run,       8,     32768)      \
+    X(panel_unroll,  1,     8)          \
     X(split_vectors, 1,     16)         \
     X(block_work,    1024,  1 << 20)    \
     X(min_threads,   64,    1 << 20)    \

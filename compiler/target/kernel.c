@@ -54,6 +54,7 @@ static void lower_for_cpu_device(Shader *s, const Schedule *schedule)
 {
     STEP("faults", exits_at_faults(s) ? legalize_fault_exits(s) : legalize_faults(s, false));
     STEP("traces", legalize_traces(s));
+    STEP("panels", schedule_pack_panels(s, schedule));
     if (schedule->gang.lies_along_loops)
         STEP("split", schedule_split_between_lanes(s, schedule));
     else

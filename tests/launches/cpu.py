@@ -175,7 +175,7 @@ class Schedules(CpuTest):
         for variables in ("i, j", "j, i"):
             said = self.schedule(f"forall {variables} in 0..512, 0..512\n    var t = 0.0\n"
                                  "    for k in 0..512: t += a[i, k] * b[k, j]\n    c[i, j] = t\n")
-            self.assertRegex(said, r"(?s)values of j.*a tile has [24] x 4 vectors.*first along i")
+            self.assertRegex(said, r"(?s)values of j.*a tile has [24] x 6 vectors.*packed panels")
 
     def test_lanes_follow_the_unit_stride(self) -> None:
         loop = ("forall i in 0..512\n    var t = 0.0\n"
