@@ -15,10 +15,8 @@
 static gpuc_status no_vulkan(Gpu *gpu, const char *missing)
 {
     device_fail(gpu->owner, GPUC_NO_DEVICE, "no Vulkan device: this machine has no %s", missing);
-    gpu->owner->error.fix =
-        gpu->owner->turn_to_cpu
-            ? "install your GPU's Vulkan driver, or use `--device cpu`, which needs no Vulkan"
-            : "install your GPU's Vulkan driver, or a software one such as mesa-vulkan-drivers";
+    gpu->owner->error.fix = "install your GPU's Vulkan driver, or a software one such as "
+                            "mesa-vulkan-drivers; `gpuc run --device cpu` needs neither";
     return GPUC_NO_DEVICE;
 }
 
