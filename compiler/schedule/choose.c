@@ -268,6 +268,8 @@ static void map_reduction(const Scheduler *c)
 {
     Schedule *schedule = c->schedule;
     scheduler_choose_reductions(c);
+    if (schedule->mapping == MAPPING_TEAMS)
+        return;
     schedule->mapping = MAPPING_FLAT_RUNS;
     schedule->tile[0] = MAX_FLAT_RUN;
     schedule->is_interleaved = !c->tuning.contiguous;

@@ -11,12 +11,14 @@
 enum {
     MIN_SPLIT_TRIPS = 16,
     MIN_MEMBERS = 4,
+    MAX_TOTALS = 8,
     MIN_GROUP = 64, // threads; a processor holds too few smaller groups to be full
     SECTOR_LANES = SECTOR_BYTES / sizeof(float),
     // What a member is to have of each loop: as a rule, and if the device would be idle otherwise.
     USUAL_TRIPS = 8,
     FEWEST_TRIPS = 4,
-    KEPT_TRIPS = 16, // as many as stay in registers, where several loops read one row
+    TRIPS_FOR_A_TOTAL = 64, // which repay its part in a reduction of the whole group
+    KEPT_TRIPS = 16,        // as many as stay in registers, where several loops read one row
     // The trips that are presumed if data gives them: for each iteration, as in a sparse matrix, or
     // for all alike.
     RAGGED_TRIPS = 64,
@@ -104,13 +106,15 @@ static void find_loops(TeamChooser *t, bool keeps_float_order)
 
 // ---- The team ----------------------------------------------------------------------------------
 
-// Each thread has a place in shared memory for each accumulator.
+// Each thread has a place in shared memory for each accumulator. Reductions need most of it.
 static uint32_t most_threads(const Scheduler *c, const Split *split)
 {
     const gpuc_profile *profile = &c->shader->options->profile;
     uint32_t threads = c->tuning.team_threads;
-    while (threads > profile->max_group_invocations || threads > profile->max_group_size[0] ||
-           threads * split->accumulator_bytes > profile->max_shared_bytes)
+    bool reduces = c->shader->desc.reduction_count > 0;
+    while (threads > profile->max_group_invocations || threads > profile->max_group_size[reduces] ||
+           threads > profile->max_group_size[0] ||
+           threads * split->accumulator_bytes > profile->max_shared_bytes / (reduces ? 4 : 1))
         threads /= 2;
     return threads;
 }
@@ -145,8 +149,9 @@ static uint32_t count_members(const Scheduler *c, const Split *split, const Team
 {
     const Tuning *tuning = &c->tuning;
     uint32_t members = team->lies_along_loops ? SECTOR_LANES : 1;
+    uint64_t usual = c->shader->desc.reduction_count > 0 ? TRIPS_FOR_A_TOTAL : USUAL_TRIPS;
     while (team->lies_along_loops && members < tuning->group_threads &&
-           2 * (uint64_t)members * USUAL_TRIPS <= split->trips)
+           2 * (uint64_t)members * usual <= split->trips)
         members *= 2;
     bool can_keep_row =
         rereads_a_row(c, team) && split->trips <= (uint64_t)KEPT_TRIPS * most_threads(c, split);
@@ -178,10 +183,20 @@ static uint32_t count_teams(const Scheduler *c, const Split *split, const Team *
     return teams;
 }
 
+// Every member has its own partial result for each element of a target.
+static bool has_few_totals(const Scheduler *c)
+{
+    const Shader *s = c->shader;
+    uint64_t totals = 0;
+    for (uint32_t k = 0; k < s->desc.reduction_count; k++)
+        totals += s->desc.reductions[k].count;
+    return totals <= MAX_TOTALS && s->kernel->axes == 1 && c->schedule->gathers_by_group;
+}
+
 bool scheduler_choose_teams(Scheduler *c, bool keeps_float_order)
 {
     const Shader *s = c->shader;
-    if (c->tuning.team_threads < MIN_MEMBERS || s->desc.reduction_count > 0)
+    if (c->tuning.team_threads < MIN_MEMBERS || (s->desc.reduction_count > 0 && !has_few_totals(c)))
         return false;
     TeamChooser t = {c, affine_create(s->arena, SIDE_DEVICE),
                      uniformity_find(s->arena, s->func->body, AMONG_ITERATIONS, s->kernel->axes),

@@ -152,7 +152,7 @@ static void tune_reductions(const Scheduler *c)
         all_many_are_binned &= choice->is_binned;
     }
     uint32_t *threads = &schedule->group[0];
-    if (all_many_are_binned || !schedule->gathers_by_group)
+    if (schedule->mapping != MAPPING_TEAMS && (all_many_are_binned || !schedule->gathers_by_group))
         *threads = has_many ? c->tuning.bin_threads : c->tuning.fold_threads;
     while (*threads > profile->max_group_invocations || *threads > profile->max_group_size[0])
         *threads /= 2;
@@ -179,7 +179,8 @@ void scheduler_choose_reductions(const Scheduler *c)
                      (ReductionSchedule){
                          .partial_type = choose_partial_type(c, array->fields[0].type, terms[k])});
     }
-    c->schedule->group[0] = MODEST_GROUP_THREADS;
+    if (c->schedule->mapping != MAPPING_TEAMS)
+        c->schedule->group[0] = MODEST_GROUP_THREADS;
     if (c->schedule->is_tuned)
         tune_reductions(c);
 }

@@ -33,16 +33,22 @@ void mapper_place_iteration(const Mapper *m, IrValue *const *offsets)
 }
 
 // The iteration has barriers, and so tests for itself whether it exists.
-static void map_teams(const Mapper *m)
+void map_teams(const Mapper *m)
 {
     Shader *s = m->shader;
+    uint32_t members = m->schedule->team.members, teams = m->schedule->group[0] / members;
     IrValue *offsets[MAX_FORALL_AXES] = {team_place(m->schedule, m->b).iteration};
-    s->desc.group_span[s->written_axis[0]] = m->schedule->group[0] / m->schedule->team.members;
-    for (uint32_t k = 1; k < MAX_FORALL_AXES; k++) {
+    for (uint32_t k = 1; k < MAX_FORALL_AXES; k++)
         offsets[k] = ir_thread(m->b, THREAD_BLOCK_IDX, k);
-        s->desc.group_span[s->written_axis[k]] = 1;
-    }
     mapper_place_iteration(m, offsets);
+    if (m->schedule->reductions.count > 0) {
+        // A host counts a reduction's iterations by the first size of its groups alone.
+        s->desc.group_size[0] = teams;
+        s->desc.group_size[1] = members;
+        return;
+    }
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+        s->desc.group_span[s->written_axis[k]] = k == 0 ? teams : 1;
 }
 
 void schedule_map(Shader *s, const Schedule *schedule)

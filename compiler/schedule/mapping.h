@@ -18,6 +18,8 @@ typedef struct {
 // count from the dispatch's first iteration, as u32.
 void mapper_place_iteration(const Mapper *m, IrValue *const *offsets);
 
+void map_teams(const Mapper *m);
+
 // ---- jam.c -------------------------------------------------------------------------------------
 
 // Writes an iteration for each combination of the `size[k]` values in `variables[k]`. `uniformity`

@@ -177,6 +177,8 @@ void map_reductions(const Mapper *m)
     vec_push(s->arena, &s->buffers, r.records);
     r.group = ir_as_unsigned(b, ir_thread(b, THREAD_BLOCK_IDX, 0));
     r.lane = ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 0));
+    if (m->schedule->mapping == MAPPING_TEAMS)
+        r.lane = team_place(m->schedule, b).thread;
     r.thread = reducer_scale_add(b, r.group, r.threads, r.lane);
 
     for (size_t k = 0; k < r.targets.count; k++)
@@ -185,6 +187,8 @@ void map_reductions(const Mapper *m)
     Run run = find_run(&r);
     if (m->schedule->mapping == MAPPING_GANGS)
         map_gang(m);
+    else if (m->schedule->mapping == MAPPING_TEAMS)
+        map_teams(m);
     else if (m->schedule->mapping == MAPPING_RUNS)
         run_write(m, &run);
     else

@@ -31,6 +31,10 @@ TeamPlace team_place(const Schedule *schedule, IrBuilder *b)
     uint32_t members = schedule->team.members, teams = schedule->group[0] / members;
     bool is_row = schedule->team.lies_along_loops;
     IrValue *thread = ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 0));
+    if (schedule->reductions.count > 0)
+        thread = ir_binary(
+            b, IR_ADD, thread,
+            ir_binary_int(b, IR_MUL, ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, 1)), teams));
     IrValue *group = ir_as_unsigned(b, ir_thread(b, THREAD_BLOCK_IDX, 0));
     uint32_t width = is_row ? members : teams;
     IrValue *column = ir_binary_int(b, IR_AND, thread, width - 1);
@@ -110,7 +114,7 @@ static void leave_stores_to_leader(const TeamWriter *t, IrInst *first, const IrI
 {
     for (IrInst *inst = first, *next; inst != end; inst = next) {
         next = ir_next(end->parent, inst);
-        if (inst->op != IR_STORE || !ir_accesses_buffer(inst))
+        if (inst->op != IR_ACCUMULATE && (inst->op != IR_STORE || !ir_accesses_buffer(inst)))
             continue;
         IrBuilder b = ir_builder_before(t->shader->module, inst, SIDE_DEVICE);
         IrInst *guard = ir_begin_if(&b, t->is_leader);

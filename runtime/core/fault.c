@@ -14,7 +14,7 @@ void fault_write_iteration(Writer *out, const gpuc_kernel_desc *kernel, const in
         writer_printf(out, "thread (%" PRId64 ", %" PRId64 ", %" PRId64 ")", at[0], at[1], at[2]);
         return;
     }
-    for (uint32_t axis = 0; axis < kernel->axes; axis++) {
+    for (uint32_t axis = 0; axis < kernel->axes && axis < 3; axis++) {
         const char *name = kernel->axis_names[axis];
         writer_printf(out, "%s %s = %" PRId64, axis == 0 ? "iteration" : ",", name ? name : "_",
                       at[axis]);

@@ -65,7 +65,7 @@ void gpuc_allocate_overwritten(gpuc_host *host, const gpuc_place *place, gpuc_ce
                                int64_t count)
 {
     gpuc_allocate(host, place, cell, count);
-    cell->contents.buffer->is_overwritten = true;
+    host_require_buffer(host, place, cell)->is_overwritten = true;
 }
 
 // Only a list is resized, and none is borrowed to be written.

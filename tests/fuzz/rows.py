@@ -117,9 +117,11 @@ def make_rows(seed: int, _widths: list[int], _may_fault: bool) -> Program:
     table, written, totals = (Buffer(name, random.choice(["i32", "f32"]), size)
                               for name, size in shapes.items())
     row = Row(random, table, written, totals, by_columns)
+    reduces = random.random() < 0.3
     body: Lines = [("var s = r", "s = r")]
     for _ in range(random.randint(1, 4)):
         body += row.statement()
+        body += [both("digest += s % 7")] * (reduces and random.random() < 0.7)
         if random.random() < 0.15:
             test = random.choice(["r % 3 == 1", "s % 4 == 0"])
             body.append((f"return if {test}", f"if {test}: continue"))

@@ -330,6 +330,19 @@ Test(spellings, sums_down_columns_are_cut_into_parts_until_the_device_is_full)
     cr_expect_eq(with_enough.mapping, MAPPING_TILES);
 }
 
+Test(spellings, the_host_of_a_reduction_counts_teams_as_it_would_threads)
+{
+    EmittedKernel kernel = kernel_with("var squares = 0.0\n"
+                                       "forall i in 0..N\n"
+                                       "    var s = 0.0\n"
+                                       "    for k in 0..N: s += a[i, k] * x[k]\n"
+                                       "    squares += s * s\n",
+                                       (EmitOptions){0});
+    cr_expect(kernel.schedule.team.members == 64 && kernel.schedule.team.lies_along_loops);
+    cr_expect(kernel.desc.group_size[0] == 2 && kernel.desc.group_size[1] == 64);
+    cr_expect_eq(kernel.desc.max_run, 1);
+}
+
 Test(spellings, a_sparse_row_gets_a_few_threads)
 {
     const char *loop = "forall i in 0..N\n"
