@@ -39,6 +39,7 @@ uint32_t processor_cores(void);
 
 typedef struct {
     char *compiler; // its path
+    bool is_clang;  // by the name that the path leads to
     const InstructionSet *instructions;
     uint64_t identity; // a hash of all that decides the object, but for the source
 } Toolchain;

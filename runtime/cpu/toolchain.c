@@ -104,7 +104,9 @@ gpuc_status toolchain_find(gpuc_device *device, const InstructionSet *instructio
     uint64_t hash = disk_cache_hash(DISK_CACHE_SEED, file, sizeof file);
     hash = hash_words(hash, (const char *[]){path, instructions->name, NULL});
     hash = hash_words(hash_words(hash, COMMON_FLAGS), instructions->flags);
-    *out = (Toolchain){strdup(path), instructions, hash};
+    char target[PATH_MAX];
+    bool is_clang = realpath(path, target) && strstr(strrchr(target, '/'), "clang");
+    *out = (Toolchain){strdup(path), is_clang, instructions, hash};
     return out->compiler ? GPUC_OK : device_out_of_memory(device);
 }
 
@@ -184,6 +186,9 @@ static int run_compiler(const Build *build, const Workshop *w, int *status)
     const char *words[MAX_WORDS] = {build->toolchain->compiler, level};
     size_t count = add_words(words, 2, COMMON_FLAGS);
     count = add_words(words, count, build->toolchain->instructions->flags);
+    // A kernel's branches may nest deeper than Clang allows by default.
+    if (build->toolchain->is_clang)
+        words[count++] = "-fbracket-depth=4096";
     add_words(words, count, (const char *[]){"-o", w->object, w->source, NULL});
 
     posix_spawn_file_actions_t actions;

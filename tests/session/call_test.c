@@ -1,4 +1,4 @@
-// Listing and calling a library's functions, on the reference device and on Vulkan.
+// Listing and calling a library's functions, on the reference device, the CPU device and Vulkan.
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +35,10 @@ static const char LIBRARY[] = "gpu fn fill(a out Array<i32, N>, base i32)\n"
     Test(reference, name)                \
     {                                    \
         run_on(REFERENCE, name);         \
+    }                                    \
+    Test(cpu, name)                      \
+    {                                    \
+        run_on(CPU, name);               \
     }                                    \
     Test(vulkan, name)                   \
     {                                    \

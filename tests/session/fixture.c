@@ -32,6 +32,9 @@ void fixture_open(SessionFixture *f, DeviceKind kind)
     gpuc_device_desc device = {.log = log_line, .validate = kind == VULKAN};
     if (kind == REFERENCE)
         cr_assert_eq(gpuc_reference_device_create(&device, &f->device), GPUC_OK);
+    if (kind == CPU)
+        cr_assert_eq(gpuc_session_device_create(&(gpuc_device_desc){.selector = "cpu"}, &f->device),
+                     GPUC_OK);
     if (kind == VULKAN || kind == BARE_VULKAN) {
         cr_assert_eq(gpuc_device_create(&device, &f->device), GPUC_OK);
         cr_assert_eq(gpuc_device_open(f->device, NULL), GPUC_OK, "%s",

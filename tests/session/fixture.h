@@ -9,6 +9,7 @@
 typedef enum {
     NO_DEVICE,
     REFERENCE,
+    CPU,
     VULKAN,
     BARE_VULKAN, // without the validation layer, whose own memory grows for a long while
 } DeviceKind;
