@@ -471,9 +471,16 @@ $(BENCH)/%.o: $(BENCH_SOURCES)/%.c $(BENCH_SOURCES)/%.h
 	@mkdir -p $(@D)
 	gcc -O3 -march=native -fopenmp $(BASELINE_MATH) $(WARNINGS) -c -o $@ $<
 
-$(BENCH)/peers: $(EVERYDAY)/peers.c
+# These two join the race where they are installed.
+ISPC ?= $(shell command -v ispc)
+ISPC_TARGET ?= $(if $(shell grep -sw avx512bw /proc/cpuinfo),avx512skx-i32x16,host)
+BLAS ?= $(shell pkg-config --cflags --libs openblas 2>/dev/null)
+
+$(BENCH)/peers: $(EVERYDAY)/peers.c $(EVERYDAY)/peers.ispc
 	@mkdir -p $(@D)
-	gcc -O3 -march=native -ffast-math -fopenmp $(WARNINGS) -Werror -o $@ $< -lm
+	$(if $(ISPC),$(ISPC) -O3 --pic --opt=fast-math --target=$(ISPC_TARGET) -o $@.o $(word 2,$^))
+	gcc -O3 -march=native -ffast-math -fopenmp $(WARNINGS) -Werror -o $@ $< \
+	    $(if $(ISPC),-DWITH_ISPC $@.o) $(if $(BLAS),-DWITH_BLAS $(BLAS)) -lm
 
 $(BENCH)/host_loop: $(BENCH_SOURCES)/host_loop.c
 	@mkdir -p $(@D)

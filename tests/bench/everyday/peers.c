@@ -1,13 +1,18 @@
 // The loops of this folder as one would write them in C with OpenMP.
 //
-// usage: peers NAME N ROUNDS
-// Prints the milliseconds of a step in the fastest of four laps, and the checksum of laps.mi.
+// usage: peers [NAME N ROUNDS]
+// Prints the milliseconds of a step in the fastest of four laps, and the checksum of laps.mi; or
+// else the names that it knows.
 #include <math.h>
 #include <omp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef WITH_BLAS
+#include <cblas.h>
+#endif
 
 #define PARALLEL _Pragma("omp parallel for")
 
@@ -324,6 +329,48 @@ static void julia(Arrays v)
     }
 }
 
+#ifdef WITH_ISPC
+void julia_part(int row, int n, float *out);
+void nearest_centre_part(int first, int end, const float *x, const float *y, const float *centres,
+                         float *out);
+
+static void julia_in_ispc(Arrays v)
+{
+#pragma omp parallel for schedule(dynamic)
+    for (int row = 0; row < v.n; row++)
+        julia_part(row, v.n, v.out);
+}
+
+static void nearest_centre_in_ispc(Arrays v)
+{
+    PARALLEL
+    for (int i = 0; i < v.n; i += 1024)
+        nearest_centre_part(i, v.n - i < 1024 ? v.n : i + 1024, v.a, v.b, v.c, v.out);
+}
+#endif
+
+// ---- What the machine can do -------------------------------------------------------------------
+
+// The C library's copy, on every core.
+static void copy(Arrays v)
+{
+#pragma omp parallel
+    {
+        size_t n = (size_t)v.n, threads = (size_t)omp_get_num_threads();
+        size_t first = n * (size_t)omp_get_thread_num() / threads;
+        size_t end = n * ((size_t)omp_get_thread_num() + 1) / threads;
+        memcpy(v.out + first, v.a + first, (end - first) * sizeof *v.out);
+    }
+}
+
+#ifdef WITH_BLAS
+static void blas(Arrays v)
+{
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, v.n, v.n, v.n, 1, v.a, v.n, v.b, v.n, 0,
+                v.out, v.n);
+}
+#endif
+
 // ---- The race ----------------------------------------------------------------------------------
 
 typedef struct {
@@ -338,31 +385,24 @@ typedef struct {
 #name, name, axes, scale \
     }
 
+// clang-format off
 static const Peer PEERS[] = {
-    PEER(add_matrices, 2, 1),
-    PEER(axpy, 1, 1),
-    PEER(batched_product, 2, BATCH),
-    PEER(blur, 2, 1),
-    PEER(column_means, 2, 1),
-    PEER(dot, 1, 1),
-    PEER(fir, 1, 1),
-    PEER(gram, 2, 1),
-    PEER(gravity, 1, 1),
-    PEER(heat, 3, 1),
-    PEER(histogram, 1, 1),
-    PEER(jacobi, 2, 1),
-    PEER(julia, 2, 1),
-    PEER(layer_norm, 1, FEATURES),
-    PEER(log_likelihood, 1, 1),
-    PEER(matrix_vector, 2, 1),
-    PEER(nearest_centre, 1, 1),
-    PEER(normalise, 1, 1),
-    PEER(product, 2, 1),
-    PEER(softmax, 2, 1),
-    PEER(sparse_product, 1, 32),
-    PEER(temporary, 1, 1),
-    PEER(transpose, 2, 1),
+    PEER(add_matrices, 2, 1),  PEER(axpy, 1, 1),              PEER(batched_product, 2, BATCH),
+    PEER(blur, 2, 1),          PEER(column_means, 2, 1),      PEER(copy, 1, 1),
+    PEER(dot, 1, 1),           PEER(fir, 1, 1),               PEER(gram, 2, 1),
+    PEER(gravity, 1, 1),       PEER(heat, 3, 1),              PEER(histogram, 1, 1),
+    PEER(jacobi, 2, 1),        PEER(julia, 2, 1),             PEER(log_likelihood, 1, 1),
+    PEER(matrix_vector, 2, 1), PEER(layer_norm, 1, FEATURES), PEER(nearest_centre, 1, 1),
+    PEER(normalise, 1, 1),     PEER(product, 2, 1),           PEER(softmax, 2, 1),
+    PEER(temporary, 1, 1),     PEER(sparse_product, 1, 32),   PEER(transpose, 2, 1),
+#ifdef WITH_ISPC
+    PEER(julia_in_ispc, 2, 1), PEER(nearest_centre_in_ispc, 1, 1),
+#endif
+#ifdef WITH_BLAS
+    PEER(blas, 2, 1),
+#endif
 };
+// clang-format on
 
 static void *zeros(size_t count)
 {
@@ -403,12 +443,13 @@ static void race(const Peer *peer, int n, int rounds)
 
 int main(int argc, char **argv)
 {
+    for (size_t k = 0; argc == 1 && k < sizeof PEERS / sizeof *PEERS; k++)
+        puts(PEERS[k].name);
     for (size_t k = 0; argc == 4 && k < sizeof PEERS / sizeof *PEERS; k++) {
         if (strcmp(PEERS[k].name, argv[1]) == 0) {
             race(&PEERS[k], atoi(argv[2]), atoi(argv[3]));
             return EXIT_SUCCESS;
         }
     }
-    fputs("usage: peers NAME N ROUNDS\n", stderr);
-    return EXIT_FAILURE;
+    return argc == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
