@@ -2,6 +2,8 @@
 // some terms folded in. Any use that does not give another subtotal looks at it.
 #include "analysis/accumulators.h"
 
+#include "analysis/loops.h"
+
 enum {
     MAX_SUBTOTALS = 64
 };
@@ -124,6 +126,41 @@ bool loop_accumulates(const IrInst *loop, size_t position, IrOp *op)
     bool is_plain = follow_iteration(&subtotals, loop) && subtotals.has_op;
     *op = subtotals.op;
     return is_plain;
+}
+
+// ---- Running totals ----------------------------------------------------------------------------
+
+static bool is_associative(IrOp op)
+{
+    return op == IR_ADD || op == IR_MUL || op == IR_MIN || op == IR_MAX || op == IR_AND ||
+           op == IR_OR || op == IR_XOR;
+}
+
+const IrInst *loop_running_total(const IrInst *loop, size_t position)
+{
+    const IrRegion *header = loop->regions[IR_HEADER], *body = loop->regions[IR_BODY];
+    const IrValue *total = header->parameters.items[position];
+    const IrInst *step = ir_yielded(body, 1 + position)->inst;
+    if (!step || step->parent != body || !is_associative(step->op) ||
+        !ir_values_hold(&step->operands, total))
+        return NULL;
+    IR_FOR_EACH (inst, header) {
+        if (ir_values_hold(&inst->operands, total))
+            return NULL;
+    }
+    const IrInst *term = ir_operand(step, ir_operand(step, 0) == total)->inst;
+    if (!term || term->parent != body)
+        return NULL;
+    // Nor may the term come of another total.
+    for (const IrInst *inst = body->first, *end = term->next; inst != end;
+         inst = ir_next(body, inst)) {
+        for (size_t k = 0; k < inst->operands.count; k++) {
+            const IrValue *used = ir_operand(inst, k);
+            if (used->region == header && !step_is_linear(loop_step(loop, used->position)))
+                return NULL;
+        }
+    }
+    return step;
 }
 
 // ---- Searches ----------------------------------------------------------------------------------

@@ -9,6 +9,12 @@
 // OR or XOR. Terms may be folded in under conditions, and in inner loops.
 bool loop_accumulates(const IrInst *loop, size_t position, IrOp *op);
 
+// Whether the carried value is a running total, as in `e = a[i]; b[i] = s; s += e`. Each trip
+// combines it with one term, by ADD, MUL, MIN, MAX, AND, OR or XOR, and has that term before it
+// looks at the total. So all the totals follow from the terms by a scan. Gives the instruction that
+// combines them, or null.
+const IrInst *loop_running_total(const IrInst *loop, size_t position);
+
 // A search for the first or the last extreme, as in `if e > best` over `best = e` and `at = k`.
 // Parts of the loop can be searched apart, and their winners compared, with exactly the same
 // result.

@@ -140,7 +140,8 @@ static void walk_loop(Ranges *r, IrInst *loop)
     Choices *results = arena_array(&r->arena, Choices, loop->results.count);
     Frame *frame = push_frame(r, loop);
     IrValues unbounded = counters_enter(r, frame);
-    if (r->kernel && unbounded.count > 0) {
+    // The indices of tasks are taken on trust, so these would only cost time.
+    if (r->kernel && !r->kernel->has_tasks && unbounded.count > 0) {
         Invariants invariants = find_invariants(r, loop, unbounded);
         invariants_assume(r, &invariants);
     }

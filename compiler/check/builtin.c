@@ -160,9 +160,35 @@ static Expr *check_wrapped(Checker *c, const AstExpr *call, const BuiltinFunctio
 
 // ---- For stdlib/arrays/ ------------------------------------------------------------------------
 
-static Expr *check_works_by_group(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+static Expr *check_method_form(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     return expr_builtin(c, entry->kind, c->types.sized[SCALAR_BOOL], call->span);
+}
+
+static Expr *check_task_mark(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    return expr_builtin(c, entry->kind, c->types.none, call->span);
+}
+
+static const Type *element_of_operand(Checker *c, const AstExpr *call, size_t position)
+{
+    return type_element_value(check_value(c, ast_operand(call, position), NULL)->type);
+}
+
+// zero_key(xs) names the type that `sort_key` gives for the elements in a kernel.
+static Expr *check_zero_key(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    bool is_wide = scalar_bits(element_of_operand(c, call, 1)->widths[WIDTHS_OF_DEVICE]) == 64;
+    return convert(c, constant_integer(c, 0, call->span),
+                   c->types.sized[is_wide ? SCALAR_U64 : SCALAR_U32]);
+}
+
+// from_sort_key(key, xs) has the type of the elements.
+static Expr *check_from_sort_key(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *key = check_value(c, ast_operand(call, 1), NULL);
+    return expr_builtin_of(c, entry->kind, element_of_operand(c, call, 2), call->span, key);
 }
 
 static Expr *check_addition(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -189,7 +215,7 @@ static Expr *check_items_per_thread(Checker *c, const AstExpr *call, const Built
     const size_t most_words = 15;
     size_t words = 0;
     for (size_t i = 1; i < call->operands.count; i++) {
-        const Type *element = type_element_value(check_value(c, ast_operand(call, i), NULL)->type);
+        const Type *element = element_of_operand(c, call, i);
         size_t numbers = element->leaves.count == 3 ? 4 : element->leaves.count;
         bool is_wide = scalar_bits(element->leaves.items[0]->widths[WIDTHS_OF_DEVICE]) == 64;
         words += is_wide ? 2 * numbers : numbers;
@@ -282,7 +308,11 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},
     {"wrapped", check_wrapped, 1, 1, .detail = 0},
     {"mul_high", check_mul_high, 2, 2, .detail = ARITH_MUL_HIGH},
-    {"works_by_group", check_works_by_group, 0, 0, true, BUILTIN_WORKS_BY_GROUP, 0},
+    {"works_by_group", check_method_form, 0, 0, true, BUILTIN_WORKS_BY_GROUP, 0},
+    {"works_by_core", check_method_form, 0, 0, true, BUILTIN_WORKS_BY_CORE, 0},
+    {"takes_a_core", check_task_mark, 0, 0, false, BUILTIN_TAKES_A_CORE, 0},
+    {"zero_key", check_zero_key, 1, 1, .detail = 0},
+    {"from_sort_key", check_from_sort_key, 2, 2, false, BUILTIN_FROM_SORT_KEY, 0},
     {"addition", check_addition, 0, 0, .detail = ARITH_ADD},
     {"overwritten", check_overwritten, 1, 1, true, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},

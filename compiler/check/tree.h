@@ -49,6 +49,7 @@ typedef enum {
     BUILTIN_STRING_LENGTH, // string
     BUILTIN_BITCAST,       // number
     BUILTIN_SORT_KEY,      // number: an unsigned integer with the same order, NaN last
+    BUILTIN_FROM_SORT_KEY, // key: a number that has it
     BUILTIN_FIT,           // integers: the same values in this type, or a fault
     BUILTIN_COMPONENT_SUM, // vector
     BUILTIN_HIGH_WORD,     // integer: bits 32 to 63 of it, extended by its own sign
@@ -72,6 +73,8 @@ typedef enum {
     BUILTIN_COUNT_READBACK, // amount
     BUILTIN_RESET_COUNTERS, //
     BUILTIN_WORKS_BY_GROUP, //
+    BUILTIN_WORKS_BY_CORE,  //
+    BUILTIN_TAKES_A_CORE,   // in the body of a `forall`; see IrKernel.has_tasks
     BUILTIN_GPU_AVAILABLE,  //
     BUILTIN_ARGUMENT_GIVEN, //
     BUILTIN_ARGUMENT,       //

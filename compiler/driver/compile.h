@@ -21,9 +21,9 @@ typedef struct {
     bool strict_math;   // no product is fused into a sum
     bool has_host_code; // it will be run or written out, and not just its kernels
     bool defers_totals; // its host is libgpuc, on a device that may run ahead of it
-    // Which form of the array methods to keep: both, for the device to choose between, or one.
+    // Which form of the array methods to keep: all, for the device to choose between, or one.
     bool asks_device;
-    bool methods_by_group;
+    MethodForm method_form;
     bool verify_ir; // after each pass
     FILE *ir_dump;  // receives the IR after each pass; may be null
 } CompileOptions;

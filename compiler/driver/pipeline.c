@@ -42,7 +42,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
 void pipeline_prepare(IrModule *module, const CompileOptions *options)
 {
     if (!options->asks_device) {
-        pass_choose_method_forms(module, options->methods_by_group);
+        pass_choose_method_forms(module, options->method_form);
         ir_finish_step(module, "choose method forms");
     }
     pass_waive_checks(module, options->has_host_code);

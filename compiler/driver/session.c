@@ -286,7 +286,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         .has_host_code = !session->format || session->format->has_host_code,
         .defers_totals = may_defer_totals(session),
         .asks_device = !session->format && session->desc.device,
-        .methods_by_group = tuning_methods_by_group(&target, session->tools.tuning),
+        .method_form = tuning_method_form(&target, session->tools.tuning),
         .verify_ir = session->tools.verify_ir,
         .ir_dump = session->tools.ir_dump,
     };

@@ -156,7 +156,7 @@ typedef enum {
     X(COUNTER,        "counter",        READ)    /* -> i64                                       */\
     X(COUNT,          "count",          WRITE)   /* amount to add to the counter                 */\
     X(RESET_COUNTERS, "reset_counters", WRITE)                                                     \
-    X(WORKS_BY_GROUP, "works_by_group", READ)    /* -> which form array methods take; see Tuning */\
+    X(TAKES_FORM,     "takes_form",     READ)    /* -> whether the array methods have this form  */\
     X(GPU_AVAILABLE,  "gpu_available",  READ)    /* -> whether a device opens                    */
 // clang-format on
 //
@@ -296,6 +296,14 @@ enum {
     IR_SAVE_SIZES
 };
 
+// What takes a part of the array in scan, filter and sort. Each form has its files in
+// stdlib/arrays/.
+typedef enum {
+    METHODS_BY_THREAD, // of a software driver
+    METHODS_BY_GROUP,  // of a GPU
+    METHODS_BY_CORE,   // of the CPU device
+} MethodForm;
+
 // Facts about an instruction, for later stages.
 typedef enum {
     FACT_NOT_NEGATIVE = 1 << 0,         // neither operand of a DIV or REM is below zero
@@ -359,6 +367,7 @@ struct IrInst {
             bool has_axes;    // so its size was declared, not guessed
         } canvas;             // FRAME_SHOW
         gpuc_counter counter; // COUNTER, COUNT
+        MethodForm form;      // TAKES_FORM
         // ARGUMENT_GIVEN to OUTPUT: a place in IrModule.signature. PASS_FUTURE: a place among the
         // scalars that the kernel takes.
         uint32_t argument;
@@ -409,6 +418,7 @@ struct IrKernel {
     IrFunc *func;
     bool promised;   // marked @independent
     bool in_library; // part of an array method, with every span at the user's call
+    bool has_tasks;  // a `forall` of the library, each of whose iterations is a core's work
     bool is_marking; // a copy of another that also sets marks; see TRACK
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
     uint32_t extent[MAX_FORALL_AXES];

@@ -64,6 +64,31 @@ static IrValue *lower_sort_key(Lowerer *l, const Expr *expr)
     return ir_binary(&l->b, IR_SUB, ir_cast(&l->b, key_type, value), lowest);
 }
 
+// Of the floats that share a key, it gives the positive zero and one of the NaNs.
+static IrValue *lower_from_sort_key(Lowerer *l, const Expr *expr)
+{
+    IrBuilder *b = &l->b;
+    IrValue *key = scalar_operand(l, expr, 0);
+    ScalarType type = width_of(l, expr->type);
+    if (!scalar_is_float(type)) {
+        IrValue *lowest = ir_constant(l->module, key->type, scalar_lowest(type));
+        return ir_cast(b, type, ir_binary(b, IR_ADD, key, lowest));
+    }
+    ScalarType float_type = key->type == SCALAR_U64 ? SCALAR_F64 : SCALAR_F32;
+    IrValue *sign =
+        ir_bitcast(b, key->type, ir_constant(l->module, float_type, (Scalar){.f = -0.0}));
+    IrValue *negative = ir_unary(b, IR_NEG, key), *positive = ir_binary(b, IR_SUB, key, sign);
+    IrValue *bits = ir_select(b, ir_binary(b, IR_LT, key, sign), negative, positive);
+    return ir_cast(b, type, ir_bitcast(b, float_type, bits));
+}
+
+static Value ask_for_form(Lowerer *l, MethodForm form, const Type *type)
+{
+    IrInst *question = ir_emit_list(&l->b, IR_TAKES_FORM, NULL, 0);
+    question->form = form;
+    return access_results(l, question, type);
+}
+
 // A narrower integer is not widened first, which would ask the device for 64-bit arithmetic.
 static IrValue *lower_high_word(Lowerer *l, const Expr *expr)
 {
@@ -285,6 +310,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, ir_bitcast(&l->b, width_of(l, type), scalar_operand(l, expr, 0)));
     case BUILTIN_SORT_KEY:
         return value_of(l, type, lower_sort_key(l, expr));
+    case BUILTIN_FROM_SORT_KEY:
+        return value_of(l, type, lower_from_sort_key(l, expr));
     case BUILTIN_FIT:
         return lower_fit(l, expr);
     case BUILTIN_COMPONENT_SUM:
@@ -344,7 +371,12 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         lower_save(l, expr);
         break;
     case BUILTIN_WORKS_BY_GROUP:
-        return access_results(l, ir_emit_list(&l->b, IR_WORKS_BY_GROUP, NULL, 0), type);
+        return ask_for_form(l, METHODS_BY_GROUP, type);
+    case BUILTIN_WORKS_BY_CORE:
+        return ask_for_form(l, METHODS_BY_CORE, type);
+    case BUILTIN_TAKES_A_CORE:
+        l->forall_inst->kernel->has_tasks = true;
+        break;
     case BUILTIN_GPU_AVAILABLE:
         return access_results(l, ir_emit_list(&l->b, IR_GPU_AVAILABLE, NULL, 0), type);
     }

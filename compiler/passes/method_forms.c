@@ -3,15 +3,15 @@
 #include "passes/passes.h"
 
 // Gives whether the function asked.
-static bool answer(IrModule *module, const IrFunc *func, bool by_group)
+static bool answer(IrModule *module, const IrFunc *func, MethodForm form)
 {
     bool asked = false;
     for (IrInst *inst = func->body->first, *next; inst; inst = next) {
         next = ir_next(func->body, inst);
         ir_resolve_operands(inst);
-        if (inst->op != IR_WORKS_BY_GROUP)
+        if (inst->op != IR_TAKES_FORM)
             continue;
-        ir_result(inst)->successor = ir_bool(module, by_group);
+        ir_result(inst)->successor = ir_bool(module, inst->form == form);
         ir_remove(inst);
         asked = true;
     }
@@ -60,12 +60,12 @@ static void drop_unreached(IrModule *module)
     module->kernels.count = kept;
 }
 
-void pass_choose_method_forms(IrModule *module, bool by_group)
+void pass_choose_method_forms(IrModule *module, MethodForm form)
 {
     bool asked = false;
     for (size_t i = 0; i < module->host_funcs.count; i++) {
         IrFunc *func = module->host_funcs.items[i];
-        if (func->in_library && answer(module, func, by_group)) {
+        if (func->in_library && answer(module, func, form)) {
             pass_tidy(module, func);
             asked = true;
         }

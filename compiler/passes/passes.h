@@ -50,8 +50,8 @@ void pass_find_tables(IrModule *module, IrFunc *func);
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 
-// Answers every WORKS_BY_GROUP, and removes the functions and kernels of the other form.
-void pass_choose_method_forms(IrModule *module, bool by_group);
+// Answers every TAKES_FORM, and removes the functions and kernels of the other forms.
+void pass_choose_method_forms(IrModule *module, MethodForm form);
 
 // Sets FACT_IS_OVERWRITTEN. It takes launches, whose checks have been waived.
 void pass_skip_zeroing(IrModule *module);

@@ -27,7 +27,7 @@ static uint64_t likely_trips(void *context, const IrInst *loop)
 {
     const Scheduler *c = context;
     uint64_t trips = estimate_trips(c->estimate, c->shader, c->launch, loop);
-    return trips > 0 ? trips : UNKNOWN_TRIPS;
+    return trips > 0 ? trips : c->shader->kernel->has_tasks ? TASK_TRIPS : UNKNOWN_TRIPS;
 }
 
 // Traces are kept in order by each thread.

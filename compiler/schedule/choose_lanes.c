@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/accumulators.h"
 #include "schedule/scheduler.h"
 #include "schedule/splitting.h"
 #include "schedule/traffic.h"
@@ -17,6 +18,7 @@ enum {
     // Of a loop whose trips the lanes take.
     SPLIT_TIME = 8,
     FOLD_TIME = 10,
+    SCAN_TIME = 12,       // for each vector
     MAX_SPLIT_SIZE = 160, // of the vectors that one pass of such a loop takes
     FEW_ELEMENTS = 8,
 };
@@ -27,6 +29,7 @@ typedef struct {
     uint32_t lanes;
     bool may_split;
     bool keeps_float_order;
+    bool scans_floats;
     bool has_unknown_trips;
 } LaneChooser;
 
@@ -37,7 +40,7 @@ static double likely_trips(LaneChooser *l, const IrInst *loop)
     const Scheduler *c = l->scheduler;
     uint64_t trips = estimate_trips(c->estimate, c->shader, c->launch, loop);
     l->has_unknown_trips |= trips == 0;
-    return trips > 0 ? (double)trips : PRESUMED_TRIPS;
+    return trips > 0 ? (double)trips : c->shader->kernel->has_tasks ? TASK_TRIPS : PRESUMED_TRIPS;
 }
 
 static double access_time(LaneChooser *l, const IrInst *access, Heading heading)
@@ -103,6 +106,39 @@ static bool can_split(const LaneChooser *l, const IrInst *loop)
     return true;
 }
 
+// Only an array method's own loops may group floats anew. A scan keeps neighbours together, so that
+// they still cancel.
+static bool can_scan(const LaneChooser *l, const IrInst *loop)
+{
+    const Shader *s = l->scheduler->shader;
+    bool regroups = l->scans_floats && loop->parent == s->func->body;
+    if (!l->may_split || !splitting_suits_accesses(loop))
+        return false;
+    for (size_t k = 0; k < loop->results.count; k++) {
+        IrOp op;
+        ScalarType type = ir_operand(loop, k)->type;
+        if (splitting_classify(loop, k, &op) != CARRIED_INDUCTION &&
+            (!loop_running_total(loop, k) || scalar_bits(type) < 32 ||
+             (scalar_is_float(type) && !regroups)))
+            return false;
+    }
+    return true;
+}
+
+// Infinite if it cannot be split.
+static double time_if_split(LaneChooser *l, const IrInst *loop, double runs)
+{
+    bool folds = can_split(l, loop);
+    if (!folds && !can_scan(l, loop))
+        return INFINITY;
+    double totals = (double)(loop->results.count - 1);
+    double pass = inner_time(l, loop, &(Heading){.loop = loop});
+    if (folds)
+        return vectors_for(l, runs) * pass + SPLIT_TIME + FOLD_TIME * totals;
+    return vectors_for(l, runs) * (pass + SCAN_TIME * totals) + SPLIT_TIME +
+           inner_time(l, loop, NULL) * l->lanes / 2;
+}
+
 // The time of scalar code in which the loops that gain by it are split. Those go to `split_loops`.
 static double time_along_loops(LaneChooser *l, const IrRegion *region)
 {
@@ -113,9 +149,8 @@ static double time_along_loops(LaneChooser *l, const IrRegion *region)
         double runs = inst->op == IR_LOOP ? likely_trips(l, inst) : 1, inside = 0;
         for (size_t k = 0; k < inst->region_count; k++)
             inside += runs * time_along_loops(l, inst->regions[k]);
-        if (inst->op == IR_LOOP && can_split(l, inst)) {
-            double split = vectors_for(l, runs) * inner_time(l, inst, &(Heading){.loop = inst}) +
-                           SPLIT_TIME + FOLD_TIME * (double)(inst->results.count - 1);
+        if (inst->op == IR_LOOP) {
+            double split = time_if_split(l, inst, runs);
             if (split < inside) {
                 c->split_loops.count = earlier;
                 vec_push(c->shader->arena, &c->split_loops, inst);
@@ -151,7 +186,7 @@ static void list_loops(LaneChooser *l)
         split += is_split;
         vec_push(c->shader->kept, &c->schedule->loops,
                  (LoopSchedule){inst->span, UNROLL_NONE, is_split ? count_vectors(l, inst) : 1,
-                                is_split});
+                                is_split, is_split && !can_split(l, inst)});
     }
 }
 
@@ -195,6 +230,23 @@ static double time_across(LaneChooser *l)
            vectors_for(l, row) / row;
 }
 
+// Tasks go their own ways, and each is worth a block.
+static IterationTime choose_for_tasks(LaneChooser *l)
+{
+    Scheduler *c = l->scheduler;
+    Gang *gang = &c->schedule->gang;
+    l->scans_floats = !l->keeps_float_order;
+    l->keeps_float_order = true;
+    time_along_loops(l, c->shader->func->body);
+    gang->lies_along_loops = c->split_loops.count > 0;
+    if (gang->lies_along_loops) {
+        gang->lanes = l->lanes;
+        list_loops(l);
+    }
+    c->split_loops.count = 0;
+    return (IterationTime){c->tuning.block_work + 1.0, false};
+}
+
 IterationTime scheduler_choose_lanes(Scheduler *c, bool keeps_float_order)
 {
     const Shader *s = c->shader;
@@ -207,6 +259,8 @@ IterationTime scheduler_choose_lanes(Scheduler *c, bool keeps_float_order)
     if (!c->schedule->is_tuned || s->kernel->axes == 0)
         return (IterationTime){scalar / gang->lanes, l.has_unknown_trips};
 
+    if (s->kernel->has_tasks)
+        return choose_for_tasks(&l);
     if (scheduler_choose_panels(c, l.lanes)) {
         gang->lanes = l.lanes;
         return (IterationTime){scalar / l.lanes, l.has_unknown_trips};

@@ -239,7 +239,7 @@ static void choose_for_loop(Unroller *u, IrInst *loop, uint64_t share, CodeSumma
     for (size_t k = 0; k < c->split_loops.count; k++)
         is_split |= c->split_loops.items[k] == loop;
     vec_push(c->shader->kept, &c->schedule->loops,
-             (LoopSchedule){loop->span, UNROLL_NONE, 1, is_split});
+             (LoopSchedule){loop->span, UNROLL_NONE, 1, .is_split = is_split});
     uint64_t loops = count_loops(loop->regions[IR_HEADER]) + count_loops(loop->regions[IR_BODY]);
     uint64_t inner = divide_among(divide_among(share, likely_trips(c, loop)), loops);
     CodeSummary code = choose_in_inst(u, loop, inner - (inner < TEST_TRIPS ? inner : TEST_TRIPS));

@@ -172,7 +172,9 @@ const char *schedule_describe(const Shader *s, const Schedule *schedule, const c
     for (size_t k = 0; k < schedule->loops.count; k++) {
         const LoopSchedule *loop = &schedule->loops.items[k];
         uint32_t line = sources_position(s->sources, loop->span.start).line;
-        if (loop->is_split && schedule->gang.lanes > 0)
+        if (loop->is_scanned)
+            say(&d, "the lanes scan the running totals of the loop on line %" PRIu32, line);
+        else if (loop->is_split && schedule->gang.lanes > 0)
             say(&d,
                 "the loop on line %" PRIu32 " is split between the lanes, %" PRIu32
                 " vectors at a time",

@@ -152,7 +152,10 @@ void schedule_split_between_lanes(Shader *s, const Schedule *schedule)
         const LoopSchedule *choice = &schedule->loops.items[k];
         if (!choice->is_split)
             continue;
-        split_loop(s, loops.items[k], schedule->gang.lanes, choice->factor);
+        if (choice->is_scanned)
+            schedule_scan_between_lanes(s, loops.items[k], schedule->gang.lanes);
+        else
+            split_loop(s, loops.items[k], schedule->gang.lanes, choice->factor);
         ir_resolve_region(s->func->body);
     }
 }

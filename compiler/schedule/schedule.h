@@ -23,6 +23,7 @@ typedef struct {
     UnrollKind kind;
     uint32_t factor; // iterations between two tests
     bool is_split;   // between the members of a team; the above is then about one member's share
+    bool is_scanned; // split between a gang's lanes, with running totals in place of accumulators
 } LoopSchedule;
 
 typedef enum {
@@ -202,6 +203,9 @@ void schedule_unroll(Shader *s, const Schedule *schedule);
 
 // In its place, if a gang lies along loops.
 void schedule_split_between_lanes(Shader *s, const Schedule *schedule);
+
+// One loop of that step, which LoopSchedule.is_scanned marks.
+void schedule_scan_between_lanes(Shader *s, IrInst *loop, uint32_t lanes);
 
 // Turns the code of one iteration into that of one thread.
 void schedule_map(Shader *s, const Schedule *schedule);

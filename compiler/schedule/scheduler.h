@@ -5,6 +5,10 @@
 #include "schedule/schedule.h"
 #include "schedule/tuning.h"
 
+enum {
+    TASK_TRIPS = 1 << 14 // presumed of a loop in a task; see IrKernel.has_tasks
+};
+
 typedef struct {
     const Shader *shader;
     const gpuc_launch_desc *launch; // may be null

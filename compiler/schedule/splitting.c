@@ -86,10 +86,16 @@ static bool writes_apart(const IrInst *loop, const IrValue *counter)
 
 // ---- The questions -----------------------------------------------------------------------------
 
-bool splitting_is_possible(const IrInst *loop, bool keeps_float_order)
+bool splitting_suits_accesses(const IrInst *loop)
 {
     LoopCounter counter;
-    if (!loop_is_plain_count(loop, &counter) || loop->results.count > MAX_CARRIED)
+    return loop_is_plain_count(loop, &counter) && loop->results.count <= MAX_CARRIED &&
+           writes_apart(loop, counter.value);
+}
+
+bool splitting_is_possible(const IrInst *loop, bool keeps_float_order)
+{
+    if (!splitting_suits_accesses(loop))
         return false;
     for (size_t k = 0; k < loop->results.count; k++) {
         IrOp op;
@@ -98,7 +104,7 @@ bool splitting_is_possible(const IrInst *loop, bool keeps_float_order)
                                       scalar_is_float(ir_operand(loop, k)->type)))
             return false;
     }
-    return writes_apart(loop, counter.value);
+    return true;
 }
 
 bool splitting_can_repeat(const Shader *s, const IrInst *first, const IrInst *end)

@@ -17,6 +17,9 @@ CarriedKind splitting_classify(const IrInst *loop, size_t position, IrOp *op);
 // Whether the loop is counted, and its iterations may run at once and in any order.
 bool splitting_is_possible(const IrInst *loop, bool keeps_float_order);
 
+// Whether the loop is counted, and its iterations may run at once but for what it carries.
+bool splitting_suits_accesses(const IrInst *loop);
+
 // Whether the code from `first` up to `end` may run in every thread of a team, if only one of them
 // makes its stores to buffers.
 bool splitting_can_repeat(const Shader *s, const IrInst *first, const IrInst *end);

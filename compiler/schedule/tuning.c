@@ -68,11 +68,13 @@ bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tun
     return *changes == '\0';
 }
 
-bool tuning_methods_by_group(const gpuc_profile *profile, const char *changes)
+MethodForm tuning_method_form(const gpuc_profile *profile, const char *changes)
 {
     Tuning tuning;
     tuning_choose(profile, changes, &tuning);
-    return tuning.group_methods;
+    return tuning.group_methods  ? METHODS_BY_GROUP
+           : tuning.core_methods ? METHODS_BY_CORE
+                                 : METHODS_BY_THREAD;
 }
 
 uint32_t tuning_patience(const gpuc_profile *profile, const char *changes)

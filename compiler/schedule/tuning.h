@@ -7,6 +7,7 @@
 #define SCHEDULE_TUNING_H
 
 #include "gpuc.h"
+#include "ir/ir.h"
 
 // clang-format off
 //    name            CPU      GPU      most
@@ -55,6 +56,8 @@
     X(split_vectors,  4,       4,       16)                                                        \
     /* Scan, filter and sort give a group a tile in shared memory, and not a thread a run. */      \
     X(group_methods,  0,       1,       1)                                                         \
+    /* Otherwise they give a core a long run. */                                                   \
+    X(core_methods,   0,       0,       1)                                                         \
     /* The most threads in a group of teams, and the threads that fill the device. */              \
     X(team_threads,   1,       1024,    1024)                                                      \
     X(fill_threads,   1,       262144,  UINT32_MAX)                                                \
@@ -90,6 +93,7 @@
     X(predicated,    2)      \
     X(unroll,        1)      \
     X(private_words, 65536)  \
+    X(core_methods,  1)      \
     X(max_code,      1000)   \
     X(min_work,      100000)
 
@@ -143,8 +147,8 @@ typedef struct {
 // out of range or, for a count of threads or iterations, no power of two.
 bool tuning_choose(const gpuc_profile *profile, const char *changes, Tuning *tuning);
 
-// Its `group_methods`.
-bool tuning_methods_by_group(const gpuc_profile *profile, const char *changes);
+// From its `group_methods` and `core_methods`.
+MethodForm tuning_method_form(const gpuc_profile *profile, const char *changes);
 
 // Its `patience`, as gpuc_forwarding takes it.
 uint32_t tuning_patience(const gpuc_profile *profile, const char *changes);

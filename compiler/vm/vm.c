@@ -174,11 +174,11 @@ static void allocate(gpuc_host *host, const IrInst *inst, gpuc_cell *cell, int64
         gpuc_allocate(host, place_of(inst), cell, count);
 }
 
-static bool works_by_group(Machine *m, const gpuc_place *place)
+static MethodForm method_form(Machine *m, const gpuc_place *place)
 {
     gpuc_device *device = m->host.device;
     host_accept(&m->host, place, gpuc_device_open(device, NULL));
-    return tuning_methods_by_group(&device->info.profile, m->options.kernels.tuning);
+    return tuning_method_form(&device->info.profile, m->options.kernels.tuning);
 }
 
 static gpuc_future future_at(VmStep step, size_t position)
@@ -253,7 +253,7 @@ static void execute(Machine *m, VmStep step)
     case IR_COUNTER:        RESULT->i = gpuc_counter_get(host->device, inst->counter); break;
     case IR_COUNT:          gpuc_counter_add(host->device, inst->counter, INTEGER(0)); break;
     case IR_RESET_COUNTERS: gpuc_counters_reset(host->device); break;
-    case IR_WORKS_BY_GROUP: RESULT->u = works_by_group(m, place); break;
+    case IR_TAKES_FORM:     RESULT->u = method_form(m, place) == inst->form; break;
     case IR_GPU_AVAILABLE:  RESULT->u = gpuc_device_open(host->device, NULL) == GPUC_OK; break;
 
     // The interpreter and run_to_end take these, or host code no longer has them.

@@ -297,8 +297,26 @@ static const char *store_field(GangWriter *w, const GangPlace *place, const IrVa
                : gang_text(w, "{ int lane = last_lane(%s); %s; }", gang_mask(w), store);
 }
 
+// Whether the index is one of a table of cursors, as in `at = next[k]; next[k] = at + 1`. Those
+// make more streams of stores than a processor follows by itself.
+static bool is_cursor(const IrValue *index)
+{
+    const IrInst *load = ir_defined_by(index, IR_LOAD);
+    for (const IrInst *inst = load; inst; inst = inst->next) {
+        if (inst->op != IR_STORE || ir_access_array(inst) != ir_access_array(load))
+            continue;
+        const IrInst *step = ir_defined_by(vec_last(&inst->operands), IR_ADD);
+        return step && ir_operand(step, 0) == index && ir_is_integer(ir_operand(step, 1), 1);
+    }
+    return false;
+}
+
 void gang_write_store(GangWriter *w, const IrInst *store)
 {
+    GangPlace first = place_of(w, store, 0);
+    if (ir_accesses_buffer(store) && gang_is_uniform(w, first.index) && is_cursor(first.index))
+        gang_line(w, "__builtin_prefetch((char *)(%s) + CPU_ALIGNMENT, 1);",
+                  first_address(w, &first));
     for (size_t k = 0; k < ir_access_field_count(store); k++) {
         GangPlace place = place_of(w, store, k);
         gang_line(w, "%s;", store_field(w, &place, ir_operand(store, ir_access_values(store) + k)));

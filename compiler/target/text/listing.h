@@ -53,7 +53,7 @@ typedef struct {
 // The labels of the operations that a dialect for host code is never given.
 // clang-format off
 #define NOT_SPELT_ON_HOST \
-    case IR_IF: case IR_LOOP: case IR_YIELD: case IR_FORALL: case IR_WORKS_BY_GROUP: \
+    case IR_IF: case IR_LOOP: case IR_YIELD: case IR_FORALL: case IR_TAKES_FORM: \
     IR_DEVICE_OPS(IR_CASE)
 // clang-format on
 
