@@ -122,6 +122,11 @@ static Poly combine(Arena *arena, const IrInst *inst, Poly x, Poly y)
         scalar_bits(first->type) != bits)
         return POLY_LOST;
     unsigned shift = (unsigned)poly_offset(y) % bits;
+    // The operands may be constants only as polynomials, as `i + 16 - i` is.
+    if (poly_is_constant(x) && poly_is_constant(y) && poly_offset(x) >= 0 &&
+        (inst->op == IR_SHR || inst->op == IR_AND))
+        return poly_constant(arena, inst->op == IR_SHR ? poly_offset(x) >> shift
+                                                       : poly_offset(x) & poly_offset(y));
     Poly result = inst->op == IR_CAST  ? x
                   : inst->op == IR_ADD ? poly_add(arena, x, y)
                   : inst->op == IR_SUB ? poly_subtract(arena, x, y)

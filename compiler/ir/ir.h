@@ -39,6 +39,7 @@ typedef struct {
     uint32_t field_count;
     uint32_t stride;
     bool atomic;
+    bool is_vector;   // its fields have one type, and every access covers them all; see wide.h
     bool holds_marks; // see TRACK. They only gain bits, so a load may overlap an atomic operation
     // Elements in private or shared storage, or in a reduction's target. Otherwise 0.
     uint32_t capacity;
@@ -422,9 +423,10 @@ struct IrKernel {
     bool is_marking; // a copy of another that also sets marks; see TRACK
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
     uint32_t extent[MAX_FORALL_AXES];
-    // Where a `forall`'s ranges begin in one of its launches, or 0 if that is no constant. It only
-    // guides alignment.
+    // Where a `forall`'s ranges begin in one of its launches, or 0 if that is no constant. It holds
+    // for all of them along an axis with an extent, unless `starts_differ`.
     int64_t start[MAX_FORALL_AXES];
+    bool starts_differ;
     uint64_t most_threads; // in a launch of a `gpu fn`; 0 unless all their shapes are constants
     VEC(IrGuarantee) race_free;
     // If fusion made it: the loops that it stands for, in order, which may have left the module,

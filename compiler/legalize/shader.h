@@ -98,6 +98,7 @@ typedef struct {
 
     // Threads exchange nothing through buffers, so a barrier need not wait for accesses to them.
     bool barriers_skip_buffers;
+    bool teams_share_buffers; // a member may touch what another has written
 
     // The driver sees each group as one row of threads, whatever the shape in `desc`.
     bool flat_groups;

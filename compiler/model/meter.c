@@ -76,13 +76,25 @@ static void meter_turns(Meter *meter, AccessBytes bytes, const uint64_t *indices
     meter->least += (double)divide_up(words, BANK_COUNT);
 }
 
+// Shared memory serves vectors of 4 words to 8 lanes at a time, and pairs to 16.
+static uint32_t lanes_served_together(const IrArrayType *type)
+{
+    return type->space == SPACE_SHARED && type->is_vector ? BANK_COUNT * BANK_BYTES / type->stride
+                                                          : MODEL_WARP_SIZE;
+}
+
 void meter_request(Meter *meter, const IrInst *access, uint64_t *indices, uint32_t lanes)
 {
-    sort_indices(indices, lanes);
-    if (ir_access_array(access)->array->space == SPACE_SHARED)
-        meter_turns(meter, meter_bytes(access), indices, lanes, access->op == IR_ATOMIC);
-    else
-        meter_sectors(meter, meter_bytes(access), indices, lanes);
+    const IrArrayType *type = ir_access_array(access)->array;
+    for (uint32_t together = lanes_served_together(type); lanes > 0; lanes -= together) {
+        together = together < lanes ? together : lanes;
+        sort_indices(indices, together);
+        if (type->space == SPACE_SHARED)
+            meter_turns(meter, meter_bytes(access), indices, together, access->op == IR_ATOMIC);
+        else
+            meter_sectors(meter, meter_bytes(access), indices, together);
+        indices += together;
+    }
 }
 
 // ---- Instructions ------------------------------------------------------------------------------

@@ -54,7 +54,9 @@ void pass_find_extents(IrModule *module)
             memset(extent, 0, sizeof extent);
         for (size_t axis = 0; axis < kernel->axes; axis++) {
             const IrValue *start = ir_operand(inst, 2 * axis);
-            kernel->start[axis] = start->is_constant ? start->constant.i : 0;
+            int64_t first = start->is_constant ? start->constant.i : 0;
+            kernel->starts_differ |= launched[kernel->id] && first != kernel->start[axis];
+            kernel->start[axis] = first;
         }
         memcpy(kernel->extent, extent, sizeof extent);
         if (kernel->axes == 0)

@@ -77,6 +77,9 @@ void pass_outline(IrModule *module);
 // or from buffers. Those must still have one handle each.
 void pass_reuse_loads(IrModule *module, IrFunc *func, Space space);
 
+// Shortens the lives of indices and conditions. It comes after the last tidying.
+void pass_sink_arithmetic(IrModule *module, IrFunc *func);
+
 // Gives a `forall` an axis for each part of a flat variable, and for inner loops whose trips are
 // independent; see passes/axes.h. It takes launches, whose hosts must be gpuc's own.
 void pass_add_axes(IrModule *module);

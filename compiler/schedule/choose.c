@@ -7,9 +7,8 @@ enum {
     UNKNOWN_TRIPS = 64,
     CODE_FOR_MIN_WORK = 32,
     WARP_THREADS = 32,
-    MIN_GROUPS = 64,       // groups shrink to leave this many, for the sake of balance
-    MIN_GROUP_THREADS = 8, // but fill a CPU's vector
-    MAX_VECTOR_COMPONENTS = 4,
+    MIN_GROUPS = 64,          // groups shrink to leave this many, for the sake of balance
+    MIN_GROUP_THREADS = 8,    // but fill a CPU's vector
     MAX_THREAD_TRIPS = 32768, // of all the loops in a run, which then fit the budget of any driver
     MAX_FLAT_RUN = 4000,      // no power of two, so that runs fall into different cache sets
     MIN_UPDATES_FOR_A_BIN = 2,
@@ -368,6 +367,8 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
         if (schedule.mapping == MAPPING_STAGED_TILES && schedule.staging.kind == STAGED_WINDOW)
             limit_window_tile(&c);
         choose_count_divisors(&c);
+        if (staging_is_product(&schedule.staging))
+            scheduler_choose_neighbours(&c);
     } else if (schedule.is_tuned) {
         map_tuned(&c);
     } else {

@@ -14,6 +14,7 @@
 enum {
     MAX_ACCUMULATOR_WORDS = 64,
     MIN_PRODUCT_TILE = 4,
+    MAX_PRODUCT_DEPTH = 16,        // unless the table asks for more
     THREADS_OF_A_PROCESSOR = 2048, // of a GPU, which should each get a group
     TRANSPOSED_SIDE = 32,
     MIN_WINDOW = 16,          // elements; a cache serves a smaller one as well
@@ -122,6 +123,35 @@ static bool slabs_fit(const Stager *g)
     return bytes <= c->shader->options->profile.max_shared_bytes;
 }
 
+static bool fits_in_words(const IrInst *load)
+{
+    for (size_t k = 0; k < load->results.count; k++) {
+        if (scalar_bits(load->results.items[k]->type) > 32)
+            return false;
+    }
+    return true;
+}
+
+// A thread reads up to four of its columns of a product's slab at once, if they are of 32 bits.
+// The slab gets rows enough for each thread to fetch such a vector.
+static void shape_vectors(Stager *g)
+{
+    const Scheduler *c = g->scheduler;
+    const uint32_t *tile = c->schedule->tile, *group = c->schedule->group;
+    uint32_t most =
+        c->tuning.wide_words < MAX_VECTOR_COMPONENTS ? c->tuning.wide_words : MAX_VECTOR_COMPONENTS;
+    g->staging.depth = c->tuning.slab_depth;
+    for (size_t k = 0; k < g->staging.loads.count; k++) {
+        StagedLoad *load = &g->staging.loads.items[k];
+        if (load->axis == NO_AXIS || !fits_in_words(slabs_find_load(c->shader, load)))
+            continue;
+        load->vector = tile[load->axis] < most ? tile[load->axis] : most;
+        while (load->vector > 1 && g->staging.depth < MAX_PRODUCT_DEPTH &&
+               g->staging.depth * tile[load->axis] < group[1 - load->axis] * load->vector)
+            g->staging.depth *= 2;
+    }
+}
+
 static void set_group(const Scheduler *c, uint32_t width)
 {
     const gpuc_profile *profile = &c->shader->options->profile;
@@ -165,6 +195,7 @@ static bool shape_product(Stager *g)
            count_groups(c) < c->tuning.fill_threads / THREADS_OF_A_PROCESSOR)
         halve_tile(tile);
     g->staging.depth = c->tuning.slab_depth;
+    g->staging.neighbours[0] = g->staging.neighbours[1] = 1;
     return true;
 }
 
@@ -257,6 +288,16 @@ static bool can_unroll_window(const Stager *g)
     return size <= MAX_UNROLLED_TAP_SIZE && taps * tile[0] * tile[1] <= MAX_UNROLLED_TAPS;
 }
 
+static bool fits(Stager *g)
+{
+    if (staging_is_product(&g->staging))
+        shape_vectors(g);
+    while (!slabs_fit(g) && staging_is_product(&g->staging) &&
+           g->staging.depth > g->scheduler->tuning.slab_depth)
+        g->staging.depth /= 2;
+    return slabs_fit(g) && tile_fits(g, 1);
+}
+
 static bool choose(Stager *g, StagingKind kind)
 {
     g->staging.kind = kind;
@@ -264,7 +305,7 @@ static bool choose(Stager *g, StagingKind kind)
                      : kind == STAGED_WINDOW ? shape_window(g)
                                              : !stager_find_loop(g) && shape_transpose(g);
     uint32_t *tile = g->scheduler->schedule->tile;
-    while (has_shape && tile[0] * tile[1] > 1 && !(tile_fits(g, 1) && slabs_fit(g)))
+    while (has_shape && !fits(g) && tile[0] * tile[1] > 1)
         halve_tile(tile);
     uint32_t *factor = &g->staging.factor, most = g->scheduler->tuning.unroll;
     *factor = g->staging.depth < most ? g->staging.depth : most;

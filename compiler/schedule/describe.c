@@ -59,6 +59,9 @@ static void describe_mapping(Describer *d)
     const char *innermost = desc->axis_names[d->shader->written_axis[0]];
     if (schedule->team.lies_along_loops)
         say(d, "%s", "neighbouring threads take neighbouring trips of a loop");
+    else if (schedule->staging.neighbours[0] > 1)
+        say(d, "a thread's values of %s come as %" PRIu32 " neighbours at a time", innermost,
+            schedule->staging.neighbours[0]);
     else if (tile[0] > 1 && !schedule->is_interleaved)
         say(d, "a thread's values of %s are neighbours", innermost);
     else if (tile[0] > 1 || desc->axes > 1 || schedule->mapping == MAPPING_TEAMS)

@@ -48,7 +48,7 @@ IrValue *guard_test_existence(const Shader *s, const Schedule *schedule, IrBuild
 {
     IrValue *exists = ir_bool(s->module, true);
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
-        if (schedule->count_divisor[k] % (schedule->group[k] * schedule->tile[k]) == 0)
+        if (schedule_fills_groups(schedule, k))
             continue;
         IrValue *offset =
             ir_binary(b, IR_SUB, s->func->body->parameters.items[k], s->header.first[k]);

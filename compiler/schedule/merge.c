@@ -1,4 +1,5 @@
-// Merges accesses to one place in a buffer, and makes wide accesses of neighbouring ones.
+// Merges accesses to one place in a buffer, and makes wide accesses of neighbouring ones, there and
+// in the slabs of a product.
 //
 // Every instruction of a region runs if any does. So its loads may move up, and its stores down, as
 // far as the next access to the same buffer that could tell.
@@ -23,13 +24,20 @@ typedef struct {
     VEC(Word) words;
 } Batch;
 
+// How an array is reached.
+typedef struct {
+    uint32_t words;   // the most in one access; 0 if its accesses are left alone
+    bool is_common;   // all accesses must have one width
+    IrValue *vectors; // what takes the place of a shared array
+} ArrayWidth;
+
 typedef struct {
     Shader *shader;
     const Schedule *schedule;
     Affine affine;
     const ArrayUse *uses;
-    uint32_t *widths;  // by parameter: the most words in one access
-    bool only_narrows; // this walk changes `widths`, and no code
+    ArrayWidth *widths; // by IrValue.id
+    bool only_narrows;  // this walk changes `widths`, and no code
 } Merger;
 
 typedef VEC(Batch) Batches;
@@ -46,11 +54,13 @@ static Stretch stretch_of(Merger *m, const Batch *batch, const Word *words, size
 {
     Poly first_word =
         poly_scale(m->shader->arena, batch->index, wide_words_in_element(batch->array));
+    const ArrayWidth *width = &m->widths[batch->array->id];
     return (Stretch){batch->array,
+                     width->vectors,
                      .low_bits = affine_low_bits(&m->affine, first_word),
                      .first = words->place,
                      .count = (size_t)(words[count - 1].place - words->place) + 1,
-                     .width = m->widths[batch->array->position],
+                     .width = width->words,
                      .is_store = batch->op == IR_STORE};
 }
 
@@ -60,7 +70,8 @@ static void write_stretch(Merger *m, const Batch *batch, IrValue *anchor, const 
     Shader *s = m->shader;
     Stretch stretch = stretch_of(m, batch, words, count);
     if (m->only_narrows) {
-        m->widths[batch->array->position] = wide_common_width(&stretch);
+        if (m->widths[batch->array->id].is_common)
+            m->widths[batch->array->id].words = wide_common_width(&stretch);
         return;
     }
     bool is_store = stretch.is_store;
@@ -118,15 +129,15 @@ static void write_batch(Merger *m, const Batch *batch)
 static bool is_mergeable(Merger *m, const IrInst *inst)
 {
     if ((inst->op != IR_LOAD && inst->op != IR_STORE) ||
-        ir_access_array(inst) == m->shader->fault_record)
+        m->widths[ir_access_array(inst)->id].words == 0)
         return false;
     const IrArrayType *type = ir_access_array(inst)->array;
     for (uint32_t k = 0; k < type->field_count; k++) {
         if (scalar_bits(type->fields[k].type) != 32)
             return false;
     }
-    return type->space == SPACE_BUFFER && !type->atomic &&
-           ir_access_index(inst, 0)->type == SCALAR_I32;
+    return !type->atomic &&
+           (type->space == SPACE_SHARED || ir_access_index(inst, 0)->type == SCALAR_I32);
 }
 
 static bool belongs(Merger *m, const IrInst *inst, const Batch *batch)
@@ -140,7 +151,7 @@ static bool belongs(Merger *m, const IrInst *inst, const Batch *batch)
 // Whether the batch's accesses must stay on their side of `inst`.
 static bool separates(Merger *m, const IrInst *inst, const Batch *batch)
 {
-    if (!m->uses[batch->array->position].written)
+    if (batch->array->array->space == SPACE_BUFFER && !m->uses[batch->array->position].written)
         return false;
     // The threads of a `gpu fn` may be signalling to each other.
     bool signals = m->shader->kernel->axes == 0 && (inst->op == IR_WARP || inst->op == IR_ATOMIC);
@@ -187,40 +198,67 @@ static void merge_region(Merger *m, IrRegion *region)
         open.count = kept;
         if (is_mergeable(m, inst))
             add_access(m, &open, inst);
-        else if (m->only_narrows && ir_accesses_buffer(inst))
-            m->widths[ir_access_array(inst)->position] = 1;
+        else if (m->only_narrows && ir_is_access(inst->op) &&
+                 m->widths[ir_access_array(inst)->id].is_common)
+            m->widths[ir_access_array(inst)->id].words = 1;
         for (size_t k = 0; k < inst->region_count; k++)
             merge_region(m, inst->regions[k]);
     }
 }
 
+// ---- Widths ------------------------------------------------------------------------------------
+
 // Where a buffer can be declared only once, all of its accesses must have one width. A host need
 // not bind more than its elements, so it must also be known to hold a whole vector.
-static void find_common_widths(Merger *m)
+static void limit_to_one_width(Merger *m)
 {
     const Shader *s = m->shader;
     for (size_t k = 0; k < s->buffers.count; k++) {
         const IrValue *buffer = s->buffers.items[k];
         uint64_t length = k < s->lengths.count ? s->lengths.items[k] : 0;
         uint64_t words = (length > 0 ? length : 1) * wide_words_in_element(buffer);
-        while (m->widths[buffer->position] > 1 && m->widths[buffer->position] > words)
-            m->widths[buffer->position] /= 2;
+        ArrayWidth *width = &m->widths[buffer->id];
+        width->is_common = true;
+        while (width->words > 1 && width->words > words)
+            width->words /= 2;
     }
-    m->only_narrows = true;
-    merge_region(m, s->func->body);
-    m->only_narrows = false;
+}
+
+// Shared memory can always be declared only once.
+static IrValues admit_slabs(Merger *m)
+{
+    IrValues slabs = {0};
+    IR_FOR_EACH (inst, m->shader->func->body) {
+        if (inst->op != IR_STORAGE || ir_result(inst)->array->space != SPACE_SHARED)
+            continue;
+        m->widths[ir_result(inst)->id] = (ArrayWidth){MAX_VECTOR_COMPONENTS, .is_common = true};
+        vec_push(m->shader->arena, &slabs, ir_result(inst));
+    }
+    return slabs;
 }
 
 void schedule_merge_accesses(Shader *s, const Schedule *schedule)
 {
-    size_t count = s->func->body->parameters.count;
     Merger m = {s, schedule, affine_create(s->arena, SIDE_DEVICE),
                 array_uses_find(s->arena, s->func),
-                .widths = arena_array(s->arena, uint32_t, count)};
-    for (size_t k = 0; k < count; k++)
-        m.widths[k] = schedule->access_words;
+                .widths = arena_array(s->arena, ArrayWidth, s->module->value_count)};
+    for (size_t k = 0; k < s->buffers.count; k++)
+        m.widths[s->buffers.items[k]->id].words = schedule->access_words;
     if (s->options->lacks_aliases)
-        find_common_widths(&m);
+        limit_to_one_width(&m);
+    IrValues slabs = staging_is_product(&schedule->staging) ? admit_slabs(&m) : (IrValues){0};
+    if (s->options->lacks_aliases || slabs.count > 0) {
+        m.only_narrows = true;
+        merge_region(&m, s->func->body);
+        m.only_narrows = false;
+    }
+    for (size_t k = 0; k < slabs.count; k++) {
+        ArrayWidth *width = &m.widths[slabs.items[k]->id];
+        if (width->words > 1)
+            width->vectors = wide_declare_shared(s->module, slabs.items[k], width->words);
+        else
+            width->words = 0;
+    }
     merge_region(&m, s->func->body);
     ir_resolve_region(s->func->body);
 }

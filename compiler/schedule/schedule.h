@@ -37,7 +37,8 @@ typedef enum {
 } Mapping;
 
 enum {
-    NO_AXIS = MAX_FORALL_AXES
+    NO_AXIS = MAX_FORALL_AXES,
+    MAX_VECTOR_COMPONENTS = 4,
 };
 
 // What a group keeps of a buffer in shared memory is a *slab*. Its columns are for the group's
@@ -54,6 +55,7 @@ typedef struct {
     bool is_fetched_across; // neighbouring threads fetch neighbouring rows, and not columns
     uint32_t margin[2];     // the columns and rows that a window adds
     uint32_t lead;          // of those columns, the first so many only serve to align the rows
+    uint32_t vector;        // in a loop's slab, so many columns of one thread lie side by side
 } StagedLoad;
 
 typedef struct {
@@ -64,7 +66,16 @@ typedef struct {
     uint32_t loop;   // among all, in program order
     uint32_t depth;  // the trips of a slab
     uint32_t factor; // the trips between two tests
+    // For a product, and otherwise zeros. Along each axis the group's threads take turns, with so
+    // many neighbouring iterations each. Over 1, every dispatch is known to start at a multiple of
+    // it, and to fill its groups.
+    uint32_t neighbours[2];
 } Staging;
+
+static inline bool staging_is_product(const Staging *staging)
+{
+    return staging->neighbours[0] > 0;
+}
 
 // A group is one row of threads, and its teams take neighbouring iterations along the first axis.
 typedef struct {
@@ -143,6 +154,12 @@ typedef struct {
     bool spills; // large private arrays go to a buffer; see legalize/own_buffers.c
 } Schedule;
 
+// Whether no dispatch ends inside a group's tiles, along the axis.
+static inline bool schedule_fills_groups(const Schedule *schedule, uint32_t axis)
+{
+    return schedule->count_divisor[axis] % (schedule->group[axis] * schedule->tile[axis]) == 0;
+}
+
 typedef struct {
     const char *tuning; // changes to the table of tuning.h, which it accepts; may be null
     // A launch to tune for; may be null. The schedule is right for every other launch too.
@@ -173,6 +190,9 @@ typedef struct {
 } SlabShape;
 
 SlabShape staging_shape(const Schedule *schedule, const Staging *staging, const StagedLoad *load);
+
+// The header's start of an axis, as a value that shows what is known of its low bits.
+IrValue *staging_first(const Shader *s, const Staging *staging, IrBuilder *b, uint32_t axis);
 
 // Whether the two give the kernel's floats the same bits. Whatever is added to a Schedule that
 // reorders arithmetic must be compared there.

@@ -30,6 +30,11 @@ bool scheduler_choose_teams(Scheduler *c, bool keeps_float_order);
 // Likewise for MAPPING_STAGED_TILES, with the tile and `staged_loop`.
 bool scheduler_choose_staging(Scheduler *c);
 
+// ---- choose_neighbours.c -----------------------------------------------------------------------
+
+// Sets Staging.neighbours for a product, once the rest is chosen.
+void scheduler_choose_neighbours(const Scheduler *c);
+
 // ---- choose_panels.c ---------------------------------------------------------------------------
 
 // For the CPU device: whether the kernel is a product whose operands are to be packed. If so it

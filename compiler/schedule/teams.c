@@ -23,6 +23,7 @@ typedef struct {
     // Code from here to the builder is yet to be put in a phase.
     IrInst *last_settled;
     bool may_conflict; // a buffer that is written has been touched since the last barrier
+    bool has_touched;  // or at any time
     Map renamed;       // by IrValue.id: what later phases know a value as
 } TeamWriter;
 
@@ -107,6 +108,8 @@ static void order_accesses(TeamWriter *t, IrInst *first, const IrInst *end)
         end_phase(t, &b, t->exists);
         emit_barrier(t, &b);
     }
+    t->shader->teams_share_buffers |= may_conflict && t->has_touched;
+    t->has_touched |= may_conflict;
     t->may_conflict |= may_conflict;
 }
 

@@ -7,7 +7,9 @@ typedef struct {
     const Schedule *schedule;
     IrBuilder *b;
     const uint32_t *size;
-    uint32_t stride[MAX_FORALL_AXES]; // between a thread's iterations
+    // A thread's iterations come in strands of so many neighbours, which lie a stride apart.
+    uint32_t strand[MAX_FORALL_AXES];
+    uint32_t stride[MAX_FORALL_AXES];
     IrValue *origin[MAX_FORALL_AXES]; // the u32 offset of its first, from the dispatch's
 } Tiler;
 
@@ -28,13 +30,19 @@ static IrValue *thread_origin(const Tiler *t, uint32_t axis)
     if (t->size[axis] == 1)
         return ir_as_unsigned(b, ir_thread(b, THREAD_GLOBAL_IDX, axis));
     IrValue *thread = ir_as_unsigned(b, ir_thread(b, THREAD_THREAD_IDX, axis));
-    thread = ir_binary_int(b, IR_MUL, thread, t->stride[axis] > 1 ? 1 : t->size[axis]);
+    thread = ir_binary_int(b, IR_MUL, thread,
+                           t->stride[axis] > t->strand[axis] ? t->strand[axis] : t->size[axis]);
     return ir_binary(b, IR_ADD, group_origin(t, axis), thread);
+}
+
+static int64_t distance_to(const Tiler *t, uint32_t axis, uint32_t place)
+{
+    return (int64_t)(place / t->strand[axis]) * t->stride[axis] + place % t->strand[axis];
 }
 
 static IrValue *offset_of(const Tiler *t, uint32_t axis, uint32_t place)
 {
-    return ir_binary_int(t->b, IR_ADD, t->origin[axis], (int64_t)place * t->stride[axis]);
+    return ir_binary_int(t->b, IR_ADD, t->origin[axis], distance_to(t, axis, place));
 }
 
 static IrValue *exists(const Tiler *t, uint32_t axis, IrValue *offset)
@@ -42,18 +50,17 @@ static IrValue *exists(const Tiler *t, uint32_t axis, IrValue *offset)
     return ir_binary(t->b, IR_LT, offset, t->shader->header.count[axis]);
 }
 
-// `first_x` has the value of the header's.
-static void write_tile(const Tiler *t, const Uniformity *uniformity, IrValue *first_x,
+// `first` has the values of the header's.
+static void write_tile(const Tiler *t, const Uniformity *uniformity, IrValue *const *first,
                        bool is_whole)
 {
     const Shader *s = t->shader;
     IrValue **variables[MAX_FORALL_AXES] = {0};
     for (uint32_t k = 0; k < s->kernel->axes; k++) {
         variables[k] = arena_array(s->arena, IrValue *, t->size[k]);
-        IrValue *base = ir_binary(t->b, IR_ADD, k == 0 ? first_x : s->header.first[k],
-                                  ir_cast(t->b, SCALAR_I32, t->origin[k]));
+        IrValue *base = ir_binary(t->b, IR_ADD, first[k], ir_cast(t->b, SCALAR_I32, t->origin[k]));
         for (uint32_t place = 0; place < t->size[k]; place++) {
-            IrValue *own = ir_binary_int(t->b, IR_ADD, base, (int64_t)place * t->stride[k]);
+            IrValue *own = ir_binary_int(t->b, IR_ADD, base, distance_to(t, k, place));
             variables[k][place] =
                 is_whole || place == 0
                     ? own
@@ -137,17 +144,27 @@ static void write_either_version(const Tiler *t)
     for (uint32_t k = 0; k < s->kernel->axes; k++)
         is_whole = ir_binary(b, IR_AND, is_whole, is_whole_along(t, k));
     bool has_edges = !is_whole->is_constant;
-    IrValue *first_x = assume_alignment(t, &is_whole);
+    IrValue *first[] = {assume_alignment(t, &is_whole), s->header.first[1], s->header.first[2]};
     IrInst *branch = ir_emit(b, IR_IF, is_whole);
     ir_enter(b, branch->regions[IR_THEN]);
-    write_tile(t, &u, first_x, true);
+    write_tile(t, &u, first, true);
     ir_emit_list(b, IR_YIELD, NULL, 0);
     ir_enter(b, branch->regions[IR_ELSE]);
     if (!t->schedule->pads_edges || !has_edges)
         write_one_by_one(t);
     else
-        write_tile(t, &u, s->header.first[0], false);
+        write_tile(t, &u, s->header.first, false);
     ir_end_if(b, branch);
+}
+
+// Each iteration tests for itself whether it exists.
+static void write_staged_tile(const Tiler *t)
+{
+    const Uniformity u = find_uniformity(t);
+    IrValue *first[MAX_FORALL_AXES];
+    for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
+        first[k] = staging_first(t->shader, &t->schedule->staging, t->b, k);
+    write_tile(t, &u, first, true);
 }
 
 static void write_run(const Tiler *t)
@@ -165,7 +182,12 @@ void map_tiles(const Mapper *m)
                schedule,
                m->b,
                schedule->tile,
+               .strand = {1, 1, 1},
                .stride = {schedule->is_interleaved ? schedule->group[0] : 1, 1, 1}};
+    for (uint32_t k = 0; k < 2 && staging_is_product(&schedule->staging); k++) {
+        t.strand[k] = schedule->staging.neighbours[k];
+        t.stride[k] = schedule->group[k] * t.strand[k];
+    }
     IrValue *has_work = ir_bool(s->module, true);
     for (uint32_t k = 0; k < MAX_FORALL_AXES; k++)
         s->desc.group_span[s->written_axis[k]] = group_span(&t, k);
@@ -175,9 +197,7 @@ void map_tiles(const Mapper *m)
             has_work = ir_binary(t.b, IR_AND, has_work, exists(&t, k, t.origin[k]));
     }
     if (schedule->mapping == MAPPING_STAGED_TILES) {
-        // Each iteration tests for itself whether it exists.
-        const Uniformity u = find_uniformity(&t);
-        write_tile(&t, &u, s->header.first[0], true);
+        write_staged_tile(&t);
         return;
     }
     IrInst *guard = ir_begin_if(t.b, has_work);

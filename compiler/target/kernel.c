@@ -37,6 +37,8 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
     }
     if (schedule->is_tuned || back_end->is_for_reading)
         STEP("tidy", pass_tidy(s->module, s->func));
+    if (staging_is_product(&schedule->staging))
+        STEP("sink", pass_sink_arithmetic(s->module, s->func));
     STEP("own buffers", legalize_own_buffers(s, schedule->spills));
     STEP("endless loops", legalize_endless_loops(s));
     STEP("loop cap", legalize_loop_cap(s));

@@ -17,13 +17,15 @@ class Contraction:
     random: Random
     axes: str
     number: str
+    spare: int  # elements beyond the last of each axis, which decide how rows are aligned
     inputs: list[Buffer] = field(default_factory=list)
 
     def operand(self, variables: str, index: dict[str, str]) -> Code:
         """A load from a new array, which has an axis for each of the variables in any order."""
         order = self.random.sample(variables, len(variables))
         element = self.random.choice([self.number] * 4 + ["Vec2<f32>", "u8"])
-        buffer = Buffer(f"in{len(self.inputs)}", element, tuple(f"{SIZES[v]} + 1" for v in order))
+        sizes = tuple(f"{SIZES[v]} + {self.spare}" for v in order)
+        buffer = Buffer(f"in{len(self.inputs)}", element, sizes)
         self.inputs.append(buffer)
         indices = [index.get(v) or self.random.choice([v, v, v, f"{v} + 1", f"{SIZES[v]} - {v}"])
                    for v in order]
@@ -104,8 +106,8 @@ def write_forall(random: Random, ranges: dict[str, range], body: Lines) -> Lines
 def make_product(seed: int, _widths: list[int], _may_fault: bool) -> Program:
     random = Random(seed)
     c = Contraction(random, random.choice(["x", "xy", "xy", "xy", "xyz"]),
-                    random.choice(["i32", "f32"]))
-    sizes = {"nx": random.choice([3, 32, 50]), "ny": random.choice([2, 16, 37]), "nz": 2,
+                    random.choice(["i32", "f32"]), random.choice([1, 4]))
+    sizes = {"nx": random.choice([3, 32, 50, 64]), "ny": random.choice([2, 16, 37]), "nz": 2,
              "nk": random.choice([0, 5, 16, 21] + [300] * (c.axes == "x"))}
     result = Buffer("result", c.number, tuple(SIZES[axis] for axis in reversed(c.axes)))
     own = result.place(list(reversed(c.axes)), "", False)

@@ -260,6 +260,28 @@ Test(spellings, a_product_is_staged_whatever_its_operation_and_layout)
     }
 }
 
+static const char PRODUCT[] = "forall i, j in 0..N, 0..N\n"
+                              "    var s = 0.0\n"
+                              "    for k in 0..N: s += a[i, k] * b[k, j]\n"
+                              "    c[i, j] = s\n";
+
+Test(spellings, a_product_reads_its_slabs_as_vectors)
+{
+    Schedule schedule = schedule_of(PRODUCT);
+    cr_expect_eq(schedule.staging.neighbours[0], 1);
+    // Two vectors of each slab for each trip, and one of each fetched before the loop and in it.
+    cr_expect_eq(count_after("sink", "= load"), 4 * schedule.staging.depth + 2 * 2 * 4);
+}
+
+Test(spellings, a_product_moves_aligned_rows_as_vectors)
+{
+    const gpuc_launch_desc launch = {0};
+    Schedule schedule = kernel_with(PRODUCT, (EmitOptions){.launch = &launch}).schedule;
+    cr_expect_eq(schedule.staging.neighbours[0], 4);
+    cr_expect_eq(count_after("sink", "= load"), 4 * schedule.staging.depth + 2 * (4 + 1));
+    cr_expect_eq(count_after("sink", "store"), 2 + 8 * 8 / 4);
+}
+
 Test(spellings, a_stream_that_all_iterations_read_is_staged_once_for_a_group)
 {
     Schedule schedule = schedule_of("forall i in 0..N * N\n"

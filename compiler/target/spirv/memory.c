@@ -1,7 +1,7 @@
 // Declares buffers, the parameter block and local arrays, and translates the accesses to them.
 //
-// An element with one field is that scalar, and any other is a struct. Only a buffer can hold
-// integers of fewer than 32 bits, and no memory holds a bool as such.
+// An element with one field is that scalar, and any other is a vector or a struct. Only a buffer
+// can hold integers of fewer than 32 bits, and no memory holds a bool as such.
 #include "analysis/array_uses.h"
 #include "target/emit.h"
 #include "target/spirv/writer.h"
@@ -45,6 +45,11 @@ static SpvId element_type(SpirvWriter *w, const gpuc_field *fields, uint32_t cou
         return members[0];
     return spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
                         (Operands){members, count});
+}
+
+static SpvId vector_type(SpirvWriter *w, const IrArrayType *array)
+{
+    return writer_vector(w, array->fields[0].type, array->field_count);
 }
 
 static void bind_descriptor(SpirvWriter *w, SpvId variable, uint32_t binding)
@@ -132,8 +137,7 @@ static bool declare_views(SpirvWriter *w, const IrValue *buffer, uint32_t bindin
         if (views[k].buffer != buffer)
             continue;
         Translation *view = &w->values[handle->id];
-        view->whole_type = writer_vector(w, handle->type, handle->array->field_count);
-        SpvId block = block_of(&w->module, view->whole_type, handle->array->stride);
+        SpvId block = block_of(&w->module, vector_type(w, handle->array), handle->array->stride);
         view->id = writer_variable(w, SpvStorageClassStorageBuffer, block);
         bind_descriptor(w, view->id, binding);
         if (written)
@@ -152,7 +156,8 @@ static uint32_t declare_buffers(SpirvWriter *w)
 {
     const Shader *s = w->shader;
     const ArrayUse *uses = array_uses_find(s->arena, s->func);
-    bool has_barrier = s->kernel->axes == 0 && ir_contains(s->func->body, IR_BARRIER);
+    bool has_barrier =
+        s->kernel->axes == 0 ? ir_contains(s->func->body, IR_BARRIER) : s->teams_share_buffers;
     uint32_t binding = 0;
     for (; binding < s->buffers.count; binding++) {
         const IrValue *handle = s->buffers.items[binding];
@@ -243,7 +248,7 @@ static uint64_t round_up(uint64_t size, uint64_t alignment)
 static void count_shared_bytes(SpirvWriter *w, const gpuc_field *fields, const IrArrayType *type)
 {
     uint64_t stride = 0;
-    uint32_t alignment = 1;
+    uint32_t alignment = type->is_vector ? type->stride : 1;
     for (uint32_t k = 0; k < type->field_count; k++) {
         uint32_t size = scalar_size((ScalarType)fields[k].type);
         stride = round_up(stride, size) + size;
@@ -282,7 +287,8 @@ void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
     gpuc_field *fields = arena_array(w->module.arena, gpuc_field, type->field_count);
     for (uint32_t k = 0; k < type->field_count; k++)
         fields[k].type = (gpuc_type)at_least_a_word(type->fields[k].type);
-    SpvId item = element_type(w, fields, type->field_count);
+    SpvId item =
+        type->is_vector ? vector_type(w, type) : element_type(w, fields, type->field_count);
     // A read that is out of range takes element 0.
     SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
     SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
@@ -323,33 +329,40 @@ static Place locate(SpirvWriter *w, const IrInst *access, size_t position)
                    array->address_type != 0};
 }
 
-// Gives false, and does nothing, unless the access is to a view.
+static SpvId locate_vector(SpirvWriter *w, const IrInst *access, SpvId vector)
+{
+    const IrValue *handle = ir_access_array(access);
+    SpvId type = writer_pointer(w, storage_class(w, handle), vector);
+    SpvId array = writer_id(w, handle), index = writer_id(w, ir_access_index(access, 0));
+    return handle->array->space == SPACE_BUFFER
+               ? writer_define(w, SpvOpAccessChain, type, array, writer_u32(w, 0), index)
+               : writer_define(w, SpvOpAccessChain, type, array, index);
+}
+
+// Gives false, and does nothing, unless the array is one of vectors.
 static bool access_whole_element(SpirvWriter *w, const IrInst *access)
 {
     SpirvModule *m = &w->module;
     const IrValue *handle = ir_access_array(access);
-    const Translation *view = &w->values[handle->id];
-    if (!view->whole_type)
+    if (!handle->array->is_vector)
         return false;
-    SpvId type = writer_pointer(w, SpvStorageClassStorageBuffer, view->whole_type);
-    SpvId pointer = writer_define(w, SpvOpAccessChain, type, view->id, writer_u32(w, 0),
-                                  writer_id(w, ir_access_index(access, 0)));
+    SpvId vector = vector_type(w, handle->array), pointer = locate_vector(w, access, vector);
     uint32_t count = handle->array->field_count;
     if (access->op == IR_LOAD) {
-        SpvId whole = writer_define(w, SpvOpLoad, view->whole_type, pointer);
+        SpvId whole = writer_define(w, SpvOpLoad, vector, pointer);
         for (uint32_t k = 0; k < count; k++)
             writer_bind(w, access->results.items[k],
-                        count == 1
-                            ? whole
-                            : writer_compute(w, SpvOpCompositeExtract, handle->type, whole, k));
+                        count == 1 ? whole
+                                   : writer_compute(w, SpvOpCompositeExtract,
+                                                    handle->array->fields[0].type, whole, k));
         return true;
     }
     SpvId *parts = arena_array(m->arena, SpvId, count);
     for (uint32_t k = 0; k < count; k++)
         parts[k] = writer_operand(w, access, ir_access_values(access) + k);
     SpvId whole = count == 1 ? parts[0]
-                             : spirv_define(m, SECTION_CODE, SpvOpCompositeConstruct,
-                                            view->whole_type, (Operands){parts, count});
+                             : spirv_define(m, SECTION_CODE, SpvOpCompositeConstruct, vector,
+                                            (Operands){parts, count});
     writer_put(w, SpvOpStore, pointer, whole);
     return true;
 }

@@ -13,7 +13,6 @@ typedef struct {
     SpvId id;                  // for a handle, its variable
     const gpuc_field *storage; // for a handle, its fields as they lie in memory
     SpvId address_type;        // for a buffer that is reached by address, which `id` then is
-    SpvId whole_type;          // for a view, its element
 } Translation;
 
 typedef struct {

@@ -1,8 +1,8 @@
 // Declares arrays, and spells the accesses to them.
 //
-// An element with one field is that scalar, and any other is a struct of f0, f1 and so on. In WGSL
-// the type says what is atomic, so an array with one atomic access has only such. A buffer whose
-// accesses are wide is declared as its View.
+// An element with one field is that scalar, and any other is a vector or a struct of f0, f1 and so
+// on. In WGSL the type says what is atomic, so an array with one atomic access has only such. A
+// buffer whose accesses are wide is declared as its View.
 #include "target/wgsl/wgsl.h"
 #include "target/wgsl/writer.h"
 
@@ -50,7 +50,7 @@ static const char *introduce(WgslWriter *w, const IrValue *handle)
     const char *name = names_claim(&w->globals, handle->name ? handle->name : "elements");
     l->spelt[handle->id] = name;
     const char *element = field_type(w, handle, 0);
-    if (w->arrays[handle->id].is_view) {
+    if (type->is_vector) {
         element = arena_printf(l->arena, "vec%u<%s>", type->field_count, element);
     } else if (type->field_count > 1) {
         element = names_claim(&w->globals, arena_printf(l->arena, "%s_element", name));
@@ -69,7 +69,6 @@ static const IrValue *handle_in_use(WgslWriter *w, const IrValue *buffer)
         IrValue *view = w->shader->views.items[k].handle;
         if (w->shader->views.items[k].buffer == buffer) {
             view->name = buffer->name;
-            w->arrays[view->id].is_view = true;
             return view;
         }
     }
@@ -189,8 +188,7 @@ static const char *index_of(WgslWriter *w, const IrInst *access)
     bool is_refused = index->is_constant && index->constant.u >= end;
     if (is_refused)
         return wgsl_late(w, index);
-    bool is_repeated =
-        ir_access_field_count(access) > 1 && !w->arrays[ir_access_array(access)->id].is_view;
+    bool is_repeated = ir_access_field_count(access) > 1 && !type->is_vector;
     return is_repeated ? settled(&w->listing, access, 1, "at") : listing_value(&w->listing, index);
 }
 
@@ -271,7 +269,7 @@ static Phrase vector_access(WgslWriter *w, const IrInst *access, const char *ind
 Phrase wgsl_access(WgslWriter *w, const IrInst *access)
 {
     const char *index = index_of(w, access);
-    if (w->arrays[ir_access_array(access)->id].is_view)
+    if (ir_access_array(access)->array->is_vector)
         return vector_access(w, access, index);
     return access->op == IR_ATOMIC ? atomic_operation(w, access, index)
                                    : listing_access(&w->listing, access, index, field);

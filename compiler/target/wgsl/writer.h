@@ -9,7 +9,6 @@
 // How an array is declared.
 typedef struct {
     bool is_atomic;   // its integers are, so even plain accesses are calls
-    bool is_view;     // its elements are vectors, and it stands in for a buffer
     const char *type; // of a private or shared one
     const char *element_type;
 } WgslArray;
