@@ -143,7 +143,8 @@ static bool can_go(Collapser *c, const IrInst *inst)
            has_independent_trips(c, no_claims(c), inst);
 }
 
-// Lists the region's loops that can go. Gives whether the rest of it can be repeated.
+// Lists the region's loops that can go. Gives whether the rest of it can be repeated. A loop under
+// an `if` stays: few iterations may come to it, and all would pay for its range.
 static bool gather_loops(Collapser *c, const IrRegion *region)
 {
     for (IrInst *inst = region->first; inst != region->last; inst = inst->next) {
@@ -158,6 +159,7 @@ static bool gather_loops(Collapser *c, const IrRegion *region)
         }
         c->repeated_size += cost_size(inst);
         if (ir_op_effect(inst->op) == EFFECT_WRITE || ir_live_checks(inst) || is_written(c, inst) ||
+            (inst->op == IR_IF && c->loops.count > before) ||
             (inst->op == IR_LOOP && (c->loops.count == before || !loop_is_sure_to_end(inst))))
             return false;
     }
