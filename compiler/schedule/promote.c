@@ -1,6 +1,6 @@
 // Scalar promotion: an element of a buffer that a loop keeps updating, as in `c[i] += a[i, k]`,
 // becomes a value that the loop carries. It is loaded before the loop and stored after it. One that
-// the loop keeps reading is loaded before it too.
+// the loop keeps reading is loaded before it too, and one that has just been stored is not loaded.
 //
 // No other iteration or thread may touch an element that this one writes, so none can tell.
 #include <string.h>
@@ -266,6 +266,56 @@ static bool promote_all(Shader *s)
     return has_changed;
 }
 
+// ---- Elements that have just been stored --------------------------------------------------------
+
+static bool writes(const IrInst *inst, const IrValue *buffer)
+{
+    return inst->op != IR_LOAD && touches(inst, buffer);
+}
+
+// A loop's next trip comes after all of its writes.
+static bool may_overwrite(const IrInst *inst, const IrValue *buffer)
+{
+    for (size_t k = 0; inst->op == IR_LOOP && k < inst->region_count; k++) {
+        IR_FOR_EACH (inner, inst->regions[k]) {
+            if (writes(inner, buffer))
+                return true;
+        }
+    }
+    return writes(inst, buffer);
+}
+
+// The store has made the check of any load that it replaces.
+static bool forward_store(const IrInst *store)
+{
+    bool has_changed = false;
+    for (IrInst *inst = store->next, *next; inst && !may_overwrite(inst, ir_access_array(store));
+         inst = next) {
+        next = ir_next(store->parent, inst);
+        if (!has_place_of(inst, store))
+            continue;
+        for (size_t k = 0; k < inst->results.count; k++)
+            inst->results.items[k]->successor = ir_operand(store, ir_access_values(store) + k);
+        ir_remove(inst);
+        has_changed = true;
+    }
+    return has_changed;
+}
+
+// A team cannot repeat code that both loads and stores an element, as `mean[j] /= n` does between
+// two loops.
+static bool forward_all(const Shader *s)
+{
+    bool has_changed = false;
+    IR_FOR_EACH (inst, s->func->body) {
+        ir_resolve_operands(inst);
+        if (inst->op == IR_STORE && ir_accesses_buffer(inst) &&
+            !ir_access_array(inst)->array->atomic)
+            has_changed |= forward_store(inst);
+    }
+    return has_changed;
+}
+
 // ---- Elements that are only read ---------------------------------------------------------------
 
 // A check may move too, if it is the first of the body.
@@ -308,6 +358,8 @@ static bool hoist_all(const Shader *s)
 void schedule_promote(Shader *s)
 {
     while (promote_all(s))
+        pass_tidy(s->module, s->func);
+    if (s->kernel->axes > 0 && forward_all(s))
         pass_tidy(s->module, s->func);
     if (hoist_all(s))
         pass_tidy(s->module, s->func);

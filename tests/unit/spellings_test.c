@@ -319,6 +319,17 @@ Test(spellings, bins_are_privatised_as_far_as_shared_memory_goes)
 
 // ---- Promotion ---------------------------------------------------------------------------------
 
+Test(spellings, a_mean_that_is_kept_in_its_element_leaves_both_loops_to_a_team)
+{
+    Schedule schedule = schedule_of("forall j in 0..N\n"
+                                    "    y[j] = 0.0\n"
+                                    "    for i in 0..N: y[j] += c[i, j]\n"
+                                    "    y[j] /= N as f32\n"
+                                    "    for i in 0..N: c[i, j] -= y[j]\n");
+    cr_assert_eq(schedule.loops.count, 2);
+    cr_expect(schedule.loops.items[0].is_split && schedule.loops.items[1].is_split);
+}
+
 Test(spellings, an_element_leaves_a_nest_of_loops)
 {
     schedule_of("forall i in 0..N\n"
