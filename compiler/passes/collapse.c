@@ -143,8 +143,15 @@ static bool can_go(Collapser *c, const IrInst *inst)
            has_independent_trips(c, no_claims(c), inst);
 }
 
-// Lists the region's loops that can go. Gives whether the rest of it can be repeated. A loop under
-// an `if` stays: few iterations may come to it, and all would pay for its range.
+// Whether few iterations may come to what the instruction holds, while all would pay for its range.
+// Under a loop that stores, as in a sparse product, the output is as large as both ranges anyway.
+static bool may_seldom_run(const IrInst *inst)
+{
+    return inst->op == IR_IF ||
+           (!loop_trip_count(inst).is_exact && !ir_contains(inst->regions[IR_BODY], IR_STORE));
+}
+
+// Lists the region's loops that can go. Gives whether the rest of it can be repeated.
 static bool gather_loops(Collapser *c, const IrRegion *region)
 {
     for (IrInst *inst = region->first; inst != region->last; inst = inst->next) {
@@ -159,7 +166,7 @@ static bool gather_loops(Collapser *c, const IrRegion *region)
         }
         c->repeated_size += cost_size(inst);
         if (ir_op_effect(inst->op) == EFFECT_WRITE || ir_live_checks(inst) || is_written(c, inst) ||
-            (inst->op == IR_IF && c->loops.count > before) ||
+            (c->loops.count > before && may_seldom_run(inst)) ||
             (inst->op == IR_LOOP && (c->loops.count == before || !loop_is_sure_to_end(inst))))
             return false;
     }

@@ -237,10 +237,13 @@ Test(spellings, an_inner_loop_whose_trips_depend_on_each_other_gets_no_axis)
 
 Test(spellings, an_inner_loop_that_few_iterations_may_run_gets_no_axis)
 {
-    const char *loop = "forall i in 0..N\n"
-                       "    if x[i] > 0.0\n"
-                       "        for j in 0..N: c[i, j] = 1.0\n";
-    cr_expect_eq(kernel_with(loop, (EmitOptions){0}).desc.axes, 1);
+    const char *const bodies[] = {"if x[i] > 0.0\n        for j in 0..N: c[i, j] = 1.0",
+                                  "for k in i..2\n        for j in 0..N: total += x[j]"};
+    for (size_t k = 0; k < COUNT_OF(bodies); k++) {
+        const char *loop = arena_printf(&compilation.arena,
+                                        "var total = 0.0\nforall i in 0..N\n    %s\n", bodies[k]);
+        cr_expect_eq(kernel_with(loop, (EmitOptions){0}).desc.axes, 1, "%s", bodies[k]);
+    }
 }
 
 Test(spellings, subgroups_begin_at_a_cache_line_inside_a_grid)
