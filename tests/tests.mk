@@ -328,7 +328,7 @@ CPU_COUNT ?= 500
 on_cpu = $(call generate,fuzz) --cpu
 
 test-cpu:
-	$(LAUNCH_TESTS) cpu cpu_methods
+	$(LAUNCH_TESTS) cpu cpu_methods cpu_memory
 	$(RUN_CASES) --only cpu tests/lang/cpu
 	$(RUN_CASES) --only cpu --one-in 24 tests/lang
 	$(on_cpu) --count 5

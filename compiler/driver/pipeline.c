@@ -74,4 +74,7 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
         pass_defer_totals(module);
         ir_finish_step(module, "defer totals");
     }
+    // Only `gpuc run` and a session's calls can have a device in the host's memory.
+    if (options->asks_device)
+        pass_share_transfers(module);
 }

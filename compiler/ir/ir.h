@@ -368,7 +368,15 @@ struct IrInst {
             bool has_axes;    // so its size was declared, not guessed
         } canvas;             // FRAME_SHOW
         gpuc_counter counter; // COUNTER, COUNT
-        MethodForm form;      // TAKES_FORM
+        // UPLOAD, READBACK: see pass_share_transfers.
+        struct {
+            bool may_move;
+            bool may_lend;
+        } transfer;
+        // ALLOCATE: as FACT_IS_OVERWRITTEN, on a device where a fault ends all work and no loop is
+        // cut short.
+        bool is_overwritten_unless_fault;
+        MethodForm form; // TAKES_FORM
         // ARGUMENT_GIVEN to OUTPUT: a place in IrModule.signature. PASS_FUTURE: a place among the
         // scalars that the kernel takes.
         uint32_t argument;

@@ -41,6 +41,7 @@ static const IrInst *find_store(const IrValue *array, uint32_t field)
 
 typedef enum {
     EACH_F32,            // unless the launch faults
+    EACH_FIELD,          // likewise
     EACH_FIELD_FOR_SURE, // with no check that could skip the store
 } Coverage;
 
@@ -91,6 +92,11 @@ static bool reaches_every_element(IrModule *module, const IrInst *launch, const 
 bool launch_overwrites(IrModule *module, const IrInst *launch, const IrValue *array)
 {
     return reaches_every_element(module, launch, find_stores(launch, array, EACH_F32));
+}
+
+bool launch_stores_all(IrModule *module, const IrInst *launch, const IrValue *array)
+{
+    return reaches_every_element(module, launch, find_stores(launch, array, EACH_FIELD));
 }
 
 bool launch_always_stores_all(IrModule *module, const IrInst *launch, const IrValue *array)

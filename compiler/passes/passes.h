@@ -53,6 +53,9 @@ void pass_size_canvases(IrModule *module);
 // Answers every TAKES_FORM, and removes the functions and kernels of the other forms.
 void pass_choose_method_forms(IrModule *module, MethodForm form);
 
+// Sets IrInst.transfer. No later pass may change host code.
+void pass_share_transfers(IrModule *module);
+
 // Sets FACT_IS_OVERWRITTEN. It takes launches, whose checks have been waived.
 void pass_skip_zeroing(IrModule *module);
 

@@ -5,13 +5,10 @@
 // TRACK in ir.h. A launch runs a marking copy of its kernel only if it may add to the marks of a
 // tracked array, and otherwise runs the kernel as it was.
 #include "analysis/array_uses.h"
+#include "analysis/cell_uses.h"
 #include "gpuc_host.h"
 #include "passes/passes.h"
 #include "passes/tracking.h"
-
-enum {
-    MAX_CALL_DEPTH = 4 // that is searched for a write
-};
 
 typedef struct {
     IrModule *module;
@@ -45,24 +42,6 @@ static bool kernel_writes(IrModule *module, const IrInst *launch, size_t positio
     return uses[parameter_at(launch, position)->position].written;
 }
 
-// Whether host code may change the buffer that is its operand.
-static bool may_change(IrModule *module, const IrInst *inst, size_t position, int depth)
-{
-    if (inst->op == IR_LAUNCH)
-        return kernel_writes(module, inst, position);
-    if (inst->op != IR_CALL || depth == MAX_CALL_DEPTH)
-        return inst->op != IR_READBACK && inst->op != IR_FRAME_SHOW &&
-               (inst->op != IR_COPY || position == 0);
-    const IrValue *parameter = inst->callee->body->parameters.items[position];
-    IR_FOR_EACH (use, inst->callee->body) {
-        for (size_t k = 0; k < use->operands.count; k++) {
-            if (ir_operand(use, k) == parameter && may_change(module, use, k, depth + 1))
-                return true;
-        }
-    }
-    return false;
-}
-
 // ---- What needs tracking -----------------------------------------------------------------------
 
 static bool rounds(const IrArrayType *buffer, const IrArrayType *host)
@@ -82,7 +61,7 @@ static bool needs_tracking(IrModule *module, const IrInst *upload)
         return false;
     for (const IrInst *inst = upload; (inst = ir_next(upload->parent, inst));) {
         for (size_t k = 0; k < inst->operands.count; k++) {
-            if (ir_operand(inst, k) != handle || !may_change(module, inst, k, 0))
+            if (ir_operand(inst, k) != handle || !cell_may_change(module->arena, inst, handle))
                 continue;
             bool overwrites = inst->op == IR_LAUNCH && inst->parent == upload->parent &&
                               launch_overwrites(module, inst, parameter_at(inst, k));
@@ -209,7 +188,7 @@ static void track_operation(Tracker *t, IrInst *inst)
         } else if (inst->op == IR_FREE && handle == t->outermost) {
             ir_emit(&after, IR_FREE, t->marks);
             t->outermost = NULL;
-        } else if (may_change(t->module, inst, k, 0)) {
+        } else if (cell_may_change(t->module->arena, inst, handle)) {
             ir_emit(&before, IR_UNTRACK, t->marks, handle);
         }
     }

@@ -31,7 +31,8 @@ bool launch_overwrites(IrModule *module, const IrInst *launch, const IrValue *ar
 // Emits a bool that says so at run time, or gives null if nothing can.
 IrValue *launch_test_overwrites(IrBuilder *b, const IrInst *launch, const IrValue *array);
 
-// Whether it stores to every field of every element, even if it faults.
+// Whether it stores to every field of every element, unless it faults or even if it does.
+bool launch_stores_all(IrModule *module, const IrInst *launch, const IrValue *array);
 bool launch_always_stores_all(IrModule *module, const IrInst *launch, const IrValue *array);
 
 // ---- write_set.c -------------------------------------------------------------------------------

@@ -6,7 +6,8 @@
 
 typedef struct {
     IrModule *module;
-    bool *surveyed; // by the function's id
+    bool ends_at_faults; // see IrInst.is_overwritten_unless_fault
+    bool *surveyed;      // by the function's id
     // The rest is by the handle's id. A parameter has an entry in `unused_in` until its first use.
     const IrRegion **unused_in; // where it got contents that nothing has used
     IrInst **allocation;        // that gave it those; null for a caller's
@@ -22,7 +23,10 @@ static bool launch_replaces(const Zeroing *z, const IrInst *launch, size_t opera
     const IrRegion *body = launch->kernel->func->body;
     const IrValue *array =
         body->parameters.items[operand - ir_launch_arguments(launch) + launch->kernel->axes];
-    if (!launch_always_stores_all(z->module, launch, array) || cost_trips(body) > LIGHT_TRIPS)
+    bool stores_all = z->ends_at_faults ? launch_stores_all(z->module, launch, array)
+                                        : launch_always_stores_all(z->module, launch, array) &&
+                                              cost_trips(body) <= LIGHT_TRIPS;
+    if (!stores_all)
         return false;
     IR_FOR_EACH (inst, body) {
         if (inst->op != IR_STORE && ir_values_hold(&inst->operands, array))
@@ -55,6 +59,8 @@ static void note_uses(const Zeroing *z, const IrInst *inst)
         z->unused_in[handle->id] = NULL;
         if (!z->allocation[handle->id])
             z->is_overwritten_first[handle->id] = is_replaced;
+        else if (is_replaced && z->ends_at_faults)
+            z->allocation[handle->id]->is_overwritten_unless_fault = true;
         else if (is_replaced)
             z->allocation[handle->id]->facts |= FACT_IS_OVERWRITTEN;
     }
@@ -87,14 +93,22 @@ static void survey_func(const Zeroing *z, const IrFunc *func)
     }
 }
 
-void pass_skip_zeroing(IrModule *module)
+static void survey_module(IrModule *module, bool ends_at_faults)
 {
     Arena arena = arena_scratch(module->arena);
-    Zeroing z = {module, arena_array(&arena, bool, module->func_count),
+    Zeroing z = {module,
+                 ends_at_faults,
+                 arena_array(&arena, bool, module->func_count),
                  arena_array(&arena, const IrRegion *, module->value_count),
                  arena_array(&arena, IrInst *, module->value_count),
                  arena_array(&arena, bool, module->value_count)};
     for (size_t i = 0; i < module->host_funcs.count; i++)
         survey_func(&z, module->host_funcs.items[i]);
     arena_destroy(&arena);
+}
+
+void pass_skip_zeroing(IrModule *module)
+{
+    survey_module(module, false);
+    survey_module(module, true);
 }

@@ -172,6 +172,16 @@ static void allocate(gpuc_host *host, const IrInst *inst, gpuc_cell *cell, int64
         gpuc_allocate_overwritten(host, place_of(inst), cell, count);
     else
         gpuc_allocate(host, place_of(inst), cell, count);
+    if (inst->is_overwritten_unless_fault)
+        cell->contents.buffer->is_overwritten_unless_fault = true;
+}
+
+// The reference device copies all the same, so that it can find a mistake in the analysis.
+static Sharing sharing_of(const Machine *m, const IrInst *transfer)
+{
+    return m->options.device_interprets
+               ? (Sharing){0}
+               : (Sharing){transfer->transfer.may_move, transfer->transfer.may_lend};
 }
 
 static MethodForm method_form(Machine *m, const gpuc_place *place)
@@ -210,9 +220,10 @@ static void execute(Machine *m, VmStep step)
     case IR_RESIZE:         gpuc_resize(host, place, CELL(0), INTEGER(1)); break;
     case IR_COPY:           gpuc_copy(host, place, CELL(0), CELL(1)); break;
     case IR_SWAP:           gpuc_swap(CELL(0), CELL(1)); break;
-    case IR_FREE:           gpuc_free(CELL(0)); break;
-    case IR_UPLOAD:         gpuc_upload(host, place, CELL(0), CELL(1)); break;
-    case IR_READBACK:       gpuc_readback(host, place, CELL(0), CELL(1), INTEGER(2), INTEGER(3));
+    case IR_FREE:           host_free(host, CELL(0)); break;
+    case IR_UPLOAD:         host_upload(host, place, CELL(0), CELL(1), sharing_of(m, inst)); break;
+    case IR_READBACK:       host_readback(host, place, CELL(0), CELL(1), INTEGER(2), INTEGER(3),
+                                          sharing_of(m, inst));
                             break;
     case IR_TRACK:          gpuc_track(host, place, CELL(0), CELL(1), CELL(2), INTEGER(3)); break;
     case IR_UNTRACK:        gpuc_untrack(CELL(0), CELL(1)); break;

@@ -5,6 +5,7 @@
 #ifndef CORE_BACKEND_H
 #define CORE_BACKEND_H
 
+#include "core/array_memory.h"
 #include "core/kernel_memory.h"
 #include "gpuc.h"
 
@@ -12,6 +13,9 @@
 // device_fail. Nothing but `list` and `close` is called until `open` has succeeded.
 typedef struct {
     size_t state_size; // of device->state, which starts zeroed
+    // Kernels work on buffer->contents, which `buffer_create` provides and a resident buffer keeps.
+    // The core then needs none of the other functions for buffers.
+    bool works_in_place;
 
     gpuc_status (*list)(gpuc_device *device, const gpuc_device_info **list, size_t *count);
     gpuc_status (*open)(gpuc_device *device); // fills in device->info
@@ -70,6 +74,7 @@ struct gpuc_device {
     uint64_t launches;        // so far, which is the number of the latest
     uint64_t reported_launch; // the one that has faulted, if `error` is its fault
     uint64_t era;             // a backend may advance it, to tell later buffers from earlier ones
+    Spares spares;
     // Of the program's input images, for every image that it writes: see data/look.h.
     InputLooks *input_looks;
     void (*forget_input_looks)(gpuc_device *device); // set with them
@@ -89,9 +94,13 @@ struct gpuc_buffer {
     bool uploaded;        // as the counters see it
     bool uncounted;       // the program does not know of it, so no counter does
     bool is_overwritten;  // before it is read, so it need not start as zeros on the device
-    bool is_for_host;     // it is small, and the host reads all that kernels write to it
-    void *contents;       // until it is resident: laid out as `element`, or null for zeros
-    gpuc_field fields[];  // of `element`, then of `layout`
+    bool is_overwritten_unless_fault; // the same, on a device where a fault ends all work
+    bool is_for_host;    // it is small, and the host reads all that kernels write to it
+    void *contents;      // until it is resident: laid out as `element`, or null for zeros
+    size_t room;         // the bytes of `contents`
+    bool is_lent;        // they are a host array's, which will free them
+    bool is_copied;      // they are a copy that no event has reported yet
+    gpuc_field fields[]; // of `element`, then of `layout`
 };
 
 struct gpuc_kernel {
@@ -149,6 +158,31 @@ void device_report_progress(gpuc_device *device, double fraction);
 // Hands the contents to the backend, if it does not have them yet in the layout that
 // `widened` asks for, as in gpuc_kernel_desc. The device is open.
 gpuc_status buffer_make_resident(gpuc_buffer *buffer, uint32_t widened);
+
+// Memory for an array on either side. Its `data` is null if there is none.
+ArrayBytes device_take_memory(gpuc_device *device, size_t size, bool is_zeroed);
+void device_return_memory(gpuc_device *device, ArrayBytes bytes);
+
+// Replaces buffer->contents, and frees the old ones unless they were lent.
+void buffer_set_contents(gpuc_buffer *buffer, ArrayBytes bytes, bool is_lent);
+
+// Whether buffer->contents are current, and so can be replaced or taken.
+static inline bool buffer_is_on_host(const gpuc_buffer *buffer)
+{
+    return !buffer->resident || buffer->device->backend->works_in_place;
+}
+
+// As gpuc_buffer_write for a buffer on the host, but with no copy and no count.
+void buffer_adopt(gpuc_buffer *buffer, ArrayBytes bytes, bool is_lent);
+
+// Takes the contents of a buffer on the host that owns them. It must be overwritten before it is
+// read.
+ArrayBytes buffer_surrender(gpuc_buffer *buffer);
+
+// What gpuc_buffer_read does before it copies: it waits, and counts.
+gpuc_status buffer_begin_readback(gpuc_buffer *buffer);
+
+void buffer_count_upload(gpuc_buffer *buffer);
 
 // Counts an upload, unless the buffer has had one.
 void buffer_count_first_use(gpuc_buffer *buffer);

@@ -1,5 +1,6 @@
 // Buffers. The contents stay on the host, or nowhere while they are zeros, until a kernel needs
-// them. `uploaded` follows the program as written, and is independent of where the bytes are.
+// them, and for good if the backend works in place. `uploaded` follows the program as written, and
+// is independent of where the bytes are.
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,6 @@
 #include "core/field.h"
 
 enum {
-    CACHE_LINE_BYTES = 64,
     CHUNK_BYTES = 1 << 20, // converted at a time, so that no second copy of a whole array is made
 };
 
@@ -68,6 +68,13 @@ static gpuc_status read_converted(gpuc_buffer *buffer, size_t first, size_t tota
     return status;
 }
 
+static gpuc_status read_on_host(gpuc_buffer *buffer, size_t first, size_t count,
+                                const gpuc_element *layout, void *data)
+{
+    return convert(buffer, first, count, layout, data, &buffer->element,
+                   (char *)buffer->contents + first * buffer->element.stride);
+}
+
 static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count,
                                  const gpuc_element *layout, void *data)
 {
@@ -75,16 +82,28 @@ static gpuc_status read_contents(gpuc_buffer *buffer, size_t first, size_t count
         return GPUC_OK;
     if (buffer->resident) {
         double start = gpuc_clock();
-        gpuc_status status = read_converted(buffer, first, count, layout, data);
+        gpuc_status status = buffer_is_on_host(buffer)
+                                 ? read_on_host(buffer, first, count, layout, data)
+                                 : read_converted(buffer, first, count, layout, data);
         device_report_since(buffer->device, GPUC_EVENT_READBACK, count * buffer->layout.stride,
                             start);
         return status;
     }
     if (buffer->contents)
-        return convert(buffer, first, count, layout, data, &buffer->element,
-                       (char *)buffer->contents + first * buffer->element.stride);
+        return read_on_host(buffer, first, count, layout, data);
     memset(data, 0, count * layout->stride);
     return GPUC_OK;
+}
+
+gpuc_status buffer_begin_readback(gpuc_buffer *buffer)
+{
+    gpuc_device *device = buffer->device;
+    gpuc_status status = gpuc_device_wait(device);
+    if (status == GPUC_OK) {
+        device->counters[GPUC_COUNTER_READBACKS] += buffer->uploaded;
+        device->counters[GPUC_COUNTER_FENCES] += buffer->uploaded;
+    }
+    return status;
 }
 
 gpuc_status gpuc_buffer_read(gpuc_buffer *buffer, size_t first, size_t count,
@@ -98,13 +117,39 @@ gpuc_status gpuc_buffer_read(gpuc_buffer *buffer, size_t first, size_t count,
     layout = layout ? layout : &buffer->element;
     gpuc_status status = check_layout(buffer, layout, data, count);
     if (status == GPUC_OK)
-        status = gpuc_device_wait(device);
-    if (status != GPUC_OK)
-        return status;
+        status = buffer_begin_readback(buffer);
+    return status == GPUC_OK ? read_contents(buffer, first, count, layout, data) : status;
+}
 
-    device->counters[GPUC_COUNTER_READBACKS] += buffer->uploaded;
-    device->counters[GPUC_COUNTER_FENCES] += buffer->uploaded;
-    return read_contents(buffer, first, count, layout, data);
+// ---- Contents on the host ----------------------------------------------------------------------
+
+void buffer_set_contents(gpuc_buffer *buffer, ArrayBytes bytes, bool is_lent)
+{
+    if (!buffer->is_lent)
+        device_return_memory(buffer->device, (ArrayBytes){buffer->contents, buffer->room});
+    buffer->contents = bytes.data;
+    buffer->room = bytes.size;
+    buffer->is_lent = is_lent;
+    buffer->is_copied = false;
+}
+
+static void drop_contents(gpuc_buffer *buffer)
+{
+    buffer_set_contents(buffer, (ArrayBytes){0}, false);
+}
+
+void buffer_adopt(gpuc_buffer *buffer, ArrayBytes bytes, bool is_lent)
+{
+    buffer_set_contents(buffer, bytes, is_lent);
+    buffer->resident = buffer->is_overwritten = buffer->is_overwritten_unless_fault = false;
+}
+
+ArrayBytes buffer_surrender(gpuc_buffer *buffer)
+{
+    ArrayBytes bytes = {buffer->contents, buffer->room};
+    buffer->contents = NULL;
+    buffer->resident = false;
+    return bytes;
 }
 
 // ---- Writing -----------------------------------------------------------------------------------
@@ -134,26 +179,32 @@ static gpuc_status write_converted(gpuc_buffer *buffer, const gpuc_element *layo
     return status;
 }
 
+// Null `data` stands for zeros.
+static gpuc_status write_on_host(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
+{
+    if (!data) {
+        buffer_adopt(buffer, (ArrayBytes){0}, false);
+        return GPUC_OK;
+    }
+    if (!buffer->contents) {
+        ArrayBytes bytes =
+            device_take_memory(buffer->device, buffer->count * buffer->element.stride,
+                               element_has_gaps(&buffer->element));
+        if (!bytes.data)
+            return device_out_of_memory(buffer->device);
+        buffer_adopt(buffer, bytes, false);
+    }
+    return convert(buffer, 0, buffer->count, &buffer->element, buffer->contents, layout, data);
+}
+
 static gpuc_status write_resident(gpuc_buffer *buffer, const gpuc_element *layout, const char *data)
 {
     double start = gpuc_clock();
-    gpuc_status status = write_converted(buffer, layout, data);
+    gpuc_status status = buffer->device->backend->works_in_place
+                             ? write_on_host(buffer, layout, data)
+                             : write_converted(buffer, layout, data);
     device_report_since(buffer->device, GPUC_EVENT_UPLOAD, buffer_bytes(buffer), start);
     return status;
-}
-
-// They start on a cache line, so that the CPU device can take them over as they are. A conversion
-// leaves the gaps between fields alone.
-static void *create_contents(const gpuc_buffer *buffer, const gpuc_element *layout)
-{
-    size_t size = buffer->count * buffer->element.stride;
-    void *contents;
-    if (posix_memalign(&contents, CACHE_LINE_BYTES, size) != 0)
-        return NULL;
-    return element_equals(layout, &buffer->element) && layout->field_count == 1 &&
-                   layout->stride == field_size(layout->fields[0].type)
-               ? contents
-               : memset(contents, 0, size);
 }
 
 static gpuc_status write_contents(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
@@ -162,17 +213,9 @@ static gpuc_status write_contents(gpuc_buffer *buffer, const gpuc_element *layou
         return GPUC_OK;
     if (buffer->resident)
         return write_resident(buffer, layout, data);
-    buffer->is_overwritten = false;
-    if (!data) {
-        free(buffer->contents);
-        buffer->contents = NULL;
-        return GPUC_OK;
-    }
-    if (!buffer->contents)
-        buffer->contents = create_contents(buffer, layout);
-    if (!buffer->contents)
-        return device_out_of_memory(buffer->device);
-    return convert(buffer, 0, buffer->count, &buffer->element, buffer->contents, layout, data);
+    gpuc_status status = write_on_host(buffer, layout, data);
+    buffer->is_copied = data != NULL;
+    return status;
 }
 
 static gpuc_status write_checked(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
@@ -183,13 +226,17 @@ static gpuc_status write_checked(gpuc_buffer *buffer, const gpuc_element *layout
     return status == GPUC_OK ? write_contents(buffer, layout, data) : status;
 }
 
+void buffer_count_upload(gpuc_buffer *buffer)
+{
+    buffer->uploaded = true;
+    buffer->device->counters[GPUC_COUNTER_UPLOADS]++;
+}
+
 gpuc_status gpuc_buffer_write(gpuc_buffer *buffer, const gpuc_element *layout, const void *data)
 {
     gpuc_status status = write_checked(buffer, layout, data);
-    if (status == GPUC_OK) {
-        buffer->uploaded = true;
-        buffer->device->counters[GPUC_COUNTER_UPLOADS]++;
-    }
+    if (status == GPUC_OK)
+        buffer_count_upload(buffer);
     return status;
 }
 
@@ -232,14 +279,13 @@ static gpuc_status evict(gpuc_buffer *buffer)
         return status;
     }
     buffer->device->backend->buffer_destroy(buffer);
-    buffer->contents = contents;
-    buffer->resident = false;
+    buffer_adopt(buffer, (ArrayBytes){contents, buffer->count * buffer->element.stride}, false);
     return GPUC_OK;
 }
 
 gpuc_status buffer_make_resident(gpuc_buffer *buffer, uint32_t widened)
 {
-    if (buffer->resident && is_laid_out_for(buffer, widened))
+    if (buffer->resident && (buffer_is_on_host(buffer) || is_laid_out_for(buffer, widened)))
         return GPUC_OK;
     gpuc_status status = buffer->resident ? evict(buffer) : GPUC_OK;
     if (status != GPUC_OK)
@@ -250,8 +296,10 @@ gpuc_status buffer_make_resident(gpuc_buffer *buffer, uint32_t widened)
         gpuc_element_on_device(&buffer->element, device->info.profile.features & ~widened,
                                buffer->fields + buffer->element.field_count);
     status = device->backend->buffer_create(buffer);
-    if (status != GPUC_OK)
+    if (status != GPUC_OK || device->backend->works_in_place) {
+        buffer->resident = status == GPUC_OK;
         return status;
+    }
 
     if (buffer->contents)
         status = write_resident(buffer, &buffer->element, buffer->contents);
@@ -259,10 +307,18 @@ gpuc_status buffer_make_resident(gpuc_buffer *buffer, uint32_t widened)
         device->backend->buffer_destroy(buffer);
         return status;
     }
-    free(buffer->contents);
-    buffer->contents = NULL;
+    drop_contents(buffer);
     buffer->resident = true;
     return GPUC_OK;
+}
+
+static gpuc_status copy_in_place(gpuc_buffer *to, const gpuc_buffer *from)
+{
+    double start = gpuc_clock();
+    gpuc_status status =
+        to->count > 0 ? write_on_host(to, &from->element, from->contents) : GPUC_OK;
+    device_report_since(to->device, GPUC_EVENT_COPY, buffer_bytes(from), start);
+    return status == GPUC_OK ? buffer_make_resident(to, from->widened) : status;
 }
 
 gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from)
@@ -278,6 +334,8 @@ gpuc_status gpuc_buffer_copy(gpuc_buffer *to, gpuc_buffer *from)
     to->uploaded |= from->uploaded;
     if (!from->resident)
         return write_contents(to, &from->element, from->contents);
+    if (buffer_is_on_host(from))
+        return copy_in_place(to, from);
     gpuc_status status = buffer_make_resident(to, from->widened);
     return status == GPUC_OK && to->count > 0 ? to->device->backend->buffer_copy(to, from) : status;
 }
@@ -325,9 +383,9 @@ void gpuc_buffer_destroy(gpuc_buffer *buffer)
     if (!buffer)
         return;
     buffer->device->counters[GPUC_COUNTER_RELEASES] += buffer->uploaded;
-    if (buffer->resident)
+    if (!buffer_is_on_host(buffer))
         buffer->device->backend->buffer_destroy(buffer);
-    free(buffer->contents);
+    drop_contents(buffer);
     free(buffer);
 }
 

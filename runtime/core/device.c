@@ -46,8 +46,24 @@ void gpuc_device_destroy(gpuc_device *device)
         device->backend->close(device);
     if (device->input_looks)
         device->forget_input_looks(device);
+    spares_clear(&device->spares);
     free(device->message);
     free(device);
+}
+
+ArrayBytes device_take_memory(gpuc_device *device, size_t size, bool is_zeroed)
+{
+    return spares_take(&device->spares, size, is_zeroed);
+}
+
+// A driver's allocations push no spare out, so beside one only the smaller arrays are kept.
+void device_return_memory(gpuc_device *device, ArrayBytes bytes)
+{
+    const size_t most_beside_a_driver = 32 << 20;
+    if (device->backend->works_in_place || bytes.size <= most_beside_a_driver)
+        spares_give(&device->spares, bytes);
+    else
+        free(bytes.data);
 }
 
 gpuc_status gpuc_device_list(gpuc_device *device, const gpuc_device_info **list, size_t *count)

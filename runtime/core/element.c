@@ -110,6 +110,14 @@ static FieldColumn column_of(const gpuc_element *layout, const void *data, uint3
                          layout->stride};
 }
 
+bool element_has_gaps(const gpuc_element *element)
+{
+    size_t bytes = 0;
+    for (uint32_t field = 0; field < element->field_count; field++)
+        bytes += field_size(element->fields[field].type);
+    return bytes != element->stride;
+}
+
 bool element_convert(const gpuc_element *to_layout, void *to, const gpuc_element *from_layout,
                      const void *from, size_t count, Misfit *misfit)
 {

@@ -52,6 +52,9 @@ bool element_is_valid(const gpuc_element *element);
 
 bool element_equals(const gpuc_element *a, const gpuc_element *b);
 
+// Whether some of its bytes belong to no field. A conversion leaves those alone.
+bool element_has_gaps(const gpuc_element *element);
+
 enum {
     ELEMENT_TEXT_SIZE = 160,
     VALUE_TEXT_SIZE = 320, // the largest f64 prints with 309 digits

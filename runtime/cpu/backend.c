@@ -6,8 +6,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "core/field.h"
 #include "cpu/cpu.h"
 #include "cpu/device.h"
+
+_Static_assert(ARRAY_ALIGNMENT % CPU_ALIGNMENT == 0, "a kernel takes an array as it is");
 
 enum {
     MAX_CORES = 1024,
@@ -30,71 +33,46 @@ static void ask_for_huge_pages(char *data, size_t size)
 #endif
 }
 
-// Only calloc leaves untouched pages alone.
-bool aligned_create(AlignedBytes *bytes, size_t size, bool is_zeroed)
+bool aligned_create(ArrayBytes *bytes, size_t size)
 {
-    char *start = is_zeroed ? calloc(size + CPU_ALIGNMENT, 1) : malloc(size + CPU_ALIGNMENT);
-    *bytes = (AlignedBytes){0};
-    if (!start)
-        return false;
-    *bytes = (AlignedBytes){start + -(uintptr_t)start % CPU_ALIGNMENT, start, size};
-    ask_for_huge_pages(bytes->data, size);
-    return true;
-}
-
-// Contents that the host has been holding become the buffer, without a copy.
-static bool adopt_contents(gpuc_buffer *buffer, AlignedBytes *bytes)
-{
-    if (!buffer->contents || (uintptr_t)buffer->contents % CPU_ALIGNMENT != 0 || buffer->count == 0)
-        return false;
-    *bytes = (AlignedBytes){buffer->contents, buffer->contents, buffer_bytes(buffer)};
-    buffer->contents = NULL;
-    device_report_since(buffer->device, GPUC_EVENT_UPLOAD, bytes->size, gpuc_clock());
-    return true;
+    *bytes = (ArrayBytes){array_memory_create(size, false), size};
+    if (bytes->data)
+        ask_for_huge_pages(bytes->data, size);
+    return bytes->data;
 }
 
 // In a kernel that traces, a bad read takes element 0, so even an empty buffer has one.
+static gpuc_status allocate_contents(gpuc_buffer *buffer)
+{
+    size_t size = larger(buffer_bytes(buffer), buffer->layout.stride);
+    bool has_contents = buffer->contents;
+    bool is_overwritten = (buffer->is_overwritten || buffer->is_overwritten_unless_fault) &&
+                          !element_has_gaps(&buffer->element);
+    ArrayBytes bytes = device_take_memory(buffer->device, size, !has_contents && !is_overwritten);
+    if (!bytes.data)
+        return device_fail(buffer->device, GPUC_OUT_OF_MEMORY,
+                           "out of memory for `%s`, which takes %zu bytes", buffer->label, size);
+    ask_for_huge_pages(bytes.data, size);
+    if (has_contents)
+        memcpy(bytes.data, buffer->contents, size);
+    buffer_set_contents(buffer, bytes, false);
+    buffer->is_copied = has_contents;
+    return GPUC_OK;
+}
+
+// Contents that the host has been holding stay where they are, if they are aligned.
 static gpuc_status create_buffer(gpuc_buffer *buffer)
 {
-    AlignedBytes *bytes = buffer->state = malloc(sizeof *bytes);
-    size_t size = larger(buffer_bytes(buffer), buffer->layout.stride);
-    if (bytes && (adopt_contents(buffer, bytes) ||
-                  aligned_create(bytes, size, !buffer->is_overwritten && !buffer->contents)))
-        return GPUC_OK;
-    free(bytes);
-    return device_fail(buffer->device, GPUC_OUT_OF_MEMORY,
-                       "out of memory for `%s`, which takes %zu bytes", buffer->label, size);
-}
-
-static void destroy_buffer(gpuc_buffer *buffer)
-{
-    free(((AlignedBytes *)buffer->state)->allocation);
-    free(buffer->state);
-}
-
-static char *data_of(const gpuc_buffer *buffer)
-{
-    return ((const AlignedBytes *)buffer->state)->data;
-}
-
-static gpuc_status write_buffer(gpuc_buffer *buffer, size_t offset, size_t size, const void *data)
-{
-    memcpy(data_of(buffer) + offset, data, size);
-    return GPUC_OK;
-}
-
-static gpuc_status read_buffer(gpuc_buffer *buffer, size_t offset, size_t size, void *data)
-{
-    memcpy(data, data_of(buffer) + offset, size);
-    return GPUC_OK;
-}
-
-static gpuc_status copy_buffer(gpuc_buffer *to, gpuc_buffer *from)
-{
     double start = gpuc_clock();
-    memcpy(data_of(to), data_of(from), buffer_bytes(to));
-    device_report_since(to->device, GPUC_EVENT_COPY, buffer_bytes(to), start);
-    return GPUC_OK;
+    gpuc_status status = GPUC_OK;
+    if (!buffer->contents || !array_memory_is_aligned(buffer->contents))
+        status = allocate_contents(buffer);
+    else
+        ask_for_huge_pages(buffer->contents, buffer->room);
+    if (status == GPUC_OK && buffer->is_copied)
+        device_report_since(buffer->device, GPUC_EVENT_UPLOAD, buffer_bytes(buffer), start);
+    buffer->is_copied = false;
+    return status;
 }
 
 // ---- Kernels -----------------------------------------------------------------------------------
@@ -182,10 +160,10 @@ static void destroy_state(Cpu *cpu)
 {
     pool_destroy(cpu->pool);
     for (uint32_t k = 0; cpu->cores && k < cpu->core_count; k++)
-        free(cpu->cores[k].scratch.allocation);
+        free(cpu->cores[k].scratch.data);
     free(cpu->cores);
-    free(cpu->arguments.allocation);
-    free(cpu->records.allocation);
+    free(cpu->arguments.data);
+    free(cpu->records.data);
     free(cpu->toolchain.compiler);
     fault_forget(&cpu->fault);
     free(cpu);
@@ -242,14 +220,11 @@ static void close_device(gpuc_device *device)
 }
 
 static const Backend BACKEND = {
+    .works_in_place = true,
     .list = list_devices,
     .open = open_device,
     .close = close_device,
     .buffer_create = create_buffer,
-    .buffer_destroy = destroy_buffer,
-    .buffer_write = write_buffer,
-    .buffer_read = read_buffer,
-    .buffer_copy = copy_buffer,
     .kernel_create = create_kernel,
     .kernel_destroy = destroy_kernel,
     .launch = cpu_launch,

@@ -53,19 +53,12 @@ gpuc_status toolchain_load(const Toolchain *toolchain, const gpuc_kernel *kernel
 
 // ---- backend.c ---------------------------------------------------------------------------------
 
-// Memory that is aligned to CPU_ALIGNMENT.
-typedef struct {
-    char *data;
-    void *allocation; // to free
-    size_t size;
-} AlignedBytes;
-
 // False if there is no memory.
-bool aligned_create(AlignedBytes *bytes, size_t size, bool is_zeroed);
+bool aligned_create(ArrayBytes *bytes, size_t size);
 
 // What a thread of the pool keeps while it runs a launch.
 typedef struct {
-    AlignedBytes scratch;
+    ArrayBytes scratch;
     gpuc_fault_record fault;
     uint64_t faulty_block;
 } Core;
@@ -74,9 +67,9 @@ typedef struct {
     Toolchain toolchain;
     uint32_t core_count;
     Core *cores;
-    Pool *pool;             // from the first launch that is worth sharing
-    AlignedBytes arguments; // this and the next are kept from launch to launch
-    AlignedBytes records;
+    Pool *pool;           // from the first launch that is worth sharing
+    ArrayBytes arguments; // this and the next are kept from launch to launch
+    ArrayBytes records;
     PendingFault fault;
 } Cpu;
 

@@ -183,12 +183,12 @@ static gpuc_status run_with_traces(CpuLaunch *l)
 
 // ---- The launch --------------------------------------------------------------------------------
 
-static bool make_room(AlignedBytes *bytes, size_t size)
+static bool make_room(ArrayBytes *bytes, size_t size)
 {
     if (bytes->data && bytes->size >= size)
         return true;
-    free(bytes->allocation);
-    return aligned_create(bytes, size, false);
+    free(bytes->data);
+    return aligned_create(bytes, size);
 }
 
 static bool write_arguments(CpuLaunch *l)
@@ -199,7 +199,7 @@ static bool write_arguments(CpuLaunch *l)
         return false;
     void **buffers = (void **)l->cpu->arguments.data;
     for (uint32_t k = 0; k < desc->buffer_count; k++)
-        buffers[k] = ((const AlignedBytes *)l->launch->buffers[k]->state)->data;
+        buffers[k] = l->launch->buffers[k]->contents;
     char *parameters = l->cpu->arguments.data + list_bytes;
     dispatcher_write_parameters(desc, l->launch, &(gpuc_parameter_header){0}, parameters);
     l->common.buffers = buffers;

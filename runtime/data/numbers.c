@@ -108,7 +108,7 @@ gpuc_status file_allocate(DataFile *file, FileShape shape)
         if (size > 0 && __builtin_mul_overflow(bytes, size, &bytes))
             return file_fail(file, "its size, %s, overflows", shape_text(text, shape));
     }
-    array->data = calloc(is_empty ? 1 : (size_t)bytes, 1);
+    array->data = array_memory_create(is_empty ? 1 : (size_t)bytes, true);
     if (array->data)
         return GPUC_OK;
     device_fail(file->device, GPUC_OUT_OF_MEMORY, "out of memory for the %s array in %s",

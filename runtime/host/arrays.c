@@ -2,7 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/field.h"
 #include "host/host.h"
+
+enum {
+    SMALL_ARRAY_BYTES = 1024 // up to here, alignment would take longer than a copy
+};
 
 static _Noreturn void fail_to_allocate(gpuc_host *host, const gpuc_place *place,
                                        const gpuc_cell *cell, size_t count)
@@ -19,6 +24,15 @@ void gpuc_free(gpuc_cell *cell)
         gpuc_buffer_destroy(cell->contents.buffer);
     }
     cell->contents = (gpuc_contents){0};
+}
+
+void host_free(gpuc_host *host, gpuc_cell *cell)
+{
+    if (!cell->contents.borrowed && cell->contents.items.data) {
+        device_return_memory(host->device, host_items_of(cell));
+        cell->contents.items.data = NULL;
+    }
+    gpuc_free(cell);
 }
 
 void gpuc_swap(gpuc_cell *left, gpuc_cell *right)
@@ -47,18 +61,32 @@ gpuc_buffer *host_require_buffer(gpuc_host *host, const gpuc_place *place, gpuc_
     return cell->contents.buffer;
 }
 
+static void create_items(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t length,
+                         bool is_zeroed)
+{
+    size_t stride = cell->element->stride, size = length * stride;
+    if (length > PTRDIFF_MAX / stride)
+        fail_to_allocate(host, place, cell, length);
+    ArrayBytes bytes = size > SMALL_ARRAY_BYTES ? device_take_memory(host->device, size, is_zeroed)
+                                                : (ArrayBytes){calloc(length, stride), size};
+    if (!bytes.data)
+        fail_to_allocate(host, place, cell, length);
+    cell->contents = (gpuc_contents){{bytes.data, length}, .capacity = bytes.size / stride};
+}
+
+static void allocate(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t length,
+                     bool is_zeroed)
+{
+    host_free(host, cell);
+    if (cell->on_device)
+        create_buffer(host, place, cell, length, NULL);
+    else if (length > 0)
+        create_items(host, place, cell, length, is_zeroed);
+}
+
 void gpuc_allocate(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int64_t count)
 {
-    size_t length = (size_t)count, stride = cell->element->stride;
-    gpuc_free(cell);
-    if (cell->on_device) {
-        create_buffer(host, place, cell, length, NULL);
-    } else if (length > 0) {
-        char *data = length <= PTRDIFF_MAX / stride ? calloc(length, stride) : NULL;
-        if (!data)
-            fail_to_allocate(host, place, cell, length);
-        cell->contents = (gpuc_contents){{data, length}, .capacity = length};
-    }
+    allocate(host, place, cell, (size_t)count, true);
 }
 
 void gpuc_allocate_overwritten(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell,
@@ -83,15 +111,14 @@ void gpuc_resize(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, int6
     items->count = length;
 }
 
-// Makes ready for new contents of `count` elements.
-static void prepare(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t count)
+void host_prepare(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t count)
 {
     const gpuc_buffer *buffer = cell->contents.buffer;
     if (cell->on_device ? buffer && buffer->count == count : cell->contents.items.count == count)
         return;
     // The program still has its binding, so it has released nothing.
     int64_t releases = host->device->counters[GPUC_COUNTER_RELEASES];
-    gpuc_allocate(host, place, cell, (int64_t)count);
+    allocate(host, place, cell, count, element_has_gaps(cell->element));
     host->device->counters[GPUC_COUNTER_RELEASES] = releases;
 }
 
@@ -101,12 +128,12 @@ void gpuc_copy(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cel
         return;
     if (to->on_device) {
         host_tag(host, place);
-        prepare(host, place, to, host_require_buffer(host, place, from)->count);
+        host_prepare(host, place, to, host_require_buffer(host, place, from)->count);
         host_accept(host, place, gpuc_buffer_copy(to->contents.buffer, from->contents.buffer));
         return;
     }
     gpuc_items source = from->contents.items;
-    prepare(host, place, to, source.count);
+    host_prepare(host, place, to, source.count);
     if (to->contents.items.data && source.count > 0)
         memcpy(to->contents.items.data, source.data, source.count * to->element->stride);
 }
@@ -119,7 +146,7 @@ void gpuc_upload(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_c
         create_buffer(host, place, to, source.count, from);
         return;
     }
-    prepare(host, place, to, source.count);
+    host_prepare(host, place, to, source.count);
     host_accept(host, place, gpuc_buffer_write(to->contents.buffer, from->element, source.data));
 }
 
@@ -130,7 +157,7 @@ void gpuc_readback(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc
     futures_settle(host);
     host_tag(host, place);
     gpuc_buffer *buffer = host_require_buffer(host, place, from);
-    prepare(host, place, to, (size_t)count);
+    host_prepare(host, place, to, (size_t)count);
     host_accept(host, place,
                 gpuc_buffer_read(buffer, (size_t)first, (size_t)count, to->element,
                                  to->contents.items.data));

@@ -155,6 +155,31 @@ void host_wait(gpuc_host *host, const gpuc_place *place);
 // Gives an empty cell a buffer of no elements.
 gpuc_buffer *host_require_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell);
 
+// Makes ready for new contents of `count` elements.
+void host_prepare(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, size_t count);
+
+// gpuc_free, but a later array may get the memory.
+void host_free(gpuc_host *host, gpuc_cell *cell);
+
+static inline ArrayBytes host_items_of(const gpuc_cell *cell)
+{
+    return (ArrayBytes){cell->contents.items.data, cell->contents.capacity * cell->element->stride};
+}
+
+// ---- sharing.c ---------------------------------------------------------------------------------
+
+// What a transfer may do in place of a copy; see compiler/passes/transfers.c.
+typedef struct {
+    bool may_move;
+    bool may_lend;
+} Sharing;
+
+// gpuc_upload and gpuc_readback.
+void host_upload(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from,
+                 Sharing sharing);
+void host_readback(gpuc_host *host, const gpuc_place *place, gpuc_cell *to, gpuc_cell *from,
+                   int64_t first, int64_t count, Sharing sharing);
+
 // ---- launch.c ----------------------------------------------------------------------------------
 
 // The arguments are as for gpuc_dispatch. What comes back is good until the next call.

@@ -240,3 +240,23 @@ Test(vulkan, compiles_a_kernel_once)
     cr_expect(requested[1] < 3000 && requested[2] < 3000, "%zu, %zu", requested[1], requested[2]);
     fixture_close(&f);
 }
+
+// The CPU device works in the caller's own memory if that is aligned, and otherwise in a copy.
+Test(cpu, a_region_takes_a_callers_arrays_at_any_address)
+{
+    SessionFixture f;
+    fixture_load(&f, CPU,
+                 "public fn add(x host Array<i32, N>, y out host Array<i32, N>)\n"
+                 "    gpu\n"
+                 "        forall i in 0..N: y[i] += x[i]\n");
+    for (size_t skew = 0; skew < 2; skew++) {
+        _Alignas(64) int32_t x[4] = {1, 2, 3, 4}, y[4] = {10, 20, 30, 40};
+        cr_assert_eq(CALL(&f, "add", NULL, ((gpuc_operand){.items = x + skew, .sizes = {3}}),
+                          ((gpuc_operand){.items = y + skew, .sizes = {3}})),
+                     GPUC_OK);
+        const int32_t sums[2][4] = {{11, 22, 33, 40}, {10, 22, 33, 44}};
+        cr_expect_arr_eq(y, sums[skew], sizeof y);
+        cr_expect_arr_eq(x, ((int32_t[]){1, 2, 3, 4}), sizeof x);
+    }
+    fixture_close(&f);
+}

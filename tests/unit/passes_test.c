@@ -134,3 +134,17 @@ Test(passes, a_region_tracks_only_floats_that_it_may_write_in_part)
     expect_tracking("float", "for _ in 0..w\n            forall x, y in 0..w, 0..h: a[y, x] = 1.0",
                     1, 1);
 }
+
+// A fault could skip the store, but on the CPU device nothing would then look at the array.
+Test(passes, a_checked_store_spares_the_zeros_only_where_a_fault_ends_all_work)
+{
+    const IrModule *module = module_of(kernel_with("ys[i + n] = xs[i]"));
+    size_t spared = 0;
+    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
+        if (inst->op != IR_ALLOCATE)
+            continue;
+        cr_expect_not(inst->facts & FACT_IS_OVERWRITTEN);
+        spared += inst->is_overwritten_unless_fault;
+    }
+    cr_expect_eq(spared, 1);
+}
