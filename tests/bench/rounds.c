@@ -37,12 +37,18 @@ Contender rounds_time(const Bench *bench, const TimedProgram *rounds)
     char path[PATH_MAX], size[32];
     snprintf(path, sizeof path, "%s/%s.mi", bench->programs, rounds->name);
     snprintf(size, sizeof size, "%zu", rounds->n);
-    gpuc_device_desc device = {getenv("GPUC_DEVICE"), .max_dispatch_ms = rounds->max_dispatch_ms};
+    gpuc_device_desc device = {rounds->on_cpu ? "cpu" : getenv("GPUC_DEVICE"),
+                               .max_dispatch_ms = rounds->max_dispatch_ms};
     gpuc_session_desc desc = {.write = take_line, .context = &watch};
-    gpuc_compile_desc program = {path, .definitions = &(gpuc_definition){"N", size},
-                                 .definition_count = 1, .no_fuse = rounds->unfused};
+    gpuc_compile_desc program = {path,
+                                 rounds->text,
+                                 rounds->text ? strlen(rounds->text) : 0,
+                                 .definitions = &(gpuc_definition){"N", size},
+                                 .definition_count = 1,
+                                 .no_fuse = rounds->unfused};
     gpuc_session *session = NULL;
-    if (gpuc_device_create(&device, &desc.device) != GPUC_OK ||
+    if ((rounds->on_cpu ? gpuc_session_device_create : gpuc_device_create)(&device, &desc.device) !=
+            GPUC_OK ||
         gpuc_session_create(&desc, &session) != GPUC_OK ||
         gpuc_session_compile(session, &program) != GPUC_OK ||
         gpuc_session_run(session, NULL) != GPUC_OK)

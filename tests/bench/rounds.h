@@ -10,6 +10,8 @@ typedef struct {
     const char *expected; // every line, without its newline
     bool unfused;
     double max_dispatch_ms;
+    const char *text; // stands for the file; may be null
+    bool on_cpu;      // whatever GPUC_DEVICE says
 } TimedProgram;
 
 // The fastest round after the first.
