@@ -56,6 +56,7 @@ def integers(low: int, high: int, long: int = LONG) -> list[list[int]]:
         *([draw(low, high) for _ in range(n)] for n in (0, 1, 2, 128, 129, 20000, 20001, 40000)),
         [draw(high - 100, high) for _ in range(33000)],
         [few[draw(0, 4)] for _ in range(21000)],
+        [low + 1, *(few[draw(0, 4)] for _ in range(21000))],
         [high >> draw(0, high.bit_length()) for _ in range(5000)],
         [draw(0, high) >> draw(0, high.bit_length()) for _ in range(21000)],
         sorted(draw(low, high) for _ in range(200)),
@@ -101,7 +102,7 @@ class Sorting(ArrayTest):
 
     def test_the_reference_device_finds_no_race_or_bad_index(self) -> None:
         arrays = integers(0, 2 ** 32 - 1)
-        self.expect_order("u32", [*arrays[:5], *arrays[10:12], arrays[-2]],
+        self.expect_order("u32", [*arrays[:5], *arrays[11:13], arrays[-2]],
                           "--device reference", GPUC_TUNING="core_methods=1")
         self.expect_sorted("f32", floats()[1:], "--device reference", GPUC_TUNING="core_methods=1")
 
