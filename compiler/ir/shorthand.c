@@ -82,10 +82,24 @@ IrWords ir_split_words(IrBuilder *b, IrValue *value)
     return (IrWords){2, {low, ir_cast(b, SCALAR_U32, ir_binary_int(b, IR_SHR, value, 32))}};
 }
 
+// The integer that ir_split_words took the two words from, or null.
+static IrValue *whole_of(IrWords words)
+{
+    const IrInst *low = ir_defined_by(words.at[0], IR_CAST),
+                 *high = ir_defined_by(words.at[1], IR_CAST);
+    const IrInst *shift = low && high ? ir_defined_by(ir_operand(high, 0), IR_SHR) : NULL;
+    return shift && ir_operand(shift, 0) == ir_operand(low, 0) &&
+                   ir_operand(low, 0)->type == SCALAR_U64 && ir_is_integer(ir_operand(shift, 1), 32)
+               ? ir_operand(low, 0)
+               : NULL;
+}
+
 IrValue *ir_join_words(IrBuilder *b, ScalarType type, IrWords words)
 {
     IrValue *bits = words.at[0];
-    if (words.count == 2) {
+    if (words.count == 2 && whole_of(words)) {
+        bits = whole_of(words);
+    } else if (words.count == 2) {
         IrValue *high = ir_binary_int(b, IR_SHL, ir_cast(b, SCALAR_U64, words.at[1]), 32);
         bits = ir_binary(b, IR_OR, high, ir_cast(b, SCALAR_U64, bits));
     }

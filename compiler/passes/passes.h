@@ -80,6 +80,9 @@ void pass_outline(IrModule *module);
 // or from buffers. Those must still have one handle each.
 void pass_reuse_loads(IrModule *module, IrFunc *func, Space space);
 
+// For the function of a kernel: a store that ends both arms of a branch moves behind it.
+void pass_join_stores(IrModule *module, IrFunc *func);
+
 // Shortens the lives of indices and conditions. It comes after the last tidying.
 void pass_sink_arithmetic(IrModule *module, IrFunc *func);
 

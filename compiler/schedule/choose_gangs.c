@@ -1,5 +1,7 @@
 // The schedule for the CPU device, once choose_lanes.c has said what the lanes take: a gang's tile
 // of registers, its private bins, and the blocks that the cores share out.
+#include <math.h>
+
 #include "schedule/scheduler.h"
 #include "schedule/traffic.h"
 
@@ -9,10 +11,13 @@ enum {
     // A launch of unknown cost is cut into at least so many blocks, if it has the iterations.
     BLOCKS_FOR_UNKNOWN_COST = 64,
     UPDATES_FOR_AN_ELEMENT = 32, // that a block must clear and hand on
+    AMPLE = 32,                  // times as many are better still, if that leaves enough blocks
     MAX_BLOCK_ITERATIONS = 1 << 20,
     BLOCKS_FOR_A_PRODUCT = 24,
     ROWS_FOR_A_PANEL = 192, // which repay packing it
     MAX_ROWS_FOR_A_PANEL = 4096,
+    MIN_STREAM_ITERATIONS = 1 << 19,
+    MAX_THIN_AXIS = 8,
     SQUARE_SIDE = 64, // of a block that is read across its rows
 };
 
@@ -37,6 +42,34 @@ static void choose_ideal_tile(const Scheduler *c, const Survey *survey, uint32_t
         tile[0] /= 2;
 }
 
+// The shuffles of one vector fill the registers, and take long to compile.
+static bool has_interleaved_accesses(const Scheduler *c)
+{
+    const IrRegion *body = c->shader->func->body;
+    Affine affine = affine_create(c->shader->arena, SIDE_DEVICE);
+    Heading along = {.variable = body->parameters.items[0]};
+    IR_FOR_EACH (inst, body) {
+        if (ir_accesses_buffer(inst) &&
+            traffic_interleaving(inst, traffic_stride(&affine, inst, along),
+                                 c->schedule->gang.lanes))
+            return true;
+    }
+    return false;
+}
+
+// A tile takes all of a short axis, such as that of a pixel's channels, whose accesses can then be
+// shuffled together.
+static void take_thin_axes(const Scheduler *c, const Survey *survey)
+{
+    uint32_t *tile = c->schedule->tile;
+    for (uint32_t k = 1; k < c->shader->kernel->axes; k++) {
+        uint32_t extent = c->shader->kernel->extent[k], before = tile[k];
+        tile[k] = extent > 0 && extent <= MAX_THIN_AXIS ? extent : before;
+        if (survey_size(survey, tile) > c->tuning.max_code)
+            tile[k] = before;
+    }
+}
+
 static void choose_tile(const Scheduler *c, const Survey *survey)
 {
     uint32_t *tile = c->schedule->tile, lanes = c->schedule->gang.lanes;
@@ -52,6 +85,10 @@ static void choose_tile(const Scheduler *c, const Survey *survey)
     while (tile[0] * tile[1] > 1 && (survey_size(survey, tile) > most ||
                                      c->estimate->iterations / lanes / tile[0] / tile[1] < fewest))
         tile[tile[1] > tile[0] ? 1 : 0] /= 2;
+    if (c->shader->desc.reduction_count == 0 && has_interleaved_accesses(c)) {
+        tile[0] = 1;
+        take_thin_axes(c, survey);
+    }
     c->schedule->gang.has_whole_tiles = counts[0] >= lanes;
 }
 
@@ -115,9 +152,9 @@ static uint32_t count_block_iterations(const Scheduler *c, IterationTime time, u
     double for_balance = (double)c->estimate->iterations / BLOCKS_FOR_UNKNOWN_COST;
     if (time.is_a_guess && for_balance < wanted)
         wanted = for_balance;
-    if (!time.is_a_guess &&
-        wanted < (double)(elements * UPDATES_FOR_AN_ELEMENT) / time.instructions)
-        wanted = (double)(elements * UPDATES_FOR_AN_ELEMENT) / time.instructions;
+    double for_copies = (double)(elements * UPDATES_FOR_AN_ELEMENT) / time.instructions;
+    if (!time.is_a_guess)
+        wanted = fmax(wanted, fmax(for_copies, fmin(AMPLE * for_copies, for_balance)));
     uint32_t iterations = 1;
     while (iterations < wanted && iterations < MAX_BLOCK_ITERATIONS)
         iterations *= 2;
@@ -137,6 +174,10 @@ static uint64_t choose_reductions(const Scheduler *c)
     schedule->sum_tree = schedule->tile[0];
     for (size_t k = 0; k < schedule->reductions.count; k++) {
         ReductionSchedule *choice = &schedule->reductions.items[k];
+        // Scalar code adds in f64 sooner than it compensates.
+        if (threads == 1 && choice->partial_type == GPUC_F32 &&
+            c->shader->desc.reductions[k].op == GPUC_REDUCE_ADD)
+            choice->partial_type = GPUC_F64;
         choice->by_subgroups = threads > 1 && !choice->is_binned;
         elements +=
             (uint64_t)c->shader->desc.reductions[k].count * (choice->is_binned ? 1 : threads);
@@ -172,6 +213,8 @@ void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order)
         if (schedule->group[0] > 1 && !c->staged_loop) {
             Survey survey = survey_iteration(c);
             choose_tile(c, &survey);
+            gang->may_stream =
+                !survey.has_loops && c->estimate->iterations >= MIN_STREAM_ITERATIONS;
         }
         elements = choose_reductions(c) + choose_bins(c);
     }

@@ -11,6 +11,7 @@
 // Times are in instructions.
 enum {
     PRESUMED_TRIPS = 32,
+    SHUFFLE_TIME = 2,
     // For each lane.
     GATHER_TIME = 2,
     SCATTER_TIME = 4,
@@ -54,6 +55,9 @@ static double access_time(LaneChooser *l, const IrInst *access, Heading heading)
         array->space == SPACE_BUFFER ? array->field_count == 1 : array->contents != NULL;
     if (poly_is_constant(stride) && llabs(poly_offset(stride)) <= is_dense)
         return fields;
+    int64_t step = traffic_interleaving(access, stride, l->lanes);
+    if (step > 0)
+        return fields * SHUFFLE_TIME + (double)step;
     return fields * l->lanes * (access->op == IR_LOAD ? GATHER_TIME : SCATTER_TIME);
 }
 

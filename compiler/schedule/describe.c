@@ -89,6 +89,8 @@ static void describe_gang(Describer *d)
     if (schedule->tile[0] * schedule->tile[1] > 1)
         say(d, "a tile has %s vectors, unrolled and jammed",
             shape(d, schedule->tile, s->kernel->axes));
+    if (gang->may_stream)
+        say(d, "%s", "what is only written goes past the caches, if the buffers exceed them");
     if (s->kernel->axes > 0)
         say(d,
             "a core takes a block of at least %" PRIu32

@@ -13,7 +13,7 @@ typedef struct {
     IrValue *offsets[MAX_FORALL_AXES]; // u32, from the block's first iteration
 } BlockWriter;
 
-// Jams `size[0]` vectors of each of `size[1]` rows.
+// Jams `size[0]` vectors of each of `size[1]` rows, in `size[2]` planes.
 static void write_tile(const BlockWriter *w, const uint32_t size[MAX_FORALL_AXES])
 {
     const Shader *s = w->mapper->shader;
@@ -56,11 +56,11 @@ static bool always_divides(const BlockWriter *w, uint32_t axis, uint32_t step)
 static void write_rows(BlockWriter *w, uint32_t vectors, uint32_t rows)
 {
     IrBuilder *b = w->mapper->b;
-    uint32_t width = vectors * w->lanes;
+    uint32_t width = vectors * w->lanes, planes = w->mapper->schedule->tile[2];
     w->offsets[0] = ir_u32(b, 0);
     if (vectors > 0) {
         IrInst *tiles = begin_steps(w, 0, width);
-        write_tile(w, (uint32_t[]){vectors, rows, 1});
+        write_tile(w, (uint32_t[]){vectors, rows, planes});
         end_steps(w, tiles, 0, width);
         if (always_divides(w, 0, width))
             return;
@@ -71,7 +71,7 @@ static void write_rows(BlockWriter *w, uint32_t vectors, uint32_t rows)
         always_divides(w, 0, w->lanes)
             ? NULL
             : ir_begin_if(b, ir_binary(b, IR_LT, w->lane, ir_cast(b, SCALAR_I32, left)));
-    write_tile(w, (uint32_t[]){1, rows, 1});
+    write_tile(w, (uint32_t[]){1, rows, planes});
     if (exists)
         ir_end_if(b, exists);
     end_steps(w, rest, 0, w->lanes);
@@ -123,5 +123,5 @@ void map_gang(const Mapper *m)
     IrInst *planes = s->kernel->axes > 2 ? begin_steps(&w, 2, 1) : NULL;
     (s->begins_column ? write_columns : write_plane)(&w);
     if (planes)
-        end_steps(&w, planes, 2, 1);
+        end_steps(&w, planes, 2, m->schedule->tile[2]);
 }

@@ -17,14 +17,14 @@ enum {
     LARGE_MAGNITUDE = (EXPONENT_BIAS + 126) << FRACTION_BITS, // two floats below it add safely
 };
 
-static IrOp combining_op(gpuc_reduce_op op)
+IrOp partial_combining_op(const gpuc_reduction *reduction)
 {
     static const IrOp OPS[] = {
         [GPUC_REDUCE_ADD] = IR_ADD, [GPUC_REDUCE_MUL] = IR_MUL, [GPUC_REDUCE_MIN] = IR_MIN,
         [GPUC_REDUCE_MAX] = IR_MAX, [GPUC_REDUCE_AND] = IR_AND, [GPUC_REDUCE_OR] = IR_OR,
         [GPUC_REDUCE_XOR] = IR_XOR,
     };
-    return OPS[op];
+    return OPS[reduction->op];
 }
 
 static IrWords pair(IrValue *first, IrValue *second)
@@ -335,7 +335,7 @@ IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *
 IrWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, IrWords left, IrWords right)
 {
     ScalarType type = (ScalarType)reduction->partial_type;
-    IrOp op = combining_op(reduction->op);
+    IrOp op = partial_combining_op(reduction);
     if (scalar_is_integer(type) && scalar_bits(type) == 64)
         return combine_pairs(b, op, scalar_is_signed(type), left, right);
     if (type == SCALAR_F32 && op == IR_ADD)

@@ -17,8 +17,15 @@ IrValue *reducer_scale_add(IrBuilder *b, IrValue *index, uint32_t scale, IrValue
     return ir_binary(b, IR_ADD, ir_binary_int(b, IR_MUL, index, scale), start);
 }
 
+static bool holds_f64(const IrValue *array)
+{
+    return array->array->fields[0].type == SCALAR_F64;
+}
+
 IrWords slot_load(IrBuilder *b, Slot slot)
 {
+    if (holds_f64(slot.array))
+        return ir_split_words(b, ir_flat_load(b, slot.array, slot.first, 0));
     IrWords words = {.count = slot.count};
     for (int64_t k = 0; k < slot.count; k++)
         words.at[k] =
@@ -28,6 +35,10 @@ IrWords slot_load(IrBuilder *b, Slot slot)
 
 void slot_store(IrBuilder *b, Slot slot, IrWords words)
 {
+    if (holds_f64(slot.array)) {
+        ir_flat_store(b, slot.array, slot.first, 0, ir_join_words(b, SCALAR_F64, words));
+        return;
+    }
     for (int64_t k = 0; k < slot.count; k++)
         ir_flat_store(b, slot.array, ir_binary_int(b, IR_ADD, slot.first, k * slot.step), 0,
                       words.at[k]);
@@ -35,7 +46,8 @@ void slot_store(IrBuilder *b, Slot slot, IrWords words)
 
 Slot slot_of_partial(IrBuilder *b, const Target *target, IrValue *element)
 {
-    IrValue *first = ir_binary_int(b, IR_MUL, element, target->words);
+    IrValue *first =
+        ir_binary_int(b, IR_MUL, element, holds_f64(target->partials) ? 1 : target->words);
     return (Slot){target->partials, first, target->words, 1};
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 
 // ---- records.c ----------------------------------------------------------------------------------
 
-// The words of one partial result, `step` apart.
+// The words of one partial result, `step` apart, or else one element of an array of f64.
 typedef struct {
     IrValue *array;
     IrValue *first;
@@ -65,6 +65,7 @@ IrWords partial_identity(IrBuilder *b, const gpuc_reduction *reduction);
 
 IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *term, bool negated);
 
+IrOp partial_combining_op(const gpuc_reduction *reduction);
 IrWords partial_combine(IrBuilder *b, const gpuc_reduction *reduction, IrWords left, IrWords right);
 
 // The words that go into a record.
@@ -75,7 +76,7 @@ static inline bool partial_is_compensated(const gpuc_reduction *reduction)
     return reduction->partial_type == GPUC_F32 && reduction->op == GPUC_REDUCE_ADD;
 }
 
-// A term of such a sum, or a tree of terms that are added without compensation.
+// A float term, or a tree of terms that are folded without compensation.
 typedef struct Addend {
     IrValue *value;
     const struct Addend *left; // this and the next are null for one term

@@ -54,8 +54,11 @@ static void start_target(Reducer *r, Target *target)
                                         words, reduction->name);
         return;
     }
-    target->partials =
-        ir_storage(b, ir_array_of(b->module, SPACE_PRIVATE, SCALAR_U32, words), reduction->name);
+    const IrArrayType *type =
+        reduction->partial_type == GPUC_F64
+            ? ir_array_of(b->module, SPACE_PRIVATE, SCALAR_F64, reduction->count)
+            : ir_array_of(b->module, SPACE_PRIVATE, SCALAR_U32, words);
+    target->partials = ir_storage(b, type, reduction->name);
 
     IrValue *element;
     IrInst *loop = reducer_begin_count(b, reduction->count, &element);
@@ -86,8 +89,7 @@ static bool joins_next(const IrInst *accumulate)
     const IrInst *next = accumulate->next;
     return next->op == IR_ACCUMULATE && ir_access_array(next) == ir_access_array(accumulate) &&
            ir_access_index(next, 0) == ir_access_index(accumulate, 0) &&
-           next->access.reduction == accumulate->access.reduction &&
-           vec_last(&next->operands)->type == SCALAR_F32;
+           next->access.reduction == accumulate->access.reduction;
 }
 
 static IrInst *first_of_neighbours(IrInst *accumulate)
@@ -102,27 +104,36 @@ static Addend *addend_at(Reducer *r, IrBuilder *b, const IrInst *accumulate)
     Arena *arena = r->shader->arena;
     void **slot = map_slot(arena, &r->addends, (const void *)&accumulate, sizeof(void *));
     if (!*slot) {
-        Addend term = {.value = ir_cast(b, SCALAR_F32, vec_last(&accumulate->operands))};
+        ScalarType type = (ScalarType)target_of(r, accumulate)->reduction->partial_type;
+        Addend term = {.value = ir_cast(b, type, vec_last(&accumulate->operands))};
         *slot = arena_copy(arena, &term, sizeof term);
     }
     return *slot;
 }
 
-// The f32 terms of one pass are added in pairs, and the pairs in pairs, before a compensated step.
-// Each level costs half a unit in the last place, which is well within what a sum promises.
-static void add_neighbours_first(Reducer *r)
+// A product has an exponent of its own, and integers are quick enough in any order.
+static bool folds_in_pairs(const gpuc_reduction *reduction)
+{
+    return scalar_is_float((ScalarType)reduction->type) && reduction->op != GPUC_REDUCE_MUL;
+}
+
+// The terms of one pass are folded in pairs, and the pairs in pairs, so that few wait for the
+// partial result. In a sum each level costs half a unit in the last place, which is well within the
+// promise.
+static void fold_neighbours_first(Reducer *r)
 {
     const Shader *s = r->shader;
     for (uint32_t width = r->mapper->schedule->sum_tree; width > 1; width /= 2) {
         IR_FOR_EACH (inst, s->func->body) {
-            if (inst->op != IR_ACCUMULATE || vec_last(&inst->operands)->type != SCALAR_F32 ||
-                !partial_is_compensated(target_of(r, inst)->reduction) || !joins_next(inst))
+            if (inst->op != IR_ACCUMULATE || !folds_in_pairs(target_of(r, inst)->reduction) ||
+                !joins_next(inst))
                 continue;
             IrBuilder b = ir_builder_before(s->module, first_of_neighbours(inst), SIDE_DEVICE);
             Addend *both = addend_at(r, &b, inst);
             const Addend *left = arena_copy(s->arena, both, sizeof *both);
             const Addend *right = addend_at(r, &b, inst->next);
-            *both = (Addend){ir_binary(&b, IR_ADD, left->value, right->value), left, right};
+            IrOp op = partial_combining_op(target_of(r, inst)->reduction);
+            *both = (Addend){ir_binary(&b, op, left->value, right->value), left, right};
             ir_remove(inst->next);
         }
     }
@@ -138,8 +149,9 @@ static void lower_accumulate(Reducer *r, IrInst *accumulate)
         const Addend *addend = addend_at(r, &b, accumulate);
         slot_store(&b, slot, partial_add(&b, slot_load(&b, slot), addend, negated));
     } else {
-        IrWords term =
-            partial_of_term(&b, target->reduction, vec_last(&accumulate->operands), negated);
+        IrValue *value = folds_in_pairs(target->reduction) ? addend_at(r, &b, accumulate)->value
+                                                           : vec_last(&accumulate->operands);
+        IrWords term = partial_of_term(&b, target->reduction, value, negated);
         if (target->schedule.is_binned)
             add_to_bin(&b, target, slot.first, term);
         else
@@ -193,7 +205,7 @@ void map_reductions(const Mapper *m)
         run_write(m, &run);
     else
         run_write_flat(m, &run);
-    add_neighbours_first(&r);
+    fold_neighbours_first(&r);
     reducer_write_records(&r);
     IR_FOR_EACH (inst, s->func->body) {
         if (inst->op == IR_ACCUMULATE)

@@ -93,6 +93,7 @@ typedef struct {
     uint32_t lanes; // 1 for scalar code, and 0 on any other device
     bool lies_along_loops;
     bool has_whole_tiles; // there is code without masks for them
+    bool may_stream;      // where a launch is large, what it only writes goes past the caches
     // As in CpuKernel, but by the axes of the schedule.
     uint32_t block_iterations;
     uint32_t granule[MAX_FORALL_AXES];
@@ -146,7 +147,7 @@ typedef struct {
     // Partial results and privatised buffers are gathered for the group, in shared memory.
     // Otherwise each thread has its own to the end, and there is no barrier.
     bool gathers_by_group;
-    uint32_t sum_tree; // so many neighbouring f32 terms are added in pairs, and then compensated
+    uint32_t sum_tree; // so many neighbouring float terms are folded in pairs first
 
     // If it is tuned, neighbouring accesses merge: up to 8 words of 32 bits, perhaps two to a u64.
     uint32_t access_words;

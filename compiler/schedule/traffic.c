@@ -65,3 +65,14 @@ Traffic traffic_of(Affine *affine, const IrRegion *region, Heading direction)
     }
     return sum;
 }
+
+int64_t traffic_interleaving(const IrInst *access, Poly stride, uint32_t lanes)
+{
+    const IrArrayType *array = ir_access_array(access)->array;
+    int64_t elements = poly_is_constant(stride) ? poly_offset(stride) : 0;
+    if (array->space != SPACE_BUFFER || elements <= 0 || elements > lanes)
+        return 0;
+    uint32_t size = scalar_size(array->fields[access->access.first_field].type);
+    int64_t step = elements * (array->stride / size);
+    return step > 1 && step <= lanes ? step : 0;
+}

@@ -28,4 +28,8 @@ Traffic traffic_of(Affine *affine, const IrRegion *region, Heading direction);
 // In elements.
 Poly traffic_stride(Affine *affine, const IrInst *access, Heading direction);
 
+// The numbers from one lane's to the next's, if a CPU's vector holds several of them and they are
+// no neighbours; otherwise 0.
+int64_t traffic_interleaving(const IrInst *access, Poly stride, uint32_t lanes);
+
 #endif

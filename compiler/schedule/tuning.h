@@ -85,7 +85,6 @@
 // count vectors, of which a loop with 16 registers gets half.
 #define NATIVE_TUNING(X)     \
     X(stream,        4)      \
-    X(fold_width,    8)      \
     X(reuse_line,    4)      \
     X(reuse_x,       4)      \
     X(reuse_y,       4)      \

@@ -109,6 +109,7 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     // What depends on no device comes before the schedule is chosen.
     STEP("share iterations", pass_share_iterations(s->module, s->func));
     STEP("reuse loads", pass_reuse_loads(s->module, s->func, SPACE_BUFFER));
+    STEP("join stores", pass_join_stores(s->module, s->func));
     STEP("promote", schedule_promote(s));
     STEP("interchange", schedule_interchange(s));
     if (!exits_at_faults(s))

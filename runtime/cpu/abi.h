@@ -13,6 +13,7 @@ typedef struct {
     int first[3]; // this and the next are as in gpuc_parameter_header
     unsigned count[3];
     int block_dim[3];
+    int streams; // the buffers exceed the caches, so what is written would not stay there
     const char *parameters; // the parameter block, of which the header is not read
     void *const *buffers;
     void *traces;

@@ -5,6 +5,12 @@
 
 #include "cpu/device.h"
 
+// What the caches are taken to hold. A system reports those of the whole socket, even to a guest.
+enum {
+    LEAST_CACHE_BYTES = 24 << 20,
+    CACHE_BYTES_FOR_A_CORE = 4 << 20,
+};
+
 typedef struct {
     Cpu *cpu;
     gpuc_kernel *kernel;
@@ -198,8 +204,13 @@ static bool write_arguments(CpuLaunch *l)
     if (!make_room(&l->cpu->arguments, list_bytes + desc->parameter_bytes))
         return false;
     void **buffers = (void **)l->cpu->arguments.data;
-    for (uint32_t k = 0; k < desc->buffer_count; k++)
+    uint64_t all_bytes = 0;
+    for (uint32_t k = 0; k < desc->buffer_count; k++) {
         buffers[k] = l->launch->buffers[k]->contents;
+        all_bytes += buffer_bytes(l->launch->buffers[k]);
+    }
+    l->common.streams = all_bytes > larger(LEAST_CACHE_BYTES,
+                                           (uint64_t)l->cpu->core_count * CACHE_BYTES_FOR_A_CORE);
     char *parameters = l->cpu->arguments.data + list_bytes;
     dispatcher_write_parameters(desc, l->launch, &(gpuc_parameter_header){0}, parameters);
     l->common.buffers = buffers;

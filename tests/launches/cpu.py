@@ -190,10 +190,32 @@ class Schedules(CpuTest):
         said = self.schedule("forall i, j in 0..512, 0..512: atomic_add(bins, a[i, j] as int, 1)\n")
         self.assertIn("bins is privatised", said)
 
-    def test_whole_tiles_have_no_masks_checks_or_gathers(self) -> None:
-        self.schedule("forall i, j in 0..512, 0..512: c[i, j] = a[i, j] * v[j] + v[i]\n")
+    def kernel(self, loop: str) -> str:
+        self.schedule(loop)
         self.run_on_cpu()
         (source,) = self.sources()
-        kernel = re.split(r"run_gang\(.*\)\n", source.read_text())[-1]
+        return re.split(r"run_gang\(.*\)\n", source.read_text())[-1]
+
+    def test_whole_tiles_have_no_masks_checks_or_gathers(self) -> None:
+        kernel = self.kernel("forall i, j in 0..512, 0..512: c[i, j] = a[i, j] * v[j] + v[i]\n")
         self.assertIn("load_u32(", kernel)
         self.assertNotRegex(kernel, r"gather|scatter|_some_|any\(|note_fault")
+
+    def test_channels_are_shuffled_out_of_whole_vectors(self) -> None:
+        kernel = self.kernel("gpu var rgb = Array<u8, 512, 512, 3>()\n"
+                             "forall y, x, k in 0..512, 0..512, 0..3\n"
+                             "    rgb[y, x, k] = (rgb[y, x, k] * (a[y, x] as int)) as u8\n")
+        self.assertEqual((kernel.count("load_u8("), kernel.count("store_u8(")), (3, 3))
+        self.assertNotRegex(kernel, r"gather|scatter|_some_")
+
+    def test_a_store_in_both_arms_has_no_mask(self) -> None:
+        kernel = self.kernel("forall i, j in 0..512, 0..512\n    if a[i, j] > 0.0\n"
+                             "        c[i, j] = 1.0\n    else\n        c[i, j] = 2.0\n")
+        self.assertNotIn("store_some", kernel)
+
+    def test_a_large_output_is_streamed(self) -> None:
+        (self.folder / "p.mi").write_text(
+            "const N = 9000001\ngpu var a = Array<i32, N>()\n"
+            "forall i in 0..N: a[i] = i as i32\nprintln(f\"{a.sum()}\")\n")
+        self.assertEqual(self.run_on_cpu(GPUC_THREADS="2").stdout, f"{sum(range(9000001))}\n")
+        self.assertTrue(any("stream_u32(((" in source.read_text() for source in self.sources()))

@@ -233,6 +233,9 @@ static void write_instruction(GangWriter *w, const IrInst *inst)
 
 void gang_write_region(GangWriter *w, const IrRegion *region)
 {
-    for (const IrInst *inst = region->first; inst != region->last; inst = inst->next)
+    for (const IrInst *inst = region->first; inst != region->last; inst = inst->next) {
+        gang_settle_stores(w, inst);
         write_instruction(w, inst);
+    }
+    gang_settle_stores(w, region->last);
 }

@@ -125,11 +125,18 @@ const char *cpu_write(Shader *s, const Schedule *schedule)
 {
     const IrRegion *body = s->func->body;
     uint32_t lanes = schedule->gang.lanes;
-    GangWriter w = {s, s->arena, lanes, lane_forms_find(s->arena, s->module, body, lanes),
-                    .depth = 1};
+    GangWriter w = {s,          s->arena,
+                    lanes,      lane_forms_find(s->arena, s->module, body, lanes),
+                    .depth = 1, .is_loaded = arena_array(s->arena, bool, s->module->value_count)};
     gang_find_last_uses(&w);
     declare_arguments(&w);
+    if (schedule->gang.may_stream) {
+        w.streamed_uses = array_uses_find(s->arena, s->func);
+        gang_line(&w, "const int streams = call->streams;");
+    }
     gang_write_region(&w, body);
+    if (schedule->gang.may_stream)
+        gang_line(&w, "end_streams(streams);");
 
     Text file = {0};
     write_preludes(&w, &file);

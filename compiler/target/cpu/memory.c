@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "target/cpu/writer.h"
+#include "target/cpu/places.h"
 
 enum {
     MAX_STACK_BYTES = 4096, // of one field. The C compiler may keep such an array in registers
@@ -67,25 +67,18 @@ void gang_declare_storage(GangWriter *w, const IrValue *array)
 
 // ---- Places ------------------------------------------------------------------------------------
 
-// One field of the elements that the lanes access.
-typedef struct {
-    ScalarType stored;
-    const char *bits;  // the unsigned integer of that size
-    const char *start; // a pointer to the field in element 0
-    int64_t step;      // the numbers from there to element 1
-    const IrValue *index;
-    bool is_by_lane; // in an array of vectors
-} GangPlace;
-
-static GangPlace place_of(GangWriter *w, const IrInst *access, size_t position)
+GangPlace gang_place(GangWriter *w, GangField accessed)
 {
+    const IrInst *access = accessed.access;
     const IrValue *array = ir_access_array(access);
-    uint32_t number = access->access.first_field + (uint32_t)position;
+    uint32_t number = access->access.first_field + (uint32_t)accessed.position;
     const IrField *field = &array->array->fields[number];
     GangPlace place = {gang_carrier(field->type), .start = field_name(w, array, number), .step = 1,
                        ir_access_index(access, 0), gang_is_vector(w, array)};
     if (array->array->space == SPACE_BUFFER) {
         place.stored = field->type;
+        place.may_stream = w->streamed_uses && !w->streamed_uses[array->position].loaded &&
+                           scalar_bits(field->type) >= 32;
         place.step = array->array->stride / scalar_size(field->type);
         const char *type = field->type == SCALAR_F16    ? "u16"
                            : field->type == SCALAR_BOOL ? "u8"
@@ -105,10 +98,9 @@ static const char *address(GangWriter *w, const GangPlace *place, const char *in
     return gang_text(w, "%s + (i32)(%s) * %" PRId64 "ll", place->start, index, place->step);
 }
 
-// For an index that is held as a scalar. Its constant term is added in 64 bits, where the C
-// compiler can leave it to the instruction; the rest then fits an i32, or a u32 if the constant is
-// negative.
-static const char *first_address(GangWriter *w, const GangPlace *place)
+// The index's constant term is added in 64 bits, where the C compiler can leave it to the
+// instruction; the rest then fits an i32, or a u32 if the constant is negative.
+const char *gang_first_address(GangWriter *w, const GangPlace *place)
 {
     const char *index = gang_name(w, place->index);
     int64_t offset = poly_offset(affine_of(&w->forms.affine, place->index));
@@ -118,8 +110,7 @@ static const char *first_address(GangWriter *w, const GangPlace *place)
                      offset > 0 ? "i32" : "u32", index, offset, offset, place->step);
 }
 
-// The numbers from one lane's to the next's, if that is a small constant; otherwise 0.
-static int64_t lane_step(const GangWriter *w, const GangPlace *place)
+int64_t gang_lane_step(const GangWriter *w, const GangPlace *place)
 {
     int64_t step = lane_form(&w->forms, place->index).stride * place->step;
     bool has_start = step > 0 || !w->mask;
@@ -130,17 +121,18 @@ static int64_t lane_step(const GangWriter *w, const GangPlace *place)
 static const char *scattered(GangWriter *w, const GangPlace *place)
 {
     const char *indices = gang_convert(w, "i32", true, gang_vector(w, place->index));
-    int64_t step = lane_step(w, place);
+    int64_t step = gang_lane_step(w, place);
     if (place->is_by_lane)
         return gang_text(w, "%s, %s * LANES + LANE_NUMBERS, 1", place->start, indices);
     if (step != 0)
-        return gang_text(w, "%s, LANE_NUMBERS * %" PRId64 ", 1", first_address(w, place), step);
+        return gang_text(w, "%s, LANE_NUMBERS * %" PRId64 ", 1", gang_first_address(w, place),
+                         step);
     return gang_text(w, "%s, %s, %" PRId64, place->start, indices, place->step);
 }
 
 // ---- Between memory and registers --------------------------------------------------------------
 
-static const char *unpack(GangWriter *w, ScalarType stored, bool is_vector, const char *bits)
+const char *gang_unpack(GangWriter *w, ScalarType stored, bool is_vector, const char *bits)
 {
     const char *suffix = is_vector ? "v" : "";
     if (stored == SCALAR_F16)
@@ -149,13 +141,11 @@ static const char *unpack(GangWriter *w, ScalarType stored, bool is_vector, cons
         return gang_text(w, "-%s", gang_convert(w, "i32", is_vector, bits));
     if (!is_vector)
         return bits;
-    const char *value = gang_text(w, "(%sv)(%s)", scalar_name(stored), bits);
-    return stored == gang_carrier(stored)
-               ? value
-               : gang_convert(w, scalar_name(gang_carrier(stored)), true, value);
+    const char *value = gang_text(w, "(%sv)(%s)", scalar_name(gang_carrier(stored)), bits);
+    return scalar_is_signed(stored) ? gang_narrow(w, stored, true, value) : value;
 }
 
-static const char *pack(GangWriter *w, const GangPlace *place, bool is_vector, const char *value)
+const char *gang_pack(GangWriter *w, const GangPlace *place, bool is_vector, const char *value)
 {
     if (place->stored == SCALAR_F16)
         value = gang_text(w, "pack_f16%s(%s)", is_vector ? "v" : "", value);
@@ -163,9 +153,7 @@ static const char *pack(GangWriter *w, const GangPlace *place, bool is_vector, c
         value = gang_text(w, "%s & 1", value);
     if (!is_vector)
         return value;
-    return place->stored == gang_carrier(place->stored)
-               ? gang_text(w, "(%sv)%s", place->bits, value)
-               : gang_convert(w, place->bits, true, value);
+    return gang_text(w, "(%s)(%s)", scalar_bits(place->stored) == 64 ? "u64v" : "u32v", value);
 }
 
 static const char *reversed(GangWriter *w, const GangPlace *place, const char *vector)
@@ -213,30 +201,30 @@ static const char *load_run(GangWriter *w, const GangPlace *place, const char *a
 
 static const char *load_vector(GangWriter *w, const GangPlace *place)
 {
-    const char *at = first_address(w, place);
-    int64_t step = lane_step(w, place);
+    const char *at = gang_first_address(w, place);
+    int64_t step = gang_lane_step(w, place);
     if (step == 1)
-        return unpack(w, place->stored, true, load_run(w, place, at));
+        return gang_unpack(w, place->stored, true, load_run(w, place, at));
     if (step == -1) {
         const char *bits = load_run(w, place, gang_text(w, "%s - (LANES - 1)", at));
-        return reversed(w, place, unpack(w, place->stored, true, bits));
+        return reversed(w, place, gang_unpack(w, place->stored, true, bits));
     }
     const char *bits =
         gang_text(w, "gather_%s(%s, %s)", place->bits, scattered(w, place), gang_mask(w));
     LikelyRun run;
     if (find_likely_run(w, place, &run))
         bits = gang_text(w, "%s ? %s : %s", run.test, load_run(w, place, run.address), bits);
-    return unpack(w, place->stored, true, bits);
+    return gang_unpack(w, place->stored, true, bits);
 }
 
 static const char *load_field(GangWriter *w, const GangPlace *place, const IrValue *result)
 {
     if (!gang_is_uniform(w, place->index))
         return load_vector(w, place);
-    const char *element = gang_text(w, "*(%s)", first_address(w, place));
+    const char *element = gang_text(w, "*(%s)", gang_first_address(w, place));
     if (place->is_by_lane)
         return element;
-    const char *value = unpack(w, place->stored, false, element);
+    const char *value = gang_unpack(w, place->stored, false, element);
     return gang_is_vector(w, result)
                ? gang_text(w, "splat_%s(%s)", gang_type(w, gang_carrier(result->type), true), value)
                : value;
@@ -244,30 +232,43 @@ static const char *load_field(GangWriter *w, const GangPlace *place, const IrVal
 
 void gang_write_load(GangWriter *w, const IrInst *load)
 {
-    for (size_t k = 0; k < load->results.count; k++) {
-        GangPlace place = place_of(w, load, k);
-        const IrValue *result = load->results.items[k];
-        gang_define(w, result, gang_from_numbers(w, result, load_field(w, &place, result)));
+    for (GangField field = {load, 0}; field.position < load->results.count; field.position++) {
+        GangPlace place = gang_place(w, field);
+        const IrValue *result = gang_loaded(field);
+        if (w->is_loaded[result->id])
+            continue;
+        if (gang_is_interleaved(w, field))
+            gang_load_interleaved(w, field);
+        else
+            gang_define(w, result, gang_from_numbers(w, result, load_field(w, &place, result)));
+        w->is_loaded[result->id] = true;
     }
 }
 
 // ---- Stores ------------------------------------------------------------------------------------
 
+const char *gang_store_whole(GangWriter *w, const GangPlace *place, const char *at,
+                             const char *bits)
+{
+    return place->may_stream ? gang_text(w, "stream_%s(%s, %s, streams)", place->bits, at, bits)
+                             : gang_text(w, "store_%s(%s, %s)", place->bits, at, bits);
+}
+
 static const char *store_run(GangWriter *w, const GangPlace *place, const char *at,
                              const char *bits)
 {
     return w->mask ? gang_text(w, "store_some_%s(%s, %s, %s)", place->bits, at, bits, w->mask)
-                   : gang_text(w, "store_%s(%s, %s)", place->bits, at, bits);
+                   : gang_store_whole(w, place, at, bits);
 }
 
 static const char *store_vector(GangWriter *w, const GangPlace *place, const char *vector)
 {
-    const char *at = first_address(w, place);
-    int64_t step = lane_step(w, place);
+    const char *at = gang_first_address(w, place);
+    int64_t step = gang_lane_step(w, place);
     if (step == -1)
         return store_run(w, place, gang_text(w, "%s - (LANES - 1)", at),
-                         pack(w, place, true, reversed(w, place, vector)));
-    const char *bits = pack(w, place, true, vector);
+                         gang_pack(w, place, true, reversed(w, place, vector)));
+    const char *bits = gang_pack(w, place, true, vector);
     if (step == 1)
         return store_run(w, place, at, bits);
     const char *scatter = gang_text(w, "scatter_%s(%s, %s, %s)", place->bits, scattered(w, place),
@@ -283,7 +284,7 @@ static const char *store_field(GangWriter *w, const GangPlace *place, const IrVa
 {
     if (!gang_is_uniform(w, place->index))
         return store_vector(w, place, gang_numbers(w, value, true));
-    const char *element = gang_text(w, "*(%s)", first_address(w, place));
+    const char *element = gang_text(w, "*(%s)", gang_first_address(w, place));
     if (place->is_by_lane && w->mask)
         return gang_text(w, "%s = select_%s(%s, %s, %s)", element,
                          gang_type(w, place->stored, true), w->mask, gang_numbers(w, value, true),
@@ -291,7 +292,7 @@ static const char *store_field(GangWriter *w, const GangPlace *place, const IrVa
     if (place->is_by_lane)
         return gang_text(w, "%s = %s", element, gang_numbers(w, value, true));
     const char *store =
-        gang_text(w, "%s = %s", element, pack(w, place, false, gang_lane(w, value)));
+        gang_text(w, "%s = %s", element, gang_pack(w, place, false, gang_lane(w, value)));
     return gang_is_uniform(w, value)
                ? store
                : gang_text(w, "{ int lane = last_lane(%s); %s; }", gang_mask(w), store);
@@ -313,13 +314,17 @@ static bool is_cursor(const IrValue *index)
 
 void gang_write_store(GangWriter *w, const IrInst *store)
 {
-    GangPlace first = place_of(w, store, 0);
+    GangPlace first = gang_place(w, (GangField){store, 0});
     if (ir_accesses_buffer(store) && gang_is_uniform(w, first.index) && is_cursor(first.index))
         gang_line(w, "__builtin_prefetch((char *)(%s) + CPU_ALIGNMENT, 1);",
-                  first_address(w, &first));
+                  gang_first_address(w, &first));
     for (size_t k = 0; k < ir_access_field_count(store); k++) {
-        GangPlace place = place_of(w, store, k);
-        gang_line(w, "%s;", store_field(w, &place, ir_operand(store, ir_access_values(store) + k)));
+        GangField field = {store, k};
+        GangPlace place = gang_place(w, field);
+        if (gang_is_interleaved(w, field))
+            vec_push(w->arena, &w->pending, field);
+        else
+            gang_line(w, "%s;", store_field(w, &place, gang_stored(field)));
     }
 }
 
@@ -344,7 +349,7 @@ static const char *atomic_call(GangWriter *w, const IrInst *atomic)
         ATOMIC_OPS(X)
 #undef X
     };
-    GangPlace place = place_of(w, atomic, 0);
+    GangPlace place = gang_place(w, (GangField){atomic, 0});
     const char *at = address(w, &place, each_lane(w, place.index, "indices"));
     const char *value = each_lane(w, vec_last(&atomic->operands), "values");
     const char *expected =

@@ -9,6 +9,7 @@
 #ifndef TARGET_CPU_WRITER_H
 #define TARGET_CPU_WRITER_H
 
+#include "analysis/array_uses.h"
 #include "analysis/lane_forms.h"
 #include "base/text.h"
 #include "target/cpu/cpu.h"
@@ -22,6 +23,12 @@ typedef struct {
     uint64_t slot;     // 1 + its place in the gang's frame; 0 until it has one
 } GangVariable;
 
+// One of the fields that a load or a store covers.
+typedef struct {
+    const IrInst *access;
+    size_t position;
+} GangField;
+
 typedef struct {
     Shader *shader;
     Arena *arena;
@@ -33,6 +40,12 @@ typedef struct {
     uint32_t depth;
     const char *mask; // null while all lanes run
     uint32_t masks;   // that have been named
+
+    const ArrayUse *streamed_uses; // of the parameters, under Gang.may_stream; otherwise null
+
+    // Interleaved accesses are not written where they stand.
+    bool *is_loaded;        // by IrValue.id
+    VEC(GangField) pending; // stores
 
     // Of scratch memory, as in CpuKernel.
     uint64_t block_bytes;
@@ -99,6 +112,11 @@ void gang_declare_storage(GangWriter *w, const IrValue *array);
 void gang_write_load(GangWriter *w, const IrInst *load);
 void gang_write_store(GangWriter *w, const IrInst *store);
 void gang_write_atomic(GangWriter *w, const IrInst *atomic);
+
+// ---- interleaved.c -----------------------------------------------------------------------------
+
+// Writes the pending stores, unless they can wait until after `next`.
+void gang_settle_stores(GangWriter *w, const IrInst *next);
 
 // ---- control.c ---------------------------------------------------------------------------------
 
