@@ -2,6 +2,7 @@
 // of registers, its private bins, and the blocks that the cores share out.
 #include <math.h>
 
+#include "analysis/array_uses.h"
 #include "schedule/scheduler.h"
 #include "schedule/traffic.h"
 
@@ -90,6 +91,17 @@ static void choose_tile(const Scheduler *c, const Survey *survey)
         take_thin_axes(c, survey);
     }
     c->schedule->gang.has_whole_tiles = counts[0] >= lanes;
+}
+
+static bool has_large_output(const Scheduler *c)
+{
+    const IrFunc *func = c->shader->func;
+    const ArrayUse *uses = array_uses_find(c->shader->arena, func);
+    for (size_t k = 0; k < func->body->parameters.count; k++) {
+        if (uses[k].stored && !uses[k].loaded)
+            return c->estimate->iterations >= MIN_STREAM_ITERATIONS;
+    }
+    return false;
 }
 
 // ---- Blocks ------------------------------------------------------------------------------------
@@ -213,8 +225,7 @@ void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order)
         if (schedule->group[0] > 1 && !c->staged_loop) {
             Survey survey = survey_iteration(c);
             choose_tile(c, &survey);
-            gang->may_stream =
-                !survey.has_loops && c->estimate->iterations >= MIN_STREAM_ITERATIONS;
+            gang->may_stream = !survey.has_loops && has_large_output(c);
         }
         elements = choose_reductions(c) + choose_bins(c);
     }

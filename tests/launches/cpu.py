@@ -217,5 +217,6 @@ class Schedules(CpuTest):
         (self.folder / "p.mi").write_text(
             "const N = 9000001\ngpu var a = Array<i32, N>()\n"
             "forall i in 0..N: a[i] = i as i32\nprintln(f\"{a.sum()}\")\n")
-        self.assertEqual(self.run_on_cpu(GPUC_THREADS="2").stdout, f"{sum(range(9000001))}\n")
+        self.assertEqual(self.run_on_cpu("--no-fuse", GPUC_THREADS="2").stdout,
+                         f"{sum(range(9000001))}\n")
         self.assertTrue(any("stream_u32(((" in source.read_text() for source in self.sources()))
