@@ -70,6 +70,8 @@ IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t written_axis)
 
 IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b)
 {
+    if (s->options->profile.vector_bytes > 0)
+        return ir_integer_like(b, s->header.two, 0);
     return ir_binary_int(b, IR_SHR, s->header.two, 31);
 }
 

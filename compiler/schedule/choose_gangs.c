@@ -24,14 +24,28 @@ enum {
 
 // ---- Tiles -------------------------------------------------------------------------------------
 
+// The step that takes in a term is long, and a tile needs only one.
+static bool reduces_floats(const Shader *s)
+{
+    for (uint32_t k = 0; k < s->desc.reduction_count; k++) {
+        if (scalar_is_float((ScalarType)s->desc.reductions[k].type))
+            return true;
+    }
+    return false;
+}
+
 static void choose_ideal_tile(const Scheduler *c, const Survey *survey, uint32_t *tile)
 {
     const Tuning *tuning = &c->tuning;
     const Shader *s = c->shader;
     if (survey->has_divergent_loop || ir_contains(s->func->body, IR_ATOMIC))
         return;
+    if (c->schedule->gang.lanes == 1) {
+        tile[0] = survey->has_loops ? 1 : tuning->stream;
+        return;
+    }
     if (!survey->has_loops) {
-        tile[0] = s->desc.reduction_count > 0 ? tuning->fold_width : tuning->stream;
+        tile[0] = reduces_floats(s) ? tuning->fold_width : tuning->stream;
         return;
     }
     bool is_product = survey->shares_loads && s->kernel->axes > 1;
@@ -222,10 +236,10 @@ void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order)
     if (schedule->mapping == MAPPING_GANGS) {
         schedule->group[0] = gang->lies_along_loops ? 1 : gang->lanes;
         schedule->gathers_by_group = schedule->group[0] > 1;
-        if (schedule->group[0] > 1 && !c->staged_loop) {
+        if (schedule->is_tuned && !gang->lies_along_loops && !c->staged_loop) {
             Survey survey = survey_iteration(c);
             choose_tile(c, &survey);
-            gang->may_stream = !survey.has_loops && has_large_output(c);
+            gang->may_stream = gang->lanes > 1 && !survey.has_loops && has_large_output(c);
         }
         elements = choose_reductions(c) + choose_bins(c);
     }

@@ -86,9 +86,9 @@ static void describe_gang(Describer *d)
             names[s->written_axis[0]]);
     else
         say(d, "%s", "the code is scalar");
-    if (schedule->tile[0] * schedule->tile[1] > 1)
-        say(d, "a tile has %s vectors, unrolled and jammed",
-            shape(d, schedule->tile, s->kernel->axes));
+    if (schedule->tile[0] * schedule->tile[1] * schedule->tile[2] > 1)
+        say(d, "a tile has %s %s, unrolled and jammed", shape(d, schedule->tile, s->kernel->axes),
+            gang->lanes > 1 ? "vectors" : "iterations");
     if (gang->may_stream)
         say(d, "%s", "what is only written goes past the caches, if the buffers exceed them");
     if (s->kernel->axes > 0)

@@ -4,6 +4,11 @@
 #include "passes/loop_body.h"
 #include "schedule/schedule.h"
 #include "schedule/splitting.h"
+#include "schedule/traffic.h"
+
+enum {
+    FEW_TRIPS = 10
+};
 
 // What the loop carried.
 typedef struct {
@@ -112,6 +117,64 @@ static IrValue *final_value(LoopSplitter *l, const SplitValue *value)
     return op == WARP_SUM ? ir_binary(&l->b, IR_ADD, value->first, folded) : folded;
 }
 
+static IrValue **write_split(LoopSplitter *l, uint32_t vectors)
+{
+    l->carried[0] = ir_u32(&l->b, 0);
+    for (const SplitValue *value = l->values; value < l->values + l->value_count; value++) {
+        for (uint32_t vector = 0; value->part && vector < vectors; vector++)
+            *part_of(l, value, vector) = first_part(&l->b, value);
+    }
+    write_whole_vectors(l, vectors);
+    write_rest(l);
+    IrValue **results = arena_array(l->b.module->arena, IrValue *, l->value_count);
+    for (size_t k = 0; k < l->value_count; k++)
+        results[k] = final_value(l, &l->values[k]);
+    return results;
+}
+
+static IrValue **write_unsplit(LoopSplitter *l)
+{
+    IrBuilder *b = &l->b;
+    IrValue **carried = arena_array(b->module->arena, IrValue *, 1 + l->value_count);
+    carried[0] = ir_u32(b, 0);
+    for (size_t k = 0; k < l->value_count; k++)
+        carried[1 + k] = l->values[k].first;
+    IrInst *loop = ir_begin_loop(b, carried, 1 + l->value_count);
+    ir_loop_while(b, loop, ir_binary(b, IR_LT, carried[0], l->trips));
+    iteration_run(b, l->iteration, carried + 1);
+    carried[0] = ir_binary_int(b, IR_ADD, carried[0], 1);
+    ir_end_loop(b, loop, ir_bool(b->module, true), carried);
+    return carried + 1;
+}
+
+// A few trips, as in a short row of a sparse matrix, do not repay a gather and the fold.
+static IrValue **write_either(LoopSplitter *l, uint32_t vectors)
+{
+    IrBuilder *b = &l->b;
+    IrInst *branch = ir_emit(b, IR_IF, ir_binary_int(b, IR_LE, l->trips, FEW_TRIPS));
+    IrValue **results = NULL;
+    for (size_t arm = IR_THEN; arm <= IR_ELSE; arm++) {
+        ir_enter(b, branch->regions[arm]);
+        results = arm == IR_THEN ? write_unsplit(l) : write_split(l, vectors);
+        ir_emit_list(b, IR_YIELD, results, l->value_count);
+    }
+    ir_continue_after(b, branch);
+    for (size_t k = 0; k < l->value_count; k++)
+        results[k] = ir_add_result(b->module, branch, results[k]->type, NULL);
+    return results;
+}
+
+static bool has_gather(const Shader *s, const IrInst *loop)
+{
+    Affine affine = affine_create(s->arena, SIDE_DEVICE);
+    IR_FOR_EACH (inst, loop->regions[IR_BODY]) {
+        if (ir_accesses_buffer(inst) &&
+            !poly_is_constant(traffic_stride(&affine, inst, (Heading){.loop = loop})))
+            return true;
+    }
+    return false;
+}
+
 static void split_loop(Shader *s, IrInst *loop, uint32_t lanes, uint32_t vectors)
 {
     size_t count = loop->results.count;
@@ -127,18 +190,10 @@ static void split_loop(Shader *s, IrInst *loop, uint32_t lanes, uint32_t vectors
         if (splitting_classify(loop, k, &value->op) == CARRIED_ACCUMULATOR)
             value->part = ++l.accumulators;
     }
-    l.carried[0] = ir_u32(&l.b, 0);
-    for (const SplitValue *value = l.values; value < l.values + count; value++) {
-        for (uint32_t vector = 0; value->part && vector < vectors; vector++)
-            *part_of(&l, value, vector) = first_part(&l.b, value);
-    }
+    bool gathers = has_gather(s, loop);
     l.iteration = loop_take_iteration(&l.b, loop, false);
-    write_whole_vectors(&l, vectors);
-    write_rest(&l);
-    IrValue **results = arena_array(s->arena, IrValue *, count);
-    for (size_t k = 0; k < count; k++)
-        results[k] = final_value(&l, &l.values[k]);
-    loop_replace(loop, results);
+    loop_replace(loop, gathers && !l.trips->is_constant ? write_either(&l, vectors)
+                                                        : write_split(&l, vectors));
 }
 
 void schedule_split_between_lanes(Shader *s, const Schedule *schedule)

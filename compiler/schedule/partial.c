@@ -326,7 +326,7 @@ IrWords partial_of_term(IrBuilder *b, const gpuc_reduction *reduction, IrValue *
         IrWords words = extend_to_pair(b, term);
         return negated ? negate_pair(b, words) : words;
     }
-    if (scalar_is_integer(type))
+    if (scalar_is_integer(type) && scalar_bits((ScalarType)reduction->type) < 32)
         term = ir_cast(b, (ScalarType)reduction->type, term);
     term = ir_cast(b, type, term);
     return partial_of_value(b, reduction, negated ? ir_unary(b, IR_NEG, term) : term);

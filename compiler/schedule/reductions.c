@@ -139,6 +139,35 @@ static void fold_neighbours_first(Reducer *r)
     }
 }
 
+// Whether it is all that a branch does, and adds an integer to a single total.
+static bool is_guarded_count(const Reducer *r, const IrInst *inst)
+{
+    const IrInst *branch = inst->parent->owner;
+    if (inst->op != IR_ACCUMULATE || !branch || branch->op != IR_IF || branch->results.count > 0)
+        return false;
+    const gpuc_reduction *total = target_of(r, inst)->reduction;
+    return branch->regions[IR_THEN]->first == inst && inst->next->op == IR_YIELD &&
+           branch->regions[IR_ELSE]->first->op == IR_YIELD &&
+           ir_is_integer(ir_access_index(inst, 0), 0) && total->count == 1 &&
+           total->op == GPUC_REDUCE_ADD && scalar_is_integer((ScalarType)total->type);
+}
+
+// `if c: n += 1` adds a choice of 1 and 0, so that the total waits for no branch or blend.
+static void count_without_branches(Reducer *r)
+{
+    const Shader *s = r->shader;
+    for (IrInst *inst = s->func->body->first; inst; inst = ir_next(s->func->body, inst)) {
+        if (!is_guarded_count(r, inst))
+            continue;
+        IrInst *branch = inst->parent->owner;
+        IrBuilder b = ir_builder_before(s->module, branch, SIDE_DEVICE);
+        IrValue **term = &vec_last(&inst->operands);
+        *term = ir_select(&b, ir_operand(branch, 0), *term, ir_integer_like(&b, *term, 0));
+        ir_move(&b, inst);
+        ir_remove(branch);
+    }
+}
+
 static void lower_accumulate(Reducer *r, IrInst *accumulate)
 {
     IrBuilder b = ir_builder_before(r->shader->module, accumulate, SIDE_DEVICE);
@@ -205,6 +234,7 @@ void map_reductions(const Mapper *m)
         run_write(m, &run);
     else
         run_write_flat(m, &run);
+    count_without_branches(&r);
     fold_neighbours_first(&r);
     reducer_write_records(&r);
     IR_FOR_EACH (inst, s->func->body) {

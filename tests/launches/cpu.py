@@ -213,6 +213,11 @@ class Schedules(CpuTest):
                              "        c[i, j] = 1.0\n    else\n        c[i, j] = 2.0\n")
         self.assertNotIn("store_some", kernel)
 
+    def test_a_count_has_no_branch(self) -> None:
+        kernel = self.kernel("var n = 0\nforall i, j in 0..512, 0..512\n"
+                             "    if a[i, j] > 0.5: n += 1\nprintln(f\"{n}\")\n")
+        self.assertNotIn("any(", kernel.partition("warp_shuffle")[0])
+
     def test_a_large_output_is_streamed(self) -> None:
         (self.folder / "p.mi").write_text(
             "const N = 9000001\ngpu var a = Array<i32, N>()\n"
