@@ -23,7 +23,7 @@ TOLERANCE = 3e-3  # a chaotic loop, such as `julia`, magnifies differences in ro
 STREAM_ELEMENTS = 1 << 26  # far beyond any cache
 SMALL_PROGRAM = "gpu var a = [1, 2]\nforall i in 0..2: a[i] *= 2\nlet b = a\nprintln(f\"{b}\")\n"
 
-# From the rounds in a lap: the milliseconds of a step in the fastest lap, and the checksum.
+# From the rounds in a lap: the milliseconds of a step, and the checksum.
 Timer = Callable[[int], tuple[float, float]]
 
 
@@ -36,7 +36,9 @@ def program_timer(command: list[str]) -> Timer:
         ends = [end for line, end in lines if line == "lap\n"]
         if child.returncode != 0 or len(ends) != LAPS:
             sys.exit(f"{' '.join(command)} failed:\n{''.join(line for line, _ in lines)}")
-        return min(b - a for a, b in zip(ends, ends[1:])) / rounds * 1e3, float(printed)
+        # A line that is read late would make the next lap seem the fastest.
+        lap = statistics.median(b - a for a, b in zip(ends, ends[1:]))
+        return lap / rounds * 1e3, float(printed)
     return run
 
 
