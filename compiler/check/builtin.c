@@ -123,6 +123,8 @@ static Expr *check_library_primitive(Checker *c, const AstExpr *call, const Buil
 {
     Expr *value = check_value(c, ast_operand(call, 1), NULL);
     const Type *type = type_component(value->type);
+    if (entry->kind == BUILTIN_IS_TWIN)
+        type = c->types.sized[SCALAR_BOOL];
     if (entry->kind == BUILTIN_SORT_KEY)
         type = c->types.sized[scalar_bits(width_here(c, type)) == 64 ? SCALAR_U64 : SCALAR_U32];
     return expr_builtin_of(c, entry->kind, type, call->span, value);
@@ -303,6 +305,7 @@ static const BuiltinFunction FOR_PROGRAMS[] = {
 // What stdlib/ needs and generic code cannot say.
 static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"sort_key", check_library_primitive, 1, 1, false, BUILTIN_SORT_KEY, 0},
+    {"is_twin", check_library_primitive, 1, 1, false, BUILTIN_IS_TWIN, 0},
     {"component_sum", check_library_primitive, 1, 1, false, BUILTIN_COMPONENT_SUM, 0},
     {"low_word", check_word, 1, 1, .detail = 0},
     {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},

@@ -50,6 +50,7 @@ typedef enum {
     BUILTIN_BITCAST,       // number
     BUILTIN_SORT_KEY,      // number: an unsigned integer with the same order, NaN last
     BUILTIN_FROM_SORT_KEY, // key: a number that has it
+    BUILTIN_IS_TWIN,       // number: whether its key gives another, as a NaN's or -0.0's may
     BUILTIN_FIT,           // integers: the same values in this type, or a fault
     BUILTIN_COMPONENT_SUM, // vector
     BUILTIN_HIGH_WORD,     // integer: bits 32 to 63 of it, extended by its own sign

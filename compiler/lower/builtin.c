@@ -82,6 +82,21 @@ static IrValue *lower_from_sort_key(Lowerer *l, const Expr *expr)
     return ir_cast(b, type, ir_bitcast(b, float_type, bits));
 }
 
+static IrValue *lower_is_twin(Lowerer *l, const Expr *expr)
+{
+    IrBuilder *b = &l->b;
+    IrValue *value = scalar_operand(l, expr, 0);
+    if (!scalar_is_float(value->type))
+        return ir_bool(l->module, false);
+    ScalarType float_type = value->type == SCALAR_F64 ? SCALAR_F64 : SCALAR_F32;
+    ScalarType bits_type = scalar_integer(scalar_bits(float_type), false);
+    value = ir_cast(b, float_type, value);
+    IrValue *sign =
+        ir_bitcast(b, bits_type, ir_constant(l->module, float_type, (Scalar){.f = -0.0}));
+    IrValue *is_negative_zero = ir_binary(b, IR_EQ, ir_bitcast(b, bits_type, value), sign);
+    return ir_binary(b, IR_OR, is_negative_zero, ir_binary(b, IR_NE, value, value));
+}
+
 static Value ask_for_form(Lowerer *l, MethodForm form, const Type *type)
 {
     IrInst *question = ir_emit_list(&l->b, IR_TAKES_FORM, NULL, 0);
@@ -312,6 +327,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, lower_sort_key(l, expr));
     case BUILTIN_FROM_SORT_KEY:
         return value_of(l, type, lower_from_sort_key(l, expr));
+    case BUILTIN_IS_TWIN:
+        return value_of(l, type, lower_is_twin(l, expr));
     case BUILTIN_FIT:
         return lower_fit(l, expr);
     case BUILTIN_COMPONENT_SUM:
