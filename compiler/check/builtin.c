@@ -235,6 +235,19 @@ static Expr *check_bits_in(Checker *c, const AstExpr *call, const BuiltinFunctio
     return constant_integer(c, scalar_bits(width_here(c, value->type)), call->span);
 }
 
+static Expr *check_is_native(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    return constant_sized(c, c->types.sized[SCALAR_BOOL], (Scalar){.i = c->is_native}, call->span);
+}
+
+static Expr *check_scale(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *factor = check_value(c, ast_operand(call, 1), NULL);
+    Expr *product = expr_builtin_of(c, entry->kind, factor->type, call->span, factor);
+    return expr_add(c, product, check_as(c, ast_operand(call, 2), factor->type));
+}
+
 static Expr *check_float_word(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     Expr *word = expr_builtin_of(c, entry->kind, c->types.sized[SCALAR_U32], call->span,
@@ -320,6 +333,8 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"overwritten", check_overwritten, 1, 1, true, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},
+    {"is_native", check_is_native, 0, 0, .detail = 0},
+    {"times_two_to", check_scale, 2, 2, false, BUILTIN_SCALE, 0},
     {"low_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, false},
     {"high_bits", check_float_word, 1, 1, false, BUILTIN_FLOAT_WORD, true},
     {"from_words", check_from_words, 3, 3, false, BUILTIN_FROM_WORDS, 0},

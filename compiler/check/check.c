@@ -134,9 +134,10 @@ const Program *check_library_program(Arena *arena, Diagnostics *diags, const cha
 }
 
 const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,
-                                      const char *name, ScalarType type)
+                                      const char *name, ScalarType type, bool is_native)
 {
     Checker *c = checker_create(arena, diags);
+    c->is_native = is_native;
     Module *module = module_library(c, path);
     const Symbol *symbol = module_own_symbol(module, name);
     if (!symbol)

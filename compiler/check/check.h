@@ -25,6 +25,6 @@ const Program *check_library_program(Arena *arena, Diagnostics *diags, const cha
 // A program whose entry is a generic function of stdlib/, as device code, with `type` for its type
 // parameter. Null if the module has no such function, or if there was an error.
 const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,
-                                      const char *name, ScalarType type);
+                                      const char *name, ScalarType type, bool is_native);
 
 #endif

@@ -177,6 +177,7 @@ typedef struct {
     Module *main;
     Module *math; // null until it is loaded
     bool has_missing_module;
+    bool is_native; // what stdlib/math/ is told
     Map by_path;
     VEC(Module *) modules;
     const ConstOverride *overrides;

@@ -56,6 +56,7 @@ typedef enum {
     BUILTIN_HIGH_WORD,     // integer: bits 32 to 63 of it, extended by its own sign
     BUILTIN_FLOAT_WORD,    // f32 or f64, whether the high word is wanted; see stdlib/math/floats.mi
     BUILTIN_FROM_WORDS,    // high word, low word
+    BUILTIN_SCALE,         // p, k: see IR_SCALE
     BUILTIN_SELECT,        // condition, then, else: all are evaluated, and there is no branch
     BUILTIN_GRAD,          // call of the function that is differentiated
     BUILTIN_SWAP,          // two arrays of the same sizes

@@ -109,6 +109,8 @@ typedef enum {
     X(LOW_WORD,       "low_word",       NONE)    /* f64 -> u32 of its bits, needing no int64     */\
     X(HIGH_WORD,      "high_word",      NONE)    /* likewise                                     */\
     X(FROM_WORDS,     "from_words",     NONE)    /* low u32, high u32 -> f64                     */\
+    X(SCALE,          "scale",          NONE)    /* p, k -> p * 2^k; see below                   */\
+    X(INVERSE_ROOT,   "inverse_root",   NONE)    /* f32 x -> 1 / sqrt(x); see below              */\
     X(ACCUMULATE,     "accumulate",     WRITE)   /* place, term; see below                       */\
     X(ATOMIC,         "atomic",         WRITE)   /* place, [expected,] value -> old              */\
     X(THREAD,         "thread",         NONE)    /* -> i32                                       */\
@@ -174,6 +176,10 @@ typedef enum {
 // MUL_ADD takes f32 or f64, and rounds once, unless the driver rounds the product too. It appears
 // in kernels once they are outlined; see pass_contract. There is no form that subtracts: `s - a *
 // b` has a NEG for a factor, so a sum that grows by a product always has itself as operand 2.
+//
+// SCALE and INVERSE_ROOT are for the CPU device's math alone. SCALE takes two f32 or two f64, and
+// rounds once. Unless both are NaN, |p| is from 1/4 to 4, and k is whole and at most 2 * bias - 8
+// in size. INVERSE_ROOT is within 2 ulp, and exact where it can be.
 //
 // ACCUMULATE folds a term into an element of a host array of numbers, as if in the element's type,
 // in any order. The term may be narrower, and is extended by its own sign. One array has one

@@ -288,8 +288,9 @@ static void verify_types(Verifier *v, const IrInst *inst)
     } else if (op == IR_FROM_WORDS) {
         REQUIRE(has_shape(inst, 2, 1) && is_a(ir_operand(inst, 0), SCALAR_U32) &&
                 is_a(ir_operand(inst, 1), SCALAR_U32));
-    } else if (op == IR_MUL_ADD) {
-        REQUIRE(has_shape(inst, 3, 1) && ir_has_mul_add(ir_result(inst)->type));
+    } else if (op == IR_MUL_ADD || op == IR_SCALE || op == IR_INVERSE_ROOT) {
+        size_t count = op == IR_MUL_ADD ? 3 : op == IR_SCALE ? 2 : 1;
+        REQUIRE(has_shape(inst, count, 1) && ir_has_mul_add(ir_result(inst)->type));
         for (size_t i = 0; i < inst->operands.count; i++)
             REQUIRE(is_a(ir_operand(inst, i), ir_result(inst)->type));
     } else if (op == IR_SELECT) {

@@ -4,6 +4,7 @@
 // zero divisor; remainders of unsigned integers only; minimum and maximum of integers only; floats
 // converted to integers of 32 or 64 bits that can hold them; and for f16 just + - *, signs,
 // comparisons and conversion from and to f32. The functions and float division are math.c's.
+// The CPU device keeps the minimum and maximum of floats too.
 #include <float.h>
 #include <math.h>
 
@@ -144,7 +145,7 @@ static IrValue *expand_float(const Shader *s, IrBuilder *b, IrOp op, IrValue *x,
     if (!y)
         return NULL;
     if (op == IR_MIN || op == IR_MAX)
-        return extreme(b, op, x, y);
+        return shader_is_native(s) ? NULL : extreme(b, op, x, y);
     return op == IR_REM ? float_remainder(s, b, x, y) : NULL;
 }
 
@@ -196,15 +197,19 @@ static void split_mul_add(IrBuilder *b, IrInst *inst)
 
 // ---- Conversions -------------------------------------------------------------------------------
 
-static IrValue *saturate_to_integer(IrBuilder *b, ScalarType to, IrValue *x)
+static IrValue *saturate_to_integer(const Shader *s, IrBuilder *b, ScalarType to, IrValue *x)
 {
     double lowest = (double)scalar_lowest(to).i;
     double highest = scalar_last_float_inside(to, x->type);
     if (x->type == SCALAR_F16)
         x = ir_cast(b, SCALAR_F32, x);
     IrValue *inside = except(b, x, ir_test_nan(b, x), 0);
-    inside = except(b, inside, ir_binary_float(b, IR_LT, x, lowest), lowest);
-    inside = except(b, inside, is_above(b, x, highest), highest);
+    if (shader_is_native(s)) {
+        inside = ir_binary_float(b, IR_MIN, ir_binary_float(b, IR_MAX, inside, lowest), highest);
+    } else {
+        inside = except(b, inside, ir_binary_float(b, IR_LT, x, lowest), lowest);
+        inside = except(b, inside, is_above(b, x, highest), highest);
+    }
     return ir_cast(b, to, ir_cast(b, scalar_bits(to) < 32 ? SCALAR_I32 : to, inside));
 }
 
@@ -221,7 +226,7 @@ static void lower_cast(const Shader *s, IrBuilder *b, IrInst *cast)
     ScalarType from = (*value)->type;
     ScalarType to = ir_result(cast)->type;
     if (scalar_is_float(from) && !scalar_is_float(to))
-        shader_replace(cast, saturate_to_integer(b, to, *value));
+        shader_replace(cast, saturate_to_integer(s, b, to, *value));
     else if (to == SCALAR_F16)
         shader_replace(cast, round_to_f16(s, b, ir_cast(b, SCALAR_F32, *value)));
     else if (scalar_is_integer(from) && scalar_is_signed(from) && scalar_is_integer(to) &&

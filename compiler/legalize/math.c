@@ -77,8 +77,9 @@ static bool is_left_to_driver(const Shader *s, const IrInst *inst)
     ScalarType type = ir_result(inst)->type;
     if (inst->op == IR_DIV || inst->op == IR_SQRT)
         return options->fast_math || options->profile.divides_exactly || type == SCALAR_F16;
-    return options->fast_math && options->profile.vector_bytes == 0 && type != SCALAR_F64 &&
-           *info->in_wgsl != '\0';
+    if (shader_is_native(s))
+        return info->kind == ARITH_TO_WHOLE;
+    return options->fast_math && type != SCALAR_F64 && *info->in_wgsl != '\0';
 }
 
 // Null if the operation stays as it is.
@@ -87,6 +88,9 @@ static const IrFunc *replacement(const Shader *s, const IrInst *inst)
     bool is_drivers = is_left_to_driver(s, inst);
     if (is_drivers && !arith_is_transcendental((ArithOp)inst->op))
         return NULL;
+    if (shader_is_native(s))
+        return math_library_find_native(s->module, (ArithOp)inst->op, "accurate",
+                                        working_type(inst));
     return math_library_find(s->module, (ArithOp)inst->op, is_drivers ? "fast" : "accurate",
                              working_type(inst));
 }
@@ -173,7 +177,7 @@ static void limit_branches(MathLowering *m, const IrInst *previous, const IrInst
 {
     const gpuc_profile *profile = &m->shader->options->profile;
     bool is_known_hardware = !profile->software && profile->subgroup_size != 0;
-    if (!m->nest || is_known_hardware || profile->vector_bytes > 0)
+    if (!m->nest || is_known_hardware || shader_is_native(m->shader))
         return;
     for (IrInst *inst = previous ? previous->next : end->parent->first, *next; inst != end;
          inst = next) {
@@ -190,7 +194,7 @@ static void limit_branches(MathLowering *m, const IrInst *previous, const IrInst
 static const IrInst *reciprocal_root(const Shader *s, const IrInst *inst)
 {
     if (inst->op != IR_DIV || ir_result(inst)->type != SCALAR_F32 || s->options->strict_math ||
-        is_left_to_driver(s, inst))
+        (is_left_to_driver(s, inst) && !shader_is_native(s)))
         return NULL;
     const IrValue *dividend = ir_operand(inst, 0), *divisor = ir_operand(inst, 1);
     return dividend->is_constant && dividend->constant.f == 1 && !divisor->name
@@ -204,6 +208,10 @@ static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *ins
 {
     if (is_product(inst))
         return as_product(b, inst);
+    if (root && shader_is_native(m->shader))
+        return ir_add_result(b->module,
+                             ir_emit(b, IR_INVERSE_ROOT, ir_resolve(ir_operand(root, 0))),
+                             SCALAR_F32, NULL);
     const IrFunc *func = root ? math_library_find(b->module, ARITH_SQRT, "reciprocal", SCALAR_F32)
                               : replacement(m->shader, inst);
     if (!func)

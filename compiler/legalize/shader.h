@@ -166,6 +166,12 @@ IrValue *shader_source_lane(IrBuilder *b, IrValue *lane, const IrInst *shuffle);
 // A u32 zero that the driver cannot see through.
 IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b);
 
+// Whether it is for the CPU device, whose arithmetic is IEEE 754's, with no driver in between.
+static inline bool shader_is_native(const Shader *s)
+{
+    return s->options->profile.vector_bytes > 0;
+}
+
 // Lists a site, whose position comes from `span`, and gives the u32 that stands for it in the
 // fault record.
 IrValue *shader_add_site(Shader *s, gpuc_site site, Span span);

@@ -136,6 +136,13 @@ static IrValue *lower_from_words(Lowerer *l, const Expr *expr)
     return ir_add_result(l->module, ir_emit(&l->b, IR_FROM_WORDS, low, high), SCALAR_F64, NULL);
 }
 
+static IrValue *lower_scale(Lowerer *l, const Expr *expr)
+{
+    IrValue *factor = scalar_operand(l, expr, 0);
+    IrValue *exponent = scalar_operand(l, expr, 1);
+    return ir_add_result(l->module, ir_emit(&l->b, IR_SCALE, factor, exponent), factor->type, NULL);
+}
+
 static Value lower_select(Lowerer *l, const Expr *expr)
 {
     IrValue *condition = scalar_operand(l, expr, 0);
@@ -339,6 +346,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return value_of(l, type, lower_float_word(l, expr));
     case BUILTIN_FROM_WORDS:
         return value_of(l, type, lower_from_words(l, expr));
+    case BUILTIN_SCALE:
+        return value_of(l, type, lower_scale(l, expr));
     case BUILTIN_SELECT:
         return lower_select(l, expr);
     case BUILTIN_GRAD:

@@ -70,12 +70,12 @@ static const IrFunc *copy_into(Arena *arena, const IrFunc *original)
 }
 
 static const IrFunc *compile_function(IrModule *module, const char *path, const char *name,
-                                      ScalarType type)
+                                      ScalarType type, bool is_native)
 {
     Arena scratch = arena_scratch(module->arena);
     Sources sources = {.arena = &scratch};
     Diagnostics diags = {.arena = &scratch, .sources = &sources};
-    const Program *program = check_library_function(&scratch, &diags, path, name, type);
+    const Program *program = check_library_function(&scratch, &diags, path, name, type, is_native);
     IrModule *alone = program ? lower_program(&scratch, &diags, program) : NULL;
     const IrFunc *func = NULL;
     if (alone && inline_calls(alone, &diags, alone->entry, NULL)) {
@@ -92,10 +92,12 @@ static const IrFunc *compile_function(IrModule *module, const char *path, const 
     return func;
 }
 
-const IrFunc *math_library_find(IrModule *module, ArithOp op, const char *role, ScalarType type)
+static const IrFunc *find(IrModule *module, ArithOp op, const char *role, ScalarType type,
+                          bool is_native)
 {
     char name[64];
     size_t length = (size_t)snprintf(name, sizeof name, "%s_%s", arith_name(op), role);
+    length += is_native; // so that the terminator tells the two keys apart
     IrLibrary *library = module->library;
     Map *known = &library->functions[type];
     const IrFunc *const *found = map_get(known, name, length);
@@ -103,10 +105,21 @@ const IrFunc *math_library_find(IrModule *module, ArithOp op, const char *role, 
         return *found;
 
     const char *path = op == ARITH_DIV ? "math/arithmetic" : ARITH_INFO[op].library;
-    const IrFunc *func = compile_function(module, path, name, type);
+    const IrFunc *func = compile_function(module, path, name, type, is_native);
     if (!module->violation) {
         void *entry = arena_copy(library->arena, (const void *)&func, sizeof(const IrFunc *));
         *map_slot(library->arena, known, name, length) = entry;
     }
     return func;
+}
+
+const IrFunc *math_library_find(IrModule *module, ArithOp op, const char *role, ScalarType type)
+{
+    return find(module, op, role, type, false);
+}
+
+const IrFunc *math_library_find_native(IrModule *module, ArithOp op, const char *role,
+                                       ScalarType type)
+{
+    return find(module, op, role, type, true);
 }

@@ -12,6 +12,10 @@
 // has a mistake, which then becomes the module's violation.
 const IrFunc *math_library_find(IrModule *module, ArithOp op, const char *role, ScalarType type);
 
+// The same for the CPU device, where the library's `is_native()` is true.
+const IrFunc *math_library_find_native(IrModule *module, ArithOp op, const char *role,
+                                       ScalarType type);
+
 // Whether the function reads that parameter.
 bool math_library_uses(const IrFunc *func, size_t parameter);
 

@@ -2,6 +2,7 @@
 // preludes, whose name is that of the operation and then that of the type.
 #include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "target/cpu/writer.h"
 
@@ -43,12 +44,19 @@ static const char *divide_integers(const GangOperation *o)
     return o->inst->op == IR_DIV ? quotient : gang_text(w, "%s - %s * %s", left, quotient, right);
 }
 
+static bool is_float_number(const IrValue *value)
+{
+    return value->is_constant && scalar_is_float(value->type) && !isnan(value->constant.f);
+}
+
 static const char *arithmetic(const GangOperation *o)
 {
     GangWriter *w = o->w;
     IrOp op = o->inst->op;
     const char *symbol = ARITH_INFO[op].symbol, *left = o->operands[0], *right = o->operands[1];
     assert(!arith_is_transcendental((ArithOp)op));
+    if ((op == IR_MIN || op == IR_MAX) && is_float_number(ir_operand(o->inst, 1)))
+        return call(o, op == IR_MIN ? "at_most" : "at_least");
     if (!symbol)
         return call(o, arith_name((ArithOp)op));
     if (!right)
@@ -164,7 +172,7 @@ static const char *in_carrier(const GangOperation *o)
         return word_of(o, op == IR_HIGH_WORD ? 32 : 0);
     if (op == IR_FROM_WORDS)
         return from_words(o);
-    return op == IR_MUL_ADD ? call(o, "mul_add") : arithmetic(o);
+    return ir_is_arith(op) ? arithmetic(o) : call(o, ir_op_name(op));
 }
 
 const char *gang_expression(GangWriter *w, const IrInst *inst)

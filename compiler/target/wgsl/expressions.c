@@ -270,6 +270,8 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst)
     case IR_LOW_WORD:
     case IR_HIGH_WORD:
     case IR_FROM_WORDS:
+    case IR_SCALE:
+    case IR_INVERSE_ROOT:
         IR_NOT_IN_SHADERS
         break;
     }

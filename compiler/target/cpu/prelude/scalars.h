@@ -74,15 +74,46 @@ typedef double f64;
     INLINE T##S with_sign_##T##S(T##S magnitude, T##S x)                                     \
     {                                                                                        \
         return BITCAST(T##S, BITCAST(U##S, magnitude) | (BITCAST(U##S, x) & ~((U)-1 >> 1))); \
-    }                                                                                        \
-    INLINE T##S min_##T##S(T##S a, T##S b)                                                   \
-    {                                                                                        \
-        return select_##T##S(lt_##T##S(b, a) | ne_##T##S(b, b), b, a);                       \
-    }                                                                                        \
-    INLINE T##S max_##T##S(T##S a, T##S b)                                                   \
-    {                                                                                        \
-        return select_##T##S(lt_##T##S(a, b) | ne_##T##S(b, b), b, a);                       \
+    } \
+    INLINE T##S min_##T##S(T##S a, T##S b) \
+    { \
+        return select_##T##S(ne_##T##S(b, b), b, at_most_##T##S(a, b)); \
+    } \
+    INLINE T##S max_##T##S(T##S a, T##S b) \
+    { \
+        return select_##T##S(ne_##T##S(b, b), b, at_least_##T##S(a, b)); \
     }
+
+// The minimum and maximum with a `b` that is not NaN.
+#define DEFINE_BOUNDS(T, S) \
+    INLINE T##S at_most_##T##S(T##S a, T##S b) { return select_##T##S(lt_##T##S(b, a), b, a); } \
+    INLINE T##S at_least_##T##S(T##S a, T##S b) { return select_##T##S(lt_##T##S(a, b), b, a); }
+
+// The power of two comes in halves, each of which T can hold, and the first product is exact.
+// Adding to `whole` leaves the sum of their exponent fields in the last bits.
+#define DEFINE_SCALE(T, U, S, place, bias) \
+    INLINE T##S scale_##T##S(T##S p, T##S k) \
+    { \
+        const T whole = (1ull << place) + 2 * bias; \
+        U##S both = BITCAST(U##S, k + whole), first = both >> 1 << place; \
+        return p * BITCAST(T##S, first) * BITCAST(T##S, (both << place) - first); \
+    }
+
+// A kernel may have scalar code and vectors by turns, so both take the same steps to the same bits.
+#ifdef __AVX512F__
+// One of Newton's steps doubles the estimate's 14 digits. For zero and infinity it gives NaN.
+#define DEFINE_INVERSE_ROOT(S, estimate) \
+    INLINE f32##S inverse_root_f32##S(f32##S x) \
+    { \
+        f32##S r; \
+        __asm__(estimate : "=v"(r) : "v"(x)); \
+        f32##S rest = mul_add_f32##S(-(x * r), r, splat_f32##S(1)); \
+        return select_f32##S(eq_f32##S(rest, rest), mul_add_f32##S(r * 0.5f, rest, r), r); \
+    }
+#else
+#define DEFINE_INVERSE_ROOT(S, estimate) \
+    INLINE f32##S inverse_root_f32##S(f32##S x) { return 1 / sqrt_f32##S(x); }
+#endif
 
 // For a processor without the instructions. From `whole` on, a float has no fraction.
 #define DEFINE_ROUNDING(T, S, whole)                                                              \
@@ -138,6 +169,10 @@ typedef double f64;
 FOR_NUMBERS(DEFINE_SELECT)
 FOR_INTEGERS(DEFINE_EXTREMES, )
 FOR_INTEGERS(DEFINE_INTEGER, )
+DEFINE_BOUNDS(f32, )
+DEFINE_BOUNDS(f64, )
+DEFINE_SCALE(f32, u32, , 23, 127)
+DEFINE_SCALE(f64, u64, , 52, 1023)
 DEFINE_FLOAT(f32, u32, )
 DEFINE_FLOAT(f64, u64, )
 DEFINE_F16()
@@ -147,6 +182,8 @@ DEFINE_F16()
 #define mul_add_f32 __builtin_fmaf
 #define mul_add_f64 __builtin_fma
 #define mul_high_u32(a, b) ((u32)((u64)(a) * (b) >> 32))
+
+DEFINE_INVERSE_ROOT(, "vrsqrt14ss %1, %1, %0")
 
 #if defined __AVX2__ || defined __aarch64__
 #define round_f32 __builtin_rintf

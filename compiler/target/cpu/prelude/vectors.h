@@ -45,18 +45,25 @@ DEFINE_LANES(i64, i64)
 DEFINE_LANES(u64, i64)
 DEFINE_LANES(f64, i64)
 
-#if defined __AVX2__ && !defined __clang__
-#define DEFINE_EXTREME(name, T, text)                                \
-    INLINE T##v name##_##T##v(T##v a, T##v b)                        \
-    {                                                                \
-        T##v result;                                                 \
-        __asm__(text " %2, %1, %0" : "=v"(result) : "v"(a), "v"(b)); \
-        return result;                                               \
+// An instruction of x86 with two operands.
+#ifdef __AVX2__
+#define BINARY(text, a, b) "v" text " %2, %1, %0" : "=v"(result) : "v"(a), "v"(b)
+#else
+#define BINARY(text, a, b) text " %2, %0" : "=x"(result) : "0"(a), "x"(b)
+#endif
+#define DEFINE_BINARY(name, T, text, first, second) \
+    INLINE T##v name##_##T##v(T##v a, T##v b) \
+    { \
+        T##v result; \
+        __asm__(BINARY(text, first, second)); \
+        return result; \
     }
-DEFINE_EXTREME(min, i32, "vpminsd")
-DEFINE_EXTREME(max, i32, "vpmaxsd")
-DEFINE_EXTREME(min, u32, "vpminud")
-DEFINE_EXTREME(max, u32, "vpmaxud")
+
+#if defined __AVX2__ && !defined __clang__
+DEFINE_BINARY(min, i32, "pminsd", a, b)
+DEFINE_BINARY(max, i32, "pmaxsd", a, b)
+DEFINE_BINARY(min, u32, "pminud", a, b)
+DEFINE_BINARY(max, u32, "pmaxud", a, b)
 #else
 DEFINE_EXTREMES(i32, v)
 DEFINE_EXTREMES(u32, v)
@@ -64,6 +71,32 @@ DEFINE_EXTREMES(u32, v)
 DEFINE_EXTREMES(i64, v)
 DEFINE_EXTREMES(u64, v)
 FOR_INTEGERS(DEFINE_INTEGER, v)
+
+// These give their second operand if the two are equal or unordered.
+#define DEFINE_X86_BOUNDS(T, x86) \
+    DEFINE_BINARY(at_most, T, "min" x86, b, a) DEFINE_BINARY(at_least, T, "max" x86, b, a)
+#if defined __SSE2__ && NATIVE_32
+DEFINE_X86_BOUNDS(f32, "ps")
+#else
+DEFINE_BOUNDS(f32, v)
+#endif
+#if defined __SSE2__ && NATIVE_64
+DEFINE_X86_BOUNDS(f64, "pd")
+#else
+DEFINE_BOUNDS(f64, v)
+#endif
+
+#ifdef __AVX512F__
+DEFINE_BINARY(scale, f32, "scalefps", a, b)
+#else
+DEFINE_SCALE(f32, u32, v, 23, 127)
+#endif
+#if defined __AVX512F__ && NATIVE_64
+DEFINE_BINARY(scale, f64, "scalefpd", a, b)
+#else
+DEFINE_SCALE(f64, u64, v, 52, 1023)
+#endif
+
 DEFINE_FLOAT(f32, u32, v)
 DEFINE_FLOAT(f64, u64, v)
 DEFINE_F16(v)
@@ -168,6 +201,8 @@ INLINE f64v mul_add_f64v(f64v a, f64v b, f64v c)
     FUSE_BY_LANE(f64);
 #endif
 }
+
+DEFINE_INVERSE_ROOT(v, "vrsqrt14ps %1, %0")
 
 INLINE u32v mul_high_u32v(u32v a, u32v b)
 {
