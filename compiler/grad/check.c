@@ -41,7 +41,7 @@ IrFunc *grad_silent_copy(IrModule *module, const IrFunc *func)
         if (op == IR_TRACE || op == IR_ASSERT || op == IR_APPEND || op == IR_PRINT ||
             op == IR_SAVE || op == IR_FAULT || (op == IR_EXACT && inst->results.count == 0))
             ir_remove(inst);
-        inst->facts &= (uint16_t)~FACT_MAY_NOT_END;
+        inst->facts &= ~(uint32_t)FACT_MAY_NOT_END;
     }
     pass_remove_dead(module, copy);
     return copy;

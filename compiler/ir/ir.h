@@ -329,6 +329,7 @@ typedef enum {
     FACT_IS_OVERWRITTEN = 1 << 13, // an ALLOCATE of a buffer whose zeros nothing reads
     FACT_IS_SPECULATED = 1 << 14,  // a LOAD that may be out of range, where nothing uses its result
     FACT_KEEPS_ITS_CODE = 1 << 15, // a LOOP out of which nothing cheap is to be hoisted
+    FACT_IS_RARE = 1 << 16,        // an IF of the math library, whose longer arm seldom runs
 } IrFact;
 
 struct IrInst {
@@ -340,8 +341,8 @@ struct IrInst {
     uint8_t checks;
     // The checks that a back end may leave out. The reference device makes them all the same.
     uint8_t waived;
-    uint16_t facts;
     uint8_t region_count;
+    uint32_t facts;
     uint32_t scratch; // belongs to whichever pass is running
     Span span;
     IrValues operands;

@@ -171,20 +171,21 @@ static void enter_nest(MathLowering *m, const IrInst *inst)
     }
 }
 
-// Past MAX_LOOP_BRANCHES the rare paths of an expansion always run, if the driver may be
-// SwiftShader.
-static void limit_branches(MathLowering *m, const IrInst *previous, const IrInst *end)
+// Marks the rare paths of an expansion. Past MAX_LOOP_BRANCHES they always run, if the driver may
+// be SwiftShader.
+static void settle_branches(MathLowering *m, const IrInst *previous, const IrInst *end)
 {
     const gpuc_profile *profile = &m->shader->options->profile;
     bool is_known_hardware = !profile->software && profile->subgroup_size != 0;
-    if (!m->nest || is_known_hardware || shader_is_native(m->shader))
-        return;
+    bool is_limited = m->nest && !is_known_hardware && !shader_is_native(m->shader);
     for (IrInst *inst = previous ? previous->next : end->parent->first, *next; inst != end;
          inst = next) {
         next = inst->next;
         ir_resolve_operands(inst);
-        if (inst->op == IR_IF && !ir_operand(inst, 0)->is_constant &&
-            ++m->branches > MAX_LOOP_BRANCHES)
+        if (inst->op != IR_IF || ir_operand(inst, 0)->is_constant)
+            continue;
+        inst->facts |= FACT_IS_RARE;
+        if (is_limited && ++m->branches > MAX_LOOP_BRANCHES)
             ir_flatten_branch(m->shader->module, inst);
     }
 }
@@ -225,7 +226,7 @@ static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *ins
     IrValues results = expand(b, root ? root : inst, func);
     if (!is_left_to_driver(m->shader, inst))
         keep_rounding(m->shader, previous, inst);
-    limit_branches(m, previous, inst);
+    settle_branches(m, previous, inst);
     if (results.count > 1)
         *spare_slot(m, inst->op == IR_SIN ? IR_COS : IR_SIN, ir_operand(inst, 0)) =
             ir_resolve(results.items[1]);

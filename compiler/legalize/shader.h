@@ -121,6 +121,7 @@ void legalize_memory(Shader *s);
 void legalize_warps(Shader *s);
 void legalize_math(Shader *s);
 void legalize_arithmetic(Shader *s);
+void legalize_float_words(Shader *s);
 
 // For the CPU device, in place of legalize_threads and legalize_warps.
 void legalize_gang_threads(Shader *s, uint32_t lanes);

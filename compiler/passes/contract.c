@@ -63,5 +63,5 @@ void pass_contract(IrModule *module, IrFunc *func, bool is_strict)
     }
     // Later steps must not fuse what they bring together, or bits would depend on the schedule.
     IR_FOR_EACH (inst, func->body)
-        inst->facts &= (uint16_t)~FACT_MAY_STAY_UNROUNDED;
+        inst->facts &= ~(uint32_t)FACT_MAY_STAY_UNROUNDED;
 }

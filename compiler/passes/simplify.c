@@ -103,7 +103,7 @@ static OpenRegion *hoist(Simplifier *s, IrInst *inst)
     }
     IrBuilder b = ir_builder_before(s->module, s->loops.items[depth].loop, s->side);
     ir_move(&b, inst);
-    inst->facts &= (uint16_t)~FACT_NOT_NEGATIVE; // it may have held only where the loop runs
+    inst->facts &= ~(uint32_t)FACT_NOT_NEGATIVE; // it may have held only where the loop runs
     ir_result(inst)->scratch = (uint32_t)depth;
     return s->loops.items[depth].around;
 }
@@ -113,7 +113,7 @@ static void merge_facts(IrInst *kept, const IrInst *dropped)
 {
     kept->facts |= dropped->facts & FACT_ROUNDED_AS_WRITTEN;
     if (!(dropped->facts & FACT_HAS_NO_WRITTEN_ORDER))
-        kept->facts &= (uint16_t)~FACT_HAS_NO_WRITTEN_ORDER;
+        kept->facts &= ~(uint32_t)FACT_HAS_NO_WRITTEN_ORDER;
 }
 
 // The backward sweep of `grad` repeats a sum, and must find its product beside it to round alike.

@@ -66,6 +66,7 @@ static void lower_for_cpu_device(Shader *s, const Schedule *schedule)
     STEP("memory", legalize_memory(s));
     STEP("math", legalize_math(s));
     STEP("arithmetic", legalize_arithmetic(s));
+    STEP("float words", legalize_float_words(s));
     STEP("tidy", pass_tidy(s->module, s->func));
 }
 

@@ -100,7 +100,12 @@ static const char *cast(const GangOperation *o)
     const char *value = gang_numbers(o->w, ir_operand(o->inst, 0), o->is_vector);
     if (o->to == SCALAR_BOOL)
         return gang_text(o->w, "AS_MASK%s(%s != 0)", o->suffix, value);
-    return convert(o, o->to, o->from == SCALAR_BOOL ? gang_text(o->w, "%s & 1", value) : value);
+    if (o->from == SCALAR_BOOL)
+        value = gang_text(o->w, "%s & 1", value);
+    if (o->is_vector && scalar_bits(o->from) <= 32 && scalar_bits(o->to) == 64)
+        return gang_text(o->w, "%s_of_%sv(%s)", scalar_name(o->to),
+                         scalar_name(gang_carrier(o->from)), value);
+    return convert(o, o->to, value);
 }
 
 static const char *bitcast(const GangOperation *o)
@@ -117,13 +122,6 @@ static const char *word_of(const GangOperation *o, int shift)
 {
     const char *bits = reinterpret(o, SCALAR_U64, o->operands[0]);
     return convert(o, SCALAR_U32, gang_text(o->w, "%s >> %d", bits, shift));
-}
-
-static const char *from_words(const GangOperation *o)
-{
-    return reinterpret(o, SCALAR_F64,
-                       gang_text(o->w, "%s | %s << 32", convert(o, SCALAR_U64, o->operands[0]),
-                                 convert(o, SCALAR_U64, o->operands[1])));
 }
 
 // ---- Threads -----------------------------------------------------------------------------------
@@ -170,8 +168,6 @@ static const char *in_carrier(const GangOperation *o)
         return bitcast(o);
     if (op == IR_LOW_WORD || op == IR_HIGH_WORD)
         return word_of(o, op == IR_HIGH_WORD ? 32 : 0);
-    if (op == IR_FROM_WORDS)
-        return from_words(o);
     return ir_is_arith(op) ? arithmetic(o) : call(o, ir_op_name(op));
 }
 

@@ -74,8 +74,10 @@ static void write_masked_arm(GangWriter *w, const IrInst *branch, size_t arm, bo
     const char *condition = gang_vector(w, ir_operand(branch, 0));
     w->mask =
         define_mask(w, within_mask(w, arm == IR_THEN ? condition : gang_text(w, "~%s", condition)));
-    gang_line(w, "%s{",
-              is_trivial(branch->regions[arm]) ? "" : gang_text(w, "if (any(%s)) ", w->mask));
+    if (is_trivial(branch->regions[arm]))
+        gang_line(w, "{");
+    else
+        gang_line(w, "if (%s(any(%s))) {", branch->facts & FACT_IS_RARE ? "UNLIKELY" : "", w->mask);
     write_arm(w, branch, arm, is_first ? NULL : w->mask);
     gang_line(w, "}");
     w->visible.count = visible;

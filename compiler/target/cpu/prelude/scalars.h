@@ -102,13 +102,15 @@ typedef double f64;
 // A kernel may have scalar code and vectors by turns, so both take the same steps to the same bits.
 #ifdef __AVX512F__
 // One of Newton's steps doubles the estimate's 14 digits. For zero and infinity it gives NaN.
+// Halving by the exponent leaves the multipliers free.
 #define DEFINE_INVERSE_ROOT(S, estimate) \
     INLINE f32##S inverse_root_f32##S(f32##S x) \
     { \
         f32##S r; \
         __asm__(estimate : "=v"(r) : "v"(x)); \
         f32##S rest = mul_add_f32##S(-(x * r), r, splat_f32##S(1)); \
-        return select_f32##S(eq_f32##S(rest, rest), mul_add_f32##S(r * 0.5f, rest, r), r); \
+        f32##S half = BITCAST(f32##S, BITCAST(u32##S, r) - (1 << 23)); \
+        return select_f32##S(eq_f32##S(rest, rest), mul_add_f32##S(half, rest, r), r); \
     }
 #else
 #define DEFINE_INVERSE_ROOT(S, estimate) \

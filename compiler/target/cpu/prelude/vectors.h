@@ -1,10 +1,7 @@
 // Follows masks.h: the operations of scalars.h again for vectors of LANES numbers, and warps.
 //
 // Everything has a form in plain vector extensions. Where compilers make poor code of that, there
-// is one instruction of inline assembly, which GCC and Clang spell alike at every width. It serves
-// the vectors that are a whole register: those of 32-bit numbers if NATIVE_32, and so on.
-#define NATIVE_32 (LANES * 4 >= 16)
-#define NATIVE_64 (LANES * 8 <= VECTOR_BYTES)
+// is one instruction of inline assembly, which GCC and Clang spell alike at every width.
 
 // ---- Arithmetic --------------------------------------------------------------------------------
 
@@ -105,7 +102,7 @@ DEFINE_F16(v)
 #define DEFINE_QUOTIENT(T)                                         \
     INLINE T##v quotient_##T##v(T##v a, T##v b)                    \
     {                                                              \
-        return CONVERT(CONVERT(a, f64v) / CONVERT(b, f64v), T##v); \
+        return CONVERT(f64_of_##T##v(a) / f64_of_##T##v(b), T##v); \
     }
 DEFINE_QUOTIENT(i32)
 DEFINE_QUOTIENT(u32)
