@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/accumulators.h"
+#include "analysis/uniformity.h"
 #include "schedule/scheduler.h"
 #include "schedule/splitting.h"
 #include "schedule/traffic.h"
@@ -196,20 +197,34 @@ static void list_loops(LaneChooser *l)
 
 // ---- The choice --------------------------------------------------------------------------------
 
-// A vector that is wider than a register is slower than scalar code. The size of a warp is the
-// device's, though, whatever the kernel's types.
+// Whether one has 64 bits and may differ between lanes, as it may in any loop that they share.
+static bool has_wide_vector(const Uniformity *u, const IrRegion *body, const IrValues *values)
+{
+    for (size_t k = 0; k < values->count; k++) {
+        const IrValue *value = values->items[k];
+        bool is_nested = value->inst && value->inst->parent != body;
+        if (!value->array && scalar_bits(value->type) == 64 &&
+            (is_nested || uniformity_axes(u, value)))
+            return true;
+    }
+    return false;
+}
+
+// A vector that is wider than a register is slower than scalar code, unless it is only a term that
+// is widened for a sum. The size of a warp is the device's, though, whatever the kernel's types.
 static uint32_t count_lanes(const Shader *s)
 {
     const IrRegion *body = s->func->body;
-    uint32_t lanes = s->options->profile.subgroup_size;
+    uint32_t lanes = s->options->profile.subgroup_size, axes = s->kernel->axes;
     if (shader_sees_warps(s))
         return lanes;
+    Uniformity u = uniformity_find(s->arena, body, axes ? AMONG_ITERATIONS : AMONG_THREADS, axes);
     IR_FOR_EACH (inst, body) {
-        for (size_t k = 0; k < inst->results.count; k++) {
-            const IrValue *result = inst->results.items[k];
-            if (!result->array && scalar_bits(result->type) == 64)
-                return lanes / 2;
-        }
+        bool is_sum = inst->op == IR_ACCUMULATE &&
+                      (inst->access.reduction == ARITH_ADD || inst->access.reduction == ARITH_SUB);
+        if ((!is_sum && has_wide_vector(&u, body, &inst->operands)) ||
+            (inst->op != IR_CAST && has_wide_vector(&u, body, &inst->results)))
+            return lanes / 2;
     }
     return lanes;
 }
