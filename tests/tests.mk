@@ -24,7 +24,7 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
         fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races fuzz-kernels test-model-all fuzz-model \
-        test-cpu-all test-cpu-variants fuzz-cpu
+        test-cpu-all test-cpu-variants test-cpu-aarch64 fuzz-cpu
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
@@ -342,6 +342,10 @@ test-cpu-all:
 
 test-cpu-variants:
 	sh tests/cpu/variants.sh $(RUN_CASES) --only cpu --one-in $(ONE_IN) $(CASES)
+	GPUC_DEVICE=cpu sh tests/cpu/variants.sh $(MEASURE_MATH)
+
+test-cpu-aarch64:
+	+sh tests/cpu/aarch64.sh $(BUILD)/aarch64 --jobs $(JOBS) tests/lang/cpu tests/lang/math
 
 fuzz-cpu:
 	for kind in --tuned --grids --rows --products --chains --regions; do \

@@ -225,3 +225,43 @@ class Schedules(CpuTest):
         self.assertEqual(self.run_on_cpu("--no-fuse", GPUC_THREADS="2").stdout,
                          f"{sum(range(9000001))}\n")
         self.assertTrue(any("stream_u32(((" in source.read_text() for source in self.sources()))
+
+    def test_only_wide_arithmetic_that_varies_halves_the_lanes(self) -> None:
+        def lanes(statement: str) -> int:
+            said = self.schedule("var total f64 = 0.0\nvar unit = v.slice(0..1)[0] as f64\n"
+                                 f"forall i, j in 0..512, 0..512: {statement}\n")
+            return int(re.findall(r"the (\d+) lanes", said)[0])
+
+        all_lanes = lanes("c[i, j] = a[i, j]")
+        self.assertEqual(lanes("total += a[i, j] as f64"), all_lanes)
+        self.assertEqual(lanes("c[i, j] = a[i, j] * ((unit * unit) as f32)"), all_lanes)
+        self.assertEqual(lanes("c[i, j] = ((a[i, j] as f64) * unit) as f32"), all_lanes // 2)
+
+
+class Arithmetic(CpuTest):
+    def kernel(self, type_name: str, statement: str) -> str:
+        (self.folder / "p.mi").write_text(
+            f"use system.math\ngpu var a = Array<{type_name}, 100000>()\nvar total f64 = 0.0\n"
+            f"forall i in 0..100000: {statement}\nprintln(f\"{{total}}\")\n")
+        self.run_on_cpu()
+        (source,) = self.sources()
+        return re.split(r"run_gang\(.*\)\n", source.read_text())[-1]
+
+    def test_exp_has_no_selects(self) -> None:
+        kernel = self.kernel("f32", "a[i] = exp(a[i])")
+        self.assertRegex(kernel, r"(?s)at_least_f32v.*scale_f32v")
+        self.assertNotIn("select_", kernel)
+
+    def test_a_reciprocal_root_is_one_operation(self) -> None:
+        self.assertIn("inverse_root_f32v", self.kernel("f32", "a[i] = 1.0 / sqrt(a[i])"))
+
+    def test_special_values_take_an_unlikely_branch(self) -> None:
+        self.assertIn("UNLIKELY(any(", self.kernel("f32", "a[i] = log(a[i])"))
+
+    def test_the_low_word_of_an_f64_stays_in_its_lane(self) -> None:
+        self.assertIn("& splat_u64v((u64)0xffffffff)", self.kernel("f64", "a[i] = tanh(a[i])"))
+
+    def test_wide_terms_are_added_in_pairs(self) -> None:
+        kernel = self.kernel("f32", "total += a[i] as f64")
+        terms = re.findall(r"(v\d+) = f64_of_f32v", kernel)
+        self.assertIn(f"{terms[0]} + {terms[1]}", kernel)

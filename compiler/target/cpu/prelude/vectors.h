@@ -201,14 +201,29 @@ INLINE f64v mul_add_f64v(f64v a, f64v b, f64v c)
 
 DEFINE_INVERSE_ROOT(v, "vrsqrt14ps %1, %0")
 
+#if defined __SSE2__ && NATIVE_32
+// The 64-bit products of the even lanes.
+DEFINE_BINARY(even_products, u32, "pmuludq", a, b)
+#endif
+
 INLINE u32v mul_high_u32v(u32v a, u32v b)
 {
-#ifdef __AVX2__
+#if defined __SSE2__ && NATIVE_32
     typedef u64 Pairs __attribute__((vector_size(sizeof a)));
-    Pairs even, odd;
-    __asm__("vpmuludq %2, %1, %0" : "=v"(even) : "v"(a), "v"(b));
-    __asm__("vpmuludq %2, %1, %0" : "=v"(odd) : "v"((Pairs)a >> 32), "v"((Pairs)b >> 32));
-    return (u32v)(even >> 32 | (odd & 0xffffffff00000000));
+    u32v even = even_products_u32v(a, b);
+    u32v odd = even_products_u32v((u32v)((Pairs)a >> 32), (u32v)((Pairs)b >> 32));
+#ifdef __AVX512F__
+    __asm__("vpshufd $0xf5, %1, %0%{%2%}" : "+v"(odd) : "v"(even), "Yk"((u16)0x5555));
+    return odd;
+#else
+    return (u32v)((Pairs)even >> 32 | ((Pairs)odd & 0xffffffff00000000));
+#endif
+#elif defined __aarch64__ && NATIVE_32
+    u32v low, high;
+    __asm__("umull %0.2d, %2.2s, %3.2s; umull2 %1.2d, %2.4s, %3.4s; uzp2 %1.4s, %0.4s, %1.4s"
+            : "=&w"(low), "=w"(high)
+            : "w"(a), "w"(b));
+    return high;
 #else
     return CONVERT(CONVERT(a, u64v) * CONVERT(b, u64v) >> 32, u32v);
 #endif
