@@ -7,7 +7,7 @@ enum {
     MAX_AXES = 4,        // of an array
     MAX_FORALL_AXES = 3, // of a `forall`, and of a grid
     // The length of one axis of a gpu array that has several. It leaves room to add to an index.
-    MAX_DEVICE_AXIS = 0x7FFF0000,
+    MAX_DEVICE_AXIS = 2147418112,
     MAX_SOURCE_BYTES = 64 * 1024 * 1024,
     MAX_COMPILER_BYTES = 1024 * 1024 * 1024, // for the trees and the IR of one program
     MAX_IMPORTS = 1000,                      // of one file
