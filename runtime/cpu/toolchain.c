@@ -2,6 +2,7 @@
 // private folder that lasts for one kernel. The cache holds the object's bytes, so it is checked as
 // any other entry is, and no file of it is ever mapped.
 #define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for mkdtemp
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/disk_cache.h"
@@ -19,8 +21,12 @@
 
 extern char **environ;
 
+#define DEFAULT_PATH "/usr/bin:/bin"
+#define FOLDER_PREFIX "gpuc-kernel-"
+
 enum {
     MAX_WORDS = 48,
+    ABANDONED_SECONDS = 3600,
     MAX_QUOTED_BYTES = 1500,     // of what the compiler says
     LARGE_SOURCE_BYTES = 200000, // beyond this, -O2 takes seconds
 };
@@ -54,7 +60,7 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *inf
     if (strchr(name, '/'))
         return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path, info);
     const char *folders = cpu_setting("PATH");
-    for (folders = folders ? folders : "/usr/bin:/bin"; *folders; folders += *folders == ':') {
+    for (folders = folders ? folders : DEFAULT_PATH; *folders; folders += *folders == ':') {
         int length = (int)strcspn(folders, ":");
         if (length > 0 && snprintf(path, PATH_MAX, "%.*s/%s", length, folders, name) < PATH_MAX &&
             is_program(path, info))
@@ -119,16 +125,22 @@ typedef struct {
     char object[PATH_MAX];
 } Workshop;
 
-// The loader takes two objects of one name to be the same, so the name has the key.
+static void name_files(Workshop *w)
+{
+    snprintf(w->source, PATH_MAX, "%s/kernel.c", w->folder);
+    snprintf(w->messages, PATH_MAX, "%s/messages", w->folder);
+    snprintf(w->object, PATH_MAX, "%s/kernel.so", w->folder);
+}
+
+// The loader takes two objects of one path to be the same, so the path has the key.
 static bool open_workshop(Workshop *w, const char *parent, uint64_t key)
 {
     if (!parent ||
-        snprintf(w->folder, sizeof w->folder, "%s/gpuc-XXXXXX", parent) >= (int)sizeof w->folder ||
+        snprintf(w->folder, sizeof w->folder, "%s/" FOLDER_PREFIX "%016" PRIx64 "-XXXXXX", parent,
+                 key) >= (int)sizeof w->folder ||
         !mkdtemp(w->folder))
         return false;
-    snprintf(w->source, PATH_MAX, "%s/kernel.c", w->folder);
-    snprintf(w->messages, PATH_MAX, "%s/messages", w->folder);
-    snprintf(w->object, PATH_MAX, "%s/%016" PRIx64 ".so", w->folder, key);
+    name_files(w);
     return true;
 }
 
@@ -138,6 +150,28 @@ static void close_workshop(const Workshop *w)
     unlink(w->messages);
     unlink(w->object);
     rmdir(w->folder);
+}
+
+// A process that is killed while it compiles leaves its folder behind.
+static void close_abandoned_workshops(const char *parent)
+{
+    DIR *listing = opendir(parent);
+    if (!listing)
+        return;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing.
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        Workshop w;
+        struct stat info;
+        if (strncmp(entry->d_name, FOLDER_PREFIX, strlen(FOLDER_PREFIX)) != 0 ||
+            snprintf(w.folder, sizeof w.folder, "%s/%s", parent, entry->d_name) >=
+                (int)sizeof w.folder ||
+            lstat(w.folder, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||
+            time(NULL) - info.st_mtime < ABANDONED_SECONDS)
+            continue;
+        name_files(&w);
+        close_workshop(&w);
+    }
+    closedir(listing);
 }
 
 static bool write_file(const char *path, const void *bytes, size_t size)
@@ -199,8 +233,10 @@ static int run_compiler(const Build *build, const Workshop *w, int *status)
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, w->messages, O_WRONLY | O_CREAT,
                                      S_IRUSR | S_IWUSR);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    // GCC looks for its linker in the PATH, and has no default.
+    char *const *variables = cpu_setting("PATH") ? environ : (char *[]){"PATH=" DEFAULT_PATH, NULL};
     pid_t child;
-    error = posix_spawn(&child, words[0], &actions, NULL, (char *const *)words, environ);
+    error = posix_spawn(&child, words[0], &actions, NULL, (char *const *)words, variables);
     posix_spawn_file_actions_destroy(&actions);
     *status = 0;
     while (error == 0 && waitpid(child, status, 0) < 0 && errno == EINTR)
@@ -261,6 +297,8 @@ static gpuc_status load(Build *build, void **library)
         Workshop workshop;
         if (!open_workshop(&workshop, parents[k], build->key))
             continue;
+        if (!build->object)
+            close_abandoned_workshops(parents[k]);
         status = load_in(build, &workshop, library);
         close_workshop(&workshop);
     }

@@ -1,5 +1,7 @@
 """The CPU device: its compiler, its cache, its threads and its schedules."""
+import os
 import re
+import shutil
 import signal
 import stat
 import subprocess
@@ -88,6 +90,25 @@ println(f"{copy[2] / STEP}")
         self.assertEqual([run.communicate() for run in runs], [("2\n", "")] * 4)
         self.assertEqual(len(list(self.cache.iterdir())), 1)
         self.assertFalse(self.compiles())
+
+    def test_what_a_kill_leaves_is_removed_once_it_is_old(self) -> None:
+        killer = self.script("killer", "#!/bin/sh\nkill -KILL $PPID\n")
+        for _ in range(2):
+            self.run_on_cpu("", -signal.SIGKILL, GPUC_CC=killer)
+        old, recent = self.temporary.iterdir()
+        foreign = self.temporary / "gpuc-notes"
+        foreign.mkdir()
+        for folder in (old, foreign):
+            os.utime(folder, (0, 0))
+        self.assertEqual(self.run_on_cpu().stdout, "2\n")
+        self.assertEqual(set(self.temporary.iterdir()), {recent, foreign})
+
+    def test_it_needs_no_environment(self) -> None:
+        if not shutil.which("cc", path=os.defpath):
+            self.skipTest("the system's own folders have no C compiler")
+        run = subprocess.run([GPUC, "run", "p.mi", "--device", "cpu"], cwd=self.folder, env={},
+                             capture_output=True, text=True, check=False)
+        self.assertEqual((run.stdout, run.stderr), ("2\n", ""))
 
     def test_a_compiler_that_fails_is_quoted(self) -> None:
         broken = self.script("broken", "#!/bin/sh\necho 'no assembler' >&2\nexit 1\n")
