@@ -23,7 +23,8 @@ QUICK := unit test-session test-command test-mistakes test-limits test-data test
          test-counts test-cpu
 SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
-        fuzz-regions fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races fuzz-kernels test-model-all fuzz-model \
+        fuzz-regions fuzz-strides fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races \
+        fuzz-kernels test-model-all fuzz-model \
         test-cpu-all test-cpu-variants test-cpu-aarch64 fuzz-cpu
 LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
@@ -284,7 +285,7 @@ test-proofs: $(BUILD)/unit
 fuzz:
 	$(call generate,fuzz) $(NEW_SEEDS)
 
-fuzz-chains fuzz-grids fuzz-rows fuzz-products fuzz-regions fuzz-tuned: fuzz-%:
+fuzz-chains fuzz-grids fuzz-rows fuzz-products fuzz-regions fuzz-strides fuzz-tuned: fuzz-%:
 	$(call generate,fuzz) --$* $(NEW_SEEDS)
 
 fuzz-c:
@@ -334,6 +335,7 @@ test-cpu:
 	$(on_cpu) --count 5
 	$(on_cpu) --rows --count 5
 	$(on_cpu) --products --count 5
+	$(on_cpu) --strides --count 5
 	$(call generate,kernels) --cpu --count 4
 
 test-cpu-all:
@@ -348,7 +350,7 @@ test-cpu-aarch64:
 	+sh tests/cpu/aarch64.sh $(BUILD)/aarch64 --jobs $(JOBS) tests/lang/cpu tests/lang/math
 
 fuzz-cpu:
-	for kind in --tuned --grids --rows --products --chains --regions; do \
+	for kind in --tuned --grids --rows --products --chains --regions --strides; do \
 	    $(on_cpu) $$kind --seed $(SEED) --count $(CPU_COUNT) || exit; \
 	done
 	$(call generate,derivatives) --only cpu --seed $(SEED) --count $(CPU_COUNT)

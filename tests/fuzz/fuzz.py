@@ -25,6 +25,7 @@ from programs import Program, make_program
 from regions import make_region
 from rows import make_rows
 from run import MACHINE_AT_FAULT, Runner, call, summarise
+from strides import make_strides
 from via_c import run as run_as_c
 
 BATCH_SIZE = 5
@@ -83,6 +84,7 @@ def main() -> int:
     parser.add_argument("--regions", action="store_true", help="generate regions; implies --tuned")
     parser.add_argument("--rows", action="store_true", help="generate loops along rows; implies --tuned")
     parser.add_argument("--products", action="store_true", help="generate products and filters; implies --tuned")
+    parser.add_argument("--strides", action="store_true", help="generate strided accesses; implies --tuned")
     parser.add_argument("--tuned", action="store_true", help="also run with random tunings of each class")
     parser.add_argument("--as-c", action="store_true", help="run them through exported C")
     for device in ("model", "cpu"):
@@ -93,6 +95,7 @@ def main() -> int:
                   ("fuzz-regions", make_region) if options.regions else
                   ("fuzz-rows", make_rows) if options.rows else
                   ("fuzz-products", make_product) if options.products else
+                  ("fuzz-strides", make_strides) if options.strides else
                   ("fuzz-grids", make_grid) if options.grids else ("fuzz", make_program))
     folder = Path(options.gpuc).parent / (f"{name}-{options.only}" if options.only else name)
     folder.mkdir(exist_ok=True)
