@@ -123,7 +123,7 @@ class Instructions(ModelTest):
 
     def test_a_warp_runs_both_arms_only_if_its_lanes_part(self) -> None:
         for limit, wanted in ((32, (1, 1)), (40, (2, 1)), (16, (1, 2))):
-            kernel, _ = self.kernel("if t < n", "    b[t] = 1.0", "else", "    b[t] = a[t]",
+            kernel, _ = self.kernel("if t < n", "    b[t] = 1.0", "else", "    b[t + 64] = a[t]",
                                     threads=64, n=limit)
             self.assertEqual(tuple(self.access(kernel, line, "b")["requests"] for line in (5, 7)),
                              wanted)
