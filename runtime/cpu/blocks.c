@@ -15,13 +15,15 @@ static uint64_t saturating_product(const uint64_t factors[3])
     return product;
 }
 
-// The blocks along an axis are as nearly equal as whole granules allow.
+// The blocks along an axis are as nearly equal as whole granules allow. Cores come in pairs, so
+// there is an even number.
 static void grow(Blocks *blocks, unsigned axis, uint64_t wanted)
 {
     uint64_t granule = blocks->block[axis];
     uint64_t granules = divide_up(blocks->size[axis], granule);
     uint64_t each = divide_up(wanted, saturating_product(blocks->block));
-    each = divide_up(granules, larger(granules / larger(each, 1), 1));
+    uint64_t pieces = granules / larger(each, 1);
+    each = divide_up(granules, larger(pieces - pieces % 2, 1));
     blocks->block[axis] = smaller(each * granule, blocks->size[axis]);
 }
 
