@@ -27,7 +27,7 @@ static inline const IrValue *gang_stored(GangField field)
 
 // ---- memory.c ----------------------------------------------------------------------------------
 
-GangPlace gang_place(GangWriter *w, GangField field);
+GangPlace gang_place(GangWriter *w, GangField accessed);
 
 // For an index that is held as a scalar.
 const char *gang_first_address(GangWriter *w, const GangPlace *place);
