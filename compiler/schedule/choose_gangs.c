@@ -18,6 +18,7 @@ enum {
     ROWS_FOR_A_PANEL = 192, // which repay packing it
     MAX_ROWS_FOR_A_PANEL = 4096,
     MIN_STREAM_ITERATIONS = 1 << 19,
+    MIN_ALIGNED_VECTORS = 8, // in a row
     MAX_THIN_AXIS = 8,
     SQUARE_SIDE = 64, // of a block that is read across its rows
 };
@@ -105,6 +106,16 @@ static void choose_tile(const Scheduler *c, const Survey *survey)
         take_thin_axes(c, survey);
     }
     c->schedule->gang.has_whole_tiles = counts[0] >= lanes;
+}
+
+// A stencil's range starts at 1, and each of its vectors would lie across two cache lines.
+static bool starts_inside_a_vector(const Scheduler *c)
+{
+    const Shader *s = c->shader;
+    uint32_t lanes = c->schedule->gang.lanes;
+    return s->kernel->start[s->written_axis[0]] % lanes != 0 &&
+           (c->tuning.min_work == 0 ||
+            c->estimate->counts[0] >= (uint64_t)MIN_ALIGNED_VECTORS * lanes);
 }
 
 static bool has_large_output(const Scheduler *c)
@@ -239,6 +250,7 @@ void scheduler_choose_gangs(Scheduler *c, bool keeps_float_order)
         if (schedule->is_tuned && !gang->lies_along_loops && !c->staged_loop) {
             Survey survey = survey_iteration(c);
             choose_tile(c, &survey);
+            gang->aligns_rows = gang->lanes > 1 && !survey.has_loops && starts_inside_a_vector(c);
             gang->may_stream = gang->lanes > 1 && !survey.has_loops && has_large_output(c);
         }
         elements = choose_reductions(c) + choose_bins(c);

@@ -89,6 +89,8 @@ static void describe_gang(Describer *d)
     if (schedule->tile[0] * schedule->tile[1] * schedule->tile[2] > 1)
         say(d, "a tile has %s %s, unrolled and jammed", shape(d, schedule->tile, s->kernel->axes),
             gang->lanes > 1 ? "vectors" : "iterations");
+    if (gang->aligns_rows)
+        say(d, "whole vectors start at a multiple of %" PRIu32, gang->lanes);
     if (gang->may_stream)
         say(d, "%s", "what is only written goes past the caches, if the buffers exceed them");
     if (s->kernel->axes > 0)

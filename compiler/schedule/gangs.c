@@ -50,7 +50,29 @@ static void end_steps(BlockWriter *w, IrInst *loop, uint32_t axis, uint32_t step
 
 static bool always_divides(const BlockWriter *w, uint32_t axis, uint32_t step)
 {
-    return w->mapper->schedule->count_divisor[axis] % step == 0;
+    const Schedule *schedule = w->mapper->schedule;
+    return schedule->count_divisor[axis] % step == 0 && !(axis == 0 && schedule->gang.aligns_rows);
+}
+
+// The first `count` lanes of one vector of each row.
+static void write_part(const BlockWriter *w, IrValue *count, uint32_t rows)
+{
+    IrBuilder *b = w->mapper->b;
+    IrInst *exists = ir_begin_if(b, ir_binary(b, IR_LT, w->lane, ir_cast(b, SCALAR_I32, count)));
+    write_tile(w, (uint32_t[]){1, rows, w->mapper->schedule->tile[2]});
+    ir_end_if(b, exists);
+}
+
+// Goes on to where the variable is a multiple of the lanes.
+static void write_head(BlockWriter *w, uint32_t rows)
+{
+    const Shader *s = w->mapper->shader;
+    IrBuilder *b = w->mapper->b;
+    IrValue *before = ir_binary(b, IR_SUB, ir_u32(b, 0), ir_as_unsigned(b, s->header.first[0]));
+    IrValue *count =
+        ir_binary(b, IR_MIN, ir_binary_int(b, IR_AND, before, w->lanes - 1), s->header.count[0]);
+    write_part(w, count, rows);
+    w->offsets[0] = count;
 }
 
 static void write_rows(BlockWriter *w, uint32_t vectors, uint32_t rows)
@@ -58,6 +80,8 @@ static void write_rows(BlockWriter *w, uint32_t vectors, uint32_t rows)
     IrBuilder *b = w->mapper->b;
     uint32_t width = vectors * w->lanes, planes = w->mapper->schedule->tile[2];
     w->offsets[0] = ir_u32(b, 0);
+    if (w->mapper->schedule->gang.aligns_rows)
+        write_head(w, rows);
     if (vectors > 0) {
         IrInst *tiles = begin_steps(w, 0, width);
         write_tile(w, (uint32_t[]){vectors, rows, planes});
@@ -67,13 +91,10 @@ static void write_rows(BlockWriter *w, uint32_t vectors, uint32_t rows)
     }
     IrInst *rest = begin_steps(w, 0, 1);
     IrValue *left = ir_binary(b, IR_SUB, w->mapper->shader->header.count[0], w->offsets[0]);
-    IrInst *exists =
-        always_divides(w, 0, w->lanes)
-            ? NULL
-            : ir_begin_if(b, ir_binary(b, IR_LT, w->lane, ir_cast(b, SCALAR_I32, left)));
-    write_tile(w, (uint32_t[]){1, rows, planes});
-    if (exists)
-        ir_end_if(b, exists);
+    if (always_divides(w, 0, w->lanes))
+        write_tile(w, (uint32_t[]){1, rows, planes});
+    else
+        write_part(w, left, rows);
     end_steps(w, rest, 0, w->lanes);
 }
 

@@ -29,7 +29,7 @@ static bool has_split_loops_of(const Schedule *a, const Schedule *b)
 static bool has_blocks_of(const Gang *a, const Gang *b)
 {
     return a->lanes == b->lanes && a->has_whole_tiles == b->has_whole_tiles &&
-           a->block_iterations == b->block_iterations &&
+           a->aligns_rows == b->aligns_rows && a->block_iterations == b->block_iterations &&
            memcmp(a->granule, b->granule, sizeof a->granule) == 0 &&
            memcmp(a->order, b->order, sizeof a->order) == 0;
 }

@@ -93,7 +93,8 @@ typedef struct {
     uint32_t lanes; // 1 for scalar code, and 0 on any other device
     bool lies_along_loops;
     bool has_whole_tiles; // there is code without masks for them
-    bool may_stream;      // where a launch is large, what it only writes goes past the caches
+    bool aligns_rows; // a part of a vector comes first, so that the whole ones start at a multiple
+    bool may_stream;  // where a launch is large, what it only writes goes past the caches
     // As in CpuKernel, but by the axes of the schedule.
     uint32_t block_iterations;
     uint32_t granule[MAX_FORALL_AXES];

@@ -204,6 +204,11 @@ class Schedules(CpuTest):
         self.assertIn("line 8 is split between the lanes", self.schedule(loop.format("i, k")))
         self.assertIn("neighbouring values of i", self.schedule(loop.format("k, i")))
 
+    def test_a_stencil_has_aligned_vectors(self) -> None:
+        loop = "forall i, j in 0..512, {}..511: c[i, j] = a[i, j + 1]\n"
+        self.assertIn("start at a multiple", self.schedule(loop.format(1)))
+        self.assertNotIn("start at a multiple", self.schedule(loop.format(0)))
+
     def test_a_small_launch_is_scalar(self) -> None:
         self.assertIn("the code is scalar", self.schedule("forall i in 0..512: v[i] = 1.0\n"))
 
