@@ -239,6 +239,11 @@ class Schedules(CpuTest):
                              "        c[i, j] = 1.0\n    else\n        c[i, j] = 2.0\n")
         self.assertNotIn("store_some", kernel)
 
+    def test_ragged_rows_are_fetched_ahead(self) -> None:
+        kernel = self.kernel("forall i in 0..512\n    var t = 0.0\n"
+                             "    for k in 0..i: t += a[i, k]\n    v[i] = t\n")
+        self.assertIn("fetch_ahead(", kernel)
+
     def test_a_count_has_no_branch(self) -> None:
         kernel = self.kernel("var n = 0\nforall i, j in 0..512, 0..512\n"
                              "    if a[i, j] > 0.5: n += 1\nprintln(f\"{n}\")\n")

@@ -125,9 +125,13 @@ const char *cpu_write(Shader *s, const Schedule *schedule)
 {
     const IrRegion *body = s->func->body;
     uint32_t lanes = schedule->gang.lanes;
-    GangWriter w = {s,          s->arena,
-                    lanes,      lane_forms_find(s->arena, s->module, body, lanes),
-                    .depth = 1, .is_loaded = arena_array(s->arena, bool, s->module->value_count)};
+    GangWriter w = {s,
+                    s->arena,
+                    lanes,
+                    lane_forms_find(s->arena, s->module, body, lanes),
+                    schedule->gang.lies_along_loops,
+                    .depth = 1,
+                    .is_loaded = arena_array(s->arena, bool, s->module->value_count)};
     gang_find_last_uses(&w);
     declare_arguments(&w);
     if (schedule->gang.may_stream) {

@@ -195,8 +195,10 @@ static bool find_likely_run(GangWriter *w, const GangPlace *place, LikelyRun *ru
 
 static const char *load_run(GangWriter *w, const GangPlace *place, const char *at)
 {
-    return w->mask ? gang_text(w, "load_some_%s(%s, %s)", place->bits, at, w->mask)
-                   : gang_text(w, "load_%s(%s)", place->bits, at);
+    if (!w->mask)
+        return gang_text(w, "load_%s(%s)", place->bits, at);
+    const char *load = gang_text(w, "load_some_%s(%s, %s)", place->bits, at, w->mask);
+    return w->lies_along_loops ? gang_text(w, "(fetch_ahead(%s), %s)", at, load) : load;
 }
 
 static const char *load_vector(GangWriter *w, const GangPlace *place)

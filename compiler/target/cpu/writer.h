@@ -34,6 +34,7 @@ typedef struct {
     Arena *arena;
     uint32_t lanes;
     LaneForms forms;
+    bool lies_along_loops; // as in Gang
 
     Text declarations; // at the top of the function
     Text code;

@@ -125,6 +125,13 @@ DEFINE_STREAM(u64)
 
 // ---- Under a mask ------------------------------------------------------------------------------
 
+// For the end of a row. A processor's own prefetching keeps up poorly with short, ragged rows.
+INLINE void fetch_ahead(const void *at)
+{
+    __builtin_prefetch((const char *)at + 16 * CPU_ALIGNMENT);
+    __builtin_prefetch((const char *)at + 17 * CPU_ALIGNMENT);
+}
+
 #define DEFINE_PORTABLE_MASKING(T, H)                                                    \
     INLINE H##v load_some_##T(const void *at, boolv mask)                                \
     {                                                                                    \
