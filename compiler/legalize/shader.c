@@ -70,7 +70,7 @@ IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t written_axis)
 
 IrValue *shader_hidden_zero(const Shader *s, IrBuilder *b)
 {
-    if (s->options->profile.vector_bytes > 0)
+    if (shader_is_native(s))
         return ir_integer_like(b, s->header.two, 0);
     return ir_binary_int(b, IR_SHR, s->header.two, 31);
 }

@@ -343,7 +343,7 @@ Schedule schedule_choose(const Shader *s, const ScheduleRequest *request, Launch
     Scheduler c = {s, request->launch, .estimate = estimate, .schedule = &schedule};
     tuning_choose(&s->options->profile, request->tuning, &c.tuning);
     schedule.gathers_by_group = c.tuning.share_results;
-    if (s->options->profile.vector_bytes > 0) {
+    if (shader_is_native(s)) {
         choose_for_cpu_device(&c, request);
         return schedule;
     }

@@ -49,7 +49,7 @@ static void lower(Shader *s, const Schedule *schedule, const KernelBackEnd *back
 // A fault ends the block, unless other iterations have lines to print.
 static bool exits_at_faults(const Shader *s)
 {
-    return s->options->profile.vector_bytes > 0 && !ir_contains(s->func->body, IR_TRACE);
+    return shader_is_native(s) && !ir_contains(s->func->body, IR_TRACE);
 }
 
 static void lower_for_cpu_device(Shader *s, const Schedule *schedule)
