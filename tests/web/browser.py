@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import threading
 import time
+import unittest
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -147,3 +148,18 @@ def is_from_webgpu(entry: Json) -> bool:
 
 def describe(details: Json) -> str:
     return str(details.get("exception", {}).get("description", details["text"]))
+
+
+class BrowserTest(unittest.TestCase):
+    """Its tests share one browser and one site."""
+    browser: Browser
+    site: Site
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        if not (chromium := find_chromium()):
+            raise unittest.SkipTest(MISSING)
+        cls.site = Site()
+        cls.addClassCleanup(cls.site.close)
+        cls.browser = Browser(chromium)
+        cls.addClassCleanup(cls.browser.close)

@@ -2,14 +2,13 @@
 import base64
 import io
 import struct
-import unittest
 import zlib
 
 import numpy as np
 
 import image_test as images
 import look_test as looks
-from browser import MISSING, Browser, Site, find_chromium
+from browser import BrowserTest
 from harness import Array
 from image_test import after_pixels, before_pixels, chunk, exif, grey_png, palette_png
 
@@ -17,19 +16,7 @@ GREY = "-colorspace gray"
 ROWS = zlib.compress(bytes([0, 1, 2] * 2))
 
 
-class PageImages(images.ImageTest):
-    browser: Browser
-    site: Site
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        if not (chromium := find_chromium()):
-            raise unittest.SkipTest(MISSING)
-        cls.site = Site()
-        cls.addClassCleanup(cls.site.close)
-        cls.browser = Browser(chromium)
-        cls.addClassCleanup(cls.browser.close)
-
+class PageImages(BrowserTest, images.ImageTest):
     def open_page(self, array: str) -> None:
         self.array = array
         self.write("page.mi", f"fn main(a Array<{array}>, b out Array<{array}>)\n    b = a\n")

@@ -20,7 +20,7 @@ from unittest import mock
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import suite
-from browser import MISSING, Browser, Site, find_chromium
+from browser import BrowserTest
 
 Result = subprocess.CompletedProcess[str]
 
@@ -154,19 +154,7 @@ class Target(unittest.TestCase):
         self.assertNotIn(str(SAMPLES), texts[0]["index.html"])
 
 
-class InBrowser(unittest.TestCase):
-    browser: Browser
-    site: Site
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        if not (chromium := find_chromium()):
-            raise unittest.SkipTest(MISSING)
-        cls.site = Site()
-        cls.addClassCleanup(cls.site.close)
-        cls.browser = Browser(chromium)
-        cls.addClassCleanup(cls.browser.close)
-
+class InBrowser(BrowserTest):
     def tearDown(self) -> None:
         complaints, self.browser.complaints = self.browser.complaints, []
         self.assertEqual(complaints, [])
