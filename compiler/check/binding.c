@@ -162,7 +162,8 @@ void check_binding(Checker *c, const AstStmt *node)
         return;
     }
     Expr *value = binding->gpu ? check_gpu_value(c, node) : check_initial_value(c, binding);
-    if (!is_error(value) && !check_transfer(c, value, binding->gpu ? SPACE_BUFFER : local_space(c)))
+    bool is_gpu = binding->gpu || (value->kind == EXPR_NEW_ARRAY && value->space == SPACE_BUFFER);
+    if (!is_error(value) && !check_transfer(c, value, is_gpu ? SPACE_BUFFER : local_space(c)))
         value = c->error;
     if (value->type->kind == TYPE_KERNEL) {
         bind_kernel(c, binding, value);
@@ -175,8 +176,8 @@ void check_binding(Checker *c, const AstStmt *node)
                      : binding->kind == BINDING_CONST ? LOCAL_CONST
                                                       : LOCAL_LET;
     Local *local = local_declare(c, binding->name, kind, value->type);
-    local->gpu = binding->gpu;
-    if (binding->gpu && value->type->kind == TYPE_ARRAY)
+    local->gpu = is_gpu;
+    if (is_gpu && value->type->kind == TYPE_ARRAY)
         local->variable.space = SPACE_BUFFER;
     stmt_add_declare(c, local, value);
     count_readback(c, local, value);

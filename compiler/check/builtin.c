@@ -209,6 +209,18 @@ static Expr *check_overwritten(Checker *c, const AstExpr *call, const BuiltinFun
     return array;
 }
 
+// beside(xs, Array<T, N>()) is a new array on the side of `xs`. A variable that it initialises
+// stays there, so one function serves gpu arrays and host arrays.
+static Expr *check_beside(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    const Expr *model = check_value(c, ast_operand(call, 1), NULL);
+    Expr *array = check_value(c, ast_operand(call, 2), NULL);
+    if (array->kind == EXPR_NEW_ARRAY && !on_device(c))
+        array->space = model->space;
+    return array;
+}
+
 // How many elements of each of these arrays of numbers or vectors a thread can keep in shared
 // memory: an odd number, and within 15 words in all.
 static Expr *check_items_per_thread(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -330,7 +342,8 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"zero_key", check_zero_key, 1, 1, .detail = 0},
     {"from_sort_key", check_from_sort_key, 2, 2, false, BUILTIN_FROM_SORT_KEY, 0},
     {"addition", check_addition, 0, 0, .detail = ARITH_ADD},
-    {"overwritten", check_overwritten, 1, 1, true, .detail = 0},
+    {"overwritten", check_overwritten, 1, 1, .detail = 0},
+    {"beside", check_beside, 2, 2, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},
     {"is_native", check_is_native, 0, 0, .detail = 0},

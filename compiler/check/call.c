@@ -148,30 +148,35 @@ Expr *call_library(Checker *c, const char *path, const char *name, Span span, Ex
     Exprs arguments = {0};
     Expr *given[] = {first, second, third};
     vec_append(c->arena, &arguments, given, third ? 3U : second ? 2U : 1U);
-    Callable callable = callable_of(module_own_symbol(module_library(c, path), name));
-    return call_with(c, &callable, arguments, span);
+    return call_form(c, module_own_symbol(module_library(c, path), name), arguments, span);
 }
 
-// `closure` holds the captured values of a lambda, and is null for a function with a name.
-static Expr *check_function_call(Checker *c, const AstExpr *call, const Callable *callable,
-                                 Expr *closure)
+// One for each parameter. False after a report.
+static bool check_arguments(Checker *c, const AstExpr *call, const Callable *callable,
+                            Exprs *arguments)
 {
     const AstFunction *function = callable->function;
     const char *name = function->name.text ? function->name.text : "this function";
     const AstExpr **written = match_arguments(c, call, name, &function->parameters);
-    if (!written)
-        return c->error;
-
-    Exprs arguments = {0};
-    for (size_t i = 0; i < function->parameters.count; i++) {
+    for (size_t i = 0; written && i < function->parameters.count; i++) {
         const AstParameter *parameter = &function->parameters.items[i];
         const AstExpr *node = written[i] ? written[i] : parameter->fallback;
         bool takes_hint = node->kind == AST_ARRAY || node->kind == AST_CONDITIONAL;
         const Type *hint = takes_hint ? parameter_hint(c, callable, parameter) : NULL;
         Expr *argument = !written[i] ? check_in_module(c, callable->module, node, hint)
                                      : check_value(c, node, hint);
-        vec_push(c->arena, &arguments, argument);
+        vec_push(c->arena, arguments, argument);
     }
+    return written;
+}
+
+// `closure` holds the captured values of a lambda, and is null for a function with a name.
+static Expr *check_function_call(Checker *c, const AstExpr *call, const Callable *callable,
+                                 Expr *closure)
+{
+    Exprs arguments = {0};
+    if (!check_arguments(c, call, callable, &arguments))
+        return c->error;
     for (size_t i = 0; closure && i < closure->type->fields.count; i++)
         vec_push(c->arena, &arguments,
                  expr_field(c, closure, &closure->type->fields.items[i], call->span));
@@ -198,7 +203,10 @@ static Expr *check_symbol_call(Checker *c, const AstExpr *call, Symbol *symbol)
         return report(c, DIAG_NOT_CALLABLE, ast_operand(call, 0)->span, "`%s` is not a function",
                       symbol->name.text);
     Callable callable = callable_of(symbol);
-    return check_function_call(c, call, &callable, NULL);
+    Exprs arguments = {0};
+    return check_arguments(c, call, &callable, &arguments)
+               ? call_form(c, symbol, arguments, call->span)
+               : c->error;
 }
 
 // A variable does not hide a function of its name, so `for step in ...` can still call step(a, b).

@@ -27,7 +27,7 @@ typedef enum {
     CHECKED
 } CheckState;
 
-typedef struct {
+typedef struct Symbol {
     SymbolKind kind;
     AstName name;
     Module *module; // where it is declared; for SYMBOL_MODULE, the one that it names
@@ -36,8 +36,9 @@ typedef struct {
     const AstFunction *function;
     const AstStruct *structure;
     ArithOp op;
-    Expr *value;      // of a checked const
-    const Type *type; // of a checked struct
+    Expr *value;              // of a checked const
+    const Type *type;         // of a checked struct
+    struct Symbol *next_form; // of a library function; see forms.c
 } Symbol;
 
 typedef struct {
@@ -508,7 +509,7 @@ Expr *check_format(Checker *c, const AstExpr *node);
 Expr *concatenate(Checker *c, Expr *left, Expr *right, Span span);
 Expr *report_string_on_device(Checker *c, Span span);
 
-// ---- call.c, signature.c, function.c -----------------------------------------------------------
+// ---- call.c, forms.c, signature.c, function.c --------------------------------------------------
 
 Expr *check_call(Checker *c, const AstExpr *node, const Type *hint);
 
@@ -521,6 +522,9 @@ const AstExpr **match_arguments(Checker *c, const AstExpr *call, const char *cal
 
 // A call with one checked argument for each parameter.
 Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span);
+
+// The same for the first form of `function` that suits the arguments.
+Expr *call_form(Checker *c, const Symbol *function, Exprs arguments, Span span);
 
 // The same for a function of stdlib/. Arguments that are null are left out.
 Expr *call_library(Checker *c, const char *path, const char *name, Span span, Expr *first,

@@ -13,8 +13,12 @@ static Symbol *declare(Checker *c, Module *module, SymbolKind kind, AstName name
     Symbol *symbol = arena_new(c->arena, Symbol);
     *symbol = (Symbol){.kind = kind, .name = name, .module = module};
     void **slot = map_slot_string(c->arena, &module->by_name, name.text);
-    const Symbol *earlier = *slot;
-    if (earlier) {
+    Symbol *earlier = *slot;
+    if (earlier && module->is_library && kind == SYMBOL_FUNCTION) {
+        while (earlier->next_form)
+            earlier = earlier->next_form;
+        earlier->next_form = symbol;
+    } else if (earlier) {
         bool constants = kind == SYMBOL_CONST && earlier->kind == SYMBOL_CONST;
         report(c, constants ? DIAG_FORBIDDEN_SHADOWING : DIAG_DUPLICATE_DEFINITION, name.span,
                "`%s` is defined twice", name.text);
@@ -119,8 +123,7 @@ static Module *load(Checker *c, const Module *importer, const AstUse *use)
     Module *module = module_library(c, path);
     if (!module && !is_built_in_module(c, path)) {
         report(c, DIAG_NO_SUCH_MODULE, use->span, "there is no such module in `system`");
-        report_fix(
-            c, "only `system.math` and `system.random` need a `use` line; the rest is built in");
+        report_fix(c, "it has `math`, `random`, `linalg` and `fft`; the rest is built in");
         c->has_missing_module = true;
     }
     return module;
