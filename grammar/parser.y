@@ -88,8 +88,8 @@ static void grammar_error(const Span *span, Parser *p, const char *message);
     UNCLOSED_HOLE  BACKSLASH_IN_HOLE
 
 %type <AstFunction *> function visible_function plain_function signature
-%type <AstParameter *> parameter passing placed_type field
-%type <AstParameters> parameter_list parameters fields field_lines field_line
+%type <AstParameter *> parameter passing placed_type parameter_type passed_type field
+%type <AstParameters> parameter_list parameters parameter_types some_parameter_types fields field_lines field_line
 %type <AstBlock> statements statement simple assignment block closed_body body leading_body
 %type <AstStmt *> compound if_statement parallel forall binding jump bare_jump
 %type <AstExpr *> expression if_expression conditional guard disjunction conjunction equality
@@ -172,6 +172,27 @@ placed_type:
     type                                        { $$ = new_parameter(p, $1, PINNED_NOWHERE); }
   | "host" type                                 { $$ = new_parameter(p, $2, PINNED_HOST); }
   | "gpu" type                                  { $$ = new_parameter(p, $2, PINNED_GPU); }
+  | "fn" "(" parameter_types ")" optional_type  { $$ = new_parameter(p, new_function_type(p, @$, $3, $5), PINNED_NOWHERE); }
+  ;
+
+parameter_types:
+    %empty                                      { $$ = (AstParameters){0}; }
+  | some_parameter_types
+  ;
+
+some_parameter_types:
+    parameter_type                              { $$ = (AstParameters){0}; PUSH($$, *$1); }
+  | some_parameter_types "," parameter_type     { $$ = $1; PUSH($$, *$3); }
+  ;
+
+parameter_type:
+    passed_type
+  | identifier passed_type                      { $$ = $2; $$->name = $1; }
+  ;
+
+passed_type:
+    type                                        { $$ = new_parameter(p, $1, PINNED_NOWHERE); }
+  | "out" type                                  { $$ = new_parameter(p, $2, PINNED_NOWHERE); $$->out = true; }
   ;
 
 struct:

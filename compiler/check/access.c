@@ -10,10 +10,22 @@ Expr *report_host_access(Checker *c, const Expr *array, Span span, const char *a
     return report_fix(c, "read it back with `let copy = %s`, or use it in a `forall`", name);
 }
 
+// A variable that a `gpu` region has uploaded, or a field of one. Null for anything else.
+static Expr *region_place(Checker *c, const AstExpr *node)
+{
+    if (node->kind == AST_MEMBER) {
+        Expr *record = region_place(c, ast_operand(node, 0));
+        const Field *field = record ? type_field(record->type, node->name.text) : NULL;
+        return field ? expr_field(c, record, field, node->span) : NULL;
+    }
+    Local *local = node->kind == AST_NAME ? scope_find(c, node->name.text) : NULL;
+    return local && local->in_region ? local_use(c, local, node->span) : NULL;
+}
+
 Expr *check_array_name(Checker *c, const AstExpr *node)
 {
-    Local *local = node->kind == AST_NAME ? scope_find(c, node->name.text) : NULL;
-    return local && local->in_region ? local_use(c, local, node->span) : check_value(c, node, NULL);
+    Expr *place = region_place(c, node);
+    return place ? place : check_value(c, node, NULL);
 }
 
 Expr *check_member(Checker *c, const AstExpr *node)
@@ -25,6 +37,10 @@ Expr *check_member(Checker *c, const AstExpr *node)
     if (module && module->kind == SYMBOL_MODULE)
         return report(c, DIAG_NO_SUCH_MEMBER, node->name.span, "the module `%s` has no `%s`",
                       base->name.text, node->name.text);
+
+    Expr *in_region = c->body->in_region ? region_place(c, node) : NULL;
+    if (in_region && !type_holds_array(in_region->type))
+        return in_region;
 
     Expr *record = check_value(c, base, NULL);
     if (is_error(record))

@@ -1,68 +1,11 @@
 // Maps sum, min, max, reduce, scan, filter, sort and argsort onto the generic functions of
-// stdlib/arrays/, and checks the functions that are passed to them.
+// stdlib/arrays/.
 #include <math.h>
 #include <string.h>
 
 #include "check/checker.h"
 
-// ---- Functions as arguments --------------------------------------------------------------------
-
-static Expr *closure_of(Checker *c, Callable callable, Span span)
-{
-    Type *type = type_create(&c->types, TYPE_FUNCTION, "a function");
-    callable.captures = type;
-    type->callable = arena_copy(c->arena, &callable, sizeof callable);
-    return expr_create(c, EXPR_RECORD, type, span);
-}
-
-Expr *operator_closure(Checker *c, ArithOp op, Span span)
-{
-    return closure_of(c, (Callable){.is_operator = true, .op = op}, span);
-}
-
-static Expr *check_lambda(Checker *c, const AstExpr *node)
-{
-    Callable callable = {node->lambda, c->body->module, c->body->generics, .is_operator = false};
-    Expr *closure = closure_of(c, callable, node->span);
-    Type *type = (Type *)closure->type;
-    FreeNames names = free_names_in_lambda(c->arena, node->lambda);
-    for (size_t i = 0; i < names.count; i++) {
-        const AstExpr *name = names.items[i].name;
-        if (!scope_find(c, name->name.text) || type_field(type, name->name.text))
-            continue;
-        Expr *value = check_value(c, name, NULL);
-        if (type_holds_array(value->type))
-            return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, name->span,
-                          "a lambda cannot capture the array `%s`", name->name.text);
-        type_add_field(&c->types, type, name->name.text, value->type);
-        expr_add(c, closure, value);
-    }
-    return closure;
-}
-
-static Expr *check_function_argument(Checker *c, const AstExpr *node, size_t parameters)
-{
-    const Symbol *symbol = symbol_of(c, node);
-    Expr *closure;
-    if (node->kind == AST_LAMBDA) {
-        closure = check_lambda(c, node);
-    } else if (symbol && symbol->kind == SYMBOL_FUNCTION && !symbol->function->gpu) {
-        closure = closure_of(c, callable_of(symbol), node->span);
-    } else {
-        ArithOp op;
-        if (parameters == 2 && callee_operator(c, node, &op))
-            return operator_closure(c, op, node->span);
-        closure = node->kind == AST_NAME && !symbol ? check_value(c, node, NULL) : NULL;
-        if (closure && is_error(closure))
-            return closure;
-        return report(c, DIAG_TYPE_MISMATCH, node->span, "expected a function, such as `%s`",
-                      parameters == 2 ? "fn(a f32, b f32) f32: a + b" : "fn(x f32) bool: x > 0.0");
-    }
-    if (is_error(closure) || closure->type->callable->function->parameters.count == parameters)
-        return closure;
-    return report(c, DIAG_TYPE_MISMATCH, node->span, "this function must take %zu parameter%s",
-                  parameters, parameters == 1 ? "" : "s");
-}
+// ---- Functions that are one operator -----------------------------------------------------------
 
 static bool is_parameter(const AstExpr *node, const AstFunction *function, size_t position)
 {
@@ -74,7 +17,7 @@ static bool is_parameter(const AstExpr *node, const AstFunction *function, size_
 static bool find_operator(Checker *c, const Callable *callable, ArithOp *op)
 {
     const AstFunction *function = callable->function;
-    const AstStmt *stmt = function->body.count == 1 ? function->body.items[0] : NULL;
+    const AstStmt *stmt = function && function->body.count == 1 ? function->body.items[0] : NULL;
     if (!stmt || (stmt->kind != AST_EXPRESSION && stmt->kind != AST_RETURN) || !stmt->value)
         return false;
     const AstExpr *operands[2];
@@ -190,7 +133,7 @@ static Expr *check_fold(Checker *c, const MethodUse *use)
 {
     bool is_scan = strcmp(use->name, "scan") == 0;
     const AstExpr *written = ast_operand(use->call, 2);
-    Expr *closure = check_function_argument(c, written, 2);
+    Expr *closure = check_closure(c, written, 2);
     if (is_error(closure))
         return closure;
     const Callable *callable = closure->type->callable;
@@ -222,8 +165,7 @@ static Expr *check_fold(Checker *c, const MethodUse *use)
 
 static Expr *check_filter(Checker *c, const MethodUse *use)
 {
-    return call_for(c, use, "filter", check_function_argument(c, ast_operand(use->call, 1), 1),
-                    NULL);
+    return call_for(c, use, "filter", check_closure(c, ast_operand(use->call, 1), 1), NULL);
 }
 
 static Expr *check_sort(Checker *c, const MethodUse *use)

@@ -20,16 +20,27 @@ static bool check_fits_device(Checker *c, const Expr *value)
     return reject_fix(c, "declare the array with elements of i64, or of u32");
 }
 
+// The numbers beside a struct's arrays stay on the host until a launch takes them.
+static bool check_elements_fit(Checker *c, const Expr *value)
+{
+    if (value->type->kind == TYPE_ARRAY)
+        return check_fits_device(c, value);
+    for (size_t i = 0; value->kind == EXPR_RECORD && i < value->operands.count; i++) {
+        if (!check_elements_fit(c, expr_operand(value, i)))
+            return false;
+    }
+    return true;
+}
+
 bool check_transfer(Checker *c, const Expr *value, Space space)
 {
-    if (on_device(c) && value->type->kind == TYPE_ARRAY && value->space != SPACE_PRIVATE) {
+    if (holds_buffer(c, value)) {
         report(c, DIAG_BAD_KERNEL_VALUE, value->span,
                "device code cannot bind the buffer `%s` to a second name", excerpt(c, value->span));
         return reject_fix(c, "index it where it is, or pass it to a function");
     }
     return check_storable(c, value->type, space, value->span) &&
-           (space != SPACE_BUFFER || value->type->kind != TYPE_ARRAY ||
-            check_fits_device(c, value));
+           (space != SPACE_BUFFER || check_elements_fit(c, value));
 }
 
 static const Type *shared_type(Checker *c, const AstExpr *written)
@@ -61,19 +72,25 @@ static void check_shared(Checker *c, const AstStmt *node)
     stmt_add(c, STMT_SHARED, node->span)->declare.variable = &local->variable;
 }
 
+static void hold_arguments(Checker *c, Expr *call)
+{
+    for (size_t i = 0; i < call->operands.count; i++) {
+        Expr **argument = &call->operands.items[i];
+        if ((*argument)->type->kind == TYPE_FUNCTION && (*argument)->kind == EXPR_RECORD)
+            hold_arguments(c, *argument);
+        else if (!type_holds_array((*argument)->type) || !expr_root(*argument))
+            *argument = local_hold(c, *argument);
+    }
+}
+
 // A Kernel has no leaves: it is the call itself, with every argument but the array variables
 // evaluated now.
 static void bind_kernel(Checker *c, const AstBinding *binding, Expr *kernel)
 {
-    if (kernel->kind == EXPR_VARIABLE) {
+    if (kernel->kind == EXPR_VARIABLE)
         kernel = local_of(kernel->variable)->known;
-    } else {
-        for (size_t i = 0; i < kernel->operands.count; i++) {
-            Expr **argument = &kernel->operands.items[i];
-            if ((*argument)->type->kind != TYPE_ARRAY || !expr_root(*argument))
-                *argument = local_hold(c, *argument);
-        }
-    }
+    else
+        hold_arguments(c, kernel);
     local_declare(c, binding->name, LOCAL_LET, kernel->type)->known = kernel;
 }
 
@@ -102,6 +119,16 @@ static Expr *check_initial_value(Checker *c, const AstBinding *binding)
                   excerpt(c, value->span));
 }
 
+// New arrays are made on the device, and not uploaded to it.
+static void make_on_device(Expr *value)
+{
+    bool is_record = value->kind == EXPR_RECORD && type_holds_array(value->type);
+    if (is_record || value->kind == EXPR_NEW_ARRAY)
+        value->space = SPACE_BUFFER;
+    for (size_t i = 0; is_record && i < value->operands.count; i++)
+        make_on_device(expr_operand(value, i));
+}
+
 static Expr *check_gpu_value(Checker *c, const AstStmt *node)
 {
     if (on_device(c)) {
@@ -115,8 +142,7 @@ static Expr *check_gpu_value(Checker *c, const AstStmt *node)
     Local *source = value->kind == EXPR_VARIABLE ? local_of(value->variable) : NULL;
     if (source && source->gpu && source->kind != LOCAL_PARAMETER)
         return local_move(c, source, value->span);
-    if (value->kind == EXPR_NEW_ARRAY)
-        value->space = SPACE_BUFFER;
+    make_on_device(value);
     return check_floats_for_device(c, value) ? value : c->error;
 }
 
@@ -125,7 +151,8 @@ static bool is_device_reduction(const Expr *value)
     if (value->kind == EXPR_CONVERT)
         value = expr_operand(value, 0);
     return value->kind == EXPR_CALL && value->callee->library_call.start != 0 &&
-           value->type->kind != TYPE_ARRAY && is_gpu_array(expr_operand(value, 0));
+           !type_holds_array(value->type) && value->operands.count > 0 &&
+           is_gpu_array(expr_operand(value, 0));
 }
 
 // The host finishes every reduction, so its result is there at once. The counters follow the
@@ -177,7 +204,7 @@ void check_binding(Checker *c, const AstStmt *node)
                                                       : LOCAL_LET;
     Local *local = local_declare(c, binding->name, kind, value->type);
     local->gpu = is_gpu;
-    if (is_gpu && value->type->kind == TYPE_ARRAY)
+    if (is_gpu && type_holds_array(value->type))
         local->variable.space = SPACE_BUFFER;
     stmt_add_declare(c, local, value);
     count_readback(c, local, value);

@@ -73,7 +73,10 @@ const AstExpr **match_arguments(Checker *c, const AstExpr *call, const char *cal
 static bool check_out_argument(Checker *c, const Expr *argument, const Variable *parameter)
 {
     const Expr *place = argument->kind == EXPR_RESHAPE ? expr_operand(argument, 0) : argument;
-    if (place->kind != EXPR_VARIABLE)
+    const Expr *whole = place;
+    while (whole->kind == EXPR_FIELD && type_holds_array(place->type))
+        whole = expr_operand(whole, 0);
+    if (whole->kind != EXPR_VARIABLE)
         return reject(c, DIAG_MISUSED_OUT, argument->span,
                       "`%s` is an `out` parameter, so its argument must be a `var` of type %s",
                       parameter->name, parameter->type->name);
@@ -84,19 +87,31 @@ static bool check_out_argument(Checker *c, const Expr *argument, const Variable 
     return true;
 }
 
+static bool refers_to(const Expr *argument, const Expr *place)
+{
+    if (argument->type->kind != TYPE_FUNCTION || argument->kind != EXPR_RECORD)
+        return places_overlap(argument, place);
+    for (size_t i = 0; i < argument->operands.count; i++) {
+        const Expr *captured = expr_operand(argument, i);
+        if (type_holds_array(captured->type) && refers_to(captured, place))
+            return true;
+    }
+    return false;
+}
+
 // Arrays are passed by reference, so another argument must not see what happens to an `out` one.
 static bool separate_from(Checker *c, Expr *call, size_t out)
 {
-    const Local *written = expr_root(expr_operand(call, out));
+    const Expr *written = expr_operand(call, out);
     for (size_t i = 0; i < call->operands.count; i++) {
         Expr **other = &call->operands.items[i];
         bool also_out = call->callee->parameters.items[i]->is_out;
-        if (i == out || expr_root(*other) != written ||
-            (!also_out && !type_holds_array((*other)->type)))
+        if (i == out || (!also_out && !type_holds_array((*other)->type)) ||
+            !refers_to(*other, written))
             continue;
         if (also_out || call->callee->is_kernel || (*other)->space != local_space(c)) {
             report(c, DIAG_MISUSED_OUT, expr_operand(call, i > out ? i : out)->span,
-                   "`%s` is passed twice, and once as `out`", written->variable.name);
+                   "`%s` is passed twice, and once as `out`", excerpt(c, written->span));
             return reject_fix(c, "pass a separate variable for each `out` parameter");
         }
         *other = expr_copy(c, *other, (*other)->space);
@@ -151,46 +166,30 @@ Expr *call_library(Checker *c, const char *path, const char *name, Span span, Ex
     return call_form(c, module_own_symbol(module_library(c, path), name), arguments, span);
 }
 
-// One for each parameter. False after a report.
-static bool check_arguments(Checker *c, const AstExpr *call, const Callable *callable,
-                            Exprs *arguments)
+static Expr *check_argument(Checker *c, const Callable *callable, const AstParameter *parameter,
+                            const AstExpr *written)
+{
+    const AstExpr *node = written ? written : parameter->fallback;
+    if (parameter->type->kind == AST_FUNCTION_TYPE) {
+        Body body;
+        Body *caller = written ? c->body : enter_module(c, &body, callable->module, IN_HOST);
+        Expr *closure = check_closure(c, node, parameter->type->lambda->parameters.count);
+        c->body = caller;
+        return closure;
+    }
+    bool takes_hint = node->kind == AST_ARRAY || node->kind == AST_CONDITIONAL;
+    const Type *hint = takes_hint ? parameter_hint(c, callable, parameter) : NULL;
+    return written ? check_value(c, node, hint) : check_in_module(c, callable->module, node, hint);
+}
+
+bool check_arguments(Checker *c, const AstExpr *call, const Callable *callable, Exprs *arguments)
 {
     const AstFunction *function = callable->function;
-    const char *name = function->name.text ? function->name.text : "this function";
-    const AstExpr **written = match_arguments(c, call, name, &function->parameters);
-    for (size_t i = 0; written && i < function->parameters.count; i++) {
-        const AstParameter *parameter = &function->parameters.items[i];
-        const AstExpr *node = written[i] ? written[i] : parameter->fallback;
-        bool takes_hint = node->kind == AST_ARRAY || node->kind == AST_CONDITIONAL;
-        const Type *hint = takes_hint ? parameter_hint(c, callable, parameter) : NULL;
-        Expr *argument = !written[i] ? check_in_module(c, callable->module, node, hint)
-                                     : check_value(c, node, hint);
-        vec_push(c->arena, arguments, argument);
-    }
+    const AstExpr **written = match_arguments(c, call, function->name.text, &function->parameters);
+    for (size_t i = 0; written && i < function->parameters.count; i++)
+        vec_push(c->arena, arguments,
+                 check_argument(c, callable, &function->parameters.items[i], written[i]));
     return written;
-}
-
-// `closure` holds the captured values of a lambda, and is null for a function with a name.
-static Expr *check_function_call(Checker *c, const AstExpr *call, const Callable *callable,
-                                 Expr *closure)
-{
-    Exprs arguments = {0};
-    if (!check_arguments(c, call, callable, &arguments))
-        return c->error;
-    for (size_t i = 0; closure && i < closure->type->fields.count; i++)
-        vec_push(c->arena, &arguments,
-                 expr_field(c, closure, &closure->type->fields.items[i], call->span));
-    return call_with(c, callable, arguments, call->span);
-}
-
-static Expr *check_closure_call(Checker *c, const AstExpr *call, Local *local)
-{
-    const Callable *callable = local->variable.type->callable;
-    if (!callable->is_operator)
-        return check_function_call(c, call, callable, local_use(c, local, call->span));
-    Expr *left = check_value(c, ast_operand(call, 1), NULL);
-    return arithmetic(c, callable->op, left, check_value(c, ast_operand(call, 2), NULL),
-                      call->span);
 }
 
 static Expr *check_symbol_call(Checker *c, const AstExpr *call, Symbol *symbol)
@@ -260,5 +259,8 @@ Expr *check_call(Checker *c, const AstExpr *node, const Type *hint)
             return c->error;
         vec_push(c->arena, &callable.given, generic);
     }
-    return check_function_call(c, node, &callable, NULL);
+    Exprs arguments = {0};
+    return check_arguments(c, node, &callable, &arguments)
+               ? call_with(c, &callable, arguments, node->span)
+               : c->error;
 }

@@ -76,7 +76,7 @@ static void check_uncalled_functions(Checker *c)
             *map_slot(c->arena, &called, &used->callable.function, sizeof(void *)) = used;
         }
         const AstFunction *function = c->main->file->functions.items[i];
-        if (function->type_parameters.count == 0 && !map_get(&called, &function, sizeof(void *)))
+        if (!is_generic_function(function) && !map_get(&called, &function, sizeof(void *)))
             check_uncalled(c, function);
     }
 }

@@ -38,6 +38,8 @@ typedef struct Symbol {
     ArithOp op;
     Expr *value;              // of a checked const
     const Type *type;         // of a checked struct
+    SizeRules size_rules;     // of a checked struct, between its fields
+    const Type *closure_type; // of a function that has been an argument
     struct Symbol *next_form; // of a library function; see forms.c
 } Symbol;
 
@@ -68,13 +70,22 @@ typedef struct {
 
 typedef VEC(Generic) Generics;
 
+// What a parameter's type says of the function that it takes.
+typedef struct {
+    const AstFunction *written;
+    VEC(const Type *) parameters;
+    const Type *result;
+} FunctionType;
+
 struct Callable {
-    const AstFunction *function;
+    const AstFunction *function; // null for an operator or a math function
     Module *module;
     Generics given;       // type arguments as written, or those of the function around a lambda
     const Type *captures; // for a lambda, the fields that its body may name
     bool is_operator;     // it does nothing but `op` to its two parameters
     ArithOp op;
+    const Symbol *math;           // a function of system.math that takes its arguments' type
+    const FunctionType *declared; // by the parameter that it was passed for, if that says
 };
 
 typedef enum {
@@ -185,6 +196,7 @@ typedef struct {
     size_t override_count;
     size_t const_depth;
     Map by_signature;
+    Map closure_types; // as parameters declare them
     VEC(Specialization *) specializations;
     size_t next_unchecked;
     MainSignature signature;
@@ -221,6 +233,17 @@ static inline bool is_error(const Expr *expr)
 static inline bool is_gpu_array(const Expr *expr)
 {
     return expr->type->kind == TYPE_ARRAY && expr->space == SPACE_BUFFER;
+}
+
+static inline bool holds_gpu_array(const Expr *expr)
+{
+    return expr->space == SPACE_BUFFER && type_holds_array(expr->type);
+}
+
+// Whether device code would only refer to its arrays, which are not one thread's own.
+static inline bool holds_buffer(const Checker *c, const Expr *expr)
+{
+    return on_device(c) && expr->space != SPACE_PRIVATE && type_holds_array(expr->type);
 }
 
 static inline bool ast_is_const(const AstStmt *stmt)
@@ -295,6 +318,9 @@ Expr *expr_zero(Checker *c, const Type *type, Span span);
 
 // The local that a place lies in; null if `expr` is no place.
 Local *expr_root(const Expr *expr);
+
+// Whether two places are the same variable or field, or one is a part of the other.
+bool places_overlap(const Expr *a, const Expr *b);
 
 // Copies each array among the operands that a later operand might change before it is used.
 void expr_protect_operands(Checker *c, Expr *expr);
@@ -374,6 +400,9 @@ typedef struct {
 } FreeName;
 
 typedef VEC(FreeName) FreeNames;
+
+// The local that the name stands for, or null. Only one that holds a function can be called.
+Local *free_name_local(const Checker *c, const FreeName *name);
 
 FreeNames free_names_in_body(Arena *arena, const AstStmt *stmt);
 FreeNames free_names_in_lambda(Arena *arena, const AstFunction *lambda);
@@ -455,6 +484,9 @@ Expr *coerce(Checker *c, Expr *expr, const Type *type);
 Expr *check_as(Checker *c, const AstExpr *node, const Type *type);
 Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted);
 
+// Whether the array can be passed for a parameter of that type.
+bool array_fits(const Checker *c, const Type *array, const Type *declared);
+
 // The array as a `type`, with a run-time check of each size in `sizes`.
 Expr *reshape(Checker *c, Expr *array, const Type *type, const Sizes *sizes);
 
@@ -530,6 +562,9 @@ Expr *call_form(Checker *c, const Symbol *function, Exprs arguments, Span span);
 Expr *call_library(Checker *c, const char *path, const char *name, Span span, Expr *first,
                    Expr *second, Expr *third);
 
+// One for each parameter. False after a report.
+bool check_arguments(Checker *c, const AstExpr *call, const Callable *callable, Exprs *arguments);
+
 // Works out the generics and the parameters' types from the arguments, converts the arguments, and
 // finds or makes the instance. With `arguments` null, arrays are in `space`. Null after a report.
 Specialization *specialize(Checker *c, const Callable *callable, Context context, Exprs *arguments,
@@ -537,6 +572,9 @@ Specialization *specialize(Checker *c, const Callable *callable, Context context
 
 // The type of a parameter if it does not depend on the arguments, else null.
 const Type *parameter_hint(Checker *c, const Callable *callable, const AstParameter *parameter);
+
+// Null if the function has type parameters, or after a report.
+const FunctionType *function_type_of(Checker *c, const Callable *callable);
 
 Specialization *specialization_create(Checker *c, const Callable *callable, Context context);
 
@@ -558,6 +596,19 @@ void checkpoint_rewind(Checker *c, Checkpoint checkpoint);
 void check_script(Checker *c);
 const Symbol *main_symbol(const Checker *c); // null unless the program has a `fn main`
 
+// ---- closure.c: functions as arguments ---------------------------------------------------------
+
+// Whether its instances depend on more than the sizes and the sides of its arguments.
+bool is_generic_function(const AstFunction *function);
+
+// Its value holds what it captures, and its type says which function it is.
+Expr *check_closure(Checker *c, const AstExpr *node, size_t parameters);
+Expr *operator_closure(Checker *c, ArithOp op, Span span);
+
+// The closure as a function of that type, or a report.
+Expr *closure_declare(Checker *c, Expr *closure, const FunctionType *declared);
+Expr *check_closure_call(Checker *c, const AstExpr *call, Local *local);
+
 // ---- parameters.c ------------------------------------------------------------------------------
 
 // The call with which the program starts.
@@ -576,13 +627,13 @@ Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name);
-// A function of two parameters, as an argument.
-Expr *operator_closure(Checker *c, ArithOp op, Span span);
 
 void builtin_spellings(Checker *c, Spellings *spellings);
 void math_declare(Checker *c, Module *math);
 bool is_math_function(const Checker *c, const Symbol *symbol);
 Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol);
+size_t math_parameter_count(Checker *c, const Symbol *symbol);
+Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span);
 
 // Whether `node` is `kernel` or `kernel.warp`, and not a local of that name.
 bool is_kernel_object(const Checker *c, const AstExpr *node);

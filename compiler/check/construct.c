@@ -157,10 +157,14 @@ static Expr *construct_record(Checker *c, const AstExpr *call, const Type *type,
         Expr *value = arguments[i] || !structure
                           ? check_value(c, arguments[i], wanted)
                           : check_in_module(c, structure->module, fields.items[i].fallback, wanted);
-        if (on_device(c) && value->type->kind == TYPE_ARRAY && value->space != SPACE_PRIVATE)
-            value = report(c, DIAG_BAD_KERNEL_VALUE, value->span, "a struct cannot hold a buffer");
+        if (holds_buffer(c, value))
+            value = report(c, DIAG_BAD_KERNEL_VALUE, value->span,
+                           "device code cannot put a buffer in a struct");
+        if (holds_gpu_array(value) && type->accelerable)
+            record->space = SPACE_BUFFER;
         expr_add(c, record, coerce(c, value, wanted));
     }
+    record->size_rules = structure ? &structure->size_rules : NULL;
     expr_protect_operands(c, record);
     return checked_for_side(c, record);
 }

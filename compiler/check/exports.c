@@ -51,7 +51,7 @@ static const char *const *size_names_of(Checker *c, const Specialization *functi
 static Export export_of(Checker *c, const AstFunction *function)
 {
     Export export = {function->name, .heading = heading_of(c, function)};
-    bool is_generic = function->type_parameters.count > 0;
+    bool is_generic = is_generic_function(function);
     const Specialization *used = is_generic ? NULL : instantiate(c, function);
     if (used) {
         export.instance = &used->instance;

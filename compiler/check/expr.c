@@ -34,6 +34,11 @@ static Expr *check_name(Checker *c, const AstExpr *node)
                node->name.text);
         return report_fix(c, "use it after the region; here, only its size and `swap` are allowed");
     }
+    if (local && local->variable.type->kind == TYPE_FUNCTION && !c->body->module->is_library) {
+        report(c, DIAG_TYPE_MISMATCH, node->span, "`%s` is a function, not a value",
+               node->name.text);
+        return report_fix(c, "call it, or pass it to a function");
+    }
     if (local)
         return local_use(c, local, node->span);
     const Generic *generic = generic_find(&c->body->generics, node->name.text);
@@ -128,13 +133,12 @@ static Expr *check_conditional(Checker *c, const AstExpr *node, const Type *hint
         chosen->constant.literal = false;
         return chosen;
     }
-    if (on_device(c) && type->kind == TYPE_ARRAY &&
-        (then->space != SPACE_PRIVATE || otherwise->space != SPACE_PRIVATE)) {
+    if (holds_buffer(c, then) || holds_buffer(c, otherwise)) {
         report(c, DIAG_BAD_KERNEL_VALUE, node->span, "device code cannot choose between buffers");
         return report_fix(c, "choose between their elements: `a[i] if c else b[i]`");
     }
     Expr *expr = expr_conditional(c, node->span, condition, then, otherwise);
-    expr->space = type->kind == TYPE_ARRAY ? then->space : expr->space;
+    expr->space = type_holds_array(type) ? then->space : expr->space;
     return expr;
 }
 
@@ -192,8 +196,9 @@ static Expr *check_by_kind(Checker *c, const AstExpr *node, const Type *hint)
         return report(c, DIAG_BAD_RANGE, node->span,
                       "a range can stand only in `for`, `forall`, `slice` and after `in`");
     case AST_LAMBDA:
+    case AST_FUNCTION_TYPE:
         report(c, DIAG_LEFT_OUT, node->span,
-               "gpuc has no lambdas, except as arguments of `reduce`, `scan` and `filter`");
+               "a lambda can only be the argument for a parameter that takes a function");
         return report_fix(c, "declare a function with a name");
     case AST_HOLE:
     case AST_LABELLED:

@@ -17,7 +17,7 @@ bool names_gpu_binding(Checker *c, const AstStmt *forall)
 {
     FreeNames names = free_names_in_body(c->arena, forall);
     for (size_t i = 0; i < names.count; i++) {
-        const Local *local = scope_find(c, names.items[i].name->name.text);
+        const Local *local = free_name_local(c, &names.items[i]);
         if (local && local->gpu)
             return true;
     }

@@ -31,7 +31,7 @@ static Expr *check_hole(Checker *c, const AstExpr *node)
     const Type *type = value->type;
     if (is_error(value))
         return value;
-    if (is_gpu_array(value) && !on_device(c))
+    if (holds_gpu_array(value) && !on_device(c))
         return report_host_access(c, value, value->span, "print it");
     if (type->kind == TYPE_NONE || type->kind == TYPE_KERNEL || type_holds(type, SCALAR_F16))
         return report(c, DIAG_UNPRINTABLE, value->span, "cannot print %s", type->name);

@@ -100,7 +100,7 @@ static bool is_among(const Variables *variables, const Variable *variable)
 static Local *second_of_pair(Checker *c, const Variable *variable)
 {
     size_t length = strlen(variable->name);
-    if (variable->space != SPACE_BUFFER || length < 2 ||
+    if (variable->type->kind != TYPE_ARRAY || variable->space != SPACE_BUFFER || length < 2 ||
         strcmp(variable->name + length - 2, "_a") != 0)
         return NULL;
     Local *second = scope_find(c, arena_printf(c->arena, "%.*sb", (int)length - 1, variable->name));
@@ -177,7 +177,7 @@ static const Variable *find_canvas(const DeviceLoop *pass)
     const Variable *canvas = NULL;
     for (size_t i = 0; i < pass->captures.count; i++) {
         const Variable *variable = pass->captures.items[i];
-        if (!is_among(&pass->written, variable))
+        if (variable->type->kind != TYPE_ARRAY || !is_among(&pass->written, variable))
             continue;
         const Type *element = type_element_value(variable->type);
         if (element->kind == TYPE_SCALAR && element->widths[WIDTHS_OF_DEVICE] == SCALAR_F32)

@@ -41,8 +41,7 @@ static void walk_expr(Walker *w, const AstExpr *node, const AstExpr *parent)
 {
     if (!node)
         return;
-    bool is_callee = parent && parent->kind == AST_CALL && ast_operand(parent, 0) == node;
-    if (node->kind == AST_NAME && !is_callee && !map_get_string(&w->is_bound, node->name.text))
+    if (node->kind == AST_NAME && !map_get_string(&w->is_bound, node->name.text))
         vec_push(w->arena, &w->found, (FreeName){node, parent, w->statement, w->forall});
     if (node->kind == AST_LAMBDA)
         walk_lambda(w, node->lambda);
@@ -91,6 +90,14 @@ static void walk_block(Walker *w, const AstBlock *block)
     for (size_t i = 0; i < block->count; i++)
         walk_stmt(w, block->items[i]);
     unbind_to(w, outer);
+}
+
+Local *free_name_local(const Checker *c, const FreeName *name)
+{
+    const AstExpr *parent = name->parent;
+    bool is_callee = parent && parent->kind == AST_CALL && ast_operand(parent, 0) == name->name;
+    Local *local = scope_find(c, name->name->name.text);
+    return local && (!is_callee || local->variable.type->kind == TYPE_FUNCTION) ? local : NULL;
 }
 
 FreeNames free_names_in_body(Arena *arena, const AstStmt *stmt)

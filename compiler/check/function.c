@@ -109,7 +109,7 @@ bool function_require(Checker *c, Specialization *function, Span call)
 {
     const Instance *instance = &function->instance;
     bool is_helper = function->context != IN_HOST && !instance->is_kernel;
-    bool needed_now = is_helper || instance->result->kind == TYPE_ARRAY;
+    bool needed_now = is_helper || type_holds_array(instance->result);
     if (function->progress == CHECKING && is_helper) {
         report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call,
                "`%s` is recursive, so it cannot run on the device", instance->name);
@@ -120,7 +120,8 @@ bool function_require(Checker *c, Specialization *function, Span call)
     if (function->progress != UNCHECKED)
         return true;
 
-    if (function->caller && (needed_now || function->generics.count > 0))
+    if (function->caller && (needed_now || function->generics.count > 0 ||
+                             is_generic_function(function->callable.function)))
         function->chain = function->caller->chain + 1;
     if (function->chain > MAX_CALL_CHAIN || instance->id > MAX_INSTANCES) {
         report(c, DIAG_LIMIT_EXCEEDED, call,

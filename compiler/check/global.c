@@ -172,9 +172,28 @@ static bool claims_accelerable(Checker *c, const AstStruct *structure)
     return claims;
 }
 
-static bool add_field(Checker *c, Type *record, const AstParameter *field)
+// As in a signature, a name that is no constant stands for the size of the first field that has it.
+static const Type *resolve_field(Checker *c, const AstExpr *node, size_t field, SizeRules *rules)
 {
-    const Type *type = resolve_type(c, field->type, NULL);
+    for (size_t i = 1; node->kind == AST_GENERIC && i < node->operands.count; i++) {
+        const AstExpr *size = ast_operand(node, i);
+        if (size->kind == AST_NAME && !generic_find(&c->body->generics, size->name.text) &&
+            !module_lookup(c, c->body->module, size->name))
+            vec_push(c->arena, &c->body->generics,
+                     (Generic){size->name, NULL, RUN_TIME_SIZE, field, i - 1});
+    }
+    Sizes sizes = {0};
+    const Type *type = resolve_type(c, node, &sizes);
+    for (size_t axis = 0; type->kind == TYPE_ARRAY && axis < type->shape.axes; axis++) {
+        if (sizes.of_axis[axis] && type->shape.sizes[axis] == RUN_TIME_SIZE)
+            vec_push(c->arena, rules, (SizeRule){field, axis, sizes.of_axis[axis]});
+    }
+    return type;
+}
+
+static bool add_field(Checker *c, Type *record, const AstParameter *field, SizeRules *rules)
+{
+    const Type *type = resolve_field(c, field->type, record->fields.count, rules);
     if (type_is_error(type))
         return false;
     if (type_field(record, field->name.text))
@@ -192,12 +211,13 @@ static bool add_field(Checker *c, Type *record, const AstParameter *field)
     return true;
 }
 
-static const Type *check_struct(Checker *c, const AstStruct *structure)
+static const Type *check_struct(Checker *c, Symbol *symbol)
 {
+    const AstStruct *structure = symbol->structure;
     Type *record = type_create(&c->types, TYPE_STRUCT, structure->name.text);
     record->accelerable = claims_accelerable(c, structure);
     for (size_t i = 0; i < structure->fields.count; i++) {
-        if (!add_field(c, record, &structure->fields.items[i]))
+        if (!add_field(c, record, &structure->fields.items[i], &symbol->size_rules))
             return c->types.error;
     }
     return record;
@@ -228,7 +248,7 @@ void global_check(Checker *c, Symbol *symbol)
         if (symbol->kind == SYMBOL_CONST)
             symbol->value = check_const(c, symbol);
         else
-            symbol->type = check_struct(c, symbol->structure);
+            symbol->type = check_struct(c, symbol);
         c->const_depth--;
         symbol->progress = CHECKED;
         c->body = outer;

@@ -7,6 +7,15 @@ static bool check_differentiated_name(Checker *c, const AstExpr *node)
     const Symbol *symbol = node->kind == AST_NAME || node->kind == AST_GENERIC
                                ? module_lookup(c, c->body->module, node->name)
                                : symbol_of(c, node);
+    const Local *local = node->kind == AST_NAME ? scope_find(c, node->name.text) : NULL;
+    if (local && local->variable.type->kind == TYPE_FUNCTION) {
+        if (local->variable.type->callable->function)
+            return true;
+        report(c, DIAG_NOT_DIFFERENTIABLE, node->span,
+               "`grad` cannot take `%s` while it stands for a function of system.math",
+               node->name.text);
+        return reject_fix(c, "pass a lambda that calls that function");
+    }
     if (symbol && symbol->kind == SYMBOL_FUNCTION && !symbol->function->gpu &&
         !is_math_function(c, symbol))
         return true;
@@ -36,6 +45,8 @@ static bool count_inputs(Checker *c, const Variable *parameter, Span span, int64
                parameter->name);
         return reject_fix(c, "call it from a function that keeps the variable to itself");
     }
+    if (!is_differentiated(parameter))
+        return true;
     *inputs += floats_in(parameter->type);
     for (size_t i = 0; i < parameter->type->leaves.count; i++) {
         const Type *leaf = parameter->type->leaves.items[i];
@@ -91,6 +102,8 @@ Expr *check_grad(Checker *c, const AstExpr *node)
     plain.operands.items++;
     plain.operands.count--;
     Expr *call = check_call(c, &plain, NULL);
+    while (call->kind == EXPR_CONVERT) // to the result that a parameter's type declares
+        call = expr_operand(call, 0);
     const Type *type = is_error(call) ? NULL : gradient_type(c, call);
     if (!type)
         return c->error;

@@ -202,6 +202,13 @@ static bool check_launched_array(Checker *c, const Expr *array, Span launch)
                "a kernel is launched with `%s`, which is a host array", excerpt(c, array->span));
         return reject_fix(c, "declare it with `gpu let` or `gpu var`");
     }
+    for (size_t i = 0; array->type->kind == TYPE_FUNCTION && array->kind == EXPR_RECORD &&
+                       i < array->operands.count;
+         i++) {
+        const Expr *captured = expr_operand(array, i);
+        if (type_holds_array(captured->type) && !check_launched_array(c, captured, launch))
+            return false;
+    }
     Local *local = expr_root(array);
     return !local || !is_error(local_use(c, local, launch));
 }
@@ -221,8 +228,7 @@ Expr *check_launch(Checker *c, const AstExpr *call, Expr *kernel)
     bool valid = check_block_size(c, expr_operand(launch, 2));
     for (size_t i = 0; i < kernel->operands.count; i++) {
         const Expr *argument = expr_operand(kernel, i);
-        valid &=
-            argument->type->kind != TYPE_ARRAY || check_launched_array(c, argument, call->span);
+        valid &= !type_holds_array(argument->type) || check_launched_array(c, argument, call->span);
     }
     return valid ? launch : c->error;
 }

@@ -148,16 +148,25 @@ Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
         vec_push(c->arena, &arguments, check_value(c, written[i], NULL));
         failed |= is_error(vec_last(&arguments));
     }
-    if (failed || arguments.count == 0)
-        return c->error;
+    return failed || arguments.count == 0 ? c->error
+                                          : math_call_with(c, symbol, arguments, call->span);
+}
+
+size_t math_parameter_count(Checker *c, const Symbol *symbol)
+{
+    return parameters_of(c, symbol).count;
+}
+
+Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span)
+{
     if (symbol->kind != SYMBOL_MATH || !takes_integers(symbol->op))
-        return call_float_function(c, symbol, arguments, call->span);
+        return call_float_function(c, symbol, arguments, span);
 
     Expr *first = arguments.items[0];
     if (arguments.count == 2)
-        return arithmetic(c, symbol->op, first, arguments.items[1], call->span);
+        return arithmetic(c, symbol->op, first, arguments.items[1], span);
     if (type_is_number(type_component(first->type)))
-        return expr_arith(c, symbol->op, promote(c, first), NULL, call->span);
+        return expr_arith(c, symbol->op, promote(c, first), NULL, span);
     return report(c, DIAG_TYPE_MISMATCH, first->span, "`abs` takes a number, not %s",
                   first->type->name);
 }

@@ -111,6 +111,26 @@ Local *expr_root(const Expr *expr)
     return expr->kind == EXPR_VARIABLE ? local_of(expr->variable) : NULL;
 }
 
+// An element stands for its array.
+static size_t first_leaf_of(const Expr **place)
+{
+    size_t first = 0;
+    for (const Expr *part = *place; part->kind != EXPR_VARIABLE; part = expr_operand(part, 0)) {
+        first = part->kind == EXPR_FIELD ? first + part->field->first_leaf : 0;
+        if (part->kind != EXPR_FIELD)
+            *place = expr_operand(part, 0);
+    }
+    return first;
+}
+
+bool places_overlap(const Expr *a, const Expr *b)
+{
+    if (!expr_root(a) || expr_root(a) != expr_root(b))
+        return false;
+    size_t a_first = first_leaf_of(&a), b_first = first_leaf_of(&b);
+    return a_first < b_first + b->type->leaves.count && b_first < a_first + a->type->leaves.count;
+}
+
 void expr_protect_operands(Checker *c, Expr *expr)
 {
     bool later_mutates = false;

@@ -19,7 +19,9 @@ typedef VEC(Candidate) Candidates;
 static Candidate *candidate_for(Checker *c, Candidates *candidates, const AstExpr *name)
 {
     Local *local = name->kind == AST_NAME ? scope_find(c, name->name.text) : NULL;
-    if (!local || local->variable.type->kind != TYPE_ARRAY || local->variable.space != SPACE_HOST)
+    const Type *type = local ? local->variable.type : NULL;
+    if (!local || local->variable.space != SPACE_HOST ||
+        (type->kind != TYPE_ARRAY && !(type->accelerable && type_holds_array(type))))
         return NULL;
     for (size_t i = 0; i < candidates->count; i++) {
         if (candidates->items[i].host == local)
@@ -42,10 +44,21 @@ static bool follows_iteration(const AstExpr *index, const AstStmt *forall)
             follows_iteration(ast_operand(index, 1), forall));
 }
 
+static bool is_rooted_at(const AstExpr *place, const AstExpr *name)
+{
+    while (place->kind == AST_INDEX || place->kind == AST_MEMBER)
+        place = ast_operand(place, 0);
+    return place->kind == AST_NAME && strcmp(place->name.text, name->name.text) == 0;
+}
+
 static void note_use(Checker *c, Candidate *candidate, const FreeName *use)
 {
     const AstExpr *target =
         has_reduction_form(c, use->statement) ? use->statement->assign.target : NULL;
+    if (candidate->host->variable.type->kind == TYPE_STRUCT) {
+        candidate->wanted |= !target || !is_rooted_at(target, use->name);
+        return;
+    }
     if (!target || target->kind != AST_INDEX || ast_operand(target, 0)->kind != AST_NAME ||
         strcmp(ast_operand(target, 0)->name.text, use->name->name.text) != 0) {
         candidate->has_plain_use = true;
@@ -97,7 +110,9 @@ static Candidates find_candidates(Checker *c, const AstStmt *region)
     FreeNames names = free_names_in_body(c->arena, region);
     for (size_t i = 0; i < names.count; i++) {
         const FreeName *use = &names.items[i];
-        Candidate *candidate = use->forall ? candidate_for(c, &candidates, use->name) : NULL;
+        Candidate *candidate = use->forall && free_name_local(c, use)
+                                   ? candidate_for(c, &candidates, use->name)
+                                   : NULL;
         if (candidate)
             note_use(c, candidate, use);
     }

@@ -252,8 +252,11 @@ static bool check_in_device_code(Checker *c, const Type *type, Space space, Span
     }
     for (size_t i = 0; i < type->leaves.count; i++) {
         const Type *leaf = type->leaves.items[i];
-        if (leaf->shape.is_list) {
-            report(c, DIAG_BAD_KERNEL_VALUE, span, "device code has no lists");
+        if (leaf->shape.is_list ||
+            (leaf != type && leaf->kind == TYPE_ARRAY && type_length(leaf) == RUN_TIME_SIZE)) {
+            report(c, DIAG_BAD_KERNEL_VALUE, span,
+                   leaf->shape.is_list ? "device code has no lists"
+                                       : "device code cannot make a struct with a size name");
             return reject_fix(c, "use an `Array` of constant size");
         }
         if (leaf->kind == TYPE_ARRAY && !fits_on_chip(c, leaf, space, span))

@@ -35,7 +35,9 @@ static bool check_rounding(Checker *c, Expr *value, bool crosses, bool is_stored
                      value->kind == EXPR_RESHAPE || value->kind == EXPR_CONDITIONAL;
     for (size_t i = 0; i < value->operands.count; i++) {
         Expr *operand = expr_operand(value, i);
-        if (operand && !check_rounding(c, operand, crosses && passes_on, is_stored))
+        if (operand &&
+            !check_rounding(c, operand, crosses && passes_on,
+                            is_stored || (passes_on && operand->type->kind == TYPE_ARRAY)))
             return false;
     }
     return true;

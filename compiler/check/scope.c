@@ -93,9 +93,11 @@ Expr *local_hold(Checker *c, Expr *value)
 static bool check_capturable(Checker *c, const Local *local, Span span)
 {
     const Variable *variable = &local->variable;
-    if (variable->type->kind == TYPE_ARRAY && variable->space == SPACE_HOST) {
-        report(c, DIAG_RESIDENCY, span, "`%s` is a host array, and this loop runs on the device",
-               variable->name);
+    const Type *type = variable->type;
+    bool could_move = type->kind != TYPE_STRUCT || type->accelerable;
+    if (type_holds_array(type) && variable->space == SPACE_HOST && could_move) {
+        report(c, DIAG_RESIDENCY, span, "`%s` %s a host array, and this loop runs on the device",
+               variable->name, type->kind == TYPE_ARRAY ? "is" : "holds");
         report_note(c, variable->span, "declared on the host here");
         if (c->body->in_region)
             report_fix(c, "declare it before the `gpu` region, or with `gpu var`");
@@ -104,14 +106,12 @@ static bool check_capturable(Checker *c, const Local *local, Span span)
                        "declare it with `gpu let` or `gpu var`, or put the loop in a `gpu` region");
         return false;
     }
-    if (variable->type->kind == TYPE_ARRAY)
-        return true;
-    if (variable->type->kind == TYPE_KERNEL || type_holds(variable->type, SCALAR_STRING) ||
-        type_holds_array(variable->type)) {
+    if (type->kind == TYPE_KERNEL || type_holds(type, SCALAR_STRING) ||
+        (type_holds_array(type) && !could_move)) {
         report(c, DIAG_BAD_KERNEL_VALUE, span, "device code cannot capture `%s`, of type %s",
-               variable->name, variable->type->name);
-        return reject_fix(
-            c, "only numbers, bools, vectors and structs of them are passed to a `forall`");
+               variable->name, type->name);
+        return reject_fix(c, "a `forall` takes numbers, bools, vectors and structs; one that holds "
+                             "arrays must be `Accelerable`, and a gpu binding");
     }
     return true;
 }
@@ -226,6 +226,11 @@ bool place_write(Checker *c, const Expr *place, DiagCode code)
         return reject_fix(
             c, "make it a reduction (`+=`, `*=`, `min`, `max`), declare it inside the loop, "
                "or write to an array");
+    }
+    if (is_scalar && local->kind == LOCAL_PARAMETER && c->body->function->instance.is_kernel) {
+        report(c, DIAG_BAD_KERNEL_VALUE, place->span,
+               "a `gpu fn` can change only the arrays of `%s`", local->variable.name);
+        return reject_fix(c, "make the field an array of one element");
     }
     local->written = true;
     for (; forall && local->variable.space == SPACE_BUFFER; forall = forall->outer)

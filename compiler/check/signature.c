@@ -62,6 +62,24 @@ static void bind(Checker *c, Fitting *f, const AstExpr *node, const Type *type, 
     }
 }
 
+// The names in a function's type that no other argument has bound come from the function given.
+static void bind_function(Checker *c, Fitting *f, const AstFunction *written, const Expr *closure)
+{
+    const FunctionType *given = function_type_of(c, closure->type->callable);
+    size_t bound = f->body.generics.count;
+    for (size_t i = 0; given && i < written->parameters.count; i++)
+        bind(c, f, written->parameters.items[i].type, given->parameters.items[i], 0);
+    if (given && written->result && given->result->kind != TYPE_NONE)
+        bind(c, f, written->result, given->result, 0);
+    // No argument has the sizes.
+    Generics *generics = &f->body.generics;
+    for (size_t i = bound; i < generics->count; i++) {
+        if (generics->items[i].type)
+            generics->items[bound++] = generics->items[i];
+    }
+    generics->count = bound;
+}
+
 // A constant that the device's `int` cannot hold keeps its value by giving `T` a wider type.
 static const Type *binding_type(const Checker *c, const Expr *argument)
 {
@@ -80,6 +98,11 @@ static bool bind_parameters(Checker *c, Fitting *f, Span call)
                 bind(c, f, function->parameters.items[i].type,
                      argument ? binding_type(c, argument) : NULL, i);
         }
+    }
+    for (size_t i = 0; f->arguments && i < function->parameters.count; i++) {
+        const AstExpr *written = function->parameters.items[i].type;
+        if (written->kind == AST_FUNCTION_TYPE)
+            bind_function(c, f, written->lambda, f->arguments->items[i]);
     }
     for (size_t i = 0; i < function->type_parameters.count; i++) {
         const char *name = function->type_parameters.items[i].text;
@@ -121,6 +144,41 @@ const Type *parameter_hint(Checker *c, const Callable *callable, const AstParame
     return resolve_in_signature(c, &f, parameter->type, &(Sizes){0});
 }
 
+// A size name that is not bound yet stands for any size.
+static const Type *resolve_open(Checker *c, Fitting *f, const AstExpr *node)
+{
+    size_t bound = f->body.generics.count;
+    bind(c, f, node, NULL, 0);
+    const Type *type = resolve_in_signature(c, f, node, &(Sizes){0});
+    f->body.generics.count = bound;
+    return type;
+}
+
+// Null after a report.
+static const FunctionType *resolve_function_type(Checker *c, Fitting *f, const AstFunction *written)
+{
+    FunctionType *type = arena_new(c->arena, FunctionType);
+    type->written = written;
+    type->result = written->result ? resolve_open(c, f, written->result) : c->types.none;
+    bool is_whole = !type_is_error(type->result);
+    for (size_t i = 0; i < written->parameters.count; i++) {
+        vec_push(c->arena, &type->parameters,
+                 resolve_open(c, f, written->parameters.items[i].type));
+        is_whole &= !type_is_error(vec_last(&type->parameters));
+    }
+    return is_whole ? type : NULL;
+}
+
+const FunctionType *function_type_of(Checker *c, const Callable *callable)
+{
+    if (callable->declared || !callable->function || is_generic_function(callable->function))
+        return callable->declared;
+    Fitting f = fitting_create(c, callable);
+    for (size_t i = 0; i < callable->function->parameters.count; i++)
+        bind(c, &f, callable->function->parameters.items[i].type, NULL, i);
+    return resolve_function_type(c, &f, callable->function);
+}
+
 // ---- Parameters --------------------------------------------------------------------------------
 
 static Variable *add_parameter(Checker *c, Fitting *f, AstName name, const Type *type, Space space)
@@ -155,6 +213,11 @@ static const Type *fit_elements(const Checker *c, const Type *given, const Type 
         declared->element->kind == TYPE_ATOMIC ? given->element : type_element_value(given);
     const Type *wanted = referred_type(c, element, declared->element);
     return types_agree(c, element, wanted) ? wanted : NULL;
+}
+
+bool array_fits(const Checker *c, const Type *array, const Type *declared)
+{
+    return fit_elements(c, array, declared);
 }
 
 static void add_size_rules(Checker *c, Fitting *f, const Type *type, const Type *declared,
@@ -204,11 +267,10 @@ static bool check_kernel_parameter(Checker *c, const AstParameter *parameter, co
     Span span = parameter->name.span;
     if (parameter->pinning == PINNED_HOST) {
         report(c, DIAG_RESIDENCY, span, "a `gpu fn` cannot have a `host` parameter");
-    } else if (type->shape.is_list || type_holds(type, SCALAR_STRING) ||
-               (type->kind != TYPE_ARRAY && type_holds_array(type))) {
+    } else if (type->shape.is_list || type_holds(type, SCALAR_STRING)) {
         report(c, DIAG_BAD_KERNEL_VALUE, span, "a `gpu fn` cannot take %s", type->name);
-        report_fix(c, "it takes arrays, numbers, vectors and structs of numbers");
-    } else if (type->kind == TYPE_ARRAY) {
+        report_fix(c, "it takes arrays, numbers, vectors and structs");
+    } else if (type_holds_array(type)) {
         return check_storable(c, type, SPACE_BUFFER, parameter->type->span);
     } else if (parameter->out) {
         report(c, DIAG_BAD_KERNEL_VALUE, span,
@@ -223,7 +285,7 @@ static bool check_kernel_parameter(Checker *c, const AstParameter *parameter, co
 static bool check_pinning(Checker *c, const AstParameter *parameter, const Expr *argument)
 {
     bool is_on_host = argument->space == SPACE_HOST;
-    if (argument->type->kind != TYPE_ARRAY || parameter->pinning == PINNED_NOWHERE ||
+    if (!type_holds_array(argument->type) || parameter->pinning == PINNED_NOWHERE ||
         is_on_host == (parameter->pinning == PINNED_HOST))
         return true;
     report(c, DIAG_RESIDENCY, argument->span, "`%s` must be on the %s, and `%s` is not",
@@ -234,20 +296,44 @@ static bool check_pinning(Checker *c, const AstParameter *parameter, const Expr 
 static Space parameter_space(const Fitting *f, const AstParameter *parameter, const Type *type,
                              const Expr *argument)
 {
-    if (type->kind != TYPE_ARRAY)
-        return f->context == IN_HOST ? SPACE_HOST : SPACE_PRIVATE;
+    Space own = f->context == IN_HOST ? SPACE_HOST : SPACE_PRIVATE;
+    if (!type_holds_array(type))
+        return own;
     if (f->callable->function->gpu)
         return SPACE_BUFFER;
     if (argument)
         return argument->space;
+    if (type->kind == TYPE_STRUCT && !type->accelerable)
+        return own;
     if ((parameter->pinning == PINNED_NOWHERE && !type->shape.is_list) || f->context != IN_HOST)
         return f->space;
     return parameter->pinning == PINNED_GPU ? SPACE_BUFFER : SPACE_HOST;
 }
 
+static bool fit_function_parameter(Checker *c, Fitting *f, const AstParameter *parameter,
+                                   Expr **argument)
+{
+    if (parameter->out)
+        return reject(c, DIAG_MISUSED_OUT, parameter->name.span,
+                      "a function cannot be an `out` parameter");
+    const FunctionType *declared = resolve_function_type(c, f, parameter->type->lambda);
+    *argument = declared ? closure_declare(c, *argument, declared) : c->error;
+    if (is_error(*argument))
+        return false;
+    const Type *type = (*argument)->type;
+    if (f->callable->function->gpu && type_holds(type, SCALAR_STRING)) {
+        report_string_on_device(c, (*argument)->span);
+        return false;
+    }
+    add_parameter(c, f, parameter->name, type, parameter_space(f, parameter, type, *argument));
+    return true;
+}
+
 static bool fit_parameter(Checker *c, Fitting *f, size_t position)
 {
     const AstParameter *parameter = &f->callable->function->parameters.items[position];
+    if (parameter->type->kind == AST_FUNCTION_TYPE && f->arguments)
+        return fit_function_parameter(c, f, parameter, &f->arguments->items[position]);
     bool is_kernel = f->callable->function->gpu;
     Sizes sizes = {0};
     const Type *declared = resolve_in_signature(c, f, parameter->type, &sizes);
@@ -284,13 +370,9 @@ static bool fit_result(Checker *c, Fitting *f)
                "a `gpu fn` cannot return a value");
         return reject_fix(c, "write the results to an `out` array parameter");
     }
-    // A size name that only the result has stands for whatever is returned.
-    size_t bound = f->body.generics.count;
-    bind(c, f, function->result, NULL, 0);
-    instance->result = resolve_in_signature(c, f, function->result, &(Sizes){0});
-    f->body.generics.count = bound;
+    instance->result = resolve_open(c, f, function->result);
     return !type_is_error(instance->result) &&
-           ((f->context == IN_HOST && instance->result->kind == TYPE_ARRAY) ||
+           ((f->context == IN_HOST && type_holds_array(instance->result)) ||
             check_storable(c, instance->result, instance->result_space, function->result->span));
 }
 
@@ -355,7 +437,7 @@ static Specialization *create_fitted(Checker *c, const Fitting *f, Span call)
     created->call = call;
     created->is_special =
         f->arguments &&
-        (f->body.generics.count > 0 ||
+        (f->body.generics.count > 0 || is_generic_function(function) ||
          (!function->gpu && (f->context != IN_HOST || has_buffer_parameter(instance))));
     return created;
 }
@@ -379,7 +461,10 @@ Specialization *specialize(Checker *c, const Callable *callable, Context context
         fits &= fit_parameter(c, &f, i);
     for (size_t i = 0; callable->captures && i < callable->captures->fields.count; i++) {
         const Field *field = &callable->captures->fields.items[i];
-        add_parameter(c, &f, (AstName){field->name, call}, field->type, local_space(c));
+        const Expr *captured = arguments->items[callable->function->parameters.count + i];
+        add_parameter(c, &f, (AstName){field->name, call}, field->type,
+                      type_holds_array(field->type) ? captured->space : local_space(c))
+            ->is_captured = true;
     }
     if (!fit_result(c, &f) || !fits)
         return NULL;

@@ -24,17 +24,22 @@ void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span s
 }
 
 // A variable whose size is known only at run time takes that of the new value. A parameter cannot,
-// since its caller has the old one.
-static Expr *fit_array(Checker *c, Expr *target, Expr *value)
+// since its caller has the old one, and nor can a field, whose size may be tied to another's.
+static bool keeps_its_size(const Expr *target)
 {
-    if (on_device(c) && target->space != SPACE_PRIVATE) {
+    return target->type->kind == TYPE_ARRAY && !target->type->shape.is_list &&
+           (target->kind == EXPR_FIELD || expr_root(target)->variable.is_out);
+}
+
+static Expr *fit_arrays(Checker *c, Expr *target, Expr *value)
+{
+    if (holds_buffer(c, target)) {
         report(c, DIAG_BAD_KERNEL_VALUE, target->span, "device code cannot assign a whole buffer");
         return report_fix(c, "assign its elements");
     }
     if (is_error(value) || !check_transfer(c, value, target->space))
         return c->error;
-    bool has_fixed_size = expr_root(target)->variable.is_out && !target->type->shape.is_list;
-    return has_fixed_size ? reshape_like(c, value, target) : value;
+    return keeps_its_size(target) ? reshape_like(c, value, target) : value;
 }
 
 static void check_assignment(Checker *c, const AstStmt *node)
@@ -57,14 +62,14 @@ static void check_assignment(Checker *c, const AstStmt *node)
 
     bool compound = node->assign.op != OP_NONE;
     bool was_in_initializer = c->body->in_gpu_initializer;
-    c->body->in_gpu_initializer = is_gpu_array(target) && !on_device(c);
+    c->body->in_gpu_initializer = holds_gpu_array(target) && !on_device(c);
     Expr *value = check_value(c, node->value, target->type);
     c->body->in_gpu_initializer = was_in_initializer;
     if (compound)
         value = binary_operation(c, node->assign.op, current_value(c, target), value, node->span);
     value = coerce(c, value, target->type);
-    if (target->type->kind == TYPE_ARRAY)
-        value = fit_array(c, target, value);
+    if (type_holds_array(target->type))
+        value = fit_arrays(c, target, value);
     const Local *root = is_error(value) ? NULL : expr_root(target);
     if (root && root->gpu && !check_floats_for_device(c, value))
         return;
@@ -127,7 +132,7 @@ static void add_return(Checker *c, Expr *value, Span span)
         report(c, DIAG_BAD_SIGNATURE, span, "`%s` must return %s", instance->name, result->name);
     } else if (value) {
         value = coerce(c, value, result);
-        if (value->type->kind == TYPE_ARRAY)
+        if (type_holds_array(value->type))
             value = returned_array(c, value);
     }
     stmt_add(c, STMT_RETURN, span)->value = value;

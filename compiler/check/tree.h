@@ -14,6 +14,17 @@ typedef struct Instance Instance;
 typedef VEC(Expr *) Exprs;
 typedef VEC(Stmt *) Block;
 
+// A size of an array parameter that its signature fixes and that only a run can check. `size` is
+// made of constants and of EXPR_PARAMETER_SIZE, which stands for a size of another argument. The
+// fields of a struct are the parameters of its construction.
+typedef struct {
+    size_t parameter;
+    size_t axis;
+    Expr *size;
+} SizeRule;
+
+typedef VEC(SizeRule) SizeRules;
+
 typedef struct {
     const char *name;
     Span span;
@@ -21,10 +32,17 @@ typedef struct {
     Space space;       // of the arrays that it holds
     size_t first_leaf; // among those of all its function's variables
     bool is_out;
+    bool is_captured;     // a parameter through which a lambda gets a value from around it
     bool stands_for_host; // it is the copy of a host array in a `gpu` region
 } Variable;
 
 typedef VEC(const Variable *) Variables;
+
+// What a function captures is a constant to `grad`.
+static inline bool is_differentiated(const Variable *parameter)
+{
+    return !parameter->is_captured && parameter->type->kind != TYPE_FUNCTION;
+}
 
 // A literal keeps its full value until it meets a type, and so does arithmetic on literals. So an
 // adaptable float is worked out twice: in 64 bits, and in 32 as the device would.
@@ -106,7 +124,7 @@ typedef enum {
     EXPR_ARITH,   // one or two, of one type    op; by component, a scalar serving all; see below
     EXPR_CONVERT, // number or vector
     EXPR_CONDITIONAL, // condition, then, else
-    EXPR_RECORD,      // fields...
+    EXPR_RECORD,      // fields...                  size_rules; a closure only refers to its arrays
     EXPR_ARRAY,       // elements...
     EXPR_NEW_ARRAY,   // sizes...
     EXPR_RESHAPE,     // array, [the size that each axis must have]
@@ -143,7 +161,8 @@ struct Expr {
             // The fault if it makes a finite float infinite; null for none.
             const char *if_too_large;
         } conversion;
-        bool is_overwritten; // of a new array, which then need not start as zeros
+        bool is_overwritten;         // of a new array, which then need not start as zeros
+        const SizeRules *size_rules; // null for none
         const Variable *variable;
         const Field *field;
         struct {
@@ -251,14 +270,6 @@ struct Stmt {
     };
 };
 
-// A size of an array parameter that its signature fixes and that only a run can check. `size` is
-// made of constants and of EXPR_PARAMETER_SIZE, which stands for a size of another argument.
-typedef struct {
-    size_t parameter;
-    size_t axis;
-    Expr *size;
-} SizeRule;
-
 struct Instance {
     const char *name;
     Span span;
@@ -269,7 +280,7 @@ struct Instance {
     bool promised;
     Span library_call; // in a library function, the user's call that it serves; else nowhere
     Variables parameters;
-    VEC(SizeRule) size_rules;
+    SizeRules size_rules;
     const Type *result;
     Space result_space;
     size_t leaf_count;

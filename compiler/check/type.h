@@ -22,7 +22,7 @@ typedef enum {
     TYPE_VECTOR,
     TYPE_STRUCT,
     TYPE_ARRAY,
-    TYPE_FUNCTION, // the argument of an array method; its fields are what it captures
+    TYPE_FUNCTION, // a function as an argument; its fields are what it captures
     TYPE_KERNEL,   // a `gpu fn` with its arguments, before `.launch`
 } TypeKind;
 

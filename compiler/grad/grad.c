@@ -98,6 +98,7 @@ static void differentiate(Differentiator *d, const IrGradient *gradient)
         const IrArrayType *array = parameters->items[i]->array;
         uint32_t floats = array ? grad_count_floats(array, array->field_count)
                                 : scalar_is_float(parameters->items[i]->type);
+        floats = gradient->lengths[i] == 0 ? 0 : floats;
         inputs[i] = (Inputs){g.input_count, floats, floats ? (uint32_t)gradient->lengths[i] : 0};
         g.input_count += floats * inputs[i].length;
     }

@@ -407,7 +407,7 @@ struct IrFunc {
 // value.
 typedef struct {
     IrFunc *func;
-    const int64_t *lengths; // by parameter: of an array of floats, and 1 for a scalar
+    const int64_t *lengths; // by parameter: of an array of floats, 1 for a scalar, 0 if left out
 } IrGradient;
 
 typedef VEC(gpuc_formula) IrSum;

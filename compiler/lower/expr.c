@@ -134,11 +134,21 @@ static Value lower_conditional(Lowerer *l, const Expr *expr)
 static Value lower_record(Lowerer *l, const Expr *expr)
 {
     Value record = value_create(l, expr->type);
-    record.owned = true;
+    record.owned = expr->type->kind != TYPE_FUNCTION;
+    Value *fields = arena_array(l->arena, Value, expr->operands.count);
     for (size_t i = 0; i < expr->operands.count; i++) {
-        Value field = value_own(l, lower_expr(l, expr_operand(expr, i)), expr->space);
-        for (size_t leaf = 0; leaf < field.type->leaves.count; leaf++)
-            record.leaves[expr->type->fields.items[i].first_leaf + leaf] = field.leaves[leaf];
+        fields[i] = lower_expr(l, expr_operand(expr, i));
+        if (record.owned)
+            fields[i] = value_own(l, fields[i], expr->space);
+        for (size_t leaf = 0; leaf < fields[i].type->leaves.count; leaf++)
+            record.leaves[expr->type->fields.items[i].first_leaf + leaf] = fields[i].leaves[leaf];
+    }
+    lower_at(l, expr->span);
+    for (size_t i = 0; expr->size_rules && i < expr->size_rules->count; i++) {
+        const SizeRule *rule = &expr->size_rules->items[i];
+        require_size_rule(l, rule, fields,
+                          arena_printf(l->arena, "the field `%s`",
+                                       expr->type->fields.items[rule->parameter].name));
     }
     return record;
 }

@@ -35,11 +35,13 @@ Value lower_grad(Lowerer *l, const Expr *expr)
     IrValues leaves = {0};
     VEC(int64_t) lengths = {0};
     for (size_t i = 0; i < call->operands.count; i++) {
-        const Type *type = call->callee->parameters.items[i]->type;
+        const Variable *parameter = call->callee->parameters.items[i];
+        const Type *type = parameter->type;
         for (size_t k = 0; k < type->leaves.count; k++) {
             const Type *leaf = type->leaves.items[k];
             vec_push(l->arena, &leaves, arguments[i].leaves[k]);
-            vec_push(l->arena, &lengths, is_handle(leaf) ? type_length(leaf) : 1);
+            int64_t length = is_handle(leaf) ? type_length(leaf) : 1;
+            vec_push(l->arena, &lengths, is_differentiated(parameter) ? length : 0);
         }
     }
 

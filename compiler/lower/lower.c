@@ -101,6 +101,12 @@ void apply_size_rules(Lowerer *l, Value *parameters)
     }
 }
 
+void require_size_rule(Lowerer *l, const SizeRule *rule, const Value *arguments, const char *what)
+{
+    IrValue *wanted = size_by_rule(l, rule, arguments);
+    require_size(l, array_size(l, arguments[rule->parameter], rule->axis), wanted, what);
+}
+
 Value *lower_arguments(Lowerer *l, const Expr *call)
 {
     const Instance *callee = call->callee;
@@ -115,10 +121,9 @@ Value *lower_arguments(Lowerer *l, const Expr *call)
     lower_at(l, call->span);
     for (size_t i = 0; i < callee->size_rules.count; i++) {
         const SizeRule *rule = &callee->size_rules.items[i];
-        const char *what = arena_printf(l->arena, "the argument for `%s`",
-                                        callee->parameters.items[rule->parameter]->name);
-        IrValue *wanted = size_by_rule(l, rule, arguments);
-        require_size(l, array_size(l, arguments[rule->parameter], rule->axis), wanted, what);
+        require_size_rule(l, rule, arguments,
+                          arena_printf(l->arena, "the argument for `%s`",
+                                       callee->parameters.items[rule->parameter]->name));
     }
     return arguments;
 }
@@ -154,7 +159,7 @@ Value lower_call(Lowerer *l, const Expr *call)
         const Expr *variable = expr_operand(call, i);
         receive_scalars(l, inst, arguments[i]);
         variable = variable->kind == EXPR_RESHAPE ? expr_operand(variable, 0) : variable;
-        slots_write(l, variable->variable->first_leaf, arguments[i]);
+        slots_write(l, lower_place(l, variable).first, arguments[i]);
     }
     return result;
 }
@@ -236,7 +241,7 @@ static void lower_function(Lowering *shared, const Instance *instance)
     yield_scalars(l, yield, result_slot(l), instance->result);
     for (size_t i = 0; i < instance->parameters.count; i++) {
         const Variable *parameter = instance->parameters.items[i];
-        if (hands_back_leaves(parameter))
+        if (hands_back_leaves(parameter) && !instance->is_kernel)
             yield_scalars(l, yield, parameter->first_leaf, parameter->type);
     }
 }

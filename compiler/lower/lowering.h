@@ -99,6 +99,9 @@ IrKernel *kernel_of(Lowering *shared, const Instance *instance);
 // Gives each size of the parameters that a rule fixes the rule's value.
 void apply_size_rules(Lowerer *l, Value *parameters);
 
+// Faults unless the arguments keep the rule. `what` names the one that it is about.
+void require_size_rule(Lowerer *l, const SizeRule *rule, const Value *arguments, const char *what);
+
 // Evaluates a call's arguments and checks its size rules.
 Value *lower_arguments(Lowerer *l, const Expr *call);
 Value lower_call(Lowerer *l, const Expr *call);

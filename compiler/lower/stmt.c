@@ -37,9 +37,9 @@ static void lower_declare(Lowerer *l, const Stmt *stmt)
     Value value = lower_expr(l, stmt->declare.value);
     lower_at(l, stmt->span);
     value = value_own(l, value, variable->space);
-    if (variable->stands_for_host)
-        value.leaves[0]->inst->stands_for_host = true;
     for (size_t i = 0; i < value.type->leaves.count; i++) {
+        if (variable->stands_for_host && value.leaves[i]->array)
+            value.leaves[i]->inst->stands_for_host = true;
         if (!value.leaves[i]->is_constant && !value.leaves[i]->name)
             value.leaves[i]->name = leaf_name(l, variable, i);
     }

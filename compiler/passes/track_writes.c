@@ -53,7 +53,8 @@ static bool rounds(const IrArrayType *buffer, const IrArrayType *host)
     return false;
 }
 
-// Not if nothing changes the array, or if the first thing that does is sure to overwrite it.
+// Not if nothing changes the array or copies it back, as happens to all those of a struct, or if
+// the first change is sure to overwrite it.
 static bool needs_tracking(IrModule *module, const IrInst *upload)
 {
     const IrValue *handle = ir_operand(upload, 0);
@@ -61,7 +62,8 @@ static bool needs_tracking(IrModule *module, const IrInst *upload)
         return false;
     for (const IrInst *inst = upload; (inst = ir_next(upload->parent, inst));) {
         for (size_t k = 0; k < inst->operands.count; k++) {
-            if (ir_operand(inst, k) != handle || !cell_may_change(module->arena, inst, handle))
+            if (ir_operand(inst, k) != handle ||
+                (inst->op != IR_READBACK && !cell_may_change(module->arena, inst, handle)))
                 continue;
             bool overwrites = inst->op == IR_LAUNCH && inst->parent == upload->parent &&
                               launch_overwrites(module, inst, parameter_at(inst, k));

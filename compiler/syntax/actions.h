@@ -26,6 +26,7 @@ AstExpr *new_conditional(Parser *p, Span span, AstExpr *condition, AstExpr *then
                          AstExpr *otherwise);
 AstExpr *new_lambda(Parser *p, Span span, Span keyword, AstParameters parameters, AstExpr *result,
                     AstExpr *body);
+AstExpr *new_function_type(Parser *p, Span span, AstParameters parameters, AstExpr *result);
 AstExpr *parenthesize(Parser *p, AstExpr *inner);
 AstExpr *refuse_open_range(Parser *p, Span span);
 

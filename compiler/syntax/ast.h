@@ -68,25 +68,26 @@ static inline const char *ast_operator_text(AstOperator op)
 
 //                      operands                 other fields
 typedef enum {
-    AST_INTEGER,     //                          integer; -2^63 arrives whole, with no AST_UNARY
-    AST_FLOAT,       //                          real
-    AST_BOOL,        //                          truth
-    AST_STRING,      //                          string, with escapes resolved
-    AST_FORMAT,      // AST_STRING or AST_HOLE...
-    AST_HOLE,        // value                    hole
-    AST_NAME,        //                          name
-    AST_GENERIC,     // arguments...             name: name<arguments>
-    AST_ARRAY,       // elements...
-    AST_UNARY,       // value                    op: ADD, SUB, NOT or BIT_NOT
-    AST_BINARY,      // left, right              op
-    AST_RANGE,       // start, end               inclusive
-    AST_CONDITIONAL, // condition, then, else
-    AST_CAST,        // value, type
-    AST_MEMBER,      // value                    name; as a type, `module.Name`
-    AST_INDEX,       // array, indices...
-    AST_CALL,        // callee, arguments...
-    AST_LABELLED,    // value                    name: an argument written `name: value`
-    AST_LAMBDA,      //                          lambda
+    AST_INTEGER,       //                          integer; -2^63 arrives whole, with no AST_UNARY
+    AST_FLOAT,         //                          real
+    AST_BOOL,          //                          truth
+    AST_STRING,        //                          string, with escapes resolved
+    AST_FORMAT,        // AST_STRING or AST_HOLE...
+    AST_HOLE,          // value                    hole
+    AST_NAME,          //                          name
+    AST_GENERIC,       // arguments...             name: name<arguments>
+    AST_ARRAY,         // elements...
+    AST_UNARY,         // value                    op: ADD, SUB, NOT or BIT_NOT
+    AST_BINARY,        // left, right              op
+    AST_RANGE,         // start, end               inclusive
+    AST_CONDITIONAL,   // condition, then, else
+    AST_CAST,          // value, type
+    AST_MEMBER,        // value                    name; as a type, `module.Name`
+    AST_INDEX,         // array, indices...
+    AST_CALL,          // callee, arguments...
+    AST_LABELLED,      // value                    name: an argument written `name: value`
+    AST_LAMBDA,        //                          lambda
+    AST_FUNCTION_TYPE, //                        lambda, with no body; its parameters may lack names
 } AstExprKind;
 
 struct AstExpr {

@@ -172,6 +172,13 @@ AstExpr *new_lambda(Parser *p, Span span, Span keyword, AstParameters parameters
     return node;
 }
 
+AstExpr *new_function_type(Parser *p, Span span, AstParameters parameters, AstExpr *result)
+{
+    AstExpr *node = new_leaf(p, AST_FUNCTION_TYPE, span);
+    node->lambda = new_function(p, (AstName){NULL, span}, (AstNames){0}, parameters, result);
+    return node;
+}
+
 // Parentheses leave no node but count as a level, so that one limit covers every kind of nesting.
 AstExpr *parenthesize(Parser *p, AstExpr *inner)
 {

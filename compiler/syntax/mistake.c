@@ -215,13 +215,13 @@ static bool explain_left_out_syntax(const Mistake *m)
     if (spells(m, m->found, "?") && tokens_touch(m->previous, m->found))
         return left_out(m, m->found, "optionals", NULL);
     if (found == TOKEN_FN && expects_type(m))
-        return left_out(m, m->found, "function types",
-                        "a lambda can only be the argument of an array method");
+        return left_out(m, m->found, "function types, except for parameters",
+                        "pass the function to the code that calls it");
     if (found == TOKEN_FN && is_field)
         return left_out(m, m->found, "classes and methods",
                         "write a function that takes the struct");
     if (found == TOKEN_FN && expects_expression(m) && kind_at(m, m->place + 1) == TOKEN_LPAREN)
-        return left_out(m, m->found, "lambdas other than as arguments of array methods",
+        return left_out(m, m->found, "lambdas other than as arguments",
                         "declare a function at the top level");
     if (found == TOKEN_TYPE_OPEN && m->line[0].kind == TOKEN_STRUCT)
         return left_out(m, m->found, "generic structs", NULL);
