@@ -382,7 +382,5 @@ void builtin_spellings(Checker *c, Spellings *spellings)
     for (size_t i = 0; i < COUNT_OF(FOR_PROGRAMS); i++)
         vec_push(c->arena, spellings, FOR_PROGRAMS[i].name);
     vec_push(c->arena, spellings, "grad");
-#define X(name, text) vec_push(c->arena, spellings, text);
-    ATOMIC_OPS(X)
-#undef X
+    atomic_spellings(c, spellings);
 }

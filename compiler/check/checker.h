@@ -620,7 +620,7 @@ Block *main_declare_parameters(Checker *c);
 // What to write for a size name that only outputs have; null if `name` is not one.
 const char *main_open_size_fix(const Checker *c, const char *name);
 
-// ---- builtin.c, math.c, kernel.c, method.c, algorithm.c, grad.c --------------------------------
+// ---- builtin.c, math.c, kernel.c, atomic.c, method.c, algorithm.c, grad.c ----------------------
 
 // Each gives null if `name` is not one of its own.
 Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name);
@@ -634,6 +634,10 @@ bool is_math_function(const Checker *c, const Symbol *symbol);
 Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol);
 size_t math_parameter_count(Checker *c, const Symbol *symbol);
 Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span);
+
+// The values that the operation takes are for the caller to add.
+Expr *expr_atomic(Checker *c, AtomicOp op, Expr *element);
+void atomic_spellings(Checker *c, Spellings *spellings);
 
 // Whether `node` is `kernel` or `kernel.warp`, and not a local of that name.
 bool is_kernel_object(const Checker *c, const AstExpr *node);

@@ -52,7 +52,7 @@ bool type_converts(const Checker *c, const Type *from, const Type *to)
     if (from->kind != to->kind)
         return false;
     if (from->kind == TYPE_ARRAY)
-        return types_agree(c, from->element, to->element) &&
+        return types_agree(c, type_element_value(from), type_element_value(to)) &&
                from->shape.is_list == to->shape.is_list && shapes_may_agree(from->shape, to->shape);
     if (from->kind == TYPE_VECTOR)
         return from->fields.count == to->fields.count &&

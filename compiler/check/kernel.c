@@ -1,4 +1,4 @@
-// What threads see and share: the `kernel` object, atomics, and the launch of a `gpu fn`.
+// What threads see and share: the `kernel` object, and the launch of a `gpu fn`.
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,16 +12,16 @@ enum {
 static const char *const GRID_NAMES[] = {GRID_VALUES(X)};
 static const char *const LANE_NAMES[] = {LANE_VALUES(X)};
 static const char *const WARP_NAMES[] = {WARP_OPS(X)};
-static const char *const ATOMIC_NAMES[] = {ATOMIC_OPS(X)};
 #undef X
 
 // Where `name` is among the names, or `count`.
 static size_t position_of(const char *name, const char *const *names, size_t count)
 {
-    size_t at = 0;
-    while (at < count && strcmp(names[at], name) != 0)
-        at++;
-    return at;
+    for (size_t at = 0; at < count; at++) {
+        if (strcmp(names[at], name) == 0)
+            return at;
+    }
+    return count;
 }
 
 // ---- The kernel object -------------------------------------------------------------------------
@@ -70,14 +70,15 @@ Expr *check_kernel_member(Checker *c, const AstExpr *node)
 #define X(name, text) THREAD_##name,
     static const ThreadValue GRID[] = {GRID_VALUES(X)}, LANE[] = {LANE_VALUES(X)};
 #undef X
-    const char *const *names = is_warp(object) ? LANE_NAMES : GRID_NAMES;
-    size_t count = is_warp(object) ? COUNT_OF(LANE_NAMES) : COUNT_OF(GRID_NAMES);
+    bool of_warp = is_warp(object);
+    const char *const *names = of_warp ? LANE_NAMES : GRID_NAMES;
+    size_t count = of_warp ? COUNT_OF(LANE_NAMES) : COUNT_OF(GRID_NAMES);
     size_t found = position_of(node->name.text, names, count);
     if (found == count)
         return report_no_member(c, node, "value", names, count);
-    Expr *value = expr_builtin(c, BUILTIN_THREAD,
-                               is_warp(object) ? c->types.integer : c->types.dim3, node->span);
-    value->builtin.thread = (is_warp(object) ? LANE : GRID)[found];
+    Expr *value =
+        expr_builtin(c, BUILTIN_THREAD, of_warp ? c->types.integer : c->types.dim3, node->span);
+    value->builtin.thread = (of_warp ? LANE : GRID)[found];
     return value;
 }
 
@@ -116,67 +117,17 @@ Expr *check_kernel_call(Checker *c, const AstExpr *call)
     const AstExpr *object = ast_operand(member, 0);
     if (!check_kernel_object(c, object))
         return c->error;
-    const char *const *names = is_warp(object) ? WARP_NAMES : BARRIER;
-    size_t count = is_warp(object) ? COUNT_OF(WARP_NAMES) : COUNT_OF(BARRIER);
+    bool of_warp = is_warp(object);
+    const char *const *names = of_warp ? WARP_NAMES : BARRIER;
+    size_t count = of_warp ? COUNT_OF(WARP_NAMES) : COUNT_OF(BARRIER);
     size_t found = position_of(member->name.text, names, count);
     if (found == count)
         return report_no_member(c, member, "function", names, count);
-    if (is_warp(object))
+    if (of_warp)
         return check_warp_call(c, call, (WarpOp)found);
     return check_argument_count(c, call, 0, 0)
                ? expr_builtin(c, BUILTIN_BARRIER, c->types.none, call->span)
                : c->error;
-}
-
-// ---- Atomics -----------------------------------------------------------------------------------
-
-static bool check_atomic_array(Checker *c, const AstExpr *call, const Expr *array, AtomicOp op)
-{
-    const char *name = ATOMIC_NAMES[op];
-    const Type *type = array->type;
-    if (type->kind != TYPE_ARRAY || type->element->kind != TYPE_ATOMIC) {
-        report(c, DIAG_NOT_ATOMIC, array->span, "`%s` needs an array of `Atomic`, not %s", name,
-               type->name);
-        report_fix(c, "declare it as `Array<Atomic<u32>, N>`, or with i32 or f32");
-    } else if (!on_device(c)) {
-        report(c, is_gpu_array(array) ? DIAG_RESIDENCY : DIAG_DEVICE_ONLY, call->span,
-               "`%s` is for device code", name);
-    } else if (array->space == SPACE_PRIVATE) {
-        report(c, DIAG_NOT_ATOMIC, array->span, "`%s` needs a gpu array or a `shared` one", name);
-    } else if (type_is_float(type_element_value(type)) &&
-               (op == ATOMIC_AND || op == ATOMIC_OR || op == ATOMIC_XOR ||
-                op == ATOMIC_COMPARE_EXCHANGE)) {
-        report(c, DIAG_TYPE_MISMATCH, call->span, "`%s` needs integers, not %s", name,
-               type->element->name);
-    } else {
-        return place_write(c, array, DIAG_IMMUTABLE);
-    }
-    return false;
-}
-
-Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name)
-{
-    size_t found = position_of(name, ATOMIC_NAMES, COUNT_OF(ATOMIC_NAMES));
-    if (found == COUNT_OF(ATOMIC_NAMES))
-        return NULL;
-    AtomicOp op = (AtomicOp)found;
-    size_t count = op == ATOMIC_COMPARE_EXCHANGE ? 4 : 3;
-    if (!check_argument_count(c, call, count, count))
-        return c->error;
-    Expr *array = check_value(c, ast_operand(call, 1), NULL);
-    if (is_error(array) || !check_atomic_array(c, call, array, op))
-        return c->error;
-
-    const Type *type = type_element_value(array->type);
-    Expr *atomic = expr_builtin(c, BUILTIN_ATOMIC, type, call->span);
-    atomic->builtin.atomic = op;
-    expr_add(c, atomic, element_of(c, array, call->operands.items + 2, 1, call->span));
-    for (size_t i = 3; i <= count; i++) {
-        Expr *value = check_value(c, ast_operand(call, i), type);
-        expr_add(c, atomic,
-                 is_integer_literal(value) ? convert(c, value, type) : coerce(c, value, type));
-    }
-    return atomic;
 }
 
 // ---- Launching ---------------------------------------------------------------------------------

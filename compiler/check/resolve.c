@@ -198,10 +198,10 @@ static const Type *resolve_generic(Checker *c, const AstExpr *node, Sizes *sizes
         return check_element_type(c, element, span) ? type_list(&c->types, element)
                                                     : c->types.error;
     if (strcmp(name, "Atomic") == 0) {
-        if (type_is_number(element) && scalar_bits(element->widths[WIDTHS_OF_DEVICE]) == 32)
+        if (type_is_number(element) && scalar_bits(element->widths[WIDTHS_OF_DEVICE]) >= 32)
             return type_atomic(&c->types, element);
-        return report(c, DIAG_NOT_GPU_RESIDENT, span, "an `Atomic` holds i32, u32 or f32, not %s",
-                      element->name)
+        return report(c, DIAG_NOT_GPU_RESIDENT, span,
+                      "an `Atomic` holds a number of 32 or 64 bits, not %s", element->name)
             ->type;
     }
     if (type_is_number(element))

@@ -85,7 +85,7 @@ typedef enum {
     BUILTIN_THREAD,        //
     BUILTIN_BARRIER,       //
     BUILTIN_WARP,          // value, [lane or distance]
-    BUILTIN_ATOMIC,        // EXPR_ELEMENT, [expected,] value
+    BUILTIN_ATOMIC,        // EXPR_ELEMENT, [[expected,] value]
     BUILTIN_FRAME,         //
     BUILTIN_FRAME_NEXT,    //
     BUILTIN_FRAME_SHOW,    // array

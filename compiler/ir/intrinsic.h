@@ -14,7 +14,7 @@ typedef enum {
     SPACE_SHARED,  // one group's
 } Space;
 
-// On i32 and u32. On f32: ADD, SUB, MIN, MAX and EXCHANGE.
+// On integers of 32 or 64 bits. On floats: ADD, SUB, MIN, MAX, LOAD and EXCHANGE.
 #define ARITHMETIC_ATOMICS(X) \
     X(ADD, "atomic_add")      \
     X(SUB, "atomic_sub")      \
@@ -25,6 +25,7 @@ typedef enum {
     X(XOR, "atomic_xor")
 #define ATOMIC_OPS(X)              \
     ARITHMETIC_ATOMICS(X)          \
+    X(LOAD, "atomic_load")         \
     X(EXCHANGE, "atomic_exchange") \
     X(COMPARE_EXCHANGE, "atomic_compare_exchange")
 
@@ -34,7 +35,18 @@ typedef enum {
 #undef X
 } AtomicOp;
 
-// Not for an exchange.
+// How many values it takes after the place.
+static inline size_t atomic_value_count(AtomicOp op)
+{
+    return op == ATOMIC_LOAD ? 0 : op == ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
+}
+
+static inline bool atomic_is_arithmetic(AtomicOp op)
+{
+    return op != ATOMIC_LOAD && op != ATOMIC_EXCHANGE && op != ATOMIC_COMPARE_EXCHANGE;
+}
+
+// For one that is arithmetic.
 static inline ArithOp atomic_arith(AtomicOp op)
 {
     // clang-format off
@@ -42,7 +54,7 @@ static inline ArithOp atomic_arith(AtomicOp op)
 #define X(name, text) case ATOMIC_##name: return ARITH_##name;
     ARITHMETIC_ATOMICS(X)
 #undef X
-    case ATOMIC_EXCHANGE: case ATOMIC_COMPARE_EXCHANGE: break;
+    case ATOMIC_LOAD: case ATOMIC_EXCHANGE: case ATOMIC_COMPARE_EXCHANGE: break;
     }
     // clang-format on
     abort();

@@ -112,7 +112,7 @@ typedef enum {
     X(SCALE,          "scale",          NONE)    /* p, k -> p * 2^k; see below                   */\
     X(INVERSE_ROOT,   "inverse_root",   NONE)    /* f32 x -> 1 / sqrt(x); see below              */\
     X(ACCUMULATE,     "accumulate",     WRITE)   /* place, term; see below                       */\
-    X(ATOMIC,         "atomic",         WRITE)   /* place, [expected,] value -> old              */\
+    X(ATOMIC,         "atomic",         WRITE)   /* place, [[expected,] value] -> old            */\
     X(THREAD,         "thread",         NONE)    /* -> i32                                       */\
     X(BARRIER,        "barrier",        WRITE)   /* orders shared memory and buffers             */\
     X(WARP,           "warp",           WRITE)   /* value, [i32 lane or distance] -> one         */\
@@ -577,6 +577,16 @@ static inline size_t ir_access_field_count(const IrInst *access)
     if (access->op == IR_STORE)
         return access->operands.count - ir_access_values(access);
     return access->op == IR_LOAD ? access->results.count : 1;
+}
+
+static inline bool ir_is_atomic_load(const IrInst *inst)
+{
+    return inst->op == IR_ATOMIC && inst->access.atomic == ATOMIC_LOAD;
+}
+
+static inline bool ir_only_reads(const IrInst *access)
+{
+    return access->op == IR_LOAD || ir_is_atomic_load(access);
 }
 
 // Whether the access is to one element of private or shared storage that is known and in range.

@@ -134,9 +134,9 @@ static void verify_access(Verifier *v, const IrInst *inst)
     for (size_t i = skip; i < fields->count; i++)
         REQUIRE(is_a(fields->items[i], array->fields[inst->access.first_field + i - skip].type));
     if (inst->op == IR_ATOMIC) {
-        size_t given = inst->access.atomic == ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
+        size_t given = atomic_value_count(inst->access.atomic);
         REQUIRE(has_shape(inst, values + given, 1) &&
-                same_type(vec_last(&inst->operands), ir_result(inst)));
+                (given == 0 || same_type(vec_last(&inst->operands), ir_result(inst))));
     }
 }
 

@@ -47,12 +47,13 @@ static void expand_fill(Shader *s, IrBuilder *b, IrInst *inst)
 
 static bool is_float_atomic(const IrInst *inst)
 {
-    return inst->op == IR_ATOMIC && ir_result(inst)->type == SCALAR_F32;
+    return inst->op == IR_ATOMIC && scalar_is_float(ir_result(inst)->type);
 }
 
 static bool device_has(const Shader *s, const IrInst *atomic)
 {
     return (s->options->profile.features & GPUC_FEATURE_ATOMIC_FLOAT_ADD) &&
+           ir_result(atomic)->type == SCALAR_F32 &&
            ir_access_array(atomic)->array->space == SPACE_BUFFER &&
            (atomic->access.atomic == ATOMIC_ADD || atomic->access.atomic == ATOMIC_SUB);
 }
@@ -63,13 +64,13 @@ static ScalarType field_type(const IrInst *access, size_t position)
 }
 
 // Gives the array's new type.
-static IrArrayType *hold_floats_as_bits(Arena *arena, IrValue *handle)
+static IrArrayType *hold_as_bits(Arena *arena, IrValue *handle, ScalarType floats)
 {
     IrArrayType *type = arena_copy(arena, handle->array, sizeof *type);
     IrField *fields = arena_copy(arena, type->fields, type->field_count * sizeof *fields);
     for (uint32_t k = 0; k < type->field_count; k++) {
-        if (fields[k].type == SCALAR_F32)
-            fields[k].type = SCALAR_U32;
+        if (fields[k].type == floats)
+            fields[k].type = scalar_integer(scalar_bits(floats), false);
     }
     type->fields = fields;
     handle->array = type;
@@ -82,17 +83,18 @@ static IrValue *retry_until_exchanged(IrBuilder *b, const IrInst *atomic)
     IrValue *array = ir_access_array(atomic);
     IrValue *index = ir_access_index(atomic, 0);
     uint32_t field = atomic->access.first_field;
+    ScalarType type = ir_result(atomic)->type;
     IrValue *held = ir_flat_load(b, array, index, field);
     held->inst->facts |= FACT_ONLY_GUESSES;
     IrInst *loop = ir_begin_loop(b, &held, 1);
     ir_loop_while(b, loop, ir_bool(b->module, true));
     IrValue *expected = held;
     IrValue *combined = ir_binary(b, (IrOp)atomic_arith(atomic->access.atomic),
-                                  ir_bitcast(b, SCALAR_F32, expected), vec_last(&atomic->operands));
+                                  ir_bitcast(b, type, expected), vec_last(&atomic->operands));
     held = ir_flat_compare_exchange(b, array, index, field, expected,
-                                    ir_bitcast(b, SCALAR_U32, combined));
+                                    ir_bitcast(b, expected->type, combined));
     ir_end_loop(b, loop, ir_binary(b, IR_NE, held, expected), &held);
-    return ir_bitcast(b, SCALAR_F32, held);
+    return ir_bitcast(b, type, held);
 }
 
 // Converts the floats that an access exchanges with an array that now holds their bits.
@@ -127,9 +129,9 @@ static void expand_float_access(Shader *s, IrBuilder *b, IrInst *inst)
     if (!ir_is_access(inst->op) || !ir_access_array(inst)->array->atomic)
         return;
     AtomicOp op = inst->access.atomic;
-    if (!is_float_atomic(inst) || op == ATOMIC_EXCHANGE || op == ATOMIC_COMPARE_EXCHANGE)
+    if (!is_float_atomic(inst) || !atomic_is_arithmetic(op))
         convert_at_access(b, inst);
-    else if (field_type(inst, 0) != SCALAR_F32)
+    else if (!scalar_is_float(field_type(inst, 0)))
         shader_replace(inst, retry_until_exchanged(b, inst));
     else if (op == ATOMIC_SUB)
         subtract_by_adding(b, inst);
@@ -159,7 +161,7 @@ static void encode_table(Shader *s, IrBuilder *b, IrInst *inst)
         if (table->fields[k % table->field_count].type == SCALAR_F32)
             bits[k] = scalar_bitcast(SCALAR_U32, SCALAR_F32, bits[k]);
     }
-    hold_floats_as_bits(s->arena, ir_result(inst))->contents = bits;
+    hold_as_bits(s->arena, ir_result(inst), SCALAR_F32)->contents = bits;
 }
 
 void legalize_memory(Shader *s)
@@ -168,8 +170,8 @@ void legalize_memory(Shader *s)
     shader_rewrite(s, encode_table);
     // Only integers can be compared and exchanged, and memory has one type throughout a shader.
     IR_FOR_EACH (inst, s->func->body) {
-        if (is_float_atomic(inst) && field_type(inst, 0) == SCALAR_F32 && !device_has(s, inst))
-            hold_floats_as_bits(s->arena, ir_access_array(inst))->atomic = true;
+        if (is_float_atomic(inst) && scalar_is_float(field_type(inst, 0)) && !device_has(s, inst))
+            hold_as_bits(s->arena, ir_access_array(inst), field_type(inst, 0))->atomic = true;
     }
     shader_rewrite(s, expand_float_access);
 }

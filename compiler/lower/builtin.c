@@ -264,6 +264,7 @@ static Value lower_warp(Lowerer *l, const Expr *expr)
 
 static Value lower_atomic(Lowerer *l, const Expr *expr)
 {
+    const Type *type = expr_operand(expr, 0)->type;
     Lvalue place = lower_place(l, expr_operand(expr, 0));
     IrValues values = {0};
     for (size_t i = 1; i < expr->operands.count; i++)
@@ -271,11 +272,11 @@ static Value lower_atomic(Lowerer *l, const Expr *expr)
     IrInst *atomic = place_access(l, IR_ATOMIC, &place);
     atomic->access.atomic = expr->builtin.atomic;
     for (size_t i = 0; i < values.count; i++)
-        access_operands(l, atomic, value_of(l, expr->type, values.items[i]));
-    Value old = access_results(l, atomic, expr->type);
+        access_operands(l, atomic, value_of(l, type, values.items[i]));
+    Value old = access_results(l, atomic, type);
     lower_at(l, expr->span);
-    lower_atomic_check(l, expr->type, atomic);
-    return old;
+    lower_atomic_check(l, type, atomic);
+    return expr->type == type ? old : (Value){.type = expr->type};
 }
 
 // ---- The host's state --------------------------------------------------------------------------

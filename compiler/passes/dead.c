@@ -74,8 +74,8 @@ static void mark_live(Arena *arena, const IrRegion *body)
         unmark(&inst->results);
         if (inst->region_count > 0)
             unmark(&inst->regions[0]->parameters);
-        bool has_effect =
-            ir_op_effect(inst->op) == EFFECT_WRITE || inst->checks || may_not_end(inst);
+        bool writes = ir_op_effect(inst->op) == EFFECT_WRITE && !ir_is_atomic_load(inst);
+        bool has_effect = writes || inst->checks || may_not_end(inst);
         if (inst->op == IR_YIELD ? inst == body->last : has_effect)
             vec_push(arena, &effects, inst);
     }

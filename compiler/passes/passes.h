@@ -47,6 +47,9 @@ void pass_contract(IrModule *module, IrFunc *func, bool is_strict);
 // In a kernel, replaces each local array that only holds constants by a table; see IrArrayType.
 void pass_find_tables(IrModule *module, IrFunc *func);
 
+// Makes plain loads of the atomic ones from a buffer that their kernel does not write.
+void pass_relax_atomic_loads(IrModule *module);
+
 // Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
 void pass_size_canvases(IrModule *module);
 

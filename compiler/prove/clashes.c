@@ -29,7 +29,9 @@ static size_t field_end(const IrInst *access)
 
 bool accesses_conflict(const IrInst *a, const IrInst *b)
 {
-    return (a->op != b->op || a->op == IR_STORE) && a->access.first_field < field_end(b) &&
+    bool are_safe =
+        (ir_only_reads(a) && ir_only_reads(b)) || (a->op == IR_ATOMIC && b->op == IR_ATOMIC);
+    return !are_safe && a->access.first_field < field_end(b) &&
            b->access.first_field < field_end(a);
 }
 
@@ -40,8 +42,8 @@ bool accesses_are_an_update(const IrInst *store, const IrInst *load)
 
 static bool cover_the_same(const IrInst *a, const IrInst *b)
 {
-    return a->op == b->op && a->access.first_field == b->access.first_field &&
-           field_end(a) == field_end(b);
+    return a->op == b->op && ir_only_reads(a) == ir_only_reads(b) &&
+           a->access.first_field == b->access.first_field && field_end(a) == field_end(b);
 }
 
 static bool are_in_one_phase(const Clashes *clashes, const Touch *a, const Touch *b)
@@ -109,7 +111,7 @@ static void clash(Clashes *clashes, const Toucher *earlier, const Toucher *later
     SearchResult result = is_certain ? SEARCH_CERTAIN : SEARCH_POSSIBLE;
     if (result <= clashes->result)
         return;
-    bool swap = a->access->op != IR_STORE && b->access->op != IR_LOAD;
+    bool swap = a->access->op != IR_STORE && !ir_only_reads(b->access);
     const Toucher *writer = swap ? later : earlier;
     const Toucher *other = swap ? earlier : later;
     *clashes->witness = (Witness){{writer->touch.access, other->touch.access},

@@ -225,7 +225,7 @@ static void keep_hazards(Judge *judge, HazardKind kind, const Cases *cases, cons
 
 static void blame(Judge *judge, const Access *a, const Access *b)
 {
-    bool swap = a->inst->op != IR_STORE && b->inst->op != IR_LOAD;
+    bool swap = a->inst->op != IR_STORE && !ir_only_reads(b->inst);
     judge->verdict.accesses[0] = swap ? b->inst : a->inst;
     judge->verdict.accesses[1] = swap ? a->inst : b->inst;
 }

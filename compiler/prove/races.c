@@ -41,7 +41,7 @@ const char *guesses_text(Arena *arena, const Witness *witness)
 
 static const char *verb(const IrInst *access)
 {
-    return access->op == IR_LOAD ? "read" : "write";
+    return ir_only_reads(access) ? "read" : "write";
 }
 
 void races_suggest(Diagnostics *diags, Diagnostic *diagnostic, bool is_certain)
@@ -65,7 +65,7 @@ static void report_witness(Diagnostics *diags, const IrInst *forall, const Verdi
     bool is_certain = verdict->outcome == OUTCOME_DISPROVED;
 
     const char *clash =
-        other->op == IR_LOAD
+        ir_only_reads(other)
             ? arena_printf(arena, "iteration %s %s %s, which iteration %s reads", first,
                            is_certain ? "writes" : "may write", element, second)
             : arena_printf(arena, "iterations %s and %s %sboth write %s", first, second,

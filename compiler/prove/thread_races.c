@@ -30,7 +30,7 @@ static const char *thread_text(Arena *arena, const Witness *witness, size_t whic
 
 static const char *deed(const IrInst *access)
 {
-    return access->op == IR_LOAD    ? "reads"
+    return ir_only_reads(access)    ? "reads"
            : access->op == IR_STORE ? "writes"
                                     : "atomically updates";
 }

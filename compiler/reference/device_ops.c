@@ -141,10 +141,12 @@ static Scalar atomic_outcome(VmStep step, ScalarType type, Scalar old)
 static bool atomic(Grid *grid, const Thread *thread)
 {
     Location place = access_place(thread->step);
-    if (!watch(grid, thread, &place, USE_ATOMIC, false))
+    bool only_reads = ir_is_atomic_load(thread->step.at->source);
+    if (!watch(grid, thread, &place, only_reads ? USE_ATOMIC_READ : USE_ATOMIC, false))
         return false;
     Scalar old = place_load(&place);
-    place_store(&place, atomic_outcome(thread->step, place_type(&place), old));
+    if (!only_reads)
+        place_store(&place, atomic_outcome(thread->step, place_type(&place), old));
     step_result(thread->step, 0)->scalar = old;
     return true;
 }

@@ -49,6 +49,7 @@ static const char *describe_use(Grid *grid, ThreadId id, MemoryUse use, Span spa
         [USE_READ] = "reads it",
         [USE_WRITE] = "writes it",
         [USE_ATOMIC] = "updates it atomically",
+        [USE_ATOMIC_READ] = "reads it atomically",
     };
     Position position = sources_position(grid->diags->sources, span.start);
     return arena_printf(&grid->arena, "%s %s on line %" PRIu32, grid_thread_name(grid, id),

@@ -12,6 +12,7 @@ typedef enum {
     USE_READ,
     USE_WRITE,
     USE_ATOMIC,
+    USE_ATOMIC_READ,
     USE_COUNT
 } MemoryUse;
 

@@ -42,12 +42,19 @@ static bool is_unordered(const Shadow *shadow, const Clock *clock, ShadowMark ma
     return mark >= clock->epoch && mark - clock->thread >= clock->marks_per_thread;
 }
 
+static bool can_overlap(MemoryUse use, MemoryUse other, bool changes_nothing)
+{
+    if (use == USE_WRITE || other == USE_WRITE)
+        return use == other && changes_nothing;
+    return use == other || use == USE_ATOMIC_READ || other == USE_ATOMIC_READ;
+}
+
 Rival shadow_use(Shadow *shadow, const Clock *clock, size_t location, MemoryUse use,
                  ShadowMark mark, bool changes_nothing)
 {
     size_t ranks = clock->interleaved ? 2 : 1;
     for (MemoryUse other = 0; other < USE_COUNT; other++) {
-        if (other == use && (use != USE_WRITE || changes_nothing))
+        if (can_overlap(use, other, changes_nothing))
             continue;
         for (size_t rank = 0; rank < ranks; rank++) {
             ShadowMark earlier = look_up(shadow->tables[other][rank], location);

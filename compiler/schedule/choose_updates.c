@@ -31,11 +31,11 @@ static bool is_privatisable(const Scheduler *c, size_t number, PrivatisedBuffer 
     IR_FOR_EACH (inst, s->func->body) {
         if (!ir_values_hold(&inst->operands, buffer))
             continue;
-        if (inst->op != IR_ATOMIC || scalar_is_float(ir_result(inst)->type))
+        if (inst->op != IR_ATOMIC || scalar_is_float(ir_result(inst)->type) ||
+            scalar_bits(ir_result(inst)->type) != 32)
             return false;
         AtomicOp op = inst->access.atomic == ATOMIC_SUB ? ATOMIC_ADD : inst->access.atomic;
-        if (op == ATOMIC_EXCHANGE || op == ATOMIC_COMPARE_EXCHANGE ||
-            (found->count > 0 && op != found->op))
+        if (!atomic_is_arithmetic(op) || (found->count > 0 && op != found->op))
             return false;
         uint64_t length = array_length(inst);
         *found = (PrivatisedBuffer){buffer->position, (uint32_t)length, op, length == 0};

@@ -65,6 +65,10 @@ const char *gpuc_feature_name(uint32_t feature)
         return "atomic_float_add";
     case GPUC_FEATURE_FULL_SUBGROUPS:
         return "full_subgroups";
+    case GPUC_FEATURE_ATOMIC_INT64:
+        return "atomic_int64";
+    case GPUC_FEATURE_SHARED_ATOMIC_INT64:
+        return "shared_atomic_int64";
     }
     return NULL;
 }

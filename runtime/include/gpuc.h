@@ -107,9 +107,11 @@ typedef enum {
     GPUC_FEATURE_SUBGROUP_SHUFFLE = 1 << 6,
     GPUC_FEATURE_SUBGROUP_ARITHMETIC = 1 << 7,
     GPUC_FEATURE_SUBGROUP_BALLOT = 1 << 8,
-    GPUC_FEATURE_PRESERVE_NAN = 1 << 9,      // SignedZeroInfNanPreserve for f32
-    GPUC_FEATURE_ATOMIC_FLOAT_ADD = 1 << 10, // on f32 in buffers
-    GPUC_FEATURE_FULL_SUBGROUPS = 1 << 11,   // of the reported size, where that divides a group
+    GPUC_FEATURE_PRESERVE_NAN = 1 << 9,         // SignedZeroInfNanPreserve for f32
+    GPUC_FEATURE_ATOMIC_FLOAT_ADD = 1 << 10,    // on f32 in buffers
+    GPUC_FEATURE_FULL_SUBGROUPS = 1 << 11,      // of the reported size, where that divides a group
+    GPUC_FEATURE_ATOMIC_INT64 = 1 << 12,        // in buffers; atomics on f64 are made of these
+    GPUC_FEATURE_SHARED_ATOMIC_INT64 = 1 << 13, // the same in shared memory
 } gpuc_feature;
 
 #define GPUC_STORAGE_FEATURES ((uint32_t)GPUC_FEATURE_STORAGE8 | GPUC_FEATURE_STORAGE16)

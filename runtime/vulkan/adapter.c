@@ -12,6 +12,7 @@ typedef enum {
     EXTENSION_FLOAT16_INT8,
     EXTENSION_FLOAT_CONTROLS,
     EXTENSION_ATOMIC_FLOAT,
+    EXTENSION_ATOMIC_INT64,
     EXTENSION_DRIVER_PROPERTIES,
     EXTENSION_SUBGROUP_TYPES,
     EXTENSION_SUBGROUP_SIZE,
@@ -27,6 +28,7 @@ static const char *const EXTENSION_NAMES[] = {
     [EXTENSION_FLOAT16_INT8] = VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME,
     [EXTENSION_FLOAT_CONTROLS] = VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
     [EXTENSION_ATOMIC_FLOAT] = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
+    [EXTENSION_ATOMIC_INT64] = VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME,
     [EXTENSION_DRIVER_PROPERTIES] = VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
     [EXTENSION_SUBGROUP_TYPES] = VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME,
     [EXTENSION_SUBGROUP_SIZE] = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME,
@@ -49,6 +51,7 @@ typedef struct {
     VkPhysicalDevice8BitStorageFeatures storage8;
     VkPhysicalDeviceShaderFloat16Int8Features narrow;
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
+    VkPhysicalDeviceShaderAtomicInt64Features atomic_int64;
     VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
     VkPhysicalDeviceSubgroupSizeControlFeaturesEXT subgroup_size;
     VkPhysicalDeviceBufferDeviceAddressFeatures addresses;
@@ -128,6 +131,7 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
         .storage8.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES,
         .narrow.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES,
         .atomic_float.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
+        .atomic_int64.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES,
         .addresses.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
         .subgroup_size.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT,
         .subgroup_types.sType =
@@ -137,6 +141,7 @@ static void query_features(const VulkanApi *vk, const Adapter *adapter, Features
     chain_if(adapter, EXTENSION_STORAGE8, &f->core, &f->storage8);
     chain_if(adapter, EXTENSION_FLOAT16_INT8, &f->core, &f->narrow);
     chain_if(adapter, EXTENSION_ATOMIC_FLOAT, &f->core, &f->atomic_float);
+    chain_if(adapter, EXTENSION_ATOMIC_INT64, &f->core, &f->atomic_int64);
     chain_if(adapter, EXTENSION_SUBGROUP_TYPES, &f->core, &f->subgroup_types);
     chain_if(adapter, EXTENSION_SUBGROUP_SIZE, &f->core, &f->subgroup_size);
     chain_if(adapter, EXTENSION_ADDRESSES, &f->core, &f->addresses);
@@ -209,6 +214,8 @@ static uint32_t feature_bits(const Features *f, const Properties *p)
         {GPUC_FEATURE_PRESERVE_NAN, preserves_nan},
         {GPUC_FEATURE_ATOMIC_FLOAT_ADD, f->atomic_float.shaderBufferFloat32AtomicAdd},
         {GPUC_FEATURE_FULL_SUBGROUPS, pins_subgroups(f, p)},
+        {GPUC_FEATURE_ATOMIC_INT64, f->atomic_int64.shaderBufferInt64Atomics},
+        {GPUC_FEATURE_SHARED_ATOMIC_INT64, f->atomic_int64.shaderSharedInt64Atomics},
     };
     uint32_t bits = 0;
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)

@@ -17,7 +17,7 @@ EXAMPLE = re.compile(
     re.M | re.S,
 )
 DEVICES = ("reference", "vulkan")
-FEATURES = ("int64", "float64", "float16")
+FEATURES = ("int64", "float64", "float16", "atomic_int64", "shared_atomic_int64")
 NEEDS_FEATURE = "GPUC_004"
 
 

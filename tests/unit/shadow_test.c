@@ -23,7 +23,8 @@ static uint64_t below(uint64_t *seed, uint64_t limit)
 
 static bool race(ShadowEvent a, ShadowEvent b, bool is_shared)
 {
-    if (a.use == b.use && a.use != USE_WRITE)
+    unsigned uses = 1U << a.use | 1U << b.use;
+    if (!(uses & 1U << USE_WRITE) && uses != (1U << USE_READ | 1U << USE_ATOMIC))
         return false;
     return a.group != b.group ? !is_shared : a.epoch == b.epoch && a.thread != b.thread;
 }

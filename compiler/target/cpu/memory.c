@@ -353,7 +353,8 @@ static const char *atomic_call(GangWriter *w, const IrInst *atomic)
     };
     GangPlace place = gang_place(w, (GangField){atomic, 0});
     const char *at = address(w, &place, each_lane(w, place.index, "indices"));
-    const char *value = each_lane(w, vec_last(&atomic->operands), "values");
+    const char *value =
+        ir_is_atomic_load(atomic) ? "0" : each_lane(w, vec_last(&atomic->operands), "values");
     const char *expected =
         atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE
             ? each_lane(w, ir_operand(atomic, ir_access_values(atomic)), "expected")

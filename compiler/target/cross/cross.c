@@ -156,6 +156,13 @@ static bool refuse(const Language *language, Diagnostics *diags, Span span,
         diag_report(diags, DIAG_NOT_IN_FORMAT, span, "this kernel uses `f64`, which MSL lacks");
         return true;
     }
+    if (kernel->desc.features & (GPUC_FEATURE_ATOMIC_INT64 | GPUC_FEATURE_SHARED_ATOMIC_INT64)) {
+        diag_report(diags, DIAG_NOT_IN_FORMAT, span,
+                    "this kernel has atomics of 64 bits, which gpuc cannot write in %s",
+                    language->title)
+            ->fix = "emit SPIR-V, or use an `Atomic` of 32 bits";
+        return true;
+    }
     if (language == &MSL || !kernel->has_flat_groups || kernel->desc.group_size[0] != 0)
         return false;
     diag_report(diags, DIAG_NOT_IN_FORMAT, span,

@@ -431,6 +431,11 @@ SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic)
     bool is_shared = ir_access_array(atomic)->array->space == SPACE_SHARED;
     SpvId scope = writer_u32(w, is_shared ? SpvScopeWorkgroup : SpvScopeDevice);
     SpvId relaxed = writer_u32(w, SpvMemorySemanticsMaskNone);
+    if (scalar_bits(type) == 64)
+        writer_require(w, SpvCapabilityInt64Atomics,
+                       is_shared ? GPUC_FEATURE_SHARED_ATOMIC_INT64 : GPUC_FEATURE_ATOMIC_INT64);
+    if (atomic->access.atomic == ATOMIC_LOAD)
+        return writer_compute(w, SpvOpAtomicLoad, type, pointer, scope, relaxed);
     SpvId value = writer_id(w, vec_last(&atomic->operands));
     if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE) {
         SpvId expected = writer_operand(w, atomic, ir_access_values(atomic));

@@ -243,6 +243,8 @@ static Phrase atomic_operation(WgslWriter *w, const IrInst *atomic, const char *
     const char *place = place_of(w, atomic, index, 0);
     if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE)
         return compare_exchange(l, atomic, place);
+    if (atomic->access.atomic == ATOMIC_LOAD)
+        return phrase_simple(l, "atomicLoad(&%s)", place);
     return phrase_simple(l, "%s(&%s, %s)", FUNCTIONS[atomic->access.atomic], place,
                          listing_value(l, vec_last(&atomic->operands)));
 }

@@ -216,18 +216,19 @@ DEFINE_ROUNDING(f64, , 0x1p52)
     {                                                        \
         return builtin(at, value, __ATOMIC_ACQ_REL);         \
     }
-#define DEFINE_RETRIED(name, T, next)                                                              \
+#define DEFINE_RETRIED(name, T, BITS, next)                                                              \
     DEFINE_PLAIN(name, T, next)                                                                    \
     INLINE T atomic_##name##_##T(T *at, T value, T expected)                                       \
     {                                                                                              \
-        for (u32 held = __atomic_load_n((u32 *)at, __ATOMIC_ACQUIRE);;) {                          \
+        for (BITS held = __atomic_load_n((BITS *)at, __ATOMIC_ACQUIRE);;) {                          \
             T old = BITCAST(T, held);                                                              \
-            u32 wanted = BITCAST(u32, next);                                                       \
-            if (wanted == held || __atomic_compare_exchange_n((u32 *)at, &held, wanted, 1,         \
+            BITS wanted = BITCAST(BITS, next);                                                       \
+            if (wanted == held || __atomic_compare_exchange_n((BITS *)at, &held, wanted, 1,         \
                                                               __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) \
                 return old;                                                                        \
         }                                                                                          \
     }
+#define ATOMIC_LOAD(at, value, order) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define DEFINE_ATOMICS(T)                                    \
     DEFINE_ATOMIC(add, T, old + value, __atomic_fetch_add)   \
     DEFINE_ATOMIC(sub, T, old - value, __atomic_fetch_sub)   \
@@ -235,13 +236,16 @@ DEFINE_ROUNDING(f64, , 0x1p52)
     DEFINE_ATOMIC(or, T, old | value, __atomic_fetch_or)     \
     DEFINE_ATOMIC(xor, T, old ^ value, __atomic_fetch_xor)   \
     DEFINE_ATOMIC(exchange, T, value, __atomic_exchange_n)   \
-    DEFINE_RETRIED(min, T, min_##T(old, value))              \
-    DEFINE_RETRIED(max, T, max_##T(old, value))              \
-    DEFINE_RETRIED(compare_exchange, T, old == expected ? value : old)
+    DEFINE_ATOMIC(load, T, old, ATOMIC_LOAD) \
+    DEFINE_RETRIED(min, T, T, min_##T(old, value))              \
+    DEFINE_RETRIED(max, T, T, max_##T(old, value))              \
+    DEFINE_RETRIED(compare_exchange, T, T, old == expected ? value : old)
 
 DEFINE_ATOMICS(i32)
 DEFINE_ATOMICS(u32)
-DEFINE_RETRIED(add, f32, old + value)
+DEFINE_ATOMICS(i64)
+DEFINE_ATOMICS(u64)
+DEFINE_RETRIED(add, f32, u32, old + value)
 
 // ---- Running a block ---------------------------------------------------------------------------
 
