@@ -1,5 +1,4 @@
-// Maps sum, min, max, reduce, scan, filter, sort and argsort onto the generic functions of
-// stdlib/arrays/.
+// Maps the array methods that fold, scan, filter or sort onto the generic functions of stdlib/arrays/.
 #include <math.h>
 #include <string.h>
 
@@ -35,7 +34,7 @@ static bool find_operator(Checker *c, const Callable *callable, ArithOp *op)
 typedef struct {
     const AstExpr *call;
     const char *name;
-    Expr *array; // seen as one axis
+    Expr *array; // seen as one axis, or as three with the chosen one in the middle
     const Type *element;
     bool parallel; // it is a gpu array, and this is host code
 } MethodUse;
@@ -46,6 +45,16 @@ static Expr *call_for(Checker *c, const MethodUse *use, const char *name, Expr *
     if (!module_own_symbol(module_library(c, path), name))
         path = use->parallel ? "arrays/parallel" : "arrays/serial";
     return call_library(c, path, name, use->call->span, use->array, second, third);
+}
+
+static bool is_along_axis(const MethodUse *use)
+{
+    return use->array->type->shape.axes > 1;
+}
+
+static Expr *call_along(Checker *c, const MethodUse *use, const char *name, Expr *second, Expr *third)
+{
+    return call_library(c, "arrays/along", name, use->call->span, use->array, second, third);
 }
 
 static bool needs_numbers(Checker *c, const MethodUse *use, const Type *type)
@@ -73,22 +82,42 @@ static Expr *round_total(Checker *c, Expr *total, const Type *type)
 }
 
 // Narrow integers add up to an `int`, and floats are added in the side's widest free type.
+static const Type *total_type(const Checker *c, const Type *number)
+{
+    bool is_wide = scalar_bits(number->widths[WIDTHS_OF_DEVICE]) == 64;
+    return is_wide ? number : type_is_float(number) ? c->types.real : c->types.integer;
+}
+
+// Of the elements' kind, a vector or a number. The library takes its type arguments from these.
+static Expr *zero_of(Checker *c, const MethodUse *use, const Type *number)
+{
+    return expr_zero(c, type_like(&c->types, use->element, number), use->call->span);
+}
+
 static Expr *check_sum(Checker *c, const MethodUse *use)
 {
-    const Type *component = type_component(use->element);
-    if (!needs_numbers(c, use, component))
+    const Type *number = type_component(use->element);
+    if (!needs_numbers(c, use, number))
         return c->error;
-    bool is_wide = scalar_bits(component->widths[WIDTHS_OF_DEVICE]) == 64;
-    const Type *total = is_wide                    ? component
-                        : type_is_float(component) ? c->types.real
-                                                   : c->types.integer;
-    const Type *result = type_is_float(component) ? result_type(c, component) : total;
-    total = type_like(&c->types, use->element, total);
-    result = type_like(&c->types, use->element, result);
-    Span span = use->call->span;
-    Expr *sum = call_for(c, use, "combine", expr_zero(c, total, span),
-                         operator_closure(c, ARITH_ADD, span));
-    return round_total(c, sum, result);
+    const Type *total = total_type(c, number);
+    Expr *result = zero_of(c, use, type_is_float(number) ? result_type(c, number) : total);
+    if (is_along_axis(use))
+        return call_along(c, use, "sum", zero_of(c, use, total), result);
+    Expr *add = operator_closure(c, ARITH_ADD, use->call->span);
+    return round_total(c, call_for(c, use, "combine", zero_of(c, use, total), add), result->type);
+}
+
+static Expr *check_mean(Checker *c, const MethodUse *use)
+{
+    const Type *number = type_component(use->element);
+    if (!needs_numbers(c, use, number))
+        return c->error;
+    const Type *quotient = type_is(number, SCALAR_F64) ? number : c->types.real;
+    Expr *result = zero_of(c, use, type_is_float(number) ? result_type(c, number) : quotient);
+    if (is_along_axis(use))
+        return call_along(c, use, "mean", zero_of(c, use, quotient), result);
+    Expr *total = zero_of(c, use, total_type(c, number));
+    return convert(c, call_for(c, use, "mean", total, zero_of(c, use, quotient)), result->type);
 }
 
 static Expr *check_extreme(Checker *c, const MethodUse *use)
@@ -96,14 +125,31 @@ static Expr *check_extreme(Checker *c, const MethodUse *use)
     if (!needs_numbers(c, use, use->element))
         return c->error;
     bool is_min = strcmp(use->name, "min") == 0;
+    Span span = use->call->span;
+    Expr *step = operator_closure(c, is_min ? ARITH_MIN : ARITH_MAX, span);
+    if (is_along_axis(use))
+        return call_along(c, use, "extreme", step, NULL);
     const Type *type = result_type(c, use->element);
     ScalarType width = width_here(c, type);
     Scalar start = scalar_is_float(width) ? (Scalar){.f = is_min ? INFINITY : -INFINITY}
                    : is_min               ? scalar_highest(width)
                                           : scalar_lowest(width);
+    return call_for(c, use, "extreme", constant_sized(c, type, start, span), step);
+}
+
+// Both look for the least `(sort_key(x) + shift) ^ flip`, which is a NaN's if there is one.
+static Expr *check_position(Checker *c, const MethodUse *use)
+{
+    if (!needs_numbers(c, use, use->element))
+        return c->error;
+    bool is_min = strcmp(use->name, "argmin") == 0;
+    ScalarType width =
+        use->parallel ? use->element->widths[WIDTHS_OF_DEVICE] : width_here(c, use->element);
+    const Type *key = c->types.sized[scalar_bits(width) == 64 ? SCALAR_U64 : SCALAR_U32];
     Span span = use->call->span;
-    return call_for(c, use, "extreme", constant_sized(c, type, start, span),
-                    operator_closure(c, is_min ? ARITH_MIN : ARITH_MAX, span));
+    Expr *shift = constant_sized(c, key, (Scalar){.i = is_min && scalar_is_float(width)}, span);
+    Expr *flip = constant_sized(c, key, (Scalar){.i = is_min ? 0 : -1}, span);
+    return (is_along_axis(use) ? call_along : call_for)(c, use, "position_of_least", shift, flip);
 }
 
 // What a fold by `function` carries: its result's type, or the element's where they differ only in
@@ -182,11 +228,19 @@ static const struct Algorithm {
     Expr *(*check)(Checker *c, const MethodUse *use);
     size_t arguments;
     bool makes_array;
+    bool takes_axis;
 } ALGORITHMS[] = {
-    {"sum", check_sum, 0, false},     {"min", check_extreme, 0, false},
-    {"max", check_extreme, 0, false}, {"reduce", check_fold, 2, false},
-    {"scan", check_fold, 2, true},    {"filter", check_filter, 1, true},
-    {"sort", check_sort, 0, true},    {"argsort", check_sort, 0, true},
+    {"sum", check_sum, .takes_axis = true},
+    {"mean", check_mean, .takes_axis = true},
+    {"min", check_extreme, .takes_axis = true},
+    {"max", check_extreme, .takes_axis = true},
+    {"argmin", check_position, .takes_axis = true},
+    {"argmax", check_position, .takes_axis = true},
+    {"reduce", check_fold, .arguments = 2},
+    {"scan", check_fold, .arguments = 2, .makes_array = true},
+    {"filter", check_filter, .arguments = 1, .makes_array = true},
+    {"sort", check_sort, .makes_array = true},
+    {"argsort", check_sort, .makes_array = true},
 };
 
 Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name)
@@ -194,14 +248,21 @@ Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *
     const struct Algorithm *algorithm = table_find(ALGORITHMS, name);
     if (!algorithm)
         return NULL;
-    if (!check_argument_count(c, call, algorithm->arguments, algorithm->arguments))
+    if (!check_argument_count(c, call, algorithm->arguments, algorithm->arguments + algorithm->takes_axis))
         return c->error;
     if (algorithm->makes_array && on_device(c))
         return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call->span, "only host code can call `%s`",
                       name);
-    const Type *flat = type_flat_array(&c->types, array->type->element, type_length(array->type));
-    Expr *flattened = reshape(c, array, flat, &(Sizes){0});
-    MethodUse use = {call, name, flattened, type_element_value(flat),
+    MethodUse use = {call, name, NULL, type_element_value(array->type),
                      is_gpu_array(array) && !on_device(c)};
+    AxisView view = {0};
+    if (algorithm->takes_axis && call->operands.count > 1 && !axis_view_open(c, call, array, &view))
+        return c->error;
+    if (view.array) {
+        use.array = view.array;
+        return axis_view_close(c, &view, algorithm->check(c, &use));
+    }
+    const Type *flat = type_flat_array(&c->types, array->type->element, type_length(array->type));
+    use.array = reshape(c, array, flat, &(Sizes){0});
     return algorithm->check(c, &use);
 }

@@ -221,6 +221,18 @@ static Expr *check_beside(Checker *c, const AstExpr *call, const BuiltinFunction
     return array;
 }
 
+static Expr *check_formula_array(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    return formula_new_array(c, call->span);
+}
+
+static Expr *check_formula_element(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    return formula_element(c, check_value(c, ast_operand(call, 1), NULL));
+}
+
 // How many elements of each of these arrays of numbers or vectors a thread can keep in shared
 // memory: an odd number, and within 15 words in all.
 static Expr *check_items_per_thread(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -343,6 +355,8 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"from_sort_key", check_from_sort_key, 2, 2, false, BUILTIN_FROM_SORT_KEY, 0},
     {"addition", check_addition, 0, 0, .detail = ARITH_ADD},
     {"overwritten", check_overwritten, 1, 1, .detail = 0},
+    {"formula_new_array", check_formula_array, 0, 0, .detail = 0},
+    {"formula_element", check_formula_element, 1, 1, .detail = 0},
     {"beside", check_beside, 2, 2, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},

@@ -85,6 +85,7 @@ struct Callable {
     bool is_operator;     // it does nothing but `op` to its two parameters
     ArithOp op;
     const Symbol *math;           // a function of system.math that takes its arguments' type
+    const struct Formula *formula; // whose operands are its captures
     const FunctionType *declared; // by the parameter that it was passed for, if that says
 };
 
@@ -316,6 +317,9 @@ Expr *expr_copy(Checker *c, Expr *value, Space space);
 Expr *expr_text(Checker *c, const char *bytes, size_t length, Span span);
 Expr *expr_zero(Checker *c, const Type *type, Span span);
 
+// Two operands, or one if `second` is null.
+Exprs exprs_of(Checker *c, Expr *first, Expr *second);
+
 // The local that a place lies in; null if `expr` is no place.
 Local *expr_root(const Expr *expr);
 
@@ -512,6 +516,8 @@ Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint);
 
 // The same, and a report if it gives no value that could be stored.
 Expr *check_value(Checker *c, const AstExpr *node, const Type *hint);
+// As check_value, but it may give an EXPR_FORMULA.
+Expr *check_operand(Checker *c, const AstExpr *node, const Type *hint);
 Expr *check_condition(Checker *c, const AstExpr *node);
 
 Expr *check_unary(Checker *c, const AstExpr *node);
@@ -609,6 +615,48 @@ Expr *operator_closure(Checker *c, ArithOp op, Span span);
 Expr *closure_declare(Checker *c, Expr *closure, const FunctionType *declared);
 Expr *check_closure_call(Checker *c, const AstExpr *call, Local *local);
 
+// ---- axis.c: methods along one axis ------------------------------------------------------------
+
+typedef struct {
+    Expr *array;  // with three axes: all those before the chosen one, itself, and all those after
+    Expr *source; // can be named any number of times
+    Expr *held;   // what `source` stands for, if that is no place
+    size_t axis;
+} AxisView;
+
+// For the `axis` argument of a method's call. An array of one axis gets no view. False after a
+// report.
+bool axis_view_open(Checker *c, const AstExpr *call, Expr *array, AxisView *view);
+
+// Gives `result`, which has the first and last axes of the view, the array's own other axes.
+Expr *axis_view_close(Checker *c, const AxisView *view, Expr *result);
+
+// ---- formula.c: whole-array arithmetic ---------------------------------------------------------
+
+// An operation on single values, which a formula applies to each element.
+typedef struct FormulaStep {
+    Expr *(*apply)(Checker *c, const struct FormulaStep *step, Exprs operands, Span span);
+    AstOperator op;
+    const Type *cast;
+    const void *function;
+} FormulaStep;
+
+// Applies the step if no operand is an array, and otherwise gives an EXPR_FORMULA.
+Expr *formula_apply(Checker *c, FormulaStep step, Exprs operands, Span span);
+
+// The array that a formula gives, with the elements of `hint` if they convert. Any other
+// expression stays as it is.
+Expr *formula_evaluate(Checker *c, Expr *value, const Type *hint);
+
+// A call that writes the formula, or else the single value, into each element of the array. Null
+// if the array cannot be written in place.
+Expr *formula_store(Checker *c, Expr *array, Expr *value, Span span);
+
+// For signature.c, and for stdlib/arrays/formula.mi.
+void formula_add_size_rules(Checker *c, const struct Formula *formula, Instance *instance);
+Expr *formula_new_array(Checker *c, Span span);
+Expr *formula_element(Checker *c, Expr *index);
+
 // ---- parameters.c ------------------------------------------------------------------------------
 
 // The call with which the program starts.
@@ -665,6 +713,10 @@ bool check_transfer(Checker *c, const Expr *value, Space space);
 // For the value of a gpu binding or an argument of a `gpu fn`. Reports a finite constant that
 // would be infinite there, and has the implicit conversions tested at run time.
 bool check_floats_for_device(Checker *c, Expr *value);
+
+// A variable whose size is known only at run time takes that of the new value. A parameter cannot,
+// since its caller has the old one, and nor can a field, whose size may be tied to another's.
+bool keeps_its_size(const Expr *target);
 
 // Adds `target = value`; with `compound`, the value is built on `current_value(target)`.
 void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span span);

@@ -193,7 +193,7 @@ static Expr *call_closure(Checker *c, Expr *closure, Exprs arguments, Span span)
     if (callable->is_operator)
         return arithmetic(c, callable->op, arguments.items[0], arguments.items[1], span);
     if (callable->math)
-        return math_call_with(c, callable->math, arguments, span);
+        return formula_evaluate(c, math_call_with(c, callable->math, arguments, span), NULL);
     for (size_t i = 0; i < closure->type->fields.count; i++)
         vec_push(c->arena, &arguments,
                  expr_field(c, closure, &closure->type->fields.items[i], span));

@@ -54,17 +54,14 @@ static Expr *check_name(Checker *c, const AstExpr *node)
     return report_unknown_name(c, node->name);
 }
 
-static Expr *check_cast(Checker *c, const AstExpr *node)
+static Expr *apply_cast(Checker *c, const FormulaStep *step, Exprs operands, Span span)
 {
-    Expr *value = check_value(c, ast_operand(node, 0), NULL);
-    const Type *type = resolve_type(c, ast_operand(node, 1), NULL);
-    if (is_error(value) || type_is_error(type))
-        return c->error;
-
+    Expr *value = operands.items[0];
+    const Type *type = step->cast;
     bool vectors = type->kind == TYPE_VECTOR && value->type->kind == TYPE_VECTOR &&
                    type->fields.count == value->type->fields.count;
     if (!vectors && (!type_is_number(value->type) || !type_is_number(type))) {
-        report(c, DIAG_BAD_CAST, node->span, "cannot cast %s to %s: `as` joins numbers only",
+        report(c, DIAG_BAD_CAST, span, "cannot cast %s to %s: `as` joins numbers only",
                value->type->name, type->name);
         if (type_is(value->type, SCALAR_BOOL))
             report_fix(c, "write `(1 if %s else 0)`", excerpt_as_operand(c, value->span));
@@ -72,8 +69,9 @@ static Expr *check_cast(Checker *c, const AstExpr *node)
             report_fix(c, "compare it: `(%s != 0)`", excerpt_as_operand(c, value->span));
         return c->error;
     }
-    if (type_holds(type, SCALAR_F16) || type_holds(value->type, SCALAR_F16)) {
-        report(c, DIAG_BAD_CAST, node->span, "f16 cannot be cast");
+    if ((type_holds(type, SCALAR_F16) || type_holds(value->type, SCALAR_F16)) &&
+        !c->body->module->is_library) {
+        report(c, DIAG_BAD_CAST, span, "f16 cannot be cast");
         return report_fix(c,
                           "go through `float`, which converts both ways: `let wide float = half`");
     }
@@ -82,8 +80,18 @@ static Expr *check_cast(Checker *c, const AstExpr *node)
                                : expr_wrap(c, EXPR_CONVERT, type, value);
     if (value->kind == EXPR_CONVERT)
         value->conversion.is_cast = true;
-    value->span = node->span;
+    value->span = span;
     return value;
+}
+
+static Expr *check_cast(Checker *c, const AstExpr *node)
+{
+    Expr *value = check_operand(c, ast_operand(node, 0), NULL);
+    const Type *type = resolve_type(c, ast_operand(node, 1), NULL);
+    if (type_is_error(type))
+        return c->error;
+    return formula_apply(c, (FormulaStep){apply_cast, .cast = type}, exprs_of(c, value, NULL),
+                         node->span);
 }
 
 // The type of the first arm decides, unless that would narrow the other, or it is a literal that
@@ -207,7 +215,7 @@ static Expr *check_by_kind(Checker *c, const AstExpr *node, const Type *hint)
     return report(c, DIAG_ARGUMENT_COUNT, node->span, "this call takes no named arguments");
 }
 
-Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
+static Expr *check_lazily(Checker *c, const AstExpr *node, const Type *hint)
 {
     if (guard_is_too_deep(c->arena->guard))
         return report_too_deep(c, node->span);
@@ -216,9 +224,14 @@ Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
     return expr;
 }
 
-Expr *check_value(Checker *c, const AstExpr *node, const Type *hint)
+Expr *check_expr(Checker *c, const AstExpr *node, const Type *hint)
 {
-    Expr *expr = check_expr(c, node, hint);
+    return formula_evaluate(c, check_lazily(c, node, hint), hint);
+}
+
+Expr *check_operand(Checker *c, const AstExpr *node, const Type *hint)
+{
+    Expr *expr = check_lazily(c, node, hint);
     if (expr->type->kind == TYPE_NONE)
         return report(c, DIAG_TYPE_MISMATCH, node->span, "`%s` gives no value",
                       excerpt(c, node->span));
@@ -227,6 +240,11 @@ Expr *check_value(Checker *c, const AstExpr *node, const Type *hint)
         return report_fix(c, "run it with `.launch(grid, block)`, and read its `out` arrays");
     }
     return expr;
+}
+
+Expr *check_value(Checker *c, const AstExpr *node, const Type *hint)
+{
+    return formula_evaluate(c, check_operand(c, node, hint), hint);
 }
 
 Expr *check_condition(Checker *c, const AstExpr *node)

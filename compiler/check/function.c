@@ -44,8 +44,10 @@ static void check_body(Checker *c, Specialization *function)
     c->body = &body;
     function->progress = CHECKING;
 
-    for (size_t i = 0; i < instance->parameters.count; i++)
-        local_admit(c, local_of(instance->parameters.items[i]));
+    for (size_t i = 0; i < instance->parameters.count; i++) {
+        if (!function->callable.formula || !instance->parameters.items[i]->is_captured)
+            local_admit(c, local_of(instance->parameters.items[i]));
+    }
     for (size_t i = 0; i < function->generics.count; i++) {
         if (!function->generics.items[i].type)
             declare_size(c, &function->generics.items[i]);

@@ -145,7 +145,7 @@ Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
     Exprs arguments = {0};
     bool failed = !written;
     for (size_t i = 0; written && i < parameters.count; i++) {
-        vec_push(c->arena, &arguments, check_value(c, written[i], NULL));
+        vec_push(c->arena, &arguments, check_operand(c, written[i], NULL));
         failed |= is_error(vec_last(&arguments));
     }
     return failed || arguments.count == 0 ? c->error
@@ -157,8 +157,9 @@ size_t math_parameter_count(Checker *c, const Symbol *symbol)
     return parameters_of(c, symbol).count;
 }
 
-Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span)
+static Expr *apply_function(Checker *c, const FormulaStep *step, Exprs arguments, Span span)
 {
+    const Symbol *symbol = step->function;
     if (symbol->kind != SYMBOL_MATH || !takes_integers(symbol->op))
         return call_float_function(c, symbol, arguments, span);
 
@@ -169,6 +170,11 @@ Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span spa
         return expr_arith(c, symbol->op, promote(c, first), NULL, span);
     return report(c, DIAG_TYPE_MISMATCH, first->span, "`abs` takes a number, not %s",
                   first->type->name);
+}
+
+Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span)
+{
+    return formula_apply(c, (FormulaStep){apply_function, .function = symbol}, arguments, span);
 }
 
 // ---- Vector functions --------------------------------------------------------------------------

@@ -83,6 +83,26 @@ static Expr *check_resize(Checker *c, const AstExpr *call, Expr *list)
     return expr;
 }
 
+static Expr *check_fill(Checker *c, const AstExpr *call, Expr *array)
+{
+    const Type *element = type_element_value(array->type);
+    if (holds_buffer(c, array)) {
+        report(c, DIAG_BAD_KERNEL_VALUE, call->span, "device code cannot fill a whole buffer");
+        return report_fix(c, "assign its elements");
+    }
+    if (!place_write(c, array, DIAG_IMMUTABLE))
+        return c->error;
+    Expr *value = check_value(c, ast_operand(call, 1), element);
+    if (is_integer_literal(value) && type_is_float(element))
+        value = convert(c, value, element);
+    // The host has no f16, so the loop converts to that.
+    if (is_constant(value) || !type_holds(element, SCALAR_F16) || !expr_converts(c, value, element))
+        value = coerce(c, value, element);
+    if (is_error(value) || (is_gpu_array(array) && !check_floats_for_device(c, value)))
+        return c->error;
+    return formula_store(c, array, value, call->span);
+}
+
 // A statement that is a call of `set` has become an assignment before it gets here.
 static Expr *check_set(Checker *c, const AstExpr *call, Expr *array)
 {
@@ -99,6 +119,7 @@ static const struct ArrayMethod {
     {"length", check_length, 0, true},
     {"size", check_size, 1, true},
     {"slice", check_slice, 1, true},
+    {"fill", check_fill, 1, true},
     {"contains", check_contains, 1, false},
     {"element_at", check_element_at, 1, false},
     {"set", check_set, 2, false},

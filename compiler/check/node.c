@@ -104,6 +104,14 @@ Expr *expr_zero(Checker *c, const Type *type, Span span)
     return record;
 }
 
+Exprs exprs_of(Checker *c, Expr *first, Expr *second)
+{
+    Exprs list = {0};
+    Expr *given[] = {first, second};
+    vec_append(c->arena, &list, given, second ? 2U : 1U);
+    return list;
+}
+
 Local *expr_root(const Expr *expr)
 {
     while (expr->kind == EXPR_FIELD || expr->kind == EXPR_ELEMENT || expr->kind == EXPR_RESHAPE)

@@ -61,8 +61,7 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
     } else if (type_is_float(a) && strcmp(op, "^") == 0) {
         report_fix(c, "a power is written `pow(x, y)`, from system.math");
     } else if (a->kind == TYPE_ARRAY || b->kind == TYPE_ARRAY) {
-        report_fix(c,
-                   "work on the elements in a `forall`; `Array<T, N>()` makes an array of zeros");
+        report_fix(c, "compare the elements in a `forall`");
     } else if (type_is(a, SCALAR_STRING) || type_is(b, SCALAR_STRING)) {
         report_fix(c, "put the value in an f-string: `f\"text {value}\"`");
     }
@@ -203,6 +202,11 @@ static bool is_gpu_number(const Checker *c, const Expr *expr)
            local_of(expr->variable)->gpu;
 }
 
+static Expr *apply_binary(Checker *c, const FormulaStep *step, Exprs operands, Span span)
+{
+    return binary_operation(c, step->op, operands.items[0], operands.items[1], span);
+}
+
 Expr *binary_operation(Checker *c, AstOperator op, Expr *left, Expr *right, Span span)
 {
     if (is_error(left) || is_error(right))
@@ -210,6 +214,8 @@ Expr *binary_operation(Checker *c, AstOperator op, Expr *left, Expr *right, Span
     ArithOp arith;
     if (!operator_arith(op, &arith))
         return compare(c, op, left, right, span);
+    if (left->type->kind == TYPE_ARRAY || right->type->kind == TYPE_ARRAY)
+        return formula_apply(c, (FormulaStep){apply_binary, .op = op}, exprs_of(c, left, right), span);
     if (op == OP_ADD && type_is(left->type, SCALAR_STRING) && left->type == right->type)
         return concatenate(c, left, right, span);
     if (ARITH_INFO[arith].kind == ARITH_ON_NUMBERS &&
@@ -230,10 +236,23 @@ Expr *check_binary(Checker *c, const AstExpr *node)
     Expr *operands[2];
     for (size_t i = 0; i < 2; i++) {
         operands[i] = is_logical ? check_condition(c, ast_operand(node, i))
-                                 : check_value(c, ast_operand(node, i), NULL);
+                                 : check_operand(c, ast_operand(node, i), NULL);
     }
     return is_logical ? short_circuit(c, node->op, operands[0], operands[1], node->span)
                       : binary_operation(c, node->op, operands[0], operands[1], node->span);
+}
+
+static Expr *apply_unary(Checker *c, const FormulaStep *step, Exprs operands, Span span)
+{
+    Expr *value = operands.items[0];
+    const Type *component = type_component(value->type);
+    if (step->op == OP_BIT_NOT ? !type_is_integer(component) : !type_is_number(component))
+        return report(c, DIAG_TYPE_MISMATCH, span, "`%s` cannot be applied to %s",
+                      ast_operator_text(step->op), value->type->name);
+    value = promote(c, value);
+    if (step->op == OP_ADD)
+        return value;
+    return expr_arith(c, step->op == OP_SUB ? ARITH_NEG : ARITH_NOT, value, NULL, span);
 }
 
 Expr *check_unary(Checker *c, const AstExpr *node)
@@ -242,15 +261,7 @@ Expr *check_unary(Checker *c, const AstExpr *node)
         Expr *value = check_condition(c, ast_operand(node, 0));
         return expr_arith(c, ARITH_NOT, value, NULL, node->span);
     }
-    Expr *value = check_value(c, ast_operand(node, 0), NULL);
-    if (is_error(value))
-        return value;
-    const Type *component = type_component(value->type);
-    if (node->op == OP_BIT_NOT ? !type_is_integer(component) : !type_is_number(component))
-        return report(c, DIAG_TYPE_MISMATCH, node->span, "`%s` cannot be applied to %s",
-                      ast_operator_text(node->op), value->type->name);
-    value = promote(c, value);
-    if (node->op == OP_ADD)
-        return value;
-    return expr_arith(c, node->op == OP_SUB ? ARITH_NEG : ARITH_NOT, value, NULL, node->span);
+    Expr *value = check_operand(c, ast_operand(node, 0), NULL);
+    return formula_apply(c, (FormulaStep){apply_unary, .op = node->op}, exprs_of(c, value, NULL),
+                         node->span);
 }

@@ -394,8 +394,9 @@ static void **instance_slot(Checker *c, const Fitting *f)
     const Instance *instance = &f->instance;
     bool is_shared = f->callable->module == c->math;
     VEC(uintptr_t) key = {0};
-    vec_reserve(c->arena, &key, 5 + 2 * instance->parameters.count + f->body.generics.count);
+    vec_reserve(c->arena, &key, 6 + 2 * instance->parameters.count + f->body.generics.count);
     vec_push(c->arena, &key, (uintptr_t)f->callable->function);
+    vec_push(c->arena, &key, (uintptr_t)f->callable->formula);
     vec_push(c->arena, &key, f->context);
     vec_push(c->arena, &key, instance->widths);
     vec_push(c->arena, &key, is_shared ? 0 : instance->library_call.start);
@@ -468,6 +469,8 @@ Specialization *specialize(Checker *c, const Callable *callable, Context context
     }
     if (!fit_result(c, &f) || !fits)
         return NULL;
+    if (callable->formula)
+        formula_add_size_rules(c, callable->formula, &f.instance);
 
     void **slot = instance_slot(c, &f);
     const Specialization *existing = *slot;

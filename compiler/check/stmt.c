@@ -23,9 +23,7 @@ void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span s
     stmt->assign.compound = compound;
 }
 
-// A variable whose size is known only at run time takes that of the new value. A parameter cannot,
-// since its caller has the old one, and nor can a field, whose size may be tied to another's.
-static bool keeps_its_size(const Expr *target)
+bool keeps_its_size(const Expr *target)
 {
     return target->type->kind == TYPE_ARRAY && !target->type->shape.is_list &&
            (target->kind == EXPR_FIELD || expr_root(target)->variable.is_out);
@@ -40,6 +38,14 @@ static Expr *fit_arrays(Checker *c, Expr *target, Expr *value)
     if (is_error(value) || !check_transfer(c, value, target->space))
         return c->error;
     return keeps_its_size(target) ? reshape_like(c, value, target) : value;
+}
+
+static bool add_store_in_place(Checker *c, Expr *target, Expr *formula, Span span)
+{
+    Expr *store = is_error(target) ? target : formula_store(c, target, formula, span);
+    if (store)
+        stmt_add_evaluate(c, store);
+    return store;
 }
 
 static void check_assignment(Checker *c, const AstStmt *node)
@@ -63,10 +69,16 @@ static void check_assignment(Checker *c, const AstStmt *node)
     bool compound = node->assign.op != OP_NONE;
     bool was_in_initializer = c->body->in_gpu_initializer;
     c->body->in_gpu_initializer = holds_gpu_array(target) && !on_device(c);
-    Expr *value = check_value(c, node->value, target->type);
+    Expr *value = check_operand(c, node->value, target->type);
     c->body->in_gpu_initializer = was_in_initializer;
+    // An array is no element, so naming it again evaluates nothing again.
+    bool is_array = target->type->kind == TYPE_ARRAY;
     if (compound)
-        value = binary_operation(c, node->assign.op, current_value(c, target), value, node->span);
+        value = binary_operation(c, node->assign.op, is_array ? target : current_value(c, target),
+                                 value, node->span);
+    if (value->kind == EXPR_FORMULA && add_store_in_place(c, target, value, node->span))
+        return;
+    value = formula_evaluate(c, value, target->type);
     value = coerce(c, value, target->type);
     if (type_holds_array(target->type))
         value = fit_arrays(c, target, value);
@@ -74,7 +86,7 @@ static void check_assignment(Checker *c, const AstStmt *node)
     if (root && root->gpu && !check_floats_for_device(c, value))
         return;
     if (!is_error(value))
-        add_assignment(c, target, value, compound, node->span);
+        add_assignment(c, target, value, compound && !is_array, node->span);
 }
 
 // `a.set(i, v)` is `a[i] = v`.

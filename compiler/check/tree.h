@@ -127,11 +127,13 @@ typedef enum {
     EXPR_RECORD,      // fields...                  size_rules; a closure only refers to its arrays
     EXPR_ARRAY,       // elements...
     EXPR_NEW_ARRAY,   // sizes...
-    EXPR_RESHAPE,     // array, [the size that each axis must have]
+    EXPR_RESHAPE,     // array, [the size that each axis must have]; is_view
     EXPR_COPY,        // value, copied into this expression's space
     EXPR_CALL,        // arguments...               callee; that of a `gpu fn` runs nothing
     EXPR_MAP,         // arguments...               callee, called by component
     EXPR_BUILTIN,     // see Builtin                builtin
+    EXPR_LET,         // value, result              variable, which holds the value for the result
+    EXPR_FORMULA,     // operands...                step; it never leaves the checker
 } ExprKind;
 
 enum {
@@ -162,6 +164,8 @@ struct Expr {
             const char *if_too_large;
         } conversion;
         bool is_overwritten;         // of a new array, which then need not start as zeros
+        bool is_view;        // a reshape to the sizes given, which are known to cover the array
+        const struct FormulaStep *step;
         const SizeRules *size_rules; // null for none
         const Variable *variable;
         const Field *field;

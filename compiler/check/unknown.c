@@ -90,9 +90,11 @@ static const Habit ARRAY_HABITS[] = {
     {"sorted", "write `a.sort()`, which gives a new array"},
     {"fold", "write `a.reduce(first, f)`"},
     {"cumsum", "write `a.scan(first, f)`, which is exclusive"},
-    {"mean", "divide `a.sum()` by `a.length()`"},
+    {"average avg", "write `a.mean()`"},
+    {"T transpose", "write `transpose(a)`, from system.linalg"},
+    {"dot matmul", "write `matmul(a, b)`, from system.linalg, or `(a * b).sum()`"},
     {"copy clone", "arrays are values: `var b = a` copies"},
-    {"map fill for_each forEach", "write a `forall` over the elements"},
+    {"map for_each forEach", "write the formula on whole arrays, or a `forall` over the elements"},
 };
 
 static const Habit VECTOR_HABITS[] = {
@@ -159,7 +161,7 @@ static bool is_called(const Checker *c, AstName name)
 // One missing line is one mistake, so all the names that need it are reported as the first was.
 static bool report_missing_use(Checker *c, AstName name)
 {
-    static const char *const LIBRARIES[] = {"math", "random"};
+    static const char *const LIBRARIES[] = {"math", "random", "linalg"};
     for (size_t i = 0; i < COUNT_OF(LIBRARIES); i++) {
         const char *path = arena_printf(c->arena, "system/%s", LIBRARIES[i]);
         const Symbol *symbol = module_own_symbol(module_library(c, path), name.text);
@@ -277,7 +279,7 @@ const char *array_member_fix(Checker *c, const char *name)
 {
     static const char *const METHODS[] = {"length", "size",    "sum",    "min",     "max",
                                           "reduce", "scan",    "filter", "sort",    "slice",
-                                          "push",   "argsort", "pop",    "contains"};
+                                          "push",   "argsort", "pop",    "contains", "fill", "mean", "argmin", "argmax"};
     const char *fix = HABIT_FIX(name, ARRAY_HABITS);
     const char *nearest = gpuc_nearest_name(name, METHODS, COUNT_OF(METHODS));
     return fix || !nearest ? fix : arena_printf(c->arena, "did you mean `%s`?", nearest);
@@ -291,7 +293,7 @@ Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const ch
         return report_fix(
             c, "%s",
             fix ? fix
-                : "arrays have the methods length, size, sum, min, max, reduce, scan, "
+                : "arrays have the methods length, size, fill, sum, mean, min, max, argmin, argmax, reduce, scan, "
                   "filter, sort, argsort and contains; lists also have push and pop");
     }
     if (type->kind == TYPE_KERNEL)

@@ -383,6 +383,10 @@ Value lower_reshape(Lowerer *l, const Expr *expr)
     to.owned = from.owned;
     const Shape *shape = &expr->type->shape;
     for (size_t axis = 0; axis < shape->axes; axis++) {
+        if (expr->is_view) {
+            array_set_size(to, axis, lower_scalar(l, expr_operand(expr, 1 + axis)));
+            continue;
+        }
         IrValue *has =
             array_size(l, from, shape->axes == from.type->shape.axes ? axis : WHOLE_LENGTH);
         array_set_size(to, axis,

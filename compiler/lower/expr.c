@@ -210,7 +210,11 @@ Value lower_expr(Lowerer *l, const Expr *expr)
         return lower_map(l, expr);
     case EXPR_BUILTIN:
         return lower_builtin(l, expr);
+    case EXPR_LET:
+        slots_write(l, expr->variable->first_leaf, lower_expr(l, expr_operand(expr, 0)));
+        return lower_expr(l, expr_operand(expr, 1));
     case EXPR_ERROR:
+    case EXPR_FORMULA:
     case EXPR_TEXT:
     case EXPR_HOLE:
         break;
