@@ -10,6 +10,16 @@ Expr *report_host_access(Checker *c, const Expr *array, Span span, const char *a
     return report_fix(c, "read it back with `let copy = %s`, or use it in a `forall`", name);
 }
 
+bool check_same_side(Checker *c, const Expr *a, const Expr *b, Span span)
+{
+    if (on_device(c) || a->space == b->space)
+        return true;
+    const Expr *host = a->space == SPACE_HOST ? a : b;
+    report(c, DIAG_RESIDENCY, span, "`%s` is on the host, and `%s` on the device",
+           excerpt(c, host->span), excerpt(c, (host == a ? b : a)->span));
+    return reject_fix(c, "copy one across first, with `gpu let` or `let`");
+}
+
 // A variable that a `gpu` region has uploaded, or a field of one. Null for anything else.
 static Expr *region_place(Checker *c, const AstExpr *node)
 {

@@ -1,4 +1,5 @@
-// Maps the array methods that fold, scan, filter or sort onto the generic functions of stdlib/arrays/.
+// Maps the array methods that fold, scan, filter or sort onto the generic functions of
+// stdlib/arrays/.
 #include <math.h>
 #include <string.h>
 
@@ -52,7 +53,8 @@ static bool is_along_axis(const MethodUse *use)
     return use->array->type->shape.axes > 1;
 }
 
-static Expr *call_along(Checker *c, const MethodUse *use, const char *name, Expr *second, Expr *third)
+static Expr *call_along(Checker *c, const MethodUse *use, const char *name, Expr *second,
+                        Expr *third)
 {
     return call_library(c, "arrays/along", name, use->call->span, use->array, second, third);
 }
@@ -248,7 +250,8 @@ Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *
     const struct Algorithm *algorithm = table_find(ALGORITHMS, name);
     if (!algorithm)
         return NULL;
-    if (!check_argument_count(c, call, algorithm->arguments, algorithm->arguments + algorithm->takes_axis))
+    if (!check_argument_count(c, call, algorithm->arguments,
+                              algorithm->arguments + algorithm->takes_axis))
         return c->error;
     if (algorithm->makes_array && on_device(c))
         return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, call->span, "only host code can call `%s`",

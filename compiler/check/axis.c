@@ -1,5 +1,5 @@
-// The `axis:` of an array method. Any array is seen as having three axes, with the chosen one in the
-// middle, so stdlib/arrays/along.mi needs one loop for each method.
+// The `axis:` of an array method. Any array is seen as having three axes, with the chosen one in
+// the middle, so stdlib/arrays/along.mi needs one loop for each method.
 #include "check/checker.h"
 
 // A negative axis counts from the last. False after a report.
@@ -40,7 +40,8 @@ static Expr *view_as(Checker *c, Expr *array, const Exprs *sizes)
         const Expr *size = sizes->items[axis];
         shape.sizes[axis] = is_constant(size) ? size->constant.wide.i : RUN_TIME_SIZE;
     }
-    Expr *view = expr_wrap(c, EXPR_RESHAPE, type_array(&c->types, array->type->element, shape), array);
+    Expr *view =
+        expr_wrap(c, EXPR_RESHAPE, type_array(&c->types, array->type->element, shape), array);
     view->is_view = true;
     for (size_t axis = 0; axis < shape.axes; axis++)
         expr_add(c, view, sizes->items[axis]);

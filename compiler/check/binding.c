@@ -189,7 +189,7 @@ void check_binding(Checker *c, const AstStmt *node)
         return;
     }
     Expr *value = binding->gpu ? check_gpu_value(c, node) : check_initial_value(c, binding);
-    bool is_gpu = binding->gpu || (value->kind == EXPR_NEW_ARRAY && value->space == SPACE_BUFFER);
+    bool is_gpu = binding->gpu || (value->keeps_side && value->space == SPACE_BUFFER);
     if (!is_error(value) && !check_transfer(c, value, is_gpu ? SPACE_BUFFER : local_space(c)))
         value = c->error;
     if (value->type->kind == TYPE_KERNEL) {

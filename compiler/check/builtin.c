@@ -209,16 +209,41 @@ static Expr *check_overwritten(Checker *c, const AstExpr *call, const BuiltinFun
     return array;
 }
 
-// beside(xs, Array<T, N>()) is a new array on the side of `xs`. A variable that it initialises
-// stays there, so one function serves gpu arrays and host arrays.
+// beside(xs, array) is the array on the side of `xs`. A variable that it initialises stays there,
+// so one function serves gpu arrays and host arrays.
 static Expr *check_beside(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     (void)entry;
     const Expr *model = check_value(c, ast_operand(call, 1), NULL);
     Expr *array = check_value(c, ast_operand(call, 2), NULL);
-    if (array->kind == EXPR_NEW_ARRAY && !on_device(c))
+    if (on_device(c))
+        return array;
+    if (array->kind == EXPR_NEW_ARRAY)
         array->space = model->space;
+    else
+        array = expr_copy(c, array, model->space);
+    array->keeps_side = true;
     return array;
+}
+
+// An f16 as a `float`, and anything else as it is.
+static Expr *check_widened(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    Expr *value = check_value(c, ast_operand(call, 1), NULL);
+    return type_is(value->type, SCALAR_F16) ? convert(c, value, c->types.real) : value;
+}
+
+// For a function that would otherwise run on integers, and be wrong.
+static Expr *check_needs_floats(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    const Type *element = element_of_operand(c, call, 1);
+    if (element->kind != TYPE_VECTOR && type_is_float(type_component(element)))
+        return constant_integer(c, 0, call->span);
+    report(c, DIAG_TYPE_MISMATCH, call->span, "`%s` needs an array of floats, not of %s",
+           c->body->function->instance.name, element->name);
+    return type_is_integer(element) ? report_fix(c, "convert it: `a as f32`") : c->error;
 }
 
 static Expr *check_formula_array(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -357,6 +382,8 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"overwritten", check_overwritten, 1, 1, .detail = 0},
     {"formula_new_array", check_formula_array, 0, 0, .detail = 0},
     {"formula_element", check_formula_element, 1, 1, .detail = 0},
+    {"widened", check_widened, 1, 1, .detail = 0},
+    {"needs_floats", check_needs_floats, 1, 1, .detail = 0},
     {"beside", check_beside, 2, 2, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},

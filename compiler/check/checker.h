@@ -84,9 +84,9 @@ struct Callable {
     const Type *captures; // for a lambda, the fields that its body may name
     bool is_operator;     // it does nothing but `op` to its two parameters
     ArithOp op;
-    const Symbol *math;           // a function of system.math that takes its arguments' type
+    const Symbol *math;            // a function of system.math that takes its arguments' type
     const struct Formula *formula; // whose operands are its captures
-    const FunctionType *declared; // by the parameter that it was passed for, if that says
+    const FunctionType *declared;  // by the parameter that it was passed for, if that says
 };
 
 typedef enum {
@@ -535,6 +535,9 @@ Expr *element_of(Checker *c, Expr *array, AstExpr *const *indices, size_t count,
 
 // Reports that host code cannot do `action` to a gpu array.
 Expr *report_host_access(Checker *c, const Expr *array, Span span, const char *action);
+
+// Whether host code may use the two arrays in one loop, with a report if not.
+bool check_same_side(Checker *c, const Expr *a, const Expr *b, Span span);
 
 // As check_value, but an array of a `gpu` region may be named.
 Expr *check_array_name(Checker *c, const AstExpr *node);

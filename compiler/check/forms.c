@@ -47,6 +47,23 @@ static Expr *report_no_form(Checker *c, const Symbol *function, const Exprs *arg
     return report_fix(c, "it takes %s", text_string(&forms));
 }
 
+// The library's loops run where their arrays are, so a program's call must not mix the sides.
+static bool check_one_side(Checker *c, const Symbol *function, const Exprs *arguments, Span span)
+{
+    if (!function->module->is_library || c->body->module->is_library)
+        return true;
+    const Expr *first = NULL;
+    for (size_t i = 0; i < arguments->count; i++) {
+        const Expr *argument = arguments->items[i];
+        if (argument->type->kind != TYPE_ARRAY)
+            continue;
+        first = first ? first : argument;
+        if (!check_same_side(c, first, argument, span))
+            return false;
+    }
+    return true;
+}
+
 Expr *call_form(Checker *c, const Symbol *function, Exprs arguments, Span span)
 {
     for (size_t i = 0; i < arguments.count; i++) {
@@ -58,6 +75,8 @@ Expr *call_form(Checker *c, const Symbol *function, Exprs arguments, Span span)
         form = form->next_form;
     if (!form)
         return report_no_form(c, function, &arguments, span);
+    if (!check_one_side(c, function, &arguments, span))
+        return c->error;
     Callable callable = callable_of(form);
     return call_with(c, &callable, arguments, span);
 }

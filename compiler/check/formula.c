@@ -37,12 +37,8 @@ static bool join_arrays(Checker *c, const Expr *first, const Expr *array, Shape 
         return reject_fix(c, "arrays combine element by element; to repeat one along an axis, "
                              "write a `forall`");
     }
-    if (!on_device(c) && array->space != first->space) {
-        const Expr *host = first->space == SPACE_HOST ? first : array;
-        report(c, DIAG_RESIDENCY, span, "`%s` is on the host, and `%s` on the device",
-               excerpt(c, host->span), excerpt(c, (host == first ? array : first)->span));
-        return reject_fix(c, "copy one across first, with `gpu let` or `let`");
-    }
+    if (!check_same_side(c, first, array, span))
+        return false;
     shape->is_list &= array->type->shape.is_list;
     for (size_t axis = 0; axis < shape->axes; axis++) {
         if (shape->sizes[axis] == RUN_TIME_SIZE)
@@ -168,7 +164,8 @@ static void collect_operands(Checker *c, Formula *formula, Expr *part)
             collect_operands(c, formula, expr_operand(part, i));
     } else if (is_constant(part)) {
         part->constant.too_wide = false; // its copy in the loop is the one that has to fit
-    } else if (parameter_for(formula, part) == formula->operands.count + (formula->target != NULL)) {
+    } else if (parameter_for(formula, part) ==
+               formula->operands.count + (formula->target != NULL)) {
         vec_push(c->arena, &formula->operands, part);
     }
 }
@@ -304,6 +301,7 @@ Expr *formula_new_array(Checker *c, Span span)
         sizes.of_axis[axis] = expr_size(c, model, axis, span);
     Expr *array = new_array(c, formula->array, &sizes, span);
     array->space = formula->space;
+    array->keeps_side = true;
     return array;
 }
 

@@ -116,14 +116,10 @@ static const struct ArrayMethod {
     size_t arguments;
     bool on_gpu_arrays; // from host code
 } METHODS[] = {
-    {"length", check_length, 0, true},
-    {"size", check_size, 1, true},
-    {"slice", check_slice, 1, true},
-    {"fill", check_fill, 1, true},
-    {"contains", check_contains, 1, false},
-    {"element_at", check_element_at, 1, false},
-    {"set", check_set, 2, false},
-    {"push", check_resize, 1, false},
+    {"length", check_length, 0, true},      {"size", check_size, 1, true},
+    {"slice", check_slice, 1, true},        {"fill", check_fill, 1, true},
+    {"contains", check_contains, 1, false}, {"element_at", check_element_at, 1, false},
+    {"set", check_set, 2, false},           {"push", check_resize, 1, false},
     {"pop", check_resize, 0, false},
 };
 

@@ -215,7 +215,8 @@ Expr *binary_operation(Checker *c, AstOperator op, Expr *left, Expr *right, Span
     if (!operator_arith(op, &arith))
         return compare(c, op, left, right, span);
     if (left->type->kind == TYPE_ARRAY || right->type->kind == TYPE_ARRAY)
-        return formula_apply(c, (FormulaStep){apply_binary, .op = op}, exprs_of(c, left, right), span);
+        return formula_apply(c, (FormulaStep){apply_binary, .op = op}, exprs_of(c, left, right),
+                             span);
     if (op == OP_ADD && type_is(left->type, SCALAR_STRING) && left->type == right->type)
         return concatenate(c, left, right, span);
     if (ARITH_INFO[arith].kind == ARITH_ON_NUMBERS &&

@@ -142,9 +142,10 @@ enum {
 
 struct Expr {
     ExprKind kind;
-    Space space;   // of the arrays that it holds
-    bool mutates;  // evaluating it may change a variable
-    bool reversed; // an EXPR_ARITH written as `b > a`, so its second operand is evaluated first
+    Space space;     // of the arrays that it holds
+    bool mutates;    // evaluating it may change a variable
+    bool keeps_side; // a variable that it initialises lives in its space, whatever the declaration
+    bool reversed;   // an EXPR_ARITH written as `b > a`, so its second operand is evaluated first
     const Type *type;
     Span span;
     Exprs operands;
@@ -163,7 +164,7 @@ struct Expr {
             // The fault if it makes a finite float infinite; null for none.
             const char *if_too_large;
         } conversion;
-        bool is_overwritten;         // of a new array, which then need not start as zeros
+        bool is_overwritten; // of a new array, which then need not start as zeros
         bool is_view;        // a reshape to the sizes given, which are known to cover the array
         const struct FormulaStep *step;
         const SizeRules *size_rules; // null for none

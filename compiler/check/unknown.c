@@ -277,9 +277,9 @@ Expr *report_thread_habit(Checker *c, const char *name, const Spellings *members
 
 const char *array_member_fix(Checker *c, const char *name)
 {
-    static const char *const METHODS[] = {"length", "size",    "sum",    "min",     "max",
-                                          "reduce", "scan",    "filter", "sort",    "slice",
-                                          "push",   "argsort", "pop",    "contains", "fill", "mean", "argmin", "argmax"};
+    static const char *const METHODS[] = {
+        "length", "size", "sum",     "min", "max",      "reduce", "scan", "filter", "sort",
+        "slice",  "push", "argsort", "pop", "contains", "fill",   "mean", "argmin", "argmax"};
     const char *fix = HABIT_FIX(name, ARRAY_HABITS);
     const char *nearest = gpuc_nearest_name(name, METHODS, COUNT_OF(METHODS));
     return fix || !nearest ? fix : arena_printf(c->arena, "did you mean `%s`?", nearest);
@@ -290,11 +290,11 @@ Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const ch
     report(c, DIAG_NO_SUCH_MEMBER, name.span, "%s has no %s `%s`", type->name, kind, name.text);
     if (type->kind == TYPE_ARRAY) {
         const char *fix = array_member_fix(c, name.text);
-        return report_fix(
-            c, "%s",
-            fix ? fix
-                : "arrays have the methods length, size, fill, sum, mean, min, max, argmin, argmax, reduce, scan, "
-                  "filter, sort, argsort and contains; lists also have push and pop");
+        return report_fix(c, "%s",
+                          fix ? fix
+                              : "arrays have the methods length, size, fill, sum, mean, min, max, "
+                                "argmin, argmax, reduce, scan, "
+                                "filter, sort, argsort and contains; lists also have push and pop");
     }
     if (type->kind == TYPE_KERNEL)
         return report_fix(c, "run it with `.launch(grid, block)`");
