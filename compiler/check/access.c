@@ -55,15 +55,14 @@ Expr *check_member(Checker *c, const AstExpr *node)
     Expr *record = check_value(c, base, NULL);
     if (is_error(record))
         return record;
-    const Field *field = type_field(record->type, node->name.text);
-    return field ? expr_field(c, record, field, node->span)
-                 : report_unknown_member(c, record->type, node->name, "field");
+    Expr *member = member_of(c, record, node->name.text, node->span);
+    return member ? member : report_unknown_member(c, record->type, node->name, "field");
 }
 
 // In a generic function, an index that is outside one argument may be guarded by its size.
 static bool has_generic_size(const Checker *c, const Expr *array)
 {
-    return c->body->generics.count > 0 && expr_root(array);
+    return c->body->generics.count > 0 && array->type->kind == TYPE_ARRAY && expr_root(array);
 }
 
 static Expr *check_one_index(Checker *c, const AstExpr *node, const Expr *array, int64_t size)
@@ -87,17 +86,30 @@ static Expr *check_one_index(Checker *c, const AstExpr *node, const Expr *array,
                   at, excerpt(c, array->span), array->type->name);
 }
 
+static Expr *index_compound(Checker *c, Expr *value, AstExpr *const *indices, size_t count,
+                            Span span)
+{
+    const Type *type = value->type;
+    if (count != 1) {
+        report(c, DIAG_BAD_INDEX, span, "%s takes one index, not %zu", type->name, count);
+        return type->kind == TYPE_MATRIX ? report_fix(c, "write `m[column][row]`") : c->error;
+    }
+    Expr *index = check_one_index(c, indices[0], value, (int64_t)type->fields.count);
+    return is_error(index) ? index : component_at(c, value, index, span);
+}
+
 Expr *element_of(Checker *c, Expr *array, AstExpr *const *indices, size_t count, Span span)
 {
     if (is_error(array))
         return array;
     const Type *type = array->type;
+    if (type->kind == TYPE_VECTOR || type->kind == TYPE_MATRIX)
+        return index_compound(c, array, indices, count, span);
     if (type->kind != TYPE_ARRAY) {
         report(c, DIAG_BAD_INDEX, array->span, "%s cannot be indexed", type->name);
         if (array->kind == EXPR_ELEMENT && expr_operand(array, 0)->type->shape.axes > 1)
             return report_fix(c, "give all the indices together, as in `a[y, x]`");
-        return type->kind == TYPE_VECTOR ? report_fix(c, "name a component: `.x`, `.y` ...")
-                                         : c->error;
+        return type->kind == TYPE_COMPLEX ? report_fix(c, "name a part: `.re` or `.im`") : c->error;
     }
     if (is_gpu_array(array) && !on_device(c))
         return report_host_access(c, array, span, "index it");

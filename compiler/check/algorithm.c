@@ -196,6 +196,9 @@ static Expr *check_fold(Checker *c, const MethodUse *use)
 
     ArithOp op = callable->op;
     if (callable->is_operator || find_operator(c, callable, &op)) {
+        // Such a product is no reduction, and that of matrices depends on the order as written.
+        if (op != ARITH_ADD && type_has_algebra(use->element))
+            return call_for(c, use, use->name, init, closure);
         Expr *step = operator_closure(c, op, written->span);
         if (is_scan)
             return call_for(c, use, "scan", init, step);

@@ -405,7 +405,7 @@ Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name)
         return check_grad(c, call);
     if (!entry) {
         Expr *atomic = check_atomic_call(c, call, name);
-        return atomic ? atomic : check_vector_call(c, call, name);
+        return atomic ? atomic : check_prelude_call(c, call, name);
     }
     if (entry->host_only && on_device(c)) {
         report(c, DIAG_BAD_KERNEL_VALUE, call->span, "device code cannot call `%s`", name);
@@ -424,4 +424,5 @@ void builtin_spellings(Checker *c, Spellings *spellings)
         vec_push(c->arena, spellings, FOR_PROGRAMS[i].name);
     vec_push(c->arena, spellings, "grad");
     atomic_spellings(c, spellings);
+    prelude_spellings(c, spellings);
 }

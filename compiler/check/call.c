@@ -204,7 +204,7 @@ static Expr *check_symbol_call(Checker *c, const AstExpr *call, Symbol *symbol)
     Callable callable = callable_of(symbol);
     Exprs arguments = {0};
     return check_arguments(c, call, &callable, &arguments)
-               ? call_form(c, symbol, arguments, call->span)
+               ? call_form(c, prelude_instead_of(c, symbol, &arguments), arguments, call->span)
                : c->error;
 }
 

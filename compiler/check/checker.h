@@ -51,6 +51,7 @@ typedef struct {
 struct Module {
     const AstFile *file;
     bool is_library;
+    bool shares_instances; // none of its functions can fault, so one instance serves all calls
     Map by_name;
     VEC(Symbol *) symbols;
     VEC(Import) imports;
@@ -423,7 +424,6 @@ const Type *resolve_type(Checker *c, const AstExpr *node, Sizes *sizes);
 
 // Whether `name`, with arguments, is a built-in type.
 bool is_generic_type_name(const char *name);
-size_t vector_size_of_name(const char *name); // 0 unless it is Vec2, Vec3 or Vec4
 const Generic *generic_find(const Generics *generics, const char *name);
 
 // Whether an array may hold `element`, with a report if not.
@@ -550,6 +550,54 @@ Expr *check_format(Checker *c, const AstExpr *node);
 Expr *concatenate(Checker *c, Expr *left, Expr *right, Span span);
 Expr *report_string_on_device(Checker *c, Span span);
 
+// ---- compound.c, swizzle.c, algebra.c, prelude.c: vectors, complex numbers and matrices --------
+
+bool is_compound_name(const char *name);
+
+// The type `name<number>`, or the error type after a report.
+const Type *compound_type(Checker *c, const char *name, const Type *number, Span span);
+
+// Whether both are compounds, and differ at most in the type of their numbers.
+bool compounds_match(const Type *a, const Type *b);
+
+// A call of a compound's name without named arguments. `type` is null if they must tell it.
+Expr *construct_compound(Checker *c, const AstExpr *call, const Type *type);
+
+// A float as a complex number of the same type. Anything else stays as it is.
+Expr *complex_of(Checker *c, Expr *real);
+
+// `picks` has one entry for each leaf of `type`, and is copied.
+Expr *expr_swizzle(Checker *c, Expr *value, const Type *type, const size_t *picks, Span span);
+
+// The neighbouring leaves of a `type` that an AST_MEMBER or an AST_INDEX names, as `.yz` and `[1]`
+// do. Null if its spelling does not show any.
+const Field *written_field(Checker *c, const Type *type, const AstExpr *node);
+
+// `value.name`, which may be a swizzle. Null if it has no such member.
+Expr *member_of(Checker *c, Expr *value, const char *name, Span span);
+
+// `value[index]`, of a vector or a matrix. A constant index is inside it.
+Expr *component_at(Checker *c, Expr *value, Expr *index, Span span);
+bool repeats_a_component(const Expr *place);
+
+// For floats, where an operand is a complex number or a matrix. Null if the two do not combine.
+Expr *algebra_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+
+// The term of a reduction into `target`, in the form in which it is folded component by component.
+// An error after a report, if it has none.
+Expr *algebra_term(Checker *c, ArithOp op, const Type *target, Expr *term);
+
+// A function of system.math, if an argument is a complex number or a matrix. Otherwise null.
+Expr *algebra_function(Checker *c, const char *name, Exprs arguments, Span span);
+
+// Null if `name` is not a function of stdlib/prelude/ that programs may call.
+Expr *check_prelude_call(Checker *c, const AstExpr *call, const char *name);
+void prelude_spellings(Checker *c, Spellings *spellings);
+
+// The prelude's function of the same name, if `function` is the library's and is given a matrix.
+// Otherwise `function`.
+const Symbol *prelude_instead_of(Checker *c, const Symbol *function, const Exprs *arguments);
+
 // ---- call.c, forms.c, signature.c, function.c --------------------------------------------------
 
 Expr *check_call(Checker *c, const AstExpr *node, const Type *hint);
@@ -675,7 +723,6 @@ const char *main_open_size_fix(const Checker *c, const char *name);
 
 // Each gives null if `name` is not one of its own.
 Expr *check_builtin_call(Checker *c, const AstExpr *call, const char *name);
-Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_atomic_call(Checker *c, const AstExpr *call, const char *name);
 Expr *check_algorithm(Checker *c, const AstExpr *call, Expr *array, const char *name);
 

@@ -1,4 +1,4 @@
-// Array literals, and calls of a type's name: arrays, lists, vectors and structs.
+// Array literals, and calls of a type's name: arrays, lists and structs. compound.c has the rest.
 #include <inttypes.h>
 #include <string.h>
 
@@ -169,41 +169,23 @@ static Expr *construct_record(Checker *c, const AstExpr *call, const Type *type,
     return checked_for_side(c, record);
 }
 
-// `Vec3(x, y, z)` takes its element type from the first argument that is no literal.
-static Expr *infer_vector(Checker *c, const AstExpr *call, size_t size)
+static Expr *construct_fields(Checker *c, const AstExpr *call, const Type *type,
+                              const Symbol *structure)
 {
-    if (!check_argument_count(c, call, size, size))
-        return c->error;
-    Exprs components = {0};
-    const Expr *model = NULL;
-    for (size_t i = 0; i < size; i++) {
-        Expr *component = check_value(c, ast_operand(call, 1 + i), NULL);
-        vec_push(c->arena, &components, component);
-        if (!model || (is_adaptable(model) && !is_adaptable(component)))
-            model = component;
-    }
-    if (!model || is_error(model))
-        return c->error;
-    if (!type_is_number(model->type))
-        return report(c, DIAG_TYPE_MISMATCH, model->span, "a vector holds numbers, not %s",
-                      model->type->name);
-    Expr *vector =
-        expr_create(c, EXPR_RECORD, type_vector(&c->types, model->type, size), call->span);
-    for (size_t i = 0; i < size; i++)
-        expr_add(c, vector, coerce(c, components.items[i], model->type));
-    return vector;
+    bool has_names = vec_last(&call->operands)->kind == AST_LABELLED;
+    return type_is_compound(type) && !has_names ? construct_compound(c, call, type)
+                                                : construct_record(c, call, type, structure);
 }
 
 static Expr *construct_without_arguments(Checker *c, const AstExpr *call, const char *name,
                                          const Type *hint)
 {
-    size_t vector_size = vector_size_of_name(name);
     if (strcmp(name, "List") == 0)
         return construct_list(c, call, hint && hint->shape.is_list ? hint : NULL);
-    if (vector_size > 0 && hint && hint->kind == TYPE_VECTOR && hint->fields.count == vector_size)
-        return construct_record(c, call, hint, NULL);
-    if (vector_size > 0)
-        return infer_vector(c, call, vector_size);
+    if (hint && type_is_compound(hint) && strncmp(hint->name, name, strlen(name)) == 0)
+        return construct_fields(c, call, hint, NULL);
+    if (is_compound_name(name))
+        return construct_compound(c, call, NULL);
     report(c, DIAG_BAD_ARRAY_CONSTRUCTOR, call->span, "`%s` needs type arguments", name);
     return report_fix(c, "write `Array<f32, 64>()`");
 }
@@ -222,7 +204,7 @@ Expr *check_construction(Checker *c, const AstExpr *call, Symbol *structure, con
         return type->shape.is_list ? construct_list(c, call, type)
                                    : construct_array(c, call, type, &sizes);
     if (type->kind != TYPE_SCALAR)
-        return construct_record(c, call, type, structure);
+        return construct_fields(c, call, type, structure);
     report(c, DIAG_NOT_CALLABLE, callee->span, "the type %s cannot be called", type->name);
     return type_is_number(type) ? report_fix(c, "convert with `value as %s`", type->name)
                                 : c->error;

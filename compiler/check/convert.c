@@ -54,7 +54,7 @@ bool type_converts(const Checker *c, const Type *from, const Type *to)
     if (from->kind == TYPE_ARRAY)
         return types_agree(c, type_element_value(from), type_element_value(to)) &&
                from->shape.is_list == to->shape.is_list && shapes_may_agree(from->shape, to->shape);
-    if (from->kind == TYPE_VECTOR)
+    if (type_is_compound(from))
         return from->fields.count == to->fields.count &&
                number_converts(from->element, to->element);
     return number_converts(from, to);
@@ -121,6 +121,11 @@ Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
         type_is_float(found->type->element))
         return report_fix(c, "declare the array's type: float literals make `float` elements in a "
                              "host binding, and `f32` ones in a gpu binding");
+    if (wanted->kind == TYPE_COMPLEX && type_is_float(found->type))
+        return report_fix(c, "write `%s(%s)`", wanted->name, excerpt(c, found->span));
+    if (found->type->kind == TYPE_COMPLEX && type_is_float(wanted))
+        return report_fix(c, "take a part or its size: `%s.re`, `abs(%s)`", text,
+                          excerpt(c, found->span));
     if (type_is(wanted, SCALAR_STRING))
         return report_fix(c, "format it: `f\"{%s}\"`", excerpt(c, found->span));
     return c->error;

@@ -58,9 +58,8 @@ static Expr *apply_cast(Checker *c, const FormulaStep *step, Exprs operands, Spa
 {
     Expr *value = operands.items[0];
     const Type *type = step->cast;
-    bool vectors = type->kind == TYPE_VECTOR && value->type->kind == TYPE_VECTOR &&
-                   type->fields.count == value->type->fields.count;
-    if (!vectors && (!type_is_number(value->type) || !type_is_number(type))) {
+    if (!compounds_match(type, value->type) &&
+        (!type_is_number(value->type) || !type_is_number(type))) {
         report(c, DIAG_BAD_CAST, span, "cannot cast %s to %s: `as` joins numbers only",
                value->type->name, type->name);
         if (type_is(value->type, SCALAR_BOOL))

@@ -44,23 +44,37 @@ static bool is_made_of_constants(const Expr *expr)
     return true;
 }
 
+// One leaf of a constant compound, or the number that serves for each.
 static Expr *component_of(Expr *value, size_t component)
 {
-    return value->kind == EXPR_RECORD ? expr_operand(value, component) : value;
+    for (size_t i = 0; value->kind == EXPR_RECORD && i < value->operands.count; i++) {
+        Expr *part = expr_operand(value, i);
+        if (component < part->type->leaves.count)
+            return component_of(part, component);
+        component -= part->type->leaves.count;
+    }
+    return value;
 }
 
-static Expr *fold_component(Checker *c, const Expr *operation, size_t component)
+static Expr *fold_component(Checker *c, const Expr *expr, size_t component)
 {
-    Expr *left = component_of(expr_operand(operation, 0), component);
-    if (operation->operands.count == 1)
-        return expr_arith(c, operation->op, left, NULL, operation->span);
-    Expr *right = component_of(expr_operand(operation, 1), component);
-    if (operation->op == ARITH_DIV || operation->op == ARITH_REM)
-        return arithmetic(c, operation->op, left, right, operation->span); // refuses a zero
-    return expr_arith(c, operation->op, left, right, operation->span);
+    Expr *first = expr_operand(expr, 0);
+    if (expr->kind == EXPR_FIELD)
+        return component_of(first, expr->field->first_leaf + component);
+    if (expr->kind == EXPR_SWIZZLE)
+        return component_of(first, expr->picks[component]);
+    Expr *left = component_of(first, component);
+    if (expr->kind == EXPR_CONVERT)
+        return convert(c, left, type_component(expr->type));
+    if (expr->operands.count == 1)
+        return expr_arith(c, expr->op, left, NULL, expr->span);
+    Expr *right = component_of(expr_operand(expr, 1), component);
+    if (expr->op == ARITH_DIV || expr->op == ARITH_REM)
+        return arithmetic(c, expr->op, left, right, expr->span); // refuses a zero
+    return expr_arith(c, expr->op, left, right, expr->span);
 }
 
-// Works out what only a `const` needs as a constant: fields, and arithmetic on vectors.
+// Works out what only a `const` needs as a constant: fields, and arithmetic on compounds.
 static Expr *fold_records(Checker *c, Expr *expr)
 {
     bool has_constant_operands = true;
@@ -73,18 +87,20 @@ static Expr *fold_records(Checker *c, Expr *expr)
     if (!has_constant_operands || expr->operands.count == 0)
         return expr;
     Expr *first = expr_operand(expr, 0);
-    if (expr->kind == EXPR_FIELD)
+    if (expr->kind == EXPR_FIELD && first->type->kind == TYPE_STRUCT)
         return expr_operand(first, (size_t)(expr->field - first->type->fields.items));
-    if (expr->kind == EXPR_CONVERT && is_constant(first))
-        return convert(c, first, expr->type);
-    if (expr->kind != EXPR_ARITH || first->kind == EXPR_FORMAT)
+    bool folds = expr_is_part(expr) ? expr->kind != EXPR_COMPONENT
+                                    : expr->kind == EXPR_CONVERT || expr->kind == EXPR_ARITH;
+    bool compares_compounds =
+        expr->kind == EXPR_ARITH && arith_is_comparison(expr->op) && type_is_compound(first->type);
+    if (!folds || compares_compounds || first->kind == EXPR_FORMAT)
         return expr;
-    if (expr->type->kind != TYPE_VECTOR)
+    if (!type_is_compound(expr->type))
         return fold_component(c, expr, 0);
-    Expr *vector = expr_create(c, EXPR_RECORD, expr->type, expr->span);
-    for (size_t i = 0; i < expr->type->fields.count && !is_error(vector); i++)
-        expr_add(c, vector, fold_component(c, expr, i));
-    return vector;
+    Expr *compound = expr_create(c, EXPR_RECORD, expr->type, expr->span);
+    for (size_t i = 0; i < expr->type->leaves.count && !is_error(compound); i++)
+        expr_add(c, compound, fold_component(c, expr, i));
+    return compound;
 }
 
 static const AstExpr *override_of(Checker *c, const Symbol *symbol)

@@ -1,4 +1,4 @@
-// Calls into system.math, and the vector functions.
+// Calls into system.math.
 //
 // A math function is one operation, or a generic function of stdlib/system/math.mi. Both kinds take
 // their type from the arguments by the same rule, and apply to vectors component by component.
@@ -160,6 +160,9 @@ size_t math_parameter_count(Checker *c, const Symbol *symbol)
 static Expr *apply_function(Checker *c, const FormulaStep *step, Exprs arguments, Span span)
 {
     const Symbol *symbol = step->function;
+    Expr *algebraic = algebra_function(c, symbol->name.text, arguments, span);
+    if (algebraic)
+        return algebraic;
     if (symbol->kind != SYMBOL_MATH || !takes_integers(symbol->op))
         return call_float_function(c, symbol, arguments, span);
 
@@ -175,56 +178,4 @@ static Expr *apply_function(Checker *c, const FormulaStep *step, Exprs arguments
 Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span)
 {
     return formula_apply(c, (FormulaStep){apply_function, .function = symbol}, arguments, span);
-}
-
-// ---- Vector functions --------------------------------------------------------------------------
-
-static const struct VectorFunction {
-    const char *name;
-    size_t arguments;
-    size_t size; // 0 for any
-} VECTOR_FUNCTIONS[] = {
-    {"dot", 2, 0}, {"length", 1, 0}, {"normalize", 1, 0}, {"reflect", 2, 0}, {"cross", 2, 3},
-};
-
-static Expr *check_vector_argument(Checker *c, const AstExpr *node, const char *name, size_t size)
-{
-    Expr *vector = check_value(c, node, NULL);
-    const Type *type = vector->type;
-    if (is_error(vector) || (type->kind == TYPE_VECTOR && type_is_float(type->element) &&
-                             (size == 0 || type->fields.count == size)))
-        return vector;
-    const char *wanted = size > 0 ? arena_printf(c->arena, "a Vec%zu", size) : "a vector";
-    return report(c, DIAG_BAD_VECTOR_BUILTIN, node->span, "`%s` takes %s of floats here, not %s",
-                  name, wanted, type->name);
-}
-
-Expr *check_vector_call(Checker *c, const AstExpr *call, const char *name)
-{
-    const struct VectorFunction *function = table_find(VECTOR_FUNCTIONS, name);
-    if (!function)
-        return NULL;
-    size_t count = function->arguments;
-    if (!check_argument_count(c, call, count, count))
-        return c->error;
-
-    Exprs arguments = {0};
-    size_t size = function->size;
-    for (size_t i = 0; i < count; i++) {
-        Expr *vector = check_vector_argument(c, ast_operand(call, 1 + i), name, size);
-        if (is_error(vector))
-            return vector;
-        size = vector->type->fields.count;
-        vec_push(c->arena, &arguments, vector);
-    }
-    if (!on_device(c) || arguments.count == 0) {
-        report(c, DIAG_BAD_VECTOR_BUILTIN, call->span, "`%s` is for device code", name);
-        return report_fix(c, "on the host, write it out by components");
-    }
-    Callable callable = callable_of(module_own_symbol(module_library(c, "prelude/vector"), name));
-    const AstName *generics = callable.function->type_parameters.items;
-    const Type *type = arguments.items[0]->type;
-    vec_push(c->arena, &callable.given, (Generic){generics[0], .type = type});
-    vec_push(c->arena, &callable.given, (Generic){generics[1], .type = type->element});
-    return call_with(c, &callable, arguments, call->span);
 }

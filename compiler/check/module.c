@@ -107,6 +107,7 @@ Module *module_library(Checker *c, const char *path)
 
     const SourceFile *source = sources_add(c->diags->sources, shown_path, text, strlen(text));
     module = module_create(c, parse_file(c->arena, c->diags, source), true);
+    module->shares_instances = text_has_word("system/math prelude/complex prelude/matrix", path);
     if (strcmp(path, "system/math") == 0)
         math_declare(c, module);
     return module;

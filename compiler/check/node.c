@@ -114,7 +114,7 @@ Exprs exprs_of(Checker *c, Expr *first, Expr *second)
 
 Local *expr_root(const Expr *expr)
 {
-    while (expr->kind == EXPR_FIELD || expr->kind == EXPR_ELEMENT || expr->kind == EXPR_RESHAPE)
+    while (expr_is_part(expr) || expr->kind == EXPR_ELEMENT || expr->kind == EXPR_RESHAPE)
         expr = expr_operand(expr, 0);
     return expr->kind == EXPR_VARIABLE ? local_of(expr->variable) : NULL;
 }

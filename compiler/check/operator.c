@@ -32,7 +32,7 @@ Expr *expr_arith(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
     if (is_constant(left) && (!right || is_constant(right)))
         return constant_arith(c, op, left, right, span);
-    const Type *type = right && right->type->kind == TYPE_VECTOR ? right->type : left->type;
+    const Type *type = right && type_is_compound(right->type) ? right->type : left->type;
     Expr *expr = expr_create(c, EXPR_ARITH,
                              arith_is_comparison(op) ? c->types.sized[SCALAR_BOOL] : type, span);
     expr->op = op;
@@ -62,6 +62,9 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
         report_fix(c, "a power is written `pow(x, y)`, from system.math");
     } else if (a->kind == TYPE_ARRAY || b->kind == TYPE_ARRAY) {
         report_fix(c, "compare the elements in a `forall`");
+    } else if (type_has_algebra(a) && type_is_integer(b)) {
+        report_fix(c, "convert it: `%s as %s`", excerpt_as_operand(c, right->span),
+                   a->element->name);
     } else if (type_is(a, SCALAR_STRING) || type_is(b, SCALAR_STRING)) {
         report_fix(c, "put the value in an f-string: `f\"text {value}\"`");
     }
@@ -87,10 +90,11 @@ static Expr *adapt(Checker *c, Expr *operand, const Expr *beside)
     return stays ? operand : convert(c, operand, type);
 }
 
-// For two floats, two bools or two strings.
+// For two floats, two bools, two strings, or two matching compounds of floats.
 static Expr *in_wider_type(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
-    bool widens = scalar_bits(width_here(c, right->type)) > scalar_bits(width_here(c, left->type));
+    bool widens = scalar_bits(width_here(c, type_component(right->type))) >
+                  scalar_bits(width_here(c, type_component(left->type)));
     const Type *type = widens ? right->type : left->type;
     Expr *result = expr_arith(c, op, convert(c, left, type), convert(c, right, type), span);
     return arith_is_comparison(op) ? result : convert(c, result, left->type);
@@ -101,14 +105,16 @@ static Expr *float_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, S
 {
     if (ARITH_INFO[op].kind != ARITH_ON_NUMBERS)
         return NULL;
-    if (left->type->kind != TYPE_VECTOR && right->type->kind != TYPE_VECTOR)
+    if (!type_is_compound(left->type) && !type_is_compound(right->type))
         return expr_converts(c, right, left->type) ? in_wider_type(c, op, left, right, span) : NULL;
-    const Type *element = (left->type->kind == TYPE_VECTOR ? left : right)->type->element;
+    const Type *element = (type_is_compound(left->type) ? left : right)->type->element;
     const Type *left_type = type_like(&c->types, left->type, element);
     const Type *right_type = type_like(&c->types, right->type, element);
     if (!expr_converts(c, left, left_type) || !expr_converts(c, right, right_type))
         return NULL;
-    return expr_arith(c, op, convert(c, left, left_type), convert(c, right, right_type), span);
+    bool has_algebra = type_has_algebra(left_type) || type_has_algebra(right_type);
+    return (has_algebra ? algebra_arithmetic : expr_arith)(c, op, convert(c, left, left_type),
+                                                           convert(c, right, right_type), span);
 }
 
 static bool is_zero(const Expr *expr)
@@ -145,9 +151,14 @@ static Expr *compare(Checker *c, AstOperator written, Expr *left, Expr *right, S
 {
     left = adapt(c, left, right);
     right = adapt(c, right, left);
-    const Type *a = left->type;
-    const Type *b = right->type;
     bool is_equality = written == OP_EQ || written == OP_NE;
+    if (is_equality && (left->type->kind == TYPE_COMPLEX || right->type->kind == TYPE_COMPLEX)) {
+        left = complex_of(c, left);
+        right = complex_of(c, right);
+    }
+    bool by_component = is_equality && compounds_match(left->type, right->type);
+    const Type *a = by_component ? left->type->element : left->type;
+    const Type *b = by_component ? right->type->element : right->type;
     bool comparable = (type_is_integer(a) && type_is_integer(b)) ||
                       (type_is_float(a) && (type_converts(c, a, b) || type_converts(c, b, a))) ||
                       (is_equality && a == b && a->kind == TYPE_SCALAR);

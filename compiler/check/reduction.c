@@ -106,9 +106,9 @@ static const Forall *device_forall_inside(const Checker *c, const Local *local)
 // A mutable variable from outside the loop, or a field of one, without counting as a use of it.
 static Expr *outer_place(Checker *c, const AstExpr *node, Reduction *reduction)
 {
-    if (node->kind == AST_MEMBER) {
+    if (node->kind == AST_MEMBER || node->kind == AST_INDEX) {
         Expr *record = outer_place(c, ast_operand(node, 0), reduction);
-        const Field *field = record ? type_field(record->type, node->name.text) : NULL;
+        const Field *field = record ? written_field(c, record->type, node) : NULL;
         if (!field)
             return NULL;
         reduction->first_leaf += field->first_leaf;
@@ -125,17 +125,24 @@ static Expr *outer_place(Checker *c, const AstExpr *node, Reduction *reduction)
 // Null if the assignment is to something else. On the host, an element needs no such treatment.
 static Expr *find_target(Checker *c, const AstExpr *node, Reduction *reduction)
 {
-    bool is_element = node->kind == AST_INDEX;
+    bool is_element = node->kind == AST_INDEX && !outer_place(c, node, &(Reduction){0});
     Expr *place = outer_place(c, is_element ? ast_operand(node, 0) : node, reduction);
     if (!place)
         return NULL;
     reduction->type = place->type;
     if (!is_element)
         return type_is_number(type_component(place->type)) ? place : NULL;
-    if (place->space != SPACE_HOST || !is_reducible_array(place->type) ||
-        !device_forall_inside(c, local_of(reduction->variable)))
+    bool is_host_array = place->space == SPACE_HOST && is_reducible_array(place->type) &&
+                         device_forall_inside(c, local_of(reduction->variable));
+    if (!is_host_array && place->type->kind != TYPE_VECTOR)
         return NULL;
-    return element_of(c, place, node->operands.items + 1, node->operands.count - 1, node->span);
+    Expr *element =
+        element_of(c, place, node->operands.items + 1, node->operands.count - 1, node->span);
+    if (element->kind == EXPR_FIELD) { // a named constant has picked a component
+        reduction->first_leaf += element->field->first_leaf;
+        reduction->type = element->type;
+    }
+    return element;
 }
 
 static bool overlap(const Reduction *a, const Reduction *b)
@@ -220,9 +227,10 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, F
     bool is_bitwise = arith_is_bitwise(term.op);
     if (is_integer_literal(value) && type_is_float(component))
         value = convert(c, value, c->types.sized[SCALAR_F32]);
+    value = algebra_term(c, term.op, target->type, value);
     if (is_error(value) || is_error(target))
         return;
-    if (!expr_converts(c, value, value->type->kind == TYPE_VECTOR ? target->type : component) ||
+    if (!expr_converts(c, value, type_is_compound(value->type) ? target->type : component) ||
         (is_bitwise && !type_is_integer(component))) {
         report_mismatch(c, value, is_bitwise ? c->types.integer : target->type);
         return;
@@ -235,7 +243,7 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, F
     stmt->accumulate.reduction = reduction;
     stmt->accumulate.op = term.op;
     stmt->accumulate.term = value;
-    for (size_t i = 1; target->kind == EXPR_ELEMENT && i < target->operands.count; i++)
+    for (size_t i = 1; i < target->operands.count; i++)
         vec_push(c->arena, &stmt->accumulate.indices, expr_operand(target, i));
 }
 
@@ -264,7 +272,7 @@ bool check_reduction(Checker *c, const AstStmt *node)
         size_t enlisted = enlist(c, forall, reduction);
         position = forall == device ? enlisted : position;
     }
-    for (size_t i = 1; target->kind == EXPR_ELEMENT && i < target->operands.count; i++)
+    for (size_t i = 1; i < target->operands.count; i++)
         target->operands.items[i] = local_hold(c, expr_operand(target, i));
     while (terms.count > 0) {
         if (device)

@@ -18,15 +18,9 @@ const Generic *generic_find(const Generics *generics, const char *name)
     return NULL;
 }
 
-size_t vector_size_of_name(const char *name)
-{
-    bool is_vector = strncmp(name, "Vec", 3) == 0 && name[3] >= '2' && name[3] <= '4' && !name[4];
-    return is_vector ? (size_t)(name[3] - '0') : 0;
-}
-
 bool is_generic_type_name(const char *name)
 {
-    return text_has_word("Array List Atomic Vec2 Vec3 Vec4", name);
+    return text_has_word("Array List Atomic", name) || is_compound_name(name);
 }
 
 // ---- Names -------------------------------------------------------------------------------------
@@ -204,10 +198,7 @@ static const Type *resolve_generic(Checker *c, const AstExpr *node, Sizes *sizes
                       "an `Atomic` holds a number of 32 or 64 bits, not %s", element->name)
             ->type;
     }
-    if (type_is_number(element))
-        return type_vector(&c->types, element, vector_size_of_name(name));
-    return report(c, DIAG_TYPE_MISMATCH, span, "a vector holds numbers, not %s", element->name)
-        ->type;
+    return compound_type(c, name, element, span);
 }
 
 static const Type *resolve(Checker *c, const AstExpr *node, Sizes *sizes)

@@ -32,7 +32,9 @@ static bool check_rounding(Checker *c, Expr *value, bool crosses, bool is_stored
             arena_printf(c->arena, "this value is {}, which does not fit an `%s` on the device",
                          type_component(value->type)->name);
     bool passes_on = is_implicit || value->kind == EXPR_ARRAY || value->kind == EXPR_RECORD ||
-                     value->kind == EXPR_RESHAPE || value->kind == EXPR_CONDITIONAL;
+                     value->kind == EXPR_RESHAPE || value->kind == EXPR_CONDITIONAL ||
+                     (value->kind == EXPR_SWIZZLE &&
+                      value->type->leaves.count >= expr_operand(value, 0)->type->leaves.count);
     for (size_t i = 0; i < value->operands.count; i++) {
         Expr *operand = expr_operand(value, i);
         if (operand &&

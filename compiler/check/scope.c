@@ -202,7 +202,7 @@ static void report_immutable(Checker *c, const Local *local, Span span, DiagCode
 
 static bool is_in_array(const Expr *place)
 {
-    while (place->kind == EXPR_FIELD)
+    while (expr_is_part(place))
         place = expr_operand(place, 0);
     return place->kind == EXPR_ELEMENT;
 }
@@ -212,6 +212,9 @@ bool place_write(Checker *c, const Expr *place, DiagCode code)
     Local *local = expr_root(place);
     if (!local)
         return reject(c, code, place->span, "cannot change `%s`: it is not a variable",
+                      excerpt(c, place->span));
+    if (repeats_a_component(place))
+        return reject(c, code, place->span, "cannot change `%s`: it has one component twice",
                       excerpt(c, place->span));
     Forall *forall = c->body->forall;
     bool is_scalar = !is_in_array(place) && place->type->kind != TYPE_ARRAY;

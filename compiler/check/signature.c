@@ -379,7 +379,7 @@ static bool fit_result(Checker *c, Fitting *f)
 // ---- Instances ---------------------------------------------------------------------------------
 
 // Each call of an array method gets its own instances, so that their kernels and faults carry the
-// user's line. A math function has neither, and one instance serves all.
+// user's line. A math function has neither, and one instance serves all; see Module.
 static Span library_call_of(const Checker *c, const Callable *callable, Span call)
 {
     const Specialization *caller = c->body->function;
@@ -392,7 +392,7 @@ static Span library_call_of(const Checker *c, const Callable *callable, Span cal
 static void **instance_slot(Checker *c, const Fitting *f)
 {
     const Instance *instance = &f->instance;
-    bool is_shared = f->callable->module == c->math;
+    bool is_shared = f->callable->module->shares_instances;
     VEC(uintptr_t) key = {0};
     vec_reserve(c->arena, &key, 6 + 2 * instance->parameters.count + f->body.generics.count);
     vec_push(c->arena, &key, (uintptr_t)f->callable->function);

@@ -13,7 +13,7 @@ Expr *current_value(Checker *c, const Expr *target)
 void add_assignment(Checker *c, Expr *target, Expr *value, bool compound, Span span)
 {
     const Expr *base = target;
-    while (base->kind == EXPR_FIELD)
+    while (expr_is_part(base))
         base = expr_operand(base, 0);
     if (base->kind == EXPR_VARIABLE)
         local_assigned(c, local_of(base->variable));

@@ -105,7 +105,10 @@ typedef enum {
 // The operands of a comparison, MIN, MAX, DIV or REM may also be a signed and an unsigned integer
 // of one width. It then goes by their values.
 //
-// A place is an EXPR_VARIABLE under any number of EXPR_FIELD and EXPR_ELEMENT.
+// The operands of a compound's EXPR_RECORD are any values that have its leaves in turn.
+// EQ and NE also take compounds, which are equal if all their components are.
+//
+// A place is an EXPR_VARIABLE under any number of EXPR_ELEMENT and of parts: see expr_is_part.
 //
 //                          operands                   other fields
 typedef enum {
@@ -118,11 +121,13 @@ typedef enum {
     EXPR_MOVE,           //                            variable, whose array is given away
     EXPR_CURRENT,        //                            what the assignment's target holds
     EXPR_FIELD,          // record                     field
+    EXPR_SWIZZLE,        // number or compound         picks
+    EXPR_COMPONENT,      // vector or matrix, index that is no constant
     EXPR_ELEMENT,        // array, one index or one for each axis
     EXPR_SIZE,           // array                      size.axis, or WHOLE_LENGTH
     EXPR_PARAMETER_SIZE, //                            size; see SizeRule
     EXPR_ARITH,   // one or two, of one type    op; by component, a scalar serving all; see below
-    EXPR_CONVERT, // number or vector
+    EXPR_CONVERT, // number or compound
     EXPR_CONDITIONAL, // condition, then, else
     EXPR_RECORD,      // fields...                  size_rules; a closure only refers to its arrays
     EXPR_ARRAY,       // elements...
@@ -170,6 +175,7 @@ struct Expr {
         const SizeRules *size_rules; // null for none
         const Variable *variable;
         const Field *field;
+        const size_t *picks; // for each leaf, the operand's leaf that it is
         struct {
             size_t parameter;
             size_t axis;
@@ -336,6 +342,12 @@ static inline const SizeRule *instance_size_rule(const Instance *instance, size_
             return rule;
     }
     return NULL;
+}
+
+// Whether it is some of the leaves of its first operand.
+static inline bool expr_is_part(const Expr *expr)
+{
+    return expr->kind == EXPR_FIELD || expr->kind == EXPR_SWIZZLE || expr->kind == EXPR_COMPONENT;
 }
 
 static inline Expr *expr_operand(const Expr *expr, size_t position)

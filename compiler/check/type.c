@@ -115,10 +115,33 @@ const Type *type_vector(Types *types, const Type *element, size_t count)
     return type;
 }
 
+const Type *type_complex(Types *types, const Type *element)
+{
+    Type *type = intern(types, TYPE_COMPLEX, element, (Shape){0});
+    if (!type->name) {
+        type->name = arena_printf(types->arena, "Complex<%s>", element->name);
+        type_add_field(types, type, "re", element);
+        type_add_field(types, type, "im", element);
+    }
+    return type;
+}
+
+const Type *type_matrix(Types *types, const Type *element, size_t size)
+{
+    Type *type = intern(types, TYPE_MATRIX, element, (Shape){1, {(int64_t)size}, false});
+    if (!type->name) {
+        type->name = arena_printf(types->arena, "Mat%zu<%s>", size, element->name);
+        add_components(types, type, type_vector(types, element, size), size);
+    }
+    return type;
+}
+
 const Type *type_like(Types *types, const Type *model, const Type *component)
 {
-    return model->kind == TYPE_VECTOR ? type_vector(types, component, model->fields.count)
-                                      : component;
+    return model->kind == TYPE_VECTOR    ? type_vector(types, component, model->fields.count)
+           : model->kind == TYPE_MATRIX  ? type_matrix(types, component, model->fields.count)
+           : model->kind == TYPE_COMPLEX ? type_complex(types, component)
+                                         : component;
 }
 
 const Type *type_array(Types *types, const Type *element, Shape shape)
@@ -210,6 +233,8 @@ const Type *type_gpu_obstacle(const Type *type)
     case TYPE_ERROR:
     case TYPE_ATOMIC:
     case TYPE_VECTOR:
+    case TYPE_COMPLEX:
+    case TYPE_MATRIX:
         return NULL;
     case TYPE_SCALAR:
         return type_is_number(type) ? NULL : type;

@@ -20,6 +20,8 @@ typedef enum {
     TYPE_SCALAR,
     TYPE_ATOMIC, // only as an array's element
     TYPE_VECTOR,
+    TYPE_COMPLEX,
+    TYPE_MATRIX, // square; its fields are its columns
     TYPE_STRUCT,
     TYPE_ARRAY,
     TYPE_FUNCTION, // a function as an argument; its fields are what it captures
@@ -59,7 +61,7 @@ struct Type {
     TypeKind kind;
     const char *name;
     ScalarType widths[WIDTHS_COUNT]; // of a scalar: they differ for `int` and `float`
-    const Type *element;             // of an atomic, a vector or an array
+    const Type *element;             // of an atomic or an array, or the number of a compound
     Shape shape;
     VEC(Field) fields;
     VEC(const Type *) leaves; // a scalar type, or the array type of a handle
@@ -87,11 +89,13 @@ const Type *type_named(const Types *types, const char *name);
 
 const Type *type_atomic(Types *types, const Type *element);
 const Type *type_vector(Types *types, const Type *element, size_t count);
+const Type *type_complex(Types *types, const Type *element);
+const Type *type_matrix(Types *types, const Type *element, size_t size);
 const Type *type_array(Types *types, const Type *element, Shape shape);
 const Type *type_flat_array(Types *types, const Type *element, int64_t size);
 const Type *type_list(Types *types, const Type *element);
 
-// A vector of `component` if `model` is a vector, else `component` itself.
+// The same kind of compound as `model`, of `component`s. If it is none, `component` itself.
 const Type *type_like(Types *types, const Type *model, const Type *component);
 
 // A struct or function type, distinct from all others, to which fields are then added.
@@ -149,10 +153,22 @@ static inline bool type_is_unsized(const Type *type)
     return type->widths[WIDTHS_OF_HOST] != type->widths[WIDTHS_OF_DEVICE];
 }
 
-// A vector's element, or the type itself.
+// A compound is a vector, a complex number or a matrix. Its leaves are numbers of one type.
+static inline bool type_is_compound(const Type *type)
+{
+    return type->kind == TYPE_VECTOR || type->kind == TYPE_COMPLEX || type->kind == TYPE_MATRIX;
+}
+
+// A compound's number, or the type itself.
 static inline const Type *type_component(const Type *type)
 {
-    return type->kind == TYPE_VECTOR ? type->element : type;
+    return type_is_compound(type) ? type->element : type;
+}
+
+// Whether it is a compound whose `*` and functions do not go component by component.
+static inline bool type_has_algebra(const Type *type)
+{
+    return type->kind == TYPE_COMPLEX || type->kind == TYPE_MATRIX;
 }
 
 #endif

@@ -80,6 +80,11 @@ static const Habit TYPE_HABITS[] = {
     {"ivec2 int2", "write `Vec2<i32>`"},
     {"ivec3 int3", "write `Vec3<i32>`"},
     {"ivec4 int4", "write `Vec4<i32>`"},
+    {"mat2 mat2x2f float2x2", "write `Mat2<f32>`"},
+    {"mat3 mat3x3f float3x3", "write `Mat3<f32>`"},
+    {"mat4 mat4x4f float4x4", "write `Mat4<f32>`"},
+    {"complex complex64", "write `Complex<f32>`"},
+    {"complex128", "write `Complex<f64>`"},
     {"Vec vector", "write `List<T>`, or `Vec2<T>` to `Vec4<T>`"},
 };
 
@@ -98,11 +103,17 @@ static const Habit ARRAY_HABITS[] = {
 };
 
 static const Habit VECTOR_HABITS[] = {
-    {"r g b a", "the components are `x`, `y`, `z` and `w`"},
-    {"xy xz yx yz zw xyz rgb", "build a new vector from the components: `Vec2<f32>(v.x, v.y)`"},
     {"length norm magnitude", "write `length(v)`"},
     {"dot cross", "write `dot(a, b)` or `cross(a, b)`"},
     {"normalize normalized", "write `normalize(v)`"},
+};
+
+static const Habit ALGEBRA_HABITS[] = {
+    {"real imag", "the parts of a complex number are `re` and `im`"},
+    {"conj conjugate", "write `conj(z)`"},
+    {"T transpose transposed", "write `transpose(m)`"},
+    {"inv inverse", "write `inverse(m)`"},
+    {"det determinant", "write `determinant(m)`"},
 };
 
 static const char *fix_of(const Habit *habit)
@@ -188,7 +199,7 @@ static const char *name_habit(Checker *c, AstName name)
     if (fix || !is_called(c, name))
         return fix;
     const char *type = HABIT_FIX(name.text, TYPE_HABITS);
-    return type && strstr(type, "Vec") ? type : HABIT_FIX(name.text, CALL_HABITS);
+    return type && strchr(type, '<') ? type : HABIT_FIX(name.text, CALL_HABITS);
 }
 
 Expr *report_unknown_name(Checker *c, AstName name)
@@ -300,6 +311,8 @@ Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const ch
         return report_fix(c, "run it with `.launch(grid, block)`");
     if (type->kind == TYPE_VECTOR && HABIT_FIX(name.text, VECTOR_HABITS))
         return report_fix(c, "%s", HABIT_FIX(name.text, VECTOR_HABITS));
+    if (type_has_algebra(type) && HABIT_FIX(name.text, ALGEBRA_HABITS))
+        return report_fix(c, "%s", HABIT_FIX(name.text, ALGEBRA_HABITS));
     if (type_is_number(type) && module_own_symbol(module_library(c, "system/math"), name.text))
         return report_fix(c, "write `%s(x)`, from system.math", name.text);
     Spellings names = {0};

@@ -112,6 +112,11 @@ Value lower_arith(Lowerer *l, const Expr *expr)
     for (size_t i = 0; i < expr->type->leaves.count; i++)
         result.leaves[i] = lower_operation(l, expr, value_component(operands[0], i),
                                            is_binary ? value_component(operands[1], i) : NULL);
+    // Only a comparison of compounds has fewer leaves than its operands.
+    for (size_t i = expr->type->leaves.count; i < operands[0].type->leaves.count; i++)
+        result.leaves[0] =
+            ir_binary(&l->b, expr->op == ARITH_EQ ? IR_AND : IR_OR, result.leaves[0],
+                      lower_operation(l, expr, operands[0].leaves[i], operands[1].leaves[i]));
     return result;
 }
 

@@ -24,7 +24,7 @@ Value value_field(Value record, const Field *field)
 
 IrValue *value_component(Value value, size_t component)
 {
-    return value.leaves[value.type->kind == TYPE_VECTOR ? component : 0];
+    return value.leaves[type_is_compound(value.type) ? component : 0];
 }
 
 IrValue *int_constant(Lowerer *l, int64_t value)
@@ -62,7 +62,7 @@ static uint32_t alignment_of(const Type *type, Widths widths)
 {
     if (type->kind == TYPE_SCALAR)
         return scalar_size(type->widths[widths]);
-    if (type->kind != TYPE_STRUCT)
+    if (type->kind != TYPE_STRUCT) // a matrix has that of its columns
         return alignment_of(type->element, widths) * (type->kind == TYPE_ATOMIC ? 1
                                                       : type->fields.count == 2 ? 2
                                                                                 : 4);
@@ -87,7 +87,7 @@ static uint32_t lay_out(const Type *type, Widths widths, uint32_t offset, IrFiel
         const Field *field = &type->fields.items[i];
         offset = lay_out(field->type, widths, offset, fields + field->first_leaf);
     }
-    return type->kind == TYPE_STRUCT ? round_up(offset, alignment) : offset;
+    return type->kind == TYPE_VECTOR ? offset : round_up(offset, alignment);
 }
 
 ElementLayout lower_layout(Arena *arena, const Type *type, Widths widths)

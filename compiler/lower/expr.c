@@ -6,7 +6,7 @@
 
 // ---- Places ------------------------------------------------------------------------------------
 
-static const Expr *under_fields(const Expr *expr)
+const Expr *under_fields(const Expr *expr)
 {
     while (expr->kind == EXPR_FIELD)
         expr = expr_operand(expr, 0);
@@ -15,6 +15,8 @@ static const Expr *under_fields(const Expr *expr)
 
 Lvalue lower_place(Lowerer *l, const Expr *expr)
 {
+    if (expr_is_part(under_fields(expr)))
+        return lower_picked(l, expr);
     Lvalue place = {.type = expr->type};
     for (; expr->kind == EXPR_FIELD; expr = expr_operand(expr, 0))
         place.first += expr->field->first_leaf;
@@ -43,6 +45,8 @@ IrInst *place_access(Lowerer *l, IrOp op, const Lvalue *place)
 
 Value place_load(Lowerer *l, const Lvalue *place)
 {
+    if (place->choices.count > 0)
+        return picked_load(l, place);
     if (!place->element)
         return slots_read(l, place->first, place->type);
     return access_results(l, place_access(l, IR_LOAD, place), place->type);
@@ -50,7 +54,9 @@ Value place_load(Lowerer *l, const Lvalue *place)
 
 void place_store(Lowerer *l, const Lvalue *place, Value value)
 {
-    if (place->element)
+    if (place->choices.count > 0)
+        picked_store(l, place, value);
+    else if (place->element)
         access_operands(l, place_access(l, IR_STORE, place), value);
     else
         slots_write(l, place->first, value_store(l, place_load(l, place), value));
@@ -59,8 +65,8 @@ void place_store(Lowerer *l, const Lvalue *place, Value value)
 // Only the fields that are wanted are loaded, since another iteration may be writing the rest.
 static Value lower_part(Lowerer *l, const Expr *expr)
 {
-    ExprKind base = under_fields(expr)->kind;
-    if (base != EXPR_VARIABLE && base != EXPR_ELEMENT)
+    const Expr *base = under_fields(expr);
+    if (base->kind != EXPR_VARIABLE && base->kind != EXPR_ELEMENT && !expr_is_part(base))
         return value_field(lower_expr(l, expr_operand(expr, 0)), expr->field);
     Lvalue place = lower_place(l, expr);
     return place_load(l, &place);
@@ -136,12 +142,12 @@ static Value lower_record(Lowerer *l, const Expr *expr)
     Value record = value_create(l, expr->type);
     record.owned = expr->type->kind != TYPE_FUNCTION;
     Value *fields = arena_array(l->arena, Value, expr->operands.count);
-    for (size_t i = 0; i < expr->operands.count; i++) {
+    for (size_t i = 0, filled = 0; i < expr->operands.count; i++) {
         fields[i] = lower_expr(l, expr_operand(expr, i));
         if (record.owned)
             fields[i] = value_own(l, fields[i], expr->space);
         for (size_t leaf = 0; leaf < fields[i].type->leaves.count; leaf++)
-            record.leaves[expr->type->fields.items[i].first_leaf + leaf] = fields[i].leaves[leaf];
+            record.leaves[filled++] = fields[i].leaves[leaf];
     }
     lower_at(l, expr->span);
     for (size_t i = 0; expr->size_rules && i < expr->size_rules->count; i++) {
@@ -176,6 +182,8 @@ Value lower_expr(Lowerer *l, const Expr *expr)
         return lower_string(l, expr);
     case EXPR_VARIABLE:
     case EXPR_FIELD:
+    case EXPR_SWIZZLE:
+    case EXPR_COMPONENT:
     case EXPR_ELEMENT:
         return lower_part(l, expr);
     case EXPR_MOVE:

@@ -137,7 +137,7 @@ Value value_field(Value record, const Field *field);
 // What to call a leaf of a variable: `p.x`, `a`, or `a.size(0)`. Null if the variable has no name.
 const char *leaf_name(Lowerer *l, const Variable *variable, size_t leaf);
 
-// The same leaf of a vector, or the one leaf of a scalar that serves every component.
+// The same leaf of a compound, or the one leaf of a scalar that serves every component.
 IrValue *value_component(Value value, size_t component);
 IrValue *int_constant(Lowerer *l, int64_t value);
 
@@ -179,6 +179,14 @@ Value lower_reshape(Lowerer *l, const Expr *expr);
 Value lower_expr(Lowerer *l, const Expr *expr);
 IrValue *lower_scalar(Lowerer *l, const Expr *expr);
 
+// One way in which a swizzle or an index may have picked the leaves of a place.
+typedef struct {
+    IrValue *condition;
+    const size_t *leaves; // counted from Lvalue.first
+} LeafChoice;
+
+typedef VEC(LeafChoice) LeafChoices;
+
 // Part of a variable, or of an element whose indices have been evaluated.
 typedef struct {
     const Type *type;
@@ -186,12 +194,21 @@ typedef struct {
     const Expr *element; // null for a variable
     Value array;         // has no type if it is a variable's, to be read when needed
     IrValue *indices[MAX_AXES];
+    LeafChoices choices; // none if the leaves simply follow `first`
 } Lvalue;
 
+const Expr *under_fields(const Expr *expr);
 Lvalue lower_place(Lowerer *l, const Expr *expr);
 IrInst *place_access(Lowerer *l, IrOp op, const Lvalue *place);
 Value place_load(Lowerer *l, const Lvalue *place);
 void place_store(Lowerer *l, const Lvalue *place, Value value);
+
+// ---- swizzle.c ---------------------------------------------------------------------------------
+
+// For an EXPR_SWIZZLE or an EXPR_COMPONENT, under any fields. Its operand need not be a place.
+Lvalue lower_picked(Lowerer *l, const Expr *expr);
+Value picked_load(Lowerer *l, const Lvalue *place);
+void picked_store(Lowerer *l, const Lvalue *place, Value value);
 
 // ---- arith.c -----------------------------------------------------------------------------------
 
@@ -207,7 +224,8 @@ void lower_atomic_check(Lowerer *l, const Type *type, const IrInst *atomic);
 
 // ---- main.c ------------------------------------------------------------------------------------
 
-// For an array of structs, what a table calls their numbers, as in "mass,at.x,at.y"; else null.
+// For an array of structs, what a table calls their numbers, as in "mass,at.x,at.y". For one of
+// complex numbers GPUC_COMPLEX_FIELDS, and otherwise null.
 const char *lower_field_names(Arena *arena, const Type *type);
 
 gpuc_signature lower_signature(Arena *arena, const MainSignature *signature);

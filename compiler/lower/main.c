@@ -52,6 +52,8 @@ static void add_leaf_names(Arena *arena, Text *names, const Type *type, const ch
 
 const char *lower_field_names(Arena *arena, const Type *type)
 {
+    if (type->kind == TYPE_ARRAY && type->element->kind == TYPE_COMPLEX)
+        return GPUC_COMPLEX_FIELDS;
     if (type->kind != TYPE_ARRAY || type->element->kind != TYPE_STRUCT)
         return NULL;
     Text names = {0};

@@ -78,7 +78,7 @@ static bool may_follow_type(const Layout *layout, size_t index)
         return !touches_previous(layout, index, kind);
     return kind == TOKEN_NEWLINE || kind == TOKEN_COMMA || kind == TOKEN_COLON ||
            kind == TOKEN_SEMICOLON || kind == TOKEN_DOT || kind == TOKEN_GT ||
-           token_closes_bracket(kind);
+           kind == TOKEN_HOLE_CLOSE || kind == TOKEN_HOLE_SPEC || token_closes_bracket(kind);
 }
 
 // Takes a run of touching `>`, and gives its length. One longer than the open angles is a shift.

@@ -15,15 +15,20 @@ enum {
 // Walks an array's numbers in the order of the file.
 typedef struct {
     FileShape shape;
-    bool column_major;
+    uint32_t order[MAX_FILE_AXES]; // the axes, from the one that changes fastest
     int64_t index[MAX_FILE_AXES];
     size_t strides[MAX_FILE_AXES];
     size_t number;
 } Walk;
 
-static Walk walk_start(const gpuc_array *array, bool column_major)
+static Walk walk_start(const gpuc_array *array, Encoding encoding)
 {
-    Walk walk = {.shape = array_file_shape(array), .column_major = column_major};
+    Walk walk = {.shape = array_file_shape(array)};
+    uint32_t axes = walk.shape.axes;
+    for (uint32_t i = 0; i < axes; i++)
+        walk.order[i] = !encoding.column_major ? axes - 1 - i
+                        : encoding.is_complex  ? (i + axes - 1) % axes
+                                               : i;
     size_t stride = 1;
     for (uint32_t axis = walk.shape.axes; axis-- > 0;) {
         walk.strides[axis] = stride;
@@ -35,7 +40,7 @@ static Walk walk_start(const gpuc_array *array, bool column_major)
 static void walk_on(Walk *walk)
 {
     for (uint32_t i = 0; i < walk->shape.axes; i++) {
-        uint32_t axis = walk->column_major ? i : walk->shape.axes - 1 - i;
+        uint32_t axis = walk->order[i];
         walk->number += walk->strides[axis];
         if (++walk->index[axis] < walk->shape.sizes[axis])
             return;
@@ -94,7 +99,7 @@ gpuc_status binary_read(const DataFile *file, Encoding encoding)
         encoding.type != GPUC_BOOL && !encoding.big_endian && !encoding.column_major)
         return file_read_exactly(file, array->data, left * size);
 
-    Walk walk = walk_start(array, encoding.column_major);
+    Walk walk = walk_start(array, encoding);
     gpuc_status status = GPUC_OK;
     while (left > 0 && status == GPUC_OK) {
         unsigned char block[BLOCK_BYTES];

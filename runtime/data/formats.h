@@ -49,7 +49,7 @@ typedef struct {
     // Each of these may be null.
     const char *part;        // what follows the path and a colon: a member, or columns
     const char *name;        // of the parameter
-    const char *field_names; // of a struct's numbers, with commas between them
+    const char *field_names; // as in gpuc_signature
     // What an .npz file is written from, in place of the array.
     const NpzMember *members;
     size_t member_count;
@@ -105,6 +105,11 @@ gpuc_status file_read_exactly(const DataFile *file, void *bytes, size_t count);
 
 // ---- numbers.c ---------------------------------------------------------------------------------
 
+bool file_is_for_complex(const DataFile *file);
+
+// What a table calls the numbers of an element, with commas between them; null if nothing.
+const char *file_column_names(const DataFile *file);
+
 FileShape array_file_shape(const gpuc_array *array);
 size_t array_number_count(const gpuc_array *array);
 
@@ -132,6 +137,7 @@ typedef struct {
     gpuc_type type;
     bool big_endian;
     bool column_major;
+    bool is_complex; // so the two numbers of an element are neighbours in either order
 } Encoding;
 
 // Fills file->array from the stream. A number that does not convert is an error with its index.

@@ -212,7 +212,7 @@ gpuc_status layout_find_by_name(Sheet *sheet, TableLayout *layout)
     // The options belong to this reading of the file, so their names can be put in order.
     Slices asked = options->names, fields = {0};
     gpuc_status status = GPUC_OK;
-    if (!slices_add_all(&fields, sheet->file->field_names) ||
+    if (!slices_add_all(&fields, file_column_names(sheet->file)) ||
         (asked.count > 0 && asked.count == fields.count && !match_fields(&asked, &fields)))
         status = device_out_of_memory(sheet->file->device);
     else if (asked.count > 0)

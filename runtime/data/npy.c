@@ -45,6 +45,14 @@ static char kind_letter(gpuc_type type)
                                           : 'u');
 }
 
+// As in "f4" or "c8".
+static const char *type_code(char code[WORD_SIZE], gpuc_type type, bool is_complex)
+{
+    snprintf(code, WORD_SIZE, "%c%u", is_complex ? 'c' : kind_letter(type),
+             field_size(type) * (is_complex ? 2 : 1));
+    return code;
+}
+
 // ---- The header --------------------------------------------------------------------------------
 
 static gpuc_status expected(const Header *h, const char *what)
@@ -100,17 +108,18 @@ static gpuc_status parse_descr(Header *h)
     if (!accept_string(h, descr))
         return expected(h, "the name of a type");
     const char *code = descr + (descr[0] && strchr("<>|=", descr[0]));
-    for (gpuc_type type = GPUC_BOOL; type <= GPUC_F64; type++) {
-        const char own[] = {kind_letter(type), (char)('0' + field_size(type)), '\0'};
-        if (strcmp(code, own) == 0) {
+    h->encoding.is_complex = code[0] == 'c';
+    for (gpuc_type type = h->encoding.is_complex ? GPUC_F32 : GPUC_BOOL; type <= GPUC_F64; type++) {
+        char own[WORD_SIZE];
+        if (strcmp(code, type_code(own, type, h->encoding.is_complex)) == 0) {
             h->encoding.type = type;
             h->encoding.big_endian = descr[0] == '>';
             return GPUC_OK;
         }
     }
     return file_fail(h->file,
-                     "it holds %s of type '%s'; save bools, integers, or floats of up to "
-                     "64 bits",
+                     "it holds %s of type '%s'; save bools, integers, floats of up to "
+                     "64 bits, complex64 or complex128",
                      foreign_kind(code[0]), descr);
 }
 
@@ -214,7 +223,7 @@ static gpuc_status read_header_length(Header *h, uint32_t *length)
 static gpuc_status check_data_size(const Header *h, uint64_t present)
 {
     char shape[SHAPE_TEXT_SIZE];
-    uint64_t claimed = field_size(h->encoding.type);
+    uint64_t claimed = (uint64_t)field_size(h->encoding.type) * (h->encoding.is_complex ? 2 : 1);
     for (uint32_t axis = 0; axis < h->shape.axes; axis++) {
         if (__builtin_mul_overflow(claimed, h->shape.sizes[axis], &claimed))
             return file_fail(h->file, "its header claims %s numbers, more than any file holds",
@@ -222,11 +231,11 @@ static gpuc_status check_data_size(const Header *h, uint64_t present)
     }
     if (claimed == present)
         return GPUC_OK;
-    return file_fail(h->file,
-                     "%s: its header claims %" PRIu64 " bytes of %s (%s), and %" PRIu64 " follow",
-                     claimed > present ? "it is truncated" : "it holds more than one array",
-                     claimed, field_type_name(h->encoding.type),
-                     h->shape.axes > 0 ? shape_text(shape, h->shape) : "one number", present);
+    return file_fail(
+        h->file, "%s: its header claims %" PRIu64 " bytes of %s (%s), and %" PRIu64 " follow",
+        claimed > present ? "it is truncated" : "it holds more than one array", claimed,
+        h->encoding.is_complex ? "complex numbers" : field_type_name(h->encoding.type),
+        h->shape.axes > 0 ? shape_text(shape, h->shape) : "one number", present);
 }
 
 // A column or a row has the same bytes as one axis, in either order.
@@ -236,6 +245,31 @@ static FileShape fitted_shape(const DataFile *file, FileShape shape)
     return is_line && array_file_shape(&file->array).axes == 1
                ? (FileShape){.axes = 1, .sizes = {shape.sizes[0] * shape.sizes[1]}}
                : shape;
+}
+
+// A complex array takes a file of its own shape, whose numbers are complex or else its real parts.
+static gpuc_status read_into_complex(DataFile *file, const Header *h)
+{
+    DataFile by_element = *file;
+    by_element.array.element.field_count = 1;
+    gpuc_status status = file_allocate(&by_element, fitted_shape(&by_element, h->shape));
+    gpuc_element element = file->array.element;
+    file->array = by_element.array;
+    file->array.element = element;
+    if (status != GPUC_OK)
+        return status;
+    return binary_read(h->encoding.is_complex ? file : &by_element, h->encoding);
+}
+
+static gpuc_status read_numbers(DataFile *file, const Header *h)
+{
+    if (file_is_for_complex(file))
+        return read_into_complex(file, h);
+    if (h->encoding.is_complex)
+        return file_fail(file, "it holds complex numbers, which need an array of `Complex<%s>`",
+                         field_type_name(h->encoding.type));
+    gpuc_status status = file_allocate(file, fitted_shape(file, h->shape));
+    return status == GPUC_OK ? binary_read(file, h->encoding) : status;
 }
 
 gpuc_status npy_read(DataFile *file)
@@ -256,9 +290,7 @@ gpuc_status npy_read(DataFile *file)
 
     if (status == GPUC_OK)
         status = check_data_size(&header, file->size - header.offset - length);
-    if (status == GPUC_OK)
-        status = file_allocate(file, fitted_shape(file, header.shape));
-    return status == GPUC_OK ? binary_read(file, header.encoding) : status;
+    return status == GPUC_OK ? read_numbers(file, &header) : status;
 }
 
 // ---- Writing -----------------------------------------------------------------------------------
@@ -277,10 +309,12 @@ gpuc_status npy_write(const DataFile *file)
 {
     gpuc_type type = array_number_type(&file->array, 0);
     FileShape shape = array_file_shape(&file->array);
-    char text[4 * DATA_ALIGNMENT];
+    shape.axes -= file_is_for_complex(file);
+    char code[WORD_SIZE], text[4 * DATA_ALIGNMENT];
     Writer out = writer_start(text, sizeof text);
-    writer_printf(&out, "{'descr': '%c%c%u', 'fortran_order': False, 'shape': (",
-                  field_size(type) == 1 ? '|' : '<', kind_letter(type), field_size(type));
+    writer_printf(&out, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+                  field_size(type) == 1 ? '|' : '<',
+                  type_code(code, type, file_is_for_complex(file)));
     for (uint32_t axis = 0; axis < shape.axes; axis++)
         writer_printf(&out, "%s%" PRId64, axis > 0 ? ", " : "", shape.sizes[axis]);
     writer_printf(&out, "%s), }", shape.axes == 1 ? "," : "");

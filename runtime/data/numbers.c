@@ -2,10 +2,21 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/field.h"
 #include "core/writer.h"
 #include "data/formats.h"
+
+bool file_is_for_complex(const DataFile *file)
+{
+    return file->field_names && strcmp(file->field_names, GPUC_COMPLEX_FIELDS) == 0;
+}
+
+const char *file_column_names(const DataFile *file)
+{
+    return file_is_for_complex(file) ? "re,im" : file->field_names;
+}
 
 FileShape array_file_shape(const gpuc_array *array)
 {

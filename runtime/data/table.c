@@ -427,7 +427,7 @@ gpuc_status table_write(const DataFile *file)
 {
     const gpuc_array *array = &file->array;
     char separator = file->format->separator;
-    for (const char *at = file->field_names; at; at = *at ? at + 1 : NULL)
+    for (const char *at = file_column_names(file); at; at = *at ? at + 1 : NULL)
         putc(*at == ',' ? separator : *at ? *at : '\n', file->stream);
     FileShape shape = array_file_shape(array);
     size_t columns = shape.axes == 2 ? (size_t)shape.sizes[1] : 1;

@@ -70,12 +70,16 @@ typedef struct {
     const char *size_names[GPUC_MAX_AXES];
 } gpuc_argument_desc;
 
+// No struct has these names, so a .npy file gets a complex type and a table the columns re and im.
+#define GPUC_COMPLEX_FIELDS "(re,im)"
+
 typedef struct {
     const char *comment; // the lines above `main`, each with its newline; may be null
     const gpuc_argument_desc *arguments;
     uint32_t argument_count;
     // Null, or for each argument: if its elements are structs, the names of their numbers with
-    // commas between them, and otherwise null. They name the columns of a table.
+    // commas between them, and otherwise null. They name the columns of a table. For complex
+    // numbers it is GPUC_COMPLEX_FIELDS.
     const char *const *field_names;
     uint64_t reserved[1];
 } gpuc_signature;

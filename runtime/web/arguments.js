@@ -1,7 +1,8 @@
 // Binds a caller's values to the parameters of `main`, and gathers its `out` arrays.
 //
 // Outside the program an array is {shape, data}, row-major. An element's fields are one more axis
-// if it has several.
+// if it has several. `complex` says whether that axis holds the two parts of complex numbers, where
+// that is known.
 import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
 import { StoredImage, arrayOfImage, isImageShape } from "./images.js";
@@ -86,6 +87,13 @@ function shapeFlat(wanted, data) {
   return { shape: isSettled && product(shape) === data.length ? shape : [data.length], data };
 }
 
+// Real numbers become the real parts of a complex array.
+function withComplexParts({ shape, data }) {
+  const parts = new Float64Array(2 * data.length);
+  for (let i = 0; i < data.length; i++) parts[2 * i] = Number(data[i]);
+  return { shape: [...shape, 2], data: parts };
+}
+
 function asArray(parameter, given, refuse) {
   const wanted = outerShape(parameter);
   if (globalThis.ImageData && given instanceof ImageData) given = StoredImage.ofImageData(given);
@@ -99,6 +107,8 @@ function asArray(parameter, given, refuse) {
     const isShape = shape.every((size) => Number.isInteger(size) && size >= 0);
     if (!isShape || product(shape) !== data.length)
       refuse(`the shape [${shape}] does not go with ${data.length} numbers`);
+    if (given.complex && !parameter.complex) refuse("the data is complex");
+    if (parameter.complex && given.complex === false) return withComplexParts(given);
     const isLine = shape.length === 2 && shape.includes(1); // a column or a row fits one axis
     return isLine && wanted.length === 1 ? { shape: [data.length], data } : given;
   }
@@ -150,19 +160,21 @@ function checkSizes(parameters, bound) {
 }
 
 // Copies a host array. Fields of several types come out as a plain list.
-export function outerArray({ types, fields, count }, sizes) {
+export function outerArray({ types, fields, count }, sizes, complex) {
   const type = types.every((other) => other === types[0]) ? types[0] : null;
   const data = new (TYPED_ARRAYS[type] ?? Array)(count * types.length);
   fields.forEach((field, k) => {
     for (let i = 0; i < count; i++) data[i * types.length + k] = field[i];
   });
-  return { type, shape: outerShape({ sizes: sizes.map(Number), fields: types }), data };
+  const shape = outerShape({ sizes: sizes.map(Number), fields: types });
+  return complex ? { type, shape, data, complex } : { type, shape, data };
 }
 
 const BINDERS = { value: bindValue, text: (_, given) => [String(given)], input: bindInput };
 
 export class Arguments {
   constructor(parameters, given) {
+    this.parameters = parameters;
     this.bound = new Map();
     this.outputs = new Map();
     const taken = parameters.filter(({ kind }) => kind !== "output");
@@ -198,6 +210,7 @@ export class Arguments {
   }
 
   output(name, array, sizes) {
-    this.outputs.set(name, outerArray(array, sizes));
+    const { complex } = this.parameters.find((parameter) => parameter.name === name);
+    this.outputs.set(name, outerArray(array, sizes, complex));
   }
 }

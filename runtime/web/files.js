@@ -11,7 +11,8 @@ const STARTS_OF_FRAME = [0xc0, 0xc1, 0xc2];
 const START_OF_SCAN = 0xda;
 const PROFILE_MARKER = 0xe2;
 
-const npyCode = (type) => type[0] + TYPED_ARRAYS[type].BYTES_PER_ELEMENT;
+const npyCode = (type, complex) =>
+  (complex ? "c" : type[0]) + TYPED_ARRAYS[type].BYTES_PER_ELEMENT * (complex ? 2 : 1);
 const asText = (bytes) =>
   Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join("");
 
@@ -23,20 +24,24 @@ function readNpy(bytes, refuse) {
     view.getUint8(6) === 1 ? 10 + view.getUint16(8, true) : 12 + view.getUint32(8, true);
   const header = asText(bytes.slice(10, start));
   const code = /'descr':\s*'[<|](\w+)'/.exec(header)?.[1];
-  const type = Object.keys(TYPED_ARRAYS).find((name) => npyCode(name) === code);
+  const complex = code?.[0] === "c";
+  const type = (complex ? ["f32", "f64"] : Object.keys(TYPED_ARRAYS)).find(
+    (name) => npyCode(name, complex) === code,
+  );
   const sizes = /'shape':\s*\(([\d,\s]*)\)/.exec(header)?.[1];
   if (!type || sizes === undefined || !/'fortran_order':\s*False/.test(header))
-    refuse("a page reads integers, f32 and f64, little-endian and in C order");
+    refuse("a page reads integers, f32 and f64, real or complex, little-endian and in C order");
   const shape = (sizes.match(/\d+/g) ?? []).map(Number);
+  if (complex) shape.push(2);
   const size = product(shape) * TYPED_ARRAYS[type].BYTES_PER_ELEMENT;
   if (start + size !== bytes.byteLength) refuse("its length does not go with its header");
-  return { shape, data: new TYPED_ARRAYS[type](bytes.slice(start)) };
+  return { shape, data: new TYPED_ARRAYS[type](bytes.slice(start)), complex };
 }
 
 // Takes an output of `run`.
-export function writeNpy({ type, shape, data }) {
-  const sizes = shape.map((size) => `${size},`).join(" ");
-  const code = npyCode(type ?? "f64");
+export function writeNpy({ type, shape, data, complex }) {
+  const sizes = (complex ? shape.slice(0, -1) : shape).map((size) => `${size},`).join(" ");
+  const code = npyCode(type ?? "f64", complex);
   const text = `{'descr': '<${code}', 'fortran_order': False, 'shape': (${sizes})}`;
   const length = Math.ceil((10 + text.length + 1) / NPY_ALIGNMENT) * NPY_ALIGNMENT - 10;
   const versionAndLength = String.fromCharCode(1, 0, length & 0xff, length >> 8);

@@ -59,7 +59,7 @@ async function createFigure(name, array, inputImages) {
   const shape = ` ${array.shape.join(" × ")} `;
   const caption = createElement("figcaption", {}, link(writeNpy(array), `${name}.npy`), shape);
   const figure = createElement("figure", {}, caption);
-  const image = imageOfArray(array, inputImages);
+  const image = !array.complex && imageOfArray(array, inputImages);
   if (!image) return figure;
   const png = await writePng(image);
   caption.append(link(png, `${name}.png`));

@@ -86,9 +86,9 @@ class Runtime {
   // ---- Files ----
 
   // After a fault on the device, what the host has computed from its results may be wrong too.
-  async save(path, array, sizes) {
+  async save(path, array, sizes, complex) {
     await this.gpu.wait();
-    await this.takeSaved(path, outerArray(array, sizes));
+    await this.takeSaved(path, outerArray(array, sizes, complex));
   }
 
   // ---- Calls and launches ----

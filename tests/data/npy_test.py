@@ -61,6 +61,41 @@ class Npy(DataTest):
             self.write("a.npy", encoded(array))
             self.assertEqual(self.load("f32, N", "a.npy").tobytes(), array.astype("f4").tobytes())
 
+    def test_complex_numbers(self) -> None:
+        array = (self.random.normal(size=(2, 3, 5)) + 1j * self.random.normal(size=(2, 3, 5))).astype("c8")
+        for name, code in [("f32", "c8"), ("f64", "c16"), ("float", "c16")]:
+            for stored, order in [(code, "C"), (">c16", "F"), ("c8", "F")]:
+                with self.subTest((name, stored, order)):
+                    self.write("a.npy", encoded(np.array(array, stored, order=order)))
+                    self.copy(f"Complex<{name}>, A, B, C", "a.npy", "b.npy")
+                    self.assertEqual(self.read("b.npy"), encoded(array.astype(code)))
+        self.write("a.npy", encoded(np.array([1e300j])))
+        self.expect_refusal("Complex<f32>, N", "a.npy", "fit f32")
+        self.write("a.npy", encoded(np.ones(4, "c8"))[:-4])
+        self.expect_refusal("Complex<f32>, N", "a.npy", "truncated")
+
+    def test_real_numbers_are_the_real_parts_of_a_complex_array(self) -> None:
+        array = np.arange(6).reshape(3, 2)
+        for code, order in [("f4", "C"), ("i2", "F")]:
+            self.write("a.npy", encoded(np.array(array, code, order=order)))
+            self.expect_equal(self.load("Complex<f32>, H, W", "a.npy"), array + 0j)
+        self.expect_refusal("Complex<f32>, N", "a.npy", "3 x 2")
+
+    def test_complex_numbers_in_other_files(self) -> None:
+        array = np.array([1 + 2j, -3.5j], "c8")
+        np.savez(self.folder / "a.npz", z=array)
+        self.copy("Complex<f32>, N", "a.npz", "b.npz:w")
+        self.assertEqual(encoded(np.load(self.folder / "b.npz")["w"]), encoded(array))
+        self.copy("Complex<f32>, N", "b.npz", "c.csv")
+        self.assertEqual(self.read("c.csv").split()[0], b"re,im")
+        self.expect_equal(self.load("Complex<f32>, N", "c.csv"), array)
+
+    def test_only_the_built_in_type_is_saved_as_complex(self) -> None:
+        self.program("struct Complex\n    re f32\n    im f32\n"
+                     'save("own.npy", [Complex(1.0, 2.0)])\nsave("built_in.npy", [Complex<f32>(1.0, 2.0)])\n')
+        self.expect_equal(self.numpy("own.npy"), [[1, 2]])
+        self.expect_equal(self.numpy("built_in.npy"), [1 + 2j])
+
     def test_an_array_may_be_empty(self) -> None:
         self.write("a.npy", encoded(np.zeros((0, 3))))
         self.assertEqual(self.load("f32, N, 3", "a.npy").shape, (0, 3))
@@ -81,7 +116,7 @@ class Npy(DataTest):
         archive = io.BytesIO()
         np.savez(archive, np.ones(2))
         for contents, cause in [
-            (encoded(np.ones(2, "c8")), "complex"), (encoded(np.array(["a"])), "strings"),
+            (encoded(np.ones(2, "c8")), "Complex<f32>"), (encoded(np.array(["a"])), "strings"),
             (encoded(np.array([None])), "Python objects"), (encoded(np.ones(2, "f4,i4")), "records"),
             (encoded(np.array(1.0)), "no axes"), (encoded(np.ones((2, 2))), "2 x 2"),
             (archive.getvalue(), ".npz"), (b"", "empty"), (b"1,2,3,4,5,6\n", "start as a .npy"),

@@ -172,6 +172,16 @@ class InBrowser(BrowserTest):
     def open_page(self, source: str | Path, query: str = "", name: str = "p") -> None:
         self.browser.open(self.site.url(f"{self.emit(source, name=name)}/index.html{query}"))
 
+    def submit_file(self, path: Path, state: str) -> None:
+        field = self.browser.send("Runtime.evaluate", expression="document.querySelector('[type=file]')")
+        self.browser.send("DOM.setFileInputFiles", files=[str(path)], objectId=field["result"]["objectId"])
+        self.browser.evaluate("document.getElementById('run').click()")
+        self.await_state(state)
+
+    def download(self, link: int) -> bytes:
+        return bytes(self.browser.evaluate(
+            f"fetch(document.links[{link}].href).then((r) => r.bytes()).then((bytes) => [...bytes])"))
+
     def await_state(self, state: str) -> None:
         self.browser.wait_for("/finished|failed/.test(document.body.dataset.state)")
         reached = self.browser.evaluate("document.body.dataset.state")
@@ -262,20 +272,30 @@ class InBrowser(BrowserTest):
         npy = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack("<2h", 5, 70)
         for name, content, state in (("a.csv", b"5,70", "failed"), ("a.npy", npy, "finished")):
             (self.site.folder / name).write_bytes(content)
-            field = self.browser.send("Runtime.evaluate",
-                                      expression="document.querySelector('[type=file]')")
-            self.browser.send("DOM.setFileInputFiles", files=[str(self.site.folder / name)],
-                              objectId=field["result"]["objectId"])
-            self.browser.evaluate("document.getElementById('run').click()")
-            self.await_state(state)
+            self.submit_file(self.site.folder / name, state)
         self.assertEqual(self.text("output"), "1 x 2 by 3 for nobody\n")
-        saved = bytes(self.browser.evaluate(
-            "fetch(document.links[0].href).then((r) => r.bytes()).then((bytes) => [...bytes])"))
+        saved = self.download(0)
         self.assertRegex(saved, rb"(?s)^\x93NUMPY.*'<u1'.*\(1, 2,\).*\n\x0f\xd2$")
         self.assertEqual(len(saved) % 64, 2)
         context = "document.querySelector('figure canvas').getContext('2d')"
         shown = f"[...{context}.getImageData(1, 0, 1, 1).data]"
         self.assertEqual(self.browser.evaluate(shown), [210, 210, 210, 255])
+
+    def test_a_page_takes_and_gives_complex_files(self) -> None:
+        source = self.site.folder / "turn.mi"
+        source.write_text("fn main(a Array<Complex<f32>, N>, b out Array<Complex<f32>, N>)\n"
+                          "    for i in 0..N: b[i] = a[i] * Complex<f32>(0.0, 1.0) + 1\n"
+                          '    save("again.npy", b)\n')
+        for code, size, numbers in (("c16", 1, (-2, 2)), ("f8", 2, (1, 2, 1, 3))):
+            self.open_page(source)
+            header = f"{{'descr': '<{code}', 'fortran_order': False, 'shape': ({size},), }}\n".encode()
+            path = self.site.folder / "a.npy"
+            path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack("<2d", 2, 3))
+            self.submit_file(path, "finished")
+            for link in (0, 1):
+                saved = self.download(link)
+                self.assertIn(f"'<c8', 'fortran_order': False, 'shape': ({size},)".encode(), saved)
+                self.assertTrue(saved.endswith(b"\n" + struct.pack(f"<{2 * size}f", *numbers)))
 
     # ---- Frames ----
 

@@ -129,7 +129,7 @@ static const char *import_line(Arena *arena, const char *code)
     return arena_printf(arena, "import { %sexecute } from \"./gpuc.js\";", text_string(&names));
 }
 
-static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
+static void write_parameter(Listing *l, const gpuc_argument_desc *desc, const char *field_names)
 {
     Arena *arena = l->arena;
     Text fields = {0}, sizes = {0}, names = {0};
@@ -145,8 +145,9 @@ static void write_parameter(Listing *l, const gpuc_argument_desc *desc)
     listing_line(l, "{ name: %s, kind: \"%s\", type: %s, default: %s,", js_quote(arena, desc->name),
                  PHRASE_ARGUMENT_KINDS[desc->kind], js_quote(arena, desc->type_text),
                  js_quote(arena, desc->default_text));
-    listing_line(l, "  fields: [%s], sizes: [%s], size_names: [%s] },", text_string(&fields),
-                 text_string(&sizes), text_string(&names));
+    listing_line(l, "  fields: [%s], sizes: [%s], size_names: [%s]%s },", text_string(&fields),
+                 text_string(&sizes), text_string(&names),
+                 js_is_complex(field_names) ? ", complex: true" : "");
 }
 
 static void write_exports(Listing *l, const IrModule *module, const char *name)
@@ -160,7 +161,7 @@ static void write_exports(Listing *l, const IrModule *module, const char *name)
     listing_line(l, "parameters: [");
     l->depth++;
     for (uint32_t k = 0; k < module->signature.argument_count; k++)
-        write_parameter(l, &module->signature.arguments[k]);
+        write_parameter(l, &module->signature.arguments[k], module->signature.field_names[k]);
     l->depth--;
     listing_line(l, "],");
     listing_line(l, "hasFrames: %s,", phrase_bool(has_frames));

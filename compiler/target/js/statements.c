@@ -228,8 +228,9 @@ Phrase js_instruction(Listing *l, const IrInst *inst)
         return main_argument(w, inst);
     case IR_SAVE:
         return phrase_compound(
-            l, "await rt.save(%s, [%s])", listing_values(l, &inst->operands, 0, IR_SAVE_SIZES),
-            listing_values(l, &inst->operands, IR_SAVE_SIZES, inst->operands.count));
+            l, "await rt.save(%s, [%s]%s)", listing_values(l, &inst->operands, 0, IR_SAVE_SIZES),
+            listing_values(l, &inst->operands, IR_SAVE_SIZES, inst->operands.count),
+            js_is_complex(inst->field_names) ? ", true" : "");
     case IR_APPEND:
         return append(w, inst);
     case IR_TAKE_TEXT:

@@ -3,6 +3,8 @@
 #ifndef TARGET_JS_WRITER_H
 #define TARGET_JS_WRITER_H
 
+#include <string.h>
+
 #include "diag/diag.h"
 #include "target/text/listing.h"
 
@@ -61,5 +63,11 @@ const char *js_file_name(const char *path);
 
 // The literal "file:line:column".
 const char *js_place(const JsWriter *w, const IrInst *inst);
+
+// `field_names` is as in gpuc_signature.
+static inline bool js_is_complex(const char *field_names)
+{
+    return field_names && strcmp(field_names, GPUC_COMPLEX_FIELDS) == 0;
+}
 
 #endif

@@ -1,0 +1,133 @@
+// The functions of stdlib/prelude/ that programs call without an import. They are looked for last,
+// so a program's own names win.
+#include "check/checker.h"
+
+typedef struct PreludeFunction PreludeFunction;
+
+struct PreludeFunction {
+    const char *name;
+    const char *path;
+    // Whether the arguments suit the function, with a report if not. It may convert them, and give
+    // the function its type arguments.
+    bool (*admit)(Checker *c, const PreludeFunction *entry, Exprs *arguments, Generics *given);
+    size_t vectors;     // the arguments that are
+    size_t vector_size; // 0 for any
+};
+
+static bool admit_vectors(Checker *c, const PreludeFunction *entry, Exprs *arguments,
+                          Generics *given)
+{
+    size_t size = entry->vector_size;
+    for (size_t i = 0; i < entry->vectors; i++) {
+        const Type *type = arguments->items[i]->type;
+        if (type->kind != TYPE_VECTOR || !type_is_float(type->element) ||
+            (size > 0 && type->fields.count != size))
+            return reject(c, DIAG_BAD_VECTOR_BUILTIN, arguments->items[i]->span,
+                          "`%s` takes %s of floats here, not %s", entry->name,
+                          size > 0 ? arena_printf(c->arena, "a Vec%zu", size) : "a vector",
+                          type->name);
+        size = type->fields.count;
+    }
+    const Type *vector = arguments->items[0]->type;
+    vec_push(c->arena, given, (Generic){.name.text = "V", .type = vector});
+    vec_push(c->arena, given, (Generic){.name.text = "T", .type = vector->element});
+    return true;
+}
+
+static bool admit_complex(Checker *c, const PreludeFunction *entry, Exprs *arguments,
+                          Generics *given)
+{
+    (void)given;
+    const Expr *z = arguments->items[0] = complex_of(c, arguments->items[0]);
+    return z->type->kind == TYPE_COMPLEX ||
+           reject(c, DIAG_TYPE_MISMATCH, z->span, "`%s` takes a complex number, not %s",
+                  entry->name, z->type->name);
+}
+
+static bool admit_matrix(Checker *c, const PreludeFunction *entry, Exprs *arguments,
+                         Generics *given)
+{
+    (void)given;
+    const Expr *m = arguments->items[0];
+    if (m->type->kind == TYPE_MATRIX)
+        return true;
+    report(c, DIAG_TYPE_MISMATCH, m->span, "`%s` takes a Mat2, a Mat3 or a Mat4, not %s",
+           entry->name, m->type->name);
+    if (m->type->kind == TYPE_ARRAY &&
+        module_own_symbol(module_library(c, "system/linalg"), entry->name))
+        report_fix(c, "for an array, add the line `use system.linalg`");
+    return false;
+}
+
+static bool admit_image(Checker *c, const PreludeFunction *entry, Exprs *arguments, Generics *given)
+{
+    const Expr *image = arguments->items[0];
+    const Type *type = image->type;
+    if (type->kind != TYPE_ARRAY || type->shape.axes != 2 ||
+        !type_is_float(type_component(type->element)))
+        return reject(c, DIAG_TYPE_MISMATCH, image->span,
+                      "`%s` takes an array of floats or of their vectors with two axes, not %s",
+                      entry->name, type->name);
+    if (is_gpu_array(image) && !on_device(c)) {
+        report_host_access(c, image, image->span, "sample it");
+        return false;
+    }
+    // An f16 could not tell the pixels of a large image apart.
+    const Type *number = type_component(type->element);
+    const Type *coordinate = type_is(number, SCALAR_F64) ? number : c->types.real;
+    vec_push(c->arena, given, (Generic){.name.text = "X", .type = coordinate});
+    return true;
+}
+
+static const PreludeFunction FUNCTIONS[] = {
+    {"dot", "prelude/vector", admit_vectors, 2, 0},
+    {"length", "prelude/vector", admit_vectors, 1, 0},
+    {"distance", "prelude/vector", admit_vectors, 2, 0},
+    {"normalize", "prelude/vector", admit_vectors, 1, 0},
+    {"reflect", "prelude/vector", admit_vectors, 2, 0},
+    {"refract", "prelude/vector", admit_vectors, 2, 0},
+    {"cross", "prelude/vector", admit_vectors, 2, 3},
+    {"conj", "prelude/complex", .admit = admit_complex},
+    {"arg", "prelude/complex", .admit = admit_complex},
+    {"transpose", "prelude/matrix", .admit = admit_matrix},
+    {"determinant", "prelude/matrix", .admit = admit_matrix},
+    {"inverse", "prelude/matrix", .admit = admit_matrix},
+    {"sample", "prelude/sampling", .admit = admit_image},
+};
+
+static const Symbol *symbol_for(Checker *c, const PreludeFunction *entry)
+{
+    return module_own_symbol(module_library(c, entry->path), entry->name);
+}
+
+Expr *check_prelude_call(Checker *c, const AstExpr *call, const char *name)
+{
+    const PreludeFunction *entry = table_find(FUNCTIONS, name);
+    if (!entry)
+        return NULL;
+    const Symbol *function = symbol_for(c, entry);
+    Callable callable = callable_of(function);
+    Exprs arguments = {0};
+    bool is_whole = check_arguments(c, call, &callable, &arguments);
+    for (size_t i = 0; i < arguments.count; i++)
+        is_whole &= !is_error(arguments.items[i]);
+    if (!is_whole || !entry->admit(c, entry, &arguments, &callable.given))
+        return c->error;
+    return callable.given.count > 0 ? call_with(c, &callable, arguments, call->span)
+                                    : call_form(c, function, arguments, call->span);
+}
+
+const Symbol *prelude_instead_of(Checker *c, const Symbol *function, const Exprs *arguments)
+{
+    if (!function->module->is_library || arguments->count != 1 ||
+        arguments->items[0]->type->kind != TYPE_MATRIX)
+        return function;
+    const PreludeFunction *entry = table_find(FUNCTIONS, function->name.text);
+    return entry && entry->admit == admit_matrix ? symbol_for(c, entry) : function;
+}
+
+void prelude_spellings(Checker *c, Spellings *spellings)
+{
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        vec_push(c->arena, spellings, FUNCTIONS[i].name);
+}
