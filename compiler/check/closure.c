@@ -190,7 +190,7 @@ static Expr *as_declared(Checker *c, Expr *value, const Type *declared)
 static Expr *call_closure(Checker *c, Expr *closure, Exprs arguments, Span span)
 {
     const Callable *callable = closure->type->callable;
-    if (callable->is_operator)
+    if (callable->is_operator && arguments.count == 2)
         return arithmetic(c, callable->op, arguments.items[0], arguments.items[1], span);
     if (callable->math)
         return formula_evaluate(c, math_call_with(c, callable->math, arguments, span), NULL);

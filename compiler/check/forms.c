@@ -71,10 +71,11 @@ Expr *call_form(Checker *c, const Symbol *function, Exprs arguments, Span span)
             return c->error;
     }
     const Symbol *form = function;
-    while (form && function->next_form && !suits(form->function, &arguments))
+    while (function->next_form && !suits(form->function, &arguments)) {
         form = form->next_form;
-    if (!form)
-        return report_no_form(c, function, &arguments, span);
+        if (!form)
+            return report_no_form(c, function, &arguments, span);
+    }
     if (!check_one_side(c, function, &arguments, span))
         return c->error;
     Callable callable = callable_of(form);
