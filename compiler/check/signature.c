@@ -378,7 +378,7 @@ static bool fit_result(Checker *c, Fitting *f)
 
 // ---- Instances ---------------------------------------------------------------------------------
 
-// Each call of an array method gets its own instances, so that their kernels and faults carry the
+// Each call into the library gets its own instances, so that their kernels and faults carry the
 // user's line. A math function has neither, and one instance serves all; see Module.
 static Span library_call_of(const Checker *c, const Callable *callable, Span call)
 {

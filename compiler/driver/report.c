@@ -155,7 +155,7 @@ static void put_entry(Report *report, const ReportEntry *entry)
         return;
     }
     const IrKernel *first = kernel->fused.count > 0 ? kernel->fused.items[0] : kernel;
-    const char *kind = first->in_library  ? "an array method"
+    const char *kind = first->in_library  ? "a library call"
                        : kernel->axes > 0 ? "forall"
                                           : "gpu fn";
     if (entry->fused_into) {

@@ -433,7 +433,7 @@ struct IrKernel {
     uint32_t axes; // 0 for a `gpu fn`
     IrFunc *func;
     bool promised;   // marked @independent
-    bool in_library; // part of an array method, with every span at the user's call
+    bool in_library; // part of a library function, with every span at the user's call
     bool has_tasks;  // a `forall` of the library, each of whose iterations is a core's work
     bool is_marking; // a copy of another that also sets marks; see TRACK
     // What every launch agrees on, or zeros: a `forall`'s iterations or a `gpu fn`'s block size.
