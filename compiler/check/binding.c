@@ -94,6 +94,16 @@ static void bind_kernel(Checker *c, const AstBinding *binding, Expr *kernel)
     local_declare(c, binding->name, LOCAL_LET, kernel->type)->known = kernel;
 }
 
+static void bind_lambda(Checker *c, const AstBinding *binding)
+{
+    Expr *closure = check_lambda(c, binding->value);
+    if (!is_error(closure))
+        hold_arguments(c, closure);
+    Local *local = local_declare(c, binding->name, LOCAL_LET, closure->type);
+    local->known = closure;
+    local->gpu = !on_device(c) && holds_gpu_array(closure);
+}
+
 static Expr *check_initial_value(Checker *c, const AstBinding *binding)
 {
     Sizes sizes = {0};
@@ -186,6 +196,11 @@ void check_binding(Checker *c, const AstStmt *node)
     const AstBinding *binding = &node->binding;
     if (binding->kind == BINDING_SHARED) {
         check_shared(c, node);
+        return;
+    }
+    if (binding->kind == BINDING_LET && !binding->gpu && !binding->type && binding->value &&
+        binding->value->kind == AST_LAMBDA) {
+        bind_lambda(c, binding);
         return;
     }
     Expr *value = binding->gpu ? check_gpu_value(c, node) : check_initial_value(c, binding);

@@ -133,7 +133,7 @@ typedef struct Local {
     bool written;   // for such a one: it must be copied back
     bool unread;    // a gpu scalar that a reduction gave, and that counts as read back when used
     Span moved_at;  // nowhere if it has not been moved
-    Expr *known;    // the value of a `const` or of a size name, or the call that a Kernel holds
+    Expr *known; // the value of a `const` or of a size name, or the call or closure that it names
     struct Local *hidden;
 } Local;
 
@@ -659,8 +659,13 @@ const Symbol *main_symbol(const Checker *c); // null unless the program has a `f
 bool is_generic_function(const AstFunction *function);
 
 // Its value holds what it captures, and its type says which function it is.
+Expr *check_lambda(Checker *c, const AstExpr *node);
 Expr *check_closure(Checker *c, const AstExpr *node, size_t parameters);
 Expr *operator_closure(Checker *c, ArithOp op, Span span);
+
+// `let f = fn(...) ...` keeps no closure. Each use makes it afresh, from the numbers as they were
+// then and the arrays as they are now.
+Expr *closure_remake(Checker *c, const Expr *closure, Span span);
 
 // The closure as a function of that type, or a report.
 Expr *closure_declare(Checker *c, Expr *closure, const FunctionType *declared);

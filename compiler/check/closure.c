@@ -49,7 +49,7 @@ static bool capture(Checker *c, Expr *closure, const AstExpr *name, const Local 
     return true;
 }
 
-static Expr *check_lambda(Checker *c, const AstExpr *node)
+Expr *check_lambda(Checker *c, const AstExpr *node)
 {
     Callable callable = {node->lambda, c->body->module, c->body->generics, .is_operator = false};
     Expr *closure = expr_create(c, EXPR_RECORD, closure_type(c, callable), node->span);
@@ -62,6 +62,30 @@ static Expr *check_lambda(Checker *c, const AstExpr *node)
             return c->error;
     }
     return closure;
+}
+
+static Expr *capture_again(Checker *c, Expr *captured, Span span)
+{
+    if (captured->kind == EXPR_RECORD)
+        return closure_remake(c, captured, span);
+    if (captured->kind != EXPR_VARIABLE)
+        return captured;
+    const char *name = captured->variable->name;
+    const Local *visible = name ? scope_find(c, name) : NULL;
+    if (visible && visible->in_region && captured->space == SPACE_HOST) {
+        report(c, DIAG_RESIDENCY, span, "this lambda has `%s` from before the `gpu` region", name);
+        return report_fix(c, "declare the lambda inside the loop that calls it");
+    }
+    return local_use(c, local_of(captured->variable), span);
+}
+
+Expr *closure_remake(Checker *c, const Expr *closure, Span span)
+{
+    Expr *remade = expr_create(c, EXPR_RECORD, closure->type, span);
+    remade->space = closure->space;
+    for (size_t i = 0; i < closure->operands.count; i++)
+        expr_add(c, remade, capture_again(c, expr_operand(closure, i), span));
+    return remade;
 }
 
 // A function has one type however often it is named, or one that passes itself on would never end.
@@ -196,7 +220,9 @@ static Expr *call_closure(Checker *c, Expr *closure, Exprs arguments, Span span)
         return formula_evaluate(c, math_call_with(c, callable->math, arguments, span), NULL);
     for (size_t i = 0; i < closure->type->fields.count; i++)
         vec_push(c->arena, &arguments,
-                 expr_field(c, closure, &closure->type->fields.items[i], span));
+                 closure->kind == EXPR_RECORD
+                     ? expr_operand(closure, i)
+                     : expr_field(c, closure, &closure->type->fields.items[i], span));
     return call_with(c, callable, arguments, span);
 }
 

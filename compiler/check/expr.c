@@ -205,7 +205,8 @@ static Expr *check_by_kind(Checker *c, const AstExpr *node, const Type *hint)
     case AST_LAMBDA:
     case AST_FUNCTION_TYPE:
         report(c, DIAG_LEFT_OUT, node->span,
-               "a lambda can only be the argument for a parameter that takes a function");
+               "a lambda can only be the value of a `let`, or the argument for a parameter that "
+               "takes a function");
         return report_fix(c, "declare a function with a name");
     case AST_HOLE:
     case AST_LABELLED:

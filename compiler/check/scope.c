@@ -140,6 +140,8 @@ Expr *local_use(Checker *c, Local *local, Span span)
         return c->error;
     if (local->kind == LOCAL_CONST && local->known)
         return constant_reuse(c, local->known, span);
+    if (local->variable.type->kind == TYPE_FUNCTION && local->known)
+        return closure_remake(c, local->known, span);
     if (local->moved_at.start != 0) {
         report(c, DIAG_USE_AFTER_MOVE, span, "`%s` is used after it was moved",
                local->variable.name);

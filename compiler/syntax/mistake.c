@@ -221,7 +221,7 @@ static bool explain_left_out_syntax(const Mistake *m)
         return left_out(m, m->found, "classes and methods",
                         "write a function that takes the struct");
     if (found == TOKEN_FN && expects_expression(m) && kind_at(m, m->place + 1) == TOKEN_LPAREN)
-        return left_out(m, m->found, "lambdas other than as arguments",
+        return left_out(m, m->found, "lambdas other than as arguments or values of `let`",
                         "declare a function at the top level");
     if (found == TOKEN_TYPE_OPEN && m->line[0].kind == TOKEN_STRUCT)
         return left_out(m, m->found, "generic structs", NULL);
