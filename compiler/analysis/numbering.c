@@ -26,7 +26,7 @@ void numbering_define(Numbering *n, const IrInst *inst, Side side)
     for (size_t i = 0; i < inst->region_count; i++)
         numbering_define_unknown(n, &inst->regions[i]->parameters);
     if (!ir_is_arith(inst->op) && inst->op != IR_CAST && inst->op != IR_BITCAST &&
-        inst->op != IR_SELECT && inst->op != IR_MUL_ADD) {
+        inst->op != IR_SELECT && inst->op != IR_MUL_ADD && inst->op != IR_FMA) {
         numbering_define_unknown(n, &inst->results);
         return;
     }

@@ -478,6 +478,8 @@ static void evaluate_integer(Ranges *r, IrInst *inst)
         evaluate_select(r, inst);
     } else if (op == IR_SHL || op == IR_SHR || op == IR_AND || op == IR_OR || op == IR_XOR) {
         bits_evaluate(r, inst);
+    } else if (op == IR_POPCOUNT || op == IR_LEADING_ZEROS || op == IR_TRAILING_ZEROS) {
+        value_set_atom(r, value, (Interval){0, scalar_bits(value->type)});
     } else if (op == IR_THREAD) {
         value_set(r, value, r->threads[inst->thread.value][inst->thread.axis]);
     } else if (op == IR_STRING_LENGTH) {

@@ -136,6 +136,14 @@ static bool is_equal(ScalarType type, Scalar left, Scalar right)
     return scalar_is_float(type) ? left.f == right.f : left.u == right.u;
 }
 
+static uint64_t reversed(uint64_t bits, unsigned width)
+{
+    uint64_t result = 0;
+    for (unsigned k = 0; k < width; k++)
+        result = result << 1 | (bits >> k & 1);
+    return result;
+}
+
 static Scalar real(double value)
 {
     return (Scalar){.f = value};
@@ -151,7 +159,8 @@ static Scalar whole(uint64_t bits)
 static Scalar wide_arith(ArithOp op, ScalarType type, Scalar a, Scalar b)
 {
     bool is_float = scalar_is_float(type);
-    uint64_t shift = b.u & (scalar_bits(type) - 1);
+    unsigned width = scalar_bits(type);
+    uint64_t shift = b.u & (width - 1), bits = a.u & UINT64_MAX >> (64 - width);
     // clang-format off
     switch (op) {
     case ARITH_ADD: return is_float ? real(a.f + b.f) : whole(a.u + b.u);
@@ -176,6 +185,11 @@ static Scalar wide_arith(ArithOp op, ScalarType type, Scalar a, Scalar b)
     case ARITH_NOT: return whole(~a.u);
     case ARITH_ABS:
         return is_float ? real(fabs(a.f)) : whole(is_less(type, a, whole(0)) ? 0 - a.u : a.u);
+    case ARITH_POPCOUNT: return whole((unsigned)__builtin_popcountll(bits));
+    case ARITH_LEADING_ZEROS:
+        return whole(bits ? (unsigned)__builtin_clzll(bits) - (64 - width) : width);
+    case ARITH_TRAILING_ZEROS: return whole(bits ? (unsigned)__builtin_ctzll(bits) : width);
+    case ARITH_REVERSE_BITS: return whole(reversed(bits, width));
 #define CALL_WITH_1(function) function(a.f)
 #define CALL_WITH_2(function) function(a.f, b.f)
 #define X(name, text, operands, kind, parameters, function, ...) \
@@ -191,6 +205,20 @@ Scalar scalar_arith(ArithOp op, ScalarType type, Scalar left, Scalar right)
 {
     Scalar result = wide_arith(op, type, left, right);
     return arith_is_comparison(op) ? result : scalar_normalize(type, result);
+}
+
+Scalar scalar_fma(ScalarType type, Scalar a, Scalar b, Scalar c)
+{
+    double sum = type == SCALAR_F64 ? fma(a.f, b.f, c.f) : fmaf((float)a.f, (float)b.f, (float)c.f);
+    return scalar_normalize(type, real(sum));
+}
+
+Scalar scalar_float_mod(ScalarType type, Scalar remainder, Scalar divisor)
+{
+    if (remainder.f == 0)
+        return real(copysign(0, divisor.f));
+    bool is_opposite = (remainder.f < 0) != (divisor.f < 0);
+    return is_opposite ? scalar_arith(ARITH_ADD, type, remainder, divisor) : remainder;
 }
 
 // One more than the type's highest value: a power of two, so exact as a double.

@@ -81,6 +81,12 @@ Scalar scalar_normalize(ScalarType type, Scalar value);
 // A unary operation ignores `right`.
 Scalar scalar_arith(ArithOp op, ScalarType type, Scalar left, Scalar right);
 
+// a * b + c, rounded once. An f16 goes through f32.
+Scalar scalar_fma(ScalarType type, Scalar a, Scalar b, Scalar c);
+
+// Moves a result of ARITH_REM to the divisor's side of zero.
+Scalar scalar_float_mod(ScalarType type, Scalar remainder, Scalar divisor);
+
 // Integers wrap or extend. Floats round to nearest, or truncate and saturate with NaN as 0.
 Scalar scalar_cast(ScalarType to, ScalarType from, Scalar value, Side side);
 

@@ -10,6 +10,7 @@
 
 typedef struct Module Module;
 typedef struct Body Body;
+typedef struct MathComposite MathComposite;
 
 // ---- Top-level names ---------------------------------------------------------------------------
 
@@ -18,7 +19,7 @@ typedef enum {
     SYMBOL_FUNCTION,
     SYMBOL_STRUCT,
     SYMBOL_MODULE,
-    SYMBOL_MATH, // a function of system.math that is one operation
+    SYMBOL_MATH, // a function of system.math that is one operation, or a composite
 } SymbolKind;
 
 typedef enum {
@@ -36,6 +37,7 @@ typedef struct Symbol {
     const AstFunction *function;
     const AstStruct *structure;
     ArithOp op;
+    const MathComposite *composite;
     Expr *value;              // of a checked const
     const Type *type;         // of a checked struct
     SizeRules size_rules;     // of a checked struct, between its fields
@@ -507,6 +509,7 @@ bool integer_always_fits(const Expr *expr, ScalarType type);
 
 // The second gives null if the operands' types do not combine.
 Expr *integer_comparison(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+Expr *integer_modulo(Checker *c, Expr *left, Expr *right, Span span);
 Expr *integer_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
 
 // ---- expr.c, operator.c, access.c, construct.c, format.c ---------------------------------------
@@ -524,6 +527,7 @@ Expr *check_unary(Checker *c, const AstExpr *node);
 Expr *check_binary(Checker *c, const AstExpr *node);
 Expr *binary_operation(Checker *c, AstOperator op, Expr *left, Expr *right, Span span);
 Expr *arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span);
+bool check_divisor(Checker *c, ArithOp op, const Expr *divisor); // false for a constant zero
 bool operator_arith(AstOperator op, ArithOp *arith);
 
 // Operands of one type, `right` null for a unary operation; folded if they are constant.
@@ -723,6 +727,22 @@ Block *main_declare_parameters(Checker *c);
 
 // What to write for a size name that only outputs have; null if `name` is not one.
 const char *main_open_size_fix(const Checker *c, const char *name);
+
+// ---- composite.c -------------------------------------------------------------------------------
+
+// Floats have been converted to one type, or to a vector of it. Integers come as they are.
+typedef Expr *CompositeCheck(Checker *c, const MathComposite *entry, Exprs arguments, Span span);
+
+struct MathComposite {
+    const char *name;
+    const char *parameters; // their names, with a space between
+    CompositeCheck *of_floats;
+    CompositeCheck *of_integers;
+    ArithOp op;
+    Builtin builtin;
+};
+
+extern const MathComposite MATH_COMPOSITES[]; // up to one without a name
 
 // ---- builtin.c, math.c, kernel.c, atomic.c, method.c, algorithm.c, grad.c ----------------------
 

@@ -218,3 +218,30 @@ Expr *integer_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span s
         return convert_components(c, by_value(c, op, left, right, span), type);
     return wrapping(c, op, left, right, type, span);
 }
+
+static bool is_negative_constant(const Expr *constant)
+{
+    return is_signed(constant->type) && constant->constant.wide.i < 0;
+}
+
+// The result lies between zero and the divisor, so any type that holds the divisor holds it.
+Expr *integer_modulo(Checker *c, Expr *left, Expr *right, Span span)
+{
+    left = promote(c, left);
+    right = promote(c, right);
+    if (!check_wide_division(c, left, right) || !check_wide_division(c, right, left))
+        return c->error;
+    bool keeps_left =
+        is_adaptable(right) && integer_always_fits(right, full_width(component_of(left)));
+    const Type *type = component_of(keeps_left ? left : right);
+    Expr *rest = by_value(c, ARITH_REM, left, right, span);
+    if (!is_constant(rest)) {
+        rest->is_floored = true;
+        rest->type = type_like(&c->types, rest->type, component_of(expr_operand(rest, 1)));
+        return convert_components(c, rest, type);
+    }
+    bool is_opposite =
+        rest->constant.wide.u != 0 && is_negative_constant(rest) != is_negative_constant(right);
+    rest = convert(c, rest, type);
+    return is_opposite ? expr_arith(c, ARITH_ADD, rest, convert(c, right, type), span) : rest;
+}

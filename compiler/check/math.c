@@ -1,7 +1,8 @@
 // Calls into system.math.
 //
-// A math function is one operation, or a generic function of stdlib/system/math.mi. Both kinds take
-// their type from the arguments by the same rule, and apply to vectors component by component.
+// A math function is one operation, a composite of a few, or a generic function of
+// stdlib/system/math.mi. All take their type from the arguments by the same rule, and apply to
+// vectors component by component.
 #include <string.h>
 
 #include "check/checker.h"
@@ -11,18 +12,24 @@ static bool takes_integers(ArithOp op)
     return op == ARITH_ABS || op == ARITH_MIN || op == ARITH_MAX;
 }
 
+static Symbol *declare_function(Checker *c, const char *name)
+{
+    Symbol *symbol = arena_new(c->arena, Symbol);
+    *symbol = (Symbol){.kind = SYMBOL_MATH, .name.text = name, .module = c->math};
+    *map_slot_string(c->arena, &c->math->by_name, name) = symbol;
+    vec_push(c->arena, &c->math->symbols, symbol);
+    return symbol;
+}
+
 void math_declare(Checker *c, Module *math)
 {
     c->math = math;
     for (ArithOp op = 0; (int)op < ARITH_OP_COUNT; op++) {
-        if (!arith_is_function(op) && !takes_integers(op))
-            continue;
-        Symbol *symbol = arena_new(c->arena, Symbol);
-        *symbol =
-            (Symbol){.kind = SYMBOL_MATH, .name.text = arith_name(op), .module = math, .op = op};
-        *map_slot_string(c->arena, &math->by_name, arith_name(op)) = symbol;
-        vec_push(c->arena, &math->symbols, symbol);
+        if (arith_is_function(op) || takes_integers(op))
+            declare_function(c, arith_name(op))->op = op;
     }
+    for (const MathComposite *composite = MATH_COMPOSITES; composite->name; composite++)
+        declare_function(c, composite->name)->composite = composite;
 }
 
 bool is_math_function(const Checker *c, const Symbol *symbol)
@@ -114,10 +121,31 @@ static Expr *call_float_function(Checker *c, const Symbol *symbol, Exprs argumen
     if (!type)
         return c->error;
     Expr *second = arguments.count > 1 ? arguments.items[1] : NULL;
-    Expr *result = symbol->kind == SYMBOL_MATH
+    const MathComposite *composite = symbol->composite;
+    Expr *result = composite ? composite->of_floats(c, composite, arguments, span)
+                   : symbol->kind == SYMBOL_MATH
                        ? expr_arith(c, symbol->op, arguments.items[0], second, span)
                        : call_by_component(c, symbol, arguments, type, span);
-    return on_device(c) || type->kind == TYPE_VECTOR ? result : convert(c, result, c->types.real);
+    return on_device(c) || !type_is_float(result->type) ? result
+                                                        : convert(c, result, c->types.real);
+}
+
+// Where a function takes both, one float among the arguments asks for floats.
+static Expr *call_composite(Checker *c, const Symbol *symbol, Exprs arguments, Span span)
+{
+    const MathComposite *composite = symbol->composite;
+    for (size_t i = 0; composite->of_integers && i < arguments.count; i++) {
+        const Expr *argument = arguments.items[i];
+        if (type_is_integer(type_component(argument->type)))
+            continue;
+        if (composite->of_floats && type_is_float(type_component(argument->type)))
+            return call_float_function(c, symbol, arguments, span);
+        return report(c, DIAG_TYPE_MISMATCH, argument->span, "`%s` takes %s, not %s",
+                      composite->name, composite->of_floats ? "numbers" : "an integer",
+                      argument->type->name);
+    }
+    return composite->of_integers ? composite->of_integers(c, composite, arguments, span)
+                                  : call_float_function(c, symbol, arguments, span);
 }
 
 // The names that a call may give to the arguments.
@@ -126,9 +154,10 @@ static AstParameters parameters_of(Checker *c, const Symbol *symbol)
     if (symbol->kind != SYMBOL_MATH)
         return symbol->function->parameters;
     ArithOp op = symbol->op;
-    const char *names = arith_is_function(op) ? ARITH_INFO[op].parameters
-                        : op == ARITH_ABS     ? "x"
-                                              : "a b";
+    const char *names = symbol->composite       ? symbol->composite->parameters
+                        : arith_is_function(op) ? ARITH_INFO[op].parameters
+                        : op == ARITH_ABS       ? "x"
+                                                : "a b";
     AstParameters parameters = {0};
     for (size_t length; *names; names += length + (names[length] == ' ')) {
         length = strcspn(names, " ");
@@ -163,6 +192,8 @@ static Expr *apply_function(Checker *c, const FormulaStep *step, Exprs arguments
     Expr *algebraic = algebra_function(c, symbol->name.text, arguments, span);
     if (algebraic)
         return algebraic;
+    if (symbol->composite)
+        return call_composite(c, symbol, arguments, span);
     if (symbol->kind != SYMBOL_MATH || !takes_integers(symbol->op))
         return call_float_function(c, symbol, arguments, span);
 

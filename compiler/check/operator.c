@@ -123,6 +123,12 @@ static bool is_zero(const Expr *expr)
            (type_is_float(expr->type) ? expr->constant.wide.f == 0 : expr->constant.wide.u == 0);
 }
 
+bool check_divisor(Checker *c, ArithOp op, const Expr *divisor)
+{
+    return !is_zero(divisor) || reject(c, DIAG_CONSTANT_ARITHMETIC, divisor->span, "%s by zero",
+                                       op == ARITH_DIV ? "division" : "remainder");
+}
+
 Expr *arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {
     if (is_error(left) || is_error(right))
@@ -136,9 +142,8 @@ Expr *arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
     bool are_alike = type_is_number(a) && type_is_number(b) &&
                      type_is_float(a) == type_is_float(b) &&
                      (left_count == right_count || left_count == 0 || right_count == 0);
-    if (are_alike && (op == ARITH_DIV || op == ARITH_REM) && is_zero(right))
-        return report(c, DIAG_CONSTANT_ARITHMETIC, right->span, "%s by zero",
-                      op == ARITH_DIV ? "division" : "remainder");
+    if (are_alike && (op == ARITH_DIV || op == ARITH_REM) && !check_divisor(c, op, right))
+        return c->error;
     Expr *result = !are_alike         ? NULL
                    : type_is_float(a) ? float_arithmetic(c, op, left, right, span)
                                       : integer_arithmetic(c, op, left, right, span);

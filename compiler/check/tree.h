@@ -66,6 +66,9 @@ typedef enum {
     BUILTIN_TRACE,         // EXPR_FORMAT
     BUILTIN_STRING_LENGTH, // string
     BUILTIN_BITCAST,       // number
+    BUILTIN_FMA,           // a, b, c; by component, a scalar serving all
+    BUILTIN_IS_NAN,        // float
+    BUILTIN_IS_INFINITE,   // float
     BUILTIN_SORT_KEY,      // number: an unsigned integer with the same order, NaN last
     BUILTIN_FROM_SORT_KEY, // key: a number that has it
     BUILTIN_IS_TWIN,       // number: whether its key gives another, as a NaN's or -0.0's may
@@ -103,7 +106,7 @@ typedef enum {
 } Builtin;
 
 // The operands of a comparison, MIN, MAX, DIV or REM may also be a signed and an unsigned integer
-// of one width. It then goes by their values.
+// of one width. It then goes by their values. A count of bits is an `int`, whatever its operand is.
 //
 // The operands of a compound's EXPR_RECORD are any values that have its leaves in turn.
 // EQ and NE also take compounds, which are equal if all their components are.
@@ -151,6 +154,7 @@ struct Expr {
     bool mutates;    // evaluating it may change a variable
     bool keeps_side; // a variable that it initialises lives in its space, whatever the declaration
     bool reversed;   // an EXPR_ARITH written as `b > a`, so its second operand is evaluated first
+    bool is_floored; // an EXPR_ARITH of REM that is `mod`: it has the divisor's sign and type
     const Type *type;
     Span span;
     Exprs operands;

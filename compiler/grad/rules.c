@@ -50,8 +50,7 @@ static Factors slope_of_function(Chain *chain, const IrInst *inst, size_t operan
 {
     IrBuilder *b = &chain->b;
     const char *role = operand == 0 ? "slope" : "second_slope";
-    const IrFunc *rule =
-        math_library_find(b->module, (ArithOp)inst->op, role, ir_result(inst)->type);
+    const IrFunc *rule = math_library_find(b->module, inst->op, role, ir_result(inst)->type);
     if (!rule) {
         assert(ARITH_INFO[inst->op].kind == ARITH_TO_WHOLE || b->module->violation);
         return (Factors){ir_float_like(b, ir_result(inst), 0), NULL};
@@ -69,7 +68,7 @@ static Factors slope_of_function(Chain *chain, const IrInst *inst, size_t operan
 
 static Factors slope_of(Chain *chain, const IrInst *inst, size_t operand)
 {
-    if (inst->op == IR_MUL)
+    if (inst->op == IR_MUL || inst->op == IR_FMA)
         return (Factors){operand_of(chain, inst, 1 - operand), NULL};
     if (inst->op == IR_DIV || inst->op == IR_REM)
         return slope_of_division(chain, inst, operand);
@@ -89,8 +88,8 @@ static bool may_meet_infinity(const Chain *chain, const IrInst *inst)
     if (chain->tapes &&
         (op == IR_EXP || op == IR_EXP2 || has_marks(ir_result(inst), MARK_UNDER_ROOT)))
         return true;
-    bool is_tame = op == IR_MUL || op == IR_REM || op == IR_ABS || op == IR_SIN || op == IR_COS ||
-                   op == IR_TAN || op == IR_EXP || op == IR_EXP2;
+    bool is_tame = op == IR_MUL || op == IR_FMA || op == IR_REM || op == IR_ABS || op == IR_SIN ||
+                   op == IR_COS || op == IR_TAN || op == IR_EXP || op == IR_EXP2;
     return !is_tame;
 }
 
@@ -151,7 +150,8 @@ static IrValue *through(Chain *chain, const IrInst *inst, size_t operand, IrValu
 IrValue *chain_through(Chain *chain, const IrInst *inst, size_t operand, IrValue *seed)
 {
     IrOp op = inst->op;
-    if (op == IR_ADD || op == IR_CAST || ((op == IR_SUB || op == IR_REM) && operand == 0))
+    if (op == IR_ADD || op == IR_CAST || ((op == IR_SUB || op == IR_REM) && operand == 0) ||
+        (op == IR_FMA && operand == 2))
         return seed;
     Factors factors = chain->tapes ? derivative_factors(seed) : (Factors){seed, NULL};
     return derivative_defer(&chain->b, through(chain, inst, operand, factors.first),

@@ -207,6 +207,11 @@ IrValue *ir_bitcast(IrBuilder *b, ScalarType type, IrValue *value)
     return emit_pure(b, IR_BITCAST, type, &value, 1);
 }
 
+IrValue *ir_fma(IrBuilder *b, IrValue *left, IrValue *right, IrValue *addend)
+{
+    return emit_pure(b, IR_FMA, left->type, (IrValue *[]){left, right, addend}, 3);
+}
+
 IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *then, IrValue *otherwise)
 {
     return emit_pure(b, IR_SELECT, then->type, (IrValue *[]){condition, then, otherwise}, 3);

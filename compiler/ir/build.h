@@ -47,6 +47,7 @@ IrValue *ir_binary(IrBuilder *b, IrOp op, IrValue *left, IrValue *right);
 IrValue *ir_unary(IrBuilder *b, IrOp op, IrValue *value);
 IrValue *ir_cast(IrBuilder *b, ScalarType type, IrValue *value);
 IrValue *ir_bitcast(IrBuilder *b, ScalarType type, IrValue *value);
+IrValue *ir_fma(IrBuilder *b, IrValue *left, IrValue *right, IrValue *addend);
 IrValue *ir_select(IrBuilder *b, IrValue *condition, IrValue *then, IrValue *otherwise);
 
 IrValue *ir_thread(IrBuilder *b, ThreadValue value, uint32_t axis);

@@ -165,16 +165,15 @@ static IrValue *fold_from_words(IrBuilder *b, const IrValue *low, const IrValue 
     return isfinite(value.f) ? ir_constant(b->module, SCALAR_F64, value) : NULL;
 }
 
-// Only where it makes no difference whether the driver would round the product.
-static IrValue *fold_mul_add(IrBuilder *b, ScalarType type, IrValue *const *operands)
+// A MUL_ADD only where it makes no difference whether the driver would round the product.
+static IrValue *fold_mul_add(IrBuilder *b, IrOp op, ScalarType type, IrValue *const *operands)
 {
     if (!operands[0]->is_constant || !operands[1]->is_constant || !operands[2]->is_constant)
         return NULL;
     Scalar x = operands[0]->constant, y = operands[1]->constant, addend = operands[2]->constant;
     Scalar split = scalar_arith(ARITH_ADD, type, scalar_arith(ARITH_MUL, type, x, y), addend);
-    double fused = type == SCALAR_F32 ? fmaf((float)x.f, (float)y.f, (float)addend.f)
-                                      : fma(x.f, y.f, addend.f);
-    return (Scalar){.f = fused}.u == split.u ? ir_constant(b->module, type, split) : NULL;
+    Scalar fused = scalar_fma(type, x, y, addend);
+    return op == IR_FMA || fused.u == split.u ? ir_constant(b->module, type, fused) : NULL;
 }
 
 IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands)
@@ -183,8 +182,8 @@ IrValue *ir_fold(IrBuilder *b, IrOp op, ScalarType type, IrValue **operands)
         return arith_operand_count((ArithOp)op) == 2 ? fold_binary(b, op, operands)
                                                      : fold_unary(b, op, operands[0]);
     }
-    if (op == IR_MUL_ADD)
-        return fold_mul_add(b, type, operands);
+    if (op == IR_MUL_ADD || op == IR_FMA)
+        return fold_mul_add(b, op, type, operands);
     if (op == IR_SELECT)
         return fold_select(b, operands[0], operands[1], operands[2]);
     if (op == IR_CAST || (op == IR_CAPTURE && operands[0]->is_constant))

@@ -93,6 +93,7 @@ typedef enum {
     X(CAST,           "cast",           NONE)    /* x -> scalar_cast of it                       */\
     X(BITCAST,        "bitcast",        NONE)    /* x -> scalar_bitcast of it                    */\
     X(SELECT,         "select",         NONE)    /* condition, then, else -> one                 */\
+    X(FMA,            "fma",            NONE)    /* a, b, c of f32 or f64 -> scalar_fma of them  */\
     X(IF,             "if",             CONTROL) /* condition -> what the arm yields             */\
     X(LOOP,           "loop",           CONTROL) /* first values -> last; see IrRegion           */\
     X(YIELD,          "yield",          WRITE)   /* values                                       */\
@@ -505,6 +506,11 @@ IrSides ir_op_sides(IrOp op);
 static inline bool ir_is_arith(IrOp op)
 {
     return (int)op < ARITH_OP_COUNT;
+}
+
+static inline bool ir_is_transcendental(IrOp op)
+{
+    return ir_is_arith(op) && arith_is_transcendental((ArithOp)op);
 }
 
 static inline bool ir_has_mul_add(ScalarType type)

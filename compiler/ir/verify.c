@@ -100,7 +100,9 @@ static void verify_arith(Verifier *v, const IrInst *inst)
     if (arith_is_bitwise(op))
         REQUIRE(scalar_is_integer(type) || type == SCALAR_BOOL);
     else if (ARITH_INFO[op].kind == ARITH_ON_INTEGERS)
-        REQUIRE(op == ARITH_MUL_HIGH ? type == SCALAR_U32 : scalar_is_integer(type));
+        REQUIRE(scalar_is_integer(type));
+    else if (ARITH_INFO[op].kind == ARITH_ON_WORDS)
+        REQUIRE(type == SCALAR_U32);
     else if (arith_is_function(op))
         REQUIRE(scalar_is_float(type));
     else if (op != ARITH_EQ && op != ARITH_NE)
@@ -288,8 +290,8 @@ static void verify_types(Verifier *v, const IrInst *inst)
     } else if (op == IR_FROM_WORDS) {
         REQUIRE(has_shape(inst, 2, 1) && is_a(ir_operand(inst, 0), SCALAR_U32) &&
                 is_a(ir_operand(inst, 1), SCALAR_U32));
-    } else if (op == IR_MUL_ADD || op == IR_SCALE || op == IR_INVERSE_ROOT) {
-        size_t count = op == IR_MUL_ADD ? 3 : op == IR_SCALE ? 2 : 1;
+    } else if (op == IR_FMA || op == IR_MUL_ADD || op == IR_SCALE || op == IR_INVERSE_ROOT) {
+        size_t count = op == IR_INVERSE_ROOT ? 1 : op == IR_SCALE ? 2 : 3;
         REQUIRE(has_shape(inst, count, 1) && ir_has_mul_add(ir_result(inst)->type));
         for (size_t i = 0; i < inst->operands.count; i++)
             REQUIRE(is_a(ir_operand(inst, i), ir_result(inst)->type));

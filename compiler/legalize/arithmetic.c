@@ -236,10 +236,19 @@ static void lower_cast(const Shader *s, IrBuilder *b, IrInst *cast)
         *value = to == SCALAR_F32 ? *value : ir_cast(b, SCALAR_F32, *value);
 }
 
+// legalize_math has left it only to a device that is known to fuse.
+static void keep_fused(IrInst *fma)
+{
+    fma->op = IR_MUL_ADD;
+    fma->facts |= FACT_ROUNDED_AS_WRITTEN;
+}
+
 static void lower_instruction(Shader *s, IrBuilder *b, IrInst *inst)
 {
     if (inst->op == IR_CAST)
         lower_cast(s, b, inst);
+    else if (inst->op == IR_FMA)
+        keep_fused(inst);
     else if (inst->op == IR_MUL_ADD && s->options->profile.splits_mul_add)
         split_mul_add(b, inst);
     else if (ir_is_arith(inst->op) && scalar_is_float(ir_operand(inst, 0)->type))

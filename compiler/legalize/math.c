@@ -26,6 +26,8 @@ static ScalarType working_type(const IrInst *inst)
 
 static bool is_math(const IrInst *inst)
 {
+    if (inst->op == IR_FMA)
+        return true;
     return ir_is_arith(inst->op) && scalar_is_float(ir_result(inst)->type) &&
            (inst->op == IR_DIV || arith_is_function((ArithOp)inst->op));
 }
@@ -73,6 +75,8 @@ static IrValue *as_product(IrBuilder *b, const IrInst *inst)
 static bool is_left_to_driver(const Shader *s, const IrInst *inst)
 {
     const ShaderOptions *options = s->options;
+    if (inst->op == IR_FMA)
+        return options->profile.fuses_mul_add;
     const ArithInfo *info = &ARITH_INFO[inst->op];
     ScalarType type = ir_result(inst)->type;
     if (inst->op == IR_DIV || inst->op == IR_SQRT)
@@ -86,12 +90,11 @@ static bool is_left_to_driver(const Shader *s, const IrInst *inst)
 static const IrFunc *replacement(const Shader *s, const IrInst *inst)
 {
     bool is_drivers = is_left_to_driver(s, inst);
-    if (is_drivers && !arith_is_transcendental((ArithOp)inst->op))
+    if (is_drivers && !ir_is_transcendental(inst->op))
         return NULL;
     if (shader_is_native(s))
-        return math_library_find_native(s->module, (ArithOp)inst->op, "accurate",
-                                        working_type(inst));
-    return math_library_find(s->module, (ArithOp)inst->op, is_drivers ? "fast" : "accurate",
+        return math_library_find_native(s->module, inst->op, "accurate", working_type(inst));
+    return math_library_find(s->module, inst->op, is_drivers ? "fast" : "accurate",
                              working_type(inst));
 }
 
@@ -112,7 +115,7 @@ static void keep_rounding(const Shader *s, const IrInst *previous, const IrInst 
 static IrValues expand(IrBuilder *b, const IrInst *inst, const IrFunc *func)
 {
     ScalarType type = working_type(inst);
-    IrValue *arguments[4];
+    IrValue *arguments[5];
     size_t count = inst->operands.count;
     for (size_t i = 0; i < count; i++)
         arguments[i] = ir_cast(b, type, ir_operand(inst, i));
@@ -213,7 +216,7 @@ static IrValue *lower_operation(MathLowering *m, IrBuilder *b, const IrInst *ins
         return ir_add_result(b->module,
                              ir_emit(b, IR_INVERSE_ROOT, ir_resolve(ir_operand(root, 0))),
                              SCALAR_F32, NULL);
-    const IrFunc *func = root ? math_library_find(b->module, ARITH_SQRT, "reciprocal", SCALAR_F32)
+    const IrFunc *func = root ? math_library_find(b->module, IR_SQRT, "reciprocal", SCALAR_F32)
                               : replacement(m->shader, inst);
     if (!func)
         return NULL;
@@ -259,7 +262,7 @@ uint64_t legalize_size(const Shader *s, const IrInst *inst)
         return 1;
     const IrFunc *func = replacement(s, inst);
     if (!func)
-        return arith_is_transcendental((ArithOp)inst->op) ? SIZE_OF_DRIVER_FUNCTION : 1;
+        return ir_is_transcendental(inst->op) ? SIZE_OF_DRIVER_FUNCTION : 1;
     uint64_t size = 0;
     IR_FOR_EACH (step, func->body)
         size += step->op != IR_YIELD && step->op != IR_CAST && step->op != IR_BITCAST;

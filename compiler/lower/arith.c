@@ -61,6 +61,28 @@ static IrValue *by_value(IrBuilder *b, IrOp op, ScalarType type, IrValue *left, 
     return ir_select(b, is_left_less, op == IR_MIN ? left : right, op == IR_MIN ? right : left);
 }
 
+// ---- mod ---------------------------------------------------------------------------------------
+
+// Gives a zero that sign, by sums that keep its derivative. Drivers would drop a sum with zero.
+static IrValue *sign_zero(IrBuilder *b, IrValue *x, IrValue *is_negative)
+{
+    IrValue *one_more = ir_binary_float(b, IR_ADD, negate_if(b, is_negative, x), 1);
+    IrValue *zero = negate_if(b, is_negative, ir_binary_float(b, IR_SUB, one_more, 1));
+    return ir_select(b, ir_binary_float(b, IR_EQ, x, 0), zero, x);
+}
+
+// Moves a remainder to the divisor's side of zero.
+static IrValue *floor_remainder(IrBuilder *b, IrValue *rest, IrValue *divisor)
+{
+    IrValue *zero = ir_integer_like(b, rest, 0);
+    IrValue *is_downward = ir_binary_int(b, IR_LT, divisor, 0);
+    IrValue *is_opposite =
+        ir_select(b, is_downward, ir_binary(b, IR_LT, zero, rest), ir_binary(b, IR_LT, rest, zero));
+    rest = ir_cast(b, divisor->type, rest);
+    return ir_select(b, is_opposite, ir_binary(b, IR_ADD, rest, divisor),
+                     scalar_is_float(rest->type) ? sign_zero(b, rest, is_downward) : rest);
+}
+
 // ---- Products in sums --------------------------------------------------------------------------
 
 static bool is_operation(const Expr *expr, ArithOp op)
@@ -90,6 +112,8 @@ void lower_mark_products(const Lowerer *l, const Expr *term, Value value)
 static IrValue *lower_operation(Lowerer *l, const Expr *expr, IrValue *left, IrValue *right)
 {
     IrOp op = (IrOp)expr->op;
+    if (!right && ARITH_INFO[op].kind == ARITH_ON_WORDS)
+        return lower_bits(l, expr, left);
     if (right && left->type != right->type)
         return by_value(&l->b, op, width_of(l, type_component(expr->type)), left, right);
     if (is_device_int(l, expr->type) && may_overflow(op))
@@ -109,9 +133,12 @@ Value lower_arith(Lowerer *l, const Expr *expr)
         lower_mark_products(l, expr_operand(expr, i), operands[i]);
 
     Value result = value_create(l, expr->type);
-    for (size_t i = 0; i < expr->type->leaves.count; i++)
-        result.leaves[i] = lower_operation(l, expr, value_component(operands[0], i),
-                                           is_binary ? value_component(operands[1], i) : NULL);
+    for (size_t i = 0; i < expr->type->leaves.count; i++) {
+        IrValue *last = value_component(operands[1], i);
+        IrValue *value =
+            lower_operation(l, expr, value_component(operands[0], i), is_binary ? last : NULL);
+        result.leaves[i] = expr->is_floored ? floor_remainder(&l->b, value, last) : value;
+    }
     // Only a comparison of compounds has fewer leaves than its operands.
     for (size_t i = expr->type->leaves.count; i < operands[0].type->leaves.count; i++)
         result.leaves[0] =

@@ -213,6 +213,7 @@ void picked_store(Lowerer *l, const Lvalue *place, Value value);
 // ---- arith.c -----------------------------------------------------------------------------------
 
 Value lower_arith(Lowerer *l, const Expr *expr);
+IrValue *lower_bits(Lowerer *l, const Expr *expr, IrValue *value); // in bits.c
 // `value`, which `term` gave, is about to be added. If that is written as a product, it may fuse.
 void lower_mark_products(const Lowerer *l, const Expr *term, Value value);
 Value lower_convert(Lowerer *l, const Expr *expr);

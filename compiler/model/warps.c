@@ -120,32 +120,16 @@ static int64_t thread_value(const ModelDispatch *d, const Thread *thread, const 
     abort();
 }
 
-// Gives false for an instruction that concerns more than the lane.
-static bool compute(const ModelDispatch *d, const Thread *thread)
-{
-    VmStep step = thread->step;
-    const IrInst *inst = step.at->source;
-    if (inst->op == IR_THREAD)
-        step_result(step, 0)->i = thread_value(d, thread, inst);
-    else if (inst->op == IR_LOW_WORD)
-        step_result(step, 0)->u = (uint32_t)step_operand(step, 0).u;
-    else if (inst->op == IR_HIGH_WORD)
-        step_result(step, 0)->u = step_operand(step, 0).u >> 32;
-    else if (inst->op == IR_FROM_WORDS)
-        step_result(step, 0)->u = step_operand(step, 1).u << 32 | step_operand(step, 0).u;
-    else
-        return false;
-    return true;
-}
-
 static bool advance(ModelDispatch *d, Thread *thread, const VmInst *from)
 {
     for (VmStep *step = &thread->step;; from = step->at + 1) {
         step->at = interpret(from, step->registers);
         if (step->at->opcode != BC_DELEGATE)
             return report_stray_access(d, thread);
-        if (!compute(d, thread))
+        const IrInst *inst = step->at->source;
+        if (inst->op != IR_THREAD) // it concerns more than the lane
             return true;
+        step_result(*step, 0)->i = thread_value(d, thread, inst);
     }
 }
 

@@ -92,11 +92,16 @@ static const IrFunc *compile_function(IrModule *module, const char *path, const 
     return func;
 }
 
-static const IrFunc *find(IrModule *module, ArithOp op, const char *role, ScalarType type,
+static const char *module_of(IrOp op)
+{
+    return op == IR_FMA ? "math/fused" : op == IR_DIV ? "math/arithmetic" : ARITH_INFO[op].library;
+}
+
+static const IrFunc *find(IrModule *module, IrOp op, const char *role, ScalarType type,
                           bool is_native)
 {
     char name[64];
-    size_t length = (size_t)snprintf(name, sizeof name, "%s_%s", arith_name(op), role);
+    size_t length = (size_t)snprintf(name, sizeof name, "%s_%s", ir_op_name(op), role);
     length += is_native; // so that the terminator tells the two keys apart
     IrLibrary *library = module->library;
     Map *known = &library->functions[type];
@@ -104,8 +109,7 @@ static const IrFunc *find(IrModule *module, ArithOp op, const char *role, Scalar
     if (found)
         return *found;
 
-    const char *path = op == ARITH_DIV ? "math/arithmetic" : ARITH_INFO[op].library;
-    const IrFunc *func = compile_function(module, path, name, type, is_native);
+    const IrFunc *func = compile_function(module, module_of(op), name, type, is_native);
     if (!module->violation) {
         void *entry = arena_copy(library->arena, (const void *)&func, sizeof(const IrFunc *));
         *map_slot(library->arena, known, name, length) = entry;
@@ -113,13 +117,12 @@ static const IrFunc *find(IrModule *module, ArithOp op, const char *role, Scalar
     return func;
 }
 
-const IrFunc *math_library_find(IrModule *module, ArithOp op, const char *role, ScalarType type)
+const IrFunc *math_library_find(IrModule *module, IrOp op, const char *role, ScalarType type)
 {
     return find(module, op, role, type, false);
 }
 
-const IrFunc *math_library_find_native(IrModule *module, ArithOp op, const char *role,
-                                       ScalarType type)
+const IrFunc *math_library_find_native(IrModule *module, IrOp op, const char *role, ScalarType type)
 {
     return find(module, op, role, type, true);
 }

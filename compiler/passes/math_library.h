@@ -10,10 +10,10 @@
 
 // The function for operands of `type`, with its helpers inlined. Null if the library has none, or
 // has a mistake, which then becomes the module's violation.
-const IrFunc *math_library_find(IrModule *module, ArithOp op, const char *role, ScalarType type);
+const IrFunc *math_library_find(IrModule *module, IrOp op, const char *role, ScalarType type);
 
 // The same for the CPU device, where the library's `is_native()` is true.
-const IrFunc *math_library_find_native(IrModule *module, ArithOp op, const char *role,
+const IrFunc *math_library_find_native(IrModule *module, IrOp op, const char *role,
                                        ScalarType type);
 
 // Whether the function reads that parameter.

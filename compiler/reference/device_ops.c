@@ -213,7 +213,7 @@ bool device_execute(Grid *grid, const Thread *thread)
     ARITH_OPS(IR_CASE) IR_HOST_OPS(IR_CASE)
     case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
     case IR_CALL: case IR_STORAGE: case IR_CAPTURE: case IR_BARRIER: case IR_WARP:
-    case IR_MUL_ADD: case IR_LOW_WORD: case IR_HIGH_WORD: case IR_FROM_WORDS:
+    case IR_FMA: case IR_MUL_ADD: case IR_LOW_WORD: case IR_HIGH_WORD: case IR_FROM_WORDS:
     case IR_SCALE: case IR_INVERSE_ROOT: case IR_EXACT: case IR_WRAP:
         break;
     }

@@ -459,6 +459,12 @@ static void emit_instruction(Assembler *a, const IrInst *inst)
     else if (inst->op == IR_MUL_ADD)
         emit_computation(a, inst,
                          ir_result(inst)->type == SCALAR_F32 ? BC_MUL_ADD_F32 : BC_MUL_ADD_F64);
+    else if (inst->op == IR_FMA)
+        emit_computation(a, inst, ir_result(inst)->type == SCALAR_F32 ? BC_FMA_F32 : BC_FMA_F64);
+    else if (inst->op == IR_LOW_WORD || inst->op == IR_HIGH_WORD)
+        emit_computation(a, inst, inst->op == IR_LOW_WORD ? BC_LOW_WORD : BC_HIGH_WORD);
+    else if (inst->op == IR_FROM_WORDS)
+        emit_computation(a, inst, BC_FROM_WORDS);
     else if (inst->op == IR_CAST)
         emit_computation(a, inst, cast_opcode(ir_result(inst)->type, ir_operand(inst, 0)->type));
     else if (inst->op == IR_BITCAST)

@@ -75,12 +75,19 @@ typedef union {
     X(SQRT_F32,  SQRT,  ONLY(F32),  f, sqrtf((float)B.f))                   \
     X(SQRT_F64,  SQRT,  ONLY(F64),  f, sqrt(B.f))
 
-// B * C + D. The split forms round the product too, as some drivers do.
+// B * C + D. The split forms round the product too, as some drivers do. An FMA never becomes one.
 #define MUL_ADD_OPCODES(X)                                                                \
+    X(FMA_F32,           FMA,     ONLY(F32), f, fmaf((float)B.f, (float)C.f, (float)D.f)) \
+    X(FMA_F64,           FMA,     ONLY(F64), f, fma(B.f, C.f, D.f))                       \
     X(MUL_ADD_F32,       MUL_ADD, ONLY(F32), f, fmaf((float)B.f, (float)C.f, (float)D.f)) \
     X(MUL_ADD_F64,       MUL_ADD, ONLY(F64), f, fma(B.f, C.f, D.f))                       \
     X(SPLIT_MUL_ADD_F32, MUL_ADD, ONLY(F32), f, (float)((float)(B.f * C.f) + D.f))        \
     X(SPLIT_MUL_ADD_F64, MUL_ADD, ONLY(F64), f, (B.f * C.f) + D.f)
+
+#define WORD_OPCODES(X)                                           \
+    X(LOW_WORD,   LOW_WORD,   ONLY(F64), u, (uint32_t)B.u)        \
+    X(HIGH_WORD,  HIGH_WORD,  ONLY(F64), u, B.u >> 32)            \
+    X(FROM_WORDS, FROM_WORDS, ONLY(U32), u, C.u << 32 | B.u)
 
 // Divisions, after checking that C is not zero. The rest go through BC_DIVIDE.
 #define DIVISION_OPCODES(X)                                                          \
@@ -146,6 +153,7 @@ typedef enum {
 #define ACCESS(name, ...) BC_LOAD_##name, BC_STORE_##name,
     ARITH_OPCODES(ONE)
     MUL_ADD_OPCODES(ONE)
+    WORD_OPCODES(ONE)
     DIVISION_OPCODES(ONE)
     CAST_OPCODES(ONE)
     COMPARISON_OPCODES(COMPARISON)

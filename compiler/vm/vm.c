@@ -269,7 +269,7 @@ static void execute(Machine *m, VmStep step)
 
     // The interpreter and run_to_end take these, or host code no longer has them.
     case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
-    case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL:
+    case IR_FMA: case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL:
     IR_DEVICE_OPS(IR_CASE)
         assert(false);
     }

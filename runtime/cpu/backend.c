@@ -132,6 +132,7 @@ static gpuc_profile profile_of(const InstructionSet *set)
         .software = true,
         .divides_exactly = true,
         .splits_mul_add = !set->fuses,
+        .fuses_mul_add = set->fuses,
         .subgroup_size = set->vector_bytes / (uint32_t)sizeof(float),
         .max_group_invocations = CPU_MAX_THREADS,
         .max_group_size = {CPU_MAX_THREADS, CPU_MAX_THREADS, CPU_MAX_THREADS},

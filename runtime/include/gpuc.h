@@ -124,6 +124,7 @@ typedef struct {
     bool software;        // the driver runs on the CPU
     bool divides_exactly; // its float division and square root are known to round correctly
     bool splits_mul_add;  // it is known to round the product of a fused multiply-add
+    bool fuses_mul_add;   // it is known not to
     uint32_t features;
     uint32_t subgroup_size; // 0 if unknown
     uint32_t max_group_invocations;

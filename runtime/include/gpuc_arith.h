@@ -68,6 +68,30 @@ GPUC_FLOAT(f64, double, uint64_t)
 GPUC_BINARY(mul_high, u32, uint32_t, (uint64_t)a * b >> 32)
 // clang-format on
 
+// Compilers know these spellings, and use an instruction where there is one.
+static inline uint32_t gpuc_popcount_u32(uint32_t a)
+{
+    a -= a >> 1 & 0x55555555U;
+    a = (a & 0x33333333U) + (a >> 2 & 0x33333333U);
+    return ((a + (a >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24;
+}
+
+static inline uint32_t gpuc_reverse_bits_u32(uint32_t a)
+{
+    a = (a >> 1 & 0x55555555U) | (a & 0x55555555U) << 1;
+    a = (a >> 2 & 0x33333333U) | (a & 0x33333333U) << 2;
+    a = (a >> 4 & 0x0F0F0F0FU) | (a & 0x0F0F0F0FU) << 4;
+    return a >> 24 | (a >> 8 & 0xFF00U) | (a & 0xFF00U) << 8 | a << 24;
+}
+
+#ifdef __GNUC__
+GPUC_UNARY(leading_zeros, u32, uint32_t, a ? __builtin_clz(a) : 32)
+GPUC_UNARY(trailing_zeros, u32, uint32_t, a ? __builtin_ctz(a) : 32)
+#else
+GPUC_UNARY(trailing_zeros, u32, uint32_t, gpuc_popcount_u32(~a &(a - 1)))
+GPUC_UNARY(leading_zeros, u32, uint32_t, gpuc_trailing_zeros_u32(gpuc_reverse_bits_u32(a)))
+#endif
+
 #undef GPUC_UNARY
 #undef GPUC_BINARY
 #undef GPUC_INTEGER

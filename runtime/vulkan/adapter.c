@@ -255,6 +255,7 @@ static gpuc_profile make_profile(const Features *f, const Properties *p)
                            p->driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER,
         .splits_mul_add =
             is_old_lavapipe(p) || p->driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER,
+        .fuses_mul_add = p->driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY,
         .features = feature_bits(f, p),
         .subgroup_size = p->subgroup.subgroupSize,
         // A kernel that uses warps declares its group as one row.

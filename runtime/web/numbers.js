@@ -59,6 +59,21 @@ export function mulHigh(x, y) {
   return Math.floor((x * (y >>> 16) + low) / 0x10000);
 }
 
+// These three take a u32.
+export function popcount(x) {
+  x -= (x >>> 1) & 0x55555555;
+  x = (x & 0x33333333) + ((x >>> 2) & 0x33333333);
+  return Math.imul((x + (x >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+export const trailingZeros = (x) => 32 - Math.clz32(~x & (x - 1));
+
+export function reverseBits(x) {
+  let reversed = 0;
+  for (let k = 0; k < 32; k++) reversed = (reversed << 1) | ((x >>> k) & 1);
+  return u32(reversed);
+}
+
 export const product = (sizes) => sizes.reduce((total, size) => total * size, 1);
 export const magnitude = (x) => (x < 0 ? -x : x);
 
@@ -128,5 +143,21 @@ export function bitsOfF64(x) {
 
 export function f64OfBits(bits) {
   scratch.setBigUint64(0, bits);
+  return scratch.getFloat64(0);
+}
+
+export function highWord(x) {
+  scratch.setFloat64(0, x);
+  return scratch.getUint32(0);
+}
+
+export function lowWord(x) {
+  scratch.setFloat64(0, x);
+  return scratch.getUint32(4);
+}
+
+export function fromWords(low, high) {
+  scratch.setUint32(0, high);
+  scratch.setUint32(4, low);
   return scratch.getFloat64(0);
 }

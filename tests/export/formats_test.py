@@ -50,7 +50,10 @@ class Formats(ExportTest):
     def emit_math(self, number: str, language: str) -> str:
         source = ("use system.math\ngpu var a = Array<f32, 8>()\nforall i in 0..8\n"
                   f"    let x = a[i] as {number}\n"
-                  "    a[i] = (tan(x) / sqrt(x) + pow(x, x) + log(x) + floor(x)) as f32\n")
+                  "    a[i] = (tan(x) / sqrt(x) + pow(x, x) + log(x) + floor(x)) as f32\n"
+                  "    a[i] += (fma(x, erfc(x), lgamma(x)) + hypot(asin(x), cbrt(x))) as f32\n"
+                  "    let n = reverse_bits(i as u32)\n"
+                  "    if isnan(x): a[i] = (popcount(n) + leading_zeros(n) + trailing_zeros(n)) as f32\n")
         kernel = self.emit(self.write("math.mi", source), "--to", language)[0]
         self.assertEqual(kernel["features"], ["float64"] if number == "f64" else [])
         return (self.folder / "out" / kernel["file"]).read_text()

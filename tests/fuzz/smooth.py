@@ -72,7 +72,9 @@ class Trial:
             t = self.lesser(greater((x - low) / (high - low), 0), 1)
             return t * t * (3 - 2 * t)
 
-        plain = ("sqrt", "sin", "cos", "tan", "tanh", "exp", "log", "log2", "pow", "atan2")
+        plain = ("sqrt", "sin", "cos", "tan", "tanh", "exp", "log", "log2", "pow", "atan2",
+                 "asin", "acos", "atan", "sinh", "cosh", "erf", "erfc", "lgamma", "log10", "log1p",
+                 "expm1", "hypot")
         return {name: getattr(math, name) for name in plain} | {
             "keep": self.keep,
             "less": self.less,
@@ -85,6 +87,11 @@ class Trial:
             "ceil": lambda x: -self.floor(-x),
             "round": lambda x: self.floor(x + 0.5),
             "fract": lambda x: x - self.floor(x),
+            "trunc": lambda x: self.floor(x) + (x < 0),
+            "mod": lambda x, y: x - y * self.floor(x / y),
+            "cbrt": lambda x: math.copysign(abs(x) ** (1 / 3), x),
+            "rsqrt": lambda x: x**-0.5,
+            "fma": lambda a, b, c: a * b + c,
             "sign": lambda x: -1.0 if self.less(x, 0) else 1.0,
             "step": lambda edge, x: 0.0 if self.less(x, edge) else 1.0,
             "exp2": lambda x: 2**x,
@@ -99,12 +106,17 @@ UNARY = (
     "exp2(cos({0}))", "log(1.5 + sin({0}))", "log2(0.5 + abs({0}))", "sqrt(0.5 + abs({0}))",
     "sqrt(max({0}, 0.0))", "sigmoid({0})", "abs({0})", "fract({0})", "floor({0})", "ceil({0})",
     "round({0})", "sign({0})", "pow(tanh({0}), 3)", "pow(sin({0}), 2)", "clamp({0}, -0.5, 0.75)",
-    "smoothstep(-1.0, 1.0, {0})",
+    "smoothstep(-1.0, 1.0, {0})", "asin(sin({0}) * 0.9)", "acos(tanh({0}) * 0.9)", "atan({0})",
+    "sinh(sin({0}))", "cosh(sin({0}))", "erf({0})", "erfc({0})", "lgamma(1.5 + sin({0}))",
+    "lgamma(sin({0}) * 0.3 - 1.5)", "log10(1.5 + cos({0}))", "log1p(sin({0}) * 0.5)",
+    "expm1(cos({0}))", "cbrt(sin({0}) - 1.5)", "rsqrt(1.5 + sin({0}))", "trunc({0})",
 )  # fmt: skip
 BINARY = (
     "({0} + {1})", "({0} - {1})", "({0} * {1})", "({0} * {1})", "({0} * sin({1}))",
     "({0} / (1.5 + cos({1})))", "min({0}, {1})", "max({0}, {1})", "atan2({0}, 1.5 + sin({1}))",
     "pow(1.5 + sin({0}), tanh({1}))", "mix({0}, {1}, 0.25)", "step({0}, {1})",
+    "hypot({0}, 1.5 + sin({1}))", "mod({0}, sin({1}) - 1.5)", "fma({0}, {1}, 0.5)",
+    "fma(0.5, {0}, {1})",
 )  # fmt: skip
 
 

@@ -1,15 +1,19 @@
 #!/usr/bin/env python3
 """Measures the device's math functions against a wider type, over the whole range of each.
 
-An f32 is held against NumPy's f64, and an f64 against its long double.
+An f32 is held against NumPy's f64, and an f64 against its long double. What NumPy lacks comes from
+the C library, and `fma` from exact fractions.
 """
 import argparse
+import ctypes
+import ctypes.util
 import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,12 +26,14 @@ MAX_ULPS = 4
 
 
 class Function(NamedTuple):
-    source: str  # in the language, of x and y
-    reference: Callable[[Floats, Floats], Floats]
-    draw: Callable[[Operands], tuple[Floats, Floats]]
+    source: str  # in the language, of x, y and z
+    reference: Callable[..., Floats]
+    draw: Callable[[Operands], tuple[Floats, ...]]
     max_ulps: float = MAX_ULPS
     is_exact_if_it_can_be: bool = False
     may_flush: bool = False  # denormals, as + and * may
+    # Where the error is in units of a larger result's last place: that result's size, from x.
+    least_size: Callable[[Floats], Floats] = np.zeros_like
 
 
 def unary(name: str, reference: Any, draw: Any, *rest: Any) -> Function:
@@ -40,6 +46,30 @@ def hypot(x: Floats, y: Floats) -> Floats:
 
 def direction(x: Floats, y: Floats) -> Floats:
     return x / hypot(x, y)
+
+
+class LongDouble(ctypes.c_longdouble):
+    """ctypes would round its own type to a Python float."""
+
+
+def from_c_library(name: str) -> Callable[[Floats], Floats]:
+    function = ctypes.CDLL(ctypes.util.find_library("m"))[f"{name}l"]
+    function.argtypes, function.restype = [ctypes.c_longdouble], LongDouble
+    return lambda xs: np.frombuffer(b"".join(bytes(function(x)) for x in xs.astype(float).tolist()),
+                                    np.longdouble).astype(xs.dtype)
+
+
+def fused(xs: Floats, ys: Floats, zs: Floats) -> Floats:
+    """Rounded to the type of which the operands are the wider form."""
+    limits = np.finfo(np.float32 if xs.dtype == np.float64 else np.float64)
+    results = xs * ys + zs
+    for k in np.flatnonzero(np.isfinite(results) & (xs * ys != 0)):
+        exact = Fraction(float(xs[k])) * Fraction(float(ys[k])) + Fraction(float(zs[k]))
+        binade = exact.numerator.bit_length() - exact.denominator.bit_length()
+        place = max(binade, limits.minexp) - limits.nmant
+        size = np.ldexp(xs.dtype.type(abs(round(exact / Fraction(2) ** place))), place)
+        results[k] = -size if exact < 0 else size
+    return results
 
 
 # An operand on which the compiler knows bounds, for x from 0 to 2^32.
@@ -61,6 +91,7 @@ FUNCTIONS = (
     unary("floor", np.floor, Operands.halves, 0),
     unary("ceil", np.ceil, Operands.halves, 0),
     unary("round", np.rint, Operands.halves, 0),
+    unary("trunc", np.trunc, Operands.halves, 0),
     unary("sin", np.sin, Operands.angles),
     unary("cos", np.cos, Operands.angles),
     unary("tan", np.tan, Operands.angles),
@@ -69,6 +100,25 @@ FUNCTIONS = (
     unary("exp2", np.exp2, Operands.exponents, MAX_ULPS, True),
     unary("log", np.log, Operands.near_one),
     unary("log2", np.log2, Operands.near_one, MAX_ULPS, True),
+    unary("log10", np.log10, Operands.near_tens, MAX_ULPS, True),
+    unary("log1p", np.log1p, Operands.around_zero),
+    unary("expm1", np.expm1, Operands.exponents),
+    unary("sinh", np.sinh, Operands.exponents),
+    unary("cosh", np.cosh, Operands.exponents),
+    unary("asin", np.arcsin, Operands.around_zero),
+    unary("acos", np.arccos, Operands.around_zero),
+    unary("atan", np.arctan, Operands.around_zero),
+    unary("cbrt", np.cbrt, Operands.cubes, MAX_ULPS, True),
+    unary("rsqrt", lambda x: 1 / np.sqrt(x), Operands.squares, MAX_ULPS, True, True),
+    unary("erf", from_c_library("erf"), Operands.deviations),
+    unary("erfc", from_c_library("erfc"), Operands.deviations),
+    unary("lgamma", from_c_library("lgamma"), Operands.near_poles, MAX_ULPS, False, False,
+          lambda x: x < -2),
+    Function("hypot(x, y)", np.hypot, Operands.sides),
+    Function("fma(x, y, z)", fused, Operands.products_and_terms, 0),
+    Function("(1.0 if isnan(x) else 2.0 if isinf(x) else 3.0)",
+             lambda x, _: np.select([np.isnan(x), np.isinf(x)], [1, 2], 3).astype(x.dtype),
+             lambda o: (o.singles(),) * 2, 0),
     Function(f"log({UNIFORM})", lambda x, _: np.log(uniform(x)), Operands.words),
     Function(f"sin({UNIFORM} * 4000)", lambda x, _: np.sin(uniform(x, 4000)), Operands.words),
     Function(f"cos({UNIFORM} * 1e9)", lambda x, _: np.cos(uniform(x, 1e9)), Operands.words),
@@ -81,14 +131,16 @@ FUNCTIONS = (
 
 
 def program(functions: list[Function], type_name: str) -> str:
-    """Row k of `xs` and `ys` is for function k."""
+    """Function k has row k of `results`, and of each of the three planes of `operands`."""
     rows = len(functions)
     lines = ["use system.math",
-             f"fn main(xs Array<T, {rows}, N>, ys Array<T, {rows}, N>, zs out Array<T, {rows}, N>)",
+             f"fn main(operands Array<T, 3, {rows}, N>, results out Array<T, {rows}, N>)",
              "    gpu"]
     for k, function in enumerate(functions):
-        lines += ["        forall i in 0..N", f"            let x = xs[{k}, i]",
-                  f"            let y = ys[{k}, i]", f"            zs[{k}, i] = {function.source}"]
+        lines += ["        forall i in 0..N",
+                  *(f"            let {name} = operands[{plane}, {k}, i]"
+                    for plane, name in enumerate("xyz")),
+                  f"            results[{k}, i] = {function.source}"]
     return re.sub(r"\bT\b", type_name, "\n".join(lines)) + "\n"
 
 
@@ -108,27 +160,25 @@ def gpuc(options: argparse.Namespace, folder: Path, *words: str) -> None:
         sys.exit(result.stderr)
 
 
-def run_on_vulkan(options: argparse.Namespace, folder: Path, xs: Floats, ys: Floats) -> Floats:
-    np.save(folder / "xs.npy", xs)
-    np.save(folder / "ys.npy", ys)
+def run_on_vulkan(options: argparse.Namespace, folder: Path, operands: Floats) -> Floats:
+    np.save(folder / "operands.npy", operands)
     flags = ["--fast-math"] if options.fast_math else []
-    gpuc(options, folder, "run", "p.mi", *flags, "xs=xs.npy", "ys=ys.npy", "zs=zs.npy")
-    results: Floats = np.load(folder / "zs.npy")
+    gpuc(options, folder, "run", "p.mi", *flags, "operands=operands.npy", "results=results.npy")
+    results: Floats = np.load(folder / "results.npy")
     return results
 
 
 IN_PAGE = """(async (url, shape) => {
   const { run } = await import(`${url}/program.js`);
-  const load = async (name) =>
-    ({ shape, data: new Float32Array(await (await fetch(`${url}/${name}`)).arrayBuffer()) });
-  const { zs } = await run({ arguments: { xs: await load("xs"), ys: await load("ys") } });
-  return Array.from(new Uint32Array(zs.data.buffer, zs.data.byteOffset, zs.data.length));
+  const data = new Float32Array(await (await fetch(`${url}/operands`)).arrayBuffer());
+  const found = (await run({ arguments: { operands: { shape, data } } })).results.data;
+  return Array.from(new Uint32Array(found.buffer, found.byteOffset, found.length));
 })"""
 
 
-def run_in_browser(options: argparse.Namespace, folder: Path, xs: Floats, ys: Floats) -> Floats:
+def run_in_browser(options: argparse.Namespace, folder: Path, operands: Floats) -> Floats:
     from browser import MISSING, Browser, Site, find_chromium
-    if xs.dtype != np.float32:
+    if operands.dtype != np.float32:
         raise Unavailable("WebGPU has no f64")
     if not (chromium := find_chromium()):
         raise Unavailable(MISSING)
@@ -136,26 +186,26 @@ def run_in_browser(options: argparse.Namespace, folder: Path, xs: Floats, ys: Fl
     try:
         page = site.folder / "page"
         gpuc(options, folder, "emit", "p.mi", "--to", "web", "-o", str(page))
-        xs.tofile(page / "xs")
-        ys.tofile(page / "ys")
+        operands.tofile(page / "operands")
         browser.open(site.url("blank.html"))
-        words = browser.evaluate(f"{IN_PAGE}({site.url('page')!r}, {list(xs.shape)})")
+        words = browser.evaluate(f"{IN_PAGE}({site.url('page')!r}, {list(operands.shape)})")
     finally:
         browser.close()
         site.close()
-    return np.array(words, np.uint32).view(np.float32).reshape(xs.shape)
+    return np.array(words, np.uint32).view(np.float32).reshape(operands.shape[1:])
 
 
 # ---- Judging -------------------------------------------------------------------------------------
 
-def ulps(function: Function, x: Floats, y: Floats, found: Floats) -> Floats:
+def ulps(function: Function, operands: tuple[Floats, ...], found: Floats) -> Floats:
     """The error of each result. It is infinite where a special or an exact value was missed."""
+    x, y = operands[:2]
     limits = np.finfo(x.dtype)
     wide = np.float64 if x.dtype == np.float32 else np.longdouble
-    truth = function.reference(x.astype(wide), y.astype(wide))
+    truth = function.reference(*(operand.astype(wide) for operand in operands))
     rounded = truth.astype(x.dtype)
     beyond = wide(2) ** limits.maxexp  # where infinity would lie if it were the next float
-    size = np.clip(np.abs(truth), limits.tiny, limits.max)
+    size = np.clip(np.maximum(np.abs(truth), function.least_size(x)), limits.tiny, limits.max)
     unit = np.ldexp(wide(1), np.frexp(size)[1] - limits.nmant - 1)
     errors = np.abs(np.clip(found.astype(wide), -beyond, beyond) - np.clip(truth, -beyond, beyond))
     errors = errors / unit
@@ -183,21 +233,21 @@ def measure(options: argparse.Namespace, type_name: str, dtype: Any) -> bool:
     if options.fast_math:
         functions = [f for f in functions if not f.may_flush]
     operands = Operands(dtype, options.count, options.seed)
-    pairs = [function.draw(operands) for function in functions]
-    xs, ys = (np.stack([pair[k] for pair in pairs]) for k in range(2))
+    drawn = [function.draw(operands) for function in functions]
+    planes = np.array([[row[k] for row in drawn] for k in (0, 1, -1)])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "p.mi").write_text(program(functions, type_name))
-        results = (run_in_browser if options.web else run_on_vulkan)(options, folder, xs, ys)
+        results = (run_in_browser if options.web else run_on_vulkan)(options, folder, planes)
     passed = True
-    for function, x, y, found in zip(functions, xs, ys, results):
-        errors = ulps(function, x, y, found)
+    for function, row, found in zip(functions, drawn, results):
+        errors = ulps(function, row, found)
         k = np.argmax(errors)
         is_good = bool(errors[k] <= function.max_ulps)
         passed &= is_good
         if options.verbose or not is_good:
             print(f"{'ok' if is_good else 'FAILED':6} {type_name} {function.source:27}",
-                  f"{float(errors[k]):5.2f} ulp at x = {x[k]!r}, y = {y[k]!r}: {found[k]!r}")
+                  f"{float(errors[k]):5.2f} ulp at {[values[k] for values in row]}: {found[k]!r}")
     return passed
 
 
@@ -207,7 +257,7 @@ def is_driver_inexact(options: argparse.Namespace) -> bool:
     loose = argparse.Namespace(gpuc=options.gpuc, fast_math=True)
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / "p.mi").write_text(program([FUNCTIONS[0], FUNCTIONS[2]], "f32"))
-        results = run_on_vulkan(loose, Path(scratch), counts * counts, counts)
+        results = run_on_vulkan(loose, Path(scratch), np.array([counts**2, counts, counts]))
     return bool((results != counts).any(axis=1).all())
 
 

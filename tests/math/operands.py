@@ -110,6 +110,57 @@ class Operands:
         return self.singles(1 + self.binades(-self.digits, 0), self.between(0.25, 4),
                             np.exp2(self.whole(self.lowest_exponent, self.limits.maxexp)))
 
+    def near_tens(self) -> Floats:
+        return self.singles(self.near_one(), 10.0 ** self.whole(0, 23), self.between(0, 11))
+
+    def around_zero(self) -> Floats:
+        return self.singles(self.between(-1, 1), self.between(-3, 3), self.binades(-70, 70),
+                            self.signs() * (1 + self.binades(-self.digits, 0)))
+
+    def cubes(self) -> Floats:
+        roots = self.short(self.digits // 3, self.limits.maxexp // 3) * self.signs()
+        return self.singles(roots**3, self.between(-9, 9))
+
+    def deviations(self) -> Floats:
+        reach = math.sqrt(-self.lowest_exponent)
+        return self.singles(self.between(-7, reach), self.between(-2, 2), self.between(0, 5),
+                            self.binades(-self.digits - 9, 1))
+
+    def near_poles(self) -> Floats:
+        """And near the zeros of lgamma: 1, 2, and two beside each pole from -3 down."""
+        top = self.limits.maxexp
+        return self.singles(self.between(0, 5), self.between(-5, 0), self.between(-40, 40),
+                            self.whole(-20, 4) + self.binades(-self.digits, -1),
+                            self.binades(-70, 90), np.exp2(self.between(top - 12, top - 5)))
+
+    def sides(self) -> tuple[Floats, Floats]:
+        xs, ys = self.points()
+        near = self.between(-1, 1)
+        return self.pairs((xs, ys), (near, near * self.binades(-self.digits, 1)),
+                          (self.denormals(), self.denormals() * 4))
+
+    def products_and_terms(self) -> tuple[Floats, ...]:
+        """Terms that cancel the product, that break its ties, and that leave a denormal."""
+        def cast(values: Floats) -> Floats:
+            return values.astype(self.dtype)
+        half = self.digits // 2 + 1
+        a, b = cast(self.between(-2, 2)), cast(self.between(-2, 2))
+        p, q = self.short(half, 2) * self.signs(), self.short(half, 2)
+        low = np.exp2(self.whole(self.lowest_exponent - self.digits, self.limits.minexp + 4) // 2)
+        nudge = self.signs() * np.exp2(self.whole(-half - 2, -half + 2))
+        large = self.binades(self.limits.maxexp - 2, self.limits.maxexp)
+        kinds = ((self.bits(), self.bits(), self.bits()),
+                 (a, b, -a * b), (a, b, self.binades(-3 * self.digits, 2 * self.digits)),
+                 (p, q, self.binades(-4 * self.digits, 0)),
+                 (1 + nudge, 1 - nudge, self.short(self.digits, 1) * 2),
+                 (a * low, b * low, self.denormals()), (p * low, q * low, 0 * a),
+                 ((1 + nudge) * low, (1 - nudge) * low, self.denormals()),
+                 (self.denormals(), self.bits(), self.denormals()), (a, large, -large))
+        edges = self.special[np.isin(np.abs(self.special), [0, 1, np.inf, self.limits.max])]
+        edges = np.append(edges, self.dtype(np.nan))
+        return tuple(self.mixed(grid.ravel(), *(kind[k] for kind in kinds))
+                     for k, grid in enumerate(np.meshgrid(edges, edges, edges)))
+
     def words(self) -> tuple[Floats, Floats]:
         return (np.exp2(self.between(1, 31.99)).astype(self.dtype),) * 2
 

@@ -71,7 +71,7 @@ static bool same(ScalarType type, Scalar left, Scalar right)
 static bool applies(ArithOp op, ScalarType type)
 {
     bool is_bitwise = (op >= ARITH_AND && op <= ARITH_XOR) || op == ARITH_NOT;
-    if (op == ARITH_MUL_HIGH)
+    if (ARITH_INFO[op].kind == ARITH_ON_WORDS)
         return type == SCALAR_U32;
     if (type == SCALAR_BOOL)
         return is_bitwise || op == ARITH_EQ || op == ARITH_NE;
@@ -119,7 +119,7 @@ static void check_arith(ArithOp op, ScalarType type, bool branches)
 
 Test(bytecode, computes_each_operation_as_scalar_arith_does)
 {
-    for (ArithOp op = 0; op <= ARITH_ATAN2; op++) {
+    for (ArithOp op = 0; (int)op < ARITH_OP_COUNT; op++) {
         for (ScalarType type = 0; type < SCALAR_STRING; type++) {
             if (applies(op, type))
                 check_arith(op, type, false);

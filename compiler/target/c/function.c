@@ -227,6 +227,8 @@ static Phrase instruction(Listing *l, const IrInst *inst)
     switch (inst->op) {
         ARITH_OPS(IR_CASE)
         return c_arithmetic(w, inst);
+    case IR_FMA:
+        return phrase_call(l, inst, ir_result(inst)->type == SCALAR_F32 ? "fmaf" : "fma");
     case IR_CAST:
         return c_cast(l, inst);
     case IR_BITCAST:

@@ -27,7 +27,8 @@ static const char MACROS[] =
 
 // What generated functions call or declare.
 #define X(name, text, operands, kind, parameters, c, ...) #c " "
-static const char OWN[] = MATH_FUNCTIONS(X) "depth fabs fmod host scope scope_cells scope_strings";
+static const char OWN[] =
+    MATH_FUNCTIONS(X) "depth fabs fma fmaf fmod host scope scope_cells scope_strings";
 #undef X
 
 static bool starts_with(const char *name, const char *prefix)

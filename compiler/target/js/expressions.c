@@ -112,8 +112,14 @@ static Phrase exact_integer(JsWriter *w, const IrInst *inst)
         return phrase_call(l, inst, "Math.imul");
     if (ARITH_INFO[op].symbol)
         return with_operator(l, inst);
-    const char *name = arith_name((ArithOp)op);
-    return phrase_call(l, inst, op == IR_ABS ? "magnitude" : op == IR_MUL_HIGH ? "mulHigh" : name);
+    static const char *const RENAMED[ARITH_OP_COUNT] = {
+        [IR_ABS] = "magnitude",
+        [IR_MUL_HIGH] = "mulHigh",
+        [IR_LEADING_ZEROS] = "Math.clz32",
+        [IR_TRAILING_ZEROS] = "trailingZeros",
+        [IR_REVERSE_BITS] = "reverseBits",
+    };
+    return phrase_call(l, inst, RENAMED[op] ? RENAMED[op] : arith_name((ArithOp)op));
 }
 
 static bool needs_wrapping(const IrInst *inst)
@@ -124,8 +130,15 @@ static bool needs_wrapping(const IrInst *inst)
         return type == SCALAR_U32; // JavaScript gives an i32
     if (op == IR_REM)
         return !is_big(type); // a Number may be -0
-    return op != IR_MIN && op != IR_MAX && op != IR_SHR && op != IR_MUL_HIGH &&
+    return op != IR_MIN && op != IR_MAX && op != IR_SHR && ARITH_INFO[op].kind != ARITH_ON_WORDS &&
            !loop_increment_cannot_wrap(inst);
+}
+
+Phrase js_library_call(JsWriter *w, const IrInst *inst)
+{
+    Listing *l = &w->listing;
+    const IrFunc *func = *js_library_slot(w, inst);
+    return as_type(l, ir_result(inst)->type, phrase_call(l, inst, w->functions[func->id].name));
 }
 
 Phrase js_arithmetic(JsWriter *w, const IrInst *inst)
@@ -134,6 +147,8 @@ Phrase js_arithmetic(JsWriter *w, const IrInst *inst)
     ScalarType type = ir_operand(inst, 0)->type;
     if (arith_is_comparison((ArithOp)inst->op) || type == SCALAR_BOOL)
         return with_operator(l, inst);
+    if (js_lacks(inst->op))
+        return js_library_call(w, inst);
     if (scalar_is_float(type))
         return float_arithmetic(l, inst);
     Phrase exact = exact_integer(w, inst);

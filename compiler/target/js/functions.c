@@ -19,6 +19,7 @@ const char JS_HELPERS[] =
     "DeviceArray HostArray bitsOfF32 bitsOfF64 characters checkIndex decimal divisor f16 f32 "
     "f32OfBits f64OfBits fault i8 i16 i32 i64 i64ToF64 low32 magnitude max min modulus mulHigh pad "
     "quotientOrZero remainderOrZero saturate u8 u16 u32 u64 wideToF32 "
+    "fromWords highWord lowWord popcount reverseBits trailingZeros "
     "firstMark restore track untrack" MATH_FUNCTIONS(X);
 #undef X
 
@@ -98,18 +99,23 @@ static void write_function(JsWriter *w, const IrFunc *func)
     listing_blank(l);
 }
 
-Listing js_write_host(const IrModule *module, Diagnostics *diags)
+Listing js_write_host(IrModule *module, Diagnostics *diags)
 {
     JsWriter *w = &(JsWriter){
-        .listing = listing_create(module, &JAVASCRIPT),
         .diags = diags,
         .signature = &module->signature,
         .globals = {module->arena, .is_reserved = is_reserved},
-        .functions = arena_array(module->arena, JsFunction, module->func_count),
     };
+    js_gather_library(w, module);
+    w->listing = listing_create(module, &JAVASCRIPT);
+    w->functions = arena_array(module->arena, JsFunction, module->func_count);
     Listing *l = &w->listing;
     visit(w, module->entry);
     listing_open(l, "function host(rt)");
+    for (size_t k = 0; k < w->library_funcs.count; k++) {
+        visit(w, w->library_funcs.items[k]);
+        write_function(w, w->library_funcs.items[k]);
+    }
     for (size_t k = 0; k < module->host_funcs.count; k++) {
         if (w->functions[module->host_funcs.items[k]->id].name)
             write_function(w, module->host_funcs.items[k]);

@@ -172,8 +172,7 @@ static void write_exports(Listing *l, const IrModule *module, const char *name)
     listing_line(l, "export const run = (options) => execute(program, options);");
 }
 
-static const char *program_module(const IrModule *module, Diagnostics *diags,
-                                  const WgslKernels *kernels)
+static const char *program_module(IrModule *module, Diagnostics *diags, const WgslKernels *kernels)
 {
     Arena *arena = module->arena;
     const char *name = kernels->options.name ? kernels->options.name : "program";

@@ -179,9 +179,14 @@ static Phrase main_argument(JsWriter *w, const IrInst *inst)
 Phrase js_instruction(Listing *l, const IrInst *inst)
 {
     JsWriter *w = (JsWriter *)l;
+    const char *helper = js_word_helper(inst->op);
+    if (helper)
+        return phrase_call(l, inst, helper);
     switch (inst->op) {
         ARITH_OPS(IR_CASE)
         return js_arithmetic(w, inst);
+    case IR_FMA:
+        return js_library_call(w, inst);
     case IR_CAST:
         return js_cast(l, inst);
     case IR_BITCAST:

@@ -21,7 +21,9 @@ typedef struct {
     Names globals;
     JsFunction *functions; // by IrFunc.id
     Map recursive_calls;   // by the instruction's address: a call in each cycle
-    Text pending;          // what APPENDs have given, as the inside of a template literal
+    Map library;           // see js_library_slot
+    VEC(const IrFunc *) library_funcs;
+    Text pending; // what APPENDs have given, as the inside of a template literal
 } JsWriter;
 
 // ---- functions.c -------------------------------------------------------------------------------
@@ -30,7 +32,21 @@ typedef struct {
 extern const char JS_HELPERS[];
 
 // A listing that starts with `function host(rt)`, which gives the program's entry function.
-Listing js_write_host(const IrModule *module, Diagnostics *diags);
+Listing js_write_host(IrModule *module, Diagnostics *diags);
+
+// ---- library.c ---------------------------------------------------------------------------------
+
+// Whether the operation is a call of a function from stdlib/math/, since JavaScript has none.
+bool js_lacks(IrOp op);
+
+// Makes those functions for the module's host code.
+void js_gather_library(JsWriter *w, IrModule *module);
+
+// Holds the function for an operation that JavaScript lacks.
+const IrFunc **js_library_slot(JsWriter *w, const IrInst *inst);
+
+// The helper for an operation on the words of an f64, which only those functions have. Else null.
+const char *js_word_helper(IrOp op);
 
 // ---- statements.c ------------------------------------------------------------------------------
 
@@ -41,6 +57,7 @@ void js_declare_storage(JsWriter *w, const IrValue *handle);
 
 Phrase js_constant(Listing *l, ScalarType type, Scalar value);
 Phrase js_arithmetic(JsWriter *w, const IrInst *inst);
+Phrase js_library_call(JsWriter *w, const IrInst *inst);
 Phrase js_cast(Listing *l, const IrInst *cast);
 Phrase js_bitcast(Listing *l, const IrInst *bitcast);
 

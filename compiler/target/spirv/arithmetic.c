@@ -36,6 +36,10 @@ static const struct {
     [IR_NEG]   = {OP(FNegate),           OP(SNegate),              OP(SNegate),           NONE},
     [IR_NOT]   = {NONE,                  OP(Not),                  OP(Not),               OP(LogicalNot)},
     [IR_ABS]   = {GLSL(FAbs),            GLSL(SAbs),               OP(CopyObject),        NONE},
+    [IR_POPCOUNT]       = {.of_unsigned = OP(BitCount)},
+    [IR_LEADING_ZEROS]  = {.of_unsigned = GLSL(FindUMsb)},
+    [IR_TRAILING_ZEROS] = {.of_unsigned = GLSL(FindILsb)},
+    [IR_REVERSE_BITS]   = {.of_unsigned = OP(BitReverse)},
 #define X(name, text, operands, kind, parameters, c, spirv, ...) [IR_##name] = {.of_float = GLSL(spirv)},
     MATH_FUNCTIONS(X)
 #undef X
@@ -87,6 +91,15 @@ static SpvId word_of_product(SpirvWriter *w, SpvId left, SpvId right, uint32_t w
     return writer_compute(w, SpvOpCompositeExtract, SCALAR_U32, product, word);
 }
 
+// SPIR-V gives the place of the highest or the lowest one bit, and -1 if there is none.
+static SpvId zeros_beyond(SpirvWriter *w, IrOp op, SpvId place)
+{
+    if (op == IR_LEADING_ZEROS)
+        return writer_compute(w, SpvOpISub, SCALAR_U32, writer_u32(w, 31), place);
+    return writer_compute(w, SpvOpExtInst, SCALAR_U32, w->glsl, GLSLstd450UMin, place,
+                          writer_u32(w, 32));
+}
+
 static void forbid_regrouping(SpirvWriter *w, const IrInst *inst, SpvId result)
 {
     bool is_loose = w->shader->options->fast_math || (inst->facts & FACT_HAS_NO_WRITTEN_ORDER);
@@ -130,6 +143,8 @@ SpvId writer_arithmetic(SpirvWriter *w, const IrInst *inst)
     SpvId result = spirv_define(&w->module, SECTION_CODE, op, writer_type(w, type), operands);
     if (scalar_is_float(type) && !instruction.glsl)
         forbid_regrouping(w, inst, result);
+    if (inst->op == IR_LEADING_ZEROS || inst->op == IR_TRAILING_ZEROS)
+        return zeros_beyond(w, inst->op, result);
     return wrap(w, type, result);
 }
 

@@ -96,6 +96,18 @@ static const char *second_operand(WgslWriter *w, const IrInst *inst)
     return divides_by_zero ? wgsl_late(w, right) : listing_operand(l, right);
 }
 
+static const char *function_name(IrOp op)
+{
+    static const char *const OF_BITS[ARITH_OP_COUNT] = {
+        [IR_POPCOUNT] = "countOneBits",
+        [IR_LEADING_ZEROS] = "countLeadingZeros",
+        [IR_TRAILING_ZEROS] = "countTrailingZeros",
+        [IR_REVERSE_BITS] = "reverseBits",
+    };
+    const ArithInfo *info = &ARITH_INFO[op];
+    return OF_BITS[op] ? OF_BITS[op] : info->in_wgsl ? info->in_wgsl : info->name;
+}
+
 static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
 {
     Listing *l = &w->listing;
@@ -109,7 +121,7 @@ static Phrase wide_arithmetic(WgslWriter *w, const IrInst *inst)
         bool is_unsigned = scalar_is_unsigned(ir_result(inst)->type);
         return phrase_compound(l, "%s%s", is_unsigned ? "0u - " : "-", first_operand(w, inst));
     }
-    const char *name = info->in_wgsl ? info->in_wgsl : info->name;
+    const char *name = function_name(inst->op);
     if (inst->op == IR_MUL_HIGH)
         wgsl_library(w, name);
     if (inst->operands.count == 1)
@@ -267,6 +279,7 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst)
     case IR_IF:
     case IR_LOOP:
     case IR_YIELD:
+    case IR_FMA:
     case IR_LOW_WORD:
     case IR_HIGH_WORD:
     case IR_FROM_WORDS:

@@ -30,7 +30,8 @@ static const char FORMER_KEYWORDS[] = "f16 f64 handle i64 inout ptr sampler samp
 #define X(name, text, operands, kind, parameters, c, spirv, wgsl, ...) wgsl " "
 static const char NAMES_IN_USE[] = MATH_FUNCTIONS(
     X) "array atomic bool f32 i32 u32 vec3u function private storage uniform workgroup read "
-       "read_write abs bitcast extractBits max min select "
+       "read_write abs bitcast extractBits fma max min select "
+       "countLeadingZeros countOneBits countTrailingZeros reverseBits "
        "atomicAdd atomicAnd atomicCompareExchangeWeak atomicExchange "
        "atomicLoad atomicMax atomicMin atomicOr atomicStore atomicSub atomicXor storageBarrier "
        "workgroupBarrier workgroupUniformLoad subgroupAdd subgroupAll subgroupAny subgroupBallot "

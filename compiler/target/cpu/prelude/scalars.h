@@ -133,6 +133,27 @@ typedef double f64;
     INLINE T##S ceil_##T##S(T##S x)                                                               \
     {                                                                                             \
         return -floor_##T##S(-x);                                                                 \
+    }                                                                                             \
+    INLINE T##S trunc_##T##S(T##S x)                                                              \
+    {                                                                                             \
+        return with_sign_##T##S(floor_##T##S(abs_##T##S(x)), x);                                  \
+    }
+
+// For a processor without the instructions: neighbouring bits, then pairs of them, and so on.
+#define DEFINE_POPCOUNT(S) \
+    INLINE u32##S popcount_u32##S(u32##S x) \
+    { \
+        x -= x >> 1 & 0x55555555; \
+        x = (x & 0x33333333) + (x >> 2 & 0x33333333); \
+        return ((x + (x >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24; \
+    }
+#define DEFINE_REVERSE_BITS(S) \
+    INLINE u32##S reverse_bits_u32##S(u32##S x) \
+    { \
+        x = (x >> 1 & 0x55555555) | (x & 0x55555555) << 1; \
+        x = (x >> 2 & 0x33333333) | (x & 0x33333333) << 2; \
+        x = (x >> 4 & 0x0f0f0f0f) | (x & 0x0f0f0f0f) << 4; \
+        return x >> 24 | (x >> 8 & 0xff00) | (x & 0xff00) << 8 | x << 24; \
     }
 
 // An f16 has 13 digits fewer than an f32, and an exponent that is biased by 112 less. Its denormals
@@ -185,6 +206,23 @@ DEFINE_F16()
 #define mul_add_f64 __builtin_fma
 #define mul_high_u32(a, b) ((u32)((u64)(a) * (b) >> 32))
 
+INLINE u32 leading_zeros_u32(u32 x)
+{
+    return x ? __builtin_clz(x) : 32;
+}
+
+INLINE u32 trailing_zeros_u32(u32 x)
+{
+    return x ? __builtin_ctz(x) : 32;
+}
+
+#if defined __POPCNT__ || defined __aarch64__
+#define popcount_u32 __builtin_popcount
+#else
+DEFINE_POPCOUNT()
+#endif
+DEFINE_REVERSE_BITS()
+
 DEFINE_INVERSE_ROOT(, "vrsqrt14ss %1, %1, %0")
 
 #if defined __AVX2__ || defined __aarch64__
@@ -194,6 +232,8 @@ DEFINE_INVERSE_ROOT(, "vrsqrt14ss %1, %1, %0")
 #define floor_f64 __builtin_floor
 #define ceil_f32 __builtin_ceilf
 #define ceil_f64 __builtin_ceil
+#define trunc_f32 __builtin_truncf
+#define trunc_f64 __builtin_trunc
 #else
 DEFINE_ROUNDING(f32, , 0x1p23f)
 DEFINE_ROUNDING(f64, , 0x1p52)

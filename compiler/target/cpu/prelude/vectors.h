@@ -133,7 +133,8 @@ DEFINE_QUOTIENT(u32)
     DEFINE_INSTRUCTION(sqrt, T, "v", "vsqrt" x86 " %1, %0")    \
     DEFINE_INSTRUCTION(round, T, "v", ROUND x86 " $8, %1, %0") \
     DEFINE_INSTRUCTION(floor, T, "v", ROUND x86 " $9, %1, %0") \
-    DEFINE_INSTRUCTION(ceil, T, "v", ROUND x86 " $10, %1, %0")
+    DEFINE_INSTRUCTION(ceil, T, "v", ROUND x86 " $10, %1, %0") \
+    DEFINE_INSTRUCTION(trunc, T, "v", ROUND x86 " $11, %1, %0")
 #elif defined __SSE2__
 #define DEFINE_NATIVE_MATH(T, whole, x86, arm) \
     DEFINE_INSTRUCTION(sqrt, T, "x", "sqrt" x86 " %1, %0") DEFINE_ROUNDING(T, v, whole)
@@ -142,7 +143,8 @@ DEFINE_QUOTIENT(u32)
     DEFINE_INSTRUCTION(sqrt, T, "w", "fsqrt %0" arm ", %1" arm)   \
     DEFINE_INSTRUCTION(round, T, "w", "frintn %0" arm ", %1" arm) \
     DEFINE_INSTRUCTION(floor, T, "w", "frintm %0" arm ", %1" arm) \
-    DEFINE_INSTRUCTION(ceil, T, "w", "frintp %0" arm ", %1" arm)
+    DEFINE_INSTRUCTION(ceil, T, "w", "frintp %0" arm ", %1" arm) \
+    DEFINE_INSTRUCTION(trunc, T, "w", "frintz %0" arm ", %1" arm)
 #else
 #define DEFINE_NATIVE_MATH(T, whole, x86, arm) DEFINE_PORTABLE_MATH(T, whole)
 #endif
@@ -227,6 +229,29 @@ INLINE u32v mul_high_u32v(u32v a, u32v b)
 #else
     return CONVERT(CONVERT(a, u64v) * CONVERT(b, u64v) >> 32, u32v);
 #endif
+}
+
+// ---- Bits --------------------------------------------------------------------------------------
+
+#if defined __aarch64__ && NATIVE_32
+DEFINE_INSTRUCTION(popcount, u32, "w", "cnt %0.16b, %1.16b; uaddlp %0.8h, %0.16b; uaddlp %0.4s, %0.8h")
+DEFINE_INSTRUCTION(reverse_bits, u32, "w", "rbit %0.16b, %1.16b; rev32 %0.16b, %0.16b")
+DEFINE_INSTRUCTION(leading_zeros, u32, "w", "clz %0.4s, %1.4s")
+#else
+DEFINE_POPCOUNT(v)
+DEFINE_REVERSE_BITS(v)
+
+// The exponent of a float gives the highest one. With a zero after it, rounding cannot move that.
+INLINE u32v leading_zeros_u32v(u32v x)
+{
+    u32v exponent = BITCAST(u32v, CONVERT((i32v)(x & ~(x >> 1)), f32v)) >> 23;
+    return min_u32v(158 - exponent, splat_u32v(32)) & ~(u32v)((i32v)x >> 31);
+}
+#endif
+
+INLINE u32v trailing_zeros_u32v(u32v x)
+{
+    return 32 - leading_zeros_u32v(~x & (x - 1));
 }
 
 // ---- Warps -------------------------------------------------------------------------------------
