@@ -151,9 +151,12 @@ static size_t parameter_for(const Formula *formula, const Expr *operand)
     if (is_same_array(operand, formula->target))
         return 0;
     size_t position = 0;
-    while (position < formula->operands.count &&
-           !is_same_array(operand, formula->operands.items[position]))
-        position++;
+    for (; position < formula->operands.count; position++) {
+        // An operand between two mentions of an array may change it.
+        const Expr *earlier = formula->operands.items[position];
+        if (formula->root->mutates ? operand == earlier : is_same_array(operand, earlier))
+            break;
+    }
     return position + (formula->target != NULL);
 }
 
