@@ -27,10 +27,10 @@ enum {
     string   = ["] ([^"\\] | escape)* ["] | ['] ([^'\\] | escape)* ['];
     newline  = "\r"? "\n";
 
-    // A width, a precision or both. A leading zero would ask for padding with zeros.
-    width     = [1-9] [0-9]{0,2};
-    precision = "." [0-9]{1,3};
-    spec      = ":" (width precision? | precision);
+    // A width, a notation or both. A leading zero asks for padding with zeros.
+    width     = "0"? [1-9] [0-9]{0,2};
+    notation  = "." [0-9]{1,3} "e"? | "e";
+    spec      = ":" (width notation? | notation);
 */
 
 static const unsigned char *file_start(const Lexer *lexer)

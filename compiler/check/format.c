@@ -7,19 +7,18 @@ Expr *report_string_on_device(Checker *c, Span span)
     return report_fix(c, "to look inside a kernel, use `trace(f\"...\")`");
 }
 
-static Expr *hole_of(Checker *c, Expr *value, int width, int precision)
+static Expr *hole_of(Checker *c, Expr *value, FormatSpec spec)
 {
     Expr *hole = expr_wrap(c, EXPR_HOLE, c->types.sized[SCALAR_STRING], value);
-    hole->hole.width = width;
-    hole->hole.precision = precision;
+    hole->hole = spec;
     return hole;
 }
 
-static bool holds_float(const Type *type)
+static bool holds(const Type *type, bool (*is_wanted)(const Type *))
 {
     for (size_t i = 0; i < type->leaves.count; i++) {
         const Type *leaf = type->leaves.items[i];
-        if (leaf->kind == TYPE_ARRAY ? holds_float(leaf->element) : type_is_float(leaf))
+        if (leaf->kind == TYPE_ARRAY ? holds(leaf->element, is_wanted) : is_wanted(leaf))
             return true;
     }
     return false;
@@ -39,10 +38,18 @@ static Expr *check_hole(Checker *c, const AstExpr *node)
         report(c, DIAG_UNPRINTABLE, value->span, "`trace` cannot print a whole array");
         return report_fix(c, "trace its elements");
     }
-    if (node->hole.precision >= 0 && !holds_float(type))
-        return report(c, DIAG_UNPRINTABLE, node->span, "%s has no digits after the point",
-                      type->name);
-    return hole_of(c, value, node->hole.width, node->hole.precision);
+    if (node->hole.precision >= 0 && !holds(type, type_is_float)) {
+        report(c, DIAG_UNPRINTABLE, node->span, "%s has no digits after the point", type->name);
+        return type_is_integer(type)
+                   ? report_fix(c, "convert it: `%s as float`", excerpt_as_operand(c, value->span))
+                   : c->error;
+    }
+    if (node->hole.has_zeros && !holds(type, type_is_number)) {
+        report(c, DIAG_UNPRINTABLE, node->span, "only a number can be padded with zeros, not %s",
+               type->name);
+        return report_fix(c, "pad it with spaces: `:%d`", node->hole.width);
+    }
+    return hole_of(c, value, node->hole);
 }
 
 Expr *check_format(Checker *c, const AstExpr *node)
@@ -63,6 +70,7 @@ Expr *check_format(Checker *c, const AstExpr *node)
 Expr *concatenate(Checker *c, Expr *left, Expr *right, Span span)
 {
     Expr *format = expr_create(c, EXPR_FORMAT, left->type, span);
-    expr_add(c, format, hole_of(c, left, 0, -1));
-    return expr_add(c, format, hole_of(c, right, 0, -1));
+    FormatSpec plain = {.precision = -1};
+    expr_add(c, format, hole_of(c, left, plain));
+    return expr_add(c, format, hole_of(c, right, plain));
 }

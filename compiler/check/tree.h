@@ -164,10 +164,7 @@ struct Expr {
             const char *bytes;
             size_t length;
         } text;
-        struct {
-            int width;
-            int precision;
-        } hole;
+        FormatSpec hole;
         struct {
             bool is_cast; // written with `as`
             // The fault if it makes a finite float infinite; null for none.

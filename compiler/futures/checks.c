@@ -32,7 +32,7 @@ static bool add_to_message(Arena *arena, const IrInst *append, Text parts[2], Ir
         text_append(arena, &parts[*shown != NULL], piece->text, piece->length);
         if (!piece->has_hole)
             continue;
-        if (*shown || piece->width > 0 || piece->precision >= 0)
+        if (*shown || piece->spec.width > 0 || piece->spec.precision >= 0)
             return false;
         *shown = ir_operand(append, 0);
     }

@@ -295,7 +295,8 @@ static void append_piece(IrBuilder *b, const char *text, size_t length, IrValue 
     Arena *arena = b->module->arena;
     IrInst *append = ir_emit_list(b, IR_APPEND, &value, value ? 1 : 0);
     append->format = arena_new(arena, IrFormat);
-    IrFormatPiece piece = {arena_copy(arena, text, length), length, value != NULL, 0, -1};
+    IrFormatPiece piece = {
+        arena_copy(arena, text, length), length, value != NULL, {.precision = -1}};
     vec_push(arena, append->format, piece);
 }
 

@@ -17,6 +17,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/scalar.h"
+#include "core/format.h"
 #include "diag/codes.h"
 #include "diag/source.h"
 #include "gpuc_host.h"
@@ -254,8 +255,7 @@ typedef struct {
     const char *text;
     size_t length;
     bool has_hole;
-    int width;
-    int precision; // as in gpuc_format
+    FormatSpec spec;
 } IrFormatPiece;
 
 typedef VEC(IrFormatPiece) IrFormat;

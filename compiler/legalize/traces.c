@@ -29,8 +29,8 @@ static gpuc_trace describe(Arena *arena, const IrInst *trace)
         const IrFormatPiece *piece = &format->items[k];
         pieces[k] = (gpuc_trace_piece){piece->text, piece->length, piece->has_hole, {0}};
         if (piece->has_hole)
-            pieces[k].format = (gpuc_format){(gpuc_type)ir_operand(trace, holes++)->type,
-                                             piece->width, piece->precision};
+            pieces[k].format =
+                format_pack((gpuc_type)ir_operand(trace, holes++)->type, piece->spec);
     }
     return (gpuc_trace){pieces, (uint32_t)format->count};
 }

@@ -9,8 +9,7 @@
 typedef struct {
     const Expr *expr;
     Value value;
-    int width;
-    int precision;
+    FormatSpec spec;
 } TextPart;
 
 typedef VEC(TextPart) TextParts;
@@ -27,7 +26,7 @@ typedef struct {
 static void evaluate(Lowerer *l, const Expr *text, TextParts *parts)
 {
     if (text->kind != EXPR_FORMAT) {
-        vec_push(l->arena, parts, (TextPart){text, lower_expr(l, text), 0, -1});
+        vec_push(l->arena, parts, (TextPart){text, lower_expr(l, text), {.precision = -1}});
         return;
     }
     for (size_t i = 0; i < text->operands.count; i++) {
@@ -38,8 +37,7 @@ static void evaluate(Lowerer *l, const Expr *text, TextParts *parts)
             evaluate(l, expr_operand(part, 0), parts);
         else
             vec_push(l->arena, parts,
-                     (TextPart){part, lower_expr(l, expr_operand(part, 0)), part->hole.width,
-                                part->hole.precision});
+                     (TextPart){part, lower_expr(l, expr_operand(part, 0)), part->hole});
     }
 }
 
@@ -105,7 +103,7 @@ static void write_record(Appender *w, Value record, const TextPart *part)
     write_text(w, ")");
 }
 
-// The hole's width and precision go to each number within the value.
+// The hole's format goes to each scalar within the value, as far as it applies.
 static void write_value(Appender *w, Value value, const TextPart *part)
 {
     IrValue *indices[MAX_AXES];
@@ -114,9 +112,11 @@ static void write_value(Appender *w, Value value, const TextPart *part)
     } else if (value.type->kind != TYPE_SCALAR) {
         write_record(w, value, part);
     } else {
-        int precision = type_is_float(value.type) ? part->precision : -1;
-        end_piece(w,
-                  (IrFormatPiece){.has_hole = true, .width = part->width, .precision = precision});
+        FormatSpec spec = part->spec;
+        if (!type_is_float(value.type))
+            spec = (FormatSpec){spec.width, -1,
+                                .has_zeros = spec.has_zeros && type_is_integer(value.type)};
+        end_piece(w, (IrFormatPiece){.has_hole = true, .spec = spec});
         vec_push(w->l->arena, &w->values, value.leaves[0]);
     }
 }

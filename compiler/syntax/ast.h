@@ -12,6 +12,7 @@
 
 #include <stdbool.h>
 
+#include "core/format.h"
 #include "diag/source.h"
 
 typedef struct AstExpr AstExpr;
@@ -104,10 +105,7 @@ struct AstExpr {
             const char *bytes;
             size_t length;
         } string;
-        struct {
-            int width;     // 0 if absent
-            int precision; // -1 if absent
-        } hole;
+        FormatSpec hole;
         AstName name;
         AstOperator op;
         bool inclusive;

@@ -78,15 +78,7 @@ AstExpr *new_string(Parser *p, Span span, Span text)
 AstExpr *new_hole(Parser *p, Span span, AstExpr *value, Span spec)
 {
     AstExpr *node = new_single(p, AST_HOLE, span, value);
-    node->hole.precision = -1;
-    const char *text = source_text(p->source, spec.start);
-    if (text[0] != ':')
-        return node;
-
-    char *after_width;
-    node->hole.width = (int)strtol(text + 1, &after_width, 10);
-    if (after_width[0] == '.')
-        node->hole.precision = (int)strtol(after_width + 1, NULL, 10);
+    node->hole = format_read(source_text(p->source, spec.start));
     return node;
 }
 

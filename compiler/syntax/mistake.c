@@ -150,7 +150,8 @@ static bool explain_hole(const Mistake *m)
     if (m->found.kind == TOKEN_COLON)
         return refuse(
             m, DIAG_BAD_FORMAT_STRING, m->found, "this is not a format",
-            "write `{x:8}` for a width, `{x:.3}` for digits after the point, or `{x:8.3}`");
+            "write `{x:8}` for a width, `{x:08}` to fill it with zeros, `{x:.3}` for digits after "
+            "the point, `{x:.3e}` for an exponent, or a mix such as `{x:8.3}`");
     if (is_first && (m->found.kind == TOKEN_HOLE_CLOSE || m->found.kind == TOKEN_HOLE_SPEC ||
                      m->found.kind == TOKEN_LBRACE))
         return refuse(m, DIAG_BAD_FORMAT_STRING, m->previous, "this hole has no value in it",

@@ -173,13 +173,15 @@ static json_t *trace_json(const gpuc_trace *trace)
     json_t *pieces = json_array();
     for (uint32_t k = 0; k < trace->piece_count; k++) {
         const gpuc_trace_piece *piece = &trace->pieces[k];
-        const gpuc_format *format = &piece->format;
+        FormatSpec spec = format_unpack(piece->format);
         if (piece->length > 0)
             pieces = json_appended(pieces, json_any_stringn(piece->text, piece->length));
         if (piece->has_value)
-            pieces = json_appended(pieces, OBJECT({"type", type_json(format->type)},
-                                                  {"width", json_integer(format->width)},
-                                                  {"precision", json_integer(format->precision)}));
+            pieces = json_appended(pieces, OBJECT({"type", type_json(piece->format.type)},
+                                                  {"width", json_integer(spec.width)},
+                                                  {"precision", json_integer(spec.precision)},
+                                                  {"zeros", json_boolean(spec.has_zeros)},
+                                                  {"exponent", json_boolean(spec.has_exponent)}));
     }
     return pieces;
 }

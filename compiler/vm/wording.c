@@ -17,10 +17,9 @@ bool format_step(Writer *line, VmStep step, const Strings *strings)
         ScalarType type = ir_operand(inst, hole)->type;
         Register value = step_operand(step, hole++);
         if (type == SCALAR_STRING)
-            string_write(line, strings_get(strings, value.u), piece->width);
+            string_write(line, strings_get(strings, value.u), piece->spec.width);
         else
-            writer_value(line, (gpuc_format){(gpuc_type)type, piece->width, piece->precision},
-                         value.scalar);
+            writer_value(line, format_pack((gpuc_type)type, piece->spec), value.scalar);
     }
     return writer_is_whole(line);
 }

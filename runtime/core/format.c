@@ -1,6 +1,7 @@
 // Prints numbers. A float takes the fewest digits that read back as the same value at its own
-// width, and never an exponent. Short decimals are found with exact double arithmetic, and the rest
-// with the C library's correctly rounded conversions, in ways that no locale can change.
+// width, and no exponent, unless its format says otherwise. Short decimals are found with exact
+// double arithmetic, and the rest with the C library's correctly rounded conversions, in ways that
+// no locale can change.
 #include "core/format.h"
 
 #include <inttypes.h>
@@ -16,7 +17,43 @@ enum {
     MAX_PLACES = 1074, // after the point of any double; the rest are zeros
     NUMBER_SIZE = 1400,
     MAX_INTEGER_DIGITS = 20,
+    PLACES_BEFORE_EXPONENT = 6, // unless the format has a precision, as in C and Python
 };
+
+// ---- Formats -----------------------------------------------------------------------------------
+
+FormatSpec format_unpack(gpuc_format format)
+{
+    int width = format.width > 0 ? format.width : 0;
+    bool has_exponent = format.precision >= GPUC_WITH_EXPONENT;
+    return (FormatSpec){width & ~GPUC_PAD_WITH_ZEROS,
+                        format.precision - (has_exponent ? GPUC_WITH_EXPONENT : 0),
+                        width >= GPUC_PAD_WITH_ZEROS, has_exponent};
+}
+
+gpuc_format format_pack(gpuc_type type, FormatSpec spec)
+{
+    return (gpuc_format){type, spec.width | (spec.has_zeros ? GPUC_PAD_WITH_ZEROS : 0),
+                         spec.precision | (spec.has_exponent ? GPUC_WITH_EXPONENT : 0)};
+}
+
+FormatSpec format_read(const char *colon)
+{
+    FormatSpec spec = {.precision = -1};
+    if (*colon != ':')
+        return spec;
+    char *rest;
+    spec.has_zeros = colon[1] == '0';
+    spec.width = (int)strtol(colon + 1, &rest, 10);
+    if (*rest == '.')
+        spec.precision = (int)strtol(rest + 1, &rest, 10);
+    spec.has_exponent = *rest == 'e';
+    if (spec.has_exponent && spec.precision < 0)
+        spec.precision = PLACES_BEFORE_EXPONENT;
+    return spec;
+}
+
+// ---- Numbers -----------------------------------------------------------------------------------
 
 // The powers that a double holds exactly.
 static const double POWERS_OF_TEN[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -107,53 +144,69 @@ static void write_fixed(Writer *out, double value, int places)
     }
 }
 
-static void write_float(Writer *out, gpuc_format format, double value)
+// One digit before the point. The exponent is written apart, since zeros may come before it.
+static void write_scientific(Writer *out, Writer *exponent, double value, int places)
 {
-    if (signbit(value) && !isnan(value))
-        writer_bytes(out, "-", 1);
-    value = field_round(format.type, fabs(value));
+    char text[NUMBER_SIZE];
+    snprintf(text, sizeof text, "%.*e", places, value);
+    const char *mark = strrchr(text, 'e');
+    writer_bytes(out, text, 1);
+    writer_bytes(out, ".", places > 0);
+    writer_bytes(out, mark - places, (size_t)places);
+    writer_bytes(exponent, mark, strlen(mark));
+}
 
+// `value` is not negative.
+static void write_float(Writer *out, Writer *exponent, gpuc_type type, FormatSpec spec,
+                        double value)
+{
+    int places = spec.precision < MAX_PLACES ? spec.precision : MAX_PLACES;
     if (!isfinite(value))
         writer_bytes(out, isnan(value) ? "NaN" : "inf", 3);
-    else if (format.precision >= 0)
-        write_fixed(out, value, format.precision < MAX_PLACES ? format.precision : MAX_PLACES);
+    else if (spec.has_exponent)
+        write_scientific(out, exponent, value, places);
+    else if (places >= 0)
+        write_fixed(out, value, places);
     else if (value != floor(value))
-        write_shortest(out, format.type, value);
+        write_shortest(out, type, value);
     else if (value < 1e18)
         write_decimal(out, (uint64_t)value * 10, 1);
     else
         write_fixed(out, value, 1);
 }
 
-static void write_number(Writer *out, gpuc_format format, gpuc_value value)
-{
-    if (format.type == GPUC_BOOL) {
-        const char *word = value.u ? "true" : "false";
-        writer_bytes(out, word, strlen(word));
-    } else if (field_is_float(format.type)) {
-        write_float(out, format, value.f);
-    } else if (field_is_signed(format.type) && value.i < 0) {
-        writer_bytes(out, "-", 1);
-        write_decimal(out, -value.u, 0);
-    } else {
-        write_decimal(out, value.u, 0);
-    }
-}
-
 size_t gpuc_format_value(char *text, size_t size, gpuc_format format, gpuc_value value)
 {
-    char digits[NUMBER_SIZE];
+    FormatSpec spec = format_unpack(format);
+    char digits[NUMBER_SIZE], suffix[sizeof "e+308"];
     Writer number = writer_start(digits, sizeof digits);
-    write_number(&number, format, value);
+    Writer exponent = writer_start(suffix, sizeof suffix);
+    bool has_sign = field_is_signed(format.type) && value.i < 0;
+    bool is_numeral = format.type != GPUC_BOOL;
+    size_t last_zeros = 0;
+    if (field_is_float(format.type)) {
+        double magnitude = field_round(format.type, fabs(value.f));
+        has_sign = signbit(value.f) && !isnan(value.f);
+        is_numeral = isfinite(magnitude);
+        write_float(&number, &exponent, format.type, spec, magnitude);
+        if (is_numeral && spec.precision > MAX_PLACES)
+            last_zeros = (size_t)(spec.precision - MAX_PLACES);
+    } else if (is_numeral) {
+        write_decimal(&number, has_sign ? -value.u : value.u, 0);
+    } else {
+        const char *word = value.u ? "true" : "false";
+        writer_bytes(&number, word, strlen(word));
+    }
 
-    size_t zeros = 0;
-    if (field_is_float(format.type) && isfinite(value.f) && format.precision > MAX_PLACES)
-        zeros = (size_t)(format.precision - MAX_PLACES);
-
+    size_t length = has_sign + number.length + last_zeros + exponent.length;
+    size_t padding = (size_t)spec.width > length ? (size_t)spec.width - length : 0;
+    size_t first_zeros = spec.has_zeros && is_numeral ? padding : 0;
     Writer out = writer_start(text, size);
-    if (format.width > 0 && (size_t)format.width > number.length + zeros)
-        writer_repeat(&out, ' ', (size_t)format.width - number.length - zeros);
+    writer_repeat(&out, ' ', padding - first_zeros);
+    writer_bytes(&out, "-", has_sign);
+    writer_repeat(&out, '0', first_zeros);
     writer_bytes(&out, digits, number.length);
-    writer_repeat(&out, '0', zeros);
+    writer_repeat(&out, '0', last_zeros);
+    writer_bytes(&out, suffix, exponent.length);
     return out.length;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/field.h"
+#include "core/format.h"
 #include "core/utf8.h"
 #include "host/host.h"
 
@@ -17,19 +18,6 @@ static gpuc_type type_named(const char *name, size_t length)
             return type;
     }
     return GPUC_STRING;
-}
-
-// `hole` follows its opening brace.
-static gpuc_format read_hole(const char *hole)
-{
-    size_t length = strcspn(hole, ":}");
-    gpuc_format format = {type_named(hole, length), .precision = -1};
-    char *rest = NULL;
-    if (hole[length] == ':')
-        format.width = (int)strtol(hole + length + 1, &rest, 10);
-    if (rest && *rest == '.')
-        format.precision = (int)strtol(rest + 1, NULL, 10);
-    return format;
 }
 
 // C has promoted whatever is narrower than an `int` or a `double`.
@@ -51,12 +39,14 @@ static void fill_hole(gpuc_host *host, const char *hole, va_list *arguments)
         writer_bytes(&host->pending, *hole == '{' ? "{" : "", 1);
         return;
     }
-    gpuc_format format = read_hole(hole);
-    gpuc_value value = next_argument(format.type, arguments);
-    if (format.type == GPUC_STRING)
-        string_write(&host->pending, strings_get(&host->strings, value.u), format.width);
+    size_t length = strcspn(hole, ":}");
+    gpuc_type type = type_named(hole, length);
+    FormatSpec spec = format_read(hole + length);
+    gpuc_value value = next_argument(type, arguments);
+    if (type == GPUC_STRING)
+        string_write(&host->pending, strings_get(&host->strings, value.u), spec.width);
     else
-        writer_value(&host->pending, format, value);
+        writer_value(&host->pending, format_pack(type, spec), value);
 }
 
 void gpuc_append(gpuc_host *host, const char *format, ...)

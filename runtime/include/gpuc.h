@@ -85,6 +85,12 @@ typedef struct {
 // The element of an array of plain numbers.
 gpuc_element gpuc_element_of(gpuc_type type);
 
+// Flags that a gpuc_format's members may have beside their counts.
+enum {
+    GPUC_PAD_WITH_ZEROS = 1 << 30, // in `width`: a finite number gets zeros after its sign
+    GPUC_WITH_EXPONENT = 1 << 30,  // in a `precision` from 0 up: a float is written as by "%e"
+};
+
 // How a value is printed.
 typedef struct {
     gpuc_type type;

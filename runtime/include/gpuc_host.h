@@ -82,8 +82,8 @@ typedef uint64_t gpuc_string; // zero is ""
 // The type of a field that holds one.
 #define GPUC_STRING ((gpuc_type)(GPUC_F64 + 1))
 
-// Adds to the pending text. `{i64}`, `{f32:8.3}` or `{String}` takes an argument of that type, `{{`
-// is a brace and `{nul}` a zero byte.
+// Adds to the pending text. `{i64}`, `{f32:08.3e}` or `{String}` takes an argument of that type,
+// `{{` is a brace and `{nul}` a zero byte.
 void gpuc_append(gpuc_host *host, const char *format, ...);
 
 // These take the pending text, and leave it empty.

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/field.h"
+#include "core/format.h"
 #include "core/spelling.h"
 #include "module/manifest.h"
 
@@ -305,10 +306,13 @@ static gpuc_trace read_trace(ManifestReader *r, const json_t *list)
         pieces[k].has_value = !json_is_string(item);
         if (json_is_string(item))
             continue;
-        pieces[k].format.type = reader_type(r, item, "type");
-        pieces[k].format.width = (int)reader_count(r, item, "width", 0, MAX_SIZE);
-        pieces[k].format.precision =
+        gpuc_type type = reader_type(r, item, "type");
+        FormatSpec spec = {.width = (int)reader_count(r, item, "width", 0, MAX_SIZE)};
+        spec.precision =
             (int)reader_integer(r, json_object_get(item, "precision"), "precision", -1, MAX_SIZE);
+        spec.has_zeros = reader_optional(item, "zeros") && reader_flag(r, item, "zeros");
+        spec.has_exponent = reader_optional(item, "exponent") && reader_flag(r, item, "exponent");
+        pieces[k].format = format_pack(type, spec);
     }
     return (gpuc_trace){pieces, length_of(list)};
 }

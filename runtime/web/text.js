@@ -1,5 +1,6 @@
 // Prints values as `gpuc run` does. A float takes the fewest digits that read back as the same
-// value at its own width, and never an exponent. All rounding is done exactly, in BigInts.
+// value at its own width, and no exponent, unless its format says otherwise. All rounding is done
+// exactly, in BigInts.
 import { exponentOf, isFloatType } from "./numbers.js";
 
 // The binary digits of a significand, and the power of two of a denormal's last one.
@@ -21,13 +22,15 @@ function dissect(x, type) {
   return { significand, shift: BigInt(shift), beginsBinade };
 }
 
-// The value times `scale`, rounded to the nearest integer and from halves to the even one.
-function nearestDigits({ significand, shift }, scale) {
-  const exact = significand * scale;
-  const below = exact >> shift;
-  const excess = 2n * (exact - (below << shift)) - (1n << shift);
+// Halves go to the even neighbour.
+function nearestQuotient(dividend, divisor) {
+  const below = dividend / divisor;
+  const excess = 2n * (dividend - below * divisor) - divisor;
   return excess > 0n || (excess === 0n && below % 2n === 1n) ? below + 1n : below;
 }
+
+const nearestDigits = ({ significand, shift }, scale) =>
+  nearestQuotient(significand * scale, 1n << shift);
 
 // Whether digits / scale is nearer to this float than to any other. Below a power of two the floats
 // lie twice as close.
@@ -63,6 +66,22 @@ export function decimal(x, type, places = -1) {
   return withPoint(nearestDigits(dissect(x, type), 10n ** BigInt(places)), places);
 }
 
+// As C's "%.*e". JavaScript's own toExponential rounds halves up, and has at most 100 places.
+export function scientific(x, places) {
+  if (!Number.isFinite(x)) return decimal(x, "f64");
+  if (x < 0 || Object.is(x, -0)) return `-${scientific(-x, places)}`;
+  const { significand, shift } = dissect(x, "f64");
+  const tenTo = (power) => 10n ** BigInt(Math.max(power, 0));
+  // The logarithm may be off by one, and rounding may carry into a further digit.
+  for (let power = x === 0 ? 0 : Math.floor(Math.log10(x)) - 1; ; power++) {
+    const divisor = tenTo(power - places) << shift;
+    const digits = nearestQuotient(significand * tenTo(places - power), divisor);
+    if (digits >= tenTo(places + 1)) continue;
+    const exponent = String(Math.abs(power)).padStart(2, "0");
+    return `${withPoint(digits, places)}e${power < 0 ? "-" : "+"}${exponent}`;
+  }
+}
+
 export const characters = (text) => [...text].length;
 
 export function pad(value, width) {
@@ -70,6 +89,14 @@ export function pad(value, width) {
   return " ".repeat(Math.max(width - characters(text), 0)) + text;
 }
 
-export function formatValue(value, { type, width, precision }) {
-  return pad(isFloatType(type) ? decimal(value, type, precision) : value, width);
+// The zeros follow the sign. An infinity or NaN gets spaces.
+export function padWithZeros(value, width) {
+  const [, sign, digits] = /^(-?)(\d.*)$/.exec(String(value)) ?? [];
+  return digits ? sign + digits.padStart(width - sign.length, "0") : pad(value, width);
+}
+
+export function formatValue(value, { type, width, precision, zeros, exponent }) {
+  if (isFloatType(type))
+    value = exponent ? scientific(value, precision) : decimal(value, type, precision);
+  return (zeros ? padWithZeros : pad)(value, width);
 }

@@ -66,6 +66,19 @@ Test(number_text, honours_precision_and_width)
     cr_assert_str_eq(text, "0.5");
 }
 
+Test(number_text, honours_the_flags_of_a_format)
+{
+    gpuc_format both = {GPUC_F64, 11 | GPUC_PAD_WITH_ZEROS, 2 | GPUC_WITH_EXPONENT};
+    expect_text(both, (gpuc_value){.f = -1234.5}, "-001.23e+03");
+    expect_text((gpuc_format){GPUC_BOOL, 5 | GPUC_PAD_WITH_ZEROS, -1}, (gpuc_value){.u = 1},
+                " true");
+
+    char text[TEXT_SIZE];
+    gpuc_format huge = {GPUC_F64, 0, 2000 | GPUC_WITH_EXPONENT};
+    cr_assert_eq(gpuc_format_value(text, sizeof text, huge, (gpuc_value){.f = 0.5}), 2006);
+    cr_assert_str_eq(text + 2000, "00e-01");
+}
+
 static bool reads_back(gpuc_type type, const char *text, double value)
 {
     return (type == GPUC_F32 ? strtof(text, NULL) : strtod(text, NULL)) == value;

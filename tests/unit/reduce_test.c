@@ -47,7 +47,7 @@ static IrKernel build_kernel(IrModule *module)
 
     IrInst *trace = ir_emit(&b, IR_TRACE, y);
     trace->format = arena_new(module->arena, IrFormat);
-    vec_push(module->arena, trace->format, (IrFormatPiece){"", 0, true, 0, -1});
+    vec_push(module->arena, trace->format, (IrFormatPiece){"", 0, true, {.precision = -1}});
     ir_emit_list(&b, IR_YIELD, NULL, 0);
     return (IrKernel){.name = "tally", .axes = 2, .func = func};
 }

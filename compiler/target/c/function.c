@@ -140,10 +140,11 @@ static void append_hole(CWriter *w, Appending *a, const IrFormatPiece *piece, co
 {
     Listing *l = &w->listing;
     text_printf(l->arena, &a->format, "{%s", scalar_name(value->type));
-    if (piece->width > 0 || piece->precision >= 0)
-        text_printf(l->arena, &a->format, ":%.0d", piece->width);
-    if (piece->precision >= 0)
-        text_printf(l->arena, &a->format, ".%d", piece->precision);
+    FormatSpec spec = piece->spec;
+    if (spec.width > 0 || spec.precision >= 0)
+        text_printf(l->arena, &a->format, ":%s%.0d", spec.has_zeros ? "0" : "", spec.width);
+    if (spec.precision >= 0)
+        text_printf(l->arena, &a->format, ".%d%s", spec.precision, spec.has_exponent ? "e" : "");
     text_printf(l->arena, &a->format, "}");
     bool is_named = !value->is_constant && !l->uses[value->id].is_nested;
     if (is_named || scalar_is_float(value->type) || scalar_bits(value->type) < 64)

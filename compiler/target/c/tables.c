@@ -160,11 +160,14 @@ static void write_trace(Listing *l, const gpuc_trace *trace)
 {
     listing_open(l, "%s", "");
     open_array(l, "gpuc_trace_piece", "piece", trace->piece_count);
-    for (const gpuc_trace_piece *p = trace->pieces; p < trace->pieces + trace->piece_count; p++)
-        listing_line(l, "{%s, %zu, %s, {%s, %d, %d}},", c_bytes(l->arena, p->text, p->length),
+    for (const gpuc_trace_piece *p = trace->pieces; p < trace->pieces + trace->piece_count; p++) {
+        FormatSpec spec = format_unpack(p->format);
+        listing_line(l, "{%s, %zu, %s, {%s, %d%s, %d%s}},", c_bytes(l->arena, p->text, p->length),
                      p->length, phrase_bool(p->has_value),
-                     c_type_enumerator(l->arena, p->format.type), p->format.width,
-                     p->format.precision);
+                     c_type_enumerator(l->arena, p->format.type), spec.width,
+                     spec.has_zeros ? " | GPUC_PAD_WITH_ZEROS" : "", spec.precision,
+                     spec.has_exponent ? " | GPUC_WITH_EXPONENT" : "");
+    }
     listing_close(l, ",");
     listing_close(l, ",");
 }

@@ -19,7 +19,7 @@ const char JS_HELPERS[] =
     "DeviceArray HostArray bitsOfF32 bitsOfF64 characters checkIndex decimal divisor f16 f32 "
     "f32OfBits f64OfBits fault i8 i16 i32 i64 i64ToF64 low32 magnitude max min modulus mulHigh pad "
     "quotientOrZero remainderOrZero saturate u8 u16 u32 u64 wideToF32 "
-    "fromWords highWord lowWord popcount reverseBits trailingZeros "
+    "fromWords highWord lowWord padWithZeros popcount reverseBits scientific trailingZeros "
     "firstMark restore track untrack" MATH_FUNCTIONS(X);
 #undef X
 

@@ -88,11 +88,15 @@ static Phrase access_fields(JsWriter *w, const IrInst *access)
 static const char *hole_text(Listing *l, const IrFormatPiece *piece, const IrValue *value)
 {
     const char *text = listing_value(l, value);
-    if (scalar_is_float(value->type))
-        text = arena_printf(l->arena, "decimal(%s, \"%s\"%s)", text, scalar_name(value->type),
-                            piece->precision >= 0 ? arena_printf(l->arena, ", %d", piece->precision)
-                                                  : "");
-    return piece->width > 0 ? arena_printf(l->arena, "pad(%s, %d)", text, piece->width) : text;
+    FormatSpec spec = piece->spec;
+    if (spec.has_exponent)
+        text = arena_printf(l->arena, "scientific(%s, %d)", text, spec.precision);
+    else if (scalar_is_float(value->type))
+        text =
+            arena_printf(l->arena, "decimal(%s, \"%s\"%s)", text, scalar_name(value->type),
+                         spec.precision >= 0 ? arena_printf(l->arena, ", %d", spec.precision) : "");
+    const char *padding = spec.has_zeros ? "padWithZeros" : "pad";
+    return spec.width > 0 ? arena_printf(l->arena, "%s(%s, %d)", padding, text, spec.width) : text;
 }
 
 static const char *take_pending(JsWriter *w)
