@@ -14,6 +14,17 @@ typedef struct MathComposite MathComposite;
 
 // ---- Top-level names ---------------------------------------------------------------------------
 
+// What a type parameter or a size name stands for.
+typedef struct {
+    AstName name;
+    const Type *type; // null for a size
+    int64_t size;
+    size_t parameter; // where a run-time size is first found
+    size_t axis;
+} Generic;
+
+typedef VEC(Generic) Generics;
+
 typedef enum {
     SYMBOL_CONST,
     SYMBOL_FUNCTION,
@@ -40,6 +51,7 @@ typedef struct Symbol {
     const MathComposite *composite;
     Expr *value;              // of a checked const
     const Type *type;         // of a checked struct
+    Generics size_names;      // of a checked struct
     SizeRules size_rules;     // of a checked struct, between its fields
     const Type *closure_type; // of a function that has been an argument
     struct Symbol *next_form; // of a library function; see forms.c
@@ -61,17 +73,6 @@ struct Module {
 };
 
 // ---- Functions ---------------------------------------------------------------------------------
-
-// What a type parameter or a size name stands for.
-typedef struct {
-    AstName name;
-    const Type *type; // null for a size
-    int64_t size;
-    size_t parameter; // where a run-time size is first found
-    size_t axis;
-} Generic;
-
-typedef VEC(Generic) Generics;
 
 // What a parameter's type says of the function that it takes.
 typedef struct {
@@ -248,6 +249,13 @@ static inline bool holds_gpu_array(const Expr *expr)
 static inline bool holds_buffer(const Checker *c, const Expr *expr)
 {
     return on_device(c) && expr->space != SPACE_PRIVATE && type_holds_array(expr->type);
+}
+
+// Whether a rule that this is the size of that axis would say nothing.
+static inline bool is_own_size(const Expr *size, size_t parameter, size_t axis)
+{
+    return size->kind == EXPR_PARAMETER_SIZE && size->size.parameter == parameter &&
+           size->size.axis == axis;
 }
 
 static inline bool ast_is_const(const AstStmt *stmt)

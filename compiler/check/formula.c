@@ -284,7 +284,7 @@ void formula_add_size_rules(Checker *c, const Formula *formula, Instance *instan
         for (size_t i = 0; i < instance->parameters.count; i++) {
             const Type *type = instance->parameters.items[i]->type;
             if (type->kind == TYPE_ARRAY && type->shape.sizes[axis] == RUN_TIME_SIZE &&
-                (is_constant(size) || size->size.parameter != i))
+                !is_own_size(size, i, axis))
                 vec_push(c->arena, &instance->size_rules, (SizeRule){i, axis, size});
         }
     }

@@ -201,8 +201,9 @@ static const Type *resolve_field(Checker *c, const AstExpr *node, size_t field, 
     Sizes sizes = {0};
     const Type *type = resolve_type(c, node, &sizes);
     for (size_t axis = 0; type->kind == TYPE_ARRAY && axis < type->shape.axes; axis++) {
-        if (sizes.of_axis[axis] && type->shape.sizes[axis] == RUN_TIME_SIZE)
-            vec_push(c->arena, rules, (SizeRule){field, axis, sizes.of_axis[axis]});
+        Expr *size = sizes.of_axis[axis];
+        if (size && type->shape.sizes[axis] == RUN_TIME_SIZE && !is_own_size(size, field, axis))
+            vec_push(c->arena, rules, (SizeRule){field, axis, size});
     }
     return type;
 }
@@ -236,6 +237,7 @@ static const Type *check_struct(Checker *c, Symbol *symbol)
         if (!add_field(c, record, &structure->fields.items[i], &symbol->size_rules))
             return c->types.error;
     }
+    symbol->size_names = c->body->generics;
     return record;
 }
 

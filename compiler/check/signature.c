@@ -228,9 +228,7 @@ static void add_size_rules(Checker *c, Fitting *f, const Type *type, const Type 
         Expr *size = sizes->of_axis[axis];
         bool both_known = type->shape.sizes[axis] != RUN_TIME_SIZE &&
                           declared->shape.sizes[axis] != RUN_TIME_SIZE;
-        if (!size || both_known ||
-            (size->kind == EXPR_PARAMETER_SIZE && size->size.parameter == parameter &&
-             size->size.axis == axis))
+        if (!size || both_known || is_own_size(size, parameter, axis))
             continue;
         vec_push(c->arena, &f->instance.size_rules, (SizeRule){parameter, axis, size});
     }

@@ -32,6 +32,7 @@ typedef struct {
     Space space;       // of the arrays that it holds
     size_t first_leaf; // among those of all its function's variables
     bool is_out;
+    bool is_field;        // a parameter of an Export that stands for a field of a struct
     bool is_captured;     // a parameter through which a lambda gets a value from around it
     bool stands_for_host; // it is the copy of a host array in a `gpu` region
 } Variable;
@@ -314,7 +315,8 @@ typedef struct {
     size_t count;
 } MainSignature;
 
-// A function that a library offers to callers from outside.
+// A function that a library offers to callers from outside. They pass a struct that holds arrays
+// field by field, so `instance` is a copy with a parameter for each, named as in `m.values`.
 typedef struct Export {
     AstName name;
     const char *heading;      // its first line

@@ -74,6 +74,32 @@ static IrValue *receive_like(Lowerer *l, const IrValue *model, ScalarType type)
     return value;
 }
 
+// An `out` struct hands back the sizes of its arrays too. Those are the caller's, and may not
+// change.
+static IrValues results_for_caller(Lowerer *l, const IrInst *call)
+{
+    const Instance *instance = l->instance;
+    IrValues kept = {0};
+    size_t argument = 0, result = 0;
+    for (size_t i = 0; i < instance->result->leaves.count; i++) {
+        if (!is_handle(instance->result->leaves.items[i]))
+            vec_push(l->arena, &kept, call->results.items[result++]);
+    }
+    for (size_t i = 0; i < instance->parameters.count; i++) {
+        const Variable *parameter = instance->parameters.items[i];
+        for (size_t leaf = 0; leaf < parameter->type->leaves.count; leaf++, argument++) {
+            if (ir_operand(call, argument)->array || !parameter->is_out)
+                continue;
+            if (parameter->type->kind != TYPE_ARRAY || parameter->type->shape.is_list)
+                vec_push(l->arena, &kept, call->results.items[result++]);
+            else if (parameter->is_field)
+                require_size(l, call->results.items[result++], ir_operand(call, argument),
+                             arena_printf(l->arena, "the new `%s`", parameter->name));
+        }
+    }
+    return kept;
+}
+
 static void forward_to_function(Lowerer *l, IrFunc *callee)
 {
     IrInst *call = ir_emit_list(&l->b, IR_CALL, NULL, 0);
@@ -84,7 +110,8 @@ static void forward_to_function(Lowerer *l, IrFunc *callee)
     }
     for (size_t i = 0; i < callee->body->last->operands.count; i++)
         ir_add_result(l->module, call, ir_yielded(callee->body, i)->type, NULL);
-    ir_emit_list(&l->b, IR_YIELD, call->results.items, call->results.count);
+    IrValues results = results_for_caller(l, call);
+    ir_emit_list(&l->b, IR_YIELD, results.items, results.count);
 }
 
 // Sizes come in 64 bits, as they were measured, and an f16 comes as an f32.

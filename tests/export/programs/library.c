@@ -70,6 +70,26 @@ static void test_buffers(gpuc_device *device, struct shapes *s)
     gpuc_buffer_destroy(c);
 }
 
+static void test_structs_of_arrays(gpuc_device *device, struct shapes *s)
+{
+    gpuc_buffer *values = new_buffer(device, 2, (int32_t[]){1, 2});
+    gpuc_buffer *weights = new_buffer(device, 2, (int32_t[]){10, 100});
+    gpuc_buffer *three = new_buffer(device, 3, (int32_t[]){1, 1, 1});
+    int64_t uses = 4, total;
+    EXPECT_OK(shapes_weigh(s, values, weights, &uses, three, &total));
+    EXPECT(total == 213 && uses == 5 && element_of(device, values, 1) == 200);
+    EXPECT_OK(shapes_add_uses(s, values, weights, 7, (gpuc_dim3){1, 1, 1}, (gpuc_dim3){1, 1, 1}));
+    EXPECT(element_of(device, values, 0) == 17);
+    EXPECT_FAILURE(shapes_restart(s, values, three, &uses, 2), GPUC_INVALID_ARGUMENT,
+                   "`w.weights`");
+    EXPECT_FAILURE(shapes_restart(s, values, weights, &uses, 5), GPUC_FAULT, "the new `w.values`");
+    EXPECT_OK(shapes_restart(s, values, weights, &uses, 2));
+    EXPECT(uses == 0 && gpuc_buffer_count(values) == 2 && element_of(device, values, 1) == 0);
+    gpuc_buffer_destroy(values);
+    gpuc_buffer_destroy(weights);
+    gpuc_buffer_destroy(three);
+}
+
 static void test_the_host(gpuc_device *device, struct shapes *s)
 {
     shapes_Vec3_f32_padded points[] = {{.x = 1}, {.y = 2}, {.z = 3}};
@@ -100,6 +120,7 @@ int main(void)
     test_structs(device, s);
     test_sizes(device, s);
     test_buffers(device, s);
+    test_structs_of_arrays(device, s);
     test_the_host(device, s);
     shapes_destroy(s);
     gpuc_device_destroy(device);
