@@ -171,6 +171,7 @@ static TokenKind scan_code(Lexer *lexer)
                      { return TOKEN_RESERVED; }
 
         "@independent"  { return TOKEN_INDEPENDENT; }
+        "@test"         { return TOKEN_TEST; }
         "@" letter word { return TOKEN_BAD_ATTRIBUTE; }
 
         decimal { return integer_kind(lexer, true); }

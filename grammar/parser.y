@@ -71,7 +71,7 @@ static void grammar_error(const Span *span, Parser *p, const char *message);
     LOWEST_MAGNITUDE // 2^63, which fits only after a minus sign
     FORMAT_OPEN  FORMAT_TEXT  FORMAT_CLOSE  HOLE_OPEN  HOLE_SPEC  HOLE_CLOSE "a closing `}`"
     BLOCK_ELSE "an `else:` arm"  TYPE_OPEN "an opening `<`"  TYPE_CLOSE "a closing `>`"
-    INDEPENDENT "@independent"
+    INDEPENDENT "@independent"  TEST "@test"
     LPAREN "("  RPAREN ")"  LBRACKET "["  RBRACKET "]"  LBRACE "{"  RBRACE "}"
     COMMA ","  COLON ":"  SEMICOLON ";"  DOT "."  RANGE ".."  RANGE_INCLUSIVE "..="
     // Operators, from PLUS to SHR_ASSIGN.
@@ -129,6 +129,8 @@ visibility:
 function:
     visible_function
   | "@independent" NEWLINE visible_function     { $$ = promise_function(p, @1, $3); }
+  | "@test" NEWLINE visible_function            { $$ = $3; $$->is_test = true; }
+  | "@test" visible_function                    { $$ = $2; $$->is_test = true; }
   ;
 
 visible_function:

@@ -57,7 +57,7 @@ class CommandTest(unittest.TestCase):
 class Usage(CommandTest):
     def test_help_names_every_command(self) -> None:
         text = self.gpuc("--help").stdout
-        for command in ("check", "run", "tune", "emit", "devices", "explain"):
+        for command in ("check", "run", "test", "tune", "emit", "devices", "explain"):
             self.assertIn(command, text)
 
     def test_version(self) -> None:
@@ -287,6 +287,92 @@ class Report(CommandTest):
         self.assertEqual([step for step in steps("wgsl") if step not in ("tidy", "adapt")], spirv)
         self.assertLess(spirv.index("outline"), spirv.index("faults"))
         self.assertEqual(spirv[-1], "loop cap")
+
+
+SUITE = """const SCALE = 2.0
+
+fn scale(xs out Array<f32, N>)
+    forall i in 0..N: xs[i] *= SCALE
+
+@test
+fn overruns()
+    gpu let at = [0, 7]
+    gpu var xs = [1, 2]
+    forall i in 0..2: xs[i] = at[at[i]]
+
+@test
+fn scale()
+    assert(gpu_launches() == 0)
+    gpu var xs = [1.0, 2.0]
+    scale(xs)
+    assert_near(xs, [2.0, 4.0])
+
+@test
+fn panics(): panic("no")
+
+@test fn prints(): println("from a test")
+
+fn main(count int = 1)
+    println("from main")
+"""
+
+
+class Tests(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        (self.folder / "suite.mi").write_text(SUITE)
+
+    def test_each_failure_has_its_line_and_stops_no_other_test(self) -> None:
+        for device in ("vulkan", "cpu", "reference", "model"):
+            with self.subTest(device):
+                result = self.gpuc(f"test suite.mi --device {device}", PROGRAM_AT_FAULT)
+                self.assertEqual(result.stdout.splitlines(), [
+                    "FAIL suite.mi:7 overruns", "ok   suite.mi:13 scale", "FAIL suite.mi:20 panics",
+                    "from a test", "ok   suite.mi:22 prints", "2 passed, 2 failed"])
+                self.assertEqual(re.findall(r"suite.mi:(\d+):\d+: error", result.stderr), ["10", "20"])
+
+    def test_options_choose_the_tests_and_their_constants(self) -> None:
+        self.assertIn("1 passed, 0 failed", self.gpuc("test suite.mi --only cal --verify").stdout)
+        changed = self.gpuc("test suite.mi --only scale -D SCALE=3.0", PROGRAM_AT_FAULT)
+        self.assertRegex(changed.stderr, r"suite.mi:17:.* 3.0 at \[0\], expected 2.0 .* 2 of 2")
+        self.assertIn("ABSENT", self.gpuc("test suite.mi -D ABSENT=1", WRONG_USAGE).stderr)
+
+    def test_no_test_is_no_pass(self) -> None:
+        (self.folder / "empty").mkdir()
+        for words in ("host.mi", "empty", "suite.mi --only absent"):
+            self.assertIn("no test", self.gpuc(f"test {words}", WRONG_USAGE).stderr)
+        self.assertIn("absent.mi", self.gpuc("test absent.mi", WRONG_USAGE).stderr)
+
+    def test_a_test_without_its_device_fails(self) -> None:
+        result = self.gpuc("test suite.mi", MACHINE_AT_FAULT, env=NO_DRIVER)
+        self.assertIn("1 passed, 3 failed", result.stdout)
+
+    def test_a_folder_gives_the_files_that_have_tests(self) -> None:
+        for name, source in {
+            "b.mi": "const N = 1\n@test\nfn of_module(): assert(N == 5)\n",
+            "a.mi": "use b\n@test\nfn of_user(): assert(true)\n",
+            "deep/broken.mi": "@test\nfn lost(\n", "deep/c.mi": "@test\nfn deep(): return\n",
+            "no_tests.mi": "let =", ".hidden/d.mi": "@test\nfn hidden(): return\n",
+        }.items():
+            (self.folder / "all" / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / "all" / name).write_text(source)
+        (self.folder / "all/circle").symlink_to(".")
+        self.assertEqual(self.gpuc("test all/ -D N=5", PROGRAM_AT_FAULT).stdout.splitlines(), [
+            "ok   all/a.mi:3 of_user", "ok   all/b.mi:3 of_module",
+            "FAIL all/deep/broken.mi was not compiled", "ok   all/deep/c.mi:2 deep",
+            "3 passed, 0 failed, 1 file not compiled"])
+
+    def test_other_commands_check_tests_and_leave_them_out(self) -> None:
+        self.assertEqual(self.gpuc("run suite.mi").stdout, "from main\n")
+        self.gpuc("emit suite.mi -o out")
+        self.assertEqual(json.loads((self.folder / "out/manifest.json").read_text())["kernels"], [])
+        public = "public fn kept(): return\n@test\npublic fn left_out(): kept()\n"
+        self.gpuc("emit - --to c -o c", stdin=public)
+        self.assertNotIn("left_out", (self.folder / "c/program.c").read_text())
+        self.assertIn("gpuc test", self.gpuc("run -", stdin=public).stderr)
+        self.gpuc("run -", PROGRAM_AT_FAULT, stdin="@test\nfn typo(): absent()\n")
+        racy = "@test\nfn races()\n    gpu var a = [0]\n    forall i in 0..2: a[0] = i\n"
+        self.assertIn("MER_TAR_005", self.gpuc("check -", PROGRAM_AT_FAULT, stdin=racy).stderr)
 
 
 class NoDriver(CommandTest):

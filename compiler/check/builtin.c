@@ -43,6 +43,21 @@ static Expr *check_assert(Checker *c, const AstExpr *call, const BuiltinFunction
                                  : check_as(c, message, c->types.sized[SCALAR_STRING]));
 }
 
+static Expr *check_nearness(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    return check_assert_near(c, call);
+}
+
+// is_near(actual, expected, absolute, relative)
+static Expr *check_is_near(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *test = expr_builtin(c, entry->kind, c->types.sized[SCALAR_BOOL], call->span);
+    for (size_t i = 1; i < call->operands.count; i++)
+        expr_add(c, test, check_value(c, ast_operand(call, i), NULL));
+    return test;
+}
+
 static Expr *check_trace(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
     const AstExpr *text = ast_operand(call, 1);
@@ -350,6 +365,7 @@ static const BuiltinFunction FOR_PROGRAMS[] = {
     {"eprintln", check_print, 0, 1, true, BUILTIN_PRINT_ERROR, '\n'},
     {"panic", check_print, 1, 1, true, BUILTIN_PANIC, 0},
     {"assert", check_assert, 1, 2, false, BUILTIN_ASSERT, 0},
+    {"assert_near", check_nearness, 0, SIZE_MAX, .detail = 0},
     {"trace", check_trace, 1, 1, false, BUILTIN_TRACE, 0},
     {"to_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_U32},
     {"from_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_F32},
@@ -368,6 +384,7 @@ static const BuiltinFunction FOR_PROGRAMS[] = {
 static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"sort_key", check_library_primitive, 1, 1, false, BUILTIN_SORT_KEY, 0},
     {"is_twin", check_library_primitive, 1, 1, false, BUILTIN_IS_TWIN, 0},
+    {"is_near", check_is_near, 4, 4, false, BUILTIN_IS_NEAR, 0},
     {"component_sum", check_library_primitive, 1, 1, false, BUILTIN_COMPONENT_SUM, 0},
     {"low_word", check_word, 1, 1, .detail = 0},
     {"high_word", check_word, 1, 1, false, BUILTIN_HIGH_WORD, 1},

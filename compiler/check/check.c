@@ -76,7 +76,8 @@ static void check_uncalled_functions(Checker *c)
             *map_slot(c->arena, &called, &used->callable.function, sizeof(void *)) = used;
         }
         const AstFunction *function = c->main->file->functions.items[i];
-        if (!is_generic_function(function) && !map_get(&called, &function, sizeof(void *)))
+        if (!is_generic_function(function) && !function->is_test &&
+            !map_get(&called, &function, sizeof(void *)))
             check_uncalled(c, function);
     }
 }
@@ -100,7 +101,7 @@ static const Program *complete(const Checker *c, Program *program)
     return program;
 }
 
-static const Program *check_modules(Checker *c)
+static const Program *check_modules(Checker *c, TestHandling tests)
 {
     for (size_t i = 0; i < c->modules.count; i++)
         check_declarations(c, c->modules.items[i]);
@@ -111,11 +112,13 @@ static const Program *check_modules(Checker *c)
     if (program->is_library)
         program->exports = exports_check(c);
     check_uncalled_functions(c);
+    tests_check(c, program, tests);
     return complete(c, program);
 }
 
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
-                             const ConstOverride *overrides, size_t override_count)
+                             const ConstOverride *overrides, size_t override_count,
+                             TestHandling tests)
 {
     Checker *c = checker_create(arena, diags);
     c->overrides = overrides;
@@ -123,14 +126,14 @@ const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *fi
 
     // After a module fails to load, every name from it would be a further mistake.
     module_create(c, file, false);
-    return c->has_missing_module ? NULL : check_modules(c);
+    return c->has_missing_module ? NULL : check_modules(c, tests);
 }
 
 const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path)
 {
     Checker *c = checker_create(arena, diags);
     module_library(c, path);
-    return diags->error_count > 0 ? NULL : check_modules(c);
+    return diags->error_count > 0 ? NULL : check_modules(c, TESTS_DROPPED);
 }
 
 const Program *check_library_function(Arena *arena, Diagnostics *diags, const char *path,

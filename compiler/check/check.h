@@ -15,9 +15,17 @@ typedef struct {
     const AstExpr *value;
 } ConstOverride;
 
+// The main file's `@test` functions are always checked. This says what then becomes of them.
+typedef enum {
+    TESTS_DROPPED,
+    TESTS_KEPT,     // so that they are proved too
+    TESTS_EXPORTED, // in the place of a library's functions
+} TestHandling;
+
 // Null if there was an error.
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
-                             const ConstOverride *overrides, size_t override_count);
+                             const ConstOverride *overrides, size_t override_count,
+                             TestHandling tests);
 
 // The same for a module of stdlib/.
 const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path);

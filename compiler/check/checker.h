@@ -736,6 +736,12 @@ Block *main_declare_parameters(Checker *c);
 // What to write for a size name that only outputs have; null if `name` is not one.
 const char *main_open_size_fix(const Checker *c, const char *name);
 
+// ---- testing.c ---------------------------------------------------------------------------------
+
+// Comes last, so that the rest of the program is the same whatever becomes of its tests.
+void tests_check(Checker *c, Program *program, TestHandling handling);
+Expr *check_assert_near(Checker *c, const AstExpr *call);
+
 // ---- composite.c -------------------------------------------------------------------------------
 
 // Floats have been converted to one type, or to a vector of it. Integers come as they are.

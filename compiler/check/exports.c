@@ -147,7 +147,7 @@ Exports exports_check(Checker *c)
         for (size_t i = 0; i < c->main->file->functions.count; i++) {
             const AstFunction *function = c->main->file->functions.items[i];
             bool is_exported = function->gpu ? !function->is_private : function->is_public;
-            if (is_exported && function->gpu == (pass == 0))
+            if (is_exported && !function->is_test && function->gpu == (pass == 0))
                 vec_push(c->arena, &exports, export_of(c, function));
         }
     }

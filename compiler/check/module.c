@@ -47,7 +47,9 @@ static void declare_all(Checker *c, Module *module)
     }
     for (size_t i = 0; i < file->functions.count; i++) {
         const AstFunction *function = file->functions.items[i];
-        declare(c, module, SYMBOL_FUNCTION, function->name)->function = function;
+        // Nothing calls a test, so it may have the name of the function that it is about.
+        if (!function->is_test)
+            declare(c, module, SYMBOL_FUNCTION, function->name)->function = function;
     }
 }
 

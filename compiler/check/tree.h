@@ -70,6 +70,7 @@ typedef enum {
     BUILTIN_FMA,           // a, b, c; by component, a scalar serving all
     BUILTIN_IS_NAN,        // float
     BUILTIN_IS_INFINITE,   // float
+    BUILTIN_IS_NEAR,       // actual, expected, absolute and relative tolerance; see assert_near
     BUILTIN_SORT_KEY,      // number: an unsigned integer with the same order, NaN last
     BUILTIN_FROM_SORT_KEY, // key: a number that has it
     BUILTIN_IS_TWIN,       // number: whether its key gives another, as a NaN's or -0.0's may

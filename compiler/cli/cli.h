@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_NONE,
     COMMAND_CHECK,
     COMMAND_RUN,
+    COMMAND_TEST,
     COMMAND_TUNE,
     COMMAND_EMIT,
     COMMAND_DEVICES,
@@ -31,6 +32,7 @@ typedef struct {
     const char *trace;        // null if not given
     const char *profile_json; // likewise
     const char *depfile;
+    const char *only; // what the name of a test must hold; null for all
     bool no_sample;
     bool untuned;
     bool has_tolerance;
@@ -75,6 +77,9 @@ ExitStatus cli_fail(ExitStatus status, const char *format, ...) PRINTF_LIKE(2, 3
 ExitStatus cli_check(Cli *cli);
 ExitStatus cli_run(Cli *cli); // and `tune`
 ExitStatus cli_emit(Cli *cli);
+
+// tests.c
+ExitStatus cli_test(Cli *cli);
 
 // devices.c
 ExitStatus cli_devices(Cli *cli);

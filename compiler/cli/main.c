@@ -37,8 +37,8 @@ static ExitStatus perform(Cli *cli)
     if (options->version)
         return print(cli, "gpuc " GPUC_VERSION "\n");
     const char *tuning = options->tools.tuning;
-    bool schedules =
-        options_run_a_program(options) || options->command == COMMAND_EMIT || options->report;
+    bool schedules = options_run_a_program(options) || options->command == COMMAND_TEST ||
+                     options->command == COMMAND_EMIT || options->report;
     if (schedules && !options->line.help &&
         !tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
         return cli_fail(EXIT_BAD_REQUEST,
@@ -51,6 +51,8 @@ static ExitStatus perform(Cli *cli)
     case COMMAND_RUN:
     case COMMAND_TUNE:
         return cli_run(cli);
+    case COMMAND_TEST:
+        return cli_test(cli);
     case COMMAND_EMIT:
         return cli_emit(cli);
     case COMMAND_DEVICES:

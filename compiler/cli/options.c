@@ -15,11 +15,12 @@
 enum {
     IN_CHECK = 1 << COMMAND_CHECK,
     IN_RUN = 1 << COMMAND_RUN,
+    IN_TEST = 1 << COMMAND_TEST,
     IN_TUNE = 1 << COMMAND_TUNE,
     IN_EMIT = 1 << COMMAND_EMIT,
     IN_DEVICES = 1 << COMMAND_DEVICES,
     IN_RUNNERS = IN_RUN | IN_TUNE,
-    IN_COMPILERS = IN_CHECK | IN_RUNNERS | IN_EMIT,
+    IN_COMPILERS = IN_CHECK | IN_RUNNERS | IN_TEST | IN_EMIT,
     IN_ALL = IN_COMPILERS | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
     HELP_COLUMN = 29,
 };
@@ -35,6 +36,8 @@ typedef struct {
 static const CommandSpec COMMANDS[] = {
     [COMMAND_CHECK] = {"check", "FILE...", 1, SIZE_MAX, "Make every compile-time check"},
     [COMMAND_RUN] = {"run", "FILE [NAME=VALUE...]", 1, SIZE_MAX, "Compile a program and run it"},
+    [COMMAND_TEST] = {"test", "FILE|DIR...", 1, SIZE_MAX,
+                      "Run the functions that are marked `@test`"},
     [COMMAND_TUNE] = {"tune", "FILE [NAME=VALUE...]", 1, SIZE_MAX,
                       "Run a program once, and keep the fastest schedules for `run`"},
     [COMMAND_EMIT] = {"emit", "FILE -o DIR", 1, 1,
@@ -139,13 +142,15 @@ static const Option OPTIONS[] = {
     {"--target", IN_CHECK,
      "vulkan (the default), webgpu to check its limits too, or cpu for its schedules", "TARGET",
      .read = read_target},
-    OPTION_DEVICE(IN_RUNNERS, "auto, gpu, cpu, vulkan, software, reference, model"),
+    OPTION_DEVICE(IN_RUNNERS | IN_TEST, "auto, gpu, cpu, vulkan, software, reference, model"),
+    {"--only", IN_TEST, "Run only the tests whose names hold TEXT", "TEXT", SETS(only)},
     {"--seconds", IN_TUNE,
      "How long to search, beyond the run itself (" TEXT_OF(DEFAULT_TUNING_SECONDS) ")", "N",
      .read = read_seconds},
-    {"--untuned", IN_RUN, "Use no schedule that `gpuc tune` has kept", SETS(untuned)},
-    {"--verify", IN_RUN, "Compare each launch with the reference device", SETS(tools.verify)},
-    {"--tolerance", IN_RUN,
+    {"--untuned", IN_RUN | IN_TEST, "Use no schedule that `gpuc tune` has kept", SETS(untuned)},
+    {"--verify", IN_RUN | IN_TEST, "Compare each launch with the reference device",
+     SETS(tools.verify)},
+    {"--tolerance", IN_RUN | IN_TEST,
      "How far floats may differ under --verify (" TEXT_OF(DEFAULT_TOLERANCE) ")", "NUMBER",
      .read = read_tolerance},
     OPTIONS_OF_FRAMES(IN_RUNNERS),
@@ -156,7 +161,7 @@ static const Option OPTIONS[] = {
     {"--no-sample", IN_RUN, "Have the model device count every group of a large launch",
      SETS(no_sample)},
     {"--trace", IN_RUN, "Write a Chrome trace of the run", "FILE", SETS(trace)},
-    OPTION_BUDGET(IN_RUNNERS, " (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")"),
+    OPTION_BUDGET(IN_RUNNERS | IN_TEST, " (" TEXT_OF(GPUC_DEFAULT_MAX_DISPATCH_MS) ")"),
     {"-o", IN_EMIT, "The folder to write to, which is created if need be", "DIR", SETS(output)},
     {"--to", IN_EMIT, "spirv (the default), c, wgsl, web, glsl, hlsl or msl", "FORMAT",
      .read = read_format},
@@ -167,10 +172,10 @@ static const Option OPTIONS[] = {
     {"-S", IN_EMIT, "Write each SPIR-V module as text too", SETS(emit.disassemble)},
     {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja", "FILE",
      SETS(depfile)},
-    {"--unchecked", IN_RUNNERS | IN_EMIT,
+    {"--unchecked", IN_RUNNERS | IN_TEST | IN_EMIT,
      "Leave index, division and overflow checks out of kernels", SETS(compile.unchecked)},
-    {"--fast-math", IN_RUN | IN_EMIT, "Use the driver's math functions, and let it reassociate",
-     SETS(compile.fast_math)},
+    {"--fast-math", IN_RUN | IN_TEST | IN_EMIT,
+     "Use the driver's math functions, and let it reassociate", SETS(compile.fast_math)},
     {"--strict-math", IN_COMPILERS, "Keep the written order and roundings of floats in kernels",
      SETS(compile.strict_math)},
     {"--no-fuse", IN_COMPILERS, "Give every loop a kernel of its own", SETS(compile.no_fuse)},
@@ -250,7 +255,7 @@ static const char *check_whole(const Options *o)
 {
     const CommandSpec *spec = &COMMANDS[o->command];
     if (o->command == COMMAND_NONE)
-        return "a command is needed: check, run, tune, emit, devices or explain";
+        return "a command is needed: check, run, test, tune, emit, devices or explain";
     if (o->operands.count < spec->fewest)
         return arena_printf(o->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
                             spec->operands);
@@ -280,6 +285,9 @@ static void complete(Options *o)
         o->compile.format = FORMATS->name;
     o->tools.guard = o->arena->guard;
     o->tools.shares_definitions = o->command == COMMAND_CHECK;
+    o->tools.tests = o->command == COMMAND_TEST                            ? TESTS_EXPORTED
+                     : o->command == COMMAND_CHECK && !o->tools.for_webgpu ? TESTS_KEPT
+                                                                           : TESTS_DROPPED;
     o->tools.tuner.searches = o->command == COMMAND_TUNE;
     o->tools.ir_dump = o->dump_ir ? stderr : NULL;
     o->tools.verify_ir = environment_switch("GPUC_VERIFY_IR");

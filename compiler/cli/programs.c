@@ -1,75 +1,26 @@
 // The commands that take a program: check, run, tune and emit.
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "cli/monitor.h"
+#include "cli/sessions.h"
 #include "diag/render.h"
-
-static ExitStatus worse(ExitStatus a, ExitStatus b)
-{
-    return a > b ? a : b;
-}
-
-static gpuc_session *create_session(Cli *cli, const gpuc_session_desc *desc)
-{
-    gpuc_session *session;
-    if (session_create(desc, &cli->options.tools, &session) != GPUC_OK)
-        guard_fail(cli->arena.guard, GUARD_OUT_OF_MEMORY);
-    return session;
-}
-
-static gpuc_status compile_operand(const Cli *cli, gpuc_session *session, size_t position)
-{
-    gpuc_compile_desc desc = cli->options.compile;
-    desc.path = cli->options.operands.items[position];
-    return gpuc_session_compile(session, &desc);
-}
-
-static void show_diagnostics(gpuc_session *session)
-{
-    const char *terminal = environment_text("TERM");
-    bool colour = isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
-                  !(terminal && strcmp(terminal, "dumb") == 0);
-    const char *text;
-    if (gpuc_session_render(session, colour, &text) != GPUC_OK)
-        guard_fail(session->tools.guard, GUARD_OUT_OF_MEMORY);
-    fputs(text, stderr);
-}
-
-static ExitStatus show_error(const Cli *cli, const gpuc_session *session, gpuc_status status)
-{
-    // `main` reports a failure of standard output, whoever has met it.
-    bool is_failed_write = status == GPUC_BAD_REQUEST && cli->output_error;
-    if (gpuc_session_error(session) && !is_failed_write)
-        cli_fail(EXIT_OK, "%s", gpuc_session_error(session));
-    return command_exit_status(status);
-}
-
-// Takes the status of the session's latest operation.
-static ExitStatus conclude(const Cli *cli, gpuc_session *session, gpuc_status status)
-{
-    show_diagnostics(session);
-    return show_error(cli, session, status);
-}
 
 // ---- check -------------------------------------------------------------------------------------
 
 ExitStatus cli_check(Cli *cli)
 {
     const Options *options = &cli->options;
-    gpuc_session *session = create_session(cli, NULL);
+    gpuc_session *session = cli_create_session(cli, NULL);
     Compilation *c = &session->compilation;
     ConstantNames constants = {0};
     json_t *json = options->json ? json_array() : NULL;
     ExitStatus status = EXIT_OK;
     for (size_t i = 0; i < options->operands.count; i++) {
-        status = worse(status, show_error(cli, session, compile_operand(cli, session, i)));
+        status = cli_worse(
+            status, cli_show_error(cli, session,
+                                   cli_compile(cli, session, cli->options.operands.items[i])));
         constant_names_add(&cli->arena, &constants, c->file);
         if (options->json)
             json = diag_render_json(&c->diags, json);
         else
-            show_diagnostics(session);
+            cli_show_diagnostics(session);
         if (options->report && c->module)
             cli_print(cli, report_module(c->module, &c->sources,
                                          &(EmitOptions){session_target_profile(session),
@@ -79,10 +30,7 @@ ExitStatus cli_check(Cli *cli)
     gpuc_session_destroy(session);
     if (options->json)
         cli_print_json(cli, json);
-    const char *problem =
-        constant_names_check(&cli->arena, &constants,
-                             (Definitions){options->definitions.items, options->definitions.count});
-    return problem ? worse(status, cli_fail(EXIT_BAD_REQUEST, "%s", problem)) : status;
+    return cli_worse(status, cli_check_definitions(cli, &constants));
 }
 
 // ---- run and emit ------------------------------------------------------------------------------
@@ -97,6 +45,15 @@ static ExitStatus describe_program(Cli *cli, const gpuc_session *session)
     cli_print(cli, text);
     cli_print(cli, "`gpuc run --help` lists the options of gpuc itself.\n");
     return EXIT_OK;
+}
+
+// Such a file runs with success and without a word, which could be taken for a pass.
+static bool has_only_tests(const Compilation *compilation)
+{
+    bool has_tests = false;
+    for (size_t i = 0; i < compilation->file->functions.count; i++)
+        has_tests |= compilation->file->functions.items[i]->is_test;
+    return has_tests && compilation->module->is_library;
 }
 
 // `problem` is what is wrong with the environment, if anything.
@@ -114,6 +71,9 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
         problem = files_check_target(&cli->arena, options->profile_json);
     if (problem)
         return cli_fail(EXIT_BAD_REQUEST, "%s", problem);
+    if (has_only_tests(&session->compilation))
+        fprintf(stderr, "gpuc: there is nothing to run but tests; for those, use `gpuc test %s`\n",
+                options->operands.items[0]);
     gpuc_run_desc desc = {options->operands.items + 1, options->operands.count - 1,
                           options->line.frames};
     desc.frames.title = options->operands.items[0];
@@ -122,81 +82,24 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
     progress_stop(&monitor->progress);
     // Once the host has been misled, a fault need not be the program's own.
     if (!monitor->model.has_misled_host || command_exit_status(status) >= EXIT_MACHINE_FAILURE)
-        return conclude(cli, session, status);
+        return cli_conclude(cli, session, status);
     problem = monitor_finish_misled(monitor);
     return problem ? cli_fail(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 
-// Null for none. The XDG specification has a relative XDG_CACHE_HOME ignored.
-static const char *cache_folder(Arena *arena, const char *variable, const char *name)
-{
-    const char *chosen = environment_text(variable);
-    const char *caches = environment_text("XDG_CACHE_HOME");
-    const char *home = environment_text("HOME");
-    if (chosen)
-        return strcmp(chosen, "off") == 0 ? NULL : chosen;
-    if (caches && *caches == '/')
-        return arena_printf(arena, "%s/gpuc/%s", caches, name);
-    return home ? arena_printf(arena, "%s/.cache/gpuc/%s", home, name) : NULL;
-}
-
-// Gives null, or why `gpuc tune` cannot do its work.
-static const char *prepare_tuner(Cli *cli, const gpuc_device *device)
-{
-    Tuner *tuner = &cli->options.tools.tuner;
-    bool is_interpreted = reference_is_device(device) || model_is_device(device);
-    if (!is_interpreted && !cli->options.untuned)
-        tuner->folder = cache_folder(&cli->arena, "GPUC_SCHEDULE_CACHE", "schedules");
-    if (tuner->folder || !tuner->searches)
-        return NULL;
-    return is_interpreted
-               ? "`tune` needs a real device: the reference and model devices have no times"
-               : "`tune` has nowhere to keep schedules: set GPUC_SCHEDULE_CACHE to a folder";
-}
-
-static gpuc_device *create_device(const Cli *cli, Monitor *monitor)
-{
-    const gpuc_device_desc *desc = &cli->options.line.device;
-    const char *selector = desc->selector ? desc->selector : "";
-    gpuc_device *device;
-    gpuc_status status;
-    if (strcmp(selector, "model") == 0) {
-        monitor->counts = cli->options.profile || cli->options.profile_json;
-        status = model_device_create(desc, monitor->counts ? &monitor->model : NULL, &device);
-    } else if (strcmp(selector, "reference") == 0) {
-        status = gpuc_reference_device_create(desc, &device);
-    } else {
-        status = gpuc_session_device_create(desc, &device);
-    }
-    if (status != GPUC_OK)
-        guard_fail(cli->arena.guard, GUARD_OUT_OF_MEMORY);
-    return device;
-}
-
 ExitStatus cli_run(Cli *cli)
 {
-    const char *problem = command_read_environment(&cli->options.line);
-    Monitor *monitor = arena_new(&cli->arena, Monitor);
-    gpuc_session_desc desc = monitor_attach(monitor, cli);
-    cli->options.line.device.pipeline_cache =
-        cache_folder(&cli->arena, "GPUC_PIPELINE_CACHE", "pipelines");
-    desc.device = create_device(cli, monitor);
-    problem = problem ? problem : prepare_tuner(cli, desc.device);
-    gpuc_session *session = create_session(cli, &desc);
-    ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));
+    DeviceSession opened = cli_open_device(cli);
+    gpuc_session *session = opened.session;
+    Monitor *monitor = opened.monitor;
+    ExitStatus status =
+        cli_conclude(cli, session, cli_compile(cli, session, cli->options.operands.items[0]));
     if (status == EXIT_OK)
         status = cli->options.line.help ? describe_program(cli, session)
-                                        : run_program(cli, session, monitor, problem);
+                                        : run_program(cli, session, monitor, opened.problem);
     if (status == EXIT_OK && cli->options.tools.tuner.searches)
         status = tune_conclude(&monitor->tuning, monitor->device, cli->options.tools.tuner.folder);
-    gpuc_session_destroy(session);
-    gpuc_device_destroy(desc.device);
-    // Some messages come only as the device closes. They outrank a fault, which a test may expect.
-    if (monitor->validation_messages == 0)
-        return status;
-    fprintf(stderr, "error[%s]: the Vulkan validation layer gave %zu messages\n",
-            diag_code_text(DIAG_MACHINE_FAILURE), monitor->validation_messages);
-    return EXIT_MACHINE_FAILURE;
+    return cli_close_device(&opened, status);
 }
 
 static ExitStatus publish(Cli *cli, const gpuc_file *files, size_t count, const Sources *sources)
@@ -208,13 +111,14 @@ static ExitStatus publish(Cli *cli, const gpuc_file *files, size_t count, const 
 
 ExitStatus cli_emit(Cli *cli)
 {
-    gpuc_session *session = create_session(cli, NULL);
+    gpuc_session *session = cli_create_session(cli, NULL);
     const gpuc_file *files;
     size_t count;
-    ExitStatus status = conclude(cli, session, compile_operand(cli, session, 0));
+    ExitStatus status =
+        cli_conclude(cli, session, cli_compile(cli, session, cli->options.operands.items[0]));
     if (status == EXIT_OK)
-        status =
-            conclude(cli, session, gpuc_session_emit(session, &cli->options.emit, &files, &count));
+        status = cli_conclude(cli, session,
+                              gpuc_session_emit(session, &cli->options.emit, &files, &count));
     if (status == EXIT_OK)
         status = publish(cli, files, count, &session->compilation.sources);
     gpuc_session_destroy(session);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "check/check.h"
 #include "lower/lower.h"
 #include "syntax/parse.h"
 
@@ -41,8 +40,10 @@ static ConstOverride *parse_definitions(Compilation *c, Definitions definitions)
     return overrides;
 }
 
-static IrModule *build_module(Compilation *c, const SourceFile *source, Definitions definitions)
+static IrModule *build_module(Compilation *c, const SourceFile *source,
+                              const CompileOptions *options)
 {
+    Definitions definitions = options->definitions;
     ConstOverride *overrides = parse_definitions(c, definitions);
     if (c->bad_definition)
         return NULL;
@@ -50,7 +51,7 @@ static IrModule *build_module(Compilation *c, const SourceFile *source, Definiti
     if (!c->file)
         return NULL;
     const Program *program =
-        check_program(&c->arena, &c->diags, c->file, overrides, definitions.count);
+        check_program(&c->arena, &c->diags, c->file, overrides, definitions.count, options->tests);
     return program ? lower_program(&c->arena, &c->diags, program) : NULL;
 }
 
@@ -64,7 +65,7 @@ static void run_stages(void *context)
     const Request *request = context;
     Compilation *compilation = request->compilation;
     const CompileOptions *options = request->options;
-    IrModule *module = build_module(compilation, request->source, options->definitions);
+    IrModule *module = build_module(compilation, request->source, options);
     if (!module)
         return;
 

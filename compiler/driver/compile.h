@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "check/check.h"
 #include "diag/diag.h"
 #include "driver/gpuc_session.h"
 #include "syntax/ast.h"
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
     Definitions definitions;
+    TestHandling tests;
     bool prepare;       // go on from the proofs to what the back ends take
     bool fuse;          // and then fuse loops
     bool strict_math;   // no product is fused into a sum

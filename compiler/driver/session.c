@@ -280,6 +280,7 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
     const gpuc_profile target = session_target_profile(session);
     const CompileOptions options = {
         .definitions = {desc->definitions, desc->definition_count},
+        .tests = desc->check_only ? TESTS_KEPT : session->tools.tests,
         .prepare = session->is_prepared,
         .fuse = !desc->no_fuse && may_fuse(session),
         .strict_math = desc->strict_math,
@@ -348,4 +349,19 @@ static gpuc_status run_program(gpuc_session *session, const void *context)
 gpuc_status gpuc_session_run(gpuc_session *session, const gpuc_run_desc *desc)
 {
     return session_operate(session, run_program, desc ? desc : &(gpuc_run_desc){0});
+}
+
+static gpuc_status run_test(gpuc_session *session, const void *context)
+{
+    const IrExport *test = context;
+    gpuc_status status = session_require_machine(session);
+    if (status != GPUC_OK)
+        return status;
+    gpuc_counters_reset(session->desc.device);
+    return vm_run_alone(session->machine, test->func);
+}
+
+gpuc_status session_run_test(gpuc_session *session, const IrExport *test)
+{
+    return session_operate(session, run_test, test);
 }

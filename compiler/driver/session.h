@@ -18,6 +18,7 @@ typedef struct {
     bool reports_for_cpu;    // the report has the CPU device's schedules
     bool shares_definitions; // with other programs, so this one need not have them all
     const char *tuning;      // as in EmitOptions
+    TestHandling tests;
     bool force_addresses;
     bool verify; // runs each launch on the reference device too, and compares
     double tolerance;
@@ -69,6 +70,9 @@ gpuc_profile session_target_profile(const gpuc_session *session);
 
 // Makes session->machine, unless the program cannot run.
 gpuc_status session_require_machine(gpuc_session *session);
+
+// Runs one of the exports of a program that was compiled with TESTS_EXPORTED, as if it were `main`.
+gpuc_status session_run_test(gpuc_session *session, const IrExport *test);
 
 // exports.c
 void session_describe_functions(gpuc_session *session);

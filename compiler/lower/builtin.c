@@ -116,56 +116,10 @@ static IrValue *lower_high_word(Lowerer *l, const Expr *expr)
                    ir_binary_int(b, IR_SHR, value, is_wide ? 32 : scalar_bits(value->type) - 1));
 }
 
-static IrValue *float_word(Lowerer *l, IrValue *value, bool is_high)
-{
-    if (value->type == SCALAR_F32)
-        return is_high ? ir_bitcast(&l->b, SCALAR_U32, value)
-                       : ir_integer(l->module, SCALAR_U32, 0);
-    IrInst *word = ir_emit(&l->b, is_high ? IR_HIGH_WORD : IR_LOW_WORD, value);
-    return ir_add_result(l->module, word, SCALAR_U32, NULL);
-}
-
 static IrValue *lower_float_word(Lowerer *l, const Expr *expr)
 {
     IrValue *value = scalar_operand(l, expr, 0);
-    return float_word(l, value, scalar_operand(l, expr, 1)->constant.u);
-}
-
-// A kernel looks at the bits, since a driver may assume that no float is NaN or infinite.
-static IrValue *lower_classify(Lowerer *l, const Expr *expr)
-{
-    IrBuilder *b = &l->b;
-    IrValue *value = scalar_operand(l, expr, 0);
-    bool wants_nan = expr->builtin.kind == BUILTIN_IS_NAN;
-    if (b->side == SIDE_HOST)
-        return wants_nan ? ir_test_nan(b, value)
-                         : ir_binary_float(b, IR_EQ, ir_unary(b, IR_ABS, value), INFINITY);
-    bool is_wide = value->type == SCALAR_F64;
-    value = ir_cast(b, is_wide ? SCALAR_F64 : SCALAR_F32, value);
-    IrValue *high = ir_binary_int(b, IR_AND, float_word(l, value, true), INT32_MAX);
-    IrValue *has_low_bits = ir_binary_int(b, IR_MIN, float_word(l, value, false), 1);
-    IrValue *infinity = ir_u32(b, is_wide ? 0x7FF00000 : 0x7F800000);
-    return ir_binary(b, wants_nan ? IR_LT : IR_EQ, infinity,
-                     ir_binary(b, IR_OR, high, has_low_bits));
-}
-
-static Value lower_fma(Lowerer *l, const Expr *expr)
-{
-    IrBuilder *b = &l->b;
-    Value operands[3];
-    for (size_t k = 0; k < COUNT_OF(operands); k++)
-        operands[k] = lower_expr(l, expr_operand(expr, k));
-    lower_at(l, expr->span);
-    ScalarType type = width_of(l, type_component(expr->type));
-    Value result = value_create(l, expr->type);
-    for (size_t i = 0; i < expr->type->leaves.count; i++) {
-        IrValue *terms[COUNT_OF(operands)];
-        for (size_t k = 0; k < COUNT_OF(terms); k++)
-            terms[k] =
-                ir_cast(b, type == SCALAR_F16 ? SCALAR_F32 : type, value_component(operands[k], i));
-        result.leaves[i] = ir_cast(b, type, ir_fma(b, terms[0], terms[1], terms[2]));
-    }
-    return result;
+    return lower_word_of_float(l, value, scalar_operand(l, expr, 1)->constant.u);
 }
 
 static IrValue *lower_from_words(Lowerer *l, const Expr *expr)
@@ -377,6 +331,8 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
     case BUILTIN_IS_NAN:
     case BUILTIN_IS_INFINITE:
         return value_of(l, type, lower_classify(l, expr));
+    case BUILTIN_IS_NEAR:
+        return value_of(l, type, lower_is_near(l, expr));
     case BUILTIN_SORT_KEY:
         return value_of(l, type, lower_sort_key(l, expr));
     case BUILTIN_FROM_SORT_KEY:

@@ -213,7 +213,6 @@ void picked_store(Lowerer *l, const Lvalue *place, Value value);
 // ---- arith.c -----------------------------------------------------------------------------------
 
 Value lower_arith(Lowerer *l, const Expr *expr);
-IrValue *lower_bits(Lowerer *l, const Expr *expr, IrValue *value); // in bits.c
 // `value`, which `term` gave, is about to be added. If that is written as a product, it may fuse.
 void lower_mark_products(const Lowerer *l, const Expr *term, Value value);
 Value lower_convert(Lowerer *l, const Expr *expr);
@@ -222,6 +221,18 @@ Value lower_fit(Lowerer *l, const Expr *expr);
 // For a number of the source type `type`: its sum over the warp, and the check of an atomic call.
 IrValue *lower_warp_sum(Lowerer *l, const Type *type, IrValue *value);
 void lower_atomic_check(Lowerer *l, const Type *type, const IrInst *atomic);
+
+// ---- bits.c, floats.c --------------------------------------------------------------------------
+
+// One component of an EXPR_ARITH that counts or reverses bits.
+IrValue *lower_bits(Lowerer *l, const Expr *expr, IrValue *value);
+
+// A u32. An f32 has only a high word.
+IrValue *lower_word_of_float(Lowerer *l, IrValue *value, bool is_high);
+
+Value lower_fma(Lowerer *l, const Expr *expr);
+IrValue *lower_classify(Lowerer *l, const Expr *expr);
+IrValue *lower_is_near(Lowerer *l, const Expr *expr);
 
 // ---- main.c ------------------------------------------------------------------------------------
 

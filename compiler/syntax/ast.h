@@ -191,6 +191,7 @@ struct AstFunction {
     AstBlock body;   // a lambda's is one AST_EXPRESSION
     bool gpu;
     bool independent;
+    bool is_test;
     bool is_public;
     bool is_private;
 };

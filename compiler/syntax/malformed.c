@@ -34,7 +34,7 @@ static const struct {
     {TOKEN_BACKSLASH_IN_HOLE, DIAG_BACKSLASH_IN_HOLE, false, "a hole cannot hold a backslash",
      "name the value with `let` first, or use the other kind of quote"},
     {TOKEN_BAD_ATTRIBUTE, DIAG_UNEXPECTED_TOKEN, true, "is not an attribute",
-     "the only attribute is `@independent`"},
+     "the attributes are `@independent` and `@test`"},
 };
 
 static const struct ForeignOperator {

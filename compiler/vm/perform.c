@@ -123,6 +123,8 @@ gpuc_status vm_perform(Machine *m, Span span, HostBody *body, void *context)
 
 typedef struct {
     Machine *machine;
+    const IrFunc *func;
+    const gpuc_signature *signature;
     const char *const *words;
     size_t word_count;
     const gpuc_frames_desc *frames;
@@ -133,8 +135,8 @@ static void run_entry(gpuc_host *host, void *context)
     const EntryRun *run = context;
     Machine *m = run->machine;
     const VmWatcher *watcher = &m->options.watcher;
-    host_begin_program(host, &m->module->signature, run->words, run->word_count, *run->frames);
-    vm_call(m, m->module->entry, NULL, NULL);
+    host_begin_program(host, run->signature, run->words, run->word_count, *run->frames);
+    vm_call(m, run->func, NULL, NULL);
     m->span = (Span){0};
     host_end_program(host);
     if (watcher->on_success)
@@ -146,6 +148,12 @@ static void run_entry(gpuc_host *host, void *context)
 gpuc_status vm_run(Machine *m, const char *const *words, size_t word_count,
                    const gpuc_frames_desc *frames)
 {
-    return vm_perform(m, m->module->entry->span, run_entry,
-                      &(EntryRun){m, words, word_count, frames});
+    EntryRun run = {m, m->module->entry, &m->module->signature, words, word_count, frames};
+    return vm_perform(m, run.func->span, run_entry, &run);
+}
+
+gpuc_status vm_run_alone(Machine *m, const IrFunc *func)
+{
+    EntryRun run = {m, func, &(gpuc_signature){0}, .frames = &(gpuc_frames_desc){0}};
+    return vm_perform(m, func->span, run_entry, &run);
 }

@@ -48,6 +48,9 @@ void vm_call(Machine *m, const IrFunc *func, const Register *arguments, Register
 gpuc_status vm_run(Machine *m, const char *const *words, size_t word_count,
                    const gpuc_frames_desc *frames);
 
+// The same for another function, which takes nothing and gives nothing.
+gpuc_status vm_run_alone(Machine *m, const IrFunc *func);
+
 // ---- wording.c: the text that bytecode gives, on the host and the reference device alike -------
 
 // Appends the format of an APPEND or a TRACE, or gives false if there is no memory. `strings` may

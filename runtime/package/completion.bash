@@ -22,7 +22,7 @@ _gpuc() {
     --to) _gpuc_words "$("$gpuc" emit --help | sed -n 's/ (.*)//; s/,\| or//g; s/^  --to FORMAT//p')" ;;
     --device) _gpuc_words "auto gpu cpu vulkan software reference model" ;;
     --target) _gpuc_words "vulkan webgpu cpu" ;;
-    --seconds) ;;
+    --seconds | --only) ;;
     -o) _gpuc_files '' ;;
     --depfile | --image | --input | --profile-json | --trace) _gpuc_files '*' ;;
     *)

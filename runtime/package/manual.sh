@@ -53,11 +53,11 @@ cat <<END
 Success, with or without warnings.
 .TP
 .B 1
-The program is at fault: a compile error, a run\\-time fault, a race, or a difference under
+The program is at fault: a compile error, a run\\-time fault, a failed test, a race, or a difference under
 .BR \\-\\-verify .
 .TP
 .B 2
-Wrong usage, or a file that cannot be read, understood or written.
+Wrong usage, no test to run, or a file that cannot be read, understood or written.
 .TP
 .B 3
 The machine: no Vulkan, no such device, a missing feature, a limit, no memory or a lost device.
@@ -95,6 +95,7 @@ Turns off the colours of diagnostics.
 gpuc run $2/samples/mandelbrot.mi
 gpuc run $2/samples/sharpen.mi photo=in.jpg result=out.png
 gpuc run $2/samples/life.mi \\-\\-window
+gpuc test tests/ \\-\\-device reference
 gpuc tune $2/samples/matmul.mi
 gpuc emit program.mi \\-\\-to c \\-o out
 cc out/program.c \$(pkg\\-config \\-\\-cflags \\-\\-libs gpuc) \\-lm

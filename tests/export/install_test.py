@@ -64,7 +64,7 @@ class Install(InstallTest):
         completion = shlex.quote(str(prefix / "share/bash-completion/completions/gpuc"))
         for words, offered in [
             ("e", "emit explain"), ("emit --dep", "--depfile"), ("run o", "only.mi"),
-            ("t", "tune"), ("tune --se", "--seconds"),
+            ("t", "test tune"), ("tune --se", "--seconds"),
             ("emit --to w", "wgsl web"), ("explain GPUC_016", "GPUC_016"),
         ]:
             typed = ["gpuc", *words.split()]

@@ -1,0 +1,169 @@
+// `gpuc test`: finds the files that have tests, compiles each once, and runs its tests one by one
+// on one device. Verdicts go to standard output, and the reasons for them to standard error.
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "check/tree.h"
+#include "cli/sessions.h"
+
+typedef struct {
+    Cli *cli;
+    gpuc_session *session;
+    FileNames files;
+    ConstantNames constants;
+    size_t passed;
+    size_t failed;
+    size_t refused; // files, whose tests are in neither count
+    ExitStatus status;
+} TestRun;
+
+// ---- Finding the files -------------------------------------------------------------------------
+
+static void note_status(TestRun *run, ExitStatus status)
+{
+    run->status = cli_worse(run->status, status);
+}
+
+// By its text, since a file with a syntax error must not lose its tests in silence, and the
+// mistakes of a file without any are not this command's business. One that cannot be read is
+// reported later.
+static bool may_have_tests(Arena *arena, const char *path)
+{
+    Arena scratch = arena_scratch(arena);
+    const char *problem;
+    const SourceFile *file = sources_read(&(Sources){.arena = &scratch}, path, &problem);
+    bool may_have = !file || strstr(file->text, "@test");
+    arena_destroy(&scratch);
+    return may_have;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+// In alphabetical order.
+static FileNames list_folder(TestRun *run, const char *folder)
+{
+    Arena *arena = &run->cli->arena;
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_visible, alphasort);
+    FileNames paths = {0};
+    if (count < 0) {
+        note_status(run, cli_fail(EXIT_BAD_REQUEST, "cannot read %s: %s", folder, strerror(errno)));
+        return paths;
+    }
+    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
+    for (int k = 0; k < count; k++) {
+        vec_push(arena, &paths,
+                 arena_printf(arena, "%s%s%s", folder, separator, entries[k]->d_name));
+        free(entries[k]);
+    }
+    free((void *)entries);
+    return paths;
+}
+
+// A link to a folder is not followed, since it may lead in a circle.
+static void search_folder(TestRun *run, const char *folder)
+{
+    Arena *arena = &run->cli->arena;
+    FileNames paths = list_folder(run, folder);
+    for (size_t k = 0; k < paths.count; k++) {
+        const char *path = paths.items[k], *dot = strrchr(path, '.');
+        struct stat about;
+        if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode))
+            search_folder(run, path);
+        else if (dot && strcmp(dot, ".mi") == 0 && stat(path, &about) == 0 &&
+                 S_ISREG(about.st_mode) && may_have_tests(arena, path))
+            vec_push(arena, &run->files, path);
+    }
+}
+
+static void find_files(TestRun *run)
+{
+    const Options *options = &run->cli->options;
+    for (size_t k = 0; k < options->operands.count; k++) {
+        const char *path = options->operands.items[k];
+        struct stat about;
+        if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
+            search_folder(run, path);
+        else
+            vec_push(&run->cli->arena, &run->files, path);
+    }
+}
+
+// ---- Running them ------------------------------------------------------------------------------
+
+static void run_test(TestRun *run, const IrExport *test)
+{
+    Cli *cli = run->cli;
+    AstName name = test->source->name;
+    Position place = sources_position(&run->session->compilation.sources, name.span.start);
+    ExitStatus status = cli_conclude(cli, run->session, session_run_test(run->session, test));
+    cli_print(cli, arena_printf(&cli->arena, "%-4s %s:%u %s\n", status == EXIT_OK ? "ok" : "FAIL",
+                                place.file->path, place.line, name.text));
+    (*(status == EXIT_OK ? &run->passed : &run->failed))++;
+    note_status(run, status);
+}
+
+static void run_file(TestRun *run, const char *path)
+{
+    Cli *cli = run->cli;
+    const Compilation *compilation = &run->session->compilation;
+    ExitStatus status = cli_conclude(cli, run->session, cli_compile(cli, run->session, path));
+    constant_names_add(&cli->arena, &run->constants, compilation->file);
+    note_status(run, status);
+    if (status != EXIT_OK) {
+        cli_print(cli, arena_printf(&cli->arena, "FAIL %s was not compiled\n", path));
+        run->refused++;
+        return;
+    }
+    // The module goes if memory runs out.
+    for (size_t k = 0; compilation->module && k < compilation->module->exports.count; k++) {
+        const IrExport *test = &compilation->module->exports.items[k];
+        bool is_wanted = !cli->options.only || strstr(test->source->name.text, cli->options.only);
+        if (is_wanted && !cli->output_error)
+            run_test(run, test);
+    }
+}
+
+static void summarize(TestRun *run)
+{
+    Cli *cli = run->cli;
+    const char *only = cli->options.only;
+    if (run->passed + run->failed + run->refused == 0) {
+        note_status(
+            run,
+            only ? cli_fail(EXIT_BAD_REQUEST, "no test has `%s` in its name", only)
+                 : cli_fail(
+                       EXIT_BAD_REQUEST,
+                       "found no tests; a test is a function with `@test` on the line above it"));
+        return;
+    }
+    Text line = {0};
+    text_printf(&cli->arena, &line, "%zu passed, %zu failed", run->passed, run->failed);
+    if (run->refused > 0)
+        text_printf(&cli->arena, &line, ", %zu file%s not compiled", run->refused,
+                    run->refused == 1 ? "" : "s");
+    cli_print(cli, arena_printf(&cli->arena, "%s\n", text_string(&line)));
+}
+
+ExitStatus cli_test(Cli *cli)
+{
+    TestRun run = {cli, .status = EXIT_OK};
+    find_files(&run);
+    cli->options.tools.shares_definitions = run.files.count > 1;
+    DeviceSession opened = cli_open_device(cli);
+    if (opened.problem)
+        return cli_close_device(&opened, cli_fail(EXIT_BAD_REQUEST, "%s", opened.problem));
+    run.session = opened.session;
+    for (size_t k = 0; k < run.files.count && !cli->output_error; k++)
+        run_file(&run, run.files.items[k]);
+    summarize(&run);
+    if (cli->options.tools.shares_definitions)
+        note_status(&run, cli_check_definitions(cli, &run.constants));
+    return cli_close_device(&opened, run.status);
+}
