@@ -117,16 +117,14 @@ static const Program *check_modules(Checker *c, TestHandling tests)
 }
 
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
-                             const ConstOverride *overrides, size_t override_count,
-                             TestHandling tests)
+                             const CheckOptions *options)
 {
     Checker *c = checker_create(arena, diags);
-    c->overrides = overrides;
-    c->override_count = override_count;
+    c->options = *options;
 
     // After a module fails to load, every name from it would be a further mistake.
     module_create(c, file, false);
-    return c->has_missing_module ? NULL : check_modules(c, tests);
+    return c->has_missing_module ? NULL : check_modules(c, options->tests);
 }
 
 const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path)

@@ -22,10 +22,16 @@ typedef enum {
     TESTS_EXPORTED, // in the place of a library's functions
 } TestHandling;
 
+typedef struct {
+    const ConstOverride *overrides;
+    size_t override_count;
+    TestHandling tests;
+    Spans raced_uploads; // from an earlier attempt; see IrModule
+} CheckOptions;
+
 // Null if there was an error.
 const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *file,
-                             const ConstOverride *overrides, size_t override_count,
-                             TestHandling tests);
+                             const CheckOptions *options);
 
 // The same for a module of stdlib/.
 const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path);

@@ -154,13 +154,16 @@ typedef struct EnclosingLoop {
     bool has_continue;
 } EnclosingLoop;
 
+typedef struct AtomicTotals AtomicTotals;
+
 // A `forall` being checked, on either side.
 typedef struct Forall {
     struct Forall *outer;
     DeviceLoop *loop; // a host loop uses only `reductions`
     bool on_device;
     size_t first_serial;
-    Map first_uses; // of the variables from outside, as Span by Local
+    Map first_uses;             // of the variables from outside, as Span by Local
+    VEC(AtomicTotals *) totals; // see large_targets.c
 } Forall;
 
 // The function being checked.
@@ -197,8 +200,7 @@ typedef struct {
     bool is_native; // what stdlib/math/ is told
     Map by_path;
     VEC(Module *) modules;
-    const ConstOverride *overrides;
-    size_t override_count;
+    CheckOptions options;
     size_t const_depth;
     Map by_signature;
     Map closure_types; // as parameters declare them
@@ -396,6 +398,8 @@ Local *local_declare(Checker *c, AstName name, LocalKind kind, const Type *type)
 Expr *local_hold(Checker *c, Expr *value);
 
 Expr *local_use(Checker *c, Local *local, Span span);
+// For asking an array's sizes, which device code may do of a host array too.
+Expr *local_use_sizes(Checker *c, Local *local, Span span);
 Expr *local_move(Checker *c, Local *local, Span span);
 
 // Whether the place may be written, with a report of `code` if not. Records the write.
@@ -828,14 +832,25 @@ const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *fr
 void check_frame(Checker *c, const AstStmt *node);
 bool check_region(Checker *c, const AstStmt *node);
 
+// The device `forall` between the local's declaration and here; null if there is none.
+Forall *device_forall_inside(const Checker *c, const Local *local);
+
 // If the assignment is a reduction of the current `forall`, checks it and says so.
 bool check_reduction(Checker *c, const AstStmt *node);
 // Whether `node` is one of + - * & | ^ min max of two operands, which it then gives.
 bool split_fold_step(Checker *c, const AstExpr *node, ArithOp *op, const AstExpr *operands[2]);
 bool has_reduction_form(Checker *c, const AstStmt *node);
+// Whether it can be a reduction's target, and whether partial records then have room for it.
 bool is_reducible_array(const Type *type);
+bool is_small_target(const Type *type);
 bool is_reduction_target(const Forall *forall, const Local *local);
 void reductions_settle(Checker *c, const Forall *forall);
+
+// In the body of a device `forall`, folds a term into an element of a target that is not small.
+void large_target_take(Checker *c, Forall *forall, size_t reduction, const Expr *element,
+                       ArithOp op, Expr *term);
+// Puts what such targets need around the `forall`, which is the last statement so far.
+void large_targets_finish(Checker *c, const Forall *forall);
 
 // ---- check.c and exports.c: functions that nothing calls ----------------------------------------
 

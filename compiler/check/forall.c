@@ -66,10 +66,12 @@ const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *fr
         *loop = heading;
         loop->widths = WIDTHS_WITH_F64;
         forall.first_uses = (Map){0};
+        forall.totals.count = 0;
         check_kernel_body(c, node, loop, frame);
     }
     loop_end(c, &edge);
     forall_end(c, &forall);
+    large_targets_finish(c, &forall);
     return loop;
 }
 

@@ -106,9 +106,9 @@ static Expr *fold_records(Checker *c, Expr *expr)
 static const AstExpr *override_of(Checker *c, const Symbol *symbol)
 {
     const AstExpr *value = NULL;
-    for (size_t i = 0; symbol->module == c->main && i < c->override_count; i++) {
-        if (strcmp(c->overrides[i].name, symbol->name.text) == 0)
-            value = c->overrides[i].value;
+    for (size_t i = 0; symbol->module == c->main && i < c->options.override_count; i++) {
+        if (strcmp(c->options.overrides[i].name, symbol->name.text) == 0)
+            value = c->options.overrides[i].value;
     }
     return value;
 }

@@ -151,7 +151,11 @@ Expr *check_method_call(Checker *c, const AstExpr *call)
         return check_member(c, member);
 
     bool asks_size = strcmp(name, "length") == 0 || strcmp(name, "size") == 0;
-    Expr *receiver = asks_size ? check_array_name(c, base) : check_expr(c, base, NULL);
+    Local *local = asks_size && base->kind == AST_NAME ? scope_find(c, base->name.text) : NULL;
+    Expr *receiver = local && local->variable.type->kind == TYPE_ARRAY
+                         ? local_use_sizes(c, local, base->span)
+                     : asks_size ? check_array_name(c, base)
+                                 : check_expr(c, base, NULL);
     const Type *type = receiver->type;
     if (is_error(receiver))
         return receiver;

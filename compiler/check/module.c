@@ -85,8 +85,9 @@ static Module *load_beside(Checker *c, const Module *importer, const AstUse *use
 
     Sources *sources = c->diags->sources;
     const char *problem = "this program may use only the standard library";
-    const SourceFile *source =
-        sources->read_module ? sources->read_module(sources, file_path, &problem) : NULL;
+    const SourceFile *source = sources_find(sources, file_path);
+    if (!source && sources->read_module)
+        source = sources->read_module(sources, file_path, &problem);
     if (!source) {
         report(c, DIAG_NO_SUCH_MODULE, use->span, "cannot read the module %s: %s", file_path,
                problem);

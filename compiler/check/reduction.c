@@ -69,6 +69,39 @@ static bool find_terms(Checker *c, const AstExpr *target, const AstExpr *value, 
     return target_is_right || ast_same(left, target) || find_terms(c, target, left, terms);
 }
 
+// `target or a or b ...`, with the target anywhere, as `a or b ...`. That stays one term, so that
+// `a` still guards `b`. Null if the target is not among the operands.
+static const AstExpr *without_flag(Checker *c, const AstExpr *target, const AstExpr *chain)
+{
+    AstExpr *left = ast_operand(chain, 0), *right = ast_operand(chain, 1);
+    if (ast_same(left, target) || ast_same(right, target))
+        return ast_same(left, target) ? right : left;
+    const AstExpr *rest =
+        left->kind == AST_BINARY && left->op == chain->op ? without_flag(c, target, left) : NULL;
+    if (!rest)
+        return NULL;
+    AstExpr *shorter = arena_copy(c->arena, chain, sizeof *chain);
+    shorter->operands = (AstExprs){0};
+    vec_push(c->arena, &shorter->operands, (AstExpr *)rest);
+    vec_push(c->arena, &shorter->operands, right);
+    return shorter;
+}
+
+// `flag = true` is `flag = flag or true`, and `flag = false` is `flag = flag and false`.
+static bool find_flag_term(Checker *c, const AstStmt *node, FoldTerm *term)
+{
+    const AstExpr *value = node->value;
+    *term = (FoldTerm){0};
+    if (node->assign.op != OP_NONE)
+        return false;
+    if (value->kind == AST_BOOL)
+        *term = (FoldTerm){value->truth ? ARITH_OR : ARITH_AND, value};
+    else if (value->kind == AST_BINARY && (value->op == OP_OR || value->op == OP_AND))
+        *term = (FoldTerm){value->op == OP_OR ? ARITH_OR : ARITH_AND,
+                           without_flag(c, node->assign.target, value)};
+    return term->value;
+}
+
 static bool reduction_terms(Checker *c, const AstStmt *node, FoldTerms *terms)
 {
     ArithOp op;
@@ -82,10 +115,17 @@ static bool reduction_terms(Checker *c, const AstStmt *node, FoldTerms *terms)
 
 bool has_reduction_form(Checker *c, const AstStmt *node)
 {
-    return node->kind == AST_ASSIGN && reduction_terms(c, node, &(FoldTerms){0});
+    return node->kind == AST_ASSIGN &&
+           (find_flag_term(c, node, &(FoldTerm){0}) || reduction_terms(c, node, &(FoldTerms){0}));
 }
 
 bool is_reducible_array(const Type *type)
+{
+    return type->kind == TYPE_ARRAY &&
+           (type_is_number(type->element) || type_is(type->element, SCALAR_BOOL));
+}
+
+bool is_small_target(const Type *type)
 {
     return type->kind == TYPE_ARRAY && type_is_number(type->element) &&
            type_length(type) != RUN_TIME_SIZE && type_length(type) <= MAX_REDUCTION_ELEMENTS;
@@ -93,9 +133,9 @@ bool is_reducible_array(const Type *type)
 
 // ---- Targets -----------------------------------------------------------------------------------
 
-static const Forall *device_forall_inside(const Checker *c, const Local *local)
+Forall *device_forall_inside(const Checker *c, const Local *local)
 {
-    for (const Forall *forall = c->body->forall; forall && local->serial < forall->first_serial;
+    for (Forall *forall = c->body->forall; forall && local->serial < forall->first_serial;
          forall = forall->outer) {
         if (forall->on_device)
             return forall;
@@ -123,17 +163,21 @@ static Expr *outer_place(Checker *c, const AstExpr *node, Reduction *reduction)
 }
 
 // Null if the assignment is to something else. On the host, an element needs no such treatment.
-static Expr *find_target(Checker *c, const AstExpr *node, Reduction *reduction)
+static Expr *find_target(Checker *c, const AstExpr *node, bool is_flag, Reduction *reduction)
 {
     bool is_element = node->kind == AST_INDEX && !outer_place(c, node, &(Reduction){0});
     Expr *place = outer_place(c, is_element ? ast_operand(node, 0) : node, reduction);
     if (!place)
         return NULL;
     reduction->type = place->type;
+    const Type *held = is_element ? place->type->element : type_component(place->type);
+    if (!held || !(is_flag ? type_is(held, SCALAR_BOOL) : type_is_number(held)))
+        return NULL;
     if (!is_element)
-        return type_is_number(type_component(place->type)) ? place : NULL;
+        return place;
     bool is_host_array = place->space == SPACE_HOST && is_reducible_array(place->type) &&
                          device_forall_inside(c, local_of(reduction->variable));
+    reduction->is_large = is_host_array && !is_small_target(place->type);
     if (!is_host_array && place->type->kind != TYPE_VECTOR)
         return NULL;
     Expr *element =
@@ -219,26 +263,38 @@ static Expr *fit_extreme(Checker *c, ArithOp op, Expr *term, const Type *target)
 
 // The term keeps its own type, which may be narrower than the target's: widening it here would need
 // a 64-bit feature of the device.
-static void add_accumulation(Checker *c, const Expr *target, size_t reduction, FoldTerm term,
-                             Span span)
+static Expr *check_term(Checker *c, const Expr *target, FoldTerm term)
 {
     const Type *component = type_component(target->type);
+    if (type_is(component, SCALAR_BOOL))
+        return check_condition(c, term.value);
     Expr *value = check_value(c, term.value, NULL);
     bool is_bitwise = arith_is_bitwise(term.op);
     if (is_integer_literal(value) && type_is_float(component))
         value = convert(c, value, c->types.sized[SCALAR_F32]);
     value = algebra_term(c, term.op, target->type, value);
     if (is_error(value) || is_error(target))
-        return;
+        return c->error;
     if (!expr_converts(c, value, type_is_compound(value->type) ? target->type : component) ||
-        (is_bitwise && !type_is_integer(component))) {
-        report_mismatch(c, value, is_bitwise ? c->types.integer : target->type);
+        (is_bitwise && !type_is_integer(component)))
+        return report_mismatch(c, value, is_bitwise ? c->types.integer : target->type);
+    if (type_is_integer(component) && (term.op == ARITH_MIN || term.op == ARITH_MAX))
+        return fit_extreme(c, term.op, value, component);
+    if (type_is_integer(component) && scalar_bits(component->widths[WIDTHS_OF_HOST]) <= 32)
+        return convert(c, value, type_like(&c->types, value->type, component));
+    return value;
+}
+
+static void add_accumulation(Checker *c, Forall *forall, size_t reduction, const Expr *target,
+                             FoldTerm term, Span span)
+{
+    Expr *value = check_term(c, target, term);
+    if (is_error(value))
+        return;
+    if (forall->loop->reductions.items[reduction].is_large) {
+        large_target_take(c, forall, reduction, target, term.op, value);
         return;
     }
-    if (type_is_integer(component) && (term.op == ARITH_MIN || term.op == ARITH_MAX))
-        value = fit_extreme(c, term.op, value, component);
-    else if (type_is_integer(component) && scalar_bits(component->widths[WIDTHS_OF_HOST]) <= 32)
-        value = convert(c, value, type_like(&c->types, value->type, component));
     Stmt *stmt = stmt_add(c, STMT_ACCUMULATE, span);
     stmt->accumulate.reduction = reduction;
     stmt->accumulate.op = term.op;
@@ -247,25 +303,37 @@ static void add_accumulation(Checker *c, const Expr *target, size_t reduction, F
         vec_push(c->arena, &stmt->accumulate.indices, expr_operand(target, i));
 }
 
+// As on the device, a flag's term is evaluated whatever the flag holds.
 static void add_host_update(Checker *c, Expr *target, FoldTerm term, Span span)
 {
-    Expr *value = check_value(c, term.value, NULL);
-    value = coerce(c, arithmetic(c, term.op, current_value(c, target), value, span), target->type);
+    Expr *value, *current = current_value(c, target);
+    if (type_is(target->type, SCALAR_BOOL)) {
+        value = local_hold(c, check_condition(c, term.value));
+        value = term.op == ARITH_OR ? expr_conditional(c, span, value, value, current)
+                                    : expr_conditional(c, span, value, current, value);
+    } else {
+        value = check_value(c, term.value, NULL);
+        value = coerce(c, arithmetic(c, term.op, current, value, span), target->type);
+    }
     add_assignment(c, target, value, true, span);
 }
 
 bool check_reduction(Checker *c, const AstStmt *node)
 {
     FoldTerms terms = {0};
-    if (!reduction_terms(c, node, &terms) || terms.count == 0)
+    FoldTerm flag_term;
+    bool is_flag = find_flag_term(c, node, &flag_term);
+    if (is_flag)
+        vec_push(c->arena, &terms, flag_term);
+    else if (!reduction_terms(c, node, &terms) || terms.count == 0)
         return false;
     Reduction reduction = {.op = family_of(terms.items[0].op), .span = node->span};
-    Expr *target = find_target(c, node->assign.target, &reduction);
+    Expr *target = find_target(c, node->assign.target, is_flag, &reduction);
     if (!target)
         return false;
 
     const Local *local = local_of(reduction.variable);
-    const Forall *device = device_forall_inside(c, local);
+    Forall *device = device_forall_inside(c, local);
     size_t position = 0;
     for (const Forall *forall = c->body->forall; forall && local->serial < forall->first_serial;
          forall = forall->outer) {
@@ -276,7 +344,7 @@ bool check_reduction(Checker *c, const AstStmt *node)
         target->operands.items[i] = local_hold(c, expr_operand(target, i));
     while (terms.count > 0) {
         if (device)
-            add_accumulation(c, target, position, vec_pop(&terms), node->span);
+            add_accumulation(c, device, position, target, vec_pop(&terms), node->span);
         else
             add_host_update(c, target, vec_pop(&terms), node->span);
     }

@@ -10,6 +10,7 @@ typedef struct {
     Local *device; // null while the array stays on the host
     bool wanted;
     bool has_plain_use;
+    bool has_size_query;
     bool has_scattered_update;
     Span first_use;
 } Candidate;
@@ -51,6 +52,26 @@ static bool is_rooted_at(const AstExpr *place, const AstExpr *name)
     return place->kind == AST_NAME && strcmp(place->name.text, name->name.text) == 0;
 }
 
+static bool asks_size(const FreeName *use)
+{
+    return use->parent && use->parent->kind == AST_MEMBER &&
+           text_has_word("length size", use->parent->name.text);
+}
+
+// An array that the loops only ever fold into, as in `bins[k] += 1`, can be a reduction's target.
+// That has other rounding and costs more for a large one, so it is uploaded unless it is small and
+// looks like a histogram, or there is no other way.
+static bool stays_on_host(const Checker *c, const Candidate *candidate)
+{
+    const Type *type = candidate->host->variable.type;
+    if (candidate->has_plain_use || !is_reducible_array(type))
+        return false;
+    return (is_small_target(type) && candidate->has_scattered_update &&
+            !candidate->has_size_query) ||
+           type_is(type->element, SCALAR_BOOL) ||
+           spans_hold(&c->options.raced_uploads, candidate->first_use);
+}
+
 static void note_use(Checker *c, Candidate *candidate, const FreeName *use)
 {
     const AstExpr *target =
@@ -59,8 +80,10 @@ static void note_use(Checker *c, Candidate *candidate, const FreeName *use)
         candidate->wanted |= !target || !is_rooted_at(target, use->name);
         return;
     }
-    if (!target || target->kind != AST_INDEX || ast_operand(target, 0)->kind != AST_NAME ||
-        strcmp(ast_operand(target, 0)->name.text, use->name->name.text) != 0) {
+    if (asks_size(use)) {
+        candidate->has_size_query |= !target || !is_rooted_at(target, use->name);
+    } else if (!target || target->kind != AST_INDEX || ast_operand(target, 0)->kind != AST_NAME ||
+               strcmp(ast_operand(target, 0)->name.text, use->name->name.text) != 0) {
         candidate->has_plain_use = true;
     } else if (use->parent == target) {
         bool scattered = true;
@@ -68,10 +91,7 @@ static void note_use(Checker *c, Candidate *candidate, const FreeName *use)
             scattered &= !follows_iteration(ast_operand(target, i), use->forall);
         candidate->has_scattered_update |= scattered;
     }
-    // A small array that the loops only ever fold into, as in `bins[k] += 1`, is a reduction's
-    // target.
-    candidate->wanted = candidate->has_plain_use || !candidate->has_scattered_update ||
-                        !is_reducible_array(candidate->host->variable.type);
+    candidate->wanted = !stays_on_host(c, candidate);
 }
 
 static bool is_swap(const AstExpr *node)

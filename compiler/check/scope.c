@@ -151,6 +151,22 @@ Expr *local_use(Checker *c, Local *local, Span span)
     return record_use(c, local, span) ? expr_variable(c, local, span) : c->error;
 }
 
+Expr *local_use_sizes(Checker *c, Local *local, Span span)
+{
+    Forall *forall = device_forall_inside(c, local);
+    const Variable *variable = &local->variable;
+    if (!forall || variable->space != SPACE_HOST || variable->type->kind != TYPE_ARRAY ||
+        local->moved_at.start != 0)
+        return local_use(c, local, span);
+    Variables *captures = &forall->loop->captures;
+    bool is_captured = false;
+    for (size_t i = 0; i < captures->count; i++)
+        is_captured |= captures->items[i] == variable;
+    if (!is_captured)
+        vec_push(c->arena, captures, variable);
+    return expr_variable(c, local, span);
+}
+
 Expr *local_move(Checker *c, Local *local, Span span)
 {
     if (c->body->loop && local->serial < c->body->loop->first_serial) {
@@ -229,8 +245,9 @@ bool place_write(Checker *c, const Expr *place, DiagCode code)
                "every iteration of this `forall` would assign to the outer variable `%s`",
                local->variable.name);
         return reject_fix(
-            c, "make it a reduction (`+=`, `*=`, `min`, `max`), declare it inside the loop, "
-               "or write to an array");
+            c,
+            "make it a reduction (`+=`, `*=`, `min`, `max`, `= true`), declare it inside the loop, "
+            "or write to an array");
     }
     if (is_scalar && local->kind == LOCAL_PARAMETER && c->body->function->instance.is_kernel) {
         report(c, DIAG_BAD_KERNEL_VALUE, place->span,

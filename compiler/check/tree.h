@@ -202,8 +202,9 @@ struct Expr {
 typedef struct {
     const Variable *variable;
     size_t first_leaf; // within the variable
-    const Type *type;  // a number, a vector or an array of numbers
+    const Type *type;  // a number, a bool, a vector, or an array of numbers or bools
     ArithOp op;        // ADD stands for SUB too
+    bool is_large;     // the checker has written it out, and it has no STMT_ACCUMULATE
     Span span;
 } Reduction;
 

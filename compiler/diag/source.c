@@ -115,6 +115,24 @@ const SourceFile *sources_read(Sources *sources, const char *path, const char **
     return vec_last(&sources->files);
 }
 
+const SourceFile *sources_find(const Sources *sources, const char *path)
+{
+    for (size_t i = 0; i < sources->files.count; i++) {
+        if (strcmp(sources->files.items[i]->path, path) == 0)
+            return sources->files.items[i];
+    }
+    return NULL;
+}
+
+bool spans_hold(const Spans *spans, Span span)
+{
+    for (size_t i = 0; i < spans->count; i++) {
+        if (spans->items[i].start == span.start && spans->items[i].end == span.end)
+            return true;
+    }
+    return false;
+}
+
 static const SourceFile *file_at(const Sources *sources, uint32_t offset)
 {
     for (size_t i = 0; i < sources->files.count; i++) {

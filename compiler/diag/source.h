@@ -15,6 +15,7 @@ typedef struct {
     uint32_t end;
 } Span;
 
+typedef VEC(Span) Spans;
 typedef VEC(uint32_t) Offsets;
 
 typedef struct {
@@ -60,6 +61,9 @@ const SourceFile *sources_add_copy(Sources *sources, const char *path, const cha
 // The SourceReader for files on disk. It takes "-" as standard input.
 const SourceFile *sources_read(Sources *sources, const char *path, const char **problem);
 
+// The file that has been added with this path; null if there is none.
+const SourceFile *sources_find(const Sources *sources, const char *path);
+
 Position sources_position(const Sources *sources, uint32_t offset);
 
 // The text of a span, for quoting in a message: one line, shortened if long.
@@ -69,6 +73,8 @@ static inline const char *source_text(const SourceFile *file, uint32_t offset)
 {
     return file->text + (offset - file->base);
 }
+
+bool spans_hold(const Spans *spans, Span span);
 
 static inline Span span_join(Span first, Span last)
 {

@@ -40,24 +40,54 @@ static ConstOverride *parse_definitions(Compilation *c, Definitions definitions)
     return overrides;
 }
 
+static void dump_to_file(void *file, const char *text)
+{
+    fputs(text, file);
+}
+
+// Null unless it gets as far as the proofs.
+static IrModule *check_and_prove(Compilation *c, const CheckOptions *checking,
+                                 const CompileOptions *options)
+{
+    const Program *program = check_program(&c->arena, &c->diags, c->file, checking);
+    IrModule *module = program ? lower_program(&c->arena, &c->diags, program) : NULL;
+    if (!module)
+        return NULL;
+    module->watch =
+        (IrWatch){options->ir_dump ? dump_to_file : NULL, options->ir_dump, options->verify_ir};
+    pipeline_prove(module, &c->diags);
+    return module;
+}
+
+// Gives whether the checker has something new to go by.
+static bool note_raced_uploads(Arena *arena, CheckOptions *checking, const IrModule *module)
+{
+    Spans *known = &checking->raced_uploads;
+    size_t count = known->count;
+    for (size_t i = 0; i < module->raced_uploads.count; i++) {
+        if (!spans_hold(known, module->raced_uploads.items[i]))
+            vec_push(arena, known, module->raced_uploads.items[i]);
+    }
+    return known->count > count;
+}
+
+// Only the proofs can tell that an array of a region has to be a reduction's target, and only the
+// checker can make it one.
 static IrModule *build_module(Compilation *c, const SourceFile *source,
                               const CompileOptions *options)
 {
-    Definitions definitions = options->definitions;
-    ConstOverride *overrides = parse_definitions(c, definitions);
+    CheckOptions checking = {parse_definitions(c, options->definitions), options->definitions.count,
+                             .tests = options->tests};
     if (c->bad_definition)
         return NULL;
     c->file = parse_file(&c->arena, &c->diags, source);
     if (!c->file)
         return NULL;
-    const Program *program =
-        check_program(&c->arena, &c->diags, c->file, overrides, definitions.count, options->tests);
-    return program ? lower_program(&c->arena, &c->diags, program) : NULL;
-}
-
-static void dump_to_file(void *file, const char *text)
-{
-    fputs(text, file);
+    for (size_t parsed = c->diags.list.count;; diag_rewind(&c->diags, parsed)) {
+        IrModule *module = check_and_prove(c, &checking, options);
+        if (!module || !note_raced_uploads(&c->arena, &checking, module))
+            return module;
+    }
 }
 
 static void run_stages(void *context)
@@ -69,10 +99,7 @@ static void run_stages(void *context)
     if (!module)
         return;
 
-    module->watch =
-        (IrWatch){options->ir_dump ? dump_to_file : NULL, options->ir_dump, options->verify_ir};
-    Diagnostics *diags = &compilation->diags;
-    pipeline_prove(module, diags);
+    const Diagnostics *diags = &compilation->diags;
     if (options->prepare && diags->error_count == 0 && !module->violation)
         pipeline_prepare(module, options);
     compilation->bug = module->violation;

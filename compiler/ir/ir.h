@@ -486,6 +486,9 @@ typedef struct {
     VEC(IrKernel *) kernels;
     gpuc_signature signature; // of `main`
     VEC(IrGradient) gradients;
+    // Where `gpu` regions upload the arrays for whose sake a loop was refused. The checker may make
+    // reductions of these instead.
+    Spans raced_uploads;
     bool is_library; // so the entry does nothing
     VEC(IrExport) exports;
     uint32_t func_count;

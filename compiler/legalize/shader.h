@@ -86,7 +86,7 @@ typedef struct {
     uint32_t spilled_words;
 
     VEC(gpuc_site) sites;
-    VEC(Span) site_spans;
+    Spans site_spans;
     // Where iterations leave their faults, if their thread is to report one at its end.
     IrValue *thread_fault;
     // Where panels are packed, it stands for whether a tile is the first of its column.

@@ -31,7 +31,8 @@ static void require_short_axis(Lowerer *l, IrValue *size, const char *what)
 // A buffer that is too long for the device is the runtime's to report, as a limit of the machine.
 void require_fit(Lowerer *l, const Variable *variable, Value value)
 {
-    if (value.type->kind == TYPE_ARRAY && value.type->shape.axes == 1)
+    if (value.type->kind == TYPE_ARRAY && value.type->shape.axes == 1 &&
+        variable->space != SPACE_HOST)
         return;
     for (size_t i = 0; i < value.type->leaves.count; i++) {
         const Type *leaf = value.type->leaves.items[i];
@@ -97,13 +98,15 @@ static IrInst *access_target(Lowerer *l, IrOp op, IrValue *target, size_t compon
     return ir_access(&l->b, op, target, 1, &index, &size);
 }
 
-// For the length of the loop, the variable's numbers live in a host array of their own.
+// For the length of the loop, the variable's numbers live in a host array of their own. A flag
+// is 0 or 1 there.
 static IrValue *open_target(Lowerer *l, const Reduction *reduction)
 {
     const Type *type = reduction->type;
     bool is_array = type->kind == TYPE_ARRAY;
     int64_t count = is_array ? type_length(type) : (int64_t)type->leaves.count;
     ScalarType number = width_of(l, type->element ? type->element : type);
+    number = number == SCALAR_BOOL ? SCALAR_U32 : number;
     const char *name = is_array || type->kind == TYPE_SCALAR
                            ? leaf_name(l, reduction->variable, reduction->first_leaf)
                            : reduction->variable->name;
@@ -117,8 +120,10 @@ static IrValue *open_target(Lowerer *l, const Reduction *reduction)
         return target;
     }
     ir_emit(&l->b, IR_ALLOCATE, target, int_constant(l, count));
-    for (size_t i = 0; i < type->leaves.count; i++)
-        ir_add_operand(l->module, access_target(l, IR_STORE, target, i), value.leaves[i]);
+    for (size_t i = 0; i < type->leaves.count; i++) {
+        IrValue *first = ir_cast(&l->b, number, value.leaves[i]);
+        ir_add_operand(l->module, access_target(l, IR_STORE, target, i), first);
+    }
     return target;
 }
 
@@ -129,9 +134,12 @@ static void close_target(Lowerer *l, const Reduction *reduction, IrValue *target
         ir_emit(&l->b, IR_SWAP, target, value.leaves[0]);
         return;
     }
-    for (size_t i = 0; i < value.type->leaves.count; i++)
-        value.leaves[i] = ir_add_result(l->module, access_target(l, IR_LOAD, target, i),
-                                        value.leaves[i]->type, NULL);
+    for (size_t i = 0; i < value.type->leaves.count; i++) {
+        IrValue *total = ir_add_result(l->module, access_target(l, IR_LOAD, target, i),
+                                       target->array->fields[0].type, NULL);
+        value.leaves[i] =
+            type_is(value.type, SCALAR_BOOL) ? ir_binary_int(&l->b, IR_NE, total, 0) : total;
+    }
     slots_write(l, reduction->variable->first_leaf + reduction->first_leaf, value);
 }
 
@@ -233,8 +241,10 @@ void lower_forall(Lowerer *l, const Stmt *stmt)
     IrValue *bounds[2 * MAX_FORALL_AXES];
     IrBuilder checks = lower_bounds(l, stmt, bounds);
     l->targets = arena_array(l->arena, IrValue *, loop->reductions.count);
-    for (size_t i = 0; i < loop->reductions.count; i++)
-        l->targets[i] = open_target(l, &loop->reductions.items[i]);
+    for (size_t i = 0; i < loop->reductions.count; i++) {
+        if (!loop->reductions.items[i].is_large)
+            l->targets[i] = open_target(l, &loop->reductions.items[i]);
+    }
 
     IrInst *inst = ir_emit_list(&l->b, IR_FORALL, bounds, 2 * loop->axes);
     inst->kernel = forall_kernel(l, l->instance->id == 0 ? "forall" : l->instance->name, loop->axes,
@@ -242,8 +252,10 @@ void lower_forall(Lowerer *l, const Stmt *stmt)
     lower_forall_body(l, loop, inst, &checks);
 
     lower_at(l, stmt->span);
-    for (size_t i = 0; i < loop->reductions.count; i++)
-        close_target(l, &loop->reductions.items[i], l->targets[i]);
+    for (size_t i = 0; i < loop->reductions.count; i++) {
+        if (l->targets[i])
+            close_target(l, &loop->reductions.items[i], l->targets[i]);
+    }
 }
 
 // ---- gpu fn ------------------------------------------------------------------------------------

@@ -36,7 +36,11 @@ static void judge_forall(Prover *prover, Ranges *ranges, IrInst *forall)
     Verdicts verdicts = independence_judge(&prover->independence, ranges);
     for (size_t i = 0; i < verdicts.count; i++) {
         const Verdict *verdict = &verdicts.items[i];
+        size_t errors = prover->diags->error_count;
         races_report(prover->diags, forall, verdict);
+        const IrInst *storage = ir_defined_by(verdict->array, IR_STORAGE);
+        if (prover->diags->error_count > errors && storage && storage->stands_for_host)
+            vec_push(prover->module->arena, &prover->module->raced_uploads, storage->span);
         if (verdict->hazards.count > 0 && !forall->kernel->promised)
             size_checks_insert(prover->module, &ranges->facts, forall, NULL, verdict);
     }

@@ -38,7 +38,7 @@ typedef struct {
     const char **twin_names;    // as kernel_names
     const char *evaluator_name; // null if there are no twins
 
-    VEC(Span) places;
+    Spans places;
     uint32_t source_count; // as in gpuc_program
     Map place_numbers;
     Text elements; // their definitions
