@@ -72,7 +72,8 @@ static Expr *capture_again(Checker *c, Expr *captured, Span span)
         return captured;
     const char *name = captured->variable->name;
     const Local *visible = name ? scope_find(c, name) : NULL;
-    if (visible && visible->in_region && captured->space == SPACE_HOST) {
+    bool is_in_region = (visible && visible->in_region) || (c->body->in_region && on_device(c));
+    if (is_in_region && captured->space == SPACE_HOST && type_holds_array(captured->type)) {
         report(c, DIAG_RESIDENCY, span, "this lambda has `%s` from before the `gpu` region", name);
         return report_fix(c, "declare the lambda inside the loop that calls it");
     }

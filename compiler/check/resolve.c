@@ -142,6 +142,10 @@ bool check_element_type(Checker *c, const Type *element, Span span)
         return !type_is_error(element);
     report(c, c->body->in_gpu_initializer ? DIAG_NOT_GPU_RESIDENT : DIAG_LEFT_OUT, span,
            "an array cannot hold arrays");
+    if (element->kind == TYPE_STRUCT)
+        return reject_fix(c,
+                          "`%s` has one: give its arrays one more axis, or use a variable for each",
+                          element->name);
     return reject_fix(c, "give one array several axes: `Array<f32, H, W>`, indexed as `a[y, x]`");
 }
 

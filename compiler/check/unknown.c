@@ -98,6 +98,12 @@ static const Habit ARRAY_HABITS[] = {
     {"average avg", "write `a.mean()`"},
     {"T transpose", "write `transpose(a)`, from system.linalg"},
     {"dot matmul", "write `matmul(a, b)`, from system.linalg, or `(a * b).sum()`"},
+    {"abs sqrt exp log round clamp", "it is a function of system.math, as in `abs(a)`"},
+    {"clip", "write `clamp(a, low, high)`, from system.math"},
+    {"astype", "write a cast, as in `a as f32`"},
+    {"reshape flatten ravel", "copy it in a `forall`: one index counts through all the axes"},
+    {"std var", "with `d` for `a - a.mean()`, the variance is `(d * d).mean()`"},
+    {"prod product any all", "write a reduction in a `forall`, or `a.reduce(first, f)`"},
     {"copy clone", "arrays are values: `var b = a` copies"},
     {"map for_each forEach", "write the formula on whole arrays, or a `forall` over the elements"},
 };

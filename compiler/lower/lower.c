@@ -107,6 +107,16 @@ void require_size_rule(Lowerer *l, const SizeRule *rule, const Value *arguments,
     require_size(l, array_size(l, arguments[rule->parameter], rule->axis), wanted, what);
 }
 
+// The names of the library's parameters mean nothing to its caller.
+static const char *describe_argument(Lowerer *l, const Expr *call, size_t position)
+{
+    if (call->callee->library_call.start == 0)
+        return arena_printf(l->arena, "the argument for `%s`",
+                            call->callee->parameters.items[position]->name);
+    Span written = expr_operand(call, position)->span;
+    return arena_printf(l->arena, "`%s`", sources_excerpt(l->shared->diags->sources, written));
+}
+
 Value *lower_arguments(Lowerer *l, const Expr *call)
 {
     const Instance *callee = call->callee;
@@ -121,9 +131,7 @@ Value *lower_arguments(Lowerer *l, const Expr *call)
     lower_at(l, call->span);
     for (size_t i = 0; i < callee->size_rules.count; i++) {
         const SizeRule *rule = &callee->size_rules.items[i];
-        require_size_rule(l, rule, arguments,
-                          arena_printf(l->arena, "the argument for `%s`",
-                                       callee->parameters.items[rule->parameter]->name));
+        require_size_rule(l, rule, arguments, describe_argument(l, call, rule->parameter));
     }
     return arguments;
 }
