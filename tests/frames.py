@@ -197,6 +197,12 @@ class Images(FrameTest):
                    "        ints[i] = read[i] as int\n        shown[i] = 1.0\n        late[i] = 1.0\n")
         self.assertEqual(self.canvas(source).shape[:2], (1, 4))
 
+    def test_the_canvas_may_be_an_array_of_a_struct(self) -> None:
+        source = ("struct S implements Accelerable\n    read Array<f32, 1, 2>\n    ints Array<int, 1, 3>\n"
+                  "    shown Array<f32, 1, 4>\ngpu var s S\n"
+                  "gpu frame i in 0..1\n    s.ints[i] = 1\n    s.shown[i] = s.read[i]\n")
+        self.assertEqual(self.canvas(source).shape[:2], (1, 4))
+
     COUNTING = ("gpu var c = Array<u8, 1, 1>()\ngpu frame i in 0..1\n"
                 "    assert(frame.index < 3)\n    c[i] = 10 * frame.index\n")
 

@@ -86,10 +86,11 @@ static Expr *check_swap(Checker *c, const AstExpr *call, const BuiltinFunction *
     Expr *b = check_array_name(c, ast_operand(call, 2));
     if (is_error(a) || is_error(b))
         return c->error;
-    if (a->type->kind != TYPE_ARRAY || !type_converts(c, a->type, b->type))
+    if (!type_holds_array(a->type) || !type_converts(c, a->type, b->type))
         return report(c, DIAG_TYPE_MISMATCH, call->span,
-                      "`swap` takes two arrays of one type, not %s and %s", a->type->name,
-                      b->type->name);
+                      "`swap` takes two arrays, or structs that hold arrays, of one type, not %s "
+                      "and %s",
+                      a->type->name, b->type->name);
     if (on_device(c) && (a->space != SPACE_PRIVATE || b->space != SPACE_PRIVATE))
         return report(c, DIAG_BAD_KERNEL_VALUE, call->span, "only host code can swap buffers");
     if (a->space != b->space)
@@ -97,7 +98,7 @@ static Expr *check_swap(Checker *c, const AstExpr *call, const BuiltinFunction *
                       "cannot swap a host array with one on the device");
     if (!place_write(c, a, DIAG_IMMUTABLE) || !place_write(c, b, DIAG_IMMUTABLE))
         return c->error;
-    if (a->type->shape.is_list) {
+    if (a->type->kind == TYPE_STRUCT || a->type->shape.is_list) {
         local_assigned(c, expr_root(a));
         local_assigned(c, expr_root(b));
     }
@@ -252,9 +253,9 @@ static Expr *check_widened(Checker *c, const AstExpr *call, const BuiltinFunctio
 // For a function that would otherwise run on integers, and be wrong.
 static Expr *check_needs_floats(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {
-    (void)entry;
     const Type *element = element_of_operand(c, call, 1);
-    if (element->kind != TYPE_VECTOR && type_is_float(type_component(element)))
+    bool takes_complex = entry->detail;
+    if (type_is_float(element) || (takes_complex && element->kind == TYPE_COMPLEX))
         return constant_integer(c, 0, call->span);
     report(c, DIAG_TYPE_MISMATCH, call->span, "`%s` needs an array of floats, not of %s",
            c->body->function->instance.name, element->name);
@@ -400,7 +401,8 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"formula_new_array", check_formula_array, 0, 0, .detail = 0},
     {"formula_element", check_formula_element, 1, 1, .detail = 0},
     {"widened", check_widened, 1, 1, .detail = 0},
-    {"needs_floats", check_needs_floats, 1, 1, .detail = 0},
+    {"needs_floats", check_needs_floats, 1, 1, .detail = true},
+    {"needs_real_floats", check_needs_floats, 1, 1, .detail = false},
     {"beside", check_beside, 2, 2, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},

@@ -275,6 +275,14 @@ static inline AstExpr *ast_operand(const AstExpr *node, size_t position)
     return node->operands.items[position];
 }
 
+// What a chain of fields and indices starts from: the `a` of `a.b[i].c`.
+static inline const AstExpr *ast_root(const AstExpr *place)
+{
+    while (place->kind == AST_INDEX || place->kind == AST_MEMBER)
+        place = ast_operand(place, 0);
+    return place;
+}
+
 // ---- report.c ----------------------------------------------------------------------------------
 
 // Gives the error expression.
@@ -840,6 +848,8 @@ bool check_reduction(Checker *c, const AstStmt *node);
 // Whether `node` is one of + - * & | ^ min max of two operands, which it then gives.
 bool split_fold_step(Checker *c, const AstExpr *node, ArithOp *op, const AstExpr *operands[2]);
 bool has_reduction_form(Checker *c, const AstStmt *node);
+// Whether the name starts the target of such a statement, on either side of `t = t + e`.
+bool names_reduction_target(Checker *c, const FreeName *use);
 // Whether it can be a reduction's target, and whether partial records then have room for it.
 bool is_reducible_array(const Type *type);
 bool is_small_target(const Type *type);

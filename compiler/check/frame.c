@@ -94,13 +94,22 @@ static bool is_among(const Variables *variables, const Variable *variable)
     return false;
 }
 
+static bool writes(const DeviceLoop *pass, const Expr *place)
+{
+    for (size_t i = 0; i < pass->written.count; i++) {
+        if (places_overlap(pass->written.items[i], place))
+            return true;
+    }
+    return false;
+}
+
 // ---- Pairs -------------------------------------------------------------------------------------
 
 // The `X_b` that goes with `variable`, if that is an `X_a`.
 static Local *second_of_pair(Checker *c, const Variable *variable)
 {
     size_t length = strlen(variable->name);
-    if (variable->type->kind != TYPE_ARRAY || variable->space != SPACE_BUFFER || length < 2 ||
+    if (variable->type->kind == TYPE_FUNCTION || variable->space != SPACE_BUFFER || length < 2 ||
         strcmp(variable->name + length - 2, "_a") != 0)
         return NULL;
     Local *second = scope_find(c, arena_printf(c->arena, "%.*sb", (int)length - 1, variable->name));
@@ -111,7 +120,7 @@ static Local *second_of_pair(Checker *c, const Variable *variable)
 }
 
 // Whether the next frame would otherwise begin by reading the older of the two.
-static bool needs_swap(const FrameBlock *block, const Variable *a, const Variable *b)
+static bool needs_swap(Checker *c, const FrameBlock *block, const Variable *a, const Variable *b)
 {
     const Variable *first_read = NULL;
     const Variable *last_written = NULL;
@@ -119,12 +128,14 @@ static bool needs_swap(const FrameBlock *block, const Variable *a, const Variabl
         const DeviceLoop *pass = block->passes.items[p];
         for (size_t i = 0; i < pass->captures.count && !first_read; i++) {
             const Variable *used = pass->captures.items[i];
-            if ((used == a || used == b) && !is_among(&pass->written, used))
+            if ((used == a || used == b) &&
+                !writes(pass, expr_variable(c, local_of(used), used->span)))
                 first_read = used;
         }
         for (size_t i = 0; i < pass->written.count; i++) {
-            if (pass->written.items[i] == a || pass->written.items[i] == b)
-                last_written = pass->written.items[i];
+            const Variable *written = &expr_root(pass->written.items[i])->variable;
+            if (written == a || written == b)
+                last_written = written;
         }
     }
     return first_read && last_written && first_read != last_written;
@@ -162,7 +173,7 @@ static void add_swaps(Checker *c, const FrameBlock *block, Span span)
             if (!second || is_among(&seen, first))
                 continue;
             vec_push(c->arena, &seen, first);
-            if (needs_swap(block, first, &second->variable))
+            if (needs_swap(c, block, first, &second->variable))
                 stmt_add(c, STMT_EVALUATE, span)->value =
                     swap_pair(c, (Local *[]){local_of(first), second}, span);
         }
@@ -171,29 +182,38 @@ static void add_swaps(Checker *c, const FrameBlock *block, Span span)
 
 // ---- The canvas --------------------------------------------------------------------------------
 
-// Of the arrays that the pass writes, the first of f32, or else the first.
-static const Variable *find_canvas(const DeviceLoop *pass)
+static void collect_written_arrays(Checker *c, const DeviceLoop *pass, Expr *place, Exprs *arrays)
 {
-    const Variable *canvas = NULL;
-    for (size_t i = 0; i < pass->captures.count; i++) {
-        const Variable *variable = pass->captures.items[i];
-        if (variable->type->kind != TYPE_ARRAY || !is_among(&pass->written, variable))
-            continue;
-        const Type *element = type_element_value(variable->type);
+    const Type *type = place->type;
+    if (!writes(pass, place))
+        return;
+    if (type->kind == TYPE_ARRAY)
+        vec_push(c->arena, arrays, place);
+    for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->fields.count; i++)
+        collect_written_arrays(c, pass, expr_field(c, place, &type->fields.items[i], place->span),
+                               arrays);
+}
+
+// Of the arrays that the pass writes, the first of f32, or else the first.
+static Expr *find_canvas(Checker *c, const DeviceLoop *pass, Span span)
+{
+    Exprs arrays = {0};
+    for (size_t i = 0; i < pass->captures.count; i++)
+        collect_written_arrays(c, pass, expr_variable(c, local_of(pass->captures.items[i]), span),
+                               &arrays);
+    for (size_t i = 0; i < arrays.count; i++) {
+        const Type *element = type_element_value(arrays.items[i]->type);
         if (element->kind == TYPE_SCALAR && element->widths[WIDTHS_OF_DEVICE] == SCALAR_F32)
-            return variable;
-        canvas = canvas ? canvas : variable;
+            return arrays.items[i];
     }
-    return canvas;
+    return arrays.count > 0 ? arrays.items[0] : NULL;
 }
 
 static void add_show(Checker *c, const FrameBlock *block, Span span)
 {
-    const Variable *canvas = block->passes.count > 0 ? find_canvas(vec_last(&block->passes)) : NULL;
-    if (!canvas)
-        return;
-    stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_SHOW, c->types.none, span,
-                                         expr_variable(c, local_of(canvas), span)));
+    Expr *canvas = block->passes.count > 0 ? find_canvas(c, vec_last(&block->passes), span) : NULL;
+    if (canvas)
+        stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_SHOW, c->types.none, span, canvas));
 }
 
 // ---- The loop ----------------------------------------------------------------------------------

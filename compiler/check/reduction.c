@@ -119,6 +119,26 @@ bool has_reduction_form(Checker *c, const AstStmt *node)
            (find_flag_term(c, node, &(FoldTerm){0}) || reduction_terms(c, node, &(FoldTerms){0}));
 }
 
+static bool spells_target(const AstExpr *node, const AstExpr *target, const AstExpr *name)
+{
+    if (ast_same(node, target))
+        return ast_root(node) == name;
+    for (size_t i = 0; i < node->operands.count; i++) {
+        if (spells_target(ast_operand(node, i), target, name))
+            return true;
+    }
+    return false;
+}
+
+bool names_reduction_target(Checker *c, const FreeName *use)
+{
+    const AstStmt *node = use->statement;
+    return has_reduction_form(c, node) &&
+           (ast_root(node->assign.target) == use->name ||
+            (node->assign.op == OP_NONE &&
+             spells_target(node->value, node->assign.target, use->name)));
+}
+
 bool is_reducible_array(const Type *type)
 {
     return type->kind == TYPE_ARRAY &&
@@ -238,6 +258,7 @@ void reductions_settle(Checker *c, const Forall *forall)
             report_note(c, reduction->span, "the reduction");
             report_fix(c, "read it after the loop; for a running total, use `for` or `scan`");
         }
+        local->written = true;
         local_assigned(c, local);
     }
 }

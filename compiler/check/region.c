@@ -12,6 +12,7 @@ typedef struct {
     bool has_plain_use;
     bool has_size_query;
     bool has_scattered_update;
+    bool has_host_target; // of a struct: a field that is better reduced into than uploaded
     Span first_use;
 } Candidate;
 
@@ -45,10 +46,18 @@ static bool follows_iteration(const AstExpr *index, const AstStmt *forall)
             follows_iteration(ast_operand(index, 1), forall));
 }
 
+static bool is_scattered(const AstExpr *element, const AstStmt *forall)
+{
+    for (size_t i = 1; i < element->operands.count; i++) {
+        if (follows_iteration(ast_operand(element, i), forall))
+            return false;
+    }
+    return true;
+}
+
 static bool is_rooted_at(const AstExpr *place, const AstExpr *name)
 {
-    while (place->kind == AST_INDEX || place->kind == AST_MEMBER)
-        place = ast_operand(place, 0);
+    place = ast_root(place);
     return place->kind == AST_NAME && strcmp(place->name.text, name->name.text) == 0;
 }
 
@@ -61,37 +70,57 @@ static bool asks_size(const FreeName *use)
 // An array that the loops only ever fold into, as in `bins[k] += 1`, can be a reduction's target.
 // That has other rounding and costs more for a large one, so it is uploaded unless it is small and
 // looks like a histogram, or there is no other way.
-static bool stays_on_host(const Checker *c, const Candidate *candidate)
+static bool stays_on_host(const Checker *c, const Candidate *candidate, const Type *array,
+                          bool is_histogram)
 {
-    const Type *type = candidate->host->variable.type;
-    if (candidate->has_plain_use || !is_reducible_array(type))
-        return false;
-    return (is_small_target(type) && candidate->has_scattered_update &&
-            !candidate->has_size_query) ||
-           type_is(type->element, SCALAR_BOOL) ||
-           spans_hold(&c->options.raced_uploads, candidate->first_use);
+    return is_reducible_array(array) &&
+           ((is_small_target(array) && is_histogram) || type_is(array->element, SCALAR_BOOL) ||
+            spans_hold(&c->options.raced_uploads, candidate->first_use));
 }
 
-static void note_use(Checker *c, Candidate *candidate, const FreeName *use)
+// The type of a place in `root`, or that of the array which the place lies in.
+static const Type *type_around(const Type *root, const AstExpr *place)
+{
+    if (place->kind == AST_NAME)
+        return root;
+    const Type *base = type_around(root, ast_operand(place, 0));
+    const Field *field = place->kind == AST_MEMBER && base->kind == TYPE_STRUCT
+                             ? type_field(base, place->name.text)
+                             : NULL;
+    return field ? field->type : base;
+}
+
+static void note_struct_use(Checker *c, Candidate *candidate, const FreeName *use)
+{
+    if (names_reduction_target(c, use)) {
+        const AstExpr *target = use->statement->assign.target;
+        const Type *type = type_around(candidate->host->variable.type, target);
+        bool is_array = type->kind == TYPE_ARRAY;
+        candidate->has_plain_use |= is_array && !is_reducible_array(type);
+        candidate->has_host_target |=
+            !is_array || stays_on_host(c, candidate, type, is_scattered(target, use->forall));
+    } else {
+        candidate->has_plain_use = true;
+    }
+    candidate->wanted = candidate->has_plain_use || !candidate->has_host_target;
+}
+
+static void note_array_use(Checker *c, Candidate *candidate, const FreeName *use)
 {
     const AstExpr *target =
         has_reduction_form(c, use->statement) ? use->statement->assign.target : NULL;
-    if (candidate->host->variable.type->kind == TYPE_STRUCT) {
-        candidate->wanted |= !target || !is_rooted_at(target, use->name);
-        return;
-    }
     if (asks_size(use)) {
         candidate->has_size_query |= !target || !is_rooted_at(target, use->name);
     } else if (!target || target->kind != AST_INDEX || ast_operand(target, 0)->kind != AST_NAME ||
                strcmp(ast_operand(target, 0)->name.text, use->name->name.text) != 0) {
         candidate->has_plain_use = true;
     } else if (use->parent == target) {
-        bool scattered = true;
-        for (size_t i = 1; i < target->operands.count; i++)
-            scattered &= !follows_iteration(ast_operand(target, i), use->forall);
-        candidate->has_scattered_update |= scattered;
+        candidate->has_scattered_update |= is_scattered(target, use->forall);
     }
-    candidate->wanted = !stays_on_host(c, candidate);
+    candidate->wanted =
+        candidate->has_plain_use ||
+        !stays_on_host(c, candidate, candidate->host->variable.type,
+                       candidate->has_scattered_update && !candidate->has_size_query);
 }
 
 static bool is_swap(const AstExpr *node)
@@ -114,8 +143,12 @@ static bool follow_swaps(Checker *c, Candidates *candidates, const FreeNames *na
     bool changed = false;
     for (size_t i = 0; i < names->count; i++) {
         const FreeName *use = &names->items[i];
-        if (!is_swap(use->parent) || (!is_on_device(c, candidates, ast_operand(use->parent, 1)) &&
-                                      !is_on_device(c, candidates, ast_operand(use->parent, 2))))
+        const AstExpr *swap = use->statement->value;
+        if (!is_swap(swap))
+            continue;
+        const AstExpr *a = ast_root(ast_operand(swap, 1)), *b = ast_root(ast_operand(swap, 2));
+        if ((use->name != a && use->name != b) ||
+            (!is_on_device(c, candidates, a) && !is_on_device(c, candidates, b)))
             continue;
         Candidate *candidate = candidate_for(c, candidates, use->name);
         if (candidate && !candidate->wanted)
@@ -133,8 +166,10 @@ static Candidates find_candidates(Checker *c, const AstStmt *region)
         Candidate *candidate = use->forall && free_name_local(c, use)
                                    ? candidate_for(c, &candidates, use->name)
                                    : NULL;
-        if (candidate)
-            note_use(c, candidate, use);
+        if (candidate && candidate->host->variable.type->kind == TYPE_STRUCT)
+            note_struct_use(c, candidate, use);
+        else if (candidate)
+            note_array_use(c, candidate, use);
     }
     while (follow_swaps(c, &candidates, &names)) {
     }

@@ -99,7 +99,9 @@ static bool check_capturable(Checker *c, const Local *local, Span span)
         report(c, DIAG_RESIDENCY, span, "`%s` %s a host array, and this loop runs on the device",
                variable->name, type->kind == TYPE_ARRAY ? "is" : "holds");
         report_note(c, variable->span, "declared on the host here");
-        if (c->body->in_region)
+        if (type->kind == TYPE_FUNCTION)
+            report_fix(c, "declare the arrays that the lambda names with `gpu let` or `gpu var`");
+        else if (c->body->in_region)
             report_fix(c, "declare it before the `gpu` region, or with `gpu var`");
         else
             report_fix(c,
@@ -256,6 +258,6 @@ bool place_write(Checker *c, const Expr *place, DiagCode code)
     }
     local->written = true;
     for (; forall && local->variable.space == SPACE_BUFFER; forall = forall->outer)
-        vec_push(c->arena, &forall->loop->written, &local->variable);
+        vec_push(c->arena, &forall->loop->written, (Expr *)place);
     return true;
 }

@@ -82,7 +82,7 @@ typedef enum {
     BUILTIN_SCALE,         // p, k: see IR_SCALE
     BUILTIN_SELECT,        // condition, then, else: all are evaluated, and there is no branch
     BUILTIN_GRAD,          // call of the function that is differentiated
-    BUILTIN_SWAP,          // two arrays of the same sizes
+    BUILTIN_SWAP,          // two arrays of the same sizes, or two lists or structs
     BUILTIN_SLICE,         // array, start, end
     BUILTIN_PUSH,          // list place, value
     BUILTIN_POP,           // list place
@@ -221,7 +221,7 @@ typedef struct {
     bool promised;
     Widths widths;
     Variables captures; // in the order of first use
-    Variables written;  // the buffers among them, once for each write
+    Exprs written;      // the places in their buffers, once for each write
     VEC(Reduction) reductions;
     Block body;
 } DeviceLoop;

@@ -169,17 +169,20 @@ static void lower_swap(Lowerer *l, const Expr *expr)
     Value b = place_load(l, &places[1]);
     if (l->b.side == SIDE_DEVICE) {
         Value kept = value_own(l, a, SPACE_PRIVATE);
-        value_store(l, a, b);
-        value_store(l, b, kept);
+        place_store(l, &places[0], b);
+        place_store(l, &places[1], kept);
         return;
     }
-    for (size_t axis = 0; axis < a.type->shape.axes && !a.type->shape.is_list; axis++)
+    bool keeps_sizes = a.type->kind == TYPE_ARRAY && !a.type->shape.is_list;
+    for (size_t axis = 0; keeps_sizes && axis < a.type->shape.axes; axis++)
         require_size(l, array_size(l, b, axis), array_size(l, a, axis), "the second array");
-    if (a.leaves[0] != b.leaves[0])
-        ir_emit(&l->b, IR_SWAP, a.leaves[0], b.leaves[0]);
-    if (a.type->shape.is_list) {
-        slot_set(l, places[0].first + 1, b.leaves[1]);
-        slot_set(l, places[1].first + 1, a.leaves[1]);
+    for (size_t i = 0; i < (keeps_sizes ? 1 : a.type->leaves.count); i++) {
+        if (!is_handle(a.type->leaves.items[i])) {
+            slot_set(l, places[0].first + i, b.leaves[i]);
+            slot_set(l, places[1].first + i, a.leaves[i]);
+        } else if (a.leaves[i] != b.leaves[i]) {
+            ir_emit(&l->b, IR_SWAP, a.leaves[i], b.leaves[i]);
+        }
     }
 }
 
