@@ -89,12 +89,14 @@ static unsigned bits_on_host(const Type *number)
     return scalar_bits(number->widths[WIDTHS_OF_HOST]);
 }
 
-// A single float does not narrow the elements, even if it stands on the left.
+// A single float does not narrow the elements, even if it stands on the left. A single `int` beside
+// i64 elements converts first, while it has the host's 64 bits.
 static Expr *widened(Checker *c, Expr *operand, const Type *number)
 {
     bool is_narrower = type_is_float(operand->type) && type_is_float(number) &&
                        !is_adaptable(operand) && bits_on_host(operand->type) < bits_on_host(number);
-    return is_narrower ? convert(c, operand, number) : operand;
+    bool is_beside_i64 = operand->type == c->types.integer && number == c->types.sized[SCALAR_I64];
+    return is_narrower || is_beside_i64 ? convert(c, operand, number) : operand;
 }
 
 // An `int` or a `float` takes the type of the elements, so `2.0 * a` is an array like `a`. Narrow
