@@ -66,7 +66,11 @@ static void weigh(Scheduler *c, uint64_t work, bool is_frequent)
     if (work >= full_price || is_frequent || !c->launch)
         return;
     tuning->max_code = (uint32_t)(work / price);
-    if (may_change_code(c->shader) && c->estimate->iterations > tuning->min_threads)
+    // On the CPU device a few long iterations gain too, once they fill a vector.
+    uint64_t iterations = c->estimate->iterations;
+    bool fills_a_vector = shader_is_native(c->shader) && work > price &&
+                          iterations >= c->shader->options->profile.subgroup_size;
+    if (may_change_code(c->shader) && (iterations > tuning->min_threads || fills_a_vector))
         c->estimate->launches = full_price / work + 1;
 }
 

@@ -46,6 +46,24 @@ class CpuTest(ProgramTest):
         return list(self.folder.glob("source.*"))
 
 
+class Recompiling(CpuTest):
+    SOURCE = """\
+use system.math
+const ROUNDS = 1
+gpu var a = Array<f32, 64>()
+for _ in 0..ROUNDS
+    forall i in 0..64
+        a[i] = sin(a[i]) + cos(a[i] + 1) * exp(a[i] / 4)
+let copy = a
+"""
+
+    def test_a_few_long_iterations_get_vectors_once_they_have_run_often(self) -> None:
+        self.run_on_cpu("-D ROUNDS=10", GPUC_PIPELINE_CACHE="off")
+        self.assertEqual(len(self.sources()), 1)
+        self.run_on_cpu("-D ROUNDS=2000", GPUC_PIPELINE_CACHE="off")
+        self.assertEqual(len(self.sources()), 3)
+
+
 class Compiling(CpuTest):
     SOURCE = """\
 const STEP = 3
