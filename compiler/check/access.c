@@ -38,6 +38,20 @@ Expr *check_array_name(Checker *c, const AstExpr *node)
     return place ? place : check_value(c, node, NULL);
 }
 
+static Expr *apply_member(Checker *c, const FormulaStep *step, Exprs operands, Span span)
+{
+    const AstName *name = step->function;
+    Expr *member = member_of(c, operands.items[0], name->text, span);
+    return member ? member : report_unknown_member(c, operands.items[0]->type, *name, "field");
+}
+
+// `zs.re` is the array of each element's `re`.
+static bool is_member_of_elements(Checker *c, const Type *type, const char *name)
+{
+    return type->kind == TYPE_ARRAY && type_is_compound(type->element) &&
+           member_of(c, expr_create(c, EXPR_CURRENT, type->element, (Span){0}), name, (Span){0});
+}
+
 Expr *check_member(Checker *c, const AstExpr *node)
 {
     const AstExpr *base = ast_operand(node, 0);
@@ -52,11 +66,14 @@ Expr *check_member(Checker *c, const AstExpr *node)
     if (in_region && !type_holds_array(in_region->type))
         return in_region;
 
-    Expr *record = check_value(c, base, NULL);
+    Expr *record = check_operand(c, base, NULL);
     if (is_error(record))
         return record;
-    Expr *member = member_of(c, record, node->name.text, node->span);
-    return member ? member : report_unknown_member(c, record->type, node->name, "field");
+    FormulaStep step = {apply_member, .function = &node->name};
+    Exprs operands = exprs_of(c, record, NULL);
+    return is_member_of_elements(c, record->type, node->name.text)
+               ? formula_apply(c, step, operands, node->span)
+               : apply_member(c, &step, operands, node->span);
 }
 
 // In a generic function, an index that is outside one argument may be guarded by its size.

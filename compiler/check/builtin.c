@@ -274,6 +274,18 @@ static Expr *check_formula_element(Checker *c, const AstExpr *call, const Builti
     return formula_element(c, check_value(c, ast_operand(call, 1), NULL));
 }
 
+// flattened(xs) is the same array, with one axis whose size is no constant. So one instance of a
+// function serves arrays of every shape.
+static Expr *check_flattened(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    (void)entry;
+    Expr *array = check_value(c, ast_operand(call, 1), NULL);
+    if (is_error(array))
+        return array;
+    const Type *flat = type_flat_array(&c->types, array->type->element, RUN_TIME_SIZE);
+    return reshape(c, array, flat, &(Sizes){0});
+}
+
 // How many elements of each of these arrays of numbers or vectors a thread can keep in shared
 // memory: an odd number, and within 15 words in all.
 static Expr *check_items_per_thread(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
@@ -404,6 +416,7 @@ static const BuiltinFunction FOR_THE_LIBRARY[] = {
     {"needs_floats", check_needs_floats, 1, 1, .detail = true},
     {"needs_real_floats", check_needs_floats, 1, 1, .detail = false},
     {"beside", check_beside, 2, 2, .detail = 0},
+    {"flattened", check_flattened, 1, 1, .detail = 0},
     {"items_per_thread", check_items_per_thread, 1, 2, .detail = 0},
     {"bits_in", check_bits_in, 1, 1, .detail = 0},
     {"is_native", check_is_native, 0, 0, .detail = 0},

@@ -132,6 +132,9 @@ Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span
         report(c, DIAG_IMPOSSIBLE_ON_DEVICE, span, "device code cannot call a `gpu fn`");
         return report_fix(c, "declare `%s` with plain `fn`", callable->function->name.text);
     }
+    if (callable->module->is_for_host && on_device(c))
+        return report(c, DIAG_IMPOSSIBLE_ON_DEVICE, span, "only host code can call `%s`",
+                      callable->function->name.text);
     Context context = is_kernel ? IN_KERNEL : c->body->context;
     Specialization *callee = specialize(c, callable, context, &arguments, SPACE_HOST, span);
     if (!callee || !function_require(c, callee, span))
@@ -203,9 +206,10 @@ static Expr *check_symbol_call(Checker *c, const AstExpr *call, Symbol *symbol)
                       symbol->name.text);
     Callable callable = callable_of(symbol);
     Exprs arguments = {0};
-    return check_arguments(c, call, &callable, &arguments)
-               ? call_form(c, prelude_instead_of(c, symbol, &arguments), arguments, call->span)
-               : c->error;
+    if (!check_arguments(c, call, &callable, &arguments))
+        return c->error;
+    Expr *from_prelude = prelude_call_instead(c, symbol, arguments, call->span);
+    return from_prelude ? from_prelude : call_form(c, symbol, arguments, call->span);
 }
 
 // A variable does not hide a function of its name, so `for step in ...` can still call step(a, b).

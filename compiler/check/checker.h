@@ -65,6 +65,7 @@ typedef struct {
 struct Module {
     const AstFile *file;
     bool is_library;
+    bool is_for_host;      // device code cannot call its functions
     bool shares_instances; // none of its functions can fault, so one instance serves all calls
     Map by_name;
     VEC(Symbol *) symbols;
@@ -169,6 +170,7 @@ typedef struct Forall {
 // The function being checked.
 struct Body {
     Specialization *function; // null while a constant or a default value is checked
+    Span signature_call;      // while a library function's signature is checked, the user's call
     Module *module;
     Generics generics;
     Context context;
@@ -618,9 +620,9 @@ Expr *algebra_function(Checker *c, const char *name, Exprs arguments, Span span)
 Expr *check_prelude_call(Checker *c, const AstExpr *call, const char *name);
 void prelude_spellings(Checker *c, Spellings *spellings);
 
-// The prelude's function of the same name, if `function` is the library's and is given a matrix.
-// Otherwise `function`.
-const Symbol *prelude_instead_of(Checker *c, const Symbol *function, const Exprs *arguments);
+// A module of `system` may have a function for arrays with the name of one in the prelude. If a
+// program gives it a compound, this calls the prelude's. Otherwise it gives null.
+Expr *prelude_call_instead(Checker *c, const Symbol *function, Exprs arguments, Span span);
 
 // ---- call.c, forms.c, signature.c, function.c --------------------------------------------------
 

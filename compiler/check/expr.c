@@ -58,6 +58,8 @@ static Expr *apply_cast(Checker *c, const FormulaStep *step, Exprs operands, Spa
 {
     Expr *value = operands.items[0];
     const Type *type = step->cast;
+    if (type->kind == TYPE_COMPLEX && type_is_number(value->type))
+        return complex_of(c, apply_cast(c, &(FormulaStep){.cast = type->element}, operands, span));
     if (!compounds_match(type, value->type) &&
         (!type_is_number(value->type) || !type_is_number(type))) {
         report(c, DIAG_BAD_CAST, span, "cannot cast %s to %s: `as` joins numbers only",

@@ -99,6 +99,9 @@ static Module *load_beside(Checker *c, const Module *importer, const AstUse *use
     return file ? module_create(c, file, false) : NULL;
 }
 
+static const char SHARING_MODULES[] = "system/math prelude/complex prelude/matrix fourier/axes "
+                                      "fourier/butterflies fourier/passes fourier/roots";
+
 Module *module_library(Checker *c, const char *path)
 {
     const char *file_path = arena_printf(c->arena, "stdlib/%s.mi", path);
@@ -110,7 +113,8 @@ Module *module_library(Checker *c, const char *path)
 
     const SourceFile *source = sources_add(c->diags->sources, shown_path, text, strlen(text));
     module = module_create(c, parse_file(c->arena, c->diags, source), true);
-    module->shares_instances = text_has_word("system/math prelude/complex prelude/matrix", path);
+    module->shares_instances = text_has_word(SHARING_MODULES, path);
+    module->is_for_host = strcmp(path, "system/fft") == 0;
     if (strcmp(path, "system/math") == 0)
         math_declare(c, module);
     return module;

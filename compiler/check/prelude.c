@@ -14,6 +14,14 @@ struct PreludeFunction {
     size_t vector_size; // 0 for any
 };
 
+static bool suggest_linalg(Checker *c, const PreludeFunction *entry, const Type *given)
+{
+    if (given->kind == TYPE_ARRAY &&
+        module_own_symbol(module_library(c, "system/linalg"), entry->name))
+        report_fix(c, "for arrays, add the line `use system.linalg`");
+    return false;
+}
+
 static bool admit_vectors(Checker *c, const PreludeFunction *entry, Exprs *arguments,
                           Generics *given)
 {
@@ -21,11 +29,12 @@ static bool admit_vectors(Checker *c, const PreludeFunction *entry, Exprs *argum
     for (size_t i = 0; i < entry->vectors; i++) {
         const Type *type = arguments->items[i]->type;
         if (type->kind != TYPE_VECTOR || !type_is_float(type->element) ||
-            (size > 0 && type->fields.count != size))
-            return reject(c, DIAG_BAD_VECTOR_BUILTIN, arguments->items[i]->span,
-                          "`%s` takes %s of floats here, not %s", entry->name,
-                          size > 0 ? arena_printf(c->arena, "a Vec%zu", size) : "a vector",
-                          type->name);
+            (size > 0 && type->fields.count != size)) {
+            report(c, DIAG_BAD_VECTOR_BUILTIN, arguments->items[i]->span,
+                   "`%s` takes %s of floats here, not %s", entry->name,
+                   size > 0 ? arena_printf(c->arena, "a Vec%zu", size) : "a vector", type->name);
+            return suggest_linalg(c, entry, type);
+        }
         size = type->fields.count;
     }
     const Type *vector = arguments->items[0]->type;
@@ -53,10 +62,7 @@ static bool admit_matrix(Checker *c, const PreludeFunction *entry, Exprs *argume
         return true;
     report(c, DIAG_TYPE_MISMATCH, m->span, "`%s` takes a Mat2, a Mat3 or a Mat4, not %s",
            entry->name, m->type->name);
-    if (m->type->kind == TYPE_ARRAY &&
-        module_own_symbol(module_library(c, "system/linalg"), entry->name))
-        report_fix(c, "for an array, add the line `use system.linalg`");
-    return false;
+    return suggest_linalg(c, entry, m->type);
 }
 
 static bool admit_image(Checker *c, const PreludeFunction *entry, Exprs *arguments, Generics *given)
@@ -100,30 +106,48 @@ static const Symbol *symbol_for(Checker *c, const PreludeFunction *entry)
     return module_own_symbol(module_library(c, entry->path), entry->name);
 }
 
+static Expr *apply_entry(Checker *c, const FormulaStep *step, Exprs arguments, Span span)
+{
+    const PreludeFunction *entry = step->function;
+    const Symbol *function = symbol_for(c, entry);
+    Callable callable = callable_of(function);
+    for (size_t i = 0; i < arguments.count; i++) {
+        if (is_error(arguments.items[i]))
+            return c->error;
+    }
+    if (!entry->admit(c, entry, &arguments, &callable.given))
+        return c->error;
+    return callable.given.count > 0 ? call_with(c, &callable, arguments, span)
+                                    : call_form(c, function, arguments, span);
+}
+
+// Those of a complex number take whole arrays too, as the math functions do.
+static Expr *call_entry(Checker *c, const PreludeFunction *entry, Exprs arguments, Span span)
+{
+    FormulaStep step = {apply_entry, .function = entry};
+    return entry->admit == admit_complex ? formula_apply(c, step, arguments, span)
+                                         : apply_entry(c, &step, arguments, span);
+}
+
 Expr *check_prelude_call(Checker *c, const AstExpr *call, const char *name)
 {
     const PreludeFunction *entry = table_find(FUNCTIONS, name);
     if (!entry)
         return NULL;
-    const Symbol *function = symbol_for(c, entry);
-    Callable callable = callable_of(function);
+    Callable callable = callable_of(symbol_for(c, entry));
     Exprs arguments = {0};
-    bool is_whole = check_arguments(c, call, &callable, &arguments);
-    for (size_t i = 0; i < arguments.count; i++)
-        is_whole &= !is_error(arguments.items[i]);
-    if (!is_whole || !entry->admit(c, entry, &arguments, &callable.given))
-        return c->error;
-    return callable.given.count > 0 ? call_with(c, &callable, arguments, call->span)
-                                    : call_form(c, function, arguments, call->span);
+    return check_arguments(c, call, &callable, &arguments)
+               ? call_entry(c, entry, arguments, call->span)
+               : c->error;
 }
 
-const Symbol *prelude_instead_of(Checker *c, const Symbol *function, const Exprs *arguments)
+Expr *prelude_call_instead(Checker *c, const Symbol *function, Exprs arguments, Span span)
 {
-    if (!function->module->is_library || arguments->count != 1 ||
-        arguments->items[0]->type->kind != TYPE_MATRIX)
-        return function;
+    if (!function->module->is_library || c->body->module->is_library || arguments.count == 0 ||
+        !type_is_compound(arguments.items[0]->type))
+        return NULL;
     const PreludeFunction *entry = table_find(FUNCTIONS, function->name.text);
-    return entry && entry->admit == admit_matrix ? symbol_for(c, entry) : function;
+    return entry ? call_entry(c, entry, arguments, span) : NULL;
 }
 
 void prelude_spellings(Checker *c, Spellings *spellings)

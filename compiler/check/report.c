@@ -26,6 +26,8 @@ Expr *report(Checker *c, DiagCode code, Span span, const char *format, ...)
     const Specialization *function = c->body ? c->body->function : NULL;
     if (function && function->instance.library_call.start != 0)
         span = function->instance.library_call;
+    else if (c->body && c->body->signature_call.start != 0)
+        span = c->body->signature_call;
 
     va_list arguments;
     va_start(arguments, format);

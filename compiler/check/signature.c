@@ -451,7 +451,7 @@ Specialization *specialize(Checker *c, const Callable *callable, Context context
     f.instance.widths = on_device(c)         ? c->body->widths
                         : context == IN_HOST ? WIDTHS_OF_HOST
                                              : WIDTHS_OF_DEVICE;
-    f.instance.library_call = library_call_of(c, callable, call);
+    f.body.signature_call = f.instance.library_call = library_call_of(c, callable, call);
     if (!bind_parameters(c, &f, call))
         return NULL;
 

@@ -331,6 +331,7 @@ typedef enum {
     FACT_IS_SPECULATED = 1 << 14,  // a LOAD that may be out of range, where nothing uses its result
     FACT_KEEPS_ITS_CODE = 1 << 15, // a LOOP out of which nothing cheap is to be hoisted
     FACT_IS_RARE = 1 << 16,        // an IF of the math library, whose longer arm seldom runs
+    FACT_IS_IN_LIBRARY = 1 << 17,  // an access of stdlib/, which may be in code for other sizes
 } IrFact;
 
 struct IrInst {

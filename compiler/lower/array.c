@@ -277,7 +277,9 @@ IrInst *array_access(Lowerer *l, IrOp op, Value array, IrValue *const *indices, 
     IrValue *sizes[MAX_AXES];
     for (size_t axis = 0; axis < count; axis++)
         sizes[axis] = array_size(l, array, count == 1 ? WHOLE_LENGTH : axis);
-    return ir_access(&l->b, op, array.leaves[0], count, indices, sizes);
+    IrInst *access = ir_access(&l->b, op, array.leaves[0], count, indices, sizes);
+    access->facts |= l->instance->library_call.start != 0 ? FACT_IS_IN_LIBRARY : 0;
+    return access;
 }
 
 // In a kernel that uses f64, a `float` is narrower in a buffer than it is elsewhere.

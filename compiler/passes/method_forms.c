@@ -2,7 +2,7 @@
 #include "ir/shorthand.h"
 #include "passes/passes.h"
 
-// Gives whether the function asked.
+// Gives whether the function asked. A user's may, where `grad` has inlined the library into it.
 static bool answer(IrModule *module, const IrFunc *func, MethodForm form)
 {
     bool asked = false;
@@ -65,7 +65,7 @@ void pass_choose_method_forms(IrModule *module, MethodForm form)
     bool asked = false;
     for (size_t i = 0; i < module->host_funcs.count; i++) {
         IrFunc *func = module->host_funcs.items[i];
-        if (func->in_library && answer(module, func, form)) {
+        if (answer(module, func, form)) {
             pass_tidy(module, func);
             asked = true;
         }

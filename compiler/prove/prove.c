@@ -64,7 +64,7 @@ static void visit(void *context, Ranges *ranges, IrInst *inst)
         vec_push(prover->independence.trial.arena, &prover->launches[inst->kernel->id], inst);
     if (!ir_is_access(inst->op))
         return;
-    if (!kernel || !kernel->in_library)
+    if (!(inst->facts & FACT_IS_IN_LIBRARY) && (!kernel || !kernel->in_library))
         overrun_check(ranges, prover->diags, inst);
     if (kernel && kernel->axes > 0 && !is_taken_on_trust(kernel))
         independence_note(&prover->independence, ranges, inst);

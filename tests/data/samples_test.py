@@ -23,6 +23,18 @@ class Samples(DataTest):
                 wanted[:, :, -1] = photo[:, :, -1]
             self.expect_equal(self.pixels("out.png", (37, 50, channels)), wanted)
 
+    def test_poisson(self) -> None:
+        for device, shape in [("vulkan", (48, 70)), ("cpu", (33, 211))]:
+            source = self.random.normal(size=shape) + 2
+            np.save(self.folder / "source.npy", source)
+            self.gpuc("run", str(SAMPLES / "poisson.mi"), "source=source.npy", "u=u.npy", "cell=0.25",
+                      "--device", device)
+            ky, kx = np.meshgrid(*(2 * np.pi * np.fft.fftfreq(n, 0.25) for n in shape), indexing="ij")
+            squares = kx**2 + ky**2
+            squares[0, 0] = np.inf
+            wanted = np.fft.ifft2(-np.fft.fft2(source) / squares).real
+            np.testing.assert_allclose(self.numpy("u.npy"), wanted, atol=1e-5 * abs(wanted).max())
+
     def test_diffuse_damps_each_wave_at_its_own_rate(self) -> None:
         # With insulated edges, these cosines are eigenvectors of one step.
         y, x = np.mgrid[:24, :40] + 0.5
