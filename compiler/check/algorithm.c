@@ -177,11 +177,23 @@ static const Type *carried_type(Checker *c, const MethodUse *use, const Callable
     return widens ? carried : element;
 }
 
+// Left to the library's loop, a lambda with host arrays would be refused in the library's words.
+static Expr *check_method_closure(Checker *c, const MethodUse *use, const AstExpr *node,
+                                  size_t parameters)
+{
+    Expr *closure = check_closure(c, node, parameters);
+    if (!use->parallel || !type_holds_array(closure->type) || holds_gpu_array(closure))
+        return closure;
+    report(c, DIAG_IMPOSSIBLE_ON_DEVICE, node->span,
+           "this lambda names a host array, and `%s` runs it on the device", use->name);
+    return report_fix(c, "declare the arrays that it names with `gpu let` or `gpu var`");
+}
+
 static Expr *check_fold(Checker *c, const MethodUse *use)
 {
     bool is_scan = strcmp(use->name, "scan") == 0;
     const AstExpr *written = ast_operand(use->call, 2);
-    Expr *closure = check_closure(c, written, 2);
+    Expr *closure = check_method_closure(c, use, written, 2);
     if (is_error(closure))
         return closure;
     const Callable *callable = closure->type->callable;
@@ -216,7 +228,8 @@ static Expr *check_fold(Checker *c, const MethodUse *use)
 
 static Expr *check_filter(Checker *c, const MethodUse *use)
 {
-    return call_for(c, use, "filter", check_closure(c, ast_operand(use->call, 1), 1), NULL);
+    return call_for(c, use, "filter", check_method_closure(c, use, ast_operand(use->call, 1), 1),
+                    NULL);
 }
 
 static Expr *check_sort(Checker *c, const MethodUse *use)

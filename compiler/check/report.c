@@ -14,8 +14,11 @@ static void note_calls(Checker *c, const Specialization *function)
     for (int notes = 0; function && function->is_special && notes < MAX_CALL_NOTES; notes++) {
         if (!function->callable.module->is_library) {
             bool from_device = function->context != IN_HOST && !function->instance.is_kernel;
-            diag_note(c->diags, c->latest, function->call, "`%s` is called %shere",
-                      function->instance.name, from_device ? "from device code " : "");
+            // The library may call a program's function, for a call that the program has made.
+            Span served = function->caller ? function->caller->instance.library_call : (Span){0};
+            diag_note(c->diags, c->latest, served.start != 0 ? served : function->call,
+                      "`%s` is called %shere", function->instance.name,
+                      from_device ? "from device code " : "");
         }
         function = function->caller;
     }

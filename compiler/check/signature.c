@@ -268,7 +268,7 @@ static bool check_kernel_parameter(Checker *c, const AstParameter *parameter, co
     } else if (type->shape.is_list || type_holds(type, SCALAR_STRING)) {
         report(c, DIAG_BAD_KERNEL_VALUE, span, "a `gpu fn` cannot take %s", type->name);
         report_fix(c, "it takes arrays, numbers, vectors and structs");
-    } else if (type_holds_array(type)) {
+    } else if (type_holds_array(type) && type->kind != TYPE_FUNCTION) {
         return check_storable(c, type, SPACE_BUFFER, parameter->type->span);
     } else if (parameter->out) {
         report(c, DIAG_BAD_KERNEL_VALUE, span,
