@@ -89,7 +89,7 @@ struct Callable {
     const Type *captures; // for a lambda, the fields that its body may name
     bool is_operator;     // it does nothing but `op` to its two parameters
     ArithOp op;
-    const Symbol *math;            // a function of system.math that takes its arguments' type
+    const Symbol *math;            // of system.math or the prelude: it takes its arguments' type
     const struct Formula *formula; // whose operands are its captures
     const FunctionType *declared;  // by the parameter that it was passed for, if that says
 };
@@ -616,8 +616,12 @@ Expr *algebra_term(Checker *c, ArithOp op, const Type *target, Expr *term);
 // A function of system.math, if an argument is a complex number or a matrix. Otherwise null.
 Expr *algebra_function(Checker *c, const char *name, Exprs arguments, Span span);
 
-// Null if `name` is not a function of stdlib/prelude/ that programs may call.
+// These two give null if `name` is not a function of stdlib/prelude/ that programs may call.
 Expr *check_prelude_call(Checker *c, const AstExpr *call, const char *name);
+Symbol *prelude_symbol(Checker *c, const char *name);
+
+bool is_prelude_function(Checker *c, const Symbol *function);
+Expr *prelude_call_with(Checker *c, const Symbol *function, Exprs arguments, Span span);
 void prelude_spellings(Checker *c, Spellings *spellings);
 
 // A module of `system` may have a function for arrays with the name of one in the prelude. If a

@@ -93,8 +93,10 @@ Expr *closure_remake(Checker *c, const Expr *closure, Span span)
 static Expr *named_closure(Checker *c, Symbol *symbol, Span span)
 {
     if (!symbol->closure_type)
-        symbol->closure_type = closure_type(
-            c, is_math_function(c, symbol) ? (Callable){.math = symbol} : callable_of(symbol));
+        symbol->closure_type =
+            closure_type(c, is_math_function(c, symbol) || is_prelude_function(c, symbol)
+                                ? (Callable){.math = symbol}
+                                : callable_of(symbol));
     return expr_create(c, EXPR_RECORD, symbol->closure_type, span);
 }
 
@@ -103,6 +105,8 @@ static Expr *find_closure(Checker *c, const AstExpr *node)
 {
     Local *local = node->kind == AST_NAME ? scope_find(c, node->name.text) : NULL;
     Symbol *symbol = symbol_of(c, node);
+    if (node->kind == AST_NAME && !local && !symbol)
+        symbol = prelude_symbol(c, node->name.text);
     ArithOp op;
     if (node->kind == AST_LAMBDA)
         return check_lambda(c, node);
@@ -217,8 +221,13 @@ static Expr *call_closure(Checker *c, Expr *closure, Exprs arguments, Span span)
     const Callable *callable = closure->type->callable;
     if (callable->is_operator && arguments.count == 2)
         return arithmetic(c, callable->op, arguments.items[0], arguments.items[1], span);
-    if (callable->math)
-        return formula_evaluate(c, math_call_with(c, callable->math, arguments, span), NULL);
+    if (callable->math) {
+        bool is_prelude = is_prelude_function(c, callable->math);
+        return formula_evaluate(
+            c,
+            (is_prelude ? prelude_call_with : math_call_with)(c, callable->math, arguments, span),
+            NULL);
+    }
     for (size_t i = 0; i < closure->type->fields.count; i++)
         vec_push(c->arena, &arguments,
                  closure->kind == EXPR_RECORD

@@ -107,13 +107,16 @@ static Expr *spread(Checker *c, const Type *type, Expr *value, Span span)
 
 // ---- Constructors ------------------------------------------------------------------------------
 
-// `Vec3(x, y, z)` takes its number's type from the first argument that is no literal.
+// `Vec3(x, y, z)` takes its number's type from the first argument that is no literal, or else
+// from a float.
 static const Type *infer_type(Checker *c, const AstExpr *call, const Exprs *parts)
 {
     const Expr *model = NULL;
     for (size_t i = 0; i < parts->count; i++) {
-        if (!model || (is_adaptable(model) && !is_adaptable(parts->items[i])))
-            model = parts->items[i];
+        const Expr *part = parts->items[i];
+        if (!model || (is_adaptable(model) && !is_adaptable(part)) ||
+            (is_integer_literal(model) && type_is_float(part->type)))
+            model = part;
     }
     const char *name = ast_operand(call, 0)->name.text;
     if (!model)
@@ -126,6 +129,8 @@ static const Type *infer_type(Checker *c, const AstExpr *call, const Exprs *part
 // Vectors go into vectors and matrices. Any other compound only stands alone, for its own kind.
 static Expr *fit_part(Checker *c, const Type *type, Expr *part, bool is_alone)
 {
+    if (is_integer_literal(part) && type_is_float(type->element))
+        return convert(c, part, type->element);
     TypeKind kind = part->type->kind;
     bool stays_whole =
         kind == TYPE_VECTOR ? type->kind != TYPE_COMPLEX : is_alone && kind == type->kind;

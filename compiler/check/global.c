@@ -138,6 +138,11 @@ static Expr *check_const(Checker *c, const Symbol *symbol)
     if (!is_made_of_constants(value)) {
         report(c, DIAG_NOT_CONSTANT, value->span, "the value of `%s` is not a constant",
                symbol->name.text);
+        if (type_has_algebra(value->type))
+            return report_fix(c,
+                              "write out its numbers, or use `let`: products and functions of %s "
+                              "are left to the run",
+                              value->type->name);
         return report_fix(c, "build it from literals, other constants and operators, or use `let`");
     }
     if (is_constant(value) && value->constant.overflowed)

@@ -62,7 +62,7 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
         report_fix(c, "a power is written `pow(x, y)`, from system.math");
     } else if (a->kind == TYPE_ARRAY || b->kind == TYPE_ARRAY) {
         report_fix(c, "compare the elements in a `forall`");
-    } else if (type_has_algebra(a) && type_is_integer(b)) {
+    } else if (type_has_algebra(a) && type_is_integer(b) && strchr("+-*/", *op)) {
         report_fix(c, "convert it: `%s as %s`", excerpt_as_operand(c, right->span),
                    a->element->name);
     } else if (type_is(a, SCALAR_STRING) || type_is(b, SCALAR_STRING)) {

@@ -101,15 +101,21 @@ static const PreludeFunction FUNCTIONS[] = {
     {"sample", "prelude/sampling", .admit = admit_image},
 };
 
-static const Symbol *symbol_for(Checker *c, const PreludeFunction *entry)
+Symbol *prelude_symbol(Checker *c, const char *name)
 {
-    return module_own_symbol(module_library(c, entry->path), entry->name);
+    const PreludeFunction *entry = table_find(FUNCTIONS, name);
+    return entry ? module_own_symbol(module_library(c, entry->path), name) : NULL;
 }
 
-static Expr *apply_entry(Checker *c, const FormulaStep *step, Exprs arguments, Span span)
+bool is_prelude_function(Checker *c, const Symbol *function)
 {
-    const PreludeFunction *entry = step->function;
-    const Symbol *function = symbol_for(c, entry);
+    return function->module->is_library && function == prelude_symbol(c, function->name.text);
+}
+
+static Expr *apply_prelude(Checker *c, const FormulaStep *step, Exprs arguments, Span span)
+{
+    const Symbol *function = step->function;
+    const PreludeFunction *entry = table_find(FUNCTIONS, function->name.text);
     Callable callable = callable_of(function);
     for (size_t i = 0; i < arguments.count; i++) {
         if (is_error(arguments.items[i]))
@@ -122,32 +128,34 @@ static Expr *apply_entry(Checker *c, const FormulaStep *step, Exprs arguments, S
 }
 
 // Those of a complex number take whole arrays too, as the math functions do.
-static Expr *call_entry(Checker *c, const PreludeFunction *entry, Exprs arguments, Span span)
+Expr *prelude_call_with(Checker *c, const Symbol *function, Exprs arguments, Span span)
 {
-    FormulaStep step = {apply_entry, .function = entry};
+    const PreludeFunction *entry = table_find(FUNCTIONS, function->name.text);
+    FormulaStep step = {apply_prelude, .function = function};
     return entry->admit == admit_complex ? formula_apply(c, step, arguments, span)
-                                         : apply_entry(c, &step, arguments, span);
+                                         : apply_prelude(c, &step, arguments, span);
 }
 
 Expr *check_prelude_call(Checker *c, const AstExpr *call, const char *name)
 {
-    const PreludeFunction *entry = table_find(FUNCTIONS, name);
-    if (!entry)
+    const Symbol *function = prelude_symbol(c, name);
+    if (!function)
         return NULL;
-    Callable callable = callable_of(symbol_for(c, entry));
+    Callable callable = callable_of(function);
     Exprs arguments = {0};
     return check_arguments(c, call, &callable, &arguments)
-               ? call_entry(c, entry, arguments, call->span)
+               ? prelude_call_with(c, function, arguments, call->span)
                : c->error;
 }
 
 Expr *prelude_call_instead(Checker *c, const Symbol *function, Exprs arguments, Span span)
 {
-    if (!function->module->is_library || c->body->module->is_library || arguments.count == 0 ||
+    if (!function->module->is_library || arguments.count == 0 ||
         !type_is_compound(arguments.items[0]->type))
         return NULL;
-    const PreludeFunction *entry = table_find(FUNCTIONS, function->name.text);
-    return entry ? call_entry(c, entry, arguments, span) : NULL;
+    const Symbol *namesake = prelude_symbol(c, function->name.text);
+    return namesake && namesake != function ? prelude_call_with(c, namesake, arguments, span)
+                                            : NULL;
 }
 
 void prelude_spellings(Checker *c, Spellings *spellings)

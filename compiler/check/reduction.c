@@ -191,6 +191,12 @@ static Expr *find_target(Checker *c, const AstExpr *node, bool is_flag, Reductio
         return NULL;
     reduction->type = place->type;
     const Type *held = is_element ? place->type->element : type_component(place->type);
+    if (is_element && place->type->kind == TYPE_ARRAY && place->space == SPACE_HOST &&
+        type_is_compound(held) && device_forall_inside(c, local_of(reduction->variable))) {
+        report(c, DIAG_RESIDENCY, place->span,
+               "a host array of %s cannot be the target of a reduction", held->name);
+        return report_fix(c, "give its numbers an axis of their own, as in `sums[k, c] += v[c]`");
+    }
     if (!held || !(is_flag ? type_is(held, SCALAR_BOOL) : type_is_number(held)))
         return NULL;
     if (!is_element)
