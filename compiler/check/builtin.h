@@ -1,0 +1,22 @@
+// A function that the checker knows by its name.
+#ifndef CHECK_BUILTIN_H
+#define CHECK_BUILTIN_H
+
+#include "check/checker.h"
+
+typedef struct BuiltinFunction BuiltinFunction;
+
+struct BuiltinFunction {
+    const char *name;
+    Expr *(*check)(Checker *c, const AstExpr *call, const BuiltinFunction *entry);
+    size_t least; // arguments
+    size_t most;
+    bool host_only;
+    Builtin kind;
+    int detail;
+};
+
+// primitives.c: null unless it is one of those that only stdlib/ may call.
+const BuiltinFunction *primitive_named(const char *name);
+
+#endif
