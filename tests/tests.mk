@@ -267,6 +267,7 @@ test-derivatives:
 
 test-admitted-loops:
 	$(call generate,proofs)
+	$(call generate,proofs) --lattices --count 24
 
 test-races:
 	$(call generate,races)

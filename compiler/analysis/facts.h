@@ -32,6 +32,19 @@ typedef struct {
     const Fact *end;
 } Choice;
 
+// A read from a table of constants, at a flat index that is certainly among `places`.
+typedef struct {
+    Poly index;
+    Interval places;
+    const Scalar *entries;
+    uint32_t stride;
+} TableRead;
+
+static inline int64_t table_read_at(const TableRead *read, int64_t place)
+{
+    return read->entries[place * read->stride].i;
+}
+
 // The part of an atom that depends on the point of the program.
 typedef struct {
     Interval range;
@@ -52,6 +65,7 @@ typedef struct {
     Interval range;
     const Fact *definition;
     const Choice *choices; // if it has any, one of them applies
+    const TableRead *read; // null unless that gives it
 
     // More that holds if the premises do, which could not be shown: no overflow, a divisor's sign.
     const Fact *premises;

@@ -180,6 +180,18 @@ static void assume_flag(Ranges *r, IrValue *flag, bool truth)
     facts_assume(&r->facts, poly_shift(&r->scratch, value_congruent(r, flag), -truth), IS_ZERO);
 }
 
+// Of a choice between conditions, the second if the facts rule out the first, as they do a negative
+// divisor in `mod`. Otherwise null.
+static IrValue *settled_arm(Ranges *r, const IrValue *condition)
+{
+    Pick pick;
+    Fact claim;
+    if (!ir_defined_by(condition, IR_SELECT) || !value_is_pick(condition, &pick) ||
+        !read_comparison(r, pick.condition, true, &claim) || claim.relation != IS_NOT_NEGATIVE)
+        return NULL;
+    return facts_refute(&r->facts, claim.poly) ? pick.arms[IR_ELSE] : NULL;
+}
+
 bool value_assume(Ranges *r, IrValue *condition, bool truth)
 {
     Literals literals;
@@ -192,6 +204,9 @@ bool value_assume(Ranges *r, IrValue *condition, bool truth)
             facts_assume(&r->facts, claim.poly, claim.relation);
             is_complete &= !claim.poly.lost;
         } else if (literal->is_leaf) {
+            IrValue *arm = settled_arm(r, literal->value);
+            if (arm && !arm->is_constant)
+                value_assume(r, arm, literal->truth);
             assume_flag(r, literal->value, literal->truth);
             is_complete = false;
         }
@@ -306,6 +321,25 @@ static void bound_quotient(Ranges *r, const Fact **list, const Atom *quotient, P
     }
 }
 
+// As i * (i + 1) is, even if it has wrapped. Modulo 2, a power of an atom is that atom.
+static bool is_always_even(Ranges *r, Poly poly)
+{
+    const Atom *top = poly_top(poly) ? facts_atom(&r->facts, poly_top(poly)) : NULL;
+    if (top && top->wrap_bits > 0 && poly_equal(poly, facts_poly(&r->facts, top)))
+        poly = top->unwrapped;
+    Poly sum = poly.lost ? POLY_LOST : (Poly){0};
+    for (uint32_t i = 0; i < poly.count; i++) {
+        const AtomId *atoms = poly.terms[i].atoms;
+        Poly product = poly_constant(&r->scratch, poly.terms[i].coefficient % 2);
+        for (size_t k = 0; k < MAX_DEGREE && atoms[k]; k++) {
+            if (k == 0 || atoms[k] != atoms[k - 1])
+                product = poly_multiply(&r->scratch, product, poly_atom(&r->scratch, atoms[k]));
+        }
+        sum = poly_add(&r->scratch, sum, product);
+    }
+    return !sum.lost && poly_content(sum) % 2 == 0;
+}
+
 static void define_division(Ranges *r, Division *division, Poly dividend, Poly divisor,
                             DivisionKind kind)
 {
@@ -325,6 +359,8 @@ static void define_division(Ranges *r, Division *division, Poly dividend, Poly d
         times.high = top.high < 0 ? 0 : top.high / bottom.low;
         if (top.low == -WIDE_INFINITY || top.high == WIDE_INFINITY)
             times = interval_hull(times, top);
+        if (poly_is_constant(divisor) && poly_offset(divisor) == 2 && is_always_even(r, dividend))
+            rest = (Interval){0, 0};
     }
     bool varies = poly_varies(dividend) || poly_varies(divisor);
     Atom *remainder = division->remainder = facts_new_atom(facts, rest, varies);
@@ -492,9 +528,10 @@ static void evaluate_integer(Ranges *r, IrInst *inst)
 static bool reads_only(const Ranges *r, const IrInst *inst)
 {
     if (inst->op != IR_LOAD)
-        return false;
+        return inst->op == IR_STORAGE && ir_result(inst)->array->contents;
     const IrValue *array = ir_access_array(inst);
-    return array->array->space == SPACE_BUFFER && !ranges_kernel_writes(r, array);
+    return array->array->contents ||
+           (array->array->space == SPACE_BUFFER && !ranges_kernel_writes(r, array));
 }
 
 // The host does not round floats as a driver does, and cannot read a buffer.
@@ -527,6 +564,9 @@ void values_evaluate(Ranges *r, IrInst *inst)
             *value_info(r, value) = device_invariance(r, inst);
         if (value_is_integer(value) && ir_op_effect(inst->op) == EFFECT_NONE)
             evaluate_integer(r, inst);
+        else if (value_is_integer(value) && inst->op == IR_LOAD &&
+                 ir_access_array(inst)->array->contents)
+            table_read_evaluate(r, inst, value);
         else if (value_is_integer(value))
             value_set_unknown(r, value);
     }

@@ -1,6 +1,6 @@
-// The parts of the range analysis, for one another: values.c and bits.c for operations, counters.c
-// and invariants.c for the values that loops carry, threads.c and launch_bounds.c for a launch, and
-// ranges.c for the walk.
+// The parts of the range analysis, for one another: values.c, bits.c and table_reads.c for
+// operations, counters.c and invariants.c for the values that loops carry, threads.c and
+// launch_bounds.c for a launch, and ranges.c for the walk.
 #ifndef ANALYSIS_VALUES_H
 #define ANALYSIS_VALUES_H
 
@@ -64,6 +64,9 @@ void values_evaluate(Ranges *r, IrInst *inst);
 
 // The same for a shift, AND, OR or XOR of integers.
 void bits_evaluate(Ranges *r, IrInst *inst);
+
+// The same for one result of a load from a table.
+void table_read_evaluate(Ranges *r, const IrInst *load, IrValue *value);
 
 // Whether the polynomial is certainly a power of two.
 bool bits_is_power(Ranges *r, Poly poly);

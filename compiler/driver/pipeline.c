@@ -33,6 +33,8 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
     pass_size_canvases(module);
     on_each_func(module, pass_tidy);
     ir_finish_step(module, "simplify");
+    on_each_func(module, pass_find_tables);
+    ir_finish_step(module, "tables");
     pass_refuse_unwritten_outputs(module, diags);
     features_warn(module, diags);
     pass_prove(module, diags);
@@ -50,9 +52,6 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options)
     ir_finish_step(module, "waive");
     pass_outline(module);
     ir_finish_step(module, "outline");
-    for (size_t i = 0; i < module->kernels.count; i++)
-        pass_find_tables(module, module->kernels.items[i]->func);
-    ir_finish_step(module, "tables");
     for (size_t i = 0; i < module->kernels.count; i++) {
         pass_contract(module, module->kernels.items[i]->func, options->strict_math);
         // Checks that have gone may have kept a branch or a value too.

@@ -40,12 +40,16 @@ IrInst *ir_next_beyond(const IrRegion *root, const IrInst *inst)
     return inst->next;
 }
 
+bool ir_region_holds(const IrRegion *region, const IrRegion *inner)
+{
+    while (inner && inner != region)
+        inner = inner->owner ? inner->owner->parent : NULL;
+    return inner != NULL;
+}
+
 bool ir_defined_within(const IrValue *value, const IrRegion *region)
 {
-    const IrRegion *home = value->inst ? value->inst->parent : value->region;
-    while (home && home != region)
-        home = home->owner ? home->owner->parent : NULL;
-    return home != NULL;
+    return ir_region_holds(region, value->inst ? value->inst->parent : value->region);
 }
 
 bool ir_contains(const IrRegion *region, IrOp op)

@@ -686,6 +686,9 @@ static inline IrInst *ir_next(const IrRegion *root, const IrInst *inst)
     for (size_t host_func = 0; host_func < (module)->host_funcs.count; host_func++) \
         IR_FOR_EACH_ON_HOST (inst, (module)->host_funcs.items[host_func]->body)
 
+// Whether `inner` is `region` or is nested there.
+bool ir_region_holds(const IrRegion *region, const IrRegion *inner);
+
 // Whether `value` is defined in `region` or in one nested there.
 bool ir_defined_within(const IrValue *value, const IrRegion *region);
 

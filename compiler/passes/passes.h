@@ -44,7 +44,7 @@ void pass_tidy(IrModule *module, IrFunc *func);
 // way no product is left with that mark. The caller tidies.
 void pass_contract(IrModule *module, IrFunc *func, bool is_strict);
 
-// In a kernel, replaces each local array that only holds constants by a table; see IrArrayType.
+// In device code, replaces each local array that only holds constants by a table; see IrArrayType.
 void pass_find_tables(IrModule *module, IrFunc *func);
 
 // Makes plain loads of the atomic ones from a buffer that their kernel does not write.

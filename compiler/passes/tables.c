@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     IrModule *module;
-    IrFunc *func;
+    IrRegion *body;
     Arena arena;
     Map tables; // by their types and contents
     Map by_id;
@@ -95,7 +95,7 @@ static void survey_arrays(TableFinder *f)
 {
     f->by_id = (Map){0};
     f->arrays.count = 0;
-    IR_FOR_EACH (inst, f->func->body) {
+    IR_FOR_EACH (inst, f->body) {
         IrValue *handle = inst->op == IR_STORAGE ? ir_result(inst) : NULL;
         if (handle && handle->array->space == SPACE_PRIVATE && !handle->array->contents) {
             LocalArray *array = arena_new(&f->arena, LocalArray);
@@ -110,7 +110,7 @@ static void survey_arrays(TableFinder *f)
 
 // ---- Tables ------------------------------------------------------------------------------------
 
-// Equal tables are one, at the start of the function.
+// Equal tables are one, at the start of the kernel.
 static IrValue *table_for(TableFinder *f, const LocalArray *array)
 {
     const IrArrayType *type = array->handle->array;
@@ -125,7 +125,7 @@ static IrValue *table_for(TableFinder *f, const LocalArray *array)
     if (!*slot) {
         IrArrayType *table = arena_copy(f->module->arena, type, sizeof *type);
         table->contents = arena_copy(f->module->arena, array->contents, bytes);
-        IrBuilder b = ir_builder_before(f->module, f->func->body->first, SIDE_DEVICE);
+        IrBuilder b = ir_builder_before(f->module, f->body->first, SIDE_DEVICE);
         b.span = array->handle->inst->span;
         *slot = ir_storage(&b, table, array->handle->name);
     }
@@ -173,16 +173,29 @@ static bool use_table(TableFinder *f, const LocalArray *array)
 }
 
 // A copy of a table is found in the round after the table itself.
-void pass_find_tables(IrModule *module, IrFunc *func)
+static bool find_in_kernel(IrModule *module, IrRegion *body)
 {
-    TableFinder f = {module, func, .arena = arena_scratch(module->arena)};
-    for (bool has_changed = true; has_changed;) {
+    TableFinder f = {module, body, .arena = arena_scratch(module->arena)};
+    bool has_found = false;
+    for (bool has_changed = true; has_changed; has_found |= has_changed) {
         has_changed = false;
         survey_arrays(&f);
         for (size_t k = 0; k < f.arrays.count; k++)
             has_changed |= use_table(&f, f.arrays.items[k]);
         if (has_changed)
-            ir_resolve_region(func->body);
+            ir_resolve_region(body);
     }
     arena_destroy(&f.arena);
+    return has_found;
+}
+
+void pass_find_tables(IrModule *module, IrFunc *func)
+{
+    bool has_found = func->side == SIDE_DEVICE && find_in_kernel(module, func->body);
+    IR_FOR_EACH_ON_HOST (inst, func->body) {
+        if (inst->op == IR_FORALL)
+            has_found |= find_in_kernel(module, inst->regions[0]);
+    }
+    if (has_found)
+        pass_tidy(module, func);
 }

@@ -1,6 +1,8 @@
 // Asks a problem ever more searching questions, and keeps the conditions that the host can check.
 #include "prove/collision.h"
 
+#include "prove/splits.h"
+
 enum {
     ESCAPE_FUEL = 400,
     MAX_COMBINED_CASES = 32,
@@ -231,6 +233,19 @@ static bool premises_can_be_checked(const Problem *own, AtomId id, size_t atoms,
     return prune_all(own, failures) && some_launch_passes(own, &own->system, failures);
 }
 
+// Solving a remainder's equation does away with the atom, and so with its simple bounds.
+static Problem without_products(const Problem *p)
+{
+    Problem plain = *p;
+    plain.system = (System){.facts = p->facts};
+    for (size_t i = 0; i < p->system.rows.count; i++) {
+        Row row = p->system.rows.items[i];
+        if (row.kind != ROW_ZERO || poly_is_linear(row.poly))
+            system_add_row(&plain.system, row);
+    }
+    return plain;
+}
+
 // Takes an atom's premises for granted if the host can rule out that they fail, adding the cases
 // in which they do.
 static bool grant_premises(Problem *p, AtomId id, Cases *cases)
@@ -241,8 +256,12 @@ static bool grant_premises(Problem *p, AtomId id, Cases *cases)
         has_choices |= facts_atom(p->facts, p->atoms[i])->choice_count > 0;
     Cases failures;
     if (!premises_can_be_checked(&own, id, 0, &failures) &&
-        !(has_choices && premises_can_be_checked(&own, id, own.atom_count, &failures)))
-        return false;
+        !(has_choices && premises_can_be_checked(&own, id, own.atom_count, &failures))) {
+        Problem plain = without_products(&own);
+        if (plain.system.rows.count == own.system.rows.count ||
+            !premises_can_be_checked(&plain, id, 0, &failures))
+            return false;
+    }
     vec_append(p->arena, cases, failures.items, failures.count);
     problem_include_facts(p, facts_atom(p->facts, id)->consequences, NULL, id);
     return true;
@@ -396,6 +415,48 @@ bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *co
         }
     }
     return found;
+}
+
+// A loop that is safe only because its array is too short for it is of no use.
+static void forget_length(const Access *access, Cases *cases)
+{
+    for (size_t i = 0; i < cases->count && access->axes == 1; i++) {
+        Rows *rows = &cases->items[i];
+        for (size_t k = rows->count; k-- > 0 && poly_top(access->sizes[0]);) {
+            if (poly_mentions(rows->items[k].poly, poly_top(access->sizes[0])))
+                rows->items[k] = vec_pop(rows);
+        }
+    }
+}
+
+bool collision_is_avoidable_in_each_case(Ranges *ranges, const Rivals *rivals,
+                                         bool takes_collisions, int64_t *fuel,
+                                         Conditions *conditions)
+{
+    Split all;
+    for (Scope scope = SCOPE_GUARDS; scope <= SCOPE_SHARED; scope++) {
+        Conditions now = {0};
+        Split granted = split_begin(ranges, rivals);
+        if (scope == SCOPE_SHARED && !grant_shared(&granted.problem, &now.failures))
+            break;
+        open_atoms(&granted.problem, scope, &now.failures);
+        all = granted;
+        *conditions = now;
+        if (!split_may_collide(&all, fuel, NULL))
+            return true;
+    }
+    if (!takes_collisions)
+        return false;
+    Cases *collisions = &conditions->collisions;
+    split_may_collide(&all, fuel, collisions);
+    forget_length(rivals->accesses[0], collisions);
+    if (!prune_all(&all.problem, collisions))
+        return false;
+    System launches = real_launches(&all.problem);
+    for (size_t axis = 0; axis < all.problem.axes; axis++)
+        add_if_possible(&launches, beyond_start(&all.problem, axis, USEFUL_LENGTH),
+                        IS_NOT_NEGATIVE);
+    return some_launch_passes(&all.problem, &launches, collisions);
 }
 
 // Fixes a variable at the lowest value that the system seems to allow.

@@ -12,9 +12,10 @@ typedef struct {
     size_t axes;
     Poly indices[MAX_AXES];
     Poly sizes[MAX_AXES];
-    const Fact *path;   // what holds where it runs
-    const Frame *frame; // what is around it
-    bool is_summary;    // it stands for others beside `inst`, which store other values
+    const Fact *path;       // what holds where it runs
+    const Frame *frame;     // what is around it
+    const IrRegion *region; // the innermost that holds it, and all that it stands for
+    bool is_summary;        // it stands for others beside `inst`, which store other values
 } Access;
 
 typedef enum {
@@ -50,6 +51,12 @@ typedef struct {
 // Whether they cannot, unless one of the cases holds. For a `forall`, those also spare some use.
 bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *conditions);
 
+// The same by splitting into cases, which draws on `*fuel`. Unless it `takes_collisions`, only
+// failures are left to the host.
+bool collision_is_avoidable_in_each_case(Ranges *ranges, const Rivals *rivals,
+                                         bool takes_collisions, int64_t *fuel,
+                                         Conditions *conditions);
+
 // A thread's variables are its position in the block.
 typedef struct {
     int64_t variables[MAX_FORALL_AXES];
@@ -65,6 +72,8 @@ enum {
     MAX_ATOMS = 96,
     MAX_UNWRAPPED = 8,
 };
+
+typedef VEC(Poly) Polys;
 
 // Passed by value where cases part.
 typedef struct {
@@ -84,6 +93,7 @@ typedef struct {
     AtomId unwrapped[MAX_UNWRAPPED]; // shared atoms that the host checks not to have wrapped
     size_t unwrapped_count;
     size_t choices_made;
+    Polys digit_gaps;   // if there are any, they stand for the gaps between the indices
     bool leaves_out[2]; // an iteration that the system says nothing of
 } Problem;
 
@@ -99,15 +109,24 @@ Poly problem_across(const Problem *p, Poly first, Poly second);
 // Adds the facts up to `end`, in the iteration of `which`, and all that is known of their atoms.
 void problem_include_facts(Problem *p, const Fact *fact, const Fact *end, AtomId which);
 
+// Adds all that is known of the polynomial's atoms. The second also adds a row, and that the atoms
+// which are new may have wrapped.
+void problem_mention(Problem *p, Poly poly);
+void problem_assume(Problem *p, Poly poly, Relation relation);
+
 // Both accesses run. Unless `names_threads`, they may be told apart by `global_idx` alone.
 void problem_state(Problem *p, Ranges *ranges, const Rivals *rivals, bool names_threads);
 
 // Adds that the atom differs from what it wrapped by whole turns of its type.
 void problem_include_wrapping(Problem *p, AtomId id);
 
+// For an atom that may have wrapped: whether it is certain, or has been granted, that it did not.
+bool problem_did_not_wrap(const Problem *p, AtomId id);
+
 bool accesses_share_a_shape(const Access *a, const Access *b);
 
-// The system, with both accesses at one element.
+// What is zero if both accesses are at one element, and the system with that in it.
+Polys problem_index_gaps(const Problem *p);
 System problem_with_one_element(const Problem *p);
 
 // Two iterations differ first on some axis, in one of two directions. An access against itself
@@ -120,6 +139,9 @@ System problem_with_way(const Problem *p, const System *system, size_t way);
 // it stands may hold.
 bool problem_may_collide(const Problem *p, Cases *cases);
 bool problem_may_hold(const Problem *p, Cases *cases);
+
+bool problem_has_choices(const Problem *p, AtomId id);
+Problem problem_with_choice(const Problem *p, AtomId id, const Choice *choice);
 
 // Splits on the choices of the atoms from `next` up to `end`, and of those that they bring in.
 void problem_ask_by_choices(const Problem *p, Question *ask, size_t next, size_t end, Cases *cases);
@@ -134,8 +156,6 @@ bool lockstep_agree(const Problem *p, Poly poly);
 
 // Makes one unknown of the two copies of each atom on which they agree.
 void lockstep_unify(const Problem *p, System *system);
-
-typedef VEC(Poly) Polys;
 
 // Whether the accesses are stores that write the same value unless one of `gaps` is not zero.
 bool lockstep_value_gaps(const Problem *p, Polys *gaps);

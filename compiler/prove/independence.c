@@ -8,6 +8,7 @@ enum {
     WORK_PER_QUESTION = 50000,
     WORK_PER_ARRAY = 2000000,
     WORK_PER_ACCESS = 100,
+    WORK_TO_SPLIT = 8000000, // for an array, beyond the rest
     WORK_TO_ASK = 20,
     ENOUGH_UNRESOLVED = 4, // pairs in which to look for a witness
 };
@@ -46,6 +47,7 @@ typedef struct {
     Map hazards_seen;
     Arena meetings; // of the two families being compared
     uint64_t work_limit;
+    int64_t fuel_to_split;
 } Judge;
 
 // ---- Collecting accesses -----------------------------------------------------------------------
@@ -77,6 +79,13 @@ static Text key_of(Arena *arena, const IrInst *access, IrOp op, const void *extr
     return key;
 }
 
+static const IrRegion *region_around_both(const IrRegion *region, const IrRegion *other)
+{
+    while (!ir_region_holds(region, other))
+        region = region->owner->parent;
+    return region;
+}
+
 static void note_access(Independence *proof, Ranges *ranges, const IrInst *access)
 {
     const IrValue *array = ir_access_array(access);
@@ -85,7 +94,7 @@ static void note_access(Independence *proof, Ranges *ranges, const IrInst *acces
         !ranges_kernel_writes(ranges, array))
         return;
     Arena *arena = &ranges->arena;
-    Access noted = {access, access->access.axes, .frame = ranges->frame};
+    Access noted = {access, access->access.axes, .frame = ranges->frame, .region = access->parent};
     for (size_t axis = 0; axis < noted.axes; axis++) {
         ranges_index_is_inside(ranges, access, axis, &noted.indices[axis]);
         noted.indices[axis] = poly_copy(arena, noted.indices[axis]);
@@ -114,6 +123,7 @@ static void note_access(Independence *proof, Ranges *ranges, const IrInst *acces
     } else if (member->access.inst->op == IR_LOAD && access->op == IR_STORE) {
         member->access.inst = access;
     }
+    member->access.region = region_around_both(member->access.region, access->parent);
 }
 
 void independence_note(Independence *proof, Ranges *ranges, const IrInst *inst)
@@ -136,6 +146,7 @@ static void join(Arena *arena, Family *family, Member *member)
         *all = *member;
     vec_push(arena, &family->members, member);
     all->access.path = facts_in_common(all->access.path, member->access.path);
+    all->access.region = region_around_both(all->access.region, member->access.region);
     for (size_t axis = 0; axis < all->access.axes; axis++) {
         Spread *spread = &all->spreads[axis];
         const Spread *added = &member->spreads[axis];
@@ -284,6 +295,28 @@ static RivalsList rivals_of(Judge *judge, const Access *a, const Access *b)
     return list;
 }
 
+// Tries again by cases, which may do without the collisions that the host would have to rule out.
+static bool is_avoidable(Judge *judge, const Rivals *rivals, Conditions *conditions)
+{
+    Ranges *ranges = judge->ranges;
+    bool avoidable = collision_is_avoidable(independence_question(ranges), rivals, conditions);
+    if ((avoidable && conditions->collisions.count == 0) || judge->fuel_to_split <= 0)
+        return avoidable;
+    uint64_t start = ranges->facts.work;
+    ranges->facts.work_limit = start + WORK_PER_QUESTION;
+    Conditions by_cases;
+    bool takes_collisions = !avoidable && rivals->rivalry == RIVAL_ITERATIONS;
+    int64_t fuel = judge->fuel_to_split;
+    if (collision_is_avoidable_in_each_case(ranges, rivals, takes_collisions, &fuel, &by_cases)) {
+        *conditions = by_cases;
+        avoidable = true;
+    }
+    uint64_t spent = ranges->facts.work - start;
+    judge->work_limit += spent;
+    judge->fuel_to_split = fuel - WORK_TO_ASK;
+    return avoidable;
+}
+
 static void compare_rivals(Judge *judge, const Rivals *rivals)
 {
     Verdict *verdict = &judge->verdict;
@@ -291,8 +324,7 @@ static void compare_rivals(Judge *judge, const Rivals *rivals)
     if (collision_is_impossible(independence_question(judge->ranges), rivals))
         return;
     Conditions conditions;
-    bool avoidable =
-        collision_is_avoidable(independence_question(judge->ranges), rivals, &conditions);
+    bool avoidable = is_avoidable(judge, rivals, &conditions);
     if (avoidable && conditions.failures.count + conditions.collisions.count == 0)
         return;
     if (verdict->outcome == OUTCOME_PROVED && (!avoidable || verdict->hazards.count == 0))
@@ -395,6 +427,7 @@ static Verdict judge_array(Independence *proof, Ranges *ranges, const ArrayAcces
 {
     Judge judge = {proof, ranges, .verdict = {use->array, rivalry, .outcome = OUTCOME_PROVED}};
     judge.work_limit = ranges->facts.work + WORK_PER_ARRAY + WORK_PER_ACCESS * use->members.count;
+    judge.fuel_to_split = WORK_TO_SPLIT;
     Families families = find_families(ranges, rivalry == RIVAL_THREADS ? proof->survey : NULL, use);
     judge.meetings = arena_scratch(&ranges->arena);
     compare_all(&judge, &families);

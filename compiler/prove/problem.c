@@ -31,11 +31,9 @@ static bool has_atom(const Problem *p, AtomId id)
     return false;
 }
 
-static void include_atoms(Problem *p, Poly poly);
-
 static void include_fact(Problem *p, Poly poly, Relation relation)
 {
-    include_atoms(p, poly);
+    problem_mention(p, poly);
     system_add(&p->system, poly, relation);
 }
 
@@ -64,13 +62,13 @@ static void include_atom(Problem *p, AtomId id)
     include_range(p, id, LARGEST_BOUND);
     problem_include_facts(p, atom->definition, NULL, id);
     for (const Fact *fact = atom->consequences; fact; fact = fact->older)
-        include_atoms(p, problem_in_iteration(p, fact->poly, id));
+        problem_mention(p, problem_in_iteration(p, fact->poly, id));
     for (const Fact *fact = atom->premises; fact; fact = fact->older)
-        include_atoms(p, problem_in_iteration(p, fact->poly, id));
+        problem_mention(p, problem_in_iteration(p, fact->poly, id));
 }
 
 // What is known of the atoms that do not vary is in the facts already.
-static void include_atoms(Problem *p, Poly poly)
+void problem_mention(Problem *p, Poly poly)
 {
     POLY_FOR_EACH_ATOM (id, poly) {
         if (atom_varies(id) && p->atom_count < MAX_ATOMS && !has_atom(p, id))
@@ -82,7 +80,7 @@ static void include_atoms(Problem *p, Poly poly)
 // multiply the cases, only to tell one fault from another.
 static void include_index(Problem *p, Poly index, Poly size)
 {
-    include_atoms(p, index);
+    problem_mention(p, index);
     if (!poly_is_linear(index) ||
         (poly_varies(index) && !poly_is_linear(facts_atom(p->facts, poly_top(index))->unwrapped)))
         return;
@@ -94,8 +92,8 @@ static void include_index(Problem *p, Poly index, Poly size)
 static void add_variable(Problem *p, Poly variable)
 {
     p->variables[p->axes++] = variable;
-    include_atoms(p, variable);
-    include_atoms(p, poly_second(p->arena, variable));
+    problem_mention(p, variable);
+    problem_mention(p, poly_second(p->arena, variable));
 }
 
 static bool mentions(const Problem *p, Poly position)
@@ -151,7 +149,7 @@ void problem_state(Problem *p, Ranges *ranges, const Rivals *rivals, bool names_
         p->variables[p->axes++] = facts_poly(p->facts, ranges->frame->sweeps[axis].atom);
     for (AtomId which = 0; which < 2; which++) {
         for (size_t axis = 0; axis < p->axes; axis++)
-            include_atoms(p, problem_in_iteration(p, p->variables[axis], which));
+            problem_mention(p, problem_in_iteration(p, p->variables[axis], which));
     }
     for (AtomId which = 0; which < 2; which++) {
         const Access *access = rivals->accesses[which];
@@ -181,6 +179,27 @@ void problem_include_wrapping(Problem *p, AtomId id)
     system_add(&p->system,
                poly_subtract(p->arena, turned, problem_in_iteration(p, atom->unwrapped, id)),
                IS_ZERO);
+}
+
+bool problem_did_not_wrap(const Problem *p, AtomId id)
+{
+    const Atom *atom = facts_atom(p->facts, id);
+    for (size_t i = 0; i < p->unwrapped_count; i++) {
+        if (p->unwrapped[i] == id)
+            return true;
+    }
+    if (!atom_varies(id))
+        return facts_prove_within(p->facts, atom->unwrapped, atom->range);
+    Poly excess = poly_subtract(p->arena, facts_poly(p->facts, atom), atom->unwrapped);
+    return rows_hold(p->system.rows, &(Row){ROW_ZERO, .poly = problem_in_iteration(p, excess, id)});
+}
+
+void problem_assume(Problem *p, Poly poly, Relation relation)
+{
+    size_t known = p->atom_count;
+    include_fact(p, poly, relation);
+    for (size_t i = known; i < p->atom_count; i++)
+        problem_include_wrapping(p, p->atoms[i]);
 }
 
 static void add_implication(System *system, Poly premise, Poly conclusion)
@@ -275,15 +294,27 @@ static void unwrap_shared(const Problem *p, System *system)
                           facts_atom(p->facts, p->unwrapped[i])->unwrapped);
 }
 
-System problem_with_one_element(const Problem *p)
+Polys problem_index_gaps(const Problem *p)
 {
+    if (p->digit_gaps.count > 0)
+        return p->digit_gaps;
     const Access *a = p->rivals->accesses[0];
     const Access *b = p->rivals->accesses[1];
     bool by_axis = accesses_share_a_shape(a, b);
-    Poly flat = by_axis ? (Poly){0} : problem_across(p, flat_index(p, a), flat_index(p, b));
-    System system = system_with(&p->system, flat, IS_ZERO);
+    Polys gaps = {0};
+    if (!by_axis)
+        vec_push(p->arena, &gaps, problem_across(p, flat_index(p, a), flat_index(p, b)));
     for (size_t axis = 0; by_axis && axis < a->axes; axis++)
-        system_add(&system, problem_across(p, a->indices[axis], b->indices[axis]), IS_ZERO);
+        vec_push(p->arena, &gaps, problem_across(p, a->indices[axis], b->indices[axis]));
+    return gaps;
+}
+
+System problem_with_one_element(const Problem *p)
+{
+    Polys gaps = problem_index_gaps(p);
+    System system = system_copy(&p->system);
+    for (size_t i = 0; i < gaps.count; i++)
+        system_add(&system, gaps.items[i], IS_ZERO);
     add_bitwise(p, &system);
     lockstep_unify(p, &system);
     unwrap_shared(p, &system);
@@ -360,13 +391,13 @@ bool problem_may_hold(const Problem *p, Cases *cases)
     return system_solve(&system, cases);
 }
 
-static Problem with_choice(const Problem *p, AtomId id, const Choice *choice)
+Problem problem_with_choice(const Problem *p, AtomId id, const Choice *choice)
 {
     Poly value = problem_in_iteration(p, choice->value, id);
     Problem arm = *p;
     arm.system =
         system_with(&p->system, poly_subtract(p->arena, poly_atom(p->arena, id), value), IS_ZERO);
-    include_atoms(&arm, value);
+    problem_mention(&arm, value);
     problem_include_facts(&arm, choice->guards, choice->end, id);
     for (size_t i = p->atom_count; i < arm.atom_count; i++)
         problem_include_wrapping(&arm, arm.atoms[i]);
@@ -376,7 +407,7 @@ static Problem with_choice(const Problem *p, AtomId id, const Choice *choice)
 
 // The choices for a loop's result take its atoms to stand for the last trip. They cannot if the
 // access is in that loop, as it may be when the result is carried on to a later trip of another.
-static bool has_choices(const Problem *p, AtomId id)
+bool problem_has_choices(const Problem *p, AtomId id)
 {
     const Atom *atom = facts_atom(p->facts, id);
     if (atom->choice_count == 0 || p->leaves_out[id & ATOM_SECOND])
@@ -390,7 +421,7 @@ static bool has_choices(const Problem *p, AtomId id)
 
 void problem_ask_by_choices(const Problem *p, Question *ask, size_t next, size_t end, Cases *cases)
 {
-    while (next < end && !has_choices(p, p->atoms[next]))
+    while (next < end && !problem_has_choices(p, p->atoms[next]))
         next++;
     if (next == end || p->choices_made == MAX_CHOICES) {
         ask(p, cases);
@@ -400,7 +431,7 @@ void problem_ask_by_choices(const Problem *p, Question *ask, size_t next, size_t
         return;
     const Atom *atom = facts_atom(p->facts, p->atoms[next]);
     for (size_t k = 0; k < atom->choice_count; k++) {
-        Problem arm = with_choice(p, p->atoms[next], &atom->choices[k]);
+        Problem arm = problem_with_choice(p, p->atoms[next], &atom->choices[k]);
         problem_ask_by_choices(&arm, ask, next + 1, end == p->atom_count ? arm.atom_count : end,
                                cases);
     }

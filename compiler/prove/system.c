@@ -7,6 +7,7 @@ enum {
     MAX_ROWS = 256,
     SPLITS_DONE = UINT16_MAX,
     MAX_VALUES_TRIED = 8,
+    MAX_PLAIN_BOUNDS = 3, // on each side of an atom that is squared
 };
 
 typedef struct {
@@ -101,10 +102,10 @@ void system_add_row(System *system, Row row)
         row.poly = poly_tighten(system->facts->scratch, row.poly);
         if (!can_be_zero)
             system->refuted = true;
-        else if (poly_varies(row.poly))
-            push_row(system, row);
-        else
+        else if (!poly_varies(row.poly))
             add_both_bounds(system, row.poly);
+        else if (poly_is_linear(row.poly) || !rows_hold(system->rows, &row))
+            push_row(system, row);
         break;
     case ROW_NOT_ZERO:
         system->refuted = row.poly.count == 0;
@@ -526,6 +527,51 @@ static Poly round_bound(const Solver *s, Poly bound)
     return rounds ? poly_shift(s->arena, high, -1) : bound;
 }
 
+// The atom's bounds by shared polynomials, as what is not negative: the lower, then the upper.
+static void find_plain_bounds(const Solver *s, const System *system, AtomId atom, Rows bounds[2])
+{
+    for (size_t i = 0; i < system->rows.count; i++) {
+        Row row = system->rows.items[i];
+        if (row.kind != ROW_NOT_NEGATIVE || poly_top(row.poly) != atom)
+            continue;
+        const Term *first = row.poly.terms;
+        Rows *side = &bounds[first->coefficient < 0];
+        if (!first->atoms[1] && llabs(first->coefficient) == 1 && side->count < MAX_PLAIN_BOUNDS &&
+            !poly_varies((Poly){first + 1, row.poly.count - 1, false}))
+            vec_push(s->arena, side, row);
+    }
+}
+
+// Elimination would drop a row with the atom's square. But the product of two of its bounds is not
+// negative, and cancels the square: a chord lies above a parabola, and a tangent below. Gives
+// whether it has replaced such a row.
+static bool relax_square(const Solver *s, System *system, AtomId atom)
+{
+    for (size_t i = 0; i < system->rows.count; i++) {
+        Row *row = &system->rows.items[i];
+        Poly times = poly_slope(s->arena, poly_slope(s->arena, row->poly, atom), atom);
+        if (row->kind != ROW_NOT_NEGATIVE || times.count == 0 || !poly_is_constant(times))
+            continue;
+        Poly poly = take_row(system, row).poly;
+        Rows bounds[2] = {{0}, {0}};
+        find_plain_bounds(s, system, atom, bounds);
+        size_t lower = bounds[0].count;
+        vec_append(s->arena, &bounds[0], bounds[1].items, bounds[1].count);
+        for (size_t a = 0; a < bounds[0].count; a++) {
+            for (size_t b = a; b < bounds[0].count; b++) {
+                Poly product =
+                    poly_multiply(s->arena, bounds[0].items[a].poly, bounds[0].items[b].poly);
+                if (poly_offset(times) > 0 ? a < lower && b >= lower : a == b)
+                    system_add(system,
+                               poly_combine(s->arena, poly, 1, product, llabs(poly_offset(times))),
+                               IS_NOT_NEGATIVE);
+            }
+        }
+        return true;
+    }
+    return false;
+}
+
 static void eliminate(Solver *s, System *system, AtomId atom)
 {
     Rows rows = take_rows(system, atom);
@@ -562,6 +608,8 @@ static void solve(Solver *s, System system)
             continue;
         Row *equation = next_equation(s, &system);
         const Usage *usage = choose_atom(s, &system, equation != NULL);
+        if (usage && usage->multiplied && relax_square(s, &system, usage->atom))
+            continue;
         if (usage) {
             if (solve_obstacle(s, &system, usage->atom) ||
                 (!is_exact(usage) && solve_each_value(s, &system)))

@@ -316,6 +316,29 @@ static void touch(Trial *trial, const IrInst *access, bool certain)
     }
 }
 
+static void read_table(Trial *trial, const IrInst *load)
+{
+    const IrArrayType *table = ir_access_array(load)->array;
+    TrialValue element = trial_known(0);
+    for (size_t axis = 0; axis < load->access.axes; axis++) {
+        TrialValue index = get(trial, ir_access_index(load, axis));
+        TrialValue size = get(trial, ir_access_size(load, axis));
+        element.is_example &= index.is_example && size.is_known && index.value.u < size.value.u;
+        element.is_known &= index.is_known && element.is_example;
+        element.value.u = element.value.u * size.value.u + index.value.u;
+    }
+    for (size_t i = 0; i < load->results.count; i++) {
+        TrialValue entry = UNKNOWN;
+        if (element.is_example && element.value.u < table->capacity) {
+            size_t first = element.value.u * table->field_count + load->access.first_field;
+            entry = (TrialValue){table->contents[first + i],
+                                 element.is_known && is_whole(load->results.items[i]),
+                                 .is_example = true};
+        }
+        set_result(trial, load->results.items[i], entry);
+    }
+}
+
 static bool is_seen_by_others(const IrInst *inst)
 {
     return ir_accesses_buffer(inst) ||
@@ -331,6 +354,8 @@ static void run_region(Trial *trial, const IrRegion *region, bool certain)
 
         if (is_seen_by_others(inst))
             touch(trial, inst, certain);
+        else if (inst->op == IR_LOAD && ir_access_array(inst)->array->contents)
+            read_table(trial, inst);
         else if (inst->op == IR_IF)
             run_if(trial, inst, certain);
         else if (inst->op == IR_LOOP)

@@ -1,7 +1,7 @@
 // Runs a kernel's integer arithmetic at compile time, to see which elements it touches.
 //
-// What arrays hold, what floats round to and what only the running host knows are unknown, and so
-// is all that depends on them. Both arms of a branch on an unknown condition run.
+// What arrays other than tables hold, what floats round to and what only the running host knows are
+// unknown, and so is all that depends on them. Both arms of a branch on an unknown condition run.
 #ifndef PROVE_TRIAL_H
 #define PROVE_TRIAL_H
 

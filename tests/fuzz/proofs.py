@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import lattices
+
 TYPES = ("int",) * 8 + ("u32", "u32", "i32", "u8", "i8", "u16", "i16", "i64", "u64")
 EDGES = (127, 128, 255, 256, 32767, 65535, 1 << 16, 1 << 30, (1 << 31) - 1, (1 << 31) - 3)
 SIZES = ("p", "q", "r")
@@ -200,8 +202,8 @@ class Writer:
         return PRELUDE + "\n".join(self.lines) + "\n"
 
 
-def judge(gpuc: str, seed: int) -> str:
-    source = Writer(seed).program()
+def judge(gpuc: str, of_lattices: bool, seed: int) -> str:
+    source = lattices.program(seed) if of_lattices else Writer(seed).program()
     run = subprocess.run([gpuc, "run", "-", "--device", "reference"], input=source, text=True,
                          capture_output=True, timeout=60, check=False)
     if run.returncode in (0, 1) and "GPUC_012" not in run.stderr and "a bug" not in run.stderr:
@@ -221,11 +223,12 @@ def main() -> int:
     parser.add_argument("gpuc")
     parser.add_argument("--seed", type=int, default=0, help="of the first loop")
     parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--lattices", action="store_true", help="and packed triangles")
     parser.add_argument("-j", "--jobs", type=int, default=2)
     options = parser.parse_args()
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = range(options.seed, options.seed + options.count)
-        counts = Counter(pool.map(partial(judge, options.gpuc), seeds))
+        counts = Counter(pool.map(partial(judge, options.gpuc, options.lattices), seeds))
     print(", ".join(f"{counts[kind]} {kind}" for kind in ("admitted", "refused", "invalid", "failed")))
     is_telling = counts["admitted"] >= max(options.count // 4, 1)
     return 0 if counts["failed"] == 0 and is_telling else 1

@@ -1,0 +1,153 @@
+// Indices with a square in them, such as the i * (i + 1) / 2 + j of a packed triangle.
+//
+// Written out, the equation of two such indices is f(a) - f(b) + ... = 0 for a quadratic f. If a is
+// beyond b, it is (a - b - 1) * slope + rest = 0, where `rest` is what it would be for a = b + 1.
+// Neither `slope` nor `rest` has a square, and they cannot both be positive or both negative. That
+// says that a row begins no sooner than the one before it ends.
+#include "prove/splits.h"
+
+enum {
+    MAX_EXPANSIONS = 32
+};
+
+// Whether the atom stands alone in the first term, and nowhere else.
+static bool defines(const Problem *p, Poly equation, AtomId id)
+{
+    return poly_top(equation) == id && poly_is_constant(poly_slope(p->arena, equation, id));
+}
+
+static Poly own_equation(const Problem *p, const Atom *atom)
+{
+    for (const Fact *fact = atom->definition; fact; fact = fact->older) {
+        if (fact->relation == IS_ZERO && defines(p, fact->poly, atom->id))
+            return fact->poly;
+    }
+    return POLY_LOST;
+}
+
+void squares_gather(Problem *p)
+{
+    Polys gaps = problem_index_gaps(p);
+    for (size_t i = 0; i < gaps.count; i++) {
+        POLY_FOR_EACH_ATOM (id, gaps.items[i]) {
+            if (!atom_varies(id))
+                system_add(&p->system, own_equation(p, facts_atom(p->facts, id)), IS_ZERO);
+        }
+    }
+}
+
+// An equation that gives the atom by older ones; lost if there is none.
+static Poly equation_for(const Problem *p, AtomId id)
+{
+    const Atom *atom = facts_atom(p->facts, id);
+    if (!atom_varies(id) && atom->wrap_bits > 0 && problem_did_not_wrap(p, id))
+        return poly_subtract(p->arena, poly_atom(p->arena, id), atom->unwrapped);
+    if (!atom_varies(id))
+        return own_equation(p, atom);
+    for (size_t i = 0; i < p->system.rows.count; i++) {
+        const Row *row = &p->system.rows.items[i];
+        if (row->kind == ROW_ZERO && defines(p, row->poly, id))
+            return row->poly;
+    }
+    return POLY_LOST;
+}
+
+// A multiple of the equation, with one atom replaced by what it is made of; lost if none can be.
+static Poly expand_once(const Problem *p, Poly equation)
+{
+    POLY_FOR_EACH_ATOM (id, equation) {
+        Poly slope = poly_slope(p->arena, equation, id);
+        Poly own = poly_mentions(slope, id) ? POLY_LOST : equation_for(p, id);
+        if (!own.lost)
+            return poly_combine(p->arena, equation, own.terms[0].coefficient,
+                                poly_multiply(p->arena, own, slope), -1);
+    }
+    return POLY_LOST;
+}
+
+static bool is_square(const Term *term)
+{
+    return term->atoms[0] && term->atoms[0] == term->atoms[1] && !term->atoms[2];
+}
+
+// Two atoms whose squares have opposite coefficients, the first of which varies.
+static bool find_squares(Poly equation, AtomId atoms[2])
+{
+    for (uint32_t i = 0; i < equation.count && atom_varies(equation.terms[i].atoms[0]); i++) {
+        for (uint32_t k = i + 1; k < equation.count && is_square(&equation.terms[i]); k++) {
+            atoms[0] = equation.terms[i].atoms[0];
+            atoms[1] = equation.terms[k].atoms[0];
+            if (is_square(&equation.terms[k]) &&
+                equation.terms[k].coefficient == -equation.terms[i].coefficient)
+                return true;
+        }
+    }
+    return false;
+}
+
+static Problem *add_arm(const Split *split, Splits *arms)
+{
+    Split *arm = split_add_arm(split, arms);
+    arm->has_ordered_squares = true;
+    return &arm->problem;
+}
+
+// The cases in which the first atom is above the second, or for a `direction` of -1 below it.
+static void add_arms_apart(const Split *split, Poly equation, const AtomId atoms[2], int direction,
+                           Splits *arms)
+{
+    Arena *arena = split->problem.arena;
+    Poly next = poly_shift(arena, poly_atom(arena, atoms[1]), direction);
+    Poly beyond = poly_combine(arena, poly_atom(arena, atoms[0]), direction, next, -direction);
+    Poly rest = poly_substitute(arena, equation, atoms[0], next);
+    Poly linear = poly_slope(arena, equation, atoms[0]);
+    Poly curvature = poly_slope(arena, linear, atoms[0]);
+    Poly squared = poly_multiply(arena, curvature, next);
+    Poly slope = poly_combine(arena, linear, direction, squared, direction);
+    Poly again = poly_add(arena, poly_multiply(arena, slope, beyond), rest);
+    if (again.lost || !poly_equal(again, equation) || !poly_is_constant(curvature) ||
+        llabs(poly_offset(curvature)) > INT32_MAX) {
+        problem_assume(add_arm(split, arms), beyond, IS_NOT_NEGATIVE);
+        return;
+    }
+    // A steep slope also outruns a j that may grow with its own row, as in (i + 1) * (i + 2) / 2 -
+    // j.
+    int64_t steep = 2 * llabs(poly_offset(curvature));
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        Poly size = poly_scale(arena, slope, sign);
+        for (int64_t least = 0; least <= steep; least += steep) {
+            Problem *arm = add_arm(split, arms);
+            problem_assume(arm, beyond, IS_NOT_NEGATIVE);
+            problem_assume(arm, poly_shift(arena, size, -least), IS_NOT_NEGATIVE);
+            if (least < steep)
+                problem_assume(arm, poly_complement(arena, poly_shift(arena, size, -steep)),
+                               IS_NOT_NEGATIVE);
+            problem_assume(arm, poly_combine(arena, rest, -sign, beyond, -least), IS_NOT_NEGATIVE);
+        }
+    }
+}
+
+bool squares_split(const Split *split, Splits *arms)
+{
+    const Problem *p = &split->problem;
+    Polys gaps = problem_index_gaps(p);
+    for (size_t i = 0; i < gaps.count && !split->has_ordered_squares; i++) {
+        Poly equation = gaps.items[i], longer = equation;
+        for (size_t steps = 0; !longer.lost && steps < MAX_EXPANSIONS; steps++) {
+            equation = longer;
+            longer = expand_once(p, equation);
+        }
+        AtomId atoms[2];
+        if (!find_squares(equation, atoms))
+            continue;
+        Poly other = poly_atom(p->arena, atoms[1]);
+        Problem *level = add_arm(split, arms);
+        problem_assume(level, poly_subtract(p->arena, poly_atom(p->arena, atoms[0]), other),
+                       IS_ZERO);
+        problem_assume(level, poly_substitute(p->arena, equation, atoms[0], other), IS_ZERO);
+        add_arms_apart(split, equation, atoms, 1, arms);
+        add_arms_apart(split, equation, atoms, -1, arms);
+        return true;
+    }
+    return false;
+}
