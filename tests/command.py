@@ -54,6 +54,54 @@ class CommandTest(unittest.TestCase):
         return result
 
 
+class Modules(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        files = {
+            "app/main.mi": "use tools.place\nprintln(f\"{PLACE}\")\n@test\nfn found(): assert(PLACE > 0)\n",
+            "first/tools/place.mi": "const PLACE = 1\n",
+            "second/tools/place.mi": "use tools.two\nconst PLACE = TWO\n",
+            "second/tools/two.mi": "const TWO = 2\n",
+        }
+        for name, text in files.items():
+            self.add(name, text)
+
+    def add(self, name: str, text: str) -> None:
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def place(self, options: str, path: str = "") -> str:
+        return self.gpuc(f"run app/main.mi {options}", env={"GPUC_PATH": path}).stdout
+
+    def test_the_order_of_search(self) -> None:
+        self.assertEqual(self.place("-I absent -I first -I second"), "1\n")
+        self.assertEqual(self.place("-Isecond/ -Ifirst"), "2\n")
+        self.assertEqual(self.place("", ":absent::second:first"), "2\n")
+        self.assertEqual(self.place("-I first", "second"), "1\n")
+        self.add("app/tools/place.mi", "const PLACE = 3\n")
+        self.assertEqual(self.place("-I first", "second"), "3\n")
+
+    def test_every_command_searches(self) -> None:
+        for command in ("check", "test", "tune", "emit -o out --depfile out.d"):
+            self.gpuc(f"{command} app/main.mi -I second")
+        self.assertIn("second/tools/two.mi", (self.folder / "out.d").read_text())
+
+    def test_a_missing_module_says_where_it_was_looked_for(self) -> None:
+        result = self.gpuc("check app/main.mi -I one -I app", PROGRAM_AT_FAULT, env={"GPUC_PATH": "two"})
+        self.assertIn("app/tools/place.mi, one/tools/place.mi, two/tools/place.mi\n", result.stderr)
+
+    def test_a_file_that_cannot_be_read_ends_the_search(self) -> None:
+        (self.folder / "app/tools/place.mi").mkdir(parents=True)
+        result = self.gpuc("check app/main.mi -I first", PROGRAM_AT_FAULT)
+        self.assertIn("cannot read the module app/tools/place.mi", result.stderr)
+
+    def test_two_ways_to_a_file_give_one_module(self) -> None:
+        self.add("app/shape.mi", "struct Shape\n    side int\n")
+        self.add("first/area.mi", "use shape\nfn area(s Shape) int: s.side * s.side\n")
+        self.add("app/main.mi", "use shape\nuse area\nprintln(f\"{area(Shape(3))}\")\n")
+        self.assertEqual(self.place("-I first -I first/../app"), "9\n")
+
+
 class Usage(CommandTest):
     def test_help_names_every_command(self) -> None:
         text = self.gpuc("--help").stdout

@@ -372,6 +372,14 @@ Symbol *module_lookup(Checker *c, Module *module, AstName name);
 // What `name` or `module.name` stands for, unless a local hides it. Null if it is neither.
 Symbol *symbol_of(Checker *c, const AstExpr *node);
 
+// ---- imports.c ---------------------------------------------------------------------------------
+
+// `path` is as in `a/b`. Null after a report.
+Module *import_user_module(Checker *c, const Module *importer, const AstUse *use, const char *path);
+
+// The file's key in Checker.by_path.
+const char *import_identity(Checker *c, const SourceFile *source);
+
 // ---- global.c: constants and structs -----------------------------------------------------------
 
 // Checks a constant or a struct, unless that has been done.

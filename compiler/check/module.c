@@ -73,32 +73,6 @@ static const char *path_of_use(Checker *c, const AstUse *use)
     return text_string(&path);
 }
 
-static Module *load_beside(Checker *c, const Module *importer, const AstUse *use, const char *path)
-{
-    const char *importer_path = importer->file->source->path;
-    const char *slash = strrchr(importer_path, '/');
-    int folder_length = slash ? (int)(slash + 1 - importer_path) : 0;
-    const char *file_path = arena_printf(c->arena, "%.*s%s.mi", folder_length, importer_path, path);
-    Module *loaded = map_get_string(&c->by_path, file_path);
-    if (loaded)
-        return loaded;
-
-    Sources *sources = c->diags->sources;
-    const char *problem = "this program may use only the standard library";
-    const SourceFile *source = sources_find(sources, file_path);
-    if (!source && sources->read_module)
-        source = sources->read_module(sources, file_path, &problem);
-    if (!source) {
-        report(c, DIAG_NO_SUCH_MODULE, use->span, "cannot read the module %s: %s", file_path,
-               problem);
-        if (embedded_text(arena_printf(c->arena, "stdlib/system/%s.mi", path)))
-            report_fix(c, "for the library's module, write `use system.%s`", path);
-        return NULL;
-    }
-    const AstFile *file = parse_file(c->arena, c->diags, source);
-    return file ? module_create(c, file, false) : NULL;
-}
-
 static const char SHARING_MODULES[] = "system/math prelude/complex prelude/matrix fourier/axes "
                                       "fourier/butterflies fourier/passes fourier/roots";
 
@@ -124,7 +98,7 @@ static Module *load(Checker *c, const Module *importer, const AstUse *use)
 {
     const char *path = path_of_use(c, use);
     if (!importer->is_library && strcmp(use->path.items[0].text, "system") != 0) {
-        Module *module = load_beside(c, importer, use, path);
+        Module *module = import_user_module(c, importer, use, path);
         c->has_missing_module |= !module;
         return module;
     }
@@ -161,7 +135,7 @@ Module *module_create(Checker *c, const AstFile *file, bool is_library)
         c->main = module;
 
     // Listed before its imports are loaded, so modules may use each other.
-    *map_slot_string(c->arena, &c->by_path, file->source->path) = module;
+    *map_slot_string(c->arena, &c->by_path, import_identity(c, file->source)) = module;
     vec_push(c->arena, &c->modules, module);
     declare_all(c, module);
     for (size_t i = 0; i < file->uses.count; i++)

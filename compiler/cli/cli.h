@@ -25,6 +25,7 @@ typedef struct {
     Command command;
     VEC(const char *) operands;
     VEC(gpuc_definition) definitions; // one for each name: the last one given
+    VEC(const char *) module_folders; // those of -I, then those of GPUC_PATH
     gpuc_compile_desc compile;        // without a path
     gpuc_emit_desc emit;
     SessionTools tools;

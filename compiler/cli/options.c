@@ -65,6 +65,13 @@ static const char *read_definition(CommandLine *line, const char *text)
     return NULL;
 }
 
+static const char *read_module_folder(CommandLine *line, const char *text)
+{
+    Options *o = (Options *)line;
+    vec_push(o->arena, &o->module_folders, text);
+    return NULL;
+}
+
 static const char *read_format(CommandLine *line, const char *text)
 {
     Options *o = (Options *)line;
@@ -137,6 +144,8 @@ static const char *read_features(CommandLine *line, const char *text)
 static const Option OPTIONS[] = {
     {"-D", IN_COMPILERS, "Replace the value of a top-level `const`", "NAME=VALUE",
      .read = read_definition},
+    {"-I", IN_COMPILERS, "Look for modules in DIR too, before the folders of GPUC_PATH", "DIR",
+     .read = read_module_folder},
     {"--json", IN_CHECK | IN_DEVICES, "Write JSON to standard output", SETS(json)},
     {"--report", IN_CHECK, "Show each loop's grid, buffers and remaining checks", SETS(report)},
     {"--target", IN_CHECK,
@@ -275,11 +284,25 @@ static const char *check_whole(const Options *o)
     return command_check_inputs(&o->line);
 }
 
+// An empty entry names nothing. In PATH it is the current folder, which nobody means.
+static void add_module_folders(Options *o, const char *list)
+{
+    while (list && *list) {
+        size_t length = strcspn(list, ":");
+        if (length > 0)
+            vec_push(o->arena, &o->module_folders, arena_copy(o->arena, list, length));
+        list += length + (list[length] == ':');
+    }
+}
+
 // Adds what follows from the command and the environment.
 static void complete(Options *o)
 {
     o->compile.definitions = o->definitions.items;
     o->compile.definition_count = o->definitions.count;
+    add_module_folders(o, environment_text("GPUC_PATH"));
+    o->compile.module_folders = o->module_folders.items;
+    o->compile.module_folder_count = o->module_folders.count;
     o->compile.check_only = o->command == COMMAND_CHECK && !o->report && !o->tools.for_webgpu;
     if (o->command == COMMAND_EMIT && !o->compile.format)
         o->compile.format = FORMATS->name;

@@ -33,8 +33,8 @@ static void note_status(TestRun *run, ExitStatus status)
 static bool may_have_tests(Arena *arena, const char *path)
 {
     Arena scratch = arena_scratch(arena);
-    const char *problem;
-    const SourceFile *file = sources_read(&(Sources){.arena = &scratch}, path, &problem);
+    ReadFailure failure;
+    const SourceFile *file = sources_read(&(Sources){.arena = &scratch}, path, &failure);
     bool may_have = !file || strstr(file->text, "@test");
     arena_destroy(&scratch);
     return may_have;

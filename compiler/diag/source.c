@@ -94,20 +94,20 @@ static void close_unless_input(void *stream)
         fclose(stream);
 }
 
-const SourceFile *sources_read(Sources *sources, const char *path, const char **problem)
+const SourceFile *sources_read(Sources *sources, const char *path, ReadFailure *failure)
 {
     bool is_input = strcmp(path, "-") == 0;
     FILE *stream = is_input ? stdin : fopen(path, "rb");
     if (!stream) {
-        *problem = strerror(errno);
+        *failure = (ReadFailure){strerror(errno), errno == ENOENT || errno == ENOTDIR};
         return NULL;
     }
     Cleanup closing = {close_unless_input, .object = stream};
     guard_defer(sources->arena->guard, &closing);
     Text text = read_stream(sources->arena, stream);
-    *problem = ferror(stream) ? strerror(errno) : NULL;
+    *failure = (ReadFailure){ferror(stream) ? strerror(errno) : NULL, false};
     guard_release(sources->arena->guard, &closing);
-    if (*problem)
+    if (failure->cause)
         return NULL;
     sources_add(sources, is_input ? "<stdin>" : path, text_string(&text), text.count);
     vec_last(&sources->files)->is_on_disk = !is_input;

@@ -31,16 +31,23 @@ typedef struct {
 
 typedef struct Sources Sources;
 
+typedef struct {
+    const char *cause;
+    bool is_absent; // there is no such file
+} ReadFailure;
+
 // Finds the file at a path and adds it to the sources. On failure it gives null, and sets
-// `*problem` to the cause. It is called inside the guard's run.
-typedef const SourceFile *SourceReader(Sources *sources, const char *path, const char **problem);
+// `*failure`. It is called inside the guard's run.
+typedef const SourceFile *SourceReader(Sources *sources, const char *path, ReadFailure *failure);
 
 struct Sources {
     Arena *arena;
     // For the modules that a file uses, other than those of the standard library. `use a.b` in
-    // `dir/main.mi` asks for `dir/a/b.mi`, once. With no reader, no such module is found.
+    // `dir/main.mi` asks for `dir/a/b.mi`, and then for `a/b.mi` in each of the folders. With no
+    // reader, no such module is found.
     SourceReader *read_module;
     void *reader_context;
+    VEC(const char *) module_folders;
     VEC(SourceFile *) files;
 };
 
@@ -59,7 +66,7 @@ const SourceFile *sources_add_copy(Sources *sources, const char *path, const cha
                                    size_t length);
 
 // The SourceReader for files on disk. It takes "-" as standard input.
-const SourceFile *sources_read(Sources *sources, const char *path, const char **problem);
+const SourceFile *sources_read(Sources *sources, const char *path, ReadFailure *failure);
 
 // The file that has been added with this path; null if there is none.
 const SourceFile *sources_find(const Sources *sources, const char *path);

@@ -31,8 +31,9 @@ typedef struct {
     // Either ends the operation with GPUC_BAD_REQUEST by giving false, and may set errno.
     bool (*write)(void *context, bool to_stderr, const char *bytes, size_t length);
     bool (*flush)(void *context);
-    // Finds the module that a file uses: `use a.b` in `dir/main.mi` asks for `dir/a/b.mi`. The text
-    // is copied at once. Without this callback, modules are read from disk.
+    // Finds the module that a file uses: `use a.b` in `dir/main.mi` asks for `dir/a/b.mi`, and
+    // after a false for `a/b.mi` in each of the module folders. The text is copied at once. Without
+    // this callback, modules are read from disk.
     bool (*read_module)(void *context, const char *path, const char **text, size_t *length);
     void *context;
 } gpuc_session_desc;
@@ -52,11 +53,13 @@ typedef struct {
 
 // Nothing in it need outlast the call.
 typedef struct {
-    const char *path; // names the file in diagnostics, and is where its modules are looked for
+    const char *path; // names the file in diagnostics, and is where modules are looked for first
     const char *text; // null to read `path` from disk
     size_t length;
     const gpuc_definition *definitions;
     size_t definition_count;
+    const char *const *module_folders; // as `-I`: for modules that are not beside their importer
+    size_t module_folder_count;
     bool check_only;    // stop once all diagnostics are known
     const char *format; // of `gpuc emit --to`, for a program to emit; null for one to run and call
     bool no_fuse;       // these are the command's options of the same names

@@ -142,12 +142,12 @@ static void call_reader(void *context)
     c->succeeded = c->desc->read_module(c->desc->context, c->path, &c->bytes, &c->length);
 }
 
-static const SourceFile *read_module(Sources *sources, const char *path, const char **problem)
+static const SourceFile *read_module(Sources *sources, const char *path, ReadFailure *failure)
 {
     gpuc_session *session = sources->reader_context;
     Callback c = {&session->desc, .path = path};
     guard_call_out(&session->own_guard, call_reader, &c);
-    *problem = "there is no such module";
+    *failure = (ReadFailure){"there is no such module", true};
     return c.succeeded ? sources_add_copy(sources, path, c.bytes, c.length) : NULL;
 }
 
@@ -191,6 +191,9 @@ static void reset_program(gpuc_session *session, const gpuc_compile_desc *desc)
     Compilation *c = &session->compilation;
     compilation_destroy(c);
     compilation_init(c, session->scratch.guard);
+    for (size_t i = 0; i < desc->module_folder_count; i++)
+        vec_push(&c->arena, &c->sources.module_folders,
+                 arena_printf(&c->arena, "%s", desc->module_folders[i]));
     if (session->desc.read_module) {
         c->sources.read_module = read_module;
         c->sources.reader_context = session;
@@ -269,12 +272,13 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "a program needs a path");
     if (desc->format && !session->format)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "`%s` is not a format", desc->format);
-    const char *problem = NULL;
+    ReadFailure failure = {0};
     const SourceFile *source =
         desc->text ? sources_add_copy(&c->sources, desc->path, desc->text, desc->length)
-                   : sources_read(&c->sources, arena_printf(&c->arena, "%s", desc->path), &problem);
+                   : sources_read(&c->sources, arena_printf(&c->arena, "%s", desc->path), &failure);
     if (!source)
-        return session_fail(session, GPUC_BAD_REQUEST, "cannot read %s: %s", desc->path, problem);
+        return session_fail(session, GPUC_BAD_REQUEST, "cannot read %s: %s", desc->path,
+                            failure.cause);
     session->kernels.name = program_name(&c->arena, desc->path);
 
     const gpuc_profile target = session_target_profile(session);

@@ -23,7 +23,7 @@ _gpuc() {
     --device) _gpuc_words "auto gpu cpu vulkan software reference model" ;;
     --target) _gpuc_words "vulkan webgpu cpu" ;;
     --seconds | --only) ;;
-    -o) _gpuc_files '' ;;
+    -o | -I) _gpuc_files '' ;;
     --depfile | --image | --input | --profile-json | --trace) _gpuc_files '*' ;;
     *)
         if [[ $current == -* ]]; then

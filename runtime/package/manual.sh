@@ -74,6 +74,9 @@ The default for
 The default for
 .BR \\-\\-max\\-dispatch\\-ms .
 .TP
+.B GPUC_PATH
+Folders to look for modules in, after those of \\-I, separated by colons.
+.TP
 .B GPUC_PIPELINE_CACHE
 The folder for compiled kernels, or
 .BR off .

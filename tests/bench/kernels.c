@@ -148,11 +148,11 @@ static void compile_program(KernelRace *t)
     Compilation *c = &t->compilation;
     compilation_init(c, NULL);
     const char *path = arena_printf(&t->arena, "%s/%s.mi", t->rig->bench->programs, t->work->name);
-    const char *problem = "it does not compile";
-    const SourceFile *source = sources_read(&c->sources, path, &problem);
+    ReadFailure failure = {0};
+    const SourceFile *source = sources_read(&c->sources, path, &failure);
     gpuc_definition size = {"N", arena_printf(&t->arena, "%u", t->n)};
     if (!source || !compile(c, source, &(CompileOptions){{&size, 1}, .prepare = true}))
-        bench_fail("%s: %s", path, problem);
+        bench_fail("%s: %s", path, source ? "it does not compile" : failure.cause);
     IR_FOR_EACH (inst, c->module->entry->body) {
         if (inst->op == IR_LAUNCH)
             t->source = inst;

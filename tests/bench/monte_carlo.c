@@ -89,11 +89,11 @@ static void prepare_launches(const Bench *bench, Launch *launches, uint32_t path
     Compilation *c = arena_new(bench->arena, Compilation);
     compilation_init(c, NULL);
     const char *path = arena_printf(bench->arena, "%s/asian.mi", bench->programs);
-    const char *problem = "it does not compile";
-    const SourceFile *source = sources_read(&c->sources, path, &problem);
+    ReadFailure failure = {0};
+    const SourceFile *source = sources_read(&c->sources, path, &failure);
     gpuc_definition size = {"N", arena_printf(bench->arena, "%u", paths)};
     if (!source || !compile(c, source, &(CompileOptions){{&size, 1}, .prepare = true}))
-        bench_fail("%s: %s", path, problem);
+        bench_fail("%s: %s", path, source ? "it does not compile" : failure.cause);
     IR_FOR_EACH (inst, c->module->entry->body) {
         if (inst->op == IR_LAUNCH) {
             launches->device = device;

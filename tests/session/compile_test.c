@@ -77,6 +77,21 @@ Test(compile, accepts_a_program_with_a_warning)
     fixture_close(&f);
 }
 
+Test(compile, looks_for_modules_in_its_folders)
+{
+    SessionFixture f;
+    fixture_open(&f, NO_DEVICE);
+    gpuc_compile_desc desc = program_of("use square\nlet area = square(2.0)\n");
+    desc.module_folders = (const char *[]){"elsewhere", "memory/shapes"};
+    desc.module_folder_count = 2;
+    cr_expect_eq(gpuc_session_compile(f.session, &desc), GPUC_OK);
+
+    desc.module_folder_count = 1;
+    cr_expect_eq(gpuc_session_compile(f.session, &desc), GPUC_REJECTED);
+    cr_expect(strstr(only_diagnostic(&f)->remark.message, "memory/square.mi, elsewhere/square.mi"));
+    fixture_close(&f);
+}
+
 Test(compile, names_a_missing_module_or_constant_or_file)
 {
     SessionFixture f;
