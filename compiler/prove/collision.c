@@ -6,6 +6,7 @@
 enum {
     ESCAPE_FUEL = 400,
     MAX_COMBINED_CASES = 32,
+    SHARE_FOR_CONDITIONS = 4,
     // A loop that races as soon as it has this many iterations is wrong, not in need of a check.
     USEFUL_LENGTH = 8,
 };
@@ -448,6 +449,8 @@ bool collision_is_avoidable_in_each_case(Ranges *ranges, const Rivals *rivals,
     if (!takes_collisions)
         return false;
     Cases *collisions = &conditions->collisions;
+    // A loop that simply races would otherwise have all its cases listed.
+    *fuel /= SHARE_FOR_CONDITIONS;
     split_may_collide(&all, fuel, collisions);
     forget_length(rivals->accesses[0], collisions);
     if (!prune_all(&all.problem, collisions))
