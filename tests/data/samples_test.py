@@ -47,3 +47,35 @@ class Samples(DataTest):
         self.assertEqual(after.dtype, np.float32)
         np.testing.assert_allclose(after, 20 + 10 * factor**51 * wave, atol=1e-4)
         self.assertIn("unstable", self.gpuc(*words, "rate=0.3", status=PROGRAM_AT_FAULT).stderr)
+
+    def test_lattice_boltzmann(self) -> None:
+        width, height, inflow = 40, 16, 0.08
+        cx, cy = np.array([[0, 1, 0, -1, 0, 1, -1, -1, 1], [0, 0, 1, 0, -1, 1, 1, -1, -1]])[:, :, None, None]
+        weight = np.array([4 / 9] + [1 / 9] * 4 + [1 / 36] * 4)[:, None, None]
+        opposite = [0, 3, 4, 1, 2, 7, 8, 5, 6]
+
+        def equilibrium(density: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+            along = cx * u + cy * v
+            return np.asarray(weight * density * (1 + 3 * along + 4.5 * along**2 - 1.5 * (u * u + v * v)))
+
+        # One more row stands for both walls, and each cell pulls where the sample pushes.
+        y, x = np.mgrid[:height + 1, :width]
+        solid = ((x - 8) ** 2 + (y - 9) ** 2 <= 4) | (y == height)
+        entering = equilibrium(np.ones(x.shape), np.full(x.shape, inflow), np.zeros(x.shape))
+        now, wanted = entering, {}
+        for time in range(1, 61):
+            density = now.sum(0)
+            u, v = (cx * now).sum(0) / density, (cy * now).sum(0) / density
+            wanted[time] = np.stack([u * ~solid, v * ~solid], -1)[:height]
+            sent = now + (equilibrium(density, u, v) - now) / (3 * inflow * 4 / 20 + 0.5)
+            sent[:, :, 0] = entering[:, :, 0]
+            shifts = [(cy[q, 0, 0], cx[q, 0, 0]) for q in range(9)]
+            now = np.stack([np.where(np.roll(solid, shift, (0, 1)), sent[opposite[q]],
+                                     np.roll(sent[q], shift, (0, 1))) for q, shift in enumerate(shifts)])
+            now[:, solid] = entering[:, solid]
+
+        for device in ("auto", "vulkan", "reference"):
+            self.gpuc("run", str(SAMPLES / "lattice_boltzmann.mi"), f"width={width}", f"height={height}",
+                      "reynolds=20", "steps=60", "every=30", f"prefix={device}", "--device", device)
+            for time in (30, 60):
+                np.testing.assert_allclose(self.numpy(f"{device}{time:06}.npy"), wanted[time], atol=5e-6)
