@@ -58,13 +58,13 @@ static bool is_opaque(const Problem *p, const IrValue *value)
 
 // ---- Assuming ----------------------------------------------------------------------------------
 
-static const Claim *prepend(const Problem *p, Claim claim, const Claim *older)
+static const BranchClaim *prepend(const Problem *p, BranchClaim claim, const BranchClaim *older)
 {
     claim.older = older;
     return arena_copy(p->arena, &claim, sizeof claim);
 }
 
-static void assume_comparison(Split *split, Claim claim)
+static void assume_comparison(Subcase *split, BranchClaim claim)
 {
     Problem *p = &split->problem;
     const IrInst *test = claim.condition->inst;
@@ -82,12 +82,12 @@ static void assume_comparison(Split *split, Claim claim)
     problem_assume(p, claim.truth ? gap : poly_complement(p->arena, gap), IS_NOT_NEGATIVE);
 }
 
-void claims_assume(Split *split, IrValue *condition, bool truth, AtomId which)
+void claims_assume(Subcase *split, IrValue *condition, bool truth, AtomId which)
 {
     Literals literals;
     condition_implies(condition, truth, &literals);
     for (size_t i = 0; i < literals.count; i++) {
-        Claim claim = {literals.items[i].value, literals.items[i].truth, .which = which};
+        BranchClaim claim = {literals.items[i].value, literals.items[i].truth, .which = which};
         const IrInst *inst = claim.condition->inst;
         if (claim.condition->is_constant)
             split->problem.system.refuted = true;
@@ -124,7 +124,7 @@ static void mention_operands(Problem *p, const IrValue *value, AtomId which, uns
         mention_operands(p, ir_operand(inst, i), which, steps);
 }
 
-void claims_gather(Split *split)
+void claims_gather(Subcase *split)
 {
     for (AtomId which = 0; which < 2; which++) {
         const IrRegion *region = split->problem.rivals->accesses[which]->region;
@@ -141,9 +141,9 @@ void claims_gather(Split *split)
 }
 
 // The first operand either settles an AND or an OR, or leaves it to the second.
-bool claims_split(const Split *split, Splits *arms)
+bool claims_split(const Subcase *split, Subcases *arms)
 {
-    const Claim *claim = split->alternatives;
+    const BranchClaim *claim = split->alternatives;
     if (!claim)
         return false;
     const IrInst *inst = claim->condition->inst;
@@ -151,7 +151,7 @@ bool claims_split(const Split *split, Splits *arms)
     if (!value_is_pick(claim->condition, &pick))
         pick.arms[inst->op == IR_AND ? IR_THEN : IR_ELSE] = ir_operand(inst, 1);
     for (size_t side = IR_THEN; side <= IR_ELSE; side++) {
-        Split *arm = split_add_arm(split, arms);
+        Subcase *arm = split_add_arm(split, arms);
         arm->alternatives = claim->older;
         claims_assume(arm, pick.condition, side == IR_THEN, claim->which);
         if (pick.arms[side])
@@ -224,7 +224,7 @@ typedef struct {
     bool truth;
 } PlainTest;
 
-static PlainTest plain_test(const Claim *claim)
+static PlainTest plain_test(const BranchClaim *claim)
 {
     const IrInst *test = claim->condition->inst;
     const IrValue *left = ir_operand(test, 0), *right = ir_operand(test, 1);
@@ -235,10 +235,11 @@ static PlainTest plain_test(const Claim *claim)
     return (PlainTest){test->op, {left, right}, claim->truth};
 }
 
-static void find_opposite_tests(const Split *split, TwinsList *list)
+static void find_opposite_tests(const Subcase *split, TwinsList *list)
 {
-    for (const Claim *first = split->opaque; first; first = first->older) {
-        for (const Claim *second = split->opaque; second && !first->which; second = second->older) {
+    for (const BranchClaim *first = split->opaque; first; first = first->older) {
+        for (const BranchClaim *second = split->opaque; second && !first->which;
+             second = second->older) {
             PlainTest a = plain_test(first), b = plain_test(second);
             Matcher m = {.problem = &split->problem};
             if (second->which && a.op == b.op && a.truth != b.truth && list->count < MAX_TWINS &&
@@ -273,7 +274,7 @@ static void find_equal_reads(const Problem *p, TwinsList *list)
     }
 }
 
-TwinsList claims_find_twins(const Split *split)
+TwinsList claims_find_twins(const Subcase *split)
 {
     TwinsList list = {0};
     find_opposite_tests(split, &list);

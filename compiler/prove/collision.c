@@ -434,10 +434,10 @@ bool collision_is_avoidable_in_each_case(Ranges *ranges, const Rivals *rivals,
                                          bool takes_collisions, int64_t *fuel,
                                          Conditions *conditions)
 {
-    Split all;
+    Subcase all;
     for (Scope scope = SCOPE_GUARDS; scope <= SCOPE_SHARED; scope++) {
         Conditions now = {0};
-        Split granted = split_begin(ranges, rivals);
+        Subcase granted = split_begin(ranges, rivals);
         if (scope == SCOPE_SHARED && !grant_shared(&granted.problem, &now.failures))
             break;
         open_atoms(&granted.problem, scope, &now.failures);

@@ -17,16 +17,16 @@ typedef struct {
     bool has_given_up;
 } SplitSearch;
 
-Split split_begin(Ranges *ranges, const Rivals *rivals)
+Subcase split_begin(Ranges *ranges, const Rivals *rivals)
 {
-    Split all = {0};
+    Subcase all = {0};
     problem_state(&all.problem, ranges, rivals, false);
     claims_gather(&all);
     squares_gather(&all.problem);
     return all;
 }
 
-Split *split_add_arm(const Split *split, Splits *arms)
+Subcase *split_add_arm(const Subcase *split, Subcases *arms)
 {
     vec_push(split->problem.arena, arms, *split);
     vec_last(arms).problem.system = system_copy(&split->problem.system);
@@ -35,7 +35,7 @@ Split *split_add_arm(const Split *split, Splits *arms)
 
 // ---- Tables ------------------------------------------------------------------------------------
 
-static void pin(Split *split, Poly poly, int64_t value)
+static void pin(Subcase *split, Poly poly, int64_t value)
 {
     Arena *arena = split->problem.arena;
     problem_assume(&split->problem, poly_shift(arena, poly, -value), IS_ZERO);
@@ -43,7 +43,7 @@ static void pin(Split *split, Poly poly, int64_t value)
 }
 
 // The polynomial without the multiples of what has been pinned.
-static Poly simplified(const Split *split, Poly poly)
+static Poly simplified(const Subcase *split, Poly poly)
 {
     Arena *arena = split->problem.arena;
     for (const Pinned *pinned = split->pinned; pinned; pinned = pinned->older) {
@@ -57,7 +57,7 @@ static Poly simplified(const Split *split, Poly poly)
 
 // Pins the first read whose index is settled. If there is none, gives the oldest whose index is
 // not.
-static AtomId find_read(Split *split, Poly poly, AtomId oldest)
+static AtomId find_read(Subcase *split, Poly poly, AtomId oldest)
 {
     const Problem *p = &split->problem;
     POLY_FOR_EACH_ATOM (id, poly) {
@@ -78,7 +78,7 @@ static AtomId find_read(Split *split, Poly poly, AtomId oldest)
 }
 
 // Pins the reads whose indices are settled, and gives the oldest of the others, or zero.
-static AtomId settle_reads(Split *split)
+static AtomId settle_reads(Subcase *split)
 {
     for (;;) {
         const Pinned *before = split->pinned;
@@ -91,7 +91,7 @@ static AtomId settle_reads(Split *split)
     }
 }
 
-static bool split_by_place(const Split *split, AtomId id, Splits *arms)
+static bool split_by_place(const Subcase *split, AtomId id, Subcases *arms)
 {
     const Problem *p = &split->problem;
     const TableRead *read = facts_atom(p->facts, id)->read;
@@ -100,7 +100,7 @@ static bool split_by_place(const Split *split, AtomId id, Splits *arms)
     for (int64_t place = (int64_t)read->places.low; place <= read->places.high; place++) {
         if ((place - poly_offset(index)) % step != 0)
             continue;
-        Split *arm = split_add_arm(split, arms);
+        Subcase *arm = split_add_arm(split, arms);
         pin(arm, index, place);
         pin(arm, poly_atom(p->arena, id), table_read_at(read, place));
     }
@@ -109,14 +109,14 @@ static bool split_by_place(const Split *split, AtomId id, Splits *arms)
 
 // ---- Asking ------------------------------------------------------------------------------------
 
-static bool is_relevant(const Split *split, Poly poly)
+static bool is_relevant(const Subcase *split, Poly poly)
 {
     AtomId root = split->root && split->root != SEVERAL_ROOTS ? root_of(&split->problem, poly) : 0;
     return !root || root == split->root;
 }
 
 // Most cases part the indices whatever the iterations, which takes one solution to see.
-static bool solve(const Split *split)
+static bool solve(const Subcase *split)
 {
     const Problem *p = &split->problem;
     System system = problem_with_one_element(p);
@@ -130,7 +130,7 @@ static bool solve(const Split *split)
 }
 
 // With the row as well, unless its polynomial is lost.
-static bool may_hold_with(SplitSearch *search, const Split *split, Poly poly, Relation relation)
+static bool may_hold_with(SplitSearch *search, const Subcase *split, Poly poly, Relation relation)
 {
     const Problem *p = &split->problem;
     Facts *facts = p->facts;
@@ -139,7 +139,7 @@ static bool may_hold_with(SplitSearch *search, const Split *split, Poly poly, Re
         return !p->system.refuted;
     uint64_t start = facts->work;
     facts->work_limit = start + WORK_PER_CASE;
-    Split own = *split;
+    Subcase own = *split;
     own.problem.arena = facts->scratch = &search->questions;
     own.problem.system = system_copy(&p->system);
     problem_assume(&own.problem, poly, relation);
@@ -153,7 +153,7 @@ static bool may_hold_with(SplitSearch *search, const Split *split, Poly poly, Re
 
 // ---- Choices and quotients ---------------------------------------------------------------------
 
-static bool split_by_choice(const Split *split, Splits *arms)
+static bool split_by_choice(const Subcase *split, Subcases *arms)
 {
     const Problem *p = &split->problem;
     size_t next = split->next_choice;
@@ -166,7 +166,7 @@ static bool split_by_choice(const Split *split, Splits *arms)
     Pick pick;
     bool is_pick = atom->choice_count == 2 && value_is_pick(atom->value, &pick);
     for (size_t k = 0; k < atom->choice_count; k++) {
-        Split arm = *split;
+        Subcase arm = *split;
         arm.problem = problem_with_choice(p, p->atoms[next], &atom->choices[k]);
         arm.next_choice = next + 1;
         if (is_pick)
@@ -190,7 +190,7 @@ static bool is_run_time_quotient(const Problem *p, AtomId id)
 
 // A step across a periodic edge, as in (x + dx + n) % n, has a quotient with few values. For each
 // of them the remainder is linear.
-static bool split_by_quotient(SplitSearch *search, Split *split, Splits *arms)
+static bool split_by_quotient(SplitSearch *search, Subcase *split, Subcases *arms)
 {
     const Problem *p = &split->problem;
     while (split->next_quotient < p->atom_count) {
@@ -211,11 +211,11 @@ static bool split_by_quotient(SplitSearch *search, Split *split, Splits *arms)
 
 // ---- One axis at a time ------------------------------------------------------------------------
 
-static bool search_in(SplitSearch *search, Split split);
+static bool search_in(SplitSearch *search, Subcase split);
 
-static bool may_not_be_zero(SplitSearch *search, const Split *split, Poly gap)
+static bool may_not_be_zero(SplitSearch *search, const Subcase *split, Poly gap)
 {
-    Split local = *split;
+    Subcase local = *split;
     local.problem.system = system_copy(&split->problem.system);
     problem_assume(&local.problem, gap, IS_NOT_ZERO);
     AtomId root = root_of(&split->problem, gap);
@@ -225,7 +225,7 @@ static bool may_not_be_zero(SplitSearch *search, const Split *split, Poly gap)
 
 // Each axis is searched alone if it can be, so that the cases of several add up and do not
 // multiply.
-static bool may_be_apart(SplitSearch *search, const Split *split, const Polys *gaps)
+static bool may_be_apart(SplitSearch *search, const Subcase *split, const Polys *gaps)
 {
     for (size_t i = 0; i < gaps->count; i++) {
         Poly gap = roots_expand(&split->problem, gaps->items[i]);
@@ -242,7 +242,7 @@ static bool may_be_apart(SplitSearch *search, const Split *split, const Polys *g
     return false;
 }
 
-static bool iterations_may_differ(SplitSearch *search, const Split *split)
+static bool iterations_may_differ(SplitSearch *search, const Subcase *split)
 {
     Polys gaps = {0};
     for (size_t axis = 0; axis < split->problem.axes; axis++)
@@ -251,7 +251,7 @@ static bool iterations_may_differ(SplitSearch *search, const Split *split)
 }
 
 // Equal elements have equal contents, and equal operands compare alike.
-static bool twins_may_agree(SplitSearch *search, Split *split)
+static bool twins_may_agree(SplitSearch *search, Subcase *split)
 {
     TwinsList list = claims_find_twins(split);
     for (size_t i = 0; i < list.count; i++) {
@@ -292,14 +292,14 @@ static void keep_cases(SplitSearch *search, const Problem *p)
 }
 
 // Tables and guards come first, since the cheaper search by axes needs their values.
-static bool search_in(SplitSearch *search, Split split)
+static bool search_in(SplitSearch *search, Subcase split)
 {
     AtomId read = settle_reads(&split);
     if (!may_hold_with(search, &split, POLY_LOST, IS_ZERO))
         return false;
     if (search->has_given_up)
         return true;
-    Splits arms = {0};
+    Subcases arms = {0};
     bool is_split = read ? split_by_place(&split, read, &arms) : claims_split(&split, &arms);
     if (!is_split && !split.root && !split.has_tried_axes) {
         if (!twins_may_agree(search, &split) || !iterations_may_differ(search, &split))
@@ -336,10 +336,10 @@ static void suppose_what_sizes_imply(const Problem *p)
     }
 }
 
-bool split_may_collide(const Split *all, int64_t *fuel, Cases *cases)
+bool split_may_collide(const Subcase *all, int64_t *fuel, Cases *cases)
 {
     SplitSearch search = {fuel, cases, .questions = arena_scratch(all->problem.arena)};
-    Split own = *all;
+    Subcase own = *all;
     own.problem.system = system_copy(&all->problem.system);
     FactsMark mark = facts_mark(own.problem.facts);
     own.problem.facts->work_limit = own.problem.facts->work + WORK_PER_CASE;

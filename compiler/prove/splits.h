@@ -8,12 +8,12 @@
 #include "prove/collision.h"
 
 // That a condition has this outcome in the iteration of `which`. Lists share their older parts.
-typedef struct Claim {
+typedef struct BranchClaim {
     IrValue *condition;
     bool truth;
     AtomId which;
-    const struct Claim *older;
-} Claim;
+    const struct BranchClaim *older;
+} BranchClaim;
 
 // That a polynomial has this value.
 typedef struct Pinned {
@@ -25,9 +25,9 @@ typedef struct Pinned {
 // One case. It is passed by value where cases part.
 typedef struct {
     Problem problem;
-    const Claim *alternatives; // that hold in one of several ways, and are still to be split
-    const Claim *opaque;       // comparisons of floats or of products, which no row can state
-    const Pinned *pinned;      // the indices of tables, and what was read there
+    const BranchClaim *alternatives; // that hold in one of several ways, and are still to be split
+    const BranchClaim *opaque;       // comparisons of floats or of products, which no row can state
+    const Pinned *pinned;            // the indices of tables, and what was read there
     size_t next_quotient;
     size_t next_choice; // among the problem's atoms
     bool has_ordered_squares;
@@ -35,31 +35,31 @@ typedef struct {
     // Unless zero, the question is whether the rows about this root may hold, whoever the
     // iterations.
     AtomId root;
-} Split;
+} Subcase;
 
-typedef VEC(Split) Splits;
+typedef VEC(Subcase) Subcases;
 
 // ---- splits.c ----------------------------------------------------------------------------------
 
 // The case that stands for all. The caller may then grant the premises of its atoms.
-Split split_begin(Ranges *ranges, const Rivals *rivals);
+Subcase split_begin(Ranges *ranges, const Rivals *rivals);
 
 // Adds a copy of the case, for the caller to narrow.
-Split *split_add_arm(const Split *split, Splits *arms);
+Subcase *split_add_arm(const Subcase *split, Subcases *arms);
 
 // Unless `cases` is null, adds those in which it may. Each step draws on `*fuel`, in units of work.
-bool split_may_collide(const Split *all, int64_t *fuel, Cases *cases);
+bool split_may_collide(const Subcase *all, int64_t *fuel, Cases *cases);
 
 // ---- claims.c ----------------------------------------------------------------------------------
 
 // Adds the conditions of the branches around both accesses.
-void claims_gather(Split *split);
+void claims_gather(Subcase *split);
 
 // Adds that the condition has this outcome in the iteration of `which`.
-void claims_assume(Split *split, IrValue *condition, bool truth, AtomId which);
+void claims_assume(Subcase *split, IrValue *condition, bool truth, AtomId which);
 
 // Like the other ways of splitting, adds the cases to `arms` and gives whether it had any to add.
-bool claims_split(const Split *split, Splits *arms);
+bool claims_split(const Subcase *split, Subcases *arms);
 
 // A value in each iteration, which are equal if all the gaps are zero.
 typedef struct {
@@ -70,7 +70,7 @@ typedef struct {
 typedef VEC(Twins) TwinsList;
 
 // Reads of one array that the kernel does not write, and opaque comparisons of one form.
-TwinsList claims_find_twins(const Split *split);
+TwinsList claims_find_twins(const Subcase *split);
 
 // ---- roots.c -----------------------------------------------------------------------------------
 
@@ -98,6 +98,6 @@ void digits_separate(Problem *p);
 
 // Mentions what the indices' shared quotients are made of, so that it can be granted not to wrap.
 void squares_gather(Problem *p);
-bool squares_split(const Split *split, Splits *arms);
+bool squares_split(const Subcase *split, Subcases *arms);
 
 #endif

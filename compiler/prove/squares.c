@@ -85,16 +85,16 @@ static bool find_squares(Poly equation, AtomId atoms[2])
     return false;
 }
 
-static Problem *add_arm(const Split *split, Splits *arms)
+static Problem *add_arm(const Subcase *split, Subcases *arms)
 {
-    Split *arm = split_add_arm(split, arms);
+    Subcase *arm = split_add_arm(split, arms);
     arm->has_ordered_squares = true;
     return &arm->problem;
 }
 
 // The cases in which the first atom is above the second, or for a `direction` of -1 below it.
-static void add_arms_apart(const Split *split, Poly equation, const AtomId atoms[2], int direction,
-                           Splits *arms)
+static void add_arms_apart(const Subcase *split, Poly equation, const AtomId atoms[2],
+                           int direction, Subcases *arms)
 {
     Arena *arena = split->problem.arena;
     Poly next = poly_shift(arena, poly_atom(arena, atoms[1]), direction);
@@ -127,7 +127,7 @@ static void add_arms_apart(const Split *split, Poly equation, const AtomId atoms
     }
 }
 
-bool squares_split(const Split *split, Splits *arms)
+bool squares_split(const Subcase *split, Subcases *arms)
 {
     const Problem *p = &split->problem;
     Polys gaps = problem_index_gaps(p);

@@ -29,6 +29,7 @@ CHANGES = (
     ("return if", "return unless"), ("/ 2", "/ 3"), ("-= w", "-= w - 1"), (", w)", ", w - 1)"),
     ("0..w", "-2..w"), ("2, 1", "2, 2"), ("[0, 1, -1", "[1, 1, -1"), ("and", "or"), ("nx", "x"),
 )
+SIGNATURE = "fn step(cells out Array<int, Q, H, W>, solid Array<i32, H, W>, w int, h int)"
 LAUNCHES = """
 for size in 0..12
     let w = 6 - size / 2
@@ -72,7 +73,7 @@ def program(seed: int) -> str:
     loop = chance.choice((triangle, lattice, lattice))(chance)
     text = "\n".join(["use system.math", "const CX = [0, 1, -1, 0, 1, -1]",
                       "const CY = [0, 0, 0, 0, 1, -1]", "const OPPOSITE = [0, 2, 1, 3, 5, 4]",
-                      "fn step(cells out Array<int, Q, H, W>, solid Array<i32, H, W>, w int, h int)"]
+                      SIGNATURE]
                      + ["    " + line for line in loop])
     for _ in range(chance.choice((0, 1, 1, 2))):
         old, new = chance.choice([change for change in CHANGES if change[0] in text])

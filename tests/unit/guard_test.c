@@ -160,10 +160,10 @@ static const char PROGRAM[] = "use shapes.area\n"
                               "let d = grad(cube, 2.0)\n"
                               "println(f\"{total} {d[1]}\")\n";
 
-static const SourceFile *read_area(Sources *sources, const char *path, const char **problem)
+static const SourceFile *read_area(Sources *sources, const char *path, ReadFailure *failure)
 {
     static const char TEXT[] = "fn area(side float) float: side * side\nnot part of the module";
-    *problem = "no such buffer";
+    *failure = (ReadFailure){"no such buffer", false};
     if (strcmp(path, "memory/shapes/area.mi") != 0)
         return NULL;
     return sources_add_copy(sources, path, TEXT, strcspn(TEXT, "\n"));
