@@ -90,7 +90,7 @@ static void grammar_error(const Span *span, Parser *p, const char *message);
 %type <AstFunction *> function visible_function plain_function signature
 %type <AstParameter *> parameter passing placed_type parameter_type passed_type field
 %type <AstParameters> parameter_list parameters parameter_types some_parameter_types fields field_lines field_line
-%type <AstBlock> statements statement simple assignment block closed_body body leading_body
+%type <AstBlock> statements statement whole_statement simple assignment block closed_body body leading_body
 %type <AstStmt *> compound if_statement parallel forall binding jump bare_jump
 %type <AstExpr *> expression if_expression conditional guard disjunction conjunction equality
 %type <AstExpr *> comparison range sum product unary postfix primary argument open_range hole
@@ -115,10 +115,10 @@ source:
 items:
     %empty
   | items statement                             { add_top_level(p, $2); }
-  | items function                              { add_function(p, $2); }
+  | items function                              { add_function(p, @2, $2); }
   | items struct
   | items visibility struct
-  | items visibility binding NEWLINE            { add_top_level(p, block_of(p, $3)); }
+  | items visibility binding NEWLINE            { add_top_level(p, sound_statement(p, span_join(@2, @4), block_of(p, $3))); }
   ;
 
 visibility:
@@ -199,11 +199,11 @@ passed_type:
 
 struct:
     "struct" identifier traits optional_colon INDENT field_lines DEDENT
-                                                { PUSH(p->file->structs, (AstStruct){$2, $3, $6}); }
+                                                { add_struct(p, @$, (AstStruct){$2, $3, $6}); }
   | "struct" identifier traits ":" fields NEWLINE
-                                                { PUSH(p->file->structs, (AstStruct){$2, $3, $5}); }
+                                                { add_struct(p, @$, (AstStruct){$2, $3, $5}); }
   | "struct" identifier traits optional_colon NEWLINE
-                                                { refuse_empty_struct(p, $2); }
+                                                { refuse_empty_struct(p, $2); add_struct(p, @$, (AstStruct){$2}); }
   ;
 
 traits:
@@ -218,7 +218,7 @@ field_lines:
 
 field_line:
     fields NEWLINE
-  | error RESUME                                { $$ = (AstParameters){0}; yyerrok; }
+  | error RESUME                                { $$ = (AstParameters){0}; abandon_field(p, @1); yyerrok; }
   ;
 
 fields:
@@ -246,15 +246,19 @@ path:
 // A statement's value is a block, since `use` leaves nothing and `a = b = c` leaves two.
 statements:
     %empty                                      { $$ = (AstBlock){0}; }
-  | statements statement                        { $$ = join_blocks(p, $1, $2); }
+  | statements statement                        { $$ = append_statements(p, $1, $2); }
   ;
 
 statement:
+    whole_statement                             { $$ = sound_statement(p, @$, $1); }
+  | error RESUME                                { $$ = abandon_statement(p, @1); yyerrok; }
+  ;
+
+whole_statement:
     simple NEWLINE
   | compound                                    { $$ = block_of(p, $1); }
   | "@independent" NEWLINE parallel             { $$ = block_of(p, promise_loop($3)); }
   | use NEWLINE                                 { $$ = (AstBlock){0}; }
-  | error RESUME                                { $$ = (AstBlock){0}; yyerrok; }
   ;
 
 simple:

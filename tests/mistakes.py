@@ -4,6 +4,7 @@
 Usage: mistakes.py GPUC [unittest options]
 """
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -199,6 +200,21 @@ class Editors(SourceTest):
         ]:
             with self.subTest(name):
                 self.assertIn(name, self.only_diagnostic(source)["message"])
+
+
+class AfterSyntaxErrors(SourceTest):
+    def test_a_stray_character_in_any_line_is_the_only_mistake(self) -> None:
+        for sample in ("fluid", "kmeans", "transformer", "lattice_boltzmann"):
+            lines = (Path(__file__).parents[1] / f"samples/{sample}.mi").read_text().split("\n")
+            for number, line in enumerate(lines):
+                words = list(re.finditer(r"\w+ ", re.split(r'//|"', line)[0]))
+                if not words:
+                    continue
+                at = words[number % len(words)].end()
+                changed = [*lines[:number], f"{line[:at]}$ {line[at:]}", *lines[number + 1:]]
+                with self.subTest(sample=sample, line=number + 1):
+                    found = self.only_diagnostic("\n".join(changed).encode())
+                    self.assertEqual(found["line"], number + 1)
 
 
 if __name__ == "__main__":

@@ -58,6 +58,9 @@ Expr *check_member(Checker *c, const AstExpr *node)
     if (is_kernel_object(c, base))
         return check_kernel_member(c, node);
     const Symbol *module = symbol_of(c, base);
+    if (module && module->kind == SYMBOL_MODULE &&
+        unparsed_may_export(module->module, node->name.text))
+        return c->error;
     if (module && module->kind == SYMBOL_MODULE)
         return report(c, DIAG_NO_SUCH_MEMBER, node->name.span, "the module `%s` has no `%s`",
                       base->name.text, node->name.text);

@@ -140,6 +140,11 @@ Expr *call_with(Checker *c, const Callable *callable, Exprs arguments, Span span
     if (!callee || !function_require(c, callee, span))
         return c->error;
 
+    // Its `return` did not parse, and would have told on which side the result lives.
+    if (c->has_syntax_errors && !on_device(c) && type_holds_array(callee->instance.result) &&
+        !callee->has_result_space)
+        return c->error;
+
     c->body->uses_f64 |= callee->uses_f64;
     const Instance *instance = &callee->instance;
     Expr *call = expr_create(c, EXPR_CALL, is_kernel ? c->types.kernel : instance->result, span);
@@ -197,6 +202,8 @@ bool check_arguments(Checker *c, const AstExpr *call, const Callable *callable, 
 
 static Expr *check_symbol_call(Checker *c, const AstExpr *call, Symbol *symbol)
 {
+    if (is_unparsed(symbol))
+        return c->error;
     if (is_math_function(c, symbol))
         return check_math_call(c, call, symbol);
     if (symbol->kind == SYMBOL_STRUCT)
@@ -248,6 +255,9 @@ Expr *check_call(Checker *c, const AstExpr *node, const Type *hint)
                       excerpt(c, callee->span));
 
     const Symbol *symbol = module_lookup(c, c->body->module, callee->name);
+    if (is_unparsed(symbol) || (!symbol && !is_generic_type_name(callee->name.text) &&
+                                unparsed_may_declare(c, callee->name)))
+        return c->error;
     if (!symbol || symbol->kind != SYMBOL_FUNCTION)
         return check_construction(c, node, NULL, hint);
     Callable callable = callable_of(symbol);

@@ -68,6 +68,7 @@ static void check_uncalled(Checker *c, const AstFunction *function)
 
 static void check_uncalled_functions(Checker *c)
 {
+    c->checks_uncalled = true;
     Map called = {0};
     size_t seen = 0;
     for (size_t i = 0; i < c->main->file->functions.count; i++) {

@@ -30,7 +30,8 @@ typedef enum {
     SYMBOL_FUNCTION,
     SYMBOL_STRUCT,
     SYMBOL_MODULE,
-    SYMBOL_MATH, // a function of system.math that is one operation, or a composite
+    SYMBOL_MATH,     // a function of system.math that is one operation, or a composite
+    SYMBOL_UNPARSED, // its declaration has a syntax error, so nothing is known of it
 } SymbolKind;
 
 typedef enum {
@@ -179,6 +180,7 @@ struct Body {
     bool narrow_literals; // a float literal is an f32
     bool in_gpu_initializer;
     bool in_region;
+    bool has_unparsed; // among the statements so far
     Map by_name;
     VEC(Local *) visible;
     size_t scope_serial; // of the first local in the innermost scope
@@ -199,7 +201,9 @@ typedef struct {
     Module *main;
     Module *math; // null until it is loaded
     bool has_missing_module;
-    bool is_native; // what stdlib/math/ is told
+    bool has_syntax_errors;
+    bool checks_uncalled; // the functions that nothing calls
+    bool is_native;       // what stdlib/math/ is told
     Map by_path;
     VEC(Module *) modules;
     CheckOptions options;
@@ -265,6 +269,11 @@ static inline bool is_own_size(const Expr *size, size_t parameter, size_t axis)
 static inline bool ast_is_const(const AstStmt *stmt)
 {
     return stmt->kind == AST_BINDING && stmt->binding.kind == BINDING_CONST;
+}
+
+static inline bool is_unparsed(const Symbol *symbol)
+{
+    return symbol && symbol->kind == SYMBOL_UNPARSED;
 }
 
 static inline Callable callable_of(const Symbol *function)
@@ -379,6 +388,18 @@ Module *import_user_module(Checker *c, const Module *importer, const AstUse *use
 
 // The file's key in Checker.by_path.
 const char *import_identity(Checker *c, const SourceFile *source);
+
+// ---- unparsed.c --------------------------------------------------------------------------------
+
+void unparsed_declare(Checker *c, Module *module);
+void check_unparsed(Checker *c, const AstUnparsed *unparsed);
+
+// Whether a name that is unknown might not be, but for a syntax error: here, or in that module.
+bool unparsed_may_declare(const Checker *c, AstName name);
+bool unparsed_may_export(const Module *module, const char *name);
+
+// Likewise for a mistake of this kind here.
+bool unparsed_may_excuse(const Checker *c, DiagCode code);
 
 // ---- global.c: constants and structs -----------------------------------------------------------
 

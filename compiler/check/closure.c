@@ -108,6 +108,8 @@ static Expr *find_closure(Checker *c, const AstExpr *node)
     if (node->kind == AST_NAME && !local && !symbol)
         symbol = prelude_symbol(c, node->name.text);
     ArithOp op;
+    if (is_unparsed(symbol))
+        return c->error;
     if (node->kind == AST_LAMBDA)
         return check_lambda(c, node);
     if (local && local->variable.type->kind == TYPE_FUNCTION)

@@ -11,7 +11,7 @@ bool exports_wanted(const Checker *c)
         if (!ast_is_const(statements->items[i]))
             return false;
     }
-    return !main_symbol(c);
+    return !main_symbol(c) && !c->has_syntax_errors;
 }
 
 // Its arrays are buffers if it can work with those, since only then do its loops run on the device.

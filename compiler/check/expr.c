@@ -4,6 +4,8 @@
 
 static Expr *check_symbol(Checker *c, Symbol *symbol, Span span)
 {
+    if (is_unparsed(symbol))
+        return c->error;
     if (symbol->kind == SYMBOL_CONST)
         return const_use(c, symbol, span);
     const char *name = symbol->name.text;

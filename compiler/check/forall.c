@@ -118,7 +118,8 @@ void check_forall(Checker *c, const AstStmt *node)
     }
     size_t errors = c->diags->error_count;
     const DeviceLoop *loop = check_device_forall(c, node, NULL);
-    if (!has_gpu_data && loop->reductions.count == 0 && c->diags->error_count == errors) {
+    if (!has_gpu_data && loop->reductions.count == 0 && c->diags->error_count == errors &&
+        !c->has_syntax_errors) {
         report(c, DIAG_RESIDENCY, node->span,
                "this `gpu forall` names no gpu binding and has no reduction");
         report_fix(c, "declare its arrays with `gpu var`, or leave out `gpu`; in a `gpu` region, "

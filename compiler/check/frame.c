@@ -25,14 +25,14 @@ static void check_pass(Checker *c, const AstStmt *node, FrameBlock *block)
         report_fix(c, "run over `0..W * H`, with `x = i %% W` and `y = i / W`");
         return;
     }
-    if (!node->loop.gpu && !names_gpu_binding(c, node)) {
+    if (!node->loop.gpu && !names_gpu_binding(c, node) && !c->has_syntax_errors) {
         report(c, DIAG_BAD_PARALLEL, node->span,
                "a frame pass runs on the device, and this one names no gpu binding");
         return;
     }
     size_t errors = c->diags->error_count;
     const DeviceLoop *pass = check_device_forall(c, node, block->frame);
-    if (c->diags->error_count > errors)
+    if (c->diags->error_count > errors || c->has_syntax_errors)
         return;
     if (!is_constant(pass->ranges[0].start))
         report(c, DIAG_BAD_PARALLEL, pass->ranges[0].start->span,
@@ -75,6 +75,8 @@ static void check_passes(Checker *c, const AstBlock *body, FrameBlock *block, bo
             check_pass(c, node, block);
         } else if (node->kind == AST_FOR && !in_repeat) {
             check_repeat(c, node, block);
+        } else if (node->kind == AST_UNPARSED) {
+            return;
         } else {
             report(c, DIAG_BAD_PARALLEL, node->span,
                    node->kind == AST_FOR

@@ -56,7 +56,7 @@ static void check_body(Checker *c, Specialization *function)
     bool has_result = instance->result->kind != TYPE_NONE;
     size_t errors = c->diags->error_count;
     bool reaches_end = check_block(c, &function->callable.function->body, block, has_result);
-    if (reaches_end && has_result && c->diags->error_count == errors) {
+    if (reaches_end && has_result && !body.has_unparsed && c->diags->error_count == errors) {
         report(c, DIAG_BAD_SIGNATURE, instance->span, "`%s` can end without returning %s",
                instance->name, instance->result->name);
         report_fix(c, "end every path with `return`, or with the value");
@@ -156,7 +156,7 @@ const Symbol *main_symbol(const Checker *c)
 
 static void call_main(Checker *c, const Symbol *main, const AstBlock *statements)
 {
-    if (statements->count > 0) {
+    if (statements->count > 0 && !c->main->file->has_errors) {
         report(c, DIAG_STATEMENT_BESIDE_MAIN, statements->items[0]->span,
                "a file with `fn main()` cannot have statements at top level");
         report_note(c, main->name.span, "`main` is here");

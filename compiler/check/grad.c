@@ -19,7 +19,8 @@ static bool check_differentiated_name(Checker *c, const AstExpr *node)
     if (symbol && symbol->kind == SYMBOL_FUNCTION && !symbol->function->gpu &&
         !is_math_function(c, symbol))
         return true;
-    if (!symbol && node->kind != AST_LABELLED && is_error(check_expr(c, node, NULL)))
+    if (is_unparsed(symbol) ||
+        (!symbol && node->kind != AST_LABELLED && is_error(check_expr(c, node, NULL))))
         return false;
     report(c, DIAG_NOT_DIFFERENTIABLE, node->span,
            "`grad` takes the name of a function declared with plain `fn`, then its arguments");

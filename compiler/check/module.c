@@ -37,7 +37,7 @@ static void declare_all(Checker *c, Module *module)
         const AstStmt *stmt = file->statements.items[i];
         if (ast_is_const(stmt))
             declare(c, module, SYMBOL_CONST, stmt->binding.name)->binding = &stmt->binding;
-        else if (module != c->main)
+        else if (module != c->main && !file->has_errors)
             report(c, DIAG_STATEMENT_BESIDE_MAIN, stmt->span,
                    "a module holds only functions, structs and constants");
     }
@@ -121,7 +121,7 @@ static void import(Checker *c, Module *module, const AstUse *use)
         declare(c, module, SYMBOL_MODULE, use->alias)->module = imported;
     for (size_t i = 0; i < use->only.count; i++) {
         AstName name = use->only.items[i];
-        if (!module_own_symbol(imported, name.text))
+        if (!module_own_symbol(imported, name.text) && !unparsed_may_export(imported, name.text))
             report(c, DIAG_UNKNOWN_NAME, name.span, "the module has no `%s`", name.text);
     }
 }
@@ -138,6 +138,7 @@ Module *module_create(Checker *c, const AstFile *file, bool is_library)
     *map_slot_string(c->arena, &c->by_path, import_identity(c, file->source)) = module;
     vec_push(c->arena, &c->modules, module);
     declare_all(c, module);
+    unparsed_declare(c, module);
     for (size_t i = 0; i < file->uses.count; i++)
         import(c, module, &file->uses.items[i]);
     return module;

@@ -32,9 +32,11 @@ Expr *report(Checker *c, DiagCode code, Span span, const char *format, ...)
     else if (c->body && c->body->signature_call.start != 0)
         span = c->body->signature_call;
 
+    Diagnostics unheard = {.arena = c->arena, .sources = c->diags->sources};
     va_list arguments;
     va_start(arguments, format);
-    c->latest = diag_vreport(c->diags, code, span, format, arguments);
+    c->latest = diag_vreport(unparsed_may_excuse(c, code) ? &unheard : c->diags, code, span, format,
+                             arguments);
     va_end(arguments);
     note_calls(c, function);
     return c->error;

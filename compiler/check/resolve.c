@@ -58,6 +58,8 @@ static const Type *resolve_name(Checker *c, const AstExpr *node)
             return generic->type;
     }
     Symbol *symbol = symbol_of(c, node);
+    if (is_unparsed(symbol))
+        return c->types.error;
     if (symbol && symbol->kind == SYMBOL_STRUCT)
         return struct_type(c, symbol);
     const Type *built_in = node->kind == AST_NAME ? type_named(&c->types, node->name.text) : NULL;

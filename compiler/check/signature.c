@@ -327,6 +327,12 @@ static bool fit_function_parameter(Checker *c, Fitting *f, const AstParameter *p
     return true;
 }
 
+// A function that names a struct with a syntax error cannot be called, but its body can be checked.
+static bool tolerates_unknown_types(const Checker *c, const Fitting *f)
+{
+    return c->has_syntax_errors && !f->arguments;
+}
+
 static bool fit_parameter(Checker *c, Fitting *f, size_t position)
 {
     const AstParameter *parameter = &f->callable->function->parameters.items[position];
@@ -335,6 +341,10 @@ static bool fit_parameter(Checker *c, Fitting *f, size_t position)
     bool is_kernel = f->callable->function->gpu;
     Sizes sizes = {0};
     const Type *declared = resolve_in_signature(c, f, parameter->type, &sizes);
+    if (type_is_error(declared) && tolerates_unknown_types(c, f)) {
+        add_parameter(c, f, parameter->name, declared, SPACE_HOST);
+        return true;
+    }
     if (type_is_error(declared) || (is_kernel && !check_kernel_parameter(c, parameter, declared)))
         return false;
 
@@ -369,9 +379,10 @@ static bool fit_result(Checker *c, Fitting *f)
         return reject_fix(c, "write the results to an `out` array parameter");
     }
     instance->result = resolve_open(c, f, function->result);
-    return !type_is_error(instance->result) &&
-           ((f->context == IN_HOST && type_holds_array(instance->result)) ||
-            check_storable(c, instance->result, instance->result_space, function->result->span));
+    if (type_is_error(instance->result))
+        return tolerates_unknown_types(c, f);
+    return (f->context == IN_HOST && type_holds_array(instance->result)) ||
+           check_storable(c, instance->result, instance->result_space, function->result->span);
 }
 
 // ---- Instances ---------------------------------------------------------------------------------

@@ -226,6 +226,9 @@ static bool check_statement(Checker *c, const AstStmt *node, bool yields)
     case AST_CONTINUE:
         check_jump(c, node);
         return false;
+    case AST_UNPARSED:
+        check_unparsed(c, node->unparsed);
+        return true;
     case AST_RETURN:
         break;
     }
@@ -243,9 +246,11 @@ bool check_statements(Checker *c, const AstBlock *block, bool yields)
         size_t wide_constants = c->body->wide_constants.count;
         goes_on &= check_statement(c, block->items[i], yields && i + 1 == block->count);
         // In a statement with a mistake, a constant may have missed the type that it was meant for.
-        if (c->diags->error_count > errors)
+        if (c->diags->error_count > errors || c->has_syntax_errors)
             c->body->wide_constants.count = wide_constants;
         constants_settle(c, wide_constants);
+        if (block->items[i]->kind == AST_UNPARSED && block->items[i]->unparsed->lacks_block)
+            break;
     }
     return goes_on;
 }

@@ -87,7 +87,8 @@ static bool check_comparable(Checker *c, const Expr *actual, const Expr *expecte
 static Expr *check_expected(Checker *c, const AstExpr *node, const Expr *actual)
 {
     const Type *number = type_component(compared_type(actual));
-    bool takes_hint = node->kind == AST_ARRAY && actual->type->kind == TYPE_ARRAY;
+    bool takes_hint =
+        node->kind == AST_ARRAY && (actual->type->kind == TYPE_ARRAY || is_error(actual));
     Expr *expected = check_value(c, node, takes_hint ? actual->type : NULL);
     return is_adaptable(expected) && type_is_float(number) ? convert(c, expected, number)
                                                            : expected;

@@ -210,6 +210,8 @@ static const char *name_habit(Checker *c, AstName name)
 
 Expr *report_unknown_name(Checker *c, AstName name)
 {
+    if (unparsed_may_declare(c, name))
+        return c->error;
     bool may_search = c->diags->error_count <= MAX_SEARCHES;
     const Specialization *function = c->body->function;
     bool is_in_script = may_search && (!function || function->callable.function) &&
@@ -235,6 +237,8 @@ Expr *report_unknown_name(Checker *c, AstName name)
 
 void report_undeclared_target(Checker *c, AstName name)
 {
+    if (unparsed_may_declare(c, name))
+        return;
     report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
     if (c->diags->error_count <= MAX_SEARCHES) {
         report_fix(c, "declare it: `var %s = ...`", name.text);
@@ -265,6 +269,8 @@ static const char *word_before(const Checker *c, AstName name)
 Expr *report_unknown_type_name(Checker *c, AstName name)
 {
     static const char *const OTHERS[] = {"int", "float", "Dim3", "Array", "List", "Atomic", "Vec3"};
+    if (unparsed_may_declare(c, name))
+        return c->error;
     report(c, DIAG_UNKNOWN_TYPE, name.span, "unknown type `%s`", name.text);
     const char *before = word_before(c, name);
     if (type_named(&c->types, before))

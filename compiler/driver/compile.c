@@ -131,7 +131,7 @@ bool compile(Compilation *compilation, const SourceFile *source, const CompileOp
 
 void constant_names_add(Arena *arena, ConstantNames *constants, const AstFile *file)
 {
-    constants->incomplete |= !file;
+    constants->incomplete |= !file || file->has_errors;
     for (size_t i = 0; file && i < file->statements.count; i++) {
         const AstStmt *statement = file->statements.items[i];
         if (statement->kind == AST_BINDING && statement->binding.kind == BINDING_CONST)

@@ -62,6 +62,23 @@ AstFunction *promise_function(Parser *p, Span attribute, AstFunction *function);
 void refuse_empty_struct(Parser *p, AstName name);
 
 void add_top_level(Parser *p, AstBlock statements);
-void add_function(Parser *p, AstFunction *function);
+void add_function(Parser *p, Span span, AstFunction *function);
+void add_struct(Parser *p, Span span, AstStruct structure);
+
+// ---- recovery.c --------------------------------------------------------------------------------
+
+// For what the parser has skipped after a syntax error, which begins with `from`.
+AstBlock abandon_statement(Parser *p, Span from);
+void abandon_field(Parser *p, Span from);
+
+// As join_blocks. A line that matches no open block may mean that the loop or the branch before it
+// has slipped to the left, so that is left out too.
+AstBlock append_statements(Parser *p, AstBlock block, AstBlock more);
+
+Span without_next_line(const Parser *p, Span span);
+
+// These leave out what an action has reported a mistake in.
+AstBlock sound_statement(Parser *p, Span span, AstBlock block);
+bool is_sound_declaration(Parser *p, Span span, AstName name);
 
 #endif

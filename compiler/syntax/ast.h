@@ -12,6 +12,7 @@
 
 #include <stdbool.h>
 
+#include "base/map.h"
 #include "core/format.h"
 #include "diag/source.h"
 
@@ -128,6 +129,15 @@ typedef struct {
     AstExpr *value; // null if absent; a `const` always has one
 } AstBinding;
 
+// What stays of a statement that has a syntax error.
+typedef struct {
+    Span span;
+    Map words;         // all that it has, as keys
+    AstName variable;  // if it begins as a `let`, a `var` or `shared` memory
+    bool is_misplaced; // it may belong to the script, or to the function above
+    bool lacks_block;  // so the statements after it may be meant as its body
+} AstUnparsed;
+
 // `gpu frame i in a..b` is a frame block around one `forall`.
 typedef enum {
     AST_BINDING,    // binding
@@ -142,7 +152,8 @@ typedef enum {
     AST_REGION,     // body
     AST_BREAK,
     AST_CONTINUE,
-    AST_RETURN, // value, or null
+    AST_RETURN,   // value, or null
+    AST_UNPARSED, // unparsed
 } AstStmtKind;
 
 struct AstStmt {
@@ -152,6 +163,7 @@ struct AstStmt {
     AstBlock body;
     union {
         AstBinding binding;
+        const AstUnparsed *unparsed;
         struct {
             AstExpr *target; // AST_NAME, AST_INDEX or AST_MEMBER
             AstOperator op;  // OP_NONE for plain `=`
@@ -189,6 +201,7 @@ struct AstFunction {
     AstParameters parameters;
     AstExpr *result; // null if it returns nothing
     AstBlock body;   // a lambda's is one AST_EXPRESSION
+    Span span;       // of a declaration, with its body
     bool gpu;
     bool independent;
     bool is_test;
@@ -216,6 +229,14 @@ typedef struct {
     VEC(AstStruct) structs;
     VEC(AstFunction *) functions;
     AstBlock statements; // those at top level, `const` included
+
+    // A statement with a syntax error is an AST_UNPARSED. A function whose heading has one is left
+    // out, and so is a struct that has one anywhere.
+    bool has_errors;
+    VEC(const AstUnparsed *) unparsed;
+    AstNames unparsed_names; // of the functions, structs and constants that are left out
+    Map doubtful_names; // as keys, those that a line such as `def f(x):` may be meant to declare
+    bool may_lack_any_name; // as it may after a wrong `use`
 } AstFile;
 
 #endif

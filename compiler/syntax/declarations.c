@@ -84,12 +84,30 @@ static void bound_depth(Parser *p, AstBlock block, unsigned depth)
 
 void add_top_level(Parser *p, AstBlock statements)
 {
+    p->follows_struct = false;
+    // One statement may be a line of the function that has slipped to the margin.
+    if (++p->statements_after_function > 1)
+        p->open_function = NULL;
     bound_depth(p, statements, 0);
-    p->file->statements = join_blocks(p, p->file->statements, statements);
+    p->file->statements = append_statements(p, p->file->statements, statements);
 }
 
-void add_function(Parser *p, AstFunction *function)
+void add_struct(Parser *p, Span span, AstStruct structure)
 {
+    p->open_function = NULL;
+    p->follows_struct = is_sound_declaration(p, span, structure.name);
+    if (p->follows_struct)
+        vec_push(p->arena, &p->file->structs, structure);
+}
+
+void add_function(Parser *p, Span span, AstFunction *function)
+{
+    p->follows_struct = false;
+    p->open_function = is_sound_declaration(p, span, function->name) ? function : NULL;
+    if (!p->open_function)
+        return;
+    p->statements_after_function = 0;
+    function->span = without_next_line(p, span);
     bound_depth(p, function->body, 1);
     vec_push(p->arena, &p->file->functions, function);
 }

@@ -20,8 +20,17 @@ static bool starts_member(Layout *layout, size_t index)
     return peek(layout, index).kind == TOKEN_DOT && token_is_word(peek(layout, index + 1).kind);
 }
 
+// No expression holds `fn name` or `struct`.
+static bool starts_declaration(Layout *layout, size_t index)
+{
+    index += peek(layout, index).kind == TOKEN_GPU || peek(layout, index).kind == TOKEN_PUBLIC;
+    TokenKind kind = peek(layout, index).kind;
+    return kind == TOKEN_STRUCT || (kind == TOKEN_FN && peek(layout, index + 1).kind == TOKEN_NAME);
+}
+
 // Where the line that begins at `first` ends, and whether its brackets are closed by then. Even an
-// open bracket does not carry it into a line that is indented by `stop_indent` or less.
+// open bracket does not carry it into a line that is indented by `stop_indent` or less, or into
+// a declaration.
 static size_t find_line_end(Layout *layout, size_t first, int32_t stop_indent, bool *closed)
 {
     size_t depth = 0;
@@ -29,7 +38,7 @@ static size_t find_line_end(Layout *layout, size_t first, int32_t stop_indent, b
         Token token = peek(layout, i);
         bool ends = i > first && token.indent != WITHIN_LINE &&
                     (token.kind == TOKEN_END || token.indent <= stop_indent ||
-                     (depth == 0 && !starts_member(layout, i)));
+                     (depth == 0 ? !starts_member(layout, i) : starts_declaration(layout, i)));
         if (ends) {
             *closed = depth == 0;
             return i;

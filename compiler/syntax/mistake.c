@@ -419,8 +419,18 @@ void recover_from_mistake(Parser *p, const Expectation *expected, size_t count)
         .bracket = find_open_bracket(layout->line, place),
     };
     bool explained = p->latest_error >= mistake.line[0].span.start;
+    size_t loose_errors = p->loose_errors.count;
     for (size_t i = 0; !explained; i++)
         explained = EXPLAINERS[i](&mistake);
+    p->loose_errors.count = loose_errors;
+    p->abandoned = (Abandoned){
+        .bad_dedent = mistake.found.kind == TOKEN_BAD_DEDENT ? mistake.found.span.start : 0,
+        .is_misaligned =
+            mistake.found.kind == TOKEN_INDENT || mistake.line[0].kind == TOKEN_BLOCK_ELSE,
+        .starts_with_name = mistake.line[0].kind == TOKEN_NAME,
+        .lacks_block = expects(&mistake, TOKEN_INDENT) && at_line_end(&mistake),
+    };
     layout_abandon_statement(layout);
+    p->abandoned.end = layout->line[0].span.start;
     layout_insert(layout, TOKEN_RESUME);
 }

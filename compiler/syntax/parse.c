@@ -16,6 +16,7 @@ bool parser_report(Parser *p, DiagCode code, Span span, const char *fix, const c
         return true;
 
     p->latest_error = span.start;
+    vec_push(p->arena, &p->loose_errors, span.start);
     if (++p->error_count == MAX_SYNTAX_ERRORS)
         diag_note(p->diags, diagnostic, (Span){0}, "after %d errors, the rest of %s was not read",
                   MAX_SYNTAX_ERRORS, p->source->path);
@@ -32,16 +33,18 @@ static Parser parser_start(Arena *arena, Diagnostics *diags, const SourceFile *s
 AstFile *parse_file(Arena *arena, Diagnostics *diags, const SourceFile *source)
 {
     Parser parser = parser_start(arena, diags, source);
+    bool is_read = false;
     if (source->length > MAX_SOURCE_BYTES)
         parser_report(&parser, DIAG_LIMIT_EXCEEDED, (Span){source->base, source->base},
                       "pass large data to `main` as a file",
                       "a source file may hold at most %d MiB", MAX_SOURCE_BYTES >> 20);
     else if (!report_wrong_encoding(&parser))
-        grammar_parse(&parser);
+        is_read = grammar_parse(&parser) == 0 && parser.error_count < MAX_SYNTAX_ERRORS;
     if (parser.file->uses.count > MAX_IMPORTS)
         parser_report(&parser, DIAG_LIMIT_EXCEEDED, parser.file->uses.items[MAX_IMPORTS].span, NULL,
                       "a file may have at most %d `use` lines", MAX_IMPORTS);
-    return parser.error_count == 0 ? parser.file : NULL;
+    parser.file->has_errors = parser.error_count > 0;
+    return is_read && parser.loose_errors.count == 0 ? parser.file : NULL;
 }
 
 AstExpr *parse_expression(Arena *arena, Diagnostics *diags, const SourceFile *source)

@@ -5,10 +5,11 @@
 #include "diag/diag.h"
 #include "syntax/ast.h"
 
-// Reports every syntax error that it can, and gives null if there was one.
+// Reports every syntax error that it can, and gives the rest of the tree; see AstFile. Null if the
+// file is not text, or exceeds a limit.
 AstFile *parse_file(Arena *arena, Diagnostics *diags, const SourceFile *source);
 
-// The same for a source that is one expression.
+// For a source that is one expression. Null after an error.
 AstExpr *parse_expression(Arena *arena, Diagnostics *diags, const SourceFile *source);
 
 #endif

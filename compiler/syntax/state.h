@@ -10,6 +10,15 @@ enum {
     MAX_SYNTAX_ERRORS = 50
 };
 
+// The statement that was given up last.
+typedef struct {
+    uint32_t end;        // where the next begins
+    uint32_t bad_dedent; // where it begins, if its indentation is that of no open block; else 0
+    bool is_misaligned;  // with the line below it, or as an `else`
+    bool starts_with_name;
+    bool lacks_block;
+} Abandoned;
+
 struct Parser {
     Arena *arena;
     Diagnostics *diags;
@@ -19,7 +28,12 @@ struct Parser {
     AstExpr *expression; // the result, if the source is one expression
     size_t error_count;
     uint32_t latest_error; // its offset: a line gets one error, since the rest may follow from it
-    bool too_deep;         // has been reported
+    Offsets loose_errors;  // those that no statement or declaration has yet been left out for
+    AstFunction *open_function; // the latest, unless other items have clearly followed it
+    size_t statements_after_function;
+    bool follows_struct; // the latest item is the last of the file's structs
+    Abandoned abandoned;
+    bool too_deep; // has been reported
 };
 
 // `fix` may be null. Gives true, which is how mistake.h says that a mistake has been explained.

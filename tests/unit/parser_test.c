@@ -144,10 +144,16 @@ Test(parser, wraps_a_single_pass_in_a_frame)
 
 // ---- Mistakes ----------------------------------------------------------------------------------
 
+static bool parses_whole(SourceFixture *f)
+{
+    const AstFile *file = parse_file(&f->arena, &f->diags, f->source);
+    return file && !file->has_errors;
+}
+
 // `expected` lists every diagnostic as LINE:CODE.
 static void expect_reports_of(SourceFixture *f, const char *expected)
 {
-    bool parsed = parse_file(&f->arena, &f->diags, f->source);
+    bool parsed = parses_whole(f);
     cr_expect_eq(parsed, f->diags.error_count == 0);
     Text found = {0};
     for (size_t i = 0; i < f->diags.list.count; i++) {
@@ -171,7 +177,7 @@ static void expect_fix(const char *source, const char *spelling)
 {
     SourceFixture f;
     fixture_open(&f, source);
-    cr_expect_null(parse_file(&f.arena, &f.diags, f.source));
+    cr_expect_not(parses_whole(&f));
     cr_assert_eq(f.diags.list.count, 1, "%s", source);
     const char *fix = f.diags.list.items[0]->fix;
     cr_expect(fix && strstr(fix, spelling), "%s", source);
@@ -268,7 +274,7 @@ Test(parser, explains_every_refusal_of_token_soup)
         }
         SourceFixture f;
         fixture_open(&f, text_string(&source));
-        bool parsed = parse_file(&f.arena, &f.diags, f.source);
+        bool parsed = parses_whole(&f);
         if (parsed != (f.diags.error_count == 0))
             cr_assert_fail("%s", f.source->text);
         fixture_close(&f);
