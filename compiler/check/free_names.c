@@ -97,7 +97,9 @@ Local *free_name_local(const Checker *c, const FreeName *name)
     const AstExpr *parent = name->parent;
     bool is_callee = parent && parent->kind == AST_CALL && ast_operand(parent, 0) == name->name;
     Local *local = scope_find(c, name->name->name.text);
-    return local && (!is_callee || local->variable.type->kind == TYPE_FUNCTION) ? local : NULL;
+    bool may_be_called = local && (local->variable.type->kind == TYPE_FUNCTION ||
+                                   type_is_error(local->variable.type));
+    return !is_callee || may_be_called ? local : NULL;
 }
 
 FreeNames free_names_in_body(Arena *arena, const AstStmt *stmt)
