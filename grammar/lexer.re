@@ -298,3 +298,16 @@ Token lexer_next(Lexer *lexer)
     lexer->indent = WITHIN_LINE;
     return token;
 }
+
+uint32_t lexer_comment_end(const SourceFile *source, uint32_t offset)
+{
+    const char *text = source_text(source, offset);
+    if (*text != '/' && *text != '#')
+        return offset;
+    Lexer lexer = {.source = source, .cursor = (const unsigned char *)text + 2};
+    if (text[1] == '*')
+        skip_block_comment(&lexer);
+    else
+        skip_to_line_end(&lexer);
+    return source->base + (uint32_t)(lexer.cursor - file_start(&lexer));
+}

@@ -54,6 +54,66 @@ class CommandTest(unittest.TestCase):
         return result
 
 
+class Formatting(CommandTest):
+    UNTIDY, TIDY = "let a=1 +2\n", "let a = 1 + 2\n"
+
+    def untidy(self, name: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(self.UNTIDY)
+        return path
+
+    def test_standard_input_goes_to_standard_output(self) -> None:
+        for words in ("fmt", "fmt -"):
+            self.assertEqual(self.gpuc(words, stdin=self.UNTIDY).stdout, self.TIDY)
+        self.assertEqual(self.gpuc("fmt --check", stdin=self.TIDY).stdout, "")
+        self.assertEqual(self.gpuc("fmt --check", PROGRAM_AT_FAULT, stdin=self.UNTIDY).stdout, "<stdin>\n")
+        self.assertEqual(self.gpuc("fmt", PROGRAM_AT_FAULT, stdin="let = 1\n").stdout, "")
+
+    def test_a_folder_is_checked_and_then_rewritten(self) -> None:
+        paths = [self.untidy(name) for name in ("a/b/c.mi", "a/.hidden/d.mi", "a/e.txt")]
+        self.assertEqual(self.gpuc("fmt --check a host.mi", PROGRAM_AT_FAULT).stdout, "a/b/c.mi\n")
+        self.assertEqual(paths[0].read_text(), self.UNTIDY)
+        before = (self.folder / "host.mi").stat()
+        self.assertEqual(self.gpuc("fmt a host.mi").stdout, "")
+        self.assertEqual([path.read_text() for path in paths], [self.TIDY, self.UNTIDY, self.UNTIDY])
+        self.assertEqual((self.folder / "host.mi").stat().st_ino, before.st_ino)
+        self.gpuc("fmt --check a")
+
+    def test_a_file_that_does_not_parse_is_left_alone(self) -> None:
+        texts = {"broken.mi": b"let a=1\nlet b=(2\n", "wide.mi": self.UNTIDY.encode("utf-16")}
+        for name, text in texts.items():
+            (self.folder / name).write_bytes(text)
+        other = self.untidy("other.mi")
+        said = self.gpuc("fmt broken.mi wide.mi other.mi", PROGRAM_AT_FAULT).stderr
+        self.assertRegex(said, r"(?s)broken.mi:2:\d+: error.*UTF-16")
+        self.assertEqual({name: (self.folder / name).read_bytes() for name in texts}, texts)
+        self.assertEqual(other.read_text(), self.TIDY)
+        self.assertIn("cannot read absent.mi", self.gpuc("fmt absent.mi", WRONG_USAGE).stderr)
+
+    def test_a_link_and_the_permissions_stay(self) -> None:
+        script = self.untidy("real/script.mi")
+        script.chmod(0o750)
+        (self.folder / "link.mi").symlink_to("real/script.mi")
+        self.gpuc("fmt link.mi")
+        self.assertTrue((self.folder / "link.mi").is_symlink())
+        self.assertEqual((script.read_text(), script.stat().st_mode & 0o777), (self.TIDY, 0o750))
+
+    def test_a_write_that_fails_leaves_the_file_whole(self) -> None:
+        path = self.untidy("full/a.mi")
+        result = subprocess.run(["sh", "-c", 'ulimit -f 0; exec "$0" fmt "$1"', GPUC, path],
+                                capture_output=True, text=True, check=False)
+        self.assertEqual((result.returncode, path.read_text()), (WRONG_USAGE, self.UNTIDY), result.stderr)
+        self.assertEqual(list(path.parent.iterdir()), [path])
+
+    def test_a_windows_file_stays_one(self) -> None:
+        path = self.folder / "windows.mi"
+        path.write_bytes(b"\xef\xbb\xbfif true:\r\n\tlet a=1 // caf\xe9 \r\n")
+        self.gpuc("fmt windows.mi")
+        self.assertEqual(path.read_bytes(), b"\xef\xbb\xbfif true\r\n    let a = 1 // caf\xe9\r\n")
+        self.gpuc("fmt --check windows.mi")
+
+
 class Modules(CommandTest):
     def setUp(self) -> None:
         super().setUp()

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-LAYERS = ("base", "diag", "syntax", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
+LAYERS = ("base", "diag", "syntax", "fmt", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
           "fuse", "futures", "legalize", "schedule", "target", "vm", "reference", "model", "driver", "cli")
 # What the compiler and the runtime must do alike.
 SHARED = ("core/format.h", "core/library.h", "core/paths.h", "core/spelling.h", "core/utf8.h",
@@ -29,7 +29,7 @@ def may_include(file: Path, header: str) -> bool:
 
 
 def violations() -> Iterator[str]:
-    for pattern in ("compiler/**/*.[ch]", "runtime/*/*.[ch]", "grammar/*"):
+    for pattern in ("compiler/**/*.[ch]", "runtime/*/*.[ch]", "grammar/*.*"):
         for file in sorted(Path().glob(pattern)):
             for number, line in enumerate(file.read_text().splitlines(), 1):
                 match = INCLUDE.match(line)

@@ -26,9 +26,9 @@ SLOW := test-every-failure test-addresses test-drivers test-c test-packages test
         fuzz-regions fuzz-strides fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races \
         fuzz-kernels test-model-all fuzz-model \
         test-cpu-all test-cpu-variants test-cpu-aarch64 fuzz-cpu
-LINTS := lint-format lint-includes lint-type-names lint-warnings lint-tidy lint-python
+LINTS := lint-format lint-programs lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
-.PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format gallery bench bench-build
+.PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format format-programs gallery bench bench-build
 
 test: $(QUICK)
 
@@ -386,6 +386,7 @@ FUZZ_FLAGS = $(SANITIZER_FLAGS) -fsanitize=fuzzer-no-link
 
 # More folders to start from.
 SEEDS_front_end := samples tests/lang
+SEEDS_formatter := $(SEEDS_front_end)
 
 .PHONY: $(FUZZ_TARGETS:%=replay-%) $(FUZZ_TARGETS:%=libfuzzer-%)
 
@@ -428,6 +429,12 @@ lint: $(LINTS)
 
 format:
 	@clang-format -i $(C_FILES) $(HOST_FILES)
+
+format-programs: $(GPUC)
+	@$(GPUC) fmt samples stdlib
+
+lint-programs: $(GPUC)
+	@$(GPUC) fmt --check samples stdlib || { echo "run make format-programs for these"; exit 1; }
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES) $(HOST_FILES)

@@ -15,6 +15,7 @@ typedef enum {
     COMMAND_TEST,
     COMMAND_TUNE,
     COMMAND_EMIT,
+    COMMAND_FMT,
     COMMAND_DEVICES,
     COMMAND_EXPLAIN,
 } Command;
@@ -34,6 +35,7 @@ typedef struct {
     const char *profile_json; // likewise
     const char *depfile;
     const char *only; // what the name of a test must hold; null for all
+    bool checks_format;
     bool no_sample;
     bool untuned;
     bool has_tolerance;
@@ -82,6 +84,9 @@ ExitStatus cli_emit(Cli *cli);
 // tests.c
 ExitStatus cli_test(Cli *cli);
 
+// formatting.c
+ExitStatus cli_fmt(Cli *cli);
+
 // devices.c
 ExitStatus cli_devices(Cli *cli);
 
@@ -107,9 +112,19 @@ const char *files_publish(Arena *arena, const char *folder, const gpuc_file *fil
 const char *files_check_target(Arena *arena, const char *path);
 // A regular file is replaced whole or not at all. Anything else, such as a pipe, is written to.
 const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size);
+// Replaces a regular file, or the one that a link leads to, and keeps its permissions.
+const char *files_rewrite(Arena *arena, const char *path, const void *bytes, size_t size);
 
 // Tells make or ninja which sources `target` came from. Null if one of the names has a newline.
 const char *depfile_rule(Arena *arena, const char *target, const Sources *sources);
+
+// ---- source_files.c ----------------------------------------------------------------------------
+
+typedef bool SourceFilter(Arena *arena, const char *path);
+
+// Adds the operands to `files`, and in the place of a folder the `.mi` files below it that the
+// filter wants. The filter may be null. A folder that cannot be read is reported.
+ExitStatus cli_find_sources(Cli *cli, SourceFilter *is_wanted, FileNames *files);
 
 // ---- authorship.c ------------------------------------------------------------------------------
 

@@ -1,9 +1,13 @@
+#define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): for realpath
+
 #include "cli/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,7 +17,8 @@
 typedef struct {
     Arena *arena;
     const char *folder;
-    FileNames made; // temporary files
+    const struct stat *original; // of a user's file that is being rewritten; else null
+    FileNames made;              // temporary files
     const char *problem;
 } Publication;
 
@@ -78,6 +83,13 @@ static const char *temporary_path(const Publication *p, size_t number)
     return arena_printf(p->arena, "%s/.gpuc-%ld-%zu.tmp", p->folder, (long)getpid(), number);
 }
 
+// Only root may give a file away, so for others a failure to keep the owner is none.
+static bool inherit(int descriptor, const struct stat *original)
+{
+    return (fchown(descriptor, original->st_uid, original->st_gid) == 0 || errno == EPERM) &&
+           fchmod(descriptor, original->st_mode & ~(mode_t)S_IFMT) == 0;
+}
+
 static bool write_temporary(Publication *p, const gpuc_file *file, size_t number)
 {
     // Renaming would fail on these too, but only after other files had been replaced.
@@ -90,27 +102,34 @@ static bool write_temporary(Publication *p, const gpuc_file *file, size_t number
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (descriptor < 0)
         return fail(p, final, errno);
-    int error = files_write_all(descriptor, file->bytes, file->size) ? 0 : errno;
+    // A user's file cannot be made again, so its text must be on the disk before the old one goes.
+    bool is_written = (!p->original || inherit(descriptor, p->original)) &&
+                      files_write_all(descriptor, file->bytes, file->size) &&
+                      (!p->original || fsync(descriptor) == 0);
+    int error = is_written ? 0 : errno;
     if (close(descriptor) != 0 && !error)
         error = errno;
     vec_push(p->arena, &p->made, path);
     return !error || fail(p, final, error);
 }
 
-const char *files_publish(Arena *arena, const char *folder, const gpuc_file *files, size_t count)
+static const char *publish(Publication *p, const gpuc_file *files, size_t count)
 {
-    Publication publication = {.arena = arena, .folder = folder};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = write_temporary(&publication, &files[i], i);
+        ok = write_temporary(p, &files[i], i);
     for (size_t i = 0; ok && i < count; i++) {
-        const char *final = final_path(&publication, &files[i]);
-        ok =
-            rename(temporary_path(&publication, i), final) == 0 || fail(&publication, final, errno);
+        const char *final = final_path(p, &files[i]);
+        ok = rename(temporary_path(p, i), final) == 0 || fail(p, final, errno);
     }
     if (!ok)
-        files_remove(&publication.made);
-    return publication.problem;
+        files_remove(&p->made);
+    return p->problem;
+}
+
+const char *files_publish(Arena *arena, const char *folder, const gpuc_file *files, size_t count)
+{
+    return publish(&(Publication){.arena = arena, .folder = folder}, files, count);
 }
 
 const char *files_folder_of(Arena *arena, const char *path)
@@ -134,22 +153,35 @@ const char *files_check_target(Arena *arena, const char *path)
     return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
 }
 
-static const char *publish_one(Arena *arena, const char *path, const void *bytes, size_t size)
+static const char *publish_one(Arena *arena, const char *path, const struct stat *original,
+                               const void *bytes, size_t size)
 {
     const char *slash = strrchr(path, '/');
     gpuc_file file = {slash ? slash + 1 : path, bytes, size};
-    return files_publish(arena, files_folder_of(arena, path), &file, 1);
+    return publish(&(Publication){arena, files_folder_of(arena, path), .original = original}, &file,
+                   1);
 }
 
 const char *files_replace(Arena *arena, const char *path, const void *bytes, size_t size)
 {
     if (!is_special(path))
-        return publish_one(arena, path, bytes, size);
+        return publish_one(arena, path, NULL, bytes, size);
     int descriptor = open(path, O_WRONLY | O_TRUNC);
     int error = descriptor >= 0 && files_write_all(descriptor, bytes, size) ? 0 : errno;
     if (descriptor >= 0)
         close(descriptor);
     return error ? arena_printf(arena, "cannot write %s: %s", path, strerror(error)) : NULL;
+}
+
+const char *files_rewrite(Arena *arena, const char *path, const void *bytes, size_t size)
+{
+    char target[PATH_MAX];
+    struct stat original;
+    if (stat(path, &original) == 0 && !S_ISREG(original.st_mode))
+        return arena_printf(arena, "cannot write %s: it is not a regular file", path);
+    if (!realpath(path, target) || stat(target, &original) != 0 || access(target, W_OK) != 0)
+        return arena_printf(arena, "cannot write %s: %s", path, strerror(errno));
+    return publish_one(arena, target, &original, bytes, size);
 }
 
 // ---- `--depfile` -------------------------------------------------------------------------------

@@ -55,6 +55,8 @@ static ExitStatus perform(Cli *cli)
         return cli_test(cli);
     case COMMAND_EMIT:
         return cli_emit(cli);
+    case COMMAND_FMT:
+        return cli_fmt(cli);
     case COMMAND_DEVICES:
         return cli_devices(cli);
     case COMMAND_EXPLAIN:

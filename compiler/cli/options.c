@@ -18,10 +18,11 @@ enum {
     IN_TEST = 1 << COMMAND_TEST,
     IN_TUNE = 1 << COMMAND_TUNE,
     IN_EMIT = 1 << COMMAND_EMIT,
+    IN_FMT = 1 << COMMAND_FMT,
     IN_DEVICES = 1 << COMMAND_DEVICES,
     IN_RUNNERS = IN_RUN | IN_TUNE,
     IN_COMPILERS = IN_CHECK | IN_RUNNERS | IN_TEST | IN_EMIT,
-    IN_ALL = IN_COMPILERS | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
+    IN_ALL = IN_COMPILERS | IN_FMT | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
     HELP_COLUMN = 29,
 };
 
@@ -42,6 +43,8 @@ static const CommandSpec COMMANDS[] = {
                       "Run a program once, and keep the fastest schedules for `run`"},
     [COMMAND_EMIT] = {"emit", "FILE -o DIR", 1, 1,
                       "Write a program as SPIR-V, C, a web page or shaders"},
+    [COMMAND_FMT] = {"fmt", "[FILE|DIR...]", 0, SIZE_MAX,
+                     "Format source files in place, or standard input"},
     [COMMAND_DEVICES] = {"devices", "", 0, 0, "List the Vulkan devices"},
     [COMMAND_EXPLAIN] = {"explain", "[CODE]", 0, 1, "Explain a diagnostic code, or list them all"},
 };
@@ -181,6 +184,8 @@ static const Option OPTIONS[] = {
     {"-S", IN_EMIT, "Write each SPIR-V module as text too", SETS(emit.disassemble)},
     {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja", "FILE",
      SETS(depfile)},
+    {"--check", IN_FMT, "Change nothing, list the files that would change, and fail if any would",
+     SETS(checks_format)},
     {"--unchecked", IN_RUNNERS | IN_TEST | IN_EMIT,
      "Leave index, division and overflow checks out of kernels", SETS(compile.unchecked)},
     {"--fast-math", IN_RUN | IN_TEST | IN_EMIT,
@@ -264,7 +269,7 @@ static const char *check_whole(const Options *o)
 {
     const CommandSpec *spec = &COMMANDS[o->command];
     if (o->command == COMMAND_NONE)
-        return "a command is needed: check, run, test, tune, emit, devices or explain";
+        return "a command is needed: check, run, test, tune, emit, fmt, devices or explain";
     if (o->operands.count < spec->fewest)
         return arena_printf(o->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
                             spec->operands);

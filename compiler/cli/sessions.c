@@ -24,13 +24,17 @@ gpuc_status cli_compile(const Cli *cli, gpuc_session *session, const char *path)
     return gpuc_session_compile(session, &desc);
 }
 
-void cli_show_diagnostics(gpuc_session *session)
+bool cli_shows_colour(void)
 {
     const char *terminal = environment_text("TERM");
-    bool colour = isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
-                  !(terminal && strcmp(terminal, "dumb") == 0);
+    return isatty(STDERR_FILENO) && !getenv("NO_COLOR") &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void cli_show_diagnostics(gpuc_session *session)
+{
     const char *text;
-    if (gpuc_session_render(session, colour, &text) != GPUC_OK)
+    if (gpuc_session_render(session, cli_shows_colour(), &text) != GPUC_OK)
         guard_fail(session->tools.guard, GUARD_OUT_OF_MEMORY);
     fputs(text, stderr);
 }

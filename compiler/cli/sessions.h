@@ -6,6 +6,9 @@
 
 ExitStatus cli_worse(ExitStatus a, ExitStatus b);
 
+// Whether diagnostics on standard error get colours.
+bool cli_shows_colour(void);
+
 gpuc_session *cli_create_session(Cli *cli, const gpuc_session_desc *desc);
 gpuc_status cli_compile(const Cli *cli, gpuc_session *session, const char *path);
 

@@ -1,10 +1,6 @@
 // `gpuc test`: finds the files that have tests, compiles each once, and runs its tests one by one
 // on one device. Verdicts go to standard output, and the reasons for them to standard error.
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "check/tree.h"
 #include "cli/sessions.h"
@@ -19,8 +15,6 @@ typedef struct {
     size_t refused; // files, whose tests are in neither count
     ExitStatus status;
 } TestRun;
-
-// ---- Finding the files -------------------------------------------------------------------------
 
 static void note_status(TestRun *run, ExitStatus status)
 {
@@ -39,63 +33,6 @@ static bool may_have_tests(Arena *arena, const char *path)
     arena_destroy(&scratch);
     return may_have;
 }
-
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-// In alphabetical order.
-static FileNames list_folder(TestRun *run, const char *folder)
-{
-    Arena *arena = &run->cli->arena;
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, alphasort);
-    FileNames paths = {0};
-    if (count < 0) {
-        note_status(run, cli_fail(EXIT_BAD_REQUEST, "cannot read %s: %s", folder, strerror(errno)));
-        return paths;
-    }
-    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    for (int k = 0; k < count; k++) {
-        vec_push(arena, &paths,
-                 arena_printf(arena, "%s%s%s", folder, separator, entries[k]->d_name));
-        free(entries[k]);
-    }
-    free((void *)entries);
-    return paths;
-}
-
-// A link to a folder is not followed, since it may lead in a circle.
-static void search_folder(TestRun *run, const char *folder)
-{
-    Arena *arena = &run->cli->arena;
-    FileNames paths = list_folder(run, folder);
-    for (size_t k = 0; k < paths.count; k++) {
-        const char *path = paths.items[k], *dot = strrchr(path, '.');
-        struct stat about;
-        if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode))
-            search_folder(run, path);
-        else if (dot && strcmp(dot, ".mi") == 0 && stat(path, &about) == 0 &&
-                 S_ISREG(about.st_mode) && may_have_tests(arena, path))
-            vec_push(arena, &run->files, path);
-    }
-}
-
-static void find_files(TestRun *run)
-{
-    const Options *options = &run->cli->options;
-    for (size_t k = 0; k < options->operands.count; k++) {
-        const char *path = options->operands.items[k];
-        struct stat about;
-        if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
-            search_folder(run, path);
-        else
-            vec_push(&run->cli->arena, &run->files, path);
-    }
-}
-
-// ---- Running them ------------------------------------------------------------------------------
 
 static void run_test(TestRun *run, const IrExport *test)
 {
@@ -153,8 +90,8 @@ static void summarize(TestRun *run)
 
 ExitStatus cli_test(Cli *cli)
 {
-    TestRun run = {cli, .status = EXIT_OK};
-    find_files(&run);
+    TestRun run = {.cli = cli};
+    run.status = cli_find_sources(cli, may_have_tests, &run.files);
     cli->options.tools.shares_definitions = run.files.count > 1;
     DeviceSession opened = cli_open_device(cli);
     if (opened.problem)

@@ -15,8 +15,6 @@ enum {
     EXCERPT_BYTES = 60
 };
 
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-
 // One offset lies between files, so that the end of a file is a place in it. MAX_COMPILER_BYTES
 // keeps the offsets within 32 bits.
 static uint32_t next_base(const Sources *sources)
@@ -45,14 +43,18 @@ static void index_text(Arena *arena, SourceFile *file)
 
 const SourceFile *sources_add(Sources *sources, const char *path, const char *text, size_t length)
 {
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (strncmp(text, BYTE_ORDER_MARK, mark) == 0) {
+    size_t mark = strlen(UTF8_BYTE_ORDER_MARK);
+    bool has_mark = strncmp(text, UTF8_BYTE_ORDER_MARK, mark) == 0;
+    if (has_mark) {
         text += mark;
         length -= mark;
     }
     SourceFile *file = arena_new(sources->arena, SourceFile);
-    *file = (SourceFile){
-        .path = path, .text = text, .length = (uint32_t)length, .base = next_base(sources)};
+    *file = (SourceFile){.path = path,
+                         .text = text,
+                         .length = (uint32_t)length,
+                         .base = next_base(sources),
+                         .has_byte_order_mark = has_mark};
 
     index_text(sources->arena, file);
     vec_push(sources->arena, &sources->files, file);
@@ -63,7 +65,7 @@ const SourceFile *sources_add_copy(Sources *sources, const char *path, const cha
                                    size_t length)
 {
     // The parser refuses a longer text, and this much of it is enough for that.
-    size_t most = MAX_SOURCE_BYTES + sizeof BYTE_ORDER_MARK;
+    size_t most = MAX_SOURCE_BYTES + sizeof UTF8_BYTE_ORDER_MARK;
     length = length < most ? length : most;
     return sources_add(sources, arena_copy(sources->arena, path, strlen(path)),
                        arena_copy(sources->arena, text, length), length);

@@ -24,7 +24,8 @@ typedef struct {
     uint32_t length;
     uint32_t base; // the offset of text[0]
     Offsets line_starts;
-    Offsets trailing_bytes; // those after the first of a character, which take no column
+    Offsets trailing_bytes;   // those after the first of a character, which take no column
+    bool has_byte_order_mark; // before `text`
     bool is_on_disk;
     const char *origin; // a path to the file that it was read from, stdin's too; else null
 } SourceFile;

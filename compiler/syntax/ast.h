@@ -228,7 +228,8 @@ typedef struct {
     VEC(AstUse) uses; // from anywhere in the file
     VEC(AstStruct) structs;
     VEC(AstFunction *) functions;
-    AstBlock statements; // those at top level, `const` included
+    AstBlock statements;     // those at top level, `const` included
+    Offsets bracketed_types; // where each `[T]` and `[T; N]` begins, for the formatter
 
     // A statement with a syntax error is an AST_UNPARSED. A function whose heading has one is left
     // out, and so is a struct that has one anywhere.

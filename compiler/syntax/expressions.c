@@ -188,11 +188,13 @@ AstExpr *refuse_open_range(Parser *p, Span span)
 
 AstExpr *new_list_type(Parser *p, Span span, AstExpr *element)
 {
+    vec_push(p->arena, &p->file->bracketed_types, span.start);
     return new_named(p, AST_GENERIC, span, (AstName){"List", span}, element);
 }
 
 AstExpr *new_array_type(Parser *p, Span span, AstExpr *element, AstExpr *size)
 {
+    vec_push(p->arena, &p->file->bracketed_types, span.start);
     AstExpr *node = new_pair(p, AST_GENERIC, span, element, size);
     node->name = (AstName){"Array", span};
     return node;

@@ -32,4 +32,8 @@ Lexer lexer_start(const SourceFile *source, uint32_t offset);
 // Gives TOKEN_END for ever once the file is over.
 Token lexer_next(Lexer *lexer);
 
+// Where the comment that begins at `offset` ends; `offset` itself if none does. For the gaps
+// between tokens, outside f-strings.
+uint32_t lexer_comment_end(const SourceFile *source, uint32_t offset);
+
 #endif

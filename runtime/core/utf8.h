@@ -11,6 +11,7 @@ enum {
     UTF8_INVALID = 0x110000
 };
 
+#define UTF8_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define UTF8_REPLACEMENT "\xEF\xBF\xBD"
 
 typedef struct {
