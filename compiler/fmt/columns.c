@@ -21,7 +21,8 @@ static void measure_brackets(Arena *arena, const FmtLines *lines)
         for (FmtPiece *piece = line->pieces.items; piece <= &vec_last(&line->pieces); piece++) {
             if (piece_opens(piece))
                 vec_push(arena, &open, piece);
-            open.count -= piece_closes(piece);
+            else if (piece_closes(piece) && open.count > 0)
+                open.count--;
         }
     }
 }
@@ -53,7 +54,8 @@ static void indent_lines(Arena *arena, const FmtLines *lines)
         for (FmtPiece *piece = line->pieces.items; piece <= &vec_last(&line->pieces); piece++) {
             if (piece_opens(piece))
                 vec_push(arena, &open, indents_inside(line, piece));
-            open.count -= piece_closes(piece);
+            else if (piece_closes(piece) && open.count > 0)
+                open.count--;
         }
     }
 }
