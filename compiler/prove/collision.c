@@ -418,6 +418,22 @@ bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *co
     return found;
 }
 
+// Whether the check spares a launch that has a useful length on every axis where it can.
+static bool some_long_launch_passes(const Problem *p, const Cases *cases)
+{
+    FactsMark mark = facts_mark(p->facts);
+    for (size_t axis = 0; axis < p->axes; axis++) {
+        const Sweep *sweep = &p->ranges->frame->sweeps[axis];
+        Poly room = poly_shift(p->arena, poly_subtract(p->arena, sweep->last, sweep->first),
+                               -USEFUL_LENGTH);
+        if (!facts_refute(p->facts, room))
+            facts_suppose(p->facts, room, IS_NOT_NEGATIVE);
+    }
+    bool passes = can_escape(p, cases, 0, &(unsigned){ESCAPE_FUEL});
+    facts_undo(p->facts, mark);
+    return passes;
+}
+
 // A loop that is safe only because its array is too short for it is of no use.
 static void forget_length(const Access *access, Cases *cases)
 {
@@ -456,10 +472,8 @@ bool collision_is_avoidable_in_each_case(Ranges *ranges, const Rivals *rivals,
     if (!prune_all(&all.problem, collisions))
         return false;
     System launches = real_launches(&all.problem);
-    for (size_t axis = 0; axis < all.problem.axes; axis++)
-        add_if_possible(&launches, beyond_start(&all.problem, axis, USEFUL_LENGTH),
-                        IS_NOT_NEGATIVE);
-    return some_launch_passes(&all.problem, &launches, collisions);
+    return some_long_launch_passes(&all.problem, collisions) &&
+           some_launch_passes(&all.problem, &launches, collisions);
 }
 
 // Fixes a variable at the lowest value that the system seems to allow.

@@ -92,6 +92,14 @@ static Problem *add_arm(const Subcase *split, Subcases *arms)
     return &arm->problem;
 }
 
+// The case in which none of these is negative.
+static void add_arm_with(const Subcase *split, const Poly *bounds, size_t count, Subcases *arms)
+{
+    Problem *arm = add_arm(split, arms);
+    for (size_t i = 0; i < count; i++)
+        problem_assume(arm, bounds[i], IS_NOT_NEGATIVE);
+}
+
 // The cases in which the first atom is above the second, or for a `direction` of -1 below it.
 static void add_arms_apart(const Subcase *split, Poly equation, const AtomId atoms[2],
                            int direction, Subcases *arms)
@@ -107,24 +115,46 @@ static void add_arms_apart(const Subcase *split, Poly equation, const AtomId ato
     Poly again = poly_add(arena, poly_multiply(arena, slope, beyond), rest);
     if (again.lost || !poly_equal(again, equation) || !poly_is_constant(curvature) ||
         llabs(poly_offset(curvature)) > INT32_MAX) {
-        problem_assume(add_arm(split, arms), beyond, IS_NOT_NEGATIVE);
+        add_arm_with(split, &beyond, 1, arms);
         return;
     }
-    // A steep slope also outruns a j that may grow with its own row, as in (i + 1) * (i + 2) / 2 -
-    // j.
+    // A steep slope also outruns a j that grows with its row, as one counted from the row's end
+    // does.
     int64_t steep = 2 * llabs(poly_offset(curvature));
     for (int sign = 1; sign >= -1; sign -= 2) {
-        Poly size = poly_scale(arena, slope, sign);
-        for (int64_t least = 0; least <= steep; least += steep) {
-            Problem *arm = add_arm(split, arms);
-            problem_assume(arm, beyond, IS_NOT_NEGATIVE);
-            problem_assume(arm, poly_shift(arena, size, -least), IS_NOT_NEGATIVE);
-            if (least < steep)
-                problem_assume(arm, poly_complement(arena, poly_shift(arena, size, -steep)),
-                               IS_NOT_NEGATIVE);
-            problem_assume(arm, poly_combine(arena, rest, -sign, beyond, -least), IS_NOT_NEGATIVE);
-        }
+        Poly size = poly_scale(arena, slope, sign), fall = poly_scale(arena, rest, -sign);
+        Poly excess = poly_shift(arena, size, -steep);
+        Poly margin = poly_combine(arena, fall, 1, beyond, -steep);
+        const Poly gentle[] = {beyond, size, poly_complement(arena, excess), fall,
+                               poly_scale(arena, margin, -1)};
+        add_arm_with(split, gentle, COUNT_OF(gentle), arms);
+        add_arm_with(split, (Poly[]){beyond, excess, margin}, 3, arms);
     }
+}
+
+static bool has_varying_square(Poly poly)
+{
+    for (uint32_t i = 0; i < poly.count; i++) {
+        if (is_square(&poly.terms[i]) && atom_varies(poly.terms[i].atoms[0]))
+            return true;
+    }
+    return false;
+}
+
+// The cases say all that is of use. Solving an equation with a square would only spread that to the
+// other rows.
+static void forget_squares(Problem *p)
+{
+    Rows *rows = &p->system.rows;
+    for (size_t i = rows->count; i-- > 0;) {
+        if (rows->items[i].kind == ROW_ZERO && has_varying_square(rows->items[i].poly))
+            rows->items[i] = vec_pop(rows);
+    }
+    Polys gaps = problem_index_gaps(p);
+    p->digit_gaps = (Polys){0};
+    for (size_t i = 0; i < gaps.count; i++)
+        vec_push(p->arena, &p->digit_gaps,
+                 has_varying_square(gaps.items[i]) ? (Poly){0} : gaps.items[i]);
 }
 
 bool squares_split(const Subcase *split, Subcases *arms)
@@ -147,6 +177,8 @@ bool squares_split(const Subcase *split, Subcases *arms)
         problem_assume(level, poly_substitute(p->arena, equation, atoms[0], other), IS_ZERO);
         add_arms_apart(split, equation, atoms, 1, arms);
         add_arms_apart(split, equation, atoms, -1, arms);
+        for (size_t k = 0; k < arms->count; k++)
+            forget_squares(&arms->items[k].problem);
         return true;
     }
     return false;

@@ -301,6 +301,29 @@ static void reduce(const Solver *s, System *system, Poly equation, const Term *p
     system_substitute(system, pivot->atoms[0], value);
 }
 
+static bool is_squared(const System *system, AtomId atom)
+{
+    for (size_t i = 0; i < system->rows.count; i++) {
+        Poly poly = system->rows.items[i].poly;
+        for (uint32_t k = 0; k < poly.count && poly.terms[k].atoms[0] >= atom; k++) {
+            if (poly.terms[k].atoms[0] == atom && poly.terms[k].atoms[1] == atom)
+                return true;
+        }
+    }
+    return false;
+}
+
+// Solving for an atom that is squared would multiply the others together.
+static const Term *unsquared_pivot(const System *system, Poly equation, const Term *pivot)
+{
+    for (const Term *term = pivot; term < equation.terms + equation.count; term++) {
+        if (atom_varies(term->atoms[0]) && llabs(term->coefficient) == 1 &&
+            !is_squared(system, term->atoms[0]))
+            return term;
+    }
+    return pivot;
+}
+
 static bool solve_linear_equation(Solver *s, System *system)
 {
     Row *best = NULL;
@@ -316,6 +339,8 @@ static bool solve_linear_equation(Solver *s, System *system)
     }
     if (!best)
         return false;
+    if (llabs(pivot->coefficient) == 1)
+        pivot = unsquared_pivot(system, best->poly, pivot);
     if (llabs(pivot->coefficient) == 1)
         solve_for(s, system, take_row(system, best).poly, pivot);
     else if (best->poly.count > 1 && atom_varies(best->poly.terms[1].atoms[0]))

@@ -88,7 +88,7 @@ void bins_privatise(const Mapper *m, const PrivatisedBuffer *privatised)
     IrValue *bins = bins_declare(m, identity, privatised->count, buffer->name);
 
     IR_FOR_EACH (inst, s->func->body) {
-        if (inst->op != IR_ATOMIC || ir_access_array(inst) != buffer)
+        if (inst->op != IR_ATOMIC || ir_access_array(inst) != buffer || ir_is_atomic_load(inst))
             continue;
         *b = ir_builder_before(s->module, inst, SIDE_DEVICE);
         redirect(b, inst, bins, privatised);

@@ -29,7 +29,8 @@ static bool is_privatisable(const Scheduler *c, size_t number, PrivatisedBuffer 
     const IrValue *buffer = s->buffers.items[number];
     *found = (PrivatisedBuffer){0};
     IR_FOR_EACH (inst, s->func->body) {
-        if (!ir_values_hold(&inst->operands, buffer))
+        // No atomic result is used, so a load is only there for its check.
+        if (!ir_values_hold(&inst->operands, buffer) || ir_is_atomic_load(inst))
             continue;
         if (inst->op != IR_ATOMIC || scalar_is_float(ir_result(inst)->type) ||
             scalar_bits(ir_result(inst)->type) != 32)

@@ -228,6 +228,16 @@ Test(schedule, counts_go_to_shared_bins_on_a_gpu_and_private_ones_on_a_cpu)
     cr_expect_eq(count_opcodes(&desc, SpvOpAtomicIAdd), 0);
 }
 
+Test(schedule, counts_in_a_large_target_are_gathered_since_they_need_no_carry)
+{
+    const char *format = "gpu let xs = Array<u32, 16777216>()\n"
+                         "var bins = Array<int, 1024>()\n"
+                         "forall i in 0..16777216: bins[xs[i] >> 22] += %s\n";
+    Arena *arena = &compilation.arena;
+    cr_expect_gt(kernel_of(arena_printf(arena, format, "1"), NULL, NULL).desc.shared_bytes, 0);
+    cr_expect_eq(kernel_of(arena_printf(arena, format, "i"), NULL, NULL).desc.shared_bytes, 0);
+}
+
 Test(schedule, atomics_are_gathered_unless_their_results_are_used)
 {
     const char *format = "gpu var xs = Array<u32, 16777216>()\n"
