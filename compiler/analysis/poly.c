@@ -107,6 +107,15 @@ bool poly_is_linear(Poly p)
     return true;
 }
 
+bool poly_has_varying_product(Poly p)
+{
+    for (uint32_t i = 0; i < p.count; i++) {
+        if (atom_varies(p.terms[i].atoms[1]))
+            return true;
+    }
+    return false;
+}
+
 bool poly_mentions(Poly p, AtomId atom)
 {
     for (uint32_t i = 0; i < p.count && p.terms[i].atoms[0] >= atom; i++) {

@@ -77,6 +77,9 @@ AtomId poly_next_atom(Poly p, uint32_t *cursor);
 // Whether each atom that varies stands alone in its term.
 bool poly_is_linear(Poly p);
 
+// Whether a term has two factors that vary.
+bool poly_has_varying_product(Poly p);
+
 bool poly_mentions(Poly p, AtomId atom);
 bool poly_equal(Poly a, Poly b);
 

@@ -46,14 +46,7 @@ static bool reads_fixed_contents(const Problem *p, const IrInst *inst)
 // Whether rows can say nothing of it.
 static bool is_opaque(const Problem *p, const IrValue *value)
 {
-    if (!is_integer(value))
-        return true;
-    Poly poly = congruent(p, value, 0);
-    for (uint32_t i = 0; i < poly.count; i++) {
-        if (atom_varies(poly.terms[i].atoms[1]))
-            return true;
-    }
-    return false;
+    return !is_integer(value) || poly_has_varying_product(congruent(p, value, 0));
 }
 
 // ---- Assuming ----------------------------------------------------------------------------------

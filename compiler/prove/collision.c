@@ -418,6 +418,18 @@ bool collision_is_avoidable(Ranges *ranges, const Rivals *rivals, Conditions *co
     return found;
 }
 
+// Without either, the plain question has already found all the conditions that are worth a check.
+static bool has_table_or_product(const Problem *p)
+{
+    bool has = false;
+    for (size_t i = 0; i < p->index_atom_count; i++)
+        has |= facts_atom(p->facts, p->atoms[i])->read != NULL;
+    for (size_t i = 0; i < p->system.rows.count; i++)
+        has |= p->system.rows.items[i].kind == ROW_ZERO &&
+               poly_has_varying_product(p->system.rows.items[i].poly);
+    return has;
+}
+
 // Whether the check spares a launch that has a useful length on every axis where it can.
 static bool some_long_launch_passes(const Problem *p, const Cases *cases)
 {
@@ -462,7 +474,7 @@ bool collision_is_avoidable_in_each_case(Ranges *ranges, const Rivals *rivals,
         if (!split_may_collide(&all, fuel, NULL))
             return true;
     }
-    if (!takes_collisions)
+    if (!takes_collisions || !has_table_or_product(&all.problem))
         return false;
     Cases *collisions = &conditions->collisions;
     // A loop that simply races would otherwise have all its cases listed.

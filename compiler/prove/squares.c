@@ -132,29 +132,20 @@ static void add_arms_apart(const Subcase *split, Poly equation, const AtomId ato
     }
 }
 
-static bool has_varying_square(Poly poly)
-{
-    for (uint32_t i = 0; i < poly.count; i++) {
-        if (is_square(&poly.terms[i]) && atom_varies(poly.terms[i].atoms[0]))
-            return true;
-    }
-    return false;
-}
-
 // The cases say all that is of use. Solving an equation with a square would only spread that to the
 // other rows.
 static void forget_squares(Problem *p)
 {
     Rows *rows = &p->system.rows;
     for (size_t i = rows->count; i-- > 0;) {
-        if (rows->items[i].kind == ROW_ZERO && has_varying_square(rows->items[i].poly))
+        if (rows->items[i].kind == ROW_ZERO && poly_has_varying_product(rows->items[i].poly))
             rows->items[i] = vec_pop(rows);
     }
     Polys gaps = problem_index_gaps(p);
     p->digit_gaps = (Polys){0};
     for (size_t i = 0; i < gaps.count; i++)
         vec_push(p->arena, &p->digit_gaps,
-                 has_varying_square(gaps.items[i]) ? (Poly){0} : gaps.items[i]);
+                 poly_has_varying_product(gaps.items[i]) ? (Poly){0} : gaps.items[i]);
 }
 
 bool squares_split(const Subcase *split, Subcases *arms)
