@@ -92,9 +92,8 @@ static Expr *check_one_index(Checker *c, const AstExpr *node, const Expr *array,
         return index;
     if (!type_is_integer(index->type)) {
         report(c, DIAG_BAD_INDEX, node->span, "an index is an integer, not %s", index->type->name);
-        return type_is_float(index->type)
-                   ? report_fix(c, "convert it: `%s as int`", excerpt_as_operand(c, node->span))
-                   : c->error;
+        return type_is_float(index->type) ? report_cast(c, "convert it", node->span, "int")
+                                          : c->error;
     }
     if (!is_constant(index))
         return index;

@@ -218,6 +218,7 @@ void check_binding(Checker *c, const AstStmt *node)
                      : binding->kind == BINDING_CONST ? LOCAL_CONST
                                                       : LOCAL_LET;
     Local *local = local_declare(c, binding->name, kind, value->type);
+    local->declaration = node;
     local->gpu = is_gpu;
     if (is_gpu && type_holds_array(value->type))
         local->variable.space = SPACE_BUFFER;

@@ -34,7 +34,7 @@ static bool match_named(Checker *c, const AstExpr *argument, const char *callee,
     }
     report(c, DIAG_ARGUMENT_COUNT, argument->name.span, "`%s` takes nothing named `%s`", callee,
            argument->name.text);
-    report_nearest(c, argument->name.text, &names);
+    report_nearest(c, argument->name, &names);
     return false;
 }
 

@@ -125,7 +125,10 @@ const Program *check_program(Arena *arena, Diagnostics *diags, const AstFile *fi
 
     // After a module fails to load, every name from it would be a further mistake.
     module_create(c, file, false);
-    return c->has_missing_module ? NULL : check_modules(c, options->tests);
+    const Program *program = c->has_missing_module ? NULL : check_modules(c, options->tests);
+    if (options->names)
+        names_index(c, options->names);
+    return program;
 }
 
 const Program *check_library_program(Arena *arena, Diagnostics *diags, const char *path)

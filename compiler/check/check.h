@@ -8,6 +8,7 @@
 #include "syntax/ast.h"
 
 typedef struct Program Program;
+typedef struct NameIndex NameIndex;
 
 // Replaces the value of a top-level `const` of the main file.
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     size_t override_count;
     TestHandling tests;
     Spans raced_uploads; // from an earlier attempt; see IrModule
+    NameIndex *names;    // to fill in, even if there are errors; may be null
 } CheckOptions;
 
 // Null if there was an error.

@@ -137,7 +137,8 @@ typedef struct Local {
     bool in_region; // stands for a host array inside a `gpu` region
     bool written;   // for such a one: it must be copied back
     bool unread;    // a gpu scalar that a reduction gave, and that counts as read back when used
-    Span moved_at;  // nowhere if it has not been moved
+    const AstStmt *declaration; // null unless it is a binding
+    Span moved_at;              // nowhere if it has not been moved
     Expr *known; // the value of a `const` or of a size name, or the call or closure that it names
     struct Local *hidden;
 } Local;
@@ -146,6 +147,14 @@ static inline Local *local_of(const Variable *variable)
 {
     return (Local *)variable;
 }
+
+// A local as one instance of its function has it.
+typedef struct {
+    const Specialization *function;
+    const Local *local;
+} Sighting;
+
+typedef VEC(Sighting) Sightings;
 
 // A loop being checked. `stmt` is a STMT_LOOP or, at the edge of device code, a STMT_FORALL.
 typedef struct EnclosingLoop {
@@ -213,6 +222,8 @@ typedef struct {
     VEC(Specialization *) specializations;
     size_t next_unchecked;
     MainSignature signature;
+    Map sightings;   // for a NameIndex: Sightings, by the span of a local's name
+    Map value_types; // likewise: Type, by AstExpr
     Body *body;
 } Checker;
 
@@ -303,6 +314,14 @@ Expr *report(Checker *c, DiagCode code, Span span, const char *format, ...) PRIN
 Expr *report_fix(Checker *c, const char *format, ...) PRINTF_LIKE(2, 3);
 Expr *report_note(Checker *c, Span span, const char *message);
 
+// So do these, which say how to make the fix; see diag_edit. The second encloses an expression, in
+// brackets too if it needs them as an operand.
+Expr *report_edit(Checker *c, Span span, const char *text);
+Expr *report_edit_around(Checker *c, Span operand, const char *before, const char *after);
+
+// The fix "ADVICE: `operand as type`", with its edit.
+Expr *report_cast(Checker *c, const char *advice, Span operand, const char *type);
+
 // For a function that gives false after a report.
 #define reject(...) (report(__VA_ARGS__), false)
 #define reject_fix(...) (report_fix(__VA_ARGS__), false)
@@ -317,8 +336,8 @@ const char *excerpt_as_operand(const Checker *c, Span span);
 // ---- unknown.c: names that mean nothing --------------------------------------------------------
 
 // These two add a fix to the latest diagnostic, if they have one.
-Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates);
-Expr *report_thread_habit(Checker *c, const char *name, const Spellings *members);
+Expr *report_nearest(Checker *c, AstName word, const Spellings *candidates);
+Expr *report_thread_habit(Checker *c, AstName name, const Spellings *members);
 
 Expr *report_unknown_name(Checker *c, AstName name);
 Expr *report_unknown_type_name(Checker *c, AstName name);
@@ -374,12 +393,22 @@ void stmt_add_declare(Checker *c, const Local *local, Expr *value);
 Module *module_create(Checker *c, const AstFile *file, bool is_library);
 Module *module_library(Checker *c, const char *path);
 Symbol *module_own_symbol(const Module *module, const char *name);
+Symbol *module_exported(const Module *module, const char *name);
+
+// The module that `node` names, unless a local hides it. Else null.
+Module *module_named(const Checker *c, const AstExpr *node);
 
 // Looks in the module and then in its imports. Null if there is none.
 Symbol *module_lookup(Checker *c, Module *module, AstName name);
 
 // What `name` or `module.name` stands for, unless a local hides it. Null if it is neither.
 Symbol *symbol_of(Checker *c, const AstExpr *node);
+
+// ---- names.c: see names.h ----------------------------------------------------------------------
+
+void names_note_local(Checker *c, const Local *local);
+void names_note_value(Checker *c, const AstExpr *node, const Expr *value);
+void names_index(Checker *c, NameIndex *index);
 
 // ---- imports.c ---------------------------------------------------------------------------------
 
@@ -435,6 +464,9 @@ Local *local_declare(Checker *c, AstName name, LocalKind kind, const Type *type)
 
 // Evaluates `value` once, here, and gives an expression for the result.
 Expr *local_hold(Checker *c, Expr *value);
+
+// Adds the edit that makes it a gpu binding to the latest report. The local may be null.
+void report_edit_to_gpu(Checker *c, const Local *local);
 
 Expr *local_use(Checker *c, Local *local, Span span);
 // For asking an array's sizes, which device code may do of a host array too.
@@ -816,6 +848,7 @@ void builtin_spellings(Checker *c, Spellings *spellings);
 void math_declare(Checker *c, Module *math);
 bool is_math_function(const Checker *c, const Symbol *symbol);
 Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol);
+AstParameters math_parameters(Checker *c, const Symbol *symbol);
 size_t math_parameter_count(Checker *c, const Symbol *symbol);
 Expr *math_call_with(Checker *c, const Symbol *symbol, Exprs arguments, Span span);
 

@@ -122,9 +122,8 @@ static Expr *reverse_bits(Checker *c, const MathComposite *entry, Exprs argument
     report(
         c, DIAG_TYPE_MISMATCH, bits->span,
         "`reverse_bits` needs a sized type: an `int` has 64 bits on the host and 32 in a kernel");
-    return type_is_integer(bits->type)
-               ? report_fix(c, "say how many bits: `%s as u32`", excerpt_as_operand(c, bits->span))
-               : c->error;
+    return type_is_integer(bits->type) ? report_cast(c, "say how many bits", bits->span, "u32")
+                                       : c->error;
 }
 
 // ---- The names ---------------------------------------------------------------------------------

@@ -151,8 +151,8 @@ void constants_settle(Checker *c, size_t first)
                    "%" PRId64 " does not fit an `int` on the device, which has 32 bits",
                    constant->constant.wide.i);
             bool fits_unsigned = constant->constant.wide.u <= UINT32_MAX;
-            report_fix(c, "give it a type that holds it: `%s as %s`",
-                       excerpt_as_operand(c, constant->span), fits_unsigned ? "u32" : "i64");
+            report_cast(c, "give it a type that holds it", constant->span,
+                        fits_unsigned ? "u32" : "i64");
         }
     }
     constants->count = first;

@@ -1,4 +1,5 @@
 // Conversions between types: which are implicit, and the nodes that carry them out.
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -109,13 +110,20 @@ Expr *report_mismatch(Checker *c, const Expr *found, const Type *wanted)
     report(c, DIAG_TYPE_MISMATCH, found->span, "expected %s, found %s", wanted->name,
            found->type->name);
     const char *text = excerpt_as_operand(c, found->span);
-    if (is_integer_literal(found) && type_is_float(wanted))
-        return report_fix(c, "write `%" PRId64 ".0`", found->constant.wide.i);
+    if (is_integer_literal(found) && type_is_float(wanted)) {
+        const char *real = arena_printf(c->arena, "%" PRId64 ".0", found->constant.wide.i);
+        report_fix(c, "write `%s`", real);
+        bool is_named = isalpha((unsigned char)*excerpt(c, found->span));
+        return is_named ? report_cast(c, "convert it", found->span, wanted->name)
+                        : report_edit(c, found->span, real);
+    }
     if (type_is_number(found->type) && type_is_number(wanted) && !type_is(wanted, SCALAR_F16) &&
         !type_is(found->type, SCALAR_F16))
-        return report_fix(c, "convert it: `%s as %s`", text, wanted->name);
-    if (type_is_number(found->type) && type_is(wanted, SCALAR_BOOL))
-        return report_fix(c, "compare it: `%s != 0`", text);
+        return report_cast(c, "convert it", found->span, wanted->name);
+    if (type_is_number(found->type) && type_is(wanted, SCALAR_BOOL)) {
+        report_fix(c, "compare it: `%s != 0`", text);
+        return report_edit_around(c, found->span, "(", " != 0)");
+    }
     if (found->type->kind == TYPE_ARRAY && wanted->kind == TYPE_ARRAY &&
         found->type->element != wanted->element && type_is_float(wanted->element) &&
         type_is_float(found->type->element))

@@ -224,6 +224,7 @@ static Expr *check_lazily(Checker *c, const AstExpr *node, const Type *hint)
     if (guard_is_too_deep(c->arena->guard))
         return report_too_deep(c, node->span);
     Expr *expr = check_by_kind(c, node, hint);
+    names_note_value(c, node, expr);
     c->body->uses_f64 |= type_is(type_component(expr->type), SCALAR_F64) && !is_constant(expr);
     return expr;
 }

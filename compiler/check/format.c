@@ -40,9 +40,8 @@ static Expr *check_hole(Checker *c, const AstExpr *node)
     }
     if (node->hole.precision >= 0 && !holds(type, type_is_float)) {
         report(c, DIAG_UNPRINTABLE, node->span, "%s has no digits after the point", type->name);
-        return type_is_integer(type)
-                   ? report_fix(c, "convert it: `%s as float`", excerpt_as_operand(c, value->span))
-                   : c->error;
+        return type_is_integer(type) ? report_cast(c, "convert it", value->span, "float")
+                                     : c->error;
     }
     if (node->hole.has_zeros && !holds(type, type_is_number)) {
         report(c, DIAG_UNPRINTABLE, node->span, "only a number can be padded with zeros, not %s",

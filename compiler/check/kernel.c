@@ -49,6 +49,7 @@ static bool check_kernel_object(Checker *c, const AstExpr *object)
     if (strcmp(name.text, "kernel") != 0) {
         report(c, DIAG_DEPRECATED_NAME, name.span, "`%s` is an old name", name.text);
         report_fix(c, "write `kernel`");
+        report_edit(c, name.span, "kernel");
     }
     return true;
 }
@@ -58,8 +59,7 @@ static Expr *report_no_member(Checker *c, const AstExpr *member, const char *kin
 {
     report(c, DIAG_NO_SUCH_MEMBER, member->name.span, "`%s` has no %s `%s`",
            excerpt(c, ast_operand(member, 0)->span), kind, member->name.text);
-    return report_thread_habit(c, member->name.text,
-                               &(Spellings){(const char **)names, count, count});
+    return report_thread_habit(c, member->name, &(Spellings){(const char **)names, count, count});
 }
 
 Expr *check_kernel_member(Checker *c, const AstExpr *node)
@@ -151,6 +151,7 @@ static bool check_launched_array(Checker *c, const Expr *array, Span launch)
     if (array->space == SPACE_HOST) {
         report(c, DIAG_HOST_ARRAY_IN_LAUNCH, array->span,
                "a kernel is launched with `%s`, which is a host array", excerpt(c, array->span));
+        report_edit_to_gpu(c, expr_root(array));
         return reject_fix(c, "declare it with `gpu let` or `gpu var`");
     }
     for (size_t i = 0; array->type->kind == TYPE_FUNCTION && array->kind == EXPR_RECORD &&

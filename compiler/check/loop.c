@@ -33,9 +33,7 @@ static Expr *check_bound(Checker *c, const AstExpr *node, DiagCode code)
     report(c, code, node->span, "the end of a range is an integer, not %s", bound->type->name);
     if (node->kind == AST_FLOAT && excerpt(c, node->span)[0] == '.')
         return report_fix(c, "a range has two dots: `a..b`, or `a..=b` to include the end");
-    return type_is_float(bound->type)
-               ? report_fix(c, "convert it: `%s as int`", excerpt_as_operand(c, node->span))
-               : c->error;
+    return type_is_float(bound->type) ? report_cast(c, "convert it", node->span, "int") : c->error;
 }
 
 Range check_range(Checker *c, const AstExpr *node, DiagCode code)

@@ -88,9 +88,8 @@ static Expr *float_argument(Checker *c, Expr *argument, const Type *type, const 
     }
     report(c, DIAG_TYPE_MISMATCH, argument->span, "`%s` takes floats, not %s", name,
            argument->type->name);
-    return type_is_integer(argument->type)
-               ? report_fix(c, "convert it: `%s as float`", excerpt_as_operand(c, argument->span))
-               : c->error;
+    return type_is_integer(argument->type) ? report_cast(c, "convert it", argument->span, "float")
+                                           : c->error;
 }
 
 static Expr *call_by_component(Checker *c, const Symbol *symbol, Exprs arguments, const Type *type,
@@ -149,7 +148,7 @@ static Expr *call_composite(Checker *c, const Symbol *symbol, Exprs arguments, S
 }
 
 // The names that a call may give to the arguments.
-static AstParameters parameters_of(Checker *c, const Symbol *symbol)
+AstParameters math_parameters(Checker *c, const Symbol *symbol)
 {
     if (symbol->kind != SYMBOL_MATH)
         return symbol->function->parameters;
@@ -169,7 +168,7 @@ static AstParameters parameters_of(Checker *c, const Symbol *symbol)
 
 Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
 {
-    AstParameters parameters = parameters_of(c, symbol);
+    AstParameters parameters = math_parameters(c, symbol);
     const AstExpr **written = match_arguments(c, call, symbol->name.text, &parameters);
     Exprs arguments = {0};
     bool failed = !written;
@@ -183,7 +182,7 @@ Expr *check_math_call(Checker *c, const AstExpr *call, const Symbol *symbol)
 
 size_t math_parameter_count(Checker *c, const Symbol *symbol)
 {
-    return parameters_of(c, symbol).count;
+    return math_parameters(c, symbol).count;
 }
 
 static Expr *apply_function(Checker *c, const FormulaStep *step, Exprs arguments, Span span)

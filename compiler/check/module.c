@@ -151,7 +151,7 @@ Symbol *module_own_symbol(const Module *module, const char *name)
     return map_get_string(&module->by_name, name);
 }
 
-static Symbol *exported(const Module *module, const char *name)
+Symbol *module_exported(const Module *module, const char *name)
 {
     Symbol *symbol = module_own_symbol(module, name);
     bool hidden = symbol && (symbol->kind == SYMBOL_MODULE ||
@@ -184,7 +184,7 @@ Symbol *module_lookup(Checker *c, Module *module, AstName name)
     int best_claim = 0;
     for (size_t i = 0; i < module->imports.count; i++) {
         const Import *import = &module->imports.items[i];
-        Symbol *symbol = exported(import->module, name.text);
+        Symbol *symbol = module_exported(import->module, name.text);
         if (!symbol || symbol == best || !brings_in(import->use, name.text) ||
             claim(import) < best_claim)
             continue;
@@ -201,7 +201,7 @@ Symbol *module_lookup(Checker *c, Module *module, AstName name)
     return best;
 }
 
-static const Module *module_named(const Checker *c, const AstExpr *node)
+Module *module_named(const Checker *c, const AstExpr *node)
 {
     if (node->kind != AST_NAME || scope_find(c, node->name.text))
         return NULL;
@@ -223,5 +223,5 @@ Symbol *symbol_of(Checker *c, const AstExpr *node)
         return scope_find(c, node->name.text) ? NULL
                                               : module_lookup(c, c->body->module, node->name);
     const Module *module = node->kind == AST_MEMBER ? module_named(c, ast_operand(node, 0)) : NULL;
-    return module ? exported(module, node->name.text) : NULL;
+    return module ? module_exported(module, node->name.text) : NULL;
 }

@@ -52,8 +52,7 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
                 ? scalar_bits(a->widths[WIDTHS_OF_HOST]) < scalar_bits(b->widths[WIDTHS_OF_HOST])
                 : type_is_float(b);
         const Expr *operand = convert_left ? left : right;
-        report_fix(c, "convert one: `%s as %s`", excerpt_as_operand(c, operand->span),
-                   (convert_left ? b : a)->name);
+        report_cast(c, "convert one", operand->span, (convert_left ? b : a)->name);
     } else if (type_is(a, SCALAR_BOOL) && a == b) {
         report_fix(c, "bools combine with `and`, `or`, `==` and `!=`");
     } else if (type_is(a, SCALAR_BOOL) && left->kind == EXPR_ARITH && type_is_number(b)) {
@@ -63,8 +62,7 @@ static Expr *report_operands(Checker *c, const char *op, const Expr *left, const
     } else if (a->kind == TYPE_ARRAY || b->kind == TYPE_ARRAY) {
         report_fix(c, "compare the elements in a `forall`");
     } else if (type_has_algebra(a) && type_is_integer(b) && strchr("+-*/", *op)) {
-        report_fix(c, "convert it: `%s as %s`", excerpt_as_operand(c, right->span),
-                   a->element->name);
+        report_cast(c, "convert it", right->span, a->element->name);
     } else if (type_is(a, SCALAR_STRING) || type_is(b, SCALAR_STRING)) {
         report_fix(c, "put the value in an f-string: `f\"text {value}\"`");
     }

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "check/checker.h"
+#include "diag/comment.h"
 
 typedef struct {
     Checker *c;
@@ -28,64 +29,6 @@ static const char *source_of(const Checker *c, Span span)
 {
     return arena_copy(c->arena, source_text(c->main->file->source, span.start),
                       span.end - span.start);
-}
-
-static const char *line_start(const SourceFile *source, size_t line)
-{
-    const char *start = source->text + source->line_starts.items[line - 1];
-    return start + strspn(start, " \t");
-}
-
-// Without the spaces at its end.
-static int line_length(const char *text)
-{
-    size_t length = strcspn(text, "\r\n");
-    while (length > 0 && strchr(" \t", text[length - 1]))
-        length--;
-    return (int)length;
-}
-
-static bool ends_block_comment(const char *text)
-{
-    int length = line_length(text);
-    return length >= 2 && strncmp(text + length - 2, "*/", 2) == 0;
-}
-
-// The first line of the comment that ends just above line `end`, or `end` if there is none.
-static size_t comment_start(const SourceFile *source, size_t end)
-{
-    size_t line = end;
-    while (line > 1 && strncmp(line_start(source, line - 1), "//", 2) == 0)
-        line--;
-    if (line < end || line == 1 || !ends_block_comment(line_start(source, line - 1)))
-        return line;
-    while (--line > 0) {
-        const char *text = line_start(source, line);
-        for (int at = 0, length = line_length(text); at + 1 < length; at++) {
-            if (strncmp(text + at, "/*", 2) == 0)
-                return at == 0 ? line : end;
-        }
-    }
-    return end;
-}
-
-static const char *comment_above(const Checker *c, const AstFunction *function)
-{
-    const SourceFile *source = c->main->file->source;
-    size_t end = sources_position(c->diags->sources, function->name.span.start).line;
-    Text comment = {0};
-    for (size_t line = comment_start(source, end); line < end; line++) {
-        const char *text = line_start(source, line);
-        bool is_block = strncmp(text, "//", 2) != 0;
-        bool is_edge = is_block && (*text == '/' || ends_block_comment(text));
-        text += strspn(text, is_block ? "/*" : "/");
-        text += *text == ' ';
-        int length = line_length(text);
-        length -= is_block && ends_block_comment(text) ? 2 : 0;
-        if (length > 0 || !is_edge)
-            text_printf(c->arena, &comment, "%.*s\n", length, text);
-    }
-    return text_string(&comment);
 }
 
 // ---- Types -------------------------------------------------------------------------------------
@@ -330,7 +273,7 @@ Expr *main_call(Checker *c, const AstFunction *function)
 {
     Span span = function->name.span;
     Callable callable = {.function = function, .module = c->main};
-    c->signature.comment = comment_above(c, function);
+    c->signature.comment = comment_above(c->arena, sources_position(c->diags->sources, span.start));
     if (function->type_parameters.count > 0)
         return report(c, DIAG_BAD_SIGNATURE, span, "`main` cannot be generic");
     if (function->parameters.count == 0)

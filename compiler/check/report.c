@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/checker.h"
+#include "syntax/lexer.h"
 
 enum {
     MAX_CALL_NOTES = 3
@@ -58,6 +59,54 @@ Expr *report_note(Checker *c, Span span, const char *message)
     return c->error;
 }
 
+Expr *report_edit(Checker *c, Span span, const char *text)
+{
+    diag_edit(c->diags, c->latest, span, text);
+    return c->error;
+}
+
+static bool is_one_operand(const char *text, size_t length)
+{
+    int depth = 0;
+    for (const char *at = text; at < text + length; at++) {
+        depth += *at == '(' || *at == '[';
+        if (depth == 0 && !isalnum((unsigned char)*at) && !strchr("_.", *at))
+            return false;
+        depth -= *at == ')' || *at == ']';
+    }
+    return true;
+}
+
+// The value of `x += y` has the place of the whole statement, which is no expression.
+static bool is_assignment(const SourceFile *file, Span span)
+{
+    Lexer lexer = lexer_start(file, span.start);
+    Token token = lexer_next(&lexer);
+    while (token.span.end < span.end && token.kind != TOKEN_END &&
+           (token.kind < TOKEN_ADD_ASSIGN || token.kind > TOKEN_SHR_ASSIGN))
+        token = lexer_next(&lexer);
+    return token.span.end < span.end;
+}
+
+Expr *report_edit_around(Checker *c, Span operand, const char *before, const char *after)
+{
+    const SourceFile *file = sources_position(c->diags->sources, operand.start).file;
+    if (!file || is_assignment(file, operand))
+        return c->error;
+    const char *text = source_text(file, operand.start);
+    int length = (int)(operand.end - operand.start);
+    bool is_whole = is_one_operand(text, (size_t)length);
+    return report_edit(
+        c, operand,
+        arena_printf(c->arena, is_whole ? "%s%.*s%s" : "%s(%.*s)%s", before, length, text, after));
+}
+
+Expr *report_cast(Checker *c, const char *advice, Span operand, const char *type)
+{
+    report_fix(c, "%s: `%s as %s`", advice, excerpt_as_operand(c, operand), type);
+    return report_edit_around(c, operand, "", arena_printf(c->arena, " as %s", type));
+}
+
 const char *excerpt(const Checker *c, Span span)
 {
     return sources_excerpt(c->diags->sources, span);
@@ -66,12 +115,5 @@ const char *excerpt(const Checker *c, Span span)
 const char *excerpt_as_operand(const Checker *c, Span span)
 {
     const char *text = excerpt(c, span);
-    int depth = 0;
-    for (const char *at = text; *at; at++) {
-        depth += *at == '(' || *at == '[';
-        if (depth == 0 && !isalnum((unsigned char)*at) && !strchr("_.", *at))
-            return arena_printf(c->arena, "(%s)", text);
-        depth -= *at == ')' || *at == ']';
-    }
-    return text;
+    return is_one_operand(text, strlen(text)) ? text : arena_printf(c->arena, "(%s)", text);
 }

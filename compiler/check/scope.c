@@ -45,6 +45,7 @@ void local_reveal(Checker *c, Local *local)
     local->hidden = *slot;
     *slot = local;
     vec_push(c->arena, &c->body->visible, local);
+    names_note_local(c, local);
 }
 
 void local_admit(Checker *c, Local *local)
@@ -90,6 +91,13 @@ Expr *local_hold(Checker *c, Expr *value)
 
 // ---- Using -------------------------------------------------------------------------------------
 
+void report_edit_to_gpu(Checker *c, const Local *local)
+{
+    const AstStmt *declaration = local ? local->declaration : NULL;
+    if (declaration && !ast_is_const(declaration) && !declaration->binding.gpu)
+        report_edit(c, (Span){declaration->span.start, declaration->span.start}, "gpu ");
+}
+
 static bool check_capturable(Checker *c, const Local *local, Span span)
 {
     const Variable *variable = &local->variable;
@@ -106,6 +114,8 @@ static bool check_capturable(Checker *c, const Local *local, Span span)
         else
             report_fix(c,
                        "declare it with `gpu let` or `gpu var`, or put the loop in a `gpu` region");
+        if (type->kind != TYPE_FUNCTION)
+            report_edit_to_gpu(c, local);
         return false;
     }
     if (type->kind == TYPE_KERNEL || type_holds(type, SCALAR_STRING) ||
@@ -203,6 +213,9 @@ static void report_immutable(Checker *c, const Local *local, Span span, DiagCode
             report_fix(c, "copy it into a `var`, or into an `out` parameter");
         else
             report_fix(c, "declare it as `%s out %s`", name, local->variable.type->name);
+        if (!c->body->function->takes_command_line &&
+            c->body->function->callable.function->name.text)
+            report_edit(c, (Span){local->variable.span.end, local->variable.span.end}, " out");
         break;
     case LOCAL_COUNTER:
         report(c, code, span, "cannot change the loop variable `%s`", name);
@@ -216,6 +229,9 @@ static void report_immutable(Checker *c, const Local *local, Span span, DiagCode
         report(c, code, span, "cannot change `%s`: it is not a `var`", name);
         report_note(c, local->variable.span, "declared here");
         report_fix(c, "declare it with `%svar`", local->gpu && !local->in_region ? "gpu " : "");
+        if (local->declaration)
+            report_edit(c, (Span){local->declaration->span.start, local->variable.span.start},
+                        local->declaration->binding.gpu ? "gpu var " : "var ");
         break;
     }
 }

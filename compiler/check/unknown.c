@@ -129,10 +129,20 @@ static const char *fix_of(const Habit *habit)
 
 #define HABIT_FIX(name, habits) fix_of(table_find(habits, name))
 
-Expr *report_nearest(Checker *c, const char *word, const Spellings *candidates)
+// For advice that may be no more than our spelling of the name.
+static Expr *report_respelling(Checker *c, AstName name, const char *fix)
 {
-    const char *nearest = gpuc_nearest_name(word, candidates->items, candidates->count);
-    return nearest ? report_fix(c, "did you mean `%s`?", nearest) : c->error;
+    report_fix(c, "%s", fix);
+    diag_edit_as_fix_quotes(c->diags, c->latest, name.span);
+    return c->error;
+}
+
+Expr *report_nearest(Checker *c, AstName word, const Spellings *candidates)
+{
+    const char *nearest = gpuc_nearest_name(word.text, candidates->items, candidates->count);
+    return nearest
+               ? report_respelling(c, word, arena_printf(c->arena, "did you mean `%s`?", nearest))
+               : c->error;
 }
 
 // ---- Names -------------------------------------------------------------------------------------
@@ -175,6 +185,29 @@ static bool is_called(const Checker *c, AstName name)
     return file && *source_text(file, name.span.end) == '(';
 }
 
+// The new line goes above the first `use`, or else below the comment that opens the file.
+static void edit_in_use(Checker *c, const char *library)
+{
+    const AstFile *file = c->body->module->file;
+    const char *text = file->source->text, *at = text;
+    const char *first_end = text + strcspn(text, "\r\n");
+    const char *newline = *first_end == '\r' ? "\r\n" : "\n";
+    while ((strncmp(at, "//", 2) == 0 || strncmp(at, "#!", 2) == 0) && strchr(at, '\n'))
+        at = strchr(at, '\n') + 1;
+    // A comment with no blank line below it is about the code that follows.
+    if (*at == '\r' || *at == '\n')
+        at += strspn(at, "\r\n");
+    else
+        at = strncmp(text, "#!", 2) == 0 ? first_end + strspn(first_end, "\r\n") : text;
+    uint32_t place = file->source->base + (uint32_t)(at - text);
+    bool joins = file->uses.count > 0 &&
+                 sources_position(c->diags->sources, file->uses.items[0].span.start).column == 1;
+    place = joins ? file->uses.items[0].span.start : place;
+    report_edit(
+        c, (Span){place, place},
+        arena_printf(c->arena, "use system.%s%s%s", library, newline, joins ? "" : newline));
+}
+
 // One missing line is one mistake, so all the names that need it are reported as the first was.
 static bool report_missing_use(Checker *c, AstName name)
 {
@@ -191,6 +224,7 @@ static bool report_missing_use(Checker *c, AstName name)
         name = *(const AstName *)*first;
         report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
         report_fix(c, "add the line `use system.%s`", LIBRARIES[i]);
+        edit_in_use(c, LIBRARIES[i]);
         return true;
     }
     return false;
@@ -230,9 +264,16 @@ Expr *report_unknown_name(Checker *c, AstName name)
     if (main_open_size_fix(c, name.text))
         return report_fix(c, "%s", main_open_size_fix(c, name.text));
     if (name_habit(c, name))
-        return report_fix(c, "%s", name_habit(c, name));
+        return report_respelling(c, name, name_habit(c, name));
     Spellings names = may_search ? visible_names(c) : (Spellings){0};
-    return report_nearest(c, name.text, &names);
+    return report_nearest(c, name, &names);
+}
+
+// By a plain `=`, at the start of a statement.
+static bool is_assigned(const Checker *c, AstName name)
+{
+    const char *after = source_text(c->body->module->file->source, name.span.end);
+    return name.span.start == c->diags->progress.start && after[strspn(after, " \t")] == '=';
 }
 
 void report_undeclared_target(Checker *c, AstName name)
@@ -242,11 +283,13 @@ void report_undeclared_target(Checker *c, AstName name)
     report(c, DIAG_UNKNOWN_NAME, name.span, "unknown name `%s`", name.text);
     if (c->diags->error_count <= MAX_SEARCHES) {
         report_fix(c, "declare it: `var %s = ...`", name.text);
+        if (is_assigned(c, name))
+            report_edit(c, name.span, arena_printf(c->arena, "var %s", name.text));
         Spellings names = visible_names(c);
         if (c->body->function->callable.function && is_script_variable(c, name.text))
             report_fix(c, "a function does not see the script's variables: pass it as `out`");
         else
-            report_nearest(c, name.text, &names);
+            report_nearest(c, name, &names);
     }
     local_declare(c, name, LOCAL_VAR, c->types.error);
 }
@@ -278,7 +321,7 @@ Expr *report_unknown_type_name(Checker *c, AstName name)
     if (strcmp(before, "gpu") == 0)
         return report_fix(c, "`gpu` comes first: `gpu var %s`", name.text);
     if (HABIT_FIX(name.text, TYPE_HABITS))
-        return report_fix(c, "%s", HABIT_FIX(name.text, TYPE_HABITS));
+        return report_respelling(c, name, HABIT_FIX(name.text, TYPE_HABITS));
 
     Spellings names = {0};
     vec_append(c->arena, &names, OTHERS, COUNT_OF(OTHERS));
@@ -287,14 +330,14 @@ Expr *report_unknown_type_name(Checker *c, AstName name)
     const AstFile *file = c->body->module->file;
     for (size_t i = 0; i < file->structs.count && c->diags->error_count <= MAX_SEARCHES; i++)
         vec_push(c->arena, &names, file->structs.items[i].name.text);
-    return report_nearest(c, name.text, &names);
+    return report_nearest(c, name, &names);
 }
 
 // ---- Members -----------------------------------------------------------------------------------
 
-Expr *report_thread_habit(Checker *c, const char *name, const Spellings *members)
+Expr *report_thread_habit(Checker *c, AstName name, const Spellings *members)
 {
-    const char *fix = HABIT_FIX(name, THREAD_HABITS);
+    const char *fix = HABIT_FIX(name.text, THREAD_HABITS);
     return fix ? report_fix(c, "%s", fix) : report_nearest(c, name, members);
 }
 
@@ -313,11 +356,11 @@ Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const ch
     report(c, DIAG_NO_SUCH_MEMBER, name.span, "%s has no %s `%s`", type->name, kind, name.text);
     if (type->kind == TYPE_ARRAY) {
         const char *fix = array_member_fix(c, name.text);
-        return report_fix(c, "%s",
-                          fix ? fix
-                              : "arrays have the methods length, size, fill, sum, mean, min, max, "
-                                "argmin, argmax, reduce, scan, "
-                                "filter, sort, argsort and contains; lists also have push and pop");
+        if (fix)
+            return report_respelling(c, name, fix);
+        return report_fix(c, "arrays have the methods length, size, fill, sum, mean, min, max, "
+                             "argmin, argmax, reduce, scan, "
+                             "filter, sort, argsort and contains; lists also have push and pop");
     }
     if (type->kind == TYPE_KERNEL)
         return report_fix(c, "run it with `.launch(grid, block)`");
@@ -330,5 +373,5 @@ Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const ch
     Spellings names = {0};
     for (size_t i = 0; i < type->fields.count; i++)
         vec_push(c->arena, &names, type->fields.items[i].name);
-    return report_nearest(c, name.text, &names);
+    return report_nearest(c, name, &names);
 }

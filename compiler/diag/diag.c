@@ -1,5 +1,8 @@
 #include "diag/diag.h"
 
+#include <ctype.h>
+#include <string.h>
+
 static const struct {
     const char *text;
     Severity severity;
@@ -57,6 +60,44 @@ void diag_fix(Diagnostics *diags, Diagnostic *diagnostic, const char *format, ..
     va_start(arguments, format);
     diagnostic->fix = arena_vprintf(diags->arena, format, arguments);
     va_end(arguments);
+}
+
+static bool is_in_word(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+void diag_edit(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char *text)
+{
+    const SourceFile *file = sources_position(diags->sources, span.start).file;
+    if (!file)
+        return;
+    bool joins_left = span.start > file->base && is_in_word(*source_text(file, span.start - 1)) &&
+                      is_in_word(*text);
+    bool joins_right = is_in_word(*source_text(file, span.end)) &&
+                       (*text ? is_in_word(text[strlen(text) - 1]) : true);
+    diagnostic->edit = (DiagEdit){span, arena_printf(diags->arena, "%s%s%s", joins_left ? " " : "",
+                                                     text, joins_right ? " " : "")};
+}
+
+// The text between `opening` and `closing`, if the fix has no more than those. Else null.
+static const char *quotation(Arena *arena, const char *fix, const char *opening,
+                             const char *closing)
+{
+    if (!fix || strncmp(fix, opening, strlen(opening)) != 0)
+        return NULL;
+    fix += strlen(opening);
+    size_t length = strcspn(fix, "`");
+    return strcmp(fix + length, closing) == 0 ? arena_copy(arena, fix, length) : NULL;
+}
+
+void diag_edit_as_fix_quotes(Diagnostics *diags, Diagnostic *diagnostic, Span span)
+{
+    const char *text = quotation(diags->arena, diagnostic->fix, "write `", "`");
+    if (!text)
+        text = quotation(diags->arena, diagnostic->fix, "did you mean `", "`?");
+    if (text && !strchr(text, '(') && !strstr(text, " x "))
+        diag_edit(diags, diagnostic, span, text);
 }
 
 void diag_note(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char *format, ...)

@@ -14,11 +14,18 @@ typedef struct {
     const char *message;
 } DiagNote;
 
+// A change of the source that carries out a fix.
+typedef struct {
+    Span span;        // empty to insert
+    const char *text; // null if the fix takes a person's judgement
+} DiagEdit;
+
 typedef struct {
     DiagCode code;
     Span span;
     const char *message;
     const char *fix; // null if none is known
+    DiagEdit edit;
     VEC(DiagNote) notes;
 } Diagnostic;
 
@@ -41,6 +48,13 @@ void diag_fix(Diagnostics *diags, Diagnostic *diagnostic, const char *format, ..
     PRINTF_LIKE(3, 4);
 void diag_note(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+// Spaces are added to the text where it would join a word beside it.
+void diag_edit(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char *text);
+
+// If the fix is only "write `X`" or "did you mean `X`?", X takes the place of the span. Nothing
+// happens if X is an example, such as `a.length()` or `var x int`, whose names stand for others.
+void diag_edit_as_fix_quotes(Diagnostics *diags, Diagnostic *diagnostic, Span span);
 
 // Forgets all but the first `count` of the list.
 void diag_rewind(Diagnostics *diags, size_t count);

@@ -50,7 +50,8 @@ static IrModule *check_and_prove(Compilation *c, const CheckOptions *checking,
                                  const CompileOptions *options)
 {
     const Program *program = check_program(&c->arena, &c->diags, c->file, checking);
-    IrModule *module = program ? lower_program(&c->arena, &c->diags, program) : NULL;
+    IrModule *module =
+        program && !options->only_names ? lower_program(&c->arena, &c->diags, program) : NULL;
     if (!module)
         return NULL;
     module->watch =
@@ -77,7 +78,7 @@ static IrModule *build_module(Compilation *c, const SourceFile *source,
                               const CompileOptions *options)
 {
     CheckOptions checking = {parse_definitions(c, options->definitions), options->definitions.count,
-                             .tests = options->tests};
+                             .tests = options->tests, .names = options->names};
     if (c->bad_definition)
         return NULL;
     c->file = parse_file(&c->arena, &c->diags, source);

@@ -26,8 +26,10 @@ typedef struct {
     // Which form of the array methods to keep: all, for the device to choose between, or one.
     bool asks_device;
     MethodForm method_form;
-    bool verify_ir; // after each pass
-    FILE *ir_dump;  // receives the IR after each pass; may be null
+    bool verify_ir;   // after each pass
+    NameIndex *names; // to fill in; may be null
+    bool only_names;  // stop after the checker
+    FILE *ir_dump;    // receives the IR after each pass; may be null
 } CompileOptions;
 
 typedef struct {
@@ -78,6 +80,10 @@ void pipeline_prepare(IrModule *module, const CompileOptions *options);
 // the module's arena.
 const char *report_module(const IrModule *module, const Sources *sources,
                           const EmitOptions *options, bool for_webgpu);
+
+// The same for those that begin within `span`. Empty if there are none.
+const char *report_within(const IrModule *module, const Sources *sources,
+                          const EmitOptions *options, Span span);
 
 // ---- emit.c: what `gpuc emit --to` can write ---------------------------------------------------
 

@@ -220,16 +220,30 @@ static ReportEntries find_entries(const IrModule *module)
     return entries;
 }
 
+static void put_entries(Report *report, Span span)
+{
+    ReportEntries entries = find_entries(report->module);
+    for (const ReportEntry *entry = entries.items; entry < entries.items + entries.count; entry++) {
+        bool is_within = entry->span.start >= span.start && entry->span.start < span.end;
+        if (is_within && (!entry->kernel || !entry->kernel->is_marking))
+            put_entry(report, entry);
+    }
+}
+
+const char *report_within(const IrModule *module, const Sources *sources,
+                          const EmitOptions *options, Span span)
+{
+    Report report = {module->arena, module, sources, .options = options};
+    put_entries(&report, span);
+    return text_string(&report.text);
+}
+
 const char *report_module(const IrModule *module, const Sources *sources,
                           const EmitOptions *options, bool for_webgpu)
 {
     Report report = {module->arena, module, sources, options, .for_webgpu = for_webgpu};
-    ReportEntries entries = find_entries(module);
-    for (size_t i = 0; i < entries.count; i++) {
-        if (!entries.items[i].kernel || !entries.items[i].kernel->is_marking)
-            put_entry(&report, &entries.items[i]);
-    }
-    if (entries.count == 0)
+    put_entries(&report, (Span){0, UINT32_MAX});
+    if (report.text.count == 0)
         put(&report, "no forall or gpu fn\n");
     return text_string(&report.text);
 }

@@ -293,8 +293,12 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
         .asks_device = !session->format && session->desc.device,
         .method_form = tuning_method_form(&target, session->tools.tuning),
         .verify_ir = session->tools.verify_ir,
+        .names = session->tools.names,
+        .only_names = session->tools.only_names,
         .ir_dump = session->tools.ir_dump,
     };
+    session->options = options;
+    session->options.definitions = (Definitions){0};
     compile(c, source, &options);
     return judge(session, options.definitions);
 }
@@ -306,6 +310,18 @@ gpuc_status gpuc_session_compile(gpuc_session *session, const gpuc_compile_desc 
     retire_program(session);
     session->function_count = 0;
     return session_operate(session, compile_program, desc);
+}
+
+void session_prepare(gpuc_session *session)
+{
+    IrModule *module = session->compilation.module;
+    if (session->is_prepared)
+        return;
+    // If memory runs out, the module is left half changed.
+    session->compilation.module = NULL;
+    pipeline_prepare(module, &session->options);
+    session->compilation.module = module;
+    session->is_prepared = true;
 }
 
 // ---- Running -----------------------------------------------------------------------------------

@@ -19,6 +19,8 @@ typedef struct {
     bool shares_definitions; // with other programs, so this one need not have them all
     const char *tuning;      // as in EmitOptions
     TestHandling tests;
+    NameIndex *names; // this and the next are as in CompileOptions
+    bool only_names;
     bool force_addresses;
     bool verify; // runs each launch on the reference device too, and compares
     double tolerance;
@@ -33,6 +35,7 @@ struct gpuc_session {
 
     // Of the program. It can be used while compilation.module is not null.
     Compilation compilation;
+    CompileOptions options; // without their definitions
     bool is_prepared;
     const Format *format; // null if it is to run
     EmitOptions kernels;
@@ -67,6 +70,10 @@ gpuc_status session_report_bug(gpuc_session *session, const char *description);
 
 // What a program is compiled for while no device is open.
 gpuc_profile session_target_profile(const gpuc_session *session);
+
+// Takes a program that was accepted with `check_only` on to where report_within can describe it.
+// Its diagnostics stay.
+void session_prepare(gpuc_session *session);
 
 // Makes session->machine, unless the program cannot run.
 gpuc_status session_require_machine(gpuc_session *session);

@@ -128,7 +128,8 @@ bool explain_foreign_word(const Mistake *m)
     if (!foreign || !(is_early || is_late_arm))
         return false;
     return parser_report(m->p, DIAG_UNEXPECTED_TOKEN, m->line[0].span, foreign->fix,
-                         "this use of `%s` is from another language", word);
+                         "this use of `%s` is from another language", word) &&
+           parser_edit_as_fix_quotes(m->p, m->line[0].span);
 }
 
 // A misspelt keyword reads as a name, so the parser stops at the word after it, or where a block
@@ -153,5 +154,6 @@ bool explain_misspelt_keyword(const Mistake *m)
         return false;
     return parser_report(m->p, DIAG_UNEXPECTED_TOKEN, first.span,
                          arena_printf(m->p->arena, "did you mean `%s`?", keyword),
-                         "`%s` is not a keyword", word);
+                         "`%s` is not a keyword", word) &&
+           parser_edit_as_fix_quotes(m->p, first.span);
 }

@@ -112,7 +112,9 @@ static bool report_stray(Parser *p, uint32_t offset)
     for (size_t i = 0; i < COUNT_OF(LOOKALIKES); i++) {
         if (stray.code >= LOOKALIKES[i].first && stray.code <= LOOKALIKES[i].last)
             return parser_report(p, DIAG_STRAY_CHARACTER, span, LOOKALIKES[i].fix,
-                                 "%s cannot stand here", LOOKALIKES[i].name);
+                                 "%s cannot stand here", LOOKALIKES[i].name) &&
+                   (stray.code == '#' ? parser_edit(p, span, "//")
+                                      : parser_edit_as_fix_quotes(p, span));
     }
     if (stray.code > ' ' && stray.code <= '~')
         return parser_report(p, DIAG_STRAY_CHARACTER, span, NULL, "`%c` cannot stand here",
@@ -129,7 +131,8 @@ bool report_malformed_token(Parser *p, Token token)
     const struct ForeignOperator *foreign = table_find(FOREIGN, text);
     if (token.kind == TOKEN_FOREIGN && foreign)
         return parser_report(p, foreign->code, token.span, foreign->fix,
-                             "`%s` is not an operator of this language", text);
+                             "`%s` is not an operator of this language", text) &&
+               parser_edit_as_fix_quotes(p, token.span);
     for (size_t i = 0; i < COUNT_OF(MALFORMED); i++) {
         if (MALFORMED[i].kind == token.kind)
             return parser_report(p, MALFORMED[i].code, token.span, MALFORMED[i].fix, "%s%s",

@@ -262,7 +262,8 @@ static bool explain_habit(const Mistake *m)
         kind_at(m, m->place - 2) == TOKEN_COLON && kind_at(m, m->place - 3) == TOKEN_RPAREN)
         return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[m->place - 2],
                       "the result type follows the parameters with no colon",
-                      "write `fn f(x int) int`");
+                      "write `fn f(x int) int`") &&
+               parser_edit(m->p, m->line[m->place - 2].span, "");
     if (first == TOKEN_FOR && found == TOKEN_LPAREN && m->place == 1)
         return unexpected(m, "`for` takes a variable and a range", "write `for i in 0..n`");
     if (found == TOKEN_SEMICOLON && open_bracket(m) == TOKEN_LBRACKET)
@@ -276,14 +277,19 @@ static bool explain_habit(const Mistake *m)
                           "make an `Array<T, N>()` and fill it in a `forall`");
     if (follows_doubled_sign(m))
         return refuse(m, DIAG_UNEXPECTED_TOKEN, m->line[m->place - 2], "there is no `++` or `--`",
-                      "write `x += 1` or `x -= 1`");
+                      "write `x += 1` or `x -= 1`") &&
+               (!at_line_end(m) ||
+                parser_edit(m->p, span_join(m->line[m->place - 2].span, m->previous.span),
+                            m->previous.kind == TOKEN_PLUS ? " += 1" : " -= 1"));
     if (found == TOKEN_SEMICOLON)
         return unexpected(m, "`;` does not end a statement",
-                          "remove it, and give each statement a line of its own");
+                          "remove it, and give each statement a line of its own") &&
+               (m->place + 1 < m->line_length || parser_edit(m->p, m->found.span, ""));
     if (found == TOKEN_COLON && token_is_name(m->previous.kind) &&
         (expects_type(m) || m->place == 1 || (declares && m->place <= 3)))
         return unexpected(m, "a type follows its name with no colon",
-                          "write `x int`, not `x: int`");
+                          "write `x int`, not `x: int`") &&
+               (m->place == 1 || parser_edit(m->p, m->found.span, ""));
     if (found == TOKEN_ASSIGN && (in_header || expects(m, TOKEN_RPAREN)) && !expects(m, TOKEN_NAME))
         return unexpected(m, "an assignment is not a value",
                           "compare with `==`; name an argument as `name: value`");

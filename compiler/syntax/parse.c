@@ -5,11 +5,12 @@
 
 bool parser_report(Parser *p, DiagCode code, Span span, const char *fix, const char *format, ...)
 {
+    p->latest = NULL;
     if (p->error_count == MAX_SYNTAX_ERRORS)
         return true;
     va_list arguments;
     va_start(arguments, format);
-    Diagnostic *diagnostic = diag_vreport(p->diags, code, span, format, arguments);
+    Diagnostic *diagnostic = p->latest = diag_vreport(p->diags, code, span, format, arguments);
     va_end(arguments);
     diagnostic->fix = fix;
     if (diag_severity(code) != SEVERITY_ERROR)
@@ -20,6 +21,20 @@ bool parser_report(Parser *p, DiagCode code, Span span, const char *fix, const c
     if (++p->error_count == MAX_SYNTAX_ERRORS)
         diag_note(p->diags, diagnostic, (Span){0}, "after %d errors, the rest of %s was not read",
                   MAX_SYNTAX_ERRORS, p->source->path);
+    return true;
+}
+
+bool parser_edit(Parser *p, Span span, const char *text)
+{
+    if (p->latest)
+        diag_edit(p->diags, p->latest, span, text);
+    return true;
+}
+
+bool parser_edit_as_fix_quotes(Parser *p, Span span)
+{
+    if (p->latest)
+        diag_edit_as_fix_quotes(p->diags, p->latest, span);
     return true;
 }
 

@@ -27,6 +27,7 @@ struct Parser {
     AstFile *file;
     AstExpr *expression; // the result, if the source is one expression
     size_t error_count;
+    Diagnostic *latest;
     uint32_t latest_error; // its offset: a line gets one error, since the rest may follow from it
     Offsets loose_errors;  // those that no statement or declaration has yet been left out for
     AstFunction *open_function; // the latest, unless other items have clearly followed it
@@ -39,6 +40,11 @@ struct Parser {
 // `fix` may be null. Gives true, which is how mistake.h says that a mistake has been explained.
 bool parser_report(Parser *p, DiagCode code, Span span, const char *fix, const char *format, ...)
     PRINTF_LIKE(5, 6);
+
+// These say how to make the fix of the latest report, as diag_edit and diag_edit_as_fix_quotes do.
+// They give true as well.
+bool parser_edit(Parser *p, Span span, const char *text);
+bool parser_edit_as_fix_quotes(Parser *p, Span span);
 
 static inline const char *token_text(const Parser *p, Token token)
 {

@@ -32,9 +32,11 @@ AstStmt *new_binding(Parser *p, Span span, AstBinding binding)
     if (binding.kind == BINDING_CONST && !binding.value && p->layout.latest.kind != TOKEN_COLON)
         parser_report(p, DIAG_CONST_WITHOUT_VALUE, name.span, "give it one, as in `const N = 16`",
                       "the constant `%s` has no value", name.text);
-    if (binding.type && binding.value && strcmp(name.text, "mut") == 0)
+    if (binding.type && binding.value && strcmp(name.text, "mut") == 0) {
         parser_report(p, DIAG_UNEXPECTED_TOKEN, name.span, "write `var` in place of `let mut`",
                       "there is no `mut`");
+        parser_edit(p, span_join(span, name.span), binding.gpu ? "gpu var" : "var");
+    }
     return new_statement(p, (AstStmt){AST_BINDING, span, .binding = binding});
 }
 
