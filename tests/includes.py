@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Iterator
 
 LAYERS = ("base", "diag", "syntax", "fmt", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
-          "fuse", "futures", "legalize", "schedule", "target", "vm", "reference", "model", "driver", "cli")
+          "fuse", "futures", "legalize", "schedule", "target", "vm", "reference", "model", "driver", "lsp", "cli")
 # What the compiler and the runtime must do alike.
 SHARED = ("core/format.h", "core/library.h", "core/paths.h", "core/spelling.h", "core/utf8.h",
           "core/kernel_memory.h", "cpu/abi.h", "cpu/cpu.h", "host/command.h")

@@ -15,7 +15,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^)
 GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 
 # What `make test` runs, and what takes too long for it.
-QUICK := unit test-session test-command test-mistakes test-limits test-data test-frames test-launches \
+QUICK := unit test-session test-command test-mistakes test-lsp test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-export test-web \
          test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
@@ -94,6 +94,9 @@ test-session: $(SESSION)/tests $(SESSION)/example $(BUILD)/locales/tr_TR.ISO-885
 
 test-command test-mistakes test-limits: test-%:
 	$(PYTHON) tests/$*.py $(GPUC)
+
+test-lsp:
+	GPUC=$(GPUC) $(PYTHON) -B tests/suite.py discover -s tests/lsp -p '*_test.py' $(LSP_ARGS)
 
 test-data:
 	GPUC=$(GPUC) $(NUMPY_PYTHON) -B tests/suite.py discover -s tests/data -p '*_test.py' $(DATA_ARGS)
@@ -364,7 +367,7 @@ SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 
 # A share of the tests, since all of them would take longer than the rest of CI.
 SANITIZED ?= unit test-session test-command test-lang test-generated test-chains test-data test-frames \
-             test-launches test-export test-mistakes test-kept-cases \
+             test-launches test-export test-mistakes test-lsp test-kept-cases \
              test-model test-cpu ONE_IN=4 GENERATED_COUNT=15 CHAIN_COUNT=10
 
 sanitize:
@@ -469,6 +472,7 @@ BENCH_SOURCES := tests/bench/programs
 bench: bench-build
 	@$(BENCH)/bench $(GPUC) $(BENCH_SOURCES) $(BENCH) $(BENCH_ARGS)
 	@$(PYTHON) -B $(EVERYDAY)/race.py $(GPUC) $(BENCH)/peers $(BENCH_ARGS)
+	@GPUC=$(GPUC) $(PYTHON) -B tests/lsp/latency.py $(BENCH_ARGS)
 
 # What this builds can be carried to a machine that has no compilers.
 bench-build: $(BENCH)/bench $(BENCH)/host_loop $(BENCH)/peers \

@@ -193,7 +193,8 @@ static Entity *entity_of_constant(Indexer *x, Symbol *symbol)
     Text heading = {0};
     text_printf(x->arena, &heading, "const %s%s%s = %s", entity->name, entity->type ? " " : "",
                 entity->type ? entity->type->name : "", excerpt(x->c, written->span));
-    if (entity->type == x->c->types.integer && is_constant(value) && !value->constant.literal)
+    if (value && value->type == x->c->types.integer && is_constant(value) &&
+        !value->constant.literal)
         text_printf(x->arena, &heading, " // %" PRId64, value->constant.wide.i);
     entity->heading = text_string(&heading);
     return entity;

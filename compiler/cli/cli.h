@@ -16,6 +16,7 @@ typedef enum {
     COMMAND_TUNE,
     COMMAND_EMIT,
     COMMAND_FMT,
+    COMMAND_LSP,
     COMMAND_DEVICES,
     COMMAND_EXPLAIN,
 } Command;
@@ -36,6 +37,7 @@ typedef struct {
     const char *depfile;
     const char *only; // what the name of a test must hold; null for all
     bool checks_format;
+    bool names_stdio;
     bool no_sample;
     bool untuned;
     bool has_tolerance;
@@ -86,6 +88,9 @@ ExitStatus cli_test(Cli *cli);
 
 // formatting.c
 ExitStatus cli_fmt(Cli *cli);
+
+// serving.c
+ExitStatus cli_lsp(Cli *cli);
 
 // devices.c
 ExitStatus cli_devices(Cli *cli);

@@ -38,7 +38,8 @@ static ExitStatus perform(Cli *cli)
         return print(cli, "gpuc " GPUC_VERSION "\n");
     const char *tuning = options->tools.tuning;
     bool schedules = options_run_a_program(options) || options->command == COMMAND_TEST ||
-                     options->command == COMMAND_EMIT || options->report;
+                     options->command == COMMAND_EMIT || options->command == COMMAND_LSP ||
+                     options->report;
     if (schedules && !options->line.help &&
         !tuning_choose(&(gpuc_profile){0}, tuning, &(Tuning){0}))
         return cli_fail(EXIT_BAD_REQUEST,
@@ -55,6 +56,8 @@ static ExitStatus perform(Cli *cli)
         return cli_test(cli);
     case COMMAND_EMIT:
         return cli_emit(cli);
+    case COMMAND_LSP:
+        return cli_lsp(cli);
     case COMMAND_FMT:
         return cli_fmt(cli);
     case COMMAND_DEVICES:

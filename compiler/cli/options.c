@@ -19,10 +19,11 @@ enum {
     IN_TUNE = 1 << COMMAND_TUNE,
     IN_EMIT = 1 << COMMAND_EMIT,
     IN_FMT = 1 << COMMAND_FMT,
+    IN_LSP = 1 << COMMAND_LSP,
     IN_DEVICES = 1 << COMMAND_DEVICES,
     IN_RUNNERS = IN_RUN | IN_TUNE,
     IN_COMPILERS = IN_CHECK | IN_RUNNERS | IN_TEST | IN_EMIT,
-    IN_ALL = IN_COMPILERS | IN_FMT | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
+    IN_ALL = IN_COMPILERS | IN_FMT | IN_LSP | IN_DEVICES | 1 << COMMAND_EXPLAIN | 1 << COMMAND_NONE,
     HELP_COLUMN = 29,
 };
 
@@ -45,6 +46,7 @@ static const CommandSpec COMMANDS[] = {
                       "Write a program as SPIR-V, C, a web page or shaders"},
     [COMMAND_FMT] = {"fmt", "[FILE|DIR...]", 0, SIZE_MAX,
                      "Format source files in place, or standard input"},
+    [COMMAND_LSP] = {"lsp", "", 0, 0, "Serve an editor, by the Language Server Protocol"},
     [COMMAND_DEVICES] = {"devices", "", 0, 0, "List the Vulkan devices"},
     [COMMAND_EXPLAIN] = {"explain", "[CODE]", 0, 1, "Explain a diagnostic code, or list them all"},
 };
@@ -147,8 +149,8 @@ static const char *read_features(CommandLine *line, const char *text)
 static const Option OPTIONS[] = {
     {"-D", IN_COMPILERS, "Replace the value of a top-level `const`", "NAME=VALUE",
      .read = read_definition},
-    {"-I", IN_COMPILERS, "Look for modules in DIR too, before the folders of GPUC_PATH", "DIR",
-     .read = read_module_folder},
+    {"-I", IN_COMPILERS | IN_LSP, "Look for modules in DIR too, before the folders of GPUC_PATH",
+     "DIR", .read = read_module_folder},
     {"--json", IN_CHECK | IN_DEVICES, "Write JSON to standard output", SETS(json)},
     {"--report", IN_CHECK, "Show each loop's grid, buffers and remaining checks", SETS(report)},
     {"--target", IN_CHECK,
@@ -184,6 +186,7 @@ static const Option OPTIONS[] = {
     {"-S", IN_EMIT, "Write each SPIR-V module as text too", SETS(emit.disassemble)},
     {"--depfile", IN_EMIT, "List the source files in FILE, for make or ninja", "FILE",
      SETS(depfile)},
+    {"--stdio", IN_LSP, "Change nothing: some editors always give it", SETS(names_stdio)},
     {"--check", IN_FMT, "Change nothing, list the files that would change, and fail if any would",
      SETS(checks_format)},
     {"--unchecked", IN_RUNNERS | IN_TEST | IN_EMIT,
@@ -269,7 +272,7 @@ static const char *check_whole(const Options *o)
 {
     const CommandSpec *spec = &COMMANDS[o->command];
     if (o->command == COMMAND_NONE)
-        return "a command is needed: check, run, test, tune, emit, fmt, devices or explain";
+        return "a command is needed: check, run, test, tune, emit, fmt, lsp, devices or explain";
     if (o->operands.count < spec->fewest)
         return arena_printf(o->arena, "`%s` needs a file: gpuc %s %s", spec->name, spec->name,
                             spec->operands);

@@ -29,7 +29,7 @@ $(BUILD)/lib/$(SHARED): $(RUNTIME_OBJECTS) $(PACKAGE)/libgpuc.map
 # The compiler as a library, with libgpuc inside. It is for bindings in this tree, and is not
 # installed; docs/internals/session.md describes it.
 SESSION_LIBRARY := $(BUILD)/lib/libgpuc-compiler.a
-$(SESSION_LIBRARY): $(filter-out $(BUILD)/compiler/cli/%,$(COMPILER_OBJECTS))
+$(SESSION_LIBRARY): $(filter-out $(BUILD)/compiler/cli/% $(BUILD)/compiler/lsp/%,$(COMPILER_OBJECTS))
 
 # One object, so that the library's own names can be made local to it.
 $(BUILD)/lib/libgpuc.a $(SESSION_LIBRARY): $(BUILD)/lib/lib%.a: $(RUNTIME_OBJECTS)
