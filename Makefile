@@ -38,7 +38,8 @@ PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers s
             libpng-dev libjpeg-dev liblcms2-dev libcsv-dev libzip-dev python3-pandas python3-scipy \
             libspirv-cross-c-shared-dev imagemagick python3-numpy \
             glslang-tools libsdl2-dev xvfb xdotool python3 clang-format clang-tidy flake8 mypy \
-            locales neovim
+            locales neovim \
+            python3-dev python3-pip python3-venv python3-setuptools python3-wheel python3-ipython
 
 .PHONY: all setup demo clean
 .DELETE_ON_ERROR:
@@ -99,4 +100,4 @@ $(BUILD)/generated/embedded.c: compiler/base/embed.sh $(EMBEDDED)
 	sh $^ > $@
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/compiler/target/*/*.d)
-include runtime/package/package.mk tests/tests.mk
+include runtime/package/package.mk runtime/python/python.mk tests/tests.mk

@@ -16,7 +16,7 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-session test-command test-mistakes test-lsp test-limits test-data test-frames test-launches \
-         test-lang test-some-addresses test-c-sample test-export test-web \
+         test-lang test-some-addresses test-c-sample test-export test-python test-web \
          test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
          test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model \
@@ -417,10 +417,26 @@ $(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/libfuzz
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer $(COMPILER_LIBS)
 
+# The Python package, as a user has it: installed from its wheel, into an environment of its own that
+# takes NumPy and IPython from the system.
+
+ENVIRONMENT := $(BUILD)/environment
+
+$(ENVIRONMENT)/installed: $(WHEELS)/built
+	rm -rf $(ENVIRONMENT)
+	$(WHEEL_PYTHON) -m venv --system-site-packages --without-pip $(ENVIRONMENT)
+	$(ENVIRONMENT)/bin/python -m pip install --quiet --no-index --no-compile $(WHEELS)/*.whl
+	@touch $@
+
+test-python: $(ENVIRONMENT)/installed
+	$(ENVIRONMENT)/bin/python -B tests/suite.py discover -s tests/python -p '*_test.py' $(PYTHON_ARGS)
+
 # Lint
 
-C_FILES := $(wildcard compiler/*/*.[ch] compiler/target/*/*.[ch] runtime/*/*.[ch] tests/*.[ch] \
-                      tests/*/*.[ch])
+C_FILES := $(wildcard compiler/*/*.[ch] compiler/target/*/*.[ch] runtime/*/*.[ch] \
+                      runtime/python/native/*.[ch] tests/*.[ch] tests/*/*.[ch])
+LINT_FLAGS = $(TEST_FLAGS) -isystem $(shell $(WHEEL_PYTHON) -c \
+                 'import sysconfig; print(sysconfig.get_path("include"))')
 # These include generated headers, so it is their tests that compile them, with warnings as errors.
 HOST_FILES := $(wildcard samples/embedding/*.[ch] tests/export/programs/*.[ch]* \
                         $(EVERYDAY)/*.c)
@@ -449,11 +465,11 @@ lint-type-names:
 	@$(PYTHON) tests/type_names.py
 
 lint-warnings: $(BUILD)/generated/parser.c
-	@echo $(LINTED) | xargs -n 8 -P $(JOBS) $(CC) $(TEST_FLAGS) $(WARNINGS) -Werror -fsyntax-only
+	@echo $(LINTED) | xargs -n 8 -P $(JOBS) $(CC) $(LINT_FLAGS) $(WARNINGS) -Werror -fsyntax-only
 
 lint-tidy: $(BUILD)/generated/parser.c
 	@printf '%s\n' $(LINTED) | xargs -P $(JOBS) -I FILE \
-	    clang-tidy --quiet FILE -- $(TEST_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
+	    clang-tidy --quiet FILE -- $(LINT_FLAGS) $(WARNINGS) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 PYTHON_FILES = $(shell find * -name '*.py' -not -path 'build/*' -not -path '$(BUILD)/*')
@@ -469,10 +485,16 @@ lint-python:
 BENCH := $(BUILD)/bench
 BENCH_SOURCES := tests/bench/programs
 
-bench: bench-build
+bench: bench-build $(BENCH)/python/gpuc
 	@$(BENCH)/bench $(GPUC) $(BENCH_SOURCES) $(BENCH) $(BENCH_ARGS)
 	@$(PYTHON) -B $(EVERYDAY)/race.py $(GPUC) $(BENCH)/peers $(BENCH_ARGS)
 	@GPUC=$(GPUC) $(PYTHON) -B tests/lsp/latency.py $(BENCH_ARGS)
+	@$(or $(NUMBA_PYTHON),$(WHEEL_PYTHON)) -B tests/bench/python/race.py $(BENCH)/python $(BENCH_ARGS)
+
+# Unpacked and not installed, so that it can join the Python that has the peers.
+$(BENCH)/python/gpuc: $(WHEELS)/built
+	rm -rf $(@D)
+	$(WHEEL_PYTHON) -m zipfile -e $(WHEELS)/*.whl $(@D)
 
 # What this builds can be carried to a machine that has no compilers.
 bench-build: $(BENCH)/bench $(BENCH)/host_loop $(BENCH)/peers \

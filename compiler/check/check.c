@@ -2,10 +2,10 @@
 #include "check/checker.h"
 
 static const FunctionUsage USAGES[] = {
-    {IN_HOST, SPACE_HOST},
-    {IN_HOST, SPACE_BUFFER},
-    {IN_KERNEL, SPACE_BUFFER},
-    {IN_KERNEL, SPACE_PRIVATE},
+    {IN_HOST, .arrays = SPACE_HOST},
+    {IN_HOST, .arrays = SPACE_BUFFER},
+    {IN_KERNEL, .arrays = SPACE_BUFFER},
+    {IN_KERNEL, .arrays = SPACE_PRIVATE},
 };
 
 static void check_declarations(Checker *c, const Module *module)
@@ -19,7 +19,7 @@ static void check_declarations(Checker *c, const Module *module)
 
 Specialization *check_as_used(Checker *c, const AstFunction *function, FunctionUsage usage)
 {
-    Callable callable = {.function = function, .module = c->main};
+    Callable callable = {.function = function, .module = c->main, .given = usage.types};
     Body body;
     Body *outer = enter_module(c, &body, c->main, IN_HOST);
     Specialization *used =
@@ -49,7 +49,7 @@ size_t try_usage(Checker *c, const AstFunction *function, FunctionUsage usage)
 static void check_uncalled(Checker *c, const AstFunction *function)
 {
     if (function->gpu) {
-        check_as_used(c, function, (FunctionUsage){IN_KERNEL, SPACE_BUFFER});
+        check_as_used(c, function, (FunctionUsage){IN_KERNEL, .arrays = SPACE_BUFFER});
         return;
     }
     FunctionUsage best = USAGES[0];
@@ -110,7 +110,7 @@ static const Program *check_modules(Checker *c, TestHandling tests)
     functions_finish(c);
     Program *program = arena_new(c->arena, Program);
     program->is_library = exports_wanted(c);
-    if (program->is_library)
+    if (program->is_library || c->options.for_binding)
         program->exports = exports_check(c);
     check_uncalled_functions(c);
     tests_check(c, program, tests);

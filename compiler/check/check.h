@@ -23,12 +23,20 @@ typedef enum {
     TESTS_EXPORTED, // in the place of a library's functions
 } TestHandling;
 
+// A generic function of the main file, with a type for each of its type parameters.
+typedef struct {
+    const char *name; // null for none
+    AstExprs types;
+} WantedInstance;
+
 typedef struct {
     const ConstOverride *overrides;
     size_t override_count;
     TestHandling tests;
-    Spans raced_uploads; // from an earlier attempt; see IrModule
-    NameIndex *names;    // to fill in, even if there are errors; may be null
+    bool for_binding;        // any program has exports, and so have their parameters' defaults
+    WantedInstance instance; // it is then the only export
+    Spans raced_uploads;     // from an earlier attempt; see IrModule
+    NameIndex *names;        // to fill in, even if there are errors; may be null
 } CheckOptions;
 
 // Null if there was an error.

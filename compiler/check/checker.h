@@ -936,6 +936,7 @@ void large_targets_finish(Checker *c, const Forall *forall);
 typedef struct {
     Context context;
     Space arrays;
+    Generics types; // for its type parameters
 } FunctionUsage;
 
 // Null after a report.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "check/checker.h"
+#include "diag/comment.h"
 
 bool exports_wanted(const Checker *c)
 {
@@ -15,16 +16,16 @@ bool exports_wanted(const Checker *c)
 }
 
 // Its arrays are buffers if it can work with those, since only then do its loops run on the device.
-static const Specialization *instantiate(Checker *c, const AstFunction *function)
+// An instance that was asked for by its types is told why neither way works.
+static const Specialization *instantiate(Checker *c, const AstFunction *function, Generics types)
 {
-    static const FunctionUsage HOST_USAGES[] = {{IN_HOST, SPACE_BUFFER}, {IN_HOST, SPACE_HOST}};
-    if (function->gpu)
-        return check_as_used(c, function, (FunctionUsage){IN_KERNEL, SPACE_BUFFER});
-    for (size_t i = 0; i < COUNT_OF(HOST_USAGES); i++) {
-        if (try_usage(c, function, HOST_USAGES[i]) == 0)
-            return check_as_used(c, function, HOST_USAGES[i]);
-    }
-    return NULL;
+    const FunctionUsage on_buffers = {function->gpu ? IN_KERNEL : IN_HOST, SPACE_BUFFER, types};
+    const FunctionUsage on_host = {IN_HOST, SPACE_HOST, types};
+    if (function->gpu || try_usage(c, function, on_buffers) == 0)
+        return check_as_used(c, function, on_buffers);
+    if (try_usage(c, function, on_host) == 0)
+        return check_as_used(c, function, on_host);
+    return types.count > 0 ? check_as_used(c, function, on_buffers) : NULL;
 }
 
 // The line that declares the function, up to the end of its result's type or of its parameters.
@@ -127,16 +128,83 @@ static void flatten(Checker *c, const Specialization *function, Export *export)
 
 // ---- Exports -----------------------------------------------------------------------------------
 
-static Export export_of(Checker *c, const AstFunction *function)
+static bool takes_function(const AstFunction *function)
 {
-    Export export = {function->name, .heading = heading_of(c, function)};
-    bool is_generic = is_generic_function(function);
-    const Specialization *used = is_generic ? NULL : instantiate(c, function);
+    for (size_t i = 0; i < function->parameters.count; i++) {
+        if (function->parameters.items[i].type->kind == AST_FUNCTION_TYPE)
+            return true;
+    }
+    return false;
+}
+
+// Those of the wanted instance, if this is its function.
+static Generics type_arguments(Checker *c, const AstFunction *function)
+{
+    const AstExprs *written = &c->options.instance.types;
+    Generics types = {0};
+    Body body;
+    Body *outer = enter_module(c, &body, c->main, IN_HOST);
+    for (size_t i = 0; i < written->count && i < function->type_parameters.count; i++)
+        vec_push(c->arena, &types,
+                 (Generic){function->type_parameters.items[i],
+                           .type = resolve_type(c, written->items[i], NULL)});
+    c->body = outer;
+    return types;
+}
+
+static Export export_of(Checker *c, const AstFunction *function, Generics types)
+{
+    Position start = sources_position(c->diags->sources, function->name.span.start);
+    Export export = {function->name, function, comment_above(c->arena, start),
+                     .heading = heading_of(c, function)};
+    export.obstacle = takes_function(function)                        ? "it takes a function"
+                      : types.count < function->type_parameters.count ? "it is generic"
+                                                                      : NULL;
+    const Specialization *used = export.obstacle ? NULL : instantiate(c, function, types);
     if (used)
         flatten(c, used, &export);
-    else
-        export.obstacle = is_generic ? "it is generic" : "it can run only inside a kernel";
+    else if (!export.obstacle)
+        export.obstacle = "it can run only inside a kernel";
     return export;
+}
+
+// A function without parameters that gives the default. False if host code cannot work it out.
+static bool add_fallback(Checker *c, Exports *exports, const AstFunction *owner,
+                         const AstParameter *parameter, Generics types)
+{
+    AstStmt *stmt = arena_new(c->arena, AstStmt);
+    *stmt = (AstStmt){AST_RETURN, parameter->fallback->span, .value = parameter->fallback};
+    AstFunction *function = arena_new(c->arena, AstFunction);
+    *function = (AstFunction){parameter->name, owner->type_parameters, .result = parameter->type};
+    vec_push(c->arena, &function->body, stmt);
+    FunctionUsage usage = {IN_HOST, SPACE_HOST, types};
+    const Specialization *used =
+        try_usage(c, function, usage) == 0 ? check_as_used(c, function, usage) : NULL;
+    if (used)
+        vec_push(
+            c->arena, exports,
+            (Export){parameter->name, function, .is_fallback = true, .instance = &used->instance});
+    return used;
+}
+
+static void add_fallbacks(Checker *c, Exports *exports, size_t position)
+{
+    const AstFunction *function = exports->items[position].function;
+    size_t *fallbacks = arena_array(c->arena, size_t, function->parameters.count);
+    exports->items[position].fallbacks = fallbacks;
+    for (size_t i = 0; i < function->parameters.count; i++) {
+        const AstParameter *parameter = &function->parameters.items[i];
+        if (parameter->fallback &&
+            add_fallback(c, exports, function, parameter, type_arguments(c, function)))
+            fallbacks[i] = exports->count - 1;
+    }
+}
+
+static bool is_exported(const Checker *c, const AstFunction *function)
+{
+    const char *wanted = c->options.instance.name;
+    return (function->gpu ? !function->is_private : function->is_public) && !function->is_test &&
+           (!wanted || strcmp(wanted, function->name.text) == 0);
 }
 
 // The `gpu fn`s come first, so that their kernels get their plain names.
@@ -146,10 +214,13 @@ Exports exports_check(Checker *c)
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < c->main->file->functions.count; i++) {
             const AstFunction *function = c->main->file->functions.items[i];
-            bool is_exported = function->gpu ? !function->is_private : function->is_public;
-            if (is_exported && !function->is_test && function->gpu == (pass == 0))
-                vec_push(c->arena, &exports, export_of(c, function));
+            if (is_exported(c, function) && function->gpu == (pass == 0))
+                vec_push(c->arena, &exports, export_of(c, function, type_arguments(c, function)));
         }
+    }
+    for (size_t i = 0, count = exports.count; i < count && c->options.for_binding; i++) {
+        if (exports.items[i].instance)
+            add_fallbacks(c, &exports, i);
     }
     return exports;
 }

@@ -28,7 +28,8 @@ void tests_check(Checker *c, Program *program, TestHandling handling)
         const AstFunction *test = c->main->file->functions.items[i];
         if (!test->is_test || !check_test_signature(c, test))
             continue;
-        const Specialization *used = check_as_used(c, test, (FunctionUsage){IN_HOST, SPACE_HOST});
+        const Specialization *used =
+            check_as_used(c, test, (FunctionUsage){IN_HOST, .arrays = SPACE_HOST});
         if (used)
             vec_push(c->arena, &tests, (Export){test->name, .instance = &used->instance});
     }

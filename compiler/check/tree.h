@@ -321,6 +321,11 @@ typedef struct {
 // field by field, so `instance` is a copy with a parameter for each, named as in `m.values`.
 typedef struct Export {
     AstName name;
+    const AstFunction *function; // null for a test
+    const char *comment;
+    // By parameter as written: the place of the export that gives its default; 0 for none.
+    const size_t *fallbacks;
+    bool is_fallback;
     const char *heading;      // its first line
     const Instance *instance; // null if no such caller could use it
     const char *obstacle;     // and then why

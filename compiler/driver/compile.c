@@ -40,6 +40,18 @@ static ConstOverride *parse_definitions(Compilation *c, Definitions definitions)
     return overrides;
 }
 
+static WantedInstance parse_instance(Compilation *c, gpuc_instance instance)
+{
+    WantedInstance wanted = {.name = instance.function};
+    for (size_t i = 0; i < instance.type_count; i++) {
+        const char *text = instance.types[i];
+        const SourceFile *source = sources_add_copy(&c->sources, "<type>", text, strlen(text));
+        vec_push(&c->arena, &wanted.types, parse_expression(&c->arena, &c->diags, source));
+        c->bad_definition |= !vec_last(&wanted.types);
+    }
+    return wanted;
+}
+
 static void dump_to_file(void *file, const char *text)
 {
     fputs(text, file);
@@ -77,8 +89,12 @@ static bool note_raced_uploads(Arena *arena, CheckOptions *checking, const IrMod
 static IrModule *build_module(Compilation *c, const SourceFile *source,
                               const CompileOptions *options)
 {
-    CheckOptions checking = {parse_definitions(c, options->definitions), options->definitions.count,
-                             .tests = options->tests, .names = options->names};
+    CheckOptions checking = {parse_definitions(c, options->definitions),
+                             options->definitions.count,
+                             .tests = options->tests,
+                             .names = options->names,
+                             .for_binding = options->for_binding,
+                             .instance = parse_instance(c, options->instance)};
     if (c->bad_definition)
         return NULL;
     c->file = parse_file(&c->arena, &c->diags, source);

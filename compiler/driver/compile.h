@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     Definitions definitions;
     TestHandling tests;
+    bool for_binding;
+    gpuc_instance instance;
     bool prepare;       // go on from the proofs to what the back ends take
     bool fuse;          // and then fuse loops
     bool strict_math;   // no product is fused into a sum

@@ -1,4 +1,4 @@
-// Describes a library's functions, and calls them. A call takes the steps that target/c/library.c
+// Calls a library's functions. A call takes the steps that target/c/library.c
 // writes out for exported C, with the same operations of runtime/host.
 #include <inttypes.h>
 #include <math.h>
@@ -6,86 +6,6 @@
 
 #include "check/tree.h"
 #include "driver/session.h"
-#include "target/c/writer.h"
-
-// ---- Describing --------------------------------------------------------------------------------
-
-// `leaves` begins with the IR's values for the operand: its fields, or an array's handle.
-static gpuc_operand_desc describe(Arena *arena, const char *name, const Type *type,
-                                  IrValue *const *leaves)
-{
-    gpuc_operand_desc desc = {name, .type_text = type->name};
-    if (type->kind == TYPE_ARRAY) {
-        const IrArrayType *array = leaves[0]->array;
-        desc.kind = array->space == SPACE_BUFFER ? GPUC_OPERAND_BUFFER : GPUC_OPERAND_HOST_ARRAY;
-        desc.element = emit_element(arena, array);
-        desc.axes = (uint32_t)type->shape.axes;
-        for (size_t axis = 0; axis < desc.axes; axis++) {
-            int64_t size = type->shape.sizes[axis];
-            desc.sizes[axis] = size == RUN_TIME_SIZE ? GPUC_ANY_SIZE : size;
-        }
-    } else if (type_is(type, SCALAR_STRING)) {
-        desc.kind = GPUC_OPERAND_TEXT;
-    } else if (type->kind != TYPE_NONE) {
-        gpuc_field *fields = arena_array(arena, gpuc_field, type->leaves.count);
-        for (size_t k = 0; k < type->leaves.count; k++)
-            fields[k].type = (gpuc_type)leaves[k]->type;
-        desc.kind = GPUC_OPERAND_VALUE;
-        desc.element = (gpuc_element){fields, .field_count = (uint32_t)type->leaves.count};
-    }
-    return desc;
-}
-
-static gpuc_function describe_function(Arena *arena, const IrExport *export)
-{
-    gpuc_function function = {export->source->name.text,
-                              .obstacle = c_export_obstacle(arena, export)};
-    if (function.obstacle)
-        return function;
-    const Instance *instance = export->source->instance;
-    const IrRegion *body = export->func->body;
-    gpuc_operand_desc *parameters =
-        arena_array(arena, gpuc_operand_desc, instance->parameters.count);
-    IrValue *const *leaves = body->parameters.items;
-    for (size_t k = 0; k < instance->parameters.count; k++) {
-        const Variable *parameter = instance->parameters.items[k];
-        parameters[k] = describe(arena, parameter->name, parameter->type, leaves);
-        parameters[k].is_out = parameter->is_out;
-        leaves += parameter->type->leaves.count;
-    }
-    function.is_kernel = instance->is_kernel;
-    function.parameters = parameters;
-    function.parameter_count = instance->parameters.count;
-    // The caller passes the cell of an array that is given back.
-    function.result =
-        describe(arena, "result", instance->result,
-                 instance->result->kind == TYPE_ARRAY ? leaves : body->last->operands.items);
-    return function;
-}
-
-void session_describe_functions(gpuc_session *session)
-{
-    const IrModule *module = session->compilation.module;
-    gpuc_function *functions = arena_array(module->arena, gpuc_function, module->exports.count);
-    for (size_t k = 0; k < module->exports.count; k++)
-        functions[k] = describe_function(module->arena, &module->exports.items[k]);
-    session->functions = functions;
-    session->function_count = module->exports.count;
-}
-
-const gpuc_function *gpuc_session_function(const gpuc_session *session, size_t position)
-{
-    return position < session->function_count ? &session->functions[position] : NULL;
-}
-
-const gpuc_function *gpuc_session_find(const gpuc_session *session, const char *name)
-{
-    for (size_t k = 0; k < session->function_count; k++) {
-        if (strcmp(session->functions[k].name, name) == 0)
-            return &session->functions[k];
-    }
-    return NULL;
-}
 
 // ---- Passing operands --------------------------------------------------------------------------
 
@@ -97,6 +17,7 @@ typedef struct {
     gpuc_host *host;
     gpuc_scope scope; // its last cell is that of the result, if that is an array
     VEC(Register) arguments;
+    gpuc_buffer **wrappers; // by parameter: around the items that were given for a buffer
 } ExportCall;
 
 static void pass(ExportCall *call, Register value)
@@ -118,11 +39,11 @@ static int64_t given_size(ExportCall *call, size_t position, size_t axis)
 {
     const gpuc_operand_desc *parameter = &call->desc->function->parameters[position];
     const gpuc_operand *operand = &call->desc->operands[position];
-    if (parameter->kind != GPUC_OPERAND_BUFFER)
-        return operand->sizes[axis];
-    gpuc_require(call->host, NULL, parameter->name, operand->buffer);
-    return parameter->axes == 1 ? (int64_t)gpuc_buffer_count(operand->buffer)
-                                : operand->sizes[axis];
+    if (parameter->kind == GPUC_OPERAND_BUFFER && !operand->items)
+        gpuc_require(call->host, NULL, parameter->name, operand->buffer);
+    bool knows_its_size =
+        parameter->kind == GPUC_OPERAND_BUFFER && operand->buffer && parameter->axes == 1;
+    return knows_its_size ? (int64_t)gpuc_buffer_count(operand->buffer) : operand->sizes[axis];
 }
 
 // Gives the results of IrExport.measure.
@@ -166,8 +87,12 @@ static const Register *pass_array(ExportCall *call, size_t position, const Regis
                         "axis %zu of `%s` has size %" PRId64 " where %" PRId64 " is needed", axis,
                         parameter->name, given, needed);
     }
+    gpuc_buffer *buffer = operand->buffer;
+    if (cell->on_device && !buffer)
+        buffer = call->wrappers[position] =
+            host_wrap_items(call->host, cell, operand->items, measured->i);
     if (cell->on_device)
-        gpuc_borrow_buffer(call->host, NULL, cell, operand->buffer, measured->i, parameter->is_out);
+        gpuc_borrow_buffer(call->host, NULL, cell, buffer, measured->i, parameter->is_out);
     else
         gpuc_borrow_items(call->host, NULL, cell, operand->items, measured->i, parameter->is_out);
     return measured + 1;
@@ -281,13 +206,24 @@ static void run_function(gpuc_host *host, void *context)
     pass_operands(call);
     const Register *results = invoke(call, call->export->func);
     gpuc_give_back(host, NULL);
-    host_wait(host, host->last_launch);
+    (call->desc->may_leave_work ? host_wait_for_faults : host_wait)(host, host->last_launch);
+    for (size_t k = 0; k < function->parameter_count; k++) {
+        if (call->wrappers[k] && function->parameters[k].is_out)
+            host_update_items(host, call->wrappers[k], call->desc->operands[k].items);
+    }
     results = give_result(call, results);
     for (size_t k = 0; k < function->parameter_count; k++) {
         const gpuc_operand_desc *parameter = &function->parameters[k];
         if (parameter->is_out && parameter->kind == GPUC_OPERAND_VALUE)
             results = give_values(call->desc->operands[k].values, parameter, results);
     }
+}
+
+static void destroy_wrappers(void *context)
+{
+    const ExportCall *call = context;
+    for (size_t k = 0; k < call->desc->operand_count; k++)
+        gpuc_buffer_destroy(call->wrappers[k]);
 }
 
 static gpuc_status call_function(gpuc_session *session, const void *context)
@@ -298,7 +234,7 @@ static gpuc_status call_function(gpuc_session *session, const void *context)
     if (status != GPUC_OK)
         return status;
     size_t position = ((uintptr_t)function - (uintptr_t)session->functions) / sizeof *function;
-    if (!function || position >= session->function_count)
+    if (!function || position >= session->compilation.module->exports.count)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "the program has no such function");
     if (function->obstacle)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "`%s` cannot be called: %s",
@@ -307,7 +243,12 @@ static gpuc_status call_function(gpuc_session *session, const void *context)
         return session_fail(session, GPUC_INVALID_ARGUMENT, "`%s` takes %zu operands, not %zu",
                             function->name, function->parameter_count, call.desc->operand_count);
     call.export = &session->compilation.module->exports.items[position];
-    return vm_perform(session->machine, call.export->source->name.span, run_function, &call);
+    call.wrappers = arena_array(&session->scratch, gpuc_buffer *, function->parameter_count);
+    Cleanup destroying = {destroy_wrappers, .object = &call};
+    guard_defer(session->scratch.guard, &destroying);
+    status = vm_perform(session->machine, call.export->source->name.span, run_function, &call);
+    guard_release(session->scratch.guard, &destroying);
+    return status;
 }
 
 gpuc_status gpuc_session_call(gpuc_session *session, const gpuc_call_desc *desc,

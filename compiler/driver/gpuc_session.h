@@ -22,6 +22,13 @@ gpuc_status gpuc_session_device_create(const gpuc_device_desc *desc, gpuc_device
 // A device that interprets a session's kernels with every check made, and needs no Vulkan.
 gpuc_status gpuc_reference_device_create(const gpuc_device_desc *desc, gpuc_device **out);
 
+// Whether it has loaded a driver or may have started threads.
+bool gpuc_device_is_open(const gpuc_device *device);
+
+// While this is set, a run or a call on the device soon ends with GPUC_INTERRUPTED. It may be
+// called from any thread, and from a signal handler.
+void gpuc_device_interrupt(gpuc_device *device, bool is_interrupted);
+
 // ---- Sessions ----------------------------------------------------------------------------------
 
 // The callbacks may be null, and must not use the session.
@@ -51,6 +58,13 @@ typedef struct {
     const char *value; // an expression
 } gpuc_definition;
 
+// A generic function, with a type for each of its type parameters, such as "Vec3<f32>".
+typedef struct {
+    const char *function;
+    const char *const *types;
+    size_t type_count;
+} gpuc_instance;
+
 // Nothing in it need outlast the call.
 typedef struct {
     const char *path; // names the file in diagnostics, and is where modules are looked for first
@@ -60,7 +74,9 @@ typedef struct {
     size_t definition_count;
     const char *const *module_folders; // as `-I`: for modules that are not beside their importer
     size_t module_folder_count;
-    bool check_only;    // stop once all diagnostics are known
+    bool for_binding;       // a program with statements has functions too, and those have defaults
+    gpuc_instance instance; // the only function that is wanted, if it names one
+    bool check_only;        // stop once all diagnostics are known
     const char *format; // of `gpuc emit --to`, for a program to emit; null for one to run and call
     bool no_fuse;       // these are the command's options of the same names
     bool unchecked;
@@ -124,25 +140,61 @@ typedef enum {
     GPUC_OPERAND_BUFFER,
 } gpuc_operand_kind;
 
-// A parameter or a result.
+typedef enum {
+    GPUC_PART_NUMBER, // or a bool
+    GPUC_PART_VECTOR,
+    GPUC_PART_MATRIX, // its members are its columns
+    GPUC_PART_COMPLEX,
+    GPUC_PART_STRUCT,
+} gpuc_part_kind;
+
+// A value, an element or a member of one. Its numbers, in order, are fields of a gpuc_element.
+typedef struct gpuc_part {
+    gpuc_part_kind kind;
+    const char *name; // of a member
+    const char *type_text;
+    const struct gpuc_part *members;
+    size_t member_count;
+} gpuc_part;
+
+// A parameter or a result. A struct that holds arrays is one for each field, as in `m.values`.
 typedef struct {
     const char *name;
     gpuc_operand_kind kind;
     const char *type_text;
     bool is_out;
     gpuc_element element; // of an array; for a value, only the types of its fields count
+    gpuc_part whole;      // what those fields make up
     uint32_t axes;
     int64_t sizes[GPUC_MAX_AXES]; // GPUC_ANY_SIZE for one that is known only at run time
 } gpuc_operand_desc;
 
+typedef struct gpuc_function gpuc_function;
+
+// A parameter as it is written, which a generic function has too.
 typedef struct {
     const char *name;
+    const char *type_text;
+    const char *default_text;      // null if it has no default
+    const gpuc_function *fallback; // gives that default, in a program `for_binding`; may be null
+    uint32_t axes;                 // 0 unless it is an array
+    const char *type_parameter; // that of its value or its elements, or of their numbers; or null
+    bool is_in_compound;        // the last of these, as in `Vec3<T>`
+} gpuc_declaration;
+
+struct gpuc_function {
+    const char *name;
+    const char *comment; // the one above it
+    bool is_kernel;      // a `gpu fn`
+    const gpuc_declaration *declarations;
+    size_t declaration_count;
+    const char *const *type_parameters;
+    size_t type_parameter_count;
     const char *obstacle; // why it cannot be called, and then the rest is zero; else null
-    bool is_kernel;       // a `gpu fn`
     const gpuc_operand_desc *parameters;
     size_t parameter_count;
     gpuc_operand_desc result;
-} gpuc_function;
+};
 
 // The functions that `gpuc emit --to c` would export, by position or by name. Null if there is no
 // such function. They last until the next compile.
@@ -154,6 +206,7 @@ typedef struct {
     gpuc_value *values; // one for each field
     const char *text;
     void *items; // of a host array, row-major
+    // It may be null if `items` has the elements, which the CPU device then does not copy.
     gpuc_buffer *buffer;
     int64_t sizes[GPUC_MAX_AXES]; // of an array; a buffer with one axis need not give its own
 } gpuc_operand;
@@ -163,6 +216,7 @@ typedef struct {
     const gpuc_operand *operands; // one for each parameter
     size_t operand_count;
     gpuc_dim3 grid, block; // for a `gpu fn`
+    bool may_leave_work;   // kernels that cannot fault need not have run when it returns
 } gpuc_call_desc;
 
 // Waits for the function's kernels. `result` may be null. The caller frees its `items` and destroys

@@ -35,6 +35,16 @@ gpuc_status gpuc_reference_device_create(const gpuc_device_desc *desc, gpuc_devi
     return reference_device_create(desc, out);
 }
 
+bool gpuc_device_is_open(const gpuc_device *device)
+{
+    return device->open;
+}
+
+void gpuc_device_interrupt(gpuc_device *device, bool is_interrupted)
+{
+    device->is_interrupted = is_interrupted;
+}
+
 static void retire_program(gpuc_session *session)
 {
     vm_destroy(session->machine);
@@ -285,6 +295,8 @@ static gpuc_status compile_program(gpuc_session *session, const void *context)
     const CompileOptions options = {
         .definitions = {desc->definitions, desc->definition_count},
         .tests = desc->check_only ? TESTS_KEPT : session->tools.tests,
+        .for_binding = desc->for_binding && !session->format,
+        .instance = desc->instance,
         .prepare = session->is_prepared,
         .fuse = !desc->no_fuse && may_fuse(session),
         .strict_math = desc->strict_math,

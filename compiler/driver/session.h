@@ -40,8 +40,8 @@ struct gpuc_session {
     const Format *format; // null if it is to run
     EmitOptions kernels;
     const gpuc_function *functions; // one for each of the module's exports
-    size_t function_count;
-    Machine *machine; // from the first run or call on
+    size_t function_count;          // of those that are listed
+    Machine *machine;               // from the first run or call on
     LaunchVerifier verifier;
 
     // Of the latest operation, as are compilation.diags.
@@ -81,7 +81,7 @@ gpuc_status session_require_machine(gpuc_session *session);
 // Runs one of the exports of a program that was compiled with TESTS_EXPORTED, as if it were `main`.
 gpuc_status session_run_test(gpuc_session *session, const IrExport *test);
 
-// exports.c
+// functions.c
 void session_describe_functions(gpuc_session *session);
 
 #endif

@@ -122,8 +122,9 @@ static int64_t thread_value(const ModelDispatch *d, const Thread *thread, const 
 
 static bool advance(ModelDispatch *d, Thread *thread, const VmInst *from)
 {
+    atomic_bool never = false;
     for (VmStep *step = &thread->step;; from = step->at + 1) {
-        step->at = interpret(from, step->registers);
+        step->at = interpret(from, step->registers, &never);
         if (step->at->opcode != BC_DELEGATE)
             return report_stray_access(d, thread);
         const IrInst *inst = step->at->source;

@@ -131,9 +131,14 @@ static bool is_meeting(const IrInst *inst)
 
 static bool run_to_meeting(Grid *grid, Thread *thread, const VmInst *from)
 {
+    gpuc_device *device = grid->simulation->kernel->device;
     grid_switch_to(grid, thread);
     for (VmStep *step = &thread->step;; from = step->at + 1) {
-        step->at = interpret(from, step->registers);
+        step->at = interpret(from, step->registers, &device->is_interrupted);
+        if (device_is_interrupted(device)) {
+            grid->status = device_check_interrupt(device);
+            return false;
+        }
         if (step->at->opcode != BC_DELEGATE)
             return report_failed_check(grid, thread);
         if (is_meeting(step->at->source))

@@ -7,6 +7,8 @@
 #ifndef VM_BYTECODE_H
 #define VM_BYTECODE_H
 
+#include <stdatomic.h>
+
 #include "diag/diag.h"
 #include "gpuc_host.h"
 #include "legalize/shader.h"
@@ -216,9 +218,9 @@ static inline Register *code_parameters(const Code *code, Register *registers)
     return registers + code->constants.count;
 }
 
-// Runs from `at`, and gives the instruction that it stops before: one that is delegated, or one
-// whose check fails.
-const VmInst *interpret(const VmInst *at, Register *registers);
+// Runs from `at`, and gives the instruction that it stops before: one that is delegated, one
+// whose check fails, or a jump once `stop` is set.
+const VmInst *interpret(const VmInst *at, Register *registers, const atomic_bool *stop);
 
 // A delegated instruction, as it is about to run.
 typedef struct {

@@ -36,13 +36,16 @@ static Scalar bitcast(const VmInst *at, Register value)
 #define D registers[at->d]
 
 #define GO(distance) goto *HANDLERS[(at += (distance))->opcode]
-#define BRANCH_ON(condition)          \
-    if ((condition) == at->jump.when) \
-        GO(at->jump.distance);        \
-    GO(1)
 #define REQUIRE(condition)                 \
     if (__builtin_expect(!(condition), 0)) \
     return at
+#define JUMP()                                                  \
+    REQUIRE(!atomic_load_explicit(stop, memory_order_relaxed)); \
+    GO(at->jump.distance)
+#define BRANCH_ON(condition)          \
+    if ((condition) != at->jump.when) \
+        GO(1);                        \
+    JUMP()
 
 // A negative index is a huge unsigned one.
 #define INDEX_IN_RANGE (C.u < D.u)
@@ -78,7 +81,7 @@ static Scalar bitcast(const VmInst *at, Register value)
         GO(1);                                                    \
     }
 
-const VmInst *interpret(const VmInst *at, Register *registers)
+const VmInst *interpret(const VmInst *at, Register *registers, const atomic_bool *stop)
 {
     static const void *const HANDLERS[] = {
         ARITH_OPCODES(LABEL)
@@ -107,7 +110,7 @@ const VmInst *interpret(const VmInst *at, Register *registers)
     handle_CAST:     A.scalar = cast(at, B); GO(1);
     handle_BITCAST:  A.scalar = bitcast(at, B); GO(1);
     handle_AXIS:     REQUIRE(INDEX_IN_RANGE); A.u = B.u * D.u + C.u; GO(1);
-    handle_JUMP:     GO(at->jump.distance);
+    handle_JUMP:     JUMP();
     handle_BRANCH:   BRANCH_ON(B.u);
     handle_DELEGATE: return at;
 }

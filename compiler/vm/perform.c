@@ -97,7 +97,7 @@ void machine_announce(Machine *m, const IrInst *inst)
 static void clear(void *context)
 {
     Machine *m = context;
-    gpuc_device_wait(m->host.device);
+    device_wait_for_faults(m->host.device);
     host_clear(&m->host);
     while (m->stack.count > 0)
         free(vec_pop(&m->stack).locals);
@@ -113,7 +113,7 @@ gpuc_status vm_perform(Machine *m, Span span, HostBody *body, void *context)
     m->roots = (gpuc_scope){0};
     gpuc_enter(&m->host, &m->roots);
     gpuc_status status = host_run(&m->host, body, context);
-    if (status == GPUC_BAD_REQUEST)
+    if (status == GPUC_BAD_REQUEST || status == GPUC_INTERRUPTED)
         *m->options.refusal = arena_printf(m->diags->arena, "%s", m->host.device->error.message);
     else if (status != GPUC_OK)
         report_failure(m);

@@ -291,9 +291,11 @@ static VmStep run_to_end(Machine *m)
     for (;;) {
         Activation *current = &vec_last(&m->stack);
         VmStep step = step_of(m, current);
-        current->at = step.at = interpret(step.at, step.registers);
+        current->at = step.at = interpret(step.at, step.registers, &m->host.device->is_interrupted);
         const IrInst *inst = step.at->source;
         m->span = inst->span;
+        if (device_is_interrupted(m->host.device))
+            host_accept(&m->host, place_of(inst), device_check_interrupt(m->host.device));
         if (step.at->opcode != BC_DELEGATE)
             fail_check(m, step);
         if (inst->op == IR_CALL) {

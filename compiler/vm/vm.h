@@ -29,7 +29,8 @@ typedef struct {
     HostOutput output;
     VmWatcher watcher;
     Tuner tuner;
-    const char **refusal; // receives the reason for GPUC_BAD_REQUEST; any other is a diagnostic
+    const char **
+        refusal; // receives why a run was refused or interrupted; any other failure is a diagnostic
 } VmOptions;
 
 typedef struct Machine Machine;

@@ -23,6 +23,7 @@ const char *gpuc_status_name(gpuc_status status)
         [GPUC_WRONG_VERSION] = "wrong version",
         [GPUC_REJECTED] = "rejected",
         [GPUC_INTERNAL_ERROR] = "internal error",
+        [GPUC_INTERRUPTED] = "interrupted",
     };
     return (size_t)status < sizeof NAMES / sizeof *NAMES ? NAMES[status] : "unknown status";
 }

@@ -5,6 +5,8 @@
 #ifndef CORE_BACKEND_H
 #define CORE_BACKEND_H
 
+#include <stdatomic.h>
+
 #include "core/array_memory.h"
 #include "core/kernel_memory.h"
 #include "gpuc.h"
@@ -63,6 +65,8 @@ struct gpuc_device {
     LaunchWrapper wrapper; // optional; may be set at any time
     gpuc_device_desc desc; // with its own copy of the selector, which is never null
     bool open;
+    atomic_bool is_interrupted; // whatever may run long looks at this, and gives up
+    bool may_hold_fault;        // false if no launch since the last wait can have faulted
     // Null unless the device's kernels are compiled for it once it is open. Gives false if there is
     // no C compiler, and otherwise opens the CPU device in the place of this backend.
     bool (*turn_to_cpu)(gpuc_device *device, gpuc_status *status);
@@ -99,6 +103,7 @@ struct gpuc_buffer {
     void *contents;      // until it is resident: laid out as `element`, or null for zeros
     size_t room;         // the bytes of `contents`
     bool is_lent;        // they are a host array's, which will free them
+    bool is_callers;     // nor may they be moved to align them
     bool is_copied;      // they are a copy that no event has reported yet
     gpuc_field fields[]; // of `element`, then of `layout`
 };
@@ -133,6 +138,17 @@ gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *for
 gpuc_status device_fail_with(gpuc_device *device, gpuc_status status, char *message);
 
 gpuc_status device_out_of_memory(gpuc_device *device);
+
+static inline bool device_is_interrupted(const gpuc_device *device)
+{
+    return atomic_load_explicit(&device->is_interrupted, memory_order_relaxed);
+}
+
+// Fails with GPUC_INTERRUPTED if it is.
+gpuc_status device_check_interrupt(gpuc_device *device);
+
+// As gpuc_device_wait, but only if a launch since the last wait could have faulted.
+gpuc_status device_wait_for_faults(gpuc_device *device);
 
 // A descriptor ends in `reserved`, which later versions turn into fields. So a caller that has set
 // any of it was built for a later libgpuc, and wants something that this one cannot do.

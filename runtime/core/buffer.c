@@ -130,7 +130,7 @@ void buffer_set_contents(gpuc_buffer *buffer, ArrayBytes bytes, bool is_lent)
     buffer->contents = bytes.data;
     buffer->room = bytes.size;
     buffer->is_lent = is_lent;
-    buffer->is_copied = false;
+    buffer->is_callers = buffer->is_copied = false;
 }
 
 static void drop_contents(gpuc_buffer *buffer)

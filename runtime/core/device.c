@@ -84,7 +84,13 @@ gpuc_status gpuc_device_open(gpuc_device *device, const gpuc_device_info **info)
 
 gpuc_status gpuc_device_wait(gpuc_device *device)
 {
+    device->may_hold_fault = false;
     return device->open ? device->backend->wait(device) : GPUC_OK;
+}
+
+gpuc_status device_wait_for_faults(gpuc_device *device)
+{
+    return device->may_hold_fault ? gpuc_device_wait(device) : GPUC_OK;
 }
 
 void device_log(gpuc_device *device, gpuc_log_kind kind, const char *line, size_t length)
@@ -131,6 +137,12 @@ gpuc_status device_fail(gpuc_device *device, gpuc_status status, const char *for
 gpuc_status device_out_of_memory(gpuc_device *device)
 {
     return device_fail_with(device, GPUC_OUT_OF_MEMORY, NULL);
+}
+
+gpuc_status device_check_interrupt(gpuc_device *device)
+{
+    return device_is_interrupted(device) ? device_fail(device, GPUC_INTERRUPTED, "interrupted")
+                                         : GPUC_OK;
 }
 
 bool reserved_words_are_clear(const uint64_t *words, size_t count)

@@ -338,6 +338,7 @@ gpuc_status gpuc_launch(gpuc_kernel *kernel, const gpuc_launch_desc *launch)
     if (status != GPUC_OK)
         return status;
     device->launches++;
+    device->may_hold_fault |= kernel->desc->site_count > 0 || !device->backend->finish;
     if (device->wrapper.launch)
         return device->wrapper.launch(device->wrapper.context, kernel, launch);
     return device->backend->launch(kernel, launch);

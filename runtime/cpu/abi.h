@@ -4,7 +4,8 @@
 #define CPU_ABI_H
 
 enum {
-    CPU_ALIGNMENT = 64,     // of buffers and scratch memory: a cache line, and the widest vector
+    CPU_ALIGNMENT =
+        64, // of most buffers, and of scratch memory: a cache line, and the widest vector
     CPU_MAX_THREADS = 1024, // in a block of a `gpu fn`
 };
 
@@ -20,6 +21,7 @@ typedef struct {
     void *records; // the block's own partial record
     void *fault;   // a gpuc_fault_record of the caller's own, which starts as zeros
     char *scratch; // likewise its own, and undefined
+    const volatile _Bool *is_interrupted;
 } CpuCall;
 
 // A kernel exports one, as `gpuc_cpu_kernel`. Axes are numbered as in the source.

@@ -60,14 +60,15 @@ static gpuc_status allocate_contents(gpuc_buffer *buffer)
     return GPUC_OK;
 }
 
-// Contents that the host has been holding stay where they are, if they are aligned.
+// Contents that the host has been holding stay where they are, if they are aligned. Alignment only
+// makes a kernel faster, and by less than a copy in and out would cost a caller.
 static gpuc_status create_buffer(gpuc_buffer *buffer)
 {
     double start = gpuc_clock();
     gpuc_status status = GPUC_OK;
-    if (!buffer->contents || !array_memory_is_aligned(buffer->contents))
+    if (!buffer->contents || (!buffer->is_callers && !array_memory_is_aligned(buffer->contents)))
         status = allocate_contents(buffer);
-    else
+    else if (!buffer->is_callers)
         ask_for_huge_pages(buffer->contents, buffer->room);
     if (status == GPUC_OK && buffer->is_copied)
         device_report_since(buffer->device, GPUC_EVENT_UPLOAD, buffer_bytes(buffer), start);

@@ -40,6 +40,8 @@ static void run_groups(const CpuLaunch *l, CpuCall *call, const gpuc_fault_recor
     for (unsigned z = 0; z < box.count[2]; z++) {
         for (unsigned y = 0; y < box.count[1]; y++) {
             for (unsigned x = 0; x < box.count[0] && (!fault->site || call->traces); x++) {
+                if (*call->is_interrupted)
+                    return;
                 call->first[0] = box.first[0] + (int)x;
                 call->first[1] = box.first[1] + (int)y;
                 call->first[2] = box.first[2] + (int)z;
@@ -77,7 +79,9 @@ static void run_block(void *context, uint32_t thread, uint32_t number)
 {
     CpuLaunch *l = context;
     uint64_t block = l->round_start + number;
-    if (block > atomic_load_explicit(&l->faulty_block, memory_order_relaxed) && !l->common.traces)
+    if ((block > atomic_load_explicit(&l->faulty_block, memory_order_relaxed) &&
+         !l->common.traces) ||
+        device_is_interrupted(l->kernel->device))
         return;
     Core *core = &l->cpu->cores[thread];
     gpuc_fault_record fault = {0};
@@ -131,7 +135,8 @@ static void run_blocks(CpuLaunch *l)
     for (l->round_start = 0; l->round_start < l->blocks.count;) {
         uint32_t count = (uint32_t)smaller(l->blocks.count - l->round_start, MAX_BLOCKS_AT_ONCE);
         run_round(l, count);
-        if (l->faulty_block != UINT64_MAX && !l->common.traces)
+        if ((l->faulty_block != UINT64_MAX && !l->common.traces) ||
+            device_is_interrupted(l->kernel->device))
             break;
         if (l->totals)
             reduce_fold_records(desc, l->totals, (const uint32_t *)l->cpu->records.data, count);
@@ -214,6 +219,7 @@ static bool write_arguments(CpuLaunch *l)
     char *parameters = l->cpu->arguments.data + list_bytes;
     dispatcher_write_parameters(desc, l->launch, &(gpuc_parameter_header){0}, parameters);
     l->common.buffers = buffers;
+    l->common.is_interrupted = (const volatile bool *)&l->kernel->device->is_interrupted;
     l->common.parameters = parameters;
     return true;
 }
@@ -258,6 +264,8 @@ static gpuc_status run_and_collect(CpuLaunch *l)
         device_report_progress(device, 1);
     device_report_since(device, GPUC_EVENT_KERNEL, 0, start);
 
+    if (status == GPUC_OK)
+        status = device_check_interrupt(device);
     if (status == GPUC_OK && (l->totals || desc->trace_count > 0))
         status = fault_report(&l->cpu->fault, device);
     if (status == GPUC_OK && l->totals)

@@ -136,6 +136,7 @@ ExitStatus command_exit_status(gpuc_status status)
     case GPUC_OUT_OF_MEMORY:
     case GPUC_DEVICE_LOST:
     case GPUC_WRONG_VERSION:
+    case GPUC_INTERRUPTED:
         break;
     }
     return EXIT_MACHINE_FAILURE;

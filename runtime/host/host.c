@@ -59,6 +59,13 @@ void host_wait(gpuc_host *host, const gpuc_place *place)
     host_accept(host, place, gpuc_device_wait(host->device));
 }
 
+void host_wait_for_faults(gpuc_host *host, const gpuc_place *place)
+{
+    host_flush(host);
+    futures_settle(host);
+    host_accept(host, place, device_wait_for_faults(host->device));
+}
+
 // ---- Failing -----------------------------------------------------------------------------------
 
 static bool is_kernel_fault(gpuc_status status)

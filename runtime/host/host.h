@@ -150,6 +150,14 @@ static inline void host_tag(gpuc_host *host, const gpuc_place *place)
 // Flushes the output, and waits for the launches and the futures so far.
 void host_wait(gpuc_host *host, const gpuc_place *place);
 
+// The same, but kernels that cannot fault may still be running afterwards.
+void host_wait_for_faults(gpuc_host *host, const gpuc_place *place);
+
+// A new buffer for `cell` whose contents are a caller's `items`. A device that works in the host's
+// memory works in those; host_update_items brings them up to date from any other.
+gpuc_buffer *host_wrap_items(gpuc_host *host, const gpuc_cell *cell, void *items, int64_t count);
+void host_update_items(gpuc_host *host, gpuc_buffer *buffer, void *items);
+
 // ---- arrays.c ----------------------------------------------------------------------------------
 
 // Gives an empty cell a buffer of no elements.

@@ -13,14 +13,23 @@ void gpuc_require(gpuc_host *host, const gpuc_place *place, const char *name, co
         REFUSE(host, place, "`%s` is a null pointer", name);
 }
 
+// Empty for a buffer with memory of its own.
+static ArrayBytes callers_memory(const Loan *loan)
+{
+    const gpuc_buffer *buffer = loan->lent.buffer;
+    if (buffer)
+        return buffer->is_callers ? (ArrayBytes){buffer->contents, buffer->room} : (ArrayBytes){0};
+    return (ArrayBytes){loan->lent.items.data,
+                        loan->lent.items.count * loan->cell->element->stride};
+}
+
 static bool overlap(const Loan *a, const Loan *b)
 {
-    if (a->lent.buffer || b->lent.buffer)
-        return a->lent.buffer == b->lent.buffer;
-    uintptr_t a_start = (uintptr_t)a->lent.items.data, b_start = (uintptr_t)b->lent.items.data;
-    size_t a_size = a->lent.items.count * a->cell->element->stride;
-    size_t b_size = b->lent.items.count * b->cell->element->stride;
-    return a_size > 0 && b_size > 0 && a_start < b_start + b_size && b_start < a_start + a_size;
+    if (a->lent.buffer && a->lent.buffer == b->lent.buffer)
+        return true;
+    ArrayBytes x = callers_memory(a), y = callers_memory(b);
+    uintptr_t x_start = (uintptr_t)x.data, y_start = (uintptr_t)y.data;
+    return x.size > 0 && y.size > 0 && x_start < y_start + y.size && y_start < x_start + x.size;
 }
 
 static void lend(gpuc_host *host, const gpuc_place *place, Loan loan)
@@ -61,6 +70,25 @@ void gpuc_borrow_buffer(gpuc_host *host, const gpuc_place *place, gpuc_cell *cel
         REFUSE(host, place, "the buffer for `%s` has %zu elements where %" PRId64 " are needed",
                cell->label, buffer->count, count);
     lend(host, place, (Loan){cell, {.buffer = buffer}, written});
+}
+
+gpuc_buffer *host_wrap_items(gpuc_host *host, const gpuc_cell *cell, void *items, int64_t count)
+{
+    gpuc_buffer_desc desc = {cell->label, *cell->element, .count = (size_t)count};
+    gpuc_buffer *buffer;
+    host_accept(host, NULL, gpuc_buffer_create(host->device, &desc, &buffer));
+    if (count > 0) {
+        buffer_adopt(buffer, (ArrayBytes){items, desc.count * desc.element.stride}, true);
+        buffer->is_callers = true;
+    }
+    return buffer;
+}
+
+void host_update_items(gpuc_host *host, gpuc_buffer *buffer, void *items)
+{
+    if (!buffer->is_callers)
+        host_accept(host, host->last_launch,
+                    gpuc_buffer_read(buffer, 0, buffer->count, NULL, items));
 }
 
 static bool holds_its_loan(const gpuc_host *host, const gpuc_cell *cell)

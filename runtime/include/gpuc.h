@@ -37,6 +37,7 @@ typedef enum {
     // Only the compiler gives these.
     GPUC_REJECTED,       // the program has errors
     GPUC_INTERNAL_ERROR, // a bug in gpuc
+    GPUC_INTERRUPTED,    // its caller has asked a run to stop
 } gpuc_status;
 
 // Such as "invalid argument".

@@ -111,7 +111,9 @@ static gpuc_status run_slices(Slicer *s, uint64_t size)
     for (uint64_t done = 0; done < s->load.groups;) {
         device_report_progress(gpu->owner,
                                s->before + s->share * (double)done / (double)s->load.groups);
-        gpuc_status status = record(s, done, done + size);
+        gpuc_status status = device_check_interrupt(gpu->owner);
+        if (status == GPUC_OK)
+            status = record(s, done, done + size);
         // After a fault the results are void, but traces are still printed.
         if (status != GPUC_OK || (gpu->queue.fault.status != GPUC_OK && !s->job->trace))
             return status;

@@ -40,7 +40,8 @@ static VmStep run(BytecodeFixture *t, const Code *code, const Scalar *arguments)
     memcpy(registers, code->constants.items, code->constants.count * sizeof(Register));
     memcpy(code_parameters(code, registers), arguments,
            t->func->body->parameters.count * sizeof(Register));
-    return (VmStep){interpret(code->instructions.items, registers), registers};
+    atomic_bool never = false;
+    return (VmStep){interpret(code->instructions.items, registers, &never), registers};
 }
 
 // ---- Opcodes -----------------------------------------------------------------------------------

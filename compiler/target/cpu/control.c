@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/cost.h"
 #include "legalize/faults.h"
 #include "target/cpu/writer.h"
 
 enum {
-    MAX_UNTESTED_INSTRUCTIONS = 4
+    MAX_UNTESTED_INSTRUCTIONS = 4,
+    BRIEF_TRIPS = 1024,
 };
 
 // ---- Masks and results -------------------------------------------------------------------------
@@ -138,6 +140,12 @@ static void go_round(GangWriter *w, const IrInst *loop, bool diverges)
         gang_line(w, "if (!again) break;");
 }
 
+// An innermost loop that counts is left alone: it is the hottest, and ends within 2^32 trips.
+static bool may_take_long(const IrInst *loop)
+{
+    return (loop->facts & FACT_MAY_NOT_END) || cost_trips(loop->regions[IR_BODY]) > BRIEF_TRIPS;
+}
+
 // A lane that has left a loop keeps its results apart, and its carried values run on. So no blend
 // lies on the path from one iteration to the next, and a counter stays a scalar.
 static void write_loop(GangWriter *w, const IrInst *loop)
@@ -156,9 +164,9 @@ static void write_loop(GangWriter *w, const IrInst *loop)
         w->mask = define_mask(w, gang_mask(w));
 
     gang_line(w, "for (;;) {");
-    // C lets a compiler take it that a loop without effects ends.
-    if (loop->facts & FACT_MAY_NOT_END)
-        gang_line(w, "__asm__ volatile(\"\");");
+    // This is an effect too. C lets a compiler take it that a loop without any ends.
+    if (may_take_long(loop))
+        gang_line(w, "if (UNLIKELY(*call->is_interrupted)) return GANG_FAULTED;");
     gang_write_region(w, header);
     leave_unless(w, ir_yielded(header, 0));
     gang_write_region(w, body);

@@ -1,0 +1,89 @@
+// The module itself, and its one exception.
+#include <string.h>
+
+#include "native.h"
+
+void object_free(PyObject *object)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    PyObject_Free(object);
+    Py_DECREF(type);
+}
+
+PyObject *text_of(const char *text)
+{
+    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace")
+                : Py_NewRef(Py_None);
+}
+
+// ---- Failures ----------------------------------------------------------------------------------
+
+// An exception of a callback or of a signal's handler is the cause, and stands.
+static bool has_exception(gpuc_status status)
+{
+    return PyErr_Occurred() || (status == GPUC_INTERRUPTED && PyErr_CheckSignals() < 0);
+}
+
+// Takes over `report`.
+static PyObject *raise_failure(PyObject *object, gpuc_status status, const char *message,
+                               PyObject *report)
+{
+    PyObject *arguments =
+        Py_BuildValue("(sNN)", gpuc_status_name(status), text_of(message), report);
+    if (arguments)
+        PyErr_SetObject(module_of(object)->failure, arguments);
+    Py_XDECREF(arguments);
+    return NULL;
+}
+
+PyObject *fail_with(PyObject *object, gpuc_status status, const char *message)
+{
+    if (has_exception(status))
+        return NULL;
+    return raise_failure(object, status, message, Py_BuildValue("(s[])", ""));
+}
+
+PyObject *fail_as_session(PyObject *object, gpuc_session *session, gpuc_status status)
+{
+    if (has_exception(status))
+        return NULL;
+    return raise_failure(object, status, gpuc_session_error(session),
+                         describe_diagnostics(session));
+}
+
+// ---- The module --------------------------------------------------------------------------------
+
+static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type)
+{
+    *type = (PyTypeObject *)PyType_FromModuleAndSpec(module, spec, NULL);
+    return *type && PyModule_AddType(module, *type) == 0;
+}
+
+static int fill_module(PyObject *module)
+{
+    NativeModule *state = PyModule_GetState(module);
+    state->failure = PyErr_NewException("gpuc._native.Failure", NULL, NULL);
+    bool is_filled = state->failure &&
+                     PyModule_AddObjectRef(module, "Failure", state->failure) == 0 &&
+                     PyModule_AddStringConstant(module, "VERSION", gpuc_version()) == 0 &&
+                     add_type(module, &DEVICE_SPEC, &state->device_type) &&
+                     add_type(module, &BUFFER_SPEC, &state->buffer_type) &&
+                     add_type(module, &SESSION_SPEC, &state->session_type);
+    return is_filled ? 0 : -1;
+}
+
+// Its state is never cleared, since objects that die at exit still reach it.
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "gpuc._native",
+    .m_size = sizeof(NativeModule),
+    .m_slots = (PyModuleDef_Slot[]){{Py_mod_exec, (void *)fill_module}, {0}},
+};
+
+PyMODINIT_FUNC
+PyInit__native(void); // NOLINT(readability-identifier-naming, bugprone-reserved-identifier)
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    return PyModuleDef_Init(&definition);
+}
