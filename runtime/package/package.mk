@@ -50,6 +50,7 @@ $(BUILD)/lib/pkgconfig/gpuc.pc: $(PACKAGE)/pkgconfig.sh Makefile
 # Installing
 
 TO_LIB = $(DESTDIR)$(LIBDIR)
+TO_CMAKE = $(TO_LIB)/cmake/gpuc
 TO_MAN = $(DESTDIR)$(DATADIR)/man/man1
 TO_DOC = $(DESTDIR)$(DATADIR)/doc/gpuc
 TO_COMPLETIONS = $(DESTDIR)$(DATADIR)/bash-completion/completions
@@ -64,6 +65,8 @@ install: all
 	ln -sf $(SHARED) "$(TO_LIB)/$(SONAME)"
 	ln -sf $(SONAME) "$(TO_LIB)/libgpuc.so"
 	$(call pkg_config_file,$(INCLUDEDIR),$(LIBDIR)) > "$(TO_LIB)/pkgconfig/gpuc.pc"
+	sh $(PACKAGE)/cmake/install.sh $(VERSION) $(SONAME) "$(TO_CMAKE)" "$(DESTDIR)$(BINDIR)" \
+	    "$(DESTDIR)$(INCLUDEDIR)" "$(TO_LIB)"
 	sh $(PACKAGE)/manual.sh $(BUILD)/gpuc "$(DATADIR)/doc/gpuc" > "$(TO_MAN)/gpuc.1"
 	chmod 644 "$(TO_LIB)/pkgconfig/gpuc.pc" "$(TO_MAN)/gpuc.1"
 	install -m 644 $(PACKAGE)/completion.bash "$(TO_COMPLETIONS)/gpuc"
@@ -73,8 +76,11 @@ uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/gpuc" "$(TO_MAN)/gpuc.1" "$(TO_COMPLETIONS)/gpuc" \
 	    $(foreach file,$(notdir $(HEADERS)),"$(DESTDIR)$(INCLUDEDIR)/$(file)") \
 	    $(foreach file,libgpuc.a libgpuc.so $(SONAME) $(SHARED) pkgconfig/gpuc.pc,"$(TO_LIB)/$(file)")
+	rm -f $(foreach part,Config ConfigVersion TargetSource,"$(TO_CMAKE)/gpuc$(part).cmake")
 	@for file in $(DOCUMENTS); do rm -f "$(TO_DOC)/$$file"; done
-	[ ! -d "$(TO_DOC)" ] || find "$(TO_DOC)" -depth -type d -empty -delete
+	for folder in "$(TO_DOC)" "$(TO_CMAKE)"; do \
+	    [ ! -d "$$folder" ] || find "$$folder" -depth -type d -empty -delete; \
+	done
 
 # Packages
 

@@ -92,6 +92,10 @@ class Packages(InstallTest):
         (package,) = BUILD.glob("gpuc_*.deb")
         self.call("dpkg-deb", "--extract", package, "root")
         self.runs_a_sample(self.folder / "root/usr")
+        self.call("cmake", "-S", "root/usr/share/doc/gpuc/samples/embedding", "-B", "built",
+                  f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
+        self.call("cmake", "--build", "built", MAKEFLAGS="")
+        self.assertEqual(self.call("built/call_functions").stdout, SUMS)
 
     def installs_from(self, source: Path) -> None:
         self.call("make", "-j2", "-C", source, "install", f"PREFIX={self.folder}/prefix",
