@@ -351,7 +351,7 @@ class Report(CommandTest):
                   "forall i in 0..3\n    ranks[i] = order[order[i]]\n"
                   "forall i in 0..2\n    println()\n")
         self.assertEqual(self.gpuc("check --report -", stdin=source).stdout.splitlines(), [
-            "<stdin>:3: forall runs on the device as kernel forall_line3",
+            "<stdin>:3: forall runs on the device as kernel forall",
             "  grid: 3 iterations",
             "  buffers: order (read), ranks (written)",
             "  bounds checks left: 1",

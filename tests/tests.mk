@@ -16,12 +16,12 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-session test-command test-mistakes test-lsp test-limits test-data test-frames test-launches \
-         test-lang test-some-addresses test-c-sample test-export test-python test-web \
+         test-lang test-some-addresses test-c-sample test-glsl-sample test-export test-python test-web \
          test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
          test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model \
          test-counts test-cpu
-SLOW := test-every-failure test-addresses test-drivers test-c test-packages test-web-all \
+SLOW := test-every-failure test-addresses test-drivers test-c test-glsl test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
         fuzz-regions fuzz-strides fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races \
         fuzz-kernels test-model-all fuzz-model \
@@ -187,7 +187,7 @@ C_TOOLS = GPUC=$(GPUC) CC='$(CC)' CXX='$(CXX)' \
           CFLAGS='$(filter -fsanitize% -fno-sanitize%,$(CFLAGS))'
 EXPORT_TESTS = $(C_TOOLS) $(PYTHON) -B tests/suite.py discover -s tests/export -p '*_test.py'
 
-test-export test-packages test-c-sample test-c test-launches fuzz-c: all
+test-export test-packages test-c-sample test-c test-glsl-sample test-glsl test-launches fuzz-c: all
 
 test-export:
 	$(EXPORT_TESTS) $(EXPORT_ARGS)
@@ -200,6 +200,11 @@ test-c-sample:
 
 test-c:
 	$(C_TOOLS) $(RUN_CASES) --via c $(CASES)
+
+test-glsl-sample: override CASES := tests/lang/structs/padded_elements.mi \
+                                    samples/matmul_tiled.mi samples/histogram.mi
+test-glsl-sample test-glsl:
+	$(C_TOOLS) $(RUN_CASES) --via glsl $(CASES)
 
 # WGSL and web pages, in headless Chromium
 

@@ -29,6 +29,7 @@ static void declare_size(Checker *c, const Generic *size)
     Span span = size->name.span;
     Local *local = local_declare(c, size->name, LOCAL_LET, c->types.integer);
     const Local *array = local_of(c->body->function->instance.parameters.items[size->parameter]);
+    local->variable.names_size = true;
     if (size->size != RUN_TIME_SIZE)
         local->known = constant_integer(c, size->size, span);
     stmt_add_declare(c, local,

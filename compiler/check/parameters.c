@@ -95,7 +95,9 @@ static bool declare_sizes(Checker *c, const AstExpr *type, const Local *array)
             continue;
         Expr *value = array ? expr_size(c, expr_variable(c, array, size->span), axis, size->span)
                             : constant_integer(c, 0, size->span);
-        stmt_add_declare(c, local_declare(c, size->name, LOCAL_LET, c->types.integer), value);
+        Local *named = local_declare(c, size->name, LOCAL_LET, c->types.integer);
+        named->variable.names_size = true;
+        stmt_add_declare(c, named, value);
         declared = true;
     }
     return declared;

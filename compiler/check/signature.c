@@ -398,6 +398,15 @@ static Span library_call_of(const Checker *c, const Callable *callable, Span cal
                                                               : call;
 }
 
+// The name of the one being checked, or of the one that has called into the library.
+static const char *users_function(const Checker *c)
+{
+    const Instance *instance = c->body->function ? &c->body->function->instance : NULL;
+    return !instance                      ? "script"
+           : instance->library_call.start ? instance->library_caller
+                                          : instance->name;
+}
+
 static void **instance_slot(Checker *c, const Fitting *f)
 {
     const Instance *instance = &f->instance;
@@ -463,6 +472,7 @@ Specialization *specialize(Checker *c, const Callable *callable, Context context
                         : context == IN_HOST ? WIDTHS_OF_HOST
                                              : WIDTHS_OF_DEVICE;
     f.body.signature_call = f.instance.library_call = library_call_of(c, callable, call);
+    f.instance.library_caller = users_function(c);
     if (!bind_parameters(c, &f, call))
         return NULL;
 

@@ -34,6 +34,7 @@ typedef struct {
     bool is_out;
     bool is_field;        // a parameter of an Export that stands for a field of a struct
     bool is_captured;     // a parameter through which a lambda gets a value from around it
+    bool names_size;      // as `N` does in `xs Array<f32, N>`
     bool stands_for_host; // it is the copy of a host array in a `gpu` region
 } Variable;
 
@@ -294,6 +295,7 @@ struct Instance {
     bool is_kernel;
     bool promised;
     Span library_call; // in a library function, the user's call that it serves; else nowhere
+    const char *library_caller; // with that, the name of the user's function that makes the call
     Variables parameters;
     SizeRules size_rules;
     const Type *result;

@@ -18,8 +18,8 @@ const Format FORMATS[] = {
     {"c",     .write = export_c, .runs_on_vulkan = true, .has_host_code = true},
     {"wgsl",  .write = wgsl_files},
     {"web",   .write = web_files, .has_host_code = true},
-    {"glsl",  .write = export_glsl},
-    {"hlsl",  .write = export_hlsl},
+    {"glsl",  .write = export_glsl, .runs_on_vulkan = true},
+    {"hlsl",  .write = export_hlsl, .runs_on_vulkan = true},
     {"msl",   .write = export_msl},
     {0},
 };

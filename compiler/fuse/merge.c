@@ -46,7 +46,8 @@ static IrKernel *add_kernel(IrModule *module, const IrInsts *launches)
     const IrKernel *first = launches->items[0]->kernel;
     IrKernel *kernel = arena_new(module->arena, IrKernel);
     *kernel = (IrKernel){
-        .name = arena_printf(module->arena, "%s_fused%zu", first->name, module->kernels.count),
+        .name = ir_claim_kernel_name(module, arena_printf(module->arena, "%s_fused", first->name)),
+        .function = first->function,
         .span = first->span,
         .id = (uint32_t)module->kernels.count,
         .axes = first->axes,

@@ -143,6 +143,22 @@ void ir_resolve_region(const IrRegion *region)
 
 // ---- Instructions ------------------------------------------------------------------------------
 
+// Each name keeps how often it has been asked for, so claiming it again takes one try.
+static size_t count_claim(IrModule *module, const char *name)
+{
+    size_t *claims =
+        map_entry(module->arena, &module->kernel_names, name, strlen(name), sizeof *claims);
+    return ++*claims;
+}
+
+const char *ir_claim_kernel_name(IrModule *module, const char *wanted)
+{
+    size_t claims = count_claim(module, wanted);
+    return claims == 1 ? wanted
+                       : ir_claim_kernel_name(
+                             module, arena_printf(module->arena, "%s_%zu", wanted, claims));
+}
+
 IrFunc *ir_func_create(IrModule *module, const char *name, Span span, Side side)
 {
     IrFunc *func = arena_new(module->arena, IrFunc);

@@ -35,6 +35,9 @@ const IrArrayType *ir_array_of(IrModule *module, Space space, ScalarType type, u
 // A function with an empty body, not yet listed in the module.
 IrFunc *ir_func_create(IrModule *module, const char *name, Span span, Side side);
 
+// `wanted` if no kernel has had that name, and else `wanted_2` and so on.
+const char *ir_claim_kernel_name(IrModule *module, const char *wanted);
+
 // Inserts an instruction with empty regions and no results.
 IrInst *ir_emit_list(IrBuilder *b, IrOp op, IrValue *const *operands, size_t count);
 

@@ -47,6 +47,8 @@ typedef struct {
     // Null unless it is a *table*: private storage that starts with these fields, element by
     // element, and is never written. See pass_find_tables.
     const Scalar *contents;
+    // For people to read: each field's path in the source, such as `place.x`. May be null.
+    const char *const *field_names;
 } IrArrayType;
 
 // The fields of all its elements.
@@ -429,7 +431,8 @@ typedef struct {
 // adds arguments. The function's first `axes` parameters are the variables; the arguments are for
 // the rest. A host array among them is a reduction's target.
 struct IrKernel {
-    const char *name; // unique in the module, and safe as a file name
+    const char *name;     // unique in the module, and safe as a file name
+    const char *function; // that it is, or whose loop it is; "forall" for a loop of the script
     Span span;
     uint32_t id;   // its place in IrModule.kernels
     uint32_t axes; // 0 for a `gpu fn`
@@ -446,6 +449,7 @@ struct IrKernel {
     bool starts_differ;
     uint64_t most_threads; // in a launch of a `gpu fn`; 0 unless all their shapes are constants
     VEC(IrGuarantee) race_free;
+    Map size_names; // from a parameter's name, such as `grid.size(0)`, to that size's, such as `H`
     // If fusion made it: the loops that it stands for, in order, which may have left the module,
     // and the parameters through which one handed values to another.
     VEC(IrKernel *) fused;
@@ -495,6 +499,7 @@ typedef struct {
     uint32_t func_count;
     uint32_t value_count;
     Map constants;
+    Map kernel_names; // see ir_claim_kernel_name
     IrLibrary *library;
     IrWatch watch;
     const char *violation; // the first broken rule that the watch has found

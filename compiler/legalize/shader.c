@@ -57,6 +57,15 @@ IrValue *shader_add_words(Shader *s, const char *name)
     return buffer;
 }
 
+IrValue *shader_view_in_place_of(const Shader *s, const IrValue *buffer)
+{
+    for (size_t k = 0; k < s->views.count && s->options->lacks_aliases; k++) {
+        if (s->views.items[k].buffer == buffer)
+            return s->views.items[k].handle;
+    }
+    return NULL;
+}
+
 IrValue *shader_iteration(const Shader *s, IrBuilder *b, uint32_t written_axis)
 {
     if (s->kernel->axes == 0)

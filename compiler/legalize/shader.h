@@ -30,6 +30,7 @@ typedef struct {
     bool lacks_warp_ids;  // the shading language has no THREAD_WARP_ID
     bool has_own_buffers; // the host binds those of own_buffers.c, which the ABI does not have
     bool lacks_aliases;   // a binding can be declared only once, so a View must replace its buffer
+    bool lacks_offsets;   // fields of an element cannot be placed, so gaps must be filled
 } ShaderOptions;
 
 // The time that SwiftShader takes to compile a loop doubles with each branch in it, so no choice
@@ -150,6 +151,9 @@ void legalize_loop_cap(Shader *s);
 
 // Adds a buffer of u32 to the function's parameters. The caller gives it a binding.
 IrValue *shader_add_words(Shader *s, const char *name);
+
+// With `lacks_aliases`, the View that all accesses of the buffer go through. Null if there is none.
+IrValue *shader_view_in_place_of(const Shader *s, const IrValue *buffer);
 
 // What names the running iteration along an axis of the source: the `forall` variable, or
 // kernel.global_idx.

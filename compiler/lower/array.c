@@ -32,17 +32,25 @@ IrValue *int_constant(Lowerer *l, int64_t value)
     return ir_integer(l->module, l->b.side == SIDE_HOST ? SCALAR_I64 : SCALAR_I32, value);
 }
 
+// Goes down to the field that holds the leaf, adding each step to `path`, which may be null.
+static const char *path_to_leaf(Arena *arena, const char *path, const Type **type, size_t *leaf)
+{
+    while ((*type)->fields.count > 0) {
+        const Field *field = type_field_at(*type, *leaf);
+        path = path ? arena_printf(arena, "%s.%s", path, field->name) : field->name;
+        *leaf -= field->first_leaf;
+        *type = field->type;
+    }
+    return path;
+}
+
 const char *leaf_name(Lowerer *l, const Variable *variable, size_t leaf)
 {
-    const char *name = variable->name;
+    if (!variable->name)
+        return NULL;
     const Type *type = variable->type;
-    while (name && type->fields.count > 0) {
-        const Field *field = type_field_at(type, leaf);
-        name = arena_printf(l->arena, "%s.%s", name, field->name);
-        leaf -= field->first_leaf;
-        type = field->type;
-    }
-    for (size_t axis = 0; name && leaf > 0; axis++) {
+    const char *name = path_to_leaf(l->arena, variable->name, &type, &leaf);
+    for (size_t axis = 0; leaf > 0; axis++) {
         if (type->shape.sizes[axis] == RUN_TIME_SIZE && --leaf == 0)
             return type->shape.axes == 1 ? arena_printf(l->arena, "%s.length()", name)
                                          : arena_printf(l->arena, "%s.size(%zu)", name, axis);
@@ -114,6 +122,16 @@ static ElementLayout layout_without_halves(Arena *arena, const Type *element)
     return (ElementLayout){fields, size, round_up(size, alignment)};
 }
 
+static const char *const *field_names_of(Arena *arena, const Type *element)
+{
+    if (element->fields.count == 0)
+        return NULL;
+    const char **names = arena_array(arena, const char *, element->leaves.count);
+    for (size_t i = 0; i < element->leaves.count; i++)
+        names[i] = path_to_leaf(arena, NULL, &(const Type *){element}, &(size_t){i});
+    return names;
+}
+
 const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space space)
 {
     Arena *arena = l->arena;
@@ -135,6 +153,7 @@ const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space spac
             .stride = layout.stride,
             .atomic = element->kind == TYPE_ATOMIC,
             .capacity = is_on_chip ? (uint32_t)type_length(array) : 0,
+            .field_names = field_names_of(arena, element),
         };
         *slot = arena_copy(arena, &type, sizeof type);
     }

@@ -69,6 +69,7 @@ void require_finite_on_device(IrBuilder *host, ScalarType type, IrValue *value, 
 // `checks` is where host code runs before a launch that is not empty.
 static void capture(Lowerer *l, const Variable *variable, IrBuilder *checks)
 {
+    kernel_name_sizes(l, l->forall_inst->kernel, variable);
     for (size_t i = 0; i < variable->type->leaves.count; i++) {
         const Type *leaf = variable->type->leaves.items[i];
         if (is_handle(leaf))
@@ -247,8 +248,7 @@ void lower_forall(Lowerer *l, const Stmt *stmt)
     }
 
     IrInst *inst = ir_emit_list(&l->b, IR_FORALL, bounds, 2 * loop->axes);
-    inst->kernel = forall_kernel(l, l->instance->id == 0 ? "forall" : l->instance->name, loop->axes,
-                                 loop->promised);
+    inst->kernel = forall_kernel(l, loop->axes, loop->promised);
     lower_forall_body(l, loop, inst, &checks);
 
     lower_at(l, stmt->span);

@@ -11,7 +11,7 @@ void lower_at(Lowerer *l, Span span)
     l->b.span = l->instance->library_call.start != 0 ? l->instance->library_call : span;
 }
 
-// ---- Functions and kernels ---------------------------------------------------------------------
+// ---- Functions ---------------------------------------------------------------------------------
 
 IrFunc *func_of(Lowering *shared, const Instance *instance)
 {
@@ -25,54 +25,6 @@ IrFunc *func_of(Lowering *shared, const Instance *instance)
             vec_push(module->arena, &module->host_funcs, *func);
     }
     return *func;
-}
-
-static IrKernel *add_kernel(Lowering *shared, const char *name, Span span)
-{
-    IrModule *module = shared->module;
-    const char *unique = name;
-    for (void **uses; *(uses = map_slot_string(module->arena, &shared->kernel_names, unique));)
-        unique = arena_printf(module->arena, "%s_%zu", name, ++*(size_t *)*uses);
-    size_t first_use = 1;
-    *map_slot_string(module->arena, &shared->kernel_names, unique) =
-        arena_copy(module->arena, &first_use, sizeof first_use);
-
-    IrKernel *kernel = arena_new(module->arena, IrKernel);
-    *kernel = (IrKernel){.name = unique, .span = span, .id = (uint32_t)module->kernels.count};
-    vec_push(module->arena, &module->kernels, kernel);
-    return kernel;
-}
-
-static const char *name_with_line(const Lowering *shared, const char *name, Span span)
-{
-    uint32_t line = sources_position(shared->diags->sources, span.start).line;
-    return arena_printf(shared->module->arena, "%s_line%u", name, line);
-}
-
-IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised)
-{
-    IrKernel *kernel = add_kernel(l->shared, name_with_line(l->shared, name, l->b.span), l->b.span);
-    kernel->axes = (uint32_t)axes;
-    kernel->promised = promised;
-    kernel->in_library = l->instance->library_call.start != 0;
-    return kernel;
-}
-
-IrKernel *kernel_of(Lowering *shared, const Instance *instance)
-{
-    IrKernel **kernel = &shared->kernels[instance->id];
-    if (!*kernel) {
-        bool in_library = instance->library_call.start != 0;
-        // Hosts ask for a user's `gpu fn` by name, so none of the library's may take that.
-        Span span = in_library ? instance->library_call : instance->span;
-        const char *name =
-            in_library ? name_with_line(shared, instance->name, span) : instance->name;
-        *kernel = add_kernel(shared, name, span);
-        (*kernel)->func = func_of(shared, instance);
-        (*kernel)->promised = instance->promised;
-        (*kernel)->in_library = in_library;
-    }
-    return *kernel;
 }
 
 // The sizes of an `out` array are fixed, so only its elements change.
@@ -251,6 +203,8 @@ static void lower_function(Lowering *shared, const Instance *instance)
         const Variable *parameter = instance->parameters.items[i];
         if (hands_back_leaves(parameter) && !instance->is_kernel)
             yield_scalars(l, yield, parameter->first_leaf, parameter->type);
+        if (instance->is_kernel)
+            kernel_name_sizes(l, kernel_of(shared, instance), parameter);
     }
 }
 
@@ -281,5 +235,6 @@ IrModule *lower_program(Arena *arena, Diagnostics *diags, const Program *program
     module->is_library = program->is_library;
     for (size_t i = 0; i < program->exports.count && diags->error_count == 0; i++)
         vec_push(arena, &module->exports, lower_export(&shared, &program->exports.items[i]));
+    kernels_settle_names(module);
     return diags->error_count > 0 ? NULL : module;
 }

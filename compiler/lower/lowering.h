@@ -44,7 +44,6 @@ typedef struct {
     IrKernel **kernels; // by instance
     VEC(const Instance *) pending;
     Map array_types;
-    Map kernel_names;
 } Lowering;
 
 // One function being lowered.
@@ -66,6 +65,7 @@ typedef struct {
     IrInst *forall_inst;
     IrValue **targets;      // of the current `forall`'s reductions
     IrInst *shared_barrier; // follows the zeroing of shared memory
+    Map size_names;         // of the sizes that the signature names, by IrValue.id
 } Lowerer;
 
 static inline bool is_handle(const Type *leaf)
@@ -88,13 +88,22 @@ static inline size_t result_slot(const Lowerer *l)
     return l->instance->leaf_count + FLAG_COUNT;
 }
 
+// ---- kernels.c ---------------------------------------------------------------------------------
+
+IrKernel *forall_kernel(Lowerer *l, size_t axes, bool promised);
+IrKernel *kernel_of(Lowering *shared, const Instance *instance);
+
+// Makes the names unique, once all kernels are there.
+void kernels_settle_names(IrModule *module);
+
+// For a variable that the kernel takes or captures: notes which of its leaves are named sizes.
+void kernel_name_sizes(Lowerer *l, IrKernel *kernel, const Variable *variable);
+
 // ---- lower.c: functions and calls --------------------------------------------------------------
 
 // What follows comes from `span`, or in a library function from the user's call.
 void lower_at(Lowerer *l, Span span);
-IrKernel *forall_kernel(Lowerer *l, const char *name, size_t axes, bool promised);
 IrFunc *func_of(Lowering *shared, const Instance *instance);
-IrKernel *kernel_of(Lowering *shared, const Instance *instance);
 
 // Gives each size of the parameters that a rule fixes the rule's value.
 void apply_size_rules(Lowerer *l, Value *parameters);

@@ -43,6 +43,9 @@ static void lower_declare(Lowerer *l, const Stmt *stmt)
         if (!value.leaves[i]->is_constant && !value.leaves[i]->name)
             value.leaves[i]->name = leaf_name(l, variable, i);
     }
+    if (variable->names_size)
+        *map_slot(l->arena, &l->size_names, &value.leaves[0]->id, sizeof(uint32_t)) =
+            (void *)variable->name;
     slots_write(l, variable->first_leaf, value);
     cells_release(l, cells, &value);
 }

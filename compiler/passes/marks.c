@@ -86,21 +86,11 @@ static void mark_store(IrModule *module, MarkRange range, IrInst *store)
 
 // ---- The copy ----------------------------------------------------------------------------------
 
-static bool is_taken(const IrModule *module, const char *name)
-{
-    for (size_t k = 0; k < module->kernels.count; k++) {
-        if (strcmp(module->kernels.items[k]->name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 IrKernel *marks_copy_kernel(IrModule *module, const IrKernel *kernel, const IrValues *arrays)
 {
     IrKernel *copy = arena_copy(module->arena, kernel, sizeof *kernel);
-    copy->name = arena_printf(module->arena, "%s_marking", kernel->name);
-    for (int number = 2; is_taken(module, copy->name); number++)
-        copy->name = arena_printf(module->arena, "%s_marking%d", kernel->name, number);
+    copy->name =
+        ir_claim_kernel_name(module, arena_printf(module->arena, "%s_marking", kernel->name));
     copy->id = (uint32_t)module->kernels.count;
     copy->is_marking = true;
     copy->forwarded = (IrValues){0};

@@ -22,6 +22,7 @@ typedef struct {
     bool by_address;     // buffers are reached by device address; see gpuc_kernel_desc
     bool lacks_warp_ids; // as in ShaderOptions
     bool lacks_aliases;  // likewise
+    bool lacks_offsets;  // likewise
     bool stays_untuned;  // as in ScheduleRequest
     bool keeps_shader;   // in the module's arena, for EmittedKernel.shader
     bool has_own_buffers; // as in ShaderOptions; EmittedKernel.memory then goes to kernel_create
@@ -41,6 +42,7 @@ gpuc_kernel_desc emit_interface(Arena *arena, const IrKernel *kernel);
 
 typedef struct {
     gpuc_kernel_desc desc;  // the interface, completed, with validated SPIR-V
+    uint32_t line;          // of the kernel in its source file
     const Span *site_spans; // one for each of desc.sites
     const char *error;      // null, unless a bug of the compiler has made the rest unusable
     KernelMemory memory;

@@ -18,7 +18,7 @@ static const char *first_error(Arena *arena, const Diagnostics *diags)
 static EmittedKernel emit_alone(IrModule *alone, const Sources *sources, const EmitOptions *options)
 {
     IrKernel *kernel = alone->kernels.items[0];
-    *kernel = (IrKernel){"evaluate_futures", kernel->span, .func = kernel->func,
+    *kernel = (IrKernel){"evaluate_futures", .span = kernel->span, .func = kernel->func,
                          .extent = {EVALUATOR_THREADS, 1, 1}};
     pass_tidy(alone, kernel->func);
     pass_waive_checks(alone, false);

@@ -98,9 +98,9 @@ static Shader *begin(Arena *scratch, const IrModule *module, const Sources *sour
     }
     ShaderOptions *of_shader = arena_new(scratch, ShaderOptions);
     *of_shader =
-        (ShaderOptions){options->profile,         options->fast_math,    options->strict_math,
-                        options->unchecked,       options->source_lines, options->lacks_warp_ids,
-                        options->has_own_buffers, options->lacks_aliases};
+        (ShaderOptions){options->profile,         options->fast_math,     options->strict_math,
+                        options->unchecked,       options->source_lines,  options->lacks_warp_ids,
+                        options->has_own_buffers, options->lacks_aliases, options->lacks_offsets};
     // A stray index would reach the whole process. Only legalize_fault_exits tells checks apart.
     if (options->profile.vector_bytes > 0 && ir_contains(kernel->func->body, IR_TRACE))
         of_shader->unchecked = false;
@@ -142,6 +142,7 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
     const char *bug = lower_and_write(s, &out.schedule, back_end);
     out.error = bug ? arena_printf(module->arena, "in kernel `%s`: %s", kernel->name, bug) : NULL;
     out.desc = s->desc;
+    out.line = sources ? sources_position(sources, kernel->span.start).line : 0;
     out.site_spans = s->site_spans.items;
     out.memory = (KernelMemory){s->table_words.items, s->table_words.count, s->spilled_words};
     out.has_flat_groups = s->flat_groups;

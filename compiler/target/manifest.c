@@ -66,7 +66,8 @@ static json_t *formula_json(const gpuc_formula *formula)
                   {"offset", json_integer(formula->offset)});
 }
 
-static json_t *element_json(const gpuc_element *element, const KernelForm *form, uint32_t features)
+static json_t *element_json(const gpuc_element *element, const char *const *names,
+                            const KernelForm *form, uint32_t features)
 {
     gpuc_field *scratch = calloc(element->field_count + 1, sizeof(gpuc_field));
     if (!scratch)
@@ -75,7 +76,8 @@ static json_t *element_json(const gpuc_element *element, const KernelForm *form,
                                               : gpuc_element_on_device(element, features, scratch);
     json_t *fields = json_array();
     for (uint32_t k = 0; k < stored.field_count; k++) {
-        json_t *field = OBJECT({"type", type_json(element->fields[k].type)},
+        json_t *field = OBJECT({"name", json_any_string(names ? names[k] : NULL)},
+                               {"type", type_json(element->fields[k].type)},
                                {"stored_as", type_json(stored.fields[k].type)},
                                {"offset", json_integer(stored.fields[k].offset)},
                                {"natural_offset", json_integer(element->fields[k].offset)});
@@ -86,17 +88,22 @@ static json_t *element_json(const gpuc_element *element, const KernelForm *form,
                   {"natural_stride", json_integer(element->stride)}, {"fields", fields});
 }
 
-static json_t *buffers_json(const gpuc_kernel_desc *desc, const KernelForm *form, uint32_t features)
+static json_t *buffers_json(const IrKernel *kernel, const gpuc_kernel_desc *desc,
+                            const KernelForm *form, uint32_t features)
 {
     json_t *buffers = json_array();
-    for (uint32_t k = 0; k < desc->buffer_count; k++) {
+    IrValue *const *parameter = kernel->func->body->parameters.items;
+    for (uint32_t k = 0; k < desc->buffer_count; k++, parameter++) {
+        while (!(*parameter)->array || (*parameter)->array->space == SPACE_HOST)
+            parameter++;
         const gpuc_binding *buffer = &desc->buffers[k];
         uint32_t access = buffer->read * ACCESS_READ | buffer->written * ACCESS_WRITTEN;
         const gpuc_formula *length = desc->contract ? &desc->contract->lengths[k] : NULL;
         json_t *entry = OBJECT(
             {"name", json_any_string(buffer->name)}, {"binding", json_integer(k)},
             {"access", json_string(abi_access_name(access))}, {"length", formula_json(length)},
-            {"element", element_json(&buffer->element, form, features)});
+            {"element",
+             element_json(&buffer->element, (*parameter)->array->field_names, form, features)});
         buffers = json_appended(buffers, entry);
     }
     return buffers;
@@ -109,13 +116,16 @@ uint32_t emit_parameters_binding(const gpuc_kernel_desc *desc)
            (desc->site_count > 0);
 }
 
-static json_t *parameters_json(const gpuc_kernel_desc *desc, const KernelForm *form)
+static json_t *parameters_json(const IrKernel *kernel, const gpuc_kernel_desc *desc,
+                               const KernelForm *form)
 {
     json_t *members = json_array();
     for (uint32_t k = 0; k < desc->parameter_count; k++) {
         const gpuc_parameter *p = &desc->parameters[k];
-        json_t *member = OBJECT({"name", json_any_string(p->name)}, {"type", type_json(p->type)},
-                                {"offset", json_integer(p->offset)});
+        json_t *member =
+            OBJECT({"name", json_any_string(p->name)},
+                   {"size_name", json_any_string(map_get_string(&kernel->size_names, p->name))},
+                   {"type", type_json(p->type)}, {"offset", json_integer(p->offset)});
         members = json_appended(members, member);
     }
     bool is_pushed = desc->parameter_bytes <= GPUC_MAX_PUSH_BYTES && !form->is_for_webgpu;
@@ -260,23 +270,25 @@ static json_t *race_free_json(const IrKernel *kernel)
     return launches;
 }
 
-static json_t *kernel_json(const IrKernel *kernel, const gpuc_kernel_desc *desc,
+static json_t *kernel_json(const IrKernel *kernel, const EmittedKernel *emitted,
                            const KernelForm *form, const gpuc_profile *profile)
 {
+    const gpuc_kernel_desc *desc = &emitted->desc;
     bool names_subgroups = form->is_for_webgpu && desc->features;
     json_t *features =
         names_subgroups ? json_pack("[s]", "subgroups") : features_json(desc->features);
     bool is_specialized = desc->group_size[0] == 0;
     return OBJECT(
-        {"name", json_any_string(desc->name)},
+        {"name", json_any_string(desc->name)}, {"function", json_any_string(kernel->function)},
+        {"line", json_integer(emitted->line)},
         {"file", json_sprintf("%s.%s", desc->name, form->extension)},
         {"entry_point", json_string(form->entry_point)},
         {"kind", json_string(desc->axes > 0 ? "forall" : "gpu_fn")}, {"features", features},
         {"group_size", is_specialized ? json_null() : triple_json(desc->group_size)},
         {"grid", grid_json(desc)}, {"race_free", race_free_json(kernel)},
         {"shared_bytes", json_integer(desc->shared_bytes)}, {"light", json_boolean(desc->light)},
-        {"buffers", buffers_json(desc, form, profile->features)},
-        {"parameters", parameters_json(desc, form)}, {"traces", traces_json(desc)},
+        {"buffers", buffers_json(kernel, desc, form, profile->features)},
+        {"parameters", parameters_json(kernel, desc, form)}, {"traces", traces_json(desc)},
         {"reductions", reductions_json(desc)}, {"faults", faults_json(desc)});
 }
 
@@ -326,7 +338,7 @@ json_t *emit_manifest_json(const IrModule *module, const EmittedKernel *kernels,
     json_t *list = json_array();
     for (size_t k = 0; k < module->kernels.count; k++)
         list = json_appended(
-            list, kernel_json(module->kernels.items[k], &kernels[k].desc, form, &options->profile));
+            list, kernel_json(module->kernels.items[k], &kernels[k], form, &options->profile));
     return OBJECT({"manifest_version", json_integer(GPUC_MANIFEST_VERSION)},
                   {"abi_version", json_integer(GPUC_ABI_VERSION)},
                   {"generator", json_string("gpuc " GPUC_VERSION)},

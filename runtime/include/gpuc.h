@@ -466,7 +466,9 @@ typedef struct {
     // as if the device lacked them.
     uint32_t widened;
     const gpuc_contract *contract; // may be null
-    uint64_t reserved[8];
+    // Null, or for each parameter: the name that the source gives it if it is a size, or null.
+    const char *const *size_names;
+    uint64_t reserved[7];
 } gpuc_kernel_desc;
 
 // A dispatch of a `forall` without reductions has ceil(count / this) groups along the axis.

@@ -106,6 +106,11 @@ static const char *reader_text(ManifestReader *r, const json_t *object, const ch
     return text ? text : "";
 }
 
+static const char *reader_optional_text(ManifestReader *r, const json_t *object, const char *key)
+{
+    return reader_optional(object, key) ? reader_text(r, object, key) : NULL;
+}
+
 // This and the next take the value itself, and its key for the message.
 static int64_t reader_integer(ManifestReader *r, const json_t *value, const char *key,
                               int64_t least, int64_t most)
@@ -214,15 +219,18 @@ static void read_parameters(ManifestReader *r, const json_t *json, gpuc_kernel_d
     const uint32_t header = sizeof(gpuc_parameter_header);
     const json_t *list = reader_list(r, json, "members", MAX_ITEMS);
     desc->parameter_bytes = reader_count(r, json, "bytes", header, MAX_SIZE);
+    const char **size_names = reader_allocate(r, length_of(list), sizeof *size_names);
     gpuc_parameter *parameters;
     FOR_EACH_ITEM (r, list, parameters, k) {
         parameters[k].name = reader_text(r, item, "name");
+        size_names[k] = reader_optional_text(r, item, "size_name");
         parameters[k].type = reader_type(r, item, "type");
         uint32_t size = field_size(field_carrier(parameters[k].type));
         parameters[k].offset =
             reader_count(r, item, "offset", header, desc->parameter_bytes - size);
     }
     desc->parameters = parameters;
+    desc->size_names = size_names;
     desc->parameter_count = length_of(list);
 }
 
@@ -334,7 +342,7 @@ static void read_sites(ManifestReader *r, const json_t *json, gpuc_kernel_desc *
     FOR_EACH_ITEM (r, list, sites, k) {
         sites[k].kind = (gpuc_site_kind)reader_choice(r, json_object_get(item, "kind"), "kind",
                                                       abi_site_kind_name);
-        sites[k].text = reader_optional(item, "text") ? reader_text(r, item, "text") : NULL;
+        sites[k].text = reader_optional_text(r, item, "text");
         sites[k].axis =
             reader_optional(item, "axis") ? (int)reader_count(r, item, "axis", 0, MAX_SIZE) : -1;
         sites[k].index_unsigned = reader_flag(r, item, "index_unsigned");
@@ -357,6 +365,8 @@ static void read_kernel(ManifestReader *r, const json_t *json, ManifestKernel *k
     kernel->file = reader_text(r, json, "file");
     if (strchr(kernel->file, '/'))
         reader_refuse(r, "file", "must name a file beside the manifest");
+    kernel->function = reader_optional_text(r, json, "function");
+    kernel->line = kernel->function ? reader_count(r, json, "line", 0, UINT32_MAX) : 0;
     desc->features = read_features(r, json);
     desc->shared_bytes = reader_count(r, json, "shared_bytes", 0, UINT32_MAX);
     desc->light = reader_flag(r, json, "light");

@@ -11,6 +11,8 @@ typedef struct Allocation Allocation;
 typedef struct {
     gpuc_kernel_desc desc; // without its code
     const char *file;
+    const char *function; // null in a folder of 0.1.0, where the name holds it and the line
+    uint32_t line;
     // These start null, and are the module's to fill in and free.
     void *code;
     gpuc_kernel *created;

@@ -136,37 +136,54 @@ const gpuc_kernel_desc *gpuc_module_describe(const gpuc_module *module, size_t p
     return place < module->manifest.kernel_count ? &module->manifest.kernels[place].desc : NULL;
 }
 
-// A `forall` is named after its function and its line, and the line changes with every edit.
-static bool is_loop_of(const char *kernel, const char *function)
+// What follows `FUNCTION_line` in a name; null if the name has another form.
+static const char *after_line(const char *name, const char *function)
 {
     static const char LINE[] = "_line";
     size_t length = strlen(function);
-    if (strncmp(kernel, function, length) != 0 || strncmp(kernel + length, LINE, strlen(LINE)) != 0)
+    if (strncmp(name, function, length) != 0 || strncmp(name + length, LINE, strlen(LINE)) != 0)
+        return NULL;
+    const char *number = name + length + strlen(LINE);
+    return *number && strspn(number, "0123456789_") == strlen(number) ? number : NULL;
+}
+
+static bool is_of_function(const ManifestKernel *kernel, const char *name)
+{
+    return kernel->function ? strcmp(kernel->function, name) == 0
+                            : after_line(kernel->desc.name, name) != NULL;
+}
+
+// `FUNCTION_lineN` is the function's first kernel on line N, and `FUNCTION_lineN_K` its Kth there.
+// `*passed` counts those of that line.
+static bool is_at_line(const ManifestKernel *kernel, const char *name, size_t *passed)
+{
+    const char *number = kernel->function ? after_line(name, kernel->function) : NULL;
+    char *rest;
+    if (!number || strtoul(number, &rest, 10) != kernel->line)
         return false;
-    const char *number = kernel + length + strlen(LINE);
-    return *number && strspn(number, "0123456789_") == strlen(number);
+    return ++*passed == (*rest ? strtoul(rest + 1, NULL, 10) : 1);
 }
 
 static gpuc_status find_kernel(const gpuc_module *module, const char *name, size_t *place)
 {
     char names[512];
     Writer list = writer_start(names, sizeof names);
-    size_t loops = 0;
+    size_t matches = 0, on_line = 0;
     for (size_t k = 0; k < module->manifest.kernel_count; k++) {
-        const char *kernel = module->manifest.kernels[k].desc.name;
-        bool is_exact = strcmp(kernel, name) == 0;
-        if (is_exact || is_loop_of(kernel, name)) {
+        const ManifestKernel *kernel = &module->manifest.kernels[k];
+        bool is_exact = strcmp(kernel->desc.name, name) == 0;
+        if (is_exact || is_of_function(kernel, name) || is_at_line(kernel, name, &on_line)) {
             *place = k;
-            loops++;
+            matches++;
         }
         if (is_exact)
             return GPUC_OK;
-        writer_printf(&list, "%s%s", k > 0 ? ", " : "", kernel);
+        writer_printf(&list, "%s%s", k > 0 ? ", " : "", kernel->desc.name);
     }
-    if (loops == 1)
+    if (matches == 1)
         return GPUC_OK;
     return device_fail(module->device, GPUC_INVALID_ARGUMENT, "`%s` names %s; the module has %s%s",
-                       name, loops > 1 ? "several kernels" : "no kernel",
+                       name, matches > 1 ? "several kernels" : "no kernel",
                        list.length > 0 ? names : "none", list.length >= sizeof names ? "..." : "");
 }
 

@@ -46,8 +46,9 @@ typedef struct {
 
 typedef struct {
     gpuc_arg_kind kind;
-    const char *name; // null past the last slot
-    uint32_t place;   // among those of its kind
+    const char *name;      // null past the last slot
+    uint32_t place;        // among those of its kind
+    const char *size_name; // may be null
 } ArgumentSlot;
 
 static ArgumentSlot slot_at(const gpuc_kernel_desc *desc, uint32_t k)
@@ -55,11 +56,13 @@ static ArgumentSlot slot_at(const gpuc_kernel_desc *desc, uint32_t k)
     ArgumentSlot slot = {0};
     uint32_t values = desc->buffer_count, targets = values + desc->parameter_count;
     if (k < values)
-        slot = (ArgumentSlot){GPUC_ARG_BUFFER, desc->buffers[k].name, k};
+        slot = (ArgumentSlot){GPUC_ARG_BUFFER, desc->buffers[k].name, k, NULL};
     else if (k < targets)
-        slot = (ArgumentSlot){GPUC_ARG_VALUE, desc->parameters[k - values].name, k - values};
+        slot = (ArgumentSlot){GPUC_ARG_VALUE, desc->parameters[k - values].name, k - values,
+                              desc->size_names ? desc->size_names[k - values] : NULL};
     else if (k - targets < desc->reduction_count)
-        slot = (ArgumentSlot){GPUC_ARG_TARGET, desc->reductions[k - targets].name, k - targets};
+        slot =
+            (ArgumentSlot){GPUC_ARG_TARGET, desc->reductions[k - targets].name, k - targets, NULL};
     else
         return slot;
     slot.name = slot.name ? slot.name : "_";
@@ -70,8 +73,12 @@ static gpuc_status refuse(const NamedLaunch *call, const char *name, const char 
 {
     char names[512];
     Writer list = writer_start(names, sizeof names);
-    for (uint32_t k = 0; slot_at(call->desc, k).name; k++)
-        writer_printf(&list, "%s`%s`", k > 0 ? ", " : "", slot_at(call->desc, k).name);
+    for (uint32_t k = 0; slot_at(call->desc, k).name; k++) {
+        ArgumentSlot slot = slot_at(call->desc, k);
+        writer_printf(&list, "%s`%s`", k > 0 ? ", " : "", slot.name);
+        if (slot.size_name && strcmp(slot.size_name, slot.name) != 0)
+            writer_printf(&list, " or `%s`", slot.size_name);
+    }
     return device_fail(call->device, GPUC_INVALID_ARGUMENT,
                        "argument `%s` %s; kernel `%s` takes %s", name, problem, call->desc->name,
                        list.length > 0 ? names : "none");
@@ -108,6 +115,23 @@ static gpuc_status take_target(NamedLaunch *call, const gpuc_arg *argument, uint
                        field_type_name(argument->type));
 }
 
+// One name may stand for the sizes of several arrays.
+static gpuc_status take_size(NamedLaunch *call, const gpuc_arg *argument, const char *name)
+{
+    bool is_known = false;
+    gpuc_status status = GPUC_OK;
+    for (uint32_t k = 0; status == GPUC_OK && slot_at(call->desc, k).name; k++) {
+        ArgumentSlot slot = slot_at(call->desc, k);
+        if (!slot.size_name || strcmp(slot.size_name, name) != 0)
+            continue;
+        if (argument->kind != GPUC_ARG_VALUE || call->given[k])
+            return refuse(call, name, call->given[k] ? "is given twice" : "must be a number");
+        is_known = call->given[k] = true;
+        status = take_value(call, argument, slot.place);
+    }
+    return is_known ? status : refuse(call, name, "is unknown");
+}
+
 static gpuc_status take(NamedLaunch *call, const gpuc_arg *argument)
 {
     static const char *const MISMATCHES[] = {
@@ -118,7 +142,7 @@ static gpuc_status take(NamedLaunch *call, const gpuc_arg *argument)
     if (!reserved_is_clear(argument))
         return reserved_fail(call->device, "gpuc_arg");
     const char *name = argument->name ? argument->name : "";
-    const char *problem = "is unknown";
+    const char *problem = NULL;
     // Two variables of a program may share a name. Arguments then fill them in order.
     for (uint32_t k = 0; slot_at(call->desc, k).name; k++) {
         ArgumentSlot slot = slot_at(call->desc, k);
@@ -135,7 +159,7 @@ static gpuc_status take(NamedLaunch *call, const gpuc_arg *argument)
         call->buffers[slot.place] = argument->buffer;
         return GPUC_OK;
     }
-    return refuse(call, name, problem);
+    return problem ? refuse(call, name, problem) : take_size(call, argument, name);
 }
 
 // Whether the parameter is exactly the buffer's length: by the contract or, for a size that the
@@ -168,7 +192,9 @@ static gpuc_status infer_length(NamedLaunch *call, ArgumentSlot parameter)
         source = slot_at(desc, k).name;
         *length = call->buffers[k]->count;
     }
-    return source ? GPUC_OK : refuse(call, parameter.name, "is missing");
+    return source ? GPUC_OK
+                  : refuse(call, parameter.size_name ? parameter.size_name : parameter.name,
+                           "is missing");
 }
 
 static gpuc_status take_all(NamedLaunch *call, const gpuc_arg *arguments, size_t count)

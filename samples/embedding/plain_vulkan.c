@@ -49,14 +49,10 @@ static const json_t *item(const json_t *object, const char *key, size_t place)
     return json_array_get(json_object_get(object, key), place);
 }
 
-// A `forall` is named after its function, with `_line` and its line.
 static const json_t *named(const json_t *object, const char *key, const char *name)
 {
     for (size_t k = 0; item(object, key, k); k++) {
-        const char *found = text(item(object, key, k), "name");
-        size_t length = strlen(name);
-        if (strncmp(found, name, length) == 0 &&
-            (!found[length] || strncmp(found + length, "_line", 5) == 0))
+        if (strcmp(text(item(object, key, k), "name"), name) == 0)
             return item(object, key, k);
     }
     require(false, name);

@@ -41,6 +41,6 @@ class EndlessLoops(ExportTest):
     def test_a_driver_must_count_its_iterations(self) -> None:
         """Running it would hang the display of a machine with a GPU."""
         self.call(GPUC, "emit", self.write("collatz.mi", COLLATZ), "--to", "wgsl", "-o", "out")
-        shader = next((self.folder / "out").glob("main_*.wgsl")).read_text()
+        shader = (self.folder / "out/main.wgsl").read_text()
         counted_and_then_used = r"(\w+) = \1 \+ 1u;\s*}\s*if \(\(\1 & "
         self.assertRegex(shader, r"(?s)while \(n\w* != 1u\).*" + counted_and_then_used)

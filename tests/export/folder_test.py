@@ -46,7 +46,7 @@ class Folders(ExportTest):
 
     def test_a_link_and_another_compilers_module_are_the_users(self) -> None:
         self.emit(LOOP)
-        module = self.folder / "out/forall_line2.spv"
+        module = self.folder / "out/forall.spv"
         code = module.read_bytes()
         glslang = (8 << 16 | 11).to_bytes(4, "little")
         module.write_bytes(code[:8] + glslang + code[12:])
@@ -61,14 +61,14 @@ class Folders(ExportTest):
                                 ("hlsl", "hlsl"), ("msl", "metal")]:
             self.emit(LOOP, f"--to {form}")
             self.write("out/notes.txt", "mine")
-            self.emit("\n" + LOOP, f"--to {form.split()[0]}")
+            self.emit("gpu fn other(a out Array<int, 1>): trace('x')\n", f"--to {form.split()[0]}")
             self.assertEqual(self.names(),
-                             [f"forall_line3.{extension}", "manifest.json", "notes.txt"])
+                             ["manifest.json", "notes.txt", f"other.{extension}"])
 
     def test_a_format_without_a_manifest_removes_nothing(self) -> None:
         self.emit(LOOP)
         self.emit("\n" + LOOP, "--to c")
-        self.assertEqual(self.names(), ["forall_line2.spv", "manifest.json", "p.c", "p.h"])
+        self.assertEqual(self.names(), ["forall.spv", "manifest.json", "p.c", "p.h"])
 
     def test_a_manifest_cannot_have_other_files_removed(self) -> None:
         self.emit(LOOP, "--to c")
@@ -76,7 +76,7 @@ class Folders(ExportTest):
         out = self.folder / "out"
         (out / "sub").mkdir()
         for copy in ("outside.spv", "out/sub/inner.spv", "out/unlisted.spv"):
-            shutil.copy(out / "forall_line2.spv", self.folder / copy)
+            shutil.copy(out / "forall.spv", self.folder / copy)
         (out / "link.spv").symlink_to("unlisted.spv")
         self.write("out/mine.spv", "mine")
         manifest = json.loads((out / "manifest.json").read_text())
@@ -110,7 +110,7 @@ class Folders(ExportTest):
         for path, cause in [
             ("p.mi", "source p.mi"), (f"../{self.folder.name}/helper.mi", "source helper.mi"),
             ("link.d", "source helper.mi"), ("./out/manifest.json", "output out/manifest.json"),
-            ("out/../out/forall_line3.spv", "output"), ("Makefile", "not a depfile"),
+            ("out/../out/forall.spv", "output"), ("Makefile", "not a depfile"),
             (".", "directory"),
         ]:
             with self.subTest(path):

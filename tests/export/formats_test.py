@@ -1,4 +1,5 @@
 """The folders of `gpuc emit`: other shading languages, and the aids for debuggers and builds."""
+import functools
 import json
 import os
 import math
@@ -6,6 +7,8 @@ import re
 from typing import Any
 
 from support import GPUC, ROOT, ExportTest
+import via_glsl  # support.py puts these on the path
+from cases import Case
 
 SAXPY = ROOT / "samples/embedding/vectors.mi"
 # Between them: three axes of groups, shared memory and barriers, atomics, reductions, faults and
@@ -46,6 +49,31 @@ class Formats(ExportTest):
                     if options is not None:
                         self.call("glslangValidator", "-V", "--target-env", "vulkan1.1", "-S", "comp",
                                   *options, "-o", "again.spv", f"out/{kernel['file']}")
+
+    def test_hlsl_and_msl_declare_each_binding_once(self) -> None:
+        source = self.write("wide.mi", "const N = 1 << 22\ngpu let a = Array<Vec4<f32>, N>()\n"
+                            "gpu var b = Array<Vec4<f32>, N>()\nforall i in 0..N: b[i] += a[i]\n")
+        self.emit(source, "-S")
+        self.assertEqual((self.folder / "out/forall.spvasm").read_text().count(" Binding "), 4)
+        self.emit(source, "--to", "hlsl")
+        text = (self.folder / "out/forall.hlsl").read_text()
+        self.assertEqual(re.findall(r"(\w+) : register\((\w+)", text), [("b", "u0"), ("a", "t1")])
+        self.assertIn("b.Store4(", text)
+        self.call("glslangValidator", "-V", "-S", "comp", "-D", "-e", "main", "-o", "again.spv", "out/forall.hlsl")
+        self.emit(source, "--to", "msl")
+        places = re.findall(r"(\w+) \[\[buffer\((\d+)", (self.folder / "out/forall.metal").read_text())
+        self.assertEqual(places, [("b", "0"), ("a", "1"), ("parameters", "2")])
+
+    def test_glsl_tells_when_its_loop_is_cut_short(self) -> None:
+        source = self.write("long.mi", "gpu var g = [100000]\nforall i in 0..1\n    var x = 0\n"
+                            "    for k in 0..g[i]: x = x * 3 % 1000003 + 1\n    g[i] = x\n"
+                            "let h = g\nprint(f'{h[0]}')\n")
+        wanted = functools.reduce(lambda x, _: x * 3 % 1000003 + 1, range(100000), 0)
+        result = via_glsl.run(GPUC, Case(source, self.folder / source, None), self.folder)
+        self.assertTrue(result.stdout == str(wanted) or "GPUC_014" in result.stderr, result)
+        for language in ("glsl", "hlsl"):
+            (kernel,) = self.emit(source, "--to", language)
+            self.assertIn("loop", [site["kind"] for site in kernel["faults"]["sites"]])
 
     def emit_math(self, number: str, language: str) -> str:
         source = ("use system.math\ngpu var a = Array<f32, 8>()\nforall i in 0..8\n"

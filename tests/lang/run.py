@@ -243,7 +243,7 @@ def main() -> int:
             cases = [case for case in cases if not case.is_refused and device in case.devices]
         if not cases:
             parser.error("no cases found")
-        runner = Runner(options.gpuc, options.only, via, tunes_exports=options.via == "web")
+        runner = Runner(options.gpuc, options.only, via, tunes_exports=options.via != "c")
         return summarise(Counter(pool.map(runner.verdict, cases)))
 
 

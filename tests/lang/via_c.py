@@ -3,6 +3,7 @@ import os
 import shlex
 from functools import cache
 from pathlib import Path
+from typing import Callable
 
 from calls import Result, Skipped, call, expect_status
 from cases import Case
@@ -16,6 +17,8 @@ EMIT_OPTIONS = ("--unchecked", "--fast-math", "--strict-math", "--no-fuse")
 SANITIZER_SOURCES = ([str(Path(__file__).resolve().parents[1] / "sanitizers.c")]
                      if "address" in os.environ.get("CFLAGS", "") else [])
 RUN_ONLY = ("--verify", "--profile", "--trace")
+# Changes the C before it is compiled. It also gets the command of `emit`, without format and folder.
+Revision = Callable[[Path, list[str]], None]
 
 
 @cache
@@ -33,16 +36,19 @@ def compile_c(gpuc: str, program: Path, *words: str) -> None:
     expect_status(result, 0)
 
 
-def run(gpuc: str, case: Case, folder: Path) -> Result:
+def run(gpuc: str, case: Case, folder: Path, revise: Revision | None = None, **variables: str) -> Result:
+    """With `revise`, no loops are fused, so the kernels are those of the formats without host code."""
     if options := [word for word in case.args if word in RUN_ONLY]:
         raise Skipped(f"only `gpuc run` has {options[0]}")
     if {"reference", "--device=reference"} & set(case.args):
         raise Skipped("only `gpuc run` has the reference device")
     flags = [word for word in case.args if word in EMIT_OPTIONS]
-    emitted = call(gpuc, "emit", str(case.path), "--to", "c", "-o", str(folder), *flags,
-                   *case.definitions)
+    emit = [gpuc, "emit", str(case.path), *flags, *case.definitions, *(["--no-fuse"] if revise else [])]
+    emitted = call(*emit, "--to", "c", "-o", str(folder), **variables)
     expect_status(emitted, 0)
     (source,) = folder.glob("*.c")
+    if revise:
+        revise(source, emit)
     if "int main(" not in source.read_text():
         compile_c(gpuc, folder / "library.so", "-shared", "-fPIC", str(source))
         return emitted

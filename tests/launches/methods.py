@@ -43,8 +43,8 @@ println(f"{mistakes} {kept.length()}")
         for tuning, by_group in ("gpu", True), ("cpu", False), ("cpu,group_methods=1", True):
             with self.subTest(tuning):
                 report = self.gpuc("check p.mi --report", GPUC_TUNING=tuning).stdout
-                self.assertEqual("kernel move_keys" in report, by_group)
-                self.assertEqual("kernel sort_by_digit" in report, not by_group)
+                self.assertEqual("kernel script_move_keys" in report, by_group)
+                self.assertEqual("kernel script_sort_by_digit" in report, not by_group)
 
     def test_a_users_kernel_keeps_its_name(self) -> None:
         (self.folder / "p.mi").write_text(
@@ -54,7 +54,7 @@ println(f"{mistakes} {kept.length()}")
 
     def test_emitted_kernels_keep_to_the_least_limits(self) -> None:
         kernels = self.emitted_kernels()
-        self.assertIn("scan_tiles_line6", [kernel["name"] for kernel in kernels])
+        self.assertIn("script_scan_tiles_loop1", [kernel["name"] for kernel in kernels])
         for kernel in kernels:
             if kernel["name"].startswith("forall"):
                 continue
@@ -128,5 +128,5 @@ gpu let result = xs.{call}
         for n in self.SIZES:
             with self.subTest(n):
                 kernels = self.kernels_of("sort()", n)
-                self.expect_regular(kernels, *(f"move_keys_line6 {access}" for access in by_data))
+                self.expect_regular(kernels, *(f"script_move_keys {access}" for access in by_data))
                 self.expect_words(kernels, n, 12, 14)

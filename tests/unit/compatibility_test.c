@@ -19,7 +19,7 @@ Test(compatibility, structures_keep_their_sizes)
     EXPECT_GROWING(gpuc_device_info, 976, 912);
     EXPECT_GROWING(gpuc_device_desc, 128, 72);
     EXPECT_GROWING(gpuc_buffer_desc, 88, 56);
-    EXPECT_GROWING(gpuc_kernel_desc, 256, 192);
+    EXPECT_GROWING(gpuc_kernel_desc, 256, 200);
     EXPECT_GROWING(gpuc_launch_desc, 152, 120);
     EXPECT_GROWING(gpuc_arg, 72, 56);
     EXPECT_GROWING(gpuc_frames_desc, 72, 40);

@@ -69,12 +69,14 @@ Test(emit, the_manifest_shows_narrow_fields_as_they_are_stored)
         "[{'name': 'at', 'binding': 0, 'access': 'read',"
         "  'length': {'scale': 8, 'factors': [], 'offset': 0},"
         "  'element': {'stride': 4, 'natural_stride': 4, 'fields': ["
-        "     {'type': 'i32', 'stored_as': 'i32', 'offset': 0, 'natural_offset': 0}]}},"
+        "     {'name': null, 'type': 'i32', 'stored_as': 'i32', 'offset': 0, 'natural_offset': "
+        "0}]}},"
         " {'name': 'pixels', 'binding': 1, 'access': 'write',"
         "  'length': {'scale': 8, 'factors': [], 'offset': 0},"
         "  'element': {'stride': 8, 'natural_stride': 8, 'fields': ["
-        "     {'type': 'u8', 'stored_as': '%s', 'offset': 0, 'natural_offset': 0},"
-        "     {'type': 'f32', 'stored_as': 'f32', 'offset': 4, 'natural_offset': 4}]}}]";
+        "     {'name': 'level', 'type': 'u8', 'stored_as': '%s', 'offset': 0, 'natural_offset': 0},"
+        "     {'name': 'weight', 'type': 'f32', 'stored_as': 'f32', 'offset': 4, 'natural_offset': "
+        "4}]}}]";
     EmitOptions options = portable();
     expect_in_manifest(GATHER, options, "buffers", arena_printf(&compilation.arena, format, "u32"));
     expect_in_manifest(GATHER, options, "features", "[]");
@@ -89,8 +91,8 @@ Test(emit, parameters_follow_the_header_at_their_own_alignment)
                        "    g[0] = x if on else -x\n",
                        portable(), "parameters",
                        "{'storage': 'push_constants', 'binding': null, 'bytes': 48, 'members': ["
-                       "    {'name': 'on', 'type': 'bool', 'offset': 32},"
-                       "    {'name': 'x', 'type': 'f64', 'offset': 40}]}");
+                       "    {'name': 'on', 'size_name': null, 'type': 'bool', 'offset': 32},"
+                       "    {'name': 'x', 'size_name': null, 'type': 'f64', 'offset': 40}]}");
 }
 
 Test(emit, unchecked_code_keeps_only_its_assertions)

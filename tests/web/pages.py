@@ -7,6 +7,7 @@ import base64
 import json
 import os
 import random
+import re
 import shutil
 import struct
 import subprocess
@@ -95,6 +96,9 @@ class Target(unittest.TestCase):
         self.check(launch(4096, 256), SUCCESS)
         self.check(launch(4097, 256), SUCCESS, 2, NOT_EVERYWHERE)
         self.check(launch(4096, 257), SUCCESS, 5, NOT_EVERYWHERE)
+        for length, line, verdict in ((2047, 0, ""), (2048, 3, NOT_EVERYWHERE)):
+            self.check(f"gpu var g = [0]\nforall i in 0..1\n    let t = {list(range(length))}\n    g[i] = t[g[i]]\n",
+                       SUCCESS, line, verdict)
         self.check("gpu var g = Array<u8, 33_554_432>()\n", SUCCESS)
         self.check("gpu var g = Array<u8, 33_554_433>()\n", SUCCESS, 1, NOT_EVERYWHERE)
 
@@ -450,6 +454,24 @@ class InBrowser(BrowserTest):
         native = gpuc("run", self.site.folder / "floats.mi").stdout.splitlines()
         self.assertEqual(len(native), len(patterns))
         self.assertEqual(self.call(source, "{}")[0], native)
+
+    def test_no_struct_has_more_members_than_wgsl_promises(self) -> None:
+        """Each kind that can be so long: an element of a buffer, of a table, and the parameter block."""
+        rows = range(32)
+        source = ("struct Row implements Accelerable\n" + "".join(f"    c{k} i32\n" for k in rows)
+                  + "struct Grid implements Accelerable\n" + "".join(f"    r{k} Row\n" for k in rows)
+                  + f"fn row(n i32) Row: Row({', '.join(f'n + {k}' for k in rows)})\n"
+                  + f"fn grid(n i32) Grid: Grid({', '.join(f'row(n + {32 * k})' for k in rows)})\n"
+                  "fn main(n i32 = 5000)\n    let given = grid(n)\n    gpu var g = Array<Grid, 2>()\n"
+                  "    forall i in 0..2\n        let table = [grid(0), grid(2000)]\n"
+                  "        g[i] = given\n        g[i].r16.c0 = table[i].r31.c30\n    let h = g\n"
+                  "    println(f'{h[1].r31.c31} {h[1].r15.c31} {h[1].r16.c0} {h[0].r16.c0}')\n")
+        self.assertEqual(self.call(source, "{}")[0], ["6023 5511 3022 1022"])
+        (self.site.folder / "long.mi").write_text(source)
+        text = (self.site.folder / self.emit(self.site.folder / "long.mi", "wgsl") / "main.wgsl").read_text()
+        lengths = [body.count("\n") for body in re.findall(r"^struct \w+ {\n(.*?)^}", text, re.S | re.M)]
+        self.assertEqual(lengths.count(512), 6)
+        self.assertLess(max(lengths), 1024)
 
     def test_wgsl_runs_in_a_host_that_reads_only_the_manifest(self) -> None:
         folder = self.emit(HERE / "advance.mi", "wgsl")

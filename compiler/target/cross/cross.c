@@ -200,17 +200,22 @@ static EmittedFiles export_as(const Language *language, IrModule *module, Diagno
 
 EmittedFiles export_glsl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
-    return export_as(&GLSL, module, diags, options);
+    EmitOptions for_glsl = *options;
+    for_glsl.lacks_offsets = true;
+    return export_as(&GLSL, module, diags, &for_glsl);
 }
 
 EmittedFiles export_hlsl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
     EmitOptions for_hlsl = *options;
     for_hlsl.lacks_warp_ids = true;
+    for_hlsl.lacks_aliases = true;
     return export_as(&HLSL, module, diags, &for_hlsl);
 }
 
 EmittedFiles export_msl(IrModule *module, Diagnostics *diags, const EmitOptions *options)
 {
-    return export_as(&MSL, module, diags, options);
+    EmitOptions for_msl = *options;
+    for_msl.lacks_aliases = true;
+    return export_as(&MSL, module, diags, &for_msl);
 }

@@ -16,6 +16,11 @@ static ScalarType at_least_a_word(ScalarType type)
     return type == SCALAR_BOOL || is_narrow(type) ? SCALAR_U32 : type;
 }
 
+static uint64_t round_up(uint64_t size, uint64_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
 static SpvStorageClass storage_class(const SpirvWriter *w, const IrValue *handle)
 {
     if (w->values[handle->id].address_type)
@@ -84,16 +89,48 @@ static SpvId block_of(SpirvModule *m, SpvId item, uint32_t stride)
     return block;
 }
 
-static SpvId buffer_type(SpirvWriter *w, const gpuc_element *element)
+// The element with more fields in each gap that std430 would not leave between its scalars, such as
+// the one after a three-vector. Sets `members` to the new places of the old fields.
+static gpuc_element with_gaps_filled(Arena *arena, const gpuc_element *element, uint32_t *members)
+{
+    VEC(gpuc_field) filled = {0};
+    uint32_t widest = 1;
+    for (uint32_t k = 0; k < element->field_count; k++) {
+        gpuc_field field = element->fields[k];
+        uint32_t size = scalar_size((ScalarType)field.type);
+        widest = size > widest ? size : widest;
+        const gpuc_field *next = k + 1 < element->field_count ? &element->fields[k + 1] : NULL;
+        uint32_t alignment = next ? scalar_size((ScalarType)next->type) : widest;
+        members[k] = (uint32_t)filled.count;
+        do {
+            vec_push(arena, &filled, field);
+            field.offset += size;
+        } while (round_up(field.offset, alignment) < (next ? next->offset : element->stride));
+    }
+    return (gpuc_element){filled.items, (uint32_t)filled.count, element->stride};
+}
+
+static SpvId buffer_type(SpirvWriter *w, const IrValue *handle, gpuc_element element)
 {
     SpirvModule *m = &w->module;
-    SpvId item = element_type(w, element->fields, element->field_count);
-    for (uint32_t k = 0; k < element->field_count; k++) {
-        require_buffer_access(w, (ScalarType)element->fields[k].type);
-        if (element->field_count > 1)
-            spirv_decorate_member(m, item, k, SpvDecorationOffset, element->fields[k].offset);
+    const IrArrayType *array = handle->array;
+    uint32_t *members = arena_array(m->arena, uint32_t, element.field_count);
+    for (uint32_t k = 0; k < element.field_count; k++)
+        members[k] = k;
+    if (w->shader->options->lacks_offsets)
+        element = with_gaps_filled(m->arena, &element, members);
+    w->values[handle->id].members = members;
+
+    SpvId item = element_type(w, element.fields, element.field_count);
+    for (uint32_t k = 0; k < element.field_count; k++) {
+        require_buffer_access(w, (ScalarType)element.fields[k].type);
+        if (element.field_count > 1)
+            spirv_decorate_member(m, item, k, SpvDecorationOffset, element.fields[k].offset);
     }
-    return block_of(m, item, element->stride);
+    for (uint32_t k = 0; k < array->field_count && array->field_names && element.field_count > 1;
+         k++)
+        spirv_name_member(m, item, members[k], array->field_names[k]);
+    return block_of(m, item, element.stride);
 }
 
 // How many of Shader.buffers, from the first, are reached by address.
@@ -110,7 +147,7 @@ static SpvId declare_buffer(SpirvWriter *w, const IrValue *handle, uint32_t bind
     gpuc_field *fields = arena_array(arena, gpuc_field, portable.field_count);
     gpuc_element element =
         gpuc_element_on_device(&portable, w->shader->options->profile.features, fields);
-    SpvId block = buffer_type(w, &element);
+    SpvId block = buffer_type(w, handle, element);
     Translation *buffer = &w->values[handle->id];
     buffer->storage = element.fields;
     if (binding < address_count(w)) {
@@ -120,6 +157,16 @@ static SpvId declare_buffer(SpirvWriter *w, const IrValue *handle, uint32_t bind
         bind_descriptor(w, buffer->id, binding);
         spirv_name(&w->module, buffer->id, handle->name);
     }
+    return block;
+}
+
+// Gives the type of its block.
+static SpvId declare_view(SpirvWriter *w, const IrValue *handle, uint32_t binding)
+{
+    Translation *view = &w->values[handle->id];
+    SpvId block = block_of(&w->module, vector_type(w, handle->array), handle->array->stride);
+    view->id = writer_variable(w, SpvStorageClassStorageBuffer, block);
+    bind_descriptor(w, view->id, binding);
     return block;
 }
 
@@ -136,12 +183,9 @@ static bool declare_views(SpirvWriter *w, const IrValue *buffer, uint32_t bindin
         const IrValue *handle = views[k].handle;
         if (views[k].buffer != buffer)
             continue;
-        Translation *view = &w->values[handle->id];
-        SpvId block = block_of(&w->module, vector_type(w, handle->array), handle->array->stride);
-        view->id = writer_variable(w, SpvStorageClassStorageBuffer, block);
-        bind_descriptor(w, view->id, binding);
+        SpvId block = declare_view(w, handle, binding);
         if (written)
-            spirv_decorate(&w->module, view->id, SpvDecorationAliased);
+            spirv_decorate(&w->module, writer_id(w, handle), SpvDecorationAliased);
         else
             spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
         has_view = true;
@@ -161,8 +205,12 @@ static uint32_t declare_buffers(SpirvWriter *w)
     uint32_t binding = 0;
     for (; binding < s->buffers.count; binding++) {
         const IrValue *handle = s->buffers.items[binding];
-        SpvId block = declare_buffer(w, handle, binding);
-        bool written = declare_views(w, handle, binding, uses);
+        IrValue *view = shader_view_in_place_of(s, handle);
+        SpvId block = view ? declare_view(w, view, binding) : declare_buffer(w, handle, binding);
+        bool written =
+            view ? uses[view->position].written : declare_views(w, handle, binding, uses);
+        if (view)
+            spirv_name(&w->module, writer_id(w, view), handle->name);
         // A barrier shows one thread's writes to another only in coherent memory.
         if (!written)
             spirv_decorate_member(&w->module, block, 0, SpvDecorationNonWritable);
@@ -197,10 +245,7 @@ static SpvId parameter_block_type(SpirvWriter *w)
     spirv_decorate(&w->module, block, SpvDecorationBlock);
     for (uint32_t k = 0; k < s->block.count; k++) {
         spirv_decorate_member(&w->module, block, k, SpvDecorationOffset, s->block.items[k].offset);
-        const char *name = s->block.items[k].value->name;
-        if (name)
-            spirv_put_text(&w->module, SECTION_NAMES, SpvOpMemberName, OPERANDS(block, k), name,
-                           NO_OPERANDS);
+        spirv_name_member(&w->module, block, k, s->block.items[k].value->name);
     }
     return block;
 }
@@ -237,11 +282,6 @@ void writer_declare_parameters(SpirvWriter *w)
             load_member(w, storage, block, s->block.count + k, writer_vector(w, SCALAR_U32, 2));
         buffer->id = writer_define(w, SpvOpBitcast, buffer->address_type, words);
     }
-}
-
-static uint64_t round_up(uint64_t size, uint64_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
 }
 
 // Vulkan counts shared memory by the rules for a storage buffer's layout.
@@ -322,7 +362,7 @@ static Place locate(SpirvWriter *w, const IrInst *access, size_t position)
         path[length++] = writer_u32(w, 0);
     path[length++] = writer_id(w, ir_access_index(access, 0));
     if (handle->array->field_count > 1)
-        path[length++] = writer_u32(w, field);
+        path[length++] = writer_u32(w, array->members ? array->members[field] : field);
     SpvId type = writer_pointer(w, storage_class(w, handle), memory_type(w, held));
     Operands chain = {path, length};
     return (Place){spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, type, chain), held,

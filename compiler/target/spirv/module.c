@@ -100,6 +100,13 @@ void spirv_extension(SpirvModule *m, const char *name)
 }
 
 // The validator tells namesakes apart by trying each suffix in turn, which takes quadratic time.
+void spirv_name_member(SpirvModule *m, SpvId type, uint32_t member, const char *name)
+{
+    if (name)
+        spirv_put_text(m, SECTION_NAMES, SpvOpMemberName, OPERANDS(type, member), name,
+                       NO_OPERANDS);
+}
+
 void spirv_name(SpirvModule *m, SpvId id, const char *name)
 {
     if (!name)

@@ -63,6 +63,7 @@ void spirv_extension(SpirvModule *m, const char *name);
 
 // A null name is left out.
 void spirv_name(SpirvModule *m, SpvId id, const char *name);
+void spirv_name_member(SpirvModule *m, SpvId type, uint32_t member, const char *name);
 
 // What follows in SECTION_CODE comes from this place.
 void spirv_line(SpirvModule *m, const char *path, uint32_t line, uint32_t column);

@@ -12,6 +12,7 @@
 typedef struct {
     SpvId id;                  // for a handle, its variable
     const gpuc_field *storage; // for a handle, its fields as they lie in memory
+    const uint32_t *members;   // for a buffer of structs: the member that each field is
     SpvId address_type;        // for a buffer that is reached by address, which `id` then is
 } Translation;
 

@@ -1,8 +1,10 @@
 // Declares arrays, and spells the accesses to them.
 //
-// An element with one field is that scalar, and any other is a vector or a struct of f0, f1 and so
-// on. In WGSL the type says what is atomic, so an array with one atomic access has only such. A
+// An element with one field is that scalar, and any other is a vector or a flat struct.
+// In WGSL the type says what is atomic, so an array with one atomic access has only such. A
 // buffer whose accesses are wide is declared as its View.
+#include <string.h>
+
 #include "target/wgsl/wgsl.h"
 #include "target/wgsl/writer.h"
 
@@ -27,19 +29,20 @@ static const char *field_type(const WgslWriter *w, const IrValue *handle, size_t
 }
 
 // Only a buffer's fields have set places.
-static void declare_struct(WgslWriter *w, const IrValue *handle, const char *name)
+static WgslStruct declare_element(WgslWriter *w, const IrValue *handle, const char *name)
 {
-    Listing *l = &w->listing;
-    gpuc_element layout = webgpu_element_of(l->arena, handle->array);
-    listing_open(l, "struct %s", name);
+    Arena *arena = w->listing.arena;
+    const IrArrayType *type = handle->array;
+    gpuc_element layout = webgpu_element_of(arena, type);
+    WgslMember *members = arena_array(arena, WgslMember, layout.field_count);
     for (uint32_t k = 0; k < layout.field_count; k++) {
         uint32_t end = k + 1 < layout.field_count ? layout.fields[k + 1].offset : layout.stride;
         uint32_t size = end - layout.fields[k].offset;
-        bool is_padded = handle->array->space == SPACE_BUFFER && size != WORD_BYTES;
-        listing_line(l, "%sf%u: %s,", is_padded ? arena_printf(l->arena, "@size(%u) ", size) : "",
-                     k, field_type(w, handle, k));
+        members[k] = (WgslMember){
+            type->field_names ? type->field_names[k] : arena_printf(arena, "f%u", k),
+            field_type(w, handle, k), type->space == SPACE_BUFFER && size != WORD_BYTES ? size : 0};
     }
-    listing_close(l, "");
+    return wgsl_declare_struct(w, name, members, layout.field_count);
 }
 
 // Names the array, and gives its type.
@@ -54,7 +57,7 @@ static const char *introduce(WgslWriter *w, const IrValue *handle)
         element = arena_printf(l->arena, "vec%u<%s>", type->field_count, element);
     } else if (type->field_count > 1) {
         element = names_claim(&w->globals, arena_printf(l->arena, "%s_element", name));
-        declare_struct(w, handle, element);
+        w->arrays[handle->id].element = declare_element(w, handle, element);
     }
     w->arrays[handle->id].element_type = element;
     if (type->space == SPACE_BUFFER)
@@ -63,21 +66,36 @@ static const char *introduce(WgslWriter *w, const IrValue *handle)
     return arena_printf(l->arena, "array<%s, %u>", element, type->capacity ? type->capacity : 1);
 }
 
-static const IrValue *handle_in_use(WgslWriter *w, const IrValue *buffer)
+static bool has_names_of_vector(const IrArrayType *type)
 {
-    for (size_t k = 0; k < w->shader->views.count; k++) {
-        IrValue *view = w->shader->views.items[k].handle;
-        if (w->shader->views.items[k].buffer == buffer) {
-            view->name = buffer->name;
-            return view;
-        }
+    static const char *const NAMES[] = {"x", "y", "z", "w"};
+    for (uint32_t k = 0; type->field_names && k < type->field_count; k++) {
+        if (k == COUNT_OF(NAMES) || strcmp(type->field_names[k], NAMES[k]) != 0)
+            return false;
     }
-    return buffer;
+    return true;
+}
+
+// No code uses this struct. It tells the reader what the vectors of a View hold.
+static void describe_viewed(WgslWriter *w, const IrValue *buffer)
+{
+    Listing *l = &w->listing;
+    if (has_names_of_vector(buffer->array))
+        return;
+    listing_line(l, "// The next binding holds these, and is accessed as vectors for speed.");
+    const char *stem = buffer->name ? buffer->name : "elements";
+    declare_element(w, buffer,
+                    names_claim(&w->globals, arena_printf(l->arena, "%s_element", stem)));
 }
 
 static void declare_buffer(WgslWriter *w, const IrValue *buffer, uint32_t binding)
 {
-    const IrValue *handle = handle_in_use(w, buffer);
+    IrValue *view = shader_view_in_place_of(w->shader, buffer);
+    if (view) {
+        view->name = buffer->name;
+        describe_viewed(w, buffer);
+    }
+    const IrValue *handle = view ? view : buffer;
     const gpuc_kernel_desc *desc = &w->shader->desc;
     bool is_written = binding >= desc->buffer_count || desc->buffers[binding].written;
     w->writes_buffers |= binding < desc->buffer_count && is_written;
@@ -97,18 +115,15 @@ static const char *element_text(WgslWriter *w, const IrValue *table, uint32_t el
 {
     Listing *l = &w->listing;
     const IrArrayType *type = table->array;
-    Text fields = {0};
+    const char **fields = arena_array(l->arena, const char *, type->field_count);
     for (uint32_t k = 0; k < type->field_count; k++) {
         ScalarType field = type->fields[k].type;
         Scalar value = type->contents[(size_t)element * type->field_count + k];
-        text_add_item(l->arena, &fields, "%s",
-                      field == SCALAR_BOOL ? phrase_bool(value.u)
-                                           : wgsl_constant(l, field, value).text);
+        fields[k] =
+            field == SCALAR_BOOL ? phrase_bool(value.u) : wgsl_constant(l, field, value).text;
     }
-    if (type->field_count == 1)
-        return text_string(&fields);
-    return arena_printf(l->arena, "%s(%s)", w->arrays[table->id].element_type,
-                        text_string(&fields));
+    return type->field_count == 1 ? fields[0]
+                                  : wgsl_construct(l->arena, &w->arrays[table->id].element, fields);
 }
 
 static void declare_table(WgslWriter *w, const IrValue *table)
@@ -199,8 +214,8 @@ static const char *place_of(WgslWriter *w, const IrInst *access, const char *ind
     const char *name = listing_name(&w->listing, handle);
     if (handle->array->field_count == 1)
         return arena_printf(w->listing.arena, "%s[%s]", name, index);
-    return arena_printf(w->listing.arena, "%s[%s].f%zu", name, index,
-                        access->access.first_field + position);
+    return arena_printf(w->listing.arena, "%s[%s].%s", name, index,
+                        w->arrays[handle->id].element.paths[access->access.first_field + position]);
 }
 
 static const char *field(Listing *l, const IrInst *access, const char *index, size_t position,

@@ -52,13 +52,17 @@ static const struct {
     [INPUT_THREAD_INDEX] = {"local_invocation_index", "thread_index", "u32"},
 };
 
+bool wgsl_is_keyword(const char *name)
+{
+    return text_has_word(KEYWORDS, name) || text_has_word(FORMER_KEYWORDS, name);
+}
+
 static bool is_reserved(const char *name)
 {
     bool names_a_matrix =
         strncmp(name, "mat", 3) == 0 && strlen(name) == strlen("mat2x2") && name[4] == 'x';
-    return text_has_word(KEYWORDS, name) || text_has_word(FORMER_KEYWORDS, name) ||
-           names_a_matrix || strncmp(name, "texture_", strlen("texture_")) == 0 ||
-           text_has_word(NAMES_IN_USE, name);
+    return wgsl_is_keyword(name) || names_a_matrix ||
+           strncmp(name, "texture_", strlen("texture_")) == 0 || text_has_word(NAMES_IN_USE, name);
 }
 
 const char *wgsl_library(WgslWriter *w, const char *function)
@@ -91,23 +95,20 @@ static const Dialect WGSL = {
 
 // ---- The parameter block -----------------------------------------------------------------------
 
-// Gives the name of each member. With no 64-bit type, each is one word and there are no gaps.
+// Gives the path of each member. With no 64-bit type, each is one word and there are no gaps.
 static const char **declare_parameters(WgslWriter *w, uint32_t binding)
 {
     Listing *l = &w->listing;
     const Shader *s = w->shader;
-    Names scope = {l->arena, is_reserved, NULL, {0}};
-    const char **members = arena_array(l->arena, const char *, s->block.count);
-    listing_open(l, "struct Parameters");
+    WgslMember *members = arena_array(l->arena, WgslMember, s->block.count);
     for (size_t k = 0; k < s->block.count; k++) {
         const IrValue *value = s->block.items[k].value;
-        members[k] = names_claim(&scope, value->name);
-        listing_line(l, "%s: %s,", members[k],
-                     value->type == SCALAR_BOOL ? "u32" : wgsl_type(value->type));
+        members[k].name = value->name;
+        members[k].type = value->type == SCALAR_BOOL ? "u32" : wgsl_type(value->type);
     }
-    listing_close(l, "");
+    WgslStruct block = wgsl_declare_struct(w, "Parameters", members, s->block.count);
     listing_line(l, "@group(0) @binding(%u) var<uniform> parameters: Parameters;", binding);
-    return members;
+    return block.paths;
 }
 
 static void load_parameters(WgslWriter *w, const char *const *members)

@@ -12,7 +12,9 @@ enum {
     MAX_NESTING = 60,
     MAX_PARAMETER_BYTES = 65536,
     MAX_ARRAY_ELEMENTS = 65535,
-    PRIVATE_BYTES = 8192, // what WGSL guarantees
+    // What WGSL guarantees:
+    PRIVATE_BYTES = 8192,
+    TABLE_ELEMENTS = 2047, // in the constructor of an array
 };
 
 const gpuc_profile WEBGPU_PROFILE = {
@@ -138,6 +140,16 @@ static void check_private_arrays(Diagnostics *diags, const Shader *s, const char
         check_limit(diags, span, subject, total, "bytes of local arrays", PRIVATE_BYTES);
 }
 
+static void check_tables(Diagnostics *diags, const Shader *s, const char *subject)
+{
+    IR_FOR_EACH (inst, s->func->body) {
+        if (inst->op == IR_STORAGE && ir_result(inst)->array->contents)
+            check_limit(diags, inst->span.start ? inst->span : s->kernel->span, subject,
+                        ir_result(inst)->array->capacity, "elements in a constant array",
+                        TABLE_ELEMENTS);
+    }
+}
+
 static void check_warps(Diagnostics *diags, const IrKernel *kernel)
 {
     IR_FOR_EACH (inst, kernel->func->body) {
@@ -176,6 +188,7 @@ void webgpu_check_shader(Diagnostics *diags, const Shader *s)
     check_limit(diags, shared, subject, s->desc.shared_bytes, "bytes of shared memory",
                 WEBGPU_PROFILE.max_shared_bytes);
     check_private_arrays(diags, s, subject);
+    check_tables(diags, s, subject);
     check_nesting(diags, s);
     if (s->desc.parameter_bytes > MAX_PARAMETER_BYTES)
         diag_report(diags, DIAG_NOT_IN_FORMAT, s->kernel->span,

@@ -6,11 +6,25 @@
 #include "legalize/shader.h"
 #include "target/text/listing.h"
 
+typedef struct {
+    const char *name; // as it is wanted
+    const char *type;
+    uint32_t padded_size; // 0 unless a gap follows it
+} WgslMember;
+
+typedef struct {
+    const char *type;
+    size_t count;
+    const char **paths;           // for each member, what follows the dot that selects it
+    VEC(const char *) part_types; // empty unless it is too long for one struct
+} WgslStruct;
+
 // How an array is declared.
 typedef struct {
     bool is_atomic;   // its integers are, so even plain accesses are calls
     const char *type; // of a private or shared one
     const char *element_type;
+    WgslStruct element; // if it is a struct
 } WgslArray;
 
 // The entry point's parameters.
@@ -43,6 +57,8 @@ typedef struct {
 // `*untranslated` to null, or to an instruction that legal IR should not have.
 const char *wgsl_write(Shader *shader, const IrInst **untranslated);
 
+bool wgsl_is_keyword(const char *name);
+
 // Each gives the name, and sees that it is declared.
 const char *wgsl_library(WgslWriter *w, const char *function);
 const char *wgsl_input(WgslWriter *w, WgslInput input);
@@ -55,6 +71,13 @@ Phrase wgsl_instruction(Listing *l, const IrInst *inst);
 
 // The value, but never as a constant expression.
 const char *wgsl_late(WgslWriter *w, const IrValue *value);
+
+// ---- structs.c ---------------------------------------------------------------------------------
+
+// Each member is one word.
+WgslStruct wgsl_declare_struct(WgslWriter *w, const char *type, const WgslMember *members,
+                               size_t count);
+const char *wgsl_construct(Arena *arena, const WgslStruct *declared, const char *const *values);
 
 // ---- memory.c ----------------------------------------------------------------------------------
 

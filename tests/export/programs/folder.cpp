@@ -50,6 +50,45 @@ void test_mistakes(gpuc_device *device, gpuc_module *module)
         gpuc_buffer_destroy(buffer);
 }
 
+void test_names(gpuc_device *device, gpuc_module *module)
+{
+    gpuc_kernel *by_name, *by_line;
+    EXPECT_OK(gpuc_module_kernel(module, "transpose", &by_name));
+    EXPECT_OK(gpuc_module_kernel(module, "transpose_line15", &by_line));
+    EXPECT(by_line == by_name);
+    for (const char *name : {"transpose_line14", "transpose_line15_2", "advance_line15"})
+        EXPECT_FAILURE(gpuc_module_kernel(module, name, &by_line), GPUC_INVALID_ARGUMENT,
+                       "no kernel");
+
+    float numbers[] = {0, 1, 2, 3, 4, 5};
+    gpuc_buffer_desc desc{};
+    desc.element = gpuc_element_of(GPUC_F32);
+    desc.count = 6;
+    desc.data = numbers;
+    gpuc_buffer *source, *to;
+    EXPECT_OK(gpuc_buffer_create(device, &desc, &source));
+    EXPECT_OK(gpuc_buffer_create(device, &desc, &to));
+    gpuc_arg arguments[] = {gpuc_arg_buffer("source", source), gpuc_arg_buffer("to", to),
+                            gpuc_arg_int("W", 3), gpuc_arg_int("H", 2), gpuc_arg_int("W", 3)};
+    EXPECT_FAILURE(gpuc_run_3d(by_name, {3, 2, 1}, arguments, 3), GPUC_INVALID_ARGUMENT,
+                   "`H` is missing");
+    EXPECT_FAILURE(gpuc_run_3d(by_name, {3, 2, 1}, arguments, 5), GPUC_INVALID_ARGUMENT,
+                   "`W` is given twice");
+    EXPECT_OK(gpuc_run_3d(by_name, {3, 2, 1}, arguments, 4));
+    EXPECT_OK(gpuc_buffer_read(to, 0, 6, nullptr, numbers));
+    EXPECT(numbers[1] == 3 && numbers[2] == 1 && numbers[4] == 2);
+    gpuc_buffer_destroy(source);
+    gpuc_buffer_destroy(to);
+
+    // One name gives the lengths of both arrays.
+    gpuc_buffer *four = new_buffer(device, 4, nullptr), *five = new_buffer(device, 5, nullptr);
+    EXPECT_OK(run(module, "pick", 4,
+                  {gpuc_arg_buffer("source", four), gpuc_arg_buffer("places", four),
+                   gpuc_arg_buffer("to", five), gpuc_arg_int("M", 4)}));
+    gpuc_buffer_destroy(four);
+    gpuc_buffer_destroy(five);
+}
+
 // The right count, or an error from a driver that cuts the loop short.
 void test_long_loop(gpuc_device *device, gpuc_module *module)
 {
@@ -125,6 +164,7 @@ void test_on_own_device(char **folders, int32_t seed)
     EXPECT_OK(gpuc_module_load(device, folders[0], &module));
     test_many_launches(device, module, seed);
     test_mistakes(device, module);
+    test_names(device, module);
     test_long_loop(device, module);
     test_layouts(device, module, folders[1]);
     gpuc_module_destroy(module);
