@@ -38,7 +38,7 @@ PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers s
             libpng-dev libjpeg-dev liblcms2-dev libcsv-dev libzip-dev python3-pandas python3-scipy \
             libspirv-cross-c-shared-dev imagemagick python3-numpy \
             glslang-tools libsdl2-dev xvfb xdotool python3 clang-format clang-tidy flake8 mypy \
-            cmake ninja-build locales neovim \
+            cmake ninja-build locales neovim vim zsh fish \
             python3-dev python3-pip python3-venv python3-setuptools python3-wheel python3-ipython
 
 .PHONY: all setup demo clean

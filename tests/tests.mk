@@ -17,7 +17,7 @@ GLSLANG := glslangValidator --quiet --target-env vulkan1.1
 # What `make test` runs, and what takes too long for it.
 QUICK := unit test-session test-command test-mistakes test-lsp test-limits test-data test-frames test-launches \
          test-lang test-some-addresses test-c-sample test-glsl-sample test-export test-python test-web \
-         test-links test-verdicts test-math test-registers \
+         test-editors test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
          test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model \
          test-counts test-cpu
@@ -103,6 +103,12 @@ test-data:
 
 test-frames:
 	$(NUMPY_PYTHON) tests/frames.py $(GPUC)
+
+# Highlighting, Vim and the shells
+
+test-editors:
+	GPUC=$(GPUC) NODE_PATH=$(abspath $(VSCODE))/node_modules \
+	    $(PYTHON) -B tests/suite.py discover -s tests/editors -p '*_test.py' $(EDITOR_ARGS)
 
 # The manual's links, and the test runners themselves
 

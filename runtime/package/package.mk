@@ -5,6 +5,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+ZSH_FUNCTIONS ?= site-functions
 OBJCOPY ?= objcopy
 
 # Changes only if a program that was linked against an earlier libgpuc would break.
@@ -15,7 +16,7 @@ HEADERS := $(wildcard runtime/include/*.h)
 LIBGPUC_LIBS = $(shell pkg-config --libs jansson 2>/dev/null || echo -ljansson) $(RUNTIME_LIBS)
 LIBRARIES := $(addprefix $(BUILD)/lib/,$(SHARED) libgpuc.a pkgconfig/gpuc.pc)
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist deb setup-vscode vsix
 
 all: $(LIBRARIES)
 
@@ -53,12 +54,19 @@ TO_LIB = $(DESTDIR)$(LIBDIR)
 TO_CMAKE = $(TO_LIB)/cmake/gpuc
 TO_MAN = $(DESTDIR)$(DATADIR)/man/man1
 TO_DOC = $(DESTDIR)$(DATADIR)/doc/gpuc
-TO_COMPLETIONS = $(DESTDIR)$(DATADIR)/bash-completion/completions
+TO_DATA = $(DESTDIR)$(DATADIR)
 DOCUMENTS = README.md $(shell find docs samples stdlib -type f ! -name '*.pyc')
 
+# For shells and editors, each as SOURCE:PATH, with the path below DATADIR.
+VIM_FILES = $(patsubst grammar/editors/vim/%,%,$(wildcard grammar/editors/vim/*/*))
+PLUG_INS = $(PACKAGE)/completion.bash:bash-completion/completions/gpuc \
+           $(PACKAGE)/completion.zsh:zsh/$(ZSH_FUNCTIONS)/_gpuc \
+           $(PACKAGE)/completion.fish:fish/vendor_completions.d/gpuc.fish \
+           $(foreach file,$(VIM_FILES),grammar/editors/vim/$(file):nvim/site/$(file)) \
+           $(foreach file,$(filter %.vim,$(VIM_FILES)),grammar/editors/vim/$(file):vim/vimfiles/$(file))
+
 install: all
-	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(TO_LIB)/pkgconfig" "$(TO_MAN)" \
-	    "$(TO_COMPLETIONS)"
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(TO_LIB)/pkgconfig" "$(TO_MAN)"
 	install -m 755 $(BUILD)/gpuc "$(DESTDIR)$(BINDIR)"
 	install -m 644 $(HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 $(BUILD)/lib/libgpuc.a $(BUILD)/lib/$(SHARED) "$(TO_LIB)"
@@ -69,14 +77,15 @@ install: all
 	    "$(DESTDIR)$(INCLUDEDIR)" "$(TO_LIB)"
 	sh $(PACKAGE)/manual.sh $(BUILD)/gpuc "$(DATADIR)/doc/gpuc" > "$(TO_MAN)/gpuc.1"
 	chmod 644 "$(TO_LIB)/pkgconfig/gpuc.pc" "$(TO_MAN)/gpuc.1"
-	install -m 644 $(PACKAGE)/completion.bash "$(TO_COMPLETIONS)/gpuc"
+	@for pair in $(PLUG_INS); do install -D -m 644 $${pair%:*} "$(TO_DATA)/$${pair#*:}" || exit; done
 	@for file in $(DOCUMENTS); do install -D -m 644 $$file "$(TO_DOC)/$$file" || exit; done
 
 uninstall:
-	rm -f "$(DESTDIR)$(BINDIR)/gpuc" "$(TO_MAN)/gpuc.1" "$(TO_COMPLETIONS)/gpuc" \
+	rm -f "$(DESTDIR)$(BINDIR)/gpuc" "$(TO_MAN)/gpuc.1" \
 	    $(foreach file,$(notdir $(HEADERS)),"$(DESTDIR)$(INCLUDEDIR)/$(file)") \
 	    $(foreach file,libgpuc.a libgpuc.so $(SONAME) $(SHARED) pkgconfig/gpuc.pc,"$(TO_LIB)/$(file)")
 	rm -f $(foreach part,Config ConfigVersion TargetSource,"$(TO_CMAKE)/gpuc$(part).cmake")
+	@for pair in $(PLUG_INS); do rm -f "$(TO_DATA)/$${pair#*:}"; done
 	@for file in $(DOCUMENTS); do rm -f "$(TO_DOC)/$$file"; done
 	for folder in "$(TO_DOC)" "$(TO_CMAKE)"; do \
 	    [ ! -d "$$folder" ] || find "$$folder" -depth -type d -empty -delete; \
@@ -92,6 +101,19 @@ dist:
 
 deb: all
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr \
+	$(MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr ZSH_FUNCTIONS=vendor-completions \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	sh $(PACKAGE)/deb.sh $(VERSION) $(BUILD)/deb $(BUILD)
+
+# The extension for VS Code. Its modules come from npm, and stay in the build folder.
+
+VSCODE := $(BUILD)/vscode
+
+setup-vscode:
+	@mkdir -p $(VSCODE)
+	cp grammar/editors/vscode/* $(VSCODE)
+	cd $(VSCODE) && npm install --ignore-scripts --no-audit --no-fund
+
+vsix: setup-vscode
+	cd $(VSCODE) && npx --yes --ignore-scripts @vscode/vsce@3.2.1 package \
+	    --allow-missing-repository --skip-license --out ../gpuc-$(VERSION).vsix

@@ -60,6 +60,10 @@ class Install(InstallTest):
         self.assertIn("\\-\\-depfile FILE", (prefix / "share/man/man1/gpuc.1").read_text())
         self.assertEqual(broken_links(prefix / "share/doc/gpuc"), [])
 
+        for name in ("zsh/site-functions/_gpuc", "fish/vendor_completions.d/gpuc.fish",
+                     "vim/vimfiles/syntax/miri.vim", "nvim/site/ftplugin/miri.lua"):
+            self.assertTrue((prefix / "share" / name).is_file(), name)
+
         self.write("only.mi", "")
         completion = shlex.quote(str(prefix / "share/bash-completion/completions/gpuc"))
         for words, offered in [
