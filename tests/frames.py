@@ -34,7 +34,8 @@ ENVIRONMENT = {
     if name not in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "SDL_VIDEODRIVER")
 } | {"GPUC_DEVICE": "vulkan", "DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:"}
 FIELDS = ("time dt index mouse_x mouse_y mouse_down drag_dx drag_dy wheel clicked double_clicked "
-          "move_x move_y hovering").split()
+          "move_x move_y hovering right_down right_clicked middle_down middle_clicked "
+          "keys.w keys.left keys.digit_1 keys.shift pressed.w pressed.enter").split()
 
 # Traces every field in every frame, and paints four quarters: red, green, blue and white.
 ECHO = f"""
@@ -100,15 +101,20 @@ class Inputs(FrameTest):
         return [parse_frame(line) for line in lines]
 
     def test_every_field_can_be_scripted(self) -> None:
-        row = [2.5, 0.25, 1, 0.5, 0.75, 1, -3, 4, 100, 1, 1, 0.125, -0.5, 1]
+        row = [2.5, 0.25, 1, 0.5, 0.75, 1, -3, 4, 100, 1, 1, 0.125, -0.5, 1, 1, 0, 0, 1, 1, 0, 1, 0, 0, 1]
         frames = self.frames(2, ",".join(FIELDS) + "\n" + ",".join(map(str, row)))
-        self.assertEqual(list(frames[0].values()), [0] * 14)
+        self.assertEqual(list(frames[0].values()), [0] * len(FIELDS))
         self.assertEqual(list(frames[1].values()), row)
 
     def test_states_last_and_events_do_not(self) -> None:
         frames = self.frames(5, "index,mouse_x,mouse_down,wheel,clicked\n3,1,false,0,0\n1,0.5,true,7,1\n")
         self.assertEqual([(f["mouse_x"], f["mouse_down"], f["wheel"], f["clicked"]) for f in frames],
                          [(0, 0, 0, 0), (0.5, 1, 7, 1), (0.5, 1, 0, 0), (1, 0, 0, 0), (1, 0, 0, 0)])
+
+    def test_a_key_stays_down_and_a_press_does_not(self) -> None:
+        frames = self.frames(4, "index,keys.w,pressed.w,right_down,right_clicked\n1,1,1,1,1\n3,0,0,0,0\n")
+        self.assertEqual([(f["keys.w"], f["pressed.w"], f["right_down"], f["right_clicked"]) for f in frames],
+                         [(0, 0, 0, 0), (1, 1, 1, 1), (1, 0, 1, 0), (0, 0, 0, 0)])
 
     def test_a_spreadsheet_export(self) -> None:
         frames = self.frames(1, '\ufeffMy drag;;\r\n"mouse_y";index;hovering\r\n0,25;0;TRUE\r\n;;\r\n')
@@ -117,6 +123,7 @@ class Inputs(FrameTest):
     def test_a_bad_table_is_refused_with_its_place(self) -> None:
         for inputs, message in [
             ("index,mousex\n0,1\n", "did you mean `mouse_x`"), ("mouse_x\n1\n", "`index`"),
+            ("index,key.left\n0,1\n", "did you mean `keys.left`"),
             ("0,1\n", "name each column"), ("index,wheel,wheel\n0,1,2\n", "column 3"),
             ("index,wheel\n0,1\n0,2\n", "both for frame 0"), ("index\n0.5\n", "row 2, column 1"),
             ("index\n-1\n", "row 2, column 1"), ("index,clicked\n0,2\n", "row 2, column 2"),
@@ -182,6 +189,63 @@ class Images(FrameTest):
             with self.subTest(declarations):
                 source = f"{declarations}\ngpu frame i in 0..1: c[i] = c[i]\n"
                 self.assertEqual(self.canvas(source).shape[:2], size)
+
+    def test_a_flat_canvas_with_an_iteration_for_each_float_is_not_rgba(self) -> None:
+        fade = "    forall i in 0..64: c[i] *= 0.5\n"
+        for passes, size in [
+            ("    forall i in 0..64: c[i] = i as f32\n", (8, 8)),
+            ("    forall i in 0..64: c[i] = (i % 16 + i / 16) as f32\n", (4, 16)),
+            ("    forall i in 0..64: c[i] = ((i & 31) + (i >> 5)) as f32\n", (2, 32)),
+            ("    forall i in 0..n: c[i] = (i % w + i / w) as f32\n", (4, 16)),
+            ("    forall i in 0..64: c[i] = (i % 16) as f32\n", (8, 8)),
+            # Each of these takes the floats in fours somewhere.
+            ("    forall i in 0..64: c[i] = 1.0 if i % 4 == 3 else 0.5\n", (4, 4)),
+            ("    forall i in 0..3: c[4 * i + 1] = 1.0\n" + fade, (4, 4)),
+            ("    forall i in 0..16: d[i << 2] = 1.0\n    forall i in 0..64: c[i] = d[i]\n", (4, 4)),
+        ]:
+            with self.subTest(passes):
+                source = ("gpu var c = Array<f32, 64>()\ngpu var d = Array<f32, 64>()\n"
+                          f"let w = [7, 9].sum()\nlet n = 4 * w\ngpu frame\n{passes}")
+                self.assertEqual(self.canvas(source).shape[:2], size)
+
+    def test_the_name_canvas_wins_unless_a_later_pass_takes_it(self) -> None:
+        arrays = "gpu var heat = Array<f32, 1, 2>()\ngpu var canvas = Array<u8, 1, 3>()\ngpu frame\n"
+        for passes, width in [
+            ("    forall i in 0..1\n        heat[i] = 1.0\n        canvas[i] = 1\n", 3),
+            ("    forall i in 0..1: canvas[i] = 1\n    forall i in 0..1: heat[i] = 1.0\n", 3),
+            ("    forall i in 0..1: canvas[i] = 1\n    forall i in 0..1: heat[i] = canvas[i] as f32\n", 2),
+        ]:
+            with self.subTest(passes):
+                self.assertEqual(self.canvas(arrays + passes).shape[:2], (1, width))
+
+    def test_the_report_names_the_canvas_and_the_pairs(self) -> None:
+        source = "".join(f"gpu var {name}_{side} = Array<f32, 6, 8>()\n" for name in "uvw" for side in "ab")
+        source += ("gpu frame\n    forall i in 0..48: v_b[i] += v_a[i]\n    forall i in 0..48: w_b[i] = w_a[i]\n"
+                   "    forall i in 0..48: w_a[i] = w_b[i]\n    forall i in 0..48: u_b[i] = u_a[i]\n"
+                   "gpu var flat = Array<f32, 36>()\nfor _ in frames(): show(flat)\n")
+        report = subprocess.check_output([GPUC, "check", "--report", "-"], input=source, text=True)
+        self.assertEqual([line.partition(":")[2] for line in report.splitlines()[-5:]], [
+            "7: the canvas is `u_b`: 8 x 6 pixels, grey",
+            "13: the canvas is `flat`: 3 x 3 pixels, RGBA",
+            "7: the pair `v_a` and `v_b` does not swap: `v_b` is updated in place",
+            "7: the pair `w_a` and `w_b` does not swap: no frame begins with the older one",
+            "7: the pair `u_a` and `u_b` swaps between frames",
+        ])
+
+    def test_the_image_of_a_loop_is_the_last_that_it_showed(self) -> None:
+        source = ("gpu var c = Array<u8, 1, 1>()\nfor frame in frames()\n    break if frame.index == 6\n"
+                  "    forall i in 0..1: c[i] = 10 * frame.index\n    if frame.index % 2 == 0: show(c)\n")
+        for device in ("reference", "software", "cpu", "model"):
+            with self.subTest(device):
+                self.run_source(source, f"--frames 99 --image out.png --device {device}")
+                self.assertEqual(self.image()[0, 0, 0], 40)
+        self.run_source(source, "--frames 99 --image f%d.png")
+        self.assertEqual(self.files(), ["f0.png", "f1.png", "f2.png", "out.png", "p.mi"])
+        self.assertEqual(self.image("f1.png")[0, 0, 0], 20)
+
+    def test_a_host_array_can_be_shown(self) -> None:
+        picture = self.canvas("let c Array<u8, 1, 1, 3> = [1, 2, 3]\nfor _ in frames(): show(c)\n")
+        self.assertEqual(picture.tolist(), [[[1, 2, 3, 255]]])
 
     def test_a_pair_shares_its_size(self) -> None:
         picture = self.canvas("gpu var c_a = Array<int, 16>()\ngpu var c_b = Array<int, 16>()\n"
@@ -261,10 +325,10 @@ class Window(FrameTest):
         self.display = ENVIRONMENT | {"DISPLAY": f":{server.stdout.readline().strip()}",
                                       "SDL_RENDER_DRIVER": "software", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
 
-    def open_window(self, words: str) -> None:
+    def open_window(self, words: str, source: str = ECHO) -> None:
         self.start_display()
         self.xdotool("mousemove 479 359")
-        (self.folder / "echo.mi").write_text(ECHO)
+        (self.folder / "echo.mi").write_text(source)
         self.program = subprocess.Popen(
             ["timeout", "60", GPUC, "run", "echo.mi", "--window", "--device", "software", *words.split()],
             cwd=self.folder, env=self.display, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
@@ -303,7 +367,7 @@ class Window(FrameTest):
     def test_the_pointer_feeds_the_frame(self) -> None:
         self.open_window("--image out.png")
         self.read_until(lambda frame: frame["index"] == 2)
-        self.assertEqual(list(self.frames[0].values()), [0] * 14)
+        self.assertEqual(list(self.frames[0].values()), [0] * len(FIELDS))
         self.expect_quarters(24, 72, 432, 216)
         window = self.xdotool("search --name echo.mi").strip()
         self.xdotool(f"windowmove {window} 0 0 windowsize {window} 400 300")
@@ -332,6 +396,36 @@ class Window(FrameTest):
         output, _ = self.program.communicate()
         self.assertEqual((self.program.returncode, output.split()[1:]), (SUCCESS, ["1", "0", "0"]))
         self.assertEqual(self.image()[1, 0].tolist(), [0, 0, 255, 255])
+
+    def test_the_keys_and_the_other_buttons_feed_the_frame(self) -> None:
+        self.open_window("")
+        self.read_until(lambda frame: frame["index"] == 2)
+        window = self.xdotool("search --name echo.mi").strip()
+        self.act(f"mousemove 200 180 windowfocus {window}", lambda frame: frame["hovering"])
+        totals = self.act("keydown w keydown Shift_R keydown Left", lambda frame: frame["keys.left"])
+        self.assertEqual([self.frames[-1][f"keys.{key}"] for key in ("w", "shift", "digit_1")], [1, 1, 0])
+        totals += self.act("keyup Shift_R keyup Left keyup w key Return keydown 1",
+                           lambda frame: frame["keys.digit_1"])
+        self.assertEqual((totals["pressed.w"], totals["pressed.enter"], self.frames[-1]["keys.w"]), (1, 1, 0))
+        totals = self.act("mousedown 3 click 2", lambda frame: frame["middle_clicked"])
+        self.assertEqual((self.frames[-1]["right_down"], totals["right_clicked"]), (1, 0))
+        totals += self.act("mouseup 3", lambda frame: not frame["right_down"])
+        self.assertEqual((totals["right_clicked"], totals["clicked"], totals["mouse_down"]), (1, 0, 0))
+
+    def test_a_loop_may_show_late_and_change_its_size(self) -> None:
+        self.open_window("", """
+gpu let square = Array<u8, 6, 6>()
+gpu let quarters Array<u8, 2, 2, 3> = [255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255]
+for frame in frames()
+    if frame.index == 3: show(square)
+    if frame.index > 3: show(quarters)
+    break if frame.pressed.q
+println("left")
+""")
+        self.expect_quarters(78, 18, 324, 324)
+        window = self.xdotool("search --name echo.mi").strip()
+        self.xdotool(f"windowfocus {window} key q")
+        self.assertEqual((self.program.communicate()[0], self.program.returncode), ("left\n", SUCCESS))
 
     def test_frames_keep_to_the_rate_of_the_display(self) -> None:
         self.open_window("--frames 31")

@@ -127,6 +127,8 @@ static const BuiltinFunction FOR_PROGRAMS[] = {
     {"from_bits", check_bitcast, 1, 1, false, BUILTIN_BITCAST, SCALAR_F32},
     {"swap", check_swap, 2, 2, false, BUILTIN_SWAP, 0},
     {"save", check_save, 2, 2, true, BUILTIN_SAVE, 0},
+    {"frames", check_stray_frames, 0, SIZE_MAX, .host_only = true},
+    {"show", check_show, 1, 1, true, BUILTIN_FRAME_SHOW, 0},
     {"is_gpu_available", check_telemetry, 0, 0, true, BUILTIN_GPU_AVAILABLE, 0},
     {"gpu_reset_telemetry", check_telemetry, 0, 0, true, BUILTIN_RESET_COUNTERS, 0},
     {"gpu_uploads", check_telemetry, 0, 0, true, BUILTIN_COUNTER, GPUC_COUNTER_UPLOADS},

@@ -16,6 +16,10 @@ struct BuiltinFunction {
     int detail;
 };
 
+// frame.c
+Expr *check_stray_frames(Checker *c, const AstExpr *call, const BuiltinFunction *entry);
+Expr *check_show(Checker *c, const AstExpr *call, const BuiltinFunction *entry);
+
 // primitives.c: null unless it is one of those that only stdlib/ may call.
 const BuiltinFunction *primitive_named(const char *name);
 

@@ -163,6 +163,7 @@ typedef struct EnclosingLoop {
     size_t first_serial;
     bool forbids_break;
     bool has_continue;
+    bool runs_frames;
 } EnclosingLoop;
 
 typedef struct AtomicTotals AtomicTotals;
@@ -905,7 +906,6 @@ bool names_gpu_binding(Checker *c, const AstStmt *forall);
 
 // `frame` is the local of that name in a frame pass, else null.
 const DeviceLoop *check_device_forall(Checker *c, const AstStmt *node, Local *frame);
-void check_frame(Checker *c, const AstStmt *node);
 bool check_region(Checker *c, const AstStmt *node);
 
 // The device `forall` between the local's declaration and here; null if there is none.
@@ -929,6 +929,23 @@ void large_target_take(Checker *c, Forall *forall, size_t reduction, const Expr 
                        ArithOp op, Expr *term);
 // Puts what such targets need around the `forall`, which is the last statement so far.
 void large_targets_finish(Checker *c, const Forall *forall);
+
+// ---- frame.c, frame_block.c --------------------------------------------------------------------
+
+typedef struct {
+    EnclosingLoop enclosing;
+    Block *outer;
+    Local *inputs; // which no name reaches yet
+} FrameLoop;
+
+// Between these two, statements go to the loop's body.
+void frame_loop_begin(Checker *c, FrameLoop *loop, const AstStmt *node, AstName inputs);
+void frame_loop_end(Checker *c, const FrameLoop *loop);
+
+// Whether it is `frames(...)`, and the program has no function of that name.
+bool is_frames_call(Checker *c, const AstExpr *node);
+void check_frame_loop(Checker *c, const AstStmt *node);
+void check_frame_block(Checker *c, const AstStmt *node);
 
 // ---- check.c and exports.c: functions that nothing calls ----------------------------------------
 

@@ -1,256 +1,103 @@
-// `gpu frame`: passes over one axis, and repeats around them. A block becomes
+// Frame loops. Both `for frame in frames()` and a `gpu frame` block become
 //
+//     begin the loop
 //     while the driver begins a frame
 //         let frame = its inputs
-//         if frame.index != 0: swap each pair
-//         the passes
-//         show the canvas
+//         the body
+//     end the loop, however it was left
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/builtin.h"
 
-typedef struct {
-    Local *frame;
-    VEC(const DeviceLoop *) passes; // in order, without those in a repeat of no iterations
-} FrameBlock;
-
-// ---- Passes ------------------------------------------------------------------------------------
-
-static void check_passes(Checker *c, const AstBlock *body, FrameBlock *block, bool in_repeat);
-
-static void check_pass(Checker *c, const AstStmt *node, FrameBlock *block)
+static bool is_in_frame_loop(const Checker *c)
 {
-    if (node->loop.variables.count > 1) {
-        report(c, DIAG_BAD_PARALLEL, node->span, "a frame pass has one variable");
-        report_fix(c, "run over `0..W * H`, with `x = i %% W` and `y = i / W`");
-        return;
-    }
-    if (!node->loop.gpu && !names_gpu_binding(c, node) && !c->has_syntax_errors) {
-        report(c, DIAG_BAD_PARALLEL, node->span,
-               "a frame pass runs on the device, and this one names no gpu binding");
-        return;
-    }
-    size_t errors = c->diags->error_count;
-    const DeviceLoop *pass = check_device_forall(c, node, block->frame);
-    if (c->diags->error_count > errors || c->has_syntax_errors)
-        return;
-    if (!is_constant(pass->ranges[0].start))
-        report(c, DIAG_BAD_PARALLEL, pass->ranges[0].start->span,
-               "a frame pass starts at a constant");
-    else if (pass->written.count == 0)
-        report(c, DIAG_BAD_PARALLEL, node->span, "a frame pass must write a gpu array");
-    else
-        vec_push(c->arena, &block->passes, pass);
-}
-
-// The variable of a repeat is not defined in its passes.
-static void check_repeat(Checker *c, const AstStmt *node, FrameBlock *block)
-{
-    const AstExpr *range = node->loop.ranges.items[0];
-    if (range->kind != AST_RANGE || ast_operand(range, 0)->kind != AST_INTEGER ||
-        ast_operand(range, 1)->kind != AST_INTEGER ||
-        ast_operand(range, 0)->integer > ast_operand(range, 1)->integer) {
-        report(c, DIAG_BAD_PARALLEL, range->span,
-               "a repeat in a frame runs up from one integer literal to another");
-        report_fix(c, "write it as `for _ in 0..4`");
-        return;
-    }
-    size_t earlier_passes = block->passes.count;
-    EnclosingLoop loop;
-    Stmt *stmt = loop_begin_count(c, &loop, check_range(c, range, DIAG_BAD_PARALLEL),
-                                  (AstName){NULL, range->span}, node->span);
-    Block *outer = block_enter(c, &stmt->loop.body);
-    check_passes(c, &node->body, block, true);
-    block_enter(c, outer);
-    loop_end(c, &loop);
-    if (ast_operand(range, 0)->integer == ast_operand(range, 1)->integer && !range->inclusive)
-        block->passes.count = earlier_passes;
-}
-
-static void check_passes(Checker *c, const AstBlock *body, FrameBlock *block, bool in_repeat)
-{
-    for (size_t i = 0; i < body->count; i++) {
-        const AstStmt *node = body->items[i];
-        if (node->kind == AST_FORALL) {
-            check_pass(c, node, block);
-        } else if (node->kind == AST_FOR && !in_repeat) {
-            check_repeat(c, node, block);
-        } else if (node->kind == AST_UNPARSED) {
-            return;
-        } else {
-            report(c, DIAG_BAD_PARALLEL, node->span,
-                   node->kind == AST_FOR
-                       ? "repeats in a frame do not nest"
-                       : "a frame block holds only `forall` passes and repeats around them");
-            return;
-        }
-    }
-}
-
-static bool is_among(const Variables *variables, const Variable *variable)
-{
-    for (size_t i = 0; i < variables->count; i++) {
-        if (variables->items[i] == variable)
+    for (const EnclosingLoop *loop = c->body->loop; loop; loop = loop->outer) {
+        if (loop->runs_frames)
             return true;
     }
     return false;
 }
 
-static bool writes(const DeviceLoop *pass, const Expr *place)
+static void check_placement(Checker *c, Span span)
 {
-    for (size_t i = 0; i < pass->written.count; i++) {
-        if (places_overlap(pass->written.items[i], place))
-            return true;
-    }
-    return false;
+    if (on_device(c) || c->body->forall)
+        report(c, DIAG_BAD_PARALLEL, span,
+               "a frame loop stands in host code, outside any `forall`");
+    else if (is_in_frame_loop(c))
+        report(c, DIAG_BAD_PARALLEL, span, "frame loops do not nest");
 }
 
-// ---- Pairs -------------------------------------------------------------------------------------
-
-// The `X_b` that goes with `variable`, if that is an `X_a`.
-static Local *second_of_pair(Checker *c, const Variable *variable)
-{
-    size_t length = strlen(variable->name);
-    if (variable->type->kind == TYPE_FUNCTION || variable->space != SPACE_BUFFER || length < 2 ||
-        strcmp(variable->name + length - 2, "_a") != 0)
-        return NULL;
-    Local *second = scope_find(c, arena_printf(c->arena, "%.*sb", (int)length - 1, variable->name));
-    return second && second->variable.space == SPACE_BUFFER &&
-                   types_agree(c, second->variable.type, variable->type)
-               ? second
-               : NULL;
-}
-
-// Whether the next frame would otherwise begin by reading the older of the two.
-static bool needs_swap(Checker *c, const FrameBlock *block, const Variable *a, const Variable *b)
-{
-    const Variable *first_read = NULL;
-    const Variable *last_written = NULL;
-    for (size_t p = 0; p < block->passes.count; p++) {
-        const DeviceLoop *pass = block->passes.items[p];
-        for (size_t i = 0; i < pass->captures.count && !first_read; i++) {
-            const Variable *used = pass->captures.items[i];
-            if ((used == a || used == b) &&
-                !writes(pass, expr_variable(c, local_of(used), used->span)))
-                first_read = used;
-        }
-        for (size_t i = 0; i < pass->written.count; i++) {
-            const Variable *written = &expr_root(pass->written.items[i])->variable;
-            if (written == a || written == b)
-                last_written = written;
-        }
-    }
-    return first_read && last_written && first_read != last_written;
-}
-
-// A parameter without `out` is the caller's to keep. One frame swaps nothing, so only a second one
-// is refused.
-static Expr *swap_pair(Checker *c, Local *const pair[2], Span span)
-{
-    Expr *swap = expr_builtin(c, BUILTIN_SWAP, c->types.none, span);
-    for (size_t i = 0; i < 2; i++) {
-        Local *local = pair[i];
-        if (local->kind == LOCAL_PARAMETER && !local->variable.is_out) {
-            const char *text = arena_printf(
-                c->arena, "`%s` swaps with `%s` between frames, so it must be an `out` parameter",
-                local->variable.name, pair[1 - i]->variable.name);
-            return expr_builtin_of(c, BUILTIN_PANIC, c->types.none, local->variable.span,
-                                   expr_text(c, text, strlen(text), span));
-        }
-        local->written = true;
-        local_assigned(c, local);
-        expr_add(c, swap, expr_variable(c, local, span));
-    }
-    return swap;
-}
-
-static void add_swaps(Checker *c, const FrameBlock *block, Span span)
-{
-    Variables seen = {0};
-    for (size_t p = 0; p < block->passes.count; p++) {
-        const Variables *captures = &block->passes.items[p]->captures;
-        for (size_t i = 0; i < captures->count; i++) {
-            const Variable *first = captures->items[i];
-            Local *second = second_of_pair(c, first);
-            if (!second || is_among(&seen, first))
-                continue;
-            vec_push(c->arena, &seen, first);
-            if (needs_swap(c, block, first, &second->variable))
-                stmt_add(c, STMT_EVALUATE, span)->value =
-                    swap_pair(c, (Local *[]){local_of(first), second}, span);
-        }
-    }
-}
-
-// ---- The canvas --------------------------------------------------------------------------------
-
-static void collect_written_arrays(Checker *c, const DeviceLoop *pass, Expr *place, Exprs *arrays)
-{
-    const Type *type = place->type;
-    if (!writes(pass, place))
-        return;
-    if (type->kind == TYPE_ARRAY)
-        vec_push(c->arena, arrays, place);
-    for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->fields.count; i++)
-        collect_written_arrays(c, pass, expr_field(c, place, &type->fields.items[i], place->span),
-                               arrays);
-}
-
-// Of the arrays that the pass writes, the first of f32, or else the first.
-static Expr *find_canvas(Checker *c, const DeviceLoop *pass, Span span)
-{
-    Exprs arrays = {0};
-    for (size_t i = 0; i < pass->captures.count; i++)
-        collect_written_arrays(c, pass, expr_variable(c, local_of(pass->captures.items[i]), span),
-                               &arrays);
-    for (size_t i = 0; i < arrays.count; i++) {
-        const Type *element = type_element_value(arrays.items[i]->type);
-        if (element->kind == TYPE_SCALAR && element->widths[WIDTHS_OF_DEVICE] == SCALAR_F32)
-            return arrays.items[i];
-    }
-    return arrays.count > 0 ? arrays.items[0] : NULL;
-}
-
-static void add_show(Checker *c, const FrameBlock *block, Span span)
-{
-    Expr *canvas = block->passes.count > 0 ? find_canvas(c, vec_last(&block->passes), span) : NULL;
-    if (canvas)
-        stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_SHOW, c->types.none, span, canvas));
-}
-
-// ---- The loop ----------------------------------------------------------------------------------
-
-// Gives the block that runs at the start of every frame but the first.
-static Block *add_later_frames(Checker *c, const Local *frame, Span span)
-{
-    Expr *index =
-        expr_field(c, expr_variable(c, frame, span), type_field(c->types.frame, "index"), span);
-    Stmt *branch = stmt_add(c, STMT_IF, span);
-    branch->branch.condition = expr_arith(c, ARITH_NE, index, constant_integer(c, 0, span), span);
-    return &branch->branch.then;
-}
-
-void check_frame(Checker *c, const AstStmt *node)
+void frame_loop_begin(Checker *c, FrameLoop *loop, const AstStmt *node, AstName inputs)
 {
     Span span = node->span;
-    if (on_device(c) || c->body->forall) {
-        report(c, DIAG_BAD_PARALLEL, span,
-               "a frame block stands in host code, outside any `forall`");
-        return;
+    const Type *truth = c->types.sized[SCALAR_BOOL];
+    check_placement(c, span);
+    Stmt *scope = stmt_add(c, STMT_SCOPE, span);
+    loop->outer = block_enter(c, &scope->scope.on_leaving);
+    stmt_add_evaluate(c, expr_builtin(c, BUILTIN_FRAME_END, c->types.none, span));
+
+    block_enter(c, &scope->scope.body);
+    Expr *is_block = constant_sized(c, truth, (Scalar){.u = node->kind == AST_FRAME}, span);
+    stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_BEGIN, c->types.none, span, is_block));
+    Stmt *stmt = loop_begin(c, &loop->enclosing, STMT_LOOP, span);
+    loop->enclosing.runs_frames = true;
+    stmt->loop.condition = expr_builtin(c, BUILTIN_FRAME_NEXT, truth, span);
+
+    block_enter(c, &stmt->loop.body);
+    loop->inputs = local_create(c, inputs, LOCAL_COUNTER, c->types.frame);
+    stmt_add_declare(c, loop->inputs, expr_builtin(c, BUILTIN_FRAME, c->types.frame, span));
+}
+
+void frame_loop_end(Checker *c, const FrameLoop *loop)
+{
+    block_enter(c, loop->outer);
+    loop_end(c, &loop->enclosing);
+}
+
+// ---- `for frame in frames()` -------------------------------------------------------------------
+
+bool is_frames_call(Checker *c, const AstExpr *node)
+{
+    const AstExpr *callee = node->kind == AST_CALL ? ast_operand(node, 0) : NULL;
+    if (!callee || callee->kind != AST_NAME || strcmp(callee->name.text, "frames") != 0)
+        return false;
+    const Local *local = scope_find(c, callee->name.text);
+    return !(local && local->variable.type->kind == TYPE_FUNCTION) &&
+           !module_lookup(c, c->body->module, callee->name);
+}
+
+void check_frame_loop(Checker *c, const AstStmt *node)
+{
+    if (!check_argument_count(c, node->loop.ranges.items[0], 0, 0))
+        report_fix(c, "`--frames N` sets their number, and `break` ends the loop");
+    FrameLoop loop;
+    frame_loop_begin(c, &loop, node, node->loop.variables.items[0]);
+    local_admit(c, loop.inputs);
+    check_block(c, &node->body, c->body->block, false);
+    frame_loop_end(c, &loop);
+}
+
+Expr *check_stray_frames(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    report(c, DIAG_TYPE_MISMATCH, call->span, "`%s()` is no value", entry->name);
+    return report_fix(c, "run over it: `for frame in frames()`");
+}
+
+Expr *check_show(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
+{
+    Expr *canvas = check_array_name(c, ast_operand(call, 1));
+    if (is_error(canvas))
+        return canvas;
+    const Type *type = canvas->type;
+    if (type->kind != TYPE_ARRAY || type->shape.is_list) {
+        report(c, DIAG_TYPE_MISMATCH, canvas->span, "`show` takes an array of pixels, not %s",
+               type->name);
+        return report_fix(c, "the simplest is `Array<Vec3<f32>, HEIGHT, WIDTH>`");
     }
-    EnclosingLoop loop;
-    Stmt *stmt = loop_begin(c, &loop, STMT_LOOP, span);
-    stmt->loop.condition = expr_builtin(c, BUILTIN_FRAME_NEXT, c->types.sized[SCALAR_BOOL], span);
-    Block *outer = block_enter(c, &stmt->loop.body);
-
-    FrameBlock block = {local_create(c, (AstName){"frame", span}, LOCAL_LET, c->types.frame), {0}};
-    stmt_add_declare(c, block.frame, expr_builtin(c, BUILTIN_FRAME, c->types.frame, span));
-    Block *between_frames = add_later_frames(c, block.frame, span);
-    check_passes(c, &node->body, &block, false);
-    add_show(c, &block, span);
-    block_enter(c, between_frames);
-    add_swaps(c, &block, span);
-
-    block_enter(c, outer);
-    loop_end(c, &loop);
+    if (canvas->space == SPACE_HOST) {
+        if (!check_storable(c, type, SPACE_BUFFER, canvas->span))
+            return c->error;
+        canvas = expr_copy(c, canvas, SPACE_BUFFER);
+    }
+    return expr_builtin_of(c, entry->kind, c->types.none, call->span, canvas);
 }

@@ -116,6 +116,8 @@ void check_for(Checker *c, const AstStmt *node)
                                       node->loop.variables.items[0], node->span);
         check_block(c, &node->body, &stmt->loop.body, false);
         loop_end(c, &loop);
+    } else if (is_frames_call(c, over)) {
+        check_frame_loop(c, node);
     } else {
         check_for_each(c, node);
     }

@@ -218,7 +218,7 @@ static bool check_statement(Checker *c, const AstStmt *node, bool yields)
         check_forall(c, node);
         return true;
     case AST_FRAME:
-        check_frame(c, node);
+        check_frame_block(c, node);
         return true;
     case AST_REGION:
         return check_region(c, node);

@@ -93,7 +93,10 @@ typedef enum {
     BUILTIN_WARP,          // value, [lane or distance]
     BUILTIN_ATOMIC,        // EXPR_ELEMENT, [[expected,] value]
     BUILTIN_FRAME,         //
+    BUILTIN_FRAME_BEGIN,   // whether the loop is a `gpu frame` block
     BUILTIN_FRAME_NEXT,    //
+    BUILTIN_FRAME_END,     //
+    BUILTIN_FRAME_SWAPS,   // the two variables of a pair
     BUILTIN_FRAME_SHOW,    // array
     BUILTIN_COUNTER,       //
     BUILTIN_COUNT_READBACK, // amount

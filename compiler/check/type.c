@@ -38,14 +38,21 @@ static void add_components(Types *types, Type *record, const Type *element, size
         type_add_field(types, record, NAMES[i], element);
 }
 
+// Its leaves are in the order of gpuc_frame_field.
 static const Type *create_frame(Types *types)
 {
-    Type *frame = type_create(types, TYPE_STRUCT, "frame");
+    Type *keys = type_create(types, TYPE_STRUCT, "Keys");
+#define X(unused, name, text) type_add_field(types, keys, text, types->sized[SCALAR_BOOL]);
+    GPUC_KEYS(X, )
+#undef X
+    Type *frame = type_create(types, TYPE_STRUCT, "Frame");
 #define X(name, text, type)            \
     type_add_field(types, frame, text, \
                    SCALAR_##type == SCALAR_I64 ? types->integer : types->sized[SCALAR_##type]);
-    GPUC_FRAME_FIELDS(X)
+    GPUC_FRAME_PLAIN_FIELDS(X)
 #undef X
+    type_add_field(types, frame, "keys", keys);
+    type_add_field(types, frame, "pressed", keys);
     return frame;
 }
 
@@ -68,7 +75,8 @@ void types_init(Types *types, Arena *arena)
 
 const Type *type_named(const Types *types, const char *name)
 {
-    const Type *others[] = {types->integer, types->real, types->dim3};
+    const Type *others[] = {types->integer, types->real, types->dim3, types->frame,
+                            type_field(types->frame, "keys")->type};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         if (strcmp(others[i]->name, name) == 0)
             return others[i];

@@ -18,7 +18,8 @@ typedef struct {
 
 static const Habit NAME_HABITS[] = {
     {"kernel gpu_context", "`kernel` exists only in a `gpu fn` and its helpers"},
-    {"frame", "`frame` exists only inside the passes of a `gpu frame` block"},
+    {"frame", "`frame` exists only in `for frame in frames()`, and in the passes of `gpu frame`"},
+    {"frames", "write `for frame in frames()`"},
     {"True TRUE", "write `true`"},
     {"False FALSE", "write `false`"},
     {"null nil NULL nullptr", "there is no null; use a value that marks absence"},

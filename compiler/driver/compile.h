@@ -87,6 +87,9 @@ const char *report_module(const IrModule *module, const Sources *sources,
 const char *report_within(const IrModule *module, const Sources *sources,
                           const EmitOptions *options, Span span);
 
+// What report_module ends with: the canvases and the pairs.
+const char *report_frames(const IrModule *module, const Sources *sources);
+
 // ---- emit.c: what `gpuc emit --to` can write ---------------------------------------------------
 
 typedef struct {

@@ -30,6 +30,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
         return;
     ir_finish_step(module, "inline");
     pass_relax_atomic_loads(module);
+    pass_settle_pairs(module);
     pass_size_canvases(module);
     on_each_func(module, pass_tidy);
     ir_finish_step(module, "simplify");

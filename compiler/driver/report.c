@@ -245,5 +245,6 @@ const char *report_module(const IrModule *module, const Sources *sources,
     put_entries(&report, (Span){0, UINT32_MAX});
     if (report.text.count == 0)
         put(&report, "no forall or gpu fn\n");
+    put(&report, "%s", report_frames(module, sources));
     return text_string(&report.text);
 }

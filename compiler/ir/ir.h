@@ -157,6 +157,9 @@ typedef enum {
     X(PRINT,          "print",          WRITE)   /* writes and empties the pending text          */\
     X(FAULT,          "fault",          WRITE)   /* ends the run with the pending text           */\
     X(STRING_LENGTH,  "string_length",  NONE)    /* string -> its characters                     */\
+    X(FRAME_BEGIN,    "frame_begin",    WRITE)   /* whether the loop is a `gpu frame` block      */\
+    X(FRAME_END,      "frame_end",      WRITE)                                                     \
+    X(FRAME_SWAPS,    "frame_swaps",    READ)    /* a pair's handles -> bool; see below          */\
     X(FRAME_NEXT,     "frame_next",     WRITE)   /* -> whether a frame has begun                 */\
     X(FRAME_INPUT,    "frame_input",    READ)    /* -> the field's value                         */\
     X(FRAME_SHOW,     "frame_show",     WRITE)   /* buffer, width, height, channels              */\
@@ -202,9 +205,10 @@ typedef enum {
 // FIRST_MARK gives the word where a launch must put them, or -1 if it need not. Its key is of i64s,
 // and launches with equal keys store to the same fields.
 //
-// A frame block is a LOOP whose header yields FRAME_NEXT. Its body reads the inputs, SWAPs its
-// pairs unless the index is 0, runs the passes and ends in FRAME_SHOW. The three operations are
-// gpuc_frames_next, gpuc_frames_input and gpuc_frames_show.
+// A frame loop is a LOOP whose header yields FRAME_NEXT, between a FRAME_BEGIN and a FRAME_END.
+// These, FRAME_INPUT and FRAME_SHOW are the functions of gpuc_frames.h with the same names. A
+// `gpu frame` block SWAPs a pair where FRAME_SWAPS says so, which takes the handles of one variable
+// and then those of the other. pass_settle_pairs replaces it with a constant.
 //
 // ARGUMENT_GIVEN, ARGUMENT, INPUT and OUTPUT serve one parameter of `main` each, and run at most
 // once. INPUT gives the cell the array that was loaded. OUTPUT reads the cell, and its file appears
@@ -299,6 +303,20 @@ enum {
     IR_CANVAS_CHANNELS
 };
 
+typedef enum {
+    PAIR_SWAPS,
+    PAIR_ENDS_WHERE_IT_BEGAN, // the array that is read first is written last, or none is read
+    PAIR_IS_UPDATED_IN_PLACE, // the one that is written last builds on its own old contents
+} PairVerdict;
+
+// Two variables such as `u_a` and `u_b`, in a `gpu frame` block.
+typedef struct {
+    Span block;
+    const char *names[2];
+    PairVerdict verdict;
+    size_t last_written; // a place in `names`
+} IrFramePair;
+
 // The operands of SAVE.
 enum {
     IR_SAVE_PATH,
@@ -374,6 +392,7 @@ struct IrInst {
         DiagCode fault;          // FAULT
         const char *field_names; // SAVE: as in gpuc_signature
         gpuc_frame_field frame_field;
+        IrFramePair *pair; // FRAME_SWAPS
         struct {
             bool mapped;      // as in gpuc_canvas
             bool has_axes;    // so its size was declared, not guessed
@@ -491,6 +510,7 @@ typedef struct {
     VEC(IrKernel *) kernels;
     gpuc_signature signature; // of `main`
     VEC(IrGradient) gradients;
+    VEC(IrFramePair *) frame_pairs;
     // Where `gpu` regions upload the arrays for whose sake a loop was refused. The checker may make
     // reductions of these instead.
     Spans raced_uploads;

@@ -384,6 +384,14 @@ Value lower_builtin(Lowerer *l, const Expr *expr)
         return lower_frame_inputs(l, expr);
     case BUILTIN_FRAME_NEXT:
         return access_results(l, ir_emit_list(&l->b, IR_FRAME_NEXT, NULL, 0), type);
+    case BUILTIN_FRAME_SWAPS:
+        return lower_frame_swaps(l, expr);
+    case BUILTIN_FRAME_BEGIN:
+        ir_emit(&l->b, IR_FRAME_BEGIN, lower_scalar(l, expr_operand(expr, 0)));
+        break;
+    case BUILTIN_FRAME_END:
+        ir_emit_list(&l->b, IR_FRAME_END, NULL, 0);
+        break;
     case BUILTIN_FRAME_SHOW:
         lower_frame_show(l, expr);
         break;

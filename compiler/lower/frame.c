@@ -23,6 +23,25 @@ Value lower_frame_inputs(Lowerer *l, const Expr *expr)
     return frame;
 }
 
+Value lower_frame_swaps(Lowerer *l, const Expr *expr)
+{
+    IrFramePair *pair = arena_new(l->arena, IrFramePair);
+    pair->block = expr->span;
+    vec_push(l->arena, &l->module->frame_pairs, pair);
+    IrInst *question = ir_emit_list(&l->b, IR_FRAME_SWAPS, NULL, 0);
+    question->pair = pair;
+    for (size_t k = 0; k < COUNT_OF(pair->names); k++) {
+        const Variable *variable = expr_operand(expr, k)->variable;
+        Value value = slots_read(l, variable->first_leaf, variable->type);
+        pair->names[k] = variable->name;
+        for (size_t i = 0; i < value.type->leaves.count; i++) {
+            if (value.leaves[i]->array)
+                ir_add_operand(l->module, question, value.leaves[i]);
+        }
+    }
+    return access_results(l, question, expr->type);
+}
+
 static IrValue *element_channels(Lowerer *l, const Type *element)
 {
     bool is_colour = element->kind == TYPE_VECTOR && element->leaves.count >= RGB;

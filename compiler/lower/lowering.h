@@ -257,6 +257,7 @@ Value lower_main_argument(Lowerer *l, const Expr *expr);
 Value lower_builtin(Lowerer *l, const Expr *expr);
 Value lower_grad(Lowerer *l, const Expr *expr);
 Value lower_frame_inputs(Lowerer *l, const Expr *expr);
+Value lower_frame_swaps(Lowerer *l, const Expr *expr);
 void lower_frame_show(Lowerer *l, const Expr *expr);
 
 // Emits a string expression, after `prefix`, as APPENDs or as one TRACE.

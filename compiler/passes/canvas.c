@@ -1,11 +1,15 @@
 // Finds the size of a canvas that has no axes: the extent of a two-dimensional `forall` that writes
-// it. `scratch` marks the handles that may hold the canvas, through calls, moves and swaps.
+// it, or else what a `forall` with an iteration for each element shows. `scratch` marks the handles
+// that may hold the canvas, through calls, moves and swaps.
 #include "passes/passes.h"
 
 #include "ir/shorthand.h"
 
 enum {
-    MAX_ATTEMPTS = 8 // of following the canvas from handle to handle
+    MAX_ATTEMPTS = 8, // of following the canvas from handle to handle
+    RGBA = 4,
+    RGBA_SHIFT = 2,
+    MAX_INDEX_DEPTH = 8, // of the sums that are searched for a factor
 };
 
 typedef struct {
@@ -14,6 +18,7 @@ typedef struct {
     IrBuilder b;
     IrValue *pixels; // as lowering guessed them
     IrValue *channels;
+    IrValue *elements;
     IrValue *settled; // whether an earlier `forall` has given the size
 } CanvasSearch;
 
@@ -93,11 +98,9 @@ static void try_extent(CanvasSearch *s, const IrInst *forall)
     IrValue *width = ir_binary(b, IR_SUB, ir_operand(forall, 1), ir_operand(forall, 0));
     IrValue *height = ir_binary(b, IR_SUB, ir_operand(forall, 3), ir_operand(forall, 2));
     IrValue *iterations = ir_binary(b, IR_MUL, width, height);
-    bool holds_numbers = ir_operand(s->show, IR_CANVAS_BUFFER)->array->field_count == 1;
-    IrValue *elements = holds_numbers ? ir_binary(b, IR_MUL, s->pixels, s->channels) : s->pixels;
 
     IrValue *by_pixel = ir_binary(b, IR_EQ, iterations, s->pixels);
-    IrValue *fits = ir_binary(b, IR_OR, by_pixel, ir_binary(b, IR_EQ, iterations, elements));
+    IrValue *fits = ir_binary(b, IR_OR, by_pixel, ir_binary(b, IR_EQ, iterations, s->elements));
     fits = ir_binary(b, IR_AND, fits, ir_binary(b, IR_LT, ir_integer_like(b, width, 0), width));
     IrValue *taken = ir_binary(b, IR_AND, fits, ir_unary(b, IR_NOT, s->settled));
     choose(s, IR_CANVAS_WIDTH, taken, width);
@@ -107,14 +110,151 @@ static void try_extent(CanvasSearch *s, const IrInst *forall)
     s->settled = ir_binary(b, IR_OR, s->settled, fits);
 }
 
+static bool can_tell_size(const CanvasSearch *s, const IrInst *inst, size_t axes)
+{
+    return inst->op == IR_FORALL && inst->kernel->axes == axes && writes_canvas(inst) &&
+           (has_constant_bounds(inst) || precedes(inst, s->show));
+}
+
 static void try_extents(CanvasSearch *s)
 {
     IR_FOR_EACH_IN_HOST_CODE (inst, s->module) {
-        if (inst->op == IR_FORALL && inst->kernel->axes == 2 && writes_canvas(inst) &&
-            (has_constant_bounds(inst) || precedes(inst, s->show)))
+        if (can_tell_size(s, inst, 2))
             try_extent(s, inst);
     }
 }
+
+// ---- One number for each pixel -----------------------------------------------------------------
+
+// As in `4 * pixel + k`.
+static bool counts_in_fours(const IrValue *index, int depth)
+{
+    const IrInst *inst = index->inst;
+    if (!inst || depth == 0)
+        return false;
+    if (inst->op == IR_MUL)
+        return ir_is_integer(ir_operand(inst, 0), RGBA) || ir_is_integer(ir_operand(inst, 1), RGBA);
+    if (inst->op == IR_SHL)
+        return ir_is_integer(ir_operand(inst, 1), RGBA_SHIFT);
+    bool is_sum = inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_OR ||
+                  inst->op == IR_CAST || inst->op == IR_SELECT;
+    for (size_t i = 0; is_sum && i < inst->operands.count; i++) {
+        if (counts_in_fours(ir_operand(inst, i), depth - 1))
+            return true;
+    }
+    return false;
+}
+
+// What the instruction divides the loop's first variable by; null if it does no such thing.
+static IrValue *divisor_of_variable(IrModule *module, const IrInst *forall, const IrInst *inst)
+{
+    if (inst->operands.count != 2 || ir_operand(inst, 0) != forall->regions[0]->parameters.items[0])
+        return NULL;
+    IrValue *right = ir_operand(inst, 1);
+    if (inst->op == IR_DIV || inst->op == IR_REM)
+        return right;
+    uint64_t bits = right->is_constant ? right->constant.u : UINT64_MAX;
+    if (inst->op == IR_SHR && bits < scalar_bits(SCALAR_I32) - 1)
+        return ir_integer(module, SCALAR_I32, (int64_t)1 << bits);
+    bool is_mask = inst->op == IR_AND && bits < INT32_MAX && (bits & (bits + 1)) == 0;
+    return is_mask ? ir_integer(module, SCALAR_I32, (int64_t)bits + 1) : NULL;
+}
+
+// Whether it is the canvas, or has the form of an array that holds an earlier stage of it.
+static bool accesses_picture(const CanvasSearch *s, const IrInst *inst)
+{
+    if (!ir_accesses_buffer(inst) || inst->access.axes != 1)
+        return false;
+    const IrValue *array = ir_access_array(inst), *length = ir_access_size(inst, 0);
+    return array->scratch ||
+           (array->array->field_count == 1 && array->array->fields[0].type == SCALAR_F32 &&
+            length->is_constant && ir_is_integer(s->elements, length->constant.i));
+}
+
+static bool treats_as_rgba(const CanvasSearch *s, const IrInst *forall)
+{
+    bool has_picture = false, takes_variable_apart = false;
+    IR_FOR_EACH (inst, forall->regions[0]) {
+        bool is_picture = accesses_picture(s, inst);
+        if (is_picture && counts_in_fours(ir_access_index(inst, 0), MAX_INDEX_DEPTH))
+            return true;
+        const IrValue *divisor = divisor_of_variable(s->module, forall, inst);
+        has_picture |= is_picture;
+        takes_variable_apart |= divisor && ir_is_integer(divisor, RGBA);
+    }
+    return has_picture && takes_variable_apart;
+}
+
+static bool is_remainder(const IrInst *inst)
+{
+    return inst->op == IR_REM || inst->op == IR_AND;
+}
+
+static bool takes_quotient(IrModule *module, const IrInst *forall, const IrValue *divisor)
+{
+    IR_FOR_EACH (inst, forall->regions[0]) {
+        if (!is_remainder(inst) && divisor_of_variable(module, forall, inst) == divisor)
+            return true;
+    }
+    return false;
+}
+
+// The `W` of `i % W` and `i / W`, if the host knows it; else zero.
+static IrValue *written_width(CanvasSearch *s, const IrInst *forall)
+{
+    IR_FOR_EACH (inst, forall->regions[0]) {
+        IrValue *divisor = is_remainder(inst) ? divisor_of_variable(s->module, forall, inst) : NULL;
+        if (!divisor || !takes_quotient(s->module, forall, divisor))
+            continue;
+        const IrInst *capture = ir_defined_by(divisor, IR_CAPTURE);
+        if (capture && precedes(forall, s->show))
+            return ir_cast(&s->b, SCALAR_I64, ir_operand(capture, 0));
+        if (divisor->is_constant)
+            return ir_cast(&s->b, SCALAR_I64, divisor);
+    }
+    return ir_integer(s->module, SCALAR_I64, 0);
+}
+
+// The picture has the written width if that gives whole rows, and is otherwise a square or a row.
+static void try_elements(CanvasSearch *s, const IrInst *forall)
+{
+    IrBuilder *b = &s->b;
+    IrValue *count = s->elements, *one = ir_integer_like(b, count, 1);
+    IrValue *side = ir_cast(b, SCALAR_I64, ir_unary(b, IR_SQRT, ir_cast(b, SCALAR_F64, count)));
+    IrValue *width =
+        ir_select(b, ir_binary(b, IR_EQ, ir_binary(b, IR_MUL, side, side), count), side, count);
+    IrValue *written = ir_binary(b, IR_MAX, written_width(s, forall), one);
+    IrValue *is_width = ir_binary(b, IR_AND, ir_binary(b, IR_LT, one, written),
+                                  ir_binary_int(b, IR_EQ, ir_binary(b, IR_REM, count, written), 0));
+    width = ir_select(b, is_width, written, ir_binary(b, IR_MAX, width, one));
+
+    IrValue *iterations = ir_binary(b, IR_SUB, ir_operand(forall, 1), ir_operand(forall, 0));
+    IrValue *fits = ir_binary(b, IR_EQ, iterations, count);
+    IrValue *taken = ir_binary(b, IR_AND, fits, ir_unary(b, IR_NOT, s->settled));
+    choose(s, IR_CANVAS_WIDTH, taken, width);
+    choose(s, IR_CANVAS_HEIGHT, taken, ir_binary(b, IR_DIV, count, width));
+    choose(s, IR_CANVAS_CHANNELS, taken, one);
+    s->settled = ir_binary(b, IR_OR, s->settled, ir_binary(b, IR_AND, fits, is_width));
+}
+
+// A loop over all the floats of an RGBA picture may only fade it or copy it. So it tells nothing if
+// any loop takes the floats in fours.
+static void try_loops_over_elements(CanvasSearch *s)
+{
+    const IrArrayType *type = ir_operand(s->show, IR_CANVAS_BUFFER)->array;
+    if (type->field_count != 1 || type->fields[0].type != SCALAR_F32)
+        return;
+    IR_FOR_EACH_IN_HOST_CODE (inst, s->module) {
+        if (inst->op == IR_FORALL && treats_as_rgba(s, inst))
+            return;
+    }
+    IR_FOR_EACH_IN_HOST_CODE (inst, s->module) {
+        if (can_tell_size(s, inst, 1) && !inst->kernel->in_library)
+            try_elements(s, inst);
+    }
+}
+
+// ---- The whole ---------------------------------------------------------------------------------
 
 // A `forall` that names the canvas itself comes before one that names what may become it.
 static void size_canvas(IrModule *module, IrInst *show)
@@ -124,6 +264,8 @@ static void size_canvas(IrModule *module, IrInst *show)
                       .settled = ir_bool(module, false)};
     s.pixels = ir_binary(&s.b, IR_MUL, ir_operand(show, IR_CANVAS_WIDTH),
                          ir_operand(show, IR_CANVAS_HEIGHT));
+    bool holds_numbers = ir_operand(show, IR_CANVAS_BUFFER)->array->field_count == 1;
+    s.elements = holds_numbers ? ir_binary(&s.b, IR_MUL, s.pixels, s.channels) : s.pixels;
     unmark(module);
     ir_operand(show, IR_CANVAS_BUFFER)->scratch = true;
     try_extents(&s);
@@ -132,6 +274,7 @@ static void size_canvas(IrModule *module, IrInst *show)
             break;
         try_extents(&s);
     }
+    try_loops_over_elements(&s);
 }
 
 void pass_size_canvases(IrModule *module)

@@ -50,7 +50,10 @@ void pass_find_tables(IrModule *module, IrFunc *func);
 // Makes plain loads of the atomic ones from a buffer that their kernel does not write.
 void pass_relax_atomic_loads(IrModule *module);
 
-// Gives a canvas without axes the extent of a two-dimensional `forall` that writes it, if one fits.
+// Answers every FRAME_SWAPS, and notes the reason in its IrFramePair.
+void pass_settle_pairs(IrModule *module);
+
+// Gives a canvas without axes the size that the loops which write it show, if they show one.
 void pass_size_canvases(IrModule *module);
 
 // Answers every TAKES_FORM, and removes the functions and kernels of the other forms.

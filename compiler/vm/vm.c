@@ -255,6 +255,8 @@ static void execute(Machine *m, VmStep step)
     case IR_STRING_LENGTH:  RESULT->i = gpuc_string_length(host, step_operand(step, 0).u); break;
     ARITH_OPS(IR_CASE)      RESULT->u = compare_strings(host, step); break;
 
+    case IR_FRAME_BEGIN:    gpuc_begin_frames(host, place, INTEGER(0)); break;
+    case IR_FRAME_END:      gpuc_end_frames(host); break;
     case IR_FRAME_NEXT:     machine_announce(m, inst);
                             RESULT->u = gpuc_next_frame(host, place);
                             break;
@@ -270,7 +272,7 @@ static void execute(Machine *m, VmStep step)
     // The interpreter and run_to_end take these, or host code no longer has them.
     case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
     case IR_FMA: case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL:
-    IR_DEVICE_OPS(IR_CASE)
+    case IR_FRAME_SWAPS: IR_DEVICE_OPS(IR_CASE)
         assert(false);
     }
 }

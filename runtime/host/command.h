@@ -42,9 +42,9 @@ typedef struct {
     {"--device", commands, kinds ", a number or part of a name", "DEVICE",                 \
      .field = offsetof(CommandLine, device.selector)}
 #define OPTIONS_OF_FRAMES(commands)                                                        \
-    {"--window", commands, "Show a `gpu frame` block live, until the window is closed",    \
+    {"--window", commands, "Show a frame loop live, until the window is closed",           \
      .field = offsetof(CommandLine, frames.window)},                                       \
-    {"--frames", commands, "Repeat a `gpu frame` block N times, 1/60 s apart", "N",        \
+    {"--frames", commands, "Run a frame loop for N frames, 1/60 s apart", "N",             \
      .read = command_read_frame_count},                                                    \
     {"--input", commands, "Take the frames' inputs from a CSV file", "FILE",               \
      .field = offsetof(CommandLine, frames.input)},                                        \

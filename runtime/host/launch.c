@@ -1,4 +1,4 @@
-// Launches and frames.
+// Launches.
 #include "core/field.h"
 #include "host/host.h"
 
@@ -54,33 +54,4 @@ void host_launch(gpuc_host *host, const gpuc_place *place, gpuc_kernel *kernel,
 float gpuc_to_f16(double value)
 {
     return (float)field_round(GPUC_F16, value);
-}
-
-// ---- Frames ------------------------------------------------------------------------------------
-
-// A library has no driver until it needs one, and its blocks run once.
-bool gpuc_next_frame(gpuc_host *host, const gpuc_place *place)
-{
-    host_flush(host);
-    if (!host->frames)
-        host_accept(host, place,
-                    gpuc_frames_create(host->device, &(gpuc_frames_desc){0}, &host->frames));
-    bool runs = false;
-    host_accept(host, place, gpuc_frames_next(host->frames, &runs));
-    return runs;
-}
-
-gpuc_value gpuc_frame_input(const gpuc_host *host, gpuc_frame_field field)
-{
-    return gpuc_frames_input(host->frames, field);
-}
-
-void gpuc_show_frame(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, gpuc_canvas canvas)
-{
-    // A frame that nobody sees has no need to wait.
-    if (host->files.frames.window || host->files.frames.image)
-        futures_settle(host);
-    host_tag(host, place);
-    canvas.buffer = host_require_buffer(host, place, cell);
-    host_accept(host, place, gpuc_frames_show(host->frames, &canvas));
 }

@@ -204,6 +204,8 @@ void gpuc_dispatch(gpuc_host *host, const gpuc_place *place, uint32_t kernel, co
 // The nearest f16, on its way to a kernel.
 float gpuc_to_f16(double value);
 
+void gpuc_begin_frames(gpuc_host *host, const gpuc_place *place, bool shows_each_frame);
+void gpuc_end_frames(gpuc_host *host);
 bool gpuc_next_frame(gpuc_host *host, const gpuc_place *place);
 gpuc_value gpuc_frame_input(const gpuc_host *host, gpuc_frame_field field);
 void gpuc_show_frame(gpuc_host *host, const gpuc_place *place, gpuc_cell *cell, gpuc_canvas canvas);

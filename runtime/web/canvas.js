@@ -94,6 +94,7 @@ export class Screen {
 
   async pack(array, pixels, channels, place) {
     const { gpu } = this;
+    await gpu.open();
     this.pipeline ??= await gpu.device.createComputePipelineAsync({
       layout: "auto",
       compute: { module: gpu.device.createShaderModule({ code: PACK_SHADER }) },

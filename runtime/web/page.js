@@ -109,6 +109,7 @@ async function runInPage(program, fields, options) {
   byId("stop").onclick = () => stopping.abort();
   clearResults();
   document.body.dataset.state = "running";
+  options.canvas.focus({ preventScroll: true });
   try {
     const given = await Promise.all(
       fields.map(async ([parameter, input]) => [parameter.name, await readField(parameter, input)]),

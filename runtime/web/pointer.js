@@ -2,6 +2,13 @@
 
 const WHEEL_PIXELS = [1, 100 / 3, 300]; // for each of WheelEvent's units: pixels, lines and pages
 
+// By MouseEvent.button: its bit in MouseEvent.buttons, and its two fields.
+const BUTTONS = [
+  [1, "mouse_down", "clicked"],
+  [4, "middle_down", "middle_clicked"],
+  [2, "right_down", "right_clicked"],
+];
+
 // What tells of one frame, rather than staying until something changes it.
 const NO_MOTION = {
   move_x: 0,
@@ -11,34 +18,34 @@ const NO_MOTION = {
   wheel: 0,
   clicked: false,
   double_clicked: false,
+  right_clicked: false,
+  middle_clicked: false,
 };
 export const NO_POINTER = {
   mouse_x: 0,
   mouse_y: 0,
   mouse_down: false,
+  right_down: false,
+  middle_down: false,
   hovering: false,
   ...NO_MOTION,
 };
 
 export class Pointer {
-  constructor(element) {
+  constructor(element, signal) {
     this.element = element;
     this.inputs = { ...NO_POINTER };
     this.last = null; // the position, unless the pointer has left
-    this.listening = new AbortController();
-    const listen = (type, act) =>
-      element.addEventListener(type, act, { signal: this.listening.signal, passive: false });
-    listen("pointermove", (event) => this.move(event));
-    listen("pointerdown", (event) => this.press(event));
-    listen("pointerup", (event) => this.release(event));
-    listen("pointercancel", () => (this.inputs.mouse_down = false));
+    const listen = (type, act) => element.addEventListener(type, act, { signal, passive: false });
+    // A second button of a mouse gives a move, and no event of its own.
+    for (const type of ["pointermove", "pointerdown", "pointerup"])
+      listen(type, (event) => this.follow(event));
+    listen("pointercancel", () => BUTTONS.forEach(([, down]) => (this.inputs[down] = false)));
+    listen("contextmenu", (event) => event.preventDefault());
+    listen("mousedown", (event) => event.button === 1 && event.preventDefault()); // would scroll
     listen("pointerleave", () => this.leave());
     listen("dblclick", () => (this.inputs.double_clicked = true));
     listen("wheel", (event) => this.turn(event));
-  }
-
-  close() {
-    this.listening.abort();
   }
 
   take() {
@@ -47,8 +54,7 @@ export class Pointer {
     return inputs;
   }
 
-  move({ clientX, clientY, isPrimary }) {
-    if (!isPrimary) return;
+  move({ clientX, clientY }) {
     const { inputs } = this;
     const { left, top, width, height } = this.element.getBoundingClientRect();
     const [lastX, lastY] = this.last ?? [clientX, clientY];
@@ -65,20 +71,19 @@ export class Pointer {
     inputs.drag_dy -= clientY - lastY;
   }
 
-  press(event) {
-    if (event.button !== 0 || !event.isPrimary) return;
-    this.move(event);
-    this.inputs.mouse_down = true;
-    // A drag goes on outside the canvas.
-    if (event.isTrusted) this.element.setPointerCapture(event.pointerId);
-  }
-
   // A click is a press and a release, both on the canvas.
-  release(event) {
+  follow(event) {
     if (!event.isPrimary) return;
     this.move(event);
-    this.inputs.clicked ||= this.inputs.mouse_down && this.inputs.hovering;
-    this.inputs.mouse_down = false;
+    // A drag goes on outside the canvas.
+    if (event.type === "pointerdown" && event.isTrusted)
+      this.element.setPointerCapture(event.pointerId);
+    const { inputs } = this;
+    const [bit, down, clicked] = BUTTONS[event.button] ?? [];
+    const isDown = event.type === "pointerdown" || (event.buttons & bit) !== 0;
+    if (!bit || isDown === inputs[down]) return;
+    inputs[clicked] ||= !isDown && inputs[down] && inputs.hovering;
+    inputs[down] = isDown && inputs.hovering;
   }
 
   leave() {

@@ -13,10 +13,11 @@ struct gpuc_frames {
     gpuc_outputs *own_outputs; // unless the caller has given some
     FrameSaver saver;
     FramePicture picture;
-    int64_t pictures; // taken so far
-    bool has_run;     // a block has begun
-    int64_t begun;    // frames of the current block
-    double start;     // of the first frame, in seconds
+    int64_t pictures;   // taken so far
+    bool has_run;       // a block has begun
+    bool may_end_early; // so any picture of the current loop may be its last
+    int64_t begun;      // frames of the current block
+    double start;       // of the first frame, in seconds
     gpuc_value inputs[GPUC_FRAME_FIELD_COUNT];
 };
 
@@ -72,7 +73,9 @@ void frames_set_saver(gpuc_frames *frames, FrameSaver saver)
 static bool is_state(gpuc_frame_field field)
 {
     return field == GPUC_FRAME_MOUSE_X || field == GPUC_FRAME_MOUSE_Y ||
-           field == GPUC_FRAME_MOUSE_DOWN || field == GPUC_FRAME_HOVERING;
+           field == GPUC_FRAME_MOUSE_DOWN || field == GPUC_FRAME_HOVERING ||
+           field == GPUC_FRAME_RIGHT_DOWN || field == GPUC_FRAME_MIDDLE_DOWN ||
+           (field >= GPUC_FRAME_KEYS_A && field < GPUC_FRAME_PRESSED_A);
 }
 
 static void begin_inputs(gpuc_frames *frames)
@@ -98,12 +101,34 @@ int64_t frames_of_a_block(const gpuc_frames_desc *desc)
     return desc->count > 0 ? desc->count : desc->window ? INT32_MAX : 1;
 }
 
+bool frames_are_running(const gpuc_frames *frames)
+{
+    return frames->begun > 0;
+}
+
+gpuc_status gpuc_frames_begin(gpuc_frames *frames, bool shows_each_frame)
+{
+    if (frames_are_running(frames))
+        return device_fail(frames->device, GPUC_INVALID_ARGUMENT,
+                           "this frame loop begins while another is running, and they do not nest");
+    frames->may_end_early = !shows_each_frame;
+    return GPUC_OK;
+}
+
+void gpuc_frames_end(gpuc_frames *frames)
+{
+    if (frames->window)
+        window_close(frames->window);
+    frames->begun = 0;
+    frames->may_end_early = false;
+}
+
 gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs)
 {
     const gpuc_frames_desc *desc = &frames->desc;
-    if (!frames->has_run && desc->count == 0 && !desc->window && !desc->image)
+    if (!frames->has_run && desc->count == 0 && !frames_are_seen(desc))
         device_log_printf(frames->device, GPUC_LOG_NOTICE,
-                          "the `gpu frame` block runs once; add --window to see it live, or "
+                          "the frame loop runs once; add --window to see it live, or "
                           "--frames N --image FILE.png");
     frames->has_run = true;
 
@@ -113,9 +138,10 @@ gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs)
         script_apply(frames->script, frames->begun, frames->inputs);
     if (frames->window && frames->begun > 0)
         *runs &= window_poll(frames->window, frames->inputs);
-    if (frames->window && !*runs)
-        window_close(frames->window);
-    frames->begun = *runs ? frames->begun + 1 : 0;
+    if (*runs)
+        frames->begun++;
+    else
+        gpuc_frames_end(frames);
     return GPUC_OK;
 }
 
@@ -134,8 +160,8 @@ gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas)
 {
     const char *image = frames->desc.image;
     bool saves_each = image && snapshot_is_numbered(image);
-    bool is_last = frames->begun == frames_of_a_block(&frames->desc);
-    if (!frames->window && !saves_each && !(image && is_last))
+    bool may_be_last = frames->may_end_early || frames->begun == frames_of_a_block(&frames->desc);
+    if (!frames->window && !saves_each && !(image && may_be_last))
         return GPUC_OK;
     gpuc_status status = picture_take(&frames->picture, canvas);
     frames->pictures += status == GPUC_OK;
@@ -152,10 +178,12 @@ gpuc_status gpuc_frames_commit(gpuc_frames *frames)
     const gpuc_frames_desc *desc = &frames->desc;
     if (desc->image && frames->pictures == 0)
         return device_fail(frames->device, GPUC_BAD_REQUEST,
-                           "cannot write %s: the program ran no `gpu frame` block", desc->image);
+                           "cannot write %s: the program ran no `gpu frame` block, and no `show`",
+                           desc->image);
     if (!frames->has_run && (desc->count > 0 || desc->window || desc->input))
-        device_log_printf(frames->device, GPUC_LOG_NOTICE,
-                          "the program ran no `gpu frame` block, so there were no frames");
+        device_log_printf(
+            frames->device, GPUC_LOG_NOTICE,
+            "the program ran no `gpu frame` block or other frame loop, so there were no frames");
     gpuc_status status = desc->image && !snapshot_is_numbered(desc->image)
                              ? snapshot_add(desc->outputs, desc->image, &frames->picture)
                              : GPUC_OK;

@@ -16,8 +16,17 @@ typedef struct {
 
 void frames_set_saver(gpuc_frames *frames, FrameSaver saver);
 
-// The most frames that one block runs.
+// The most frames that one loop runs.
 int64_t frames_of_a_block(const gpuc_frames_desc *desc);
+
+// Whether anything takes the pictures.
+static inline bool frames_are_seen(const gpuc_frames_desc *desc)
+{
+    return desc->window || desc->image;
+}
+
+// Whether a frame has begun, and its loop has not ended.
+bool frames_are_running(const gpuc_frames *frames);
 
 // ---- script.c: inputs from a table, with a row for each frame in which something happens -------
 
@@ -70,7 +79,7 @@ gpuc_status snapshot_add(gpuc_outputs *outputs, const char *path, FramePicture *
 gpuc_status snapshot_save(gpuc_device *device, const FrameSaver *saver, const char *pattern,
                           int64_t number, FramePicture *picture);
 
-// ---- window.c: shows pictures at the display's rate, and gathers the pointer's events ----------
+// ---- window.c: shows pictures at the display's rate, and gathers the user's events -------------
 
 #define NANOSECONDS 1e9 // in a second
 
@@ -81,10 +90,10 @@ typedef struct FrameWindow FrameWindow;
 gpuc_status window_create(gpuc_device *device, const char *title, FrameWindow **out);
 void window_destroy(FrameWindow *window);
 
-// Returns when the next frame is due. Until window_close, every picture has the same size.
+// Returns when the next frame is due.
 gpuc_status window_show(FrameWindow *window, const FramePicture *picture);
 
-// Applies the events since the last call to the pointer's fields. False if the user has closed it.
+// Applies the events since the last call to the frame's fields. False if the user has closed it.
 bool window_poll(FrameWindow *window, gpuc_value *inputs);
 
 // The next picture opens it again.

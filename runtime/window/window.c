@@ -6,11 +6,8 @@
 #include <string.h>
 #include <time.h>
 
-#define SDL_MAIN_HANDLED
-#define SDL_DISABLE_IMMINTRIN_H // which alone takes longer to compile than the rest of a file
-#include <SDL2/SDL.h>
-
 #include "core/library.h"
+#include "window/events.h"
 #include "window/frames.h"
 
 // GetTicks64 is never called: it came in the same release, 2.0.18, as the wheel's fractions.
@@ -19,6 +16,7 @@
     X(CreateTexture)          \
     X(CreateWindow)           \
     X(DestroyRenderer)        \
+    X(DestroyTexture)         \
     X(DestroyWindow)          \
     X(GetCurrentDisplayMode)  \
     X(GetCurrentVideoDriver)  \
@@ -37,6 +35,7 @@
     X(RenderPresent)          \
     X(SetHint)                \
     X(SetTextureScaleMode)    \
+    X(StopTextInput)          \
     X(UpdateTexture)          \
     X(WasInit)
 
@@ -45,13 +44,6 @@ typedef struct {
     SDL_FUNCTIONS(X)
 #undef X
 } Sdl;
-
-// It starts zeroed.
-typedef struct {
-    bool placed; // it is in the window or being dragged, at (x, y)
-    int x;
-    int y;
-} Pointer;
 
 enum {
     COMFORTABLE_SIDE = 1024, // a small canvas is magnified by a whole number, up to this
@@ -73,6 +65,8 @@ struct FrameWindow {
     SDL_Window *handle;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
+    size_t width; // of the texture
+    size_t height;
     double aspect; // the canvas's width over its height, as shown
     Pointer pointer;
     double due; // when the next frame may begin, by gpuc_clock
@@ -174,8 +168,6 @@ static SDL_Rect first_size(const FrameWindow *window, const FramePicture *pictur
 static gpuc_status open_for(FrameWindow *window, const FramePicture *picture)
 {
     const Sdl *sdl = &window->sdl;
-    double aspect = (double)picture->width / (double)picture->height;
-    window->aspect = fmin(fmax(aspect, 1.0 / MOST_ELONGATED), MOST_ELONGATED);
     window->pointer = (Pointer){0};
     SDL_Rect size = first_size(window, picture);
     window->handle =
@@ -183,9 +175,27 @@ static gpuc_status open_for(FrameWindow *window, const FramePicture *picture)
                           size.h, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
     if (window->handle)
         window->renderer = sdl->CreateRenderer(window->handle, -1, SDL_RENDERER_PRESENTVSYNC);
-    if (!window->renderer)
-        return fail(window, GPUC_NO_DEVICE, "open a window", sdl->GetError());
+    // An input method would take the keys, and offer accents for one that is held.
+    sdl->StopTextInput();
+    return window->renderer ? GPUC_OK
+                            : fail(window, GPUC_NO_DEVICE, "open a window", sdl->GetError());
+}
 
+// The first picture opens the window. One of another size later leaves it as large as it is.
+static gpuc_status make_room_for(FrameWindow *window, const FramePicture *picture)
+{
+    const Sdl *sdl = &window->sdl;
+    if (window->texture && window->width == picture->width && window->height == picture->height)
+        return GPUC_OK;
+    double aspect = (double)picture->width / (double)picture->height;
+    window->aspect = fmin(fmax(aspect, 1.0 / MOST_ELONGATED), MOST_ELONGATED);
+    window->width = picture->width;
+    window->height = picture->height;
+    gpuc_status status = window->handle ? GPUC_OK : open_for(window, picture);
+    if (status != GPUC_OK)
+        return status;
+    if (window->texture)
+        sdl->DestroyTexture(window->texture);
     if (picture->width * picture->height > INT_MAX / PICTURE_PIXEL_BYTES)
         return fail(window, GPUC_LIMIT_EXCEEDED, "show the canvas", "it has too many pixels");
     window->texture =
@@ -206,61 +216,6 @@ void window_close(FrameWindow *window)
     window->texture = NULL;
 }
 
-// ---- The pointer's events as a frame's inputs, in the units that a browser has -----------------
-
-// A browser counts a notch towards the user as this much, and SDL as -1.
-#define WHEEL_NOTCH (-100.0)
-
-static double across(int position, int start, int size)
-{
-    return fmin(fmax((double)(position - start) / size, 0), 1);
-}
-
-static void move_to(Pointer *pointer, int x, int y, SDL_Rect canvas, gpuc_value *inputs)
-{
-    int right = pointer->placed ? x - pointer->x : 0;
-    int down = pointer->placed ? y - pointer->y : 0;
-    *pointer = (Pointer){true, x, y};
-    inputs[GPUC_FRAME_MOUSE_X].f = across(x, canvas.x, canvas.w);
-    inputs[GPUC_FRAME_MOUSE_Y].f = across(y, canvas.y, canvas.h);
-    inputs[GPUC_FRAME_MOVE_X].f += (double)right / canvas.w;
-    inputs[GPUC_FRAME_MOVE_Y].f += (double)down / canvas.h;
-    inputs[GPUC_FRAME_HOVERING].u = SDL_PointInRect(&(SDL_Point){x, y}, &canvas);
-    if (inputs[GPUC_FRAME_MOUSE_DOWN].u) {
-        inputs[GPUC_FRAME_DRAG_DX].f += right;
-        inputs[GPUC_FRAME_DRAG_DY].f -= down;
-    }
-}
-
-// A click is a press and a release, both on the canvas.
-static void press_or_release(const SDL_MouseButtonEvent *button, gpuc_value *inputs)
-{
-    bool hovering = inputs[GPUC_FRAME_HOVERING].u;
-    if (button->state == SDL_RELEASED && inputs[GPUC_FRAME_MOUSE_DOWN].u && hovering) {
-        inputs[GPUC_FRAME_CLICKED].u = true;
-        inputs[GPUC_FRAME_DOUBLE_CLICKED].u |= button->clicks == 2;
-    }
-    inputs[GPUC_FRAME_MOUSE_DOWN].u = button->state == SDL_PRESSED && hovering;
-}
-
-// `canvas` is where the window shows it. States are set, and motion and pulses are added.
-static void pointer_apply(Pointer *pointer, const SDL_Event *event, SDL_Rect canvas,
-                          gpuc_value *inputs)
-{
-    bool is_button = event->type == SDL_MOUSEBUTTONDOWN || event->type == SDL_MOUSEBUTTONUP;
-    if (event->type == SDL_MOUSEMOTION) {
-        move_to(pointer, event->motion.x, event->motion.y, canvas, inputs);
-    } else if (is_button && event->button.button == SDL_BUTTON_LEFT) {
-        move_to(pointer, event->button.x, event->button.y, canvas, inputs);
-        press_or_release(&event->button, inputs);
-    } else if (event->type == SDL_MOUSEWHEEL) {
-        inputs[GPUC_FRAME_WHEEL].f += event->wheel.preciseY * WHEEL_NOTCH;
-    } else if (event->type == SDL_WINDOWEVENT && event->window.event == SDL_WINDOWEVENT_LEAVE) {
-        inputs[GPUC_FRAME_HOVERING].u = false;
-        pointer->placed = inputs[GPUC_FRAME_MOUSE_DOWN].u;
-    }
-}
-
 // ---- Each frame --------------------------------------------------------------------------------
 
 // Presenting waits for the display where it can. It cannot in a hidden window or on a virtual
@@ -279,7 +234,7 @@ static void wait_for_next_frame(FrameWindow *window)
 
 gpuc_status window_show(FrameWindow *window, const FramePicture *picture)
 {
-    gpuc_status status = window->texture ? GPUC_OK : open_for(window, picture);
+    gpuc_status status = make_room_for(window, picture);
     if (status != GPUC_OK) {
         window_close(window);
         return status;
@@ -310,12 +265,12 @@ static bool asks_to_close(const SDL_Event *event)
 
 bool window_poll(FrameWindow *window, gpuc_value *inputs)
 {
-    bool stays_open = window->handle != NULL;
+    bool stays_open = true;
     SDL_Event event;
     while (window->handle && window->sdl.PollEvent(&event)) {
         int width = 0, height = 0;
         window->sdl.GetWindowSize(window->handle, &width, &height);
-        pointer_apply(&window->pointer, &event, canvas_within(window, width, height), inputs);
+        event_apply(&event, &window->pointer, canvas_within(window, width, height), inputs);
         stays_open &= !asks_to_close(&event);
     }
     return stays_open;

@@ -325,6 +325,34 @@ class InBrowser(BrowserTest):
         self.assertEqual(self.text("output"),
                          "at 0.25 0.50, dragged 40.0 -10.0, time passed: true\n")
 
+    def key(self, kind: str, code: str, **details: Any) -> None:
+        self.browser.send("Input.dispatchKeyEvent", type=kind, code=code, **details)
+
+    def test_the_keys_and_the_other_buttons_reach_a_frame_loop(self) -> None:
+        self.open_page(HERE / "keys.mi")
+        self.browser.wait_for("document.getElementById('canvas').width === 2")
+        self.key("keyDown", "KeyW")
+        self.key("keyDown", "KeyW", autoRepeat=True)
+        self.key("keyDown", "ArrowLeft")
+        self.await_pixel("canvas", 0, 0, [255, 255, 1])
+        self.key("keyUp", "KeyW")
+        self.await_pixel("canvas", 0, 0, [0, 255, 1])
+        middle = self.place("canvas", 0.5, 0.5)
+        self.mouse("mousePressed", middle, button="right", buttons=2)
+        self.mouse("mousePressed", middle, button="middle", buttons=6)
+        self.await_pixel("canvas", 1, 0, [255, 255, 0])
+        self.mouse("mouseReleased", middle, button="right", buttons=4)
+        self.await_pixel("canvas", 1, 0, [0, 255, 1])
+        self.key("keyDown", "Digit0")
+        self.await_state("finished")
+        self.assertEqual(self.text("output"), "0 left clicks\n")
+
+    def test_a_caller_can_script_the_keys(self) -> None:
+        source = 'for frame in frames(): print(f"{frame.keys.up} ")\n'
+        self.assertEqual(self.call(source, "{ frames: 2, input: (k) => ({ keys: { up: k } }) }",
+                                   "{ input: () => ({ keys: { top: 1 } }) }"),
+                         [["false true "], [WRONG_USAGE, "gpuc: error: `keys.top` is not an input of a frame"]])
+
     def test_a_flat_canvas_goes_through_the_colour_map(self) -> None:
         self.open_page("gpu var heat = Array<int, 9>()\ngpu frame i in 0..9\n"
                        "    heat[i] = i * frame.index\n", "?--frames=2")

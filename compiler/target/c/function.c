@@ -5,6 +5,10 @@
 
 #include "target/c/writer.h"
 
+#define X(name, text, type) "GPUC_FRAME_" #name,
+static const char *const FRAME_ENUMERATORS[] = {GPUC_FRAME_FIELDS(X)};
+#undef X
+
 enum {
     MAX_FORMAT_BYTES = 1000 // in one call, so that no literal is longer than C promises to take
 };
@@ -288,13 +292,17 @@ static Phrase instruction(Listing *l, const IrInst *inst)
                              diag_code_text(inst->fault));
     case IR_STRING_LENGTH:
         return phrase_simple(l, "gpuc_string_length(host, %s)", listing_arguments(l, inst));
+    case IR_FRAME_BEGIN:
+        return phrase_simple(l, "gpuc_begin_frames(host, %s, %s)", c_place(w, inst->span),
+                             listing_arguments(l, inst));
+    case IR_FRAME_END:
+        return phrase_simple(l, "gpuc_end_frames(host)");
     case IR_FRAME_NEXT:
         return phrase_simple(l, "gpuc_next_frame(host, %s)", c_place(w, inst->span));
     case IR_FRAME_INPUT:
-        return phrase_simple(
-            l, "(%s)gpuc_frame_input(host, %s).%s", c_type(ir_result(inst)->type),
-            c_enumerator(l->arena, "FRAME_", PHRASE_FRAME_FIELDS[inst->frame_field]),
-            c_value_member(ir_result(inst)->type));
+        return phrase_simple(l, "(%s)gpuc_frame_input(host, %s).%s", c_type(ir_result(inst)->type),
+                             FRAME_ENUMERATORS[inst->frame_field],
+                             c_value_member(ir_result(inst)->type));
     case IR_FRAME_SHOW:
         return phrase_simple(
             l, "gpuc_show_frame(host, %s, %s, (gpuc_canvas){NULL, %s, .mapped = %s})",

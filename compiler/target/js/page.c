@@ -12,9 +12,9 @@
 
 // Each comes after those that it imports.
 static const char *const RUNTIME_MODULES[] = {
-    "errors", "numbers", "text",   "arrays",     "buffers", "originals", "gpu",
-    "pace",   "kernel",  "launch", "reductions", "traces",  "canvas",    "pointer",
-    "frames", "images",  "png",    "arguments",  "runtime", "files",     "page",
+    "errors", "numbers", "text",       "arrays",  "buffers", "originals", "gpu",      "pace",
+    "kernel", "launch",  "reductions", "traces",  "canvas",  "pointer",   "keyboard", "frames",
+    "images", "png",     "arguments",  "runtime", "files",   "page",
 };
 
 static const char IMPORT[] = "import ";

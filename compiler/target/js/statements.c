@@ -251,6 +251,10 @@ Phrase js_instruction(Listing *l, const IrInst *inst)
                                diag_code_text(inst->fault), take_pending(w), js_place(w, inst));
     case IR_STRING_LENGTH:
         return phrase_simple(l, "BigInt(characters(%s))", listing_arguments(l, inst));
+    case IR_FRAME_BEGIN:
+        return phrase_simple(l, "rt.frames.begin(%s)", js_place(w, inst));
+    case IR_FRAME_END:
+        return phrase_simple(l, "rt.frames.end()");
     case IR_FRAME_NEXT:
         return phrase_compound(l, "await rt.frames.next()");
     case IR_FRAME_INPUT:

@@ -54,7 +54,7 @@ typedef struct {
 // clang-format off
 #define NOT_SPELT_ON_HOST \
     case IR_IF: case IR_LOOP: case IR_YIELD: case IR_FORALL: case IR_TAKES_FORM: \
-    IR_DEVICE_OPS(IR_CASE)
+    case IR_FRAME_SWAPS: IR_DEVICE_OPS(IR_CASE)
 // clang-format on
 
 typedef struct {
