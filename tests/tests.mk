@@ -208,7 +208,7 @@ test-c:
 	$(C_TOOLS) $(RUN_CASES) --via c $(CASES)
 
 test-glsl-sample: override CASES := tests/lang/structs/padded_elements.mi \
-                                    samples/matmul_tiled.mi samples/histogram.mi
+                                    tests/lang/atomics/operations.mi samples/matmul_tiled.mi
 test-glsl-sample test-glsl:
 	$(C_TOOLS) $(RUN_CASES) --via glsl $(CASES)
 

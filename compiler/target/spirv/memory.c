@@ -31,21 +31,39 @@ static SpvStorageClass storage_class(const SpirvWriter *w, const IrValue *handle
                                                 : SpvStorageClassFunction;
 }
 
-static SpvId memory_type(SpirvWriter *w, ScalarType type)
+static bool is_declared_signed(const SpirvWriter *w, const IrValue *handle, ScalarType type)
 {
-    if (is_narrow(type))
-        return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(scalar_bits(type), false));
+    return type == SCALAR_I32 && w->values[handle->id].keeps_signs;
+}
+
+static SpvId memory_type(SpirvWriter *w, const IrValue *handle, ScalarType type)
+{
+    bool is_signed = is_declared_signed(w, handle, type);
+    if (is_narrow(type) || is_signed)
+        return spirv_intern(&w->module, SpvOpTypeInt, 0, OPERANDS(scalar_bits(type), is_signed));
     return writer_type(w, type);
+}
+
+// Integers are unsigned everywhere else, since SPIR-V has the sign in the operation. But GLSL and
+// HLSL take that of an atomic `min` or `max` from the type, and SPIRV-Cross leaves it to them.
+static void find_signed_arrays(SpirvWriter *w)
+{
+    IR_FOR_EACH (inst, w->shader->func->body) {
+        if (inst->op == IR_ATOMIC && ir_result(inst)->type == SCALAR_I32 &&
+            (inst->access.atomic == ATOMIC_MIN || inst->access.atomic == ATOMIC_MAX))
+            w->values[ir_access_array(inst)->id].keeps_signs = true;
+    }
 }
 
 // ---- Declarations ------------------------------------------------------------------------------
 
 // A struct is new each time, since it may get offsets.
-static SpvId element_type(SpirvWriter *w, const gpuc_field *fields, uint32_t count)
+static SpvId element_type(SpirvWriter *w, const IrValue *handle, const gpuc_field *fields,
+                          uint32_t count)
 {
     SpvId *members = arena_array(w->module.arena, SpvId, count);
     for (uint32_t k = 0; k < count; k++)
-        members[k] = memory_type(w, (ScalarType)fields[k].type);
+        members[k] = memory_type(w, handle, (ScalarType)fields[k].type);
     if (count == 1)
         return members[0];
     return spirv_define(&w->module, SECTION_GLOBALS, SpvOpTypeStruct, 0,
@@ -121,7 +139,7 @@ static SpvId buffer_type(SpirvWriter *w, const IrValue *handle, gpuc_element ele
         element = with_gaps_filled(m->arena, &element, members);
     w->values[handle->id].members = members;
 
-    SpvId item = element_type(w, element.fields, element.field_count);
+    SpvId item = element_type(w, handle, element.fields, element.field_count);
     for (uint32_t k = 0; k < element.field_count; k++) {
         require_buffer_access(w, (ScalarType)element.fields[k].type);
         if (element.field_count > 1)
@@ -263,6 +281,7 @@ static SpvId load_member(SpirvWriter *w, SpvStorageClass storage, SpvId block, s
 void writer_declare_parameters(SpirvWriter *w)
 {
     const Shader *s = w->shader;
+    find_signed_arrays(w);
     uint32_t next_binding = declare_buffers(w);
     bool is_pushed = s->desc.parameter_bytes <= GPUC_MAX_PUSH_BYTES;
     SpvStorageClass storage = is_pushed ? SpvStorageClassPushConstant : SpvStorageClassUniform;
@@ -328,7 +347,7 @@ void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
     for (uint32_t k = 0; k < type->field_count; k++)
         fields[k].type = (gpuc_type)at_least_a_word(type->fields[k].type);
     SpvId item =
-        type->is_vector ? vector_type(w, type) : element_type(w, fields, type->field_count);
+        type->is_vector ? vector_type(w, type) : element_type(w, handle, fields, type->field_count);
     // A read that is out of range takes element 0.
     SpvId length = writer_u32(w, type->capacity > 0 ? type->capacity : 1);
     SpvId array = spirv_intern(&w->module, SpvOpTypeArray, 0, OPERANDS(item, length));
@@ -345,6 +364,8 @@ void writer_declare_storage(SpirvWriter *w, const IrValue *handle)
 typedef struct {
     SpvId pointer;
     ScalarType held;
+    SpvId type;      // of the memory
+    bool is_signed;  // that type, so a value must be cast on its way in and out
     bool by_address; // then an access must state its alignment
 } Place;
 
@@ -363,10 +384,22 @@ static Place locate(SpirvWriter *w, const IrInst *access, size_t position)
     path[length++] = writer_id(w, ir_access_index(access, 0));
     if (handle->array->field_count > 1)
         path[length++] = writer_u32(w, array->members ? array->members[field] : field);
-    SpvId type = writer_pointer(w, storage_class(w, handle), memory_type(w, held));
-    Operands chain = {path, length};
-    return (Place){spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain, type, chain), held,
+    SpvId type = memory_type(w, handle, held);
+    SpvId pointer =
+        spirv_define(&w->module, SECTION_CODE, SpvOpAccessChain,
+                     writer_pointer(w, storage_class(w, handle), type), (Operands){path, length});
+    return (Place){pointer, held, type, is_declared_signed(w, handle, held),
                    array->address_type != 0};
+}
+
+static SpvId cast_in(SpirvWriter *w, Place place, SpvId value)
+{
+    return place.is_signed ? writer_define(w, SpvOpBitcast, place.type, value) : value;
+}
+
+static SpvId cast_out(SpirvWriter *w, Place place, SpvId value)
+{
+    return place.is_signed ? writer_compute(w, SpvOpBitcast, place.held, value) : value;
 }
 
 static SpvId locate_vector(SpirvWriter *w, const IrInst *access, SpvId vector)
@@ -415,7 +448,7 @@ void writer_load(SpirvWriter *w, const IrInst *load)
         const IrValue *result = load->results.items[k];
         Place place = locate(w, load, k);
         uint32_t operands[] = {place.pointer, SpvMemoryAccessAlignedMask, scalar_size(place.held)};
-        SpvId value = spirv_define(&w->module, SECTION_CODE, SpvOpLoad, memory_type(w, place.held),
+        SpvId value = spirv_define(&w->module, SECTION_CODE, SpvOpLoad, place.type,
                                    (Operands){operands, place.by_address ? 3 : 1});
         if (is_narrow(place.held)) {
             SpvOp extend = scalar_is_signed(place.held) ? SpvOpSConvert : SpvOpUConvert;
@@ -423,7 +456,7 @@ void writer_load(SpirvWriter *w, const IrInst *load)
         } else if (result->type == SCALAR_BOOL) {
             value = writer_convert(w, SCALAR_BOOL, place.held, value);
         }
-        writer_bind(w, result, value);
+        writer_bind(w, result, cast_out(w, place, value));
     }
 }
 
@@ -436,10 +469,10 @@ void writer_store(SpirvWriter *w, const IrInst *store)
         Place place = locate(w, store, k - first);
         SpvId value = writer_operand(w, store, k);
         if (is_narrow(place.held))
-            value = writer_define(w, SpvOpUConvert, memory_type(w, place.held), value);
+            value = writer_define(w, SpvOpUConvert, place.type, value);
         else if (ir_operand(store, k)->type == SCALAR_BOOL)
             value = writer_convert(w, place.held, SCALAR_BOOL, value);
-        uint32_t words[] = {place.pointer, value, SpvMemoryAccessAlignedMask,
+        uint32_t words[] = {place.pointer, cast_in(w, place, value), SpvMemoryAccessAlignedMask,
                             scalar_size(place.held)};
         spirv_put(&w->module, SECTION_CODE, SpvOpStore,
                   (Operands){words, place.by_address ? 4 : 2});
@@ -464,10 +497,10 @@ static SpvOp atomic_opcode(SpirvWriter *w, AtomicOp op, ScalarType type)
     return OF_UNSIGNED[op];
 }
 
-SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic)
+static SpvId operate_at(SpirvWriter *w, const IrInst *atomic, Place place)
 {
     ScalarType type = ir_result(atomic)->type;
-    SpvId pointer = locate(w, atomic, 0).pointer;
+    SpvId pointer = place.pointer;
     bool is_shared = ir_access_array(atomic)->array->space == SPACE_SHARED;
     SpvId scope = writer_u32(w, is_shared ? SpvScopeWorkgroup : SpvScopeDevice);
     SpvId relaxed = writer_u32(w, SpvMemorySemanticsMaskNone);
@@ -475,13 +508,19 @@ SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic)
         writer_require(w, SpvCapabilityInt64Atomics,
                        is_shared ? GPUC_FEATURE_SHARED_ATOMIC_INT64 : GPUC_FEATURE_ATOMIC_INT64);
     if (atomic->access.atomic == ATOMIC_LOAD)
-        return writer_compute(w, SpvOpAtomicLoad, type, pointer, scope, relaxed);
-    SpvId value = writer_id(w, vec_last(&atomic->operands));
+        return writer_define(w, SpvOpAtomicLoad, place.type, pointer, scope, relaxed);
+    SpvId value = cast_in(w, place, writer_id(w, vec_last(&atomic->operands)));
     if (atomic->access.atomic == ATOMIC_COMPARE_EXCHANGE) {
-        SpvId expected = writer_operand(w, atomic, ir_access_values(atomic));
-        return writer_compute(w, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed,
-                              value, expected);
+        SpvId expected = cast_in(w, place, writer_operand(w, atomic, ir_access_values(atomic)));
+        return writer_define(w, SpvOpAtomicCompareExchange, place.type, pointer, scope, relaxed,
+                             relaxed, value, expected);
     }
     SpvOp op = atomic_opcode(w, atomic->access.atomic, type);
-    return writer_compute(w, op, type, pointer, scope, relaxed, value);
+    return writer_define(w, op, place.type, pointer, scope, relaxed, value);
+}
+
+SpvId writer_atomic(SpirvWriter *w, const IrInst *atomic)
+{
+    Place place = locate(w, atomic, 0);
+    return cast_out(w, place, operate_at(w, atomic, place));
 }

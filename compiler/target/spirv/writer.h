@@ -14,6 +14,7 @@ typedef struct {
     const gpuc_field *storage; // for a handle, its fields as they lie in memory
     const uint32_t *members;   // for a buffer of structs: the member that each field is
     SpvId address_type;        // for a buffer that is reached by address, which `id` then is
+    bool keeps_signs;          // for an array: its `i32` fields are declared as signed
 } Translation;
 
 typedef struct {
