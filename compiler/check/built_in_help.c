@@ -51,7 +51,7 @@ static const BuiltInHelp TYPES[] = {
 
 static const BuiltInHelp ARRAY_METHODS[] = {
     {"length", "() int", "The number of elements."},
-    {"size", "(axis int) int", "The size of one axis."},
+    {"size", "(k int) int", "The size of axis `k`."},
     {"sum mean min max", "(axis int)", "Of all the elements, or along `axis` if that is given."},
     {"argmin argmax", "(axis int)", "The index of the first least or greatest element."},
     {"fill", "(value)", "Assigns the value to every element."},

@@ -249,6 +249,7 @@ static Entity *describe_symbol(Indexer *x, Symbol *symbol)
         break;
     case SYMBOL_MODULE:
         entity = arena_copy(x->arena, entity_of_module(x, symbol->module), sizeof *entity);
+        entity->heading = arena_printf(x->arena, "%s as %s", entity->heading, symbol->name.text);
         entity->name = symbol->name.text;
         entity->span = symbol->name.span;
         entity->is_library = false;

@@ -53,10 +53,13 @@ static void report_absent(Checker *c, const AstUse *use, const char *path, const
         text_add_item(c->arena, &list, "%s", places->items[i]);
     report(c, DIAG_NO_SUCH_MODULE, use->span, "cannot find this module; looked for %s",
            text_string(&list));
-    if (embedded_text(arena_printf(c->arena, "stdlib/system/%s.mi", path)))
+    if (embedded_text(arena_printf(c->arena, "stdlib/system/%s.mi", path))) {
         report_fix(c, "for the library's module, write `use system.%s`", path);
-    else
+        report_edit(c, span_join(use->path.items[0].span, vec_last(&use->path).span),
+                    arena_printf(c->arena, "system.%s", path));
+    } else {
         report_fix(c, "name the folder that holds `%s.mi` with `-I DIR`, or in GPUC_PATH", path);
+    }
 }
 
 // A file that is there but cannot be read ends the search, so that another is not silently taken.

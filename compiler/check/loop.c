@@ -73,9 +73,10 @@ static Expr *check_iterated_array(Checker *c, const AstExpr *node)
     if (array->type->kind != TYPE_ARRAY) {
         report(c, DIAG_TYPE_MISMATCH, node->span, "`for` runs over a range or an array, not %s",
                array->type->name);
-        return type_is_integer(array->type)
-                   ? report_fix(c, "write `0..%s`", excerpt_as_operand(c, node->span))
-                   : c->error;
+        if (!type_is_integer(array->type))
+            return c->error;
+        report_fix(c, "write `0..%s`", excerpt_as_operand(c, node->span));
+        return report_edit_around(c, node->span, "0..", "");
     }
     if (is_gpu_array(array) && !on_device(c)) {
         if (!check_storable(c, array->type, SPACE_HOST, node->span))

@@ -26,10 +26,15 @@ static Entity *declare(TokenWalk *w, AstName name)
     bool is_variable = before == TOKEN_LET || before == TOKEN_VAR ||
                        (before == TOKEN_SHARED && w->previous.indent != WITHIN_LINE);
     bool is_parameter = w->lists_parameters && starts_item(w) && token_is_word(w->next.kind);
-    if (!is_variable && !is_parameter && !w->lists_counters)
+    bool is_size = w->lists_parameters && before == TOKEN_COMMA &&
+                   (w->next.kind == TOKEN_COMMA || w->next.kind == TOKEN_GT) &&
+                   !index_find_local(w->x, name.text) &&
+                   !module_lookup(w->x->c, w->x->c->body->module, name);
+    if (!is_variable && !is_parameter && !is_size && !w->lists_counters)
         return NULL;
     EntityKind kind = is_variable    ? ENTITY_VARIABLE
                       : is_parameter ? ENTITY_PARAMETER
+                      : is_size      ? ENTITY_SIZE
                                      : ENTITY_COUNTER;
     Entity *local = entity_create(w->x, kind, name, name.text);
     index_declare(w->x, local, name.span.end + is_variable);

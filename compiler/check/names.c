@@ -264,10 +264,11 @@ static void sort_occurrences(NameIndex *index)
     index->occurrences.count = kept;
 }
 
+// It is handed over whole, since the run may fail on the way.
 void names_index(Checker *c, NameIndex *index)
 {
-    *index = (NameIndex){0};
-    Indexer indexer = {c, c->arena, .index = index}, *x = &indexer;
+    NameIndex built = {0};
+    Indexer indexer = {c, c->arena, .index = &built}, *x = &indexer;
     Diagnostics *heard = c->diags, unheard = {.arena = c->arena, .sources = heard->sources};
     c->diags = &unheard;
     Body body;
@@ -289,7 +290,8 @@ void names_index(Checker *c, NameIndex *index)
         if (!body.module->is_library)
             index_module(x);
     }
-    sort_occurrences(index);
+    sort_occurrences(&built);
+    *index = built;
     c->body = outer;
     c->diags = heard;
 }

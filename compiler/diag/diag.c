@@ -72,10 +72,10 @@ void diag_edit(Diagnostics *diags, Diagnostic *diagnostic, Span span, const char
     const SourceFile *file = sources_position(diags->sources, span.start).file;
     if (!file)
         return;
-    bool joins_left = span.start > file->base && is_in_word(*source_text(file, span.start - 1)) &&
-                      is_in_word(*text);
+    bool follows_word = span.start > file->base && is_in_word(*source_text(file, span.start - 1));
+    bool joins_left = follows_word && is_in_word(*text);
     bool joins_right = is_in_word(*source_text(file, span.end)) &&
-                       (*text ? is_in_word(text[strlen(text) - 1]) : true);
+                       (*text ? is_in_word(text[strlen(text) - 1]) : follows_word);
     diagnostic->edit = (DiagEdit){span, arena_printf(diags->arena, "%s%s%s", joins_left ? " " : "",
                                                      text, joins_right ? " " : "")};
 }

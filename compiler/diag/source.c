@@ -145,7 +145,7 @@ static const SourceFile *file_at(const Sources *sources, uint32_t offset)
     return NULL;
 }
 
-static uint32_t count_below(const Offsets *sorted, uint32_t bound)
+uint32_t offsets_count_below(const Offsets *sorted, uint32_t bound)
 {
     size_t low = 0;
     for (size_t high = sorted->count; low < high;) {
@@ -165,10 +165,10 @@ Position sources_position(const Sources *sources, uint32_t offset)
         return (Position){0};
 
     offset -= file->base;
-    uint32_t line = count_below(&file->line_starts, offset + 1);
+    uint32_t line = offsets_count_below(&file->line_starts, offset + 1);
     uint32_t start = file->line_starts.items[line - 1];
-    uint32_t trailing =
-        count_below(&file->trailing_bytes, offset) - count_below(&file->trailing_bytes, start);
+    uint32_t trailing = offsets_count_below(&file->trailing_bytes, offset) -
+                        offsets_count_below(&file->trailing_bytes, start);
     return (Position){file, line, offset - start - trailing + 1};
 }
 

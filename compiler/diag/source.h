@@ -82,6 +82,8 @@ static inline const char *source_text(const SourceFile *file, uint32_t offset)
     return file->text + (offset - file->base);
 }
 
+uint32_t offsets_count_below(const Offsets *sorted, uint32_t bound);
+
 bool spans_hold(const Spans *spans, Span span);
 
 static inline Span span_join(Span first, Span last)

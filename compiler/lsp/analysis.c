@@ -44,8 +44,7 @@ bool analysis_is_current(const Analysis *analysis)
     bool is_current = true;
     const char *path;
     json_t *then;
-    json_object_foreach(analysis->stamps, path, then)
-    {
+    json_object_foreach (analysis->stamps, path, then) {
         json_t *now = stamp_of(analysis->server, path);
         is_current &= json_equal(then, now);
         json_decref(now);
@@ -97,6 +96,18 @@ void analysis_compile(Server *server, Analysis *analysis, const char *path, bool
 const SourceFile *analysis_main_file(const Analysis *analysis)
 {
     return analysis_compilation(analysis)->sources.files.items[0];
+}
+
+const SourceFile *analysis_find_file(const Analysis *analysis, const char *path)
+{
+    const Sources *sources = &analysis_compilation(analysis)->sources;
+    for (size_t i = 0; i < sources->files.count; i++) {
+        const SourceFile *source = sources->files.items[i];
+        if (!is_library_file(source) &&
+            strcmp(path_canonical(&analysis->server->scratch, source->path), path) == 0)
+            return source;
+    }
+    return NULL;
 }
 
 void analysis_destroy(void *context)

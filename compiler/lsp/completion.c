@@ -133,12 +133,14 @@ static void offer_labels(Offer *o)
     TokenKind before = o->around.previous.kind;
     if (!callee || !callee->entity || (before != TOKEN_LPAREN && before != TOKEN_COMMA))
         return;
-    // Most of what is built in takes no named arguments.
     const Entities *parameters = &callee->entity->members;
-    for (size_t i = 0; callee->entity->span.start != 0 && i < parameters->count; i++) {
-        if (*parameters->items[i]->name)
-            offer(o, arena_printf(o->arena, "%s:", parameters->items[i]->name), ITEM_FIELD,
-                  parameters->items[i]);
+    for (size_t i = 0; i < parameters->count; i++) {
+        const Entity *parameter = parameters->items[i];
+        // Most of what is built in takes no named arguments.
+        bool may_be_named = parameter->span.start != 0 ||
+                            text_has_word("axis grid block absolute relative", parameter->name);
+        if (may_be_named)
+            offer(o, arena_printf(o->arena, "%s:", parameter->name), ITEM_FIELD, parameter);
     }
 }
 
@@ -172,7 +174,7 @@ static void offer_modules(Offer *o)
     if (!*below)
         offer(o, "system", ITEM_MODULE, NULL);
     const char *path = cursor->view->path;
-    offer_folder(o, arena_copy(o->arena, path, (size_t)(path_base_name(path) - path)), below);
+    offer_folder(o, path_folder_part(o->arena, path), below);
     for (size_t i = 0; i < cursor->server->module_folders.count; i++)
         offer_folder(o, cursor->server->module_folders.items[i], below);
 }
@@ -200,13 +202,10 @@ json_t *lsp_completion(Server *server, json_t *params)
     if (!cursor_at_position(server, params, &cursor))
         return NULL;
     Offer o = {&cursor, &server->scratch, cursor_surroundings(&cursor), .items = json_array()};
-    Token previous = o.around.previous;
-    TokenKind before = o.around.starts_line ? TOKEN_NEWLINE : previous.kind;
-    // The dot of `1.` and those of `0..` are no reason to offer anything.
-    bool follows_other_dot = previous.span.end == cursor.offset && before != TOKEN_DOT &&
-                             before != TOKEN_NEWLINE &&
-                             *source_text(cursor.view->source, cursor.offset - 1) == '.';
-    if (o.around.is_in_text || awaits_new_name(before) || follows_other_dot)
+    TokenKind before = o.around.starts_line ? TOKEN_NEWLINE : o.around.previous.kind;
+    // Typing the dot of `1.`, or those of `0..`, is no reason to offer anything.
+    bool is_triggered = json_object_get(json_object_get(params, "context"), "triggerCharacter");
+    if (o.around.is_in_text || awaits_new_name(before) || (is_triggered && before != TOKEN_DOT))
         return o.items;
     if (before != TOKEN_NEWLINE && o.around.line_start.kind == TOKEN_USE) {
         offer_modules(&o);

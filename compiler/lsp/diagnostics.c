@@ -100,7 +100,7 @@ static void publish(Server *server, const char *uri, json_t *list)
     json_t *params = json_pack("{s:s, s:O}", "uri", uri, "diagnostics", list);
     if (document) {
         params = json_with(params, "version", json_integer(document->version));
-        document->is_unpublished = false;
+        document->is_unpublished = document->is_edited = false;
     }
     lsp_notify(server, "textDocument/publishDiagnostics", params);
     if (json_array_size(list) > 0)
@@ -109,7 +109,7 @@ static void publish(Server *server, const char *uri, json_t *list)
         json_object_del(server->published, uri);
 }
 
-void diagnostics_publish(Server *server)
+void diagnostics_publish(Server *server, const Document *only)
 {
     json_t *all = json_object(), *list;
     Cleanup cleanup;
@@ -117,10 +117,16 @@ void diagnostics_publish(Server *server)
     const char *uri;
     for (const Document *document = server->documents; document; document = document->next) {
         list_for_uri(all, document->uri);
-        json_object_foreach(document->diagnostics, uri, list) merge(list_for_uri(all, uri), list);
+        json_t *own = document_is_current(document) ? document->diagnostics : NULL;
+        json_object_foreach (own, uri, list)
+            merge(list_for_uri(all, uri), list);
     }
-    json_object_foreach(server->published, uri, list) list_for_uri(all, uri);
-    json_object_foreach(all, uri, list) publish(server, uri, list);
+    json_object_foreach (server->published, uri, list)
+        list_for_uri(all, uri);
+    json_object_foreach (all, uri, list) {
+        if (!only || strcmp(uri, only->uri) == 0)
+            publish(server, uri, list);
+    }
     guard_release(server->options->guard, &cleanup);
 }
 

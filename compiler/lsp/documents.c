@@ -58,6 +58,20 @@ static void splice(Server *server, Document *document, size_t start, size_t end,
     document->revision = ++server->revisions;
 }
 
+static void list_first(Server *server, Document *document)
+{
+    document->next = server->documents;
+    server->documents = document;
+}
+
+static void unlist(Server *server, const Document *document)
+{
+    Document **link = &server->documents;
+    while (*link != document)
+        link = &(*link)->next;
+    *link = document->next;
+}
+
 json_t *lsp_open(Server *server, json_t *params)
 {
     const char *uri = json_string_value(document_field(params, "uri"));
@@ -75,8 +89,7 @@ json_t *lsp_open(Server *server, json_t *params)
     document->file = (FileText){document->path, "", 0};
     document->version = json_integer_value(document_field(params, "version"));
     document->arena = arena;
-    document->next = server->documents;
-    server->documents = document;
+    list_first(server, document);
     splice(server, document, 0, 0, text);
     return NULL;
 }
@@ -105,6 +118,9 @@ json_t *lsp_change(Server *server, json_t *params)
     if (!document)
         return NULL;
     document->version = json_integer_value(document_field(params, "version"));
+    document->is_edited = true;
+    unlist(server, document);
+    list_first(server, document);
     bool is_valid = json_is_array(changes);
     for (size_t i = 0; is_valid && i < json_array_size(changes); i++)
         is_valid = apply_change(server, document, json_array_get(changes, i));
@@ -116,10 +132,7 @@ json_t *lsp_change(Server *server, json_t *params)
 
 void document_close(Server *server, Document *document)
 {
-    Document **link = &server->documents;
-    while (*link != document)
-        link = &(*link)->next;
-    *link = document->next;
+    unlist(server, document);
     analysis_destroy(&document->analysis);
     json_decref(document->diagnostics);
     arena_destroy(&document->text_arena);
@@ -135,9 +148,14 @@ json_t *lsp_close(Server *server, json_t *params)
     return NULL;
 }
 
+bool document_is_current(const Document *document)
+{
+    return document->diagnostics && analysis_is_current(&document->analysis);
+}
+
 bool document_refresh(Server *server, Document *document)
 {
-    if (document->diagnostics && analysis_is_current(&document->analysis))
+    if (document_is_current(document))
         return false;
     json_decref(document->diagnostics);
     document->diagnostics = NULL;

@@ -99,34 +99,52 @@ static json_t *hover_over_name(const EditorCursor *cursor, const Occurrence *nam
     return hover_of(cursor, name->span, "miri", text_string(&text));
 }
 
-static const char *make_report(const EditorCursor *cursor, Span header)
+// Making one takes memory of the program's, so it is made once. Empty if there is none.
+static const char *report_in(const Analysis *analysis, const SourceFile *source, Span header)
 {
-    Arena *arena = &cursor->server->scratch;
-    gpuc_session *session = cursor->document->analysis.session;
-    const Compilation *compilation = &session->compilation;
-    if (!compilation->module)
-        return "There is no report until the program has no errors.\n";
-    session_prepare(session);
-    EmitOptions options = {session_target_profile(session), .tuning = session->tools.tuning};
-    const char *report = report_within(compilation->module, cursor->sources, &options, header);
-    if (!*report)
-        return "There is no report: nothing in this file makes it run.\n";
-    const char *path = cursor->view->source->path;
-    Text text = {0};
-    add_lines(arena, &text, report, "",
-              arena_copy(arena, path, (size_t)(path_base_name(path) - path)));
-    return text_string(&text);
+    Arena *arena = &analysis->server->scratch;
+    gpuc_session *session = analysis->session;
+    const Compilation *c = &session->compilation;
+    const char *key = arena_printf(arena, "%" PRIu32, header.start);
+    if (c->module && !json_object_get(analysis->reports, key)) {
+        session_prepare(session);
+        EmitOptions options = {session_target_profile(session), .tuning = session->tools.tuning};
+        Text text = {0};
+        add_lines(arena, &text, report_within(c->module, &c->sources, &options, header), "",
+                  path_folder_part(arena, source->path));
+        json_object_set_new(analysis->reports, key, json_any_string(text_string(&text)));
+    }
+    const char *report = json_string_value(json_object_get(analysis->reports, key));
+    return report ? report : "";
 }
 
-// Making one takes memory of the program's, so it is made once.
+// A module's loop runs where its caller's arrays are, which the module alone does not show.
 static const char *report_of(const EditorCursor *cursor, Span header)
 {
-    json_t *reports = cursor->document->analysis.reports;
-    const char *key = arena_printf(&cursor->server->scratch, "%" PRIu32, header.start);
-    if (!json_object_get(reports, key))
-        json_object_set_new(reports, key, json_any_string(make_report(cursor, header)));
-    const char *report = json_string_value(json_object_get(reports, key));
-    return report ? report : "";
+    Server *server = cursor->server;
+    const SourceFile *own = cursor->view->source;
+    Text text = {0};
+    for (Document *user = server->documents; user; user = user->next) {
+        if (user == cursor->document)
+            continue;
+        document_refresh(server, user);
+        const SourceFile *source = analysis_find_file(&user->analysis, cursor->document->path);
+        if (!source)
+            continue;
+        Span there = {header.start - own->base + source->base,
+                      header.end - own->base + source->base};
+        const char *report = report_in(&user->analysis, source, there);
+        if (*report)
+            text_printf(&server->scratch, &text, "As %s uses it:\n%s", path_base_name(user->path),
+                        report);
+    }
+    const Analysis *alone = &cursor->document->analysis;
+    const char *report = text.count > 0 ? text_string(&text) : report_in(alone, own, header);
+    if (*report)
+        return report;
+    return analysis_compilation(alone)->module
+               ? "There is no report: no open file makes it run.\n"
+               : "There is no report until the program has no errors.\n";
 }
 
 // The header of a `forall`, or that of a `gpu fn` up to the end of its name. Else nowhere.

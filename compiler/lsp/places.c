@@ -13,23 +13,9 @@
 
 // ---- Positions ---------------------------------------------------------------------------------
 
-LineTable lines_of(Arena *arena, const char *text, size_t length, ColumnUnit unit)
+static size_t width_of(Utf8Character character, ColumnUnit unit)
 {
-    LineTable lines = {text, length, .unit = unit};
-    vec_push(arena, &lines.starts, 0);
-    for (size_t at = 0; at < length; at++) {
-        if (text[at] == '\n' || (text[at] == '\r' && (at + 1 == length || text[at + 1] != '\n')))
-            vec_push(arena, &lines.starts, (uint32_t)at + 1);
-    }
-    return lines;
-}
-
-// Moves past one character, and gives its width.
-static size_t step(const LineTable *lines, size_t *at)
-{
-    Utf8Character character = utf8_decode(lines->text + *at, lines->length - *at);
-    *at += character.size;
-    switch (lines->unit) {
+    switch (unit) {
     case COLUMNS_UTF8:
         return character.size;
     case COLUMNS_UTF16:
@@ -40,6 +26,25 @@ static size_t step(const LineTable *lines, size_t *at)
     return 1;
 }
 
+LineTable lines_of(Arena *arena, const char *text, size_t length, ColumnUnit unit)
+{
+    LineTable lines = {text, length, .unit = unit};
+    vec_push(arena, &lines.starts, 0);
+    for (size_t at = 0; at < length; at++) {
+        if (text[at] & 0x80) {
+            Utf8Character character = utf8_decode(text + at, length - at);
+            for (size_t k = width_of(character, unit); k < character.size; k++)
+                vec_push(arena, &lines.uncounted, (uint32_t)(at + k));
+            at += character.size - 1;
+        } else if (text[at] == '\r' && at + 1 < length && text[at + 1] == '\n') {
+            vec_push(arena, &lines.uncounted, (uint32_t)at);
+        } else if (text[at] == '\r' || text[at] == '\n') {
+            vec_push(arena, &lines.starts, (uint32_t)at + 1);
+        }
+    }
+    return lines;
+}
+
 bool lines_offset(const LineTable *lines, const json_t *position, size_t *offset)
 {
     json_int_t line, column;
@@ -47,27 +52,25 @@ bool lines_offset(const LineTable *lines, const json_t *position, size_t *offset
         line < 0 || column < 0)
         return false;
     size_t at = (size_t)line < lines->starts.count ? lines->starts.items[line] : lines->length;
-    while (column > 0 && at < lines->length && lines->text[at] != '\n' && lines->text[at] != '\r')
-        column -= (json_int_t)step(lines, &at);
+    while (column > 0 && at < lines->length && lines->text[at] != '\n' && lines->text[at] != '\r') {
+        Utf8Character character = utf8_decode(lines->text + at, lines->length - at);
+        at += character.size;
+        column -= (json_int_t)width_of(character, lines->unit);
+    }
     *offset = at;
     return true;
 }
 
+// It does not read the line, which may be a table of a million numbers.
 static json_t *position_of(const LineTable *lines, size_t offset)
 {
-    size_t line = 0;
-    for (size_t high = lines->starts.count; line + 1 < high;) {
-        size_t middle = line + (high - line) / 2;
-        if (lines->starts.items[middle] <= offset)
-            line = middle;
-        else
-            high = middle;
-    }
-    size_t column = 0;
-    for (size_t at = lines->starts.items[line];
-         at < offset && at < lines->length && lines->text[at] != '\r';)
-        column += step(lines, &at);
-    return json_pack("{s:I, s:I}", "line", (json_int_t)line, "character", (json_int_t)column);
+    uint32_t at = (uint32_t)(offset < lines->length ? offset : lines->length);
+    uint32_t line = offsets_count_below(&lines->starts, at + 1) - 1,
+             start = lines->starts.items[line];
+    uint32_t uncounted =
+        offsets_count_below(&lines->uncounted, at) - offsets_count_below(&lines->uncounted, start);
+    return json_pack("{s:I, s:I}", "line", (json_int_t)line, "character",
+                     (json_int_t)(at - start - uncounted));
 }
 
 json_t *lines_range(const LineTable *lines, size_t start, size_t end)
@@ -84,6 +87,11 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *path_folder_part(Arena *arena, const char *path)
+{
+    return arena_copy(arena, path, (size_t)(path_base_name(path) - path));
+}
+
 const char *path_of_folder(Arena *arena, const char *folder)
 {
     char resolved[PATH_MAX];
@@ -95,7 +103,7 @@ const char *path_of_folder(Arena *arena, const char *folder)
 const char *path_canonical(Arena *arena, const char *path)
 {
     const char *name = path_base_name(path);
-    const char *folder = path_of_folder(arena, arena_copy(arena, path, (size_t)(name - path)));
+    const char *folder = path_of_folder(arena, path_folder_part(arena, path));
     bool has_slash = !*path_base_name(folder);
     return arena_printf(arena, "%s%s%s", folder, has_slash ? "" : "/", name);
 }

@@ -17,6 +17,7 @@ typedef struct {
     size_t length;
     ColumnUnit unit;
     Offsets starts;
+    Offsets uncounted; // bytes that take no column
 } LineTable;
 
 LineTable lines_of(Arena *arena, const char *text, size_t length, ColumnUnit unit);
@@ -33,7 +34,10 @@ const char *path_canonical(Arena *arena, const char *path);
 
 // The folder's own absolute path; as given, if there is no such folder.
 const char *path_of_folder(Arena *arena, const char *folder);
+
+// What follows the last slash, and the rest.
 const char *path_base_name(const char *path);
+const char *path_folder_part(Arena *arena, const char *path);
 
 // The array that an object has for a file, which is added if there is none. It stays the object's.
 json_t *list_for_uri(json_t *by_uri, const char *uri);

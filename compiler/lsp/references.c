@@ -52,18 +52,6 @@ static void add_reference(UseFinder *s, const FileView *view, const Occurrence *
                        name->span.start == name->entity->span.start});
 }
 
-// In this compile's offsets; 0 if it has not loaded the file.
-static uint32_t declaration_in(const UseFinder *s, const Sources *sources)
-{
-    for (size_t i = 0; i < sources->files.count; i++) {
-        const SourceFile *source = sources->files.items[i];
-        if (source->path[0] != '<' &&
-            strcmp(path_canonical(&s->server->scratch, source->path), s->declaration.path) == 0)
-            return source->base + s->declaration.offset;
-    }
-    return 0;
-}
-
 static void note_member(UseFinder *s, const Sources *sources, const Occurrence *name)
 {
     Arena *arena = &s->server->scratch;
@@ -106,9 +94,10 @@ static void note_unparsed(UseFinder *s, const Analysis *analysis)
 static void search_program(UseFinder *s, const Analysis *analysis, const char *path)
 {
     const Sources *sources = &analysis_compilation(analysis)->sources;
-    uint32_t declaration = declaration_in(s, sources);
-    if (declaration == 0)
+    const SourceFile *home = analysis_find_file(analysis, s->declaration.path);
+    if (!home)
         return;
+    uint32_t declaration = home->base + s->declaration.offset;
     vec_push(&s->server->scratch, &s->found.programs, path);
     note_unparsed(s, analysis);
     for (size_t i = 0; i < analysis->names.occurrences.count; i++) {

@@ -73,6 +73,9 @@ static const char *special_meaning(const EditorCursor *cursor, const Entity *ent
         return "the program would start at `main`";
     if (!entity->type || !type_holds_array(entity->type) || entity->scope.start == 0)
         return NULL;
+    if (cursor->names->has_frame_block &&
+        (strcmp(entity->name, "canvas") == 0 || strcmp(name, "canvas") == 0))
+        return "the name may decide which array `gpu frame` shows";
     const char *partner = partner_of(arena, cursor->names, entity->name);
     partner = partner ? partner : partner_of(arena, cursor->names, name);
     return partner ? arena_printf(arena, "the name decides whether `gpu frame` swaps it with `%s`",
@@ -168,7 +171,7 @@ static const char *try_drafts(Server *server, const PathList *programs, FileText
     for (size_t i = 0; i < programs->count && !problem; i++) {
         // An open file's own compile will do, unless the proofs have added to its errors.
         const Document *open = document_find(server, programs->items[i]);
-        bool is_at_hand = open && open->diagnostics && analysis_is_current(&open->analysis) &&
+        bool is_at_hand = open && document_is_current(open) &&
                           analysis_compilation(&open->analysis)->diags.error_count == 0;
         if (!is_at_hand)
             analysis_compile(server, &before, programs->items[i], true);

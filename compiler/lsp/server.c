@@ -170,11 +170,14 @@ static void catch_up(void *context)
 {
     Server *server = ((Exchange *)context)->server;
     for (Document *document = server->documents; document; document = document->next) {
-        if (document_refresh(server, document) && document->next &&
-            channel_has_message(&server->channel))
+        bool was_stale = document_refresh(server, document);
+        // The file under the user's hands does not wait for those that use it.
+        if (document->is_edited && document->next)
+            diagnostics_publish(server, document);
+        if (was_stale && document->next && channel_has_message(&server->channel))
             return;
     }
-    diagnostics_publish(server);
+    diagnostics_publish(server, NULL);
 }
 
 bool lsp_serve(const LspOptions *options)

@@ -45,6 +45,7 @@ typedef struct Document {
     Analysis analysis;
     json_t *diagnostics; // from `analysis`: arrays, by the URI of the file that they are in
     bool is_unpublished;
+    bool is_edited; // since it was last published
 } Document;
 
 // What the client has said that it takes.
@@ -71,8 +72,8 @@ struct Server {
     ClientTraits client;
     Arena arena;
     PathList module_folders;
-    json_t *roots; // the workspace's folders, as the keys, which are URIs
-    Document *documents;
+    json_t *roots;       // the workspace's folders, as the keys, which are URIs
+    Document *documents; // the one that was opened or edited last comes first
     json_int_t revisions;
     json_t *published; // as Document.diagnostics: what the editor now shows
 
@@ -105,6 +106,7 @@ Document *document_with_uri(const Server *server, const char *uri);
 Document *document_named(Server *server, const json_t *params);
 void document_close(Server *server, Document *document);
 
+bool document_is_current(const Document *document);
 // Compiles it, unless nothing that it reads has changed. Gives whether it did.
 bool document_refresh(Server *server, Document *document);
 
@@ -124,7 +126,16 @@ static inline Compilation *analysis_compilation(const Analysis *analysis)
     return &analysis->session->compilation;
 }
 
+// Its path is as in `<stdlib/system/math.mi>`, and that of a user's file is absolute.
+static inline bool is_library_file(const SourceFile *source)
+{
+    return source->path[0] == '<';
+}
+
 const SourceFile *analysis_main_file(const Analysis *analysis);
+
+// The file that has this canonical path; null if it was not loaded.
+const SourceFile *analysis_find_file(const Analysis *analysis, const char *path);
 
 // ---- views.c -----------------------------------------------------------------------------------
 
@@ -220,7 +231,8 @@ json_t *reference_range(const NameUse *reference, const char *name);
 
 // diagnostics.c
 json_t *diagnostics_of(Server *server, const Document *document);
-void diagnostics_publish(Server *server);
+// Sends what has changed: in every file, or with `only` in that one. Stale documents do not count.
+void diagnostics_publish(Server *server, const Document *only);
 LspHandler lsp_code_actions;
 
 // hover.c

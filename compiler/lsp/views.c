@@ -8,7 +8,7 @@
 const FileView *view_at(Server *server, const Sources *sources, uint32_t offset)
 {
     const SourceFile *source = sources_position(sources, offset).file;
-    if (!source || source->path[0] == '<')
+    if (!source || is_library_file(source))
         return NULL;
     Arena *arena = &server->scratch;
     FileView *view = map_entry(arena, &server->views, &source, sizeof source, sizeof *view);

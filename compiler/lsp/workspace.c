@@ -53,7 +53,7 @@ PathList workspace_files(Server *server)
     PathList files = {0}, folders = {0};
     const char *uri;
     json_t *unused;
-    json_object_foreach(server->roots, uri, unused)
+    json_object_foreach (server->roots, uri, unused)
         vec_push(arena, &folders, path_of_uri(arena, uri));
     vec_append(arena, &folders, server->module_folders.items, server->module_folders.count);
     for (size_t i = 0; i < folders.count && i < MAX_SEARCHED_FOLDERS; i++)
@@ -62,9 +62,7 @@ PathList workspace_files(Server *server)
         const char *path = document->path;
         vec_push(arena, &files, path);
         if (strncmp(document->uri, "file:", strlen("file:")) == 0)
-            workspace_list_folder(server,
-                                  arena_copy(arena, path, (size_t)(path_base_name(path) - path)),
-                                  &files, NULL);
+            workspace_list_folder(server, path_folder_part(arena, path), &files, NULL);
     }
     if (files.count == 0)
         return files;

@@ -135,6 +135,9 @@ static void compare_grouping_with_c(Parser *p, const AstExpr *outer, const AstEx
                                "to keep this meaning, write `(%s)`; for C's, bracket the `%s`",
                                sources_excerpt(p->diags->sources, inner->span), second),
                   "`%s` is done before `%s` here, and after it in C", first, second);
+    parser_edit(p, inner->span,
+                arena_printf(p->arena, "(%.*s)", (int)(inner->span.end - inner->span.start),
+                             source_text(p->source, inner->span.start)));
 }
 
 AstExpr *new_binary(Parser *p, Span span, AstExpr *left, AstOperator op, AstExpr *right)

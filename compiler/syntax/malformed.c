@@ -123,6 +123,15 @@ static bool report_stray(Parser *p, uint32_t offset)
                          "the character U+%04X cannot stand here", stray.code);
 }
 
+static bool edit_foreign_operator(Parser *p, Token token)
+{
+    bool ends_heading = token_spells(p->source, token, "->") &&
+                        *source_text(p->source, token.span.end) == ' ' && p->layout.given > 1 &&
+                        line_kind(&p->layout, p->layout.given - 2) == TOKEN_RPAREN;
+    return ends_heading ? parser_edit(p, (Span){token.span.start, token.span.end + 1}, "")
+                        : parser_edit_as_fix_quotes(p, token.span);
+}
+
 bool report_malformed_token(Parser *p, Token token)
 {
     if (token.kind == TOKEN_STRAY)
@@ -132,7 +141,7 @@ bool report_malformed_token(Parser *p, Token token)
     if (token.kind == TOKEN_FOREIGN && foreign)
         return parser_report(p, foreign->code, token.span, foreign->fix,
                              "`%s` is not an operator of this language", text) &&
-               parser_edit_as_fix_quotes(p, token.span);
+               edit_foreign_operator(p, token);
     for (size_t i = 0; i < COUNT_OF(MALFORMED); i++) {
         if (MALFORMED[i].kind == token.kind)
             return parser_report(p, MALFORMED[i].code, token.span, MALFORMED[i].fix, "%s%s",

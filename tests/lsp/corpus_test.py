@@ -63,7 +63,7 @@ class Corpus(ServerTest):
                             edit["range"]["start"]
                             for edit in changes["changes"][client.uri("main.mi")]])
                     except Refusal as refusal:
-                        self.assertRegex(str(refusal), "library|`main`|swaps|of a file")
+                        self.assertRegex(str(refusal), "library|`main`|gpu frame|of a file")
 
     def test_a_fix_removes_its_mistake(self) -> None:
         client = self.start()

@@ -49,6 +49,17 @@ class Diagnostics(ServerTest):
         client.close("lib.mi")
         self.assertEqual(client.diagnostics("middle.mi"), [])
 
+    def test_the_edited_file_does_not_wait_for_its_dependents(self) -> None:
+        client = self.opened("const K = 1\n", "lib.mi")
+        client.open("main.mi", "use lib\nlet a = K\n")
+        client.diagnostics("main.mi")
+        client.heard.clear()
+        client.replace("lib.mi", "K", "J")
+        client.await_diagnostics("main.mi")
+        self.assertEqual([(sent["params"]["uri"], len(sent["params"]["diagnostics"]))
+                          for sent in client.heard],
+                         [(client.uri("lib.mi"), 0), (client.uri("main.mi"), 1)])
+
     def test_module_folders(self) -> None:
         self.save("given/one.mi", "const ONE = 1\n")
         self.save("path/two.mi", "const TWO = 2\n")
@@ -84,6 +95,10 @@ FIXES = [
     ("let a = [1]\nlet x = a[0.5]\n", "let a = [1]\nlet x = a[0.5 as int]\n"),
     ("let n = 1\nif not n: println()\n", "let n = 1\nif not (n != 0): println()\n"),
     ("var x double\n", "var x f64\n"),
+    ("let a = 1 & 2 + 3\n", "let a = (1 & 2) + 3\n"),
+    ("for i in 2 + 1: println()\n", "for i in 0..(2 + 1): println()\n"),
+    ("use math\n", "use system.math\n"),
+    ("fn f() -> int\n    1\n", "fn f() int\n    1\n"),
     ("let a = True\n", "let a = true\n"),
     ("struct P: mass f32\nlet m = P(1.0).mas\n", "struct P: mass f32\nlet m = P(1.0).mass\n"),
     ("struct P: mass f32\nlet m = P(mas: 1.0)\n", "struct P: mass f32\nlet m = P(mass: 1.0)\n"),

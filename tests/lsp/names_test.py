@@ -95,6 +95,15 @@ class Hover(Named):
         self.client.replace("main.mi", "1.5", "nope")
         self.assertIn("no errors", self.hover("|forall"))
 
+    def test_a_loop_of_a_module_has_the_report_of_its_callers(self) -> None:
+        self.client.open("lib.mi", "fn clear<T>(xs out Array<T, N>)\n    forall i in 0..N\n"
+                                   "        xs[i] = 0\ngpu fn idle(): kernel.barrier()\n")
+        self.assertIn("no open file", self.hover("|forall", "lib.mi"))
+        self.assertIn("lib.mi:4: gpu fn runs on the device", self.hover("|gpu", "lib.mi"))
+        self.client.open("main.mi", "use lib\ngpu var a = Array<i32, 48>()\nclear(a)\n")
+        self.assertRegex(self.hover("|forall", "lib.mi"),
+                         "^As main.mi uses it:\nlib.mi:2: forall runs on the device.*\n  grid: 48 ")
+
     def test_a_comment_is_never_markup(self) -> None:
         self.client = self.start(
             capabilities={"textDocument": {"hover": {"contentFormat": ["markdown"]}}})
@@ -186,14 +195,20 @@ class Completion(Named):
                 self.assertEqual(labels & everything, visible)
                 self.assertLessEqual(
                     {"f", "largest", "sqrt", "println", "dot", "f32", "forall", "lib"}, labels)
+        self.assertIn("axis:", self.labels("let m = order.sum(|"))
+        self.assertIn("ROWS", self.labels("fn f(a Array<f32, ROWS>, b Array<f32, R|"))
         self.assertIn("floor:", self.labels("let m = largest([1], |"))
         self.assertIn("top", self.labels('println(f"a {t|}")'))
 
     def test_nothing_where_no_known_name_can_stand(self) -> None:
-        for marked in ("// t|", "/* a /* b */ t| */", 'println("t|")', 'println(f"t|")', "let t|",
-                       "let x = 1.|", "for i in 0..|"):
+        for marked in ("// t|", "/* a /* b */ t| */", 'println("t|")', 'println(f"t|")', "let t|"):
             with self.subTest(marked):
                 self.assertEqual(self.labels(marked), [])
+
+    def test_typing_the_dots_of_a_range_offers_nothing_unasked(self) -> None:
+        self.assertIn("SIDE", self.labels("for k in 0..|"))
+        typing = {"triggerKind": 2, "triggerCharacter": "."}
+        self.assertEqual(self.client.ask("completion", "main.mi", "k in 0..|", context=typing), [])
 
 
 class Signatures(Named):

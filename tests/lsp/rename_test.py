@@ -171,3 +171,7 @@ class Rename(ServerTest):
             self.refusal(
                 "gpu var |v_a = [1.0]\ngpu var v_b = [1.0]\n"
                 "gpu frame i in 0..1\n    v_b[i] = v_a[i]\n", "first"))
+
+    def test_refuses_to_change_which_array_is_the_canvas(self) -> None:
+        self.assertIn("shows", self.refusal("gpu var a = [1.0]\ngpu var |b = [1.0]\n"
+                                            "gpu frame i in 0..1: a[i] = b[i] = 0.5\n", "canvas"))

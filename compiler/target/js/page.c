@@ -75,7 +75,8 @@ static void write_kernel(Listing *l, json_t *kernel, const char *wgsl)
     listing_open(l, "%s", "");
     const char *key;
     json_t *value;
-    json_object_foreach(kernel, key, value) write_member(l, key, value);
+    json_object_foreach (kernel, key, value)
+        write_member(l, key, value);
     Text code = {0};
     js_append_escaped(l->arena, &code, wgsl, strlen(wgsl), '`', true);
     listing_line(l, "code: `\n%s`,", text_string(&code));
