@@ -190,7 +190,7 @@ static void walk_loop(Indexer *x, const AstStmt *stmt)
         const AstExpr *range = stmt->loop.ranges.items[i];
         const Type *whole = walk_value(x, range);
         if (range->kind != AST_RANGE)
-            type = index_element_type(x, whole);
+            type = whole == x->c->types.frame ? whole : index_element_type(x, whole);
     }
     if (stmt->kind == AST_FORALL)
         vec_push(x->arena, &x->index->loops, stmt->span);

@@ -2,6 +2,7 @@
 
 Usage: latency.py [NAME...]. With names, it runs only if one of them is part of `lsp`.
 """
+import os
 import statistics
 import sys
 import tempfile
@@ -42,14 +43,13 @@ step_{k}(cells, sums, rate: 0.5)
 SHAPES = {"500 loops": LOOP, "500 functions": FUNCTION}
 
 
-def milliseconds(action: Callable[[], Any], prepare: Callable[[], Any] = lambda: None) -> str:
-    times = []
-    for _ in range(ROUNDS):
-        prepare()
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return f"{statistics.median(times) * 1000:.1f} ms"
+def seconds(client: Client) -> float:
+    """With BENCH_CLOCK=cpu, the CPU time of both sides, which take turns."""
+    if os.environ.get("BENCH_CLOCK") != "cpu":
+        return time.perf_counter()
+    time.sleep(0.001)  # the kernel adds up a process's time when it stops running
+    nanoseconds = Path(f"/proc/{client.process.pid}/schedstat").read_text().split()[0]
+    return time.process_time() + int(nanoseconds) / 1e9
 
 
 def measure(folder: Path, part: str) -> dict[str, str]:
@@ -59,6 +59,15 @@ def measure(folder: Path, part: str) -> dict[str, str]:
                 HEAD + "".join(part.format(k=k) for k in range(LINES // 10)) + "println()\n")
     client.await_diagnostics("main.mi")
     digit = client.texts["main.mi"].index("250.5") + 4
+
+    def milliseconds(action: Callable[[], Any], prepare: Callable[[], Any] = lambda: None) -> str:
+        times = []
+        for _ in range(ROUNDS):
+            prepare()
+            start = seconds(client)
+            action()
+            times.append(seconds(client) - start)
+        return f"{statistics.median(times) * 1000:.1f} ms"
 
     def keystroke() -> bytes:
         return client.change("main.mi", digit, digit + 1, str(client.versions["main.mi"] % 9 + 1))

@@ -176,6 +176,9 @@ class Completion(Named):
                 "use |\n": ["system", "lib"]}.items():
             with self.subTest(marked):
                 self.assertEqual(self.labels(marked), labels)
+        self.assertIn("left",
+                      self.labels("fn f<T>(t T)\n    for now in frames()\n        now.keys.|"))
+        self.assertIn("keys", self.labels("fn f(now Frame)\n    now.|"))
         self.assertLessEqual({"sum", "length"}, set(self.labels("order.|")))
 
     def test_names_in_scope(self) -> None:
