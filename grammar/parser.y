@@ -163,7 +163,10 @@ parameters:
   | parameters "," parameter                    { $$ = $1; PUSH($$, *$3); }
   ;
 
-parameter: name passing initializer             { $$ = name_parameter(p, $1, $2, $3); } ;
+parameter:
+    name passing initializer                    { $$ = name_parameter(p, $1, $2, $3); }
+  | name passing "in" range initializer         { $$ = name_parameter(p, $1, $2, $5); $$->range = $4; }
+  ;
 
 passing:
     placed_type

@@ -10,6 +10,7 @@
 
 typedef struct Module Module;
 typedef struct Body Body;
+typedef struct EntryPoint EntryPoint;
 typedef struct MathComposite MathComposite;
 
 // ---- Top-level names ---------------------------------------------------------------------------
@@ -136,6 +137,7 @@ typedef struct Local {
     bool gpu;
     bool in_region; // stands for a host array inside a `gpu` region
     bool written;   // for such a one: it must be copied back
+    bool is_used;   // so far
     bool unread;    // a gpu scalar that a reduction gave, and that counts as read back when used
     const AstStmt *declaration; // null unless it is a binding
     Span moved_at;              // nowhere if it has not been moved
@@ -197,7 +199,8 @@ struct Body {
     size_t next_serial;
     EnclosingLoop *loop;
     Forall *forall;
-    Block *block; // where statements go
+    EntryPoint *entry; // in a `main` that has parameters
+    Block *block;      // where statements go
     VEC(Local *) moves;
     Exprs wide_constants; // in device code, to be refused unless they meet a type that holds them
 };
@@ -805,13 +808,19 @@ void formula_add_size_rules(Checker *c, const struct Formula *formula, Instance 
 Expr *formula_new_array(Checker *c, Span span);
 Expr *formula_element(Checker *c, Expr *index);
 
-// ---- parameters.c ------------------------------------------------------------------------------
+// ---- parameters.c, parameter_range.c -----------------------------------------------------------
 
 // The call with which the program starts.
 Expr *main_call(Checker *c, const AstFunction *function);
 
 // Gives the block for the rest of the body.
 Block *main_declare_parameters(Checker *c);
+
+// At the start of a frame, reads each parameter with a range again, since a page may change it.
+void main_follow_sliders(Checker *c);
+
+// Its text is null if there is none, or after a report.
+gpuc_range check_parameter_range(Checker *c, const AstParameter *written, const Type *type);
 
 // What to write for a size name that only outputs have; null if `name` is not one.
 const char *main_open_size_fix(const Checker *c, const char *name);

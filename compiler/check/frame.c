@@ -44,6 +44,7 @@ void frame_loop_begin(Checker *c, FrameLoop *loop, const AstStmt *node, AstName 
     stmt->loop.condition = expr_builtin(c, BUILTIN_FRAME_NEXT, truth, span);
 
     block_enter(c, &stmt->loop.body);
+    main_follow_sliders(c);
     loop->inputs = local_create(c, inputs, LOCAL_COUNTER, c->types.frame);
     stmt_add_declare(c, loop->inputs, expr_builtin(c, BUILTIN_FRAME, c->types.frame, span));
 }

@@ -10,12 +10,13 @@
 #include "check/checker.h"
 #include "diag/comment.h"
 
-typedef struct {
+struct EntryPoint {
     Checker *c;
     const AstParameters *written;
     MainParameter *parameters;
-    Local **locals; // of each array; null after a report
-} EntryPoint;
+    Local **locals;       // null for an array after a report
+    bool *follows_slider; // for each parameter, once the first frame loop has been met
+};
 
 static bool is_array_type(const AstExpr *type)
 {
@@ -72,6 +73,7 @@ static void describe(EntryPoint *e, size_t position)
         .is_out = written->out,
         .type_text = source_of(c, written->type->span),
         .default_text = written->fallback ? source_of(c, written->fallback->span) : NULL,
+        .range = check_parameter_range(c, written, type),
     };
     bool has_sizes = type->kind == TYPE_ARRAY && !type->shape.is_list;
     for (size_t axis = 0; has_sizes && axis < type->shape.axes; axis++) {
@@ -225,9 +227,9 @@ static void hand_over_outputs(EntryPoint *e)
 Block *main_declare_parameters(Checker *c)
 {
     const AstParameters *written = &c->body->function->callable.function->parameters;
-    EntryPoint entry = {c, written, arena_array(c->arena, MainParameter, written->count),
-                        arena_array(c->arena, Local *, written->count)};
-    EntryPoint *e = &entry;
+    EntryPoint *e = c->body->entry = arena_new(c->arena, EntryPoint);
+    *e = (EntryPoint){c, written, arena_array(c->arena, MainParameter, written->count),
+                      .locals = arena_array(c->arena, Local *, written->count)};
     c->signature.parameters = e->parameters;
     c->signature.count = written->count;
 
@@ -235,7 +237,8 @@ Block *main_declare_parameters(Checker *c)
         if (is_array_type(written->items[i].type))
             continue;
         describe(e, i);
-        local_admit(c, declare(e, i, LOCAL_PARAMETER, argument_or_default(e, i)));
+        e->locals[i] = declare(e, i, LOCAL_PARAMETER, argument_or_default(e, i));
+        local_admit(c, e->locals[i]);
     }
     describe_arrays(e);
     declare_inputs(e);
@@ -251,6 +254,23 @@ Block *main_declare_parameters(Checker *c)
     scope_close(c, scope);
     block_enter(c, outer);
     return &guarded->scope.body;
+}
+
+// One that has been used before may have sized an array, so it keeps its value.
+void main_follow_sliders(Checker *c)
+{
+    EntryPoint *e = c->body->entry;
+    if (e && !e->follows_slider) {
+        e->follows_slider = arena_array(c->arena, bool, e->written->count);
+        for (size_t i = 0; i < e->written->count; i++)
+            e->follows_slider[i] = e->parameters[i].range.text && !e->locals[i]->is_used;
+    }
+    for (size_t i = 0; e && i < e->written->count; i++) {
+        Span span = e->written->items[i].name.span;
+        if (e->follows_slider[i])
+            add_assignment(c, expr_variable(c, e->locals[i], span), argument_or_default(e, i),
+                           false, span);
+    }
 }
 
 const char *main_open_size_fix(const Checker *c, const char *name)

@@ -148,6 +148,7 @@ static bool record_use(Checker *c, Local *local, Span span)
 
 Expr *local_use(Checker *c, Local *local, Span span)
 {
+    local->is_used = true;
     if (type_is_error(local->variable.type))
         return c->error;
     if (local->kind == LOCAL_CONST && local->known)

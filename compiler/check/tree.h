@@ -5,6 +5,7 @@
 
 #include "check/check.h"
 #include "check/type.h"
+#include "gpuc.h"
 #include "ir/intrinsic.h"
 
 typedef struct Expr Expr;
@@ -314,6 +315,7 @@ typedef struct {
     const char *type_text;
     const char *default_text;         // null if it has none
     const char *size_names[MAX_AXES]; // of the run-time sizes that are written as one name
+    gpuc_range range;
 } MainParameter;
 
 typedef struct {

@@ -65,12 +65,14 @@ gpuc_signature lower_signature(Arena *arena, const MainSignature *signature)
 {
     gpuc_argument_desc *arguments = arena_array(arena, gpuc_argument_desc, signature->count);
     const char **field_names = arena_array(arena, const char *, signature->count);
+    gpuc_range *ranges = arena_array(arena, gpuc_range, signature->count);
     for (size_t i = 0; i < signature->count; i++) {
+        ranges[i] = signature->parameters[i].range;
         arguments[i] = describe(arena, &signature->parameters[i]);
         field_names[i] = lower_field_names(arena, signature->parameters[i].type);
     }
     return (gpuc_signature){signature->comment, arguments, (uint32_t)signature->count,
-                            .field_names = field_names};
+                            .field_names = field_names, .ranges = ranges};
 }
 
 static IrInst *emit_for_argument(Lowerer *l, IrOp op, const Expr *expr)

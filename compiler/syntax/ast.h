@@ -191,6 +191,7 @@ typedef struct {
     AstExpr *fallback; // the default value, or null
     bool out;
     AstPinning pinning;
+    AstExpr *range; // what follows `in`, for a parameter of `main`; else null
 } AstParameter;
 
 typedef VEC(AstParameter) AstParameters;

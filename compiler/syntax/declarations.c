@@ -44,6 +44,12 @@ AstFunction *new_function(Parser *p, AstName name, AstNames type_parameters,
     if (parameters.count + type_parameters.count > MAX_PARAMETERS)
         parser_report(p, DIAG_LIMIT_EXCEEDED, name.span, "pass an array",
                       "a function may have at most %d parameters", MAX_PARAMETERS);
+    for (size_t i = 0; i < parameters.count; i++) {
+        const AstExpr *range = parameters.items[i].range;
+        if (range && (!name.text || strcmp(name.text, "main") != 0))
+            parser_report(p, DIAG_UNEXPECTED_TOKEN, range->span, "test the value with `assert`",
+                          "only a parameter of `main` can have a range");
+    }
     AstFunction *function = arena_new(p->arena, AstFunction);
     *function = (AstFunction){name, type_parameters, parameters, .result = result};
     return function;

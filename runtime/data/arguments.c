@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/field.h"
 #include "core/writer.h"
 #include "data/formats.h"
 #include "data/look.h"
@@ -17,6 +18,7 @@ enum {
 typedef struct {
     const gpuc_argument_desc *desc;
     const char *field_names;
+    gpuc_range range;
     const char *text;
     gpuc_value *values;
     char *target; // of an output
@@ -154,6 +156,15 @@ static const char *parse_number(char *text, gpuc_type type, gpuc_value *value, c
     return numeral_convert(&parsed, '.', type, value, misfit);
 }
 
+static bool is_in_range(gpuc_range range, gpuc_type type, gpuc_value value)
+{
+    if (field_is_float(type))
+        return range.lowest.f <= value.f && value.f <= range.highest.f;
+    if (field_is_signed(type))
+        return range.lowest.i <= value.i && value.i <= range.highest.i;
+    return range.lowest.u <= value.u && value.u <= range.highest.u;
+}
+
 static gpuc_status parse_values(gpuc_device *device, Argument *argument)
 {
     const gpuc_argument_desc *desc = argument->desc;
@@ -181,6 +192,10 @@ static gpuc_status parse_values(gpuc_device *device, Argument *argument)
         next += length + 1;
         next += i + 1 < fields ? strspn(next, " ") : 0;
     }
+    if (argument->range.text &&
+        !is_in_range(argument->range, desc->element.fields[0].type, argument->values[0]))
+        return device_fail(device, GPUC_BAD_REQUEST, "%s=%s: `%s` must be in %s", desc->name,
+                           argument->text, desc->name, argument->range.text);
     return GPUC_OK;
 }
 
@@ -350,8 +365,6 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
                                   const char *const *words, size_t word_count, gpuc_arguments **out)
 {
     *out = NULL;
-    if (!reserved_is_clear(signature))
-        return reserved_fail(device, "gpuc_signature");
     gpuc_arguments *all = calloc(1, sizeof *all + signature->argument_count * sizeof(Argument));
     if (!all)
         return device_out_of_memory(device);
@@ -361,6 +374,7 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
     for (uint32_t i = 0; i < all->count; i++) {
         all->items[i].desc = &signature->arguments[i];
         all->items[i].field_names = signature->field_names ? signature->field_names[i] : NULL;
+        all->items[i].range = signature->ranges ? signature->ranges[i] : (gpuc_range){0};
     }
 
     gpuc_status status = bind_all(all, words, word_count);

@@ -49,6 +49,8 @@ static void write_parameters(Writer *out, const gpuc_signature *signature)
         const gpuc_argument_desc *argument = &signature->arguments[i];
         writer_printf(out, "  %-*s  %-*s  ", (int)name_width, argument->name, (int)type_width,
                       argument->type_text);
+        if (signature->ranges && signature->ranges[i].text)
+            writer_printf(out, "in %s, ", signature->ranges[i].text);
         if (argument->default_text)
             writer_printf(out, "default: %s\n", argument->default_text);
         else

@@ -70,6 +70,14 @@ typedef struct {
     const char *size_names[GPUC_MAX_AXES];
 } gpuc_argument_desc;
 
+// The values that a number may have, both ends included.
+typedef struct {
+    const char *text; // as written in the source; null for an argument without a range
+    gpuc_value lowest;
+    gpuc_value highest;
+    gpuc_value start; // where a slider begins: at the default, or else at the lowest
+} gpuc_range;
+
 // No struct has these names, so a .npy file gets a complex type and a table the columns re and im.
 #define GPUC_COMPLEX_FIELDS "(re,im)"
 
@@ -81,7 +89,7 @@ typedef struct {
     // commas between them, and otherwise null. They name the columns of a table. For complex
     // numbers it is GPUC_COMPLEX_FIELDS.
     const char *const *field_names;
-    uint64_t reserved[1];
+    const gpuc_range *ranges; // null, or one for each argument
 } gpuc_signature;
 
 // The text for --help, where `command` is what starts the program. Works as snprintf does.

@@ -7,6 +7,8 @@ import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
 import { StoredImage, arrayOfImage, isImageShape } from "./images.js";
 import { f32, isFloatType, isWideInteger, product, rangeOf } from "./numbers.js";
+import { RawData } from "./raw.js";
+import { StoredTable } from "./tables.js";
 
 const TRUTHS = new Map([
   ...[true, "true", 1, "1"].map((given) => [given, true]),
@@ -48,16 +50,19 @@ function converter(type, refuse) {
   };
 }
 
-function bindValue({ name, type, fields }, given) {
+function bindValue({ name, type, fields, range }, given) {
   const listed = typeof given === "string" && fields.length > 1 ? given.split(",") : given;
   const parts = typeof listed === "object" ? Array.from(listed) : [listed];
   if (parts.length !== fields.length)
     throw badRequest(`${name}=${given}: ${type} takes ${fields.length} numbers`);
-  return parts.map((part, k) =>
+  const convert = (part, k) =>
     converter(fields[k], (reason) => {
       throw badRequest(`${name}=${given}: \`${part}\` ${reason}; \`${name}\` is ${type}`);
-    })(part),
-  );
+    })(part);
+  const values = parts.map(convert);
+  if (range && !(convert(range.lowest, 0) <= values[0] && values[0] <= convert(range.highest, 0)))
+    throw badRequest(`${name}=${given}: \`${name}\` must be in ${range.text}`);
+  return values;
 }
 
 // ---- Arrays ----
@@ -140,7 +145,8 @@ function bindInput(parameter, given) {
 }
 
 // Inputs agree on a size's name with each other, and with the value that has it.
-function checkSizes(parameters, bound) {
+// Gives each name's size, and the parameter that has settled it.
+function settleSizes(parameters, bound) {
   const settled = new Map();
   for (const { name, kind } of parameters)
     if (kind === "value" && bound.has(name)) settled.set(name, [Number(bound.get(name)[0]), name]);
@@ -157,6 +163,7 @@ function checkSizes(parameters, bound) {
       if (sizeName !== null) settled.set(sizeName, [size, source]);
     });
   }
+  return settled;
 }
 
 // Copies a host array. Fields of several types come out as a plain list.
@@ -173,32 +180,52 @@ export function outerArray({ types, fields, count }, sizes, complex) {
 const BINDERS = { value: bindValue, text: (_, given) => [String(given)], input: bindInput };
 
 export class Arguments {
-  constructor(parameters, given) {
-    this.parameters = parameters;
+  constructor(parameters, given, log) {
+    Object.assign(this, { parameters, given, log });
     this.bound = new Map();
     this.outputs = new Map();
     const taken = parameters.filter(({ kind }) => kind !== "output");
     const names = taken.map(({ name }) => `\`${name}\``).join(", ") || "none";
-    for (const [name, value] of Object.entries(given)) {
+    // Raw data has no shape of its own, so it comes last and takes the sizes that are settled.
+    const isRaw = ([, value]) => value instanceof RawData;
+    for (const [name, value] of Object.entries(given).sort((a, b) => isRaw(a) - isRaw(b))) {
       const parameter = taken.find((known) => known.name === name);
       if (!parameter)
         throw badRequest(`the program takes no argument \`${name}\`; it takes ${names}`);
-      if (value !== undefined && value !== null)
-        this.bound.set(name, BINDERS[parameter.kind](parameter, value));
+      if (value !== undefined && value !== null) this.bind(parameter, value);
     }
     const missing = taken
       .filter((parameter) => parameter.default === null && !this.bound.has(parameter.name))
       .map(({ name, type }) => `\`${name}\` (${type})`);
     if (missing.length > 0) throw badRequest(`the program needs ${missing.join(", ")}`);
-    checkSizes(parameters, this.bound);
+    settleSizes(parameters, this.bound);
+  }
+
+  // A file of text or of raw bytes becomes an array once its parameter is known.
+  interpret(parameter, value) {
+    if (typeof value === "function") return value();
+    if (value instanceof StoredTable)
+      return value.toArray(parameter, outerShape(parameter), this.log);
+    if (!(value instanceof RawData)) return value;
+    const settled = settleSizes(this.parameters, this.bound);
+    const { fields, sizes, size_names } = parameter;
+    const known = sizes.map((size, axis) => size ?? settled.get(size_names[axis])?.[0] ?? null);
+    return value.toArray(fields, known);
+  }
+
+  bind(parameter, value) {
+    const given = this.interpret(parameter, value);
+    this.bound.set(parameter.name, BINDERS[parameter.kind](parameter, given));
   }
 
   has(name) {
     return this.bound.has(name);
   }
 
-  // One for each field.
+  // One for each field. A caller's function is asked again each time.
   values(name) {
+    const parameter = this.parameters.find((known) => known.name === name);
+    if (typeof this.given[name] === "function") this.bind(parameter, this.given[name]);
     return this.bound.get(name);
   }
 

@@ -1,9 +1,11 @@
-// The files that a page takes and gives: images, and NumPy's .npy.
+// The files that a page takes and gives: images, tables, raw data and NumPy's .npy.
 import { TYPED_ARRAYS } from "./arrays.js";
 import { badRequest } from "./errors.js";
 import { StoredImage, hasTextAt, joinBytes } from "./images.js";
 import { product } from "./numbers.js";
 import { isPng, readPng } from "./png.js";
+import { RawData } from "./raw.js";
+import { StoredTable } from "./tables.js";
 
 const NPY_MAGIC = "\x93NUMPY";
 const NPY_ALIGNMENT = 64;
@@ -54,7 +56,7 @@ export function writeNpy({ type, shape, data, complex }) {
 function surveyJpeg(bytes) {
   const pieces = [];
   let channels;
-  for (let at = 2; bytes[at] === 0xff && bytes[at + 1] !== START_OF_SCAN; ) {
+  for (let at = 2; bytes[at] === 0xff && bytes[at + 1] !== START_OF_SCAN;) {
     const marker = bytes[at + 1];
     const end = marker === 0xff ? at + 1 : at + 2 + 256 * bytes[at + 2] + bytes[at + 3];
     const data = bytes.subarray(at + 4, end);
@@ -73,7 +75,7 @@ async function readImage(file, refuse) {
   if (isPng(bytes)) return readPng(bytes, refuse);
   const asStored = { colorSpaceConversion: "none", premultiplyAlpha: "none" };
   const bitmap = await createImageBitmap(file, asStored).catch(() =>
-    refuse("a page reads .npy files, and images that the browser can decode"),
+    refuse("a page reads .npy and .bin files, tables, and images that the browser can decode"),
   );
   const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
   context.drawImage(bitmap, 0, 0);
@@ -82,12 +84,23 @@ async function readImage(file, refuse) {
   return Object.assign(StoredImage.ofImageData(pixels, channels), { profile });
 }
 
-// Takes a File or a Blob, and gives what `run` takes for an array.
-export async function readFile(file) {
+export const isTableName = (name) => /\.(csv|tsv|txt|dat)$/i.test(name);
+
+// Takes a File or a Blob, and gives what `run` takes for an array. `part` has a table's columns and
+// options, as they follow the colon on the command line.
+export async function readFile(file, part = "") {
   const refuse = (reason) => {
     throw badRequest(`cannot read ${file.name ?? "the file"}: ${reason}`);
   };
-  return /\.npy$/i.test(file.name)
-    ? readNpy(await file.arrayBuffer(), refuse)
-    : readImage(file, refuse);
+  const isTable = isTableName(file.name);
+  if (part && !isTable) refuse(`\`:${part}\` follows its name, but such a file has no parts`);
+  if (/\.npy$/i.test(file.name)) return readNpy(await file.arrayBuffer(), refuse);
+  if (!isTable && !/\.bin$/i.test(file.name)) return readImage(file, refuse);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const expected = isTable ? "a table of text" : "raw data";
+  if (hasTextAt(bytes, 0, NPY_MAGIC)) refuse(`it is not ${expected}, but a .npy file`);
+  if (!isTable) return new RawData(bytes, refuse);
+  if (hasTextAt(bytes, 0, "PK\x03\x04"))
+    refuse(`it is not ${expected}, but a zip archive, such as an .npz or .xlsx file`);
+  return new StoredTable(file.name, bytes, part, refuse);
 }

@@ -30,7 +30,8 @@ const KEY_NAMES = new Map([
   ...Object.entries(NAMED_KEYS),
 ]);
 
-export const noKeys = () => Object.fromEntries([...KEY_NAMES.values()].map((name) => [name, false]));
+export const noKeys = () =>
+  Object.fromEntries([...KEY_NAMES.values()].map((name) => [name, false]));
 
 export class Keyboard {
   constructor(element, signal) {

@@ -1,17 +1,12 @@
 // Runs a program in the elements of index.html. Text reaches them only as text, never as HTML.
 import { GpucError } from "./errors.js";
-import { readFile, writeNpy } from "./files.js";
+import { addField, createElement } from "./fields.js";
+import { writeNpy } from "./files.js";
 import { StoredImage, imageOfArray } from "./images.js";
 import { writePng } from "./png.js";
 import { execute } from "./runtime.js";
 
 const byId = (id) => document.getElementById(id);
-
-function createElement(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
 
 // Adding a node for each line would make a long output slow.
 class Pane {
@@ -30,27 +25,7 @@ class Pane {
   }
 }
 
-// ---- The parameters of `main` ----
-
-// Gives the input element.
-function addField({ name, kind, type, default: usual }, query) {
-  const isFile = kind === "input";
-  const input = createElement("input", {
-    type: isFile ? "file" : "text",
-    placeholder: usual ?? "",
-  });
-  input.dataset.parameter = name;
-  if (!isFile) input.value = query.get(name) ?? "";
-  const parts = [createElement("b", {}, name), input, createElement("code", {}, type)];
-  byId("fields").append(createElement("label", {}, ...parts));
-  return input;
-}
-
-// An empty field leaves its parameter out, unless that is a text with no default.
-async function readField({ kind, default: usual }, input) {
-  if (kind === "input") return input.files[0] && readFile(input.files[0]);
-  return input.value || (kind === "text" && usual === null ? "" : undefined);
-}
+// ---- Results ----
 
 // An image is shown as its file will be, so the browser applies the profile.
 async function createFigure(name, array, inputImages) {
@@ -109,10 +84,9 @@ async function runInPage(program, fields, options) {
   byId("stop").onclick = () => stopping.abort();
   clearResults();
   document.body.dataset.state = "running";
-  options.canvas.focus({ preventScroll: true });
   try {
     const given = await Promise.all(
-      fields.map(async ([parameter, input]) => [parameter.name, await readField(parameter, input)]),
+      fields.map(async ({ parameter, read }) => [parameter.name, await read()]),
     );
     const images = given.map(([, value]) => value).filter((value) => value instanceof StoredImage);
     const outputs = await execute(program, {
@@ -138,7 +112,10 @@ async function runInPage(program, fields, options) {
 
 // As large as the window allows, in the canvas's own proportions.
 function fitCanvas(canvas) {
-  const fit = () => canvas.style.setProperty("--aspect", canvas.width / canvas.height);
+  const fit = () => {
+    canvas.style.setProperty("--aspect", canvas.width / canvas.height);
+    canvas.style.setProperty("--above", `min(${canvas.offsetTop}px + 3rem, 50vh)`);
+  };
   new MutationObserver(fit).observe(canvas, { attributeFilter: ["width", "height"] });
 }
 
@@ -153,14 +130,31 @@ export function showPage(program) {
   fitCanvas(canvas);
 
   const taken = program.parameters.filter(({ kind }) => kind !== "output");
-  const fields = taken.map((parameter) => [parameter, addField(parameter, query)]);
+  const fields = taken.map((each) => addField(byId("fields"), each, query.get(each.name)));
   const frames = query.has("--frames") ? Number(query.get("--frames")) : undefined;
-  const start = () =>
-    document.body.dataset.state !== "running" && runInPage(program, fields, { canvas, frames });
+  const isRunning = () => document.body.dataset.state === "running";
+  const isReady = () =>
+    fields.every((field) => field.parameter.default !== null || field.isFilled());
+  const takeKeys = () => canvas.focus({ preventScroll: true });
+  let run;
+  const start = () => isRunning() || (run = runInPage(program, fields, { canvas, frames }));
   byId("form").onsubmit = (event) => {
     event.preventDefault();
     start();
+    takeKeys();
   };
-  if (fields.every(([parameter, input]) => parameter.default !== null || input.value)) start();
+
+  // A slider that no frame loop follows starts the program again.
+  for (const { parameter, elements } of fields.filter((field) => field.parameter.range)) {
+    elements[0].onpointerup = takeKeys;
+    elements[0].onchange = async () => {
+      if (isRunning() && parameter.range.live) return;
+      byId("stop").click();
+      await run;
+      if (isReady()) start();
+    };
+  }
+  takeKeys();
+  if (isReady()) start();
   else document.body.dataset.state = "waiting";
 }

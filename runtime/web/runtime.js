@@ -33,9 +33,9 @@ class Lines {
 
 class Runtime {
   constructor(program, options) {
-    this.arguments = new Arguments(program.parameters, options.arguments ?? {});
     this.output = new Lines(options.print ?? console.log);
     this.log = options.log ?? console.warn;
+    this.arguments = new Arguments(program.parameters, options.arguments ?? {}, this.log);
     this.errors = new Lines(this.log);
     this.takeSaved = options.save ?? ((path, array) => this.arguments.outputs.set(path, array));
     const { maxDispatchMs = DEFAULT_DISPATCH_MS } = options;

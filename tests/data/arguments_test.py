@@ -19,6 +19,13 @@ fn main(a Array<f32, N>, b Array<f32, N>, sum out Array<f32, N>)
 
 
 class Values(DataTest):
+    def test_a_range_bounds_a_value(self) -> None:
+        source = 'fn main(gain f32 in -1.0..0.1 = 0.0, steps int in 1..4 = 2)\n    println(f"{gain} {steps}")\n'
+        self.assertEqual(self.program(source, "gain=0.1 steps=3").stdout, "0.1 3\n")
+        for word, limits in [("steps=4", "1..4"), ("steps=0", "1..4"), ("gain=nan", "-1.0..0.1")]:
+            self.assertIn(f"must be in {limits}", self.program(source, word, BAD_REQUEST).stderr)
+        self.assertIn("in 1..4, default: 2", self.program(source, "--help").stdout)
+
     def test_defaults_fill_what_is_left_out(self) -> None:
         self.assertEqual(self.program(VALUES, "count=7").stdout, "7 0.25 none false 1 2 0\n")
 

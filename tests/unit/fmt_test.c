@@ -86,6 +86,7 @@ static void show_parameters(TreeText *t, const AstParameters *parameters)
         show_names(t, &p->name, 1);
         SHOW(t, "%d %d", p->out, (int)p->pinning);
         show_expression(t, p->type);
+        show_expression(t, p->range);
         show_expression(t, p->fallback);
     }
 }

@@ -274,7 +274,8 @@ class InBrowser(BrowserTest):
         self.assertEqual(self.browser.evaluate("document.body.dataset.state"), "waiting")
         header = b"{'descr': '<i2', 'fortran_order': False, 'shape': (1, 2), }\n"
         npy = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + struct.pack("<2h", 5, 70)
-        for name, content, state in (("a.csv", b"5,70", "failed"), ("a.npy", npy, "finished")):
+        for name, content, state in (("a.csv", b"5,7O", "failed"), ("a.csv", b"5,70", "finished"),
+                                     ("a.npy", npy, "finished")):
             (self.site.folder / name).write_bytes(content)
             self.submit_file(self.site.folder / name, state)
         self.assertEqual(self.text("output"), "1 x 2 by 3 for nobody\n")
@@ -284,6 +285,16 @@ class InBrowser(BrowserTest):
         context = "document.querySelector('figure canvas').getContext('2d')"
         shown = f"[...{context}.getImageData(1, 0, 1, 1).data]"
         self.assertEqual(self.browser.evaluate(shown), [210, 210, 210, 255])
+
+    def test_the_form_takes_the_options_of_a_table(self) -> None:
+        self.open_page('fn main(a Array<int, N>)\n    println(f"{a}")\n')
+        (self.site.folder / "day.csv").write_text("shop,qty\nnorth,4\nsouth,1\n")
+        self.submit_file(self.site.folder / "day.csv", "failed")
+        self.assertIn("`:NAME,NAME` picks columns", self.text("error"))
+        self.browser.evaluate("document.querySelector('[type=text]').focus()")
+        self.browser.send("Input.insertText", text=":qty")
+        self.submit_file(self.site.folder / "day.csv", "finished")
+        self.assertEqual(self.text("output"), "[4, 1]\n")
 
     def test_a_page_takes_and_gives_complex_files(self) -> None:
         source = self.site.folder / "turn.mi"
@@ -352,6 +363,26 @@ class InBrowser(BrowserTest):
         self.assertEqual(self.call(source, "{ frames: 2, input: (k) => ({ keys: { up: k } }) }",
                                    "{ input: () => ({ keys: { top: 1 } }) }"),
                          [["false true "], [WRONG_USAGE, "gpuc: error: `keys.top` is not an input of a frame"]])
+
+    def slide(self, name: str, value: float) -> None:
+        self.browser.evaluate(f"""{{
+          const slider = document.querySelector("[type=range][data-parameter={name}]");
+          slider.value = {value};
+          for (const type of ["input", "change"]) slider.dispatchEvent(new Event(type));
+        }}""")
+
+    def test_a_slider_acts_on_the_next_frame_or_starts_again(self) -> None:
+        self.open_page(HERE / "sliders.mi")
+        self.await_pixel("canvas", 0, 0, [51, 51, 0])
+        limits = "[...document.querySelectorAll('[type=range]')].map((s) => [s.min, s.max, s.value].join())"
+        self.assertEqual(self.browser.evaluate(limits), ["-1.0,1.0,0.2", "1,4,1"])
+        self.slide("red", 0.8)
+        self.await_pixel("canvas", 0, 0, [204, 51, 0])
+        self.slide("width", 3)
+        self.await_pixel("canvas", 2, 0, [204, 204, 0])
+        self.open_page(HERE / "sliders.mi", "?width=5")
+        self.await_state("failed")
+        self.assertIn("`width` must be in 1..5", self.text("error"))
 
     def test_a_flat_canvas_goes_through_the_colour_map(self) -> None:
         self.open_page("gpu var heat = Array<int, 9>()\ngpu frame i in 0..9\n"

@@ -265,6 +265,30 @@ static void write_argument(Listing *l, const gpuc_argument_desc *argument)
     listing_close(l, ",");
 }
 
+static void write_ranges(Listing *l, const gpuc_signature *signature)
+{
+    bool has_any = false;
+    for (uint32_t k = 0; k < signature->argument_count; k++)
+        has_any |= signature->ranges[k].text != NULL;
+    if (!has_any)
+        return;
+    listing_open(l, ".ranges = (const gpuc_range[])");
+    for (uint32_t k = 0; k < signature->argument_count; k++) {
+        gpuc_range range = signature->ranges[k];
+        if (!range.text) {
+            listing_line(l, "{0},");
+            continue;
+        }
+        ScalarType type = (ScalarType)signature->arguments[k].element.fields[0].type;
+        const char *member = c_value_member(type);
+        listing_line(l, "{%s, {.%s = %s}, {.%s = %s}, {.%s = %s}},", c_string(l->arena, range.text),
+                     member, c_constant(l, type, range.lowest).text, member,
+                     c_constant(l, type, range.highest).text, member,
+                     c_constant(l, type, range.start).text);
+    }
+    listing_close(l, ",");
+}
+
 static void write_signature(CWriter *w)
 {
     Listing *l = &w->listing;
@@ -281,6 +305,7 @@ static void write_signature(CWriter *w)
             text_add_item(l->arena, &names, "%s", c_string(l->arena, signature->field_names[k]));
         listing_line(l, ".field_names = (const char *const[]){%s},", text_string(&names));
     }
+    write_ranges(l, signature);
     listing_close(l, ";");
 }
 

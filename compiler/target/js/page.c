@@ -12,9 +12,10 @@
 
 // Each comes after those that it imports.
 static const char *const RUNTIME_MODULES[] = {
-    "errors", "numbers", "text",       "arrays",  "buffers", "originals", "gpu",      "pace",
-    "kernel", "launch",  "reductions", "traces",  "canvas",  "pointer",   "keyboard", "frames",
-    "images", "png",     "arguments",  "runtime", "files",   "page",
+    "errors",    "numbers", "text",       "arrays", "buffers", "originals", "gpu",      "pace",
+    "kernel",    "launch",  "reductions", "traces", "canvas",  "pointer",   "keyboard", "frames",
+    "images",    "png",     "numerals",   "sheet",  "layout",  "columns",   "tables",   "raw",
+    "arguments", "runtime", "files",      "fields", "page",
 };
 
 static const char IMPORT[] = "import ";
@@ -130,8 +131,41 @@ static const char *import_line(Arena *arena, const char *code)
     return arena_printf(arena, "import { %sexecute } from \"./gpuc.js\";", text_string(&names));
 }
 
-static void write_parameter(Listing *l, const gpuc_argument_desc *desc, const char *field_names)
+// Whether a frame loop reads the parameter again for each frame.
+static bool is_read_each_frame(const IrModule *module, uint32_t position)
 {
+    IR_FOR_EACH_IN_HOST_CODE (inst, module) {
+        if (inst->op != IR_ARGUMENT || inst->argument != position)
+            continue;
+        for (const IrInst *owner = inst->parent->owner; owner; owner = owner->parent->owner) {
+            if (owner->op == IR_LOOP)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void write_range(Listing *l, const IrModule *module, uint32_t position)
+{
+    gpuc_range range = module->signature.ranges[position];
+    ScalarType type = (ScalarType)module->signature.arguments[position].element.fields[0].type;
+    const char *ends[3];
+    for (size_t k = 0; k < COUNT_OF(ends); k++) {
+        Scalar value = (Scalar[]){range.lowest, range.highest, range.start}[k];
+        ends[k] = scalar_is_float(type)    ? phrase_decimal(l->arena, type, value.f)
+                  : scalar_is_signed(type) ? arena_printf(l->arena, "%" PRId64, value.i)
+                                           : arena_printf(l->arena, "%" PRIu64, value.u);
+    }
+    listing_line(l,
+                 "  range: { text: %s, lowest: \"%s\", highest: \"%s\", start: \"%s\", live: %s },",
+                 js_quote(l->arena, range.text), ends[0], ends[1], ends[2],
+                 phrase_bool(is_read_each_frame(module, position)));
+}
+
+static void write_parameter(Listing *l, const IrModule *module, uint32_t position)
+{
+    const gpuc_argument_desc *desc = &module->signature.arguments[position];
+    const char *field_names = module->signature.field_names[position];
     Arena *arena = l->arena;
     Text fields = {0}, sizes = {0}, names = {0};
     for (uint32_t k = 0; desc->kind != GPUC_ARGUMENT_TEXT && k < desc->element.field_count; k++)
@@ -146,6 +180,10 @@ static void write_parameter(Listing *l, const gpuc_argument_desc *desc, const ch
     listing_line(l, "{ name: %s, kind: \"%s\", type: %s, default: %s,", js_quote(arena, desc->name),
                  PHRASE_ARGUMENT_KINDS[desc->kind], js_quote(arena, desc->type_text),
                  js_quote(arena, desc->default_text));
+    if (module->signature.ranges[position].text)
+        write_range(l, module, position);
+    if (field_names && !js_is_complex(field_names))
+        listing_line(l, "  field_names: %s,", js_quote(arena, field_names));
     listing_line(l, "  fields: [%s], sizes: [%s], size_names: [%s]%s },", text_string(&fields),
                  text_string(&sizes), text_string(&names),
                  js_is_complex(field_names) ? ", complex: true" : "");
@@ -162,7 +200,7 @@ static void write_exports(Listing *l, const IrModule *module, const char *name)
     listing_line(l, "parameters: [");
     l->depth++;
     for (uint32_t k = 0; k < module->signature.argument_count; k++)
-        write_parameter(l, &module->signature.arguments[k], module->signature.field_names[k]);
+        write_parameter(l, module, k);
     l->depth--;
     listing_line(l, "],");
     listing_line(l, "hasFrames: %s,", phrase_bool(has_frames));
