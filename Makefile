@@ -37,7 +37,7 @@ PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers s
             libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libcriterion-dev \
             libpng-dev libjpeg-dev liblcms2-dev libcsv-dev libzip-dev python3-pandas python3-scipy \
             libspirv-cross-c-shared-dev imagemagick python3-numpy \
-            glslang-tools libsdl2-dev xvfb xdotool python3 clang-format clang-tidy flake8 mypy \
+            glslang-tools libsdl2-dev xvfb xdotool ffmpeg python3 clang-format clang-tidy flake8 mypy \
             cmake ninja-build locales neovim vim zsh fish \
             python3-dev python3-pip python3-venv python3-setuptools python3-wheel python3-ipython
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Tests of frames: scripted inputs, images, the window, and the samples that draw pictures.
+"""Tests of frames: scripted inputs, images, videos, the window, `--watch`, and the samples that draw pictures.
 
-ImageMagick decodes the images. The window is tested on an Xvfb of its own, with xdotool.
+ImageMagick decodes the images, and ffmpeg the videos. The window is tested on an Xvfb of its own, with xdotool.
 
 Usage: frames.py GPUC [unittest options]
 """
@@ -10,11 +10,13 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import unittest
 from collections import Counter
 from pathlib import Path
 from typing import Callable
+from unittest import mock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -313,7 +315,59 @@ class Images(FrameTest):
         self.assertEqual(self.run_source(ECHO, "--frames 3 --image f%d.png").stdout, "3 1 0 0\n")
 
 
-class Window(FrameTest):
+class Videos(FrameTest):
+    # Red turns to green over five frames, on a canvas with odd sides.
+    FADE = ("gpu var c = Array<Vec3<f32>, 17, 33>()\nfor frame in frames()\n    assert(frame.index < 5)\n"
+            "    let t = frame.index as f32 / 4\n    forall i in 0..17 * 33: c[i] = Vec3<f32>(1 - t, t, 0.2)\n"
+            "    show(c)\n")
+
+    def test_every_frame_arrives_in_its_colours(self) -> None:
+        for name in ("-y; $(x) %d.mp4", "v.webm", "v.MKV"):
+            with self.subTest(name):
+                (self.folder / "p.mi").write_text(self.FADE)
+                subprocess.run([GPUC, "run", "p.mi", "--device=reference", "--frames=5", f"--video={name}"],
+                               cwd=self.folder, check=True)
+                levels = subprocess.check_output(
+                    "ffmpeg -loglevel error -i".split() + [f"file:{self.folder / name}"]
+                    + "-fps_mode passthrough -f rawvideo -pix_fmt rgb24 -".split())
+                frames = np.frombuffer(levels, np.uint8).reshape(5, 18, 34, 3)
+                np.testing.assert_allclose(frames[:, 8, 8], [[255 * (1 - t), 255 * t, 51] for t in np.arange(5) / 4],
+                                           atol=12)
+
+    def test_a_gif(self) -> None:
+        self.run_source(self.FADE, "--frames 5 --video v.gif")
+        np.testing.assert_allclose(self.image("v.gif[0]")[8, 8], [255, 0, 51, 255], atol=2)
+
+    def test_a_failure_leaves_the_old_file_and_no_other(self) -> None:
+        tools = tempfile.TemporaryDirectory()
+        self.addCleanup(tools.cleanup)
+        ffmpeg = Path(tools.name, "ffmpeg")
+        (self.folder / "v.mp4").write_text("old")
+        self.run_source(self.FADE, "--frames 6 --video v.mp4", PROGRAM_AT_FAULT)
+        for script, status, message in [
+            ("", MACHINE_AT_FAULT, "needs ffmpeg"),
+            ("echo no encoder >&2; exit 7", WRONG_USAGE, "status 7: no encoder"),
+            ("echo half >&3; /bin/cat >/dev/null; exit 1", WRONG_USAGE, "status 1"),
+            ("/bin/cat >/dev/null; echo disk full >&2", WRONG_USAGE, "disk full"),
+        ]:
+            if script:
+                ffmpeg.write_text(f"#!/bin/sh\n{script}\n")
+                ffmpeg.chmod(0o755)
+            with self.subTest(script), mock.patch.dict(ENVIRONMENT, PATH=tools.name):
+                self.assertIn(message, self.run_source(self.FADE, "--frames 5 --video v.mp4", status).stderr)
+        self.assertEqual(self.files(), ["p.mi", "v.mp4"])
+        self.assertEqual((self.folder / "v.mp4").read_text(), "old")
+
+    def test_wrong_usage(self) -> None:
+        (self.folder / "link.mp4").symlink_to("p.mi")
+        for source, name, message in [(self.FADE, "v.png", ".mp4"), (self.FADE, "absent/v.mp4", "folder"),
+                                      (self.FADE, "link.mp4", "the source"), ("let a = 1\n", "v.mp4", "no `show`")]:
+            with self.subTest(name):
+                self.assertIn(message, self.run_source(source, f"--video {name}", WRONG_USAGE).stderr)
+        self.assertEqual(self.files(), ["link.mp4", "p.mi"])
+
+
+class DisplayTest(FrameTest):
     def start_display(self) -> None:
         server = subprocess.Popen(
             ["Xvfb", "-displayfd", "1", "-screen", "0", "480x360x24", "-nolisten", "tcp", "-noreset"],
@@ -325,6 +379,11 @@ class Window(FrameTest):
         self.display = ENVIRONMENT | {"DISPLAY": f":{server.stdout.readline().strip()}",
                                       "SDL_RENDER_DRIVER": "software", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
 
+    def xdotool(self, words: str) -> str:
+        return subprocess.check_output(["xdotool", *words.split()], env=self.display, text=True)
+
+
+class Window(DisplayTest):
     def open_window(self, words: str, source: str = ECHO) -> None:
         self.start_display()
         self.xdotool("mousemove 479 359")
@@ -335,9 +394,6 @@ class Window(FrameTest):
         self.enterContext(self.program)
         self.addCleanup(self.program.terminate)
         self.frames: list[dict[str, float]] = []
-
-    def xdotool(self, words: str) -> str:
-        return subprocess.check_output(["xdotool", *words.split()], env=self.display, text=True)
 
     def read_until(self, is_last: Callable[[dict[str, float]], object]) -> list[dict[str, float]]:
         first = len(self.frames)
@@ -439,6 +495,147 @@ println("left")
         self.assertIn("--frames", result.stderr)
 
 
+class Watch(DisplayTest):
+    # Each frame prints the version, its own number and three arrays, and shows one grey pixel.
+    COUNTER = """
+gpu let step = [{step}]
+gpu var count = [0]
+gpu var other = Array<int, {shape}>()
+gpu var canvas = Array<u8, 1, {width}>()
+for frame in frames()
+    forall i in 0..1
+        count[i] += step[i]
+        other[i] += 1
+    forall i in 0..{width}: canvas[i] = 10 * step[{index}]
+    show(canvas)
+    println(f"version {step}: {{frame.index}} {{count.sum()}} {{other.sum()}}")
+"""
+
+    def watch(self, words: str, environment: dict[str, str]) -> None:
+        self.program = subprocess.Popen(
+            [GPUC, "run", "p.mi", "--watch", *words.split()], cwd=self.folder, env=environment,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        watchdog = threading.Timer(120, self.program.kill)
+        watchdog.start()
+        self.enterContext(self.program)
+        self.addCleanup(self.program.kill)
+        self.addCleanup(watchdog.cancel)
+        self.lines: list[str] = []
+
+    def save(self, text: str, name: str = "p.mi") -> None:
+        """As editors do that never leave half a file."""
+        (self.folder / "new").write_text(text)
+        (self.folder / "new").rename(self.folder / name)
+
+    def save_counter(self, step: int, shape: str = "2, 3", width: int = 1, index: str = "0") -> None:
+        self.save(self.COUNTER.format(step=step, shape=shape, width=width, index=index))
+
+    def await_line(self, part: str) -> str:
+        for line in self.program.stdout or []:
+            self.lines.append(line)
+            if part in line:
+                return line
+        self.fail(f"no `{part}` in {self.lines[-9:]}")
+
+    def change_over(self, step: int) -> tuple[list[int], list[int]]:
+        """The numbers of the last frame before this version's next one, and of that."""
+        self.await_line(f"version {step}:")
+        before, after = [line for line in self.lines if line.startswith("version")][-2:]
+        return [int(word) for word in before.split()[2:]], [int(word) for word in after.split()[2:]]
+
+    def test_each_save_runs_a_plain_program_again(self) -> None:
+        self.save('use tools\nprintln(f"got {answer()}")\n')
+        self.watch("", ENVIRONMENT)
+        self.await_line("cannot find this module")
+        self.save("public fn answer() int\n    1\n", "tools.mi")
+        self.await_line("got 1")
+        self.await_line("has finished")
+        (self.folder / "tools.mi").write_text("public fn answer() int\n    2\n")
+        self.await_line("got 2")
+        self.save('gpu var g = [0]\nprintln("looping")\nforall i in 0..1: g[i] = 1\nvar n = 0\nforever: n = 1 - n\n')
+        self.await_line("looping")
+        self.save("let a = (\n")
+        self.await_line("the last good version keeps running")
+        self.save('panic("third")\n')
+        self.await_line("third")
+        self.await_line("has failed")
+
+    def test_a_window_keeps_the_arrays_that_its_loop_changes(self) -> None:
+        for device in ("software", "cpu"):
+            with self.subTest(device):
+                self.start_display()
+                self.save_counter(1)
+                self.watch(f"--window --device {device}", self.display)
+                self.await_line("version 1: 3 ")
+                window = self.xdotool("search --name p.mi")
+                self.save_counter(2, width=2)
+                (number, count, other), after = self.change_over(2)
+                self.assertEqual(after, [number + 1, count + 2, other + 1])
+                self.save_counter(3, shape="3, 2")
+                (number, count, other), after = self.change_over(3)
+                self.assertEqual(after, [number + 1, count + 3, 1])
+                self.assertEqual(decode(["convert", "x:root"], self.display)[180, 240].tolist(), [30, 30, 30, 255])
+                self.assertEqual(self.xdotool("search --name p.mi"), window)
+                self.xdotool(f"windowfocus {window} key Escape")
+                self.program.communicate()
+                self.assertEqual(self.program.returncode, SUCCESS)
+
+    def test_a_mistake_leaves_the_last_good_version_running(self) -> None:
+        self.start_display()
+        self.save("let a = (\n")
+        self.watch("--window --device reference", self.display)
+        self.await_line("nothing is running")
+        self.save_counter(1)
+        self.await_line("version 1: 3 ")
+        for mistake, code in [("nowhere", "MER_TYP_034"), ("count[0]", "out of")]:
+            self.save_counter(2, index=mistake)
+            self.await_line(code)
+            self.await_line("the last good version keeps running")
+            (number, count, _), after = self.change_over(1)
+            self.assertEqual(after[:2], [number + 1, count + 1])
+        # A later fault loses the arrays, but not the window.
+        window = self.xdotool("search --name p.mi")
+        self.save("gpu var g = [0]\nvar n = 0\nfor _ in frames()\n    n += 1\n    assert(n < 4)\n    show(g)\n")
+        self.await_line("has failed")
+        self.save_counter(5)
+        self.assertEqual(self.change_over(5)[1], [0, 5, 1])
+        self.assertEqual(self.xdotool("search --name p.mi"), window)
+
+    def test_a_pair_goes_on_where_it_was(self) -> None:
+        source = ("gpu var n_a = [0]\ngpu var n_b = [0]\ngpu frame i in 0..1\n    n_b[i] = n_a[i] + {0}\n"
+                  '    trace(f"version {0}: {{n_b[i]}}")\n')
+        self.start_display()
+        self.save(source.format(1))
+        self.watch("--window --device reference", self.display)
+        self.await_line("version 1: 3")
+        self.save(source.format(100))
+        [before], [after] = self.change_over(100)
+        self.assertEqual(after, before + 100)
+
+    def test_memory_stays_flat(self) -> None:
+        def megabytes_after(steps: range) -> float:
+            for step in steps:
+                self.save_counter(step, shape="1000, 500")
+                self.await_line(f"version {step}:")
+            pages = Path(f"/proc/{self.program.pid}/statm").read_text().split()[1]
+            return int(pages) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+        if "libasan" in subprocess.check_output(["ldd", GPUC], text=True):
+            self.skipTest("the sanitizer holds freed memory back")
+        self.start_display()
+        self.save_counter(1)
+        self.watch("--window --device software", self.display)
+        settled = megabytes_after(range(2, 7))
+        # One array that was not freed would be 2 MB for each reload.
+        self.assertLess(megabytes_after(range(7, 19)), settled + 12)
+
+    def test_wrong_usage(self) -> None:
+        self.assertIn("absent.mi", self.run_file("absent.mi", "--watch", WRONG_USAGE).stderr)
+        self.assertIn("standard input", self.run_file("-", "--watch", WRONG_USAGE).stderr)
+        self.assertIn("profile", self.run_source(ECHO, "--watch --window --profile", WRONG_USAGE).stderr)
+        self.assertIn("no display", self.run_source(ECHO, "--watch --window", MACHINE_AT_FAULT).stderr)
+
+
 def hash_u32(h: int) -> int:
     for factor, shift in ((374761393, 16), (2246822519, 13), (3266489917, 16)):
         h = h * factor % 2**32
@@ -523,6 +720,20 @@ class Samples(FrameTest):
         haze = np.exp(-8 * 0.4 / np.linalg.norm([1.4, 1.0, 0.4]))
         sky = np.array([0.1, 0.25, 0.65]) * (1 - haze) + np.array([0.85, 0.7, 0.6]) * haze
         np.testing.assert_allclose(self.image()[0, 0, :3], 255 * np.sqrt(sky), atol=1)
+
+    def test_the_rocket_follows_the_keys(self) -> None:
+        place, speed, heading = 50 + 30j, 0j, 0.0
+        for index in range(1, 40):
+            heading += 4 / 60 * ((10 <= index < 25) - (30 <= index))
+            speed = (speed + np.exp(1j * heading) * 240 / 60 * (index < 35)) * (1 - 0.8 / 60)
+            place += speed / 60
+        keys = "index,keys.up,keys.d,keys.left\n0,1,0,0\n10,1,1,0\n25,1,0,0\n30,1,0,1\n35,0,0,1\n"
+        small = "-D W=200 -D H=120 -D GRAINS=5000 --frames 40"
+        self.assertIn(f"at {place.real:.1f} {place.imag:.1f}, and", self.sample("rocket.mi", small, keys))
+        self.assertEqual(self.image()[int(place.imag), int(place.real), :3].tolist(), [153, 255, 204])
+        again = self.sample("rocket.mi", small, "index,pressed.space,pressed.r\n5,1,0\n9,0,1\n")
+        self.assertIn("at 50.0 30.0, and 0 grains", again)
+        self.assertNotIn("and 0 grains", self.sample("rocket.mi", small, "index,pressed.space\n5,1\n"))
 
     def test_the_fluid_agrees_with_numpy(self) -> None:
         velocity, dye = stable_fluid(96, 54, 8)

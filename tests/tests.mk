@@ -549,8 +549,10 @@ gallery:
 	    --image $(BUILD)/explorer.png
 	$(GPUC) run samples/raymarch.mi -D W=1920 -D H=1080 --image $(BUILD)/raymarch.png
 	$(GPUC) run samples/fluid.mi --frames 200 --image $(BUILD)/fluid.png
+	$(GPUC) run samples/rocket.mi --frames 115 --input docs/gallery/rocket.csv \
+	    --image $(BUILD)/rocket.png
 	convert $(BUILD)/life.png -scale 640x360 -strip +dither -colors 64 docs/gallery/life.png
-	for name in explorer raymarch fluid; do \
+	for name in explorer raymarch fluid rocket; do \
 	    convert $(BUILD)/$$name.png -resize 640x360 -strip -sampling-factor 1x1 -quality 85 \
 	        docs/gallery/$$name.jpg || exit; \
 	done

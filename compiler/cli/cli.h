@@ -40,6 +40,7 @@ typedef struct {
     bool names_stdio;
     bool no_sample;
     bool untuned;
+    bool watch;
     bool has_tolerance;
     bool version;
     bool json;
@@ -82,6 +83,9 @@ ExitStatus cli_fail(ExitStatus status, const char *format, ...) PRINTF_LIKE(2, 3
 ExitStatus cli_check(Cli *cli);
 ExitStatus cli_run(Cli *cli); // and `tune`
 ExitStatus cli_emit(Cli *cli);
+
+// watch.c
+ExitStatus cli_watch(Cli *cli);
 
 // tests.c
 ExitStatus cli_test(Cli *cli);

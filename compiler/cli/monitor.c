@@ -67,6 +67,8 @@ static const char *on_step(void *context, const IrInst *inst, const gpuc_device_
         m->has_reached_end = inst->op == IR_OUTPUT;
         return MISLED;
     }
+    if (m->gives_way && m->gives_way(m->watch, inst))
+        return "another version of the program takes over";
     progress_step(&m->progress, inst);
     if (inst->op == IR_LAUNCH && !m->device)
         m->device = device->name;
@@ -156,7 +158,8 @@ gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
     m->cli = cli;
     // A picture or a comparison needs every result.
     m->model.may_sample = !options->no_sample && !options->tools.verify &&
-                          !options->line.frames.window && !options->line.frames.image;
+                          !options->line.frames.window && !options->line.frames.image &&
+                          !options->line.frames.video;
     m->is_interactive = isatty(STDOUT_FILENO);
     device->log = log_line;
     device->log_context = m;
@@ -164,8 +167,8 @@ gpuc_session_desc monitor_attach(Monitor *m, Cli *cli)
     options->tools.tuner.report =
         options->tools.tuner.searches || options->profile ? on_tuned : NULL;
     options->tools.tuner.context = m;
-    options->tools.watcher =
-        (VmWatcher){on_step, on_success, command_commit, command_commit_early, options->trace, m};
+    options->tools.watcher = (VmWatcher){
+        on_step, on_success, command_commit, command_commit_early, options->trace, .context = m};
     return (gpuc_session_desc){.write = write_output, .flush = flush_output, .context = m};
 }
 

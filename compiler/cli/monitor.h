@@ -131,6 +131,11 @@ typedef struct {
     size_t validation_messages;
     const char *problem; // a line of the device's could not be written, so the run must end
 
+    // Under `--watch`, asked before each step. True ends the run there.
+    bool (*gives_way)(void *watch, const IrInst *inst);
+    void *watch;
+    bool is_superseded; // so the end of the run is no failure
+
     bool is_interactive; // someone is watching standard output, so it is not buffered
     size_t buffered;
     char buffer[OUTPUT_BUFFER_BYTES];

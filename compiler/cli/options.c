@@ -168,6 +168,7 @@ static const Option OPTIONS[] = {
      "How far floats may differ under --verify (" TEXT_OF(DEFAULT_TOLERANCE) ")", "NUMBER",
      .read = read_tolerance},
     OPTIONS_OF_FRAMES(IN_RUNNERS),
+    {"--watch", IN_RUN, "Compile and run again whenever a source file is saved", SETS(watch)},
     {"--profile", IN_RUN, "Show each line's time and bytes; on the model, its counts",
      SETS(profile)},
     {"--profile-json", IN_RUN, "Write the model device's counts to FILE, as JSON", "FILE",
@@ -289,6 +290,11 @@ static const char *check_whole(const Options *o)
         return "--fast-math and --strict-math contradict each other; give one of them";
     if (o->has_tolerance && !o->tools.verify)
         return "--tolerance has no effect without --verify";
+    if (o->watch && strcmp(o->operands.items[0], "-") == 0)
+        return "--watch needs a file, and cannot watch standard input";
+    if (o->watch && o->line.frames.window &&
+        (o->profile || o->profile_json || o->trace || o->tools.verify))
+        return "--watch with --window has no one run to profile, trace or verify";
     return command_check_inputs(&o->line);
 }
 

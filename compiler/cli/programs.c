@@ -56,10 +56,11 @@ static bool has_only_tests(const Compilation *compilation)
     return has_tests && compilation->module->is_library;
 }
 
-// `problem` is what is wrong with the environment, if anything.
-static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
-                              const char *problem)
+ExitStatus cli_run_compiled(Cli *cli, const DeviceSession *opened)
 {
+    gpuc_session *session = opened->session;
+    Monitor *monitor = opened->monitor;
+    const char *problem = opened->problem;
     const Options *options = &cli->options;
     if (!problem && options->trace)
         problem = files_check_target(&cli->arena, options->trace);
@@ -80,6 +81,8 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
     monitor_start(monitor, &session->compilation.sources);
     gpuc_status status = gpuc_session_run(session, &desc);
     progress_stop(&monitor->progress);
+    if (monitor->is_superseded)
+        return EXIT_OK;
     // Once the host has been misled, a fault need not be the program's own.
     if (!monitor->model.has_misled_host || command_exit_status(status) >= EXIT_MACHINE_FAILURE)
         return cli_conclude(cli, session, status);
@@ -89,6 +92,8 @@ static ExitStatus run_program(Cli *cli, gpuc_session *session, Monitor *monitor,
 
 ExitStatus cli_run(Cli *cli)
 {
+    if (cli->options.watch && !cli->options.line.help)
+        return cli_watch(cli);
     DeviceSession opened = cli_open_device(cli);
     gpuc_session *session = opened.session;
     Monitor *monitor = opened.monitor;
@@ -96,7 +101,7 @@ ExitStatus cli_run(Cli *cli)
         cli_conclude(cli, session, cli_compile(cli, session, cli->options.operands.items[0]));
     if (status == EXIT_OK)
         status = cli->options.line.help ? describe_program(cli, session)
-                                        : run_program(cli, session, monitor, opened.problem);
+                                        : cli_run_compiled(cli, &opened);
     if (status == EXIT_OK && cli->options.tools.tuner.searches)
         status = tune_conclude(&monitor->tuning, monitor->device, cli->options.tools.tuner.folder);
     return cli_close_device(&opened, status);

@@ -29,6 +29,9 @@ typedef struct {
 
 DeviceSession cli_open_device(Cli *cli);
 
+// From programs.c: runs the program that the session has compiled, and reports its failure.
+ExitStatus cli_run_compiled(Cli *cli, const DeviceSession *opened);
+
 // Gives `status`, unless the device has had something worse to say.
 ExitStatus cli_close_device(const DeviceSession *opened, ExitStatus status);
 

@@ -96,9 +96,28 @@ static void close_unless_input(void *stream)
         fclose(stream);
 }
 
+uint64_t source_stamp(const char *path)
+{
+    static const uint64_t MIXER = 0x9e3779b97f4a7c15; // 2^64 over the golden ratio
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    const uint64_t facts[] = {status.st_ino,
+                              (uint64_t)status.st_size,
+                              (uint64_t)status.st_mtim.tv_sec,
+                              (uint64_t)status.st_mtim.tv_nsec,
+                              (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        stamp = (stamp + facts[i]) * MIXER;
+    return stamp;
+}
+
 const SourceFile *sources_read(Sources *sources, const char *path, ReadFailure *failure)
 {
     bool is_input = strcmp(path, "-") == 0;
+    vec_push(sources->arena, &sources->consulted, (ConsultedPath){path, source_stamp(path)});
     FILE *stream = is_input ? stdin : fopen(path, "rb");
     if (!stream) {
         *failure = (ReadFailure){strerror(errno), errno == ENOENT || errno == ENOTDIR};

@@ -41,6 +41,14 @@ typedef struct {
 // `*failure`. It is called inside the guard's run.
 typedef const SourceFile *SourceReader(Sources *sources, const char *path, ReadFailure *failure);
 
+// A path that sources_read was given, whether or not there was a file.
+typedef struct {
+    const char *path;
+    uint64_t stamp; // from just before the reading
+} ConsultedPath;
+
+typedef VEC(ConsultedPath) ConsultedPaths;
+
 struct Sources {
     Arena *arena;
     // For the modules that a file uses, other than those of the standard library. `use a.b` in
@@ -50,6 +58,7 @@ struct Sources {
     void *reader_context;
     VEC(const char *) module_folders;
     VEC(SourceFile *) files;
+    ConsultedPaths consulted;
 };
 
 // Lines and columns count from 1, and columns count characters.
@@ -68,6 +77,9 @@ const SourceFile *sources_add_copy(Sources *sources, const char *path, const cha
 
 // The SourceReader for files on disk. It takes "-" as standard input.
 const SourceFile *sources_read(Sources *sources, const char *path, ReadFailure *failure);
+
+// A number that changes whenever the file at the path is written, replaced, made or removed.
+uint64_t source_stamp(const char *path);
 
 // The file that has been added with this path; null if there is none.
 const SourceFile *sources_find(const Sources *sources, const char *path);

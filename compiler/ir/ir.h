@@ -49,6 +49,7 @@ typedef struct {
     const Scalar *contents;
     // For people to read: each field's path in the source, such as `place.x`. May be null.
     const char *const *field_names;
+    const char *name; // of its type in the source, with the sizes that are constants. May be null
 } IrArrayType;
 
 // The fields of all its elements.
@@ -210,9 +211,10 @@ typedef enum {
 // `gpu frame` block SWAPs a pair where FRAME_SWAPS says so, which takes the handles of one variable
 // and then those of the other. pass_settle_pairs replaces it with a constant.
 //
-// ARGUMENT_GIVEN, ARGUMENT, INPUT and OUTPUT serve one parameter of `main` each, and run at most
-// once. INPUT gives the cell the array that was loaded. OUTPUT reads the cell, and its file appears
-// when the run has succeeded. SAVE waits for the launches before it, and writes its file at once.
+// ARGUMENT_GIVEN, ARGUMENT, INPUT and OUTPUT serve one parameter of `main` each. Only the first two
+// run more than once, for a slider, whose value may then differ. INPUT gives the cell the array
+// that was loaded. OUTPUT reads the cell, and its file appears when the run has succeeded. SAVE
+// waits for the launches before it, and writes its file at once.
 //
 // The operations on futures are the functions of gpuc_host.h with the same names. A future has the
 // type of a string, since the host reclaims both alike. Directly before a LAUNCH stand a

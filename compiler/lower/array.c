@@ -154,6 +154,7 @@ const IrArrayType *array_type_of(const Lowerer *l, const Type *array, Space spac
             .atomic = element->kind == TYPE_ATOMIC,
             .capacity = is_on_chip ? (uint32_t)type_length(array) : 0,
             .field_names = field_names_of(arena, element),
+            .name = array->name,
         };
         *slot = arena_copy(arena, &type, sizeof type);
     }

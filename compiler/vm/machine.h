@@ -60,7 +60,8 @@ static inline gpuc_cell *step_cell(VmStep step, size_t position)
     return (gpuc_cell *)step_operand(step, position).array;
 }
 
-void machine_announce(Machine *m, const IrInst *inst); // to VmWatcher.on_step
+void machine_announce(Machine *m, const IrInst *inst);        // to VmWatcher.on_step
+void machine_hand_over(Machine *m, const IrInst *next_frame); // if there is a LiveState
 void machine_launch(Machine *m, VmStep step);
 
 #endif

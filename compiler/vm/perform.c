@@ -7,7 +7,7 @@ static RunFiles describe_files(Arena *arena, const Sources *sources, const VmWat
     for (size_t i = 0; i < sources->files.count; i++)
         paths[i] = sources->files.items[i]->origin;
     return (RunFiles){paths, sources->files.count, watcher->trace,
-                      .commit_early = watcher->commit_early};
+                      .commit_early = watcher->commit_early, .live = watcher->live};
 }
 
 Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *options)

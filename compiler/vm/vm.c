@@ -258,6 +258,7 @@ static void execute(Machine *m, VmStep step)
     case IR_FRAME_BEGIN:    gpuc_begin_frames(host, place, INTEGER(0)); break;
     case IR_FRAME_END:      gpuc_end_frames(host); break;
     case IR_FRAME_NEXT:     machine_announce(m, inst);
+                            machine_hand_over(m, inst);
                             RESULT->u = gpuc_next_frame(host, place);
                             break;
     case IR_FRAME_INPUT:    RESULT->scalar = gpuc_frame_input(host, inst->frame_field); break;

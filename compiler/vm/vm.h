@@ -20,6 +20,7 @@ typedef struct {
     gpuc_status (*commit_early)(gpuc_outputs *outputs); // this and the next are as in RunFiles
     const char *trace;
     void *context;
+    LiveState *live; // may be null; see handover.c
 } VmWatcher;
 
 typedef struct {

@@ -190,6 +190,9 @@ gpuc_status output_check(DataFile *file, char **target);
 // gpuc_outputs_add, for a file that is described already.
 gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file);
 
+// Adds a file of any format, for the caller to write, sync and close before the commit.
+gpuc_status outputs_add_descriptor(gpuc_outputs *outputs, const DataFile *file, int *descriptor);
+
 // Adds and commits one file. `commit` stands in for gpuc_outputs_commit, unless it is null.
 gpuc_status output_write_now(DataFile *file, gpuc_status (*commit)(gpuc_outputs *outputs));
 

@@ -62,12 +62,8 @@ static int check_replaceable(const char *target)
     return error;
 }
 
-gpuc_status output_check(DataFile *file, char **target)
+static gpuc_status find_target(const DataFile *file, char **target)
 {
-    *target = NULL;
-    gpuc_status status = file_choose_format(file);
-    if (status != GPUC_OK)
-        return status;
     bool special = is_special(file->path);
     *target = special ? strdup(file->path) : path_resolve(file->path);
     if (!*target)
@@ -75,6 +71,13 @@ gpuc_status output_check(DataFile *file, char **target)
                                : file_fail_errno(file, errno);
     int error = special ? 0 : check_replaceable(*target);
     return error ? file_fail_errno(file, error) : GPUC_OK;
+}
+
+gpuc_status output_check(DataFile *file, char **target)
+{
+    *target = NULL;
+    gpuc_status status = file_choose_format(file);
+    return status == GPUC_OK ? find_target(file, target) : status;
 }
 
 // ---- Temporary files ---------------------------------------------------------------------------
@@ -248,6 +251,26 @@ gpuc_status outputs_add_file(gpuc_outputs *outputs, DataFile *file)
                          : stage(outputs, &output, file);
     }
     if (status == GPUC_OK && !special && !is_member)
+        outputs->items[outputs->count++] = output;
+    else
+        output_discard(&output);
+    return status;
+}
+
+gpuc_status outputs_add_descriptor(gpuc_outputs *outputs, const DataFile *file, int *descriptor)
+{
+    Output output = {.nameless = -1};
+    *descriptor = -1;
+    if (!heap_reserve(outputs, outputs->count + 1) || !(output.path = strdup(file->path)))
+        return device_out_of_memory(file->device);
+    gpuc_status status = find_target(file, &output.target);
+    bool special = is_special(file->path);
+    if (status == GPUC_OK && output.target) {
+        *descriptor =
+            special ? open(file->path, O_WRONLY | O_CLOEXEC) : create_temporary(outputs, &output);
+        status = *descriptor >= 0 ? GPUC_OK : file_fail_errno(file, errno);
+    }
+    if (status == GPUC_OK && !special)
         outputs->items[outputs->count++] = output;
     else
         output_discard(&output);

@@ -49,7 +49,9 @@ typedef struct {
     {"--input", commands, "Take the frames' inputs from a CSV file", "FILE",               \
      .field = offsetof(CommandLine, frames.input)},                                        \
     {"--image", commands, "Save the last canvas as PNG, or each one if FILE has %d",       \
-     "FILE", .field = offsetof(CommandLine, frames.image)}
+     "FILE", .field = offsetof(CommandLine, frames.image)},                                \
+    {"--video", commands, "Save the frames as a video, through ffmpeg", "FILE",            \
+     .field = offsetof(CommandLine, frames.video)}
 #define OPTION_BUDGET(commands, remark)                                                    \
     {"--max-dispatch-ms", commands, "Slice launches that take longer than this" remark,    \
      "N", .read = command_read_budget}

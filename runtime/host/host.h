@@ -11,6 +11,7 @@
 #include "core/heap.h"
 #include "core/writer.h"
 #include "host/futures.h"
+#include "host/live.h"
 
 // ---- strings.c: the strings of a running program -----------------------------------------------
 
@@ -78,6 +79,7 @@ typedef struct {
     // In the place of gpuc_outputs_commit, for a file that appears while the run goes on. May be
     // null.
     gpuc_status (*commit_early)(gpuc_outputs *outputs);
+    LiveState *live; // null unless the window outlives the program
 } RunFiles;
 
 // Ready for use when all but `device` and `output` is zero.

@@ -13,6 +13,7 @@ typedef enum {
     ROLE_PARAMETER = 1 << 2,
     ROLE_IMAGE = 1 << 3,
     ROLE_TRACE = 1 << 4,
+    ROLE_VIDEO = 1 << 5,
 } FileRole;
 
 // A question: is the file that would be written one of those with these roles?
@@ -73,6 +74,8 @@ static gpuc_status check(const Overwrite *write)
         return refuse(write, "--input ", "", files->frames.input);
     if (replaces(write, ROLE_IMAGE, files->frames.image))
         return refuse(write, "--image ", "", files->frames.image);
+    if (replaces(write, ROLE_VIDEO, files->frames.video))
+        return refuse(write, "--video ", "", files->frames.video);
     if (replaces(write, ROLE_TRACE, files->trace))
         return refuse(write, "--trace ", "", files->trace);
     return check_parameters(write);
@@ -81,7 +84,8 @@ static gpuc_status check(const Overwrite *write)
 // An array may replace an input, since all inputs are loaded before the program starts.
 gpuc_status host_admit_array(gpuc_host *host, const char *path)
 {
-    return check(&(Overwrite){host, path, .spared = ROLE_SOURCE | ROLE_IMAGE | ROLE_TRACE});
+    return check(
+        &(Overwrite){host, path, .spared = ROLE_SOURCE | ROLE_IMAGE | ROLE_VIDEO | ROLE_TRACE});
 }
 
 static gpuc_status admit_image(gpuc_host *host, const char *path, bool is_numbered)
@@ -98,6 +102,9 @@ gpuc_status host_admit_files(gpuc_host *host)
 {
     const char *image = host->files.frames.image, *trace = host->files.trace;
     gpuc_status status = image ? admit_image(host, image, snapshot_is_numbered(image)) : GPUC_OK;
+    const char *video = host->files.frames.video;
+    if (status == GPUC_OK && video)
+        status = check(&(Overwrite){host, video, "--video", .spared = ~(unsigned)ROLE_VIDEO});
     if (status == GPUC_OK && trace)
         status = check(&(Overwrite){host, trace, "--trace", .spared = ~(unsigned)ROLE_TRACE});
     for (uint32_t i = 0; i < host->signature->argument_count && status == GPUC_OK; i++) {

@@ -13,7 +13,8 @@ void host_begin_program(gpuc_host *host, const gpuc_signature *signature, const 
     frames.outputs = host->outputs;
     host->files.frames = frames;
     host_accept(host, NULL, host_admit_files(host));
-    host_accept(host, NULL, gpuc_frames_create(device, &frames, &host->frames));
+    FrameStage *stage = host->files.live ? &host->files.live->stage : NULL;
+    host_accept(host, NULL, frames_create(device, &frames, stage, &host->frames));
     frames_set_saver(host->frames, (FrameSaver){host_admit_frame, host, host->files.commit_early});
 }
 

@@ -82,7 +82,8 @@ typedef struct {
     const char *image; // a PNG file for the last canvas, or with `%d` in its name for each one
     // Receives the last canvas, so that it is committed with the run's other files. May be null.
     struct gpuc_outputs *outputs;
-    uint64_t reserved[4];
+    const char *video; // a file for every picture, which ffmpeg encodes. It goes to `outputs` too
+    uint64_t reserved[3];
 } gpuc_frames_desc;
 
 // A buffer as rows of pixels, from the top left. A pixel is `channels` elements in a row or, where
@@ -99,7 +100,7 @@ typedef struct {
 
 typedef struct gpuc_frames gpuc_frames;
 
-// Reads `input` and finds the display, so that neither fails in the middle of a run.
+// Reads `input`, finds the display and starts ffmpeg, so that none fails in the middle of a run.
 gpuc_status gpuc_frames_create(gpuc_device *device, const gpuc_frames_desc *desc,
                                gpuc_frames **out);
 
@@ -119,12 +120,12 @@ gpuc_status gpuc_frames_next(gpuc_frames *frames, bool *runs);
 // The field's value in the current frame.
 gpuc_value gpuc_frames_input(const gpuc_frames *frames, gpuc_frame_field field);
 
-// Shows a picture. Only if a window or an image takes the canvas does it wait for the device. A
-// numbered image replaces its file at once, as by gpuc_outputs_commit.
+// Shows a picture. Only if a window, an image or a video takes the canvas does it wait for the
+// device. A numbered image replaces its file at once, as by gpuc_outputs_commit.
 gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas);
 
-// Replaces the file of the last canvas, or leaves that to the commit of `outputs`. Call it once,
-// when the whole run has succeeded.
+// Replaces the files of the last canvas and the video, or leaves that to the commit of `outputs`.
+// Call it once, when the whole run has succeeded.
 gpuc_status gpuc_frames_commit(gpuc_frames *frames);
 
 #ifdef __cplusplus

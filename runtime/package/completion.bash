@@ -24,7 +24,7 @@ _gpuc() {
     --target) _gpuc_words "vulkan webgpu cpu" ;;
     --seconds | --only) ;;
     -o | -I) _gpuc_files '' ;;
-    --depfile | --image | --input | --profile-json | --trace) _gpuc_files '*' ;;
+    --depfile | --image | --input | --profile-json | --trace | --video) _gpuc_files '*' ;;
     *)
         if [[ $current == -* ]]; then
             _gpuc_words "$("$gpuc" "$command" --help 2>/dev/null | sed -n 's/^  \(-[^ ]*\).*/\1/p')"

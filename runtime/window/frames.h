@@ -16,13 +16,30 @@ typedef struct {
 
 void frames_set_saver(gpuc_frames *frames, FrameSaver saver);
 
+typedef struct FrameWindow FrameWindow;
+
+// The window and the clock, which under `--watch` outlive each program's driver. It starts zeroed.
+typedef struct {
+    FrameWindow *window;
+    bool was_closed; // by the user, in the latest loop
+    bool is_running; // a loop has begun a frame, and has not ended
+    int64_t begun;   // frames of the current loop
+    double start;    // of the first frame, in seconds
+    gpuc_value inputs[GPUC_FRAME_FIELD_COUNT];
+} FrameStage;
+
+// As gpuc_frames_create. With a stage, the first loop goes on from the frame that the stage has
+// reached, and only the user closes the window.
+gpuc_status frames_create(gpuc_device *device, const gpuc_frames_desc *desc, FrameStage *stage,
+                          gpuc_frames **out);
+
 // The most frames that one loop runs.
 int64_t frames_of_a_block(const gpuc_frames_desc *desc);
 
 // Whether anything takes the pictures.
 static inline bool frames_are_seen(const gpuc_frames_desc *desc)
 {
-    return desc->window || desc->image;
+    return desc->window || desc->image || desc->video;
 }
 
 // Whether a frame has begun, and its loop has not ended.
@@ -79,11 +96,22 @@ gpuc_status snapshot_add(gpuc_outputs *outputs, const char *path, FramePicture *
 gpuc_status snapshot_save(gpuc_device *device, const FrameSaver *saver, const char *pattern,
                           int64_t number, FramePicture *picture);
 
+// ---- video.c: pictures as a video file, at 60 a second -----------------------------------------
+
+typedef struct Video Video;
+
+// Starts ffmpeg, and adds its file to `outputs`. The video must be destroyed whatever the status.
+gpuc_status video_create(gpuc_device *device, const char *path, gpuc_outputs *outputs, Video **out);
+void video_destroy(Video *video);
+
+gpuc_status video_add(Video *video, const FramePicture *picture);
+
+// After this, the outputs may be committed.
+gpuc_status video_finish(Video *video);
+
 // ---- window.c: shows pictures at the display's rate, and gathers the user's events -------------
 
 #define NANOSECONDS 1e9 // in a second
-
-typedef struct FrameWindow FrameWindow;
 
 // Finds the display. Nothing appears until the first picture, which gives the window its size.
 // The window must be destroyed whatever the status.
@@ -95,6 +123,9 @@ gpuc_status window_show(FrameWindow *window, const FramePicture *picture);
 
 // Applies the events since the last call to the frame's fields. False if the user has closed it.
 bool window_poll(FrameWindow *window, gpuc_value *inputs);
+
+// Shows the last picture again, if it is open.
+void window_redraw(FrameWindow *window);
 
 // The next picture opens it again.
 void window_close(FrameWindow *window);

@@ -232,6 +232,23 @@ static void wait_for_next_frame(FrameWindow *window)
     nanosleep(&(struct timespec){.tv_nsec = (long)(window->due - now)}, NULL);
 }
 
+static bool present(const FrameWindow *window)
+{
+    const Sdl *sdl = &window->sdl;
+    int width = 0, height = 0;
+    sdl->GetRendererOutputSize(window->renderer, &width, &height);
+    SDL_Rect place = canvas_within(window, width, height);
+    // Cells stay sharp once they are large enough for uneven widths not to show.
+    bool is_magnified = (size_t)place.w >= 2 * window->width;
+    sdl->SetTextureScaleMode(window->texture,
+                             is_magnified ? SDL_ScaleModeNearest : SDL_ScaleModeLinear);
+    if (sdl->RenderClear(window->renderer) != 0 ||
+        sdl->RenderCopy(window->renderer, window->texture, NULL, &place) != 0)
+        return false;
+    sdl->RenderPresent(window->renderer);
+    return true;
+}
+
 gpuc_status window_show(FrameWindow *window, const FramePicture *picture)
 {
     gpuc_status status = make_room_for(window, picture);
@@ -240,21 +257,17 @@ gpuc_status window_show(FrameWindow *window, const FramePicture *picture)
         return status;
     }
     const Sdl *sdl = &window->sdl;
-    int width = 0, height = 0;
-    sdl->GetRendererOutputSize(window->renderer, &width, &height);
-    SDL_Rect place = canvas_within(window, width, height);
-    // Cells stay sharp once they are large enough for uneven widths not to show.
-    bool is_magnified = (size_t)place.w >= 2 * picture->width;
-    sdl->SetTextureScaleMode(window->texture,
-                             is_magnified ? SDL_ScaleModeNearest : SDL_ScaleModeLinear);
     int pitch = (int)picture->width * PICTURE_PIXEL_BYTES;
-    if (sdl->UpdateTexture(window->texture, NULL, picture->rgba, pitch) != 0 ||
-        sdl->RenderClear(window->renderer) != 0 ||
-        sdl->RenderCopy(window->renderer, window->texture, NULL, &place) != 0)
+    if (sdl->UpdateTexture(window->texture, NULL, picture->rgba, pitch) != 0 || !present(window))
         return fail(window, GPUC_DEVICE_LOST, "show the canvas", sdl->GetError());
-    sdl->RenderPresent(window->renderer);
     wait_for_next_frame(window);
     return GPUC_OK;
+}
+
+void window_redraw(FrameWindow *window)
+{
+    if (window->texture)
+        present(window);
 }
 
 static bool asks_to_close(const SDL_Event *event)

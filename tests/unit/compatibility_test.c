@@ -22,7 +22,7 @@ Test(compatibility, structures_keep_their_sizes)
     EXPECT_GROWING(gpuc_kernel_desc, 256, 200);
     EXPECT_GROWING(gpuc_launch_desc, 152, 120);
     EXPECT_GROWING(gpuc_arg, 72, 56);
-    EXPECT_GROWING(gpuc_frames_desc, 72, 40);
+    EXPECT_GROWING(gpuc_frames_desc, 72, 48);
     EXPECT_SIZE(gpuc_signature, 40);
     EXPECT_GROWING(gpuc_vulkan_desc, 80, 48);
     EXPECT_SIZE(gpuc_element, 16);
