@@ -103,8 +103,10 @@ static Entity *entity_of_parameter(Indexer *x, EntityKind kind, const AstParamet
                           : parameter->pinning == PINNED_HOST ? "host "
                                                               : "";
     const char *heading = arena_printf(
-        x->arena, "%s%s%s%s%s%s%s", name, *name ? " " : "", parameter->out ? "out " : "", pinning,
-        excerpt(x->c, parameter->type->span), parameter->fallback ? " = " : "",
+        x->arena, "%s%s%s%s%s%s%s%s%s", name, *name ? " " : "", parameter->out ? "out " : "",
+        pinning, excerpt(x->c, parameter->type->span), parameter->range ? " in " : "",
+        parameter->range ? excerpt(x->c, parameter->range->span) : "",
+        parameter->fallback ? " = " : "",
         parameter->fallback ? excerpt(x->c, parameter->fallback->span) : "");
     return entity_create(x, kind, (AstName){name, parameter->name.span}, heading);
 }

@@ -297,6 +297,7 @@ static void walk_function(Indexer *x, const AstFunction *function, const Entity 
         const Entity *taken = entity_of_lambda(x, parameters->items[i].type);
         if (taken)
             make_callable(parameter, taken);
+        walk_value(x, parameters->items[i].range);
         if (is_main)
             walk_value(x, parameters->items[i].fallback);
     }

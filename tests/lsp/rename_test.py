@@ -94,7 +94,8 @@ class Rename(ServerTest):
             const M = @ * 2
             fn f(xs [f32; @], n int = @) int: n""", main="""
             use lib
-            let a = Array<f32, @>()""")
+            fn main(n int in 1..=@ = 2)
+                let a = Array<f32, @>()""")
 
     def test_a_struct(self) -> None:
         self.rename("Point", "Spot", lib="""
