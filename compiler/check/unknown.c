@@ -29,6 +29,13 @@ static const Habit NAME_HABITS[] = {
     {"M_PI", "write `PI`, from system.math"},
 };
 
+static const Habit KEY_HABITS[] = {
+    {"escape esc", "Escape closes the window, and the program then carries on after the loop"},
+    {"arrow_left arrow_right arrow_up arrow_down", "write `left`, `right`, `up` or `down`"},
+    {"zero one two three", "the digits are `digit_0` to `digit_9`"},
+    {"plus", "write `equal`, which is the same key"},
+};
+
 static const Habit CALL_HABITS[] = {
     {"range xrange", "write a range as `0..n`"},
     {"len sizeof arrayLength", "write `a.length()`"},
@@ -371,6 +378,10 @@ Expr *report_unknown_member(Checker *c, const Type *type, AstName name, const ch
         return report_fix(c, "%s", HABIT_FIX(name.text, ALGEBRA_HABITS));
     if (type_is_number(type) && module_own_symbol(module_library(c, "system/math"), name.text))
         return report_fix(c, "write `%s(x)`, from system.math", name.text);
+    if (type == c->types.frame && strncmp(name.text, "key_", strlen("key_")) == 0)
+        return report_fix(c, "write `keys.left` for a key that is down, or `pressed.left`");
+    if (type == type_field(c->types.frame, "keys")->type && HABIT_FIX(name.text, KEY_HABITS))
+        return report_fix(c, "%s", HABIT_FIX(name.text, KEY_HABITS));
     Spellings names = {0};
     for (size_t i = 0; i < type->fields.count; i++)
         vec_push(c->arena, &names, type->fields.items[i].name);

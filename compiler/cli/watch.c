@@ -12,12 +12,17 @@
 #include "cli/saves.h"
 #include "cli/sessions.h"
 
+enum {
+    LONGEST_FRAME_SECONDS = 5 // that a reload waits for
+};
+
 typedef struct {
     Cli *cli;
     const char *path;
     DeviceSession opened; // whose session stays empty
     SaveWatch saves;
     gpuc_session *next; // compiled, and yet to run; null if there is none
+    double compiled;    // when that was, on gpuc_clock
     LiveState live;     // with a window
 } Reloader;
 
@@ -30,8 +35,10 @@ static ExitStatus compile_next(Reloader *w)
     ExitStatus status = cli_conclude(w->cli, session, cli_compile(w->cli, session, w->path));
     saves_follow(&w->saves, &session->compilation.sources);
     gpuc_session_destroy(status == EXIT_OK ? w->next : session);
-    if (status == EXIT_OK)
+    if (status == EXIT_OK) {
         w->next = session;
+        w->compiled = gpuc_clock();
+    }
     return status;
 }
 
@@ -101,7 +108,8 @@ static ExitStatus watch_in_processes(Reloader *w)
 
 // ---- With a window -----------------------------------------------------------------------------
 
-// A frame loop gives way between two frames, where its state is whole. Other code does so at once.
+// A frame loop gives way between two frames, where its state is whole. Other code does so at once,
+// and so does a first frame, whose state is still kept.
 static bool gives_way(void *context, const IrInst *inst)
 {
     Reloader *w = context;
@@ -109,7 +117,9 @@ static bool gives_way(void *context, const IrInst *inst)
     if (!w->next || w->live.stage.was_closed)
         return false;
     w->live.must_leave = inst->op == IR_FRAME_NEXT;
-    w->opened.monitor->is_superseded = w->live.must_leave || !w->live.stage.is_running;
+    bool would_lose_state = w->live.stage.is_running && live_has_taken_over(&w->live);
+    bool is_stuck = gpuc_clock() - w->compiled > LONGEST_FRAME_SECONDS * NANOSECONDS;
+    w->opened.monitor->is_superseded = w->live.must_leave || !would_lose_state || is_stuck;
     return w->opened.monitor->is_superseded && !w->live.must_leave;
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     Code *code;
     uint32_t position;
     uint32_t next_register;
+    bool pauses;             // see Bytecode.pauses_open_loops
     uint32_t meetings;       // barriers and warp operations so far
     VEC(RegisterMove) moves; // that are to happen all at once
     VEC(bool) overwritten;   // by register: whether one of `moves` goes there
@@ -436,7 +437,8 @@ static void emit_loop(Assembler *a, const IrInst *loop)
     emit_stop(a, body);
     size_t body_exit = emit_body_yield(a, loop);
     // Threads wait for each other here, so that those in different iterations never meet.
-    if (a->meetings > meetings_before && !a->bytecode->stops_after_regions)
+    bool meets = a->meetings > meetings_before && !a->bytecode->stops_after_regions;
+    if (meets || (a->pauses && (loop->facts & FACT_MAY_NOT_END)))
         emit(a, loop, (VmInst){.opcode = BC_DELEGATE});
     emit_back_edge(a, loop, top, header_exit);
 
@@ -482,10 +484,12 @@ static void emit_instructions(Assembler *a, const IrRegion *region)
         emit_instruction(a, inst);
 }
 
-static Code *assemble(const Bytecode *bytecode, const IrRegion *body)
+static Code *assemble(const Bytecode *bytecode, const IrFunc *func)
 {
+    const IrRegion *body = func->body;
     Code *code = arena_new(bytecode->arena, Code);
     Assembler a = {bytecode, bytecode->arena, bytecode->values, .code = code};
+    a.pauses = bytecode->pauses_open_loops && func->side == SIDE_HOST;
     add_constant(&a, (Scalar){.u = 0});
     add_constant(&a, (Scalar){.u = UINT64_MAX});
     survey_region(&a, body);
@@ -510,7 +514,7 @@ Bytecode bytecode_create(const IrModule *module)
 const Code *bytecode_of(const Bytecode *bytecode, const IrFunc *func)
 {
     if (!bytecode->code[func->id])
-        bytecode->code[func->id] = assemble(bytecode, func->body);
+        bytecode->code[func->id] = assemble(bytecode, func);
     return bytecode->code[func->id];
 }
 

@@ -250,6 +250,8 @@ typedef struct {
     bool is_legalised;
     // Each arm of an IF that is not empty, and each body of a LOOP, delegates its YIELD.
     bool stops_after_regions;
+    // On the host, a LOOP that may not end is delegated after each run of its body.
+    bool pauses_open_loops;
 } Bytecode;
 
 // Covers the functions that the module has now.

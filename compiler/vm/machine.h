@@ -38,7 +38,8 @@ struct Machine {
     LoadedKernel *kernels; // by IrKernel.id
     LoadedKernel evaluator;
 
-    Span span; // of what is running
+    Span span;      // of what is running
+    uint8_t pauses; // of loops. The watcher hears of one each time that this wraps
     HEAP_LIST(Activation) stack;
     HEAP_LIST(Register) registers;
     gpuc_scope roots; // the registers, any of which may hold a string

@@ -22,6 +22,7 @@ Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *option
         .bytecode = bytecode_create(module),
         .kernels = arena_array(module->arena, LoadedKernel, module->kernels.count),
     };
+    m->bytecode.pauses_open_loops = options->watcher.live != NULL;
     return m;
 }
 

@@ -263,6 +263,9 @@ static void execute(Machine *m, VmStep step)
                             break;
     case IR_FRAME_INPUT:    RESULT->scalar = gpuc_frame_input(host, inst->frame_field); break;
     case IR_FRAME_SHOW:     show_frame(host, step); break;
+    case IR_LOOP:           if (++m->pauses == 0)
+                                machine_announce(m, inst);
+                            break;
 
     case IR_COUNTER:        RESULT->i = gpuc_counter_get(host->device, inst->counter); break;
     case IR_COUNT:          gpuc_counter_add(host->device, inst->counter, INTEGER(0)); break;
@@ -271,7 +274,7 @@ static void execute(Machine *m, VmStep step)
     case IR_GPU_AVAILABLE:  RESULT->u = gpuc_device_open(host->device, NULL) == GPUC_OK; break;
 
     // The interpreter and run_to_end take these, or host code no longer has them.
-    case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_LOOP: case IR_YIELD:
+    case IR_CAST: case IR_BITCAST: case IR_SELECT: case IR_IF: case IR_YIELD:
     case IR_FMA: case IR_CALL: case IR_STORAGE: case IR_LOAD: case IR_STORE: case IR_FORALL:
     case IR_FRAME_SWAPS: IR_DEVICE_OPS(IR_CASE)
         assert(false);

@@ -11,8 +11,8 @@
 
 // Any function may be null. The first two give null, or why the run must end as a bad request.
 typedef struct {
-    // Before each LAUNCH, FRAME_NEXT, OUTPUT and SAVE. With it, the tag of a device's event is an
-    // IrInst.
+    // Before each LAUNCH, FRAME_NEXT, OUTPUT and SAVE, and with `live` now and then in a LOOP that
+    // may not end. With it, the tag of a device's event is an IrInst.
     const char *(*on_step)(void *context, const IrInst *inst, const gpuc_device_info *device);
     // Once a program has succeeded, before its outputs replace their files.
     const char *(*on_success)(void *context);

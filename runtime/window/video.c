@@ -152,6 +152,8 @@ static gpuc_status fail_with_messages(const Video *video, int status)
     while (length > 0 && said[length - 1] == '\n')
         length--;
     said[length] = '\0';
+    if (status == 0 && length > 0)
+        return file_fail(&video->file, "ffmpeg says: %s", said);
     return file_fail(&video->file, "ffmpeg %s %d%s%s",
                      WIFSIGNALED(status) ? "was ended by signal" : "stopped with status",
                      WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
