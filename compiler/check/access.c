@@ -1,7 +1,9 @@
 // Fields and elements.
 #include <inttypes.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 Expr *report_host_access(Checker *c, const Expr *array, Span span, const char *action)
 {

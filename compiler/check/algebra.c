@@ -1,6 +1,8 @@
 // Arithmetic and math functions on complex numbers and matrices. What goes component by component
 // is an EXPR_ARITH, as for vectors. The rest is a call into stdlib/prelude/.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 static Expr *complex_arithmetic(Checker *c, ArithOp op, Expr *left, Expr *right, Span span)
 {

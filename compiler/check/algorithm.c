@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 // ---- Functions that are one operator -----------------------------------------------------------
 

@@ -1,5 +1,7 @@
 // The atomic calls: an array, one index or one for each of its axes, and then the values.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 typedef struct {
     const char *name;

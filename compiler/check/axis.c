@@ -1,6 +1,8 @@
 // The `axis:` of an array method. Any array is seen as having three axes, with the chosen one in
 // the middle, so stdlib/arrays/along.mi needs one loop for each method.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 // A negative axis counts from the last. False after a report.
 static bool check_axis(Checker *c, const AstExpr *call, const Type *array, size_t *axis)

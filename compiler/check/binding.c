@@ -1,7 +1,10 @@
 // Declarations of locals. Residency belongs to the binding, so this is where transfers begin.
 #include <inttypes.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 static bool check_fits_device(Checker *c, const Expr *value)
 {

@@ -1,7 +1,9 @@
 // What an editor shows for the names that have no declaration.
 #include <string.h>
 
+#include "check/calls.h"
 #include "check/indexer.h"
+#include "check/values.h"
 
 typedef struct {
     const char *names;

@@ -2,6 +2,9 @@
 #include <string.h>
 
 #include "check/builtin.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 static Expr *check_print(Checker *c, const AstExpr *call, const BuiltinFunction *entry)
 {

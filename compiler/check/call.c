@@ -1,7 +1,10 @@
 // Calls: finds what is being called, and checks the arguments of a function.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 // ---- Arguments ---------------------------------------------------------------------------------
 

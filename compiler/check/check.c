@@ -1,5 +1,6 @@
 // Checks a whole program: what runs, and then the functions that nothing calls.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
 
 static const FunctionUsage USAGES[] = {
     {IN_HOST, .arrays = SPACE_HOST},

@@ -1,7 +1,9 @@
 // Functions as arguments. The type of a closure names its function, so whatever takes one gets an
 // instance for it and calls it directly. Its value is a record of what it captures: numbers are
 // copied, and arrays are referred to, which is safe because a closure cannot outlive the call.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 bool is_generic_function(const AstFunction *function)
 {

@@ -2,7 +2,8 @@
 // written in the language, they may take integers, and give a constant for constants.
 #include <math.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/values.h"
 
 static bool are_constant(Exprs arguments)
 {

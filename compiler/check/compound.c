@@ -1,7 +1,7 @@
 // The names of vectors, complex numbers and matrices, as types and as constructors.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/values.h"
 
 enum {
     MAX_COMPOUND_LEAVES = 16

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "check/checker.h"
+#include "check/values.h"
 
 static ScalarType width_of_constant(const Checker *c, const Type *type)
 {

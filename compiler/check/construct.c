@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 // ---- Arrays ------------------------------------------------------------------------------------
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/values.h"
 
 static bool shapes_agree(Shape a, Shape b)
 {

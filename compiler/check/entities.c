@@ -2,7 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "check/calls.h"
 #include "check/indexer.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 Entity *entity_create(Indexer *x, EntityKind kind, AstName name, const char *heading)
 {

@@ -2,7 +2,9 @@
 // `gpu fn`s, so each is checked as a caller from outside would use it.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 #include "diag/comment.h"
 
 bool exports_wanted(const Checker *c)

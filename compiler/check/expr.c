@@ -1,6 +1,8 @@
 // Checks an expression: the dispatch, and the forms that need no file of their own.
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 static Expr *check_symbol(Checker *c, Symbol *symbol, Span span)
 {

@@ -1,5 +1,7 @@
 // `forall`: decides the side on which it runs, and checks it as a kernel or as nested loops.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
 
 static void forall_begin(Checker *c, Forall *forall, DeviceLoop *loop, bool is_on_device)
 {

@@ -1,5 +1,5 @@
 // Strings and f-strings.
-#include "check/checker.h"
+#include "check/values.h"
 
 Expr *report_string_on_device(Checker *c, Span span)
 {

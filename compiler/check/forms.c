@@ -3,7 +3,8 @@
 // `Array<T, M, N>` suits any array of two axes, and `Array<Vec2<T>, N>` one of those vectors.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/values.h"
 
 static bool has_outline(const Type *type, const AstExpr *written)
 {

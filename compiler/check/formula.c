@@ -2,7 +2,10 @@
 // operations around it extend. Where its value is needed, the formula becomes one loop of
 // stdlib/arrays/formula.mi that computes it for each element, so no part of it is ever stored. The
 // arrays and the variable numbers in it are that function's further parameters.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 typedef struct Formula {
     Expr *root;

@@ -8,6 +8,10 @@
 #include <string.h>
 
 #include "check/builtin.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 static bool is_in_frame_loop(const Checker *c)
 {

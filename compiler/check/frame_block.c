@@ -5,7 +5,9 @@
 //     show the canvas
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 #define ORDINARY_LOOP "write `for frame in frames()`, which takes any code, and `show(canvas)`"
 

@@ -1,6 +1,6 @@
 // Lists the names that a piece of syntax takes from outside, before it is checked. That decides
 // where a `forall` runs, what a `gpu` region uploads and what a lambda captures.
-#include "check/checker.h"
+#include "check/lookup.h"
 
 typedef struct {
     Arena *arena;

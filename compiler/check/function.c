@@ -1,5 +1,8 @@
 // Checks the body of each instance, and decides when.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 Specialization *specialization_create(Checker *c, const Callable *callable, Context context)
 {

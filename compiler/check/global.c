@@ -2,7 +2,8 @@
 // in any order.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 Body *enter_module(Checker *c, Body *body, Module *module, Context context)
 {

@@ -1,6 +1,8 @@
 // `grad(f, arguments...)` is checked as the call `f(arguments...)`, and given the type of its
 // array. What the body of `f` must be like is for grad/check.c to say.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 static bool check_differentiated_name(Checker *c, const AstExpr *node)
 {

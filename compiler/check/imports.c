@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/embedded.h"
-#include "check/checker.h"
+#include "check/lookup.h"
 #include "syntax/parse.h"
 
 static int folder_length(const char *path)

@@ -5,7 +5,7 @@
 // values. The rest wrap, so only the low bits of the result's type matter to them.
 #include <inttypes.h>
 
-#include "check/checker.h"
+#include "check/values.h"
 
 // ---- Types -------------------------------------------------------------------------------------
 

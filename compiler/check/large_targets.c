@@ -3,7 +3,10 @@
 // Partial records have room for every element of a target, so their cost would be the number of
 // threads times its size. Here the kernel updates two atomic gpu arrays instead, which are declared
 // before the loop and folded into the target after it. stdlib/arrays/targets.mi has the arithmetic.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 static const char LIBRARY[] = "arrays/targets";
 

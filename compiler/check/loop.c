@@ -1,5 +1,7 @@
 // Sequential loops and the jumps out of them.
-#include "check/checker.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 Stmt *loop_begin(Checker *c, EnclosingLoop *loop, StmtKind kind, Span span)
 {

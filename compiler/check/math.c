@@ -5,7 +5,9 @@
 // vectors component by component.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 static bool takes_integers(ArithOp op)
 {

@@ -1,7 +1,10 @@
 // Method calls on arrays, lists, strings and kernels. algorithm.c has those of stdlib/.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 static Expr *check_length(Checker *c, const AstExpr *call, Expr *array)
 {

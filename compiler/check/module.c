@@ -3,7 +3,8 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
 #include "syntax/parse.h"
 
 // ---- Declaring ---------------------------------------------------------------------------------

@@ -1,6 +1,7 @@
 // Indexes a statement that does not parse, as the line being typed seldom does. It has only tokens
 // to go by, so it follows chains such as `a[i].b(c: d).` and what looks like a declaration.
 #include "check/indexer.h"
+#include "check/lookup.h"
 #include "syntax/lexer.h"
 
 typedef struct {

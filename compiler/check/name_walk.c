@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "check/indexer.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 enum {
     MAX_TYPES_SHOWN = 4

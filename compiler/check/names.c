@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "check/indexer.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 typedef struct NameBinding {
     Entity *local;

@@ -1,5 +1,5 @@
 // Builds the nodes of the checked tree.
-#include "check/checker.h"
+#include "check/values.h"
 
 Expr *expr_create(Checker *c, ExprKind kind, const Type *type, Span span)
 {

@@ -2,7 +2,8 @@
 // `a`. Where their types differ, it is done in the wider one.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/values.h"
 
 bool operator_arith(AstOperator op, ArithOp *arith)
 {

@@ -1,5 +1,7 @@
 // The range of a parameter of `main`, as in `speed f32 in 0.0..2.0 = 1.0`.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 static bool is_below(ScalarType type, Scalar a, Scalar b)
 {

@@ -7,7 +7,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 #include "diag/comment.h"
 
 struct EntryPoint {

@@ -1,6 +1,8 @@
 // The functions of stdlib/prelude/ that programs call without an import. They are looked for last,
 // so a program's own names win.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 typedef struct PreludeFunction PreludeFunction;
 

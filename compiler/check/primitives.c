@@ -1,5 +1,7 @@
 // What stdlib/ needs and generic code cannot say. Programs cannot call these.
 #include "check/builtin.h"
+#include "check/calls.h"
+#include "check/values.h"
 
 // is_near(actual, expected, absolute, relative)
 static Expr *check_is_near(Checker *c, const AstExpr *call, const BuiltinFunction *entry)

@@ -4,7 +4,10 @@
 // is still a plain assignment.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 typedef struct {
     ArithOp op;

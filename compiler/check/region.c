@@ -3,7 +3,9 @@
 // it that the elements that were not keep all their digits.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 typedef struct {
     Local *host;

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/lookup.h"
 #include "syntax/lexer.h"
 
 enum {

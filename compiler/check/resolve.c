@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 // Shared arrays are limited by each device; this only keeps their sizes within 32 bits.
 enum {

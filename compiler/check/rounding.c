@@ -2,7 +2,8 @@
 // finite one infinite unless the program says `as`.
 #include <math.h>
 
-#include "check/checker.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 // An element of a buffer `is_stored`. A lone `float` stays on the host until a launch takes it.
 static bool check_float_constant(Checker *c, const Expr *value, bool is_stored)

@@ -1,6 +1,9 @@
 // Local names: declaring them, and the rules on using, moving and writing them, which depend on the
 // loops that lie between a declaration and its use.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 // ---- Declaring ---------------------------------------------------------------------------------
 

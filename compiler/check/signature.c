@@ -5,7 +5,9 @@
 // becomes a SizeRule.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 typedef struct {
     const Callable *callable;

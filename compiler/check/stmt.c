@@ -1,7 +1,10 @@
 // Blocks, branches, returns and assignments.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/statements.h"
+#include "check/values.h"
 
 // ---- Assignments -------------------------------------------------------------------------------
 

@@ -1,7 +1,7 @@
 // The parts of a vector or a matrix: `v.zyx`, `v[i]` and `m[i]`.
 #include <string.h>
 
-#include "check/checker.h"
+#include "check/values.h"
 
 enum {
     MAX_PICKS = 4

@@ -1,5 +1,7 @@
 // Functions marked `@test`, and `assert_near`, whose work stdlib/prelude/testing.mi does.
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
+#include "check/values.h"
 
 // What an f32 keeps of a short computation. A `float` may have come from one.
 #define DEFAULT_NEARNESS 1e-5

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "check/checker.h"
+#include "check/calls.h"
+#include "check/lookup.h"
 
 // Each search reads every name in sight, which a file full of mistakes cannot afford.
 enum {

@@ -1,6 +1,6 @@
 // Checks a file that has syntax errors. What did not parse may have declared anything that it
 // mentions, so the use of such a name is no further mistake.
-#include "check/checker.h"
+#include "check/lookup.h"
 
 void unparsed_declare(Checker *c, Module *module)
 {
