@@ -42,6 +42,18 @@ def call_chain(length: int, body: str) -> str:
     return lines(helpers) + f"fn f{length}(x int) int: x\n{KERNEL}    g[i] = f0(i)\n"
 
 
+def many_inputs(count: int, is_gpu_fn: bool) -> str:
+    """A kernel that takes `count` numbers as the fields of structs."""
+    widths = dict(enumerate(min(1000, count - first) for first in range(0, count, 1000)))
+    structs = lines(f"struct S{k} implements Accelerable\n"
+                    + lines(f"    x{j} f32" for j in range(width)) for k, width in widths.items())
+    if is_gpu_fn:
+        return f"{structs}gpu fn f({', '.join(f's{k} S{k}' for k in widths)})\n    return\n"
+    return (structs + lines(f"var all{k} = Array<S{k}, 1>()\nlet s{k} = all{k}[0]" for k in widths)
+            + "gpu var g = Array<f32, 4>()\nforall i in 0..4\n"
+            + lines(f"    g[i] += s{k}.x{j}" for k, width in widths.items() for j in range(width)))
+
+
 class Limit(NamedTuple):
     name: str
     code: str
@@ -65,6 +77,8 @@ EDGES = [
     Limit("MAX_CALL_CHAIN", TOO_LARGE, lambda n: call_chain(n, "{f}(x) + 1"), slack=3),
     Limit("MAX_CALL_CHAIN", TOO_LARGE,
           lambda n: lines(f"const C{k} = C{k + 1}" for k in range(n)) + f"const C{n} = 1", slack=2),
+    Limit("MAX_KERNEL_INPUTS", TOO_LARGE, lambda n: many_inputs(n, is_gpu_fn=True)),
+    Limit("MAX_KERNEL_INPUTS", TOO_LARGE, lambda n: many_inputs(n, is_gpu_fn=False), slack=1),
     Limit("MAX_RECORD_SCALARS", TOO_LARGE,
           lambda n: "struct S\n" + lines(f"    x{k} int" for k in range(n))),
     Limit("MAX_PRIVATE_ARRAY_BYTES", TOO_LARGE,

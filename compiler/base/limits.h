@@ -19,6 +19,7 @@ enum {
     MAX_RECORD_SCALARS = 1024, // in one struct, nested ones included
     MAX_REGION_DEPTH = 5000,   // in the IR, where each early exit nests the rest of its block
     MAX_KERNEL_DEPTH = 500,    // the same in a kernel: SPIR-V allows 1023 nested constructs
+    MAX_KERNEL_INPUTS = 16000, // values and arrays: a struct of SPIR-V may have 16,383 members
     MAX_INLINED_INSTRUCTIONS = 2000000,
     MAX_PRIVATE_ARRAY_BYTES = 64 * 1024,
     MAX_GRAD_INPUTS = 1 << 24,

@@ -37,6 +37,7 @@ void pipeline_prove(IrModule *module, Diagnostics *diags)
     on_each_func(module, pass_find_tables);
     ir_finish_step(module, "tables");
     pass_refuse_unwritten_outputs(module, diags);
+    pass_limit_kernel_inputs(module, diags);
     features_warn(module, diags);
     pass_prove(module, diags);
     pass_find_extents(module);

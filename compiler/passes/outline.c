@@ -2,6 +2,7 @@
 // host code around it.
 #include "passes/passes.h"
 
+#include "base/limits.h"
 #include "ir/build.h"
 
 typedef struct {
@@ -74,4 +75,53 @@ void pass_outline(IrModule *module)
         }
     }
     drop_unreachable_kernels(module);
+}
+
+// ---- The limit, which is checked before any of that --------------------------------------------
+
+static size_t count_inputs(const IrModule *module, const IrRegion *body)
+{
+    Arena scratch = arena_scratch(module->arena);
+    Map seen = {0};
+    size_t count = 0;
+    IR_FOR_EACH (inst, body) {
+        for (size_t i = 0; i < inst->operands.count; i++) {
+            IrValue *operand = ir_operand(inst, i);
+            bool is_capture = inst->op == IR_CAPTURE;
+            if (!is_capture && (!operand->array || ir_defined_within(operand, body)))
+                continue;
+            const uint32_t key[] = {operand->id, (is_capture ? ir_result(inst) : operand)->type};
+            void **slot = map_slot(&scratch, &seen, key, sizeof key);
+            count += !*slot;
+            *slot = operand;
+        }
+    }
+    arena_destroy(&scratch);
+    return count;
+}
+
+static void limit_inputs(Diagnostics *diags, const IrKernel *kernel, size_t count)
+{
+    if (count <= MAX_KERNEL_INPUTS)
+        return;
+    Diagnostic *error =
+        diag_report(diags, DIAG_LIMIT_EXCEEDED, kernel->span,
+                    "this kernel takes %zu numbers and arrays from host code, and the limit is %d",
+                    count, MAX_KERNEL_INPUTS);
+    diag_fix(diags, error, "put the numbers in a gpu array");
+}
+
+void pass_limit_kernel_inputs(const IrModule *module, Diagnostics *diags)
+{
+    for (size_t i = 0; i < module->kernels.count; i++) {
+        const IrKernel *kernel = module->kernels.items[i];
+        if (kernel->func)
+            limit_inputs(diags, kernel, kernel->func->body->parameters.count);
+    }
+    for (size_t i = 0; i < module->host_funcs.count; i++) {
+        IR_FOR_EACH (inst, module->host_funcs.items[i]->body) {
+            if (inst->op == IR_FORALL)
+                limit_inputs(diags, inst->kernel, count_inputs(module, inst->regions[0]));
+        }
+    }
 }

@@ -82,6 +82,9 @@ void pass_find_extents(IrModule *module);
 // Gives each `forall` a function of its own and replaces it by a launch.
 void pass_outline(IrModule *module);
 
+// Refuses a `gpu fn` that has too many parameters, and a `forall` that would have once outlined.
+void pass_limit_kernel_inputs(const IrModule *module, Diagnostics *diags);
+
 // For the function of a kernel: removes loads of what it has already read from shared memory,
 // or from buffers. Those must still have one handle each.
 void pass_reuse_loads(IrModule *module, IrFunc *func, Space space);
