@@ -13,10 +13,10 @@ PROJECT = {
     "CMakeLists.txt": """\
 cmake_minimum_required(VERSION 3.16)
 project(scale C)
-find_package(gpuc REQUIRED)
 add_executable(host host.c)
 target_link_libraries(host m)
 add_subdirectory("the kernels")
+find_package(gpuc REQUIRED)
 """,
     "the kernels/CMakeLists.txt": """\
 find_package(gpuc REQUIRED)
@@ -144,6 +144,9 @@ class CMake(ExportTest):
             ("find_package(gpuc 0.999 REQUIRED)", 'compatible with requested version "0.999"'),
             (found + "gpuc_target_source(t a.mi)", "add C to the languages"),
             (found + "gpuc_target_source(t a.mi b.mi)", "takes one file, and no `b.mi`"),
+            (found + "gpuc_target_source(t a.mi FORMAT)", "FORMAT needs a value"),
+            (found + "gpuc_target_source(t a.mi FORMAT wgsl)\n"
+             "gpuc_target_source(t old/a.mi FORMAT wgsl)", "a.mi would overwrite the output of"),
             (found + "gpuc_target_source(u a.mi)", "no target `u`"),
         ]:
             source = self.project({"CMakeLists.txt": start + lines})
