@@ -18,7 +18,7 @@ bool exports_wanted(const Checker *c)
 }
 
 // Its arrays are buffers if it can work with those, since only then do its loops run on the device.
-// An instance that was asked for by its types is told why neither way works.
+// An instance that was asked for by its name is told why neither way works.
 static const Specialization *instantiate(Checker *c, const AstFunction *function, Generics types)
 {
     const FunctionUsage on_buffers = {function->gpu ? IN_KERNEL : IN_HOST, SPACE_BUFFER, types};
@@ -27,7 +27,7 @@ static const Specialization *instantiate(Checker *c, const AstFunction *function
         return check_as_used(c, function, on_buffers);
     if (try_usage(c, function, on_host) == 0)
         return check_as_used(c, function, on_host);
-    return types.count > 0 ? check_as_used(c, function, on_buffers) : NULL;
+    return c->options.instance.name ? check_as_used(c, function, on_buffers) : NULL;
 }
 
 // The line that declares the function, up to the end of its result's type or of its parameters.

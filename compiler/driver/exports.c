@@ -179,6 +179,7 @@ static const Register *give_result(ExportCall *call, const Register *results)
     case GPUC_OPERAND_TEXT: {
         const String *text = strings_get(&call->host->strings, results++->u);
         result->text = arena_copy(arena, text->bytes, text->length);
+        result->sizes[0] = (int64_t)text->length;
         break;
     }
     case GPUC_OPERAND_HOST_ARRAY:

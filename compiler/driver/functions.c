@@ -82,7 +82,8 @@ static gpuc_declaration declare(const Sources *sources, const AstFunction *funct
 {
     const AstExpr *type = parameter->type;
     gpuc_declaration declared = {parameter->name.text,
-                                 .type_text = sources_excerpt(sources, type->span)};
+                                 .type_text = sources_excerpt(sources, type->span),
+                                 .is_pinned = parameter->pinning != PINNED_NOWHERE};
     if (parameter->fallback)
         declared.default_text = sources_excerpt(sources, parameter->fallback->span);
     if (is_generic_named(type, "Array List"))

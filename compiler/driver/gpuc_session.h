@@ -178,6 +178,7 @@ typedef struct {
     const char *default_text;      // null if it has no default
     const gpuc_function *fallback; // gives that default, in a program `for_binding`; may be null
     uint32_t axes;                 // 0 unless it is an array
+    bool is_pinned;                // by `host` or `gpu`
     const char *type_parameter; // that of its value or its elements, or of their numbers; or null
     bool is_in_compound;        // the last of these, as in `Vec3<T>`
 } gpuc_declaration;
@@ -204,8 +205,8 @@ const gpuc_function *gpuc_session_find(const gpuc_session *session, const char *
 // The kind of its gpuc_operand_desc says which field counts.
 typedef struct {
     gpuc_value *values; // one for each field
-    const char *text;
-    void *items; // of a host array, row-major
+    const char *text;   // a result may hold null characters, so `sizes[0]` is its length
+    void *items;        // of a host array, row-major
     // It may be null if `items` has the elements, which the CPU device then does not copy.
     gpuc_buffer *buffer;
     int64_t sizes[GPUC_MAX_AXES]; // of an array; a buffer with one axis need not give its own

@@ -1,10 +1,13 @@
 """What a call takes and gives, and what it refuses, on each kind of device."""
 import array
 import collections
+import contextlib
 import ctypes
 import inspect
+import io
 import pickle
 import unittest
+import warnings
 from types import SimpleNamespace
 
 import gpuc
@@ -97,6 +100,41 @@ public fn copied<T>(values Array<T, N>, extra int = 1) Array<T, M>
         copy[i] = values[i]
     copy
 
+struct Summary
+    mean f32
+    size int
+    spread Mat2<f32>
+
+public fn summary(m Mat2<f32>) Summary
+    Summary(1.5, 5, m)
+
+public fn sum_of<T>(a T, b T) T
+    a + b
+
+public fn with_null() String
+    "a\\0b"
+
+public fn negated(mask Array<bool, N>, result out host Array<bool, N>)
+    forall i in 0..N
+        result[i] = not mask[i]
+
+public fn last(values Array<f32, N>) f32
+    values[N - 1]
+
+public fn last_on_host(values host Array<f32, N>) f32
+    values[N - 1]
+
+public fn first_half(values Array<f16, N>) f16
+    values[0]
+
+fn announced() int
+    println("worked out")
+    3
+
+public fn tally(counts out Array<int, 2> = [1, 2], by int = announced()) int
+    counts += by
+    counts.sum()
+
 public fn apply(f fn(f32) f32) f32
     f(1.0)
 """
@@ -109,6 +147,7 @@ class OnlyDLPack:
 
     def __init__(self, values):
         self.values = values
+        self.ndim = values.ndim
 
     def __dlpack__(self, stream=None):
         return self.values.__dlpack__()
@@ -197,7 +236,37 @@ class Arguments(unittest.TestCase):
                              (15, 0.5, [1, 2, 0.5], 7))
         matrix = SimpleNamespace(data=floats(1, 2, 4), indices=np.array([0, 1, 1]),
                                  indptr=np.array([0, 2, 3]))
-        assert_array_equal(self.k.row_sums(matrix), [3, 4])
+        for given in (matrix, vars(matrix), tuple(vars(matrix).values())):
+            assert_array_equal(self.k.row_sums(given), [3, 4])
+
+    def test_a_result_may_have_fields_with_the_names_of_numpys_methods(self):
+        summary = pickle.loads(pickle.dumps(self.k.summary([[1, 2], [3, 4]])))
+        self.assertEqual((summary.mean, summary.size, summary.spread.tolist()),
+                         (1.5, 5, [[1, 2], [3, 4]]))
+
+    def test_a_default_is_worked_out_for_each_call_that_needs_it(self):
+        with contextlib.redirect_stdout(io.StringIO()) as out:
+            tally = gpuc.compile(SOURCE, device=self.device).tally
+            self.assertEqual([tally(), tally(by=1), tally()], [9, 5, 9])
+        self.assertEqual(out.getvalue(), "worked out\n" * 2)
+
+    def test_any_byte_but_zero_is_true(self):
+        result = np.zeros(4, bool)
+        self.k.negated(np.array([255, 2, 1, 0], "u1").view(bool), result)
+        self.assertEqual(result.tobytes(), bytes([0, 0, 0, 1]))
+
+    def test_a_large_array_that_falls_back_to_the_host_is_a_warning(self):
+        large = np.ones(10**5, "f4")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            self.k.last(large[:10])
+            self.k.last_on_host(large)
+            self.assertEqual(self.k.last(large), 1)
+        self.assertEqual([(each.category, each.filename) for each in caught],
+                         [(gpuc.PerformanceWarning, __file__)])
+
+    def test_a_function_that_host_code_cannot_run_says_why(self):
+        self.refuses(gpuc.CompileError, "f16", self.k.first_half, np.ones(1, "f2"))
 
     def test_matrices_and_complex_numbers_are_numpys(self):
         m, ms = np.array([[1, 2], [3, 4]]), np.arange(8, dtype="f4").reshape(2, 2, 2)
@@ -215,6 +284,11 @@ class Arguments(unittest.TestCase):
     def test_values(self):
         self.assertEqual(self.k.describe("é{x}", np.int64(255), 2**64 - 1, np.True_, half=0.1),
                          f"é{{x}} 255 {2**64 - 1} true 0.1")
+        self.assertEqual(self.k.with_null(), "a\0b")
+        points = np.zeros((1, 3), "f4")
+        self.k.shift(points, OnlyDLPack(floats(4, 5, 6)))
+        self.k.saxpy(OnlyDLPack(np.array(0.5)), floats(2, 2, 2), points[0])
+        assert_array_equal(points, [[5, 6, 7]])
 
     def test_generic_functions(self):
         self.assertEqual(self.k.total(floats(1, 2), 1), 4)
@@ -223,6 +297,7 @@ class Arguments(unittest.TestCase):
         self.assertEqual(self.k.copied(np.array([200], "u1")).tobytes(), bytes([200, 0]))
         copy = self.k.copied(np.array([(7, (1, 2, 3), 0.5)], PARTICLE), T="Particle", extra=0)
         assert_array_equal(copy["place"], [[1, 2, 3]])
+        assert_array_equal(self.k.sum_of((1, 2), (0.5, 0)), [1.5, 2])
         self.refuses(TypeError, "`T`", self.k.copied, np.zeros(1, PARTICLE))
         self.refuses(gpuc.CompileError, "bool", self.k.total, np.array([True]), True)
 
@@ -234,7 +309,7 @@ class Arguments(unittest.TestCase):
 
     def test_signatures(self):
         self.assertEqual(str(inspect.signature(self.k.older)),
-                         "(p: Particle, years: int, lambda_: int = 6)")
+                         "(p: Particle, years: int, lambda_: int = 2 * 3)")
         self.assertEqual(self.k.add.__doc__, "Adds `a` times `x`\nto `y`.")
         self.assertEqual(self.k.older((1, (0, 0, 0), 0), lambda_=1, years=2)[1], 3)
         self.refuses(TypeError, "`y`", self.k.saxpy, 1.0, floats())
@@ -247,12 +322,14 @@ class Arguments(unittest.TestCase):
         x, y = floats(1, 2), floats(3, 4, 5)
         frozen = floats(1, 2)
         frozen.flags.writeable = False
-        resident = gpuc.array(x)
+        resident, negated = gpuc.array(x), OnlyDLPack(frozen)
+        negated.is_neg = lambda: True
         for kind, text, arguments in [
             (TypeError, "`x` takes f32 (float32), not float64", (np.ones(2), x)),
             (TypeError, "`x` takes f32", (gpuc.array([1, 2]), x)),
             (TypeError, "`x` takes an array, not list", ([1.0, 2.0], x)),
             (TypeError, "`x` has a mask", (np.ma.array(frozen), x)),
+            (TypeError, "`x` is a negated view", (negated, x)),
             (ValueError, "`x` has the shape (1, 2)", (frozen[None], x)),
             (ValueError, "`y` has size 3 where 2", (x, y)),
             (ValueError, "`y` is an `out` parameter, but its array is read-only", (x, frozen)),
@@ -279,7 +356,8 @@ class Arguments(unittest.TestCase):
             (OverflowError, "small", 256), (OverflowError, "large", -1), (TypeError, "small", 1.0),
             (TypeError, "flag", 1), (TypeError, "half", "1"), (TypeError, "half", 1j),
             (OverflowError, "half", 1e39), (OverflowError, "half", 2**24 + 1),
-            (TypeError, "name", b""),
+            (TypeError, "half", np.longdouble(2) ** 2000),
+            (TypeError, "name", b""), (ValueError, "name", "\udc80"),
             (ValueError, "name", "a\0b"),
         ]:
             with self.subTest(name=name, value=value):

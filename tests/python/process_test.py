@@ -9,6 +9,7 @@ import sys
 import tempfile
 import textwrap
 import threading
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -109,7 +110,7 @@ class Process(unittest.TestCase):
                 'use units\nconst TIMES = 1\nconst NAME = ""\nconst RATES = [0.0]\n'
                 'public fn show<T>(x T) String: f"{NAME} {x * TIMES * KILO} {RATES}"\n'
                 'fn main(count int)\n    println(f"{count}")\n', "utf-8-sig")
-            constants = {"TIMES": 2, "NAME": '"{\\}\n', "RATES": [-1e-7, 2.5]}
+            constants = {"TIMES": np.array(2), "NAME": '"{\\}\n', "RATES": [-1e-7, 2.5]}
             program = gpuc.load(folder / "main.mi", constants=constants,
                                 module_folders=[folder / "lib"])
             with self.assertRaisesRegex(ValueError, "did you mean `TIMES`"):
@@ -151,6 +152,27 @@ class Process(unittest.TestCase):
             with ThreadPoolExecutor(4) as pool:
                 self.assertEqual(list(pool.map(work, range(1, 9))),
                                  [60 * size for size in range(1, 9)])
+
+    def test_threads_that_move_one_array_agree_on_its_buffer(self):
+        kernels = gpuc.compile(SOURCE, device="cpu")
+        values, start = gpuc.array([0], "i4"), threading.Barrier(3)
+
+        def work():
+            start.wait()
+            kernels.bump(values)
+
+        def hold_the_device():
+            start.wait(60)
+            # Both threads now find the array on the host, and wait to upload it.
+            time.sleep(0.1)
+
+        with ThreadPoolExecutor(2) as pool:
+            working = [pool.submit(work) for _ in range(2)]
+            with contextlib.redirect_stdout(Hook(hold_the_device)):
+                kernels.watched(np.zeros(1, "i4"))
+            for each in working:
+                each.result()
+        assert_array_equal(values, [2])
 
     def test_other_threads_run_while_the_device_works(self):
         waiter = gpuc.compile("""
@@ -228,6 +250,7 @@ public fn wait(flags out Array<Atomic<i32>, 2>)
                                     capture_output=True, text=True).stdout
         self.assertTrue(output.startswith("ran\n42\n"), output)
         self.assertIn("<cell>:2:1: error", output)
+        self.assertNotIn("Traceback", output)
 
     def test_arrays_may_die_while_the_device_is_busy(self):
         kernels = gpuc.compile(SOURCE)

@@ -10,7 +10,6 @@ import numpy as np
 
 from . import _native
 from ._elements import Layout
-from ._errors import explain
 
 if TYPE_CHECKING:
     from ._elements import Numbers
@@ -19,6 +18,9 @@ if TYPE_CHECKING:
 
 
 def _from_dlpack(value: Any, label: str, to_write: bool) -> Numbers:
+    # PyTorch exports such a tensor's memory, and says nothing of its sign.
+    if hasattr(value, "is_neg") and value.is_neg():
+        raise TypeError(f"`{label}` is a negated view: pass `.resolve_neg()`")
     try:
         view: Numbers = np.from_dlpack(value)
     except (BufferError, RuntimeError, TypeError) as error:
@@ -58,6 +60,13 @@ class Resident(NamedTuple):
     device: _native.Device
     layout: Layout
     operand: tuple[_native.Buffer, tuple[int, ...]]  # as a call takes it
+
+
+def _upload(device: _native.Device, layout: Layout, array: Numbers, label: str) -> Resident:
+    views = layout.views(array, label)
+    memory = array if layout.is_layout_of(array, views) else layout.pack(views, label)
+    buffer = _native.Buffer(device, layout.fields, layout.stride, memory)
+    return Resident(device, layout, (buffer, views[0].shape))
 
 
 class Array:
@@ -116,10 +125,7 @@ class Array:
         views = contents.layout.part.split(copy, len(sizes), "array")
         is_direct = contents.layout.is_layout_of(copy, views)
         memory = copy if is_direct else np.empty(sizes, contents.layout.dtype)
-        try:
-            buffer.read(memory)
-        except _native.Failure as failure:
-            raise explain(failure) from None
+        buffer.read(memory)
         if not is_direct:
             contents.layout.unpack(memory, views, "array")
         return copy
@@ -134,16 +140,18 @@ class Array:
         self._contents = given.copy()
 
     def _operand(self, device: _native.Device, layout: Layout, label: str) -> tuple[Any, ...]:
-        contents = self._contents
-        if isinstance(contents, Resident):
-            if contents.layout.key is layout.key and contents.device is device:
-                return contents.operand
-            contents = self.numpy()
-        views = layout.views(contents, label)
-        memory = contents if layout.is_layout_of(contents, views) else layout.pack(views, label)
-        operand = _native.Buffer(device, layout.fields, layout.stride, memory), views[0].shape
-        self._contents = Resident(device, layout, operand)
-        return operand
+        while True:
+            before = self._contents
+            if not isinstance(before, Resident):
+                moved = _upload(device, layout, before, label)
+            elif before.layout.key is layout.key and before.device is device:
+                return before.operand
+            else:
+                moved = _upload(device, layout, self.numpy(), label)
+            # Another thread may have moved it meanwhile, and written to its own buffer since.
+            if self._contents is before:
+                self._contents = moved
+                return moved.operand
 
 
 def array(data: Any, dtype: Any = None) -> Array:

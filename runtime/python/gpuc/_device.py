@@ -31,17 +31,14 @@ def device_for(selector: str | int | None) -> _native.Device:
     if name not in _devices:
         created = _native.Device(name, os.fsencode(cache_folder()),
                                  os.environ.get("GPUC_VALIDATE") == "1",
-                                 threading.main_thread().ident or 0)
+                                 threading.main_thread().ident or 0, explain)
         _devices.setdefault(name, created)
     return _devices[name]
 
 
 def device_name(device: str | int | None = None) -> str:
     """Opens the device that `load` would take for this selector, and says which it is."""
-    try:
-        return device_for(device).wait()
-    except _native.Failure as failure:
-        raise explain(failure) from None
+    return device_for(device).wait()
 
 
 def wait(device: str | int | None = None) -> None:

@@ -88,6 +88,8 @@ def part_of(operand: _native.Operand) -> Part:
 
 
 def copy_exactly(target: Numbers, source: Numbers, label: str) -> None:
+    if source.dtype.kind == "b":
+        source = source.view(np.uint8) != 0
     if target.dtype.itemsize >= source.dtype.itemsize:
         target[...] = source
         return
@@ -122,6 +124,8 @@ class Layout:
             self.dtype = np.dtype({"names": [f"n{k}" for k in range(len(self.offsets))],
                                    "formats": self.part.dtypes, "offsets": self.offsets,
                                    "itemsize": self.stride})
+        # NumPy takes any byte but 0 for true, as in a mask from Pillow, and a program only 1.
+        self.has_bools = DTYPES["bool"] in self.part.dtypes
         # The same object for two layouts if a buffer of one can be passed for the other.
         self.key = _interned((self.part.identity(), self.axes, self.fields, self.stride))
 
@@ -142,7 +146,7 @@ class Layout:
     def is_layout_of(self, array: Numbers, views: list[Numbers]) -> bool:
         """Whether the array's own memory will do."""
         is_dense = array.flags.c_contiguous and array.nbytes == views[0].size * self.stride
-        if not is_dense or not array.flags.aligned:
+        if not is_dense or not array.flags.aligned or self.has_bools:
             return False
         start = array.__array_interface__["data"][0]
         return all(view.dtype == dtype and view.flags.aligned

@@ -1,4 +1,6 @@
 """The package's exceptions, and which of them a failure of the compiler or the device becomes."""
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,6 +39,10 @@ class CompileError(Error):
 
     __module__ = "gpuc"
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in the place of the package's own frames."""
+        return str(self).splitlines()
+
 
 class Fault(Error):
     """A check failed as the program ran. Its `out` arrays are then unspecified."""
@@ -56,8 +62,14 @@ class CompileWarning(UserWarning):
     __module__ = "gpuc"
 
 
-def explain(failure: _native.Failure) -> Exception:
-    status, error, (rendered, listed) = failure.args
+class PerformanceWarning(UserWarning):
+    """A call gives the right result, but far more slowly than its caller may expect."""
+
+    __module__ = "gpuc"
+
+
+def explain(status: str, error: str | None, report: _native.Report) -> Exception:
+    rendered, listed = report
     diagnostics = [Diagnostic(*fields) for fields in listed]
     text = (rendered + (error or "")).rstrip()
     if status in ("invalid argument", "out of range") and diagnostics:

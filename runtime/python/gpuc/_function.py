@@ -15,7 +15,7 @@ Instantiate = Callable[[tuple[str, ...]], Compiled]
 
 
 class Written:
-    """Text of the program that stands in a signature: a type, or a default that depends on one."""
+    """Text of the program that stands in a signature: a type or a default."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -50,7 +50,7 @@ def _default(declared: _native.Declaration) -> Any:
 class Binder:
     """Matches the arguments of a call with the function's parameters."""
 
-    def __init__(self, function: _native.Function, compiled: Compiled | None) -> None:
+    def __init__(self, function: _native.Function) -> None:
         self.name = function["name"]
         self.declarations = function["declarations"]
         taken: list[str] = []
@@ -60,8 +60,7 @@ class Binder:
         self.names = taken[:len(self.declarations)]
         self.extras = dict(zip(taken[len(self.names):], extras))
         self.positions = {name: k for k, name in enumerate(self.names)}
-        known = compiled.defaults if compiled else {}
-        self.defaults = [known.get(k, _default(each)) for k, each in enumerate(self.declarations)]
+        self.defaults = [_default(each) for each in self.declarations]
 
     def signature(self) -> Signature:
         """Python cannot show a default before a parameter without one, so that is left out."""
@@ -100,7 +99,7 @@ class Binder:
 def make_function(function: _native.Function, compiled: Compiled | None,
                   instantiate: Instantiate) -> Callable[..., Any]:
     """`compiled` is None if the function is generic, or cannot be called from outside."""
-    binder = Binder(function, compiled)
+    binder = Binder(function)
     count = len(binder.names)
     plain = None if function["is_kernel"] else compiled
 
@@ -111,10 +110,7 @@ def make_function(function: _native.Function, compiled: Compiled | None,
         instance = compiled or instantiate(type_arguments(function, arguments, extras))
         for k, argument in enumerate(arguments):
             if isinstance(argument, Written):
-                if k not in instance.defaults:
-                    raise TypeError(f"`{binder.name}` needs a value for `{binder.names[k]}`, whose "
-                                    "default only device code can work out")
-                arguments[k] = instance.defaults[k]
+                arguments[k] = instance.default(k)
         launch = ("grid", "block") * function["is_kernel"]
         return instance.call(arguments, tuple(_dim3(extras.get(name), name) for name in launch))
 

@@ -33,11 +33,11 @@ def _shown_by(value: Any, declared: _native.Declaration) -> tuple[int, str | Non
         last_axes = array.shape[declared["axes"]:]
         return 0, _type_text(array.dtype, last_axes, declared["is_in_compound"])
     if type(value) in _PYTHON_TYPES:
-        return 3 + isinstance(value, int), _PYTHON_TYPES[type(value)]
+        return 4 + isinstance(value, int), _PYTHON_TYPES[type(value)]
     has_dtype = isinstance(value, (np.generic, np.ndarray))
     numbers = np.asarray(value if has_dtype or isinstance(value, (complex, tuple, list)) else None)
     text = _type_text(numbers.dtype, numbers.shape, declared["is_in_compound"])
-    return 1 if has_dtype else 2, text
+    return 1 if has_dtype else 2 + (numbers.dtype.kind == "i"), text
 
 
 def type_arguments(function: _native.Function, arguments: Sequence[Any],

@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import functools
 import math
-import numbers
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -14,7 +13,7 @@ import numpy as np
 from . import _native
 from ._call import Compiled
 from ._device import device_for
-from ._errors import CompileWarning, explain
+from ._errors import CompileWarning
 from ._function import make_function, python_name
 
 Path: TypeAlias = "str | os.PathLike[str]"
@@ -22,16 +21,18 @@ Path: TypeAlias = "str | os.PathLike[str]"
 
 def _literal(value: Any, name: str) -> str:
     """The value as the language writes it. A string is data, never an expression."""
-    if isinstance(value, (bool, np.bool_)):
+    if isinstance(value, (np.ndarray, np.generic)):
+        value = value.tolist()
+    if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, numbers.Integral):
+    if isinstance(value, int):
         return str(int(value))
-    if isinstance(value, (float, np.floating)) and not math.isnan(value):
+    if isinstance(value, float) and not math.isnan(value):
         return repr(float(value)).replace("inf", "1e999")
     if isinstance(value, str):
         escapes = {"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\0"}
         return '"' + "".join(escapes.get(letter, letter) for letter in value) + '"'
-    if isinstance(value, (list, tuple, np.ndarray)):
+    if isinstance(value, (list, tuple)):
         return f"[{', '.join(_literal(each, name) for each in value)}]"
     raise TypeError(f"the constant `{name}` cannot be {value!r}")
 
@@ -67,12 +68,9 @@ class Program:
                 types: tuple[str, ...] = ()) -> tuple[_native.Session, list[_native.Function], str]:
         """Gives the warnings too."""
         session = _native.Session(self.device)
-        try:
-            functions, (rendered, _) = session.compile(
-                os.fsencode(self.path), self.text, self.read_module, self.definitions, self.folders,
-                self.flags, function, tuple(each.encode() for each in types))
-        except _native.Failure as failure:
-            raise explain(failure) from None
+        functions, (rendered, _) = session.compile(
+            os.fsencode(self.path), self.text, self.read_module, self.definitions, self.folders,
+            self.flags, function, tuple(each.encode() for each in types))
         return session, functions, rendered
 
     def prepare(self, session: _native.Session, position: int,
@@ -80,10 +78,7 @@ class Program:
         if function["obstacle"]:
             obstacle = function["obstacle"].replace("C has no form", "Python has no form")
             raise TypeError(f"`{function['name']}` cannot be called from Python: {obstacle}")
-        try:
-            return Compiled(self.device, session, position, function)
-        except _native.Failure as failure:
-            raise explain(failure) from None
+        return Compiled(self.device, session, position, function)
 
     def instance(self, name: str, types: tuple[str, ...]) -> Compiled:
         if (name, types) not in self.instances:
@@ -143,7 +138,4 @@ def load(path: Path, *, device: str | int | None = None, constants: Mapping[str,
 
 def run(module: Module, /, *words: str) -> None:
     """Runs a program's statements or its `main`, with words such as "steps=100"."""
-    try:
-        module.__session__.run(tuple(map(os.fsencode, words)))
-    except _native.Failure as failure:
-        raise explain(failure) from None
+    module.__session__.run(tuple(map(os.fsencode, words)))

@@ -24,6 +24,7 @@ class Declaration(TypedDict):
     default_text: str | None
     default: Operand | None  # what `Session.default` gives
     axes: int
+    is_pinned: bool
     type_parameter: str | None
     is_in_compound: bool
 
@@ -39,13 +40,14 @@ class Function(TypedDict):
 
 # The diagnostics as the command shows them, and each as the fields of gpuc.Diagnostic.
 Report = tuple[str, list[tuple[str, str, str | None, int, int, str, str | None]]]
+# Takes the name of a gpuc_status, and the error if there is one.
+Explain = Callable[[str, str | None, Report], Exception]
 Dim3 = tuple[int, int, int]
 
-class Failure(Exception):
-    args: tuple[str, str | None, Report]  # the name of a gpuc_status, and the error if there is one
-
 class Device:
-    def __new__(cls, selector: str, cache: bytes, validate: bool, main_thread: int, /) -> Device: ...
+    def __new__(
+        cls, selector: str, cache: bytes, validate: bool, main_thread: int, explain: Explain, /,
+    ) -> Device: ...
     def wait(self) -> str: ...  # opens it, and gives its name
     def after_fork(self) -> bool: ...  # whether it is lost
 

@@ -3,11 +3,13 @@ from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from ._array import host_view
 from ._elements import Part
 
 Flatten = Callable[[Any], tuple[Any, ...]]
@@ -15,6 +17,18 @@ Flatten = Callable[[Any], tuple[Any, ...]]
 
 def _mismatch(label: str, part: Part, value: object) -> TypeError:
     return TypeError(f"`{label}` takes {part.type}, not {type(value).__name__}")
+
+
+def _is_array(value: Any) -> bool:
+    """Of NumPy, PyTorch or JAX, whose numbers are arrays without axes."""
+    return hasattr(value, "__dlpack__") and not isinstance(value, np.generic)
+
+
+def _integer(value: Any, part: Part, label: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise _mismatch(label, part, value) from None
 
 
 def _bool_taker(part: Part, label: str) -> Flatten:
@@ -31,10 +45,7 @@ def _integer_taker(part: Part, label: str) -> Flatten:
     least, most = int(limits.min), int(limits.max)
 
     def take(value: Any) -> tuple[Any, ...]:
-        try:
-            whole = operator.index(value)
-        except TypeError:
-            raise _mismatch(label, part, value) from None
+        whole = _integer(value, part, label)
         if not least <= whole <= most:
             raise OverflowError(
                 f"`{label}` is {whole}, which does not fit {part.type} ({part.dtypes[0]})")
@@ -51,23 +62,21 @@ def _float_taker(part: Part, label: str) -> Flatten:
     def take(value: Any) -> tuple[Any, ...]:
         if isinstance(value, float):
             return (value,)
-        if isinstance(value, np.ndarray) and value.ndim == 0:
-            return take(value[()])
-        if isinstance(value, np.floating):
+        if isinstance(value, (np.float16, np.float32)):
             return (float(value),)
-        if not isinstance(value, numbers.Integral):
-            raise _mismatch(label, part, value)
-        size = abs(int(value))
+        if _is_array(value) and getattr(value, "ndim", None) == 0:
+            return take(host_view(value, label)[()])
+        whole = _integer(value, part, label)
+        size = abs(whole)
         if size.bit_length() > 1023 or (size // (size & -size or 1)).bit_length() > digits:
             raise OverflowError(
-                f"`{label}` is {value}, which {part.type} ({dtype}) cannot hold exactly")
-        return (float(value),)
+                f"`{label}` is {whole}, which {part.type} ({dtype}) cannot hold exactly")
+        return (float(whole),)
 
     return take
 
 
-def member_of(record: Any, name: str, label: str) -> Any:
-    """A struct may be a mapping, a NumPy record, or any object with its fields as attributes."""
+def _field_of(record: Any, name: str, label: str) -> Any:
     try:
         return record[name] if isinstance(record, (Mapping, np.void)) else getattr(record, name)
     except (KeyError, ValueError, IndexError, AttributeError):
@@ -76,23 +85,37 @@ def member_of(record: Any, name: str, label: str) -> Any:
         ) from None
 
 
+def fields_of(record: Any, names: Sequence[str], label: str) -> Sequence[Any]:
+    """A struct may be a mapping, a NumPy record, a sequence, or an object with its fields."""
+    if isinstance(record, np.ndarray) and record.ndim == 0:
+        record = record[()]
+    is_sequence = isinstance(record, (tuple, list, np.ndarray)) and not hasattr(record, "_fields")
+    fields = list(record) if is_sequence else [_field_of(record, name, label) for name in names]
+    if (is_sequence or isinstance(record, Mapping)) and len(record) != len(names):
+        raise ValueError(f"`{label}` has the fields {', '.join(names)}, but is given "
+                         f"{len(record)} values")
+    return fields
+
+
 def _members(part: Part, value: Any, label: str) -> Sequence[Any]:
+    if part.kind == "struct":
+        return fields_of(value, [member.name for member in part.members], label)
+    if _is_array(value) and not isinstance(value, np.ndarray):
+        value = host_view(value, label)
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
     if part.kind == "complex" and isinstance(value, (numbers.Complex, np.number)):
         return value.real, value.imag
-    is_sequence = isinstance(value, (tuple, list, np.ndarray)) and not hasattr(value, "_fields")
-    if part.kind == "struct" and not is_sequence:
-        if isinstance(value, Mapping) and len(value) > len(part.members):
-            raise TypeError(f"`{label}` has more fields than {part.type}")
-        return [member_of(value, member.name, label) for member in part.members]
-    size = len(part.members)
     if not isinstance(value, (tuple, list, np.ndarray)):
         raise _mismatch(label, part, value)
-    members = np.array(value, object) if part.kind == "matrix" else value
-    if part.kind == "matrix" and np.shape(members) == (size, size):
-        return list(np.transpose(members))
-    if part.kind == "matrix" or getattr(value, "ndim", 1) == 0 or len(value) != size:
-        wanted = f"{size} rows of {size}" if part.kind == "matrix" else f"{size} members"
-        raise ValueError(f"`{label}` takes {part.type}, which has {wanted}")
+    size = len(part.members)
+    if part.kind == "matrix":
+        rows = np.array(value, object)
+        if rows.shape != (size, size):
+            raise ValueError(f"`{label}` takes {part.type}, which has {size} rows of {size}")
+        return list(rows.T)
+    if len(value) != size:
+        raise ValueError(f"`{label}` takes {part.type}, which has {size} members")
     return list(value)
 
 
@@ -109,11 +132,16 @@ def flattener(part: Part, label: str) -> Flatten:
     return take
 
 
-def value_of(part: Part, flat: tuple[Any, ...]) -> Any:
-    """A number of Python's own, a NumPy array for a vector or a matrix, or a NumPy record."""
-    if part.kind in ("number", "complex"):
-        return flat[0] if part.kind == "number" else complex(*flat)
-    holder = np.zeros(1, part.natural_dtype())
-    for view, number in zip(part.split(holder, 1, "result"), flat):
-        view[0] = number
-    return holder.view(np.recarray)[0] if part.kind == "struct" else holder[0]
+def value_of(part: Part, flat: Iterator[Any]) -> Any:
+    """Takes the part's numbers from `flat`.
+
+    A struct is no NumPy record, since that would hide a field named `mean` or `size`.
+    """
+    if part.kind == "number":
+        return next(flat)
+    members = {member.name: value_of(member, flat) for member in part.members}
+    if part.kind == "struct":
+        return SimpleNamespace(**members)
+    if part.kind == "complex":
+        return complex(*members.values())
+    return np.array([*members.values()], part.dtypes[0]).T.copy()

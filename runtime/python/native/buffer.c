@@ -49,10 +49,8 @@ static PyObject *create_from(PythonDevice *device, const Py_buffer *fields, size
     BufferCreation creation = {
         device->handle, {"array", element, (size_t)data->len / stride, .data = data->buf}, NULL};
     gpuc_status status = device_work(device, create, &creation);
-    return device_leave(
-        device, status == GPUC_OK
-                    ? buffer_wrap(device, creation.created, stride)
-                    : fail_with(&device->base, status, gpuc_device_error(device->handle)->message));
+    return device_leave(device, status == GPUC_OK ? buffer_wrap(device, creation.created, stride)
+                                                  : fail_as_device(device, status));
 }
 
 static PyObject *buffer_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -93,10 +91,8 @@ static PyObject *read_into(PythonBuffer *buffer, const Py_buffer *data)
     if (!device_enter(device))
         return NULL;
     gpuc_status status = device_work(device, read_all, &(BufferReading){buffer->handle, data->buf});
-    return device_leave(
-        device, status == GPUC_OK
-                    ? Py_NewRef(Py_None)
-                    : fail_with(&buffer->base, status, gpuc_device_error(device->handle)->message));
+    return device_leave(device,
+                        status == GPUC_OK ? Py_NewRef(Py_None) : fail_as_device(device, status));
 }
 
 static PyObject *buffer_read(PyObject *self, PyObject *target)

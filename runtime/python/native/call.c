@@ -138,7 +138,7 @@ static PyObject *give_result(NativeCall *call)
     case GPUC_OPERAND_VALUE:
         return give_values(&desc->element, call->result.values);
     case GPUC_OPERAND_TEXT:
-        return text_of(call->result.text);
+        return PyUnicode_DecodeUTF8(call->result.text, call->result.sizes[0], "replace");
     case GPUC_OPERAND_HOST_ARRAY:
     case GPUC_OPERAND_BUFFER:
         return give_array(call, desc);
@@ -188,9 +188,7 @@ static PyObject *call_on_device(NativeCall *call)
         return NULL;
     gpuc_status status = device_work(session->device, perform, call);
     return device_leave(session->device,
-                        status == GPUC_OK
-                            ? give_all(call)
-                            : fail_as_session(&session->base, session->handle, status));
+                        status == GPUC_OK ? give_all(call) : fail_as_session(session, status));
 }
 
 static PyObject *call_with(PythonSession *session, gpuc_call_desc desc, PyObject *operands)

@@ -63,11 +63,11 @@ static PyObject *describe_declaration(const void *item)
     const gpuc_declaration *declared = item;
     const gpuc_function *fallback = declared->fallback;
     return Py_BuildValue(
-        "{ss sN sN sN sI sz sN}", "name", declared->name, "type", text_of(declared->type_text),
+        "{ss sN sN sN sI sN sz sN}", "name", declared->name, "type", text_of(declared->type_text),
         "default_text", text_of(declared->default_text), "default",
         fallback && !fallback->obstacle ? describe_operand(&fallback->result) : Py_NewRef(Py_None),
-        "axes", declared->axes, "type_parameter", declared->type_parameter, "is_in_compound",
-        PyBool_FromLong(declared->is_in_compound));
+        "axes", declared->axes, "is_pinned", PyBool_FromLong(declared->is_pinned), "type_parameter",
+        declared->type_parameter, "is_in_compound", PyBool_FromLong(declared->is_in_compound));
 }
 
 static PyObject *describe_function(const gpuc_function *function)

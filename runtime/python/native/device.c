@@ -89,11 +89,11 @@ bool device_enter(PythonDevice *device)
     unsigned long thread = PyThread_get_thread_ident();
     if (device->is_forked)
         return fail_with(
-            &device->base, GPUC_DEVICE_LOST,
+            device, GPUC_DEVICE_LOST,
             "this device was in use before the process forked, and its threads are "
             "gone: use the start method \"spawn\" or \"forkserver\" of multiprocessing");
     if (device->owner == thread)
-        return fail_with(&device->base, GPUC_DEVICE_LOST,
+        return fail_with(device, GPUC_DEVICE_LOST,
                          "this device is in the middle of a call from this same thread");
     if (!PyThread_acquire_lock(device->lock, NOWAIT_LOCK) && !wait_for_lock(device))
         return false;
@@ -131,7 +131,10 @@ static struct {
 
 static void on_interrupt(int number, siginfo_t *info, void *context)
 {
-    gpuc_device_interrupt(watched.device, true);
+    // On another thread, this may still be running when the main one has stopped watching.
+    gpuc_device *device = watched.device;
+    if (device)
+        gpuc_device_interrupt(device, true);
     if (watched.pythons.sa_flags & SA_SIGINFO)
         watched.pythons.sa_sigaction(number, info, context);
     else
@@ -156,6 +159,7 @@ static bool watch_interrupts(const PythonDevice *device)
 
 gpuc_status device_work(PythonDevice *device, DeviceWork *work, void *context)
 {
+    gpuc_device_interrupt(device->handle, false);
     bool is_watching = watch_interrupts(device);
     gpuc_status status = GPUC_INTERRUPTED;
     if (PyErr_CheckSignals() == 0) {
@@ -190,10 +194,11 @@ static PyObject *device_new(PyTypeObject *type, PyObject *arguments, PyObject *k
 {
     (void)keywords;
     gpuc_device_desc desc = {.log = keep_line};
-    PyObject *cache;
+    PyObject *cache, *explain;
     int validate;
     unsigned long main_thread;
-    if (!PyArg_ParseTuple(arguments, "sSpk", &desc.selector, &cache, &validate, &main_thread))
+    if (!PyArg_ParseTuple(arguments, "sSpkO", &desc.selector, &cache, &validate, &main_thread,
+                          &explain))
         return NULL;
     PythonDevice *device = (PythonDevice *)PyType_GenericAlloc(type, 0);
     if (!device)
@@ -202,6 +207,7 @@ static PyObject *device_new(PyTypeObject *type, PyObject *arguments, PyObject *k
     desc.validate = validate;
     desc.pipeline_cache = PyBytes_Size(cache) > 0 ? PyBytes_AsString(cache) : NULL;
     device->main_thread = main_thread;
+    device->explain = Py_NewRef(explain);
     device->lock = PyThread_allocate_lock();
     gpuc_status status = strcmp(desc.selector, "reference") == 0
                              ? gpuc_reference_device_create(&desc, &device->handle)
@@ -220,6 +226,7 @@ static void device_dealloc(PyObject *self)
         if (device->lock)
             PyThread_free_lock(device->lock);
     }
+    Py_DECREF(device->explain);
     free(device->log);
     object_free(self);
 }
@@ -241,9 +248,7 @@ static PyObject *device_wait(PyObject *self, PyObject *unused)
     if (status == GPUC_OK)
         status = gpuc_device_open(device->handle, &info);
     return device_leave(device,
-                        status == GPUC_OK
-                            ? text_of(info->name)
-                            : fail_with(self, status, gpuc_device_error(device->handle)->message));
+                        status == GPUC_OK ? text_of(info->name) : fail_as_device(device, status));
 }
 
 // In the child. A device that has not been opened has no threads to lose.

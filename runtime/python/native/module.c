@@ -1,4 +1,4 @@
-// The module itself, and its one exception.
+// The module itself.
 #include <string.h>
 
 #include "native.h"
@@ -16,43 +16,6 @@ PyObject *text_of(const char *text)
                 : Py_NewRef(Py_None);
 }
 
-// ---- Failures ----------------------------------------------------------------------------------
-
-// An exception of a callback or of a signal's handler is the cause, and stands.
-static bool has_exception(gpuc_status status)
-{
-    return PyErr_Occurred() || (status == GPUC_INTERRUPTED && PyErr_CheckSignals() < 0);
-}
-
-// Takes over `report`.
-static PyObject *raise_failure(PyObject *object, gpuc_status status, const char *message,
-                               PyObject *report)
-{
-    PyObject *arguments =
-        Py_BuildValue("(sNN)", gpuc_status_name(status), text_of(message), report);
-    if (arguments)
-        PyErr_SetObject(module_of(object)->failure, arguments);
-    Py_XDECREF(arguments);
-    return NULL;
-}
-
-PyObject *fail_with(PyObject *object, gpuc_status status, const char *message)
-{
-    if (has_exception(status))
-        return NULL;
-    return raise_failure(object, status, message, Py_BuildValue("(s[])", ""));
-}
-
-PyObject *fail_as_session(PyObject *object, gpuc_session *session, gpuc_status status)
-{
-    if (has_exception(status))
-        return NULL;
-    return raise_failure(object, status, gpuc_session_error(session),
-                         describe_diagnostics(session));
-}
-
-// ---- The module --------------------------------------------------------------------------------
-
 static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type)
 {
     *type = (PyTypeObject *)PyType_FromModuleAndSpec(module, spec, NULL);
@@ -62,10 +25,7 @@ static bool add_type(PyObject *module, PyType_Spec *spec, PyTypeObject **type)
 static int fill_module(PyObject *module)
 {
     NativeModule *state = PyModule_GetState(module);
-    state->failure = PyErr_NewException("gpuc._native.Failure", NULL, NULL);
-    bool is_filled = state->failure &&
-                     PyModule_AddObjectRef(module, "Failure", state->failure) == 0 &&
-                     PyModule_AddStringConstant(module, "VERSION", gpuc_version()) == 0 &&
+    bool is_filled = PyModule_AddStringConstant(module, "VERSION", gpuc_version()) == 0 &&
                      add_type(module, &DEVICE_SPEC, &state->device_type) &&
                      add_type(module, &BUFFER_SPEC, &state->buffer_type) &&
                      add_type(module, &SESSION_SPEC, &state->session_type);

@@ -15,7 +15,6 @@ typedef struct {
     PyTypeObject *device_type;
     PyTypeObject *buffer_type;
     PyTypeObject *session_type;
-    PyObject *failure; // its arguments are those of `Failure` in _native.pyi
 } NativeModule;
 
 static inline NativeModule *module_of(PyObject *object)
@@ -25,10 +24,6 @@ static inline NativeModule *module_of(PyObject *object)
 
 // The last step of a `tp_dealloc`.
 void object_free(PyObject *object);
-
-// These two give null. `session` is null for a failure of the device alone.
-PyObject *fail_with(PyObject *object, gpuc_status status, const char *message);
-PyObject *fail_as_session(PyObject *object, gpuc_session *session, gpuc_status status);
 
 // ---- device.c ----------------------------------------------------------------------------------
 
@@ -44,6 +39,7 @@ typedef struct Remains {
 typedef struct {
     PyObject base;
     gpuc_device *handle;
+    PyObject *explain; // makes the exception for a failure: `Explain` in _native.pyi
     PyThread_type_lock lock;
     unsigned long owner; // of the lock; 0 for none
     unsigned long main_thread;
@@ -113,5 +109,12 @@ PyObject *describe_diagnostics(gpuc_session *session);
 
 // A path or a message may hold any bytes.
 PyObject *text_of(const char *text);
+
+// ---- failure.c ---------------------------------------------------------------------------------
+
+// Each raises an exception, and gives null. The last two take the reason from the latest operation.
+PyObject *fail_with(PythonDevice *device, gpuc_status status, const char *message);
+PyObject *fail_as_device(PythonDevice *device, gpuc_status status);
+PyObject *fail_as_session(PythonSession *session, gpuc_status status);
 
 #endif

@@ -63,7 +63,7 @@ static PyObject *compile_and_describe(PythonSession *session, gpuc_compile_desc 
                         status == GPUC_OK && !PyErr_Occurred()
                             ? Py_BuildValue("(NN)", describe_functions(session->handle),
                                             describe_diagnostics(session->handle))
-                            : fail_as_session(&session->base, session->handle, status));
+                            : fail_as_session(session, status));
 }
 
 static PyObject *session_compile(PyObject *self, PyObject *arguments)
@@ -124,9 +124,9 @@ static PyObject *session_run(PyObject *self, PyObject *words)
     if (request.desc.words && device_enter(session->device)) {
         request.desc.word_count = (size_t)PyTuple_Size(words);
         gpuc_status status = device_work(session->device, run, &request);
-        result = device_leave(session->device,
-                              status == GPUC_OK ? Py_NewRef(Py_None)
-                                                : fail_as_session(self, session->handle, status));
+        result =
+            device_leave(session->device,
+                         status == GPUC_OK ? Py_NewRef(Py_None) : fail_as_session(session, status));
     }
     PyMem_Free((void *)request.desc.words);
     return result;
