@@ -30,20 +30,41 @@ Specialization *check_as_used(Checker *c, const AstFunction *function, FunctionU
     return used;
 }
 
-size_t try_usage(Checker *c, const AstFunction *function, FunctionUsage usage)
+typedef struct {
+    size_t errors;
+    bool rejects_signature; // and so says little of the body, which may be full of mistakes
+} UsageTrial;
+
+static UsageTrial run_trial(Checker *c, const AstFunction *function, FunctionUsage usage)
 {
     Diagnostics *real = c->diags;
     Diagnostics trial = {.arena = real->arena, .sources = real->sources};
     c->diags = &trial;
     Checkpoint start = checkpoint_here(c);
     check_as_used(c, function, usage);
-    size_t errors = trial.error_count, reported = trial.list.count;
+    UsageTrial outcome = {.errors = trial.error_count};
+    for (size_t i = 0; i < trial.list.count && function->body.count > 0; i++) {
+        uint32_t place = trial.list.items[i]->span.start;
+        outcome.rejects_signature |=
+            place >= function->name.span.start && place < function->body.items[0]->span.start;
+    }
+    size_t reported = trial.list.count;
     if (reported > 0)
         checkpoint_rewind(c, start);
     c->diags = real;
-    if (errors == 0 && reported > 0)
+    if (outcome.errors == 0 && reported > 0)
         check_as_used(c, function, usage);
-    return errors;
+    return outcome;
+}
+
+size_t try_usage(Checker *c, const AstFunction *function, FunctionUsage usage)
+{
+    return run_trial(c, function, usage).errors;
+}
+
+static bool is_likelier_meant(UsageTrial a, UsageTrial b)
+{
+    return a.rejects_signature == b.rejects_signature ? a.errors < b.errors : b.rejects_signature;
 }
 
 // Nothing says on which side it is meant to run, so it is wrong only if it is wrong on every one.
@@ -54,13 +75,13 @@ static void check_uncalled(Checker *c, const AstFunction *function)
         return;
     }
     FunctionUsage best = USAGES[0];
-    size_t fewest = SIZE_MAX;
+    UsageTrial likeliest = {SIZE_MAX, .rejects_signature = true};
     for (size_t i = 0; i < COUNT_OF(USAGES); i++) {
-        size_t errors = try_usage(c, function, USAGES[i]);
-        if (errors == 0)
+        UsageTrial trial = run_trial(c, function, USAGES[i]);
+        if (trial.errors == 0)
             return;
-        if (errors < fewest) {
-            fewest = errors;
+        if (is_likelier_meant(trial, likeliest)) {
+            likeliest = trial;
             best = USAGES[i];
         }
     }
