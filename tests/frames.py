@@ -483,6 +483,17 @@ println("left")
         self.xdotool(f"windowfocus {window} key q")
         self.assertEqual((self.program.communicate()[0], self.program.returncode), ("left\n", SUCCESS))
 
+    def test_the_last_picture_is_drawn_again_while_frames_show_nothing(self) -> None:
+        self.open_window("", """
+gpu let quarters Array<u8, 2, 2, 3> = [255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255]
+for frame in frames()
+    if frame.index == 0: show(quarters)
+""")
+        self.expect_quarters(78, 18, 324, 324)
+        window = self.xdotool("search --name echo.mi").strip()
+        self.xdotool(f"windowmove {window} 0 0 windowsize {window} 400 300")
+        self.expect_quarters(50, 0, 300, 300)
+
     def test_frames_keep_to_the_rate_of_the_display(self) -> None:
         self.open_window("--frames 31")
         frames = self.read_until(lambda frame: frame["index"] == 30)
@@ -605,6 +616,18 @@ for frame in frames()
         self.save_counter(5)
         self.assertEqual(self.change_over(5)[1], [0, 5, 1])
         self.assertEqual(self.xdotool("search --name p.mi"), window)
+
+    def test_a_save_ends_an_endless_kernel(self) -> None:
+        self.start_display()
+        self.save_counter(1)
+        self.watch("--window --device cpu", self.display)
+        self.await_line("version 1: 3 ")
+        self.save('gpu var g = [2]\nfor _ in frames()\n    eprintln("spinning")\n    forall i in 0..1\n'
+                  "        while g[i] != 1: g[i] = g[i] * g[i] % 7\n    show(g)\n")
+        self.await_line("spinning")
+        self.save_counter(3)
+        (number, count, _), after = self.change_over(3)
+        self.assertEqual(after[:2], [number + 1, count + 3])
 
     def test_a_pair_goes_on_where_it_was(self) -> None:
         source = ("gpu var n_a = [0]\ngpu var n_b = [0]\ngpu frame i in 0..1\n    n_b[i] = n_a[i] + {0}\n"

@@ -4,10 +4,6 @@
 
 #include "gpuc.h"
 
-enum {
-    POLL_NANOSECONDS = 40 * 1000 * 1000
-};
-
 void saves_follow(SaveWatch *saves, const Sources *sources)
 {
     arena_clear(&saves->arena);
@@ -35,6 +31,14 @@ bool saves_poll(SaveWatch *saves)
     }
     saves->has_changed |= !is_still;
     return saves->has_changed && is_still;
+}
+
+bool saves_are_pending(const SaveWatch *saves)
+{
+    bool has_changed = saves->has_changed;
+    for (size_t i = 0; i < saves->paths.count; i++)
+        has_changed |= source_stamp(saves->paths.items[i].path) != saves->paths.items[i].stamp;
+    return has_changed;
 }
 
 void saves_sleep(void)

@@ -7,6 +7,10 @@
 
 #include "diag/source.h"
 
+enum {
+    POLL_NANOSECONDS = 40 * 1000 * 1000
+};
+
 // Ready for use when all but the arena's guard is zero.
 typedef struct {
     Arena arena;
@@ -21,6 +25,9 @@ void saves_follow(SaveWatch *saves, const Sources *sources);
 // Whether there has been a save, and the files have been still since the poll before: an editor may
 // write a file in several steps. It may be called at any rate.
 bool saves_poll(SaveWatch *saves);
+
+// Whether a file has changed since saves_follow, however lately.
+bool saves_are_pending(const SaveWatch *saves);
 
 // Until the next poll is due.
 void saves_sleep(void);

@@ -22,8 +22,12 @@ typedef struct {
     DeviceSession opened; // whose session stays empty
     SaveWatch saves;
     gpuc_session *next; // compiled, and yet to run; null if there is none
-    double compiled;    // when that was, on gpuc_clock
-    LiveState live;     // with a window
+
+    // With a window. While a version runs, the lock covers `saves`, `next` and the flags.
+    LiveState live;
+    pthread_mutex_t lock;
+    bool is_running;
+    bool is_closing; // the user has closed the window, so the program may take its time to end
 } Reloader;
 
 #define tell(format, ...) fprintf(stderr, "gpuc: " format "\n", __VA_ARGS__)
@@ -35,10 +39,8 @@ static ExitStatus compile_next(Reloader *w)
     ExitStatus status = cli_conclude(w->cli, session, cli_compile(w->cli, session, w->path));
     saves_follow(&w->saves, &session->compilation.sources);
     gpuc_session_destroy(status == EXIT_OK ? w->next : session);
-    if (status == EXIT_OK) {
+    if (status == EXIT_OK)
         w->next = session;
-        w->compiled = gpuc_clock();
-    }
     return status;
 }
 
@@ -113,14 +115,55 @@ static ExitStatus watch_in_processes(Reloader *w)
 static bool gives_way(void *context, const IrInst *inst)
 {
     Reloader *w = context;
+    pthread_mutex_lock(&w->lock);
     compile_if_saved(w, true);
-    if (!w->next || w->live.stage.was_closed)
+    w->is_closing = w->live.stage.was_closed;
+    pthread_mutex_unlock(&w->lock);
+    if (!w->next || w->is_closing)
         return false;
     w->live.must_leave = inst->op == IR_FRAME_NEXT;
     bool would_lose_state = w->live.stage.is_running && live_has_taken_over(&w->live);
-    bool is_stuck = gpuc_clock() - w->compiled > LONGEST_FRAME_SECONDS * NANOSECONDS;
-    w->opened.monitor->is_superseded = w->live.must_leave || !would_lose_state || is_stuck;
+    w->opened.monitor->is_superseded = w->live.must_leave || !would_lose_state;
     return w->opened.monitor->is_superseded && !w->live.must_leave;
+}
+
+// Has a thread of its own, since a run that is caught in a kernel never asks whether to give way.
+static void *interrupt_if_stuck(void *context)
+{
+    Reloader *w = context;
+    double waited = 0; // by a save, apart from the time that it took to compile
+    for (bool is_running = true; is_running;) {
+        saves_sleep();
+        pthread_mutex_lock(&w->lock);
+        is_running = w->is_running;
+        bool is_waiting = !w->is_closing && (w->next || saves_are_pending(&w->saves));
+        pthread_mutex_unlock(&w->lock);
+        waited = is_waiting ? waited + POLL_NANOSECONDS : 0;
+        if (waited > LONGEST_FRAME_SECONDS * NANOSECONDS)
+            gpuc_device_interrupt(w->opened.session->desc.device, true);
+    }
+    return NULL;
+}
+
+// The thread takes no signal, since the run holds signals back while it writes its files.
+static ExitStatus run_interruptibly(Reloader *w, const DeviceSession *version)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    w->is_running = true;
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool has_thread = pthread_create(&thread, NULL, interrupt_if_stuck, w) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    ExitStatus status = cli_run_compiled(w->cli, version);
+    pthread_mutex_lock(&w->lock);
+    w->is_running = false;
+    pthread_mutex_unlock(&w->lock);
+    if (has_thread)
+        pthread_join(thread, NULL);
+    gpuc_device_interrupt(version->session->desc.device, false);
+    return status;
 }
 
 // `fallback` is the last version that drew frames, while its state is still kept. It takes over
@@ -130,7 +173,7 @@ static ExitStatus run_version(Reloader *w, gpuc_session **fallback)
     DeviceSession version = w->opened;
     version.session = take_next(w);
     live_begin_run(&w->live, version.session->desc.device);
-    ExitStatus status = cli_run_compiled(w->cli, &version);
+    ExitStatus status = run_interruptibly(w, &version);
     bool is_superseded = version.monitor->is_superseded;
     version.monitor->is_superseded = false;
     if (live_has_taken_over(&w->live)) {
@@ -176,7 +219,7 @@ static ExitStatus watch_in_window(Reloader *w)
 ExitStatus cli_watch(Cli *cli)
 {
     Reloader watch = {cli, cli->options.operands.items[0], cli_open_device(cli),
-                      .saves.arena.guard = cli->arena.guard};
+                      .saves.arena.guard = cli->arena.guard, .lock = PTHREAD_MUTEX_INITIALIZER};
     Reloader *w = &watch;
     bool has_window = cli->options.line.frames.window;
     cli->options.tools.watcher.live = has_window ? &w->live : NULL;

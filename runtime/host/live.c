@@ -29,7 +29,6 @@ void live_begin_run(LiveState *live, gpuc_device *device)
 
 bool live_tend_window(LiveState *live)
 {
-    window_redraw(live->stage.window);
     return window_poll(live->stage.window, live->stage.inputs);
 }
 

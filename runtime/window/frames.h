@@ -124,9 +124,6 @@ gpuc_status window_show(FrameWindow *window, const FramePicture *picture);
 // Applies the events since the last call to the frame's fields. False if the user has closed it.
 bool window_poll(FrameWindow *window, gpuc_value *inputs);
 
-// Shows the last picture again, if it is open.
-void window_redraw(FrameWindow *window);
-
 // The next picture opens it again.
 void window_close(FrameWindow *window);
 

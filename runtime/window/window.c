@@ -264,12 +264,6 @@ gpuc_status window_show(FrameWindow *window, const FramePicture *picture)
     return GPUC_OK;
 }
 
-void window_redraw(FrameWindow *window)
-{
-    if (window->texture)
-        present(window);
-}
-
 static bool asks_to_close(const SDL_Event *event)
 {
     return event->type == SDL_QUIT || (event->type == SDL_KEYDOWN &&
@@ -278,13 +272,18 @@ static bool asks_to_close(const SDL_Event *event)
 
 bool window_poll(FrameWindow *window, gpuc_value *inputs)
 {
-    bool stays_open = true;
+    bool stays_open = true, is_exposed = false;
     SDL_Event event;
     while (window->handle && window->sdl.PollEvent(&event)) {
         int width = 0, height = 0;
         window->sdl.GetWindowSize(window->handle, &width, &height);
         event_apply(&event, &window->pointer, canvas_within(window, width, height), inputs);
         stays_open &= !asks_to_close(&event);
+        is_exposed |=
+            event.type == SDL_WINDOWEVENT && event.window.event == SDL_WINDOWEVENT_EXPOSED;
     }
+    // The next picture may be long in coming.
+    if (is_exposed && window->texture)
+        present(window);
     return stays_open;
 }
