@@ -39,7 +39,8 @@ PACKAGES := build-essential pkg-config re2c bison libjansson-dev spirv-headers s
             libspirv-cross-c-shared-dev imagemagick python3-numpy \
             glslang-tools libsdl2-dev xvfb xdotool ffmpeg python3 clang-format clang-tidy flake8 mypy \
             cmake ninja-build locales neovim vim zsh fish \
-            python3-dev python3-pip python3-venv python3-setuptools python3-wheel python3-ipython
+            python3-dev python3-pip python3-venv python3-setuptools python3-wheel python3-ipython \
+            libopenmpi-dev openmpi-bin
 
 .PHONY: all setup demo clean
 .DELETE_ON_ERROR:
@@ -100,4 +101,4 @@ $(BUILD)/generated/embedded.c: compiler/base/embed.sh $(EMBEDDED)
 	sh $^ > $@
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/compiler/target/*/*.d)
-include runtime/package/package.mk runtime/python/python.mk tests/tests.mk
+include runtime/cluster/cluster.mk runtime/package/package.mk runtime/python/python.mk tests/tests.mk

@@ -356,6 +356,7 @@ class Report(CommandTest):
             "  buffers: order (read), ranks (written)",
             "  bounds checks left: 1",
             "    line 4: order[order[i]]",
+            "  on a cluster: is too small to split between GPUs, and runs on every rank",
             "  schedule:",
             "    a group has 4 threads",
             "    a thread takes one iteration",

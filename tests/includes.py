@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Iterator
 
 LAYERS = ("base", "diag", "syntax", "fmt", "ir", "check", "lower", "analysis", "passes", "prove", "grad",
-          "fuse", "futures", "legalize", "schedule", "target", "vm", "reference", "model", "driver", "lsp", "cli")
+          "fuse", "futures", "legalize", "schedule", "target", "cluster", "vm", "reference", "model", "driver", "lsp", "cli")
 # What the compiler and the runtime must do alike.
 SHARED = ("core/format.h", "core/library.h", "core/paths.h", "core/spelling.h", "core/utf8.h",
-          "core/kernel_memory.h", "cpu/abi.h", "cpu/cpu.h", "host/command.h")
+          "core/disk_cache.h", "core/kernel_memory.h", "cpu/abi.h", "cpu/cpu.h", "host/command.h")
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')
 
 
@@ -18,8 +18,9 @@ def may_include(file: Path, header: str) -> bool:
         return False
     if not Path("compiler", header).exists():
         # The compiler sees the runtime as any other client does, through its public header. Only
-        # the VM, which runs on its host, and the reference and model devices, its backends, see further.
-        is_backend = file.parts[1] in ("vm", "reference", "model") and header.startswith(("core/", "host/"))
+        # the VM and the cluster, which run on its host, and the reference and model devices, its backends, see further.
+        is_backend = file.parts[1] in ("cluster", "vm", "reference", "model")
+        is_backend &= header.startswith(("core/", "host/", "cluster/", "window/"))
         is_shared = header in SHARED
         return file.parts[0] == "runtime" or is_backend or is_shared or not Path("runtime", header).exists()
     if file.parts[0] == "runtime":

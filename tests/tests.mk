@@ -20,12 +20,12 @@ QUICK := unit test-session test-command test-mistakes test-lsp test-limits test-
          test-editors test-links test-verdicts test-math test-registers \
          test-generated test-chains test-grids test-rows test-products test-regions \
          test-derivatives test-admitted-loops test-races test-kernels test-kept-cases test-model \
-         test-counts test-cpu
+         test-counts test-cpu test-cluster
 SLOW := test-every-failure test-addresses test-drivers test-c test-glsl test-packages test-web-all \
         test-proofs test-math-sweep fuzz fuzz-chains fuzz-grids fuzz-rows fuzz-products \
         fuzz-regions fuzz-strides fuzz-tuned fuzz-c fuzz-web fuzz-derivatives fuzz-races \
         fuzz-kernels test-model-all fuzz-model \
-        test-cpu-all test-cpu-variants test-cpu-aarch64 fuzz-cpu
+        test-cpu-all test-cpu-variants test-cpu-aarch64 fuzz-cpu test-cluster-all
 LINTS := lint-format lint-programs lint-includes lint-type-names lint-warnings lint-tidy lint-python
 
 .PHONY: test $(QUICK) $(SLOW) sanitize lint $(LINTS) format format-programs gallery bench bench-build
@@ -428,6 +428,22 @@ $(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/libfuzz
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer $(COMPILER_LIBS)
 
+# Clusters
+
+on_cluster = $(PYTHON) tests/fuzz/fuzz.py $(GPUC) --cluster
+HAS_MPI_OR_SKIPS = $(if $(HAS_MPI),,@echo "SKIP $@: MPI is not installed" ||)
+
+test-cluster: $(MPI_LIBRARY)
+	GPUC=$(GPUC) $(PYTHON) -B tests/suite.py discover -s tests/cluster -p '*_test.py' $(CLUSTER_ARGS)
+	$(HAS_MPI_OR_SKIPS) $(RUN_CASES) --only cluster --one-in 4 samples
+	$(HAS_MPI_OR_SKIPS) $(on_cluster) --grids --count 5
+
+test-cluster-all: $(MPI_LIBRARY)
+	$(RUN_CASES) --only cluster $(CASES)
+	for kind in --tuned --grids --rows --products --chains --regions --strides; do \
+	    $(on_cluster) $$kind --count 100 || exit; \
+	done
+
 # The Python package, as a user has it: installed from its wheel, into an environment of its own that
 # takes NumPy and IPython from the system.
 
@@ -445,9 +461,10 @@ test-python: $(ENVIRONMENT)/installed
 # Lint
 
 C_FILES := $(wildcard compiler/*/*.[ch] compiler/target/*/*.[ch] runtime/*/*.[ch] \
-                      runtime/python/native/*.[ch] tests/*.[ch] tests/*/*.[ch])
+                      runtime/cluster/mpi/*.c runtime/python/native/*.[ch] tests/*.[ch] tests/*/*.[ch])
 LINT_FLAGS = $(TEST_FLAGS) -isystem $(shell $(WHEEL_PYTHON) -c \
-                 'import sysconfig; print(sysconfig.get_path("include"))')
+                 'import sysconfig; print(sysconfig.get_path("include"))') \
+             $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I mpi 2>/dev/null))
 # These include generated headers, so it is their tests that compile them, with warnings as errors.
 HOST_FILES := $(wildcard samples/embedding/*.[ch] tests/export/programs/*.[ch]* \
                         $(EVERYDAY)/*.c)
@@ -496,11 +513,12 @@ lint-python:
 BENCH := $(BUILD)/bench
 BENCH_SOURCES := tests/bench/programs
 
-bench: bench-build $(BENCH)/python/gpuc
+bench: bench-build $(BENCH)/python/gpuc $(MPI_LIBRARY)
 	@$(BENCH)/bench $(GPUC) $(BENCH_SOURCES) $(BENCH) $(BENCH_ARGS)
 	@$(PYTHON) -B $(EVERYDAY)/race.py $(GPUC) $(BENCH)/peers $(BENCH_ARGS)
 	@GPUC=$(GPUC) $(PYTHON) -B tests/lsp/latency.py $(BENCH_ARGS)
 	@$(or $(NUMBA_PYTHON),$(WHEEL_PYTHON)) -B tests/bench/python/race.py $(BENCH)/python $(BENCH_ARGS)
+	@$(PYTHON) -B tests/bench/cluster.py $(GPUC) $(BENCH_ARGS)
 
 # Unpacked and not installed, so that it can join the Python that has the peers.
 $(BENCH)/python/gpuc: $(WHEELS)/built

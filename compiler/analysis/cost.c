@@ -57,10 +57,9 @@ uint64_t cost_size(const IrInst *inst)
 enum {
     TIME_OF_DIVISION = 4, // or of a root
     TIME_OF_ACCESS = 12,  // at an index that is not a constant
-    TYPICAL_TRIPS = 100,
 };
 
-static uint64_t time_of(const IrInst *inst)
+uint64_t cost_own_time(const IrInst *inst)
 {
     if (ir_is_access(inst->op) && !ir_access_index(inst, 0)->is_constant)
         return TIME_OF_ACCESS;
@@ -80,7 +79,7 @@ static uint64_t typical_trips(void *context, const IrInst *loop)
 
 uint64_t cost_time(const IrRegion *region)
 {
-    return cost_of_region(&(CostModel){time_of, typical_trips, NULL}, region);
+    return cost_of_region(&(CostModel){cost_own_time, typical_trips, NULL}, region);
 }
 
 // ---- Trips -------------------------------------------------------------------------------------

@@ -28,6 +28,12 @@ uint64_t cost_size(const IrInst *inst);
 // The time of one run of the region, in additions, on a GPU and on a software driver alike.
 uint64_t cost_time(const IrRegion *region);
 
+// What that takes for an instruction without its regions, and for a loop without a bound.
+uint64_t cost_own_time(const IrInst *inst);
+enum {
+    TYPICAL_TRIPS = 100
+};
+
 // A kernel is `light`, in the words of its manifest, if cost_trips gives no more than this.
 enum {
     LIGHT_TRIPS = 64

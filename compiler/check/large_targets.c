@@ -16,6 +16,7 @@ typedef struct {
     const char *finish;
     int64_t planes;
     bool negated; // it works on complements
+    bool carries; // the planes of an element are one integer, to which terms are added
 } TotalsMethod;
 
 // What the terms of one type for one target are folded into.
@@ -23,30 +24,33 @@ struct AtomicTotals {
     size_t reduction;
     Expr *target;
     const Type *term;
-    TotalsMethod method;
     bool is_count; // of one statement that cannot run 2^32 times
+    bool is_wide;  // more than the low word of an element matters
+    TotalsMethod method;
     Local *low;
     Local *high;
 };
 
-static TotalsMethod method_for(ArithOp op, const Type *term)
+static TotalsMethod method_for(ArithOp op, const Type *term, bool is_wide)
 {
     if (type_is(term, SCALAR_BOOL))
-        return (TotalsMethod){"take_flag", "finish_flags", 1, op == ARITH_AND};
+        return (TotalsMethod){"take_flag", "finish_flags", 1, .negated = op == ARITH_AND};
     if (op == ARITH_MIN || op == ARITH_MAX)
-        return (TotalsMethod){"take_extreme", "finish_extremes", 1, op == ARITH_MIN};
+        return (TotalsMethod){"take_extreme", "finish_extremes", 1, .negated = op == ARITH_MIN};
     if (type_is_float(term) && op == ARITH_MUL)
-        return (TotalsMethod){"take_float_product", "finish_float_products", 4, false};
+        return (TotalsMethod){"take_float_product", "finish_float_products", .planes = 4};
     if (type_is_float(term))
         return (TotalsMethod){"take_float_sum", "finish_float_sums",
-                              type_is(term, SCALAR_F64) ? 67 : 10, false};
+                              type_is(term, SCALAR_F64) ? 67 : 10, .carries = true};
     if (op == ARITH_MUL)
-        return (TotalsMethod){"take_product", "finish_product", 2, false};
+        return (TotalsMethod){"take_product", "finish_product", .planes = 2};
+    if (is_wide && (op == ARITH_ADD || op == ARITH_SUB))
+        return (TotalsMethod){"take_wide_sum", "finish_wide_sums", 2, .carries = true};
     const char *take = op == ARITH_AND   ? "take_and"
                        : op == ARITH_OR  ? "take_or"
                        : op == ARITH_XOR ? "take_xor"
                                          : "take_sum";
-    return (TotalsMethod){take, "finish_words", 1, op == ARITH_AND};
+    return (TotalsMethod){take, "finish_words", 1, .negated = op == ARITH_AND};
 }
 
 static Expr *flag(Checker *c, bool truth, Span span)
@@ -95,9 +99,10 @@ static void add_buffers(Checker *c, Forall *forall, AtomicTotals *totals)
     name.text = arena_printf(c->arena, "%s_high", name.text);
     totals->high = add_buffer(c, forall, name, SCALAR_U32,
                               (Shape){2, {totals->method.planes, type_length(type)}, false});
+    totals->high->variable.has_carries = totals->method.carries;
 }
 
-static AtomicTotals *totals_for(Checker *c, Forall *forall, AtomicTotals wanted)
+static AtomicTotals *totals_for(Checker *c, Forall *forall, ArithOp op, AtomicTotals wanted)
 {
     for (size_t i = 0; i < forall->totals.count; i++) {
         AtomicTotals *totals = forall->totals.items[i];
@@ -107,6 +112,8 @@ static AtomicTotals *totals_for(Checker *c, Forall *forall, AtomicTotals wanted)
             return totals;
         wanted.is_count = false; // or a loop of many statements would run out of buffers
     }
+    wanted.is_wide &= !wanted.is_count;
+    wanted.method = method_for(op, wanted.term, wanted.is_wide);
     AtomicTotals *totals = arena_copy(c->arena, &wanted, sizeof wanted);
     add_buffers(c, forall, totals);
     vec_push(c->arena, &forall->totals, totals);
@@ -165,21 +172,21 @@ void large_target_take(Checker *c, Forall *forall, size_t reduction, const Expr 
 {
     Span span = element->span;
     const Type *type = term_type(c, term->type);
-    const AtomicTotals *totals =
-        totals_for(c, forall,
-                   (AtomicTotals){reduction, expr_operand(element, 0), type, method_for(op, type),
-                                  .is_count = is_short_count(c, forall, op, term)});
+    const AtomicTotals *totals = totals_for(
+        c, forall, op,
+        (AtomicTotals){reduction, expr_operand(element, 0), type,
+                       is_short_count(c, forall, op, term),
+                       .is_wide = scalar_bits(element->type->widths[WIDTHS_OF_HOST]) == 64});
     // As on the host, an `int` that overflows is a fault even where the fold takes its low word.
     term = local_hold(c, type_is_integer(type) ? convert_implicitly(c, term, type)
                                                : convert(c, term, type));
     Expr *low = expr_variable(c, totals->low, span);
-    bool is_wide = !totals->is_count && scalar_bits(element->type->widths[WIDTHS_OF_HOST]) == 64;
     Expr *arguments[] = {flattened(c, low),
                          expr_variable(c, totals->high, span),
                          checked_flat_index(c, low, element),
                          term,
                          flag(c, totals->method.negated || op == ARITH_SUB, span),
-                         flag(c, is_wide, span)};
+                         flag(c, totals->is_wide, span)};
     // These are not the user's arrays, which alone a frame may show.
     size_t written = forall->loop->written.count;
     add_call(c, totals->method.take, arguments, COUNT_OF(arguments), span);

@@ -37,6 +37,7 @@ typedef struct {
     bool is_captured;     // a parameter through which a lambda gets a value from around it
     bool names_size;      // as `N` does in `xs Array<f32, N>`
     bool stands_for_host; // it is the copy of a host array in a `gpu` region
+    bool has_carries;     // its first axis gives the words of long integers; see IrArrayType
 } Variable;
 
 typedef VEC(const Variable *) Variables;

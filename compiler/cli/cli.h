@@ -41,6 +41,7 @@ typedef struct {
     bool no_sample;
     bool untuned;
     bool watch;
+    bool cluster;
     bool has_tolerance;
     bool version;
     bool json;
@@ -68,14 +69,27 @@ typedef struct {
     int output_error; // errno of the first write to standard output that failed
 } Cli;
 
+// Whether this is a rank of a cluster other than rank 0, and so writes nothing.
+static inline bool cli_is_silent(const Cli *cli)
+{
+    const Cluster *cluster = cli->options.tools.cluster.cluster;
+    return cluster && !cluster_is_root(cluster);
+}
+
 // Writes to standard output at once. A failure is kept for the end of the command.
 bool cli_write(Cli *cli, const char *bytes, size_t length);
 void cli_print(Cli *cli, const char *text);
 // Releases the value.
 void cli_print_json(Cli *cli, json_t *value);
 
+#define CLI_ERROR_PREFIX "gpuc: error: "
+
 // Writes one line to standard error, and gives `status` back.
 ExitStatus cli_fail(ExitStatus status, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// Ends a step of the command, with whole lines for standard error. On a cluster, every rank ends it
+// with the earliest failure among them.
+ExitStatus cli_settle(const Cli *cli, ExitStatus status, const char *text);
 
 // ---- The commands ------------------------------------------------------------------------------
 
@@ -86,6 +100,9 @@ ExitStatus cli_emit(Cli *cli);
 
 // watch.c
 ExitStatus cli_watch(Cli *cli);
+
+// cluster.c
+ExitStatus cli_run_on_cluster(Cli *cli);
 
 // tests.c
 ExitStatus cli_test(Cli *cli);

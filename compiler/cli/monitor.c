@@ -37,7 +37,7 @@ static bool flush_output(void *context)
 static bool write_output(void *context, bool to_stderr, const char *bytes, size_t length)
 {
     Monitor *m = context;
-    if (m->model.has_misled_host)
+    if (m->model.has_misled_host || cli_is_silent(m->cli))
         return true;
     if (to_stderr || m->is_interactive || length > sizeof m->buffer - m->buffered)
         return flush_output(m) && write_now(m, to_stderr, bytes, length);
@@ -176,10 +176,11 @@ void monitor_start(Monitor *m, const Sources *sources)
 {
     const gpuc_frames_desc *frames = &m->cli->options.line.frames;
     m->started = gpuc_clock();
-    m->profile = (Profile){&m->cli->arena, .sources = sources};
+    const Cluster *cluster = m->cli->options.tools.cluster.cluster;
+    m->profile = (Profile){&m->cli->arena, sources, .ranks = cluster ? cluster->place.size : 0};
     m->timeline = (Timeline){&m->cli->arena, sources, .started = m->started};
     m->tuning = (TuneTable){&m->cli->arena, .sources = sources};
     // A window shows for itself that the program runs.
-    if (!frames->window)
+    if (!frames->window && !cli_is_silent(m->cli))
         progress_start(&m->progress, sources, (uint64_t)frames->count);
 }

@@ -48,10 +48,11 @@ void progress_resume(ProgressLine *progress, bool mid_line);
 
 typedef struct ProfileRow ProfileRow;
 
-// Ready for use when all but `arena` and `sources` is zero.
+// Ready for use when all but the first three fields is zero.
 typedef struct {
     Arena *arena;
     const Sources *sources;
+    uint32_t ranks; // 0 without a cluster
     Map by_line;
     VEC(ProfileRow *) rows;
 } Profile;

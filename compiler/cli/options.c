@@ -157,6 +157,8 @@ static const Option OPTIONS[] = {
      "vulkan (the default), webgpu to check its limits too, or cpu for its schedules", "TARGET",
      .read = read_target},
     OPTION_DEVICE(IN_RUNNERS | IN_TEST, "auto, gpu, cpu, vulkan, software, reference, model"),
+    {"--cluster", IN_RUN, "Share the loops between the ranks that mpirun has started",
+     SETS(cluster)},
     {"--only", IN_TEST, "Run only the tests whose names hold TEXT", "TEXT", SETS(only)},
     {"--seconds", IN_TUNE,
      "How long to search, beyond the run itself (" TEXT_OF(DEFAULT_TUNING_SECONDS) ")", "N",
@@ -288,6 +290,8 @@ static const char *check_whole(const Options *o)
         return "--json and --report both write to standard output; give one of them";
     if (o->compile.fast_math && o->compile.strict_math)
         return "--fast-math and --strict-math contradict each other; give one of them";
+    if (o->cluster && (o->tools.verify || o->watch))
+        return "--verify and --watch are for one process; leave out --cluster";
     if (o->has_tolerance && !o->tools.verify)
         return "--tolerance has no effect without --verify";
     if (o->watch && strcmp(o->operands.items[0], "-") == 0)
@@ -329,6 +333,7 @@ static void complete(Options *o)
     o->tools.ir_dump = o->dump_ir ? stderr : NULL;
     o->tools.verify_ir = environment_switch("GPUC_VERIFY_IR");
     o->tools.force_addresses = environment_switch("GPUC_FORCE_ADDRESSES");
+    o->tools.cluster.always_splits = environment_switch("GPUC_ALWAYS_SPLIT");
     o->tools.tuning = environment_text("GPUC_TUNING");
 }
 

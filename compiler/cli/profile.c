@@ -10,6 +10,7 @@ typedef struct {
     uint64_t uploaded;
     uint64_t read_back;
     uint64_t copied;
+    uint64_t sent;
     double transfer_time; // on the host
 } Costs;
 
@@ -62,17 +63,23 @@ void profile_event(Profile *profile, Span span, const gpuc_event *event)
         costs->read_back += event->bytes;
         costs->transfer_time += event->duration;
         break;
+    case GPUC_EVENT_SEND:
+        costs->sent += event->bytes;
+        costs->transfer_time += event->duration;
+        break;
     }
 }
 
 // ---- The table ---------------------------------------------------------------------------------
 
-#define COLUMNS "%-*s %9s %10s %6s %10s %10s %10s %11s"
+#define SENT_WIDTH 11
+#define COLUMNS "%-*s %9s %10s %6s %10s %10s %10s%*s %11s"
 
 typedef struct {
     Arena *arena;
     Text text;
     int label_width;
+    int sent_width; // 0 if there is no such column
     Costs total;
 } CostTable;
 
@@ -117,6 +124,7 @@ static void put_row(CostTable *table, const char *name, const ProfileRow *row)
                 count_text(arena, costs->launches), time_text(arena, costs->time), share,
                 profile_size_text(arena, costs->uploaded),
                 profile_size_text(arena, costs->read_back), profile_size_text(arena, costs->copied),
+                table->sent_width, table->sent_width ? profile_size_text(arena, costs->sent) : "",
                 time_text(arena, costs->transfer_time), remark);
 }
 
@@ -128,6 +136,7 @@ static void include(CostTable *table, const ProfileRow *row)
     table->total.time += row->costs.time;
     table->total.uploaded += row->costs.uploaded;
     table->total.read_back += row->costs.read_back;
+    table->total.sent += row->costs.sent;
     table->total.copied += row->costs.copied;
     table->total.transfer_time += row->costs.transfer_time;
 }
@@ -148,13 +157,17 @@ const char *profile_table(Profile *profile, const char *device, double elapsed)
         return arena_printf(arena, "profile: %.3f ms in all, and nothing ran on a device\n",
                             elapsed / 1e6);
     qsort(profile->rows.items, profile->rows.count, sizeof(ProfileRow *), compare_rows);
-    CostTable table = {arena, .label_width = (int)strlen("total")};
+    CostTable table = {arena, .label_width = (int)strlen("total"),
+                       .sent_width = profile->ranks > 0 ? SENT_WIDTH : 0};
+    if (profile->ranks > 0)
+        device = arena_printf(arena, "rank 0 of %" PRIu32 ", with %s", profile->ranks, device);
     for (size_t i = 0; i < profile->rows.count; i++)
         include(&table, profile->rows.items[i]);
 
     text_printf(arena, &table.text, "profile: %.3f ms in all, on %s\n" COLUMNS "\n", elapsed / 1e6,
                 device, table.label_width, "line", "launches", "device ms", "share", "uploaded",
-                "read back", "copied", "transfer ms");
+                "read back", "copied", table.sent_width, table.sent_width ? "sent" : "",
+                "transfer ms");
     for (size_t i = 0; i < profile->rows.count; i++)
         put_row(&table, label(arena, profile->rows.items[i]), profile->rows.items[i]);
     put_row(&table, "total", &(ProfileRow){.costs = table.total});

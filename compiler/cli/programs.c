@@ -71,8 +71,8 @@ ExitStatus cli_run_compiled(Cli *cli, const DeviceSession *opened)
     if (!problem && options->profile_json)
         problem = files_check_target(&cli->arena, options->profile_json);
     if (problem)
-        return cli_fail(EXIT_BAD_REQUEST, "%s", problem);
-    if (has_only_tests(&session->compilation))
+        return cli_refuse(cli, EXIT_BAD_REQUEST, problem);
+    if (has_only_tests(&session->compilation) && !cli_is_silent(cli))
         fprintf(stderr, "gpuc: there is nothing to run but tests; for those, use `gpuc test %s`\n",
                 options->operands.items[0]);
     gpuc_run_desc desc = {options->operands.items + 1, options->operands.count - 1,
@@ -91,8 +91,16 @@ ExitStatus cli_run_compiled(Cli *cli, const DeviceSession *opened)
     return problem ? cli_fail(EXIT_BAD_REQUEST, "%s", problem) : EXIT_OK;
 }
 
+ExitStatus cli_run_or_describe(Cli *cli, const DeviceSession *opened)
+{
+    return cli->options.line.help ? describe_program(cli, opened->session)
+                                  : cli_run_compiled(cli, opened);
+}
+
 ExitStatus cli_run(Cli *cli)
 {
+    if (cli->options.cluster)
+        return cli_run_on_cluster(cli);
     if (cli->options.watch && !cli->options.line.help)
         return cli_watch(cli);
     DeviceSession opened = cli_open_device(cli);
@@ -101,8 +109,7 @@ ExitStatus cli_run(Cli *cli)
     ExitStatus status =
         cli_conclude(cli, session, cli_compile(cli, session, cli->options.operands.items[0]));
     if (status == EXIT_OK)
-        status = cli->options.line.help ? describe_program(cli, session)
-                                        : cli_run_compiled(cli, &opened);
+        status = cli_run_or_describe(cli, &opened);
     if (status == EXIT_OK && cli->options.tools.tuner.searches)
         status = tune_conclude(&monitor->tuning, monitor->device, cli->options.tools.tuner.folder);
     return cli_close_device(&opened, status);

@@ -31,27 +31,44 @@ bool cli_shows_colour(void)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-void cli_show_diagnostics(gpuc_session *session)
+static const char *rendered_diagnostics(gpuc_session *session)
 {
     const char *text;
     if (gpuc_session_render(session, cli_shows_colour(), &text) != GPUC_OK)
         guard_fail(session->tools.guard, GUARD_OUT_OF_MEMORY);
-    fputs(text, stderr);
+    return text;
+}
+
+void cli_show_diagnostics(gpuc_session *session)
+{
+    fputs(rendered_diagnostics(session), stderr);
+}
+
+// `main` reports a failure of standard output, whoever has met it.
+static const char *error_to_show(const Cli *cli, const gpuc_session *session, gpuc_status status)
+{
+    return status == GPUC_BAD_REQUEST && cli->output_error ? NULL : gpuc_session_error(session);
 }
 
 ExitStatus cli_show_error(const Cli *cli, const gpuc_session *session, gpuc_status status)
 {
-    // `main` reports a failure of standard output, whoever has met it.
-    bool is_failed_write = status == GPUC_BAD_REQUEST && cli->output_error;
-    if (gpuc_session_error(session) && !is_failed_write)
-        cli_fail(EXIT_OK, "%s", gpuc_session_error(session));
+    const char *error = error_to_show(cli, session, status);
+    if (error)
+        cli_fail(EXIT_OK, "%s", error);
     return command_exit_status(status);
 }
 
 ExitStatus cli_conclude(const Cli *cli, gpuc_session *session, gpuc_status status)
 {
-    cli_show_diagnostics(session);
-    return cli_show_error(cli, session, status);
+    const char *text = rendered_diagnostics(session), *error = error_to_show(cli, session, status);
+    if (error)
+        text = arena_printf(&session->scratch, "%s" CLI_ERROR_PREFIX "%s\n", text, error);
+    return cli_settle(cli, command_exit_status(status), text);
+}
+
+ExitStatus cli_refuse(Cli *cli, ExitStatus status, const char *problem)
+{
+    return cli_settle(cli, status, arena_printf(&cli->arena, CLI_ERROR_PREFIX "%s\n", problem));
 }
 
 ExitStatus cli_check_definitions(Cli *cli, const ConstantNames *constants)

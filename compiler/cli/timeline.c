@@ -17,6 +17,7 @@ static const struct {
     [GPUC_EVENT_COPY] = {"copy", DEVICE_TRACK},
     [GPUC_EVENT_UPLOAD] = {"upload", HOST_TRACK},
     [GPUC_EVENT_READBACK] = {"readback", HOST_TRACK},
+    [GPUC_EVENT_SEND] = {"send", HOST_TRACK},
 };
 
 typedef struct {

@@ -6,6 +6,7 @@
 
 #include "analysis/array_uses.h"
 #include "base/text.h"
+#include "cluster/distributor.h"
 #include "prove/prove.h"
 #include "target/wgsl/wgsl.h"
 
@@ -173,6 +174,9 @@ static void put_entry(Report *report, const ReportEntry *entry)
         put_checks(report, kernel->func->body, "bounds", has_bounds_check);
         put_checks(report, kernel->func->body, "overflow", is_overflow_check);
     }
+    if (!report->for_webgpu)
+        put(report, "  on a cluster: %s\n",
+            distributor_describe(report->arena, kernel, &report->options->profile));
     EmitOptions options =
         report->for_webgpu ? wgsl_options(report->module, report->sources, kernel, report->options)
                            : *report->options;

@@ -226,14 +226,15 @@ static bool may_fuse(const gpuc_session *session)
     return !session->desc.device || !reference_is_device(session->desc.device);
 }
 
-// The other devices run each launch at once, and --verify and a search take its totals at once.
+// The other devices run each launch at once, and --verify, a search and a cluster take its totals
+// at once.
 static bool may_defer_totals(const gpuc_session *session)
 {
     const gpuc_device *device = session->desc.device;
     if (session->format)
         return session->format->has_host_code && session->format->runs_on_vulkan;
     return !session->tools.for_webgpu && !session->tools.verify && !session->tools.tuner.searches &&
-           (!device || device->backend->finish);
+           !session->tools.cluster.cluster && (!device || device->backend->finish);
 }
 
 // What `emit --to web` would say, which includes all that `--to wgsl` would.
@@ -357,6 +358,7 @@ gpuc_status session_require_machine(gpuc_session *session)
         .output = {write_output, flush_output, session},
         .watcher = session->tools.watcher,
         .tuner = session->tools.tuner,
+        .cluster = session->tools.cluster,
         .refusal = &session->error,
     };
     options.kernels.by_address = session->tools.force_addresses;

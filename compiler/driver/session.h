@@ -26,6 +26,7 @@ typedef struct {
     double tolerance;
     VmWatcher watcher;
     Tuner tuner;
+    ClusterOptions cluster;
 } SessionTools;
 
 struct gpuc_session {

@@ -42,6 +42,9 @@ typedef struct {
     bool atomic;
     bool is_vector;   // its fields have one type, and every access covers them all; see wide.h
     bool holds_marks; // see TRACK. They only gain bits, so a load may overlap an atomic operation
+    // If not 0, the buffer is so many planes of words, the least significant first. Together they
+    // are long integers that start as zeros, and an ATOMIC's result only gives a carry.
+    uint32_t carrying_planes;
     // Elements in private or shared storage, or in a reduction's target. Otherwise 0.
     uint32_t capacity;
     // Null unless it is a *table*: private storage that starts with these fields, element by

@@ -43,6 +43,11 @@ static void lower_declare(Lowerer *l, const Stmt *stmt)
         if (!value.leaves[i]->is_constant && !value.leaves[i]->name)
             value.leaves[i]->name = leaf_name(l, variable, i);
     }
+    if (variable->has_carries) {
+        IrArrayType type = *value.leaves[0]->array;
+        type.carrying_planes = (uint32_t)variable->type->shape.sizes[0];
+        value.leaves[0]->array = arena_copy(l->arena, &type, sizeof type);
+    }
     if (variable->names_size)
         *map_slot(l->arena, &l->size_names, &value.leaves[0]->id, sizeof(uint32_t)) =
             (void *)variable->name;

@@ -48,7 +48,8 @@ typedef struct {
     KernelMemory memory;
     Schedule schedule;
     LaunchEstimate estimate;
-    bool has_flat_groups; // it uses warps, so the driver sees its group as one row
+    uint32_t axis_order[MAX_FORALL_AXES]; // in which a group takes iterations, the fastest first
+    bool has_flat_groups;                 // it uses warps, so the driver sees its group as one row
     const Shader *shader; // the legal IR that the code was written from; null unless it is kept
 } EmittedKernel;
 

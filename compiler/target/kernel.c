@@ -145,6 +145,8 @@ EmittedKernel kernel_compile(const IrModule *module, const Sources *sources, con
     out.line = sources ? sources_position(sources, kernel->span.start).line : 0;
     out.site_spans = s->site_spans.items;
     out.memory = (KernelMemory){s->table_words.items, s->table_words.count, s->spilled_words};
+    for (size_t k = 0; k < MAX_FORALL_AXES; k++)
+        out.axis_order[k] = s->written_axis[k];
     out.has_flat_groups = s->flat_groups;
     arena_destroy(&scratch);
     return out;

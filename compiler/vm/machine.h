@@ -20,7 +20,7 @@ typedef struct {
 
 // One version of a kernel.
 typedef struct LoadedKernel {
-    KernelSource source; // zeroed until the version is first needed
+    KernelSource source; // first, as a handle's context; zeroed until the version is first needed
     EmitOptions options; // without their launch
     EmittedKernel emitted;
     gpuc_kernel *handle;
@@ -28,6 +28,13 @@ typedef struct LoadedKernel {
     struct LoadedKernel *retuned; // takes the launches that have outgrown this one
     struct LoadedKernel *twin;    // takes those whose futures are not ready
 } LoadedKernel;
+
+// What rank 0 tells the others of a frame.
+typedef struct {
+    bool runs;
+    bool takes_picture;
+    gpuc_value inputs[GPUC_FRAME_FIELD_COUNT];
+} RootFrame;
 
 struct Machine {
     gpuc_host host;
@@ -37,6 +44,8 @@ struct Machine {
     Bytecode bytecode;
     LoadedKernel *kernels; // by IrKernel.id
     LoadedKernel evaluator;
+    Distributor *distributor; // null unless there is a cluster of several ranks
+    RootFrame frame;          // with one
 
     Span span;      // of what is running
     uint8_t pauses; // of loops. The watcher hears of one each time that this wraps
@@ -64,5 +73,10 @@ static inline gpuc_cell *step_cell(VmStep step, size_t position)
 void machine_announce(Machine *m, const IrInst *inst);        // to VmWatcher.on_step
 void machine_hand_over(Machine *m, const IrInst *next_frame); // if there is a LiveState
 void machine_launch(Machine *m, VmStep step);
+void machine_execute(Machine *m, VmStep step);
+
+// ranks.c
+void machine_join_cluster(Machine *m);
+void machine_execute_on_cluster(Machine *m, VmStep step);
 
 #endif

@@ -23,6 +23,8 @@ Machine *vm_create(IrModule *module, Diagnostics *diags, const VmOptions *option
         .kernels = arena_array(module->arena, LoadedKernel, module->kernels.count),
     };
     m->bytecode.pauses_open_loops = options->watcher.live != NULL;
+    if (options->cluster.cluster && options->cluster.cluster->place.size > 1)
+        machine_join_cluster(m);
     return m;
 }
 
@@ -37,6 +39,7 @@ void vm_destroy(Machine *m)
         }
     }
     gpuc_kernel_destroy(m->evaluator.handle);
+    distributor_destroy(m->distributor);
     free(m->stack.items);
     free(m->registers.items);
 }
@@ -139,6 +142,10 @@ static void run_entry(gpuc_host *host, void *context)
     host_begin_program(host, run->signature, run->words, run->word_count, *run->frames);
     vm_call(m, run->func, NULL, NULL);
     m->span = (Span){0};
+    if (m->distributor) {
+        host_flush(host);
+        host_accept(host, host->last_launch, cluster_meet(m->options.cluster.cluster, 0));
+    }
     host_end_program(host);
     if (watcher->on_success)
         stop_if(m, watcher->on_success(watcher->context));

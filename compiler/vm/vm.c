@@ -210,7 +210,7 @@ static gpuc_future defer(Machine *m, VmStep step)
 #define RESULT step_result(step, 0)
 
 // clang-format off
-static void execute(Machine *m, VmStep step)
+void machine_execute(Machine *m, VmStep step)
 {
     gpuc_host *host = &m->host;
     const IrInst *inst = step.at->source;
@@ -308,7 +308,7 @@ static VmStep run_to_end(Machine *m)
             call(m, inst);
         } else if (inst->op != IR_YIELD) {
             current->at++;
-            execute(m, step);
+            (m->distributor ? machine_execute_on_cluster : machine_execute)(m, step);
         } else if (m->stack.count > 1) {
             return_to_caller(m, step);
         } else {

@@ -3,6 +3,7 @@
 #ifndef VM_VM_H
 #define VM_VM_H
 
+#include "cluster/distributor.h"
 #include "core/fault.h"
 #include "host/host.h"
 #include "target/emit.h"
@@ -30,8 +31,9 @@ typedef struct {
     HostOutput output;
     VmWatcher watcher;
     Tuner tuner;
-    const char **
-        refusal; // receives why a run was refused or interrupted; any other failure is a diagnostic
+    ClusterOptions cluster;
+    // Receives why a run was refused or interrupted. Any other failure is a diagnostic.
+    const char **refusal;
 } VmOptions;
 
 typedef struct Machine Machine;

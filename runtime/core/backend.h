@@ -11,6 +11,25 @@
 #include "core/kernel_memory.h"
 #include "gpuc.h"
 
+// Where a `forall` can be cut without changing one bit of its results. Axes are as in the source.
+typedef struct {
+    // Without reductions, any box whose sides begin at multiples of this, counted from the launch's
+    // start, can be a launch of its own. With reductions, the launch is a row of such tiles.
+    uint64_t tile[3];
+    unsigned tile_order[3]; // the axes along which those follow each other, the fastest first
+    // A tile is a row of *parts* with so many iterations, each of which leaves reduce_group_bytes
+    // of partial records.
+    uint64_t part_iterations;
+} LaunchCuts;
+
+// Some parts of a launch with reductions. Only these run, and their records are not folded.
+typedef struct {
+    uint64_t first;
+    uint64_t end;
+    char *records;           // has a place for those of every part
+    uint64_t skipped_groups; // at the start of the current dispatch; for the backend
+} LaunchShare;
+
 // Calls take effect in the order in which they are made. A call that fails says why through
 // device_fail. Nothing but `list` and `close` is called until `open` has succeeded.
 typedef struct {
@@ -43,6 +62,8 @@ typedef struct {
     // As `wait`, but a fault stays pending, and `*faulted` becomes the number of its launch. Null
     // unless `launch` honours gpuc_kernel.kept_records.
     gpuc_status (*finish)(gpuc_device *device, uint64_t *faulted);
+    // For a `forall` that is not empty. Null unless `launch` honours gpuc_kernel.share.
+    LaunchCuts (*find_cuts)(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 } Backend;
 
 #define NO_LAUNCH UINT64_MAX // later than any
@@ -57,6 +78,12 @@ enum {
     COUNTER_COUNT = GPUC_COUNTER_RELEASES + 1
 };
 
+// A process among those of a cluster that could all take the same devices, or the same cores.
+typedef struct {
+    uint32_t place;
+    uint32_t count; // 0 outside a cluster
+} Neighbours;
+
 typedef struct InputLooks InputLooks;
 
 struct gpuc_device {
@@ -70,6 +97,8 @@ struct gpuc_device {
     // Null unless the device's kernels are compiled for it once it is open. Gives false if there is
     // no C compiler, and otherwise opens the CPU device in the place of this backend.
     bool (*turn_to_cpu)(gpuc_device *device, gpuc_status *status);
+    Neighbours on_machine; // this and the next are set before it is opened
+    Neighbours on_cores;
     gpuc_device_info info;
     int64_t counters[COUNTER_COUNT];
     gpuc_error error;
@@ -105,6 +134,7 @@ struct gpuc_buffer {
     bool is_lent;        // they are a host array's, which will free them
     bool is_callers;     // nor may they be moved to align them
     bool is_copied;      // they are a copy that no event has reported yet
+    void *holdings;      // from malloc: which ranks of a cluster have which elements; may be null
     gpuc_field fields[]; // of `element`, then of `layout`
 };
 
@@ -116,6 +146,7 @@ struct gpuc_kernel {
     gpuc_buffer *tables; // may be null
     uint32_t spilled_words;
     gpuc_buffer *kept_records; // during kernel_launch_keeping
+    LaunchShare *share;        // during a launch that ranks share
 };
 
 // gpuc_device_create on any backend.

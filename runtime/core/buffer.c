@@ -386,6 +386,7 @@ void gpuc_buffer_destroy(gpuc_buffer *buffer)
     if (!buffer_is_on_host(buffer))
         buffer->device->backend->buffer_destroy(buffer);
     drop_contents(buffer);
+    free(buffer->holdings);
     free(buffer);
 }
 

@@ -117,6 +117,15 @@ gpuc_status dispatcher_cover_grid(const Dispatcher *dispatcher)
     return status;
 }
 
+LaunchCuts dispatcher_find_cuts(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    const gpuc_kernel_desc *desc = kernel->desc;
+    if (desc->reduction_count > 0)
+        return reduce_find_cuts(kernel, launch);
+    return (LaunchCuts){
+        .tile = {gpuc_group_span(desc, 0), gpuc_group_span(desc, 1), gpuc_group_span(desc, 2)}};
+}
+
 // ---- Limits ------------------------------------------------------------------------------------
 
 gpuc_status dispatcher_check_limits(gpuc_kernel *kernel, const Demand *demands, size_t count)

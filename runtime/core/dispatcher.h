@@ -46,6 +46,9 @@ size_t dispatcher_spilled_bytes(const gpuc_kernel *kernel, const gpuc_launch_des
 // Runs a launch without reductions.
 gpuc_status dispatcher_cover_grid(const Dispatcher *dispatcher);
 
+// As Backend.find_cuts.
+LaunchCuts dispatcher_find_cuts(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+
 // What a kernel wants of a device, whose driver does not enforce its own limits.
 typedef struct {
     uint64_t wanted;
@@ -71,6 +74,9 @@ Total *reduce_create_totals(const gpuc_kernel_desc *desc);
 // The partial records of one group, and the room for those of the launch's largest dispatch.
 size_t reduce_group_bytes(const gpuc_kernel_desc *desc);
 size_t reduce_buffer_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+
+// A tile is a dispatch, and a part is one of its groups.
+LaunchCuts reduce_find_cuts(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
 // The first and second steps of reduce_run, for a backend that cuts its launches itself.
 void reduce_load_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch,

@@ -35,7 +35,7 @@ typedef struct {
     char *message;
     const gpuc_kernel *kernel;
     const gpuc_site *site;
-    uint64_t launch; // its number, if the backend has `finish`
+    uint64_t launch; // its number, unless the backend only simulates a device
 } PendingFault;
 
 // Makes the fault in the record pending, if it holds one and none is pending yet.

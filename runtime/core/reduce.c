@@ -203,9 +203,35 @@ size_t reduce_buffer_bytes(const gpuc_kernel *kernel, const gpuc_launch_desc *la
            reduce_group_bytes(kernel->desc);
 }
 
+LaunchCuts reduce_find_cuts(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    Plan plan = make_plan(kernel, launch);
+    const uint64_t *tile = plan.tiling.tile;
+    return (LaunchCuts){{tile[0], tile[1], tile[2]}, {0, 1, 2}, plan.group_iterations};
+}
+
 void reduce_load_totals(const gpuc_kernel_desc *desc, const gpuc_launch_desc *launch, Total *totals)
 {
     exchange_totals(desc, launch, totals, false);
+}
+
+// `*part` is the number of the dispatch's first group, and moves past its last.
+static gpuc_status dispatch_share(const Dispatcher *dispatcher, const gpuc_parameter_header *header,
+                                  uint64_t groups, const uint32_t *records, uint64_t *part)
+{
+    LaunchShare *share = dispatcher->kernel->share;
+    uint64_t first = larger(share->first, *part), end = smaller(share->end, *part + groups);
+    share->skipped_groups = first - *part;
+    *part += groups;
+    if (first >= end)
+        return GPUC_OK;
+    gpuc_status status = dispatcher->dispatch(dispatcher->context, header,
+                                              (uint32_t[]){(uint32_t)(end - first), 1, 1});
+    size_t bytes = reduce_group_bytes(dispatcher->kernel->desc);
+    if (status == GPUC_OK)
+        memcpy(share->records + first * bytes,
+               (const char *)records + share->skipped_groups * bytes, (end - first) * bytes);
+    return status;
 }
 
 // Without `totals`, it folds nothing.
@@ -214,14 +240,16 @@ static gpuc_status run_plan(const Dispatcher *dispatcher, const uint32_t *record
     const gpuc_kernel_desc *desc = dispatcher->kernel->desc;
     Plan plan = make_plan(dispatcher->kernel, dispatcher->launch);
     gpuc_parameter_header header = {.two = 2, .run = plan.run};
-    while (tiling_next(&plan.tiling, &header)) {
+    bool is_shared = dispatcher->kernel->share && records;
+    for (uint64_t part = 0; tiling_next(&plan.tiling, &header);) {
         uint64_t iterations = (uint64_t)header.count[0] * header.count[1] * header.count[2];
         uint64_t groups = divide_up(iterations, plan.group_iterations);
-        gpuc_status status = dispatcher->dispatch(dispatcher->context, &header,
-                                                  (uint32_t[]){(uint32_t)groups, 1, 1});
+        gpuc_status status = is_shared ? dispatch_share(dispatcher, &header, groups, records, &part)
+                                       : dispatcher->dispatch(dispatcher->context, &header,
+                                                              (uint32_t[]){(uint32_t)groups, 1, 1});
         if (status != GPUC_OK)
             return status;
-        if (totals)
+        if (totals && !is_shared)
             reduce_fold_records(desc, totals, records, groups * desc->records_per_group);
     }
     return GPUC_OK;

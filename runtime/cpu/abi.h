@@ -4,8 +4,7 @@
 #define CPU_ABI_H
 
 enum {
-    CPU_ALIGNMENT =
-        64, // of most buffers, and of scratch memory: a cache line, and the widest vector
+    CPU_ALIGNMENT = 64,     // of scratch and most buffers: a cache line, and the widest vector
     CPU_MAX_THREADS = 1024, // in a block of a `gpu fn`
 };
 

@@ -112,10 +112,19 @@ static gpuc_status wait_for_launches(gpuc_device *device)
 
 // ---- The device --------------------------------------------------------------------------------
 
+uint32_t cpu_share_of_cores(const gpuc_device *device)
+{
+    Neighbours neighbours = device->on_cores;
+    uint32_t cores = processor_cores(&(uint32_t){0});
+    if (neighbours.count > 0)
+        cores = cores / neighbours.count + (neighbours.place < cores % neighbours.count);
+    return (uint32_t)smaller(larger(cores, 1), MAX_CORES);
+}
+
 static gpuc_status count_cores(gpuc_device *device, uint32_t *cores)
 {
     const char *wanted = cpu_setting("GPUC_THREADS");
-    *cores = (uint32_t)smaller(processor_cores(), MAX_CORES);
+    *cores = cpu_share_of_cores(device);
     if (!wanted)
         return GPUC_OK;
     char *end;
@@ -231,6 +240,7 @@ static const Backend BACKEND = {
     .kernel_destroy = destroy_kernel,
     .launch = cpu_launch,
     .wait = wait_for_launches,
+    .find_cuts = blocks_find_cuts,
 };
 
 static bool take_over(gpuc_device *device, gpuc_status *status)

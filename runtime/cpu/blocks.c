@@ -50,6 +50,19 @@ Blocks blocks_plan(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
     return blocks;
 }
 
+LaunchCuts blocks_find_cuts(const gpuc_kernel *kernel, const gpuc_launch_desc *launch)
+{
+    const CpuKernel *code = ((const CpuProgram *)kernel->state)->code;
+    Blocks blocks = blocks_plan(kernel, launch);
+    LaunchCuts cuts = {.part_iterations = saturating_product(blocks.block)};
+    for (int axis = 0; axis < 3; axis++) {
+        cuts.tile[axis] =
+            kernel->desc->reduction_count > 0 ? blocks.block[axis] : code->granule[axis];
+        cuts.tile_order[axis] = code->order[axis];
+    }
+    return cuts;
+}
+
 void blocks_locate(const Blocks *blocks, uint64_t number, int first[3], unsigned count[3])
 {
     for (int k = 0; k < 3; k++) {

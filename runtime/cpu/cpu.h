@@ -12,4 +12,10 @@ gpuc_status cpu_or_vulkan_device_create(const gpuc_device_desc *desc, gpuc_devic
 // That of the CPU device on this processor, whether or not it could be opened.
 gpuc_profile cpu_best_profile(void);
 
+// The cores on which the process may run: how many, and the number of the first.
+uint32_t processor_cores(uint32_t *first);
+
+// Those of them that are the device's, and not other ranks' of a cluster. It is at least 1.
+uint32_t cpu_share_of_cores(const gpuc_device *device);
+
 #endif

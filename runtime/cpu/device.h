@@ -7,6 +7,7 @@
 #include "core/dispatcher.h"
 #include "core/fault.h"
 #include "cpu/abi.h"
+#include "cpu/cpu.h"
 #include "cpu/pool.h"
 
 #define CPU_KERNEL_SYMBOL "gpuc_cpu_kernel"
@@ -31,9 +32,6 @@ typedef struct {
 // The best that the processor has, or the one that is `wanted` if that is not null. Null if it
 // lacks that one.
 const InstructionSet *processor_instruction_set(const char *wanted);
-
-// Those on which the process may run.
-uint32_t processor_cores(void);
 
 // ---- toolchain.c -------------------------------------------------------------------------------
 
@@ -100,6 +98,9 @@ enum {
 };
 
 Blocks blocks_plan(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
+
+// As Backend.find_cuts. With reductions, a block is both a tile and a part.
+LaunchCuts blocks_find_cuts(const gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
 // Sets `first` and `count` to the box of one block.
 void blocks_locate(const Blocks *blocks, uint64_t number, int first[3], unsigned count[3]);

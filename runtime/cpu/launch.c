@@ -124,6 +124,7 @@ static void collect_fault(CpuLaunch *l)
             fault_read_record(&l->cpu->fault, l->kernel, core->fault);
         core->faulty_block = UINT64_MAX;
     }
+    l->cpu->fault.launch = l->kernel->device->launches;
 }
 
 static void run_blocks(CpuLaunch *l)
@@ -132,13 +133,18 @@ static void run_blocks(CpuLaunch *l)
     if (l->totals)
         reduce_load_totals(desc, l->launch, l->totals);
     l->faulty_block = UINT64_MAX;
-    for (l->round_start = 0; l->round_start < l->blocks.count;) {
-        uint32_t count = (uint32_t)smaller(l->blocks.count - l->round_start, MAX_BLOCKS_AT_ONCE);
+    const LaunchShare *share = l->kernel->share;
+    uint64_t end = share ? share->end : l->blocks.count;
+    for (l->round_start = share ? share->first : 0; l->round_start < end;) {
+        uint32_t count = (uint32_t)smaller(end - l->round_start, MAX_BLOCKS_AT_ONCE);
         run_round(l, count);
         if ((l->faulty_block != UINT64_MAX && !l->common.traces) ||
             device_is_interrupted(l->kernel->device))
             break;
-        if (l->totals)
+        if (share)
+            memcpy(share->records + l->round_start * l->record_bytes, l->cpu->records.data,
+                   count * l->record_bytes);
+        else if (l->totals)
             reduce_fold_records(desc, l->totals, (const uint32_t *)l->cpu->records.data, count);
         l->round_start += count;
     }

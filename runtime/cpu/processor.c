@@ -46,12 +46,16 @@ const InstructionSet *processor_instruction_set(const char *wanted)
     return NULL;
 }
 
-uint32_t processor_cores(void)
+uint32_t processor_cores(uint32_t *first)
 {
+    *first = 0;
 #ifdef __linux__
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        while (!CPU_ISSET(*first, &allowed))
+            ++*first;
         return (uint32_t)CPU_COUNT(&allowed);
+    }
 #endif
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 0 ? (uint32_t)online : 1;

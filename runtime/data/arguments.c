@@ -31,6 +31,7 @@ typedef struct {
 
 struct gpuc_arguments {
     gpuc_device *device;
+    bool opens_files;
     uint32_t count;
     Argument items[];
 };
@@ -353,16 +354,18 @@ static gpuc_status bind_all(gpuc_arguments *all, const char *const *words, size_
         Argument *argument = &all->items[i];
         if (argument->text && argument->desc->kind == GPUC_ARGUMENT_VALUE)
             status = parse_values(all->device, argument);
-        else if (argument->text && argument->desc->kind == GPUC_ARGUMENT_OUTPUT)
+        else if (argument->text && argument->desc->kind == GPUC_ARGUMENT_OUTPUT && all->opens_files)
             status = check_output(all, argument);
     }
-    if (status == GPUC_OK)
-        status = load_inputs(all, false);
+    if (status != GPUC_OK || !all->opens_files)
+        return status;
+    status = load_inputs(all, false);
     return status == GPUC_OK ? load_inputs(all, true) : status;
 }
 
-gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *signature,
-                                  const char *const *words, size_t word_count, gpuc_arguments **out)
+gpuc_status arguments_create(gpuc_device *device, const gpuc_signature *signature,
+                             const char *const *words, size_t word_count, bool opens_files,
+                             gpuc_arguments **out)
 {
     *out = NULL;
     gpuc_arguments *all = calloc(1, sizeof *all + signature->argument_count * sizeof(Argument));
@@ -370,6 +373,7 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
         return device_out_of_memory(device);
     look_forget_inputs(device);
     all->device = device;
+    all->opens_files = opens_files;
     all->count = signature->argument_count;
     for (uint32_t i = 0; i < all->count; i++) {
         all->items[i].desc = &signature->arguments[i];
@@ -383,6 +387,12 @@ gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *sig
     else
         gpuc_arguments_destroy(all);
     return status;
+}
+
+gpuc_status gpuc_arguments_create(gpuc_device *device, const gpuc_signature *signature,
+                                  const char *const *words, size_t word_count, gpuc_arguments **out)
+{
+    return arguments_create(device, signature, words, word_count, true, out);
 }
 
 void gpuc_arguments_destroy(gpuc_arguments *arguments)

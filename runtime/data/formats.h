@@ -222,4 +222,11 @@ gpuc_status image_read_jpeg(DataFile *file);
 gpuc_status image_write_png(const DataFile *file);
 gpuc_status image_write_jpeg(const DataFile *file);
 
+// ---- arguments.c -------------------------------------------------------------------------------
+
+// gpuc_arguments_create. Unless it `opens_files`, there are only values and texts to take.
+gpuc_status arguments_create(gpuc_device *device, const gpuc_signature *signature,
+                             const char *const *words, size_t word_count, bool opens_files,
+                             gpuc_arguments **out);
+
 #endif

@@ -79,7 +79,8 @@ typedef struct {
     // In the place of gpuc_outputs_commit, for a file that appears while the run goes on. May be
     // null.
     gpuc_status (*commit_early)(gpuc_outputs *outputs);
-    LiveState *live; // null unless the window outlives the program
+    LiveState *live;   // null unless the window outlives the program
+    bool are_anothers; // another rank of a cluster opens them all
 } RunFiles;
 
 // Ready for use when all but `device` and `output` is zero.

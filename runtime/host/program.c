@@ -1,4 +1,5 @@
 // What a program has and a library lacks: the parameters of `main`, and output files.
+#include "data/formats.h"
 #include "host/host.h"
 #include "window/frames.h"
 
@@ -9,10 +10,12 @@ void host_begin_program(gpuc_host *host, const gpuc_signature *signature, const 
     host->signature = signature;
     host_accept(host, NULL, gpuc_outputs_create(device, &host->outputs));
     host_accept(host, NULL,
-                gpuc_arguments_create(device, signature, words, word_count, &host->arguments));
+                arguments_create(device, signature, words, word_count, !host->files.are_anothers,
+                                 &host->arguments));
     frames.outputs = host->outputs;
     host->files.frames = frames;
-    host_accept(host, NULL, host_admit_files(host));
+    if (!host->files.are_anothers)
+        host_accept(host, NULL, host_admit_files(host));
     FrameStage *stage = host->files.live ? &host->files.live->stage : NULL;
     host_accept(host, NULL, frames_create(device, &frames, stage, &host->frames));
     frames_set_saver(host->frames, (FrameSaver){host_admit_frame, host, host->files.commit_early});

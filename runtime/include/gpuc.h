@@ -178,6 +178,7 @@ typedef enum {
     GPUC_EVENT_COPY,   // from one buffer to another
     GPUC_EVENT_UPLOAD, // this and the next are timed on the host
     GPUC_EVENT_READBACK,
+    GPUC_EVENT_SEND, // between the ranks of `gpuc run --cluster`; the bytes are those of all ranks
 } gpuc_event_kind;
 
 // Work that has been done. Times are in nanoseconds, as gpuc_clock gives them.

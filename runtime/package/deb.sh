@@ -31,7 +31,7 @@ Installed-Size: $size
 Depends: ${linked#shlibs:Depends=}, libvulkan1
 Recommends: mesa-vulkan-drivers | vulkan-icd, gcc | clang, libpng16-16, libjpeg62-turbo | libjpeg-turbo8,
  liblcms2-2, libzip5 | libzip4t64 | libzip4, libcsv3, libsdl2-2.0-0, libspirv-cross-c-shared0
-Suggests: cmake, ffmpeg, libjansson-dev, libvulkan-dev, pkg-config
+Suggests: cmake, ffmpeg, libjansson-dev, libvulkan-dev, openmpi-bin, pkg-config
 Description: compiler for a small GPU language that proves loops race-free
  gpuc checks programs with no hardware, runs them on Vulkan, and writes their
  kernels for other hosts. The package also holds libgpuc and its headers.

@@ -54,6 +54,8 @@ TO_LIB = $(DESTDIR)$(LIBDIR)
 TO_CMAKE = $(TO_LIB)/cmake/gpuc
 TO_MAN = $(DESTDIR)$(DATADIR)/man/man1
 TO_DOC = $(DESTDIR)$(DATADIR)/doc/gpuc
+# The command finds it from its own folder.
+TO_MPI = $(DESTDIR)$(BINDIR)/../lib/gpuc
 TO_DATA = $(DESTDIR)$(DATADIR)
 DOCUMENTS = README.md $(shell find docs samples stdlib -type f ! -name '*.pyc')
 
@@ -70,6 +72,7 @@ install: all
 	install -m 755 $(BUILD)/gpuc "$(DESTDIR)$(BINDIR)"
 	install -m 644 $(HEADERS) "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 $(BUILD)/lib/libgpuc.a $(BUILD)/lib/$(SHARED) "$(TO_LIB)"
+	$(if $(MPI_LIBRARY),install -D -m 644 -t "$(TO_MPI)" $(MPI_LIBRARY))
 	ln -sf $(SHARED) "$(TO_LIB)/$(SONAME)"
 	ln -sf $(SONAME) "$(TO_LIB)/libgpuc.so"
 	$(call pkg_config_file,$(INCLUDEDIR),$(LIBDIR)) > "$(TO_LIB)/pkgconfig/gpuc.pc"
@@ -81,13 +84,13 @@ install: all
 	@for file in $(DOCUMENTS); do install -D -m 644 $$file "$(TO_DOC)/$$file" || exit; done
 
 uninstall:
-	rm -f "$(DESTDIR)$(BINDIR)/gpuc" "$(TO_MAN)/gpuc.1" \
+	rm -f "$(DESTDIR)$(BINDIR)/gpuc" "$(TO_MAN)/gpuc.1" "$(TO_MPI)/libgpuc-mpi.so" \
 	    $(foreach file,$(notdir $(HEADERS)),"$(DESTDIR)$(INCLUDEDIR)/$(file)") \
 	    $(foreach file,libgpuc.a libgpuc.so $(SONAME) $(SHARED) pkgconfig/gpuc.pc,"$(TO_LIB)/$(file)")
 	rm -f $(foreach part,Config ConfigVersion TargetSource,"$(TO_CMAKE)/gpuc$(part).cmake")
 	@for pair in $(PLUG_INS); do rm -f "$(TO_DATA)/$${pair#*:}"; done
 	@for file in $(DOCUMENTS); do rm -f "$(TO_DOC)/$$file"; done
-	for folder in "$(TO_DOC)" "$(TO_CMAKE)"; do \
+	for folder in "$(TO_DOC)" "$(TO_CMAKE)" "$(TO_MPI)"; do \
 	    [ ! -d "$$folder" ] || find "$$folder" -depth -type d -empty -delete; \
 	done
 

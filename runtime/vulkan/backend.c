@@ -131,6 +131,7 @@ static const Backend VULKAN_BACKEND = {
     .launch = launch_kernel,
     .wait = wait_for_device,
     .finish = finish_launches,
+    .find_cuts = dispatcher_find_cuts,
 };
 
 gpuc_status gpuc_device_create(const gpuc_device_desc *desc, gpuc_device **out)

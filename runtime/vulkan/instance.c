@@ -204,6 +204,15 @@ static int rank(const Adapter *adapter)
     }
 }
 
+// Zero if the selector rules it out.
+static int merit_of(const Gpu *gpu, size_t place)
+{
+    const VulkanInstance *instance = &gpu->instance;
+    return matches(instance, place, gpu->owner->desc.selector)
+               ? 1 + rank(&instance->adapters[place])
+               : 0;
+}
+
 static gpuc_status no_match(Gpu *gpu)
 {
     char names[1024];
@@ -226,14 +235,22 @@ gpuc_status instance_select(Gpu *gpu)
     if (instance->count == 0)
         return no_vulkan(gpu, "device that supports Vulkan 1.1 compute");
 
-    int best = -1;
+    int best = 0;
+    uint32_t equals = 0;
     for (size_t i = 0; i < instance->count; i++) {
-        if (matches(instance, i, gpu->owner->desc.selector) &&
-            rank(&instance->adapters[i]) > best) {
-            best = rank(&instance->adapters[i]);
-            gpu->adapter = &instance->adapters[i];
-            gpu->owner->info = instance->infos[i];
-        }
+        int merit = merit_of(gpu, i);
+        equals = merit > best ? 1 : equals + (merit == best);
+        best = merit > best ? merit : best;
     }
-    return best >= 0 ? GPUC_OK : no_match(gpu);
+    if (best == 0)
+        return no_match(gpu);
+    // The ranks of a cluster on one machine take the best devices in turn.
+    size_t place = 0;
+    for (uint32_t skipped = gpu->owner->on_machine.place % equals;; place++) {
+        if (merit_of(gpu, place) == best && skipped-- == 0)
+            break;
+    }
+    gpu->adapter = &instance->adapters[place];
+    gpu->owner->info = instance->infos[place];
+    return GPUC_OK;
 }

@@ -2,6 +2,8 @@
 // same numbers and parameters as in one dispatch, so no result can depend on where slices fall.
 #include "vulkan/dispatch.h"
 
+#include <math.h>
+
 typedef struct {
     const LaunchJob *job;
     const gpuc_parameter_header *header;
@@ -36,6 +38,8 @@ static void describe_dispatch(Slicer *s)
     s->load.wave = adapter_wave(job->gpu->adapter, threads);
     s->load.group_iterations =
         desc->axes > 0 ? iterations / (double)s->load.groups : (double)threads;
+    if (job->kernel->share)
+        s->load.group_iterations = fmin(iterations, (double)desc->group_size[0] * s->header->run);
 }
 
 // Groups are numbered with x fastest, so a run of them is at most five boxes.
@@ -51,6 +55,8 @@ static void record_groups(const Slicer *s, uint64_t first, uint64_t end)
             count[axis] = (uint32_t)smaller(most, s->groups[axis] - base[axis]);
             box *= count[axis];
         }
+        if (s->job->kernel->share)
+            base[0] += (uint32_t)s->job->kernel->share->skipped_groups;
         gpu->vk.CmdDispatchBase(queue_batch(gpu)->commands, base[0], base[1], base[2], count[0],
                                 count[1], count[2]);
         first += box;

@@ -173,14 +173,21 @@ gpuc_value gpuc_frames_input(const gpuc_frames *frames, gpuc_frame_field field)
 
 // ---- The canvas --------------------------------------------------------------------------------
 
+bool frames_take_picture(const gpuc_frames *frames)
+{
+    const char *image = frames->desc.image;
+    bool may_be_last =
+        frames->may_end_early || frames->stage->begun == frames_of_a_block(&frames->desc);
+    return frames->stage->window || frames->video ||
+           (image && (may_be_last || snapshot_is_numbered(image)));
+}
+
 gpuc_status gpuc_frames_show(gpuc_frames *frames, const gpuc_canvas *canvas)
 {
     const char *image = frames->desc.image;
     bool saves_each = image && snapshot_is_numbered(image);
-    bool may_be_last =
-        frames->may_end_early || frames->stage->begun == frames_of_a_block(&frames->desc);
     FrameWindow *window = frames->stage->window;
-    if (!window && !frames->video && !saves_each && !(image && may_be_last))
+    if (!frames_take_picture(frames))
         return GPUC_OK;
     gpuc_status status = picture_take(&frames->picture, canvas);
     frames->pictures += status == GPUC_OK;

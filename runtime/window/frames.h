@@ -42,6 +42,9 @@ static inline bool frames_are_seen(const gpuc_frames_desc *desc)
     return desc->window || desc->image || desc->video;
 }
 
+// Whether anything takes those of the current frame.
+bool frames_take_picture(const gpuc_frames *frames);
+
 // Whether a frame has begun, and its loop has not ended.
 bool frames_are_running(const gpuc_frames *frames);
 

@@ -90,6 +90,8 @@ def main() -> int:
     for device in ("model", "cpu"):
         parser.add_argument(f"--{device}", dest="only", action="store_const", const=device,
                             help=f"run them on the {device} device alone")
+    parser.add_argument("--cluster", dest="only", action="store_const", const="cluster",
+                        help="split them between ranks, and compare with one process")
     options = parser.parse_args()
     name, make = (("fuzz-chains", make_chain) if options.chains else
                   ("fuzz-regions", make_region) if options.regions else

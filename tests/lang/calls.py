@@ -5,6 +5,15 @@ import subprocess
 Result = subprocess.CompletedProcess[str]
 
 HANG_SECONDS = 300
+# Open MPI is to allow root and more ranks than cores, to stay within this machine, and to be quick
+# and quiet about a failure.
+MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_orte_execute_quiet": "1",
+    "HWLOC_COMPONENTS": "-gl",  # or it connects to the displays of other tests, and ends with them
+}
 
 
 class Failed(Exception):

@@ -16,7 +16,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Callable
 
-from calls import Failed, Result, Skipped, call, expect_status, failure
+from calls import MPI_SETTINGS, Failed, Result, Skipped, call, expect_status, failure
 from cases import NEEDS_FEATURE, Case, Diagnostic, Near, find_cases
 
 # Takes gpuc, a case and an empty folder; exports the case, runs it, and gives what it did.
@@ -24,7 +24,7 @@ from cases import NEEDS_FEATURE, Case, Diagnostic, Near, find_cases
 Host = Callable[..., Result]
 
 HEADLINE = re.compile(r"^(.+):(\d+):\d+: (error|warning)\[(\w+)\]", re.M)
-DEVICES = ("reference", "vulkan", "model", "cpu")
+DEVICES = ("reference", "vulkan", "model", "cpu", "cluster")
 DEFAULT_PLACES = ("tests/lang", "samples", "docs", "README.md")
 PROGRAM_AT_FAULT, MACHINE_AT_FAULT = 1, 3
 LOOP_CUT_SHORT = "error[GPUC_014]"
@@ -179,6 +179,25 @@ class Runner:
         for words in changes or [[]]:
             self.run(case, "cpu", GPUC_TUNING=",".join([IN_VECTORS, *words]))
 
+    def run_on_ranks(self, case: Case, ranks: int, device: str, tuning: str) -> None:
+        words = (self.gpuc, "run", str(case.path), "--device", device, *case.args)
+        alone = call(*words, GPUC_TUNING=tuning)
+        self.judge(case, alone, device)
+        shared = call("mpirun", "-n", str(ranks), *words, "--cluster", GPUC_TUNING=tuning,
+                      GPUC_ALWAYS_SPLIT="1", **MPI_SETTINGS)
+        self.judge(case, shared, device)
+        expect_output(list(alone.stdout.splitlines()), shared)
+        if reported(shared) != reported(alone):
+            raise failure(shared, f"one process reports {reported(alone)}")
+
+    def run_on_cluster(self, case: Case) -> None:
+        """Every launch is split that can be, and no bit of the output may change."""
+        if "--verify" in case.args or "--device" in case.args:
+            raise Skipped("it chooses how it is run")
+        ranks = 2 + is_drawn(case, 2)
+        self.run_on_ranks(case, ranks, "cpu", IN_VECTORS)
+        self.run_on_ranks(case, 5 - ranks, "vulkan", case.tunings[0] if case.tunings else "")
+
     def run_via(self, host: Host, case: Case) -> None:
         tunings = [tuning for tuning in case.tunings if self.tunes_exports and not tuning.startswith("cpu")]
         for variables in [{}, *({"GPUC_TUNING": tuning} for tuning in tunings)]:
@@ -199,6 +218,8 @@ class Runner:
             self.run_on_model(case)
         if "vulkan" in case.devices and self.only == "cpu":
             self.run_on_cpu(case)
+        if "vulkan" in case.devices and self.only == "cluster":
+            self.run_on_cluster(case)
 
     def verdict(self, case: Case) -> str:
         try:
@@ -239,7 +260,7 @@ def main() -> int:
             parser.error(str(error))
         cases = [case for case in cases if is_drawn(case, options.one_in)]
         via = importlib.import_module(f"via_{options.via}").run if options.via else None
-        if device := "vulkan" if via or options.only in ("model", "cpu") else options.only:
+        if device := "vulkan" if via or options.only in ("model", "cpu", "cluster") else options.only:
             cases = [case for case in cases if not case.is_refused and device in case.devices]
         if not cases:
             parser.error("no cases found")
