@@ -34,6 +34,9 @@ static bool parts_tokens(const Spacer *s, const FmtPiece *piece)
     // Without the space, `1. ..2` would be `1 .. .2`.
     if (is_tight(piece->kind))
         return before == TOKEN_FLOAT && *source_text(s->source, s->previous.span.end - 1) == '.';
+    // `--x` gets a warning, and `- -x` is the way to mean it.
+    if (s->after_prefix && piece->kind == before && before != TOKEN_TILDE)
+        return piece->span.start > s->previous.span.end;
     if (clings_to_left(piece) || piece_opens(&s->previous) || is_tight(before) || s->after_prefix)
         return false;
     if (piece->kind == TOKEN_LPAREN)

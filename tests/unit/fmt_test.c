@@ -142,6 +142,7 @@ static void expect_format(const char *text, const char *expected)
 Test(fmt, spaces_operators_but_not_signs_or_ranges)
 {
     expect_format("let  x=- a*( b+~ c )-- 1 >>2", "let x = -a * (b + ~c) - -1 >> 2\n");
+    expect_format("let x = -  - a + + +b * --c", "let x = - -a + + +b * --c\n");
     expect_format("for i in - 3 ..= n+1:f( i ,by :2 )", "for i in -3..=n + 1: f(i, by: 2)\n");
     expect_format("return-x if not(a)else+y", "return -x if not (a) else +y\n");
     expect_format("use a . b . { x ,y }\nuse c . *", "use a.b.{x, y}\nuse c.*\n");
