@@ -7,6 +7,7 @@
 #define CHECK_CHECKER_H
 
 #include "base/text.h"
+#include "check/names.h"
 #include "check/tree.h"
 
 typedef struct Module Module;
@@ -227,8 +228,9 @@ typedef struct {
     VEC(Specialization *) specializations;
     size_t next_unchecked;
     MainSignature signature;
-    Map sightings;   // for a NameIndex: Sightings, by the span of a local's name
-    Map value_types; // likewise: Type, by AstExpr
+    Map sightings;       // for a NameIndex: Sightings, by the span of a local's name
+    Map value_types;     // likewise: Type, by AstExpr
+    FrameChoices frames; // likewise
     Body *body;
 } Checker;
 

@@ -178,6 +178,8 @@ static void add_swap(Checker *c, const FrameBlock *block, Local *const pair[2], 
     Expr *a = expr_variable(c, pair[0], span), *b = expr_variable(c, pair[1], span);
     if (!is_captured(block, b->variable) || (!is_written(block, a) && !is_written(block, b)))
         return;
+    for (size_t i = 0; i < 2; i++)
+        vec_push(c->arena, &c->frames.pairs, pair[i]->serial);
     Stmt *branch = stmt_add(c, STMT_IF, span);
     branch->branch.condition = expr_add(
         c, expr_builtin_of(c, BUILTIN_FRAME_SWAPS, c->types.sized[SCALAR_BOOL], span, a), b);
@@ -266,8 +268,12 @@ static void add_show(Checker *c, const FrameBlock *block, Span span)
     Expr *canvas = find_named_canvas(c, block, span);
     if (!canvas && block->passes.count > 0)
         canvas = guess_canvas(written_arrays(c, vec_last(&block->passes), span));
-    if (canvas)
-        stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_SHOW, c->types.none, span, canvas));
+    if (!canvas)
+        return;
+    stmt_add_evaluate(c, expr_builtin_of(c, BUILTIN_FRAME_SHOW, c->types.none, span, canvas));
+    vec_push(c->arena, &c->frames.canvases, expr_root(canvas)->serial);
+    for (const Expr *part = canvas; part->kind == EXPR_FIELD; part = part->operands.items[0])
+        vec_push(c->arena, &c->frames.canvases, part->field->first_leaf);
 }
 
 // ---- The loop ----------------------------------------------------------------------------------

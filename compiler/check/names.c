@@ -269,7 +269,7 @@ static void sort_occurrences(NameIndex *index)
 // It is handed over whole, since the run may fail on the way.
 void names_index(Checker *c, NameIndex *index)
 {
-    NameIndex built = {0};
+    NameIndex built = {.frames = c->frames};
     Indexer indexer = {c, c->arena, .index = &built}, *x = &indexer;
     Diagnostics *heard = c->diags, unheard = {.arena = c->arena, .sources = heard->sources};
     c->diags = &unheard;

@@ -50,6 +50,14 @@ typedef struct {
     const Entities *choices; // for a member, all that could stand there; null if that is not known
 } Occurrence;
 
+typedef VEC(size_t) VariableNumbers;
+
+// What the `gpu frame` blocks have chosen by name, as numbers that no rename changes by itself.
+typedef struct {
+    VariableNumbers pairs;
+    VariableNumbers canvases;
+} FrameChoices;
+
 struct NameIndex {
     VEC(Occurrence) occurrences; // in the order of their places
     Entities locals;             // of the main file, with each after those that it may hide
@@ -57,6 +65,7 @@ struct NameIndex {
     Spans loops;                 // the header of each `forall`
     Spans clashes;               // locals that hide what they may not, in unchecked functions too
     bool has_frame_block;
+    FrameChoices frames; // incomplete if there are errors
 };
 
 // The first that ends at `offset` or later; one past the last if there is none.

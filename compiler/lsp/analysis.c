@@ -11,7 +11,7 @@ static bool is_regular_file(const char *path, struct stat *status)
 
 bool file_read(Server *server, Arena *arena, const char *path, FileText *file)
 {
-    const Document *document = document_find(server, path);
+    const Document *document = document_find(server, file_identity(server, path));
     if (document) {
         *file = document->file;
         return true;
@@ -27,9 +27,9 @@ bool file_read(Server *server, Arena *arena, const char *path, FileText *file)
 }
 
 // It differs whenever the file's text does.
-static json_t *stamp_of(const Server *server, const char *path)
+static json_t *stamp_of(Server *server, const char *path)
 {
-    const Document *document = document_find(server, path);
+    const Document *document = document_find(server, file_identity(server, path));
     struct stat status;
     if (document)
         return json_integer(document->revision);
@@ -56,8 +56,8 @@ static bool read_source(void *context, const char *path, const char **text, size
 {
     Analysis *analysis = context;
     Server *server = analysis->server;
-    path = path_canonical(&server->scratch, path);
     json_object_set_new_nocheck(analysis->stamps, path, stamp_of(server, path));
+    path = file_identity(server, path);
     FileText file = {0};
     for (size_t i = 0; i < analysis->drafts.count; i++) {
         if (strcmp(analysis->drafts.items[i].path, path) == 0)
@@ -104,7 +104,7 @@ const SourceFile *analysis_find_file(const Analysis *analysis, const char *path)
     for (size_t i = 0; i < sources->files.count; i++) {
         const SourceFile *source = sources->files.items[i];
         if (!is_library_file(source) &&
-            strcmp(path_canonical(&analysis->server->scratch, source->path), path) == 0)
+            strcmp(file_identity(analysis->server, source->path), path) == 0)
             return source;
     }
     return NULL;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "core/utf8.h"
 
 enum {
     READ_SIZE = 64 << 10,
@@ -57,12 +58,25 @@ static void replace_lone_surrogates(char *at, const char *end)
     }
 }
 
+// Vim sends the stray bytes of a file as they are. To lose that edit would put all later ones in
+// the wrong place. A question mark is as wide in every unit of columns.
+static void replace_invalid_bytes(char *at, const char *end)
+{
+    while (at < end) {
+        Utf8Character character = utf8_decode(at, (size_t)(end - at));
+        if (character.code == UTF8_INVALID)
+            *at = '?';
+        at += character.size;
+    }
+}
+
 static void take_content(RpcChannel *channel, char *content)
 {
     if (channel->is_foreign) {
         add_problem(channel, "the only charset is utf-8");
         return;
     }
+    replace_invalid_bytes(content, content + channel->length);
     replace_lone_surrogates(content, content + channel->length);
     json_error_t error;
     json_t *body = json_loadb(content, channel->length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);

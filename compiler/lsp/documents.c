@@ -11,6 +11,18 @@ Document *document_find(const Server *server, const char *path)
     return document;
 }
 
+const char *file_identity(Server *server, const char *path)
+{
+    path = path_canonical(&server->scratch, path);
+    if (document_find(server, path))
+        return path;
+    path = path_real(&server->scratch, path);
+    const Document *document = server->documents;
+    while (document && strcmp(document->real_path, path) != 0)
+        document = document->next;
+    return document ? document->path : path;
+}
+
 Document *document_with_uri(const Server *server, const char *uri)
 {
     Document *document = server->documents;
@@ -86,6 +98,7 @@ json_t *lsp_open(Server *server, json_t *params)
     document = arena_new(&arena, Document);
     document->uri = arena_printf(&arena, "%s", uri);
     document->path = path_of_uri(&arena, uri);
+    document->real_path = path_real(&arena, document->path);
     document->file = (FileText){document->path, "", 0};
     document->version = json_integer_value(document_field(params, "version"));
     document->arena = arena;
@@ -160,7 +173,9 @@ bool document_refresh(Server *server, Document *document)
     json_decref(document->diagnostics);
     document->diagnostics = NULL;
     analysis_compile(server, &document->analysis, document->path, false);
-    document->diagnostics = diagnostics_of(server, document);
+    // The library may use what no program can, so as a program it would be full of errors.
+    document->diagnostics =
+        is_library_copy(server, document) ? json_object() : diagnostics_of(server, document);
     document->is_unpublished = true;
     return true;
 }

@@ -12,7 +12,8 @@ typedef struct {
     void *context;
     const char *const *module_folders;
     size_t module_folder_count;
-    const char *tuning; // as in EmitOptions
+    const char *library_folder; // that holds a copy of `stdlib/`, for definitions; may be null
+    const char *tuning;         // as in EmitOptions
 } LspOptions;
 
 // Serves until `exit`, or the end of the input. True if `shutdown` came before that.

@@ -94,9 +94,7 @@ const char *path_folder_part(Arena *arena, const char *path)
 
 const char *path_of_folder(Arena *arena, const char *folder)
 {
-    char resolved[PATH_MAX];
-    return arena_printf(arena, "%s",
-                        realpath(*folder ? folder : ".", resolved) ? resolved : folder);
+    return path_real(arena, *folder ? folder : ".");
 }
 
 // The file itself may be a link, whose modules are beside the link.
@@ -106,6 +104,12 @@ const char *path_canonical(Arena *arena, const char *path)
     const char *folder = path_of_folder(arena, path_folder_part(arena, path));
     bool has_slash = !*path_base_name(folder);
     return arena_printf(arena, "%s%s%s", folder, has_slash ? "" : "/", name);
+}
+
+const char *path_real(Arena *arena, const char *path)
+{
+    char resolved[PATH_MAX];
+    return arena_printf(arena, "%s", realpath(path, resolved) ? resolved : path);
 }
 
 static const char *percent_encoded(Arena *arena, const char *text, const char *kept)

@@ -32,7 +32,8 @@ const char *path_of_uri(Arena *arena, const char *uri);
 const char *uri_of_path(Arena *arena, const char *path);
 const char *path_canonical(Arena *arena, const char *path);
 
-// The folder's own absolute path; as given, if there is no such folder.
+// The absolute path, with no link in it; as given, if there is no such file or folder.
+const char *path_real(Arena *arena, const char *path);
 const char *path_of_folder(Arena *arena, const char *folder);
 
 // What follows the last slash, and the rest.

@@ -110,18 +110,27 @@ static void search_program(UseFinder *s, const Analysis *analysis, const char *p
     }
 }
 
-// Far cheaper than a compile. A field can be reached through a module that is not named.
-static bool may_matter(const UseFinder *s, const char *path, const char *other_name)
+// A word that any program has which names the entity; "use" if nothing better is certain. A field
+// can be reached through a module that is not named, and a module through a link of another name.
+static const char *word_of_users(const UseFinder *s, const PathList *files)
+{
+    const char *name = path_base_name(s->declaration.path);
+    bool is_named = s->entity->kind != ENTITY_FIELD;
+    for (size_t i = 0; is_named && i < files->count; i++)
+        is_named = strcmp(path_base_name(files->items[i]), name) == 0 ||
+                   strcmp(file_identity(s->server, files->items[i]), s->declaration.path) != 0;
+    return is_named ? arena_copy(&s->server->scratch, name, strcspn(name, ".")) : "use";
+}
+
+// Far cheaper than a compile.
+static bool may_matter(const UseFinder *s, const char *path, const char *word,
+                       const char *other_name)
 {
     Arena arena = arena_scratch(&s->server->scratch);
-    const char *file_name = path_base_name(s->declaration.path);
-    const char *module = s->entity->kind == ENTITY_FIELD
-                             ? "use"
-                             : arena_copy(&arena, file_name, strcspn(file_name, "."));
     FileText file;
     bool may =
         strcmp(path, s->declaration.path) == 0 ||
-        (file_read(s->server, &arena, path, &file) && strstr(file.text, module) &&
+        (file_read(s->server, &arena, path, &file) && strstr(file.text, word) &&
          (strstr(file.text, s->entity->name) || (other_name && strstr(file.text, other_name))));
     arena_destroy(&arena);
     return may;
@@ -131,12 +140,13 @@ static void search_workspace(UseFinder *s, const Document *searched, const char 
 {
     Server *server = s->server;
     PathList files = workspace_files(server);
+    const char *word = word_of_users(s, &files);
     Analysis analysis = {0};
     Cleanup cleanup = {analysis_destroy, .object = &analysis};
     guard_defer(server->options->guard, &cleanup);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i];
-        if (strcmp(path, searched->path) == 0 || !may_matter(s, path, other_name))
+        if (strcmp(path, searched->path) == 0 || !may_matter(s, path, word, other_name))
             continue;
         analysis_compile(server, &analysis, path, true);
         search_program(s, &analysis, path);
@@ -187,7 +197,9 @@ json_t *lsp_definition(Server *server, json_t *params)
     if (!cursor_at_position(server, params, &cursor))
         return NULL;
     const Occurrence *name = cursor_name(&cursor);
-    const FileView *view = name ? view_at(server, cursor.sources, name->entity->span.start) : NULL;
+    uint32_t declaration = name ? name->entity->span.start : 0;
+    const FileView *view = view_at(server, cursor.sources, declaration);
+    view = view ? view : view_of_library_copy(server, cursor.sources, declaration);
     return view ? view_location(view, name->entity->span) : json_null();
 }
 

@@ -26,6 +26,8 @@ static const Occurrence *name_to_rename(const EditorCursor *cursor)
     const Occurrence *name = cursor_name(cursor);
     const char *obstacle =
         name ? obstacle_of(&server->scratch, name->entity) : "there is no known name here";
+    if (is_library_copy(server, cursor->document))
+        obstacle = "this file is a copy of the library";
     if (obstacle)
         lsp_fail(server, RPC_REQUEST_FAILED, "cannot rename: %s", obstacle);
     return obstacle ? NULL : name;
@@ -53,34 +55,24 @@ static bool is_name(Arena *arena, const json_t *text)
     return token_is_name(token.kind) && token.span.end - token.span.start == length;
 }
 
-// A frame block swaps `x_a` with `x_b` between frames. Null unless `name` has such a partner.
-static const char *partner_of(Arena *arena, const NameIndex *names, const char *name)
+static bool matters_to_frames(const char *name)
 {
     size_t length = strlen(name);
-    if (!names->has_frame_block || length < 2 || !text_has_word("_a _b", name + length - 2))
-        return NULL;
-    const char *partner =
-        arena_printf(arena, "%.*s%c", (int)length - 1, name, name[length - 1] == 'a' ? 'b' : 'a');
-    return entities_find(&names->locals, partner) ? partner : NULL;
+    return strcmp(name, "canvas") == 0 ||
+           (length >= 2 && text_has_word("_a _b", name + length - 2));
 }
 
-// What a name means apart from scope. Null if the change is harmless.
+// What a name means apart from scope, where a trial would not show it. Null if there is nothing.
 static const char *special_meaning(const EditorCursor *cursor, const Entity *entity,
                                    const char *name)
 {
-    Arena *arena = &cursor->server->scratch;
     if (entity->kind == ENTITY_FUNCTION && strcmp(name, "main") == 0)
         return "the program would start at `main`";
-    if (!entity->type || !type_holds_array(entity->type) || entity->scope.start == 0)
-        return NULL;
-    if (cursor->names->has_frame_block &&
-        (strcmp(entity->name, "canvas") == 0 || strcmp(name, "canvas") == 0))
-        return "the name may decide which array `gpu frame` shows";
-    const char *partner = partner_of(arena, cursor->names, entity->name);
-    partner = partner ? partner : partner_of(arena, cursor->names, name);
-    return partner ? arena_printf(arena, "the name decides whether `gpu frame` swaps it with `%s`",
-                                  partner)
-                   : NULL;
+    bool has_errors = analysis_compilation(&cursor->document->analysis)->diags.error_count > 0;
+    if (has_errors && cursor->names->has_frame_block &&
+        (matters_to_frames(entity->name) || matters_to_frames(name)))
+        return "the name may decide what `gpu frame` swaps or shows, and the errors hide that";
+    return NULL;
 }
 
 // ---- Trying it ---------------------------------------------------------------------------------
@@ -129,6 +121,12 @@ static const char *at_line(Arena *arena, const Analysis *analysis, Span span, co
                         at.file ? path_base_name(at.file->path) : "", at.line, problem);
 }
 
+static bool are_same_variables(const VariableNumbers *a, const VariableNumbers *b)
+{
+    return a->count == b->count &&
+           (a->count == 0 || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
+}
+
 // Null if the program is the same.
 static const char *difference(Arena *arena, const Analysis *before, const Analysis *after)
 {
@@ -156,6 +154,10 @@ static const char *difference(Arena *arena, const Analysis *before, const Analys
                            arena_printf(arena, "`%s` would stand for something else",
                                         sources_excerpt(new->sources, name->span)));
     }
+    if (!are_same_variables(&before->names.frames.pairs, &after->names.frames.pairs))
+        return "it would change which arrays `gpu frame` swaps";
+    if (!are_same_variables(&before->names.frames.canvases, &after->names.frames.canvases))
+        return "it would change which array `gpu frame` shows";
     return NULL;
 }
 

@@ -188,6 +188,8 @@ bool lsp_serve(const LspOptions *options)
     for (size_t i = 0; i < options->module_folder_count; i++)
         vec_push(&server.arena, &server.module_folders,
                  path_of_folder(&server.arena, options->module_folders[i]));
+    if (options->library_folder)
+        server.library_folder = path_real(&server.arena, options->library_folder);
 
     for (RpcMessage message; !server.has_exited && channel_receive(&server.channel, &message);) {
         perform(&(Exchange){&server, .message = message}, handle);

@@ -35,8 +35,9 @@ typedef struct {
 // A file that the editor has open.
 typedef struct Document {
     struct Document *next;
-    Arena arena; // for itself, its path and its URI
+    Arena arena; // for itself, its paths and its URI
     const char *path;
+    const char *real_path; // another if the file is a link
     const char *uri;
     Arena text_arena; // replaced at each edit
     FileText file;
@@ -72,8 +73,9 @@ struct Server {
     ClientTraits client;
     Arena arena;
     PathList module_folders;
-    json_t *roots;       // the workspace's folders, as the keys, which are URIs
-    Document *documents; // the one that was opened or edited last comes first
+    const char *library_folder; // as in LspOptions, by its real path
+    json_t *roots;              // the workspace's folders, as the keys, which are URIs
+    Document *documents;        // the one that was opened or edited last comes first
     json_int_t revisions;
     json_t *published; // as Document.diagnostics: what the editor now shows
 
@@ -99,6 +101,10 @@ LspHandler lsp_initialize, lsp_initialized, lsp_shutdown, lsp_change_folders;
 // ---- documents.c -------------------------------------------------------------------------------
 
 LspHandler lsp_open, lsp_change, lsp_close;
+
+// The one path of a file that links give several: that by which it is open, or else its real one.
+// An editor has one buffer for them all, and would apply an edit once for each.
+const char *file_identity(Server *server, const char *path);
 
 Document *document_find(const Server *server, const char *path);
 Document *document_with_uri(const Server *server, const char *uri);
@@ -134,7 +140,7 @@ static inline bool is_library_file(const SourceFile *source)
 
 const SourceFile *analysis_main_file(const Analysis *analysis);
 
-// The file that has this canonical path; null if it was not loaded.
+// The file that has this file_identity; null if it was not loaded.
 const SourceFile *analysis_find_file(const Analysis *analysis, const char *path);
 
 // ---- views.c -----------------------------------------------------------------------------------
@@ -150,6 +156,10 @@ typedef struct {
 
 // Null for a place in the library, or nowhere. It lasts until the next message or compile.
 const FileView *view_at(Server *server, const Sources *sources, uint32_t offset);
+// For a place in the library, the copy of its file on disk. Null if there is none that is the same.
+const FileView *view_of_library_copy(Server *server, const Sources *sources, uint32_t offset);
+bool is_library_copy(Server *server, const Document *document);
+
 json_t *view_range(const FileView *view, Span span);
 json_t *view_location(const FileView *view, Span span);
 json_t *view_edit(const FileView *view, Span span, const char *text);

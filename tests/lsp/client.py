@@ -35,9 +35,10 @@ def framed(message: Any) -> bytes:
 
 
 class Client:
-    def __init__(self, root: Path, *options: str, environment: dict | None = None) -> None:
+    def __init__(self, root: Path, *options: str, environment: dict | None = None,
+                 program: str = GPUC) -> None:
         self.root = root
-        self.process = subprocess.Popen([GPUC, "lsp", *options], stdin=subprocess.PIPE,
+        self.process = subprocess.Popen([program, "lsp", *options], stdin=subprocess.PIPE,
                                         stdout=subprocess.PIPE, bufsize=0, cwd=root,
                                         env={**os.environ, **(environment or {})})
         self.unread = b""
@@ -208,8 +209,8 @@ class ServerTest(unittest.TestCase):
         (self.root / name).write_bytes(text.encode())
 
     def start(self, *options: str, capabilities: dict = CAPABILITIES,
-              environment: dict | None = None) -> Client:
-        client = Client(self.root, *options, environment=environment)
+              environment: dict | None = None, program: str = GPUC) -> Client:
+        client = Client(self.root, *options, environment=environment, program=program)
         client.initialize(capabilities)
         self.addCleanup(self.stop, client)
         return client

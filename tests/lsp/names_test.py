@@ -1,5 +1,7 @@
 """Hover, definition, references, completion, signature help, symbols and formatting."""
+import shutil
 import subprocess
+from pathlib import Path
 
 from client import GPUC, ServerTest
 
@@ -125,6 +127,24 @@ class Places(Named):
                 "use |lib": ("lib.mi", 0, "")}.items():
             self.assertEqual(self.place(self.client.ask("definition", "main.mi", marked)), place)
         self.assertIsNone(self.client.ask("definition", "main.mi", "|sqrt"))
+
+    def test_a_library_name_leads_to_the_installed_copy(self) -> None:
+        program = self.root / "usr/bin/gpuc"
+        program.parent.mkdir(parents=True)
+        shutil.copy(GPUC, program)
+        copy = "usr/share/doc/gpuc/stdlib/system/random.mi"
+        text = (Path(__file__).parents[2] / "stdlib/system/random.mi").read_text()
+        self.save(copy, text)
+        client = self.start(program=str(program))
+        client.open("dice.mi", "use system.random\nlet a = uniform(1, 2, 3)\n")
+        found = client.ask("definition", "dice.mi", "|uniform")
+        self.assertEqual((found["uri"], client.covered(copy, found["range"])),
+                         (client.uri(copy), "uniform"))
+        client.open(copy)
+        self.assertEqual(client.diagnostics(copy), [])
+        client.close(copy)
+        self.save(copy, "// of another release\n" + text)
+        self.assertIsNone(client.ask("definition", "dice.mi", "|uniform"))
 
     def test_in_a_line_that_does_not_parse(self) -> None:
         self.assertEqual(self.place(self.typed("definition", "if bodies[0].|mass >\n")),

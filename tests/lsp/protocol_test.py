@@ -56,7 +56,7 @@ class Malformed(ServerTest):
         cases = [
             (framed(b"{"), None, -32700),
             (framed(b""), None, -32700),
-            (framed(b'"\xff"'), None, -32700),
+            (framed(b'\xff'), None, -32700),
             (framed(b"[" * 100000), None, -32700),
             (b"Content-Type: text/plain\r\n\r\n{}", None, -32700),
             (b"Content-Length: -1\r\n\r\n", None, -32700),
@@ -151,6 +151,15 @@ class Columns(ServerTest):
         uri = client.uri("link/lib.mi").replace("%C3%A9", "%c3%a9").replace("lib.mi", "%6Cib.mi")
         client.open(uri, "const J = 1\n")
         self.assertEqual(client.ask("definition", "real/main.mi", "|J")["uri"], uri)
+
+    def test_an_edit_that_is_not_utf8_is_not_lost(self) -> None:
+        for unit in ("utf-8", "utf-16"):
+            client = self.start(capabilities={"general": {"positionEncodings": [unit]}})
+            client.open("main.mi", "let a = 1\n")
+            client.write(client.change("main.mi", 0, 0, "/* caf# ## */ let b = nope\n")
+                         .replace(b"# ##", b"\xe9 \xf0\x9f"))
+            [shown] = client.diagnostics("main.mi")
+            self.assertEqual(client.covered("main.mi", shown["range"]), "nope")
 
     def test_random_edits_leave_both_sides_with_one_text(self) -> None:
         client = self.opened("")

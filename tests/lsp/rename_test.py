@@ -124,6 +124,21 @@ class Rename(ServerTest):
                 x
             fn g<T>(a T) T: a""")
 
+    def test_a_file_that_links_give_several_names_is_edited_once(self) -> None:
+        self.save("lib.mi", "const K = 1\n")
+        self.save("user.mi", "use lib\nlet a = K\n")
+        self.save("far.mi", "use other\nlet a = K\n")
+        (self.root / "other.mi").symlink_to("lib.mi")
+        (self.root / "alias.mi").symlink_to("user.mi")
+        client = self.opened("// not yet saved\nconst K = 1\n", "other.mi")
+        client.open("main.mi", "use lib\nlet b = K\n")
+        changes = client.ask("rename", "main.mi", "|K", newName="LIMIT")["changes"]
+        names = ("far.mi", "main.mi", "other.mi", "user.mi")
+        self.assertEqual(sorted(changes), [client.uri(name) for name in names])
+        for name in names:
+            self.assertEqual(client.edited(name, changes[client.uri(name)]),
+                             client.text(name).replace("K", "LIMIT"))
+
     def test_in_a_program_with_other_mistakes(self) -> None:
         self.rename("a", "first", main="let @ = nope\nlet b = )\nlet c = missing(@)")
 
@@ -174,5 +189,28 @@ class Rename(ServerTest):
                 "gpu frame i in 0..1\n    v_b[i] = v_a[i]\n", "first"))
 
     def test_refuses_to_change_which_array_is_the_canvas(self) -> None:
-        self.assertIn("shows", self.refusal("gpu var a = [1.0]\ngpu var |b = [1.0]\n"
+        self.assertIn("shows", self.refusal("gpu var |a = [1.0]\ngpu var b = [1.0]\n"
                                             "gpu frame i in 0..1: a[i] = b[i] = 0.5\n", "canvas"))
+        self.assertIn(
+            "shows",
+            self.refusal(
+                "struct S implements Accelerable: a Array<f32, 1>, |b Array<f32, 1>\n"
+                "gpu var s = S([1.0], [1.0])\n"
+                "gpu frame i in 0..1: s.a[i] = s.b[i] = 0.5\n", "canvas"))
+
+    def test_refuses_a_name_that_may_be_half_a_pair_while_there_are_errors(self) -> None:
+        self.assertIn(
+            "errors",
+            self.refusal(
+                "gpu var |v_a = [1.0]\ngpu var v_b = [1.0]\n"
+                "gpu frame i in 0..1: v_b[i] = v_a[i] + nope\n", "first"))
+
+    def test_names_that_change_no_pair_and_no_canvas(self) -> None:
+        self.rename("w_a", "weights", main="""
+            gpu let @ = [1.0]
+            gpu let w_b = [2.0]
+            gpu var out_b = [0.0]
+            gpu frame i in 0..1: out_b[i] = @[i] * w_b[i]""")
+        self.rename("paint", "canvas", main="""
+            gpu var @ = [1.0]
+            gpu frame i in 0..1: @[i] = 0.5""")
