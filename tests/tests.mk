@@ -199,7 +199,7 @@ test-export:
 	$(EXPORT_TESTS) $(EXPORT_ARGS)
 
 test-packages:
-	FROM_SOURCE=1 $(EXPORT_TESTS) -k Packages
+	FROM_SOURCE=1 WHEEL_PYTHON=$(WHEEL_PYTHON) $(EXPORT_TESTS) -k Packages
 
 test-c-sample:
 	$(C_TOOLS) $(RUN_CASES) --via c --one-in 20

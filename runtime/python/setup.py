@@ -19,9 +19,10 @@ def ask_make(target: str, *options: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-# `make wheel` has built the archive already, with its caller's flags.
+# `make wheel` has built the archive already, with its caller's flags. The environment's BUILD is
+# not meant for us: conda's compilers set it to the name of the platform.
 if "GPUC_BUILD" not in os.environ:
-    ask_make(str(ARCHIVE.relative_to(ROOT)), f"-j{os.cpu_count() or 1}")
+    ask_make(str(ARCHIVE.relative_to(ROOT)), "BUILD=build", f"-j{os.cpu_count() or 1}")
 (BUILD / "python").mkdir(parents=True, exist_ok=True)
 
 setup(

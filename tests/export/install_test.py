@@ -5,6 +5,7 @@ Building from a clone and from the archive takes minutes, and runs only if FROM_
 import os
 import shlex
 import shutil
+import sys
 import unittest
 from pathlib import Path
 
@@ -116,3 +117,15 @@ class Packages(InstallTest):
     def test_a_clone(self) -> None:
         self.call("git", "clone", ROOT, "clone")
         self.installs_from(self.folder / "clone")
+
+    def test_pip_and_a_git_url(self) -> None:
+        """BUILD is as conda's compilers set it."""
+        python = os.environ.get("WHEEL_PYTHON", sys.executable)
+        self.call(python, "-m", "venv", "--system-site-packages", "--without-pip", "venv")
+        self.call("venv/bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation",
+                  f"git+{ROOT.as_uri()}#subdirectory=runtime/python",
+                  BUILD="x86_64-conda-linux-gnu", CFLAGS="-O0", MAKEFLAGS="")
+        code = ("import gpuc, numpy\n"
+                "kernels = gpuc.compile('public fn f(x Array<i64, N>) i64: x.sum()')\n"
+                "print(kernels.f(numpy.arange(5)))")
+        self.assertEqual(self.call("venv/bin/python", "-c", code, PATH="").stdout, b"10\n")
