@@ -197,10 +197,12 @@ json_t *lsp_definition(Server *server, json_t *params)
     if (!cursor_at_position(server, params, &cursor))
         return NULL;
     const Occurrence *name = cursor_name(&cursor);
-    uint32_t declaration = name ? name->entity->span.start : 0;
-    const FileView *view = view_at(server, cursor.sources, declaration);
-    view = view ? view : view_of_library_copy(server, cursor.sources, declaration);
-    return view ? view_location(view, name->entity->span) : json_null();
+    if (!name)
+        return json_null();
+    Span span = name->entity->span;
+    const FileView *view = view_at(server, cursor.sources, span.start);
+    view = view ? view : view_of_library_copy(server, cursor.sources, span.start);
+    return view ? view_location(view, span) : json_null();
 }
 
 // Those in the cursor's own program: as ranges in its file, or as locations in any.
