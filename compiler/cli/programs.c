@@ -81,7 +81,7 @@ ExitStatus cli_run_compiled(Cli *cli, const DeviceSession *opened)
     monitor_start(monitor, &session->compilation.sources);
     gpuc_status status = gpuc_session_run(session, &desc);
     progress_stop(&monitor->progress);
-    monitor->is_superseded |= status == GPUC_INTERRUPTED; // as only `--watch` does
+    monitor->is_superseded |= options->watch && status == GPUC_INTERRUPTED;
     if (monitor->is_superseded)
         return EXIT_OK;
     // Once the host has been misled, a fault need not be the program's own.
