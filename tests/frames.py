@@ -200,7 +200,10 @@ class Images(FrameTest):
             ("    forall i in 0..64: c[i] = ((i & 31) + (i >> 5)) as f32\n", (2, 32)),
             ("    forall i in 0..n: c[i] = (i % w + i / w) as f32\n", (4, 16)),
             ("    forall i in 0..64: c[i] = (i % 16) as f32\n", (8, 8)),
+            ("    forall i in 0..64: c[i] = ((i % 8 / 4 + i / 8 / 4) % 2) as f32\n", (8, 8)),
             # Each of these takes the floats in fours somewhere.
+            ("    forall i in 0..64: c[i] = (i / 16 + i % 16 % 4) as f32\n", (4, 4)),
+            ("    forall i in 0..64: c[i] = ((i + 1) as u32 % 4) as f32\n", (4, 4)),
             ("    forall i in 0..64: c[i] = 1.0 if i % 4 == 3 else 0.5\n", (4, 4)),
             ("    forall i in 0..3: c[4 * i + 1] = 1.0\n" + fade, (4, 4)),
             ("    forall i in 0..16: d[i << 2] = 1.0\n    forall i in 0..64: c[i] = d[i]\n", (4, 4)),

@@ -145,10 +145,10 @@ static bool counts_in_fours(const IrValue *index, int depth)
     return false;
 }
 
-// What the instruction divides the loop's first variable by; null if it does no such thing.
-static IrValue *divisor_of_variable(IrModule *module, const IrInst *forall, const IrInst *inst)
+// What the instruction divides by; null if it does no such thing.
+static IrValue *divisor_of(IrModule *module, const IrInst *inst)
 {
-    if (inst->operands.count != 2 || ir_operand(inst, 0) != forall->regions[0]->parameters.items[0])
+    if (inst->operands.count != 2)
         return NULL;
     IrValue *right = ir_operand(inst, 1);
     if (inst->op == IR_DIV || inst->op == IR_REM)
@@ -158,6 +158,42 @@ static IrValue *divisor_of_variable(IrModule *module, const IrInst *forall, cons
         return ir_integer(module, SCALAR_I32, (int64_t)1 << bits);
     bool is_mask = inst->op == IR_AND && bits < INT32_MAX && (bits & (bits + 1)) == 0;
     return is_mask ? ir_integer(module, SCALAR_I32, (int64_t)bits + 1) : NULL;
+}
+
+// The same, if what it divides is the loop's first variable.
+static IrValue *divisor_of_variable(IrModule *module, const IrInst *forall, const IrInst *inst)
+{
+    IrValue *divisor = divisor_of(module, inst);
+    return divisor && ir_operand(inst, 0) == forall->regions[0]->parameters.items[0] ? divisor
+                                                                                     : NULL;
+}
+
+static bool is_remainder(const IrInst *inst)
+{
+    return inst->op == IR_REM || inst->op == IR_AND;
+}
+
+// Whether it steps with the loop's first variable `i`, as `i + 1` and `i % (4 * W)` do.
+static bool follows_variable(const IrInst *forall, const IrValue *value)
+{
+    for (const IrInst *inst; (inst = value->inst); value = ir_operand(inst, 0)) {
+        IrOp op = inst->op == IR_EXACT ? inst->exact : inst->op;
+        if (op != IR_ADD && op != IR_SUB && op != IR_CAST && op != IR_WRAP && !is_remainder(inst))
+            return false;
+    }
+    return value == forall->regions[0]->parameters.items[0];
+}
+
+// As `i / 4` and `i % 4` do. A quotient of anything else may just as well draw squares.
+static bool finds_pixel_or_channel(IrModule *module, const IrInst *forall, const IrInst *inst)
+{
+    const IrValue *divisor = divisor_of(module, inst);
+    if (!divisor)
+        return false;
+    const IrInst *capture = ir_defined_by(divisor, IR_CAPTURE);
+    return ir_is_integer(capture ? ir_operand(capture, 0) : divisor, RGBA) &&
+           (is_remainder(inst) ? follows_variable(forall, ir_operand(inst, 0))
+                               : divisor_of_variable(module, forall, inst) != NULL);
 }
 
 // Whether it is the canvas, or has the form of an array that holds an earlier stage of it.
@@ -178,16 +214,10 @@ static bool treats_as_rgba(const CanvasSearch *s, const IrInst *forall)
         bool is_picture = accesses_picture(s, inst);
         if (is_picture && counts_in_fours(ir_access_index(inst, 0), MAX_INDEX_DEPTH))
             return true;
-        const IrValue *divisor = divisor_of_variable(s->module, forall, inst);
         has_picture |= is_picture;
-        takes_variable_apart |= divisor && ir_is_integer(divisor, RGBA);
+        takes_variable_apart |= finds_pixel_or_channel(s->module, forall, inst);
     }
     return has_picture && takes_variable_apart;
-}
-
-static bool is_remainder(const IrInst *inst)
-{
-    return inst->op == IR_REM || inst->op == IR_AND;
 }
 
 static bool takes_quotient(IrModule *module, const IrInst *forall, const IrValue *divisor)
