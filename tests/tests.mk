@@ -124,12 +124,13 @@ FAILING_LOADER := $(BUILD)/failing_loader/libvulkan.so.1
 SUBGROUP_LOADER := $(BUILD)/subgroup_loader/libvulkan.so.1
 CACHING_LOADER := $(BUILD)/caching_loader/libvulkan.so.1
 TIMING_LOADER := $(BUILD)/timing_loader/libvulkan.so.1
+NAMING_LOADER := $(BUILD)/naming_loader/libvulkan.so.1
 LOADERS := $(FAILING_LOADER) $(SUBGROUP_LOADER) $(CACHING_LOADER) $(TIMING_LOADER)
 LAUNCH_TESTS = GPUC=$(GPUC) FAILING_LOADER=$(FAILING_LOADER) SUBGROUP_LOADER=$(SUBGROUP_LOADER) \
                CACHING_LOADER=$(CACHING_LOADER) TIMING_LOADER=$(TIMING_LOADER) PYTHONPATH=tests/launches \
                LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) $(PYTHON) -B tests/suite.py
 
-$(LOADERS): $(BUILD)/%/libvulkan.so.1: tests/launches/%.c tests/launches/interception.h
+$(LOADERS) $(NAMING_LOADER): $(BUILD)/%/libvulkan.so.1: tests/launches/%.c tests/launches/interception.h
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
 
@@ -433,8 +434,9 @@ $(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/tests/libfuzz
 on_cluster = $(PYTHON) tests/fuzz/fuzz.py $(GPUC) --cluster
 HAS_MPI_OR_SKIPS = $(if $(HAS_MPI),,@echo "SKIP $@: MPI is not installed" ||)
 
-test-cluster: $(MPI_LIBRARY)
-	GPUC=$(GPUC) $(PYTHON) -B tests/suite.py discover -s tests/cluster -p '*_test.py' $(CLUSTER_ARGS)
+test-cluster: $(MPI_LIBRARY) $(NAMING_LOADER)
+	GPUC=$(GPUC) NAMING_LOADER=$(NAMING_LOADER) LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) \
+	    $(PYTHON) -B tests/suite.py discover -s tests/cluster -p '*_test.py' $(CLUSTER_ARGS)
 	$(HAS_MPI_OR_SKIPS) $(RUN_CASES) --only cluster --one-in 4 samples
 	$(HAS_MPI_OR_SKIPS) $(on_cluster) --grids --count 5
 

@@ -13,6 +13,8 @@ typedef struct {
 // Every number that an integer or a bool can be. It is never empty.
 static IntervalSet set_of(SetEvaluator *e, const IrValue *value);
 
+static IntervalSet elements_of(SetEvaluator *e, const IrInst *access);
+
 static IntervalSet set_between(const SetEvaluator *e, Interval bounds)
 {
     return intervals_between(e->arena, bounds.low, bounds.high);
@@ -126,6 +128,44 @@ static IntervalSet unary(const SetEvaluator *e, const IrInst *inst, IntervalSet 
                             (Interval){0, WIDE_INFINITY});
 }
 
+// What a product or quotient, which may be a shift, scales by if operand `k` is one number. Else 0.
+static Wide scale_of(SetEvaluator *e, const IrInst *inst, size_t k)
+{
+    Interval x = bounds_of(e, ir_operand(inst, k));
+    if (x.low != x.high || x.low < 0)
+        return 0;
+    if (inst->op == IR_MUL || inst->op == IR_DIV)
+        return x.low;
+    return x.low < scalar_bits(ir_result(inst)->type) ? (Wide)1 << (int)x.low : 0;
+}
+
+// Of `dividend - factor * multiple`, if that is a remainder spelt out, as in `i - i / w * w`.
+static IntervalSet spelt_remainder(SetEvaluator *e, const IrValue *dividend,
+                                   const IrValue *multiple, Wide factor)
+{
+    const IrInst *inst = multiple->inst;
+    if (!inst || factor == 0 || factor > INT64_MAX / 2)
+        return UNKNOWN;
+    if ((inst->op == IR_DIV || inst->op == IR_SHR) && ir_operand(inst, 0) == dividend &&
+        scale_of(e, inst, 1) == factor)
+        return intervals_remainder(e->arena, set_of(e, dividend), factor, inst->op == IR_SHR);
+    if (inst->op != IR_MUL && inst->op != IR_SHL)
+        return UNKNOWN;
+    IntervalSet found =
+        spelt_remainder(e, dividend, ir_operand(inst, 0), factor * scale_of(e, inst, 1));
+    if (found.count > 0 || inst->op == IR_SHL)
+        return found;
+    return spelt_remainder(e, dividend, ir_operand(inst, 1), factor * scale_of(e, inst, 0));
+}
+
+static IntervalSet subtract(SetEvaluator *e, const IrValue *left, const IrValue *right)
+{
+    IntervalSet remainder = spelt_remainder(e, left, right, 1);
+    return remainder.count > 0
+               ? remainder
+               : intervals_add(e->arena, set_of(e, left), negated(e, set_of(e, right)));
+}
+
 static IntervalSet arithmetic(SetEvaluator *e, const IrInst *inst)
 {
     IrOp op = inst->op;
@@ -133,8 +173,10 @@ static IntervalSet arithmetic(SetEvaluator *e, const IrInst *inst)
     if (inst->operands.count == 1)
         return unary(e, inst, a);
     IntervalSet b = set_of(e, ir_operand(inst, 1));
-    if (op == IR_ADD || op == IR_SUB)
-        return intervals_add(e->arena, a, op == IR_ADD ? b : negated(e, b));
+    if (op == IR_ADD)
+        return intervals_add(e->arena, a, b);
+    if (op == IR_SUB)
+        return subtract(e, ir_operand(inst, 0), ir_operand(inst, 1));
     if (op == IR_MUL)
         return intervals_multiply(e->arena, a, b);
     if (op == IR_DIV || op == IR_REM)
@@ -219,14 +261,20 @@ static IntervalSet parameter(const SetEvaluator *e, const IrValue *value)
                            : UNKNOWN;
 }
 
-static IntervalSet table_entries(const SetEvaluator *e, const IrInst *load, const IrValue *value)
+static IntervalSet table_entries(SetEvaluator *e, const IrInst *load, const IrValue *value)
 {
     const IrArrayType *table = ir_access_array(load)->array;
+    if (!table->contents)
+        return UNKNOWN;
     IntervalSet list = {0};
-    for (size_t k = 0; table->contents && k < table->capacity; k++) {
-        size_t field = k * table->field_count + load->access.first_field + value->position;
-        Wide entry = wide_of_scalar(value->type, table->contents[field]);
-        vec_push(e->arena, &list, (Interval){entry, entry});
+    IntervalSet places =
+        intervals_within(e->arena, elements_of(e, load), (Interval){0, (Wide)table->capacity - 1});
+    for (const Interval *x = places.items; x < places.items + places.count; x++) {
+        for (size_t k = (size_t)x->low; k <= (size_t)x->high; k++) {
+            size_t field = k * table->field_count + load->access.first_field + value->position;
+            Wide entry = wide_of_scalar(value->type, table->contents[field]);
+            vec_push(e->arena, &list, (Interval){entry, entry});
+        }
     }
     return intervals_tidy(e->arena, list, 0, MAX_SET_INTERVALS);
 }
@@ -287,16 +335,20 @@ static IntervalSet elements_of(SetEvaluator *e, const IrInst *access)
     return flat;
 }
 
-// Outer conditions come first, since inner ones may mean nothing where those fail.
-static bool may_run(SetEvaluator *e, const IrRegion *region)
+static bool is_skipped(SetEvaluator *e, const IrRegion *arm)
+{
+    Interval condition = bounds_of(e, ir_operand(arm->owner, 0));
+    return arm == arm->owner->regions[IR_THEN] ? condition.high == 0 : condition.low == 1;
+}
+
+// Outer conditions come first, since inner ones may mean nothing where those fail. A yes holds
+// whatever the launch's numbers are, so `scout` asks first, and does not note those that it needs.
+static bool may_run(SetEvaluator *e, SetEvaluator *scout, const IrRegion *region)
 {
     const IrInst *owner = region->owner;
-    if (!owner || !may_run(e, owner->parent))
+    if (!owner || !may_run(e, scout, owner->parent))
         return !owner;
-    if (owner->op != IR_IF)
-        return true;
-    Interval condition = bounds_of(e, ir_operand(owner, 0));
-    return region == owner->regions[IR_THEN] ? condition.high : !condition.low;
+    return owner->op != IR_IF || !is_skipped(scout, region) || !is_skipped(e, region);
 }
 
 static size_t buffer_number(const IrValue *handle)
@@ -312,9 +364,11 @@ static size_t buffer_number(const IrValue *handle)
 void footprint_add(Arena *arena, const LaunchNumbers *launch, IterationBox box,
                    BufferFootprint *footprints)
 {
-    SetEvaluator e = {arena, launch, .box = box};
+    LaunchNumbers unnoted = *launch;
+    unnoted.is_needed = arena_array(arena, bool, launch->kernel->func->body->parameters.count);
+    SetEvaluator e = {arena, launch, .box = box}, scout = {arena, &unnoted, .box = box};
     IR_FOR_EACH (inst, launch->kernel->func->body) {
-        if (!ir_accesses_buffer(inst) || !may_run(&e, inst->parent))
+        if (!ir_accesses_buffer(inst) || !may_run(&e, &scout, inst->parent))
             continue;
         BufferFootprint *footprint = &footprints[buffer_number(ir_access_array(inst))];
         IntervalSet elements = elements_of(&e, inst);
@@ -325,14 +379,29 @@ void footprint_add(Arena *arena, const LaunchNumbers *launch, IterationBox box,
 }
 
 // A bound that comes only from the width of a number says nothing.
+static bool has_unknown_trips(SetEvaluator *e, const IrInst *loop)
+{
+    return most_trips(e, loop) >= INT32_MAX / 4;
+}
+
+// A nest gets one guess, since a product of several would outweigh any cost of sending.
 static uint64_t likely_trips(void *context, const IrInst *loop)
 {
-    Wide trips = most_trips(context, loop);
-    return trips < INT32_MAX / 4 ? (uint64_t)trips : TYPICAL_TRIPS;
+    if (!has_unknown_trips(context, loop))
+        return (uint64_t)most_trips(context, loop);
+    for (const IrInst *outer = loop->parent->owner; outer; outer = outer->parent->owner) {
+        if (outer->op == IR_LOOP && has_unknown_trips(context, outer))
+            return 1;
+    }
+    return TYPICAL_TRIPS;
 }
 
 uint64_t footprint_time(Arena *arena, const LaunchNumbers *launch, IterationBox box)
 {
+    for (size_t axis = 0; axis < MAX_FORALL_AXES; axis++) {
+        box.start[axis] += (box.end[axis] - box.start[axis]) / 2;
+        box.end[axis] = box.start[axis] + 1;
+    }
     SetEvaluator e = {arena, launch, .box = box};
     return cost_of_region(&(CostModel){cost_own_time, likely_trips, &e},
                           launch->kernel->func->body);

@@ -30,7 +30,7 @@ typedef struct {
 void footprint_add(Arena *arena, const LaunchNumbers *launch, IterationBox box,
                    BufferFootprint *footprints);
 
-// As cost_time for one of the iterations, with the trips that their loops can make.
+// As cost_time for the iteration in the middle, with the trips that its loops can make.
 uint64_t footprint_time(Arena *arena, const LaunchNumbers *launch, IterationBox box);
 
 #endif

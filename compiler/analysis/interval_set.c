@@ -21,6 +21,15 @@ static int compare_starts(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static bool is_in_order(IntervalSet list)
+{
+    for (size_t k = 1; k < list.count; k++) {
+        if (list.items[k].low < list.items[k - 1].low)
+            return false;
+    }
+    return true;
+}
+
 static size_t close_gaps(IntervalSet list, Wide gap)
 {
     size_t count = 1;
@@ -38,7 +47,8 @@ IntervalSet intervals_tidy(Arena *arena, IntervalSet list, Wide gap, size_t most
 {
     if (list.count < 2)
         return list;
-    qsort(list.items, list.count, sizeof *list.items, compare_starts);
+    if (!is_in_order(list))
+        qsort(list.items, list.count, sizeof *list.items, compare_starts);
     list.count = close_gaps(list, gap);
     if (list.count <= most)
         return list;
@@ -78,8 +88,11 @@ IntervalSet intervals_union(Arena *arena, IntervalSet a, IntervalSet b)
     if (a.count == 0 || b.count == 0)
         return a.count == 0 ? b : a;
     IntervalSet list = {0};
-    vec_append(arena, &list, a.items, a.count);
-    vec_append(arena, &list, b.items, b.count);
+    vec_reserve(arena, &list, a.count + b.count);
+    for (size_t i = 0, k = 0; i < a.count || k < b.count;) {
+        bool a_is_next = k == b.count || (i < a.count && a.items[i].low < b.items[k].low);
+        list.items[list.count++] = a_is_next ? a.items[i++] : b.items[k++];
+    }
     return intervals_tidy(arena, list, 0, SIZE_MAX);
 }
 

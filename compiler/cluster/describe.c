@@ -1,6 +1,5 @@
 // What can be said of a kernel on a cluster before it runs.
-#include "cluster/distributor.h"
-#include "cluster/partition.h"
+#include "cluster/choice.h"
 
 // In nanoseconds, or negative if it depends on the launch.
 static double constant_work(Arena *arena, const IrKernel *kernel, RankSpeeds speeds)

@@ -5,9 +5,8 @@
 #ifndef CLUSTER_DISTRIBUTOR_H
 #define CLUSTER_DISTRIBUTOR_H
 
-#include "base/map.h"
 #include "cluster/cluster.h"
-#include "ir/ir.h"
+#include "target/emit.h"
 
 // The same on every rank.
 typedef struct {
@@ -22,8 +21,8 @@ typedef struct Distributor Distributor;
 Distributor *distributor_create(Arena *arena, ClusterOptions options);
 void distributor_destroy(Distributor *d);
 
-// In the place of the backend's `launch`. `axis_order` is as in EmittedKernel.
-gpuc_status distributor_launch(Distributor *d, const IrKernel *source, const uint32_t *axis_order,
+// In the place of the backend's `launch`.
+gpuc_status distributor_launch(Distributor *d, const IrKernel *source, const EmittedKernel *emitted,
                                gpuc_kernel *kernel, const gpuc_launch_desc *launch);
 
 // Brings these elements up to date for the host code of every rank, or of rank 0 alone. The buffer

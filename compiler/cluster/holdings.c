@@ -4,6 +4,22 @@ enum {
     MAX_COPIES = 256 // intervals for a rank, so that scattered reads do not make the books grow
 };
 
+static int compare_transfers(const void *left, const void *right)
+{
+    const Transfer *a = left, *b = right;
+    if (a->first != b->first)
+        return a->first < b->first ? -1 : 1;
+    if (a->count != b->count)
+        return a->count < b->count ? -1 : 1;
+    return (a->to > b->to) - (a->to < b->to);
+}
+
+void transfers_sort(Transfers transfers)
+{
+    if (transfers.count > 1)
+        qsort(transfers.items, transfers.count, sizeof(Transfer), compare_transfers);
+}
+
 // ---- Ownership ---------------------------------------------------------------------------------
 
 static void append(Arena *arena, Ownership *owners, Interval elements, uint32_t rank)
@@ -73,15 +89,22 @@ typedef struct {
 } BookEntry;
 
 typedef struct {
+    Account *writer;
     size_t owned;
     size_t count;
     BookEntry entries[];
 } Books;
 
-Holdings holdings_read(Arena *arena, gpuc_buffer *buffer, uint32_t rank_count)
+static bool may_be_unzeroed(const gpuc_buffer *buffer)
 {
-    Holdings h = {arena, buffer, rank_count, .copies = arena_array(arena, IntervalSet, rank_count)};
+    return buffer->is_overwritten || buffer->is_overwritten_unless_fault;
+}
+
+Holdings holdings_read(Arena *arena, const gpuc_buffer *buffer, uint32_t rank_count)
+{
     const Books *books = buffer->holdings;
+    Holdings h = {arena, rank_count, .copies = arena_array(arena, IntervalSet, rank_count),
+                  books ? books->writer : NULL, may_be_unzeroed(buffer)};
     for (size_t k = 0; books && k < books->count; k++) {
         BookEntry entry = books->entries[k];
         if (k < books->owned)
@@ -92,24 +115,55 @@ Holdings holdings_read(Arena *arena, gpuc_buffer *buffer, uint32_t rank_count)
     return h;
 }
 
+static size_t count_entries(const Holdings *h)
+{
+    size_t count = h->owners.ranks.count;
+    for (uint32_t rank = 0; count > 0 && rank < h->rank_count; rank++)
+        count += h->copies[rank].count;
+    return count;
+}
+
+static bool is_entry(const BookEntry *entry, Interval elements, uint32_t rank)
+{
+    return entry->rank == rank && entry->elements.low == elements.low &&
+           entry->elements.high == elements.high;
+}
+
+bool holdings_describe(const Holdings *h, const gpuc_buffer *buffer)
+{
+    const Books *books = buffer->holdings;
+    if (h->may_be_unzeroed != may_be_unzeroed(buffer) ||
+        h->owners.ranks.count != (books ? books->owned : 0))
+        return false;
+    if (!books)
+        return true;
+    bool is_same = h->writer == books->writer && count_entries(h) == books->count;
+    const BookEntry *next = books->entries;
+    for (size_t k = 0; is_same && k < books->owned; k++)
+        is_same = is_entry(next++, h->owners.elements.items[k], h->owners.ranks.items[k]);
+    for (uint32_t rank = 0; rank < h->rank_count; rank++) {
+        for (size_t k = 0; is_same && k < h->copies[rank].count; k++)
+            is_same = is_entry(next++, h->copies[rank].items[k], rank);
+    }
+    return is_same;
+}
+
 void holdings_forget(gpuc_buffer *buffer)
 {
     free(buffer->holdings);
     buffer->holdings = NULL;
 }
 
-void holdings_write(const Holdings *h)
+void holdings_write(const Holdings *h, gpuc_buffer *buffer)
 {
-    holdings_forget(h->buffer);
-    size_t owned = h->owners.ranks.count, count = owned;
+    holdings_forget(buffer);
+    size_t owned = h->owners.ranks.count;
     if (owned == 0)
         return;
-    for (uint32_t rank = 0; rank < h->rank_count; rank++)
-        count += h->copies[rank].count;
-    Books *books = h->buffer->holdings = malloc(sizeof *books + count * sizeof(BookEntry));
+    Books *books = buffer->holdings = malloc(sizeof *books + count_entries(h) * sizeof(BookEntry));
     if (!books)
         guard_fail(h->arena->guard, GUARD_OUT_OF_MEMORY);
-    *books = (Books){owned, 0};
+    *books = (Books){h->writer, owned, 0};
     for (size_t k = 0; k < owned; k++)
         books->entries[books->count++] =
             (BookEntry){h->owners.elements.items[k], h->owners.ranks.items[k]};
@@ -124,7 +178,7 @@ void holdings_write(const Holdings *h)
 static void list_missing(const Holdings *h, uint32_t rank, IntervalSet wanted, Transfers *transfers)
 {
     ownership_list(h->arena, &h->owners, intervals_without(h->arena, wanted, h->copies[rank]),
-                   (Transfer){h->buffer, .to = rank}, transfers);
+                   (Transfer){.to = rank}, transfers);
 }
 
 void holdings_fetch(Holdings *h, uint32_t rank, IntervalSet wanted, Transfers *transfers)
@@ -137,29 +191,32 @@ void holdings_fetch(Holdings *h, uint32_t rank, IntervalSet wanted, Transfers *t
     h->copies[rank] = copies.count <= MAX_COPIES ? copies : wanted;
 }
 
-double holdings_missing_bytes(const Holdings *h, uint32_t rank, IntervalSet wanted)
+double holdings_count_missing(const Holdings *h, uint32_t rank, IntervalSet wanted)
 {
     Transfers transfers = {0};
     list_missing(h, rank, wanted, &transfers);
     double elements = 0;
     for (size_t k = 0; k < transfers.count; k++)
         elements += (double)transfers.items[k].count;
-    return elements * h->buffer->layout.stride;
+    return elements;
 }
 
-IntervalSet holdings_of(const Holdings *h, uint32_t rank)
+IntervalSet holdings_of(const Holdings *h, uint32_t rank, IntervalSet elements)
 {
     IntervalSet others = {0};
     for (size_t k = 0; k < h->owners.ranks.count; k++) {
         if (h->owners.ranks.items[k] != rank)
             vec_push(h->arena, &others, h->owners.elements.items[k]);
     }
-    return intervals_without(h->arena, intervals_between(h->arena, 0, (Wide)h->buffer->count - 1),
+    return intervals_without(h->arena, elements,
                              intervals_without(h->arena, others, h->copies[rank]));
 }
 
-void holdings_change(Holdings *h, const Ownership *written)
+void holdings_change(Holdings *h, const Ownership *written, Account *writer)
 {
+    if (written->ranks.count == 0)
+        return;
+    h->writer = writer;
     Ownership kept = {0};
     for (size_t k = 0; k < h->owners.ranks.count; k++)
         append_without(h->arena, &kept, (IntervalSet){&h->owners.elements.items[k], 1, 1},

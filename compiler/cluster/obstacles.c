@@ -30,9 +30,9 @@ static MergeRule rule_for(const IrInst *atomic)
         return MERGE_XOR;
     case ATOMIC_AND:
     case ATOMIC_OR:
-        return MERGE_CHANGES;
+        return MERGE_BITS;
     case ATOMIC_EXCHANGE:
-        return vec_last(&atomic->operands)->is_constant ? MERGE_CHANGES : MERGE_REPLACE;
+        return vec_last(&atomic->operands)->is_constant ? MERGE_STORES : MERGE_REPLACE;
     case ATOMIC_LOAD:
     case ATOMIC_COMPARE_EXCHANGE:
         break;
@@ -101,7 +101,7 @@ KernelNature nature_of(Arena *arena, const IrKernel *kernel)
         const IrArrayType *array = parameters->items[k]->array;
         if (array && array->space == SPACE_BUFFER)
             nature.merges[buffer++] =
-                (Transfer){.rule = uses[k].atomic ? rule_for(uses[k].atomic) : MERGE_CHANGES,
+                (Transfer){.rule = uses[k].atomic ? rule_for(uses[k].atomic) : MERGE_STORES,
                            array->carrying_planes};
     }
     return nature;

@@ -2,20 +2,13 @@
 
 #include <math.h>
 
+#include "analysis/poly.h"
 #include "core/dispatcher.h"
 
 enum {
-    GAP_BYTES = 1024 // a gap of this size costs less than another message
+    GAP_BYTES = 1024,      // a gap of this size costs less than another message
+    TILES_FOR_A_RANK = 64, // with fewer, whole ones are too coarse a unit
 };
-
-RankSpeeds speeds_of(const gpuc_profile *profile, uint32_t threads)
-{
-    const double of_a_gpu = 5000, of_a_core = 100, of_a_core_through_a_driver = 10;
-    if (!profile->software)
-        return (RankSpeeds){of_a_gpu, .latency = 100e3};
-    double of_one = profile->vector_bytes > 0 ? of_a_core : of_a_core_through_a_driver;
-    return (RankSpeeds){of_one * threads, .latency = 20e3};
-}
 
 // ---- From shares to a partition ----------------------------------------------------------------
 
@@ -108,11 +101,29 @@ static Partition by_parts(const SharedLaunch *launch, uint32_t workers)
     return complete(launch, shares);
 }
 
-static Partition along_axis(const SharedLaunch *launch, size_t axis)
+// The device's own tiles suit it best. But a loop of a few, such as one over the rim of a grid,
+// would then be cut far from where its neighbours are. A finer cut must leave each iteration the
+// same code, and keep what the schedule knows of the number of iterations.
+static uint64_t unit_of_cuts(const SharedLaunch *launch, size_t place, uint64_t length)
+{
+    const Schedule *schedule = &launch->emitted->schedule;
+    uint64_t tile = launch->cuts.tile[launch->emitted->axis_order[place]];
+    if (length / launch->rank_count / tile >= TILES_FOR_A_RANK)
+        return tile;
+    int64_t unit = (int64_t)schedule->group[place] * schedule->tile[place];
+    if (schedule->tile[place] == 1)
+        unit = greatest_common_divisor(unit, schedule->count_divisor[place]);
+    return (uint64_t)greatest_common_divisor(unit, (int64_t)tile);
+}
+
+// `place` is the axis's number in the schedule.
+static Partition along_axis(const SharedLaunch *launch, size_t place)
 {
     RankShare *shares = arena_array(launch->arena, RankShare, launch->rank_count);
+    size_t axis = launch->emitted->axis_order[place];
     int64_t start = launch->box.start[axis];
-    uint64_t length = (uint64_t)(launch->box.end[axis] - start), side = launch->cuts.tile[axis];
+    uint64_t length = (uint64_t)(launch->box.end[axis] - start);
+    uint64_t side = unit_of_cuts(launch, place, length);
     uint64_t tiles = divide_up(length, side), done = 0;
     for (uint32_t rank = 0; rank < launch->rank_count; rank++) {
         IterationBox *box = &shares[rank].box;
@@ -133,35 +144,13 @@ Partition partition_alone(const SharedLaunch *launch)
     return complete(launch, shares);
 }
 
-// As if each rank had to fetch all that it touches. So the outermost axis in memory wins, unless it
-// is too short, and neighbouring loops tend to make the same choice.
-static double time_from_scratch(const SharedLaunch *launch, const Partition *p, double work)
+size_t partition_count_splits(const SharedLaunch *launch)
 {
-    double most_bytes = 0;
-    for (uint32_t rank = 0; rank < launch->rank_count; rank++) {
-        double bytes = 0;
-        for (size_t k = 0; k < launch->desc->buffer_count; k++)
-            bytes += (double)intervals_size(p->shares[rank].footprints[k].touched) *
-                     launch->buffers[k]->layout.stride;
-        most_bytes = fmax(most_bytes, bytes);
-    }
-    return work * p->largest_share +
-           (most_bytes + 2 * p->later_bytes) / NETWORK_BYTES_IN_A_NANOSECOND;
+    return launch->desc->reduction_count > 0 ? 1 : launch->desc->axes;
 }
 
-Partition partition_evenly(const SharedLaunch *launch, double work)
+Partition partition_split(const SharedLaunch *launch, size_t way)
 {
-    if (launch->desc->reduction_count > 0)
-        return by_parts(launch, launch->rank_count);
-    Partition best = {0};
-    double least = INFINITY;
-    for (size_t k = launch->desc->axes; k-- > 0;) {
-        Partition p = along_axis(launch, launch->axis_order[k]);
-        double time = time_from_scratch(launch, &p, work);
-        if (time < least) {
-            best = p;
-            least = time;
-        }
-    }
-    return best;
+    return launch->desc->reduction_count > 0 ? by_parts(launch, launch->rank_count)
+                                             : along_axis(launch, launch->desc->axes - 1 - way);
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/footprint.h"
 #include "cluster/holdings.h"
+#include "target/emit.h"
 
 // ---- obstacles.c -------------------------------------------------------------------------------
 
@@ -19,17 +20,6 @@ KernelNature nature_of(Arena *arena, const IrKernel *kernel);
 
 // ---- partition.c -------------------------------------------------------------------------------
 
-// Rough speeds. They decide where a loop runs, and never what it gives.
-typedef struct {
-    double work;    // in cost_time's additions, for one rank in a nanosecond
-    double latency; // of one meeting, in nanoseconds
-} RankSpeeds;
-
-#define NETWORK_BYTES_IN_A_NANOSECOND 5.0
-
-// `threads` are those of a rank whose device is its processor.
-RankSpeeds speeds_of(const gpuc_profile *profile, uint32_t threads);
-
 typedef struct {
     Arena *arena;
     LaunchNumbers numbers;
@@ -39,7 +29,7 @@ typedef struct {
     gpuc_buffer *const *buffers;
     uint32_t rank_count;
     LaunchCuts cuts;
-    const uint32_t *axis_order; // of the iterations in a tile, the fastest first
+    const EmittedKernel *emitted;
 } SharedLaunch;
 
 typedef struct {
@@ -69,8 +59,9 @@ static inline double box_iterations(IterationBox box)
 // All of it on rank 0.
 Partition partition_alone(const SharedLaunch *launch);
 
-// Along the best axis. `work` is that of the whole launch, in nanoseconds.
-Partition partition_evenly(const SharedLaunch *launch, double work);
+// The ways to split it: along each axis, from the outermost in memory, or else by its parts.
+size_t partition_count_splits(const SharedLaunch *launch);
+Partition partition_split(const SharedLaunch *launch, size_t way);
 
 // ---- parts.c -----------------------------------------------------------------------------------
 

@@ -69,7 +69,7 @@ static void add_run(const SharedLaunch *launch, IterationBoxes *boxes, Iteration
         IterationBox box;
         uint64_t stride = 1, taken = 1;
         for (size_t k = 0; k < MAX_FORALL_AXES; k++) {
-            size_t axis = launch->axis_order[k];
+            size_t axis = launch->emitted->axis_order[k];
             uint64_t length = length_of(tile, axis), offset = first / stride % length;
             uint64_t count = smaller(taken == stride ? (end - first) / stride : 1, length - offset);
             box.start[axis] = tile.start[axis] + (int64_t)offset;

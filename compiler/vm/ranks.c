@@ -8,8 +8,7 @@ static gpuc_status launch_on_cluster(void *context, gpuc_kernel *kernel,
                                      const gpuc_launch_desc *launch)
 {
     const LoadedKernel *loaded = kernel->context;
-    return distributor_launch(context, loaded->source.kernel, loaded->emitted.axis_order, kernel,
-                              launch);
+    return distributor_launch(context, loaded->source.kernel, &loaded->emitted, kernel, launch);
 }
 
 void machine_join_cluster(Machine *m)

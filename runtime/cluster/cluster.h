@@ -78,7 +78,8 @@ int cluster_conclude(Cluster *cluster, RankOutcome own, TextReceiver *receive, v
 // *originals*, and have changed them independently.
 typedef enum {
     MERGE_REPLACE,
-    MERGE_CHANGES, // a bit that either has changed takes its new value
+    MERGE_STORES, // a field that the sender has changed takes its value
+    MERGE_BITS,   // a bit that either has changed takes its new value
     MERGE_XOR,
     MERGE_ADD,
     MERGE_CARRY, // adds long integers, whose u32 words lie in planes and were zeros

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cluster/cluster.h"
-#include "core/disk_cache.h"
 #include "core/field.h"
 
 static size_t bytes_of(const Transfer *t)
@@ -61,6 +60,8 @@ static uint64_t merge_number(MergeRule rule, bool is_signed, gpuc_value own, gpu
 {
     bool is_less = is_signed ? other.i < own.i : other.u < own.u;
     switch (rule) {
+    case MERGE_BITS:
+        return original.u ^ ((own.u ^ original.u) | (other.u ^ original.u));
     case MERGE_XOR:
         return own.u ^ other.u ^ original.u;
     case MERGE_ADD:
@@ -70,7 +71,7 @@ static uint64_t merge_number(MergeRule rule, bool is_signed, gpuc_value own, gpu
     case MERGE_MAX:
         return is_less ? own.u : other.u;
     case MERGE_REPLACE:
-    case MERGE_CHANGES:
+    case MERGE_STORES:
     case MERGE_CARRY:
         break;
     }
@@ -90,7 +91,28 @@ static void add_with_carries(const Transfer *t, char *own, const char *other)
     }
 }
 
-// Changes go by bytes, whatever the elements are. The other rules are for integers.
+static inline void take_if_changed(char *own, const char *other, const char *original, size_t size)
+{
+    memmove(own, memcmp(other, original, size) != 0 ? other : own, size);
+}
+
+// A whole field at a time, so that stores which collide still leave one of their values.
+static void take_stores(const Transfer *t, char *own, const char *other, const char *originals)
+{
+    const gpuc_element *layout = &t->buffer->layout;
+    size_t bytes = bytes_of(t), stride = layout->stride;
+    for (const gpuc_field *f = layout->fields; f < layout->fields + layout->field_count; f++) {
+        size_t size = field_size(f->type);
+        for (size_t at = f->offset; at < bytes; at += stride) {
+            if (size == sizeof(uint32_t)) // most are, and a constant size needs no calls
+                take_if_changed(own + at, other + at, originals + at, sizeof(uint32_t));
+            else
+                take_if_changed(own + at, other + at, originals + at, size);
+        }
+    }
+}
+
+// All rules but that for stores are for integers.
 static void merge(const Transfer *t, char *own, const char *other, const char *originals)
 {
     size_t bytes = bytes_of(t);
@@ -98,10 +120,8 @@ static void merge(const Transfer *t, char *own, const char *other, const char *o
         add_with_carries(t, own, other);
         return;
     }
-    if (t->rule == MERGE_CHANGES) {
-        for (size_t at = 0; at < bytes; at++)
-            own[at] =
-                (char)(originals[at] ^ ((own[at] ^ originals[at]) | (other[at] ^ originals[at])));
+    if (t->rule == MERGE_STORES) {
+        take_stores(t, own, other, originals);
         return;
     }
     gpuc_type type = t->buffer->layout.fields[0].type;
@@ -190,14 +210,20 @@ static gpuc_status read_messages(Cluster *cluster, const Transfer *transfers, si
     return status;
 }
 
+// A step of a checksum. A list can have a transfer for each pair of ranks, so it takes whole words.
+static uint64_t mixed_with(uint64_t sum, uint64_t word)
+{
+    return (sum ^ sum >> 32 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 gpuc_status cluster_transfer(Cluster *cluster, const Transfer *transfers, size_t count)
 {
     if (count == 0)
         return GPUC_OK;
-    uint64_t topic = DISK_CACHE_SEED, bytes = 0;
+    uint64_t topic = 0, bytes = 0;
     for (const Transfer *t = transfers; t < transfers + count; t++) {
-        const size_t terms[] = {t->first, bytes_of(t), t->from, t->to};
-        topic = disk_cache_hash(topic, terms, sizeof terms);
+        topic = mixed_with(mixed_with(topic, t->first), (uint64_t)t->from << 32 | t->to);
+        topic = mixed_with(topic, bytes_of(t));
         bytes += bytes_of(t);
     }
     gpuc_status status = write_messages(cluster, transfers, count);

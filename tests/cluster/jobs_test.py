@@ -9,6 +9,8 @@ from pathlib import Path
 from ranks import (ENVIRONMENT, FORCED, GPUC, MACHINE_AT_FAULT, PROGRAM_AT_FAULT, RUN, SAMPLES,
                    TESTS, WRONG_USAGE, ClusterTest)
 
+LAVAPIPE = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+
 DOUBLING = """fn main(numbers Array<i32, N>, doubled out Array<i32, N>, by int = 2)
     gpu var values = numbers
     forall i in 0..N
@@ -141,6 +143,17 @@ class Jobs(ClusterTest):
         for ranks in (1, 2):
             profile = self.on_ranks(ranks, f"{SAMPLES}/heat.mi --profile").stderr
             self.assertIn(f", {-(-cores // ranks)} thread", profile)
+
+    @unittest.skipUnless(LAVAPIPE, "lavapipe is not installed")
+    def test_ranks_take_the_devices_in_turn(self):
+        """Unlike devices might disagree, so then rank 0 alone runs a small loop, and sends."""
+        drivers = [shutil.copy(LAVAPIPE[0], self.folder / name) for name in ("a.json", "b.json")]
+        variables = {"VK_DRIVER_FILES": ":".join(map(str, drivers)),
+                     "LD_LIBRARY_PATH": str(Path(os.environ["NAMING_LOADER"]).resolve().parent)}
+        self.write("gpu var a = Array<i32, 10>()\nforall i in 0..10\n    a[i] = i\n"
+                   'let b = a\nprintln(f"{b}")\n')
+        self.assertEqual(self.bytes_sent(2, "p.mi --device vulkan", **variables), {4: 40})
+        self.assertEqual(self.bytes_sent(2, "p.mi --device 1", **variables), {})
 
     @unittest.skipUnless(shutil.which("mpicc.mpich"), "MPICH is not installed")
     def test_mpich(self):

@@ -41,6 +41,8 @@ println(f"{result[1, 2]} {result[N - 1, N - 2]}")
         for device in DEVICES:
             self.assertEqual(self.bytes_sent(2, "p.mi", GPUC_DEVICE=device),
                              {9: matrix, 14: matrix})
+        # The CPU device's own blocks are too tall to be shared between three.
+        self.assertLess(self.bytes_sent(3, "p.mi")[9], 2.1 * matrix)
 
     def test_halos_of_other_spellings(self):
         size, steps = 384, 4
@@ -72,6 +74,77 @@ println(f"{result[1, 2]} {result[N - 1, N - 2]}")
         self.write("\n".join(lines) + "\n")
         sent = self.bytes_sent(2, "p.mi", GPUC_ALWAYS_SPLIT="1")
         self.assertEqual({line: sent[line] for line in wanted}, wanted)
+
+    def test_a_flat_index_with_its_remainders_spelt_out(self):
+        self.write("""use system.math
+const N = 64
+gpu var a = Array<i32, N, N, N>()
+gpu var b = Array<i32, N, N, N>()
+for _ in 0..3
+    forall i in 0..N * N * N
+        let z = i / (N * N)
+        let rest = i - z * N * N
+        let y = rest >> 6
+        let x = rest - (y << 6)
+        b[i] = a[(min(z + 1, N - 1) * N + y) * N + x] + i
+    swap(a, b)
+println(f"{a.slice(N * N * N / 2 - 2..N * N * N / 2)}")
+""")
+        self.assertEqual(self.bytes_sent(2, "p.mi")[6], 2 * 64 * 64 * WORD)
+
+    def test_a_loop_is_split_along_the_axis_that_its_arrays_are(self):
+        """The second loop could be split evenly along `q` too, which is outermost."""
+        self.write("""const N = 384
+gpu var a = Array<i32, 3, N, N>()
+gpu var b = Array<i32, 3, N, N>()
+for _ in 0..2
+    forall x, y in 0..N, 0..N
+        for q in 0..3: a[q, y, x] += b[2 - q, y, x] + y
+    forall x, y, q in 0..N, 0..N, 0..3
+        b[q, y, x] = a[q, (y + 1) % N, x]
+println(f"{b.slice(N * N / 3 - 2..N * N / 3)}")
+""")
+        sent = self.bytes_sent(3, "p.mi")
+        self.assertEqual((sent[5], sent[7]), (0, 2 * 3 * 3 * 384 * WORD))
+
+    def test_a_loop_over_the_rim_is_cut_where_the_grid_is(self):
+        self.write("""const N = 601
+gpu var a = Array<i32, N, N>()
+forall x, y in 0..N, 0..N
+    a[y, x] = x + y
+forall y in 0..N
+    a[y, 0] = a[y, N - 1]
+println(f"{a.slice(300 * N..300 * N + 2)}")
+""")
+        for device in DEVICES:
+            self.assertLessEqual(self.bytes_sent(2, "p.mi", GPUC_DEVICE=device)[5], 8 * 601 * WORD)
+
+    def test_loops_whose_results_cost_more_to_gather_stop_being_split(self):
+        """The first loop gathers what the second writes, which hands the blame back to it."""
+        self.write("""const N = 1000000
+gpu var a = Array<i32, N>()
+gpu var b = Array<i32, N>()
+gpu var c = Array<i32, N>()
+for _ in 0..100
+    forall i in 0..N
+        b[i] = a[a[i] % N] + i % 7
+    forall i in 0..N
+        c[i] = b[i] + 1
+    a = c
+println(f"{a.sum()}")
+""")
+        sent = self.bytes_sent(2, "p.mi --no-fuse", GPUC_THREADS="1")
+        self.assertLess(sum(sent.values()), 25 * 1000000 * WORD)
+
+    def test_a_sort_gathers_its_keys_once(self):
+        self.write("""const N = 1000000
+gpu var a = Array<u32, N>()
+forall i in 0..N
+    a[i] = (i as u32) * (2654435761 as u32)
+a.sort()
+println(f"{a.slice(N / 2..N / 2 + 2)}")
+""")
+        self.assertLess(self.bytes_sent(2, "p.mi")[5], 1.1 * 1000000 * WORD)
 
     def test_small_loops_send_nothing(self):
         self.assertEqual(self.bytes_sent(3, f"{SAMPLES}/heat.mi"), {})
@@ -120,6 +193,22 @@ forall i in 0..N
             sent = self.bytes_sent(3, "p.mi --no-fuse", GPUC_DEVICE=device, **FORCED)
             self.assertLessEqual({13, 16, 20, 22}, set(sent))
 
+    def test_stores_that_collide_leave_one_of_their_values(self):
+        self.write("""const N = 3000
+gpu let cell = [0, 1]
+gpu var winner = Array<i32, 2>()
+gpu var seen = Array<Atomic<i32>, 2>()
+@independent
+forall i in 0..N
+    winner[cell[i % 2]] = (1 << (i / 300)) as i32
+forall i in 0..N
+    atomic_or(seen, cell[i % 2], (1 << (i / 300)) as i32)
+let one = winner
+let every = seen
+println(f"{one[0] & (one[0] - 1)} {one[1] > 0} {every}")
+""")
+        self.assertEqual(self.on_ranks(3, "p.mi", **FORCED).stdout, "0 true [1023, 1023]\n")
+
     def test_a_loop_whose_order_shows_runs_on_rank_0(self):
         self.write("""const N = 100000
 gpu var taken = Array<Atomic<i32>, 1>()
@@ -162,7 +251,8 @@ def random_integer(draw, depth):
         f"{a} / {small}", f"{a} % {small}", f"{a} / (k + 1)", f"{a} % (k + 2)",
         f"{a} & {draw.choice([small, -small, b])}",
         f"{a} | {draw.choice([small, b])}", f"{a} ^ {draw.choice([small, b])}",
-        f"{a} >> {small % 4}", f"{a} << {small % 4}",
+        f"{a} - {a} / {small} * {draw.choice([small, 2])}", f"{a} - (({a} >> 2) << 2)",
+        f"TABLE[({a} & {small % 4}) as int] as i32", f"{a} >> {small % 4}", f"{a} << {small % 4}",
         f"min({a}, {b})", f"max({a}, {b})", f"abs({a})", f"-{a}", f"~{a}",
         f"{a} if {b} {draw.choice(['<', '<=', '==', '!=', '>'])} {c} else {b}",
         f"{a} if y > {small} {draw.choice(['and', 'or'])} not ({b} < {c}) else {c}",
@@ -171,6 +261,25 @@ def random_integer(draw, depth):
 
 
 class Footprints(ClusterTest):
+    def test_one_kernel_with_other_numbers_sizes_and_holders(self):
+        """What was worked out for an earlier launch must not be taken for a later one's."""
+        self.write("""fn shift(to out Array<i32, H, 320>, old Array<i32, H, 320>, by int, reads int)
+    forall x, y in 0..320, 0..H
+        to[y, x] += (y + x) as i32
+        if reads > 0: to[y, x] += old[(y + by) % H, x] % 1000 + old[(y + 1) % H, x] % 7
+fn steps(h int)
+    gpu var a = Array<i32, h, 320>()
+    gpu var b = Array<i32, h, 320>()
+    for k in 0..90
+        shift(b, a, k % 3 if k < 30 else k % 37, k % 5)
+        if k % 4 > 0: swap(a, b)
+        if k % 11 == 0: println(f"{a.slice(h * 160..h * 160 + 1)}")
+    println(f"{a.sum()} {b.sum()}")
+for h in [60, 90, 60]
+    steps(h)
+""")
+        self.assertIn(2, self.bytes_sent(3, "p.mi", **FORCED))
+
     def test_random_indices_fetch_all_that_they_read(self):
         """A row is too long to be taken for a gap, and each loop finds the array newly written."""
         lines = ["use system.math", "const TABLE = [3, -2, 40, 0]",

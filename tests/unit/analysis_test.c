@@ -1,5 +1,6 @@
 // The answers of the shared analyses, on kernels as people write them.
 #include "analysis/affine.h"
+#include "analysis/footprint.h"
 #include "analysis/loops.h"
 #include "analysis/uniformity.h"
 #include "compile_fixture.h"
@@ -214,4 +215,56 @@ Test(analysis, a_value_varies_along_the_axes_that_reach_it)
         cr_expect_eq(uniformity_axes(&uniformity, stored), CASES[k].axes, "%s",
                      CASES[k].statements);
     }
+}
+
+// ---- Footprints --------------------------------------------------------------------------------
+
+// With `w` = 3, which is the kernel's only number.
+static LaunchNumbers launch_of(const char *statements)
+{
+    body_of(statements);
+    Arena *arena = &compilation.arena;
+    return (LaunchNumbers){compilation.module->kernels.items[0],
+                           arena_copy(arena, &(gpuc_value){.i = 3}, sizeof(gpuc_value)),
+                           arena_new(arena, bool)};
+}
+
+static const IterationBox TEN_ROWS = {{0, 100, 0}, {500, 110, 1}};
+
+Test(analysis, a_footprint_notes_only_the_numbers_that_narrow_it)
+{
+    static const struct {
+        const char *statements;
+        int64_t elements;
+        bool needs_w;
+    } CASES[] = {
+        {"s += a[y]", 10, false},
+        {"s += a[y + w]", 10, true},
+        {"if (x + y + w) % 2 == 0: s += a[y]", 10, false},
+        {"if w == 3: s += a[y]", 10, false},
+        {"if w == 4: s += a[y]", 0, true},
+    };
+    for (size_t k = 0; k < COUNT_OF(CASES); k++) {
+        LaunchNumbers launch = launch_of(CASES[k].statements);
+        BufferFootprint footprints[2] = {0};
+        footprint_add(&compilation.arena, &launch, TEN_ROWS, footprints);
+        IntervalSet read = footprints[footprints[0].written.count > 0].touched;
+        cr_expect(intervals_size(read) == CASES[k].elements &&
+                      launch.is_needed[0] == CASES[k].needs_w,
+                  "%s", CASES[k].statements);
+    }
+}
+
+static double time_of(const char *statements)
+{
+    LaunchNumbers launch = launch_of(statements);
+    return (double)footprint_time(&compilation.arena, &launch, TEN_ROWS);
+}
+
+Test(analysis, the_time_of_a_launch_is_that_of_one_iteration_and_one_guess)
+{
+    cr_expect_lt(time_of("for k in y * 900..y * 900 + 900: s += a[k]"),
+                 2 * time_of("for k in 0..900: s += a[k]"));
+    cr_expect_lt(time_of("for j in 0..a[y]" INSIDE "for k in 0..a[j]: s += a[k]"),
+                 3 * time_of("for k in 0..a[y]: s += a[k]"));
 }
