@@ -435,7 +435,8 @@ on_cluster = $(PYTHON) tests/fuzz/fuzz.py $(GPUC) --cluster
 HAS_MPI_OR_SKIPS = $(if $(HAS_MPI),,@echo "SKIP $@: MPI is not installed" ||)
 
 test-cluster: $(MPI_LIBRARY) $(NAMING_LOADER)
-	GPUC=$(GPUC) NAMING_LOADER=$(NAMING_LOADER) LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) \
+	GPUC=$(GPUC) HAS_MPI=$(HAS_MPI) NAMING_LOADER=$(NAMING_LOADER) \
+	    LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so) \
 	    $(PYTHON) -B tests/suite.py discover -s tests/cluster -p '*_test.py' $(CLUSTER_ARGS)
 	$(HAS_MPI_OR_SKIPS) $(RUN_CASES) --only cluster --one-in 4 samples
 	$(HAS_MPI_OR_SKIPS) $(on_cluster) --grids --count 5

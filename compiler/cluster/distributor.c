@@ -89,25 +89,35 @@ gpuc_status distributor_gather(Distributor *d, gpuc_buffer *buffer, size_t first
     return status == GPUC_OK ? cluster_check_faults(d->cluster) : status;
 }
 
+// Both are in the host's memory. The pages of the other elements stay untouched.
+static gpuc_status copy_elements(gpuc_buffer *to, const gpuc_buffer *from, IntervalSet elements)
+{
+    if (!to->resident || to->is_lent) {
+        buffer_adopt(to, (ArrayBytes){0}, false);
+        to->is_overwritten = true;
+    }
+    gpuc_status status = buffer_make_resident(to, from->widened);
+    size_t stride = from->layout.stride;
+    for (size_t k = 0; status == GPUC_OK && k < elements.count; k++) {
+        Interval x = elements.items[k];
+        memcpy((char *)to->contents + (size_t)x.low * stride,
+               (const char *)from->contents + (size_t)x.low * stride,
+               (size_t)(x.high - x.low + 1) * stride);
+    }
+    to->uploaded |= from->uploaded;
+    return status;
+}
+
 // A device of its own copies all, since that is quick and it has no way to copy a part.
 gpuc_status distributor_copy(Distributor *d, gpuc_buffer *to, gpuc_buffer *from)
 {
     arena_clear(&d->scratch);
     Holdings holdings = holdings_read(&d->scratch, from, d->cluster->place.size);
-    gpuc_status status = GPUC_OK;
-    if (from->holdings && to->resident && buffer_is_on_host(to)) {
-        IntervalSet held = holdings_of(&holdings, d->cluster->place.rank, all_elements(d, from));
-        size_t stride = from->layout.stride;
-        for (const Interval *x = held.items; x < held.items + held.count; x++)
-            memcpy((char *)to->contents + (size_t)x->low * stride,
-                   (char *)from->contents + (size_t)x->low * stride,
-                   (size_t)(x->high - x->low + 1) * stride);
-        to->uploaded |= from->uploaded;
-    } else {
-        status = gpuc_buffer_copy(to, from);
-    }
     holdings_write(&holdings, to);
-    return status;
+    if (!from->holdings || !buffer_is_on_host(from))
+        return gpuc_buffer_copy(to, from);
+    return copy_elements(to, from,
+                         holdings_of(&holdings, d->cluster->place.rank, all_elements(d, from)));
 }
 
 static gpuc_status fetch(Distributor *d, const Route *route, gpuc_buffer *const *buffers,

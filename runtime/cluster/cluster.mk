@@ -6,6 +6,12 @@ MPI_LIBRARY := $(if $(HAS_MPI),$(BUILD)/lib/libgpuc-mpi.so)
 
 all: $(MPI_LIBRARY)
 
+# What is there may have been built against another MPI than the one that is named.
+ifeq ($(origin MPICC),command line)
+.PHONY: another-mpi
+$(MPI_LIBRARY): another-mpi
+endif
+
 # A wrapper may call another compiler than CC, so it gets none of CFLAGS.
 %/libgpuc-mpi.so: runtime/cluster/mpi/transport.c runtime/cluster/transport.h Makefile
 	@mkdir -p $(@D)

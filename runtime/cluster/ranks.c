@@ -1,7 +1,9 @@
 // Starts and ends the ranks, and holds their meetings.
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cluster/cluster.h"
 #include "core/sizes.h"
@@ -17,17 +19,26 @@ enum {
 
 // ---- Joining -----------------------------------------------------------------------------------
 
-// The loader reads $ORIGIN as the command's own folder. The first is where `make` puts the library,
-// and the second where `make install` does.
+// From the command's own folder: where `make` puts the library, or else where `make install` does.
+// $ORIGIN would not do, since it means the folder of any tool that intercepts `dlopen`.
+static const char *find_library(char *path, size_t size)
+{
+    char folder[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", folder, sizeof folder - 1) <= 0)
+        return LIBRARY_FILE;
+    *strrchr(folder, '/') = '\0';
+    snprintf(path, size, "%s/lib/" LIBRARY_FILE, folder);
+    if (access(path, F_OK) != 0)
+        snprintf(path, size, "%s/../lib/gpuc/" LIBRARY_FILE, folder);
+    return path;
+}
+
 static void *open_library(void)
 {
+    char path[2 * PATH_MAX];
     const char *chosen = environment_text("GPUC_MPI_LIBRARY");
     // Open MPI's own plug-ins look for its symbols.
-    int mode = RTLD_NOW | RTLD_GLOBAL;
-    if (chosen)
-        return dlopen(chosen, mode);
-    void *library = dlopen("$ORIGIN/lib/" LIBRARY_FILE, mode);
-    return library ? library : dlopen("$ORIGIN/../lib/gpuc/" LIBRARY_FILE, mode);
+    return dlopen(chosen ? chosen : find_library(path, sizeof path), RTLD_NOW | RTLD_GLOBAL);
 }
 
 // Under the launcher of another implementation, each process takes itself for the only one.

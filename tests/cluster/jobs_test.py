@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from ranks import (ENVIRONMENT, FORCED, GPUC, MACHINE_AT_FAULT, PROGRAM_AT_FAULT
                    TESTS, WRONG_USAGE, ClusterTest)
 
 LAVAPIPE = sorted(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
+
+PRINT_PEAK_BYTES = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
 
 DOUBLING = """fn main(numbers Array<i32, N>, doubled out Array<i32, N>, by int = 2)
     gpu var values = numbers
@@ -143,6 +149,31 @@ class Jobs(ClusterTest):
         for ranks in (1, 2):
             profile = self.on_ranks(ranks, f"{SAMPLES}/heat.mi --profile").stderr
             self.assertIn(f", {-(-cores // ranks)} thread", profile)
+
+    def test_a_rank_touches_only_its_own_part_of_memory(self):
+        self.write("""const N = 16
+gpu var a = Array<i32, N>()
+gpu var b = Array<i32, N>()
+forall i in 0..N
+    a[i] = 1
+b = a
+println(f"{a.sum()} {b.sum()}")
+""")
+        measure = [sys.executable, "-c", PRINT_PEAK_BYTES, "mpirun", "-n", "3", *RUN, "p.mi"]
+        count = 30_000_000
+        small, large = (self.call([*measure, f"-DN={n}"]).stdout.split() for n in (3000, count))
+        self.assertEqual(large[:2], [str(count)] * 2)
+        self.assertLess(int(large[2]) - int(small[2]), 0.5 * 2 * count * 4)
+
+    def test_an_installed_command_finds_its_library(self):
+        library = Path(GPUC).parent / "lib/libgpuc-mpi.so"
+        for source, folder in ((GPUC, "bin"), (library, "lib/gpuc")):
+            (self.folder / folder).mkdir(parents=True)
+            shutil.copy(source, self.folder / folder)
+        (self.folder / "link").symlink_to("bin/gpuc")
+        self.write('println("found")\n')
+        self.assertEqual(self.call(["mpirun", "-n", "2", "./link", *RUN[1:], "p.mi"]).stdout,
+                         "found\n")
 
     @unittest.skipUnless(LAVAPIPE, "lavapipe is not installed")
     def test_ranks_take_the_devices_in_turn(self):

@@ -1,7 +1,6 @@
 """What the tests of this folder share. tests/tests.mk names the command in GPUC."""
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,7 +21,7 @@ RUN = [GPUC, "run", "--cluster"]
 FORCED = {"GPUC_ALWAYS_SPLIT": "1", "GPUC_TUNING": "min_work=0,block_work=64"}
 
 
-@unittest.skipUnless(shutil.which("mpirun"), "MPI is not installed")
+@unittest.skipUnless(os.environ["HAS_MPI"], "MPI is not installed")
 class ClusterTest(unittest.TestCase):
     """Works in a scratch folder."""
 

@@ -163,6 +163,36 @@ println(f"{total} {bins}")
             for ranks in (2, 3):
                 self.assertEqual(list(self.bytes_sent(ranks, "p.mi", GPUC_DEVICE=device)), [4])
 
+    def test_the_parts_of_a_reduction_are_found_in_any_order_of_the_variables(self):
+        lines = ["gpu var a = Array<i32, 23, 19, 301>()", "gpu var b = Array<i32, 23, 19, 301>()",
+                 "var total = 0"]
+        ends = {"x": 301, "y": 19, "z": 23}
+        for order in ("xyz", "zyx", "yzx"):
+            lines += [f"forall {', '.join(order)} in {', '.join(f'0..{ends[k]}' for k in order)}",
+                      "    b[z, y, x] = a[22 - z, y, x] + (x + 3 * y + 7 * z) as i32",
+                      "    total += b[z, y, x]", "swap(a, b)", 'println(f"{total}")']
+        self.write("\n".join(lines) + "\n")
+        for device, tuning in (("cpu", "block_work=64"), ("vulkan", "cpu"), ("vulkan", "gpu")):
+            self.assertIn(9, self.bytes_sent(3, "p.mi", GPUC_DEVICE=device, GPUC_ALWAYS_SPLIT="1",
+                                             GPUC_TUNING=f"{tuning},min_work=0"))
+
+    def test_stores_are_merged_in_memory_that_was_not_zeroed(self):
+        """`filter` is given the memory of `used`, of which each rank has written its own part."""
+        self.write("""const N = 1000000
+gpu var a = Array<i32, N>()
+forall i in 0..N
+    a[i] = (i + 1) as i32
+for round in 0..2
+    if round >= 0
+        gpu var used = Array<i32, N>()
+        forall i in 0..N
+            used[i] = -1 - a[N - 1 - i]
+        println(f"{used.slice(0..1)}")
+    gpu let kept = a.filter(fn(x i32) bool: x > 0)
+    println(f"{kept.min()} {kept.slice(5..7)}")
+""")
+        self.assertIn(11, self.bytes_sent(3, "p.mi", **FORCED))
+
     def test_what_several_ranks_write_is_merged(self):
         self.write("""use system.math
 const N = 3000

@@ -231,6 +231,73 @@ static LaunchNumbers launch_of(const char *statements)
 
 static const IterationBox TEN_ROWS = {{0, 100, 0}, {500, 110, 1}};
 
+static IntervalSet reads_of(const LaunchNumbers *launch, IterationBox box)
+{
+    BufferFootprint footprints[2] = {0};
+    footprint_add(&compilation.arena, launch, box, footprints);
+    return footprints[footprints[0].written.count > 0].touched;
+}
+
+// Each is an expression of the language and of C, in which `n` is an i32.
+// clang-format off
+#define INDICES(X)                                                                                 \
+    X(n / 7) X(n % 7) X(n >> 2) X(n * 8) X(n & 15) X(n & 21) X(n & -8) X(n | 5) X(n ^ 9) X(~n)    \
+    X(n * n) X(-n * 3) X((n + 99) / (n + 61)) X((n + 99) % (n + 61)) X((n * 5) % 64 * 100 + n)     \
+    X(n - n / 7 * 7) X(n - n / 7 * 3) X(n - n / 12 * 3 * 4) X(n - (n >> 3) * 8)                    \
+    X(n - (n >> 3) * 2) X(n - (n + 1) / 7 * 7) X(((n & 127) << 2) >> 3)
+// clang-format on
+
+static int32_t index_at(size_t number, int32_t n)
+{
+#define X(index) (index),
+    return (const int32_t[]){INDICES(X)}[number];
+#undef X
+}
+
+Test(analysis, a_footprint_holds_every_index)
+{
+    const int32_t middle = 500000;
+#define X(index) #index,
+    static const char *const TEXTS[] = {INDICES(X)};
+#undef X
+    for (size_t k = 0; k < COUNT_OF(TEXTS); k++) {
+        LaunchNumbers launch = launch_of(
+            arena_printf(&compilation.arena, "let n = (y as i32) - 60" THEN "s += a[%d + (%s)]",
+                         middle, TEXTS[k]));
+        for (int32_t first = 0; first < 120; first++) {
+            int32_t end = first + 1 + first % 11;
+            IntervalSet reads = reads_of(&launch, (IterationBox){{0, first, 0}, {1, end, 1}});
+            for (int32_t y = first; y < end; y++) {
+                Wide index = middle + index_at(k, y - 60);
+                cr_assert_eq(
+                    intervals_within(&compilation.arena, reads, (Interval){index, index}).count, 1,
+                    "%s for y = %d", TEXTS[k], y);
+            }
+        }
+    }
+}
+
+Test(analysis, a_footprint_follows_loops_and_wrapping)
+{
+    static const struct {
+        const char *statements;
+        Interval reads;
+    } CASES[] = {
+        {"s += a[((y + 150) as u8) as int]", {0, 255}},
+        {"for k in y - 2..y + 3: s += a[k]", {98, 111}},
+        {"var k = y" THEN "while k <= y + 3" INSIDE "s += a[k]" INSIDE "k += 1", {100, 112}},
+        {"var k = y" THEN "while k >= 50" INSIDE "s += a[k]" INSIDE "k -= 1", {50, 109}},
+        {"var k = y" THEN "for _ in 0..20" INSIDE "s += a[k]" INSIDE "k -= w", {43, 109}},
+        {"var k = y" THEN "for _ in 0..20" INSIDE "k += w" INSIDE "s += a[k]", {103, 169}},
+    };
+    for (size_t k = 0; k < COUNT_OF(CASES); k++) {
+        LaunchNumbers launch = launch_of(CASES[k].statements);
+        Interval hull = intervals_hull(reads_of(&launch, TEN_ROWS));
+        cr_expect(hull.low == CASES[k].reads.low && hull.high == CASES[k].reads.high, "%s",
+                  CASES[k].statements);
+    }
+}
+
 Test(analysis, a_footprint_notes_only_the_numbers_that_narrow_it)
 {
     static const struct {
@@ -246,10 +313,7 @@ Test(analysis, a_footprint_notes_only_the_numbers_that_narrow_it)
     };
     for (size_t k = 0; k < COUNT_OF(CASES); k++) {
         LaunchNumbers launch = launch_of(CASES[k].statements);
-        BufferFootprint footprints[2] = {0};
-        footprint_add(&compilation.arena, &launch, TEN_ROWS, footprints);
-        IntervalSet read = footprints[footprints[0].written.count > 0].touched;
-        cr_expect(intervals_size(read) == CASES[k].elements &&
+        cr_expect(intervals_size(reads_of(&launch, TEN_ROWS)) == CASES[k].elements &&
                       launch.is_needed[0] == CASES[k].needs_w,
                   "%s", CASES[k].statements);
     }
