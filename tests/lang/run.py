@@ -192,7 +192,7 @@ class Runner:
 
     def run_on_cluster(self, case: Case) -> None:
         """Every launch is split that can be, and no bit of the output may change."""
-        if "--verify" in case.args or "--device" in case.args:
+        if any(word.startswith(("--verify", "--device")) for word in case.args):
             raise Skipped("it chooses how it is run")
         ranks = 2 + is_drawn(case, 2)
         self.run_on_ranks(case, ranks, "cpu", IN_VECTORS)
