@@ -5,6 +5,7 @@ usage: race.py PACKAGE_FOLDER [python]
 
 Words that name other cases of the benchmark leave nothing to do.
 """
+import compileall
 import importlib.util
 import os
 import subprocess
@@ -39,11 +40,11 @@ def lap():
 def resident():
     return int(open("/proc/self/statm").read().split()[1]) * 4096
 
-for _ in range(3):
+for _ in range(5):
     lap()
 before = resident()
 fastest = min(lap() for _ in range(10))
-assert result() == 1 + 2 * 130_000
+assert result() == 1 + 2 * 150_000
 print(*fastest, resident() - before)
 """
 
@@ -51,7 +52,7 @@ print(*fastest, resident() - before)
 def measure(code: str, peer: str, device: str, cache: str, package: str) -> list[float]:
     environment = os.environ | dict.fromkeys(CACHES, cache)
     environment["PYTHONPATH"] = os.pathsep.join([package, str(FOLDER)])
-    environment["PYTHONPYCACHEPREFIX"] = str(Path(package, "bytecode"))
+    environment["PYTHONDONTWRITEBYTECODE"] = "1"
     done = subprocess.run([sys.executable, "-c", code.format(peer=peer), device], env=environment,
                           capture_output=True, text=True, check=False)
     if done.returncode != 0:
@@ -77,6 +78,7 @@ def main(package: str, *words: str) -> None:
     names = {word for word in words if not word.startswith("-") and "=" not in word}
     if names and "python" not in names:
         return
+    compileall.compile_dir(package, quiet=1)  # as pip would have
     print("\n| | First result, cold | Warm | A call | Its caller's CPU time | Growth |")
     print("|---" * 6 + "|")
     rows = [(f"gpuc on `{device}`", "gpuc", device) for device in ("auto", "cpu", "vulkan")]
