@@ -16,7 +16,7 @@ from calls import MPI_SETTINGS  # noqa: E402
 GPUC = str(Path(os.environ["GPUC"]).resolve())
 SAMPLES = TESTS.parent / "samples"
 SUCCESS, PROGRAM_AT_FAULT, WRONG_USAGE, MACHINE_AT_FAULT = range(4)
-ENVIRONMENT = os.environ | MPI_SETTINGS | {"GPUC_DEVICE": "cpu", "GPUC_VALIDATE": "1"}
+ENVIRONMENT = {"GPUC_VALIDATE": "1"} | os.environ | MPI_SETTINGS | {"GPUC_DEVICE": "cpu"}
 RUN = [GPUC, "run", "--cluster"]
 FORCED = {"GPUC_ALWAYS_SPLIT": "1", "GPUC_TUNING": "min_work=0,block_work=64"}
 

@@ -35,7 +35,7 @@ def expect_status(result: Result, status: int) -> None:
 
 
 def call(*words: str, **variables: str) -> Result:
-    environment = {"GPUC_DEVICE": "vulkan", **os.environ, "GPUC_VERIFY_IR": "1", "GPUC_VALIDATE": "1", **variables}
+    environment = {"GPUC_DEVICE": "vulkan", "GPUC_VALIDATE": "1", **os.environ, "GPUC_VERIFY_IR": "1", **variables}
     try:
         return subprocess.run(
             words, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
