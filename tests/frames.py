@@ -301,8 +301,7 @@ class Images(FrameTest):
                                           '    c[i] = frame.index\n    if frame.index == 30: trace("far")\n')
         words = "run p.mi --device software --frames 999999 --image f%06d.png".split()
         for number in (signal.SIGINT, signal.SIGTERM) * 3:
-            with subprocess.Popen([GPUC, *words], cwd=self.folder, stderr=subprocess.PIPE,
-                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as program:
+            with subprocess.Popen([GPUC, *words], cwd=self.folder, stderr=subprocess.PIPE) as program:
                 self.addCleanup(program.kill)
                 self.assertEqual(program.stderr and program.stderr.readline(), b"far\n")
                 program.send_signal(number)

@@ -3,11 +3,14 @@
 Usage: suite.py [unittest options]. A file of tests that is run by itself calls `suite.main`.
 """
 import os
+import signal
 import sys
 import unittest
 
 # `auto` would take the CPU device on a machine without a card, and so run no SPIR-V.
 os.environ.setdefault("GPUC_DEVICE", "vulkan")
+# A shell's background job ignores SIGINT, and so would every process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Result(unittest.TextTestResult):

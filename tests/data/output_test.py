@@ -35,7 +35,6 @@ class Outputs(DataTest):
     def start(self, words: str) -> subprocess.Popen[str]:
         process = subprocess.Popen(
             [GPUC, "run", "p.mi", *words.split()], cwd=self.folder, stderr=subprocess.PIPE, text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.enterContext(process)
         self.addCleanup(process.kill)

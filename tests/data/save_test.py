@@ -49,10 +49,6 @@ forever
 """
 
 
-def heed_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 class Save(DataTest):
     def test_every_kind_of_array(self) -> None:
         deep = np.zeros((2, 1, 1, 3, 2), np.uint8)
@@ -146,8 +142,8 @@ class Save(DataTest):
             number = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)[attempt % 3]
             extension = ("npy", "npz")[attempt % 2]
             self.write("p.mi", ENDLESS.replace("EXTENSION", extension))
-            with subprocess.Popen([GPUC, "run", "p.mi"], cwd=self.folder, stderr=subprocess.PIPE,
-                                  preexec_fn=heed_interrupts) as process:
+            with subprocess.Popen([GPUC, "run", "p.mi"], cwd=self.folder,
+                                  stderr=subprocess.PIPE) as process:
                 self.addCleanup(process.kill)
                 self.assertIn(b"saved\n", process.stderr or [])
                 time.sleep(attempt / 1000)

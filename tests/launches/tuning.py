@@ -97,13 +97,9 @@ class Tuning(TuningTest):
 
     def test_an_interrupt_keeps_the_winners_so_far_and_writes_no_output(self) -> None:
         (self.folder / "p.mi").write_text(self.SOURCE + "    while n > 0: result[0] += 1\n")
-
-        def allow_interrupts() -> None:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-
         with subprocess.Popen([GPUC, "tune", "p.mi", "result=r.bin"], cwd=self.folder, text=True,
                               env=ENVIRONMENT | self.variables(), stderr=subprocess.PIPE,
-                              stdout=subprocess.DEVNULL, preexec_fn=allow_interrupts) as tune:
+                              stdout=subprocess.DEVNULL) as tune:
             assert tune.stderr
             lines = [tune.stderr.readline() for _ in range(2)]
             tune.send_signal(signal.SIGINT)

@@ -104,7 +104,7 @@ forever
         started = time.monotonic()
         process = subprocess.Popen(
             [GPUC, "run", "p.mi", "--trace", "t.json"], cwd=self.folder, env=ENVIRONMENT,
-            stdout=theirs, stderr=theirs, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+            stdout=theirs, stderr=theirs)
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
         os.close(theirs)

@@ -195,8 +195,7 @@ public fn wait(flags out Array<Atomic<i32>, 2>)
         cases = [("cpu", "spin_on_the_host()"), ("cpu", "spin_in_a_kernel(zeros)"),
                  ("reference", "spin_in_a_kernel(zeros)"), ("vulkan", "launch_for_ever(zeros)")]
         code = f"""
-            import signal, sys, threading
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+            import sys, threading
             for device, call in {cases}:
                 kernels, zeros = gpuc.compile(SOURCE, device=device), np.zeros(100000, "i4")
                 kernels.spin_in_a_kernel(zeros + 1)
