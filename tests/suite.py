@@ -9,8 +9,10 @@ import unittest
 
 # `auto` would take the CPU device on a machine without a card, and so run no SPIR-V.
 os.environ.setdefault("GPUC_DEVICE", "vulkan")
-# A shell's background job ignores SIGINT, and so would every process that a test interrupts.
+# A shell's background job ignores SIGINT, and `nohup` SIGHUP. So would every process that a test
+# sends them to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class Result(unittest.TextTestResult):
