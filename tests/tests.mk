@@ -148,7 +148,7 @@ ON_INEXACT_DRIVER = LD_LIBRARY_PATH=$(abspath $(dir $(INEXACT_LOADER))) \
                     LOADER_PATH=$(shell $(CC) -print-file-name=libvulkan.so)
 SWEEP = --count 1000000 --seed $(SEED) --verbose
 
-$(INEXACT_LOADER): tests/math/inexact_loader.c
+$(INEXACT_LOADER): tests/math/inexact_loader.c tests/launches/interception.h
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -shared -fPIC -o $@ $< -ldl
 

@@ -7,7 +7,6 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,13 +64,12 @@
     X(DestroyInstance, (VkInstance object, ALLOCATOR a), (object, a))
 
 #define FALLIBLE(X) CREATORS(X) OTHERS(X)
-#define WRAPPED(X) FALLIBLE(X) DESTROYERS(X)
+#define WRAPPED(X) FALLIBLE(X) DESTROYERS(X) X(GetDeviceProcAddr, , )
 // clang-format on
 
 // Vulkan's functions take no context, so this is global.
 static struct {
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
-    PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
 #define X(name, parameters, arguments) \
     PFN_vk##name name;                 \
     long name##_calls;
@@ -123,42 +121,8 @@ OTHERS(X)
 DESTROYERS(X)
 #undef X
 
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction real);
-
-static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL wrap_GetDeviceProcAddr(VkDevice device,
-                                                                       const char *function)
-{
-    return intercept(function, state.GetDeviceProcAddr(device, function));
-}
-
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction real)
-{
-#define X(name, parameters, arguments)               \
-    if (real && strcmp(function, "vk" #name) == 0) { \
-        state.name = (PFN_vk##name)real;             \
-        return (PFN_vkVoidFunction)wrap_##name;      \
-    }
-    X(GetDeviceProcAddr, , )
-    WRAPPED(X)
-#undef X
-    return real;
-}
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function);
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function)
-{
-    if (!state.GetInstanceProcAddr) {
-        void *loader = dlopen(getenv("LOADER_PATH"), RTLD_NOW | RTLD_LOCAL);
-        void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
-        if (!entry)
-            abort();
-        memcpy(&state.GetInstanceProcAddr, &entry, sizeof entry);
-    }
-    return intercept(function, state.GetInstanceProcAddr(instance, function));
-}
+#define BEHIND state
+#include "interception.h"
 
 __attribute__((destructor)) static void write_log(void)
 {

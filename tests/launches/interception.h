@@ -1,6 +1,6 @@
 // The end of a stand-in for libvulkan.so.1. For each function in its WRAPPED, it has defined a
-// `wrap_` function, and a member of the struct BEHIND for the real one. LOADER_PATH names the real
-// loader.
+// `wrap_` function, and a member of the struct BEHIND for the real one. An entry of WRAPPED starts
+// with the function's name. LOADER_PATH names the real loader.
 #ifndef LAUNCHES_INTERCEPTION_H
 #define LAUNCHES_INTERCEPTION_H
 
@@ -18,13 +18,15 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL wrap_GetDeviceProcAddr(VkDevice 
 
 static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found)
 {
-#define X(name)                                       \
+#define INTERCEPT(name, ...)                          \
     if (found && strcmp(function, "vk" #name) == 0) { \
         BEHIND.name = (PFN_vk##name)found;            \
         return (PFN_vkVoidFunction)wrap_##name;       \
     }
+#define X(...) INTERCEPT(__VA_ARGS__, )
     WRAPPED(X)
 #undef X
+#undef INTERCEPT
     return found;
 }
 

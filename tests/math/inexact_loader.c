@@ -8,7 +8,6 @@
 #include <spirv/unified1/spirv.h>
 #include <vulkan/vulkan_core.h>
 
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,40 +132,6 @@ wrap_GetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDevicePrope
     }
 }
 
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found);
-
-static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL wrap_GetDeviceProcAddr(VkDevice device,
-                                                                       const char *function)
-{
-    return intercept(function, real.GetDeviceProcAddr(device, function));
-}
-
-static PFN_vkVoidFunction intercept(const char *function, PFN_vkVoidFunction found)
-{
-#define WRAP(name)                                    \
-    if (found && strcmp(function, "vk" #name) == 0) { \
-        real.name = (PFN_vk##name)found;              \
-        return (PFN_vkVoidFunction)wrap_##name;       \
-    }
-    WRAP(GetDeviceProcAddr)
-    WRAP(GetPhysicalDeviceProperties2)
-    WRAP(CreateShaderModule)
-#undef WRAP
-    return found;
-}
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function);
-
-VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL vkGetInstanceProcAddr(VkInstance instance,
-                                                               const char *function)
-{
-    if (!real.GetInstanceProcAddr) {
-        void *loader = dlopen(getenv("LOADER_PATH"), RTLD_NOW | RTLD_LOCAL);
-        void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
-        if (!entry)
-            abort();
-        memcpy(&real.GetInstanceProcAddr, &entry, sizeof entry);
-    }
-    return intercept(function, real.GetInstanceProcAddr(instance, function));
-}
+#define WRAPPED(X) X(GetDeviceProcAddr) X(GetPhysicalDeviceProperties2) X(CreateShaderModule)
+#define BEHIND real
+#include "../launches/interception.h"
