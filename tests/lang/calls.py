@@ -13,6 +13,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0", "OMPI_MCA_orte_execute_quiet": "1",
     "HWLOC_COMPONENTS": "-gl",  # or it connects to the displays of other tests, and ends with them
+    "EVENT_NOEPOLL": "1",  # or its libevent now and then warns of a closed socket as a job ends
 }
 
 
