@@ -1,5 +1,5 @@
 // Looks at IR without changing it: print.c writes it as text, and verify.c checks the rules of
-// ir.h.
+// ir.h and ops.h.
 #ifndef IR_INSPECT_H
 #define IR_INSPECT_H
 

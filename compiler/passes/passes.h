@@ -1,4 +1,4 @@
-// The passes. Each keeps the rules of ir/ir.h.
+// The passes. Each keeps the rules of ir/ir.h and ir/ops.h.
 #ifndef PASSES_PASSES_H
 #define PASSES_PASSES_H
 

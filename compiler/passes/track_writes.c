@@ -2,7 +2,7 @@
 // bits on the host and 32 on the device.
 //
 // Comparing values cannot tell a written element from a rounded one, so stores leave marks: see
-// TRACK in ir.h. A launch runs a marking copy of its kernel only if it may add to the marks of a
+// TRACK in ops.h. A launch runs a marking copy of its kernel only if it may add to the marks of a
 // tracked array, and otherwise runs the kernel as it was.
 #include "analysis/array_uses.h"
 #include "analysis/cell_uses.h"
